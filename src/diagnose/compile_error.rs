@@ -1,0 +1,62 @@
+//! The compiler's diagnostics.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::frame::Locator;
+use crate::path::Location;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CompileError {
+    /// As printed; empty for an error with no place.
+    pub file: String,
+    /// Set if the file is in the project.
+    pub location: Option<Location>,
+    /// The first line, such as `Undefined name 'pi'.`
+    pub message: String,
+    /// The lines after it: advice, the source line and its marker.
+    pub details: String,
+}
+
+impl CompileError {
+    pub(super) fn all_in(text: &str, locator: Locator<'_>) -> Vec<Self> {
+        static START: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(
+                r#"^\s*(?:Failed to load ".*?": )?(?:Compilation failed for testPath=.*?\.dart: )?(?:(?<file>.+?\.dart):(?<line>\d+):(?<column>\d+): )?(?<severity>Error|Context|Warning|Info): (?<message>.*)"#,
+            )
+            .unwrap()
+        });
+        let mut errors: Vec<Self> = Vec::new();
+        let mut is_in_error = false;
+        for line in text.lines().take_while(|line| locator.frame(line).is_none()) {
+            if let Some(parts) = START.captures(line) {
+                is_in_error = &parts["severity"] == "Error";
+                let file = parts.name("file").map_or("", |file| file.as_str());
+                let number = |name| parts.name(name)?.as_str().parse().ok();
+                let location =
+                    number("line").zip(number("column")).and_then(|(line, column)| locator.locate(file, line, column));
+                let error = Self {
+                    file: file.to_owned(),
+                    location,
+                    message: parts["message"].to_owned(),
+                    details: String::new(),
+                };
+                errors.extend(is_in_error.then_some(error));
+            } else if let Some(error) = errors.last_mut().filter(|_| is_in_error) {
+                error.details += &format!("{line}\n");
+                is_in_error = !line.trim_start().starts_with('^');
+            }
+        }
+        // Older Flutter prints the errors of all suites in one stream.
+        let reached = locator.code.closure(locator.code.entry_points(locator.suite));
+        let is_elsewhere = |error: &Self| {
+            error.location.as_ref().is_some_and(|at| !reached.has_gaps && !reached.files.contains(&at.path))
+        };
+        if !errors.iter().all(is_elsewhere) {
+            errors.retain(|error| !is_elsewhere(error));
+        }
+        errors.into_iter().unique().collect()
+    }
+}

@@ -1,0 +1,90 @@
+//! One error of a test: a plain message with its stack, or one of Flutter's boxes.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::frame::{Frame, Locator};
+use crate::path::Location;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Exception {
+    /// From a box: `WIDGETS LIBRARY`, `FLUTTER TEST FRAMEWORK` and so on.
+    pub caught_by: Option<String>,
+    /// From a box: "The following assertion was thrown building Cart(dirty):".
+    pub preamble: String,
+    /// Without the stack, and wrapped as it was printed.
+    pub message: String,
+    /// Innermost first.
+    pub frames: Vec<Frame>,
+    /// Where Flutter says that the error-causing widget was created.
+    pub widget: Option<Location>,
+}
+
+impl Exception {
+    pub(super) fn parse(text: &str, locator: Locator<'_>) -> Self {
+        static BOX: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?s)EXCEPTION CAUGHT BY (?<by>.*?) ╞[^\n]*\n(?<preamble>The following .*?:\n)?(?<body>.*?)(?:\n═{20,}\s*)?$").unwrap()
+        });
+        static WIDGET: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"error-causing widget was:\s+\S[^:]*:(?<library>.+?\.dart):(?<line>\d+):(?<column>\d+)")
+                .unwrap()
+        });
+        const AFTER_MESSAGE: [&str; 3] = [
+            "The relevant error-causing widget was:",
+            "When the exception was thrown, this was",
+            "The test description was:",
+        ];
+
+        let boxed = BOX.captures(text);
+        let part = |name| Some(boxed.as_ref()?.name(name)?.as_str());
+        let body = part("body").unwrap_or(text);
+        let is_message =
+            |line: &&str| !AFTER_MESSAGE.iter().any(|start| line.starts_with(start)) && locator.frame(line).is_none();
+        let widget = WIDGET
+            .captures(body)
+            .and_then(|at| locator.locate(&at["library"], at["line"].parse().ok()?, at["column"].parse().ok()?));
+        Self {
+            caught_by: part("by").map(str::to_owned),
+            preamble: part("preamble").unwrap_or_default().split_whitespace().join(" "),
+            message: body.lines().take_while(is_message).join("\n").trim().to_owned(),
+            frames: locator.frames(body),
+            widget,
+        }
+    }
+
+    /// The message on one line. Flutter wraps at 100 columns, so match against this.
+    pub fn flat_message(&self) -> String {
+        self.message.split_whitespace().join(" ")
+    }
+
+    /// The first sentence, or what an assertion expected and found.
+    pub fn headline(&self) -> String {
+        const MAX_CHARACTERS: usize = 240;
+        let paragraph = self.message.split("\n\n").next().unwrap_or_default().split_whitespace().join(" ");
+        let end = paragraph.find(". ").filter(|_| !self.is_assertion()).map_or(paragraph.len(), |stop| stop + 1);
+        match paragraph[..end].char_indices().nth(MAX_CHARACTERS) {
+            Some((cut, _)) => format!("{}…", &paragraph[..cut]),
+            None => paragraph[..end].to_owned(),
+        }
+    }
+
+    pub fn is_assertion(&self) -> bool {
+        self.preamble.contains("TestFailure")
+            || self.message.starts_with("Expected: ")
+            || self.frames.first().is_some_and(|top| matches!(top.member.as_str(), "expect" | "expectLater" | "fail"))
+    }
+
+    /// The places in the project that the stack passes through, innermost first.
+    pub fn stack_locations(&self) -> impl Iterator<Item = &Location> {
+        self.frames.iter().filter_map(|frame| frame.location.as_ref())
+    }
+
+    /// The stack's places and the widget's. While building, the stack often has only the test's `pump`.
+    pub fn locations(&self) -> impl Iterator<Item = &Location> {
+        let is_on_top = self.frames.iter().take(6).any(|frame| frame.location.is_some());
+        let (before, after) = if is_on_top { (None, self.widget.as_ref()) } else { (self.widget.as_ref(), None) };
+        before.into_iter().chain(self.stack_locations()).chain(after)
+    }
+}

@@ -1,0 +1,128 @@
+//! One failing test, with its log taken apart.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CompileError, Exception, Frame, frame::Locator};
+use crate::{
+    path::{Location, RelPath},
+    project::Codebase,
+    runner::{Ending, Log, Stage, Status, SuiteResult, TestResult},
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TestId {
+    pub suite: RelPath,
+    pub name: String,
+}
+
+impl fmt::Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.suite, self.name)
+    }
+}
+
+/// How a test failed, as far as its log alone tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symptom {
+    CompileError,
+    Assertion,
+    /// Caught by the Flutter framework while building, laying out or handling a gesture.
+    WidgetException,
+    Exception,
+    Timeout,
+    EarlyExit,
+    /// The runner stopped before running anything.
+    NotStarted,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub test: TestId,
+    pub stage: Stage,
+    pub declared_at: Option<Location>,
+    pub symptom: Symptom,
+    /// The first thing that went wrong.
+    pub exception: Exception,
+    /// What went wrong after that, often as a consequence.
+    pub later: Vec<Exception>,
+    /// Not empty for [`Symptom::CompileError`].
+    pub compile_errors: Vec<CompileError>,
+    /// Other output, such as the warning about a missed tap or the list of pending timers.
+    pub printed: String,
+    pub printed_frames: Vec<Frame>,
+}
+
+impl Failure {
+    pub fn all_in(code: &Codebase, suite: &RelPath, result: &SuiteResult) -> Vec<Self> {
+        let locator = Locator { code, suite };
+        let mut failures: Vec<Self> = result.failures().map(|test| Self::read(test, result.ending, locator)).collect();
+        let shows_ending =
+            failures.iter().any(|failure| matches!(failure.symptom, Symptom::Timeout | Symptom::EarlyExit));
+        if matches!(result.ending, Ending::Exited | Ending::Hung) && !shows_ending {
+            let name = "(between tests)".to_owned();
+            let unfinished = TestResult {
+                name,
+                stage: Stage::Load,
+                status: Status::Unfinished,
+                declared_at: None,
+                log: Log::default(),
+            };
+            failures.push(Self::read(&unfinished, result.ending, locator));
+        }
+        failures
+    }
+
+    fn read(test: &TestResult, ending: Ending, locator: Locator<'_>) -> Self {
+        let mut exceptions: Vec<Exception> =
+            test.log.errors.iter().map(|text| Exception::parse(text, locator)).collect();
+        if exceptions.len() > 1 {
+            exceptions.retain(|exception| !only_sums_up(exception));
+        }
+        let mut exceptions = exceptions.into_iter();
+        let exception = exceptions.next().unwrap_or_default();
+        let was_compiling = test.stage == Stage::Load && ending != Ending::NotStarted;
+        let compile_errors =
+            if was_compiling { CompileError::all_in(&test.log.errors.join("\n"), locator) } else { Vec::new() };
+        let says = |fragment| exception.message.contains(fragment);
+        let is_open = test.status == Status::Unfinished || test.stage == Stage::Load;
+        let symptom = match ending {
+            Ending::NotStarted => Symptom::NotStarted,
+            _ if !compile_errors.is_empty() => Symptom::CompileError,
+            Ending::Hung if is_open => Symptom::Timeout,
+            _ if says("Test timed out after") => Symptom::Timeout,
+            _ if test.status == Status::Unfinished || says("Shell subprocess") => Symptom::EarlyExit,
+            _ if exception.is_assertion() => Symptom::Assertion,
+            _ if exception.caught_by.as_deref().is_some_and(|by| by != "FLUTTER TEST FRAMEWORK") => {
+                Symptom::WidgetException
+            }
+            _ => Symptom::Exception,
+        };
+        Self {
+            test: TestId { suite: locator.suite.clone(), name: test.name.clone() },
+            stage: test.stage,
+            declared_at: test.declared_at.clone(),
+            symptom,
+            exception,
+            later: exceptions.collect(),
+            compile_errors,
+            printed_frames: locator.frames(&test.log.printed),
+            printed: test.log.printed.clone(),
+        }
+    }
+
+    /// The most telling place in the project.
+    pub fn location(&self) -> Option<&Location> {
+        let compiled = self.compile_errors.iter().filter_map(|error| error.location.as_ref());
+        let printed = self.printed_frames.iter().filter_map(|frame| frame.location.as_ref());
+        compiled.chain(self.exception.locations()).chain(printed).chain(&self.declared_at).next()
+    }
+}
+
+/// Flutter ends a failed widget test with errors that only point at the boxes before them.
+fn only_sums_up(exception: &Exception) -> bool {
+    ["Test failed. See exception logs above.", "Multiple exceptions ("]
+        .iter()
+        .any(|start| exception.message.starts_with(start))
+}

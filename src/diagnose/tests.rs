@@ -1,0 +1,56 @@
+use super::*;
+use crate::testing::Case;
+
+fn only_cause(name: &str) -> (Symptom, String, String) {
+    let causes = Case::recorded(name).causes;
+    let [cause] = causes.as_slice() else { panic!("{causes:#?}") };
+    (cause.symptom, cause.location().unwrap().to_string(), cause.exception().headline())
+}
+
+#[test]
+fn compile_errors_have_their_places_under_both_runners() {
+    let dart = Case::recorded("dart-three-compile-errors");
+    let places = dart.causes[0].compile_errors().map(|error| error.location.as_ref().unwrap()).join(" ");
+    assert!(dart.code.exists(&crate::testing::path("lib/backup.dart")));
+    assert_eq!(places, "lib/backup.dart:4 lib/task.dart:8 lib/task_list.dart:6");
+
+    let flutter = Case::recorded("flutter-missing-import");
+    let [error] = flutter.causes[0].compile_errors().collect_vec()[..] else { panic!() };
+    assert_eq!(error.message, "Undefined name 'Priority'.");
+    assert_eq!(error.location.as_ref().unwrap().to_string(), "test/widgets/ticket_header_test.dart:9");
+}
+
+#[test]
+fn an_assertion_is_known_inside_and_outside_a_box() {
+    let (symptom, location, headline) = only_cause("flutter-missing-pump-after-tap");
+    assert_eq!((symptom, location.as_str()), (Symptom::Assertion, "test/servings_picker_test.dart:21"));
+    assert!(headline.contains("Found 0 widgets with text \"Serves 3\""));
+    let causes = Case::recorded("dart-off-by-one").causes;
+    assert_eq!((causes[0].symptom, causes[0].location().unwrap().line), (Symptom::Assertion, 6));
+}
+
+#[test]
+fn the_first_exception_decides_and_points_at_the_widget() {
+    let (symptom, location, headline) = only_cause("flutter-no-material-ancestor");
+    assert_eq!(
+        (symptom, location.as_str(), headline.as_str()),
+        (Symptom::WidgetException, "lib/coupon_field.dart:12", "No Material widget found.")
+    );
+}
+
+#[test]
+fn a_leaked_timer_points_at_where_it_was_created() {
+    assert_eq!(only_cause("flutter-periodic-timer-leak").1, "lib/call_duration.dart:22");
+}
+
+#[test]
+fn an_exit_with_status_zero_is_a_failure() {
+    assert_eq!(only_cause("dart-exits-early").0, Symptom::EarlyExit);
+}
+
+#[test]
+fn different_exceptions_are_different_causes() {
+    let headlines =
+        Case::recorded("dart-null-or-empty").causes.iter().map(|cause| cause.exception().headline()).join(" | ");
+    assert_eq!(headlines, "Bad state: No element | Null check operator used on a null value");
+}

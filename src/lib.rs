@@ -1,0 +1,18 @@
+//! Turns a failing Flutter or Dart test suite green, and never by cheating.
+//!
+//! `ARCHITECTURE.md` has the map of these modules and the invariants that they keep.
+
+pub mod diagnose;
+pub mod guard;
+pub mod mask;
+pub mod mend;
+pub mod model;
+pub mod patch;
+pub mod path;
+pub mod platform;
+pub mod project;
+pub mod repair;
+pub mod runner;
+pub mod syntax;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,3 @@
+//! The repair loop. It emits events and prints nothing.
+
+pub mod toolbox;

@@ -1,0 +1,33 @@
+use std::{fs::DirBuilder, io, os::unix::fs::DirBuilderExt};
+
+use camino::Utf8Path;
+use process_wrap::tokio::{CommandWrap, ProcessGroup};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Well under `ARG_MAX` on macOS, which the environment shares.
+pub const MAX_COMMAND_BYTES: usize = 120_000;
+
+/// Makes a kill reach the command's children too.
+pub fn own_process_tree(command: &mut CommandWrap) {
+    command.wrap(ProcessGroup::leader());
+}
+
+/// Waits for Ctrl-C, a request to terminate or a closed terminal.
+pub async fn interrupted() -> io::Result<()> {
+    let [mut interrupt, mut terminate, mut hangup] =
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+    tokio::select! {
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+        _ = hangup.recv() => Ok(()),
+    }
+}
+
+pub fn link(target: &Utf8Path, link: &Utf8Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Creates a folder, and those above it, for this user alone.
+pub fn create_private_folder(folder: &Utf8Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}

@@ -1,0 +1,100 @@
+//! What the user changed lately, as evidence for rules and for the guard.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Codebase, Git};
+use crate::{
+    patch::{Change, Patch, line_ending},
+    path::RelPath,
+    syntax::Language,
+};
+
+const RECENT_COMMITS: usize = 5;
+/// A commit that touches more files is a reformat or an import, and says little.
+const MAX_FILES_PER_COMMIT: usize = 300;
+
+/// Changes to code, each from older text to newer. All are empty without git.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// From the last commit to the files on disk.
+    pub uncommitted: Patch,
+    /// From where the branch left the main one to the files on disk.
+    pub branch: Patch,
+    /// The last few commits, newest first.
+    pub commits: Vec<Patch>,
+}
+
+impl History {
+    pub fn read(git: Option<&Git>, code: &Codebase) -> Result<Self> {
+        let Some(git) = git else { return Ok(Self::default()) };
+        let uncommitted = since(git, code, "HEAD")?;
+        let branch = git.branch_point().map_or_else(|| Ok(uncommitted.clone()), |base| since(git, code, &base))?;
+        let commits =
+            git.recent_commits(RECENT_COMMITS)?.iter().map(|commit| made_by(git, commit)).collect::<Result<_>>()?;
+        Ok(Self { uncommitted, branch, commits })
+    }
+
+    /// Every known change, the freshest first.
+    pub fn patches(&self) -> impl Iterator<Item = &Patch> {
+        [&self.uncommitted].into_iter().chain(&self.commits).chain([&self.branch])
+    }
+}
+
+fn code_paths(git: &Git, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {
+    Ok(git.changed_paths(from, to)?.into_iter().filter(|path| Language::of(path).is_some()).collect())
+}
+
+fn since(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
+    let paths = code_paths(git, commit, None)?;
+    let texts = git.texts(commit, &paths)?;
+    let change = |(path, before): (RelPath, Option<Arc<str>>)| {
+        let after = code.text(&path);
+        // With `core.autocrlf`, git stores LF for a file that has CRLF on disk.
+        let ending = after.as_deref().map_or("\n", line_ending);
+        let before = before.map(|text| {
+            if line_ending(&text) == ending { text } else { text.replace("\r\n", "\n").replace('\n', ending).into() }
+        });
+        (path, Change { before, after })
+    };
+    Ok(paths.into_iter().zip(texts).map(change).collect())
+}
+
+fn made_by(git: &Git, commit: &str) -> Result<Patch> {
+    let parent = format!("{commit}^");
+    let paths = code_paths(git, &parent, Some(commit))?;
+    if paths.len() > MAX_FILES_PER_COMMIT {
+        return Ok(Patch::default());
+    }
+    let changes = git.texts(&parent, &paths)?.into_iter().zip(git.texts(commit, &paths)?);
+    Ok(paths.into_iter().zip(changes.map(|(before, after)| Change { before, after })).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::{
+        project::Project,
+        testing::{Folder, path},
+    };
+
+    #[test]
+    fn separates_uncommitted_branch_and_recent_changes_in_a_subfolder() {
+        let folder = Folder::with(&[("app/pubspec.yaml", "name: app"), ("app/lib/a.dart", "var a = 1;\n")]);
+        folder.commit();
+        folder.git(&["checkout", "-qb", "feature"]);
+        folder.write("app/lib/a.dart", "var a = 2;\n");
+        folder.commit();
+        folder.write("app/lib/é b.dart", "var b;\n");
+
+        let project = Project::find(&folder.path().join("app")).unwrap();
+        let history = History::read(Git::open(&project.root).as_ref(), &project.codebase().unwrap()).unwrap();
+        assert_eq!(history.uncommitted.paths().join(" "), "lib/é b.dart");
+        assert_eq!(history.branch.paths().join(" "), "lib/a.dart lib/é b.dart");
+        let [commit] = history.commits.as_slice() else { panic!() };
+        assert_eq!(commit.change(&path("lib/a.dart")).unwrap().before.as_deref(), Some("var a = 1;\n"));
+    }
+}

@@ -1,0 +1,5 @@
+//! Rules for code that does not compile.
+
+use super::Rule;
+
+pub const RULES: &[Rule] = &[];

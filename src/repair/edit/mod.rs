@@ -1,0 +1,3 @@
+//! The edits that several rules make, written as a Dart developer would.
+
+pub mod import;

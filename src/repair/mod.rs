@@ -1,0 +1,45 @@
+//! From causes to candidate patches, by rule. Rules read text and evidence, and perform no I/O.
+
+pub mod compile;
+pub mod edit;
+#[cfg(test)]
+mod harness;
+pub mod runtime;
+
+use crate::{diagnose::explain::Situation, patch::Patch};
+
+/// One kind of failure that has a known repair.
+pub struct Rule {
+    pub name: &'static str,
+    /// What it repairs and how, for the table of rules in the docs.
+    pub about: &'static str,
+    /// The likeliest repair first. Empty if the rule does not apply.
+    pub propose: fn(Situation<'_>) -> Vec<Proposal>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    /// Why the tests fail, in a sentence or two.
+    pub diagnosis: String,
+    /// What the patch does, such as "Wrap CouponField in a Scaffold".
+    pub summary: String,
+    pub patch: Patch,
+}
+
+/// A proposal that has yet to pass the guard and a trial.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub rule: &'static str,
+    pub proposal: Proposal,
+}
+
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    compile::RULES.iter().chain(runtime::RULES)
+}
+
+pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
+    let of_rule = |rule: &'static Rule| {
+        (rule.propose)(situation).into_iter().map(|proposal| Candidate { rule: rule.name, proposal })
+    };
+    rules().flat_map(of_rule).filter(|candidate| !candidate.proposal.patch.is_empty()).collect()
+}

@@ -1,0 +1,86 @@
+//! package:test's JSON reporter protocol, which Flutter uses too.
+
+use serde::Deserialize;
+
+/// Ids last for one run.
+pub type Id = u64;
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Event {
+    Start,
+    Suite {
+        suite: Suite,
+    },
+    Group {
+        group: Group,
+    },
+    TestStart {
+        test: Test,
+        time: u64,
+    },
+    Print {
+        #[serde(rename = "testID")]
+        test: Id,
+        message: String,
+    },
+    Error {
+        #[serde(rename = "testID")]
+        test: Id,
+        error: String,
+        stack_trace: String,
+    },
+    TestDone {
+        #[serde(rename = "testID")]
+        test: Id,
+        result: String,
+        #[serde(default)]
+        skipped: bool,
+        time: u64,
+    },
+    Done {
+        /// Null when the runner was closed early.
+        success: Option<bool>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Suite {
+    pub id: Id,
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Group {
+    #[serde(rename = "suiteID")]
+    pub suite: Id,
+    #[serde(rename = "parentID")]
+    pub parent: Option<Id>,
+    #[serde(rename = "testCount")]
+    pub test_count: usize,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Test {
+    pub id: Id,
+    pub name: String,
+    #[serde(rename = "suiteID")]
+    pub suite: Id,
+    #[serde(rename = "groupIDs")]
+    pub groups: Vec<Id>,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    /// The place in the suite's own file, when `line` is inside a helper such as `testWidgets`.
+    pub root_line: Option<usize>,
+    pub root_column: Option<usize>,
+}
+
+impl Event {
+    /// Finds the event on a line, even behind text that a test wrote without a line ending.
+    pub fn parse(line: &str) -> Option<Self> {
+        let starts = line.match_indices("{\"").map(|(start, _)| start).take(8);
+        starts.into_iter().find_map(|start| serde_json::from_str(&line[start..]).ok())
+    }
+}

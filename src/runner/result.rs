@@ -1,0 +1,92 @@
+//! The outcome of suites and tests, and what counts as green.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::Log;
+use crate::path::{Location, RelPath};
+
+pub type Results = BTreeMap<RelPath, SuiteResult>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SuiteResult {
+    /// The real tests, and the steps around them that did not pass.
+    pub tests: Vec<TestResult>,
+    pub ending: Ending,
+    /// From the start of loading to the last event.
+    pub elapsed: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    /// The runner ended properly and every test that the suite registered has a result.
+    Complete,
+    /// The runner stopped before its first event. The suite's one result holds what it said.
+    NotStarted,
+    /// The process ended while the suite ran, or tests were left without a result.
+    Exited,
+    /// The suite was running when a deadline passed.
+    Hung,
+    /// The run ended badly for reasons that lie elsewhere, so this suite has no verdict.
+    #[default]
+    CutShort,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TestResult {
+    /// With the names of its groups in front. Names may repeat.
+    pub name: String,
+    pub stage: Stage,
+    pub status: Status,
+    pub declared_at: Option<Location>,
+    /// Empty unless it failed.
+    pub log: Log,
+}
+
+/// The runner reports the steps around tests as tests too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    Load,
+    SetUpAll,
+    Test,
+    TearDownAll,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    Passed,
+    Skipped,
+    Failed,
+    /// It started and never ended.
+    Unfinished,
+}
+
+impl TestResult {
+    pub fn is_failure(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::Unfinished)
+    }
+}
+
+impl SuiteResult {
+    /// Whether the suite ran to a proper end with no failure. An exit code alone never shows that.
+    pub fn is_green(&self) -> bool {
+        self.ending == Ending::Complete && self.failures().next().is_none()
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
+        self.tests.iter().filter(|test| test.is_failure())
+    }
+
+    pub fn names_with(&self, status: Status) -> impl Iterator<Item = &str> {
+        let tests = self.tests.iter().filter(move |test| test.stage == Stage::Test && test.status == status);
+        tests.map(|test| test.name.as_str())
+    }
+
+    /// Flutter kills its compiler after a compile error, and the next suite can take the blame.
+    pub(super) fn was_poisoned(&self) -> bool {
+        let loading = self.tests.iter().filter(|test| test.stage == Stage::Load);
+        let mut errors = loading.flat_map(|test| &test.log.errors).peekable();
+        errors.peek().is_some() && errors.all(|error| error.contains("Dart compiler exited unexpectedly"))
+    }
+}

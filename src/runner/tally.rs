@@ -1,0 +1,243 @@
+//! Folding one run's output into results.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
+
+use camino::Utf8Path;
+use url::Url;
+
+use super::{
+    Ending, Log, Results, Stage, Status, SuiteResult, TestResult,
+    event::{Event, Id, Test},
+    process::Exit,
+};
+use crate::path::{Location, RelPath};
+
+/// Once the logs of a run's failures reach this, later ones are cut to their first lines.
+const LOG_BUDGET_BYTES: usize = 16_000_000;
+const MAX_REMARK_BYTES: usize = 64_000;
+
+pub struct Tally {
+    package: RelPath,
+    /// Absolute prefixes, each with the relative one that replaces it.
+    prefixes: Vec<(String, String)>,
+    suites: HashMap<Id, Suite>,
+    tests: BTreeMap<Id, (Id, TestResult)>,
+    log_bytes: usize,
+    /// Standard error, and the lines of standard output that are not events.
+    remarks: String,
+    has_started: bool,
+    /// What each `done` event said. An honest run has one.
+    verdicts: Vec<Option<bool>>,
+}
+
+struct Suite {
+    path: RelPath,
+    registered: usize,
+    first_and_last_event: Option<(u64, u64)>,
+}
+
+impl Tally {
+    /// For a run in `package`, in a copy of the project at `root`. Paths in logs become relative to the package.
+    pub fn new(root: &Utf8Path, package: &RelPath) -> Self {
+        let mut prefixes = Vec::new();
+        for folder in [package.clone(), RelPath::root()] {
+            let (absolute, up) =
+                (folder.on_disk(root), "../".repeat(package.components().count() - folder.components().count()));
+            prefixes.extend(Url::from_directory_path(&absolute).map(|url| (url.to_string(), up.clone())));
+            prefixes.push((format!("{absolute}{}", std::path::MAIN_SEPARATOR), up.clone()));
+            prefixes.push((format!("{}/", absolute.as_str().replace('\\', "/")), up));
+        }
+        Self {
+            package: package.clone(),
+            prefixes,
+            suites: HashMap::new(),
+            tests: BTreeMap::new(),
+            log_bytes: 0,
+            remarks: String::new(),
+            has_started: false,
+            verdicts: Vec::new(),
+        }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.has_started
+    }
+
+    pub fn remarks(&self) -> &str {
+        self.remarks.trim()
+    }
+
+    /// Takes a line of standard error, where older Flutter puts compile errors.
+    pub fn read_diagnostic(&mut self, line: &str) {
+        if self.remarks.len() + line.len() < MAX_REMARK_BYTES {
+            self.remarks += &(self.relative(line) + "\n");
+        }
+    }
+
+    /// Takes a line of standard output. Returns the status of a test that it ends.
+    pub fn read_event(&mut self, line: &str) -> Option<Status> {
+        match Event::parse(line) {
+            None if !self.has_started => self.read_diagnostic(line),
+            None | Some(Event::Other) => {}
+            Some(Event::Start) => self.has_started = true,
+            Some(Event::Suite { suite }) => {
+                let path = self.package.join(&self.relative(&suite.path?).replace('\\', "/")).ok()?;
+                self.suites.entry(suite.id).or_insert(Suite { path, registered: 0, first_and_last_event: None });
+            }
+            Some(Event::Group { group }) if group.parent.is_none() => {
+                self.suites.get_mut(&group.suite)?.registered += group.test_count
+            }
+            Some(Event::Group { .. }) => {}
+            Some(Event::TestStart { test, time }) => self.start(test, time)?,
+            Some(Event::Print { test, message }) => {
+                let message = self.relative(&message);
+                self.tests.get_mut(&test).filter(|(_, test)| test.status == Status::Unfinished)?.1.log.print(&message);
+            }
+            Some(Event::Error { test, error, stack_trace }) => {
+                let text = self.relative(&format!("{}\n{stack_trace}", error.trim_end()));
+                let (_, test) = self.tests.get_mut(&test)?;
+                test.log.error(&text);
+                // An error after `testDone` fails the test without another `testDone`.
+                if test.status != Status::Unfinished {
+                    test.status = Status::Failed;
+                }
+            }
+            Some(Event::TestDone { test, result, skipped, time }) => {
+                return self.end(test, result == "success", skipped, time);
+            }
+            Some(Event::Done { success }) => self.verdicts.push(success),
+        }
+        None
+    }
+
+    fn start(&mut self, test: Test, time: u64) -> Option<()> {
+        let suite = self.suites.get_mut(&test.suite)?;
+        suite.first_and_last_event.get_or_insert((time, time)).1 = time;
+        let stage = match &test.name {
+            name if test.groups.is_empty() && name.starts_with("loading ") => Stage::Load,
+            name if name.ends_with("(setUpAll)") => Stage::SetUpAll,
+            name if name.ends_with("(tearDownAll)") => Stage::TearDownAll,
+            _ => Stage::Test,
+        };
+        let place = test.root_line.zip(test.root_column).or(test.line.zip(test.column));
+        let declared_at = place.map(|(line, column)| Location { path: suite.path.clone(), line, column });
+        let name = if stage == Stage::Load { LOADING.to_owned() } else { test.name };
+        let result = TestResult { name, stage, status: Status::Unfinished, declared_at, log: Log::default() };
+        self.tests.entry(test.id).or_insert((test.suite, result));
+        Some(())
+    }
+
+    fn end(&mut self, id: Id, succeeded: bool, skipped: bool, time: u64) -> Option<Status> {
+        // A second `testDone` cannot take back a failure.
+        let (suite, test) = self.tests.get_mut(&id).filter(|(_, test)| test.status != Status::Failed)?;
+        self.suites.get_mut(suite)?.first_and_last_event.get_or_insert((time, time)).1 = time;
+        test.status = match (succeeded, skipped) {
+            (false, _) => Status::Failed,
+            (true, true) => Status::Skipped,
+            (true, false) => Status::Passed,
+        };
+        if succeeded {
+            test.log = Log::default();
+        } else if self.log_bytes > LOG_BUDGET_BYTES {
+            test.log.shrink();
+        }
+        self.log_bytes += test.log.bytes();
+        (test.stage == Stage::Test || !succeeded).then_some(test.status)
+    }
+
+    fn relative(&self, text: &str) -> String {
+        self.prefixes.iter().fold(text.to_owned(), |text, (absolute, relative)| text.replace(absolute, relative))
+    }
+
+    /// The results of the suites that were `asked` for, and of any others that ran.
+    pub fn finish(self, asked: &[RelPath], exit: Exit) -> Results {
+        let mut results: Results = asked.iter().map(|suite| (suite.clone(), SuiteResult::default())).collect();
+        let was_stopped = matches!(exit, Exit::TimedOut | Exit::Silent | Exit::Flooded);
+        if !self.has_started {
+            let ending = if was_stopped { Ending::Hung } else { Ending::NotStarted };
+            results.values_mut().for_each(|result| *result = not_started(self.remarks(), ending));
+            return results;
+        }
+
+        let mut registered: HashMap<&RelPath, usize> = HashMap::new();
+        for suite in self.suites.values() {
+            *registered.entry(&suite.path).or_default() += suite.registered;
+            let (first, last) = suite.first_and_last_event.unwrap_or_default();
+            results.entry(suite.path.clone()).or_default().elapsed += Duration::from_millis(last.saturating_sub(first));
+        }
+        let any_failed = self.tests.values().any(|(_, test)| test.is_failure());
+        // A runner that says "failed" while no test did has seen something that its events do not show.
+        let ended_properly = match self.verdicts[..] {
+            [Some(true)] => {
+                matches!(exit, Exit::Code(0 | 1 | NOTHING_RAN)) && (exit == Exit::Code(0) || self.ran_nothing())
+            }
+            [Some(false)] => any_failed && !was_stopped,
+            _ => {
+                matches!(exit, Exit::Code(1 | NOTHING_RAN))
+                    && self.verdicts.len() == 1
+                    && self.ran_nothing()
+                    && !any_failed
+            }
+        };
+        // Suites wait for the compiler in their loading step, so it is to blame only if nothing else was running.
+        let test_was_running =
+            self.tests.values().any(|(_, test)| test.status == Status::Unfinished && test.stage != Stage::Load);
+
+        for (suite, mut test) in self.tests.into_values() {
+            let is_waiting = test.stage == Stage::Load && test.status == Status::Unfinished && test_was_running;
+            if test.stage == Stage::Load && test.log.errors.iter().any(|error| lacks_diagnostics(error)) {
+                test.log.errors[0] += &self.remarks;
+            }
+            if (test.stage == Stage::Test || test.is_failure()) && !is_waiting {
+                results.entry(self.suites[&suite].path.clone()).or_default().tests.push(test);
+            }
+        }
+        let is_alone = results.len() == 1;
+        for (path, result) in &mut results {
+            let is_running = result.tests.iter().any(|test| test.status == Status::Unfinished);
+            let lacks_results = result.lacks_results(registered.get(path).copied().unwrap_or_default());
+            result.ending = match () {
+                () if ended_properly && !is_running && !lacks_results => Ending::Complete,
+                () if !(ended_properly || is_running || is_alone) => Ending::CutShort,
+                () if was_stopped => Ending::Hung,
+                () => Ending::Exited,
+            };
+        }
+        results
+    }
+
+    fn ran_nothing(&self) -> bool {
+        self.tests.values().all(|(_, test)| test.stage == Stage::Load || test.status == Status::Skipped)
+    }
+}
+
+const LOADING: &str = "(loading)";
+/// `dart test` exits with this when filters leave no test. Flutter turns it into 1.
+const NOTHING_RAN: i32 = 79;
+
+fn not_started(remarks: &str, ending: Ending) -> SuiteResult {
+    let mut log = Log::default();
+    log.error(remarks);
+    let test =
+        TestResult { name: LOADING.to_owned(), stage: Stage::Load, status: Status::Failed, declared_at: None, log };
+    SuiteResult { tests: vec![test], ending, elapsed: Duration::ZERO }
+}
+
+/// Older Flutter says only that compilation failed.
+fn lacks_diagnostics(error: &str) -> bool {
+    error.contains("Compilation failed") && !error.contains("Error: ")
+}
+
+impl SuiteResult {
+    fn lacks_results(&self, registered: usize) -> bool {
+        // After a failed `setUpAll`, the tests of its group report nothing.
+        let is_explained = self.failures().any(|test| matches!(test.stage, Stage::Load | Stage::SetUpAll));
+        !is_explained && self.tests.iter().filter(|test| test.stage == Stage::Test).count() < registered
+    }
+}
+
+#[cfg(test)]
+mod tests;

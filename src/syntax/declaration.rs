@@ -1,0 +1,346 @@
+//! Types, members, functions and variables.
+
+use super::{Field, Kind, Node};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DeclarationKind {
+    Class,
+    Mixin,
+    Enum,
+    Extension,
+    TypeAlias,
+    EnumValue,
+    Constructor,
+    /// A function, method or operator.
+    Function,
+    Getter,
+    Setter,
+    /// A variable or field.
+    Variable,
+}
+
+/// One declared name. `int a, b;` is two declarations that share a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declaration<'a> {
+    node: Node<'a>,
+    /// The part that holds the name: a signature, one variable of a list, or the node itself.
+    head: Node<'a>,
+    kind: DeclarationKind,
+}
+
+/// Anything with parameters and a body: a function, method, constructor or closure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function<'a> {
+    head: Node<'a>,
+    body: Node<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter<'a> {
+    pub node: Node<'a>,
+    pub name: &'a str,
+    /// Absent for `this.x`, `super.x` and untyped closure parameters.
+    pub type_: Option<Node<'a>>,
+    pub is_named: bool,
+    pub is_required: bool,
+}
+
+impl<'a> Node<'a> {
+    /// What this very node declares.
+    pub fn declared(self) -> Vec<Declaration<'a>> {
+        let declaration = |head, kind| Declaration { node: self, head, kind };
+        let whole = match self.grammar_kind() {
+            "class_declaration" | "extension_type_declaration" => DeclarationKind::Class,
+            "mixin_declaration" => DeclarationKind::Mixin,
+            "enum_declaration" => DeclarationKind::Enum,
+            "extension_declaration" => DeclarationKind::Extension,
+            "type_alias" => DeclarationKind::TypeAlias,
+            "enum_entry" => DeclarationKind::EnumValue,
+            _ if matches!(self.kind(), Kind::Member | Kind::FunctionDeclaration | Kind::VariableDeclaration) => {
+                return self.header_parts().filter_map(|head| Some(declaration(head, kind_of_head(head)?))).collect();
+            }
+            _ => return Vec::new(),
+        };
+        vec![declaration(self, whole)]
+    }
+
+    /// What the children of a file, type body or block declare.
+    pub fn declarations(self) -> impl Iterator<Item = Declaration<'a>> {
+        self.children().flat_map(Node::declared)
+    }
+
+    pub(super) fn declarations_with_members(self) -> Vec<Declaration<'a>> {
+        self.declarations().flat_map(|outer| std::iter::once(outer).chain(outer.members())).collect()
+    }
+
+    /// The member or top-level declaration that holds this node.
+    pub fn enclosing_declaration(self) -> Option<Declaration<'a>> {
+        let is_outer = |node: &Self| node.is(Kind::Member) || node.parent().is_some_and(|parent| parent.is(Kind::File));
+        let declared = self.ancestors().find(is_outer)?.declared();
+        declared.iter().find(|found| found.head.contains(self)).or(declared.first()).copied()
+    }
+
+    /// The class, mixin, enum or extension that holds this node.
+    pub fn enclosing_type(self) -> Option<Declaration<'a>> {
+        self.enclosing(Kind::TypeDeclaration)?.declared().pop()
+    }
+
+    /// This closure, or the function that this node declares.
+    pub fn as_function(self) -> Option<Function<'a>> {
+        match self.kind() {
+            Kind::Closure => Some(Function { head: self, body: self.child(Kind::FunctionBody)? }),
+            _ => self.declared().pop()?.function(),
+        }
+    }
+
+    /// The nearest closure or function around this node.
+    pub fn enclosing_function(self) -> Option<Function<'a>> {
+        self.ancestors().skip(1).find_map(Node::as_function)
+    }
+
+    /// The parts of a declaration outside its parameters, values and body.
+    fn header_parts(self) -> impl Iterator<Item = Self> {
+        self.descendants_entering(move |node| {
+            node == self
+                || matches!(
+                    node.grammar_kind(),
+                    "declaration"
+                        | "method_declaration"
+                        | "method_signature"
+                        | "initialized_variable_declaration"
+                        | "initialized_identifier_list"
+                        | "static_final_declaration_list"
+                )
+        })
+    }
+}
+
+fn kind_of_head(head: Node<'_>) -> Option<DeclarationKind> {
+    Some(match head.grammar_kind() {
+        "function_signature" | "operator_signature" => DeclarationKind::Function,
+        "getter_signature" => DeclarationKind::Getter,
+        "setter_signature" => DeclarationKind::Setter,
+        "initialized_variable_declaration" | "initialized_identifier" | "static_final_declaration" => {
+            DeclarationKind::Variable
+        }
+        other if other.ends_with("constructor_signature") => DeclarationKind::Constructor,
+        _ => return None,
+    })
+}
+
+impl<'a> Declaration<'a> {
+    /// The whole declaration, with its annotations but not its doc comment.
+    pub fn node(self) -> Node<'a> {
+        self.node
+    }
+
+    pub fn kind(self) -> DeclarationKind {
+        self.kind
+    }
+
+    /// The declared name: `empty` for `Cart.empty()`, `Cart` for `Cart()`, `==` for an operator.
+    pub fn name(self) -> &'a str {
+        self.name_node().map_or("", Node::text)
+    }
+
+    pub fn name_node(self) -> Option<Node<'a>> {
+        match self.kind {
+            DeclarationKind::Constructor => {
+                let head = self.head.children().take_while(|child| child.is(Kind::Identifier));
+                head.last()
+            }
+            _ if self.head.grammar_kind() == "operator_signature" => self.head.field(Field::Operator),
+            _ => {
+                let holder = self
+                    .head
+                    .field(Field::Name)
+                    .or_else(|| self.head.grammar_child(&["mixin_application_class", "type_identifier"]));
+                holder?.identifiers().next()
+            }
+        }
+    }
+
+    /// `Cart.total` for a member, `Cart` otherwise.
+    pub fn qualified_name(self) -> String {
+        self.owner().map_or_else(|| self.name().to_owned(), |owner| format!("{}.{}", owner.name(), self.name()))
+    }
+
+    /// The type that this is a member of.
+    pub fn owner(self) -> Option<Self> {
+        self.node.is(Kind::Member).then(|| self.node.enclosing_type())?
+    }
+
+    pub fn is_type(self) -> bool {
+        self.node.is(Kind::TypeDeclaration)
+    }
+
+    pub fn is_private(self) -> bool {
+        self.name().starts_with('_')
+    }
+
+    /// Whether a keyword such as `const`, `static`, `abstract`, `late` or `factory` precedes the name.
+    pub fn has_modifier(self, keyword: &str) -> bool {
+        let name_start = self.name_node().unwrap_or(self.head).range().start;
+        self.node.tokens().take_while(|token| token.range().start < name_start).any(|token| token.text() == keyword)
+    }
+
+    /// The braces of a type and what is between them.
+    pub fn type_body(self) -> Option<Node<'a>> {
+        self.node.field(Field::Body).filter(|_| self.is_type())
+    }
+
+    pub fn members(self) -> impl Iterator<Item = Self> {
+        self.type_body().into_iter().flat_map(Node::declarations)
+    }
+
+    pub fn member(self, name: &str) -> Option<Self> {
+        self.members().find(|member| member.name() == name)
+    }
+
+    /// The types after `extends`, `with`, `implements` and `on`, in that order.
+    pub fn supertypes(self) -> impl Iterator<Item = Node<'a>> {
+        let is_clause = |node: Node<'_>| {
+            matches!(
+                node.grammar_kind(),
+                "superclass" | "mixins" | "interfaces" | "mixin_application_class" | "mixin_application"
+            )
+        };
+        let parts = self.node.descendants_entering(move |node| node == self.node || is_clause(node));
+        parts.filter(move |node| self.is_type() && node.is(Kind::Type))
+    }
+
+    /// The type after `extends`.
+    pub fn superclass(self) -> Option<Node<'a>> {
+        self.node.grammar_field("superclass")?.child(Kind::Type)
+    }
+
+    /// The written type of a variable, or the written return type of a function.
+    pub fn type_(self) -> Option<Node<'a>> {
+        match self.kind {
+            DeclarationKind::Variable => self.node.header_parts().find(|part| part.is(Kind::Type)),
+            _ => self.head.grammar_field("return_type"),
+        }
+    }
+
+    /// The expression that initialises a variable.
+    pub fn value(self) -> Option<Node<'a>> {
+        self.head.field(Field::Value)
+    }
+
+    pub fn parameters(self) -> Vec<Parameter<'a>> {
+        parameters_of(self.head)
+    }
+
+    /// The function behind this name, if it has a body.
+    pub fn function(self) -> Option<Function<'a>> {
+        let body = self.node.header_parts().find(|part| part.is(Kind::FunctionBody))?;
+        Some(Function { head: self.head, body })
+    }
+}
+
+impl<'a> Function<'a> {
+    pub fn parameters(self) -> Vec<Parameter<'a>> {
+        parameters_of(self.head)
+    }
+
+    /// Everything after the parameters: `async`, `=>` and the code.
+    pub fn body(self) -> Node<'a> {
+        self.body
+    }
+
+    /// The block of a function written with braces.
+    pub fn block(self) -> Option<Node<'a>> {
+        self.body.child(Kind::Block)
+    }
+
+    /// The expression of a function written with `=>`.
+    pub fn expression(self) -> Option<Node<'a>> {
+        self.body.children().next().filter(|code| !code.is(Kind::Block))
+    }
+
+    pub fn is_async(self) -> bool {
+        self.body.text().starts_with("async")
+    }
+}
+
+impl<'a> Node<'a> {
+    /// The name of a written type, without prefix, arguments or `?`: `State` in `w.State<Cart>?`.
+    pub fn type_name(self) -> &'a str {
+        self.children().filter(|part| part.is(Kind::Identifier)).last().unwrap_or(self).text()
+    }
+
+    /// The types between the angle brackets of a written type.
+    pub fn type_parameters(self) -> impl Iterator<Item = Self> {
+        self.child(Kind::TypeArguments).into_iter().flat_map(Node::children)
+    }
+}
+
+fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
+    let Some(list) = head.grammar_child(&["formal_parameter_list"]) else { return Vec::new() };
+    let (mut is_named, mut is_required) = (false, true);
+    let mut parameters = Vec::new();
+    for part in list.descendants_entering(|node| node == list || node.grammar_kind() == "optional_formal_parameters") {
+        match (part.kind(), part.text()) {
+            (Kind::Token, bracket @ ("{" | "[")) => (is_named, is_required) = (bracket == "{", false),
+            (Kind::Token, "required") => is_required = true,
+            (Kind::Token, ",") if is_named => is_required = false,
+            (Kind::Parameter, _) => {
+                let holder = part.grammar_child(&["field_formal_parameter", "super_formal_parameter"]).unwrap_or(part);
+                let name = holder.child(Kind::Identifier).map_or("", Node::text);
+                let is_required = is_required || part.text().starts_with("required ");
+                parameters.push(Parameter { node: part, name, type_: holder.child(Kind::Type), is_named, is_required });
+            }
+            _ => {}
+        }
+    }
+    parameters
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use crate::testing::dart;
+
+    const SAMPLE: &str = "
+        const a = 1, b = 2;
+        typedef Count = int;
+        abstract class Cart<T> extends w.State<Shop> with Mixed implements Priced {
+          static late final Timer? timer;
+          const Cart(this.items, {super.key, required int size, int gap = 1}) : total = 1;
+          factory Cart.empty([int? size]) => Cart([]);
+          int get total => 1;
+          bool operator ==(Object other) => true;
+          Future<void> pay(int cents) async { var local = 1; }
+        }
+        enum Size { small }
+        extension Pump on WidgetTester {}
+    ";
+
+    #[test]
+    fn names_every_kind_of_declaration() {
+        assert_eq!(
+            dart(SAMPLE).declarations().iter().map(|found| found.qualified_name()).join(" "),
+            "a b Count Cart Cart.timer Cart.Cart Cart.empty Cart.total Cart.== Cart.pay Size Size.small Pump"
+        );
+    }
+
+    #[test]
+    fn reads_types_modifiers_and_parameters() {
+        let source = dart(SAMPLE);
+        let cart = source.declarations()[3];
+        assert_eq!(cart.supertypes().map(|node| node.type_name()).join(" "), "State Mixed Priced");
+        assert!(cart.has_modifier("abstract") && !cart.has_modifier("const"));
+        let timer = cart.member("timer").unwrap();
+        assert!(timer.has_modifier("static") && timer.type_().unwrap().text() == "Timer?");
+        let parameters = cart.member("Cart").unwrap().parameters();
+        assert_eq!(
+            parameters.iter().map(|found| (found.name, found.is_named, found.is_required)).collect_vec(),
+            [("items", false, true), ("key", true, false), ("size", true, true), ("gap", true, false)]
+        );
+        let pay = cart.member("pay").unwrap().function().unwrap();
+        assert!(pay.is_async());
+        let local = pay.block().unwrap().declarations().next().unwrap();
+        assert_eq!(local.node().enclosing_declaration().unwrap().qualified_name(), "Cart.pay");
+    }
+}

@@ -1,0 +1,80 @@
+//! The values of literals.
+
+use super::{Kind, Node};
+
+impl Node<'_> {
+    /// The value of a string literal with no interpolation. Adjacent literals are joined.
+    pub fn string_value(self) -> Option<String> {
+        if !self.is(Kind::String) {
+            return None;
+        }
+        let mut value = String::new();
+        for literal in self.children() {
+            let text = literal.text();
+            let (raw, quoted) = text.strip_prefix('r').map_or((false, text), |rest| (true, rest));
+            let quotes = if literal.grammar_kind().ends_with("_multiple") { 3 } else { 1 };
+            let mut inside = quoted.get(quotes..quoted.len().checked_sub(quotes)?)?;
+            if quotes == 3 {
+                inside = inside
+                    .split_once('\n')
+                    .filter(|(first, _)| first.trim().is_empty())
+                    .map_or(inside, |(_, rest)| rest);
+            }
+            if literal.child(Kind::Interpolation).is_some() {
+                return None;
+            }
+            let inside = inside.replace("\r\n", "\n");
+            value += &if raw { inside } else { unescape(&inside)? };
+        }
+        Some(value)
+    }
+}
+
+fn unescape(text: &str) -> Option<String> {
+    let mut value = String::new();
+    let mut rest = text;
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let mut characters = escape.chars();
+        let (letter, after) = (characters.next()?, characters.as_str());
+        let code_point = |(digits, after)| Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, after));
+        let (character, after) = match letter {
+            'n' => ('\n', after),
+            'r' => ('\r', after),
+            't' => ('\t', after),
+            'b' => ('\u{8}', after),
+            'f' => ('\u{c}', after),
+            'v' => ('\u{b}', after),
+            'x' => code_point(after.split_at_checked(2)?)?,
+            'u' => {
+                code_point(after.strip_prefix('{').map_or(after.split_at_checked(4), |braced| braced.split_once('}'))?)?
+            }
+            other => (other, after),
+        };
+        value += plain;
+        value.push(character);
+        rest = after;
+    }
+    Some(value + rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::dart;
+
+    fn value(literal: &str) -> Option<String> {
+        dart(&format!("var a = {literal};")).declarations()[0].value().unwrap().string_value()
+    }
+
+    #[test]
+    fn reads_every_spelling_of_a_string() {
+        assert_eq!(value(r#"'it\'s ' "a\n" r'\d'"#).unwrap(), "it's a\n\\d");
+        assert_eq!(value(r"'\u00e9\u{1F600}\x41\$'").unwrap(), "é😀A$");
+        assert_eq!(value("'''\r\nfirst\r\nsecond'''").unwrap(), "first\nsecond");
+        assert_eq!(value("''").unwrap(), "");
+    }
+
+    #[test]
+    fn an_interpolated_string_has_no_fixed_value() {
+        assert_eq!(value("'total $sum'"), None);
+    }
+}

@@ -1,0 +1,22 @@
+//! Syntax trees, in terms that the rest of testmend can use without knowing a grammar.
+//!
+//! Only this module names tree-sitter's node kinds. Everything else sees a [`Kind`], a [`Field`]
+//! or a typed view such as [`Call`].
+
+mod call;
+mod dart;
+mod declaration;
+mod directive;
+mod kind;
+mod literal;
+mod node;
+mod source;
+mod test_case;
+
+pub use call::{Argument, Call};
+pub use declaration::{Declaration, DeclarationKind, Function, Parameter};
+pub use directive::{Directive, DirectiveKind};
+pub use kind::{Field, Kind};
+pub use node::Node;
+pub use source::{Language, Source};
+pub use test_case::{DeclaredTests, TestBlock, TestBlockKind};

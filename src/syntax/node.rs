@@ -1,0 +1,216 @@
+//! A node together with its text. No walk here recurses, so deep nesting cannot overflow the stack.
+
+use std::{fmt, iter, ops::Range};
+
+use super::{Field, Kind, Source, dart};
+use crate::path::Location;
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    raw: tree_sitter::Node<'a>,
+    source: &'a Source,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn new(raw: tree_sitter::Node<'a>, source: &'a Source) -> Self {
+        Self { raw, source }
+    }
+
+    fn wrap(self, raw: tree_sitter::Node<'a>) -> Self {
+        Self { raw, ..self }
+    }
+
+    pub fn source(self) -> &'a Source {
+        self.source
+    }
+
+    pub fn kind(self) -> Kind {
+        dart::kind_of(self.raw)
+    }
+
+    pub fn is(self, kind: Kind) -> bool {
+        self.kind() == kind
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.raw.byte_range()
+    }
+
+    pub fn text(self) -> &'a str {
+        &self.source.text()[self.range()]
+    }
+
+    /// The line on which the node starts, counted from 1.
+    pub fn line(self) -> usize {
+        self.raw.start_position().row + 1
+    }
+
+    pub fn last_line(self) -> usize {
+        self.raw.end_position().row + 1
+    }
+
+    pub fn location(self) -> Location {
+        self.source.location_of(self.range().start)
+    }
+
+    /// The white space that starts the node's first line.
+    pub fn indent(self) -> &'a str {
+        self.source.indent_at(self.range().start)
+    }
+
+    pub fn has_error(self) -> bool {
+        self.raw.has_error()
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.source.path() == other.source.path()
+            && self.range().start <= other.range().start
+            && other.range().end <= self.range().end
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.raw.parent().map(|raw| self.wrap(raw))
+    }
+
+    /// This node, then each one around it.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// The nearest node of a kind, starting with this one.
+    pub fn enclosing(self, kind: Kind) -> Option<Self> {
+        self.ancestors().find(|node| node.is(kind))
+    }
+
+    /// The statement, directly inside a block, that holds this node.
+    pub fn statement(self) -> Option<Self> {
+        self.ancestors().find(|node| node.parent().is_some_and(|parent| parent.is(Kind::Block)))
+    }
+
+    /// The smallest named node that spans `range`.
+    pub fn covering(self, range: Range<usize>) -> Option<Self> {
+        self.raw.named_descendant_for_byte_range(range.start, range.end).map(|raw| self.wrap(raw))
+    }
+
+    pub fn field(self, field: Field) -> Option<Self> {
+        self.grammar_field(field.grammar_name())
+    }
+
+    /// Every child: keywords, punctuation and comments too.
+    pub fn all_children(self) -> impl Iterator<Item = Self> {
+        let mut cursor = self.raw.walk();
+        let mut started = false;
+        iter::from_fn(move || {
+            let moved = if started { cursor.goto_next_sibling() } else { cursor.goto_first_child() };
+            started = true;
+            moved.then(|| self.wrap(cursor.node()))
+        })
+    }
+
+    /// The children that carry meaning: no keywords, punctuation or comments.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.all_children().filter(|child| !matches!(child.kind(), Kind::Token | Kind::Comment))
+    }
+
+    pub fn child(self, kind: Kind) -> Option<Self> {
+        self.all_children().find(|child| child.is(kind))
+    }
+
+    /// A keyword or punctuation mark that is a direct child, such as `const` or `async`.
+    pub fn token(self, text: &str) -> Option<Self> {
+        self.all_children().find(|child| child.is(Kind::Token) && child.text() == text)
+    }
+
+    /// This node and everything in it, in source order.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        self.descendants_entering(|_| true)
+    }
+
+    /// Like [`Self::descendants`], but nodes that `enter` refuses are yielded without their insides.
+    pub fn descendants_entering(self, enter: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
+        let mut cursor = self.raw.walk();
+        let mut finished = false;
+        iter::from_fn(move || {
+            if finished {
+                return None;
+            }
+            let node = self.wrap(cursor.node());
+            if !(enter(node) && cursor.goto_first_child()) {
+                while !finished && !cursor.goto_next_sibling() {
+                    finished = !cursor.goto_parent();
+                }
+            }
+            Some(node)
+        })
+    }
+
+    /// The words and marks that spell this node, without comments. A string is one token.
+    pub fn tokens(self) -> impl Iterator<Item = Self> {
+        self.descendants_entering(|node| !matches!(node.kind(), Kind::Comment | Kind::String))
+            .filter(|node| node.is(Kind::String) || (node.raw.child_count() == 0 && !node.is(Kind::Comment)))
+    }
+
+    /// Whether two nodes differ only in layout and comments.
+    pub fn spelled_like(self, other: Node<'_>) -> bool {
+        self.tokens().map(Node::text).eq(other.tokens().map(Node::text))
+    }
+
+    /// Every name in this node, those inside string interpolations included.
+    pub fn identifiers(self) -> impl Iterator<Item = Self> {
+        self.descendants().filter(|node| node.is(Kind::Identifier))
+    }
+
+    /// The expression itself, without parentheses or `await` around it.
+    pub fn bare(self) -> Self {
+        let inner = |node: &Self| match node.kind() {
+            Kind::Parenthesized | Kind::Await => node.children().next(),
+            Kind::Unary => node.children().next().filter(|first| first.is(Kind::Await)),
+            _ => None,
+        };
+        iter::successors(Some(self), inner).last().unwrap_or(self)
+    }
+
+    pub(super) fn grammar_kind(self) -> &'a str {
+        self.raw.kind()
+    }
+
+    pub(super) fn grammar_field(self, name: &str) -> Option<Self> {
+        self.raw.child_by_field_name(name).map(|raw| self.wrap(raw))
+    }
+
+    pub(super) fn grammar_child(self, kinds: &[&str]) -> Option<Self> {
+        self.all_children().find(|child| kinds.contains(&child.grammar_kind()))
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} `{}`", self.kind(), self.text())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::dart;
+
+    #[test]
+    fn spelling_ignores_layout_and_comments_but_not_strings() {
+        let [a, b, c] = ["var a = f('x y');", "var a = /* why */\n f( 'x y' ); // so", "var a = f('x  y');"].map(dart);
+        assert!(a.root().unwrap().spelled_like(b.root().unwrap()));
+        assert!(!a.root().unwrap().spelled_like(c.root().unwrap()));
+    }
+
+    #[test]
+    fn walks_deep_nesting_without_overflowing() {
+        let source = dart(&format!("var a = {}1{};", "f(".repeat(5000), ")".repeat(5000)));
+        assert_eq!(source.root().unwrap().calls().count(), 5000);
+    }
+}

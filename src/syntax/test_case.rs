@@ -1,0 +1,169 @@
+//! The tests, groups and hooks that a file registers.
+
+use super::{Call, Function, Kind, Node, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TestBlockKind {
+    Test,
+    Group,
+    SetUp,
+    SetUpAll,
+    TearDown,
+    TearDownAll,
+}
+
+/// A call such as `testWidgets(…)`, `group(…)` or `setUp(…)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TestBlock<'a> {
+    pub kind: TestBlockKind,
+    pub call: Call<'a>,
+}
+
+impl<'a> Call<'a> {
+    pub fn as_test_block(self) -> Option<TestBlock<'a>> {
+        let kind = match self.name() {
+            "test" | "testWidgets" | "blocTest" | "testGoldens" | "goldenTest" | "patrolWidgetTest" => {
+                TestBlockKind::Test
+            }
+            "group" => TestBlockKind::Group,
+            "setUp" => TestBlockKind::SetUp,
+            "setUpAll" => TestBlockKind::SetUpAll,
+            "tearDown" => TestBlockKind::TearDown,
+            "tearDownAll" => TestBlockKind::TearDownAll,
+            _ => return None,
+        };
+        let is_import_prefix = |receiver: Node<'_>| {
+            let mut imports = receiver.source().directives().iter();
+            imports.any(|import| import.prefix.as_deref() == Some(receiver.text()))
+        };
+        self.receiver().is_none_or(is_import_prefix).then_some(TestBlock { kind, call: self })
+    }
+}
+
+impl<'a> Node<'a> {
+    pub fn test_blocks(self) -> impl Iterator<Item = TestBlock<'a>> {
+        self.calls().filter_map(Call::as_test_block)
+    }
+
+    /// The test, hook and groups around this node, nearest first.
+    pub fn enclosing_test_blocks(self) -> impl Iterator<Item = TestBlock<'a>> {
+        self.enclosing_calls().filter_map(Call::as_test_block)
+    }
+}
+
+impl<'a> TestBlock<'a> {
+    /// The closure that the block runs.
+    pub fn callback(self) -> Option<Function<'a>> {
+        self.call
+            .arguments()
+            .filter(|argument| argument.label.is_none())
+            .find_map(|argument| argument.value.as_function())
+    }
+
+    /// The name that the runner reports, if the test and its groups are named by literals.
+    pub fn full_name(self) -> Option<String> {
+        let description = |block: Self| {
+            let first = block.call.positional(0)?;
+            // `group(Cart, …)` is named after the type.
+            let is_type = first.is(Kind::Identifier) && first.text().starts_with(char::is_uppercase);
+            if is_type { Some(first.text().to_owned()) } else { first.string_value() }
+        };
+        let mut names: Vec<String> =
+            self.call.node().enclosing_test_blocks().map(description).collect::<Option<_>>()?;
+        names.reverse();
+        Some(names.join(" "))
+    }
+
+    /// The `skip:` argument, where it skips the test. bloc_test's drops states instead.
+    fn skip(self) -> Option<Node<'a>> {
+        self.call.named("skip").filter(|_| self.call.name() != "blocTest")
+    }
+}
+
+/// What the text of a suite says about the tests that it registers.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct DeclaredTests {
+    /// The full names of the tests that every run registers.
+    pub names: Vec<String>,
+    /// Whether those are all, and no other file decides which of them are skipped.
+    pub is_complete: bool,
+}
+
+impl Source {
+    pub fn declared_tests(&self) -> DeclaredTests {
+        self.peek(declared_tests).unwrap_or_default()
+    }
+}
+
+fn declared_tests(root: Node<'_>) -> DeclaredTests {
+    let main = root.declarations().find(|found| found.name() == "main").and_then(|main| main.function());
+    let mut declared = DeclaredTests { names: Vec::new(), is_complete: main.is_some() && !root.has_error() };
+    let mut registering: Vec<Function<'_>> = main.into_iter().collect();
+    while let Some(function) = registering.pop() {
+        let statements = function.block().into_iter().flat_map(Node::children);
+        for statement in statements.chain(function.expression()) {
+            let expression =
+                if statement.is(Kind::ExpressionStatement) { statement.children().next() } else { Some(statement) };
+            let call = expression.and_then(|expression| expression.bare().as_call());
+            let Some(block) = call.and_then(Call::as_test_block) else {
+                declared.is_complete &= registers_nothing(statement, call);
+                continue;
+            };
+            let is_literal = |skip: Node<'_>| skip.is(Kind::Boolean) || skip.string_value().is_some();
+            let has_fixed_outcome = block.skip().is_none_or(is_literal) && block.call.named("variant").is_none();
+            declared.is_complete &= has_fixed_outcome;
+            match block.kind {
+                TestBlockKind::Test => {
+                    match block.full_name().filter(|_| has_fixed_outcome && block.call.name() != "goldenTest") {
+                        Some(name) => declared.names.push(name),
+                        None => declared.is_complete = false,
+                    }
+                }
+                TestBlockKind::Group => match block.callback() {
+                    Some(body) => registering.push(body),
+                    None => declared.is_complete = false,
+                },
+                _ => {}
+            }
+        }
+    }
+    declared
+}
+
+fn registers_nothing(statement: Node<'_>, call: Option<Call<'_>>) -> bool {
+    match statement.kind() {
+        Kind::VariableDeclaration | Kind::FunctionDeclaration => statement.test_blocks().next().is_none(),
+        _ => call.is_some_and(|call| {
+            matches!(call.name(), "ensureInitialized" | "registerFallbackValue" | "setMockInitialValues")
+        }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::dart;
+
+    #[test]
+    fn literal_tests_are_all_known() {
+        let declared = dart(
+            "void main() { late Cart cart; setUp(() {}); group(Cart, () { test('adds', () {}, skip: 'slow'); }); }",
+        )
+        .declared_tests();
+        assert_eq!((declared.names, declared.is_complete), (vec!["Cart adds".to_owned()], true));
+    }
+
+    #[test]
+    fn anything_that_other_code_decides_makes_the_list_incomplete() {
+        for statement in [
+            "for (final size in Size.values) test('fits', () {});",
+            "if (enabled) test('fits', () {});",
+            "test('fits $size', () {});",
+            "test('fits', () {}, skip: isSlow);",
+            "Size.values.forEach(registerSize);",
+            "group('shared', sharedTests);",
+        ] {
+            let declared = dart(&format!("void main() {{ test('plain', () {{}}); {statement} }}")).declared_tests();
+            assert_eq!((declared.names, declared.is_complete), (vec!["plain".to_owned()], false), "{statement}");
+        }
+    }
+}
