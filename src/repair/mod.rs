@@ -3,7 +3,7 @@
 pub mod compile;
 pub mod edit;
 #[cfg(test)]
-mod harness;
+pub mod harness;
 pub mod runtime;
 
 use crate::{diagnose::explain::Situation, patch::Patch};
