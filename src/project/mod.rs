@@ -8,6 +8,7 @@ mod history;
 mod imports;
 mod layout;
 mod package;
+mod references;
 mod resolution;
 mod role;
 mod sdk;
@@ -21,6 +22,7 @@ pub use git::Git;
 pub use history::History;
 pub use imports::{Closure, Target};
 pub use package::Package;
+pub use references::Reached;
 pub use resolution::Resolution;
 pub use sdk::{Sdk, Tool};
 

@@ -20,7 +20,7 @@ pub enum DeclarationKind {
 }
 
 /// One declared name. `int a, b;` is two declarations that share a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Declaration<'a> {
     node: Node<'a>,
     /// The part that holds the name: a signature, one variable of a list, or the node itself.

@@ -1,6 +1,11 @@
 //! A node together with its text. No walk here recurses, so deep nesting cannot overflow the stack.
 
-use std::{fmt, iter, ops::Range};
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    iter,
+    ops::Range,
+};
 
 use super::{Field, Kind, Source, dart};
 use crate::path::Location;
@@ -190,6 +195,12 @@ impl PartialEq for Node<'_> {
 }
 
 impl Eq for Node<'_> {}
+
+impl Hash for Node<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.raw.hash(state);
+    }
+}
 
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -111,9 +111,13 @@ impl Source {
 
     /// Whether a top-level declaration or a member has this name.
     pub fn declares(&self, name: &str) -> bool {
-        let names =
-            || self.peek(|root| root.declarations_with_members().iter().map(|found| found.name().into()).collect());
-        self.mentions(name) && self.declared_names.get_or_init(|| names().unwrap_or_default()).contains(name)
+        self.mentions(name) && self.declared_names().contains(name)
+    }
+
+    /// The names of the top-level declarations and their members. The tree is not kept for them.
+    pub fn declared_names(&self) -> &BTreeSet<Box<str>> {
+        let names = |root: Node<'_>| root.declarations_with_members().iter().map(|found| found.name().into()).collect();
+        self.declared_names.get_or_init(|| self.peek(names).unwrap_or_default())
     }
 
     /// Whether `word` occurs as a whole word, in code or not.

@@ -1,0 +1,114 @@
+//! Name look-up for one walk. It remembers what each file can see, so that a barrel is unfolded only once.
+
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::{
+    path::RelPath,
+    project::Codebase,
+    syntax::{Declaration, DeclarationKind, DirectiveKind, Source},
+};
+
+pub(super) struct Scope<'a> {
+    code: &'a Codebase,
+    /// Every file that the starting ones import, at any depth.
+    files: Vec<&'a Source>,
+    declaring: HashMap<&'a str, Rc<[&'a Source]>>,
+    provided: HashMap<&'a RelPath, HashSet<&'a RelPath>>,
+    libraries: HashMap<&'a RelPath, &'a Source>,
+    /// The meanings of names that several visible files declare.
+    contested: HashMap<(&'a RelPath, &'a str), Option<Declaration<'a>>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn around(code: &'a Codebase, starts: impl Iterator<Item = &'a Source>) -> Self {
+        let libraries = starts.unique_by(|start| start.path()).map(|start| code.library_of(start).path().clone());
+        let files = code.closure(libraries).files.iter().filter_map(|path| code.source(path)).collect_vec();
+        files.par_iter().for_each(|file| _ = file.declared_names());
+        Self {
+            code,
+            files,
+            declaring: HashMap::new(),
+            provided: HashMap::new(),
+            libraries: HashMap::new(),
+            contested: HashMap::new(),
+        }
+    }
+
+    /// The top-level declaration that `name` means in `source`.
+    pub fn definition(&mut self, source: &'a Source, name: &'a str) -> Option<Declaration<'a>> {
+        match self.visible_files_declaring(source, name).as_slice() {
+            [] => None,
+            [file] => file.root()?.declarations().find(|found| found.name() == name),
+            _ => *self.contested.entry((source.path(), name)).or_insert_with(|| self.code.definition(source, name)),
+        }
+    }
+
+    /// The members so named of the extensions that `source` can see.
+    pub fn extension_members(&mut self, source: &'a Source, name: &'a str) -> Vec<Declaration<'a>> {
+        let files = self.visible_files_declaring(source, name).into_iter().filter(|file| file.mentions("extension"));
+        let declared = files.filter_map(Source::root).flat_map(|root| root.declarations());
+        declared.filter(|found| found.kind() == DeclarationKind::Extension).filter_map(|it| it.member(name)).collect()
+    }
+
+    /// The members of a type's supertypes, as far as the project declares them.
+    pub fn inherited_members(&mut self, heir: Declaration<'a>) -> Vec<Declaration<'a>> {
+        let mut lineage = vec![heir];
+        let mut next = 0;
+        while let Some(below) = lineage.get(next).copied() {
+            for written in below.supertypes() {
+                let above = self.definition(written.source(), written.type_name());
+                lineage.extend(above.filter(|above| !lineage.contains(above)));
+            }
+            next += 1;
+        }
+        lineage.into_iter().skip(1).flat_map(Declaration::members).collect()
+    }
+
+    pub fn is_prefix(&mut self, source: &'a Source, word: &str) -> bool {
+        self.library_of(source).directives().iter().any(|import| import.prefix.as_deref() == Some(word))
+    }
+
+    fn library_of(&mut self, source: &'a Source) -> &'a Source {
+        self.libraries.entry(source.path()).or_insert_with(|| self.code.library_of(source))
+    }
+
+    fn visible_files_declaring(&mut self, source: &'a Source, name: &'a str) -> Vec<&'a Source> {
+        let search = || self.files.iter().copied().filter(|file| file.declared_names().contains(name)).collect();
+        let declaring = self.declaring.entry(name).or_insert_with(search).clone();
+        if declaring.is_empty() {
+            return Vec::new();
+        }
+        let library = self.library_of(source);
+        let mut visible = declaring.to_vec();
+        visible.retain(|file| self.library_of(file).path() == library.path());
+        let imports = library.directives().iter().filter(|it| it.kind == DirectiveKind::Import && it.admits(name));
+        for uri in imports.filter(|_| !name.starts_with('_')).flat_map(|import| import.uris()) {
+            if let Some(imported) = self.code.resolve_source(library.path(), uri) {
+                let provided = self.provided.entry(imported.path()).or_insert_with(|| provided_by(self.code, imported));
+                visible.extend(declaring.iter().filter(|file| provided.contains(file.path())));
+            }
+        }
+        visible.into_iter().unique_by(|file| file.path()).collect()
+    }
+}
+
+/// A library, its parts and all that it exports.
+fn provided_by<'a>(code: &'a Codebase, library: &'a Source) -> HashSet<&'a RelPath> {
+    let mut provided = HashSet::new();
+    let mut unvisited = vec![library];
+    while let Some(file) = unvisited.pop() {
+        if provided.insert(file.path()) {
+            let passed_on =
+                file.directives().iter().filter(|it| matches!(it.kind, DirectiveKind::Export | DirectiveKind::Part));
+            unvisited
+                .extend(passed_on.flat_map(|it| it.uris()).filter_map(|uri| code.resolve_source(file.path(), uri)));
+        }
+    }
+    provided
+}
