@@ -134,6 +134,12 @@ impl<'a> Declaration<'a> {
         self.node
     }
 
+    /// The line on which the `///` comment above the declaration starts, or else its own first line.
+    pub fn first_line_with_comment(self) -> usize {
+        let before = &self.node.source().text()[..self.node.range().start];
+        self.node.line() - before.rsplit('\n').skip(1).take_while(|line| line.trim_start().starts_with("///")).count()
+    }
+
     pub fn kind(self) -> DeclarationKind {
         self.kind
     }

@@ -1,0 +1,174 @@
+//! Choosing lines of files within a budget, and printing them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::{Range, RangeInclusive},
+};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::{
+    model::{
+        message::fenced,
+        view::{View, masked},
+    },
+    path::RelPath,
+    syntax::{Declaration, DeclarationKind, Node, Source},
+};
+
+/// Stands for lines that are left out.
+pub const GAP: &str = "⋮";
+/// What the fences of a file, and the gap before a run of lines, add to the prompt.
+const FILE_BYTES: usize = 24;
+const RUN_BYTES: usize = 5;
+
+/// Lines, counted from 1.
+pub type Lines = RangeInclusive<usize>;
+
+/// The lines that the model has been shown.
+#[derive(Clone, Debug, Default)]
+pub struct Shown(BTreeMap<RelPath, BTreeSet<usize>>);
+
+impl Shown {
+    pub fn include(&mut self, other: &Self) {
+        for (path, lines) in &other.0 {
+            self.0.entry(path.clone()).or_default().extend(lines);
+        }
+    }
+
+    /// Whether every line that these bytes touch was shown, or is blank.
+    pub fn covers(&self, source: &Source, bytes: Range<usize>) -> bool {
+        let first = source.location_of(bytes.start).line;
+        let mut lines = (first..).zip(source.text()[bytes].lines());
+        lines.all(|(number, text)| text.trim().is_empty() || self.has(source.path(), number))
+    }
+
+    pub fn has_file(&self, path: &RelPath) -> bool {
+        self.0.contains_key(path)
+    }
+
+    pub fn has(&self, path: &RelPath, line: usize) -> bool {
+        self.0.get(path).is_some_and(|lines| lines.contains(&line))
+    }
+}
+
+/// The code of one message. Files are printed in the order in which they were first chosen.
+pub struct Excerpts<'a> {
+    view: &'a View,
+    /// By earlier messages.
+    shown: &'a Shown,
+    masked_lines: BTreeMap<&'a RelPath, Vec<String>>,
+    chosen: IndexMap<&'a RelPath, BTreeSet<usize>>,
+    bytes: usize,
+}
+
+impl<'a> Excerpts<'a> {
+    pub fn new(view: &'a View, shown: &'a Shown) -> Self {
+        Self { view, shown, masked_lines: BTreeMap::new(), chosen: IndexMap::new(), bytes: 0 }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn files(&self) -> Vec<&'a Source> {
+        self.chosen.keys().filter_map(|path| self.view.code.source(path)).collect()
+    }
+
+    /// Adds all of `runs` if the total then stays within `limit`, and otherwise nothing.
+    /// This is the only way into a prompt for a file's lines, and it passes over withheld files.
+    pub fn add(&mut self, source: &'a Source, runs: impl IntoIterator<Item = Lines>, limit: usize) -> bool {
+        let path = source.path();
+        if self.bytes >= limit || self.view.source(path).is_err() {
+            return false;
+        }
+        let text = self.masked_lines.entry(path).or_insert_with(|| masked(source.text()).lines().map_into().collect());
+        let asked: BTreeSet<usize> =
+            runs.into_iter().flat_map(|run| *run.start().max(&1)..=text.len().min(*run.end())).collect();
+        if asked.iter().all(|line| self.shown.has(path, *line) || text[line - 1].trim().is_empty()) {
+            return true;
+        }
+        let chosen = self.chosen.get(path);
+        let new = asked.into_iter().filter(|line| chosen.is_none_or(|chosen| !chosen.contains(line))).collect_vec();
+        let runs = 1 + new.iter().tuple_windows().filter(|(line, next)| **line + 1 < **next).count();
+        let heading = if chosen.is_none() { FILE_BYTES + path.as_str().len() } else { 0 };
+        let cost = heading + runs * RUN_BYTES + new.iter().map(|line| text[line - 1].len() + 1).sum::<usize>();
+        let fits = new.is_empty() || self.bytes + cost <= limit;
+        if fits && !new.is_empty() {
+            self.bytes += cost;
+            self.chosen.entry(path).or_default().extend(new);
+        }
+        fits
+    }
+
+    pub fn add_file(&mut self, source: &'a Source, limit: usize) -> bool {
+        self.add(source, [after_licence(source)..=usize::MAX], limit)
+    }
+
+    /// A member comes with the first and last lines of its type, so that it can be told whose it is.
+    pub fn add_node(&mut self, node: Node<'a>, first_line: usize, limit: usize) -> bool {
+        let owner = node.parent().and_then(Node::enclosing_type).into_iter().flat_map(shell);
+        self.add(node.source(), owner.chain([first_line..=node.last_line()]), limit)
+    }
+
+    /// The signatures of a file's declarations, the members of types already shown first.
+    pub fn add_outline(&mut self, source: &'a Source, limit: usize) {
+        let is_begun = |found: &Declaration<'_>| {
+            let chosen = self.chosen.get(source.path());
+            found.owner().is_none_or(|owner| chosen.is_some_and(|lines| lines.contains(&owner.node().last_line())))
+        };
+        let (begun, others): (Vec<_>, Vec<_>) = source.declarations().into_iter().partition(is_begun);
+        for found in begun.into_iter().chain(others) {
+            self.add(source, signature(found), limit);
+        }
+    }
+
+    pub fn finish(self) -> (String, Shown) {
+        let mut text = String::new();
+        let mut shown = Shown::default();
+        for (path, mut chosen) in self.chosen {
+            let lines = &self.masked_lines[path];
+            let mut code = String::new();
+            for (is_chosen, run) in &(1..).zip(lines).chunk_by(|(number, _)| chosen.contains(number)) {
+                let run = run.map(|(_, line)| line).collect_vec();
+                code += &match is_chosen {
+                    true => run.iter().map(|line| format!("{line}\n")).join(""),
+                    false if run.iter().all(|line| line.trim().is_empty()) => "\n".to_owned(),
+                    false => format!("{GAP}\n"),
+                };
+            }
+            text += &format!("\n{path}\n{}", fenced(path.extension().unwrap_or_default(), &code));
+            shown.0.entry(path.clone()).or_default().append(&mut chosen);
+        }
+        (text, shown)
+    }
+}
+
+/// The first line after the notice that heads every file of some projects.
+fn after_licence(source: &Source) -> usize {
+    let notice = source
+        .text()
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .take_while(|line| line.starts_with("// ") || *line == "//");
+    let notice = notice.collect_vec();
+    if notice.iter().any(|line| line.contains("Copyright")) { notice.len() + 1 } else { 1 }
+}
+
+/// A type's heading and its closing brace.
+pub fn shell(type_: Declaration<'_>) -> [Lines; 2] {
+    let node = type_.node();
+    [node.line()..=type_.type_body().map_or(node.last_line(), Node::line), node.last_line()..=node.last_line()]
+}
+
+fn signature(found: Declaration<'_>) -> Vec<Lines> {
+    let node = found.node();
+    let own = match (found.kind(), found.function()) {
+        _ if found.is_type() => return shell(found).into(),
+        (DeclarationKind::Variable, _) => found.name_node().unwrap_or(node).line(),
+        (_, Some(function)) => function.body().line(),
+        (_, None) => node.last_line(),
+    };
+    found.owner().into_iter().flat_map(shell).chain([node.line()..=own]).collect()
+}

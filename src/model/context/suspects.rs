@@ -1,0 +1,136 @@
+//! Ranking the declarations in which the fault may lie.
+//!
+//! A declaration is suspect if the stack passes through it or the test leads to it, and the more so the
+//! nearer it is. Its name, its file's name and a recent change then multiply that.
+
+use std::{collections::HashSet, sync::LazyLock};
+
+use heck::ToSnakeCase;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use regex::Regex;
+
+use super::changes::Changes;
+use crate::{
+    diagnose::{Failure, Symptom},
+    path::{Location, RelPath},
+    project::{Codebase, History},
+    syntax::{Declaration, DirectiveKind, Node, Source},
+};
+
+const MAX_DEPTH: usize = 12;
+/// More failures of the same causes seldom add a suspect.
+const MAX_FAILURES: usize = 8;
+
+const ON_STACK: f64 = 3.0;
+const IN_NAMESAKE_FILE: f64 = 0.1;
+const NAMESAKE_FACTOR: f64 = 2.0;
+const CHANGE_FACTOR: f64 = 6.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Suspect<'a> {
+    pub declaration: Declaration<'a>,
+    pub weight: f64,
+}
+
+/// The likeliest first.
+pub fn suspects<'a>(code: &'a Codebase, history: &History, failures: &[&Failure]) -> Vec<Suspect<'a>> {
+    let failures = &failures[..failures.len().min(MAX_FAILURES)];
+    let mut weights: IndexMap<Declaration<'a>, f64> = IndexMap::new();
+    for (declaration, weight) in failures.iter().flat_map(|failure| evidence(code, failure)) {
+        *weights.entry(declaration).or_default() += weight / failures.len() as f64;
+    }
+    let changes = Changes::among(code, history, weights.keys().map(|found| found.node().source().path()));
+    let vocabulary =
+        words(&failures.iter().map(|it| format!("{} {}", it.test.name, it.exception.headline())).join(" "));
+    let suspect = |(declaration, weight): (Declaration<'a>, f64)| {
+        let node = declaration.node();
+        let is_namesake = failures.iter().any(|failure| is_namesake(node.source().path(), &failure.test.suite));
+        let own_words = words(declaration.name());
+        let shared = own_words.intersection(&vocabulary).count() as f64 / own_words.len().max(1) as f64;
+        let factors = [
+            if is_namesake { NAMESAKE_FACTOR } else { 1.0 },
+            1.0 + 2.0 * shared,
+            1.0 + CHANGE_FACTOR * changes.freshness(node),
+        ];
+        Suspect { declaration, weight: weight * factors.iter().product::<f64>() }
+    };
+    weights.into_iter().map(suspect).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).collect()
+}
+
+/// The code that a failing test runs: the test and its set-up, or what stands in for them.
+pub fn test_code<'a>(code: &'a Codebase, failure: &Failure) -> Vec<Node<'a>> {
+    let node_at = |at: &Location| code.source(&at.path)?.node_at(at);
+    let in_tests = places(failure).filter(|at| code.is_test_code(&at.path)).filter_map(node_at).collect_vec();
+    let around = in_tests.iter().filter_map(|node| node.enclosing_test_blocks().next());
+    let starts = failure.declared_at.iter().cloned().chain(around.map(|block| block.call.node().location()));
+    let nodes = starts.unique().take(3).flat_map(|at| code.test_nodes(&at)).unique().collect_vec();
+    if !nodes.is_empty() {
+        return nodes;
+    }
+    let declared = code.source(&failure.test.suite).map(Source::declarations).unwrap_or_default();
+    declared.into_iter().filter(|found| found.name() == "main").map(Declaration::node).collect()
+}
+
+/// The places that a failure names, the most telling first.
+pub fn places(failure: &Failure) -> impl Iterator<Item = &Location> {
+    let compiled = failure.compile_errors.iter().filter_map(|error| error.location.as_ref());
+    let thrown = [&failure.exception].into_iter().chain(&failure.later).flat_map(|exception| exception.locations());
+    compiled.chain(thrown).chain(failure.printed_frames.iter().filter_map(|frame| frame.location.as_ref())).unique()
+}
+
+fn evidence<'a>(code: &'a Codebase, failure: &Failure) -> Vec<(Declaration<'a>, f64)> {
+    let nodes = places(failure).filter_map(|at| code.source(&at.path)?.node_at(at));
+    let on_stack =
+        nodes.filter_map(Node::enclosing_declaration).filter(|it| it.name() != "main").unique().collect_vec();
+    let mut evidence =
+        on_stack.iter().zip(2..).map(|(found, rank)| (*found, ON_STACK * 2.0 / f64::from(rank))).collect_vec();
+
+    let test = test_code(code, failure);
+    let thrower = on_stack.iter().filter(|found| !found.is_type()).take(2).map(|found| found.node());
+    // A stack knows which types there were, and the test's references may not.
+    let reached = code.reach(test.iter().copied().chain(thrower), MAX_DEPTH);
+    evidence.extend(reached.iter().map(|found| (found.declaration, 1.0 / found.depth as f64)));
+
+    let suite = &failure.test.suite;
+    let closure = code.closure([suite.clone()]).files;
+    let namesakes = closure.iter().filter(|path| is_namesake(path, suite)).filter_map(|path| code.source(path));
+    evidence.extend(namesakes.flat_map(Source::declarations).map(|found| (found, IN_NAMESAKE_FILE)));
+    if failure.symptom == Symptom::CompileError {
+        let files = closure.iter().filter_map(|path| code.source(path)).collect_vec();
+        evidence.extend(named_by_compiler(failure, &files).map(|found| (found, 1.0)));
+    }
+    evidence
+}
+
+/// Such as `Cart` in "The method 'add' isn't defined for the type 'Cart'".
+fn named_by_compiler<'a>(failure: &Failure, files: &[&'a Source]) -> impl Iterator<Item = Declaration<'a>> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"'([\w$]+)[.<?']").unwrap());
+    let quoted = failure.compile_errors.iter().flat_map(|error| QUOTED.captures_iter(&error.message));
+    let names = quoted.map(|found| found[1].to_owned()).unique().take(12).collect_vec();
+    let declaring = files.iter().filter(|file| names.iter().any(|name| file.declares(name))).take(20).collect_vec();
+    let top_level = declaring.into_iter().filter_map(|file| file.root()).flat_map(Node::declarations);
+    top_level.filter(move |found| names.iter().any(|name| name == found.name()))
+}
+
+/// The project's libraries that a suite imports. Code that it calls, and that is missing, belongs in one.
+pub fn imported_by<'a>(code: &'a Codebase, suite: &RelPath) -> Vec<&'a Source> {
+    let imports = code.source(suite).into_iter().flat_map(Source::directives);
+    let imports = imports.filter(|directive| directive.kind == DirectiveKind::Import);
+    imports.filter_map(|import| code.resolve_source(suite, &import.uri)).collect()
+}
+
+/// `cart.dart` is the namesake of `cart_test.dart`.
+fn is_namesake(file: &RelPath, suite: &RelPath) -> bool {
+    suite
+        .file_name()
+        .strip_suffix("_test.dart")
+        .is_some_and(|stem| file.file_name().strip_suffix(".dart") == Some(stem))
+}
+
+/// The stems of the words in prose or in names, so that "parses a heading" meets `parseHeadings`.
+fn words(text: &str) -> HashSet<String> {
+    let text = text.to_snake_case();
+    let stem = |word: &str| word.trim_end_matches('s').chars().take(5).collect::<String>();
+    text.split('_').map(stem).filter(|stem| stem.len() > 2).collect()
+}

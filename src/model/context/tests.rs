@@ -1,0 +1,117 @@
+use std::fs;
+
+use super::*;
+use crate::{
+    model::related,
+    patch::{Change, Patch},
+    project::{Codebase, config::Settings},
+    testing::{Case, path},
+};
+
+const ROOMY: usize = 21_000;
+
+fn context(case: &Case, settings: &Settings, history: &History) -> Context {
+    Context::new(&Question { code: &case.code, history, settings, causes: &case.causes, hints: &[] })
+}
+
+fn opening(case: &Case, settings: &Settings, limit: usize) -> String {
+    context(case, settings, &History::default()).opening(limit).text
+}
+
+fn rewritten(code: &Codebase, file: &str, rewrite: impl Fn(&str) -> String) -> Patch {
+    let before = code.text(&path(file));
+    let after = Some(rewrite(before.as_deref().unwrap_or_default()).into());
+    Patch::from_iter([(path(file), Change { before, after })])
+}
+
+#[test]
+fn each_sample_that_needs_a_model_is_one_short_prompt_with_all_that_its_fix_touches() {
+    let names = fs::read_dir(Case::folder("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let read = |name: &str, file| fs::read_to_string(Case::folder(name).join(file)).unwrap_or_default();
+    let names = names.filter(|name| read(name, "case.json").contains("\"model\"")).collect_vec();
+    assert!(names.len() >= 12);
+    for name in names {
+        let case = Case::recorded(&name);
+        assert_eq!(related(&case.code, case.causes.clone()).len(), 1, "{name}");
+        let prompt = opening(&case, &Settings::default(), ROOMY);
+        let diff = read(&name, "fix.diff");
+        for line in
+            diff.lines().filter(|line| !line.starts_with("---")).filter_map(|line| line.strip_prefix([' ', '-']))
+        {
+            assert!(prompt.contains(line), "{name} lacks `{line}`:\n{prompt}");
+        }
+        assert!(prompt.len() < 4500, "{name}:\n{prompt}");
+    }
+}
+
+#[test]
+fn a_prompt_never_outgrows_its_limit() {
+    let case = Case::recorded("flutter-screen-without-scaffold");
+    for limit in (400..4000).step_by(170) {
+        let prompt = opening(&case, &Settings::default(), limit);
+        assert!(prompt.len() <= limit, "{limit}:\n{prompt}");
+    }
+}
+
+#[test]
+fn in_a_long_file_the_suspect_is_whole_and_the_rest_an_outline() {
+    let mut case = Case::recorded("dart-off-by-one");
+    let filler = (0..200).map(|n| format!("\nint filler{n}() {{\n  return {n} * 1000;\n}}\n")).join("");
+    case.code = case.code.with(&rewritten(&case.code, "lib/trend.dart", |text| format!("{text}{filler}")));
+    let prompt = opening(&case, &Settings::default(), 3000);
+    assert!(prompt.contains("start + size < values.length"), "{prompt}");
+    assert!(prompt.contains(&format!("() {{\n{GAP}\nint filler")) && !prompt.contains("199 * 1000"), "{prompt}");
+}
+
+#[test]
+fn excluded_and_oversized_files_are_neither_shown_nor_quoted_nor_given_on_request() {
+    let case = Case::recorded("dart-null-or-empty");
+    let exclude = globset::GlobSet::new([globset::Glob::new("lib/**").unwrap()]).unwrap();
+    for settings in
+        [Settings { exclude, ..Settings::default() }, Settings { max_file_bytes: 410, ..Settings::default() }]
+    {
+        let context = context(&case, &settings, &History::default());
+        let requests = ["lib/gradebook.dart", "gradebook.dart", "average"].map(str::to_owned);
+        let sent = context.opening(ROOMY).text + &context.requested(&requests, &Shown::default(), ROOMY).text;
+        assert!(sent.contains("lib/gradebook.dart:") && !sent.contains("reduce((a, b)"), "{sent}");
+    }
+}
+
+#[test]
+fn requests_are_met_by_path_or_symbol_and_refused_with_a_reason() {
+    let mut case = Case::recorded("dart-wrong-operator");
+    for (file, text) in [(".env", "PIN=swordfish"), ("lib/a.g.dart", "class Made {}")] {
+        case.code = case.code.with(&Patch::creating(path(file), text));
+    }
+    let context = context(&case, &Settings::default(), &History::default());
+    let answer = |request: &str| context.requested(&[request.to_owned()], &Shown::default(), ROOMY).text;
+    assert!(answer("package:storefront/src/stock/warehouse.dart").contains("class Warehouse {"));
+    assert!(answer("`CouponStore`").contains("class CouponStore"));
+    assert_eq!(answer(".env"), "`.env` may hold secrets, and is never shown or edited.\n");
+    assert_eq!(answer("Made"), "`Made` is in a file that is generated: change its source instead.\n");
+    assert_eq!(answer("../../etc/hosts"), "`../../etc/hosts` is not in the project.\n");
+    assert_eq!(answer("Nothing.here"), "`Nothing.here` does not exist in the project.\n");
+}
+
+#[test]
+fn an_uncommitted_change_ranks_first_and_shows_what_it_replaced() {
+    let case = Case::recorded("dart-wrong-operator");
+    let file = "lib/src/shipping/shipping_rates.dart";
+    let uncommitted = rewritten(&case.code, file, |text| text.replace("isMember &&", "wasMember ||")).reversed();
+    let history = History { uncommitted, ..History::default() };
+    let first = suspects(&case.code, &history, &representatives(&case.causes))[0];
+    assert_eq!(first.declaration.node().source().path().as_str(), file);
+    assert!(context(&case, &Settings::default(), &history).opening(ROOMY).text.contains("wasMember ||"));
+}
+
+#[test]
+fn a_secret_that_a_test_prints_is_masked_though_nothing_there_marks_it() {
+    let mut case = Case::recorded("dart-off-by-one");
+    let secret = concat!("sk-", "Zq8vT3mK1xW7pL5nRb2Kd9Gm4Xt6");
+    case.code = case
+        .code
+        .with(&rewritten(&case.code, "lib/trend.dart", |text| format!("{text}const password = '{secret}';\n")));
+    case.causes[0].failures[0].exception.message = format!("Expected: 'x'\n  Actual: 'id{secret}'");
+    let prompt = opening(&case, &Settings::default(), ROOMY);
+    assert!(prompt.contains("Actual: '") && !prompt.contains(secret), "{prompt}");
+}

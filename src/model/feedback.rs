@@ -1,0 +1,67 @@
+//! Telling the model why its patch was discarded.
+
+use itertools::Itertools;
+
+use super::{
+    context::{Context, Passage, Run, Shown, describe, describe_compile_errors},
+    message::shortened,
+};
+use crate::{
+    diagnose::{CompileError, Failure},
+    guard::Finding,
+};
+
+/// Why the last patch was discarded.
+pub enum Feedback {
+    Refused(Vec<Finding>),
+    HidesAppFault(String),
+    DoesNotCompile(Vec<CompileError>),
+    StillFails(Vec<Failure>),
+    /// Tests that pass without the patch.
+    Breaks(Vec<Failure>),
+    /// The names of tests that no longer run.
+    LosesTests(Vec<String>),
+}
+
+impl Feedback {
+    /// One line, which also serves the user when no attempt is left.
+    pub(super) fn summary(&self) -> String {
+        let first =
+            |failures: &[Failure]| failures.first().map(|it| format!(" ({})", it.test.name)).unwrap_or_default();
+        let summary = match self {
+            Self::Refused(findings) => {
+                let reasons = findings.iter().map(|it| format!("{}:{}: {}", it.path, it.line, it.reason));
+                format!("the patch was refused: {}", reasons.unique().take(5).join("; "))
+            }
+            Self::HidesAppFault(reason) => format!("the patch hides a fault in the app: {reason}"),
+            Self::DoesNotCompile(_) => "the patch does not compile".to_owned(),
+            Self::StillFails(failures) => format!("a test still fails with the patch{}", first(failures)),
+            Self::Breaks(failures) => format!("the patch breaks a test that passed{}", first(failures)),
+            Self::LosesTests(names) => {
+                format!("with the patch, tests no longer run: {}", names.iter().take(5).join("; "))
+            }
+        };
+        shortened(&summary, 1000)
+    }
+
+    /// The errors, and any code that the model needs for them and has not seen.
+    pub(super) fn details(&self, context: &Context, shown: &Shown, limit: usize) -> Passage {
+        let with_failures = |failures: &[&Failure], code: Passage| Passage {
+            text: describe(&context.view, failures, Run::Patched, limit / 3) + &code.text,
+            ..code
+        };
+        match self {
+            Self::DoesNotCompile(errors) => {
+                Passage { text: describe_compile_errors(&context.view, errors, limit), ..Passage::default() }
+            }
+            Self::StillFails(failures) => {
+                with_failures(&failures.iter().collect_vec(), context.more(shown, limit * 2 / 3))
+            }
+            Self::Breaks(failures) => {
+                let failures = failures.iter().collect_vec();
+                with_failures(&failures, context.tests(&failures, shown, limit * 2 / 3))
+            }
+            Self::Refused(_) | Self::HidesAppFault(_) | Self::LosesTests(_) => Passage::default(),
+        }
+    }
+}
