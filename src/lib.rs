@@ -2,7 +2,10 @@
 //!
 //! `ARCHITECTURE.md` has the map of these modules and the invariants that they keep.
 
+pub mod cache;
+pub mod cli;
 pub mod diagnose;
+pub mod event;
 pub mod guard;
 pub mod mask;
 pub mod mend;
@@ -12,7 +15,10 @@ pub mod path;
 pub mod platform;
 pub mod project;
 pub mod repair;
+pub mod report;
 pub mod runner;
+pub mod store;
 pub mod syntax;
 #[cfg(test)]
 mod testing;
+pub mod trial;

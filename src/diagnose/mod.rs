@@ -72,6 +72,12 @@ impl Cause {
         self.failures.iter().map(|failure| &failure.test.suite).collect()
     }
 
+    /// The cause without the failures of `tests`, if any other is left.
+    pub fn without(mut self, tests: &BTreeSet<TestId>) -> Option<Self> {
+        self.failures.retain(|failure| !tests.contains(&failure.test));
+        (!self.failures.is_empty()).then_some(self)
+    }
+
     /// The compile errors of all its suites, each once.
     pub fn compile_errors(&self) -> impl Iterator<Item = &CompileError> {
         self.failures.iter().flat_map(|failure| &failure.compile_errors).unique()

@@ -39,7 +39,7 @@ pub struct Submission<'a> {
 }
 
 /// A patch that the guard did not reject. Only these are ever run or written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cleared {
     patch: Patch,
     findings: Vec<Finding>,

@@ -1,3 +1,153 @@
 //! The repair loop. It emits events and prints nothing.
+//!
+//! Suites run a batch at a time, likely failures first. After each batch the loop *settles*: it withdraws any repair
+//! that does harm, and searches for repairs of what fails. Later batches run on the repaired code. It ends because
+//! every round makes a test pass or closes a cause, and a cause is reopened only a few times.
 
+mod account;
+mod bench;
+mod chain;
+mod check;
+mod footprint;
+mod outcome;
+mod plan;
+mod revise;
+mod round;
+mod schedule;
+mod search;
+mod session;
 pub mod toolbox;
+mod triage;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+pub use account::{Account, Ending, TestCounts};
+pub use chain::Repair;
+pub use check::check;
+pub use outcome::{Outcome, RepairSummary, State};
+pub use plan::{Plan, Planner};
+pub use session::{Selection, Session};
+
+use crate::{
+    cache::Cache,
+    diagnose::{self, Cause, Signature, TestId, explain::Explanation},
+    event::Event,
+    model::{Connection, Conversation},
+    patch::Patch,
+    path::RelPath,
+    project::Sdk,
+    trial::{Lab, Variant},
+};
+use schedule::Schedule;
+use toolbox::Toolbox;
+
+struct Mender<'a> {
+    session: &'a Session,
+    lab: &'a Lab<'a>,
+    toolbox: Toolbox,
+    /// Made when a cause first needs a model.
+    connection: Option<Connection>,
+    provider_failed: bool,
+    repairs: Vec<Repair>,
+    /// The project with all of `repairs`.
+    variant: Variant,
+    closed: HashMap<Signature, Closure>,
+    flaky: BTreeSet<TestId>,
+    setbacks: Setbacks,
+}
+
+/// Why the loop has given up on a cause.
+struct Closure {
+    explanation: Explanation,
+    note: Option<String>,
+}
+
+/// What the loop remembers of repairs that it had to withdraw.
+#[derive(Default)]
+struct Setbacks {
+    banned: HashSet<Patch>,
+    tripwires: BTreeSet<RelPath>,
+    reopened: HashMap<Signature, usize>,
+    conversations: HashMap<Signature, Conversation>,
+    notes: HashMap<Signature, String>,
+}
+
+impl<'a> Mender<'a> {
+    fn new(session: &'a Session, lab: &'a Lab<'a>) -> Result<Self> {
+        let Session { project, settings, code, .. } = session;
+        let package = session.selected.first().and_then(|suite| code.package_of(suite)).unwrap_or(&project.packages[0]);
+        let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool)?;
+        let events = session.events.clone();
+        Ok(Self {
+            session,
+            lab,
+            toolbox: Toolbox::new(project, &sdk, settings, Box::new(move |notice| events(Event::Notice(notice)))),
+            connection: None,
+            provider_failed: false,
+            repairs: Vec::new(),
+            variant: lab.original().clone(),
+            closed: HashMap::new(),
+            flaky: BTreeSet::new(),
+            setbacks: Setbacks::default(),
+        })
+    }
+
+    async fn run(&mut self, cache: &Cache) -> Result<()> {
+        let mut schedule = Schedule::new(self.session, cache);
+        let mut announced = 0;
+        loop {
+            self.settle().await?;
+            let batch = schedule.next(self.pending(), |suite| self.lab.has_run(suite), !self.repairs.is_empty());
+            if batch.is_empty() {
+                return Ok(());
+            }
+            for repair in self.repairs.iter().skip(announced) {
+                self.session.emit(Event::Provisional { summary: repair.summary(), patch: repair.patch() });
+            }
+            announced = self.repairs.len();
+            let purpose =
+                if self.repairs.is_empty() { "Running the tests" } else { "Running the other tests on the repair" };
+            self.lab.results(&self.variant, &batch, purpose).await?;
+        }
+    }
+
+    /// The suites that need a result on the current variant and have none.
+    fn pending(&self) -> Vec<RelPath> {
+        let affected = self.lab.affected(&self.variant, &self.session.fleet.suites);
+        let needed = self.session.selected.iter().cloned().merge(affected).dedup().collect_vec();
+        let known = self.lab.known(&self.variant, &needed);
+        needed.into_iter().filter(|suite| !known.contains_key(suite)).collect()
+    }
+
+    /// Deals with every result at hand.
+    async fn settle(&mut self) -> Result<()> {
+        loop {
+            if self.withdraw_a_bad_repair().await? {
+                continue;
+            }
+            let open = self.causes().into_iter().filter_map(|cause| cause.without(&self.flaky));
+            let open = open.filter(|cause| !self.closed.contains_key(&self.signature(cause))).collect_vec();
+            if open.is_empty() {
+                return Ok(());
+            }
+            self.repair(open).await?;
+        }
+    }
+
+    /// What fails in the selected suites, as far as they have run on the current variant.
+    fn causes(&self) -> Vec<Cause> {
+        let known = self.lab.known(&self.variant, &self.session.selected);
+        diagnose::causes(self.variant.code(), known.iter().map(|(suite, result)| (suite, result.as_ref())))
+    }
+
+    fn signature(&self, cause: &Cause) -> Signature {
+        cause.first().signature(self.variant.code())
+    }
+
+    fn close(&mut self, cause: &Cause, explanation: Explanation, note: Option<String>) {
+        self.closed.insert(self.signature(cause), Closure { explanation, note });
+    }
+}

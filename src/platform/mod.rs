@@ -9,7 +9,9 @@ use std::{env, io};
 use camino::{Utf8Path, Utf8PathBuf};
 use etcetera::BaseStrategy;
 
-pub use os::{MAX_COMMAND_BYTES, create_private_folder, interrupted, link, own_process_tree};
+pub use os::{
+    MAX_COMMAND_BYTES, create_private_folder, interrupted, link, make_private, own_process_tree, sync_folder,
+};
 
 /// The real path, in the form that other programs accept: on Windows, without `\\?\`.
 pub fn canonical(path: &Utf8Path) -> io::Result<Utf8PathBuf> {

@@ -1,6 +1,7 @@
 use std::{fs::DirBuilder, io, os::unix::fs::DirBuilderExt};
 
 use camino::Utf8Path;
+use cap_std::fs::{Dir, Permissions, PermissionsExt};
 use process_wrap::tokio::{CommandWrap, ProcessGroup};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -30,4 +31,17 @@ pub fn link(target: &Utf8Path, link: &Utf8Path) -> io::Result<()> {
 /// Creates a folder, and those above it, for this user alone.
 pub fn create_private_folder(folder: &Utf8Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+pub fn make_private(parent: &Dir, name: &str) -> io::Result<()> {
+    parent.set_permissions(name, Permissions::from_mode(0o700))
+}
+
+/// Makes a rename in `folder` survive a power cut.
+pub fn sync_folder(folder: &Dir) -> io::Result<()> {
+    match folder.open(".")?.sync_all() {
+        // Some network and shared-folder file systems cannot sync a folder.
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        other => other,
+    }
 }

@@ -1,6 +1,7 @@
 use std::{fs, io, os::windows::fs as windows_fs};
 
 use camino::Utf8Path;
+use cap_std::fs::Dir;
 use process_wrap::tokio::{CommandWrap, JobObject};
 
 /// `flutter.bat` runs in cmd.exe, whose lines end at 8,191 characters.
@@ -28,4 +29,14 @@ pub fn link(target: &Utf8Path, link: &Utf8Path) -> io::Result<()> {
 /// The user's profile folder is private already.
 pub fn create_private_folder(folder: &Utf8Path) -> io::Result<()> {
     fs::create_dir_all(folder)
+}
+
+/// A new folder inherits who may read the project.
+pub fn make_private(_parent: &Dir, _name: &str) -> io::Result<()> {
+    Ok(())
+}
+
+/// NTFS journals renames itself.
+pub fn sync_folder(_folder: &Dir) -> io::Result<()> {
+    Ok(())
 }

@@ -2,7 +2,8 @@
 
 use std::{num::NonZeroUsize, thread};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 use tokio::process::Command;
 
 use super::suites::TestConfig;
@@ -13,17 +14,15 @@ use crate::{
 };
 
 #[derive(Clone, Debug)]
-pub struct Runner {
-    /// The project root, or a scratch copy of it.
-    pub(super) root: Utf8PathBuf,
+pub(super) struct Runner {
     pub(super) package: RelPath,
     pub(super) tool: Tool,
-    program: Utf8PathBuf,
+    pub(super) program: Utf8PathBuf,
     arguments: Vec<String>,
 }
 
 impl Runner {
-    pub fn new(root: Utf8PathBuf, code: &Codebase, package: &Package, sdk: &Sdk, user_arguments: &[String]) -> Self {
+    pub fn new(code: &Codebase, package: &Package, sdk: &Sdk, user_arguments: &[String]) -> Self {
         let own = match package.tool {
             Tool::Flutter => "--no-pub",
             Tool::Dart => "--chain-stack-traces",
@@ -36,29 +35,21 @@ impl Runner {
         }
         // The last `--reporter` wins.
         arguments.extend(user_arguments.iter().cloned().chain(["--reporter".to_owned(), "json".to_owned()]));
-        Self { root, package: package.folder.clone(), tool: package.tool, program: sdk.runner.clone(), arguments }
+        Self { package: package.folder.clone(), tool: package.tool, program: sdk.runner.clone(), arguments }
     }
 
-    /// The same runner in another copy of the project.
-    #[must_use]
-    pub fn in_root(&self, root: Utf8PathBuf) -> Self {
-        Self { root, ..self.clone() }
-    }
-
-    /// The same runner for the one test with this full name.
-    #[must_use]
-    pub fn only(&self, name: &str) -> Self {
+    /// The same runner for just the tests with these full names, or for all if there are none.
+    pub fn only(&self, names: &[&str]) -> Self {
         let mut runner = self.clone();
-        let pattern: String =
-            name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_string() } else { escaped(c) }).collect();
-        runner.arguments.push(format!("--name=^{pattern}$"));
+        let pattern = names.iter().map(|name| format!("^{}$", name.chars().map(escaped).join(""))).join("|");
+        runner.arguments.extend((!names.is_empty()).then(|| format!("--name={pattern}")));
         runner
     }
 
-    pub(super) fn command(&self, suites: &[RelPath]) -> Command {
+    pub(super) fn command(&self, root: &Utf8Path, suites: &[RelPath]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).args(suites.iter().map(|suite| suite.relative_to(&self.package)));
-        command.current_dir(self.package.on_disk(&self.root));
+        command.current_dir(self.package.on_disk(root));
         command
     }
 
@@ -84,26 +75,21 @@ impl Runner {
 
 /// Spelt so that neither the regular expression nor a shell script reads anything into it.
 fn escaped(character: char) -> String {
+    if character.is_ascii_alphanumeric() {
+        return character.to_string();
+    }
     character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
     use crate::testing::{codebase, path};
 
     fn runner(files: &[(&str, &str)], arguments: &[&str]) -> Runner {
         let code = codebase(files);
         let sdk = Sdk { runner: "flutter".into(), dart: "dart".into() };
-        Runner::new(
-            "/project".into(),
-            &code,
-            &code.packages()[0],
-            &sdk,
-            &arguments.iter().map(ToString::to_string).collect_vec(),
-        )
+        Runner::new(&code, &code.packages()[0], &sdk, &arguments.iter().map(ToString::to_string).collect_vec())
     }
 
     #[test]
@@ -125,6 +111,6 @@ mod tests {
 
     #[test]
     fn a_test_name_stays_text() {
-        assert_eq!(runner(&[], &[]).only("a (b)").arguments.last().unwrap(), r"--name=^a\u0020\u0028b\u0029$");
+        assert_eq!(runner(&[], &[]).only(&["a (b)"]).arguments.last().unwrap(), r"--name=^a\u0020\u0028b\u0029$");
     }
 }

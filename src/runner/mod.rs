@@ -2,6 +2,8 @@
 
 mod command;
 mod event;
+mod fleet;
+mod imported;
 mod log;
 pub mod process;
 mod result;
@@ -11,14 +13,17 @@ mod tally;
 use std::{collections::VecDeque, time::Duration};
 
 use anyhow::{Result, bail};
+use camino::Utf8Path;
 
-pub use command::Runner;
+pub use fleet::{Fleet, Unrunnable};
+pub use imported::import_results;
 pub use log::Log;
 pub use result::{Ending, Results, Stage, Status, SuiteResult, TestResult};
 pub use suites::suites_of;
 pub use tally::Tally;
 
 use crate::path::RelPath;
+use command::Runner;
 use process::{Exit, Limits, Stream};
 
 /// The exit code of both runners for arguments that they do not know.
@@ -31,12 +36,18 @@ pub type OnTest<'a> = &'a dyn Fn(Status);
 
 impl Runner {
     /// Runs `suites`, and again any whose result another suite spoiled.
-    pub async fn run(&self, suites: &[RelPath], timeout: Option<Duration>, on_test: OnTest<'_>) -> Result<Results> {
+    async fn run(
+        &self,
+        root: &Utf8Path,
+        suites: &[RelPath],
+        timeout: Option<Duration>,
+        on_test: OnTest<'_>,
+    ) -> Result<Results> {
         let limits = Limits { total: timeout, silence: SILENCE };
         let mut results = Results::new();
         let mut batches: VecDeque<Vec<RelPath>> = self.batches(suites).into();
         while let Some(batch) = batches.pop_front() {
-            let (mut run, exit) = self.run_once(&batch, limits, on_test).await?;
+            let (mut run, exit) = self.run_once(root, &batch, limits, on_test).await?;
             for again in spoiled(&run, exit) {
                 run.retain(|suite, _| !again.contains(suite));
                 batches.push_back(again);
@@ -46,9 +57,15 @@ impl Runner {
         Ok(results)
     }
 
-    async fn run_once(&self, suites: &[RelPath], limits: Limits, on_test: OnTest<'_>) -> Result<(Results, Exit)> {
-        let mut tally = Tally::new(&self.root, &self.package);
-        let exit = process::run(self.command(suites), limits, |stream, line| match stream {
+    async fn run_once(
+        &self,
+        root: &Utf8Path,
+        suites: &[RelPath],
+        limits: Limits,
+        on_test: OnTest<'_>,
+    ) -> Result<(Results, Exit)> {
+        let mut tally = Tally::new(root, &self.package);
+        let exit = process::run(self.command(root, suites), limits, |stream, line| match stream {
             Stream::Out => tally.read_event(line).into_iter().for_each(on_test),
             Stream::Err => tally.read_diagnostic(line),
         })

@@ -63,6 +63,11 @@ pub enum Status {
 }
 
 impl TestResult {
+    /// Whether it is a test, and not one of the steps around them.
+    pub fn is_real(&self) -> bool {
+        self.stage == Stage::Test
+    }
+
     pub fn is_failure(&self) -> bool {
         matches!(self.status, Status::Failed | Status::Unfinished)
     }
@@ -72,6 +77,11 @@ impl SuiteResult {
     /// Whether the suite ran to a proper end with no failure. An exit code alone never shows that.
     pub fn is_green(&self) -> bool {
         self.ending == Ending::Complete && self.failures().next().is_none()
+    }
+
+    /// Whether it got through all of its tests, so that `elapsed` says how long they take.
+    pub fn ran_its_tests(&self) -> bool {
+        self.ending == Ending::Complete && self.failures().all(TestResult::is_real)
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {

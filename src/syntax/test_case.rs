@@ -74,16 +74,24 @@ impl<'a> TestBlock<'a> {
         Some(names.join(" "))
     }
 
-    /// The `skip:` argument, where it skips the test. bloc_test's drops states instead.
-    fn skip(self) -> Option<Node<'a>> {
-        self.call.named("skip").filter(|_| self.call.name() != "blocTest")
+    /// Whether the block runs once under its own name, if its text alone tells.
+    fn will_run(self) -> Option<bool> {
+        let is_selective =
+            ["variant", "tags", "testOn", "onPlatform", "solo"].iter().any(|label| self.call.named(label).is_some());
+        // bloc_test's `skip` drops states, not the test.
+        match self.call.named("skip").filter(|_| self.call.name() != "blocTest") {
+            _ if is_selective || self.call.name() == "goldenTest" => None,
+            None => Some(true),
+            Some(skip) if skip.is(Kind::Boolean) => Some(skip.text() == "false"),
+            Some(skip) => skip.string_value().map(|_| false),
+        }
     }
 }
 
 /// What the text of a suite says about the tests that it registers.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct DeclaredTests {
-    /// The full names of the tests that every run registers.
+    /// The full names of the tests that every run registers and does not skip.
     pub names: Vec<String>,
     /// Whether those are all, and no other file decides which of them are skipped.
     pub is_complete: bool,
@@ -109,16 +117,19 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
                 declared.is_complete &= registers_nothing(statement, call);
                 continue;
             };
-            let is_literal = |skip: Node<'_>| skip.is(Kind::Boolean) || skip.string_value().is_some();
-            let has_fixed_outcome = block.skip().is_none_or(is_literal) && block.call.named("variant").is_none();
-            declared.is_complete &= has_fixed_outcome;
-            match block.kind {
-                TestBlockKind::Test => {
-                    match block.full_name().filter(|_| has_fixed_outcome && block.call.name() != "goldenTest") {
-                        Some(name) => declared.names.push(name),
-                        None => declared.is_complete = false,
-                    }
+            match block.will_run() {
+                Some(true) => {}
+                Some(false) => continue,
+                None => {
+                    declared.is_complete = false;
+                    continue;
                 }
+            }
+            match block.kind {
+                TestBlockKind::Test => match block.full_name() {
+                    Some(name) => declared.names.push(name),
+                    None => declared.is_complete = false,
+                },
                 TestBlockKind::Group => match block.callback() {
                     Some(body) => registering.push(body),
                     None => declared.is_complete = false,
@@ -146,7 +157,7 @@ mod tests {
     #[test]
     fn literal_tests_are_all_known() {
         let declared = dart(
-            "void main() { late Cart cart; setUp(() {}); group(Cart, () { test('adds', () {}, skip: 'slow'); }); }",
+            "void main() { late Cart cart; setUp(() {}); group(Cart, () { test('adds', () {}); test('b', () {}, skip: 'slow'); }); }",
         )
         .declared_tests();
         assert_eq!((declared.names, declared.is_complete), (vec!["Cart adds".to_owned()], true));

@@ -79,3 +79,11 @@ fn by_symptom(cause: &Cause) -> Explanation {
     };
     Explanation { kind, text, is_patchable }
 }
+
+/// Whether generated code is missing or stale.
+pub fn needs_generator(situation: Situation<'_>) -> bool {
+    situation
+        .cause
+        .compile_errors()
+        .any(|error| error.message.contains("Error when reading") && error.message.contains(".g.dart"))
+}

@@ -37,6 +37,8 @@ pub struct Settings {
     pub files: Vec<Utf8PathBuf>,
     /// What the project's file asked for and did not get.
     pub ignored: Vec<String>,
+    /// The same for all settings that lead to the same repairs.
+    pub fingerprint: String,
 }
 
 impl Settings {
@@ -59,7 +61,10 @@ impl Settings {
         // Arguments after `--` add to the configured ones, which may hold defines that every run needs.
         let extra_args = own.test_args.take().unwrap_or_default();
         let layer = own.over(project).over(user);
+        let fingerprint =
+            format!("{:?} {extra_args:?}", Layer { approval_required: None, allow_dirty: None, ..layer.clone() });
         Ok(Self {
+            fingerprint,
             provider: layer.provider.unwrap_or_default(),
             model: layer.model,
             base_url: layer.base_url,
@@ -86,7 +91,7 @@ impl Default for Settings {
 }
 
 /// As in `.gitignore`, a pattern matches at any depth, and a folder stands for all that it holds.
-fn globs(patterns: &[String]) -> Result<GlobSet> {
+pub fn globs(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSet::builder();
     for pattern in patterns {
         let plain = pattern.replace('\\', "/");

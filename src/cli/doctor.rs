@@ -1,0 +1,118 @@
+//! `testmend doctor`: every check runs, and each failure says how to mend it.
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Context, Exit, options::ModelOptions};
+use crate::{
+    cache::Cache,
+    event::counted,
+    model::{Connection, Model},
+    project::{
+        Git, Package, Project, Resolution, Sdk,
+        config::{Layer, Settings},
+    },
+    report::{BAD, GOOD, paragraph},
+    runner::suites_of,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    ok: bool,
+    detail: String,
+}
+
+impl Check {
+    fn new(name: &'static str, result: Result<String>) -> Self {
+        Self { name, ok: result.is_ok(), detail: result.unwrap_or_else(|error| format!("{error:#}")) }
+    }
+
+    fn text(&self) -> String {
+        let (style, mark) = if self.ok { (GOOD, "ok") } else { (BAD, "no") };
+        format!("{style}{mark}{style:#} {:14}{}", self.name, paragraph(17, &self.detail).trim_start())
+    }
+}
+
+pub async fn run(context: &Context, args: Args) -> Result<Exit> {
+    let checks = match Project::find(&context.folder) {
+        Ok(project) => examine(&project, args.model.over(Layer::default())).await,
+        Err(error) => vec![Check::new("project", Err(error))],
+    };
+    let ok = checks.iter().all(|check| check.ok);
+    context.print(&json!({ "ok": ok, "checks": checks }), || checks.iter().map(Check::text).collect());
+    Ok(if ok { Exit::Done } else { Exit::Unusable })
+}
+
+async fn examine(project: &Project, flags: Layer) -> Vec<Check> {
+    let names = project.packages.iter().map(|package| &package.name).join(", ");
+    let mut checks = vec![Check::new("project", Ok(format!("{names} in {}", project.root)))];
+    checks.extend(
+        project
+            .selected_packages()
+            .flat_map(|package| toolchain(project, package))
+            .unique_by(|check| check.detail.clone()),
+    );
+    checks.push(Check::new("tests", tests(project)));
+    let history =
+        Git::open(&project.root).map_or("none: renames and your own changes cannot be recognised", |_| "available");
+    checks.push(Check::new("git history", Ok(history.to_owned())));
+    checks.push(Check::new("cache", Cache::of(&project.root).map(|cache| cache.folder().to_string())));
+    match Settings::load(project, flags) {
+        Ok(settings) => checks.extend([
+            Check::new("configuration", Ok(configuration(&settings))),
+            Check::new("provider", provider(&settings).await),
+        ]),
+        Err(error) => checks.push(Check::new("configuration", Err(error))),
+    }
+    checks
+}
+
+fn toolchain(project: &Project, package: &Package) -> Vec<Check> {
+    match Sdk::find(&package.folder.on_disk(&project.root), package.tool) {
+        Ok(sdk) => {
+            let version = sdk.dart_version().map(|version| format!(" (Dart {version})")).unwrap_or_default();
+            let resolution =
+                Resolution::of(&project.root, package, &sdk).map(|found| format!("resolved in {}", found.file));
+            vec![Check::new("sdk", Ok(format!("{}{version}", sdk.runner))), Check::new("packages", resolution)]
+        }
+        Err(error) => vec![Check::new("sdk", Err(error))],
+    }
+}
+
+fn tests(project: &Project) -> Result<String> {
+    let code = project.codebase()?;
+    let count: usize = project
+        .selected_packages()
+        .map(|package| Ok(suites_of(&project.root, &code, package)?.len()))
+        .sum::<Result<_>>()?;
+    ensure!(count > 0, "none found; add a file under test/ whose name ends in _test.dart");
+    Ok(counted(count, "suite"))
+}
+
+fn configuration(settings: &Settings) -> String {
+    let files = if settings.files.is_empty() { "the defaults".to_owned() } else { settings.files.iter().join(" and ") };
+    match settings.ignored.as_slice() {
+        [] => files,
+        ignored => format!(
+            "{files}; {} of the project's file is ignored, and counts only from your own flag, variable or file",
+            ignored.join(", ")
+        ),
+    }
+}
+
+async fn provider(settings: &Settings) -> Result<String> {
+    Model::check_settings(settings)?;
+    Ok(match Model::connect(settings).await? {
+        Connection::Ready(model) => model.name(),
+        Connection::Absent { hint } => format!("none, so only rules repair. {}", hint.unwrap_or_default()),
+    })
+}

@@ -1,0 +1,27 @@
+//! Exit codes. Scripts depend on them.
+
+use crate::mend::{Outcome, State};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// Green, repaired, accepted or done.
+    Done = 0,
+    /// Tests still fail, a patch is not accepted, or a rollback conflicts.
+    Failing = 1,
+    /// Bad usage, configuration or environment.
+    Unusable = 2,
+    /// A proven repair makes the suite green but was not applied.
+    NotApplied = 3,
+    Interrupted = 130,
+}
+
+impl From<&Outcome> for Exit {
+    fn from(outcome: &Outcome) -> Self {
+        match outcome.status {
+            State::Green | State::Repaired => Self::Done,
+            State::Repairable => Self::NotApplied,
+            State::Failing if outcome.suites.runner_did_not_start => Self::Unusable,
+            State::Failing => Self::Failing,
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! `testmend plan` and `testmend fix`.
+
+use std::fs;
+
+use anyhow::{Context as _, Result};
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+
+use super::{
+    Context, Exit,
+    check::conclude,
+    options::{ModelOptions, TestOptions},
+    prompt,
+};
+use crate::{
+    event::{Event, counted},
+    mend::{Ending, Outcome, Plan, Planner, Selection, Session, State},
+    model::Model,
+    patch::Patch,
+    path::RelPath,
+    store::Store,
+    trial::Proven,
+};
+
+#[derive(clap::Args)]
+struct RepairOptions {
+    /// Start from results that `--reporter json` wrote, in CI for instance, instead of running every suite
+    #[arg(long, value_name = "FILE", num_args = 1.., help_heading = "Tests")]
+    from: Vec<Utf8PathBuf>,
+    #[command(flatten)]
+    tests: TestOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    /// Save the patch for `git apply`
+    #[arg(long, value_name = "FILE")]
+    out: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    options: RepairOptions,
+}
+
+#[derive(clap::Args)]
+pub struct FixArgs {
+    /// Apply what the guard accepts without asking
+    #[arg(short = 'y', long, visible_alias = "yes")]
+    apply: bool,
+    #[command(flatten)]
+    options: RepairOptions,
+}
+
+impl RepairOptions {
+    fn open(self, context: &Context) -> Result<Session> {
+        let (project, settings) = context.open(self.model.over(self.tests.layer()))?;
+        Model::check_settings(&settings)?;
+        let selection = Selection {
+            imported: self.from.iter().map(|file| context.folder.join(file)).collect(),
+            ..self.tests.selection()?
+        };
+        Session::open(project, settings, selection, context.progress.events())
+    }
+}
+
+pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit> {
+    let session = args.options.open(context)?;
+    let planner = Planner::open(&session)?;
+    let plan = planner.plan().await?;
+    let (proven, outcome) = planner.prove(&plan, &vec![true; plan.repairs.len()]).await?;
+    planner.save(&plan);
+    if let Some(file) = args.out.map(|file| context.folder.join(file)) {
+        fs::write(&file, for_git_apply(&session, proven.patch())).with_context(|| format!("cannot write {file}"))?;
+    }
+    Ok(conclude(context, &outcome, !context.quiet))
+}
+
+/// `git apply` reads paths from the top of the repository, and silently skips those that it finds elsewhere.
+fn for_git_apply(session: &Session, patch: &Patch) -> String {
+    let top = session.project.root.ancestors().find(|folder| folder.join(".git").exists());
+    let prefix = top.and_then(|top| RelPath::under(top, &session.project.root)).unwrap_or_default();
+    patch
+        .changes()
+        .map(|(path, change)| (prefix.child(path.as_str()), change.clone()))
+        .collect::<Patch>()
+        .unified_diff()
+}
+
+pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
+    let session = args.options.open(context)?;
+    warn_if_dirty(&session);
+    let planner = Planner::open(&session)?;
+    let plan = planner.plan().await?;
+    let (_, proposed) = planner.prove(&plan, &vec![true; plan.repairs.len()]).await?;
+
+    let is_unattended = args.apply || !session.settings.approval_required;
+    let asks = !is_unattended && !context.json && !plan.repairs.is_empty() && prompt::has_terminal();
+    let wanted = if asks {
+        context.progress.pause();
+        prompt::choose(&proposed).await?
+    } else {
+        proposed.repairs.iter().map(|repair| is_unattended && repair.findings.is_empty()).collect()
+    };
+
+    let chosen = if wanted.contains(&true) { Some(planner.prove(&plan, &wanted).await?) } else { None };
+    let outcome = match chosen.filter(|(proven, _)| !proven.patch().is_empty()) {
+        Some((proven, outcome)) => apply(&session, &plan, &proven, outcome)?,
+        None => {
+            planner.save(&plan);
+            proposed
+        }
+    };
+    Ok(conclude(context, &outcome, !context.quiet && !asks))
+}
+
+fn apply(session: &Session, plan: &Plan, proven: &Proven, mut outcome: Outcome) -> Result<Outcome> {
+    let store = Store::open(&session.project.root)?;
+    session.ensure_unchanged()?;
+    let included = plan.repairs.iter().zip(&outcome.repairs).filter(|(_, summary)| summary.included);
+    outcome.applied = Some(store.apply(proven, included.map(|(repair, _)| repair.summary()).unique().join("; "))?);
+    if outcome.status == State::Repairable {
+        outcome.status = State::Repaired;
+        outcome.causes.iter_mut().for_each(|cause| cause.ending = Ending::Repaired);
+    }
+    Ok(outcome)
+}
+
+fn warn_if_dirty(session: &Session) {
+    let changed = session.history.uncommitted.paths().count();
+    if changed > 0 && !session.settings.allow_dirty {
+        session.emit(Event::Notice(format!(
+            "You have uncommitted changes in {}, so a repair will be mixed with them in `git diff`. `--allow-dirty` silences this.",
+            counted(changed, "file")
+        )));
+    }
+}

@@ -1,0 +1,176 @@
+//! The command line: arguments in, an exit code out.
+
+mod check;
+mod doctor;
+mod exit;
+mod fix;
+mod options;
+mod prompt;
+mod rollback;
+
+use std::{env, rc::Rc};
+
+use anyhow::{Context as _, Result};
+use camino::Utf8PathBuf;
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub use exit::Exit;
+
+use crate::{
+    event::Event,
+    platform,
+    project::{
+        Project,
+        config::{Layer, Settings},
+    },
+    report::{self, BAD, progress::Progress},
+    store::{Stale, Store},
+};
+use options::Global;
+
+const EXAMPLES: &str = "\
+Examples:
+  testmend check                    Run the tests and explain what fails
+  testmend plan --out fix.diff      Find and prove a repair, changing nothing
+  testmend fix --apply              Repair without asking
+  testmend fix -p ollama -- -x slow Use a local model; pass arguments to the runner
+  testmend rollback                 Undo the latest repair
+
+Exit codes: 0 green or done, 1 tests still fail, 2 bad usage or environment,
+3 a proven repair was not applied, 130 interrupted.";
+
+/// Turns a failing Flutter or Dart test suite green, and never by cheating
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Repair the failing tests, show the diff, ask, and apply it (the default)
+    Fix(fix::FixArgs),
+    /// Find and prove a repair, changing none of your files
+    Plan(fix::PlanArgs),
+    /// Undo the latest repair
+    Rollback(rollback::Args),
+    /// Run the tests and explain the failures
+    #[command(visible_alias = "run")]
+    Check(check::Args),
+    /// Check the SDK, packages, configuration and provider
+    Doctor(doctor::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What every command is given.
+pub struct Context {
+    /// Where the command runs: `-C`, or the working folder.
+    pub folder: Utf8PathBuf,
+    pub json: bool,
+    pub quiet: bool,
+    pub progress: Rc<Progress>,
+}
+
+impl Context {
+    /// Finds the project and its settings, and takes back any change to it that was cut off.
+    pub fn open(&self, flags: Layer) -> Result<(Project, Settings)> {
+        let project = Project::find(&self.folder)?;
+        if let Some(store) = Store::existing(&project.root)? {
+            self.recover(&store)?;
+        }
+        let settings = Settings::load(&project, flags)?;
+        for setting in &settings.ignored {
+            self.progress.show(Event::Warning(format!(
+                "ignored {setting} in the project's configuration: it counts only from your own flag, variable or file"
+            )));
+        }
+        Ok((project, settings))
+    }
+
+    fn recover(&self, store: &Store) -> Result<()> {
+        store.recover()?.into_iter().for_each(|what| self.progress.show(Event::Warning(what)));
+        Ok(())
+    }
+
+    /// Prints a command's result: `document` with `--json`, else `text`.
+    pub fn print(&self, document: &impl serde::Serialize, text: impl FnOnce() -> String) {
+        self.progress.pause();
+        report::print(&if self.json { report::json(document) } else { text() });
+    }
+}
+
+pub async fn main() -> Exit {
+    let Cli { command, global } =
+        Cli::parse_from(options::with_default_command(&Cli::command(), env::args_os().collect()));
+    let progress = Progress::new(global.verbosity());
+    // Dropping the command ends its processes. The store never waits, so no write is cut off this way.
+    let result = tokio::select! {
+        biased;
+        Ok(()) = platform::interrupted() => Ok(Exit::Interrupted),
+        result = run(command, &global, progress.clone()) => result,
+    };
+    progress.pause();
+    let (exit, message) = match result {
+        Ok(Exit::Interrupted) => (Exit::Interrupted, "interrupted; no file was changed".to_owned()),
+        Ok(exit) => return exit,
+        Err(error) => (if error.is::<Stale>() { Exit::Failing } else { Exit::Unusable }, format!("{error:#}")),
+    };
+    report::eprint(&format!("{BAD}error:{BAD:#} {}\n", report::safe(&message)));
+    if global.json {
+        report::print(&report::json(&serde_json::json!({ "error": message })));
+    }
+    exit
+}
+
+async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Result<Exit> {
+    let folder = global.directory.clone().unwrap_or_else(|| ".".into());
+    let folder = platform::canonical(&folder).with_context(|| format!("cannot open {folder}"))?;
+    let context = &Context { folder, json: global.json, quiet: global.quiet, progress };
+    match command {
+        Command::Fix(args) => fix::fix(context, args).await,
+        Command::Plan(args) => fix::plan(context, args).await,
+        Command::Rollback(args) => rollback::run(context, &args),
+        Command::Check(args) => check::run(context, args).await,
+        Command::Doctor(args) => doctor::run(context, args).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "testmend", &mut script);
+            report::print(&String::from_utf8_lossy(&script));
+            Ok(Exit::Done)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn command_of(line: &str) -> Result<String, clap::error::ErrorKind> {
+        let arguments = options::with_default_command(&Cli::command(), line.split(' ').map(Into::into).collect());
+        let matches = Cli::command().try_get_matches_from(arguments).map_err(|error| error.kind())?;
+        Ok(matches.subcommand_name().unwrap().to_owned())
+    }
+
+    #[test]
+    fn fix_is_the_default_command() {
+        for line in ["testmend", "testmend -y", "testmend -C check --apply", "testmend -m plan", "testmend -- check"] {
+            assert_eq!(command_of(line).unwrap(), "fix", "{line}");
+        }
+    }
+
+    #[test]
+    fn options_may_come_before_the_command() {
+        assert_eq!(command_of("testmend -C app --json run").unwrap(), "check");
+        assert_eq!(command_of("testmend --provider none plan").unwrap(), "plan");
+    }
+
+    #[test]
+    fn a_misspelt_command_never_runs_fix() {
+        assert_eq!(command_of("testmend chek"), Err(clap::error::ErrorKind::InvalidSubcommand));
+        assert_eq!(command_of("testmend --version"), Err(clap::error::ErrorKind::DisplayVersion));
+    }
+}

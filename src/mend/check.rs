@@ -1,0 +1,40 @@
+//! `check`: one real run in the user's own folder, explained.
+
+use anyhow::Result;
+
+use super::{Account, Ending, Outcome, Session, schedule};
+use crate::{
+    diagnose::{self, explain::explain},
+    event::{Event, counted},
+    repair,
+};
+
+pub async fn check(session: &Session) -> Result<Outcome> {
+    let Session { project, code, fleet, selected, settings, .. } = session;
+    session.emit(Event::Step(format!("Running the tests ({})", counted(selected.len(), "suite"))));
+    let results = fleet
+        .run(&project.root, selected, &[], settings.test_timeout, &|status| session.emit(Event::TestEnded(status)))
+        .await?;
+
+    let mut outcome = Outcome::of_results(&results)?;
+    for cause in diagnose::causes(code, &results) {
+        let situation = session.situation(code, &cause);
+        let mut explanation = explain(situation);
+        if let Some(candidate) =
+            explanation.is_patchable.then(|| repair::candidates(situation)).into_iter().flatten().next()
+        {
+            explanation.text = format!(
+                "{} `testmend fix` will try this: {}.",
+                candidate.proposal.diagnosis, candidate.proposal.summary
+            );
+        }
+        outcome.causes.push(Account::new(code, &cause, explanation, Ending::Diagnosed));
+    }
+    outcome.suites.ran_unpatched = selected
+        .iter()
+        .filter(|suite| outcome.suites.not_run.iter().all(|other| other.suite != **suite))
+        .cloned()
+        .collect();
+    schedule::remember_failures(session, &outcome.causes);
+    Ok(outcome)
+}

@@ -1,0 +1,217 @@
+//! What the loop found, and proving whichever part of it the user wants.
+
+mod saved;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Account, Ending, Mender, Outcome, Repair, RepairSummary, Session, State,
+    chain::variant_with,
+    outcome::{ModelUse, NotRun, StepSummary},
+    schedule, triage,
+};
+use crate::{
+    cache::Cache,
+    diagnose::{Cause, TestId},
+    event::Event,
+    guard::{Finding, Verdict},
+    model::Connection,
+    patch::Patch,
+    path::RelPath,
+    runner::{Unrunnable, import_results},
+    trial::{Lab, Proven, Variant},
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    pub repairs: Vec<Repair>,
+    /// What still fails with all of them.
+    unrepaired: Vec<Account>,
+    flaky: BTreeSet<TestId>,
+    model: Option<ModelUse>,
+    /// False if a provider failed, so that asking again may do better.
+    is_final: bool,
+}
+
+pub struct Planner<'a> {
+    session: &'a Session,
+    cache: Cache,
+    lab: Lab<'a>,
+    /// The suites whose unpatched results came from `--from`.
+    imported: Vec<RelPath>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn open(session: &'a Session) -> Result<Self> {
+        let Session { project, code, fleet, settings, events, .. } = session;
+        session.emit(Event::Step("Updating the scratch copy".to_owned()));
+        let cache = Cache::of(&project.root)?;
+        let lab = Lab::open(project, code, &cache, fleet, session.impact(), settings.test_timeout, events.clone())?;
+        let results = import_results(&session.imported, code, &fleet.suites)?;
+        let imported = results.keys().cloned().collect();
+        lab.file(lab.original(), results, &[]);
+        Ok(Self { session, cache, lab, imported })
+    }
+
+    /// Runs the loop, unless a plan for this very tree was just made.
+    pub async fn plan(&self) -> Result<Plan> {
+        if let Some(plan) = self.saved_plan() {
+            self.session
+                .emit(Event::Notice("Nothing has changed since the last plan, so its proof still holds.".to_owned()));
+            return Ok(plan);
+        }
+        let mut mender = Mender::new(self.session, &self.lab)?;
+        mender.run(&self.cache).await?;
+        let plan = mender.into_plan();
+        let causes = plan.repairs.iter().flat_map(|repair| &repair.causes).chain(&plan.unrepaired);
+        schedule::remember_failures(self.session, &causes.cloned().collect_vec());
+        Ok(plan)
+    }
+
+    /// Why only a person may apply `repair`: the guard's findings, and suites that it can affect but that cannot run.
+    pub fn reservations(&self, repair: &Repair) -> Vec<Finding> {
+        let patch = repair.patch();
+        let unproven = self.unrunnable(&patch).into_iter().filter_map(|(suite, why)| match why {
+            Unrunnable::Excluded => None,
+            Unrunnable::NotReady(problem) => Some(Finding {
+                check: "unproven".to_owned(),
+                verdict: Verdict::Review,
+                path: suite.clone(),
+                line: 1,
+                reason: format!("the patch can affect this suite, which cannot run: {problem}"),
+            }),
+        });
+        repair.findings().cloned().chain(unproven.unique_by(|finding| finding.reason.clone())).collect()
+    }
+
+    /// The suites that `patch` can affect and that cannot run.
+    fn unrunnable(&self, patch: &Patch) -> Vec<(&RelPath, &Unrunnable)> {
+        let all = &self.session.fleet.unrunnable;
+        let (suites, patched) = (all.keys().cloned().collect_vec(), patch.paths().cloned().collect_vec());
+        let code = self.session.code.with(patch);
+        let affected: BTreeSet<&RelPath> =
+            patched.iter().flat_map(|path| self.session.impact().affected(&code, &patched, path, &suites)).collect();
+        all.iter().filter(|(suite, _)| affected.contains(suite)).collect()
+    }
+
+    /// Proves the repairs that are `wanted`, leaving out any that does not work without one that is not.
+    pub async fn prove(&self, plan: &Plan, wanted: &[bool]) -> Result<(Proven, Outcome)> {
+        let mut included = wanted.to_vec();
+        let variant = loop {
+            let mut variant = self.lab.original().clone();
+            for (repair, is_included) in plan.repairs.iter().zip(&mut included).filter(|(_, is_included)| **is_included)
+            {
+                *is_included = variant_with(&variant, [repair]).map(|next| variant = next).is_some();
+            }
+            let chosen = plan.repairs.iter().zip(&included).filter(|(_, is_included)| **is_included);
+            let suites = chosen.flat_map(|(repair, _)| repair.suites()).sorted().dedup().cloned().collect_vec();
+            let results = self.lab.results(&variant, &suites, "Checking the chosen repairs").await?;
+            match plan
+                .repairs
+                .iter()
+                .zip(&mut included)
+                .find(|(repair, is_included)| **is_included && repair.has_lapsed(&results))
+            {
+                Some((_, is_included)) => *is_included = false,
+                None => break variant,
+            }
+        };
+        match self.lab.prove(&variant, &plan.flaky).await? {
+            Ok(proven) => self.outcome(plan, &included, &variant, &proven).map(|outcome| (proven, outcome)),
+            Err(harms) => bail!(
+                "without the other repairs, the chosen ones break {}; nothing was applied",
+                harms.iter().map(|harm| &harm.suite).join(", ")
+            ),
+        }
+    }
+
+    fn outcome(&self, plan: &Plan, included: &[bool], variant: &Variant, proven: &Proven) -> Result<Outcome> {
+        let selected = &self.session.selected;
+        let known = self.lab.known(variant, selected);
+        let mut outcome = Outcome::of_results(known.iter().map(|(suite, result)| (suite, result.as_ref())))?;
+        outcome.status = match outcome.status {
+            _ if included.contains(&false) || !plan.unrepaired.is_empty() => State::Failing,
+            State::Green if !proven.patch().is_empty() => State::Repairable,
+            status => status,
+        };
+        for (repair, &included) in plan.repairs.iter().zip(included) {
+            let findings = self.reservations(repair);
+            let ending = match (included, findings.is_empty()) {
+                (_, false) => Ending::NeedsReview,
+                (true, true) => Ending::Repaired,
+                (false, true) => Ending::Skipped,
+            };
+            outcome.causes.extend(repair.causes.iter().map(|cause| Account {
+                ending,
+                note: Some(repair.summary()),
+                ..cause.clone()
+            }));
+            let steps = repair
+                .steps
+                .iter()
+                .map(|step| StepSummary { origin: step.origin.clone(), summary: step.summary.clone() })
+                .collect();
+            let patch = repair.patch();
+            outcome.repairs.push(RepairSummary {
+                steps,
+                files: patch.paths().cloned().collect(),
+                findings,
+                included,
+                diff: patch.unified_diff(),
+            });
+        }
+        outcome.causes.extend(plan.unrepaired.iter().cloned());
+        outcome.diff = proven.patch().unified_diff();
+        outcome.model.clone_from(&plan.model);
+
+        let suites = &mut outcome.suites;
+        suites.not_run.extend(
+            self.unrunnable(proven.patch())
+                .into_iter()
+                .map(|(suite, why)| NotRun { suite: suite.clone(), reason: why.to_string() }),
+        );
+        let has_run = |suite: &&RelPath| suites.not_run.iter().all(|other| other.suite != **suite);
+        suites.ran_patched = proven.suites.iter().filter(has_run).cloned().collect();
+        let unaffected =
+            known.keys().filter(|suite| proven.suites.binary_search(suite).is_err()).filter(has_run).cloned();
+        (suites.on_trust, suites.ran_unpatched) =
+            unaffected.partition(|suite| self.imported.binary_search(suite).is_ok());
+        Ok(outcome)
+    }
+}
+
+impl Mender<'_> {
+    fn into_plan(self) -> Plan {
+        let code = self.variant.code();
+        let mut unrepaired = Vec::new();
+        for cause in self.causes() {
+            if let Some(failure) = cause.failures.iter().find(|failure| self.flaky.contains(&failure.test)) {
+                let failures =
+                    cause.failures.iter().filter(|failure| self.flaky.contains(&failure.test)).cloned().collect();
+                unrepaired.push(Account::new(
+                    code,
+                    &Cause { failures, ..cause.clone() },
+                    triage::flaky(&failure.test),
+                    Ending::NoPatch,
+                ));
+            }
+            if let Some(cause) = cause.without(&self.flaky) {
+                let closure = &self.closed[&self.signature(&cause)];
+                let ending = if closure.explanation.is_patchable { Ending::Unrepaired } else { Ending::NoPatch };
+                unrepaired.push(Account {
+                    note: closure.note.clone(),
+                    ..Account::new(code, &cause, closure.explanation.clone(), ending)
+                });
+            }
+        }
+        let model = match &self.connection {
+            Some(Connection::Ready(model)) => Some(ModelUse { name: model.name(), usage: model.usage() }),
+            _ => None,
+        };
+        Plan { repairs: self.repairs, unrepaired, flaky: self.flaky, model, is_final: !self.provider_failed }
+    }
+}

@@ -1,0 +1,70 @@
+//! Keeping a plan, so that `fix` straight after `plan` applies the very patch that was shown.
+
+use std::{fmt::Write, fs};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Plan, Planner};
+use crate::{patch::digest, trial::Ledger};
+
+const FILE: &str = "plan.json";
+/// Tests also depend on the clock and the machine, which no fingerprint covers.
+const LIFETIME: SignedDuration = SignedDuration::from_hours(1);
+
+#[derive(Serialize, Deserialize)]
+struct Saved<P, L> {
+    fingerprint: String,
+    made: Timestamp,
+    plan: P,
+    ledger: L,
+}
+
+impl Planner<'_> {
+    /// A cache that cannot be written costs only time, so it is no error.
+    pub fn save(&self, plan: &Plan) {
+        if plan.is_final && !plan.repairs.is_empty() {
+            let saved = Saved {
+                fingerprint: self.fingerprint(),
+                made: Timestamp::now(),
+                plan,
+                ledger: &*self.lab.ledger.borrow(),
+            };
+            let _ = self.cache.write(FILE, &saved);
+        }
+    }
+
+    /// Takes the saved plan, if it was made for this very tree and these settings.
+    pub(super) fn saved_plan(&self) -> Option<Plan> {
+        let saved: Saved<Plan, Ledger> = self.cache.read(FILE)?;
+        self.cache.forget(FILE);
+        (Timestamp::now().duration_since(saved.made) < LIFETIME && saved.fingerprint == self.fingerprint()).then(|| {
+            self.lab.ledger.replace(saved.ledger);
+            saved.plan
+        })
+    }
+
+    fn fingerprint(&self) -> String {
+        let session = self.session;
+        let mut facts = format!(
+            "{} {} {:?} {:?}",
+            env!("CARGO_PKG_VERSION"),
+            session.settings.fingerprint,
+            session.selected,
+            session.fleet.programs()
+        );
+        let _ = write!(facts, "{:?}", session.git.as_ref().map(|git| git.commit("HEAD").ok()));
+        for (path, stamp) in
+            session.code.listing().files.iter().filter(|(path, _)| !crate::trial::Impact::is_inert(path))
+        {
+            let _ = write!(facts, "{path} {stamp:?}");
+        }
+        for source in session.code.sources_where(|_| true) {
+            facts += &digest(source.text().as_bytes());
+        }
+        for file in session.fleet.resolutions.iter().map(|resolution| &resolution.file).chain(&session.imported) {
+            facts += &digest(fs::read(file).unwrap_or_default());
+        }
+        digest(facts)
+    }
+}

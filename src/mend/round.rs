@@ -1,0 +1,189 @@
+//! One round of repair for the causes that are open.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{
+    Account, Ending, Mender, Repair,
+    bench::Bench,
+    chain::{SearchState, patches_of},
+    search::{Search, Track},
+    triage,
+};
+use crate::{
+    diagnose::{
+        Cause,
+        explain::{Explanation, explain, needs_generator},
+    },
+    event::Event,
+    model::{self, Connection, Model},
+    patch::Origin,
+    repair::runtime::fault_in_app,
+};
+
+impl Mender<'_> {
+    /// Repairs or closes each of `causes`, except those whose repair clashes with another's and must wait a round.
+    pub(super) async fn repair(&mut self, causes: Vec<Cause>) -> Result<()> {
+        let causes = self.close_unpatchable(causes);
+        self.flaky.extend(triage::find_flaky(self.lab, &self.variant, &causes).await?);
+        let tracks = causes
+            .into_iter()
+            .filter_map(|cause| cause.without(&self.flaky))
+            .map(|cause| Track::new(&self.variant, vec![cause]));
+
+        let search = self.search();
+        let tracks = search.bench.host(tracks.map(|track| search.by_rules(track))).await?;
+        let (mut solved, stuck): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.best.is_some());
+        // What the rules repaired may repair the rest too, so the model waits for a round in which they add nothing.
+        if solved.is_empty() {
+            solved = self.ask_model(stuck).await?;
+        }
+        let kept_before = self.repairs.len();
+        self.keep(solved);
+        self.drop_needless_steps(kept_before).await
+    }
+
+    fn search(&self) -> Search<'_> {
+        let (banned, tripwires) = (&self.setbacks.banned, &self.setbacks.tripwires);
+        Search {
+            session: self.session,
+            lab: self.lab,
+            toolbox: &self.toolbox,
+            bench: Bench::new(self.lab),
+            banned,
+            tripwires,
+        }
+    }
+
+    fn explain(&self, cause: &Cause) -> Explanation {
+        triage::environmental(self.session, cause)
+            .unwrap_or_else(|| explain(self.session.situation(self.variant.code(), cause)))
+    }
+
+    fn close_unpatchable(&mut self, mut causes: Vec<Cause>) -> Vec<Cause> {
+        causes.retain(|cause| {
+            let explanation = self.explain(cause);
+            let can_generate = self.session.settings.generate_command.is_some()
+                && needs_generator(self.session.situation(self.variant.code(), cause));
+            let stays_open = explanation.is_patchable || can_generate;
+            if !stays_open {
+                self.close(cause, explanation, None);
+            }
+            stays_open
+        });
+        causes
+    }
+
+    /// Returns the tracks that the model got somewhere with, and closes the causes of the others.
+    async fn ask_model(&mut self, stuck: Vec<Track>) -> Result<Vec<Track>> {
+        let dependent = triage::find_order_dependent(
+            self.lab,
+            &self.variant,
+            &stuck.iter().map(|track| &track.causes[0]).collect_vec(),
+        )
+        .await?;
+        let mut askable = Vec::new();
+        for track in stuck {
+            let (cause, furthest) = (&track.causes[0], &track.furthest);
+            let mut ahead =
+                furthest.causes.iter().map(|cause| explain(self.session.situation(furthest.variant.code(), cause)));
+            if dependent.contains(&cause.first().test) {
+                self.close(cause, triage::order_dependent(&cause.first().test), None);
+            } else if let Some(obstacle) = ahead.find(|explanation| !explanation.is_patchable) {
+                let behind = furthest
+                    .steps
+                    .last()
+                    .map(|step| format!("After \"{}\", this is in the way: {}", step.summary, obstacle.text));
+                self.close(cause, self.explain(cause), behind.or(track.note));
+            } else {
+                askable.push(track);
+            }
+        }
+        if askable.is_empty() {
+            return Ok(askable);
+        }
+        self.connect().await;
+        let mut tracks = self.regrouped(askable);
+        if let Some(Connection::Ready(model)) = &self.connection {
+            let search = self.search();
+            tracks = search.bench.host(tracks.into_iter().map(|track| search.by_model(track, model))).await?;
+        }
+        self.provider_failed |= tracks.iter().any(|track| track.provider_failed);
+        let (solved, unsolved): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.best.is_some());
+        unsolved.iter().for_each(|track| self.give_up(track));
+        Ok(solved)
+    }
+
+    async fn connect(&mut self) {
+        if self.connection.is_none() {
+            let connection = Model::connect(&self.session.settings).await.unwrap_or_else(|error| {
+                self.provider_failed = true;
+                Connection::Absent { hint: Some(format!("The model could not be reached: {error:#}")) }
+            });
+            if let Connection::Ready(model) = &connection {
+                self.session.emit(Event::Notice(format!("Using the model {}.", model.name())));
+            }
+            self.connection = Some(connection);
+        }
+    }
+
+    /// One track for each conversation. Those that rules have advanced are about code of their own, and stay apart.
+    fn regrouped(&mut self, tracks: Vec<Track>) -> Vec<Track> {
+        if !matches!(self.connection, Some(Connection::Ready(_))) {
+            return tracks;
+        }
+        let (mut tracks, fresh): (Vec<_>, Vec<_>) =
+            tracks.into_iter().partition(|track| !track.furthest.steps.is_empty());
+        let groups = model::related(self.variant.code(), fresh.into_iter().flat_map(|track| track.causes).collect());
+        tracks.extend(groups.into_iter().map(|causes| Track::new(&self.variant, causes)));
+        for track in &mut tracks {
+            track.conversation = self.setbacks.conversations.remove(&self.signature(&track.causes[0]));
+        }
+        tracks
+    }
+
+    fn give_up(&mut self, track: &Track) {
+        for cause in &track.causes {
+            let mut explanation = self.explain(cause);
+            if let Some(fault) = fault_in_app(self.session.situation(self.variant.code(), cause)) {
+                explanation.text = fault;
+            }
+            let no_model = match &self.connection {
+                Some(Connection::Absent { hint }) => Some(format!(
+                    "No rule repairs this. {}",
+                    hint.as_deref().unwrap_or("A model might: see `--provider`.")
+                )),
+                _ => None,
+            };
+            let notes = [self.setbacks.notes.remove(&self.signature(cause)), track.note.clone(), no_model];
+            self.close(cause, explanation, Some(notes.into_iter().flatten().join(" ")));
+        }
+    }
+
+    fn keep(&mut self, solved: Vec<Track>) {
+        let mut variant = self.variant.clone();
+        for track in solved {
+            let Some(best) = track.best else { continue };
+            let Some(with_it) = variant.with_all(patches_of(&best.steps)) else { continue };
+            variant = with_it;
+            let account = |cause: &Cause| {
+                let mut explanation = self.explain(cause);
+                let first = &best.steps[0];
+                explanation.text = match first.origin {
+                    Origin::Model(_) => format!("{} The model's diagnosis: {}", explanation.text, first.diagnosis),
+                    _ => best.steps.iter().map(|step| &step.diagnosis).unique().join(" "),
+                };
+                let mut account = Account::new(self.variant.code(), cause, explanation, Ending::Repaired);
+                account.tests.retain(|test| {
+                    best.causes.iter().flat_map(|left| &left.failures).all(|failure| failure.test != *test)
+                });
+                account
+            };
+            let causes = track.causes.iter().map(account).filter(|account| !account.tests.is_empty()).collect();
+            let signatures = track.causes.iter().map(|cause| self.signature(cause)).collect();
+            let search = SearchState { signatures, uses: track.uses, conversation: track.conversation };
+            self.repairs.push(Repair { steps: best.steps, causes, gained: best.gained, search });
+        }
+        self.variant = variant;
+    }
+}

@@ -1,0 +1,111 @@
+//! The order in which suites run. Failures found early let the rest run once, on the repaired code.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{Account, Session, footprint::Footprint};
+use crate::{cache::Cache, patch::Patch, path::RelPath, project::Codebase};
+
+const LAST_FAILED: &str = "last-failed.json";
+/// Below this, starting the runner twice costs more than it can save.
+const SMALL_PROJECT: usize = 8;
+/// With no hint at all, a project this large runs in thirds until something fails.
+const LARGE_PROJECT: usize = 48;
+
+pub struct Schedule {
+    likely: Vec<RelPath>,
+    third: usize,
+}
+
+impl Schedule {
+    pub fn new(session: &Session, cache: &Cache) -> Self {
+        let last_failed: BTreeSet<RelPath> = cache.read(LAST_FAILED).unwrap_or_default();
+        let freshest = session.history.patches().find(|patch| !patch.is_empty());
+        let count = session.selected.len();
+        Self {
+            likely: if count > SMALL_PROJECT {
+                likely_failures(&session.code, &session.selected, &last_failed, freshest)
+            } else {
+                Vec::new()
+            },
+            third: if count >= LARGE_PROJECT { count.div_ceil(3) } else { count },
+        }
+    }
+
+    /// The next suites to run, of those that are `pending`.
+    pub fn next(
+        &mut self,
+        mut pending: Vec<RelPath>,
+        has_run: impl Fn(&RelPath) -> bool,
+        has_repairs: bool,
+    ) -> Vec<RelPath> {
+        let likely = self.likely.drain(..).filter(|suite| pending.contains(suite)).collect_vec();
+        if !likely.is_empty() {
+            return likely;
+        }
+        pending.sort_by_key(has_run);
+        if !has_repairs {
+            pending.truncate(self.third.max(1));
+        }
+        pending
+    }
+}
+
+/// The suites that failed last time, changed, or name what changed.
+fn likely_failures(
+    code: &Codebase,
+    suites: &[RelPath],
+    last_failed: &BTreeSet<RelPath>,
+    change: Option<&Patch>,
+) -> Vec<RelPath> {
+    let changed: Vec<&RelPath> = change.into_iter().flat_map(Patch::paths).collect();
+    let footprint = change.map(Footprint::of_patch).unwrap_or_default();
+    let names = footprint.declarations().filter(|name| *name != "main").collect_vec();
+    let score = |suite: &RelPath| {
+        let subject = suite.file_name().replace("_test.", ".");
+        let names_a_change = code.source(suite).is_some_and(|source| names.iter().any(|name| source.mentions(name)));
+        let signs = [
+            last_failed.contains(suite),
+            changed.contains(&suite),
+            changed.iter().any(|path| path.file_name() == subject),
+            names_a_change,
+        ];
+        signs.into_iter().fold(0, |score, sign| score * 2 + u8::from(sign))
+    };
+    let scored: Vec<(u8, &RelPath)> =
+        suites.par_iter().map(|suite| (score(suite), suite)).filter(|(score, _)| *score > 0).collect();
+    let best = scored.into_iter().sorted_by_key(|(score, _)| Reverse(*score)).take(SMALL_PROJECT.max(suites.len() / 5));
+    best.map(|(_, suite)| suite.clone()).collect()
+}
+
+/// Only a hint for the next run, so a cache that cannot be written is no error.
+pub fn remember_failures(session: &Session, causes: &[Account]) {
+    let suites: BTreeSet<&RelPath> = causes.iter().flat_map(|cause| &cause.tests).map(|test| &test.suite).collect();
+    let _ = Cache::of(&session.project.root).and_then(|cache| cache.write(LAST_FAILED, &suites));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        patch::Edit,
+        testing::{codebase, path},
+    };
+
+    #[test]
+    fn ranks_last_failures_then_namesakes_then_mentions() {
+        let code = codebase(&[
+            ("lib/cart.dart", "class Cart {\n  int total = 1;\n}\nclass Other {}\n"),
+            ("test/a_test.dart", "var cart = Cart();"),
+            ("test/b_test.dart", "var other = Other();"),
+            ("test/cart_test.dart", ""),
+            ("test/d_test.dart", ""),
+        ]);
+        let change = Patch::editing(code.source(&path("lib/cart.dart")).unwrap(), [Edit::insert(27, "0 + ")]).unwrap();
+        let suites = code.paths().filter(|path| code.is_test_code(path)).cloned().collect_vec();
+        let likely = likely_failures(&code, &suites, &[path("test/d_test.dart")].into(), Some(&change));
+        assert_eq!(likely.iter().map(RelPath::file_name).join(" "), "d_test.dart cart_test.dart a_test.dart");
+    }
+}

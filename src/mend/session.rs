@@ -1,0 +1,121 @@
+//! Everything that a command learns about the project before it runs a test.
+
+use std::cell::OnceCell;
+
+use anyhow::{Context, Result, bail};
+use camino::Utf8PathBuf;
+use globset::GlobSet;
+use itertools::Itertools;
+
+use crate::{
+    diagnose::{Cause, explain::Situation},
+    event::{Event, Events, counted},
+    path::RelPath,
+    project::{Codebase, Git, History, Listing, Project, config::Settings},
+    runner::Fleet,
+    store::Stale,
+    trial::Impact,
+};
+
+/// Which of the project's suites the user wants green.
+#[derive(Debug, Default)]
+pub struct Selection {
+    /// `--test`; empty means all.
+    pub globs: GlobSet,
+    /// `--changed`: only suites that the changes since this revision affect.
+    pub changed_since: Option<String>,
+    /// `--from`: results that need not be got again.
+    pub imported: Vec<Utf8PathBuf>,
+}
+
+pub struct Session {
+    pub project: Project,
+    pub settings: Settings,
+    pub code: Codebase,
+    pub git: Option<Git>,
+    pub history: History,
+    pub fleet: Fleet,
+    pub selected: Vec<RelPath>,
+    pub imported: Vec<Utf8PathBuf>,
+    pub events: Events,
+    impact: OnceCell<Impact>,
+}
+
+impl Session {
+    pub fn open(project: Project, settings: Settings, selection: Selection, events: Events) -> Result<Self> {
+        let code = project.codebase()?;
+        let fleet = Fleet::new(&project, &code, &settings)?;
+        let git = Git::open(&project.root);
+        let history = History::read(git.as_ref(), &code).context("cannot read the git history")?;
+        let is_selected = |suite: &&RelPath| {
+            code.package_of(suite).is_some_and(|package| package.is_selected)
+                && (selection.globs.is_empty() || selection.globs.is_match(suite.as_str()))
+        };
+        let selected = fleet.suites.iter().filter(is_selected).cloned().collect_vec();
+        if selected.is_empty() {
+            let folder = project.home.on_disk(&project.root);
+            match fleet.suites.len() + fleet.unrunnable.len() {
+                0 => bail!("found no tests in {folder}; they are the files under test/ that end in _test.dart"),
+                all => bail!(
+                    "none of the project's {} is in {folder} and matches `--test`, `testPatterns` and `exclude`",
+                    counted(all, "suite")
+                ),
+            }
+        }
+        let mut session = Self {
+            project,
+            settings,
+            code,
+            git,
+            history,
+            fleet,
+            selected,
+            imported: selection.imported,
+            events,
+            impact: OnceCell::new(),
+        };
+        if let Some(revision) = &selection.changed_since {
+            session.selected = session.affected_since(revision)?;
+        }
+        Ok(session)
+    }
+
+    pub fn impact(&self) -> &Impact {
+        self.impact.get_or_init(|| {
+            Impact::new(
+                &self.code,
+                &self.fleet.suites.iter().chain(self.fleet.unrunnable.keys()).cloned().collect_vec(),
+                &self.fleet.resolutions,
+            )
+        })
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.events)(event);
+    }
+
+    pub fn situation<'a>(&'a self, code: &'a Codebase, cause: &'a Cause) -> Situation<'a> {
+        Situation { code, history: &self.history, cause }
+    }
+
+    fn affected_since(&self, revision: &str) -> Result<Vec<RelPath>> {
+        let git = self.git.as_ref().context("`--changed` needs a git repository with a commit")?;
+        let changed = git.changed_paths(&git.merge_base(revision)?, None)?;
+        let affected = changed.iter().flat_map(|path| self.impact().affected(&self.code, &[], path, &self.selected));
+        Ok(affected.sorted().dedup().cloned().collect())
+    }
+
+    /// Fails if a file that the results relied on has been saved, added or removed since the session began.
+    pub fn ensure_unchanged(&self) -> Result<()> {
+        let (then, now) = (self.code.listing(), Listing::of(&self.project)?);
+        let paths = then.files.keys().merge(now.files.keys()).dedup();
+        let changed = paths.filter(|path| then.files.get(*path) != now.files.get(*path));
+        let matters = |path: &&RelPath| {
+            !Impact::is_inert(path) && !self.impact().affected(&self.code, &[], path, &self.fleet.suites).is_empty()
+        };
+        match changed.filter(matters).cloned().collect_vec() {
+            relied_on if relied_on.is_empty() => Ok(()),
+            relied_on => bail!(Stale(relied_on)),
+        }
+    }
+}

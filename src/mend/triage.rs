@@ -1,0 +1,147 @@
+//! Sorting out the failures that no patch should touch: flaky, order-dependent and environmental ones.
+
+use std::{collections::BTreeSet, sync::LazyLock};
+
+use anyhow::Result;
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{Session, footprint};
+use crate::{
+    diagnose::{Cause, Failure, Symptom, TestId, explain::Explanation},
+    path::RelPath,
+    project::Codebase,
+    runner::{Results, Stage, Status},
+    trial::{Lab, Variant},
+};
+
+/// A cause that shows in more suites than this is rerun in only so many.
+const SUITES_RERUN: usize = 2;
+/// For tests that use chance, one more failure proves little.
+const RERUNS_WITH_CHANCE: usize = 5;
+/// Each pass runs one failing test of every suite alone.
+const SOLO_PASSES: usize = 3;
+
+pub fn flaky(test: &TestId) -> Explanation {
+    let text = format!(
+        "\"{}\" is flaky or depends on its environment: it failed, and passed when it was run again unchanged. \
+         No patch could be credited with that. Look for a use of the clock, random numbers, the network or leftover files.",
+        test.name
+    );
+    Explanation { kind: "flaky", text, is_patchable: false }
+}
+
+pub fn order_dependent(test: &TestId) -> Explanation {
+    let text = format!(
+        "\"{}\" is order-dependent: it passes alone and fails after the earlier tests of its file, so they share state. \
+         Create that state in `setUp`, or reset it in `tearDown`.",
+        test.name
+    );
+    Explanation { kind: "order-dependent", text, is_patchable: false }
+}
+
+/// Explains a failure to open something that the project has and its scratch copy lacks.
+pub fn environmental(session: &Session, cause: &Cause) -> Option<Explanation> {
+    static PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:PathNotFound|FileSystem)Exception.*?path = '([^']+)'").unwrap());
+    let named = PATH.captures(&cause.exception().flat_message())?[1].to_owned();
+    let package = session.code.package_of(&cause.first().test.suite)?;
+    let is_copied = package.folder.join(&named).is_ok_and(|path| session.code.exists(&path));
+    (!is_copied && package.folder.on_disk(&session.project.root).join(&named).exists()).then(|| Explanation {
+        kind: "environment",
+        text: format!(
+            "The test opens {named}, which is not part of the scratch copy that testmend works in. \
+             `testmend check` runs the test in place; list it under `exclude` to keep it out of repairs."
+        ),
+        is_patchable: false,
+    })
+}
+
+/// The tests of `causes` that pass when they are run again.
+pub async fn find_flaky(lab: &Lab<'_>, variant: &Variant, causes: &[Cause]) -> Result<BTreeSet<TestId>> {
+    let mut flaky = BTreeSet::new();
+    let mut doubted = causes
+        .iter()
+        .filter(|cause| cause.symptom != Symptom::CompileError)
+        .map(|cause| (cause, reruns_owed(lab, variant, cause)))
+        .collect_vec();
+    for rerun in 0.. {
+        doubted.retain(|(cause, owed)| {
+            rerun < *owed && cause.failures.iter().any(|failure| !flaky.contains(&failure.test))
+        });
+        if doubted.is_empty() {
+            break;
+        }
+        let suites = doubted
+            .iter()
+            .flat_map(|(cause, _)| cause.suites().into_iter().take(SUITES_RERUN))
+            .sorted()
+            .dedup()
+            .cloned()
+            .collect_vec();
+        let results = lab.rerun(variant, &suites, &[], "Reproducing the failures").await?;
+        let failures = doubted.iter().flat_map(|(cause, _)| &cause.failures);
+        flaky.extend(failures.filter(|failure| passes(&results, failure)).map(|failure| failure.test.clone()));
+    }
+    Ok(flaky)
+}
+
+fn reruns_owed(lab: &Lab<'_>, variant: &Variant, cause: &Cause) -> usize {
+    if uses_chance(variant.code(), cause) {
+        return RERUNS_WITH_CHANCE;
+    }
+    // A test that failed both with and without the patch so far has been seen twice already.
+    let patched = lab.affected(variant, &cause.suites().into_iter().cloned().collect_vec());
+    let unpatched = lab.known(lab.original(), &patched);
+    let failed_twice = |failure: &Failure| {
+        unpatched
+            .get(&failure.test.suite)
+            .is_some_and(|result| result.failures().any(|test| test.name == failure.test.name))
+    };
+    usize::from(!cause.failures.iter().all(failed_twice))
+}
+
+fn uses_chance(code: &Codebase, cause: &Cause) -> bool {
+    static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\bRandom(?:\.secure)?\(\)|\.shuffle\(\)|\bStopwatch\(|now\(\)\s*\.(?:m(?:illi|icro))?second")
+            .unwrap()
+    });
+    let reached = footprint::reached(code, cause).into_iter().map(|declaration| declaration.node());
+    footprint::test_nodes(code, cause).into_iter().chain(reached).any(|node| CHANCE.is_match(node.text()))
+}
+
+/// The tests of `causes` that pass when they run alone.
+pub async fn find_order_dependent(lab: &Lab<'_>, variant: &Variant, causes: &[&Cause]) -> Result<BTreeSet<TestId>> {
+    let suites = causes.iter().flat_map(|cause| cause.suites()).sorted().dedup().cloned().collect_vec();
+    let known = lab.known(variant, &suites);
+    // If a suite's first test fails too, the suite has a fault that order cannot explain.
+    let starts_well = |suite: &RelPath| {
+        known.get(suite).and_then(|result| result.tests.first()).is_some_and(|first| !first.is_failure())
+    };
+    let mut untried = causes
+        .iter()
+        .map(|cause| cause.first())
+        .filter(|failure| failure.stage == Stage::Test && starts_well(&failure.test.suite))
+        .collect_vec();
+
+    let mut dependent = BTreeSet::new();
+    for _ in 0..SOLO_PASSES {
+        let solo = untried.iter().copied().unique_by(|failure| &failure.test.suite).collect_vec();
+        untried.retain(|failure| solo.iter().all(|tried| tried.test != failure.test));
+        let suites = solo.iter().map(|failure| failure.test.suite.clone()).collect_vec();
+        let names = solo.iter().map(|failure| failure.test.name.as_str()).collect_vec();
+        let results = lab.rerun(variant, &suites, &names, "Running failing tests alone").await?;
+        dependent
+            .extend(solo.into_iter().filter(|failure| passes(&results, failure)).map(|failure| failure.test.clone()));
+    }
+    Ok(dependent)
+}
+
+fn passes(results: &Results, failure: &Failure) -> bool {
+    results.get(&failure.test.suite).is_some_and(|result| {
+        let fails_again = result.failures().any(|test| test.name == failure.test.name);
+        let has_passed =
+            result.names_with(Status::Passed).any(|name| failure.stage != Stage::Test || name == failure.test.name);
+        has_passed && !fails_again
+    })
+}

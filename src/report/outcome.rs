@@ -1,0 +1,150 @@
+//! The result of `check`, `plan` and `fix` as text.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe};
+use crate::{
+    event::counted,
+    mend::{Account, Ending, Outcome, RepairSummary, State},
+    patch::Origin,
+};
+
+const CAUSES_SHOWN: usize = 20;
+const NAMES_SHOWN: usize = 3;
+
+/// The causes, then the repairs with their diffs.
+pub fn details(outcome: &Outcome) -> String {
+    let mut text: String = outcome.causes.iter().take(CAUSES_SHOWN).map(cause).collect();
+    if let Some(more) = outcome.causes.len().checked_sub(CAUSES_SHOWN).filter(|more| *more > 0) {
+        let _ = writeln!(text, "{DIM}and {}; --json lists them all{DIM:#}\n", counted(more, "more cause"));
+    }
+    text.extend(outcome.repairs.iter().map(repair));
+    text
+}
+
+fn cause(account: &Account) -> String {
+    let (style, label) = match account.ending {
+        Ending::Diagnosed => (BAD, "failing"),
+        Ending::Repaired => (GOOD, "repairable"),
+        Ending::NeedsReview => (WARNING, "needs review"),
+        Ending::Skipped => (WARNING, "skipped"),
+        Ending::Unrepaired => (BAD, "not repaired"),
+        Ending::NoPatch => (BAD, "no patch"),
+    };
+    let place = account.location.as_ref().map(|at| format!(" at {}", safe(&at.to_string()))).unwrap_or_default();
+    let mut text = format!("{style}{label}:{style:#} {BOLD}{}{place}{BOLD:#}\n", account.kind);
+    if let (Some(at), Some(line)) = (&account.location, &account.source_line) {
+        let excerpt: String = safe(line.trim()).chars().take(200).collect();
+        let _ = writeln!(text, "  {DIM}{} |{DIM:#} {excerpt}", at.line);
+    }
+    text += &paragraph(2, &account.explanation);
+    if let Some(note) = account.note.as_ref().filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
+    {
+        text += &paragraph(2, note);
+    }
+    for test in account.tests.iter().take(NAMES_SHOWN) {
+        let _ = writeln!(text, "  {DIM}- {}{DIM:#}", safe(&test.to_string()));
+    }
+    if account.tests.len() > NAMES_SHOWN {
+        let _ = writeln!(text, "  {DIM}- and {} more{DIM:#}", account.tests.len() - NAMES_SHOWN);
+    }
+    text + "\n"
+}
+
+pub fn repair(repair: &RepairSummary) -> String {
+    let mut text = String::new();
+    for step in &repair.steps {
+        let author = match &step.origin {
+            Origin::Rule(name) => format!("rule {name}"),
+            Origin::Model(name) => format!("model {name}"),
+            _ => "generateCommand".to_owned(),
+        };
+        let _ = writeln!(text, "{BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", safe(&step.summary), safe(&author));
+    }
+    for finding in &repair.findings {
+        let _ = write!(
+            text,
+            "{WARNING}review:{WARNING:#} {}:{}\n{}",
+            safe(finding.path.as_str()),
+            finding.line,
+            paragraph(2, &finding.reason)
+        );
+    }
+    text + &coloured_diff(&repair.diff) + "\n"
+}
+
+/// Where things stand, what ran, and what to do next.
+pub fn summary(outcome: &Outcome) -> String {
+    let tests = outcome.tests;
+    let skipped = if tests.skipped > 0 { format!(", {} skipped", tests.skipped) } else { String::new() };
+    let counts = format!("{} passed, {} failed{skipped}", tests.passed, tests.failed);
+    let files = counted(
+        outcome.repairs.iter().filter(|repair| repair.included).flat_map(|repair| &repair.files).unique().count(),
+        "file",
+    );
+    let (style, headline) = match (outcome.status, outcome.applied) {
+        (State::Green, _) if outcome.suites.ran_unpatched.is_empty() && outcome.suites.on_trust.is_empty() => {
+            (GOOD, "The changes affect no test.".to_owned())
+        }
+        (State::Green, _) => (GOOD, format!("The tests pass: {counts}.")),
+        (State::Repaired, _) => (GOOD, format!("Changed {files}. The tests pass: {counts}.")),
+        (State::Repairable, _) => (GOOD, format!("With this patch the tests pass: {counts}.")),
+        (State::Failing, Some(_)) => (BAD, format!("Changed {files}. Some tests still fail: {counts}.")),
+        (State::Failing, None) if outcome.diff.is_empty() => (BAD, format!("The tests fail: {counts}.")),
+        (State::Failing, None) => (BAD, format!("With this patch some tests still fail: {counts}.")),
+    };
+    let remarks = [coverage(outcome), model_use(outcome), next_step(outcome)].into_iter().flatten();
+    format!("{style}{headline}{style:#}\n{}", remarks.map(|remark| paragraph(0, &remark)).join(""))
+}
+
+fn coverage(outcome: &Outcome) -> Option<String> {
+    let suites = &outcome.suites;
+    let mut sentences = Vec::new();
+    if !suites.ran_patched.is_empty() {
+        let others = match suites.ran_unpatched.len() {
+            0 => String::new(),
+            count => format!(", and {count} that it cannot affect without it"),
+        };
+        sentences.push(format!("Ran {} on the patch{others}.", counted(suites.ran_patched.len(), "suite")));
+    }
+    if !suites.on_trust.is_empty() {
+        sentences
+            .push(format!("Took the results of {} from --from on trust.", counted(suites.on_trust.len(), "suite")));
+    }
+    for (reason, left_out) in
+        suites.not_run.iter().into_group_map_by(|suite| &suite.reason).into_iter().sorted_by_key(|(reason, _)| *reason)
+    {
+        let names = left_out.iter().take(NAMES_SHOWN).map(|left_out| &left_out.suite).join(", ");
+        sentences.push(format!("Did not run {} ({names}): {reason}.", counted(left_out.len(), "suite")));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+fn model_use(outcome: &Outcome) -> Option<String> {
+    let (name, usage) = outcome.model.as_ref().map(|model| (&model.name, model.usage))?;
+    Some(format!(
+        "Made {} to {name}: {} tokens sent, {} received.",
+        counted(usage.requests as usize, "request"),
+        usage.prompt_tokens,
+        usage.answer_tokens
+    ))
+}
+
+fn next_step(outcome: &Outcome) -> Option<String> {
+    let is_held =
+        |repair: &&RepairSummary| !repair.findings.is_empty() && (outcome.applied.is_none() || !repair.included);
+    let review = match outcome.repairs.iter().filter(is_held).count() {
+        0 => String::new(),
+        held => {
+            format!(" {} can be applied only after review, by `testmend fix` in a terminal.", counted(held, "repair"))
+        }
+    };
+    match outcome.applied {
+        Some(_) => Some(format!("`testmend rollback` undoes this.{review}")),
+        None if outcome.repairs.is_empty() => None,
+        None if outcome.repairs.iter().all(|repair| is_held(&repair)) => Some(format!("No file was changed.{review}")),
+        None => Some(format!("No file was changed; `testmend fix --apply` applies the patch.{review}")),
+    }
+}

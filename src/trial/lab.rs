@@ -1,0 +1,212 @@
+//! Running suites on variants of the project, each at most once.
+//!
+//! A result is filed under the patched files that can affect its suite. It therefore answers for every variant that
+//! agrees on those files, and "rerun what a patch affects" needs no bookkeeping of its own.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use tokio::{process::Command, sync::Mutex};
+
+use super::{Impact, Variant, scratch::Scratch};
+use crate::{
+    cache::{Cache, Claim},
+    event::{Event, Events, counted},
+    patch::{Patch, digest},
+    path::RelPath,
+    project::{Codebase, Project, config::CommandLine},
+    runner::{
+        Fleet, Results, SuiteResult,
+        process::{self, Exit, Limits},
+    },
+    syntax::DeclaredTests,
+};
+
+/// A candidate gets this many times what its suites took before, on top of [`START_ALLOWANCE`].
+const CANDIDATE_SLOWDOWN: u32 = 5;
+const START_ALLOWANCE: Duration = Duration::from_secs(20);
+const GENERATOR_SILENCE: Duration = Duration::from_secs(300);
+
+pub type Known = BTreeMap<RelPath, Rc<SuiteResult>>;
+
+/// Results by suite, then by a digest of the patched files that can affect it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ledger {
+    results: BTreeMap<RelPath, BTreeMap<String, Rc<SuiteResult>>>,
+    /// The project files that the tests rewrote while a suite ran, under the same digest.
+    rewrites: BTreeMap<RelPath, BTreeMap<String, Vec<RelPath>>>,
+}
+
+pub struct Lab<'a> {
+    pub(super) fleet: &'a Fleet,
+    pub(super) impact: &'a Impact,
+    pub(super) original: Variant,
+    timeout: Option<Duration>,
+    events: Events,
+    scratch: Mutex<Scratch>,
+    pub ledger: RefCell<Ledger>,
+    pub(super) declared: RefCell<BTreeMap<RelPath, Rc<DeclaredTests>>>,
+    _claim: Claim,
+}
+
+impl<'a> Lab<'a> {
+    pub fn open(
+        project: &Project,
+        code: &Codebase,
+        cache: &Cache,
+        fleet: &'a Fleet,
+        impact: &'a Impact,
+        timeout: Option<Duration>,
+        events: Events,
+    ) -> Result<Self> {
+        let claim = cache.claim()?;
+        let scratch = Mutex::new(Scratch::open(&cache.folder().join("scratch"), project, code)?);
+        Ok(Self {
+            fleet,
+            impact,
+            original: Variant { code: code.clone() },
+            timeout,
+            events,
+            scratch,
+            ledger: RefCell::default(),
+            declared: RefCell::default(),
+            _claim: claim,
+        })
+    }
+
+    pub fn original(&self) -> &Variant {
+        &self.original
+    }
+
+    /// Those of `suites` that the variant's patch can affect.
+    pub fn affected(&self, variant: &Variant, suites: &[RelPath]) -> Vec<RelPath> {
+        self.keys(variant, suites).into_iter().filter(|(_, key)| !key.is_empty()).map(|(suite, _)| suite).collect()
+    }
+
+    /// Whether two variants are the same as far as `suites` can tell.
+    pub fn look_alike(&self, one: &Variant, other: &Variant, suites: &[RelPath]) -> bool {
+        self.keys(one, suites) == self.keys(other, suites)
+    }
+
+    /// The results at hand for `suites` on this variant.
+    pub fn known(&self, variant: &Variant, suites: &[RelPath]) -> Known {
+        let ledger = self.ledger.borrow();
+        let filed =
+            |(suite, key): (RelPath, String)| Some((suite.clone(), ledger.results.get(&suite)?.get(&key)?.clone()));
+        self.keys(variant, suites).into_iter().filter_map(filed).collect()
+    }
+
+    pub fn has_run(&self, suite: &RelPath) -> bool {
+        self.ledger.borrow().results.contains_key(suite)
+    }
+
+    /// The results of `suites` on this variant, running those that have none.
+    pub async fn results(&self, variant: &Variant, suites: &[RelPath], purpose: &str) -> Result<Known> {
+        let mut scratch = self.scratch.lock().await;
+        let known = self.known(variant, suites);
+        let missing: Vec<RelPath> = suites.iter().filter(|suite| !known.contains_key(*suite)).cloned().collect();
+        if !missing.is_empty() {
+            let results = self.run(&mut scratch, variant, &missing, &[], purpose).await?;
+            self.file(variant, results, &scratch.rewritten()?);
+        }
+        Ok(self.known(variant, suites))
+    }
+
+    /// Runs `suites` again, or just the named tests, to see whether a result holds. Nothing is filed.
+    pub async fn rerun(&self, variant: &Variant, suites: &[RelPath], only: &[&str], purpose: &str) -> Result<Results> {
+        self.run(&mut *self.scratch.lock().await, variant, suites, only, purpose).await
+    }
+
+    /// Files results that were got elsewhere, or that replace a spoiled one.
+    pub fn file(&self, variant: &Variant, results: Results, rewritten: &[RelPath]) {
+        let keys = self.keys(variant, &results.keys().cloned().collect::<Vec<_>>());
+        let mut ledger = self.ledger.borrow_mut();
+        for (suite, result) in results {
+            if !rewritten.is_empty() {
+                ledger.rewrites.entry(suite.clone()).or_default().insert(keys[&suite].clone(), rewritten.to_vec());
+            }
+            ledger.results.entry(suite.clone()).or_default().insert(keys[&suite].clone(), Rc::new(result));
+        }
+    }
+
+    /// For each of `suites`, the project files that were rewritten while it ran on this variant.
+    pub(super) fn rewrites(&self, variant: &Variant, suites: &[RelPath]) -> BTreeMap<RelPath, Vec<RelPath>> {
+        let ledger = self.ledger.borrow();
+        let filed =
+            |(suite, key): (RelPath, String)| Some((suite.clone(), ledger.rewrites.get(&suite)?.get(&key)?.clone()));
+        self.keys(variant, suites).into_iter().filter_map(filed).collect()
+    }
+
+    /// Runs the user's code generator in `package` on this variant, and returns what it wrote.
+    pub async fn generate(&self, variant: &Variant, package: &RelPath, command: &CommandLine) -> Result<Patch> {
+        let mut scratch = self.scratch.lock().await;
+        (self.events)(Event::Step("Running the code generator".to_owned()));
+        scratch.sync(&variant.code)?;
+        let folder = package.on_disk(scratch.root());
+        let program = which::which_in(&command.0[0], std::env::var_os("PATH"), &folder)
+            .with_context(|| format!("cannot find `{}`", command.0[0]))?;
+        let mut generator = Command::new(program);
+        generator.args(&command.0[1..]).current_dir(folder);
+        let mut last_words = String::new();
+        let limits = Limits { total: self.timeout, silence: GENERATOR_SILENCE };
+        let exit = process::run(generator, limits, |_, line| {
+            if !line.trim().is_empty() {
+                line.clone_into(&mut last_words)
+            }
+        })
+        .await?;
+        if exit != Exit::Code(0) {
+            bail!("`generateCommand` failed: {last_words}");
+        }
+        scratch.changes_from(&variant.code)
+    }
+
+    async fn run(
+        &self,
+        scratch: &mut Scratch,
+        variant: &Variant,
+        suites: &[RelPath],
+        only: &[&str],
+        purpose: &str,
+    ) -> Result<Results> {
+        if suites.is_empty() {
+            return Ok(Results::new());
+        }
+        (self.events)(Event::Step(format!("{purpose} ({})", counted(suites.len(), "suite"))));
+        scratch.sync(&variant.code).context("cannot update the scratch copy")?;
+        let timeout = [self.timeout, self.allowance(variant, suites)].into_iter().flatten().min();
+        self.fleet.run(scratch.root(), suites, only, timeout, &|status| (self.events)(Event::TestEnded(status))).await
+    }
+
+    /// How long a patched run may take, if every suite has been through its tests before.
+    fn allowance(&self, variant: &Variant, suites: &[RelPath]) -> Option<Duration> {
+        let ledger = self.ledger.borrow();
+        let longest = |suite| {
+            let whole_runs = ledger.results.get(suite)?.values().filter(|result| result.ran_its_tests());
+            whole_runs.map(|result| result.elapsed).max()
+        };
+        let before: Duration = suites.iter().map(longest).sum::<Option<_>>()?;
+        (!variant.code.patch().is_empty()).then(|| START_ALLOWANCE + before * CANDIDATE_SLOWDOWN)
+    }
+
+    /// For each suite, a digest of the patched files that can affect it. It is empty if none can.
+    fn keys(&self, variant: &Variant, suites: &[RelPath]) -> BTreeMap<RelPath, String> {
+        let patch = variant.code.patch();
+        let patched: Vec<RelPath> = patch.paths().cloned().collect();
+        let mut keys: BTreeMap<RelPath, String> = suites.iter().map(|suite| (suite.clone(), String::new())).collect();
+        for (path, change) in patch.changes() {
+            let version = digest(format!("{path}\0{:?}", change.after.as_deref().map(digest)));
+            let affected: BTreeSet<&RelPath> = self.impact.affected(&variant.code, &patched, path, suites);
+            for (_, key) in keys.iter_mut().filter(|(suite, _)| affected.contains(suite)) {
+                *key = digest(format!("{key}{version}"));
+            }
+        }
+        keys
+    }
+}

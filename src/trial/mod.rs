@@ -1,0 +1,35 @@
+//! Running patches in a scratch copy, and comparing the results with the unpatched ones.
+
+mod compare;
+mod impact;
+mod lab;
+mod proof;
+mod scratch;
+
+pub use compare::Comparison;
+pub use impact::Impact;
+pub use lab::{Known, Lab, Ledger};
+pub use proof::{Harm, Proven};
+
+use crate::{guard::Cleared, project::Codebase};
+
+/// The project with patches that the guard has cleared. Nothing else is ever run.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    code: Codebase,
+}
+
+impl Variant {
+    pub fn code(&self) -> &Codebase {
+        &self.code
+    }
+
+    /// This variant with one more patch, unless that overlaps what is here.
+    pub fn with(&self, cleared: &Cleared) -> Option<Self> {
+        Some(Self { code: self.code.with(&self.code.rebase(cleared.patch()).ok()?) })
+    }
+
+    pub fn with_all<'a>(&self, patches: impl IntoIterator<Item = &'a Cleared>) -> Option<Self> {
+        patches.into_iter().try_fold(self.clone(), |variant, cleared| variant.with(cleared))
+    }
+}

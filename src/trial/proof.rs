@@ -1,0 +1,99 @@
+//! Showing that a patch does no harm. The store takes nothing less.
+
+use std::{collections::BTreeSet, rc::Rc};
+
+use anyhow::Result;
+
+use super::{Comparison, Known, Lab, Variant};
+use crate::{
+    diagnose::TestId,
+    patch::Patch,
+    path::RelPath,
+    runner::{Status, SuiteResult},
+    syntax::{DeclaredTests, Source},
+};
+
+/// A patch on which every suite that it can affect has run, with nothing broken or lost.
+#[derive(Debug)]
+pub struct Proven {
+    patch: Patch,
+    /// The suites that ran on it.
+    pub suites: Vec<RelPath>,
+}
+
+impl Proven {
+    pub fn patch(&self) -> &Patch {
+        &self.patch
+    }
+}
+
+/// What a patch does to one suite that it must not.
+#[derive(Debug)]
+pub struct Harm {
+    pub suite: RelPath,
+    /// Tests that pass only without the patch.
+    pub broken: Vec<String>,
+    /// Tests that no longer run, or a note that the run rewrote the project's files.
+    pub lost: Vec<String>,
+}
+
+impl Lab<'_> {
+    /// Runs whatever has yet to run on `variant`. `flaky` tests are not held against it.
+    pub async fn prove(&self, variant: &Variant, flaky: &BTreeSet<TestId>) -> Result<Result<Proven, Vec<Harm>>> {
+        let suites = self.affected(variant, &self.fleet.suites);
+        let results = self.results(variant, &suites, "Checking the patch").await?;
+        let harms = self.harms(variant, &results, flaky).await?;
+        Ok(if harms.is_empty() { Ok(Proven { patch: variant.code.patch(), suites }) } else { Err(harms) })
+    }
+
+    /// The harm among `results` of `variant`. A suite runs unpatched only if its text cannot vouch for it.
+    pub async fn harms(&self, variant: &Variant, results: &Known, flaky: &BTreeSet<TestId>) -> Result<Vec<Harm>> {
+        let affected = self.affected(variant, &results.keys().cloned().collect::<Vec<_>>());
+        let rewrites = self.rewrites(variant, &affected);
+        let unpatched = self.known(&self.original, &affected);
+        let is_doubtful = |suite: &&RelPath| {
+            !unpatched.contains_key(*suite)
+                && (rewrites.contains_key(*suite) || !speaks_for_itself(&results[*suite], &self.declared_in(suite)))
+        };
+        let doubtful: Vec<RelPath> = affected.iter().filter(is_doubtful).cloned().collect();
+        self.results(&self.original, &doubtful, "Comparing with the unpatched code").await?;
+
+        let always_rewritten: BTreeSet<RelPath> =
+            self.rewrites(&self.original, &self.fleet.suites).into_values().flatten().collect();
+        let mut harms = Vec::new();
+        for (suite, before) in self.known(&self.original, &affected) {
+            let after = &results[&suite];
+            let Comparison { mut broken, mut lost, .. } = Comparison::of(&before, after);
+            broken.retain(|name| !flaky.contains(&TestId { suite: suite.clone(), name: name.clone() }));
+            // A suite that did not load has no results to lose, but its text still says what it should hold.
+            if !before.ran_its_tests() && after.ran_its_tests() && !self.fleet.filters_tests {
+                lost.extend(missing(after, &self.declared_in(&suite)));
+            }
+            let rewritten = rewrites.get(&suite).into_iter().flatten().filter(|path| !always_rewritten.contains(*path));
+            lost.extend(rewritten.map(|path| format!("(the run rewrites {path})")));
+            if !broken.is_empty() || !lost.is_empty() {
+                harms.push(Harm { suite, broken, lost });
+            }
+        }
+        Ok(harms)
+    }
+
+    fn declared_in(&self, suite: &RelPath) -> Rc<DeclaredTests> {
+        let read = || Rc::new(self.original.code.source(suite).map(Source::declared_tests).unwrap_or_default());
+        self.declared.borrow_mut().entry(suite.clone()).or_insert_with(read).clone()
+    }
+}
+
+/// Whether a result is green with every test that the suite can register.
+fn speaks_for_itself(result: &SuiteResult, declared: &DeclaredTests) -> bool {
+    result.is_green() && declared.is_complete && missing(result, declared).is_empty()
+}
+
+/// The declared tests that have no result, or are skipped although their text does not say so.
+fn missing(result: &SuiteResult, declared: &DeclaredTests) -> Vec<String> {
+    let mut ran: Vec<&str> =
+        [Status::Passed, Status::Failed].into_iter().flat_map(|status| result.names_with(status)).collect();
+    let is_missing =
+        |name: &&String| ran.iter().position(|other| other == name).map(|index| ran.swap_remove(index)).is_none();
+    declared.names.iter().filter(is_missing).cloned().collect()
+}

@@ -1,0 +1,85 @@
+//! Carrying the result of `pub get` over to a copy, so that it runs its own code and never resolves again.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+use camino::Utf8Path;
+use filetime::FileTime;
+use serde_json::Value;
+use url::Url;
+
+use super::remove;
+use crate::{
+    path::RelPath,
+    platform,
+    project::{Listing, Project, Resolution, Stamp},
+};
+
+/// What the runners read from `.dart_tool`. Compiler caches are useless at another path.
+const NEEDED: [&str; 5] = ["package_graph.json", "package_config_subset", "version", "pub", "flutter_gen"];
+
+pub(super) fn is_lock_file(path: &RelPath) -> bool {
+    path.file_name() == "pubspec.lock"
+}
+
+pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
+    for package in &project.packages {
+        let tool_folder = package.folder.child(".dart_tool");
+        let (from, to) = (tool_folder.on_disk(&project.root), tool_folder.on_disk(root));
+        let config = package.folder.child(Resolution::FILE);
+        let relocated =
+            config.on_disk(&project.root).is_file().then(|| relocated(project, &config, root)).transpose()?;
+        // What was compiled under another resolution is stale.
+        if relocated != fs::read_to_string(config.on_disk(root)).ok() {
+            remove(&to)?;
+        }
+        fs::create_dir_all(&to)?;
+        if let Some(text) = relocated {
+            fs::write(config.on_disk(root), text)?;
+        }
+        let needed = NEEDED.map(|name| RelPath::root().child(name));
+        for (path, stamp) in Listing::below(&from, needed.iter().filter(|path| path.on_disk(&from).exists()))?.files {
+            let (file, copy) = (path.on_disk(&from), path.on_disk(&to));
+            if !copy.metadata().is_ok_and(|metadata| Stamp::from(&metadata) == stamp) {
+                fs::create_dir_all(path.parent().on_disk(&to))?;
+                remove(&copy)?;
+                reflink_copy::reflink_or_copy(&file, &copy)?;
+                filetime::set_file_mtime(&copy, FileTime::from_last_modification_time(&file.metadata()?))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The package config with the project's packages in the copy, and all others where they are.
+fn relocated(project: &Project, config: &RelPath, root: &Utf8Path) -> Result<String> {
+    let file = config.on_disk(&project.root);
+    let resolution = Resolution::nearest(&config.parent().parent().on_disk(&project.root))?;
+    let mut document: Value = serde_json::from_slice(&fs::read(&file)?)?;
+    for entry in document["packages"].as_array_mut().context("no list of packages")? {
+        let Some(place) = entry["name"].as_str().and_then(|name| resolution.root_of(name)) else { continue };
+        let real = platform::canonical(place).unwrap_or_else(|_| place.to_owned());
+        let is_copied = |path: &RelPath| {
+            path.is_under(&config.parent()) || project.packages.iter().any(|package| package.folder == *path)
+        };
+        let place = RelPath::under(&project.root, &real)
+            .filter(is_copied)
+            .map_or_else(|| place.to_owned(), |path| path.on_disk(root));
+        entry["rootUri"] =
+            Url::from_directory_path(&place).ok().with_context(|| format!("{place} is not absolute"))?.as_str().into();
+    }
+    Ok(serde_json::to_string_pretty(&document)?)
+}
+
+/// pub resolves again unless the lock file is newer than the pubspecs, and the package config newer still.
+pub(super) fn mark_fresh(root: &Utf8Path, packages: &[RelPath]) -> Result<()> {
+    let pubspecs = packages
+        .iter()
+        .flat_map(|folder| ["pubspec.yaml", "pubspec_overrides.yaml"].map(|name| folder.child(name).on_disk(root)));
+    let times = pubspecs.filter_map(|file| Some(FileTime::from_last_modification_time(&file.metadata().ok()?)));
+    let newest = times.fold(FileTime::now(), FileTime::max);
+    let outputs = packages
+        .iter()
+        .flat_map(|folder| ["pubspec.lock", Resolution::FILE].map(|name| folder.child(name).on_disk(root)));
+    Ok(outputs.filter(|file| file.is_file()).try_for_each(|file| filetime::set_file_mtime(file, newest))?)
+}
