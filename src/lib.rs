@@ -2,6 +2,7 @@
 //!
 //! `ARCHITECTURE.md` has the map of these modules and the invariants that they keep.
 
+pub mod analyzer;
 pub mod cache;
 pub mod cli;
 pub mod diagnose;

@@ -43,6 +43,27 @@ pub fn codebase(files: &[(&str, &str)]) -> Codebase {
     Codebase::in_memory(packages.collect(), sources)
 }
 
+/// The package `app` on disk, as `pub get` leaves it. Each file of a dependency is named `PACKAGE/PATH`.
+pub fn resolved(files: &[(&str, &str)], dependencies: &[(&str, &str)]) -> (Folder, Codebase) {
+    let folder = Folder::with(&[]);
+    let (mut pubspec, mut roots) = (String::from("name: app\ndependencies:\n"), Vec::new());
+    for (name, text) in dependencies {
+        let (package, inside) = name.split_once('/').unwrap();
+        if !folder.path().join(package).exists() {
+            pubspec += &format!("  {package}: any\n");
+            roots.push(serde_json::json!({ "name": package, "rootUri": format!("../../{package}") }));
+        }
+        folder.write(&format!("{package}/lib/{inside}"), text);
+    }
+    folder.write("app/pubspec.yaml", &pubspec);
+    folder.write("app/.dart_tool/package_config.json", &serde_json::json!({ "packages": roots }).to_string());
+    for (name, text) in files {
+        folder.write(&format!("app/{name}"), text);
+    }
+    let code = Project::find(&folder.path().join("app")).unwrap().codebase().unwrap();
+    (folder, code)
+}
+
 /// A project of `fixtures/cases`, with the causes in the recording of its failing run.
 pub struct Case {
     pub code: Codebase,

@@ -8,7 +8,7 @@ use super::{Change, Patch};
 use crate::path::RelPath;
 
 /// Past this, a correct but longer diff is good enough.
-const DIFF_DEADLINE: Duration = Duration::from_secs(1);
+pub(super) const DIFF_DEADLINE: Duration = Duration::from_secs(1);
 
 /// A run of changed lines, counted from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 mod diff;
 mod edit;
+mod shift;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -10,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 pub use diff::{Hunk, hunks};
 pub use edit::{Edit, EditError, line_ending, splice};
+pub use shift::Shift;
 
 use crate::{path::RelPath, syntax::Source};
 

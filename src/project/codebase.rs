@@ -3,14 +3,14 @@
 use std::{
     collections::BTreeMap,
     fs,
-    sync::{Arc, OnceLock},
+    sync::{Arc, LazyLock, OnceLock},
 };
 
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Listing, Package};
+use super::{Dependencies, Listing, Package};
 use crate::{
     patch::{Change, Conflict, Patch},
     path::RelPath,
@@ -34,17 +34,26 @@ struct Disk {
     packages: Vec<Package>,
     listing: Listing,
     sources: BTreeMap<RelPath, OnceLock<Option<Source>>>,
+    /// By the folder of the package that has them.
+    dependencies: BTreeMap<RelPath, OnceLock<Dependencies>>,
 }
 
 impl Codebase {
     pub(super) fn on_disk(root: Utf8PathBuf, packages: Vec<Package>, listing: Listing) -> Self {
         let sources = listing.files.keys().map(|path| (path.clone(), OnceLock::new())).collect();
-        Self { disk: Arc::new(Disk { root, packages, listing, sources }), overlay: BTreeMap::new() }
+        let dependencies = packages.iter().map(|package| (package.folder.clone(), OnceLock::new())).collect();
+        Self { disk: Arc::new(Disk { root, packages, listing, sources, dependencies }), overlay: BTreeMap::new() }
     }
 
     pub fn in_memory(packages: Vec<Package>, files: impl IntoIterator<Item = Source>) -> Self {
         let sources = files.into_iter().map(|source| (source.path().clone(), OnceLock::from(Some(source)))).collect();
-        let disk = Disk { root: Utf8PathBuf::new(), packages, listing: Listing::default(), sources };
+        let disk = Disk {
+            root: Utf8PathBuf::new(),
+            packages,
+            listing: Listing::default(),
+            sources,
+            dependencies: BTreeMap::new(),
+        };
         Self { disk: Arc::new(disk), overlay: BTreeMap::new() }
     }
 
@@ -90,6 +99,15 @@ impl Codebase {
 
     pub fn package_named(&self, name: &str) -> Option<&Package> {
         self.packages().iter().find(|package| package.name == name)
+    }
+
+    /// The packages outside the project that the file at `path` can import.
+    pub fn dependencies(&self, path: &RelPath) -> &Dependencies {
+        static NONE: LazyLock<Dependencies> = LazyLock::new(Dependencies::default);
+        match self.package_of(path).and_then(|package| self.disk.dependencies.get_key_value(&package.folder)) {
+            Some((folder, known)) => known.get_or_init(|| Dependencies::of(&folder.on_disk(&self.disk.root))),
+            None => &NONE,
+        }
     }
 
     /// Every plain file, in order.

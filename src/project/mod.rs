@@ -2,11 +2,13 @@
 
 mod codebase;
 pub mod config;
+mod exports;
 mod files;
 mod git;
 mod history;
 mod imports;
 mod layout;
+mod notes;
 mod package;
 mod references;
 mod resolution;
@@ -17,6 +19,7 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use codebase::Codebase;
+pub use exports::{Dependencies, Export, Symbol, sdk_libraries};
 pub use files::{Listing, Stamp};
 pub use git::Git;
 pub use history::History;

@@ -6,7 +6,10 @@ pub mod edit;
 pub mod harness;
 pub mod runtime;
 
-use crate::{diagnose::explain::Situation, patch::Patch};
+use crate::{
+    diagnose::{Symptom, explain::Situation},
+    patch::Patch,
+};
 
 /// One kind of failure that has a known repair.
 pub struct Rule {
@@ -38,8 +41,11 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
+    if situation.cause.symptom == Symptom::CompileError {
+        return compile::candidates(situation);
+    }
     let of_rule = |rule: &'static Rule| {
         (rule.propose)(situation).into_iter().map(|proposal| Candidate { rule: rule.name, proposal })
     };
-    rules().flat_map(of_rule).filter(|candidate| !candidate.proposal.patch.is_empty()).collect()
+    runtime::RULES.iter().flat_map(of_rule).filter(|candidate| !candidate.proposal.patch.is_empty()).collect()
 }

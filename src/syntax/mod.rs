@@ -10,6 +10,7 @@ mod directive;
 mod kind;
 mod literal;
 mod node;
+mod outline;
 mod source;
 mod test_case;
 
@@ -18,5 +19,6 @@ pub use declaration::{Declaration, DeclarationKind, Function, Parameter};
 pub use directive::{Directive, DirectiveKind};
 pub use kind::{Field, Kind};
 pub use node::Node;
+pub use outline::Outline;
 pub use source::{Language, Source};
 pub use test_case::{DeclaredTests, TestBlock, TestBlockKind};

@@ -1,5 +1,49 @@
-//! Rules for code that does not compile.
+//! Rules for code that does not compile. They work from the compiler's errors and need no analysis server.
+
+mod ambiguous_import;
+mod broken_uri;
+mod combine;
+mod imported_part;
+mod lib_by_path;
+mod missing_argument;
+mod missing_async;
+mod missing_export;
+mod missing_import;
+mod missing_part;
+mod missing_semicolon;
+mod misspelt_name;
+mod need;
+mod offer;
+pub mod quick_fix;
+mod renamed;
+mod scope;
+mod site;
+mod spelling;
+mod stale_const;
+#[cfg(test)]
+mod testing;
+mod theme_data;
+
+pub use combine::candidates;
+pub use missing_import::imports_lacking_in;
+pub use site::described;
 
 use super::Rule;
 
-pub const RULES: &[Rule] = &[];
+/// In the order in which they are applied: a rule sees what those before it have mended.
+pub const RULES: &[Rule] = &[
+    missing_semicolon::RULE,
+    missing_async::RULE,
+    stale_const::RULE,
+    broken_uri::RULE,
+    imported_part::RULE,
+    lib_by_path::RULE,
+    missing_part::RULE,
+    missing_export::RULE,
+    renamed::RULE,
+    missing_import::RULE,
+    ambiguous_import::RULE,
+    misspelt_name::RULE,
+    theme_data::RULE,
+    missing_argument::RULE,
+];

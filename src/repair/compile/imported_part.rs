@@ -1,0 +1,68 @@
+use super::{
+    offer::imports,
+    site::{Fix, compiled_files, proposal},
+};
+use crate::{
+    project::Codebase,
+    repair::{
+        Rule,
+        edit::import::{remove_directive, retarget, uri_of},
+    },
+    syntax::{Directive, Source},
+};
+
+pub const RULE: Rule = Rule {
+    name: "imported-part",
+    about: "Imports a part's library in place of the part.",
+    propose: |situation| {
+        let code = situation.code;
+        let files = compiled_files(code, situation);
+        proposal(files.into_iter().flat_map(|file| imports(file).filter_map(move |import| fix(code, file, import))))
+    },
+};
+
+fn fix<'a>(code: &Codebase, file: &'a Source, import: &Directive) -> Option<Fix<'a>> {
+    let part = code.resolve_source(file.path(), &import.uri)?;
+    let library = Some(code.library_of(part).path()).filter(|library| *library != part.path())?;
+    let has_library = |other: &Directive| {
+        other.prefix == import.prefix
+            && code.resolve_source(file.path(), &other.uri).is_some_and(|it| it.path() == library)
+    };
+    let edits = if library == file.path() || imports(file).any(has_library) {
+        vec![remove_directive(file, import)]
+    } else {
+        retarget(file, import, &uri_of(code, file, library))
+    };
+    Some(Fix {
+        source: file,
+        edits,
+        diagnosis: format!("{} imports {}, which is a part of {library}.", file.path(), part.path()),
+        summary: format!("Import {library} in place of its part in {}", file.path()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::testing::broken, *};
+    use crate::repair::harness::Sample;
+
+    fn importing(imports: &str) -> Sample {
+        broken(&[
+            ("lib/a.dart", imports),
+            ("lib/bloc.dart", "part 'state.dart';\n"),
+            ("lib/state.dart", "part of 'bloc.dart';\n"),
+        ])
+    }
+
+    #[test]
+    fn the_library_is_imported_once() {
+        assert_eq!(importing("import 'state.dart';\n").repaired(&RULE, "lib/a.dart"), "import 'bloc.dart';\n");
+        let both = importing("import 'bloc.dart';\nimport 'state.dart';\n");
+        assert_eq!(both.repaired(&RULE, "lib/a.dart"), "import 'bloc.dart';\n");
+    }
+
+    #[test]
+    fn an_imported_library_is_left_alone() {
+        importing("import 'bloc.dart';\n").is_left_alone_by(&RULE);
+    }
+}

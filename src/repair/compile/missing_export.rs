@@ -1,0 +1,211 @@
+use itertools::Itertools;
+
+use super::{
+    need::needs,
+    offer::{former_directives, imports, is_barrel},
+    site::described,
+};
+use crate::{
+    diagnose::explain::Situation,
+    patch::{Edit, Patch},
+    path::RelPath,
+    project::{Codebase, History, Symbol, Target},
+    repair::{
+        Proposal, Rule,
+        edit::import::{add_directive, extend_clause, uri_of},
+    },
+    syntax::{Declaration, Directive, DirectiveKind, Source},
+};
+
+pub const RULE: Rule = Rule {
+    name: "missing-export",
+    about: "Exports a file from the barrel that leaves it out, unless the file is meant to be imported directly.",
+    propose,
+};
+
+fn propose(situation: Situation<'_>) -> Vec<Proposal> {
+    let (mut patch, mut steps) = (Patch::default(), Vec::new());
+    for (user, needs) in needs(situation) {
+        for (prefix, symbol) in needs.iter().flat_map(|need| need.ways.iter().copied()) {
+            let code = &situation.code.with(&patch);
+            let Some(user) = code.source(user.path()).filter(|user| !code.can_see(user, prefix, symbol)) else {
+                continue;
+            };
+            let Some(gap) = Gap::find(code, situation.history, user, prefix, symbol) else { continue };
+            let (barrel, file) = (gap.barrel.path(), gap.library.path());
+            steps.push((
+                format!(
+                    "{} uses `{}`, which {file} declares and {barrel} does not export.",
+                    user.path(),
+                    symbol.name()
+                ),
+                format!("Export {file} from {barrel}"),
+            ));
+            patch = patch.then(&Patch::editing(gap.barrel, gap.edit(code)).unwrap_or_default());
+        }
+    }
+    described(patch, steps).into_iter().collect()
+}
+
+/// A barrel that should pass on a declaration of `library`.
+struct Gap<'a> {
+    barrel: &'a Source,
+    library: &'a Source,
+    declaration: Declaration<'a>,
+}
+
+impl<'a> Gap<'a> {
+    fn find(
+        code: &'a Codebase,
+        history: &History,
+        user: &'a Source,
+        prefix: Option<&str>,
+        symbol: Symbol<'_>,
+    ) -> Option<Self> {
+        let barrels = barrels_behind(code, user, prefix);
+        let is_lib = |file: &Source| !barrels.is_empty() && code.package_uri(file.path()).is_some();
+        let declaring = code.sources_where(|file| is_lib(file) && symbol.declared_in(file).is_some());
+        let gaps = declaring.into_iter().cartesian_product(barrels.iter().copied()).filter_map(|(file, barrel)| {
+            Some(Self { barrel, library: code.library_of(file), declaration: symbol.declared_in(file)? })
+        });
+        let likely = gaps.filter(|gap| gap.is_oversight(code, history, user, symbol));
+        likely
+            .max_by_key(|gap| (gap.was_exported(code, history), gap.narrow_export(code).is_some(), gap.siblings(code)))
+    }
+
+    /// An export widens the package's API, so everything must say that it belongs there.
+    fn is_oversight(&self, code: &Codebase, history: &History, user: &Source, symbol: Symbol<'_>) -> bool {
+        let Some(package) = code.package_of(self.library.path()) else { return false };
+        let (file, text) = (self.library.path(), self.declaration.node().text());
+        let is_internal = self.declaration.is_private()
+            || ["@internal", "@visibleForTesting"].iter().any(|mark| text.starts_with(mark));
+        let is_hidden =
+            self.export(code).is_some_and(|export| export.hidden.iter().any(|name| name == self.declaration.name()));
+        let was_imported = former_directives(history, user, DirectiveKind::Import)
+            .iter()
+            .any(|import| code.export(user.path(), &import.uri, symbol).is_some());
+        if is_internal || is_hidden || was_imported || code.package_of(self.barrel.path()) != Some(package) {
+            return false;
+        }
+        if self.was_exported(code, history) {
+            return true;
+        }
+        let has_way_in = |barrel: &&Source| {
+            barrel.path() != file && code.export(barrel.path(), barrel.path().file_name(), symbol).is_some()
+        };
+        let is_outside = |other: &Source| match file.is_under(&package.lib().child("src")) {
+            true => !other.path().is_under(&package.lib()),
+            false => !other.path().is_under(&self.barrel.path().parent()) || code.is_test_code(other.path()),
+        };
+        let imports_it = |other: &Source| imports(other).any(|import| leads_to(code, other, import, file));
+        let reaches_in = imports(user).any(|import| {
+            import.uri.contains("/src/") && matches!(code.resolve(user.path(), &import.uri), Target::File(_))
+        });
+        let belongs = self.siblings(code) > 0
+            || (file.is_under(&package.lib().child("src")) && self.barrel.path().parent() == package.lib());
+        belongs
+            && !reaches_in
+            && (is_outside(user) || self.siblings(code) > 1 && !user.path().is_under(&package.lib().child("src")))
+            && !code.sources_where(is_barrel).iter().any(has_way_in)
+            && code
+                .sources_where(|other| {
+                    is_outside(other) && other.text().contains(file.file_name()) && imports_it(other)
+                })
+                .is_empty()
+    }
+
+    fn was_exported(&self, code: &Codebase, history: &History) -> bool {
+        let former = former_directives(history, self.barrel, DirectiveKind::Export);
+        former.iter().any(|export| leads_to(code, self.barrel, export, self.library.path()))
+    }
+
+    /// How many files of the library's folder the barrel exports.
+    fn siblings(&self, code: &Codebase) -> usize {
+        let exported = exports(self.barrel).filter_map(|export| code.resolve_source(self.barrel.path(), &export.uri));
+        exported.filter(|file| file.path().parent() == self.library.path().parent()).count()
+    }
+
+    fn export(&self, code: &Codebase) -> Option<&'a Directive> {
+        exports(self.barrel).find(|export| leads_to(code, self.barrel, export, self.library.path()))
+    }
+
+    fn narrow_export(&self, code: &Codebase) -> Option<&'a Directive> {
+        self.export(code).filter(|export| !export.shown.is_empty())
+    }
+
+    fn edit(&self, code: &Codebase) -> Option<Edit> {
+        let name = self.declaration.name();
+        if let Some(export) = self.narrow_export(code) {
+            return Some(extend_clause(self.barrel, export, "show", &[name]));
+        }
+        let lists_names = exports(self.barrel).all(|export| !export.shown.is_empty()) && is_barrel(self.barrel);
+        let clause = if lists_names { format!(" show {name}") } else { String::new() };
+        add_directive(self.barrel, DirectiveKind::Export, &uri_of(code, self.barrel, self.library.path()), &clause)
+    }
+}
+
+fn exports(barrel: &Source) -> impl Iterator<Item = &Directive> {
+    barrel.directives().iter().filter(|directive| directive.kind == DirectiveKind::Export)
+}
+
+fn leads_to(code: &Codebase, from: &Source, directive: &Directive, file: &RelPath) -> bool {
+    matches!(code.resolve(from.path(), &directive.uri), Target::File(target) if target == *file)
+}
+
+/// The barrels that `user` imports, and those that they export. A library that declares nothing is an empty one.
+fn barrels_behind<'a>(code: &'a Codebase, user: &'a Source, prefix: Option<&str>) -> Vec<&'a Source> {
+    let open = imports(user).filter(|import| import.prefix.as_deref() == prefix && import.shown.is_empty());
+    let mut unvisited = open.filter_map(|import| code.resolve_source(user.path(), &import.uri)).collect_vec();
+    let mut barrels: Vec<&Source> = Vec::new();
+    while let Some(file) = unvisited.pop() {
+        let is_empty = || code.library_files(file).iter().all(|part| part.declared_names().is_empty());
+        if barrels.iter().all(|known| known.path() != file.path()) && (is_barrel(file) || is_empty()) {
+            barrels.push(file);
+            unvisited.extend(exports(file).filter_map(|export| code.resolve_source(file.path(), &export.uri)));
+        }
+    }
+    barrels
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::testing::broken, *};
+    use crate::repair::harness::Sample;
+
+    fn package(barrel: &str, others: &[(&str, &str)]) -> Sample {
+        let test = "import 'package:app/app.dart';\nvar a = «Tax|Method not found: 'Tax'.»();\n";
+        let files = [("test/a_test.dart", test), ("lib/app.dart", barrel), ("lib/src/cart.dart", "class Cart {}\n")];
+        broken(&[&files, others].concat())
+    }
+
+    const TAX: (&str, &str) = ("lib/src/tax.dart", "class Tax {}\nclass Rate {}\n");
+
+    #[test]
+    fn follows_the_style_of_the_barrel() {
+        assert_eq!(
+            package("export 'src/cart.dart' show Cart;\n", &[TAX]).repair(&RULE),
+            "+export 'src/tax.dart' show Tax;\n"
+        );
+        assert!(package("export 'src/tax.dart' show Rate;\n", &[TAX]).repair(&RULE).ends_with("show Rate, Tax;\n"));
+    }
+
+    #[test]
+    fn the_barrel_of_the_files_own_folder_gets_the_export() {
+        let others = [
+            ("lib/src/fees/fees.dart", "export 'tip.dart';\n"),
+            ("lib/src/fees/tip.dart", "class Tip {}\n"),
+            ("lib/src/fees/tax.dart", "class Tax {}\n"),
+        ];
+        let sample = package("export 'src/fees/fees.dart';\n", &others);
+        assert_eq!(sample.repaired(&RULE, "lib/src/fees/fees.dart"), "export 'tax.dart';\nexport 'tip.dart';\n");
+    }
+
+    #[test]
+    fn what_is_kept_out_on_purpose_stays_out() {
+        let barrel = "export 'src/cart.dart';\n";
+        package(barrel, &[("lib/src/tax.dart", "@internal\nclass Tax {}\n")]).is_left_alone_by(&RULE);
+        package("export 'src/tax.dart' hide Tax;\n", &[TAX]).is_left_alone_by(&RULE);
+        package(barrel, &[TAX, ("test/b_test.dart", "import 'package:app/src/tax.dart';")]).is_left_alone_by(&RULE);
+        package(barrel, &[TAX, ("lib/tax.dart", "export 'src/tax.dart';")]).is_left_alone_by(&RULE);
+    }
+}

@@ -1,0 +1,172 @@
+//! The places of compile errors. They are read as text where possible: broken code has no reliable tree.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::{
+    diagnose::{CompileError, Problem, explain::Situation},
+    patch::{Edit, Patch},
+    path::Location,
+    project::Codebase,
+    repair::Proposal,
+    syntax::{Call, Declaration, DeclarationKind, Node, Source},
+};
+
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub source: &'a Source,
+    pub offset: usize,
+    pub error: &'a CompileError,
+    pub problem: Problem<'a>,
+}
+
+/// The errors in files that a patch may change.
+pub fn sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
+    situation.cause.compile_errors().filter_map(move |error| {
+        let at = error.location.as_ref().filter(|at| !situation.code.is_generated(&at.path))?;
+        let source = situation.code.source(&at.path)?;
+        Some(Site { source, offset: source.offset_of(at.line, at.column)?, error, problem: error.problem() })
+    })
+}
+
+pub fn in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '$'
+}
+
+impl<'a> Site<'a> {
+    pub fn location(self) -> Location {
+        self.source.location_of(self.offset)
+    }
+
+    pub fn node(self) -> Option<Node<'a>> {
+        self.source.root()?.covering(self.offset..self.offset + 1)
+    }
+
+    /// The name that starts here.
+    pub fn word(self) -> &'a str {
+        let word = first_word(&self.source.text()[self.offset..]);
+        // In a string, `$a$b` is two names.
+        if self.before().ends_with('$') { word.split('$').next().unwrap_or(word) } else { word }
+    }
+
+    pub fn word_range(self) -> Range<usize> {
+        self.offset..self.offset + self.word().len()
+    }
+
+    pub fn before(self) -> &'a str {
+        &self.source.text()[..self.offset]
+    }
+
+    pub fn after_word(self) -> &'a str {
+        &self.source.text()[self.word_range().end..]
+    }
+
+    /// The name before the dot that precedes the word. It is empty where an expression stands there.
+    pub fn receiver(self) -> Option<&'a str> {
+        let before = self.before().strip_suffix('.').filter(|rest| !rest.ends_with(".."))?;
+        before.trim_end().rsplit(|c| !in_word(c)).next()
+    }
+
+    /// The name after the dot that follows the word.
+    pub fn selected(self) -> Option<&'a str> {
+        Some(first_word(self.after_word().trim_start().strip_prefix('.')?)).filter(|name| !name.is_empty())
+    }
+
+    /// The word, if the error says that it is unknown.
+    pub fn unknown_name(self) -> Option<&'a str> {
+        let (Problem::Undefined { name, .. } | Problem::UnknownLabel(name)) = self.problem else { return None };
+        Some(self.word()).filter(|word| name.split('.').contains(word))
+    }
+
+    /// The project's type in which the compiler looked for the word.
+    pub fn owner(self, code: &'a Codebase) -> Option<Declaration<'a>> {
+        let name = match self.problem {
+            Problem::Undefined { in_type: Some(name), .. } => name,
+            _ => self.receiver()?,
+        };
+        type_named(code, self.source, name)
+    }
+
+    /// The call whose arguments the error is about.
+    pub fn call(self) -> Option<Call<'a>> {
+        self.node()?.enclosing_calls().find(|call| call.argument_list().range().contains(&self.offset))
+    }
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(|c| !in_word(c)).next().unwrap_or_default()
+}
+
+/// A value can have a type that its file does not import.
+pub fn type_named<'a>(code: &'a Codebase, source: &'a Source, name: &str) -> Option<Declaration<'a>> {
+    let anywhere = || code.declarations_named(name).into_iter().filter(|found| found.is_type()).exactly_one().ok();
+    code.definition(source, name).or_else(anywhere).filter(|found| found.is_type())
+}
+
+/// A type, then those of its supertypes that the project declares.
+pub fn lineage<'a>(code: &'a Codebase, heir: Declaration<'a>) -> Vec<Declaration<'a>> {
+    let mut lineage = vec![heir];
+    let mut next = 0;
+    while let Some(below) = lineage.get(next).copied() {
+        for written in below.supertypes() {
+            let above = code.definition(written.source(), written.type_name());
+            lineage.extend(above.filter(|above| !lineage.contains(above)));
+        }
+        next += 1;
+    }
+    lineage
+}
+
+/// The project's functions, methods and constructors that `call` may mean.
+pub fn callees<'a>(code: &'a Codebase, call: Call<'a>) -> Vec<Declaration<'a>> {
+    let source = call.node().source();
+    if let Some(class) = call.class_name() {
+        return code.definition(source, class).and_then(|class| class.member(call.name())).into_iter().collect();
+    }
+    match code.definition(source, call.name()).filter(|_| call.receiver().is_none()) {
+        Some(function) => vec![function],
+        None => {
+            let named = code.declarations_named(call.name()).into_iter();
+            named.filter(|found| found.kind() == DeclarationKind::Function).collect()
+        }
+    }
+}
+
+/// One edit, and what to tell the user about it.
+pub struct Fix<'a> {
+    pub source: &'a Source,
+    pub edits: Vec<Edit>,
+    pub diagnosis: String,
+    pub summary: String,
+}
+
+/// All fixes as one proposal. Several errors often ask for the same edit.
+pub fn proposal<'a>(fixes: impl IntoIterator<Item = Fix<'a>>) -> Vec<Proposal> {
+    let fixes = fixes.into_iter().collect_vec();
+    let mut patch = Patch::default();
+    for source in fixes.iter().map(|fix| fix.source).unique_by(|source| source.path()) {
+        let edits = fixes.iter().filter(|fix| fix.source.path() == source.path()).flat_map(|fix| fix.edits.clone());
+        let edits = edits.unique_by(|edit| (edit.range.clone(), edit.text.clone()));
+        patch = patch.then(&Patch::editing(source, edits).unwrap_or_default());
+    }
+    described(patch, fixes.into_iter().map(|fix| (fix.diagnosis, fix.summary)).collect()).into_iter().collect()
+}
+
+/// A patch with the diagnosis and summary of each of its steps.
+pub fn described(patch: Patch, steps: Vec<(String, String)>) -> Option<Proposal> {
+    const TOLD: usize = 3;
+    let steps = steps.into_iter().unique_by(|(_, summary)| summary.clone()).collect_vec();
+    let mut summary = steps.iter().take(TOLD).map(|(_, summary)| summary).join("; ");
+    if steps.len() > TOLD {
+        summary += &format!("; and {} more", steps.len() - TOLD);
+    }
+    let diagnosis = steps.iter().map(|(diagnosis, _)| diagnosis).unique().take(TOLD).join(" ");
+    (!patch.is_empty()).then_some(Proposal { diagnosis, summary, patch })
+}
+
+/// The files that the failing suites are compiled from, and that a patch may change.
+pub fn compiled_files<'a>(code: &'a Codebase, situation: Situation<'_>) -> Vec<&'a Source> {
+    let closure = code.closure(situation.cause.suites().into_iter().flat_map(|suite| code.entry_points(suite)));
+    closure.files.iter().filter(|path| !code.is_generated(path)).filter_map(|path| code.source(path)).collect()
+}

@@ -1,0 +1,109 @@
+use itertools::Itertools;
+
+use super::site::{Fix, Site, proposal, sites};
+use crate::{
+    diagnose::{Problem, explain::Situation},
+    patch::Edit,
+    project::{Codebase, Symbol},
+    repair::{Proposal, Rule},
+    syntax::{Kind, Node},
+};
+
+pub const RULE: Rule = Rule {
+    name: "stale-const",
+    about: "Removes `const` around what is no longer constant, and keeps it on the parts that still are.",
+    propose,
+};
+
+fn propose(situation: Situation<'_>) -> Vec<Proposal> {
+    let faults = sites(situation).filter(|site| is_not_constant(situation.code, *site)).filter_map(Site::node);
+    let faults = faults.collect_vec();
+    proposal(faults.iter().filter_map(|fault| fix(*fault, &faults)))
+}
+
+/// An unknown name earns the same vague error, and needs an import instead.
+fn is_not_constant(code: &Codebase, site: Site<'_>) -> bool {
+    let word = site.word();
+    let is_known = || {
+        let mut bound = site.source.root().into_iter().flat_map(Node::descendants);
+        site.receiver().is_some()
+            || code.can_see(site.source, None, Symbol::Name(word))
+            || bound.any(|node| super::need::binds(node, word))
+    };
+    site.problem == Problem::NotConstantCall
+        || (site.problem == Problem::NotConstant && (word.is_empty() || is_known()))
+}
+
+fn fix<'a>(fault: Node<'a>, faults: &[Node<'a>]) -> Option<Fix<'a>> {
+    // A default value and an annotation are constant whatever is written.
+    if fault.ancestors().any(|node| node.is(Kind::Annotation) || node.child(Kind::Parameter).is_some()) {
+        return None;
+    }
+    let around = fault.ancestors().take_while(|node| !node.is(Kind::FunctionBody));
+    let marked = around.filter_map(|node| Some((node, node.token("const")?))).collect_vec();
+    let (outermost, _) = *marked.last()?;
+    let mut edits = marked.iter().map(|(holder, keyword)| without(*holder, *keyword)).collect_vec();
+    let holds_fault = |node: Node<'_>| faults.iter().any(|fault| node.contains(*fault));
+    let parts = outermost.descendants_entering(|node| holds_fault(node) || !is_constructed(node));
+    let still_constant =
+        parts.filter(|part| is_constructed(*part) && !holds_fault(*part) && part.token("const").is_none());
+    edits.extend(still_constant.map(|part| Edit::insert(part.range().start, "const ")));
+    let at = outermost.location();
+    Some(Fix {
+        source: fault.source(),
+        edits,
+        diagnosis: format!("The expression at {at} is marked `const`, but `{}` is not constant.", fault.text()),
+        summary: format!("Remove const at {at}"),
+    })
+}
+
+fn is_constructed(node: Node<'_>) -> bool {
+    matches!(node.kind(), Kind::List | Kind::SetOrMap) || node.as_call().is_some_and(|call| call.class_name().is_some())
+}
+
+fn without(holder: Node<'_>, keyword: Node<'_>) -> Edit {
+    if !matches!(holder.kind(), Kind::Call | Kind::List | Kind::SetOrMap | Kind::Record) {
+        return Edit::replace(keyword.range(), "final");
+    }
+    let rest = &keyword.source().text()[keyword.range().end..];
+    Edit::delete(keyword.range().start..keyword.range().end + rest.len() - rest.trim_start().len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::testing::broken, *};
+    use crate::repair::harness::Sample;
+
+    fn calling(code: &str) -> Sample {
+        broken(&[("lib/a.dart", &code.replace("Plain", "«Plain|Cannot invoke a non-'const' constructor where»"))])
+    }
+
+    #[test]
+    fn const_moves_inward_to_what_is_still_constant() {
+        for (before, after) in [
+            (
+                "var a = const Row(children: [Plain(), Text('a'), Plain()]);",
+                "var a = Row(children: [Plain(), const Text('a'), Plain()]);",
+            ),
+            ("f() { const a = Plain(Size(1)); }", "f() { final a = Plain(const Size(1)); }"),
+            (
+                "class A { static const List<Object> a = [const Plain()]; }",
+                "class A { static final List<Object> a = [Plain()]; }",
+            ),
+        ] {
+            assert_eq!(calling(before).repaired(&RULE, "lib/a.dart"), after);
+        }
+    }
+
+    #[test]
+    fn a_variable_in_a_constant_is_told_from_an_unknown_name() {
+        let using = |code: &str| broken(&[("lib/a.dart", &code.replace('?', "«gap|Not a constant expression.»"))]);
+        assert_eq!(using("f(int gap) => const [?];").repaired(&RULE, "lib/a.dart"), "f(int gap) => [gap];");
+        using("f() => const [?];").is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn a_default_value_must_stay_constant() {
+        calling("f({Object a = const Plain()}) {}").is_left_alone_by(&RULE);
+    }
+}
