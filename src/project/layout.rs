@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
+    env, fs,
 };
 
 use anyhow::{Context, Result, bail};
@@ -35,12 +35,16 @@ pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
     let searched = git_top.or_else(|| home.ancestors().filter(is_workspace).last()).unwrap_or(home);
 
     let mut pubspecs = pubspecs_below(searched, SEARCH_DEPTH);
+    let bounds = git_top.unwrap_or_else(|| neighbourhood(searched));
+    if let Some(parent) = searched.parent().filter(|parent| parent.starts_with(bounds)) {
+        pubspecs.extend(pubspecs_below(parent, 2));
+    }
     if home.join(PUBSPEC).is_file() {
         pubspecs.insert(home.to_owned(), read(home)?);
     }
     let mut selected = members(home, &pubspecs)?;
     selected.insert(home.to_owned());
-    let related = related(&selected, &mut pubspecs, git_top)?;
+    let related = related(&selected, &mut pubspecs, bounds)?;
 
     let root = home.ancestors().find(|above| related.iter().all(|folder| folder.starts_with(above))).unwrap_or(home);
     let packages = related.iter().filter_map(|folder| {
@@ -52,6 +56,13 @@ pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
         repository: if root.starts_with(searched) { searched } else { root }.to_owned(),
         root: root.to_owned(),
     })
+}
+
+/// With no repository to draw the line, packages belong together only if they lie close by.
+fn neighbourhood(folder: &Utf8Path) -> &Utf8Path {
+    let shared = [env::home_dir(), Some(env::temp_dir())].map(|shared| shared.and_then(|path| dunce::canonicalize(path).ok()));
+    let is_own = |above: &&Utf8Path| above.components().count() > 2 && !shared.iter().flatten().any(|shared| shared.starts_with(above));
+    folder.ancestors().take(3).take_while(is_own).last().unwrap_or(folder)
 }
 
 fn read(folder: &Utf8Path) -> Result<Pubspec> {
@@ -109,18 +120,18 @@ fn melos_globs(folder: &Utf8Path) -> Result<(GlobSet, GlobSet)> {
     Ok((compile(&melos.packages)?, compile(&melos.ignore)?))
 }
 
-/// Everything connected to `selected`. A dependency outside the git repository is someone else's.
+/// Everything connected to `selected`. A dependency outside `bounds` is someone else's.
 fn related(
     selected: &BTreeSet<Utf8PathBuf>,
     pubspecs: &mut Pubspecs,
-    git_top: Option<&Utf8Path>,
+    bounds: &Utf8Path,
 ) -> Result<BTreeSet<Utf8PathBuf>> {
     let mut ties: Vec<(Utf8PathBuf, Utf8PathBuf)> = Vec::new();
     let mut unvisited: Vec<Utf8PathBuf> = pubspecs.keys().cloned().collect();
     while let Some(folder) = unvisited.pop() {
         let written = pubspecs[&folder].dependency_folders().filter_map(|path| canonical(&folder.join(path)).ok());
         for dependency in
-            written.filter(|dependency| git_top.is_none_or(|top| dependency.starts_with(top))).collect_vec()
+            written.filter(|dependency| dependency.starts_with(bounds)).collect_vec()
         {
             if !pubspecs.contains_key(&dependency) {
                 let Ok(pubspec) = read(&dependency) else { continue };
@@ -194,6 +205,15 @@ mod tests {
         ]);
         assert_eq!(layout(&folder, "mes apps/app"), "/mes apps: app* core");
         assert_eq!(layout(&folder, "mes apps/core"), "/mes apps: app core*");
+    }
+
+    #[test]
+    fn without_git_only_nearby_packages_are_tied() {
+        let far = Folder::with(&[("pubspec.yaml", "name: far")]);
+        let app = format!("name: app\ndependencies:\n  core: {{path: ../core}}\n  far: {{path: '{}'}}", far.path());
+        let folder = Folder::with(&[("app/pubspec.yaml", &app), ("core/pubspec.yaml", "name: core")]);
+        assert_eq!(layout(&folder, "app"), "/: app* core");
+        assert_eq!(layout(&folder, "core"), "/: app core*");
     }
 
     #[test]

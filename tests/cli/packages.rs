@@ -1,0 +1,88 @@
+//! Several packages in one repository.
+
+use serde_json::json;
+
+use crate::{
+    FEE,
+    support::{Sandbox, edited, provider::Provider, pubspec, suite},
+};
+
+const REPAIR: (&str, &str, &str) = ("core/lib/fee.dart", "hours - 2", "hours * 2");
+
+/// `core` has a wrong operator, and `app` expects `fee(4)` to be `app_expects`.
+fn two_packages(core_more: &str, app_more: impl Fn(&Sandbox) -> String, app_expects: u8) -> Sandbox {
+    let project = Sandbox::empty();
+    project.write("core/pubspec.yaml", pubspec("core", core_more));
+    project.write("core/lib/fee.dart", FEE);
+    project.write("core/test/fee_test.dart", suite("core/fee.dart", "test('doubles', () => expect(fee(3), 6));"));
+    project.write("app/pubspec.yaml", pubspec("app", &app_more(&project)));
+    project.write("app/test/bill_test.dart", suite("core/fee.dart", &format!("test('bill', () => expect(fee(4), {app_expects}));")));
+    project.commit();
+    project
+}
+
+fn by_relative_path(_: &Sandbox) -> String {
+    "dependencies: {core: {path: ../core}}".to_owned()
+}
+
+#[test]
+fn a_path_dependency_is_patched_and_really_run_however_it_is_spelt() {
+    let by_absolute_path = |project: &Sandbox| format!("dependencies: {{core: {{path: '{}'}}}}", project.root.join("core").display());
+    for project in [two_packages("", by_relative_path, 8), two_packages("", by_absolute_path, 8)] {
+        project.resolve("app");
+        project.resolve("core");
+        let before = project.tree();
+        let report = project.run(&Provider::replacing(&[REPAIR]).flags(&["-C", "app", "fix", "--apply", "--json"]), 0).json("outcome");
+        assert_eq!(report["suites"]["ranPatched"], json!(["app/test/bill_test.dart", "core/test/fee_test.dart"]));
+        assert_eq!(project.tree(), edited(&before, &[REPAIR]));
+        project.run(&["-C", "core", "rollback"], 0);
+        assert_eq!(project.tree(), before);
+    }
+}
+
+#[test]
+fn a_fix_in_a_workspace_member_must_not_break_its_dependants() {
+    for (app_expects, from, code) in [(2, "core", 1), (8, ".", 0)] {
+        let project = two_packages("resolution: workspace", |_| "resolution: workspace\ndependencies: {core: any}".to_owned(), app_expects);
+        project.write("pubspec.yaml", "name: all\nenvironment: {sdk: ^3.6.0}\nworkspace: [app, core]\n");
+        project.resolve("");
+        let before = project.tree();
+        project.run(&Provider::replacing(&[REPAIR]).flags(&["-C", from, "fix", "--apply"]), code);
+        assert_eq!(project.tree(), edited(&before, if code == 0 { &[REPAIR] } else { &[] }));
+    }
+}
+
+#[test]
+fn a_dependant_that_cannot_run_leaves_the_repair_for_review() {
+    let project = two_packages("", by_relative_path, 8);
+    project.resolve("core");
+    let before = project.tree();
+    let report = project.run(&Provider::replacing(&[REPAIR]).flags(&["-C", "core", "fix", "--apply", "--json"]), 3).json("outcome");
+    assert_eq!(report["suites"]["notRun"][0]["suite"], "app/test/bill_test.dart");
+    assert_eq!(project.tree(), before);
+}
+
+#[test]
+fn a_saved_patch_applies_from_the_top_of_the_repository() {
+    let project = two_packages("", |_| String::new(), 0);
+    project.resolve("core");
+    let (before, out) = (project.tree(), project.beside("fix.diff"));
+    project.run(&Provider::replacing(&[crate::FEE_REPAIR]).flags(&["-C", "core", "plan", "--out", out.to_str().unwrap()]), 3);
+    project.git(&["-C", "core", "apply", out.to_str().unwrap()]);
+    assert_eq!(project.tree(), edited(&before, &[REPAIR]));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_sdk_that_fvm_pins_beats_the_one_on_path() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let project = crate::wrong_fee(&[(".fvmrc", r#"{"flutter": "3.27.0"}"#)]);
+    let dart = project.beside("sdk/bin/dart");
+    std::fs::create_dir_all(dart.parent().unwrap()).unwrap();
+    std::fs::write(&dart, "#!/bin/sh\necho 'pinned SDK here'\nexit 1\n").unwrap();
+    std::fs::set_permissions(&dart, PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::create_dir(project.root.join(".fvm")).unwrap();
+    symlink(project.beside("sdk"), project.root.join(".fvm/flutter_sdk")).unwrap();
+    assert!(project.run(&["check", "--json"], 2).stdout.contains("pinned SDK here"));
+}
