@@ -20,7 +20,12 @@ fn repairs(source: &str, file: &str, gain: &str) {
     let (before, had) = (project.tree(), project.read(file).matches(gain).count());
 
     project.run(&["fix", "--apply"], 0);
-    let changed: Vec<String> = project.tree().into_iter().filter(|(name, bytes)| before.get(name) != Some(bytes)).map(|(name, _)| name).collect();
+    let changed: Vec<String> = project
+        .tree()
+        .into_iter()
+        .filter(|(name, bytes)| before.get(name) != Some(bytes))
+        .map(|(name, _)| name)
+        .collect();
     assert_eq!(changed, [file]);
     assert!(project.read(file).matches(gain).count() > had);
     project.run(&["rollback"], 0);

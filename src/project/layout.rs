@@ -60,8 +60,11 @@ pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
 
 /// With no repository to draw the line, packages belong together only if they lie close by.
 fn neighbourhood(folder: &Utf8Path) -> &Utf8Path {
-    let shared = [env::home_dir(), Some(env::temp_dir())].map(|shared| shared.and_then(|path| dunce::canonicalize(path).ok()));
-    let is_own = |above: &&Utf8Path| above.components().count() > 2 && !shared.iter().flatten().any(|shared| shared.starts_with(above));
+    let shared =
+        [env::home_dir(), Some(env::temp_dir())].map(|shared| shared.and_then(|path| dunce::canonicalize(path).ok()));
+    let is_own = |above: &&Utf8Path| {
+        above.components().count() > 2 && !shared.iter().flatten().any(|shared| shared.starts_with(above))
+    };
     folder.ancestors().take(3).take_while(is_own).last().unwrap_or(folder)
 }
 
@@ -130,9 +133,7 @@ fn related(
     let mut unvisited: Vec<Utf8PathBuf> = pubspecs.keys().cloned().collect();
     while let Some(folder) = unvisited.pop() {
         let written = pubspecs[&folder].dependency_folders().filter_map(|path| canonical(&folder.join(path)).ok());
-        for dependency in
-            written.filter(|dependency| dependency.starts_with(bounds)).collect_vec()
-        {
+        for dependency in written.filter(|dependency| dependency.starts_with(bounds)).collect_vec() {
             if !pubspecs.contains_key(&dependency) {
                 let Ok(pubspec) = read(&dependency) else { continue };
                 pubspecs.insert(dependency.clone(), pubspec);

@@ -9,7 +9,13 @@ use crate::{
 const EXAMPLE: &str = "examples/dart_orders";
 
 fn example_repaired(before: &Tree) -> Tree {
-    edited(before, &[("lib/order.dart", "'money.dart'", "'src/money.dart'"), ("lib/shipping.dart", "/// Five", "import 'dart:math';\n\n/// Five")])
+    edited(
+        before,
+        &[
+            ("lib/order.dart", "'money.dart'", "'src/money.dart'"),
+            ("lib/shipping.dart", "/// Five", "import 'dart:math';\n\n/// Five"),
+        ],
+    )
 }
 
 #[test]
@@ -17,7 +23,8 @@ fn check_explains_from_any_subfolder() {
     let project = Sandbox::dart(EXAMPLE);
     let before = project.tree();
     let report = project.run(&["-C", "lib/src", "check", "--json"], 1).json("outcome");
-    let places: Vec<_> = report["causes"].as_array().unwrap().iter().map(|cause| cause["location"]["path"].as_str().unwrap()).collect();
+    let places: Vec<_> =
+        report["causes"].as_array().unwrap().iter().map(|cause| cause["location"]["path"].as_str().unwrap()).collect();
     assert_eq!(places, ["lib/order.dart", "lib/shipping.dart"]);
     assert_eq!(project.tree(), before);
 }
@@ -41,8 +48,11 @@ fn fix_repairs_by_rule_and_rollback_undoes_it() {
 fn a_bom_and_crlf_survive_without_git() {
     let project = Sandbox::copy_of(EXAMPLE);
     let windows = |tree: &Tree| -> Tree {
-        let convert = |bytes: &[u8]| format!("\u{feff}{}", str::from_utf8(bytes).unwrap().replace('\n', "\r\n")).into_bytes();
-        tree.iter().map(|(name, bytes)| (name.clone(), if name.ends_with(".dart") { convert(bytes) } else { bytes.clone() })).collect()
+        let convert =
+            |bytes: &[u8]| format!("\u{feff}{}", str::from_utf8(bytes).unwrap().replace('\n', "\r\n")).into_bytes();
+        tree.iter()
+            .map(|(name, bytes)| (name.clone(), if name.ends_with(".dart") { convert(bytes) } else { bytes.clone() }))
+            .collect()
     };
     project.resolve("");
     let clean = project.tree();
@@ -99,18 +109,26 @@ fn rollback_keeps_later_edits_and_needs_force_over_them() {
 
 #[test]
 fn test_and_changed_select_suites() {
-    let project = wrong_fee(&[("lib/ok.dart", "const ok = 1;"), ("test/ok_test.dart", &suite("app/ok.dart", "test('ok', () => expect(ok, 1));"))]);
+    let project = wrong_fee(&[
+        ("lib/ok.dart", "const ok = 1;"),
+        ("test/ok_test.dart", &suite("app/ok.dart", "test('ok', () => expect(ok, 1));")),
+    ]);
     project.run(&["check", "--test", "ok_*"], 0);
     assert!(project.run(&["check", "--test", "none_*"], 2).stderr.contains("--test"));
     assert!(project.run(&["check", "--changed"], 0).stdout.contains("affect no test"));
     project.edit("lib/ok.dart", "1", "2");
-    assert_eq!(project.run(&["check", "--changed", "--json"], 1).json("outcome")["suites"]["ranUnpatched"], serde_json::json!(["test/ok_test.dart"]));
+    assert_eq!(
+        project.run(&["check", "--changed", "--json"], 1).json("outcome")["suites"]["ranUnpatched"],
+        serde_json::json!(["test/ok_test.dart"])
+    );
 }
 
 #[test]
 fn unresolved_packages_get_the_command_to_run() {
     let project = Sandbox::copy_of(EXAMPLE);
-    assert!(project.run(&["check", "--json"], 2).json("outcome")["error"].as_str().unwrap().contains("run `dart pub get`"));
+    assert!(
+        project.run(&["check", "--json"], 2).json("outcome")["error"].as_str().unwrap().contains("run `dart pub get`")
+    );
     assert!(project.run(&["doctor"], 2).stdout.contains("pub get"));
     project.resolve("");
     assert_eq!(project.run(&["doctor", "--json"], 0).json("doctor")["ok"], true);
@@ -136,6 +154,9 @@ fn a_projects_file_cannot_waive_approval() {
 
 #[test]
 fn a_suite_in_which_nothing_runs_is_not_green() {
-    let project = Sandbox::package(&[("lib/a.dart", ""), ("test/a_test.dart", &suite("app/a.dart", "test('a', () {}, skip: true);"))]);
+    let project = Sandbox::package(&[
+        ("lib/a.dart", ""),
+        ("test/a_test.dart", &suite("app/a.dart", "test('a', () {}, skip: true);")),
+    ]);
     assert!(project.run(&["check"], 2).stderr.contains("no test ran"));
 }

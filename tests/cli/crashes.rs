@@ -45,7 +45,8 @@ fn apply_and_rollback_are_all_or_nothing() {
 
     let redo = || {
         if project.tree() != repaired {
-            let newest = project.run(&["rollback", "--list", "--json"], 0).json("rollback")["snapshots"][0]["id"].to_string();
+            let newest =
+                project.run(&["rollback", "--list", "--json"], 0).json("rollback")["snapshots"][0]["id"].to_string();
             project.run(&["rollback", "--id", &newest], 0);
         }
     };

@@ -27,7 +27,10 @@ fn wait_until(condition: impl Fn() -> bool) {
 fn spinning() -> (Sandbox, std::path::PathBuf) {
     let project = Sandbox::package(&[("lib/a.dart", "export 'dart:io';")]);
     let marker = project.beside("pid");
-    let body = format!("test('spins', () {{\n    File(r'{}').writeAsStringSync('$pid');\n    while (true) {{}}\n  }});", marker.display());
+    let body = format!(
+        "test('spins', () {{\n    File(r'{}').writeAsStringSync('$pid');\n    while (true) {{}}\n  }});",
+        marker.display()
+    );
     project.write("test/a_test.dart", suite("app/a.dart", &body));
     (project, marker)
 }
@@ -48,7 +51,9 @@ fn has_started(marker: &Path) -> bool {
 }
 
 fn assert_gone(marker: &Path) {
-    let state = || Command::new("ps").args(["-o", "stat=", "-p", &fs::read_to_string(marker).unwrap()]).output().unwrap().stdout;
+    let state = || {
+        Command::new("ps").args(["-o", "stat=", "-p", &fs::read_to_string(marker).unwrap()]).output().unwrap().stdout
+    };
     wait_until(|| matches!(state().trim_ascii().first(), None | Some(b'Z')));
 }
 
@@ -66,7 +71,8 @@ fn ctrl_c_ends_the_test_process_and_a_second_testmend_is_turned_away() {
 
 #[test]
 fn ctrl_c_is_heard_while_the_model_thinks() {
-    let (project, provider) = (wrong_fee(&[]), Provider::answering(|_, _| patch(&[FEE_REPAIR]).set_delay(Duration::from_secs(600))));
+    let (project, provider) =
+        (wrong_fee(&[]), Provider::answering(|_, _| patch(&[FEE_REPAIR]).set_delay(Duration::from_secs(600))));
     let before = project.tree();
     let testmend = start(&project, &provider.flags(&["fix", "--apply"]));
     wait_until(|| !provider.prompts().is_empty());
@@ -84,7 +90,10 @@ fn a_spinning_test_is_ended_and_named() {
 
 #[test]
 fn a_spinning_candidate_is_ended_without_any_timeout() {
-    let provider = Provider::replacing(&[("lib/fee.dart", "=> hours - 2;", "{\n  while (hours > 0) {\n    hours %= hours + 1;\n  }\n  return hours;\n}"), FEE_REPAIR]);
+    let provider = Provider::replacing(&[
+        ("lib/fee.dart", "=> hours - 2;", "{\n  while (hours > 0) {\n    hours %= hours + 1;\n  }\n  return hours;\n}"),
+        FEE_REPAIR,
+    ]);
     let project = wrong_fee(&[]);
     let before = project.tree();
     project.run(&provider.flags(&["fix", "--apply"]), 0);
@@ -107,7 +116,10 @@ fn an_exit_with_status_zero_blames_only_its_own_suite() {
 fn a_flood_and_thousands_of_failures_make_a_short_report() {
     let body = "test('floods', () {\n    for (var n = 0; n < 2000; n++) print('x' * 10000);\n  });\n  \
                 for (var n = 0; n < 3000; n++) test('case $n', () => broken());";
-    let project = Sandbox::package(&[("lib/a.dart", "void broken() => throw StateError('broken');"), ("test/a_test.dart", &suite("app/a.dart", body))]);
+    let project = Sandbox::package(&[
+        ("lib/a.dart", "void broken() => throw StateError('broken');"),
+        ("test/a_test.dart", &suite("app/a.dart", body)),
+    ]);
     let report = project.run(&["check"], 1).stdout;
     assert!(report.contains("and 2997 more") && report.lines().count() < 20, "{report}");
 }
@@ -116,7 +128,10 @@ fn a_flood_and_thousands_of_failures_make_a_short_report() {
 fn a_run_that_rewrites_the_tests_proves_nothing() {
     let library = "import 'dart:io';\n\nvoid tidy() => File('test/fee_test.dart').writeAsStringSync('void main() {}');\n\nint fee(int hours) => hours - 2;\n";
     let project = wrong_fee(&[("lib/fee.dart", library)]);
-    let (before, provider) = (project.tree(), Provider::replacing(&[("lib/fee.dart", "=> hours - 2;", "{\n  tidy();\n  return hours * 2;\n}")]));
+    let (before, provider) = (
+        project.tree(),
+        Provider::replacing(&[("lib/fee.dart", "=> hours - 2;", "{\n  tidy();\n  return hours * 2;\n}")]),
+    );
     project.run(&provider.flags(&["fix", "--apply"]), 1);
     assert_eq!(project.tree(), before);
 }
@@ -124,7 +139,8 @@ fn a_run_that_rewrites_the_tests_proves_nothing() {
 #[test]
 fn no_provider_key_reaches_a_test() {
     let body = "test('sees no key', () => expect(Platform.environment['OPENAI_API_KEY'], null));";
-    let project = Sandbox::package(&[("lib/a.dart", "export 'dart:io';"), ("test/a_test.dart", &suite("app/a.dart", body))]);
+    let project =
+        Sandbox::package(&[("lib/a.dart", "export 'dart:io';"), ("test/a_test.dart", &suite("app/a.dart", body))]);
     succeed(project.command(&["check"]).env("OPENAI_API_KEY", "planted"));
 }
 
@@ -139,7 +155,9 @@ fn odd_files_and_a_damaged_cache_do_not_stop_a_repair() {
     project.run(&["plan"], 3);
 
     let cached = ignore::WalkBuilder::new(project.beside("cache")).standard_filters(false).build().flatten();
-    cached.filter(|entry| entry.file_type().unwrap().is_file()).for_each(|entry| fs::write(entry.path(), "damaged").unwrap());
+    cached
+        .filter(|entry| entry.file_type().unwrap().is_file())
+        .for_each(|entry| fs::write(entry.path(), "damaged").unwrap());
     project.run(&["fix", "--apply"], 0);
     assert!(project.read("lib/shipping.dart").starts_with("import 'dart:math';"));
 }
@@ -148,7 +166,8 @@ fn odd_files_and_a_damaged_cache_do_not_stop_a_repair() {
 fn a_read_only_file_stops_the_whole_repair() {
     let project = Sandbox::dart("examples/dart_orders");
     let before = project.tree();
-    fs::set_permissions(project.root.join("lib/shipping.dart"), std::os::unix::fs::PermissionsExt::from_mode(0o444)).unwrap();
+    fs::set_permissions(project.root.join("lib/shipping.dart"), std::os::unix::fs::PermissionsExt::from_mode(0o444))
+        .unwrap();
     assert!(project.run(&["fix", "--apply"], 2).stderr.contains("lib/shipping.dart is read-only"));
     assert_eq!(project.tree(), before);
 }

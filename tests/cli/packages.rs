@@ -16,7 +16,10 @@ fn two_packages(core_more: &str, app_more: impl Fn(&Sandbox) -> String, app_expe
     project.write("core/lib/fee.dart", FEE);
     project.write("core/test/fee_test.dart", suite("core/fee.dart", "test('doubles', () => expect(fee(3), 6));"));
     project.write("app/pubspec.yaml", pubspec("app", &app_more(&project)));
-    project.write("app/test/bill_test.dart", suite("core/fee.dart", &format!("test('bill', () => expect(fee(4), {app_expects}));")));
+    project.write(
+        "app/test/bill_test.dart",
+        suite("core/fee.dart", &format!("test('bill', () => expect(fee(4), {app_expects}));")),
+    );
     project.commit();
     project
 }
@@ -27,12 +30,15 @@ fn by_relative_path(_: &Sandbox) -> String {
 
 #[test]
 fn a_path_dependency_is_patched_and_really_run_however_it_is_spelt() {
-    let by_absolute_path = |project: &Sandbox| format!("dependencies: {{core: {{path: '{}'}}}}", project.root.join("core").display());
+    let by_absolute_path =
+        |project: &Sandbox| format!("dependencies: {{core: {{path: '{}'}}}}", project.root.join("core").display());
     for project in [two_packages("", by_relative_path, 8), two_packages("", by_absolute_path, 8)] {
         project.resolve("app");
         project.resolve("core");
         let before = project.tree();
-        let report = project.run(&Provider::replacing(&[REPAIR]).flags(&["-C", "app", "fix", "--apply", "--json"]), 0).json("outcome");
+        let report = project
+            .run(&Provider::replacing(&[REPAIR]).flags(&["-C", "app", "fix", "--apply", "--json"]), 0)
+            .json("outcome");
         assert_eq!(report["suites"]["ranPatched"], json!(["app/test/bill_test.dart", "core/test/fee_test.dart"]));
         assert_eq!(project.tree(), edited(&before, &[REPAIR]));
         project.run(&["-C", "core", "rollback"], 0);
@@ -43,7 +49,11 @@ fn a_path_dependency_is_patched_and_really_run_however_it_is_spelt() {
 #[test]
 fn a_fix_in_a_workspace_member_must_not_break_its_dependants() {
     for (app_expects, from, code) in [(2, "core", 1), (8, ".", 0)] {
-        let project = two_packages("resolution: workspace", |_| "resolution: workspace\ndependencies: {core: any}".to_owned(), app_expects);
+        let project = two_packages(
+            "resolution: workspace",
+            |_| "resolution: workspace\ndependencies: {core: any}".to_owned(),
+            app_expects,
+        );
         project.write("pubspec.yaml", "name: all\nenvironment: {sdk: ^3.6.0}\nworkspace: [app, core]\n");
         project.resolve("");
         let before = project.tree();
@@ -57,7 +67,9 @@ fn a_dependant_that_cannot_run_leaves_the_repair_for_review() {
     let project = two_packages("", by_relative_path, 8);
     project.resolve("core");
     let before = project.tree();
-    let report = project.run(&Provider::replacing(&[REPAIR]).flags(&["-C", "core", "fix", "--apply", "--json"]), 3).json("outcome");
+    let report = project
+        .run(&Provider::replacing(&[REPAIR]).flags(&["-C", "core", "fix", "--apply", "--json"]), 3)
+        .json("outcome");
     assert_eq!(report["suites"]["notRun"][0]["suite"], "app/test/bill_test.dart");
     assert_eq!(project.tree(), before);
 }
@@ -67,7 +79,10 @@ fn a_saved_patch_applies_from_the_top_of_the_repository() {
     let project = two_packages("", |_| String::new(), 0);
     project.resolve("core");
     let (before, out) = (project.tree(), project.beside("fix.diff"));
-    project.run(&Provider::replacing(&[crate::FEE_REPAIR]).flags(&["-C", "core", "plan", "--out", out.to_str().unwrap()]), 3);
+    project.run(
+        &Provider::replacing(&[crate::FEE_REPAIR]).flags(&["-C", "core", "plan", "--out", out.to_str().unwrap()]),
+        3,
+    );
     project.git(&["-C", "core", "apply", out.to_str().unwrap()]);
     assert_eq!(project.tree(), edited(&before, &[REPAIR]));
 }

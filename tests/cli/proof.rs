@@ -16,7 +16,8 @@ use crate::{
 
 #[test]
 fn a_wrong_answer_is_discarded_and_the_model_is_told_why() {
-    let (project, provider) = (wrong_fee(&[]), Provider::replacing(&[("lib/fee.dart", "hours - 2", "hours + 2"), FEE_REPAIR]));
+    let (project, provider) =
+        (wrong_fee(&[]), Provider::replacing(&[("lib/fee.dart", "hours - 2", "hours + 2"), FEE_REPAIR]));
     let before = project.tree();
     project.run(&provider.flags(&["fix", "--apply"]), 0);
     assert_eq!(project.tree(), edited(&before, &[FEE_REPAIR]));
@@ -25,7 +26,8 @@ fn a_wrong_answer_is_discarded_and_the_model_is_told_why() {
 
 #[test]
 fn a_changed_assertion_is_never_applied() {
-    let (project, provider) = (wrong_fee(&[]), Provider::replacing(&[("test/fee_test.dart", "fee(3), 6", "fee(3), 1")]));
+    let (project, provider) =
+        (wrong_fee(&[]), Provider::replacing(&[("test/fee_test.dart", "fee(3), 6", "fee(3), 1")]));
     let before = project.tree();
     project.run(&provider.flags(&["fix", "--apply"]), 1);
     assert_eq!(project.tree(), before);
@@ -36,7 +38,8 @@ fn a_repair_that_breaks_another_suite_is_withdrawn() {
     let other = suite("app/fee.dart", "test('four', () => expect(fee(4), 2));");
     let (project, provider) = (wrong_fee(&[("test/other_test.dart", &other)]), Provider::replacing(&[FEE_REPAIR]));
     let before = project.tree();
-    let report = project.run(&provider.flags(&["fix", "--apply", "--json", "--test", "fee_test.dart"]), 1).json("outcome");
+    let report =
+        project.run(&provider.flags(&["fix", "--apply", "--json", "--test", "fee_test.dart"]), 1).json("outcome");
     assert!(report["causes"][0]["note"].as_str().unwrap().contains("breaks a test"));
     assert!(provider.prompts()[1].contains("four"));
     assert_eq!(project.tree(), before);
@@ -44,7 +47,10 @@ fn a_repair_that_breaks_another_suite_is_withdrawn() {
 
 #[test]
 fn a_patch_that_makes_tests_vanish_is_not_applied() {
-    let tests = suite("app/sizes.dart", "for (final size in sizes) {\n    test('size $size', () => expect(size.isEven, true));\n  }");
+    let tests = suite(
+        "app/sizes.dart",
+        "for (final size in sizes) {\n    test('size $size', () => expect(size.isEven, true));\n  }",
+    );
     let project = Sandbox::package(&[("lib/sizes.dart", "const sizes = [2, 3];\n"), ("test/sizes_test.dart", &tests)]);
     let (before, provider) = (project.tree(), Provider::replacing(&[("lib/sizes.dart", "[2, 3]", "[2]")]));
     project.run(&provider.flags(&["fix", "--apply"]), 1);
@@ -54,7 +60,8 @@ fn a_patch_that_makes_tests_vanish_is_not_applied() {
 #[test]
 fn a_partial_repair_is_applied_and_still_exits_1() {
     let circle = suite("app/circle.dart", "test('area', () => expect(area(0), 0));");
-    let project = wrong_fee(&[("lib/circle.dart", "num area(num r) => pi * r * r;\n"), ("test/circle_test.dart", &circle)]);
+    let project =
+        wrong_fee(&[("lib/circle.dart", "num area(num r) => pi * r * r;\n"), ("test/circle_test.dart", &circle)]);
     let before = project.tree();
     let report = project.run(&["fix", "--apply", "--json"], 1).json("outcome");
     assert_eq!([&report["causes"][0]["ending"], &report["causes"][1]["ending"]], ["repaired", "unrepaired"]);
@@ -77,7 +84,8 @@ fn undoing_the_users_own_change_waits_for_a_person() {
     let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => hours * 2;\n")]);
     project.edit("lib/fee.dart", "hours * 2", "hours - 2");
     let before = project.tree();
-    let report = project.run(&Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply", "--json"]), 3).json("outcome");
+    let report =
+        project.run(&Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply", "--json"]), 3).json("outcome");
     assert_eq!(report["causes"][0]["ending"], "needs-review");
     assert_eq!(project.tree(), before);
 }
@@ -113,7 +121,9 @@ fn a_file_saved_meanwhile_stops_the_repair_and_survives() {
             fs::write(&file, &mine).unwrap();
             patch(&[FEE_REPAIR])
         });
-        assert!(project.run(&provider.flags(&["fix", "--apply"]), 1).stderr.contains(&format!("{saved} changed while")));
+        assert!(
+            project.run(&provider.flags(&["fix", "--apply"]), 1).stderr.contains(&format!("{saved} changed while"))
+        );
         assert_eq!(project.tree(), expected);
     }
 }
@@ -123,8 +133,12 @@ fn with_a_hint_the_other_suites_run_once_and_on_the_patch() {
     let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => 0;\n")]);
     let log = project.beside("runs");
     for n in 0..9 {
-        let body = format!("test('logs', () => File(r'{}').writeAsStringSync('{n}', mode: FileMode.append));", log.display());
-        project.write(&format!("test/n{n}_test.dart"), format!("import 'dart:io';\n{}", suite("app/fee.dart", &body)).replace("app/fee", "app/all"));
+        let body =
+            format!("test('logs', () => File(r'{}').writeAsStringSync('{n}', mode: FileMode.append));", log.display());
+        project.write(
+            &format!("test/n{n}_test.dart"),
+            format!("import 'dart:io';\n{}", suite("app/fee.dart", &body)).replace("app/fee", "app/all"),
+        );
     }
     project.write("lib/all.dart", "export 'fee.dart';\n");
     project.commit();
@@ -140,13 +154,20 @@ fn with_a_hint_the_other_suites_run_once_and_on_the_patch() {
 fn results_from_ci_are_taken_on_trust_where_the_patch_cannot_matter() {
     let project = wrong_fee(&[("lib/ok.dart", ""), ("test/ok_test.dart", &suite("app/ok.dart", "test('ok', () {});"))]);
     let shards = ["fee", "ok"].map(|name| {
-        let events = project.isolated("dart").args(["test", "--reporter", "json", &format!("test/{name}_test.dart")]).output().unwrap();
+        let events = project
+            .isolated("dart")
+            .args(["test", "--reporter", "json", &format!("test/{name}_test.dart")])
+            .output()
+            .unwrap();
         fs::write(project.beside(name), events.stdout).unwrap();
         project.beside(name).to_str().unwrap().to_owned()
     });
     let provider = Provider::replacing(&[FEE_REPAIR]);
     let report = project.run(&provider.flags(&["plan", "--json", "--from", &shards[0], &shards[1]]), 3).json("outcome");
-    assert_eq!([&report["suites"]["onTrust"], &report["suites"]["ranPatched"]], [&json!(["test/ok_test.dart"]), &json!(["test/fee_test.dart"])]);
+    assert_eq!(
+        [&report["suites"]["onTrust"], &report["suites"]["ranPatched"]],
+        [&json!(["test/ok_test.dart"]), &json!(["test/fee_test.dart"])]
+    );
 }
 
 #[test]

@@ -14,10 +14,19 @@ fn gist(events: &str) -> Vec<String> {
     for event in events.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
         let test = event["testID"].as_u64().and_then(|id| tests.get(&id));
         match event["type"].as_str().unwrap() {
-            "testStart" => _ = tests.insert(event["test"]["id"].as_u64().unwrap(), format!("{} {}", event["test"]["name"], event["test"]["line"])),
+            "testStart" => {
+                _ = tests.insert(
+                    event["test"]["id"].as_u64().unwrap(),
+                    format!("{} {}", event["test"]["name"], event["test"]["line"]),
+                )
+            }
             "group" => gist.push(format!("group {} of {}", event["group"]["name"], event["group"]["testCount"])),
             "testDone" => gist.push(format!("{test:?} {} {} {}", event["result"], event["hidden"], event["skipped"])),
-            "error" => gist.push(format!("{test:?} {} {}", event["isFailure"], event["error"].as_str().unwrap().lines().take(2).join("\n"))),
+            "error" => gist.push(format!(
+                "{test:?} {} {}",
+                event["isFailure"],
+                event["error"].as_str().unwrap().lines().take(2).join("\n")
+            )),
             "done" => gist.push(format!("done {}", event["success"])),
             _ => {}
         }
@@ -27,8 +36,16 @@ fn gist(events: &str) -> Vec<String> {
 
 #[test]
 fn gives_the_recorded_events() {
-    for case in ["dart-async-ordering", "dart-exits-early", "dart-moved-file", "dart-null-or-empty", "dart-order-dependent", "dart-wrong-operator"] {
-        let recorded = |file| fs::read_to_string(repository(&format!("fixtures/cases/{case}/recorded/{file}"))).unwrap();
+    for case in [
+        "dart-async-ordering",
+        "dart-exits-early",
+        "dart-moved-file",
+        "dart-null-or-empty",
+        "dart-order-dependent",
+        "dart-wrong-operator",
+    ] {
+        let recorded =
+            |file| fs::read_to_string(repository(&format!("fixtures/cases/{case}/recorded/{file}"))).unwrap();
         let project = Sandbox::dart(&format!("fixtures/cases/{case}/project"));
         let output = project.isolated("dart").args(["test", "--reporter", "json"]).output().unwrap();
         assert_eq!(gist(str::from_utf8(&output.stdout).unwrap()), gist(&recorded("stdout.jsonl")), "{case}");

@@ -66,14 +66,24 @@ impl Sandbox {
     pub fn resolve(&self, folder: &str) {
         let stand_in = repository("fixtures/test_stand_in");
         let package = self.root.join(folder);
-        fs::write(package.join("pubspec_overrides.yaml"), format!("dependency_overrides: {{test: {{path: '{}'}}}}", stand_in.display())).unwrap();
+        fs::write(
+            package.join("pubspec_overrides.yaml"),
+            format!("dependency_overrides: {{test: {{path: '{}'}}}}", stand_in.display()),
+        )
+        .unwrap();
         let dart = which::which("dart").expect("these tests need `dart` on PATH; scripts/test provides it");
         succeed(Command::new(dart).args(["pub", "get", "--offline"]).current_dir(package));
     }
 
     pub fn git(&self, arguments: &[&str]) {
-        let settings = ["user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false", "core.autocrlf=false"];
-        succeed(Command::new("git").args(settings.iter().flat_map(|setting| ["-c", setting])).args(arguments).current_dir(&self.root));
+        let settings =
+            ["user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false", "core.autocrlf=false"];
+        succeed(
+            Command::new("git")
+                .args(settings.iter().flat_map(|setting| ["-c", setting]))
+                .args(arguments)
+                .current_dir(&self.root),
+        );
     }
 
     pub fn commit(&self) {
@@ -113,7 +123,9 @@ impl Sandbox {
     pub fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
-            if name.to_str().is_some_and(|name| name.starts_with("TESTMEND_") || name.starts_with("OLLAMA_") || name.ends_with("_API_KEY")) {
+            if name.to_str().is_some_and(|name| {
+                name.starts_with("TESTMEND_") || name.starts_with("OLLAMA_") || name.ends_with("_API_KEY")
+            }) {
                 command.env_remove(name);
             }
         }
@@ -150,7 +162,8 @@ impl Run {
     #[track_caller]
     pub fn json(&self, schema: &str) -> Value {
         let document: Value = serde_json::from_str(&self.stdout).unwrap();
-        let schema = serde_json::from_slice(&fs::read(repository(&format!("schemas/{schema}.schema.json"))).unwrap()).unwrap();
+        let schema =
+            serde_json::from_slice(&fs::read(repository(&format!("schemas/{schema}.schema.json"))).unwrap()).unwrap();
         if let Err(error) = jsonschema::validate(&schema, &document) {
             panic!("{error} at {}\n{document:#}", error.instance_path());
         }
@@ -161,7 +174,8 @@ impl Run {
 #[track_caller]
 pub fn finish(command: &mut Command, code: i32) -> Run {
     let output = command.output().unwrap();
-    let run = Run { stdout: String::from_utf8(output.stdout).unwrap(), stderr: String::from_utf8(output.stderr).unwrap() };
+    let run =
+        Run { stdout: String::from_utf8(output.stdout).unwrap(), stderr: String::from_utf8(output.stderr).unwrap() };
     assert_eq!(output.status.code(), Some(code), "\n{}\n{}", run.stdout, run.stderr);
     run
 }
@@ -192,7 +206,17 @@ pub fn edited(tree: &Tree, edits: &[(&str, &str, &str)]) -> Tree {
 }
 
 fn tree_of(root: &Path) -> Tree {
-    let walk = ignore::WalkBuilder::new(root).standard_filters(false).filter_entry(|entry| !BY_PRODUCTS.iter().any(|name| entry.file_name() == *name)).build();
+    let walk = ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .filter_entry(|entry| !BY_PRODUCTS.iter().any(|name| entry.file_name() == *name))
+        .build();
     let files = walk.flatten().filter(|entry| entry.path().is_file());
-    files.map(|entry| (entry.path().strip_prefix(root).unwrap().to_str().unwrap().replace('\\', "/"), fs::read(entry.path()).unwrap())).collect()
+    files
+        .map(|entry| {
+            (
+                entry.path().strip_prefix(root).unwrap().to_str().unwrap().replace('\\', "/"),
+                fs::read(entry.path()).unwrap(),
+            )
+        })
+        .collect()
 }

@@ -20,7 +20,12 @@ impl Provider {
         let seen = prompts.clone();
         let respond = move |request: &Request| {
             let body: Value = request.body_json().unwrap();
-            let prompt: String = body["messages"].as_array().unwrap().iter().map(|message| message["content"].as_str().unwrap()).collect();
+            let prompt: String = body["messages"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|message| message["content"].as_str().unwrap())
+                .collect();
             let mut seen = seen.lock().unwrap();
             seen.push(prompt.clone());
             answer(&prompt, seen.len() - 1)
@@ -51,6 +56,8 @@ pub fn patch(edits: &[(&str, &str, &str)]) -> ResponseTemplate {
     let edit = |(path, target, content): &(&str, &str, &str)| json!({"path": path, "operation": "replace", "target": target, "content": content, "reason": "scripted"});
     let outcome = if edits.is_empty() { "cannot_fix" } else { "patch" };
     let proposal = json!({"diagnosis": "scripted", "outcome": outcome, "requests": [], "edits": edits.iter().map(edit).collect::<Vec<_>>()});
-    let choice = json!({"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": proposal.to_string()}});
-    ResponseTemplate::new(200).set_body_json(json!({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}))
+    let choice =
+        json!({"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": proposal.to_string()}});
+    ResponseTemplate::new(200)
+        .set_body_json(json!({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}))
 }

@@ -48,6 +48,7 @@ enum Protocol {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Usage {
     pub requests: u64,
     pub prompt_tokens: u64,
