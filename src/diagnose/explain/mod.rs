@@ -1,6 +1,21 @@
 //! Saying what a cause is and what to do about it.
 
-use super::{Cause, Symptom};
+mod asset;
+mod contradiction;
+mod dependency;
+mod evidence;
+mod finder;
+mod generated;
+mod golden;
+mod invisible;
+mod rewording;
+mod stub;
+mod symptom;
+mod template;
+mod unfinished;
+mod widget;
+
+use super::Cause;
 use crate::project::{Codebase, History};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,69 +36,58 @@ pub struct Situation<'a> {
     pub cause: &'a Cause,
 }
 
-pub fn explain(situation: Situation<'_>) -> Explanation {
-    by_symptom(situation.cause)
+/// One kind of cause that can be told from the others.
+struct Topic {
+    kind: &'static str,
+    is_patchable: bool,
+    /// What is wrong in this instance, if the cause is of this kind.
+    find: fn(Situation<'_>) -> Option<String>,
+    next_step: &'static str,
 }
 
-fn by_symptom(cause: &Cause) -> Explanation {
-    let at = cause.location().map(|location| format!(" at {location}")).unwrap_or_default();
-    let (test, headline) = (&cause.first().test.name, cause.exception().headline());
-    let (kind, is_patchable, text) = match cause.symptom {
-        Symptom::CompileError => {
-            let first = &cause.first().compile_errors[0].message;
-            (
-                "compile-error",
-                true,
-                format!("The code does not compile{at}: {first} No test of the suite can run until that is corrected."),
-            )
-        }
-        Symptom::Assertion => (
-            "assertion",
-            true,
-            format!(
-                "An expectation fails{at}. {headline} Correct the code, or update the test if the new behaviour is intended."
-            ),
-        ),
-        Symptom::WidgetException => (
-            "widget-exception",
-            true,
-            format!(
-                "Flutter caught an error{at}: {headline} Correct the widget, or give it in the test what it has in the app."
-            ),
-        ),
-        Symptom::Exception => (
-            "exception",
-            true,
-            format!("An error is thrown{at}: {headline} Correct the code there, or the set-up that leads to it."),
-        ),
-        Symptom::Timeout => (
-            "hang",
-            false,
-            format!(
-                "\"{test}\" did not finish in time. Look for an endless loop, a future that never completes, \
-                 or real I/O under a widget test's fake clock, which needs `tester.runAsync`."
-            ),
-        ),
-        Symptom::EarlyExit => (
-            "early-exit",
-            false,
-            format!(
-                "The process ended during \"{test}\", before the tests finished. Look for a call to `exit()` or a crash in the code that it runs."
-            ),
-        ),
-        Symptom::NotStarted => (
-            "not-started",
-            false,
-            format!("The test runner stopped before it ran any test: {}", cause.exception().flat_message()),
-        ),
-    };
-    Explanation { kind, text, is_patchable }
+/// The first that fits explains the cause. The last ones fit any cause of their symptom.
+const TOPICS: &[Topic] = &[
+    dependency::VERSION_CONFLICT,
+    dependency::WRONG_RUNNER,
+    generated::MISSING,
+    template::COUNTER_TEST,
+    dependency::UNRESOLVED,
+    dependency::BROKEN,
+    dependency::WEB_ONLY,
+    generated::STALE,
+    unfinished::NO_TESTS,
+    unfinished::COMPILER_CRASH,
+    unfinished::HANG,
+    unfinished::EARLY_EXIT,
+    golden::MISMATCH,
+    asset::MISNAMED,
+    asset::MISSING,
+    asset::FETCHED_FONT,
+    invisible::CHARACTERS,
+    contradiction::TESTS,
+    rewording::OUTDATED,
+    finder::CANNOT_MATCH,
+    widget::MATERIAL_3,
+    widget::OVERFLOW,
+    widget::NO_FIREBASE,
+    widget::NO_ROUTER,
+    stub::MISSING,
+    unfinished::NOT_STARTED,
+    symptom::COMPILE_ERROR,
+    symptom::ASSERTION,
+    symptom::WIDGET_EXCEPTION,
+];
+
+pub fn explain(situation: Situation<'_>) -> Explanation {
+    let fitting = TOPICS.iter().find_map(|topic| Some((topic, (topic.find)(situation)?)));
+    let (topic, finding) = fitting.unwrap_or_else(|| (&symptom::EXCEPTION, symptom::thrown(situation)));
+    Explanation { kind: topic.kind, text: format!("{finding} {}", topic.next_step), is_patchable: topic.is_patchable }
 }
 
 /// Whether generated code is missing or stale.
 pub fn needs_generator(situation: Situation<'_>) -> bool {
-    situation
-        .cause
-        .compile_errors()
-        .any(|error| error.message.contains("Error when reading") && error.message.contains(".g.dart"))
+    [generated::MISSING, generated::STALE].iter().any(|topic| (topic.find)(situation).is_some())
 }
+
+#[cfg(test)]
+mod tests;

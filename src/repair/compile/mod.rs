@@ -21,7 +21,7 @@ mod site;
 mod spelling;
 mod stale_const;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 mod theme_data;
 
 pub use combine::candidates;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::site::{Site, sites};
+use super::site::{Site, all_sites};
 use crate::{
     diagnose::{Problem, explain::Situation},
     project::{Codebase, Symbol},
@@ -19,11 +19,11 @@ pub struct Need<'a> {
     pub takes_text: bool,
 }
 
-/// Each library with what it lacks. The needs of a part are its library's.
+/// Each library with what it lacks. The needs of a part, even a generated one, are its library's.
 pub fn needs(situation: Situation<'_>) -> Vec<(&Source, Vec<Need<'_>>)> {
     let code = situation.code;
     let mut by_file: IndexMap<_, (&Source, Vec<Need<'_>>)> = IndexMap::new();
-    for site in sites(situation) {
+    for site in all_sites(situation) {
         by_file.entry(site.source.path()).or_insert((site.source, Vec::new())).1.extend(need_at(code, site));
     }
     let mut by_library: IndexMap<_, (&Source, Vec<Need<'_>>)> = IndexMap::new();
@@ -33,7 +33,10 @@ pub fn needs(situation: Situation<'_>) -> Vec<(&Source, Vec<Need<'_>>)> {
         let unmet = needs.into_iter().unique().filter(|need| !known.contains(need) && !need.is_met(code, library));
         known.extend(unmet.collect_vec());
     }
-    by_library.into_values().filter(|(_, needs)| !needs.is_empty()).collect()
+    by_library
+        .into_values()
+        .filter(|(library, needs)| !needs.is_empty() && !code.is_generated(library.path()))
+        .collect()
 }
 
 impl<'a> Need<'a> {

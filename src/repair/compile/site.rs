@@ -23,8 +23,12 @@ pub struct Site<'a> {
 
 /// The errors in files that a patch may change.
 pub fn sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
+    all_sites(situation).filter(move |site| !situation.code.is_generated(site.source.path()))
+}
+
+pub fn all_sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
     situation.cause.compile_errors().filter_map(move |error| {
-        let at = error.location.as_ref().filter(|at| !situation.code.is_generated(&at.path))?;
+        let at = error.location.as_ref()?;
         let source = situation.code.source(&at.path)?;
         Some(Site { source, offset: source.offset_of(at.line, at.column)?, error, problem: error.problem() })
     })
