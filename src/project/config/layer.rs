@@ -189,6 +189,16 @@ mod tests {
     }
 
     #[test]
+    fn the_schema_and_the_manual_have_every_key() {
+        let schema: Value = serde_json::from_str(include_str!("../../../schemas/config.schema.json")).unwrap();
+        let keys = Layer::default().entries();
+        assert!(schema["properties"].as_object().unwrap().keys().skip(1).eq(keys.keys()));
+        assert!(
+            keys.keys().all(|key| include_str!("../../../docs/configuration.md").contains(&format!("| `{key}` |")))
+        );
+    }
+
+    #[test]
     fn variables_take_the_type_of_their_key() {
         let from = |name: &'static str, value: &'static str| {
             Layer::from_variables(move |asked| (asked == name).then(|| value.to_owned()))
