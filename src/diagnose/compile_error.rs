@@ -50,12 +50,14 @@ impl CompileError {
             }
         }
         // Older Flutter prints the errors of all suites in one stream.
-        let reached = locator.code.closure(locator.code.entry_points(locator.suite));
-        let is_elsewhere = |error: &Self| {
-            error.location.as_ref().is_some_and(|at| !reached.has_gaps && !reached.files.contains(&at.path))
-        };
-        if !errors.iter().all(is_elsewhere) {
-            errors.retain(|error| !is_elsewhere(error));
+        if text.contains("Compilation failed") && !errors.iter().map(|error| &error.file).all_equal() {
+            let reached = locator.code.closure(locator.code.entry_points(locator.suite));
+            let is_elsewhere = |error: &Self| {
+                error.location.as_ref().is_some_and(|at| !reached.has_gaps && !reached.files.contains(&at.path))
+            };
+            if !errors.iter().all(is_elsewhere) {
+                errors.retain(|error| !is_elsewhere(error));
+            }
         }
         errors.into_iter().unique().collect()
     }

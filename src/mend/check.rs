@@ -7,14 +7,15 @@ use crate::{
     diagnose::{self, explain::explain},
     event::{Event, counted},
     repair,
+    runner::Job,
 };
 
 pub async fn check(session: &Session) -> Result<Outcome> {
     let Session { project, code, fleet, selected, settings, .. } = session;
     session.emit(Event::Step(format!("Running the tests ({})", counted(selected.len(), "suite"))));
-    let results = fleet
-        .run(&project.root, selected, &[], settings.test_timeout, &|status| session.emit(Event::TestEnded(status)))
-        .await?;
+    let on_test = &|status| session.emit(Event::TestEnded(status));
+    let job = Job { root: &project.root, only: &[], timeout: settings.test_timeout, stops_if_broken: false, on_test };
+    let results = fleet.run(selected, job).await?;
 
     let mut outcome = Outcome::of_results(&results)?;
     for cause in diagnose::causes(code, &results) {

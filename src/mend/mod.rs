@@ -44,6 +44,9 @@ use crate::{
 use schedule::Schedule;
 use toolbox::Toolbox;
 
+/// How often a run may be given up because its suites do not load. After that they all get their turn.
+const MAX_STOPS: usize = 3;
+
 struct Mender<'a> {
     session: &'a Session,
     lab: &'a Lab<'a>,
@@ -97,7 +100,7 @@ impl<'a> Mender<'a> {
 
     async fn run(&mut self, cache: &Cache) -> Result<()> {
         let mut schedule = Schedule::new(self.session, cache);
-        let mut announced = 0;
+        let (mut announced, mut stops) = (0, 0);
         loop {
             self.settle().await?;
             let batch = schedule.next(self.pending(), |suite| self.lab.has_run(suite), !self.repairs.is_empty());
@@ -110,7 +113,8 @@ impl<'a> Mender<'a> {
             announced = self.repairs.len();
             let purpose =
                 if self.repairs.is_empty() { "Running the tests" } else { "Running the other tests on the repair" };
-            self.lab.results(&self.variant, &batch, purpose).await?;
+            self.lab.fill_in(&self.variant, &batch, purpose, stops < MAX_STOPS).await?;
+            stops += usize::from(self.lab.known(&self.variant, &batch).len() < batch.len());
         }
     }
 

@@ -1,12 +1,12 @@
 //! The runners and suites of all the project's packages.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::{OnTest, Results, Runner, suites::suites_of};
+use super::{Job, Results, Runner, suites::suites_of};
 use crate::{
     path::RelPath,
     project::{Codebase, Package, Project, Resolution, Sdk, config::Settings},
@@ -82,20 +82,12 @@ impl Fleet {
         self.runners.iter().map(|runner| runner.program.as_path()).collect()
     }
 
-    /// Runs `suites` in the copy of the project at `root`. With `only` not empty, just the tests of those names.
-    pub async fn run(
-        &self,
-        root: &Utf8Path,
-        suites: &[RelPath],
-        only: &[&str],
-        timeout: Option<Duration>,
-        on_test: OnTest<'_>,
-    ) -> Result<Results> {
+    pub async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
         let mut results = Results::new();
         let by_runner =
             suites.iter().filter_map(|suite| Some((*self.runner_of.get(suite)?, suite.clone()))).into_group_map();
         for (index, suites) in by_runner.into_iter().sorted() {
-            results.extend(self.runners[index].only(only).run(root, &suites, timeout, on_test).await?);
+            results.extend(self.runners[index].only(job.only).run(&suites, job).await?);
         }
         Ok(results)
     }

@@ -10,7 +10,7 @@ mod result;
 mod suites;
 mod tally;
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, ops::ControlFlow, time::Duration};
 
 use anyhow::{Result, bail};
 use camino::Utf8Path;
@@ -31,23 +31,31 @@ const BAD_USAGE: i32 = 64;
 /// Without `--timeout`, only a run that says nothing for this long is ended.
 const SILENCE: Duration = Duration::from_secs(300);
 
-/// Called with each test that ends.
-pub type OnTest<'a> = &'a dyn Fn(Status);
+/// Where and how to run suites.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The project root, or a scratch copy of it.
+    pub root: &'a Utf8Path,
+    /// If not empty, just the tests with these full names.
+    pub only: &'a [&'a str],
+    pub timeout: Option<Duration>,
+    /// Whether to give up once most suites fail to load, leaving the others without a result.
+    /// Flutter restarts its compiler after each failure, so one broken file makes every suite slow.
+    pub stops_if_broken: bool,
+    /// Called with each test that ends.
+    pub on_test: &'a dyn Fn(Status),
+}
 
 impl Runner {
     /// Runs `suites`, and again any whose result another suite spoiled.
-    async fn run(
-        &self,
-        root: &Utf8Path,
-        suites: &[RelPath],
-        timeout: Option<Duration>,
-        on_test: OnTest<'_>,
-    ) -> Result<Results> {
-        let limits = Limits { total: timeout, silence: SILENCE };
+    async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
         let mut results = Results::new();
         let mut batches: VecDeque<Vec<RelPath>> = self.batches(suites).into();
         while let Some(batch) = batches.pop_front() {
-            let (mut run, exit) = self.run_once(root, &batch, limits, on_test).await?;
+            let (mut run, exit) = self.run_once(&batch, job).await?;
+            if exit == Exit::Stopped {
+                batches.clear();
+            }
             for again in spoiled(&run, exit) {
                 run.retain(|suite, _| !again.contains(suite));
                 batches.push_back(again);
@@ -57,17 +65,19 @@ impl Runner {
         Ok(results)
     }
 
-    async fn run_once(
-        &self,
-        root: &Utf8Path,
-        suites: &[RelPath],
-        limits: Limits,
-        on_test: OnTest<'_>,
-    ) -> Result<(Results, Exit)> {
-        let mut tally = Tally::new(root, &self.package);
-        let exit = process::run(self.command(root, suites), limits, |stream, line| match stream {
-            Stream::Out => tally.read_event(line).into_iter().for_each(on_test),
-            Stream::Err => tally.read_diagnostic(line),
+    async fn run_once(&self, suites: &[RelPath], job: Job<'_>) -> Result<(Results, Exit)> {
+        let mut tally = Tally::new(job.root, &self.package);
+        let limits = Limits { total: job.timeout, silence: SILENCE };
+        let exit = process::run(self.command(job.root, suites), limits, |stream, line| {
+            match stream {
+                Stream::Out => tally.read_event(line).into_iter().for_each(job.on_test),
+                Stream::Err => tally.read_diagnostic(line),
+            }
+            if job.stops_if_broken && tally.is_mostly_broken(suites.len()) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         })
         .await?;
         if exit == Exit::Code(BAD_USAGE) && !tally.has_started() {
@@ -86,8 +96,9 @@ fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
     let bystanders = matching(&|result| result.ending == Ending::CutShort || result.was_poisoned());
     let mut batches = Vec::new();
     match exit {
-        // The user's deadline is spent.
-        Exit::TimedOut => return batches,
+        // A run that was busy until its deadline would only meet it again.
+        Exit::TimedOut | Exit::Stopped => return batches,
+        Exit::Silent if !run.values().flat_map(SuiteResult::failures).any(TestResult::is_real) => return batches,
         _ if run.len() == 1 => return batches,
         // Under `dart test` all suites share one process, so any that was running may have ended it.
         Exit::Code(_) | Exit::Killed => {
@@ -128,7 +139,16 @@ mod tests {
 
     #[test]
     fn a_hung_suite_is_not_waited_for_twice() {
-        let run = run(&[("a", Ending::Hung), ("b", Ending::CutShort)]);
+        let mut run = run(&[("a", Ending::Hung), ("b", Ending::CutShort)]);
+        assert!(spoiled(&run, Exit::Silent).is_empty(), "a compiler that is slow for one suite is slow for all");
+        let spinning = TestResult {
+            name: "spins".into(),
+            stage: Stage::Test,
+            status: Status::Unfinished,
+            declared_at: None,
+            log: Log::default(),
+        };
+        run.get_mut("a").unwrap().tests.push(spinning);
         assert_eq!(spoiled(&run, Exit::Silent), [vec![path("b")]]);
         assert!(spoiled(&run, Exit::TimedOut).is_empty());
     }

@@ -1,6 +1,6 @@
 //! Owning a process tree: its output, its deadline and its end.
 
-use std::{process::Stdio, time::Duration};
+use std::{ops::ControlFlow, process::Stdio, time::Duration};
 
 use anyhow::{Context, Result};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -29,8 +29,12 @@ pub enum Exit {
     Code(i32),
     /// By a signal that testmend did not send.
     Killed,
+    /// At the deadline, while it was still printing.
     TimedOut,
+    /// After a long silence, or at a deadline that ended one.
     Silent,
+    /// At the caller's wish.
+    Stopped,
     Flooded,
 }
 
@@ -63,8 +67,12 @@ impl Drop for ProcessTree {
     }
 }
 
-/// Runs `command` to its end or to a limit, passing on each line that it prints.
-pub async fn run(mut command: Command, limits: Limits, mut on_line: impl FnMut(Stream, &str)) -> Result<Exit> {
+/// Runs `command` until it ends, meets a limit or `on_line` breaks, passing on each line that it prints.
+pub async fn run(
+    mut command: Command,
+    limits: Limits,
+    mut on_line: impl FnMut(Stream, &str) -> ControlFlow<()>,
+) -> Result<Exit> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut tree = ProcessTree::spawn(command)?;
     let (sender, mut lines) = mpsc::channel(4);
@@ -77,13 +85,19 @@ pub async fn run(mut command: Command, limits: Limits, mut on_line: impl FnMut(S
     let mut is_open = true;
     while is_open || exit.is_none() {
         // A process that left the tree can hold the pipes open after the runner has gone.
-        let quiet_until = Instant::now() + if exit.is_some() { Duration::from_secs(1) } else { limits.silence };
-        let wake = if exit.is_some() { quiet_until } else { deadline.unwrap_or(quiet_until) };
+        let quiet_since = Instant::now();
+        let wake = if exit.is_some() {
+            quiet_since + Duration::from_secs(1)
+        } else {
+            deadline.unwrap_or(quiet_since + limits.silence)
+        };
         tokio::select! {
             line = lines.recv(), if is_open => match line {
                 Some((stream, line)) => {
                     printed += line.len();
-                    on_line(stream, line.trim_end_matches(['\r', '\n']));
+                    if on_line(stream, line.trim_end_matches(['\r', '\n'])).is_break() {
+                        return Ok(Exit::Stopped);
+                    }
                 }
                 None => is_open = false,
             },
@@ -91,7 +105,10 @@ pub async fn run(mut command: Command, limits: Limits, mut on_line: impl FnMut(S
                 exit = Some(status?.code().map_or(Exit::Killed, Exit::Code));
                 let _ = tree.0.start_kill();
             }
-            () = sleep_until(wake) => return Ok(exit.unwrap_or(if deadline.is_some() { Exit::TimedOut } else { Exit::Silent })),
+            () = sleep_until(wake) => {
+                let was_busy = limits.total.is_some_and(|total| quiet_since.elapsed() < total / 4);
+                return Ok(exit.unwrap_or(if was_busy { Exit::TimedOut } else { Exit::Silent }));
+            }
         }
         if printed > MAX_OUTPUT_BYTES {
             return Ok(Exit::Flooded);
@@ -120,7 +137,12 @@ mod tests {
         let mut command = Command::new("sh");
         command.args(["-c", script]).env("OPENAI_API_KEY", "planted");
         let mut lines = Vec::new();
-        let exit = run(command, limits, |_, line| lines.push(line.to_owned())).await.unwrap();
+        let exit = run(command, limits, |_, line| {
+            lines.push(line.to_owned());
+            ControlFlow::Continue(())
+        })
+        .await
+        .unwrap();
         (exit, lines)
     }
 
@@ -142,7 +164,7 @@ mod tests {
         let folder = Folder::with(&[]);
         let script = format!("(sleep 1; touch '{}/survived') & sleep 600", folder.path());
         assert_eq!(shell(&script, Limits { total: None, silence: Duration::from_millis(100) }).await.0, Exit::Silent);
-        assert_eq!(shell("yes", Limits { total: Some(Duration::from_millis(50)), ..PATIENT }).await.0, Exit::TimedOut);
+        assert_eq!(shell("yes", Limits { total: Some(Duration::from_millis(800)), ..PATIENT }).await.0, Exit::TimedOut);
         tokio::time::sleep(Duration::from_millis(1500)).await;
         assert_eq!(folder.read("survived"), None);
     }

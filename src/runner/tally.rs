@@ -28,6 +28,10 @@ pub struct Tally {
     log_bytes: usize,
     /// Standard error, and the lines of standard output that are not events.
     remarks: String,
+    /// Whether the lines now arriving belong to a compile error that `remarks` has already.
+    is_repeating: bool,
+    loaded: usize,
+    failed_to_load: usize,
     has_started: bool,
     /// What each `done` event said. An honest run has one.
     verdicts: Vec<Option<bool>>,
@@ -57,6 +61,9 @@ impl Tally {
             tests: BTreeMap::new(),
             log_bytes: 0,
             remarks: String::new(),
+            is_repeating: false,
+            loaded: 0,
+            failed_to_load: 0,
             has_started: false,
             verdicts: Vec::new(),
         }
@@ -66,6 +73,12 @@ impl Tally {
         self.has_started
     }
 
+    /// Whether most suites so far, of the `asked`, have failed to load, with enough to come that stopping pays.
+    pub fn is_mostly_broken(&self, asked: usize) -> bool {
+        const ENOUGH: usize = 2;
+        self.failed_to_load >= ENOUGH.max(self.loaded) && asked > self.loaded + self.failed_to_load + ENOUGH
+    }
+
     pub fn remarks(&self) -> &str {
         self.remarks.trim()
     }
@@ -73,7 +86,13 @@ impl Tally {
     /// Takes a line of standard error, where older Flutter puts compile errors.
     pub fn read_diagnostic(&mut self, line: &str) {
         if self.remarks.len() + line.len() < MAX_REMARK_BYTES {
-            self.remarks += &(self.relative(line) + "\n");
+            let line = self.relative(line) + "\n";
+            if line.contains("Error: ") {
+                self.is_repeating = self.remarks.contains(&line);
+            }
+            if !self.is_repeating {
+                self.remarks += &line;
+            }
         }
     }
 
@@ -145,6 +164,9 @@ impl Tally {
             test.log.shrink();
         }
         self.log_bytes += test.log.bytes();
+        if test.stage == Stage::Load {
+            *if succeeded { &mut self.loaded } else { &mut self.failed_to_load } += 1;
+        }
         (test.stage == Stage::Test || !succeeded).then_some(test.status)
     }
 
@@ -168,20 +190,7 @@ impl Tally {
             let (first, last) = suite.first_and_last_event.unwrap_or_default();
             results.entry(suite.path.clone()).or_default().elapsed += Duration::from_millis(last.saturating_sub(first));
         }
-        let any_failed = self.tests.values().any(|(_, test)| test.is_failure());
-        // A runner that says "failed" while no test did has seen something that its events do not show.
-        let ended_properly = match self.verdicts[..] {
-            [Some(true)] => {
-                matches!(exit, Exit::Code(0 | 1 | NOTHING_RAN)) && (exit == Exit::Code(0) || self.ran_nothing())
-            }
-            [Some(false)] => any_failed && !was_stopped,
-            _ => {
-                matches!(exit, Exit::Code(1 | NOTHING_RAN))
-                    && self.verdicts.len() == 1
-                    && self.ran_nothing()
-                    && !any_failed
-            }
-        };
+        let ended_properly = self.ended_properly(exit);
         // Suites wait for the compiler in their loading step, so it is to blame only if nothing else was running.
         let test_was_running =
             self.tests.values().any(|(_, test)| test.status == Status::Unfinished && test.stage != Stage::Load);
@@ -194,6 +203,12 @@ impl Tally {
             if (test.stage == Stage::Test || test.is_failure()) && !is_waiting {
                 results.entry(self.suites[&suite].path.clone()).or_default().tests.push(test);
             }
+        }
+        if exit == Exit::Stopped {
+            let failed_to_load = |test: &TestResult| test.stage == Stage::Load && test.status == Status::Failed;
+            results.retain(|_, result| result.tests.iter().any(failed_to_load) && !result.was_poisoned());
+            results.values_mut().for_each(|result| result.ending = Ending::Complete);
+            return results;
         }
         let is_alone = results.len() == 1;
         for (path, result) in &mut results {
@@ -209,8 +224,16 @@ impl Tally {
         results
     }
 
-    fn ran_nothing(&self) -> bool {
-        self.tests.values().all(|(_, test)| test.stage == Stage::Load || test.status == Status::Skipped)
+    /// Whether there was one `done` event, and it agrees with the exit code and with the tests' own results.
+    fn ended_properly(&self, exit: Exit) -> bool {
+        let tests = || self.tests.values().map(|(_, test)| test);
+        let ran_nothing = tests().all(|test| test.stage == Stage::Load || test.status == Status::Skipped);
+        match (self.verdicts.as_slice(), exit) {
+            ([Some(true)], Exit::Code(0)) => true,
+            ([Some(false)], Exit::Code(_)) if tests().any(TestResult::is_failure) => true,
+            ([_], Exit::Code(1 | NOTHING_RAN)) => ran_nothing,
+            _ => false,
+        }
     }
 }
 

@@ -55,7 +55,9 @@ impl Comparison {
                 after.failures().map(|test| test.name.clone()).filter(|name| !comparison.broken.contains(name));
             comparison.broken.extend(new_failures.collect::<Vec<_>>());
         }
-        if before.ending == Ending::Complete && after.ending != Ending::Complete && !comparison.is_harmful() {
+        let ends_worse =
+            after.ending == Ending::CutShort || (before.ending == Ending::Complete && after.ending != Ending::Complete);
+        if ends_worse && !comparison.is_harmful() {
             comparison.broken.push("(the run does not end properly)".to_owned());
         }
         comparison

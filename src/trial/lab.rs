@@ -6,6 +6,7 @@
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow,
     rc::Rc,
     time::Duration,
 };
@@ -22,7 +23,7 @@ use crate::{
     path::RelPath,
     project::{Codebase, Project, config::CommandLine},
     runner::{
-        Fleet, Results, SuiteResult,
+        Ending, Fleet, Job, Results, Status, SuiteResult,
         process::{self, Exit, Limits},
     },
     syntax::DeclaredTests,
@@ -49,6 +50,7 @@ pub struct Lab<'a> {
     pub(super) original: Variant,
     timeout: Option<Duration>,
     events: Events,
+    on_test: Box<dyn Fn(Status)>,
     scratch: Mutex<Scratch>,
     pub ledger: RefCell<Ledger>,
     pub(super) declared: RefCell<BTreeMap<RelPath, Rc<DeclaredTests>>>,
@@ -72,7 +74,8 @@ impl<'a> Lab<'a> {
             impact,
             original: Variant { code: code.clone() },
             timeout,
-            events,
+            events: events.clone(),
+            on_test: Box::new(move |status| events(Event::TestEnded(status))),
             scratch,
             ledger: RefCell::default(),
             declared: RefCell::default(),
@@ -108,19 +111,47 @@ impl<'a> Lab<'a> {
 
     /// The results of `suites` on this variant, running those that have none.
     pub async fn results(&self, variant: &Variant, suites: &[RelPath], purpose: &str) -> Result<Known> {
+        self.fill_in(variant, suites, purpose, false).await?;
+        Ok(self.known(variant, suites))
+    }
+
+    /// Runs those of `suites` that have no result. With `stops_if_broken`, some may still have none afterwards.
+    pub async fn fill_in(
+        &self,
+        variant: &Variant,
+        suites: &[RelPath],
+        purpose: &str,
+        stops_if_broken: bool,
+    ) -> Result<()> {
         let mut scratch = self.scratch.lock().await;
         let known = self.known(variant, suites);
-        let missing: Vec<RelPath> = suites.iter().filter(|suite| !known.contains_key(*suite)).cloned().collect();
-        if !missing.is_empty() {
-            let results = self.run(&mut scratch, variant, &missing, &[], purpose).await?;
+        let missing = suites.iter().filter(|suite| !known.contains_key(*suite)).cloned();
+        // Apart from the others, a suite that hung before gets a short deadline.
+        let (hanging, others): (Vec<_>, Vec<_>) = missing.partition(|suite| self.has_hung(suite));
+        for batch in [others, hanging].into_iter().filter(|batch| !batch.is_empty()) {
+            let job = self.prepare(&mut scratch, variant, &batch, purpose)?;
+            let results = self.fleet.run(&batch, Job { stops_if_broken, ..job }).await?;
             self.file(variant, results, &scratch.rewritten()?);
         }
-        Ok(self.known(variant, suites))
+        Ok(())
+    }
+
+    fn has_hung(&self, suite: &RelPath) -> bool {
+        self.ledger
+            .borrow()
+            .results
+            .get(suite)
+            .and_then(|results| results.get(""))
+            .is_some_and(|unpatched| unpatched.ending == Ending::Hung)
     }
 
     /// Runs `suites` again, or just the named tests, to see whether a result holds. Nothing is filed.
     pub async fn rerun(&self, variant: &Variant, suites: &[RelPath], only: &[&str], purpose: &str) -> Result<Results> {
-        self.run(&mut *self.scratch.lock().await, variant, suites, only, purpose).await
+        if suites.is_empty() {
+            return Ok(Results::new());
+        }
+        let mut scratch = self.scratch.lock().await;
+        self.fleet.run(suites, Job { only, ..self.prepare(&mut scratch, variant, suites, purpose)? }).await
     }
 
     /// Files results that were got elsewhere, or that replace a spoiled one.
@@ -157,8 +188,9 @@ impl<'a> Lab<'a> {
         let limits = Limits { total: self.timeout, silence: GENERATOR_SILENCE };
         let exit = process::run(generator, limits, |_, line| {
             if !line.trim().is_empty() {
-                line.clone_into(&mut last_words)
+                line.clone_into(&mut last_words);
             }
+            ControlFlow::Continue(())
         })
         .await?;
         if exit != Exit::Code(0) {
@@ -167,28 +199,28 @@ impl<'a> Lab<'a> {
         scratch.changes_from(&variant.code)
     }
 
-    async fn run(
-        &self,
-        scratch: &mut Scratch,
+    fn prepare<'s>(
+        &'s self,
+        scratch: &'s mut Scratch,
         variant: &Variant,
         suites: &[RelPath],
-        only: &[&str],
         purpose: &str,
-    ) -> Result<Results> {
-        if suites.is_empty() {
-            return Ok(Results::new());
-        }
+    ) -> Result<Job<'s>> {
         (self.events)(Event::Step(format!("{purpose} ({})", counted(suites.len(), "suite"))));
         scratch.sync(&variant.code).context("cannot update the scratch copy")?;
         let timeout = [self.timeout, self.allowance(variant, suites)].into_iter().flatten().min();
-        self.fleet.run(scratch.root(), suites, only, timeout, &|status| (self.events)(Event::TestEnded(status))).await
+        Ok(Job { root: scratch.root(), only: &[], timeout, stops_if_broken: false, on_test: &*self.on_test })
     }
 
     /// How long a patched run may take, if every suite has been through its tests before.
     fn allowance(&self, variant: &Variant, suites: &[RelPath]) -> Option<Duration> {
         let ledger = self.ledger.borrow();
         let longest = |suite| {
-            let whole_runs = ledger.results.get(suite)?.values().filter(|result| result.ran_its_tests());
+            let whole_runs = ledger
+                .results
+                .get(suite)?
+                .values()
+                .filter(|result| result.ran_its_tests() || result.ending == Ending::Hung);
             whole_runs.map(|result| result.elapsed).max()
         };
         let before: Duration = suites.iter().map(longest).sum::<Option<_>>()?;

@@ -151,6 +151,22 @@ fn with_a_hint_the_other_suites_run_once_and_on_the_patch() {
 }
 
 #[test]
+fn a_file_that_breaks_every_suite_is_repaired_before_they_all_fail() {
+    let project = Sandbox::package(&[("lib/circle.dart", "num area(num r) => pi * r * r;\n")]);
+    for n in 0..6 {
+        project.write(
+            &format!("test/n{n}_test.dart"),
+            suite("app/circle.dart", "test('area', () => expect(area(0), 0));"),
+        );
+    }
+    let report = project.run(&["fix", "--apply", "--json"], 0).json("outcome");
+    assert_eq!(
+        (report["causes"][0]["tests"].as_array().unwrap().len(), report["tests"]["passed"].as_u64()),
+        (2, Some(6))
+    );
+}
+
+#[test]
 fn results_from_ci_are_taken_on_trust_where_the_patch_cannot_matter() {
     let project = wrong_fee(&[("lib/ok.dart", ""), ("test/ok_test.dart", &suite("app/ok.dart", "test('ok', () {});"))]);
     let shards = ["fee", "ok"].map(|name| {

@@ -215,6 +215,9 @@ pub fn reason(feedback: &Feedback) -> String {
             format!("the code does not compile: {}", errors.first().map_or("", |error| &error.message))
         }
         Feedback::StillFails(failures) => format!("a test still fails.{}", first(failures)),
+        Feedback::Breaks(failures) if failures.is_empty() => {
+            "a suite that it can affect did not finish in time.".to_owned()
+        }
         Feedback::Breaks(failures) => format!("that breaks a test.{}", first(failures)),
         Feedback::LosesTests(names) => format!("the run is no longer whole: {}", names.join(", ")),
     }

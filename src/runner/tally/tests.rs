@@ -100,6 +100,12 @@ fn older_flutter_gives_compile_errors_on_standard_error() {
 }
 
 #[test]
+fn a_stopped_run_keeps_only_the_suites_that_failed_to_load() {
+    let tally = tally(&[&loaded(0)[..3], &[error(1, "lib/a.dart:1:1: Error: boom"), ended(1, "error")]].concat());
+    assert!(tally.finish(&[path(SUITE), path("test/b_test.dart")], Exit::Stopped).into_keys().eq([path(SUITE)]));
+}
+
+#[test]
 fn a_compiler_killed_for_another_suite_is_not_this_suites_failure() {
     let events = [
         error(1, "the Dart compiler exited unexpectedly."),
