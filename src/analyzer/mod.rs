@@ -84,7 +84,7 @@ impl Analyzer {
 
     /// The errors in `files`, with the project as `code` has it.
     pub async fn errors(&mut self, code: &Codebase, files: &BTreeSet<RelPath>) -> Result<Vec<Finding>> {
-        let files = files.iter().filter(|file| Language::of(file).is_some() && code.exists(file));
+        let files = files.iter().filter(|file| Language::is_dart(file) && code.exists(file));
         self.show(code, files.clone()).await?;
         // The server has no request for diagnostics, but publishes them when it resolves a file for any other.
         // They can trail the answer, so the last file is asked about twice.
@@ -135,7 +135,7 @@ impl Analyzer {
     async fn show(&mut self, code: &Codebase, files: impl Iterator<Item = &RelPath>) -> Result<()> {
         let patched = code.patch().paths().cloned().collect::<Vec<_>>();
         let concerned: BTreeSet<RelPath> = files.cloned().chain(patched).chain(self.open.keys().cloned()).collect();
-        for file in concerned.into_iter().filter(|file| Language::of(file).is_some()) {
+        for file in concerned.into_iter().filter(|file| Language::is_dart(file)) {
             let (uri, text) = (self.uri(&file)?, code.text(&file).unwrap_or_default());
             // Editors drop the BOM, and the server counts columns without it.
             let (plain, version) = (text.trim_start_matches('\u{feff}'), self.version + 1);

@@ -1,6 +1,6 @@
 //! Types, members, functions and variables.
 
-use super::{Field, Kind, Node};
+use super::{Field, Kind, Node, javascript::declaration as javascript};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DeclarationKind {
@@ -48,6 +48,10 @@ pub struct Parameter<'a> {
 impl<'a> Node<'a> {
     /// What this very node declares.
     pub fn declared(self) -> Vec<Declaration<'a>> {
+        if self.source().is_javascript() {
+            let (node, heads) = javascript::heads(self);
+            return heads.into_iter().map(|(head, kind)| Declaration { node, head, kind }).collect();
+        }
         let declaration = |head, kind| Declaration { node: self, head, kind };
         let whole = match self.grammar_kind() {
             "class_declaration" | "extension_type_declaration" => DeclarationKind::Class,
@@ -88,7 +92,7 @@ impl<'a> Node<'a> {
     /// This closure, or the function that this node declares.
     pub fn as_function(self) -> Option<Function<'a>> {
         match self.kind() {
-            Kind::Closure => Some(Function { head: self, body: self.child(Kind::FunctionBody)? }),
+            Kind::Closure => Some(Function { head: self, body: self.child(Kind::FunctionBody).or(self.field(Field::Body))? }),
             _ => self.declared().pop()?.function(),
         }
     }
@@ -151,6 +155,7 @@ impl<'a> Declaration<'a> {
 
     pub fn name_node(self) -> Option<Node<'a>> {
         match self.kind {
+            _ if self.is_javascript() => javascript::name(self.head),
             DeclarationKind::Constructor => {
                 let head = self.head.children().take_while(|child| child.is(Kind::Identifier));
                 head.last()
@@ -177,7 +182,11 @@ impl<'a> Declaration<'a> {
     }
 
     pub fn is_type(self) -> bool {
-        self.node.is(Kind::TypeDeclaration)
+        self.head.is(Kind::TypeDeclaration)
+    }
+
+    fn is_javascript(self) -> bool {
+        self.node.source().is_javascript()
     }
 
     pub fn is_private(self) -> bool {
@@ -192,7 +201,7 @@ impl<'a> Declaration<'a> {
 
     /// The braces of a type and what is between them.
     pub fn type_body(self) -> Option<Node<'a>> {
-        self.node.field(Field::Body).filter(|_| self.is_type())
+        self.head.field(Field::Body).filter(|_| self.is_type())
     }
 
     pub fn members(self) -> impl Iterator<Item = Self> {
@@ -212,7 +221,8 @@ impl<'a> Declaration<'a> {
             )
         };
         let parts = self.node.descendants_entering(move |node| node == self.node || is_clause(node));
-        parts.filter(move |node| self.is_type() && node.is(Kind::Type))
+        let dart = parts.filter(move |node| self.is_type() && node.is(Kind::Type));
+        if self.is_javascript() { javascript::supertypes(self.head) } else { dart.collect() }.into_iter()
     }
 
     /// The type after `extends`.
@@ -230,7 +240,7 @@ impl<'a> Declaration<'a> {
 
     /// The expression that initialises a variable.
     pub fn value(self) -> Option<Node<'a>> {
-        self.head.field(Field::Value)
+        if self.is_javascript() { javascript::value(self.head) } else { self.head.field(Field::Value) }
     }
 
     pub fn parameters(self) -> Vec<Parameter<'a>> {
@@ -239,6 +249,10 @@ impl<'a> Declaration<'a> {
 
     /// The function behind this name, if it has a body.
     pub fn function(self) -> Option<Function<'a>> {
+        if self.is_javascript() {
+            let head = javascript::callable(self.head)?;
+            return Some(Function { head, body: head.field(Field::Body)? });
+        }
         let body = self.node.header_parts().find(|part| part.is(Kind::FunctionBody))?;
         Some(Function { head: self.head, body })
     }
@@ -256,16 +270,20 @@ impl<'a> Function<'a> {
 
     /// The block of a function written with braces.
     pub fn block(self) -> Option<Node<'a>> {
-        self.body.child(Kind::Block)
+        self.code().filter(|code| code.is(Kind::Block))
     }
 
     /// The expression of a function written with `=>`.
     pub fn expression(self) -> Option<Node<'a>> {
-        self.body.children().next().filter(|code| !code.is(Kind::Block))
+        self.code().filter(|code| !code.is(Kind::Block))
+    }
+
+    fn code(self) -> Option<Node<'a>> {
+        if self.body.is(Kind::FunctionBody) { self.body.children().next() } else { Some(self.body) }
     }
 
     pub fn is_async(self) -> bool {
-        self.body.text().starts_with("async")
+        self.head.token("async").is_some() || (self.body.is(Kind::FunctionBody) && self.body.text().starts_with("async"))
     }
 }
 
@@ -282,6 +300,9 @@ impl<'a> Node<'a> {
 }
 
 fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
+    if head.source().is_javascript() {
+        return javascript::parameters(head);
+    }
     let Some(list) = head.grammar_child(&["formal_parameter_list"]) else { return Vec::new() };
     let (mut is_named, mut is_required) = (false, true);
     let mut parameters = Vec::new();

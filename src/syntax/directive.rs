@@ -4,7 +4,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Kind, Node, Source};
+use super::{Kind, Node, Source, javascript};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DirectiveKind {
@@ -25,6 +25,8 @@ pub struct Directive {
     pub prefix: Option<String>,
     pub shown: Vec<String>,
     pub hidden: Vec<String>,
+    /// Those of `shown` that the other file exports under another name, each with that name.
+    pub renamed: Vec<(String, String)>,
     /// The whole directive, up to its semicolon.
     pub range: Range<usize>,
     /// The string literal that holds `uri`, with its quotes.
@@ -38,6 +40,10 @@ impl Directive {
         (self.shown.is_empty() || listed(&self.shown)) && !listed(&self.hidden)
     }
 
+    pub fn exported_name<'a>(&'a self, local: &'a str) -> &'a str {
+        self.renamed.iter().find(|(name, _)| name == local).map_or(local, |(_, exported)| exported)
+    }
+
     pub fn uris(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.uri).chain(&self.conditional_uris).map(String::as_str).filter(|uri| !uri.is_empty())
     }
@@ -47,6 +53,9 @@ pub(super) fn read(source: &Source) -> Vec<Directive> {
     static MAYBE_DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?-u:\b)(?:(?:import|export|part)\s*r?['"/]|part\s+of\s|library[\s;])[^;]*;?"#).unwrap()
     });
+    if source.is_javascript() {
+        return source.peek(javascript::directive::all_in).unwrap_or_default();
+    }
     let head_end = MAYBE_DIRECTIVE.find_iter(source.text()).last().map_or(0, |last| last.end());
     let head = Source::new(source.path().clone(), &source.text()[..head_end]);
     let all_in = |root: Node<'_>| {
@@ -80,6 +89,7 @@ fn directive_of(node: Node<'_>) -> Directive {
             .map(|alias| alias.text().to_owned()),
         shown: listed("show"),
         hidden: listed("hide"),
+        renamed: Vec::new(),
         range: node.range(),
         uri_range: uris.first().map_or(0..0, |uri| uri.range()),
     }

@@ -8,6 +8,10 @@ impl Node<'_> {
         if !self.is(Kind::String) {
             return None;
         }
+        if self.source().is_javascript() {
+            let inside = self.text().get(1..self.text().len() - 1)?;
+            return unescape(&inside.replace("\r\n", "\n")).filter(|_| self.child(Kind::Interpolation).is_none());
+        }
         let mut value = String::new();
         for literal in self.children() {
             let text = literal.text();

@@ -7,6 +7,7 @@ mod call;
 mod dart;
 mod declaration;
 mod directive;
+mod javascript;
 mod kind;
 mod literal;
 mod node;

@@ -7,7 +7,7 @@ use std::{
     ops::Range,
 };
 
-use super::{Field, Kind, Source, dart};
+use super::{Field, Kind, Source, dart, javascript};
 use crate::path::Location;
 
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn kind(self) -> Kind {
-        dart::kind_of(self.raw)
+        if self.source.is_javascript() { javascript::kind_of(self.raw) } else { dart::kind_of(self.raw) }
     }
 
     pub fn is(self, kind: Kind) -> bool {

@@ -20,16 +20,30 @@ const PARSE_DEADLINE: Duration = Duration::from_secs(10);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Dart,
+    /// With TypeScript and JSX.
+    JavaScript,
 }
 
 impl Language {
+    pub const JAVASCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
+
     pub fn of(path: &RelPath) -> Option<Self> {
-        (path.extension()? == "dart").then_some(Self::Dart)
+        match path.extension()? {
+            "dart" => Some(Self::Dart),
+            extension => Self::JAVASCRIPT_EXTENSIONS.contains(&extension).then_some(Self::JavaScript),
+        }
     }
 
-    fn grammar(self) -> tree_sitter::Language {
-        match self {
-            Self::Dart => tree_sitter_dart::LANGUAGE.into(),
+    pub fn is_dart(path: &RelPath) -> bool {
+        Self::of(path) == Some(Self::Dart)
+    }
+
+    fn grammar(self, path: &RelPath) -> tree_sitter::Language {
+        match (self, path.extension()) {
+            (Self::Dart, _) => tree_sitter_dart::LANGUAGE.into(),
+            // There `<T>value` is a cast, and everywhere else it opens an element.
+            (Self::JavaScript, Some("ts" | "mts" | "cts")) => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+            (Self::JavaScript, _) => tree_sitter_typescript::LANGUAGE_TSX.into(),
         }
     }
 }
@@ -38,6 +52,7 @@ impl Language {
 #[derive(Debug)]
 pub struct Source {
     path: RelPath,
+    language: Option<Language>,
     text: Arc<str>,
     tree: OnceLock<Option<Tree>>,
     directives: OnceLock<Vec<Directive>>,
@@ -47,6 +62,7 @@ pub struct Source {
 impl Source {
     pub fn new(path: RelPath, text: impl Into<Arc<str>>) -> Self {
         Self {
+            language: Language::of(&path),
             path,
             text: text.into(),
             tree: OnceLock::new(),
@@ -64,7 +80,11 @@ impl Source {
     }
 
     pub fn language(&self) -> Option<Language> {
-        Language::of(&self.path)
+        self.language
+    }
+
+    pub(super) fn is_javascript(&self) -> bool {
+        self.language == Some(Language::JavaScript)
     }
 
     /// The syntax tree, unless the file is not code or is too large to parse.
@@ -89,7 +109,7 @@ impl Source {
     fn parse(&self) -> Option<Tree> {
         let language = self.language().filter(|_| self.text.len() <= MAX_PARSED_BYTES)?;
         let mut parser = Parser::new();
-        parser.set_language(&language.grammar()).ok()?;
+        parser.set_language(&language.grammar(&self.path)).ok()?;
         let started = Instant::now();
         let mut in_time = |_: &ParseState| {
             if started.elapsed() < PARSE_DEADLINE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

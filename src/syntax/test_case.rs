@@ -1,6 +1,6 @@
 //! The tests, groups and hooks that a file registers.
 
-use super::{Call, Function, Kind, Node, Source};
+use super::{Call, Function, Kind, Node, Source, javascript};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TestBlockKind {
@@ -21,6 +21,9 @@ pub struct TestBlock<'a> {
 
 impl<'a> Call<'a> {
     pub fn as_test_block(self) -> Option<TestBlock<'a>> {
+        if self.node().source().is_javascript() {
+            return javascript::test_case::kind_of(self).map(|kind| TestBlock { kind, call: self });
+        }
         let kind = match self.name() {
             "test" | "testWidgets" | "blocTest" | "testGoldens" | "goldenTest" | "patrolWidgetTest" => {
                 TestBlockKind::Test
@@ -76,6 +79,9 @@ impl<'a> TestBlock<'a> {
 
     /// Whether the block runs once under its own name, if its text alone tells.
     fn will_run(self) -> Option<bool> {
+        if self.call.node().source().is_javascript() {
+            return javascript::test_case::will_run(self);
+        }
         let is_selective =
             ["variant", "tags", "testOn", "onPlatform", "solo"].iter().any(|label| self.call.named(label).is_some());
         // bloc_test's `skip` drops states, not the test.
@@ -106,10 +112,13 @@ impl Source {
 fn declared_tests(root: Node<'_>) -> DeclaredTests {
     let main = root.declarations().find(|found| found.name() == "main").and_then(|main| main.function());
     let mut declared = DeclaredTests { names: Vec::new(), is_complete: main.is_some() && !root.has_error() };
-    let mut registering: Vec<Function<'_>> = main.into_iter().collect();
-    while let Some(function) = registering.pop() {
-        let statements = function.block().into_iter().flat_map(Node::children);
-        for statement in statements.chain(function.expression()) {
+    let mut registering: Vec<Vec<Node<'_>>> = main.map(statements_of).into_iter().collect();
+    if root.source().is_javascript() {
+        // Any import may register tests too.
+        (registering, declared.is_complete) = (vec![root.children().collect()], false);
+    }
+    while let Some(statements) = registering.pop() {
+        for statement in statements {
             let expression =
                 if statement.is(Kind::ExpressionStatement) { statement.children().next() } else { Some(statement) };
             let call = expression.and_then(|expression| expression.bare().as_call());
@@ -131,7 +140,7 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
                     None => declared.is_complete = false,
                 },
                 TestBlockKind::Group => match block.callback() {
-                    Some(body) => registering.push(body),
+                    Some(body) => registering.push(statements_of(body)),
                     None => declared.is_complete = false,
                 },
                 _ => {}
@@ -139,6 +148,10 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
         }
     }
     declared
+}
+
+fn statements_of(function: Function<'_>) -> Vec<Node<'_>> {
+    function.block().into_iter().flat_map(Node::children).chain(function.expression()).collect()
 }
 
 fn registers_nothing(statement: Node<'_>, call: Option<Call<'_>>) -> bool {

@@ -72,7 +72,7 @@ impl Impact {
         changed: &RelPath,
         suites: &'a [RelPath],
     ) -> BTreeSet<&'a RelPath> {
-        let is_data = Language::of(changed).is_none() && !Self::is_inert(changed);
+        let is_data = !Language::is_dart(changed) && !Self::is_inert(changed);
         if is_data || self.used_unseen.iter().any(|folder| changed.is_under(folder)) {
             return suites.iter().collect();
         }

@@ -45,7 +45,7 @@ impl Formatter {
     }
 
     async fn tidied(&self, path: &RelPath, change: &Change) -> Result<Option<Arc<str>>> {
-        let Some(after) = change.after.as_ref().filter(|_| Language::of(path).is_some()) else { return Ok(None) };
+        let Some(after) = change.after.as_ref().filter(|_| Language::is_dart(path)) else { return Ok(None) };
         // Most patches are tidy already, and then the old text need not be looked at.
         let Some(tidy) = self.formatted(path, after).await?.filter(|tidy| tidy != after) else { return Ok(None) };
         let Some(before) = &change.before else { return Ok(Some(tidy)) };

@@ -113,7 +113,7 @@ impl Scratch {
             };
             filetime::set_file_mtime(&to, FileTime::from_last_modification_time(&from.metadata()?))?;
             // Flutter rebuilds its asset bundle only for files that are newer than it.
-            if present.is_some() && Language::of(path).is_none() {
+            if present.is_some() && !Language::is_dart(path) {
                 self.packages
                     .iter()
                     .try_for_each(|package| remove(&package.child("build/unit_test_assets").on_disk(&self.root)))?;
