@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::{patch::Patch, runner::Status};
+use crate::{patch::Patch, path::RelPath, runner::Status, syntax::Language};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -21,6 +21,16 @@ pub enum Event {
         summary: String,
         patch: Patch,
     },
+}
+
+impl Event {
+    /// The step of running `suites`. A manifest among them stands for the whole command, and is not counted.
+    pub fn running(purpose: &str, suites: &[RelPath]) -> Self {
+        match suites.iter().filter(|suite| Language::of(suite).is_some()).count() {
+            0 => Self::Step(purpose.to_owned()),
+            count => Self::Step(format!("{purpose} ({})", counted(count, "suite"))),
+        }
+    }
 }
 
 pub type Events = Rc<dyn Fn(Event)>;

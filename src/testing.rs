@@ -27,19 +27,19 @@ pub fn dart(text: &str) -> Source {
     Source::new(path("lib/sample.dart"), text)
 }
 
-/// A project in memory. Without a pubspec among the files, it is the Flutter package `app`.
+/// A project in memory. Without a manifest among the files, it is the Flutter package `app`.
 pub fn codebase(files: &[(&str, &str)]) -> Codebase {
     const FLUTTER_APP: &str =
         "name: app\ndependencies:\n  flutter: {sdk: flutter}\ndev_dependencies:\n  flutter_test: {sdk: flutter}\n";
     let mut sources: Vec<Source> = files.iter().map(|(name, text)| Source::new(path(name), *text)).collect();
-    let is_pubspec = |source: &&Source| source.path().file_name() == "pubspec.yaml";
-    if !sources.iter().any(|source| is_pubspec(&source)) {
+    let is_manifest = |source: &&Source| matches!(source.path().file_name(), "pubspec.yaml" | "package.json");
+    if !sources.iter().any(|source| is_manifest(&source)) {
         sources.push(Source::new(path("pubspec.yaml"), FLUTTER_APP));
     }
     let packages = sources
         .iter()
-        .filter(is_pubspec)
-        .map(|pubspec| Package::parse(pubspec.path().parent(), pubspec.text()).unwrap());
+        .filter(is_manifest)
+        .map(|file| Package::from_manifest(file.path().clone(), file.text()).unwrap());
     Codebase::in_memory(packages.collect(), sources)
 }
 

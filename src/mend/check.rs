@@ -5,17 +5,18 @@ use anyhow::Result;
 use super::{Account, Ending, Outcome, Session, schedule};
 use crate::{
     diagnose::{self, explain::explain},
-    event::{Event, counted},
+    event::Event,
     repair,
     runner::Job,
 };
 
 pub async fn check(session: &Session) -> Result<Outcome> {
     let Session { project, code, fleet, selected, settings, .. } = session;
-    session.emit(Event::Step(format!("Running the tests ({})", counted(selected.len(), "suite"))));
+    session.emit(Event::running("Running the tests", selected));
     let on_test = &|status| session.emit(Event::TestEnded(status));
     let job = Job { root: &project.root, only: &[], timeout: settings.test_timeout, stops_if_broken: false, on_test };
-    let results = fleet.run(selected, job).await?;
+    let mut results = fleet.run(selected, job).await?;
+    results.retain(|suite, _| selected.contains(suite));
 
     let mut outcome = Outcome::of_results(&results)?;
     for cause in diagnose::causes(code, &results) {
@@ -31,11 +32,8 @@ pub async fn check(session: &Session) -> Result<Outcome> {
         }
         outcome.causes.push(Account::new(code, &cause, explanation, Ending::Diagnosed));
     }
-    outcome.suites.ran_unpatched = selected
-        .iter()
-        .filter(|suite| outcome.suites.not_run.iter().all(|other| other.suite != **suite))
-        .cloned()
-        .collect();
+    outcome.suites.ran_unpatched =
+        results.iter().filter(|(_, result)| result.has_verdict()).map(|(suite, _)| suite.clone()).collect();
     schedule::remember_failures(session, &outcome.causes);
     Ok(outcome)
 }

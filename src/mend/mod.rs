@@ -82,7 +82,8 @@ impl<'a> Mender<'a> {
     fn new(session: &'a Session, lab: &'a Lab<'a>) -> Result<Self> {
         let Session { project, settings, code, .. } = session;
         let package = session.selected.first().and_then(|suite| code.package_of(suite)).unwrap_or(&project.packages[0]);
-        let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool)?;
+        // Under `customTestCommand` there may be none. The toolbox says what that costs once it needs one.
+        let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
         let events = session.events.clone();
         Ok(Self {
             session,

@@ -24,6 +24,11 @@ impl Schedule {
         let last_failed: BTreeSet<RelPath> = cache.read(LAST_FAILED).unwrap_or_default();
         let freshest = session.history.patches().find(|patch| !patch.is_empty());
         let count = session.selected.len();
+        if session.fleet.has_roster() {
+            // Only a whole run shows which files are suites, so none may go first but those known to be.
+            let likely = last_failed.into_iter().filter(|_| count > SMALL_PROJECT).collect();
+            return Self { likely, third: usize::MAX };
+        }
         Self {
             likely: if count > SMALL_PROJECT {
                 likely_failures(&session.code, &session.selected, &last_failed, freshest)

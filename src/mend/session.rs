@@ -55,7 +55,7 @@ impl Session {
         if selected.is_empty() {
             let folder = project.home.on_disk(&project.root);
             match fleet.suites.len() + fleet.unrunnable.len() {
-                0 => bail!("found no tests in {folder}; they are the files under test/ that end in _test.dart"),
+                0 => bail!("found no tests in {folder}; Dart's are the files under test/ that end in _test.dart"),
                 all => bail!(
                     "none of the project's {} is in {folder} and matches `--test`, `testPatterns` and `exclude`",
                     counted(all, "suite")

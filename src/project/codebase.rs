@@ -133,9 +133,17 @@ impl Codebase {
         Some(self.source(path)?.text().clone())
     }
 
+    /// Whether a file is in its package's language. A Flutter app's scripts, for one, are only assets.
+    pub fn is_code(&self, path: &RelPath) -> bool {
+        match Language::of(path) {
+            Some(Language::JavaScript) => self.package_of(path).is_some_and(|package| !package.is_dart()),
+            language => language.is_some(),
+        }
+    }
+
     /// The files of code for which `keep` holds, read in parallel.
     pub fn sources_where(&self, keep: impl Fn(&Source) -> bool + Sync) -> Vec<&Source> {
-        let code = self.paths().filter(|path| Language::of(path).is_some()).collect_vec();
+        let code = self.paths().filter(|path| self.is_code(path)).collect_vec();
         code.into_par_iter().filter_map(|path| self.source(path)).filter(|source| keep(source)).collect()
     }
 

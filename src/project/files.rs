@@ -24,6 +24,8 @@ const TOOL_FOLDERS: &[&str] = &[
     ".symlinks",
     ".plugin_symlinks",
     "node_modules",
+    ".next",
+    ".turbo",
     "Pods",
     "DerivedData",
 ];
@@ -98,6 +100,7 @@ pub(super) fn is_tool_folder(entry: &DirEntry) -> bool {
     let holds = |marker| entry.file_type().is_some_and(|kind| kind.is_dir()) && path.join(marker).exists();
     match name {
         _ if TOOL_FOLDERS.contains(&name) => true,
+        "coverage" if beside("package.json") => true,
         "build" | "coverage" => ["pubspec.yaml", "build.gradle", "build.gradle.kts", "Podfile"].into_iter().any(beside),
         "ephemeral" => {
             beside("CMakeLists.txt") || beside("GeneratedPluginRegistrant.swift") || beside("Generated.xcconfig")

@@ -8,7 +8,6 @@ use super::{Codebase, Git};
 use crate::{
     patch::{Change, Patch, line_ending},
     path::RelPath,
-    syntax::Language,
 };
 
 const RECENT_COMMITS: usize = 5;
@@ -31,8 +30,11 @@ impl History {
         let Some(git) = git else { return Ok(Self::default()) };
         let uncommitted = since(git, code, "HEAD")?;
         let branch = git.branch_point().map_or_else(|| Ok(uncommitted.clone()), |base| since(git, code, &base))?;
-        let commits =
-            git.recent_commits(RECENT_COMMITS)?.iter().map(|commit| made_by(git, commit)).collect::<Result<_>>()?;
+        let commits = git
+            .recent_commits(RECENT_COMMITS)?
+            .iter()
+            .map(|commit| made_by(git, code, commit))
+            .collect::<Result<_>>()?;
         Ok(Self { uncommitted, branch, commits })
     }
 
@@ -42,12 +44,12 @@ impl History {
     }
 }
 
-fn code_paths(git: &Git, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {
-    Ok(git.changed_paths(from, to)?.into_iter().filter(|path| Language::of(path).is_some()).collect())
+fn code_paths(git: &Git, code: &Codebase, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {
+    Ok(git.changed_paths(from, to)?.into_iter().filter(|path| code.is_code(path)).collect())
 }
 
 fn since(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
-    let paths = code_paths(git, commit, None)?;
+    let paths = code_paths(git, code, commit, None)?;
     let texts = git.texts(commit, &paths)?;
     let change = |(path, before): (RelPath, Option<Arc<str>>)| {
         let after = code.text(&path);
@@ -61,9 +63,9 @@ fn since(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
     Ok(paths.into_iter().zip(texts).map(change).collect())
 }
 
-fn made_by(git: &Git, commit: &str) -> Result<Patch> {
+fn made_by(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
     let parent = format!("{commit}^");
-    let paths = code_paths(git, &parent, Some(commit))?;
+    let paths = code_paths(git, code, &parent, Some(commit))?;
     if paths.len() > MAX_FILES_PER_COMMIT {
         return Ok(Patch::default());
     }

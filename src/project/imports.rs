@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use super::Codebase;
 use crate::{
     path::RelPath,
-    syntax::{Declaration, DirectiveKind, Source},
+    syntax::{Declaration, DirectiveKind, Language, Source},
 };
 
 /// Where the URI of a directive points.
@@ -34,6 +34,9 @@ pub struct Closure {
 
 impl Codebase {
     pub fn resolve(&self, from: &RelPath, uri: &str) -> Target {
+        if Language::of(from) == Some(Language::JavaScript) {
+            return self.resolve_module(from, uri);
+        }
         let uri = percent_decode_str(uri).decode_utf8_lossy();
         let file = |folder: RelPath, rest: &str| folder.join(rest).map_or(Target::Unknown, Target::File);
         match uri.split_once(':') {

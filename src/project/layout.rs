@@ -9,46 +9,82 @@ use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use itertools::Itertools;
-use serde::Deserialize;
 
-use super::{Package, Project, files::is_tool_folder, package::Pubspec};
+use super::{
+    Package, Project,
+    config::PROJECT_FILES,
+    files::is_tool_folder,
+    manifest::{MELOS, Manifest, PACKAGE_JSON, PUBSPEC, member_globs},
+};
 use crate::{path::RelPath, platform::canonical};
 
-const PUBSPEC: &str = "pubspec.yaml";
-const MELOS: &str = "melos.yaml";
 /// Deep enough for `packages/group/plugin/plugin_android/example`.
 const SEARCH_DEPTH: usize = 7;
 
-type Pubspecs = BTreeMap<Utf8PathBuf, Pubspec>;
+type Manifests = BTreeMap<Utf8PathBuf, Manifest>;
 
 pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
     let folder = canonical(folder).with_context(|| format!("cannot open {folder}"))?;
-    let Some(home) = folder.ancestors().find(|folder| folder.join(PUBSPEC).is_file() || folder.join(MELOS).is_file())
-    else {
-        let hint = pubspecs_below(&folder, 3).keys().next().map(|package| format!("; try `-C {package}`"));
-        bail!("found no {PUBSPEC} in {folder} or above it{}", hint.unwrap_or_default());
+    if let Some((home, file)) = folder.ancestors().find_map(|folder| Some((folder, manifest_in(folder)?))) {
+        return around(home, file);
+    }
+    let mut configurations = folder.ancestors().flat_map(|folder| PROJECT_FILES.map(|name| (folder, name)));
+    let Some((home, name)) = configurations.find(|(folder, name)| folder.join(name).is_file()) else {
+        let nearby = [PUBSPEC, PACKAGE_JSON].into_iter().find_map(|file| manifests_below(&folder, file, 3).pop_first());
+        let hint = nearby.filter(|(package, _)| *package != folder).map(|(package, _)| format!("; try `-C {package}`"));
+        bail!(
+            "found no {PUBSPEC}, nor a {PACKAGE_JSON} with tests, in {folder} or above it{}",
+            hint.unwrap_or_default()
+        );
     };
-    let git_top = home.ancestors().find(|folder| folder.join(".git").exists());
-    let is_workspace = |folder: &&Utf8Path| {
-        folder.join(MELOS).is_file() || read(folder).is_ok_and(|pubspec| pubspec.workspace.is_some())
-    };
-    let searched = git_top.or_else(|| home.ancestors().filter(is_workspace).last()).unwrap_or(home);
+    Ok(Project {
+        packages: vec![Package::of_configuration(home.file_name().unwrap_or_default(), RelPath::root().child(name))],
+        home: RelPath::root(),
+        repository: git_top(home).unwrap_or(home).to_owned(),
+        root: home.to_owned(),
+    })
+}
 
-    let mut pubspecs = pubspecs_below(searched, SEARCH_DEPTH);
+/// Many a `package.json` only sets a module type or installs a git hook.
+fn manifest_in(folder: &Utf8Path) -> Option<&'static str> {
+    if folder.join(PUBSPEC).is_file() || folder.join(MELOS).is_file() {
+        return Some(PUBSPEC);
+    }
+    let text = fs::read_to_string(folder.join(PACKAGE_JSON)).ok()?;
+    let has_tests = ["\"test\"", "\"jest\"", "\"vitest\"", "\"mocha\""].iter().any(|key| text.contains(key));
+    let has_test_folder = ["test", "tests", "__tests__"].iter().any(|name| folder.join(name).is_dir());
+    (has_tests || has_test_folder || is_workspace(folder, PACKAGE_JSON)).then_some(PACKAGE_JSON)
+}
+
+fn git_top(folder: &Utf8Path) -> Option<&Utf8Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+fn is_workspace(folder: &Utf8Path, file: &str) -> bool {
+    !member_globs(folder, file).is_ok_and(|globs| globs.is_empty())
+        || Manifest::read(folder, file).is_ok_and(|manifest| manifest.is_pub_workspace)
+}
+
+/// The project of the package or workspace in `home`, whose packages each have a `file`.
+fn around(home: &Utf8Path, file: &str) -> Result<Project> {
+    let git_top = git_top(home);
+    let searched = git_top.or_else(|| home.ancestors().filter(|it| is_workspace(it, file)).last()).unwrap_or(home);
+
+    let mut manifests = manifests_below(searched, file, SEARCH_DEPTH);
     let bounds = git_top.unwrap_or_else(|| neighbourhood(searched));
     if let Some(parent) = searched.parent().filter(|parent| parent.starts_with(bounds)) {
-        pubspecs.extend(pubspecs_below(parent, 2));
+        manifests.extend(manifests_below(parent, file, 2));
     }
-    if home.join(PUBSPEC).is_file() {
-        pubspecs.insert(home.to_owned(), read(home)?);
+    if home.join(file).is_file() {
+        manifests.insert(home.to_owned(), Manifest::read(home, file)?);
     }
-    let mut selected = members(home, &pubspecs)?;
+    let mut selected = members(home, file, &manifests)?;
     selected.insert(home.to_owned());
-    let related = related(&selected, &mut pubspecs, bounds)?;
+    let related = related(&selected, file, &mut manifests, bounds)?;
 
     let root = home.ancestors().find(|above| related.iter().all(|folder| folder.starts_with(above))).unwrap_or(home);
     let packages = related.iter().filter_map(|folder| {
-        Some(Package::new(RelPath::under(root, folder)?, pubspecs.get(folder)?, selected.contains(folder)))
+        Some(Package::new(RelPath::under(root, folder)?.child(file), manifests.get(folder)?, selected.contains(folder)))
     });
     Ok(Project {
         packages: packages.collect(),
@@ -68,75 +104,54 @@ fn neighbourhood(folder: &Utf8Path) -> &Utf8Path {
     folder.ancestors().take(3).take_while(is_own).last().unwrap_or(folder)
 }
 
-fn read(folder: &Utf8Path) -> Result<Pubspec> {
-    let parse = |path: Utf8PathBuf| {
-        let text = fs::read_to_string(&path).map_err(Into::into);
-        text.and_then(|text| Pubspec::parse(&text)).with_context(|| format!("cannot read {path}"))
-    };
-    let mut pubspec = parse(folder.join(PUBSPEC))?;
-    if let Ok(overrides) = parse(folder.join("pubspec_overrides.yaml")) {
-        pubspec.dependency_overrides = overrides.dependency_overrides.or(pubspec.dependency_overrides);
-    }
-    Ok(pubspec)
-}
-
-/// Unreadable pubspecs are passed over: repositories keep templates and broken samples.
-fn pubspecs_below(top: &Utf8Path, depth: usize) -> Pubspecs {
+/// Unreadable manifests are passed over: repositories keep templates and broken samples.
+fn manifests_below(top: &Utf8Path, file: &str, depth: usize) -> Manifests {
     let walk =
         ignore::WalkBuilder::new(top).max_depth(Some(depth)).filter_entry(|entry| !is_tool_folder(entry)).build();
-    let files = walk.flatten().filter(|entry| entry.file_name() == PUBSPEC);
+    let files = walk.flatten().filter(|entry| entry.file_name() == file);
     let folders = files.filter_map(|entry| Some(Utf8Path::from_path(entry.path().parent()?)?.to_owned()));
-    folders.filter_map(|folder| Some((folder.clone(), read(&folder).ok()?))).collect()
+    folders.filter_map(|folder| Some((folder.clone(), Manifest::read(&folder, file).ok()?))).collect()
 }
 
-/// The members of the pub workspace or melos repository whose root is `folder`.
-fn members(folder: &Utf8Path, pubspecs: &Pubspecs) -> Result<BTreeSet<Utf8PathBuf>> {
-    let is_workspace = pubspecs.get(folder).is_some_and(|pubspec| pubspec.workspace.is_some());
-    let (listed, ignored) = melos_globs(folder)?;
-    let is_member = |(candidate, pubspec): &(&Utf8PathBuf, &Pubspec)| {
+/// The members of the workspace whose root is `folder`.
+fn members(folder: &Utf8Path, file: &str, manifests: &Manifests) -> Result<BTreeSet<Utf8PathBuf>> {
+    let is_pub_workspace = manifests.get(folder).is_some_and(|manifest| manifest.is_pub_workspace);
+    let (ignored, listed): (Vec<_>, Vec<_>) =
+        member_globs(folder, file)?.into_iter().partition(|it| it.starts_with('!'));
+    let (ignored, listed) = (glob_set(&ignored)?, glob_set(&listed)?);
+    let is_member = |(candidate, manifest): &(&Utf8PathBuf, &Manifest)| {
         RelPath::under(folder, candidate).is_some_and(|path| {
-            (is_workspace && pubspec.resolution.as_deref() == Some("workspace"))
+            (is_pub_workspace && manifest.joins_pub_workspace)
                 || (listed.is_match(path.as_str()) && !ignored.is_match(path.as_str()))
         })
     };
-    Ok(pubspecs.iter().filter(is_member).map(|(member, _)| member.clone()).collect())
+    Ok(manifests.iter().filter(is_member).map(|(member, _)| member.clone()).collect())
 }
 
-fn melos_globs(folder: &Utf8Path) -> Result<(GlobSet, GlobSet)> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Melos {
-        packages: Vec<String>,
-        ignore: Vec<String>,
-    }
-    let path = folder.join(MELOS);
-    let melos: Melos = match fs::read_to_string(&path) {
-        Ok(text) => serde_saphyr::from_str(&text).with_context(|| format!("cannot read {path}"))?,
-        Err(_) => Melos::default(),
+fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+    let glob = |pattern: &String| {
+        let plain = pattern.trim_start_matches('!').trim_start_matches("./").trim_end_matches('/');
+        GlobBuilder::new(plain).literal_separator(true).build()
     };
-    let compile = |patterns: &[String]| -> Result<GlobSet> {
-        let glob = |pattern: &String| {
-            GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/')).literal_separator(true).build()
-        };
-        Ok(GlobSet::new(patterns.iter().map(glob).try_collect::<_, Vec<_>, _>()?)?)
-    };
-    Ok((compile(&melos.packages)?, compile(&melos.ignore)?))
+    Ok(GlobSet::new(patterns.iter().map(glob).try_collect::<_, Vec<_>, _>()?)?)
 }
 
 /// Everything connected to `selected`. A dependency outside `bounds` is someone else's.
 fn related(
     selected: &BTreeSet<Utf8PathBuf>,
-    pubspecs: &mut Pubspecs,
+    file: &str,
+    manifests: &mut Manifests,
     bounds: &Utf8Path,
 ) -> Result<BTreeSet<Utf8PathBuf>> {
     let mut ties: Vec<(Utf8PathBuf, Utf8PathBuf)> = Vec::new();
-    let mut unvisited: Vec<Utf8PathBuf> = pubspecs.keys().cloned().collect();
+    let mut unvisited: Vec<Utf8PathBuf> = manifests.keys().cloned().collect();
     while let Some(folder) = unvisited.pop() {
-        let written = pubspecs[&folder].dependency_folders().filter_map(|path| canonical(&folder.join(path)).ok());
+        let written =
+            manifests[&folder].dependency_folders.iter().filter_map(|path| canonical(&folder.join(path)).ok());
         for dependency in written.filter(|dependency| dependency.starts_with(bounds)).collect_vec() {
-            if !pubspecs.contains_key(&dependency) {
-                let Ok(pubspec) = read(&dependency) else { continue };
-                pubspecs.insert(dependency.clone(), pubspec);
+            if !manifests.contains_key(&dependency) {
+                let Ok(manifest) = Manifest::read(&dependency, file) else { continue };
+                manifests.insert(dependency.clone(), manifest);
                 unvisited.push(dependency.clone());
             }
             ties.push((folder.clone(), dependency));
@@ -144,7 +159,7 @@ fn related(
     }
     let possible_roots: BTreeSet<&Utf8Path> = selected.iter().flat_map(|folder| folder.ancestors()).collect();
     for root in possible_roots {
-        ties.extend(members(root, pubspecs)?.into_iter().map(|member| (root.to_owned(), member)));
+        ties.extend(members(root, file, manifests)?.into_iter().map(|member| (root.to_owned(), member)));
     }
 
     let mut related = selected.clone();
@@ -182,6 +197,20 @@ mod tests {
         assert_eq!(layout(&folder, ""), "/: all* app* core*");
         assert_eq!(layout(&folder, "core/lib"), "/: all app core*");
         assert_eq!(layout(&folder, "sample"), "/sample: sample*");
+    }
+
+    #[test]
+    fn a_node_workspace_is_a_project_of_its_own_inside_a_flutter_app() {
+        let folder = Folder::with(&[
+            ("pubspec.yaml", "name: app"),
+            ("api/package.json", r#"{"name": "all", "workspaces": ["libs/*", "!libs/old"]}"#),
+            ("api/libs/tax/package.json", r#"{"name": "tax", "scripts": {"test": "jest"}}"#),
+            ("api/libs/tax/esm/package.json", r#"{"type": "module"}"#),
+            ("api/libs/old/package.json", r#"{"name": "old"}"#),
+        ]);
+        assert_eq!(layout(&folder, ""), "/: app*");
+        assert_eq!(layout(&folder, "api"), "/api: all* tax*");
+        assert_eq!(layout(&folder, "api/libs/tax/esm"), "/api: all tax*");
     }
 
     #[test]

@@ -8,6 +8,8 @@ mod git;
 mod history;
 mod imports;
 mod layout;
+mod manifest;
+mod modules;
 mod notes;
 mod package;
 mod references;

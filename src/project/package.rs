@@ -1,18 +1,21 @@
-//! What a `pubspec.yaml` says.
+//! One package of the project.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde::Deserialize;
-use serde_json::Value;
 
-use super::Tool;
+use super::{
+    Tool,
+    manifest::{Manifest, PUBSPEC},
+};
 use crate::path::RelPath;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Package {
     pub name: String,
     pub folder: RelPath,
+    /// The file that makes it a package.
+    pub manifest: RelPath,
     pub dependencies: BTreeSet<String>,
     pub dev_dependencies: BTreeSet<String>,
     /// The command that runs its tests.
@@ -22,22 +25,44 @@ pub struct Package {
 }
 
 impl Package {
-    pub(super) fn new(folder: RelPath, pubspec: &Pubspec, is_selected: bool) -> Self {
-        let names = |section: &Section| section.iter().flat_map(BTreeMap::keys).cloned().collect();
-        let needs_flutter = pubspec.entries().any(|(_, source)| source["sdk"] == "flutter");
+    pub(super) fn new(file: RelPath, manifest: &Manifest, is_selected: bool) -> Self {
         Self {
-            name: pubspec.name.clone(),
-            folder,
-            dependencies: names(&pubspec.dependencies),
-            dev_dependencies: names(&pubspec.dev_dependencies),
-            tool: if needs_flutter { Tool::Flutter } else { Tool::Dart },
+            name: manifest.name.clone(),
+            folder: file.parent(),
+            manifest: file,
+            dependencies: manifest.dependencies.clone(),
+            dev_dependencies: manifest.dev_dependencies.clone(),
+            tool: manifest.tool,
             is_selected,
         }
     }
 
     /// Reads a package from the text of its pubspec.
     pub fn parse(folder: RelPath, pubspec: &str) -> Result<Self> {
-        Ok(Self::new(folder, &Pubspec::parse(pubspec)?, true))
+        Self::from_manifest(folder.child(PUBSPEC), pubspec)
+    }
+
+    /// Reads a package from the text of its `pubspec.yaml` or `package.json`.
+    pub fn from_manifest(file: RelPath, text: &str) -> Result<Self> {
+        let manifest = Manifest::parse(file.file_name(), text)?;
+        Ok(Self::new(file, &manifest, true))
+    }
+
+    /// A folder that only its testmend configuration marks as a project.
+    pub(super) fn of_configuration(name: &str, file: RelPath) -> Self {
+        Self {
+            name: name.to_owned(),
+            folder: file.parent(),
+            manifest: file,
+            dependencies: BTreeSet::new(),
+            dev_dependencies: BTreeSet::new(),
+            tool: Tool::Other,
+            is_selected: true,
+        }
+    }
+
+    pub fn is_dart(&self) -> bool {
+        matches!(self.tool, Tool::Dart | Tool::Flutter)
     }
 
     /// Whether its tests may import `package:name`.
@@ -47,35 +72,6 @@ impl Package {
 
     pub fn lib(&self) -> RelPath {
         self.folder.child("lib")
-    }
-}
-
-type Section = Option<BTreeMap<String, Value>>;
-
-#[derive(Debug, Deserialize)]
-pub(super) struct Pubspec {
-    /// Empty in `pubspec_overrides.yaml`.
-    #[serde(default)]
-    pub name: String,
-    dependencies: Section,
-    dev_dependencies: Section,
-    pub dependency_overrides: Section,
-    pub workspace: Option<Vec<String>>,
-    pub resolution: Option<String>,
-}
-
-impl Pubspec {
-    pub fn parse(text: &str) -> Result<Self> {
-        Ok(serde_saphyr::from_str(text)?)
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
-        [&self.dependencies, &self.dev_dependencies, &self.dependency_overrides].into_iter().flatten().flatten()
-    }
-
-    /// The folders of its path dependencies, as written.
-    pub fn dependency_folders(&self) -> impl Iterator<Item = &str> {
-        self.entries().filter_map(|(_, source)| source["path"].as_str())
     }
 }
 

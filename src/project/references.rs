@@ -54,7 +54,9 @@ impl Codebase {
     pub fn test_nodes(&self, at: &Location) -> Vec<Node<'_>> {
         let Some(start) = self.source(&at.path).and_then(|source| source.node_at(at)) else { return Vec::new() };
         let Some(test) = start.enclosing_calls().next().map(Call::node) else { return Vec::new() };
-        let around = test.ancestors().filter(|node| node.is(Kind::Block)).flat_map(Node::children);
+        let in_blocks = test.ancestors().filter(|node| node.is(Kind::Block)).flat_map(Node::children);
+        let in_file = test.enclosing(Kind::File).into_iter().flat_map(Node::children);
+        let around = in_blocks.chain(in_file.filter(|statement| statement.is(Kind::ExpressionStatement)));
         let (mut unused, others): (Vec<_>, Vec<_>) =
             around.filter(|statement| !statement.contains(test)).partition(|node| !node.declared().is_empty());
 
@@ -167,7 +169,9 @@ impl<'a> Walk<'a> {
 /// Operators, `call`, and the field initialisers that run when an object is made.
 fn runs_unnamed(member: Declaration<'_>) -> bool {
     let is_operator = !member.name().starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$');
-    is_operator || member.name() == "call" || (member.value().is_some() && !member.has_modifier("static"))
+    is_operator
+        || matches!(member.name(), "call" | "constructor")
+        || (member.value().is_some() && !member.has_modifier("static"))
 }
 
 /// Such as `build` or `props`, which a framework calls.

@@ -14,6 +14,9 @@ use crate::platform::canonical;
 pub enum Tool {
     Dart,
     Flutter,
+    Node,
+    /// Whatever `customTestCommand` names.
+    Other,
 }
 
 impl fmt::Display for Tool {
@@ -21,6 +24,8 @@ impl fmt::Display for Tool {
         f.pad(match self {
             Self::Dart => "dart",
             Self::Flutter => "flutter",
+            Self::Node => "node",
+            Self::Other => "other",
         })
     }
 }
@@ -32,6 +37,12 @@ pub struct Sdk {
     pub runner: Utf8PathBuf,
     /// The `dart` that belongs to it.
     pub dart: Utf8PathBuf,
+}
+
+impl Default for Sdk {
+    fn default() -> Self {
+        Self { runner: "dart".into(), dart: "dart".into() }
+    }
 }
 
 impl Sdk {

@@ -1,27 +1,37 @@
 //! The runners and suites of all the project's packages.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Result, ensure};
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::{Job, Results, Runner, suites::suites_of};
+use super::{Job, Results, custom, dart, node, roster::Roster};
 use crate::{
     path::RelPath,
-    project::{Codebase, Package, Project, Resolution, Sdk, config::Settings},
+    project::{
+        Codebase, Package, Project, Resolution, Sdk, Tool,
+        config::{CommandLine, Settings},
+    },
 };
 
+#[derive(Default)]
 pub struct Fleet {
     /// Every suite that can run, in order.
     pub suites: Vec<RelPath>,
     /// The suites that cannot, each with the reason.
     pub unrunnable: BTreeMap<RelPath, Unrunnable>,
     pub resolutions: Vec<Resolution>,
-    /// Whether the user's arguments make the runner leave out some tests of a suite.
+    /// Whether a runner may leave out some tests of a suite, or report them under other names.
     pub filters_tests: bool,
     runners: Vec<Runner>,
     runner_of: BTreeMap<RelPath, usize>,
+}
+
+enum Runner {
+    Dart(dart::Runner),
+    Node(node::Runner),
+    Custom(custom::Runner),
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -33,68 +43,131 @@ pub enum Unrunnable {
     NotReady(String),
 }
 
+/// The suites of one package, as far as its files tell.
+pub fn suites_of(root: &Utf8Path, code: &Codebase, package: &Package) -> Result<Vec<RelPath>> {
+    let mut suites =
+        if package.is_dart() { dart::suites_of(root, code, package)? } else { node::suites_of(code, package) };
+    suites.retain(|suite| code.package_of(suite) == Some(package));
+    Ok(suites)
+}
+
 impl Fleet {
     /// Fails if a package that the user asked for cannot run its tests.
     pub fn new(project: &Project, code: &Codebase, settings: &Settings) -> Result<Self> {
-        let filters = ["-n", "-N", "-t", "-P", "--name", "--plain-name", "--tags", "--preset", "--total-shards"];
-        let filters_tests =
-            settings.test_args.iter().any(|argument| filters.iter().any(|filter| argument.starts_with(filter)));
-        let mut fleet = Self {
-            suites: Vec::new(),
-            unrunnable: BTreeMap::new(),
-            resolutions: Vec::new(),
-            filters_tests,
-            runners: Vec::new(),
-            runner_of: BTreeMap::new(),
+        let is_wanted = |suite: &RelPath| {
+            !settings.exclude.is_match(suite.as_str())
+                && (settings.test_patterns.is_empty() || settings.test_patterns.is_match(suite.as_str()))
+        };
+        let found = project.packages.iter().map(|package| suites_of(&project.root, code, package));
+        let all: Vec<RelPath> = found.flatten_ok().try_collect()?;
+        let (wanted, excluded): (Vec<_>, Vec<_>) = all.iter().cloned().partition(is_wanted);
+        let roster = |package: &Package, suites: &[RelPath]| {
+            let mut roster = Roster {
+                manifest: package.manifest.clone(),
+                suites: suites.iter().cloned().collect(),
+                ignored: all.iter().cloned().collect(),
+            };
+            roster.ignored.retain(|suite| !roster.suites.contains(suite));
+            roster
+        };
+
+        let mut fleet = Self::default();
+        fleet.unrunnable.extend(excluded.into_iter().map(|suite| (suite, Unrunnable::Excluded)));
+        if let Some((command, home)) = settings.custom_test_command.as_ref().zip(project.selected_packages().next()) {
+            let command = CommandLine([command.0.clone(), settings.test_args.clone()].concat());
+            let roster = roster(home, &wanted);
+            fleet.resolutions.extend(Resolution::nearest(&home.folder.on_disk(&project.root)));
+            fleet.filters_tests = true;
+            fleet.add(
+                roster.all(),
+                Runner::Custom(custom::Runner { command, folder: project.home.clone(), roster, code: code.clone() }),
+            );
+            return Ok(fleet);
+        }
+
+        let owners =
+            project.packages.iter().filter(|package| node::framework_of(code, package).is_some()).collect_vec();
+        let owner_of = |suite: &RelPath| {
+            let above = owners.iter().filter(|package| suite.is_under(&package.folder));
+            above.max_by_key(|package| package.folder.as_str().len()).copied().or(code.package_of(suite))
         };
         for package in &project.packages {
-            let is_wanted = |suite: &RelPath| {
-                !settings.exclude.is_match(suite.as_str())
-                    && (settings.test_patterns.is_empty() || settings.test_patterns.is_match(suite.as_str()))
-            };
-            let own = suites_of(&project.root, code, package)?
-                .into_iter()
-                .filter(|suite| code.package_of(suite) == Some(package));
-            let (suites, excluded): (Vec<_>, Vec<_>) = own.partition(is_wanted);
-            fleet.unrunnable.extend(excluded.into_iter().map(|suite| (suite, Unrunnable::Excluded)));
-            if suites.is_empty() {
+            let suites = wanted.iter().filter(|suite| owner_of(suite) == Some(package)).cloned().collect_vec();
+            if suites.is_empty() && !owners.contains(&package) && package.tool != Tool::Other {
                 continue;
             }
-            match ready(project, package) {
-                Ok((sdk, resolution)) => {
-                    fleet.runner_of.extend(suites.iter().map(|suite| (suite.clone(), fleet.runners.len())));
-                    fleet.runners.push(Runner::new(code, package, &sdk, &settings.test_args));
-                    fleet.resolutions.push(resolution);
-                }
-                Err(error) => {
-                    ensure!(!package.is_selected, error);
-                    fleet
-                        .unrunnable
-                        .extend(suites.into_iter().map(|suite| (suite, Unrunnable::NotReady(format!("{error:#}")))));
-                }
+            let added = if package.is_dart() {
+                fleet.add_dart(project, code, package, &suites, settings)
+            } else {
+                let roster = roster(package, &suites);
+                node::Runner::new(&project.root, code, package, roster.clone(), &settings.test_args).map(|runner| {
+                    fleet.filters_tests |= runner.filters_tests();
+                    fleet.add(roster.all(), Runner::Node(runner));
+                })
+            };
+            if let Err(error) = added {
+                ensure!(!package.is_selected, error);
+                let reason = Unrunnable::NotReady(format!("{error:#}"));
+                fleet.unrunnable.extend(suites.into_iter().map(|suite| (suite, reason.clone())));
             }
         }
-        fleet.suites = fleet.runner_of.keys().cloned().collect();
         Ok(fleet)
     }
 
-    pub fn programs(&self) -> Vec<&Utf8Path> {
-        self.runners.iter().map(|runner| runner.program.as_path()).collect()
+    fn add_dart(
+        &mut self,
+        project: &Project,
+        code: &Codebase,
+        package: &Package,
+        suites: &[RelPath],
+        settings: &Settings,
+    ) -> Result<()> {
+        let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool)?;
+        self.resolutions.push(Resolution::of(&project.root, package, &sdk)?);
+        let runner = dart::Runner::new(code, package, &sdk, &settings.test_args);
+        self.filters_tests |= runner.filters_tests();
+        self.add(suites.to_vec(), Runner::Dart(runner));
+        Ok(())
     }
 
+    fn add(&mut self, suites: Vec<RelPath>, runner: Runner) {
+        self.runner_of.extend(suites.into_iter().map(|suite| (suite, self.runners.len())));
+        self.runners.push(runner);
+        self.suites = self.runner_of.keys().cloned().collect();
+    }
+
+    /// What each runner starts, without the arguments that testmend adds.
+    pub fn commands(&self) -> Vec<String> {
+        let command = |runner: &Runner| match runner {
+            Runner::Dart(runner) => format!("{} test", runner.program),
+            Runner::Node(runner) => runner.to_string(),
+            Runner::Custom(runner) => runner.command.0.join(" "),
+        };
+        self.runners.iter().map(command).collect()
+    }
+
+    /// Whether the runners choose their own suites, so that a known one may turn out to have no tests.
+    pub fn has_roster(&self) -> bool {
+        self.runners.iter().any(|runner| !matches!(runner, Runner::Dart(_)))
+    }
+
+    /// How long a run of suites should take, given the `elapsed` of each. Under a roster that is a whole run's.
+    pub fn expected_time(&self, elapsed: impl Iterator<Item = Duration>) -> Duration {
+        if self.has_roster() { elapsed.max().unwrap_or_default() } else { elapsed.sum() }
+    }
+
+    /// The results of `suites`, and of any others that had to run with them.
     pub async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
         let mut results = Results::new();
         let by_runner =
             suites.iter().filter_map(|suite| Some((*self.runner_of.get(suite)?, suite.clone()))).into_group_map();
         for (index, suites) in by_runner.into_iter().sorted() {
-            results.extend(self.runners[index].only(job.only).run(&suites, job).await?);
+            results.extend(match &self.runners[index] {
+                Runner::Dart(runner) => runner.run(&suites, job).await?,
+                Runner::Node(runner) => runner.run(&suites, job).await?,
+                Runner::Custom(runner) => runner.run(job).await?,
+            });
         }
         Ok(results)
     }
-}
-
-fn ready(project: &Project, package: &Package) -> Result<(Sdk, Resolution)> {
-    let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool)?;
-    let resolution = Resolution::of(&project.root, package, &sdk)?;
-    Ok((sdk, resolution))
 }

@@ -1,33 +1,32 @@
-//! Running `dart test` and `flutter test`, and turning their events into results.
+//! Running tests, and turning what their runners report into results.
+//!
+//! `dart test` and `flutter test` run the suites that they are told to. Node's runners and custom commands choose
+//! their own, which a [`roster::Roster`] squares with the suites that testmend knows.
 
-mod command;
-mod event;
+mod custom;
+mod dart;
 mod fleet;
-mod imported;
+mod junit;
 mod log;
+mod node;
+mod paths;
 pub mod process;
 mod result;
-mod suites;
-mod tally;
+mod roster;
+mod transcript;
 
-use std::{collections::VecDeque, ops::ControlFlow, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
 use camino::Utf8Path;
 
-pub use fleet::{Fleet, Unrunnable};
-pub use imported::import_results;
+pub use dart::{Tally, import_results};
+pub use fleet::{Fleet, Unrunnable, suites_of};
 pub use log::Log;
+pub use node::framework_of;
 pub use result::{Ending, Results, Stage, Status, SuiteResult, TestResult};
-pub use suites::suites_of;
-pub use tally::Tally;
 
-use crate::path::RelPath;
-use command::Runner;
-use process::{Exit, Limits, Stream};
+use process::Limits;
 
-/// The exit code of both runners for arguments that they do not know.
-const BAD_USAGE: i32 = 64;
 /// Without `--timeout`, only a run that says nothing for this long is ended.
 const SILENCE: Duration = Duration::from_secs(300);
 
@@ -36,7 +35,7 @@ const SILENCE: Duration = Duration::from_secs(300);
 pub struct Job<'a> {
     /// The project root, or a scratch copy of it.
     pub root: &'a Utf8Path,
-    /// If not empty, just the tests with these full names.
+    /// If not empty, just the tests with these full names. A runner that cannot pick tests then runs none.
     pub only: &'a [&'a str],
     pub timeout: Option<Duration>,
     /// Whether to give up once most suites fail to load, leaving the others without a result.
@@ -46,110 +45,29 @@ pub struct Job<'a> {
     pub on_test: &'a dyn Fn(Status),
 }
 
-impl Runner {
-    /// Runs `suites`, and again any whose result another suite spoiled.
-    async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
-        let mut results = Results::new();
-        let mut batches: VecDeque<Vec<RelPath>> = self.batches(suites).into();
-        while let Some(batch) = batches.pop_front() {
-            let (mut run, exit) = self.run_once(&batch, job).await?;
-            if exit == Exit::Stopped {
-                batches.clear();
-            }
-            for again in spoiled(&run, exit) {
-                run.retain(|suite, _| !again.contains(suite));
-                batches.push_back(again);
-            }
-            results.extend(run);
-        }
-        Ok(results)
+impl Job<'_> {
+    fn limits(self) -> Limits {
+        Limits { total: self.timeout, silence: SILENCE }
     }
 
-    async fn run_once(&self, suites: &[RelPath], job: Job<'_>) -> Result<(Results, Exit)> {
-        let mut tally = Tally::new(job.root, &self.package);
-        let limits = Limits { total: job.timeout, silence: SILENCE };
-        let exit = process::run(self.command(job.root, suites), limits, |stream, line| {
-            match stream {
-                Stream::Out => tally.read_event(line).into_iter().for_each(job.on_test),
-                Stream::Err => tally.read_diagnostic(line),
-            }
-            if job.stops_if_broken && tally.is_mostly_broken(suites.len()) {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })
-        .await?;
-        if exit == Exit::Code(BAD_USAGE) && !tally.has_started() {
-            bail!("`{} test` refused its arguments: {}", self.tool, tally.remarks().lines().next().unwrap_or_default());
-        }
-        Ok((tally.finish(suites, exit), exit))
+    /// A regular expression for `only`, spelt so that neither it nor a shell script reads anything into a name.
+    fn name_pattern(self) -> Option<String> {
+        let escaped = |unit: u16| match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+            _ => format!("\\u{unit:04x}"),
+        };
+        let exactly = |name: &&str| format!("^{}$", name.encode_utf16().map(escaped).collect::<String>());
+        (!self.only.is_empty()).then(|| self.only.iter().map(exactly).collect::<Vec<_>>().join("|"))
     }
-}
-
-/// The batches to run again, each smaller than the run that they come from.
-fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
-    let matching = |keep: &dyn Fn(&SuiteResult) -> bool| -> Vec<RelPath> {
-        run.iter().filter(|(_, result)| keep(result)).map(|(suite, _)| suite.clone()).collect()
-    };
-    let each_alone = |suites: Vec<RelPath>| suites.into_iter().map(|suite| vec![suite]);
-    let bystanders = matching(&|result| result.ending == Ending::CutShort || result.was_poisoned());
-    let mut batches = Vec::new();
-    match exit {
-        // A run that was busy until its deadline would only meet it again.
-        Exit::TimedOut | Exit::Stopped => return batches,
-        Exit::Silent if !run.values().flat_map(SuiteResult::failures).any(TestResult::is_real) => return batches,
-        _ if run.len() == 1 => return batches,
-        // Under `dart test` all suites share one process, so any that was running may have ended it.
-        Exit::Code(_) | Exit::Killed => {
-            let suspects = matching(&|result| result.ending == Ending::Exited);
-            if suspects.len() > 1 {
-                batches.extend(each_alone(suspects));
-            }
-        }
-        Exit::Silent | Exit::Flooded => {}
-    }
-    if bystanders.len() == run.len() {
-        let (first, second) = bystanders.split_at(bystanders.len() / 2);
-        batches.extend([first.to_vec(), second.to_vec()]);
-    } else if !bystanders.is_empty() {
-        batches.push(bystanders);
-    }
-    batches
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::path;
-
-    fn run(endings: &[(&str, Ending)]) -> Results {
-        endings
-            .iter()
-            .map(|(suite, ending)| (path(suite), SuiteResult { ending: *ending, ..SuiteResult::default() }))
-            .collect()
-    }
 
     #[test]
-    fn after_an_exit_each_suspect_runs_alone_and_the_bystanders_together() {
-        let run =
-            run(&[("a", Ending::Exited), ("b", Ending::Exited), ("c", Ending::CutShort), ("d", Ending::CutShort)]);
-        assert_eq!(spoiled(&run, Exit::Code(0)), [vec![path("a")], vec![path("b")], vec![path("c"), path("d")]]);
-    }
-
-    #[test]
-    fn a_hung_suite_is_not_waited_for_twice() {
-        let mut run = run(&[("a", Ending::Hung), ("b", Ending::CutShort)]);
-        assert!(spoiled(&run, Exit::Silent).is_empty(), "a compiler that is slow for one suite is slow for all");
-        let spinning = TestResult {
-            name: "spins".into(),
-            stage: Stage::Test,
-            status: Status::Unfinished,
-            declared_at: None,
-            log: Log::default(),
-        };
-        run.get_mut("a").unwrap().tests.push(spinning);
-        assert_eq!(spoiled(&run, Exit::Silent), [vec![path("b")]]);
-        assert!(spoiled(&run, Exit::TimedOut).is_empty());
+    fn a_test_name_stays_text() {
+        let job = Job { root: "".into(), only: &["a (b)"], timeout: None, stops_if_broken: false, on_test: &|_| {} };
+        assert_eq!(job.name_pattern().unwrap(), r"^a\u0020\u0028b\u0029$");
     }
 }

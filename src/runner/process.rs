@@ -3,6 +3,7 @@
 use std::{ops::ControlFlow, process::Stdio, time::Duration};
 
 use anyhow::{Context, Result};
+use camino::Utf8Path;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader},
@@ -11,7 +12,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::{mask, platform};
+use crate::{mask, platform, project::config::CommandLine};
 
 /// Longer lines are split.
 const MAX_LINE_BYTES: u64 = 4 << 20;
@@ -65,6 +66,14 @@ impl Drop for ProcessTree {
         // Fails when nothing is left to kill.
         let _ = self.0.start_kill();
     }
+}
+
+/// A command from the user's configuration, to be run in `folder`.
+pub fn users_command(CommandLine(words): &CommandLine, folder: &Utf8Path) -> Result<Command> {
+    let program = which::which_in(&words[0], std::env::var_os("PATH"), folder);
+    let mut command = Command::new(program.with_context(|| format!("cannot find `{}`", words[0]))?);
+    command.args(&words[1..]).current_dir(folder);
+    Ok(command)
 }
 
 /// Runs `command` until it ends, meets a limit or `on_line` breaks, passing on each line that it prints.

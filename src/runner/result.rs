@@ -63,6 +63,28 @@ pub enum Status {
 }
 
 impl TestResult {
+    pub(super) const LOADING: &str = "(loading)";
+    pub(super) const EXIT_CODE: &str = "(the command's exit code)";
+
+    pub(super) fn new(name: &str, status: Status) -> Self {
+        Self { name: name.to_owned(), stage: Stage::Test, status, declared_at: None, log: Log::default() }
+    }
+
+    pub(super) fn failed(name: &str, stage: Stage, error: &str) -> Self {
+        let mut test = Self { stage, ..Self::new(name, Status::Failed) };
+        test.log.error(error);
+        test
+    }
+
+    /// Stands for the tests of a suite that ended while none was known to be running.
+    pub fn cut_off() -> Self {
+        Self { stage: Stage::Load, ..Self::new("(between tests)", Status::Unfinished) }
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        self.status == Status::Unfinished
+    }
+
     /// Whether it is a test, and not one of the steps around them.
     pub fn is_real(&self) -> bool {
         self.stage == Stage::Test
@@ -82,6 +104,16 @@ impl SuiteResult {
     /// Whether it got through all of its tests, so that `elapsed` says how long they take.
     pub fn ran_its_tests(&self) -> bool {
         self.ending == Ending::Complete && self.failures().all(TestResult::is_real)
+    }
+
+    /// Whether the suite ran, and had anything to report.
+    pub fn has_verdict(&self) -> bool {
+        !(self.ending == Ending::CutShort || (self.ending == Ending::Complete && self.tests.is_empty()))
+    }
+
+    /// Whether all that is known is a command's exit code, which does not show that every test ran.
+    pub fn is_only_an_exit_code(&self) -> bool {
+        self.tests.iter().any(|test| test.name == TestResult::EXIT_CODE)
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {

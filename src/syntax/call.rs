@@ -120,7 +120,10 @@ impl<'a> Call<'a> {
 
     /// The expression being called, without type arguments.
     fn function(self) -> Option<Node<'a>> {
-        let function = self.0.grammar_field("function").or_else(|| self.0.grammar_field("constructor").filter(|_| self.0.source().is_javascript()))?;
+        let function = self
+            .0
+            .grammar_field("function")
+            .or_else(|| self.0.grammar_field("constructor").filter(|_| self.0.source().is_javascript()))?;
         if function.grammar_kind() == "instantiation_expression" {
             function.grammar_field("function")
         } else {

@@ -92,7 +92,9 @@ impl<'a> Node<'a> {
     /// This closure, or the function that this node declares.
     pub fn as_function(self) -> Option<Function<'a>> {
         match self.kind() {
-            Kind::Closure => Some(Function { head: self, body: self.child(Kind::FunctionBody).or(self.field(Field::Body))? }),
+            Kind::Closure => {
+                Some(Function { head: self, body: self.child(Kind::FunctionBody).or(self.field(Field::Body))? })
+            }
             _ => self.declared().pop()?.function(),
         }
     }
@@ -283,7 +285,8 @@ impl<'a> Function<'a> {
     }
 
     pub fn is_async(self) -> bool {
-        self.head.token("async").is_some() || (self.body.is(Kind::FunctionBody) && self.body.text().starts_with("async"))
+        self.head.token("async").is_some()
+            || (self.body.is(Kind::FunctionBody) && self.body.text().starts_with("async"))
     }
 }
 

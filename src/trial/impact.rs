@@ -38,7 +38,7 @@ pub struct Impact {
 
 impl Impact {
     pub fn new(code: &Codebase, suites: &[RelPath], resolutions: &[Resolution]) -> Self {
-        let sources = code.sources_where(|_| true);
+        let sources = code.sources_where(|source| Language::is_dart(source.path()));
         let edges: Vec<(&RelPath, (Vec<RelPath>, bool))> =
             sources.par_iter().map(|source| (source.path(), imports_of(code, source))).collect();
         let mut impact =
@@ -49,6 +49,8 @@ impl Impact {
         }
         for suite in suites {
             impact.link(suite, code.entry_points(suite));
+            // JavaScript can load any file by a computed name, and a manifest stands for a whole command.
+            impact.opaque.extend((!Language::is_dart(suite)).then(|| suite.clone()));
         }
         let unreadable = impact.importers.keys().filter(|path| {
             code.source(path).is_none()

@@ -13,12 +13,12 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
-use tokio::{process::Command, sync::Mutex};
+use tokio::sync::Mutex;
 
 use super::{Impact, Variant, scratch::Scratch};
 use crate::{
     cache::{Cache, Claim},
-    event::{Event, Events, counted},
+    event::{Event, Events},
     patch::{Patch, digest},
     path::RelPath,
     project::{Codebase, Project, config::CommandLine},
@@ -179,11 +179,7 @@ impl<'a> Lab<'a> {
         let mut scratch = self.scratch.lock().await;
         (self.events)(Event::Step("Running the code generator".to_owned()));
         scratch.sync(&variant.code)?;
-        let folder = package.on_disk(scratch.root());
-        let program = which::which_in(&command.0[0], std::env::var_os("PATH"), &folder)
-            .with_context(|| format!("cannot find `{}`", command.0[0]))?;
-        let mut generator = Command::new(program);
-        generator.args(&command.0[1..]).current_dir(folder);
+        let generator = process::users_command(command, &package.on_disk(scratch.root()))?;
         let mut last_words = String::new();
         let limits = Limits { total: self.timeout, silence: GENERATOR_SILENCE };
         let exit = process::run(generator, limits, |_, line| {
@@ -206,7 +202,7 @@ impl<'a> Lab<'a> {
         suites: &[RelPath],
         purpose: &str,
     ) -> Result<Job<'s>> {
-        (self.events)(Event::Step(format!("{purpose} ({})", counted(suites.len(), "suite"))));
+        (self.events)(Event::running(purpose, suites));
         scratch.sync(&variant.code).context("cannot update the scratch copy")?;
         let timeout = [self.timeout, self.allowance(variant, suites)].into_iter().flatten().min();
         Ok(Job { root: scratch.root(), only: &[], timeout, stops_if_broken: false, on_test: &*self.on_test })
@@ -223,7 +219,7 @@ impl<'a> Lab<'a> {
                 .filter(|result| result.ran_its_tests() || result.ending == Ending::Hung);
             whole_runs.map(|result| result.elapsed).max()
         };
-        let before: Duration = suites.iter().map(longest).sum::<Option<_>>()?;
+        let before = self.fleet.expected_time(suites.iter().map(longest).collect::<Option<Vec<_>>>()?.into_iter());
         (!variant.code.patch().is_empty()).then(|| START_ALLOWANCE + before * CANDIDATE_SLOWDOWN)
     }
 

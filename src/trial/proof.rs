@@ -66,7 +66,8 @@ impl Lab<'_> {
             let Comparison { mut broken, mut lost, .. } = Comparison::of(&before, after);
             broken.retain(|name| !flaky.contains(&TestId { suite: suite.clone(), name: name.clone() }));
             // A suite that did not load has no results to lose, but its text still says what it should hold.
-            if !before.ran_its_tests() && after.ran_its_tests() && !self.fleet.filters_tests {
+            let is_left_out = self.fleet.has_roster() && after.tests.is_empty();
+            if !before.ran_its_tests() && after.ran_its_tests() && !self.fleet.filters_tests && !is_left_out {
                 lost.extend(missing(after, &self.declared_in(&suite)));
             }
             let rewritten = rewrites.get(&suite).into_iter().flatten().filter(|path| !always_rewritten.contains(*path));

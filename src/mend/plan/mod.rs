@@ -85,7 +85,17 @@ impl<'a> Planner<'a> {
                 reason: format!("the patch can affect this suite, which cannot run: {problem}"),
             }),
         });
-        repair.findings().cloned().chain(unproven.unique_by(|finding| finding.reason.clone())).collect()
+        let unpatched = self.lab.known(self.lab.original(), &self.session.fleet.suites);
+        let blind = unpatched.into_iter().find(|(_, result)| result.is_only_an_exit_code()).map(|(path, _)| Finding {
+            check: "unproven".to_owned(),
+            verdict: Verdict::Review,
+            path,
+            line: 1,
+            reason: "`customTestCommand` gives only an exit code, so testmend cannot prove that no test vanished; \
+                     make it print Dart's JSON events or write JUnit XML"
+                .to_owned(),
+        });
+        repair.findings().cloned().chain(blind).chain(unproven.unique_by(|finding| finding.reason.clone())).collect()
     }
 
     /// The suites that `patch` can affect and that cannot run.
@@ -174,7 +184,8 @@ impl<'a> Planner<'a> {
                 .into_iter()
                 .map(|(suite, why)| NotRun { suite: suite.clone(), reason: why.to_string() }),
         );
-        let has_run = |suite: &&RelPath| suites.not_run.iter().all(|other| other.suite != **suite);
+        let all = self.lab.known(variant, &self.session.fleet.suites);
+        let has_run = |suite: &&RelPath| all.get(*suite).is_some_and(|result| result.has_verdict());
         suites.ran_patched = proven.suites.iter().filter(has_run).cloned().collect();
         let unaffected =
             known.keys().filter(|suite| proven.suites.binary_search(suite).is_err()).filter(has_run).cloned();

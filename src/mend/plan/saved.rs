@@ -51,7 +51,7 @@ impl Planner<'_> {
             env!("CARGO_PKG_VERSION"),
             session.settings.fingerprint,
             session.selected,
-            session.fleet.programs()
+            session.fleet.commands()
         );
         let _ = write!(facts, "{:?}", session.git.as_ref().map(|git| git.commit("HEAD").ok()));
         for (path, stamp) in

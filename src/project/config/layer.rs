@@ -68,6 +68,7 @@ pub struct Layer {
     pub max_context_tokens: Option<NonZeroUsize>,
     pub test_timeout_ms: Option<NonZeroU64>,
     pub allow_dirty: Option<bool>,
+    pub custom_test_command: Option<CommandLine>,
     pub test_args: Option<Vec<String>>,
     pub generate_command: Option<CommandLine>,
 }

@@ -12,7 +12,7 @@ pub use layer::{CommandLine, Layer, ProviderName};
 
 use super::Project;
 
-const PROJECT_FILES: [&str; 2] = ["testmend.config.json", ".testmendrc.json"];
+pub(super) const PROJECT_FILES: [&str; 2] = ["testmend.config.json", ".testmendrc.json"];
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -32,6 +32,7 @@ pub struct Settings {
     pub test_timeout: Option<Duration>,
     pub allow_dirty: bool,
     pub test_args: Vec<String>,
+    pub custom_test_command: Option<CommandLine>,
     pub generate_command: Option<CommandLine>,
     /// The files that were read.
     pub files: Vec<Utf8PathBuf>,
@@ -77,6 +78,7 @@ impl Settings {
             test_timeout: layer.test_timeout_ms.map(|ms| Duration::from_millis(ms.get())),
             allow_dirty: layer.allow_dirty.unwrap_or(false),
             test_args: [layer.test_args.unwrap_or_default(), extra_args].concat(),
+            custom_test_command: layer.custom_test_command,
             generate_command: layer.generate_command,
             files: Vec::new(),
             ignored,

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::{
     path::RelPath,
     project::Codebase,
-    syntax::{Declaration, DeclarationKind, DirectiveKind, Source},
+    syntax::{Declaration, DeclarationKind, DirectiveKind, Kind, Language, Source},
 };
 
 pub(super) struct Scope<'a> {
@@ -42,6 +42,12 @@ impl<'a> Scope<'a> {
 
     /// The top-level declaration that `name` means in `source`.
     pub fn definition(&mut self, source: &'a Source, name: &'a str) -> Option<Declaration<'a>> {
+        if source.language() == Some(Language::JavaScript) {
+            return *self
+                .contested
+                .entry((source.path(), name))
+                .or_insert_with(|| self.code.module_definition(source, name));
+        }
         match self.visible_files_declaring(source, name).as_slice() {
             [] => None,
             [file] => file.root()?.declarations().find(|found| found.name() == name),
@@ -51,6 +57,11 @@ impl<'a> Scope<'a> {
 
     /// The members so named of the extensions that `source` can see.
     pub fn extension_members(&mut self, source: &'a Source, name: &'a str) -> Vec<Declaration<'a>> {
+        if source.language() == Some(Language::JavaScript) {
+            // What is assigned to a prototype or an object is a member of no declared type.
+            let declared = self.files.iter().filter(|file| file.declares(name)).flat_map(|file| file.declarations());
+            return declared.filter(|it| it.name() == name && it.node().is(Kind::ExpressionStatement)).collect();
+        }
         let files = self.visible_files_declaring(source, name).into_iter().filter(|file| file.mentions("extension"));
         let declared = files.filter_map(Source::root).flat_map(|root| root.declarations());
         declared.filter(|found| found.kind() == DeclarationKind::Extension).filter_map(|it| it.member(name)).collect()

@@ -39,7 +39,10 @@ fn names_every_way_to_declare() {
     assert_eq!(all[1].function().unwrap().expression().unwrap().text(), "n * 2");
     assert!(all[2].node().text().starts_with("export ") && all[2].function().unwrap().is_async());
     let parameters = all[2].parameters();
-    assert_eq!(parameters.iter().map(|it| (it.name, it.is_required)).collect_vec(), [("path", true), ("retries", false)]);
+    assert_eq!(
+        parameters.iter().map(|it| (it.name, it.is_required)).collect_vec(),
+        [("path", true), ("retries", false)]
+    );
     assert_eq!(all[3].supertypes().map(|node| node.type_name()).join(" "), "Base Priced");
     assert_eq!(all[6].function().unwrap().block().unwrap().enclosing_declaration(), Some(all[6]));
 }

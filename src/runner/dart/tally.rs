@@ -6,23 +6,19 @@ use std::{
 };
 
 use camino::Utf8Path;
-use url::Url;
 
-use super::{
-    Ending, Log, Results, Stage, Status, SuiteResult, TestResult,
-    event::{Event, Id, Test},
-    process::Exit,
+use super::event::{Event, Id, Test};
+use crate::{
+    path::{Location, RelPath},
+    runner::{Ending, Log, Results, Stage, Status, SuiteResult, TestResult, paths::Paths, process::Exit},
 };
-use crate::path::{Location, RelPath};
 
 /// Once the logs of a run's failures reach this, later ones are cut to their first lines.
 const LOG_BUDGET_BYTES: usize = 16_000_000;
 const MAX_REMARK_BYTES: usize = 64_000;
 
 pub struct Tally {
-    package: RelPath,
-    /// Absolute prefixes, each with the relative one that replaces it.
-    prefixes: Vec<(String, String)>,
+    paths: Paths,
     suites: HashMap<Id, Suite>,
     tests: BTreeMap<Id, (Id, TestResult)>,
     log_bytes: usize,
@@ -46,17 +42,8 @@ struct Suite {
 impl Tally {
     /// For a run in `package`, in a copy of the project at `root`. Paths in logs become relative to the package.
     pub fn new(root: &Utf8Path, package: &RelPath) -> Self {
-        let mut prefixes = Vec::new();
-        for folder in [package.clone(), RelPath::root()] {
-            let (absolute, up) =
-                (folder.on_disk(root), "../".repeat(package.components().count() - folder.components().count()));
-            prefixes.extend(Url::from_directory_path(&absolute).map(|url| (url.to_string(), up.clone())));
-            prefixes.push((format!("{absolute}{}", std::path::MAIN_SEPARATOR), up.clone()));
-            prefixes.push((format!("{}/", absolute.as_str().replace('\\', "/")), up));
-        }
         Self {
-            package: package.clone(),
-            prefixes,
+            paths: Paths::new(root, package),
             suites: HashMap::new(),
             tests: BTreeMap::new(),
             log_bytes: 0,
@@ -86,7 +73,7 @@ impl Tally {
     /// Takes a line of standard error, where older Flutter puts compile errors.
     pub fn read_diagnostic(&mut self, line: &str) {
         if self.remarks.len() + line.len() < MAX_REMARK_BYTES {
-            let line = self.relative(line) + "\n";
+            let line = self.paths.relative(line) + "\n";
             if line.contains("Error: ") {
                 self.is_repeating = self.remarks.contains(&line);
             }
@@ -103,7 +90,7 @@ impl Tally {
             None | Some(Event::Other) => {}
             Some(Event::Start) => self.has_started = true,
             Some(Event::Suite { suite }) => {
-                let path = self.package.join(&self.relative(&suite.path?).replace('\\', "/")).ok()?;
+                let path = self.paths.file(&suite.path?)?;
                 self.suites.entry(suite.id).or_insert(Suite { path, registered: 0, first_and_last_event: None });
             }
             Some(Event::Group { group }) if group.parent.is_none() => {
@@ -112,11 +99,11 @@ impl Tally {
             Some(Event::Group { .. }) => {}
             Some(Event::TestStart { test, time }) => self.start(test, time)?,
             Some(Event::Print { test, message }) => {
-                let message = self.relative(&message);
+                let message = self.paths.relative(&message);
                 self.tests.get_mut(&test).filter(|(_, test)| test.status == Status::Unfinished)?.1.log.print(&message);
             }
             Some(Event::Error { test, error, stack_trace }) => {
-                let text = self.relative(&format!("{}\n{stack_trace}", error.trim_end()));
+                let text = self.paths.relative(&format!("{}\n{stack_trace}", error.trim_end()));
                 let (_, test) = self.tests.get_mut(&test)?;
                 test.log.error(&text);
                 // An error after `testDone` fails the test without another `testDone`.
@@ -143,7 +130,7 @@ impl Tally {
         };
         let place = test.root_line.zip(test.root_column).or(test.line.zip(test.column));
         let declared_at = place.map(|(line, column)| Location { path: suite.path.clone(), line, column });
-        let name = if stage == Stage::Load { LOADING.to_owned() } else { test.name };
+        let name = if stage == Stage::Load { TestResult::LOADING.to_owned() } else { test.name };
         let result = TestResult { name, stage, status: Status::Unfinished, declared_at, log: Log::default() };
         self.tests.entry(test.id).or_insert((test.suite, result));
         Some(())
@@ -168,10 +155,6 @@ impl Tally {
             *if succeeded { &mut self.loaded } else { &mut self.failed_to_load } += 1;
         }
         (test.stage == Stage::Test || !succeeded).then_some(test.status)
-    }
-
-    fn relative(&self, text: &str) -> String {
-        self.prefixes.iter().fold(text.to_owned(), |text, (absolute, relative)| text.replace(absolute, relative))
     }
 
     /// The results of the suites that were `asked` for, and of any others that ran.
@@ -237,15 +220,11 @@ impl Tally {
     }
 }
 
-const LOADING: &str = "(loading)";
 /// `dart test` exits with this when filters leave no test. Flutter turns it into 1.
 const NOTHING_RAN: i32 = 79;
 
 fn not_started(remarks: &str, ending: Ending) -> SuiteResult {
-    let mut log = Log::default();
-    log.error(remarks);
-    let test =
-        TestResult { name: LOADING.to_owned(), stage: Stage::Load, status: Status::Failed, declared_at: None, log };
+    let test = TestResult::failed(TestResult::LOADING, Stage::Load, remarks);
     SuiteResult { tests: vec![test], ending, elapsed: Duration::ZERO }
 }
 

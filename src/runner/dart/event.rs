@@ -80,7 +80,12 @@ pub struct Test {
 impl Event {
     /// Finds the event on a line, even behind text that a test wrote without a line ending.
     pub fn parse(line: &str) -> Option<Self> {
+        Self::with_prefix(line).map(|(_, event)| event)
+    }
+
+    /// The event on a line, and the text before it.
+    pub fn with_prefix(line: &str) -> Option<(&str, Self)> {
         let starts = line.match_indices("{\"").map(|(start, _)| start).take(8);
-        starts.into_iter().find_map(|start| serde_json::from_str(&line[start..]).ok())
+        starts.into_iter().find_map(|start| Some((&line[..start], serde_json::from_str(&line[start..]).ok()?)))
     }
 }

@@ -8,17 +8,27 @@ use std::{
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Ending, Results, Tally, event::Event, process::Exit};
-use crate::{path::RelPath, project::Codebase};
+use super::{Tally, event::Event};
+use crate::{
+    path::RelPath,
+    project::Codebase,
+    runner::{Ending, Results, SuiteResult, process::Exit},
+};
 
 /// The results in `files` for those of `suites` that ran to a proper end in every shard.
 pub fn import_results(files: &[Utf8PathBuf], code: &Codebase, suites: &[RelPath]) -> Result<Results> {
     let mut merged = Results::new();
     for file in files {
-        for (suite, shard) in read(file, code, suites).with_context(|| format!("cannot use {file}"))? {
-            let result = merged
-                .entry(suite)
-                .or_insert_with(|| super::SuiteResult { ending: Ending::Complete, ..Default::default() });
+        let runs = runs_in(file, code, suites, None).with_context(|| format!("cannot use {file}"))?;
+        if runs.is_empty() {
+            bail!(
+                "cannot use {file}: it names no suite of this project; \
+                 it must hold the output of `--reporter json` or `--file-reporter json:FILE`"
+            );
+        }
+        for (suite, shard) in runs.into_iter().flatten() {
+            let result =
+                merged.entry(suite).or_insert_with(|| SuiteResult { ending: Ending::Complete, ..Default::default() });
             result.tests.extend(shard.tests);
             result.elapsed += shard.elapsed;
             if shard.ending != Ending::Complete {
@@ -31,31 +41,52 @@ pub fn import_results(files: &[Utf8PathBuf], code: &Codebase, suites: &[RelPath]
     Ok(merged)
 }
 
-fn read(file: &Utf8Path, code: &Codebase, suites: &[RelPath]) -> Result<Results> {
+/// One run among those in a file. melos, for one, interleaves several and marks each line with its package.
+struct Run {
+    prefix: String,
+    paths: Vec<String>,
+    succeeded: bool,
+}
+
+/// The results of each run in `file`. `place` is the root and folder to assume for one that fits no package.
+pub fn runs_in(
+    file: &Utf8Path,
+    code: &Codebase,
+    suites: &[RelPath],
+    place: Option<(&Utf8Path, &RelPath)>,
+) -> Result<Vec<Results>> {
     let lines = || {
-        Ok::<_, std::io::Error>(
-            BufReader::new(File::open(file)?)
-                .split(b'\n')
-                .map_while(Result::ok)
-                .map(|line| String::from_utf8_lossy(&line).into_owned()),
-        )
+        let lines = BufReader::new(File::open(file)?).split(b'\n').map_while(Result::ok);
+        anyhow::Ok(lines.map(|line| String::from_utf8_lossy(&line).into_owned()))
     };
-    let (mut paths, mut succeeded) = (Vec::new(), false);
-    for event in lines()?.filter_map(|line| Event::parse(&line)) {
-        match event {
-            Event::Suite { suite } => paths.extend(suite.path.map(|path| path.replace('\\', "/"))),
-            Event::Done { success } => succeeded = success == Some(true),
+    let mut runs: Vec<Run> = Vec::new();
+    let mut run_of_line = Vec::new();
+    for line in lines()? {
+        let event = Event::with_prefix(&line);
+        if let Some((prefix, Event::Start)) = &event {
+            runs.push(Run { prefix: (*prefix).to_owned(), paths: Vec::new(), succeeded: false });
+        }
+        let index = runs.iter().rposition(|run| line.starts_with(&run.prefix));
+        match (index.map(|index| &mut runs[index]), event) {
+            (Some(run), Some((_, Event::Suite { suite }))) => {
+                run.paths.extend(suite.path.map(|it| it.replace('\\', "/")))
+            }
+            (Some(run), Some((_, Event::Done { success }))) => run.succeeded = success == Some(true),
             _ => {}
         }
+        run_of_line.push(index);
     }
-    let Some((root, package)) = origin(&paths, code, suites) else {
-        bail!(
-            "it names no suite of this project; it must hold the output of `--reporter json` or `--file-reporter json:FILE`"
-        );
+    let tally = |run: &Run| match (origin(&run.paths, code, suites), place) {
+        (Some((_, package)), Some((root, _))) => Some(Tally::new(root, &package)),
+        (Some((root, package)), None) => Some(Tally::new(&root, &package)),
+        (None, place) => place.map(|(root, folder)| Tally::new(root, folder)),
     };
-    let mut tally = Tally::new(&root, &package);
-    lines()?.for_each(|line| _ = tally.read_event(&line));
-    Ok(tally.finish(&[], Exit::Code(i32::from(!succeeded))))
+    let mut tallies: Vec<Option<Tally>> = runs.iter().map(tally).collect();
+    for (line, index) in lines()?.zip(run_of_line) {
+        index.and_then(|index| tallies[index].as_mut()?.read_event(&line));
+    }
+    let finish = |(tally, run): (Option<Tally>, Run)| Some(tally?.finish(&[], Exit::Code(i32::from(!run.succeeded))));
+    Ok(tallies.into_iter().zip(runs).filter_map(finish).collect())
 }
 
 /// Where the project lay when the run was made, and the package that it ran in: the one that fits the most `paths`.

@@ -2,8 +2,7 @@
 
 use std::{num::NonZeroUsize, thread};
 
-use camino::{Utf8Path, Utf8PathBuf};
-use itertools::Itertools;
+use camino::Utf8PathBuf;
 use tokio::process::Command;
 
 use super::suites::TestConfig;
@@ -11,22 +10,20 @@ use crate::{
     path::RelPath,
     platform::MAX_COMMAND_BYTES,
     project::{Codebase, Package, Sdk, Tool},
+    runner::Job,
 };
 
 #[derive(Clone, Debug)]
-pub(super) struct Runner {
+pub struct Runner {
     pub(super) package: RelPath,
     pub(super) tool: Tool,
-    pub(super) program: Utf8PathBuf,
+    pub program: Utf8PathBuf,
     arguments: Vec<String>,
 }
 
 impl Runner {
     pub fn new(code: &Codebase, package: &Package, sdk: &Sdk, user_arguments: &[String]) -> Self {
-        let own = match package.tool {
-            Tool::Flutter => "--no-pub",
-            Tool::Dart => "--chain-stack-traces",
-        };
+        let own = if package.tool == Tool::Flutter { "--no-pub" } else { "--chain-stack-traces" };
         let mut arguments = vec!["test".to_owned(), own.to_owned()];
         // Both runners default to half of the cores.
         let sets_limit = |argument: &String| argument.starts_with("-j") || argument.starts_with("--concurrency");
@@ -38,25 +35,26 @@ impl Runner {
         Self { package: package.folder.clone(), tool: package.tool, program: sdk.runner.clone(), arguments }
     }
 
-    /// The same runner for just the tests with these full names, or for all if there are none.
-    pub fn only(&self, names: &[&str]) -> Self {
-        let mut runner = self.clone();
-        let pattern = names.iter().map(|name| format!("^{}$", name.chars().map(escaped).join(""))).join("|");
-        runner.arguments.extend((!names.is_empty()).then(|| format!("--name={pattern}")));
-        runner
+    pub fn filters_tests(&self) -> bool {
+        let filters = ["-n", "-N", "-t", "-P", "--name", "--plain-name", "--tags", "--preset", "--total-shards"];
+        let mut arguments = self.arguments.iter();
+        arguments.any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
     }
 
-    pub(super) fn command(&self, root: &Utf8Path, suites: &[RelPath]) -> Command {
+    pub(super) fn command(&self, suites: &[RelPath], job: Job<'_>) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).args(suites.iter().map(|suite| suite.relative_to(&self.package)));
-        command.current_dir(self.package.on_disk(root));
+        command
+            .args(&self.arguments)
+            .args(job.name_pattern().map(|pattern| format!("--name={pattern}")))
+            .args(suites.iter().map(|suite| suite.relative_to(&self.package)));
+        command.current_dir(self.package.on_disk(job.root));
         command
     }
 
     /// Splits `suites` so that no command line is too long.
-    pub(super) fn batches(&self, suites: &[RelPath]) -> Vec<Vec<RelPath>> {
+    pub(super) fn batches(&self, suites: &[RelPath], job: Job<'_>) -> Vec<Vec<RelPath>> {
         let quoted = |text: &str| text.len() + 3;
-        let fixed: usize = self.arguments.iter().map(|argument| quoted(argument)).sum();
+        let fixed: usize = self.arguments.iter().chain(&job.name_pattern()).map(|argument| quoted(argument)).sum();
         let mut batches: Vec<Vec<RelPath>> = Vec::new();
         let mut length = 0;
         for suite in suites {
@@ -73,16 +71,10 @@ impl Runner {
     }
 }
 
-/// Spelt so that neither the regular expression nor a shell script reads anything into it.
-fn escaped(character: char) -> String {
-    if character.is_ascii_alphanumeric() {
-        return character.to_string();
-    }
-    character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
-}
-
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
     use crate::testing::{codebase, path};
 
@@ -104,13 +96,9 @@ mod tests {
     #[test]
     fn thousands_of_suites_fit_in_several_command_lines() {
         let suites = (0..9000).map(|n| path(&format!("test/features/orders/order_{n}_test.dart"))).collect_vec();
-        let batches = runner(&[], &[]).batches(&suites);
+        let job = Job { root: "".into(), only: &[], timeout: None, stops_if_broken: false, on_test: &|_| {} };
+        let batches = runner(&[], &[]).batches(&suites, job);
         assert_eq!(batches.concat(), suites);
         assert!(batches.iter().all(|batch| batch.iter().join(" ").len() < MAX_COMMAND_BYTES));
-    }
-
-    #[test]
-    fn a_test_name_stays_text() {
-        assert_eq!(runner(&[], &[]).only(&["a (b)"]).arguments.last().unwrap(), r"--name=^a\u0020\u0028b\u0029$");
     }
 }
