@@ -23,3 +23,4 @@ pub mod syntax;
 #[cfg(test)]
 mod testing;
 pub mod trial;
+pub mod wiring;

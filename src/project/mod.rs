@@ -16,6 +16,7 @@ mod references;
 mod resolution;
 mod role;
 mod sdk;
+mod types;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -30,6 +31,7 @@ pub use package::Package;
 pub use references::Reached;
 pub use resolution::Resolution;
 pub use sdk::{Sdk, Tool};
+pub use types::base_name;
 
 use crate::path::RelPath;
 

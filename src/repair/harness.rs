@@ -60,6 +60,11 @@ impl Sample {
         Self::of(code, Cause { symptom, failures: vec![failure] })
     }
 
+    /// Adds a file to the project.
+    pub fn with(self, file: &str, text: &str) -> Self {
+        Self { code: self.code.with(&Patch::creating(path(file), text)), ..self }
+    }
+
     /// Adds the next stack frame, from the innermost outwards.
     pub fn at(mut self, snippet: &str) -> Self {
         let frame = self.frame(snippet);

@@ -284,6 +284,13 @@ impl<'a> Function<'a> {
         if self.body.is(Kind::FunctionBody) { self.body.children().next() } else { Some(self.body) }
     }
 
+    /// The expressions that it returns, in source order.
+    pub fn results(self) -> impl Iterator<Item = Node<'a>> {
+        let own =
+            self.block().into_iter().flat_map(|block| block.descendants_entering(|it| !it.is(Kind::FunctionBody)));
+        own.filter(|it| it.is(Kind::Return)).filter_map(|it| it.children().next()).chain(self.expression())
+    }
+
     pub fn is_async(self) -> bool {
         self.head.token("async").is_some()
             || (self.body.is(Kind::FunctionBody) && self.body.text().starts_with("async"))

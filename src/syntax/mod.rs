@@ -3,6 +3,7 @@
 //! Only this module names tree-sitter's node kinds. Everything else sees a [`Kind`], a [`Field`]
 //! or a typed view such as [`Call`].
 
+mod binding;
 mod call;
 mod dart;
 mod declaration;
@@ -15,6 +16,7 @@ mod outline;
 mod source;
 mod test_case;
 
+pub use binding::Binding;
 pub use call::{Argument, Call};
 pub use declaration::{Declaration, DeclarationKind, Function, Parameter};
 pub use directive::{Directive, DirectiveKind};

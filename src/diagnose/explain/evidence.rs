@@ -25,7 +25,7 @@ macro_rules! captured {
             .map(|group| group.as_str().to_owned())
     }};
 }
-pub(super) use captured;
+pub(crate) use captured;
 
 impl<'a> Situation<'a> {
     /// The files that the first failing suite imports, at any depth.

@@ -15,6 +15,8 @@ mod template;
 mod unfinished;
 mod widget;
 
+pub(crate) use evidence::captured;
+
 use super::Cause;
 use crate::project::{Codebase, History};
 

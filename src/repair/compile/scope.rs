@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{
     need::bound_by,
     offer::imports,
-    site::{Site, callees, lineage},
+    site::{Site, callees},
 };
 use crate::{
     diagnose::{Problem, explain::Situation},
@@ -24,7 +24,7 @@ pub fn names_at<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<&'a str> {
             .unique()
             .collect();
     }
-    let members = site.owner(code).into_iter().flat_map(|owner| lineage(code, owner)).flat_map(Declaration::members);
+    let members = site.owner(code).into_iter().flat_map(|owner| code.lineage(owner)).flat_map(Declaration::members);
     let is_own =
         |found: &Declaration<'_>| code.library_of(found.node().source()).path() == code.library_of(site.source).path();
     let mut declarations = members.filter(|member| !member.is_private() || is_own(member)).collect_vec();
@@ -78,7 +78,7 @@ pub fn stray_name<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<&'a st
         errors.any(|error| matches!(error.problem(), Problem::Undefined { name, .. } if name == supertype.type_name()))
     };
     let mut supertypes =
-        site.owner(code).into_iter().flat_map(|owner| lineage(code, owner)).flat_map(Declaration::supertypes);
+        site.owner(code).into_iter().flat_map(|owner| code.lineage(owner)).flat_map(Declaration::supertypes);
     let is_explained = (!is_label && code.can_see(site.source, None, symbol))
         || library.directives().iter().any(|directive| !directive.uri.is_empty() && is_lost(&directive.uri))
         || supertypes.any(|supertype| supertype.type_name() != word && was_unknown(supertype));

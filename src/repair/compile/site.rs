@@ -108,20 +108,6 @@ pub fn type_named<'a>(code: &'a Codebase, source: &'a Source, name: &str) -> Opt
     code.definition(source, name).or_else(anywhere).filter(|found| found.is_type())
 }
 
-/// A type, then those of its supertypes that the project declares.
-pub fn lineage<'a>(code: &'a Codebase, heir: Declaration<'a>) -> Vec<Declaration<'a>> {
-    let mut lineage = vec![heir];
-    let mut next = 0;
-    while let Some(below) = lineage.get(next).copied() {
-        for written in below.supertypes() {
-            let above = code.definition(written.source(), written.type_name());
-            lineage.extend(above.filter(|above| !lineage.contains(above)));
-        }
-        next += 1;
-    }
-    lineage
-}
-
 /// The project's functions, methods and constructors that `call` may mean.
 pub fn callees<'a>(code: &'a Codebase, call: Call<'a>) -> Vec<Declaration<'a>> {
     let source = call.node().source();

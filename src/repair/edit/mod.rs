@@ -1,3 +1,7 @@
 //! The edits that several rules make, written as a Dart developer would.
 
+mod draft;
 pub mod import;
+pub mod wrap;
+
+pub use draft::Draft;

@@ -1,0 +1,72 @@
+use super::{
+    ancestor::{Lack, places_at},
+    missing_app::app_class,
+};
+use crate::{
+    diagnose::{Cause, explain::Situation},
+    repair::{Proposal, Rule},
+    wiring::Need,
+};
+
+pub const RULE: Rule = Rule {
+    name: "missing-material",
+    about: "Wraps a part of a screen in a `Scaffold`. A whole screen that the app shows without one is left alone.",
+    propose: |situation| propose(situation).into_iter().collect(),
+};
+
+const NO_SCAFFOLD: &[&str] =
+    &["No Scaffold widget found", "that does not contain a Scaffold", "no descendant Scaffolds to present to"];
+
+pub fn need(cause: &Cause) -> Option<Need> {
+    let lacks_scaffold = NO_SCAFFOLD.iter().any(|message| cause.says(message));
+    lacks_scaffold.then_some(Need::Scaffold).or(cause.says("No Material widget found").then_some(Need::Material))
+}
+
+fn propose(situation: Situation<'_>) -> Option<Proposal> {
+    let mut lack = Lack::of(situation, need(situation.cause)?)?;
+    // Around a whole app, a Scaffold would make up for the ones that its screens lack.
+    lack.trees.retain(|tree| !tree.subject_is_app());
+    let has_app = lack.trees.first()?.app().is_some();
+    lack.trees.retain(|tree| tree.app().is_some() == has_app);
+    let patch = lack.wrap(
+        |tree| places_at(tree, tree.level_meeting(&Need::App).map_or(tree.below_scopes(), |app| app + 1)),
+        |writer| {
+            let app = (!has_app).then(|| writer.app(app_class(situation)));
+            Some(app.into_iter().chain([writer.scaffold()]).collect())
+        },
+    )?;
+    Some(lack.proposal(if has_app { "a Scaffold" } else { "an app and a Scaffold" }, patch))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::testing::widget_test, *};
+    use crate::repair::harness::Sample;
+
+    const ERROR: &str = "No Material widget found.";
+    const PUMP_APP: &str = "extension on WidgetTester {\n  pumpApp(Widget w) => pumpWidget(MaterialApp(home: w));\n}";
+
+    #[test]
+    fn a_part_gets_a_scaffold() {
+        let repair = Sample::recorded("flutter-no-material-ancestor").repair(&RULE);
+        assert!(repair.contains("MaterialApp(home: Scaffold(body: CouponField(onApply: applied.add))),"), "{repair}");
+        let bare = widget_test("", "await t.pumpWidget(const Tile());", ERROR).repair(&RULE);
+        assert!(bare.contains("(const MaterialApp(home: Scaffold(body: Tile())))"), "{bare}");
+    }
+
+    #[test]
+    fn a_helper_is_edited_when_several_of_its_callers_fail() {
+        let one = widget_test(PUMP_APP, "await t.pumpApp(Tile());", ERROR);
+        assert!(one.repair(&RULE).contains("t.pumpApp(Scaffold(body: Tile()))"));
+        let body = "await t.pumpApp(Tile());\n  });\n  testWidgets('b', (t) async {\n    await t.pumpApp(Tile(2));";
+        let two = widget_test(PUMP_APP, body, ERROR).also_in("Tile(2)").repair(&RULE);
+        assert!(two.contains("home: Scaffold(body: w)") && !two.contains("Tile"), "{two}");
+    }
+
+    #[test]
+    fn a_screen_that_forgot_its_scaffold_is_left_alone() {
+        let sample = Sample::recorded("flutter-screen-without-scaffold");
+        sample.is_left_alone_by(&RULE);
+        assert!(super::super::fault_in_app(sample.situation()).unwrap().contains("ProfileScreen"));
+    }
+}

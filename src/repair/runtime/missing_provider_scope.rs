@@ -1,0 +1,40 @@
+use super::ancestor::{Lack, places_at};
+use crate::{
+    diagnose::{Cause, explain::Situation},
+    repair::{Proposal, Rule},
+    wiring::Need,
+};
+
+pub const RULE: Rule = Rule {
+    name: "missing-provider-scope",
+    about: "Puts Riverpod's `ProviderScope` at the root, with the test's own `ProviderContainer` if it has one.",
+    propose: |situation| propose(situation).into_iter().collect(),
+};
+
+pub fn need(cause: &Cause) -> Option<Need> {
+    cause.says("No ProviderScope found").then_some(Need::ProviderScope)
+}
+
+fn propose(situation: Situation<'_>) -> Option<Proposal> {
+    let lack = Lack::of(situation, need(situation.cause)?)?;
+    let patch = lack.wrap(|tree| places_at(tree, 0), |writer| Some(vec![writer.provider_scope()]))?;
+    Some(lack.proposal("a ProviderScope", patch))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::harness::Sample;
+
+    #[test]
+    fn wraps_the_root() {
+        let repair = Sample::recorded("flutter-riverpod-scope-missing").repair(&RULE);
+        assert!(repair.contains("const ProviderScope(child: MaterialApp(home: WaterPage())),"), "{repair}");
+    }
+
+    #[test]
+    fn a_shared_helper_is_the_one_place() {
+        let proposals = Sample::recorded("flutter-shared-pump-app-helper").proposals(&RULE);
+        assert!(proposals[0].patch.paths().map(|path| path.as_str()).eq(["test/helpers/pump_app.dart"]));
+    }
+}

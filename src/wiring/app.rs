@@ -1,0 +1,182 @@
+//! How the app itself surrounds its widgets. In doubt, it is taken to do so rightly.
+
+use std::collections::HashSet;
+
+use super::{Need, widget};
+use crate::{
+    path::RelPath,
+    project::Codebase,
+    syntax::{Call, Declaration, Kind, Node, Source},
+};
+
+/// How many of the project's own wrappers are looked into, one inside the other.
+const WRAPPER_DEPTH: usize = 2;
+
+/// The code under one package's `lib/`.
+pub struct App<'a> {
+    code: &'a Codebase,
+    files: Vec<&'a Source>,
+}
+
+/// Where the way up from a widget's construction ends.
+enum Above<'a> {
+    /// The need is met, or may be.
+    Enough,
+    Nothing,
+    /// It goes on from each of these.
+    Places(Vec<Call<'a>>),
+}
+
+impl<'a> App<'a> {
+    /// The app of the package that holds `path`.
+    pub fn around(code: &'a Codebase, path: &RelPath) -> Self {
+        let lib = code.package_of(path).map(|package| package.lib());
+        Self { code, files: code.sources_where(|file| lib.as_ref().is_some_and(|lib| file.path().is_under(lib))) }
+    }
+
+    /// The calls of a function or method, or of a class's constructors and static methods.
+    pub fn calls(&self, name: &str) -> Vec<Call<'a>> {
+        let calls = self.mentioning(name).filter_map(Source::root).flat_map(Node::calls);
+        calls.filter(|call| call.name() == name || call.class_name() == Some(name)).collect()
+    }
+
+    pub fn mentioning(&self, word: &str) -> impl Iterator<Item = &'a Source> {
+        self.files.iter().copied().filter(move |file| file.mentions(word))
+    }
+
+    /// Its `MaterialApp` and the like.
+    pub fn roots(&self) -> Vec<Call<'a>> {
+        let files = self.files.iter().filter(|file| file.text().contains("App"));
+        files.filter_map(|file| file.root()).flat_map(Node::calls).filter(|call| widget::is_app(*call)).collect()
+    }
+
+    /// The `runApp` whose imports lead to `file`. A library has none.
+    pub fn start_reaching(&self, file: &RelPath) -> Option<Call<'a>> {
+        let reaches = |start: &Call<'_>| self.code.closure([start.node().source().path().clone()]).files.contains(file);
+        self.calls("runApp").into_iter().find(reaches)
+    }
+
+    /// The place from which the app shows `widget` with nothing above it that meets `need`.
+    pub fn shows_without(&self, widget: Declaration<'a>, need: &Need) -> Option<Call<'a>> {
+        let mut seen = HashSet::new();
+        let mut unvisited = self.constructions(widget);
+        while let Some(site) = unvisited.pop() {
+            match self.above(site, need) {
+                Above::Enough => {}
+                Above::Nothing => return Some(site),
+                Above::Places(places) => unvisited.extend(places.into_iter().filter(|it| seen.insert(it.node()))),
+            }
+        }
+        None
+    }
+
+    fn constructions(&self, class: Declaration<'a>) -> Vec<Call<'a>> {
+        let mut calls = self.calls(class.name());
+        calls.retain(|call| widget::class_of(self.code, *call) == Some(class));
+        calls
+    }
+
+    fn above(&self, site: Call<'a>, need: &Need) -> Above<'a> {
+        let around = || site.node().enclosing_calls().skip(1);
+        for call in around() {
+            if self.may_meet(call, need, WRAPPER_DEPTH) {
+                return Above::Enough;
+            }
+            let starts_screen = widget::is_route(call) || widget::is_app(call);
+            if starts_screen && self.may_have_frame(need, call) {
+                return Above::Enough;
+            }
+            if call.name() == "runApp" || (starts_screen && need.is_per_screen()) {
+                return Above::Nothing;
+            }
+            if widget::is_route(call) && !around().any(widget::is_app) {
+                let mut roots = self.roots();
+                roots.retain(|root| !self.may_meet(*root, need, 0));
+                return Above::Places(roots);
+            }
+        }
+        let Some(member) = site.node().enclosing_declaration() else { return Above::Enough };
+        let Some(class) = member.owner() else { return Above::Enough };
+        let owner = widget::owner(self.code, class);
+        // A widget that is kept in a variable or made by another method may end up anywhere in its class.
+        let is_in_place = member.name() == "build" && site.node().enclosing(Kind::VariableDeclaration).is_none();
+        if !is_in_place && self.holds(widget::parts(self.code, owner), need, WRAPPER_DEPTH) {
+            return Above::Enough;
+        }
+        Above::Places(self.constructions(owner))
+    }
+
+    /// Whether something may stand between the app widget and the screen that `call` starts.
+    fn may_have_frame(&self, need: &Need, call: Call<'a>) -> bool {
+        let builders = self.roots().into_iter().filter_map(|root| root.named("builder"));
+        let frames = builders.collect::<Vec<_>>();
+        let is_nested = || {
+            let has_shell =
+                ["ShellRoute", "StatefulShellRoute", "CupertinoTabView"].iter().any(|it| !self.calls(it).is_empty());
+            has_shell || self.calls("Navigator").iter().any(|it| it.name() == "Navigator")
+        };
+        frames.iter().any(|builder| builder.as_function().is_none())
+            || self.holds(frames, need, WRAPPER_DEPTH)
+            || (!widget::is_app(call) && is_nested())
+    }
+
+    fn may_meet(&self, call: Call<'a>, need: &Need, depth: usize) -> bool {
+        let inside = || {
+            let name = widget::constructed(call).unwrap_or(call.name());
+            let imported = || self.code.definition(call.node().source(), name);
+            let own = || call.node().enclosing_type()?.member(name);
+            match imported().or_else(own) {
+                Some(class) if class.is_type() => widget::parts(self.code, class),
+                function => function.map(Declaration::node).into_iter().collect(),
+            }
+        };
+        need.is_met_by(self.code, call) != Some(false) || (depth > 0 && self.holds(inside(), need, depth - 1))
+    }
+
+    fn holds(&self, nodes: Vec<Node<'a>>, need: &Need, depth: usize) -> bool {
+        nodes.into_iter().flat_map(Node::calls).any(|call| self.may_meet(call, need, depth))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{codebase, path};
+
+    fn lacks(need: Need, main: &str, home: &str) -> bool {
+        let text = format!(
+            "void main() => runApp({main});
+             class Home extends StatelessWidget {{ Widget build(context) {{ {home} }} }}
+             class Frame extends StatelessWidget {{ Widget build(context) => Scaffold(body: child); }}
+             class Part extends StatelessWidget {{}}"
+        );
+        let code = codebase(&[("lib/main.dart", &text)]);
+        let part = code.declarations_named("Part")[0];
+        App::around(&code, &path("lib/main.dart")).shows_without(part, &need).is_some()
+    }
+
+    const APP: &str = "MaterialApp(home: Home())";
+    const PUSH: &str = "Link(onTap: () => push(MaterialPageRoute(builder: (_) => Part())))";
+
+    #[test]
+    fn each_screen_needs_its_own_material() {
+        assert!(lacks(Need::Material, APP, "return Center(child: Part());"));
+        assert!(lacks(Need::Material, APP, &format!("return Scaffold(body: {PUSH});")));
+        assert!(!lacks(Need::Material, APP, "return Scaffold(body: Part());"));
+        assert!(!lacks(Need::Material, APP, "return Frame(child: Part());"));
+        assert!(!lacks(Need::Material, APP, "final part = Part(); return Scaffold(body: part);"));
+        let framed = "MaterialApp(builder: (_, child) => Material(child: child), home: Home())";
+        assert!(!lacks(Need::Material, framed, "return Part();"));
+    }
+
+    #[test]
+    fn a_pushed_screen_sees_only_the_providers_above_the_app() {
+        let cart = || Need::Provided("Cart".into());
+        let providing = |child: &str| format!("Provider(create: (_) => Cart(), child: {child})");
+        assert!(lacks(cart(), APP, "return Part();"));
+        assert!(lacks(cart(), APP, &format!("return {};", providing(PUSH))));
+        assert!(!lacks(cart(), APP, &format!("return {};", providing("Part()"))));
+        assert!(!lacks(cart(), &providing(APP), &format!("return {PUSH};")));
+        assert!(!lacks(cart(), &format!("MultiProvider(providers: all, child: {APP})"), "return Part();"));
+    }
+}

@@ -1,0 +1,97 @@
+//! What a widget expects from its surroundings.
+
+use std::fmt;
+
+use super::{provider, widget};
+use crate::{
+    project::{Codebase, base_name},
+    syntax::{Call, Kind, Node},
+};
+
+/// Types are as Dart prints them, such as `Repository<User>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    /// Text direction, media query, overlay and navigator.
+    App,
+    /// GetX's navigation without a context.
+    GetApp,
+    Material,
+    Scaffold,
+    /// A class of localised strings.
+    Localizations(String),
+    /// From package:provider or flutter_bloc.
+    Provided(String),
+    /// Riverpod's root.
+    ProviderScope,
+    /// A Redux store with this state.
+    Store(String),
+    /// One of the project's own inherited widgets.
+    Inherited(String),
+}
+
+/// Widgets and functions with one of these words in their name put a `Material` below them.
+const MATERIAL_WORDS: &[&str] = &["Scaffold", "Card", "Dialog", "Sheet", "Drawer", "AppBar", "Button", "Menu"];
+
+impl Need {
+    /// Whether `call` supplies this to the widgets inside it. `None` if its text does not tell.
+    pub fn is_met_by(&self, code: &Codebase, call: Call<'_>) -> Option<bool> {
+        let class = widget::constructed(call).unwrap_or(call.name());
+        Some(match self {
+            Self::App => widget::is_app(call),
+            Self::GetApp => widget::is_app(call) && (class.starts_with("Get") || call.named("navigatorKey").is_some()),
+            Self::Material => {
+                let is_material = MATERIAL_WORDS.iter().any(|word| class.ends_with(word));
+                class == "Material" || (is_material && class != "showDialog" && !class.contains("Cupertino"))
+            }
+            Self::Scaffold => class == "Scaffold",
+            Self::ProviderScope => class.ends_with("ProviderScope"),
+            Self::Store(_) => class == "StoreProvider",
+            Self::Inherited(name) => class == name,
+            Self::Localizations(name) => {
+                let Some(list) = call.named("localizationsDelegates").or(call.named("delegates")) else {
+                    return Some(false);
+                };
+                let is_plain = list.is(Kind::List) && list.children().all(|it| it.is(Kind::Access));
+                return if list.text().contains(name.as_str()) { Some(true) } else { is_plain.then_some(false) };
+            }
+            Self::Provided(wanted) => match provider::list(call) {
+                Some(list) => return self.is_met_by_one_of(code, list),
+                None if provider::is_provider(call) => {
+                    base_name(&provider::provided_type(code, call)?) == base_name(wanted)
+                }
+                None => false,
+            },
+        })
+    }
+
+    fn is_met_by_one_of(&self, code: &Codebase, list: Node<'_>) -> Option<bool> {
+        let elements = list.children().filter(|element| !element.is(Kind::TypeArguments));
+        let answer =
+            |element: Node<'_>| self.is_met_by(code, element.as_call().filter(|it| provider::is_provider(*it))?);
+        let answers: Vec<_> = elements.map(answer).collect();
+        let is_known = list.is(Kind::List) && !answers.contains(&None);
+        if answers.contains(&Some(true)) { Some(true) } else { is_known.then_some(false) }
+    }
+
+    /// Whether every screen must have its own.
+    pub fn is_per_screen(&self) -> bool {
+        matches!(self, Self::Material | Self::Scaffold)
+    }
+}
+
+/// Completes "It needs …".
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::App => write!(f, "an app widget"),
+            Self::GetApp => write!(f, "a GetMaterialApp"),
+            Self::Material => write!(f, "a Scaffold or Material"),
+            Self::Scaffold => write!(f, "a Scaffold"),
+            Self::Localizations(class) => write!(f, "the delegate of {class}"),
+            Self::Provided(type_) => write!(f, "a provider of {type_}"),
+            Self::ProviderScope => write!(f, "a ProviderScope"),
+            Self::Store(state) => write!(f, "a StoreProvider<{state}>"),
+            Self::Inherited(class) => write!(f, "the inherited widget {class}"),
+        }
+    }
+}

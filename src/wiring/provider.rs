@@ -1,0 +1,32 @@
+//! The providers of package:provider and flutter_bloc, which share one mechanism.
+
+use super::widget::constructed;
+use crate::{
+    project::Codebase,
+    syntax::{Call, Node},
+};
+
+/// The list of a `MultiProvider`, `MultiBlocProvider` or `MultiRepositoryProvider`.
+pub fn list(call: Call<'_>) -> Option<Node<'_>> {
+    call.named("providers")
+}
+
+pub fn is_provider(call: Call<'_>) -> bool {
+    let has_name = |class: &str| class.trim_end_matches(char::is_numeric).ends_with("Provider");
+    constructed(call).is_some_and(has_name) && value(call).is_some()
+}
+
+/// The expression whose value a provider hands out.
+pub fn value(call: Call<'_>) -> Option<Node<'_>> {
+    let made = call.named("create").or_else(|| call.named("update"));
+    call.named("value")
+        .or_else(|| made.map(|made| made.as_function().and_then(|it| it.results().last()).unwrap_or(made)))
+}
+
+/// The type under which widgets find a provider's value.
+pub fn provided_type(code: &Codebase, call: Call<'_>) -> Option<String> {
+    match call.type_arguments() {
+        Some(written) => Some(written.children().last()?.text().to_owned()),
+        None => code.type_of(value(call)?),
+    }
+}
