@@ -31,7 +31,7 @@ pub use package::Package;
 pub use references::Reached;
 pub use resolution::Resolution;
 pub use sdk::{Sdk, Tool};
-pub use types::base_name;
+pub use types::{base_name, type_arguments};
 
 use crate::path::RelPath;
 

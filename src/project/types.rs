@@ -109,9 +109,35 @@ pub fn base_name(type_: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name).trim()
 }
 
+/// What stands between the first `<` and its `>`: `A` and `List<B>` for `Map<A, List<B>>`.
+pub fn type_arguments(type_: &str) -> Vec<&str> {
+    let Some((_, inside)) = type_.split_once('<') else { return Vec::new() };
+    let (mut arguments, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (offset, mark) in inside.match_indices(['<', '(', ',', ')', '>']) {
+        match mark {
+            "<" | "(" => depth += 1,
+            "," | ">" if depth == 0 => {
+                arguments.push(inside[start..offset].trim());
+                start = offset + 1;
+                if mark == ">" {
+                    break;
+                }
+            }
+            ")" | ">" => depth -= 1,
+            _ => {}
+        }
+    }
+    arguments
+}
+
 #[cfg(test)]
 mod tests {
     use crate::testing::{codebase, path};
+
+    #[test]
+    fn splits_type_arguments_at_the_top_level() {
+        assert_eq!(super::type_arguments("Map<(int, int), Map<A, B>>?"), ["(int, int)", "Map<A, B>"]);
+    }
 
     #[test]
     fn reads_the_type_from_the_spelling() {

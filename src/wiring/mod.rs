@@ -1,20 +1,30 @@
 //! What a widget looks up, and how each state-management library provides it.
 //!
-//! Nothing here knows of failures or tests that exist. A [`Need`] is one thing that a widget expects from its
-//! surroundings, and a [`Writer`] spells the code that supplies it for one file, keeping count of the imports.
+//! Nothing here needs a failure or an existing test. [`needs_of`] reads what a widget expects from its
+//! surroundings, and [`App`] tells how the app supplies it. A [`Writer`] spells the code that does so in one file
+//! ([`Writer::supply`], [`Writer::register`], [`Writer::instance`]), and keeps count of the imports.
 
 mod app;
+mod instance;
+mod locator;
+mod lookup;
 mod need;
+mod placeholder;
 pub mod provider;
+mod supply;
 pub mod widget;
 mod wrapper;
 mod writer;
 
 pub use app::App;
+pub use instance::{AtHand, reaches_outside};
+pub use locator::{Locator, is_get_it};
+pub use lookup::{looked_up_by, lookups, needs_of};
 pub use need::Need;
 pub use wrapper::{PAGE_WIDTH, Wrapper, indented};
 pub use writer::{Import, Writer};
 
+pub const MOCKTAIL: &str = "package:mocktail/mocktail.dart";
 pub const MATERIAL: &str = "package:flutter/material.dart";
 pub const CUPERTINO: &str = "package:flutter/cupertino.dart";
 pub const FLUTTER_TEST: &str = "package:flutter_test/flutter_test.dart";

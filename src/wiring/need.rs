@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{provider, widget};
+use super::{Locator, provider, widget};
 use crate::{
     project::{Codebase, base_name},
     syntax::{Call, Kind, Node},
@@ -27,6 +27,8 @@ pub enum Need {
     Store(String),
     /// One of the project's own inherited widgets.
     Inherited(String),
+    /// A registration, which is no widget.
+    Service(Locator, String),
 }
 
 /// Widgets and functions with one of these words in their name put a `Material` below them.
@@ -47,6 +49,10 @@ impl Need {
             Self::ProviderScope => class.ends_with("ProviderScope"),
             Self::Store(_) => class == "StoreProvider",
             Self::Inherited(name) => class == name,
+            Self::Service(locator, wanted) => {
+                locator.registered_value(call).is_some()
+                    && base_name(&locator.registered_type(code, call)?) == base_name(wanted)
+            }
             Self::Localizations(name) => {
                 let Some(list) = call.named("localizationsDelegates").or(call.named("delegates")) else {
                     return Some(false);
@@ -89,6 +95,7 @@ impl fmt::Display for Need {
             Self::Scaffold => write!(f, "a Scaffold"),
             Self::Localizations(class) => write!(f, "the delegate of {class}"),
             Self::Provided(type_) => write!(f, "a provider of {type_}"),
+            Self::Service(_, type_) => write!(f, "a registered {type_}"),
             Self::ProviderScope => write!(f, "a ProviderScope"),
             Self::Store(state) => write!(f, "a StoreProvider<{state}>"),
             Self::Inherited(class) => write!(f, "the inherited widget {class}"),

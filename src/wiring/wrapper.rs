@@ -69,10 +69,4 @@ impl Writer<'_> {
     pub fn scaffold(&mut self) -> Wrapper {
         Wrapper::constant(self.name("Scaffold", MATERIAL), "body")
     }
-
-    pub fn provider_scope(&mut self) -> Wrapper {
-        let hooks_only = self.depends_on("hooks_riverpod") && !self.depends_on("flutter_riverpod");
-        let package = if hooks_only { "hooks_riverpod" } else { "flutter_riverpod" };
-        Wrapper::constant(self.name("ProviderScope", &format!("package:{package}/{package}.dart")), "child")
-    }
 }

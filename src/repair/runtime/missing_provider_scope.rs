@@ -17,7 +17,7 @@ pub fn need(cause: &Cause) -> Option<Need> {
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let lack = Lack::of(situation, need(situation.cause)?)?;
-    let patch = lack.wrap(|tree| places_at(tree, 0), |writer| Some(vec![writer.provider_scope()]))?;
+    let patch = lack.wrap(|tree| places_at(tree, 0), |writer| writer.supply(&[Need::ProviderScope], &[]))?;
     Some(lack.proposal("a ProviderScope", patch))
 }
 

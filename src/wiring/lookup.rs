@@ -1,0 +1,167 @@
+//! Reading from a widget's code what it looks up.
+
+use itertools::Itertools;
+
+use super::{Locator, Need, locator::is_get_it, widget};
+use crate::{
+    project::Codebase,
+    syntax::{Call, Declaration, Kind, Node},
+};
+
+/// How many of the project's widgets deep the look-ups are collected.
+const MAX_DEPTH: usize = 6;
+
+const BLOC_READERS: &[&str] = &["BlocBuilder", "BlocListener", "BlocConsumer", "BlocSelector"];
+const RIVERPOD_WIDGETS: &[&str] =
+    &["ConsumerWidget", "ConsumerStatefulWidget", "HookConsumerWidget", "StatefulHookConsumerWidget"];
+const MATERIAL_WIDGETS: &[&str] = &[
+    "TextField",
+    "TextFormField",
+    "InkWell",
+    "Switch",
+    "Checkbox",
+    "Radio",
+    "Slider",
+    "Chip",
+    "DropdownButton",
+    "TabBar",
+];
+
+/// What `widget` and the project's widgets that it builds expect from above it, apart from an app.
+pub fn needs_of<'a>(code: &'a Codebase, widget: Declaration<'a>) -> Vec<Need> {
+    let mut needs = Vec::new();
+    collect(code, widget, &mut Vec::new(), &mut Vec::new(), &mut needs);
+    needs.into_iter().unique().collect()
+}
+
+/// `above` are the calls on the way down from the first widget.
+fn collect<'a>(
+    code: &'a Codebase,
+    widget: Declaration<'a>,
+    seen: &mut Vec<Declaration<'a>>,
+    above: &mut Vec<Call<'a>>,
+    needs: &mut Vec<Need>,
+) {
+    seen.push(widget);
+    for part in widget::parts(code, widget) {
+        for (need, place) in lookups(code, part) {
+            let mut around = place.enclosing_calls().chain(above.iter().copied());
+            let puts_it =
+                |call: Call<'_>| matches!(need, Need::Service(..)) && need.is_met_by(code, call) == Some(true);
+            if !around.any(|call| need.is_met_by(code, call) == Some(true)) && !part.calls().any(puts_it) {
+                needs.push(need);
+            }
+        }
+        for call in part.calls().filter(|call| !call.node().enclosing_calls().any(widget::is_route)) {
+            let depth = above.iter().filter(|it| widget::class_of(code, **it).is_some()).count();
+            if let Some(inner) = widget::class_of(code, call).filter(|it| !seen.contains(it) && depth < MAX_DEPTH) {
+                let outer = above.len();
+                above.extend(call.node().enclosing_calls());
+                collect(code, inner, seen, above, needs);
+                above.truncate(outer);
+            }
+        }
+    }
+}
+
+/// The look-ups that `node` itself spells, each with its place.
+pub fn lookups<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<(Need, Node<'a>)> {
+    let by_supertype = node.declared().into_iter().filter_map(Declaration::superclass).filter_map(|written| {
+        let need = match written.type_name() {
+            "GetView" | "GetWidget" => {
+                Need::Service(Locator::GetX, written.type_parameters().next()?.text().to_owned())
+            }
+            name => RIVERPOD_WIDGETS.contains(&name).then_some(Need::ProviderScope)?,
+        };
+        Some((need, written))
+    });
+    by_supertype.chain(node.calls().filter_map(|call| Some((looked_up_by(code, call)?, call.node())))).collect()
+}
+
+pub fn looked_up_by(code: &Codebase, call: Call<'_>) -> Option<Need> {
+    let written = call.type_arguments().and_then(|list| list.children().next());
+    // `final Cart cart = locator();` and `context.select((Cart cart) => …)` name the type elsewhere.
+    let declared = || {
+        call.node()
+            .parent()?
+            .enclosing(Kind::VariableDeclaration)
+            .or(call.node().enclosing(Kind::Member))?
+            .declared()
+            .into_iter()
+            .find(|it| it.value() == Some(call.node()))?
+            .type_()
+    };
+    let selected = || call.positional(0)?.as_function()?.parameters().first()?.type_;
+    let type_ = || Some(written.or_else(declared).or_else(selected)?.text().to_owned());
+    let is_locator = call.receiver().or(call.name_node()).is_some_and(|it| is_get_it(code, it));
+
+    match (call.class_name().unwrap_or_default(), call.name()) {
+        ("Get", "find") => Some(Need::Service(Locator::GetX, type_()?)),
+        ("GetBuilder" | "GetX", _) if call.named("init").is_none() => Some(Need::Service(Locator::GetX, type_()?)),
+        ("Get", "to" | "toNamed" | "off" | "offNamed" | "offAll" | "offAllNamed" | "back" | "snackbar" | "dialog") => {
+            Some(Need::GetApp)
+        }
+        (_, name) if is_locator && (call.receiver().is_none() || matches!(name, "get" | "I" | "instance")) => {
+            Some(Need::Service(Locator::GetIt, type_()?))
+        }
+        ("Consumer" | "HookConsumer", _) if written.is_none() => Some(Need::ProviderScope),
+        ("Consumer" | "Selector", _) | ("Provider" | "BlocProvider" | "RepositoryProvider", "of") => {
+            Some(Need::Provided(type_()?))
+        }
+        ("", "read" | "watch" | "select") if call.receiver()?.text() != "ref" => Some(Need::Provided(type_()?)),
+        (class, _) if BLOC_READERS.contains(&class) && call.named("bloc").is_none() => Some(Need::Provided(type_()?)),
+        ("StoreConnector" | "StoreBuilder", _) | ("StoreProvider", "of") => Some(Need::Store(type_()?)),
+        (class, _) if MATERIAL_WIDGETS.contains(&class) || class.ends_with("ListTile") => Some(Need::Material),
+        ("Scaffold", "of") => Some(Need::Scaffold),
+        ("Localizations", "of") => Some(Need::Localizations(type_()?)),
+        (_, "dependOnInheritedWidgetOfExactType" | "getInheritedWidgetOfExactType") => Some(Need::Inherited(type_()?)),
+        (class, "of") => own_lookup(code, call, class),
+        _ => None,
+    }
+}
+
+/// What the project's own `Strings.of(context)` looks up.
+fn own_lookup(code: &Codebase, call: Call<'_>, class: &str) -> Option<Need> {
+    match code.definition(call.node().source(), class) {
+        Some(own) => {
+            let inner = own.node().calls().filter(|it| it.name() != "of" || it.class_name() == Some("Localizations"));
+            inner
+                .filter_map(|it| looked_up_by(code, it))
+                .find(|it| matches!(it, Need::Localizations(_) | Need::Inherited(_)))
+        }
+        // Flutter used to generate this class outside the project.
+        None => (class == "AppLocalizations").then(|| Need::Localizations(class.to_owned())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::codebase;
+
+    #[test]
+    fn collects_what_the_widget_does_not_provide_itself() {
+        let code = codebase(&[(
+            "lib/a.dart",
+            "final sl = GetIt.instance;
+             class Page extends StatelessWidget {
+               Widget build(context) => BlocProvider(create: (_) => Tabs(), child: Scaffold(body: Body()));
+             }
+             class Body extends ConsumerStatefulWidget {}
+             class _BodyState extends ConsumerState<Body> {
+               final Clock clock = sl();
+               Widget build(context) => BlocBuilder<Tabs, int>(builder: (_, __) => ListTile(
+                 title: context.select((Cart cart) => cart.title), onTap: () => Get.find<Log>().add()));
+             }",
+        )]);
+        assert_eq!(
+            needs_of(&code, code.declarations_named("Page")[0]),
+            [
+                Need::ProviderScope,
+                Need::Service(Locator::GetIt, "Clock".into()),
+                Need::Provided("Cart".into()),
+                Need::Service(Locator::GetX, "Log".into())
+            ]
+        );
+    }
+}
