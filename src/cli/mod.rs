@@ -18,7 +18,7 @@ pub use exit::Exit;
 
 use crate::{
     event::Event,
-    platform,
+    mask, platform,
     project::{
         Project,
         config::{Layer, Settings},
@@ -104,6 +104,7 @@ impl Context {
 }
 
 pub async fn main() -> Exit {
+    mask::learn_environment();
     let Cli { command, global } =
         Cli::parse_from(options::with_default_command(&Cli::command(), env::args_os().collect()));
     let progress = Progress::new(global.verbosity());

@@ -1,10 +1,22 @@
 //! Hiding secrets from prompts, the terminal and reports.
+//!
+//! A secret gives itself away by its shape, by the name that it is assigned to, or by being a value that was
+//! [learned](learn) from the project or the environment. Only the value is hidden, and never a line break, so
+//! masked code still parses and its lines keep their numbers.
 
-use std::{borrow::Cow, sync::LazyLock};
+mod files;
+mod known;
+mod named;
+mod private_key;
+mod shapes;
+mod value;
 
-use regex::Regex;
+use std::{borrow::Cow, ops::Range};
 
-use crate::path::RelPath;
+use itertools::Itertools;
+
+pub use files::is_secret_file;
+pub use known::{learn, learn_environment};
 
 /// The variables that hold provider keys. No test process sees them.
 pub const KEY_VARIABLES: &[&str] = &[
@@ -17,18 +29,26 @@ pub const KEY_VARIABLES: &[&str] = &[
     "OLLAMA_API_KEY",
 ];
 
-const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 
-/// `text` with each secret replaced by a mask. Lines keep their numbers.
+/// `text` with each secret replaced by [`MASK`].
 pub fn mask(text: &str) -> Cow<'_, str> {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b(?:sk[-_]|AIza|ghp_|AKIA)[\w-]{16,}").unwrap());
-    KEY.replace_all(text, MASK)
+    let secrets = secrets(text);
+    if secrets.is_empty() {
+        return text.into();
+    }
+    let (mut masked, mut done) = (String::new(), 0);
+    for secret in secrets {
+        masked.extend([&text[done..secret.start], MASK]);
+        done = secret.end;
+    }
+    (masked + &text[done..]).into()
 }
 
-/// The byte ranges of the secrets in `text`, in order, each with the mask that [`mask`] puts there.
-pub fn secrets(text: &str) -> Vec<(std::ops::Range<usize>, String)> {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b(?:sk[-_]|AIza|ghp_|AKIA)[\w-]{16,}").unwrap());
-    KEY.find_iter(text).map(|key| (key.range(), MASK.to_owned())).collect()
+/// The bytes that [`mask`] hides, in order. Each range lies within one line.
+pub fn secrets(text: &str) -> Vec<Range<usize>> {
+    let found = evident_secrets(text).chain(known::find(text)).sorted_by_key(|range| range.start);
+    found.coalesce(|a, b| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }).collect()
 }
 
 /// Whether `text` holds a mask, which must never be written to a file.
@@ -36,7 +56,11 @@ pub fn holds_mask(text: &str) -> bool {
     text.contains(MASK)
 }
 
-/// Whether a file exists to hold secrets, so that it is never read into a prompt.
-pub fn is_secret_file(path: &RelPath) -> bool {
-    path.file_name().starts_with(".env")
+/// Those that the text itself gives away. They may overlap.
+fn evident_secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let found = shapes::find(text).chain(private_key::find(text)).chain(named::find(text));
+    found.filter(|range| &text[range.clone()] != MASK)
 }
+
+#[cfg(test)]
+mod tests;

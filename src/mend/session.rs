@@ -44,6 +44,7 @@ pub struct Session {
 impl Session {
     pub fn open(project: Project, settings: Settings, selection: Selection, events: Events) -> Result<Self> {
         let code = project.codebase()?;
+        code.learn_secrets();
         let fleet = Fleet::new(&project, &code, &settings)?;
         let git = Git::open(&project.root);
         let history = History::read(git.as_ref(), &code).context("cannot read the git history")?;

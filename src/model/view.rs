@@ -6,18 +6,14 @@ use std::ops::Range;
 
 use globset::GlobSet;
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use crate::{
-    mask::{holds_mask, is_secret_file, mask, secrets},
+    mask::{MASK, is_secret_file, mask, secrets},
     patch::{Edit, Hunk, Patch, hunks},
     path::RelPath,
     project::{Codebase, config::Settings},
     syntax::Source,
 };
-
-/// A shorter secret may as well be an ordinary word where it turns up elsewhere.
-const MIN_TRACED_SECRET: usize = 8;
 
 pub struct View {
     pub code: Codebase,
@@ -64,30 +60,6 @@ impl View {
         };
         path.map_err(|error| format!("{error}; write it as the prompt does"))
     }
-
-    /// The secrets that tests can print: those in the code that they import, and in the secret files.
-    pub fn secrets_behind(&self, files: impl IntoIterator<Item = RelPath>) -> KnownSecrets {
-        let imported = self.code.closure(files).files;
-        let files = imported.iter().chain(self.code.paths().filter(|path| is_secret_file(path)));
-        KnownSecrets::of(&files.filter_map(|path| self.code.source(path)).collect_vec())
-    }
-}
-
-/// Values with their masks. Away from its file, a secret lacks the name that gave it away.
-pub struct KnownSecrets(Vec<(String, String)>);
-
-impl KnownSecrets {
-    pub fn of(files: &[&Source]) -> Self {
-        let in_file = |source: &&Source| {
-            let traced = secrets(source.text()).into_iter().filter(|(range, _)| range.len() >= MIN_TRACED_SECRET);
-            traced.map(|(range, mask)| (source.text()[range].to_owned(), mask)).collect_vec()
-        };
-        Self(files.par_iter().flat_map_iter(in_file).collect())
-    }
-
-    pub fn hide(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, (secret, mask)| text.replace(secret, mask))
-    }
 }
 
 /// What a model is shown of a file's text.
@@ -114,29 +86,27 @@ pub fn carry_back(source: &Source, edited: &str) -> Result<Patch, String> {
 fn restore_secrets(real: &str, edits: &mut [Edit]) -> Option<()> {
     let is_touched =
         |secret: &Range<usize>| edits.iter().any(|it| it.range.start < secret.end && secret.start < it.range.end);
-    let touched = secrets(real).into_iter().filter(|(range, _)| is_touched(range)).collect_vec();
+    let touched = secrets(real).into_iter().filter(is_touched).collect_vec();
     // Masks may look alike, so where there are several, the word before each must show which is which.
     let is_same_place = |old: &str, new: &str| touched.len() == 1 || last_word(&masked(old)) == last_word(&masked(new));
     let (mut next_edit, mut done) = (0, 0);
-    for (range, mask) in &touched {
-        let mask = mask.replace("\r\n", "\n");
-        while !edits.get(next_edit)?.text[done..].contains(&mask) {
+    for range in &touched {
+        while !edits.get(next_edit)?.text[done..].contains(MASK) {
             (next_edit, done) = (next_edit + 1, 0);
         }
         let text = &mut edits[next_edit].text;
-        let start = done + text[done..].find(&mask)?;
+        let start = done + text[done..].find(MASK)?;
         is_same_place(line_before(real, range.start), line_before(text, start)).then_some(())?;
-        text.replace_range(start..start + mask.len(), &real[range.clone()]);
+        text.replace_range(start..start + MASK.len(), &real[range.clone()]);
         done = start + range.len();
     }
     // The file itself may spell out what a mask looks like.
-    let lines_with_masks = |text: &str| text.lines().filter(|line| holds_mask(line)).count();
-    let (old, new) = edits.iter().fold((0, 0), |(old, new), edit| {
-        (old + lines_with_masks(&real[edit.range.clone()]), new + lines_with_masks(&edit.text))
-    });
+    let masks = |text: &str| text.matches(MASK).count();
+    let (old, new) =
+        edits.iter().fold((0, 0), |(old, new), edit| (old + masks(&real[edit.range.clone()]), new + masks(&edit.text)));
     let is_covered =
         |secret: &Range<usize>| edits.iter().any(|it| it.range.start <= secret.start && secret.end <= it.range.end);
-    (new <= old && touched.iter().all(|(range, _)| is_covered(range))).then_some(())
+    (new <= old && touched.iter().all(is_covered)).then_some(())
 }
 
 fn line_before(text: &str, offset: usize) -> &str {

@@ -6,7 +6,7 @@ use crate::{
     diagnose::{CompileError, Failure, Symptom},
     model::{
         message::{fenced, shortened},
-        view::{KnownSecrets, View, masked},
+        view::{View, masked},
     },
     path::Location,
 };
@@ -26,26 +26,23 @@ pub enum Run {
 }
 
 pub fn describe(view: &View, failures: &[&Failure], run: Run, limit: usize) -> String {
-    let secrets = view.secrets_behind(failures.iter().take(MAX_DESCRIBED).map(|it| it.test.suite.clone()));
-    let reporter = Reporter { view, run, secrets };
+    let reporter = Reporter { view, run };
     let described = failures.iter().take(MAX_DESCRIBED).map(|failure| reporter.failure(failure));
     let mut text = described.unique().join("\n");
     if let Some(others) = failures.get(MAX_DESCRIBED..).filter(|others| !others.is_empty()) {
         let names = others.iter().take(MAX_DESCRIBED).map(|it| shortened(&it.test.name, MAX_LINE_BYTES)).join("; ");
         text += &format!("\n{} more fail, such as: {names}", others.len());
     }
-    fenced("", &reporter.clean(&text, limit))
+    fenced("", &shortened(&text, limit))
 }
 
 pub fn describe_compile_errors(view: &View, errors: &[CompileError], limit: usize) -> String {
-    let secrets = view.secrets_behind(errors.iter().filter_map(|error| Some(error.location.clone()?.path)));
-    fenced("", &shortened(&Reporter { view, run: Run::Patched, secrets }.compile_errors(errors), limit))
+    fenced("", &shortened(&Reporter { view, run: Run::Patched }.compile_errors(errors), limit))
 }
 
 struct Reporter<'a> {
     view: &'a View,
     run: Run,
-    secrets: KnownSecrets,
 }
 
 impl Reporter<'_> {
@@ -65,11 +62,11 @@ impl Reporter<'_> {
             Symptom::WidgetException => Some(exception.preamble.clone()),
             _ => None,
         });
-        lines.push(self.clean(&exception.message, MAX_MESSAGE_BYTES));
+        lines.push(shortened(&exception.message, MAX_MESSAGE_BYTES));
         lines.extend(places.iter().take(MAX_FRAMES).map(|at| format!("  at {}", self.place(at))));
-        let later = failure.later.iter().map(|later| self.clean(&later.message, MAX_LINE_BYTES));
+        let later = failure.later.iter().map(|later| shortened(&later.message, MAX_LINE_BYTES));
         lines.extend(later.unique().take(2).map(|message| format!("Then: {}", message.split_whitespace().join(" "))));
-        lines.extend((!printed.is_empty()).then(|| format!("Printed: {}", self.clean(printed, MAX_PRINTED_BYTES))));
+        lines.extend((!printed.is_empty()).then(|| format!("Printed: {}", shortened(printed, MAX_PRINTED_BYTES))));
         lines.into_iter().filter(|line| !line.is_empty()).join("\n") + "\n"
     }
 
@@ -79,16 +76,10 @@ impl Reporter<'_> {
             // The details quote the line as the compiler saw it, which is the patched one.
             let is_open = error.location.as_ref().is_some_and(|at| self.view.source(&at.path).is_ok());
             let quoted = error.details.lines().rev().nth(1).filter(|_| self.run == Run::Patched && is_open);
-            let quoted =
-                quoted.map(|code| format!(": {}", self.clean(code.trim(), MAX_LINE_BYTES))).unwrap_or_default();
-            format!("Compile error: {}\n  at {place}{quoted}\n", self.clean(&error.message, 2 * MAX_LINE_BYTES))
+            let quoted = quoted.map(|code| format!(": {}", shortened(code.trim(), MAX_LINE_BYTES))).unwrap_or_default();
+            format!("Compile error: {}\n  at {place}{quoted}\n", shortened(&error.message, 2 * MAX_LINE_BYTES))
         };
         errors.iter().unique_by(|error| &error.message).take(MAX_COMPILE_ERRORS).map(line).join("")
-    }
-
-    /// Secrets are hidden before the text is cut, since a part of one would not be recognised.
-    fn clean(&self, text: &str, max_bytes: usize) -> String {
-        shortened(&self.secrets.hide(text), max_bytes)
     }
 
     fn place(&self, at: &Location) -> String {

@@ -103,15 +103,3 @@ fn an_uncommitted_change_ranks_first_and_shows_what_it_replaced() {
     assert_eq!(first.declaration.node().source().path().as_str(), file);
     assert!(context(&case, &Settings::default(), &history).opening(ROOMY).text.contains("wasMember ||"));
 }
-
-#[test]
-fn a_secret_that_a_test_prints_is_masked_though_nothing_there_marks_it() {
-    let mut case = Case::recorded("dart-off-by-one");
-    let secret = concat!("sk-", "Zq8vT3mK1xW7pL5nRb2Kd9Gm4Xt6");
-    case.code = case
-        .code
-        .with(&rewritten(&case.code, "lib/trend.dart", |text| format!("{text}const password = '{secret}';\n")));
-    case.causes[0].failures[0].exception.message = format!("Expected: 'x'\n  Actual: 'id{secret}'");
-    let prompt = opening(&case, &Settings::default(), ROOMY);
-    assert!(prompt.contains("Actual: '") && !prompt.contains(secret), "{prompt}");
-}

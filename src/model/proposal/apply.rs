@@ -11,7 +11,7 @@ use crate::{
     mask::holds_mask,
     model::{
         context::{GAP, Shown},
-        view::{KnownSecrets, View, Withheld, carry_back, masked},
+        view::{View, Withheld, carry_back, masked},
     },
     patch::{Edit, Patch, splice},
     path::RelPath,
@@ -49,9 +49,8 @@ fn created(path: &RelPath, edits: &[&ProposedEdit]) -> Result<Patch, String> {
 
 fn edited(real: &Source, edits: &[&ProposedEdit], shown: &Shown) -> Result<Patch, String> {
     let seen = Source::new(real.path().clone(), masked(real.text()));
-    let secrets = KnownSecrets::of(&[real]);
     let splice_of = |edit: &&ProposedEdit| {
-        let [target, content] = [&edit.target, &edit.content].map(|text| unfenced(&secrets.hide(text)));
+        let [target, content] = [&edit.target, &edit.content].map(|text| unfenced(text));
         refuse_placeholders(&content, seen.text())?;
         let whole = 0..seen.text().len();
         match edit.operation {
