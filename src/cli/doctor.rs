@@ -9,7 +9,7 @@ use super::{Context, Exit, options::ModelOptions};
 use crate::{
     cache::Cache,
     event::counted,
-    model::{Connection, Model},
+    model,
     project::{
         Git, Package, Project, Resolution, Sdk,
         config::{Layer, Settings},
@@ -69,7 +69,7 @@ async fn examine(project: &Project, flags: Layer) -> Vec<Check> {
     match Settings::load(project, flags) {
         Ok(settings) => checks.extend([
             Check::new("configuration", Ok(configuration(&settings))),
-            Check::new("provider", provider(&settings).await),
+            Check::new("provider", model::check(&settings).await),
         ]),
         Err(error) => checks.push(Check::new("configuration", Err(error))),
     }
@@ -107,12 +107,4 @@ fn configuration(settings: &Settings) -> String {
             ignored.join(", ")
         ),
     }
-}
-
-async fn provider(settings: &Settings) -> Result<String> {
-    Model::check_settings(settings)?;
-    Ok(match Model::connect(settings).await? {
-        Connection::Ready(model) => model.name(),
-        Connection::Absent { hint } => format!("none, so only rules repair. {}", hint.unwrap_or_default()),
-    })
 }

@@ -205,3 +205,6 @@ impl Conversation {
 fn printable(text: &str) -> String {
     shortened(&text.split_whitespace().join(" ").replace(char::is_control, ""), 1000)
 }
+
+#[cfg(test)]
+mod tests;

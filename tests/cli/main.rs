@@ -7,6 +7,8 @@ mod crashes;
 mod faults;
 mod packages;
 mod proof;
+mod providers;
+mod secrets;
 mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;

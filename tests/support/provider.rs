@@ -1,12 +1,14 @@
-//! An OpenAI-compatible server on loopback that answers from a script.
+//! A model server on loopback that answers from a script.
 
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
-use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers::method};
+use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers::any};
 
 pub struct Provider {
+    /// The scheme, host and port.
+    pub origin: String,
     url: String,
     prompts: Arc<Mutex<Vec<String>>>,
     _server: MockServer,
@@ -14,26 +16,27 @@ pub struct Provider {
 }
 
 impl Provider {
-    /// `answer` gets the prompt and the number of requests before it.
-    pub fn answering(answer: impl Fn(&str, usize) -> ResponseTemplate + Send + Sync + 'static) -> Self {
+    /// `respond` gets every request, and the number of prompts before it.
+    pub fn serving(respond: impl Fn(&Request, usize) -> ResponseTemplate + Send + Sync + 'static) -> Self {
         let prompts = Arc::new(Mutex::new(Vec::new()));
         let seen = prompts.clone();
-        let respond = move |request: &Request| {
-            let body: Value = request.body_json().unwrap();
-            let prompt: String = body["messages"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|message| message["content"].as_str().unwrap())
-                .collect();
+        let record = move |request: &Request| {
             let mut seen = seen.lock().unwrap();
-            seen.push(prompt.clone());
-            answer(&prompt, seen.len() - 1)
+            let earlier = seen.len();
+            seen.extend(prompt_in(request));
+            respond(request, earlier)
         };
         let runtime = Runtime::new().unwrap();
         let server = runtime.block_on(MockServer::builder().start());
-        runtime.block_on(Mock::given(method("POST")).respond_with(respond).mount(&server));
-        Self { url: format!("{}/v1", server.uri()), prompts, _server: server, _runtime: runtime }
+        runtime.block_on(Mock::given(any()).respond_with(record).mount(&server));
+        Self { origin: server.uri(), url: format!("{}/v1", server.uri()), prompts, _server: server, _runtime: runtime }
+    }
+
+    /// An OpenAI-compatible server. `answer` gets the prompt and the number of prompts before it.
+    pub fn answering(answer: impl Fn(&str, usize) -> ResponseTemplate + Send + Sync + 'static) -> Self {
+        Self::serving(move |request, earlier| {
+            prompt_in(request).map_or_else(|| ResponseTemplate::new(404), |prompt| answer(&prompt, earlier))
+        })
     }
 
     /// Offers one replacement per request, in order, and then gives up.
@@ -51,13 +54,26 @@ impl Provider {
     }
 }
 
+fn prompt_in(request: &Request) -> Option<String> {
+    let body: Value = request.body_json().ok()?;
+    body["messages"].as_array()?.iter().map(|message| message["content"].as_str()).collect()
+}
+
 /// An answer that replaces text in files: path, old text, new text. With no edits, it gives up.
 pub fn patch(edits: &[(&str, &str, &str)]) -> ResponseTemplate {
-    let edit = |(path, target, content): &(&str, &str, &str)| json!({"path": path, "operation": "replace", "target": target, "content": content, "reason": "scripted"});
-    let outcome = if edits.is_empty() { "cannot_fix" } else { "patch" };
-    let proposal = json!({"diagnosis": "scripted", "outcome": outcome, "requests": [], "edits": edits.iter().map(edit).collect::<Vec<_>>()});
-    let choice =
-        json!({"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": proposal.to_string()}});
+    let edits: Vec<_> = edits.iter().map(|(path, target, content)| [*path, "replace", target, content]).collect();
+    completion(&proposal(if edits.is_empty() { "cannot_fix" } else { "patch" }, &[], &edits))
+}
+
+/// Each edit is a path, an operation, a target and the content.
+pub fn proposal(outcome: &str, requests: &[&str], edits: &[[&str; 4]]) -> String {
+    let edit = |[path, operation, target, content]: &[&str; 4]| json!({"path": path, "operation": operation, "target": target, "content": content, "reason": "scripted"});
+    let edits: Vec<_> = edits.iter().map(edit).collect();
+    json!({"diagnosis": "scripted", "outcome": outcome, "requests": requests, "edits": edits}).to_string()
+}
+
+pub fn completion(text: &str) -> ResponseTemplate {
+    let choice = json!({"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}});
     ResponseTemplate::new(200)
         .set_body_json(json!({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}))
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     Model, Protocol,
-    endpoint::{Endpoint, unused_key_hint},
+    endpoint::{Endpoint, Variables, unused_key_hint},
     fault::{Fault, FaultKind},
     http::Server,
     ollama::{Ollama, Unusable},
@@ -37,10 +37,15 @@ impl Model {
 
     /// Called only once a cause needs a model.
     pub async fn connect(settings: &Settings) -> Result<Connection> {
+        Self::connect_in(settings, &variable).await
+    }
+
+    pub(super) async fn connect_in(settings: &Settings, variables: Variables<'_>) -> Result<Connection> {
         if settings.provider == ProviderName::Auto {
-            return Ok(local_ollama(settings).await.map_or_else(absent, Connection::Ready));
+            let model = local_ollama(settings, variables).await;
+            return Ok(model.map_or_else(|reason| absent(&reason, variables), Connection::Ready));
         }
-        let Some(endpoint) = Endpoint::of(settings, &variable)? else { return Ok(Connection::Absent { hint: None }) };
+        let Some(endpoint) = Endpoint::of(settings, variables)? else { return Ok(Connection::Absent { hint: None }) };
         let server = Server::new(endpoint)?;
         let named = settings.model.as_deref();
         let protocol = match settings.provider {
@@ -80,8 +85,8 @@ pub async fn check(settings: &Settings) -> Result<String> {
     Ok(format!("{} at {}{remarks}", model.name(), model.server.endpoint.origin()))
 }
 
-async fn local_ollama(settings: &Settings) -> Result<Model> {
-    let endpoint = Endpoint::of(settings, &variable)?.ok_or_else(|| anyhow!("no provider"))?;
+async fn local_ollama(settings: &Settings, variables: Variables<'_>) -> Result<Model> {
+    let endpoint = Endpoint::of(settings, variables)?.ok_or_else(|| anyhow!("no provider"))?;
     if !endpoint.is_loopback() {
         bail!("{} is another machine: name its provider with --provider to send the code there", endpoint.origin());
     }
@@ -90,8 +95,8 @@ async fn local_ollama(settings: &Settings) -> Result<Model> {
     Ok(Model::new(ProviderName::Ollama, server, Protocol::Ollama(ollama)))
 }
 
-fn absent(reason: anyhow::Error) -> Connection {
-    let key_hint = unused_key_hint(&variable).map(|hint| format!(". {hint}")).unwrap_or_default();
+fn absent(reason: &anyhow::Error, variables: Variables<'_>) -> Connection {
+    let key_hint = unused_key_hint(variables).map(|hint| format!(". {hint}")).unwrap_or_default();
     Connection::Absent { hint: Some(format!("{reason:#}{key_hint}")) }
 }
 
@@ -113,8 +118,8 @@ async fn compatible(server: &Server, named: Option<&str>) -> Result<Protocol> {
         Some(_) => Vec::new(),
         None => served_models(server).await.or_else(|fault| named.map(|_| Vec::new()).ok_or(fault))?,
     };
-    // This is how Ollama lists its models, and only its own protocol never cuts a prompt.
-    if served.iter().any(|entry| entry["owned_by"] == "library") {
+    // Ollama lists every model with a tag, and only its own protocol never cuts a prompt.
+    if !served.is_empty() && served.iter().all(|entry| openai::id_of(entry).contains(':')) {
         match Ollama::open(server, "../api", named).await {
             Ok(ollama) => return Ok(Protocol::Ollama(ollama)),
             Err(Unusable::Model(reason)) => bail!(reason),

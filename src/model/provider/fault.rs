@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use crate::model::message::shortened;
 
+/// A server that asks for a longer wait is out of service for this run.
+const MAX_WAIT: Duration = Duration::from_secs(60);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
     Unreachable,
@@ -56,8 +59,19 @@ impl Fault {
         Some(Self {
             kind: kind_of(status, body),
             message: format!("HTTP {status}: {}{field}", shortened(&said, 400)),
-            retry_after: retry_after(headers),
+            retry_after: retry_after(headers).or_else(|| retry_delay(error)),
         })
+    }
+
+    pub fn is_worth_a_retry(&self) -> bool {
+        self.kind == FaultKind::Passing && !self.is_lasting()
+    }
+
+    /// Whether every further request of this run would fail in the same way.
+    pub fn is_lasting(&self) -> bool {
+        use FaultKind::{BadKey, NotFound, SpentQuota, Unreachable};
+        matches!(self.kind, BadKey | NotFound | SpentQuota | Unreachable)
+            || self.retry_after.is_some_and(|wait| wait > MAX_WAIT)
     }
 
     /// The same fault, with a few words in front.
@@ -69,7 +83,7 @@ impl Fault {
 fn kind_of(status: u16, body: &str) -> FaultKind {
     static WORDINGS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         [
-            r"insufficient[_ ](quota|balance|credits)|credit.balance|available credits|spending limit|QuotaId.{0,60}PerDay",
+            r"insufficient[_ ](quota|balance|credits)|credit.balance|(available|any) credits|spending limit|QuotaId.{0,60}PerDay",
             r"exceed_context_size|context_length_exceeded|(maximum|exceeds? the|than the) context (length|window)|context length of only|prompt is too long|maximum prompt length|input token count.*exceeds",
             r"(invalid|incorrect)[ _]api[ _-]key|api[ _]key[ _](not valid|invalid|expired)|valid api key",
         ]
@@ -89,11 +103,20 @@ fn kind_of(status: u16, body: &str) -> FaultKind {
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
     let until =
         |text| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
     let precise = header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000);
     precise.or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| until(text))))
+}
+
+/// Gemini names the wait in the error's details instead.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    seconds(delay.strip_suffix('s')?)
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }
 
 #[cfg(test)]

@@ -19,8 +19,6 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const LOOK_UP_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: usize = 8_000_000;
 const RETRIES: usize = 3;
-/// A server that asks for a longer wait is out of service for this run.
-const MAX_WAIT: Duration = Duration::from_secs(60);
 
 pub struct Server {
     pub endpoint: Endpoint,
@@ -51,7 +49,7 @@ impl Server {
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_jitter();
         (|| self.send(self.client.post(self.url(path)).json(body), before_try()))
             .retry(backoff.with_max_times(RETRIES))
-            .when(|fault| fault.kind == FaultKind::Passing && fault.retry_after.is_none_or(|wait| wait <= MAX_WAIT))
+            .when(Fault::is_worth_a_retry)
             .adjust(|fault, planned| planned.map(|planned| fault.retry_after.unwrap_or(planned)))
             .await
     }

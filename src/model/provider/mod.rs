@@ -6,6 +6,8 @@ mod fault;
 mod http;
 mod ollama;
 mod openai;
+#[cfg(test)]
+pub(super) mod script;
 
 use std::{
     sync::{Mutex, OnceLock},
@@ -158,10 +160,7 @@ impl Model {
         if fault.kind == FaultKind::NotFound {
             fault = fault.introduced("no such model or address; check --model and --base-url");
         }
-        if matches!(
-            fault.kind,
-            FaultKind::BadKey | FaultKind::SpentQuota | FaultKind::NotFound | FaultKind::Unreachable
-        ) {
+        if fault.is_lasting() {
             _ = self.dead_end.set(fault.clone());
         }
         fault
@@ -174,3 +173,6 @@ fn was_cut(prompt_bytes: usize, tokens_read: u64) -> bool {
     let is_window_size = tokens_read >= 256 && tokens_read.is_power_of_two();
     is_window_size && prompt_bytes as u64 / MAX_BYTES_PER_TOKEN > tokens_read
 }
+
+#[cfg(test)]
+mod tests;

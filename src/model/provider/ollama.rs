@@ -57,7 +57,11 @@ impl Ollama {
             // The details only refine the request, so a server that withholds them is still usable.
             let shown = shown.unwrap_or_default();
             let can = |what: &str| shown["capabilities"].as_array().map(|all| all.contains(&what.into()));
-            if can("completion") == Some(false) || (must_be_here && is_remote(&shown)) {
+            let is_elsewhere = must_be_here && is_remote(&shown);
+            if is_elsewhere && named.is_some() {
+                return Err(Unusable::Model(runs_elsewhere(model)));
+            }
+            if is_elsewhere || can("completion") == Some(false) {
                 continue;
             }
             let info = &shown["model_info"];
@@ -127,6 +131,13 @@ fn is_remote(entry: &Value) -> bool {
     entry["remote_host"].as_str().is_some_and(|host| !host.is_empty()) || is_cloud_name(name_of(entry))
 }
 
+fn runs_elsewhere(model: &str) -> String {
+    format!(
+        "`{model}` runs on another machine, so the code would leave this one; to allow that, name that machine with \
+         `--provider ollama --base-url`"
+    )
+}
+
 /// Ollama forwards these to its cloud, even if they were never pulled.
 fn is_cloud_name(name: &str) -> bool {
     name.to_lowercase().rsplit_once(':').is_some_and(|(_, tag)| tag == "cloud" || tag.ends_with("-cloud"))
@@ -142,9 +153,7 @@ fn candidates<'a>(installed: &'a [Value], named: Option<&str>, must_be_here: boo
     let spellings = [named.to_owned(), format!("{named}:latest")];
     let entry = installed.iter().find(|entry| spellings.iter().any(|it| it.eq_ignore_ascii_case(name_of(entry))));
     if must_be_here && (is_cloud_name(named) || entry.is_some_and(is_remote)) {
-        return Err(format!(
-            "`{named}` runs on another machine, so the code would leave this one; to allow that, name that machine with `--provider ollama --base-url`"
-        ));
+        return Err(runs_elsewhere(named));
     }
     let entry = entry.ok_or_else(|| format!("Ollama does not have `{named}`: run `ollama pull {named}`"))?;
     Ok(vec![name_of(entry)])

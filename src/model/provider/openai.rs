@@ -95,7 +95,9 @@ impl OpenAi {
         let names = |words: &[&str]| words.iter().any(|word| message.contains(word));
         // Some servers count the answer's limit against the window, however short the prompt is.
         let blames_limit = fault.kind == FaultKind::Overflow && names(&["max_tokens", "completion"]);
-        if fault.kind != FaultKind::BadRequest && !blames_limit {
+        // Some fail inside, with a 500, on a format that they do not know.
+        let blames_format = fault.kind == FaultKind::Passing && names(&["response_format"]);
+        if fault.kind != FaultKind::BadRequest && !blames_limit && !blames_format {
             return false;
         }
         // Another conversation may have been refused first.
@@ -140,7 +142,7 @@ pub fn answer_in(reply: &Value) -> Option<Answer> {
 }
 
 /// Gemini lists its models as `models/NAME`.
-fn id_of(entry: &Value) -> &str {
+pub fn id_of(entry: &Value) -> &str {
     entry["id"].as_str().unwrap_or_default().trim_start_matches("models/")
 }
 
