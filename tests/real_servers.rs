@@ -69,6 +69,16 @@ fn limit_answer(question: &mut Value, tokens: u32) {
     *question.pointer_mut(field).expect("the answer has a limit") = tokens.into();
 }
 
+/// Bounds every string and list of the schema, which this model would otherwise fill for ever.
+fn keep_short(part: &mut Value) {
+    match part["type"].as_str() {
+        Some("string") if part["enum"].is_null() => part["maxLength"] = 10.into(),
+        Some("array") => part["maxItems"] = 1.into(),
+        _ => {}
+    }
+    part.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()).for_each(keep_short);
+}
+
 #[test]
 #[ignore = "needs scripts/with-model-servers"]
 fn the_schema_is_honoured_though_the_prompt_does_not_mention_it() {
@@ -76,7 +86,7 @@ fn the_schema_is_honoured_though_the_prompt_does_not_mention_it() {
     for server in [OLLAMA, LLAMA_SERVER] {
         let (report, reply) = attempt(server, |question| {
             question["messages"] = json!([{ "role": "user", "content": "Say hello." }]);
-            limit_answer(question, 300);
+            keep_short(question);
         });
         let text = reply.pointer("/message/content").or(reply.pointer("/choices/0/message/content")).unwrap();
         let answer = serde_json::from_str(text.as_str().unwrap()).unwrap_or_else(|_| panic!("{reply}"));

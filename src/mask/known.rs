@@ -62,5 +62,5 @@ fn remember<'a>(values: impl Iterator<Item = &'a str>) {
 
 /// A password such as `postgres` is also a word of the code, which hiding it everywhere would wreck.
 fn is_distinctive(value: &str) -> bool {
-    value.len() >= 20 || looks_random(value) || value.contains(|c: char| !c.is_alphabetic() && !"_-. /".contains(c))
+    value.len() >= 12 || value.contains(|c: char| !c.is_alphabetic() && c != '_')
 }

@@ -15,7 +15,7 @@ use crate::{
         Proposal, Rule,
         edit::import::{add_directive, extend_clause},
     },
-    syntax::{Call, DirectiveKind, Field, Kind, Node, Source},
+    syntax::{DirectiveKind, Kind, Node, Source},
 };
 
 pub const RULE: Rule = Rule {
@@ -96,7 +96,7 @@ fn is_readable(code: &Codebase, library: &Source, uri: &str) -> bool {
     }
 }
 
-/// The types and functions that `file` names, did not name before and does not declare.
+/// The types, functions and values that `file` names, did not name before and does not declare.
 fn new_names<'a>(file: &'a Source, before: Option<&Source>) -> Vec<&'a str> {
     let Some(root) = file.valid_root() else { return Vec::new() };
     let old: HashSet<&str> =
@@ -116,10 +116,9 @@ fn is_top_level(name: Node<'_>) -> bool {
         // A single capital is a type parameter.
         return name.text().len() > 1;
     }
-    let is_called = name.enclosing_calls().next().and_then(Call::name_node) == Some(name);
-    let is_receiver = name.parent().and_then(|parent| parent.field(Field::Object)) == Some(name);
+    let is_label = text[name.range().end..].starts_with(':');
     // A subclass may inherit a member of any name.
-    (is_called || is_receiver) && name.enclosing_type().is_none_or(|owner| owner.supertypes().next().is_none())
+    !is_label && name.enclosing_type().is_none_or(|owner| owner.supertypes().next().is_none())
 }
 
 #[cfg(test)]
