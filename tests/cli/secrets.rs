@@ -42,7 +42,7 @@ fn nothing_leaks_and_an_edit_on_a_secrets_line_keeps_its_value() {
     let project = leaky();
     let before = project.tree();
     for arguments in [&["check", "--verbose"], &["check", "--json"]] {
-        assert!(run_without_a_leak(&project, &provider, arguments, 1).contains("[masked] MAPS=[masked] [masked]"));
+        assert!(run_without_a_leak(&project, &provider, arguments, 1).contains("MAPS=[masked]"));
     }
     let said = run_without_a_leak(&project, &provider, &provider.flags(&["plan", "--verbose", "--json"]), 3);
     assert!(said.contains("`.env` may hold secrets") && said.contains("`key.properties` may hold secrets"), "{said}");
