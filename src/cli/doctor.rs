@@ -15,7 +15,8 @@ use crate::{
         config::{Layer, Settings},
     },
     report::{BAD, GOOD, paragraph},
-    runner::suites_of,
+    runner::Fleet,
+    syntax::Language,
 };
 
 #[derive(clap::Args)]
@@ -55,18 +56,19 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
 async fn examine(project: &Project, flags: Layer) -> Vec<Check> {
     let names = project.packages.iter().map(|package| &package.name).join(", ");
     let mut checks = vec![Check::new("project", Ok(format!("{names} in {}", project.root)))];
-    checks.extend(
-        project
-            .selected_packages()
-            .flat_map(|package| toolchain(project, package))
-            .unique_by(|check| check.detail.clone()),
-    );
-    checks.push(Check::new("tests", tests(project)));
+    let settings = Settings::load(project, flags);
+    if !settings.as_ref().is_ok_and(|settings| settings.custom_test_command.is_some()) {
+        let dart = project.selected_packages().filter(|package| package.is_dart());
+        checks.extend(dart.flat_map(|package| toolchain(project, package)).unique_by(|check| check.detail.clone()));
+    }
+    if checks.iter().all(|check| check.ok) {
+        checks.push(Check::new("tests", tests(project, settings.as_ref().unwrap_or(&Settings::default()))));
+    }
     let history =
         Git::open(&project.root).map_or("none: renames and your own changes cannot be recognised", |_| "available");
     checks.push(Check::new("git history", Ok(history.to_owned())));
     checks.push(Check::new("cache", Cache::of(&project.root).map(|cache| cache.folder().to_string())));
-    match Settings::load(project, flags) {
+    match settings {
         Ok(settings) => checks.extend([
             Check::new("configuration", Ok(configuration(&settings))),
             Check::new("provider", model::check(&settings).await),
@@ -88,14 +90,11 @@ fn toolchain(project: &Project, package: &Package) -> Vec<Check> {
     }
 }
 
-fn tests(project: &Project) -> Result<String> {
-    let code = project.codebase()?;
-    let count: usize = project
-        .selected_packages()
-        .map(|package| Ok(suites_of(&project.root, &code, package)?.len()))
-        .sum::<Result<_>>()?;
-    ensure!(count > 0, "none found; add a file under test/ whose name ends in _test.dart");
-    Ok(counted(count, "suite"))
+fn tests(project: &Project, settings: &Settings) -> Result<String> {
+    let fleet = Fleet::new(project, &project.codebase()?, settings)?;
+    ensure!(!fleet.suites.is_empty(), "none found; add a file under test/ whose name ends in _test.dart");
+    let count = fleet.suites.iter().filter(|suite| Language::of(suite).is_some()).count();
+    Ok(format!("{}, run by {}", counted(count, "suite"), fleet.commands().iter().unique().join(" and ")))
 }
 
 fn configuration(settings: &Settings) -> String {

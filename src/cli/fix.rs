@@ -72,7 +72,7 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit> {
     if let Some(file) = args.out.map(|file| context.folder.join(file)) {
         fs::write(&file, for_git_apply(&session, proven.patch())).with_context(|| format!("cannot write {file}"))?;
     }
-    Ok(conclude(context, &outcome, !context.quiet))
+    Ok(conclude(context, &session, &outcome, !context.quiet))
 }
 
 /// `git apply` reads paths from the top of the repository, and silently skips those that it finds elsewhere.
@@ -110,7 +110,7 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
             proposed
         }
     };
-    Ok(conclude(context, &outcome, !context.quiet && !asks))
+    Ok(conclude(context, &session, &outcome, !context.quiet && !asks))
 }
 
 fn apply(session: &Session, plan: &Plan, proven: &Proven, mut outcome: Outcome) -> Result<Outcome> {

@@ -6,6 +6,7 @@ mod exit;
 mod fix;
 mod options;
 mod prompt;
+mod report_run;
 mod rollback;
 
 use std::{env, rc::Rc};
@@ -60,6 +61,8 @@ enum Command {
     /// Run the tests and explain the failures
     #[command(visible_alias = "run")]
     Check(check::Args),
+    /// Print the latest run as Markdown, JSON or JUnit XML
+    Report(report_run::Args),
     /// Check the SDK, packages, configuration and provider
     Doctor(doctor::Args),
     /// Print a completion script for a shell
@@ -136,6 +139,7 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
         Command::Plan(args) => fix::plan(context, args).await,
         Command::Rollback(args) => rollback::run(context, &args),
         Command::Check(args) => check::run(context, args).await,
+        Command::Report(args) => report_run::run(context, args),
         Command::Doctor(args) => doctor::run(context, args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

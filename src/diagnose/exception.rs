@@ -48,7 +48,7 @@ impl Exception {
         Self {
             caught_by: part("by").map(str::to_owned),
             preamble: part("preamble").unwrap_or_default().split_whitespace().join(" "),
-            message: body.lines().take_while(is_message).join("\n").trim().to_owned(),
+            message: without_excerpt(body).lines().take_while(is_message).join("\n").trim().to_owned(),
             frames: locator.frames(body),
             widget,
         }
@@ -72,7 +72,9 @@ impl Exception {
 
     pub fn is_assertion(&self) -> bool {
         self.preamble.contains("TestFailure")
-            || self.message.starts_with("Expected: ")
+            || ["Expected: ", "AssertionError", "Error: expect(", "expect(", "assert."]
+                .iter()
+                .any(|it| self.message.starts_with(it))
             || self.frames.first().is_some_and(|top| matches!(top.member.as_str(), "expect" | "expectLater" | "fail"))
     }
 
@@ -87,4 +89,10 @@ impl Exception {
         let (before, after) = if is_on_top { (None, self.widget.as_ref()) } else { (self.widget.as_ref(), None) };
         before.into_iter().chain(self.stack_locations()).chain(after)
     }
+}
+
+/// Node puts the place and text of the line that threw before the message.
+fn without_excerpt(error: &str) -> &str {
+    static EXCERPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*.*:\d+\n.*\n\s*\^+\n").unwrap());
+    &error[EXCERPT.find(error).map_or(0, |excerpt| excerpt.end())..]
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{CompileError, Exception, Frame, frame::Locator};
 use crate::{
     path::{Location, RelPath},
-    project::Codebase,
-    runner::{Ending, Log, Stage, Status, SuiteResult, TestResult},
+    project::{Codebase, Package},
+    runner::{Ending, Stage, Status, SuiteResult, TestResult},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,15 +61,7 @@ impl Failure {
         let shows_ending =
             failures.iter().any(|failure| matches!(failure.symptom, Symptom::Timeout | Symptom::EarlyExit));
         if matches!(result.ending, Ending::Exited | Ending::Hung) && !shows_ending {
-            let name = "(between tests)".to_owned();
-            let unfinished = TestResult {
-                name,
-                stage: Stage::Load,
-                status: Status::Unfinished,
-                declared_at: None,
-                log: Log::default(),
-            };
-            failures.push(Self::read(&unfinished, result.ending, locator));
+            failures.push(Self::read(&TestResult::cut_off(), result.ending, locator));
         }
         failures
     }
@@ -82,7 +74,8 @@ impl Failure {
         }
         let mut exceptions = exceptions.into_iter();
         let exception = exceptions.next().unwrap_or_default();
-        let was_compiling = test.stage == Stage::Load && ending != Ending::NotStarted;
+        let is_dart = locator.code.package_of(locator.suite).is_some_and(Package::is_dart);
+        let was_compiling = is_dart && test.stage == Stage::Load && ending != Ending::NotStarted;
         let compile_errors =
             if was_compiling { CompileError::all_in(&test.log.errors.join("\n"), locator) } else { Vec::new() };
         let says = |fragment| exception.message.contains(fragment);
@@ -102,7 +95,7 @@ impl Failure {
         Self {
             test: TestId { suite: locator.suite.clone(), name: test.name.clone() },
             stage: test.stage,
-            declared_at: test.declared_at.clone(),
+            declared_at: test.declared_at.clone().or_else(|| locator.test_named(&test.name).filter(|_| test.is_real())),
             symptom,
             exception,
             later: exceptions.collect(),

@@ -1,4 +1,4 @@
-//! Stack frames, in the VM's form and in package:stack_trace's.
+//! Stack frames, in the forms of the Dart VM, package:stack_trace and V8.
 
 use std::sync::LazyLock;
 
@@ -42,21 +42,32 @@ impl Locator<'_> {
     }
 
     pub fn frame(self, line: &str) -> Option<Frame> {
-        static FORMS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        static FORMS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
             [
                 r"^#\d+\s+(?<member>.+?) \((?<library>.+?)(?::(?<line>\d+))?(?::(?<column>\d+))?\)$",
                 r"^(?<library>(?:dart|package):\S+|\S.*?\.dart)(?: (?<line>\d+)(?::(?<column>\d+))?)? {2,}(?<member>\S.*)$",
+                r"^\s+at (?<member>.+?) \((?<library>.+?):(?<line>\d+):(?<column>\d+)\)",
+                r"^\s+at (?:async )?(?<library>.+?):(?<line>\d+):(?<column>\d+)",
+                // Vitest's own form, and the line that heads Node's report of an uncaught error.
+                r"^\s*❯ (?:(?<member>\S+) )?(?<library>.+?):(?<line>\d+):(?<column>\d+)$",
+                r"^(?<library>[^\s:][^:]*\.[cm]?[jt]sx?):(?<line>\d+)$",
             ]
             .map(|form| Regex::new(form).unwrap())
         });
         let parts = FORMS.iter().find_map(|form| form.captures(line))?;
         let number = |name| parts.name(name).and_then(|digits| digits.as_str().parse().ok());
         Some(Frame {
-            member: parts["member"].to_owned(),
+            member: parts.name("member").map_or("", |member| member.as_str()).to_owned(),
             location: number("line")
                 .and_then(|line| self.locate(&parts["library"], line, number("column").unwrap_or(1))),
             library: parts["library"].to_owned(),
         })
+    }
+
+    /// For runners that do not say where a test is declared.
+    pub fn test_named(self, name: &str) -> Option<Location> {
+        let mut blocks = self.code.source(self.suite)?.root()?.test_blocks();
+        Some(blocks.find(|block| block.full_name().as_deref() == Some(name))?.call.node().location())
     }
 
     pub fn frames(self, text: &str) -> Vec<Frame> {

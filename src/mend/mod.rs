@@ -11,6 +11,7 @@ mod check;
 mod footprint;
 mod outcome;
 mod plan;
+mod record;
 mod revise;
 mod round;
 mod schedule;
@@ -29,6 +30,7 @@ pub use chain::Repair;
 pub use check::check;
 pub use outcome::{Outcome, RepairSummary, State};
 pub use plan::{Plan, Planner};
+pub use record::{Record, TestVerdict};
 pub use session::{Selection, Session};
 
 use crate::{

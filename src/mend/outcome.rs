@@ -3,7 +3,10 @@
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Account, TestCounts};
+use super::{
+    Account, TestCounts,
+    record::{Survivors, survivors},
+};
 use crate::{
     guard::Finding,
     model::Usage,
@@ -27,6 +30,8 @@ pub struct Outcome {
     pub applied: Option<SnapshotId>,
     pub suites: Coverage,
     pub model: Option<ModelUse>,
+    #[serde(skip)]
+    pub(super) survivors: Survivors,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,6 +112,12 @@ impl Outcome {
         });
         let runner_did_not_start = all().any(|result| result.ending == Ending::NotStarted);
         let suites = Coverage { not_run: not_run.collect(), runner_did_not_start, ..Coverage::default() };
-        Ok(Self { status: if is_green { State::Green } else { State::Failing }, tests, suites, ..Self::default() })
+        Ok(Self {
+            status: if is_green { State::Green } else { State::Failing },
+            tests,
+            suites,
+            survivors: survivors(results),
+            ..Self::default()
+        })
     }
 }

@@ -10,6 +10,7 @@ mod imports;
 mod layout;
 mod manifest;
 mod modules;
+mod node_role;
 mod notes;
 mod package;
 mod references;

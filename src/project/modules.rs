@@ -13,7 +13,7 @@ use crate::{
 const DEFAULT: &str = "default";
 
 impl Codebase {
-    pub(super) fn resolve_module(&self, from: &RelPath, specifier: &str) -> Target {
+    pub fn resolve_module(&self, from: &RelPath, specifier: &str) -> Target {
         if specifier.starts_with('.') {
             let Ok(written) = from.parent().join(specifier) else { return Target::Unknown };
             return Target::File(self.module_at(&written).unwrap_or(written));

@@ -9,6 +9,7 @@ pub mod runtime;
 use crate::{
     diagnose::{Symptom, explain::Situation},
     patch::Patch,
+    project::Package,
 };
 
 /// One kind of failure that has a known repair.
@@ -41,6 +42,9 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
+    if !situation.code.package_of(&situation.cause.first().test.suite).is_some_and(Package::is_dart) {
+        return Vec::new();
+    }
     if situation.cause.symptom == Symptom::CompileError {
         return compile::candidates(situation);
     }

@@ -1,6 +1,8 @@
 //! Rendering for people and for scripts. Text from tests, files and models passes through [`safe`] or [`json`].
 
 mod diff;
+pub mod junit;
+pub mod markdown;
 pub mod outcome;
 pub mod progress;
 pub mod rollback;
@@ -59,7 +61,12 @@ pub fn json(document: &impl Serialize) -> String {
         #[serde(flatten)]
         document: T,
     }
-    let mut value = serde_json::json!(Versioned { version: JSON_VERSION, document });
+    format!("{:#}\n", masked(&Versioned { version: JSON_VERSION, document }))
+}
+
+/// `document` with the secrets in all its strings masked.
+pub fn masked(document: &impl Serialize) -> Value {
+    let mut value = serde_json::json!(document);
     let mut unvisited = vec![&mut value];
     while let Some(value) = unvisited.pop() {
         match value {
@@ -69,7 +76,7 @@ pub fn json(document: &impl Serialize) -> String {
             _ => {}
         }
     }
-    format!("{value:#}\n")
+    value
 }
 
 /// Writes to standard output, without colour where it is not wanted. A reader that has gone away is no error.

@@ -11,12 +11,12 @@ use crate::{
     patch::Origin,
 };
 
-const CAUSES_SHOWN: usize = 20;
-const NAMES_SHOWN: usize = 3;
+pub(super) const CAUSES_SHOWN: usize = 20;
+pub(super) const NAMES_SHOWN: usize = 3;
 
 /// The causes, then the repairs with their diffs.
 pub fn details(outcome: &Outcome) -> String {
-    let mut text: String = outcome.causes.iter().take(CAUSES_SHOWN).map(cause).collect();
+    let mut text: String = outcome.causes.iter().take(CAUSES_SHOWN).map(|account| cause(account, outcome)).collect();
     if let Some(more) = outcome.causes.len().checked_sub(CAUSES_SHOWN).filter(|more| *more > 0) {
         let _ = writeln!(text, "{DIM}and {}; --json lists them all{DIM:#}\n", counted(more, "more cause"));
     }
@@ -24,15 +24,33 @@ pub fn details(outcome: &Outcome) -> String {
     text
 }
 
-fn cause(account: &Account) -> String {
-    let (style, label) = match account.ending {
-        Ending::Diagnosed => (BAD, "failing"),
-        Ending::Repaired => (GOOD, "repairable"),
-        Ending::NeedsReview => (WARNING, "needs review"),
-        Ending::Skipped => (WARNING, "skipped"),
-        Ending::Unrepaired => (BAD, "not repaired"),
-        Ending::NoPatch => (BAD, "no patch"),
+pub(super) fn label(ending: Ending, outcome: &Outcome) -> &'static str {
+    match ending {
+        Ending::Diagnosed => "failing",
+        Ending::Repaired if outcome.applied.is_some() => "repaired",
+        Ending::Repaired => "repairable",
+        Ending::NeedsReview => "needs review",
+        Ending::Skipped => "skipped",
+        Ending::Unrepaired => "not repaired",
+        Ending::NoPatch => "no patch",
+    }
+}
+
+pub(super) fn author(origin: &Origin) -> String {
+    match origin {
+        Origin::Rule(name) => format!("rule {name}"),
+        Origin::Model(name) => format!("model {name}"),
+        _ => "generateCommand".to_owned(),
+    }
+}
+
+fn cause(account: &Account, outcome: &Outcome) -> String {
+    let style = match account.ending {
+        Ending::Repaired => GOOD,
+        Ending::NeedsReview | Ending::Skipped => WARNING,
+        Ending::Diagnosed | Ending::Unrepaired | Ending::NoPatch => BAD,
     };
+    let label = label(account.ending, outcome);
     let place = account.location.as_ref().map(|at| format!(" at {}", safe(&at.to_string()))).unwrap_or_default();
     let mut text = format!("{style}{label}:{style:#} {BOLD}{}{place}{BOLD:#}\n", account.kind);
     if let (Some(at), Some(line)) = (&account.location, &account.source_line) {
@@ -56,12 +74,7 @@ fn cause(account: &Account) -> String {
 pub fn repair(repair: &RepairSummary) -> String {
     let mut text = String::new();
     for step in &repair.steps {
-        let author = match &step.origin {
-            Origin::Rule(name) => format!("rule {name}"),
-            Origin::Model(name) => format!("model {name}"),
-            _ => "generateCommand".to_owned(),
-        };
-        let _ = writeln!(text, "{BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", safe(&step.summary), safe(&author));
+        let _ = writeln!(text, "{BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", safe(&step.summary), safe(&author(&step.origin)));
     }
     for finding in &repair.findings {
         let _ = write!(
@@ -77,6 +90,16 @@ pub fn repair(repair: &RepairSummary) -> String {
 
 /// Where things stand, what ran, and what to do next.
 pub fn summary(outcome: &Outcome) -> String {
+    let style = if outcome.status == State::Failing { BAD } else { GOOD };
+    let remarks = remarks(outcome).iter().map(|remark| paragraph(0, remark)).join("");
+    format!("{style}{}{style:#}\n{remarks}", headline(outcome))
+}
+
+pub(super) fn remarks(outcome: &Outcome) -> Vec<String> {
+    [coverage(outcome), model_use(outcome), next_step(outcome)].into_iter().flatten().collect()
+}
+
+pub(super) fn headline(outcome: &Outcome) -> String {
     let tests = outcome.tests;
     let skipped = if tests.skipped > 0 { format!(", {} skipped", tests.skipped) } else { String::new() };
     let counts = format!("{} passed, {} failed{skipped}", tests.passed, tests.failed);
@@ -84,19 +107,17 @@ pub fn summary(outcome: &Outcome) -> String {
         outcome.repairs.iter().filter(|repair| repair.included).flat_map(|repair| &repair.files).unique().count(),
         "file",
     );
-    let (style, headline) = match (outcome.status, outcome.applied) {
+    match (outcome.status, outcome.applied) {
         (State::Green, _) if outcome.suites.ran_unpatched.is_empty() && outcome.suites.on_trust.is_empty() => {
-            (GOOD, "The changes affect no test.".to_owned())
+            "The changes affect no test.".to_owned()
         }
-        (State::Green, _) => (GOOD, format!("The tests pass: {counts}.")),
-        (State::Repaired, _) => (GOOD, format!("Changed {files}. The tests pass: {counts}.")),
-        (State::Repairable, _) => (GOOD, format!("With this patch the tests pass: {counts}.")),
-        (State::Failing, Some(_)) => (BAD, format!("Changed {files}. Some tests still fail: {counts}.")),
-        (State::Failing, None) if outcome.diff.is_empty() => (BAD, format!("The tests fail: {counts}.")),
-        (State::Failing, None) => (BAD, format!("With this patch some tests still fail: {counts}.")),
-    };
-    let remarks = [coverage(outcome), model_use(outcome), next_step(outcome)].into_iter().flatten();
-    format!("{style}{headline}{style:#}\n{}", remarks.map(|remark| paragraph(0, &remark)).join(""))
+        (State::Green, _) => format!("The tests pass: {counts}."),
+        (State::Repaired, _) => format!("Changed {files}. The tests pass: {counts}."),
+        (State::Repairable, _) => format!("With this patch the tests pass: {counts}."),
+        (State::Failing, Some(_)) => format!("Changed {files}. Some tests still fail: {counts}."),
+        (State::Failing, None) if outcome.diff.is_empty() => format!("The tests fail: {counts}."),
+        (State::Failing, None) => format!("With this patch some tests still fail: {counts}."),
+    }
 }
 
 fn coverage(outcome: &Outcome) -> Option<String> {

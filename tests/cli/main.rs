@@ -5,9 +5,12 @@ mod commands;
 mod crashes;
 #[cfg(unix)]
 mod faults;
+#[cfg(unix)]
+mod node;
 mod packages;
 mod proof;
 mod providers;
+mod reports;
 mod secrets;
 mod stand_in;
 #[path = "../support/mod.rs"]

@@ -15,7 +15,7 @@ use std::{
 use serde_json::Value;
 
 pub const TESTMEND: &str = env!("CARGO_BIN_EXE_testmend");
-const BY_PRODUCTS: [&str; 5] = [".dart_tool", ".git", ".testmend", "build", "pubspec.lock"];
+const BY_PRODUCTS: [&str; 6] = ["node_modules", ".dart_tool", ".git", ".testmend", "build", "pubspec.lock"];
 
 pub type Tree = BTreeMap<String, Vec<u8>>;
 
@@ -89,7 +89,7 @@ impl Sandbox {
     pub fn commit(&self) {
         self.git(&["init", "-q"]);
         fs::create_dir_all(self.root.join(".git/info")).unwrap();
-        fs::write(self.root.join(".git/info/exclude"), ".dart_tool/\nbuild/\npubspec.lock\n").unwrap();
+        fs::write(self.root.join(".git/info/exclude"), "node_modules/\n.dart_tool/\nbuild/\npubspec.lock\n").unwrap();
         self.git(&["add", "-A"]);
         self.git(&["commit", "-qm", "project"]);
     }

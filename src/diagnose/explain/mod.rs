@@ -8,6 +8,7 @@ mod finder;
 mod generated;
 mod golden;
 mod invisible;
+mod module;
 mod rewording;
 mod stub;
 mod symptom;
@@ -54,6 +55,7 @@ const TOPICS: &[Topic] = &[
     generated::MISSING,
     template::COUNTER_TEST,
     dependency::UNRESOLVED,
+    module::NOT_INSTALLED,
     dependency::BROKEN,
     dependency::WEB_ONLY,
     generated::STALE,

@@ -3,7 +3,7 @@
 use super::{Situation, Topic};
 use crate::{
     diagnose::{Problem, Symptom},
-    syntax::{Call, Kind, Node},
+    syntax::{Call, Kind, Language, Node},
 };
 
 pub const HANG: Topic = Topic {
@@ -77,6 +77,7 @@ pub const NOT_STARTED: Topic = Topic {
 fn named(Situation { cause, .. }: Situation<'_>) -> String {
     match cause.first() {
         failure if failure.declared_at.is_some() => format!("The test \"{}\"", failure.test.name),
+        failure if Language::of(&failure.test.suite).is_none() => "The test run".to_owned(),
         failure => format!("The suite {}", failure.test.suite),
     }
 }

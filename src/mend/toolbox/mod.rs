@@ -16,6 +16,7 @@ use crate::{
     patch::Patch,
     project::{Codebase, History, Project, Sdk, config::Settings},
     repair::{self, Candidate, compile},
+    syntax::Language,
 };
 
 pub struct Toolbox {
@@ -59,6 +60,9 @@ impl Toolbox {
 
     /// Finishes anyone's patch against `code`, or gives the compile errors that it brings in.
     pub async fn finish(&self, code: &Codebase, history: &History, patch: Patch) -> Result<Patch, Vec<CompileError>> {
+        if !patch.paths().any(Language::is_dart) {
+            return Ok(patch);
+        }
         let imports = compile::imports_lacking_in(&patch, code, history);
         let patch = self.formatted(patch.then(&imports)).await;
         let errors = self.ask(async |analyzer| checked::errors_of(analyzer, code, &patch).await).await;

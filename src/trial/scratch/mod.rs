@@ -1,5 +1,6 @@
 //! A copy of the project at a stable path, so that the compiler's cache stays warm between runs.
 
+mod node_modules;
 mod pub_state;
 mod surroundings;
 
@@ -40,6 +41,7 @@ impl Scratch {
             let mut scratch = Self { root, original: project.root.clone(), packages, written: BTreeMap::new() };
             scratch.sync(code)?;
             pub_state::copy(project, &scratch.root)?;
+            node_modules::link(project, &scratch.root)?;
             Ok(scratch)
         };
         // Whatever state an earlier run left, a fresh copy does not have it.

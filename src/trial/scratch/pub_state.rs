@@ -23,7 +23,7 @@ pub(super) fn is_lock_file(path: &RelPath) -> bool {
 }
 
 pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
-    for package in &project.packages {
+    for package in project.packages.iter().filter(|package| package.is_dart()) {
         let tool_folder = package.folder.child(".dart_tool");
         let (from, to) = (tool_folder.on_disk(&project.root), tool_folder.on_disk(root));
         let config = package.folder.child(Resolution::FILE);

@@ -1,0 +1,109 @@
+//! A run as Markdown, short enough for a comment on a pull request.
+
+use std::{fmt::Write, sync::LazyLock};
+
+use itertools::Itertools;
+use regex::{Captures, Regex};
+
+use super::{
+    outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, headline, label, remarks},
+    safe,
+};
+use crate::{
+    event::counted,
+    mend::{Account, Ending, Outcome, RepairSummary},
+};
+
+/// GitHub takes 65,536 characters.
+const MAX_DIFF_BYTES: usize = 30_000;
+
+pub fn render(outcome: &Outcome) -> String {
+    let mut text = format!("## testmend\n\n**{}**\n\n", prose(&headline(outcome)));
+    text.extend(remarks(outcome).iter().map(|remark| prose(remark) + "\n\n"));
+    text.extend(outcome.causes.iter().take(CAUSES_SHOWN).map(|account| cause(account, outcome)));
+    if outcome.causes.len() > CAUSES_SHOWN {
+        let _ = writeln!(text, "And {}.\n", counted(outcome.causes.len() - CAUSES_SHOWN, "more cause"));
+    }
+    if !outcome.repairs.is_empty() {
+        text += "### Repairs\n\n";
+        text.extend(outcome.repairs.iter().take(CAUSES_SHOWN).map(repair));
+        let diff = safe(&outcome.repairs.iter().map(|repair| &repair.diff).join(""));
+        let shown = &diff[..diff.floor_char_boundary(MAX_DIFF_BYTES)];
+        let fence = fence(shown, 3);
+        let _ = writeln!(text, "\n{fence}diff\n{}\n{fence}", shown.trim_end());
+        text.extend(
+            (shown.len() < diff.len()).then_some("\nThe diff is cut short; `testmend report --json` has all of it.\n"),
+        );
+    }
+    text.trim_end().to_owned() + "\n"
+}
+
+fn cause(account: &Account, outcome: &Outcome) -> String {
+    let place = account.location.as_ref().map(|at| format!(" at {}", code(&at.to_string()))).unwrap_or_default();
+    let mut text = format!(
+        "### {}: {}{place}\n\n{}\n\n",
+        label(account.ending, outcome),
+        account.kind,
+        prose(&account.explanation)
+    );
+    if let Some(note) = account.note.as_ref().filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
+    {
+        text += &(prose(note) + "\n\n");
+    }
+    text.extend(account.tests.iter().take(NAMES_SHOWN).map(|test| format!("- {}\n", code(&test.to_string()))));
+    if account.tests.len() > NAMES_SHOWN {
+        let _ = writeln!(text, "- and {} more", account.tests.len() - NAMES_SHOWN);
+    }
+    text + "\n"
+}
+
+fn repair(repair: &RepairSummary) -> String {
+    let steps =
+        repair.steps.iter().map(|step| format!("- {} ({})\n", prose(&step.summary), prose(&author(&step.origin))));
+    let findings = repair.findings.iter().map(|finding| {
+        format!(
+            "  - **Needs review** at {}: {}\n",
+            code(&format!("{}:{}", finding.path, finding.line)),
+            prose(&finding.reason)
+        )
+    });
+    steps.chain(findings).collect()
+}
+
+/// One line in which only code spans are markup, and nobody is mentioned or linked to.
+fn prose(text: &str) -> String {
+    static PIECE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"`(?<code>[^`]+)`|(?<link>[@#]|\bwww\b|:/)|^[-+=]|[\\`*_\[\]<>&~|$]").unwrap());
+    let escaped = |piece: &Captures<'_>| match (piece.name("code"), piece.name("link")) {
+        (Some(span), _) => code(span.as_str()),
+        (_, Some(link)) if link.start() > 0 => format!("{}<!-- -->", link.as_str()),
+        (_, Some(link)) => format!("&ZeroWidthSpace;{}<!-- -->", link.as_str()),
+        _ => format!("\\{}", &piece[0]),
+    };
+    PIECE.replace_all(&safe(text).split_whitespace().join(" "), escaped).into_owned()
+}
+
+fn code(text: &str) -> String {
+    let text = safe(text).split_whitespace().join(" ");
+    let (fence, gap) = (fence(&text, 1), if text.contains('`') { " " } else { "" });
+    format!("{fence}{gap}{text}{gap}{fence}")
+}
+
+/// More backticks than `text` has in a row.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(least.max(text.split(|c| c != '`').map(str::len).max().unwrap_or_default() + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_users_text_stays_text() {
+        assert_eq!(
+            prose("- <img src=x> [a](b)\n@team `a<b`, *not* `"),
+            r"\- \<img src=x\> \[a\](b) @<!-- -->team `a<b`, \*not\* \`"
+        );
+        assert_eq!(code("a ``b``\nc"), "``` a ``b`` c ```");
+    }
+}
