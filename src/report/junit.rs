@@ -14,7 +14,7 @@ type Case<'a> = (&'a str, TestVerdict<'a>);
 
 pub fn render(record: &Record) -> io::Result<String> {
     let suites = record.verdicts();
-    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let all = counts(suites.values().flatten());
     let top = xml.create_element("testsuites").with_attribute(("name", "testmend"));
