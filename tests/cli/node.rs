@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Sandbox, edited,
-    provider::{Provider, answer, patch},
+    provider::{Provider, completion, patch, proposal},
     repository,
 };
 
@@ -93,8 +93,8 @@ fn vitest_in_typescript() {
 fn a_function_that_a_test_imports_is_written() {
     let project = Sandbox::copy_of("examples/node_slugs");
     let content = "export function slugify(text) {\n  return words(text).join('-');\n}";
-    let edit = json!({"path": "src/text.js", "operation": "replace_declaration", "target": "slugify", "content": content, "reason": ""});
-    let provider = Provider::answering(move |_, _| answer(std::slice::from_ref(&edit)));
+    let edit = ["src/text.js", "replace_declaration", "slugify", content];
+    let provider = Provider::answering(move |_, _| completion(&proposal("patch", &[], &[edit])));
     project.run(&provider.flags(&["fix", "--apply"]), 0);
     let prompt = &provider.prompts()[0];
     assert!(prompt.contains("export function words") && prompt.contains("'top-10-teas'"), "{prompt}");

@@ -17,7 +17,7 @@ use super::{Question, message::shortened, view::View};
 use crate::{
     diagnose::{Cause, Failure, Symptom},
     project::History,
-    syntax::{Declaration, DeclarationKind, Kind, Node},
+    syntax::{Declaration, DeclarationKind, Kind, Language, Node},
 };
 use excerpts::{Excerpts, shell};
 use suspects::Suspect;
@@ -97,7 +97,7 @@ impl Context {
                 add_frames(&mut excerpts, suspect.declaration.node(), failures, limit - limit / 8);
             }
         }
-        for failure in failures.iter().filter(|failure| failure.symptom == Symptom::CompileError) {
+        for failure in failures.iter().filter(|failure| may_lack_code(failure)) {
             let broken = suspects::places(failure).filter_map(|at| code.source(&at.path));
             for source in broken.chain(suspects::imported_by(code, &failure.test.suite)) {
                 excerpts.add_file(source, limit.min(excerpts.bytes() + SMALL_REST));
@@ -141,6 +141,11 @@ impl From<(String, Shown)> for Passage {
 pub fn representatives(causes: &[Cause]) -> Vec<&Failure> {
     let ranked = causes.iter().flat_map(|cause| cause.failures.iter().enumerate());
     ranked.sorted_by_key(|(rank, _)| *rank).map(|(_, failure)| failure).collect()
+}
+
+/// In JavaScript, calling what does not exist is no compile error.
+fn may_lack_code(failure: &Failure) -> bool {
+    failure.symptom == Symptom::CompileError || !Language::is_dart(&failure.test.suite)
 }
 
 fn by_worth<'a, 'b>(suspects: &'b [Suspect<'a>]) -> impl Iterator<Item = &'b Suspect<'a>> {

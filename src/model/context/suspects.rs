@@ -15,7 +15,7 @@ use crate::{
     diagnose::{Failure, Symptom},
     path::{Location, RelPath},
     project::{Codebase, History},
-    syntax::{Declaration, DirectiveKind, Node, Source},
+    syntax::{Declaration, DirectiveKind, Language, Node, Source},
 };
 
 const MAX_DEPTH: usize = 12;
@@ -67,6 +67,11 @@ pub fn test_code<'a>(code: &'a Codebase, failure: &Failure) -> Vec<Node<'a>> {
     let nodes = starts.unique().take(3).flat_map(|at| code.test_nodes(&at)).unique().collect_vec();
     if !nodes.is_empty() {
         return nodes;
+    }
+    if !Language::is_dart(&failure.test.suite) {
+        let root =
+            code.source(&failure.test.suite).filter(|_| code.is_code(&failure.test.suite)).and_then(Source::root);
+        return root.into_iter().flat_map(Node::children).collect();
     }
     let declared = code.source(&failure.test.suite).map(Source::declarations).unwrap_or_default();
     declared.into_iter().filter(|found| found.name() == "main").map(Declaration::node).collect()
@@ -120,12 +125,10 @@ pub fn imported_by<'a>(code: &'a Codebase, suite: &RelPath) -> Vec<&'a Source> {
     imports.filter_map(|import| code.resolve_source(suite, &import.uri)).collect()
 }
 
-/// `cart.dart` is the namesake of `cart_test.dart`.
+/// `cart.dart` is the namesake of `cart_test.dart`, and `cart.ts` of `cart.spec.ts` and `test/cart.js`.
 fn is_namesake(file: &RelPath, suite: &RelPath) -> bool {
-    suite
-        .file_name()
-        .strip_suffix("_test.dart")
-        .is_some_and(|stem| file.file_name().strip_suffix(".dart") == Some(stem))
+    let stem = |path: &RelPath| path.file_name().split('.').next().unwrap_or_default().to_owned();
+    file != suite && stem(file) == stem(suite).trim_end_matches("_test").trim_end_matches("-test")
 }
 
 /// The stems of the words in prose or in names, so that "parses a heading" meets `parseHeadings`.

@@ -45,6 +45,11 @@ fn start_of(old: Declaration<'_>, content: &str) -> usize {
             }
         }
     }
+    if let Some(exported) = node.token("export").filter(|_| !content.contains("export ")) {
+        let keyword = node.token("default").unwrap_or(exported);
+        start =
+            node.all_children().map(|part| part.range().start).find(|at| *at > keyword.range().start).unwrap_or(start);
+    }
     if content.starts_with("///") {
         let comment = node.source().line_range(old.first_line_with_comment()).unwrap_or_default();
         start = start.min(comment.start + node.source().indent_at(comment.start).len());

@@ -64,6 +64,7 @@ pub(super) struct Runner {
     program: Utf8PathBuf,
     folder: RelPath,
     roster: Roster,
+    code: Codebase,
 }
 
 /// The name of the runner that a package uses.
@@ -103,7 +104,7 @@ impl Runner {
         })?;
         invocation.arguments.extend_from_slice(arguments);
         let program = installed(&invocation.program, &package.folder.on_disk(root))?;
-        Ok(Self { invocation, program, folder: package.folder.clone(), roster })
+        Ok(Self { invocation, program, folder: package.folder.clone(), roster, code: code.clone() })
     }
 
     pub fn filters_tests(&self) -> bool {
@@ -143,13 +144,22 @@ impl Runner {
         Ok(self.results(&covered, entries, &run))
     }
 
+    fn must_report(&self, file: &RelPath) -> bool {
+        !self.filters_tests() && self.code.source(file).is_some_and(|source| !source.declared_tests().names.is_empty())
+    }
+
     fn results(&self, covered: &[RelPath], entries: Option<Vec<Entry>>, run: &Transcript) -> Results {
         let framework = self.invocation.framework;
         let stray = framework.stray_error.iter().find_map(|marker| run.output.split_once(marker));
         let stray = stray.map(|(_, error)| error.trim_start_matches(['⎯', ' ', '\n']));
         let says = |words| run.output.contains(words);
         match (entries, run.exit) {
-            (Some(entries), Exit::Code(_)) => self.roster.settle(covered, entries, stray, run),
+            (Some(mut entries), Exit::Code(_)) => {
+                entries.retain(|(file, test)| {
+                    !test.is_unfinished() || file.as_ref().is_some_and(|it| self.must_report(it))
+                });
+                self.roster.settle(covered, entries, stray, run)
+            }
             (None, Exit::Code(1..)) if framework.loads_all_at_once && !says("No test files found") => {
                 roster::unloaded(covered, stray.unwrap_or(&run.output), run)
             }
@@ -191,6 +201,7 @@ fn compact(error: &str, paths: &Paths) -> String {
         line.trim().is_empty()
             || line.contains("node_modules") && line.trim_start().starts_with("at ")
             || line.contains("(node:")
+            || line.starts_with("Node.js v")
     };
     error.lines().filter(|line| !is_noise(line)).join("\n")
 }

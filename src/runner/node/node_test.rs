@@ -126,8 +126,8 @@ fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
                 let error = compact(if file.errors.is_empty() { &event.error } else { &file.errors }, paths);
                 entries.push((path, TestResult::failed(TestResult::LOADING, Stage::Load, &error)));
             }
-            // A file with no results passes as one test, which is no test of the project's.
-            "test:pass" if is_whole_file => {}
+            // A file with no results passes as one test. That is right for a helper, and an early exit for a suite.
+            "test:pass" if is_whole_file => entries.push((path, TestResult::cut_off())),
             "test:pass" | "test:fail" => {
                 file.open -= 1;
                 let name = names.iter().take(event.nesting).chain([&event.name]).join(" ");
