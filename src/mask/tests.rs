@@ -104,6 +104,7 @@ fn leaves_ordinary_code_alone() {
         "https://user:password@example.com, http://localhost:8080/a@b",
         "final task_list_with_a_long_name = sk_canvas_draw_rect_with_paint(risk-assessment-for-this);",
         "const digest = '9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08';",
+        "import 'sk_test_stub_objects.dart'; // No authorization token available.",
         "dependencies:\n  shared_secret: ^1.20.0\n",
         &parser,
     ] {
