@@ -18,6 +18,7 @@ pub mod project;
 pub mod repair;
 pub mod report;
 pub mod runner;
+pub mod scan;
 pub mod store;
 pub mod syntax;
 #[cfg(test)]

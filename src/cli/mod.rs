@@ -8,6 +8,7 @@ mod options;
 mod prompt;
 mod report_run;
 mod rollback;
+mod scan;
 
 use std::{env, rc::Rc};
 
@@ -61,6 +62,9 @@ enum Command {
     /// Run the tests and explain the failures
     #[command(visible_alias = "run")]
     Check(check::Args),
+    /// Describe the project without running it
+    #[command(visible_alias = "analyze")]
+    Scan,
     /// Print the latest run as Markdown, JSON or JUnit XML
     Report(report_run::Args),
     /// Check the SDK, packages, configuration and provider
@@ -139,6 +143,7 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
         Command::Plan(args) => fix::plan(context, args).await,
         Command::Rollback(args) => rollback::run(context, &args),
         Command::Check(args) => check::run(context, args).await,
+        Command::Scan => scan::run(context, global.verbose),
         Command::Report(args) => report_run::run(context, args),
         Command::Doctor(args) => doctor::run(context, args).await,
         Command::Completions { shell } => {

@@ -6,6 +6,7 @@ pub mod markdown;
 pub mod outcome;
 pub mod progress;
 pub mod rollback;
+pub mod scan;
 
 use std::io::Write;
 

@@ -54,13 +54,9 @@ pub fn suites_of(root: &Utf8Path, code: &Codebase, package: &Package) -> Result<
 impl Fleet {
     /// Fails if a package that the user asked for cannot run its tests.
     pub fn new(project: &Project, code: &Codebase, settings: &Settings) -> Result<Self> {
-        let is_wanted = |suite: &RelPath| {
-            !settings.exclude.is_match(suite.as_str())
-                && (settings.test_patterns.is_empty() || settings.test_patterns.is_match(suite.as_str()))
-        };
         let found = project.packages.iter().map(|package| suites_of(&project.root, code, package));
         let all: Vec<RelPath> = found.flatten_ok().try_collect()?;
-        let (wanted, excluded): (Vec<_>, Vec<_>) = all.iter().cloned().partition(is_wanted);
+        let (wanted, excluded): (Vec<_>, Vec<_>) = all.iter().cloned().partition(|suite| settings.wants_suite(suite));
         let roster = |package: &Package, suites: &[RelPath]| {
             let mut roster = Roster {
                 manifest: package.manifest.clone(),

@@ -58,12 +58,17 @@ pub(super) fn read(source: &Source) -> Vec<Directive> {
     }
     let head_end = MAYBE_DIRECTIVE.find_iter(source.text()).last().map_or(0, |last| last.end());
     let head = Source::new(source.path().clone(), &source.text()[..head_end]);
-    let all_in = |root: Node<'_>| {
-        let outermost = root.descendants_entering(|node| matches!(node.kind(), Kind::File | Kind::Error));
-        outermost.filter(|node| node.is(Kind::Directive)).map(directive_of).collect()
-    };
+    let all_in = |root: Node<'_>| root.directives();
     // A keyword inside a comment or string cuts the head in a bad place; the whole file settles it.
     head.valid_root().map(all_in).or_else(|| source.peek(all_in)).unwrap_or_default()
+}
+
+impl Node<'_> {
+    /// The directives of a Dart file whose tree is at hand.
+    pub fn directives(self) -> Vec<Directive> {
+        let outermost = self.descendants_entering(|node| matches!(node.kind(), Kind::File | Kind::Error));
+        outermost.filter(|node| node.is(Kind::Directive)).map(directive_of).collect()
+    }
 }
 
 fn directive_of(node: Node<'_>) -> Directive {

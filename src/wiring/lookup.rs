@@ -66,16 +66,19 @@ fn collect<'a>(
 
 /// The look-ups that `node` itself spells, each with its place.
 pub fn lookups<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<(Need, Node<'a>)> {
-    let by_supertype = node.declared().into_iter().filter_map(Declaration::superclass).filter_map(|written| {
-        let need = match written.type_name() {
-            "GetView" | "GetWidget" => {
-                Need::Service(Locator::GetX, written.type_parameters().next()?.text().to_owned())
-            }
-            name => RIVERPOD_WIDGETS.contains(&name).then_some(Need::ProviderScope)?,
-        };
-        Some((need, written))
-    });
+    let by_supertype = node.declared().into_iter().filter_map(|it| Some((inherited_need(it)?, it.superclass()?)));
     by_supertype.chain(node.calls().filter_map(|call| Some((looked_up_by(code, call)?, call.node())))).collect()
+}
+
+/// What a class looks up by extending a library's widget.
+pub fn inherited_need(class: Declaration<'_>) -> Option<Need> {
+    let written = class.superclass()?;
+    match written.type_name() {
+        "GetView" | "GetWidget" => {
+            Some(Need::Service(Locator::GetX, written.type_parameters().next()?.text().to_owned()))
+        }
+        name => RIVERPOD_WIDGETS.contains(&name).then_some(Need::ProviderScope),
+    }
 }
 
 pub fn looked_up_by(code: &Codebase, call: Call<'_>) -> Option<Need> {

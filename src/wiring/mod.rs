@@ -19,8 +19,9 @@ mod writer;
 pub use app::App;
 pub use instance::{AtHand, reaches_outside};
 pub use locator::{Locator, is_get_it};
-pub use lookup::{looked_up_by, lookups, needs_of};
+pub use lookup::{inherited_need, looked_up_by, lookups, needs_of};
 pub use need::Need;
+pub use placeholder::is_plain;
 pub use wrapper::{PAGE_WIDTH, Wrapper, indented};
 pub use writer::{Import, Writer};
 

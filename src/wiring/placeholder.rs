@@ -31,7 +31,7 @@ const PLAIN: &[(&str, &str)] = &[
 ];
 
 /// Whether a type is data, of which any variable that happens to be around is no instance to reuse.
-pub(super) fn is_plain(type_: &str) -> bool {
+pub fn is_plain(type_: &str) -> bool {
     type_.contains('(') || PLAIN.iter().any(|(name, _)| *name == base_name(type_))
 }
 

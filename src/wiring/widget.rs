@@ -37,8 +37,12 @@ pub fn class_of<'a>(code: &'a Codebase, call: Call<'a>) -> Option<Declaration<'a
     code.definition(call.node().source(), constructed(call)?).filter(|class| is_widget(code, *class))
 }
 
+/// Whether a class that extends `name` is a widget.
+pub fn is_base(name: &str) -> bool {
+    name.ends_with("Widget") || name.starts_with("Inherited") || name == "GetView"
+}
+
 pub fn is_widget(code: &Codebase, class: Declaration<'_>) -> bool {
-    let is_base = |name: &str| name.ends_with("Widget") || name.starts_with("Inherited") || name == "GetView";
     code.lineage(class).into_iter().filter_map(Declaration::superclass).any(|written| is_base(written.type_name()))
 }
 

@@ -11,6 +11,7 @@ mod packages;
 mod proof;
 mod providers;
 mod reports;
+mod scan;
 mod secrets;
 mod stand_in;
 #[path = "../support/mod.rs"]

@@ -57,6 +57,12 @@ impl Settings {
         Ok(Self { files: project_file.into_iter().chain(user_file).collect(), ..settings })
     }
 
+    /// Whether `testPatterns` and `exclude` let a suite run.
+    pub fn wants_suite(&self, suite: &crate::path::RelPath) -> bool {
+        !self.exclude.is_match(suite.as_str())
+            && (self.test_patterns.is_empty() || self.test_patterns.is_match(suite.as_str()))
+    }
+
     fn combine(mut own: Layer, mut project: Layer, user: Layer) -> Result<Self> {
         let ignored = project.keep_only_what_tightens(&own, &user);
         // Arguments after `--` add to the configured ones, which may hold defines that every run needs.

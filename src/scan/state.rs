@@ -1,0 +1,184 @@
+//! Which state management a package uses. Dependencies, imports and names must match exactly.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::{
+    event::counted,
+    path::RelPath,
+    project::{Package, Tool},
+    syntax::{DirectiveKind, Node},
+};
+
+struct Approach {
+    name: &'static str,
+    /// Empty if it is part of Flutter.
+    packages: &'static str,
+    /// Names that show a use wherever one of `packages` is a dependency.
+    names: &'static str,
+    /// Names that others have too, which count only in a file that imports one of `packages`.
+    shared_names: &'static str,
+}
+
+const APPROACHES: [Approach; 9] = [
+    Approach { name: "setState", packages: "", names: "setState", shared_names: "" },
+    Approach {
+        name: "Provider",
+        packages: "provider",
+        names: "MultiProvider ProxyProvider ChangeNotifierProxyProvider ListenableProvider",
+        shared_names: "Provider ChangeNotifierProvider FutureProvider StreamProvider Consumer Selector watch read",
+    },
+    Approach {
+        name: "Riverpod",
+        packages: "riverpod flutter_riverpod hooks_riverpod riverpod_annotation",
+        names: "ProviderScope ConsumerWidget ConsumerStatefulWidget HookConsumerWidget WidgetRef NotifierProvider \
+                AsyncNotifierProvider StateNotifierProvider StateProvider ProviderContainer riverpod Riverpod",
+        shared_names: "Provider FutureProvider StreamProvider Notifier AsyncNotifier Consumer",
+    },
+    Approach {
+        name: "Bloc",
+        packages: "bloc flutter_bloc hydrated_bloc replay_bloc",
+        names: "Bloc Cubit HydratedBloc HydratedCubit ReplayBloc ReplayCubit BlocProvider MultiBlocProvider \
+                BlocBuilder BlocListener BlocConsumer BlocSelector",
+        shared_names: "",
+    },
+    Approach {
+        name: "GetX",
+        packages: "get",
+        names: "GetxController GetxService GetBuilder GetView GetX Obx GetMaterialApp obs",
+        shared_names: "Get",
+    },
+    Approach {
+        name: "Redux",
+        packages: "redux flutter_redux async_redux redux_thunk",
+        names: "StoreProvider StoreConnector StoreBuilder combineReducers TypedReducer",
+        shared_names: "Store",
+    },
+    Approach {
+        name: "MobX",
+        packages: "mobx flutter_mobx",
+        names: "observable ObservableList ObservableMap runInAction autorun",
+        shared_names: "Store Observer Observable Computed",
+    },
+    Approach { name: "ValueNotifier", packages: "", names: "ValueNotifier ValueListenableBuilder", shared_names: "" },
+    Approach {
+        name: "Signals",
+        packages: "signals signals_flutter signals_core signals_hooks",
+        names: "SignalsMixin listSignal mapSignal futureSignal createSignal",
+        shared_names: "signal Signal computed Watch",
+    },
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    Low,
+    Medium,
+    High,
+}
+
+impl std::fmt::Display for Confidence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Usage {
+    pub approach: &'static str,
+    /// High if the code uses it, medium if it is only imported, low if it is only a dependency.
+    pub confidence: Confidence,
+    /// How many files use it.
+    pub files: usize,
+    pub evidence: Vec<String>,
+}
+
+/// What one file shows of one approach.
+pub(super) struct Sign {
+    approach: &'static str,
+    path: RelPath,
+    is_imported: bool,
+    /// The first telling name, and its line.
+    used: Option<(&'static str, usize)>,
+}
+
+pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
+    let source = root.source();
+    let imports = root.directives().into_iter().filter(|it| it.kind == DirectiveKind::Import).collect_vec();
+    let imported = imports.iter().filter_map(|it| it.uri.strip_prefix("package:")?.split('/').next()).collect_vec();
+    let sign = |approach: &Approach| {
+        let packages = || approach.packages.split_whitespace();
+        let is_imported = packages().any(|name| imported.contains(&name));
+        let is_built_in = approach.packages.is_empty() && package.tool == Tool::Flutter;
+        (is_imported || is_built_in || packages().any(|name| package.depends_on(name))).then_some(())?;
+        let shared = approach.shared_names.split_whitespace().filter(|_| is_imported);
+        let is_own = |name: &str| root.declarations().any(|it| it.name() == name);
+        let place = |name: &'static str| {
+            let mut spots = source.text().match_indices(name).filter_map(|(at, _)| root.covering(at..at + name.len()));
+            Some((name, spots.find(|it| it.text() == name).filter(|_| !is_own(name))?.line()))
+        };
+        let used = approach.names.split_whitespace().chain(shared).find_map(place);
+        let path = source.path().clone();
+        (is_imported || used.is_some()).then_some(Sign { approach: approach.name, path, is_imported, used })
+    };
+    APPROACHES.iter().filter_map(sign).collect()
+}
+
+pub(super) fn usages<'a>(package: &Package, signs: impl Iterator<Item = &'a Sign>) -> Vec<Usage> {
+    let by_approach = signs.into_group_map_by(|sign| sign.approach);
+    let usage = |approach: &Approach| {
+        let signs = by_approach.get(approach.name).map_or(&[][..], Vec::as_slice);
+        let packages = approach.packages.split_whitespace().filter(|name| package.depends_on(name));
+        let mut evidence = packages.map(|name| format!("depends on {name}")).collect_vec();
+        let importers = signs.iter().filter(|sign| sign.is_imported).count();
+        evidence.extend((importers > 0).then(|| format!("imported by {}", counted(importers, "file"))));
+        let uses = || signs.iter().filter_map(|sign| Some((sign.used?, &sign.path)));
+        let examples = uses().unique_by(|((name, _), _)| *name).take(3);
+        evidence.extend(examples.map(|((name, line), path)| format!("{name} at {path}:{line}")));
+        let files = uses().count();
+        let confidence = match (files, importers) {
+            (0, 0) => Confidence::Low,
+            (0, _) => Confidence::Medium,
+            _ => Confidence::High,
+        };
+        (!evidence.is_empty()).then_some(Usage { approach: approach.name, confidence, files, evidence })
+    };
+    APPROACHES.iter().filter_map(usage).sorted_by_key(|it| Reverse((it.confidence, it.files))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::dart;
+
+    fn found(dependencies: &str, text: &str) -> String {
+        let pubspec = format!("name: app\ndependencies: {{flutter: {{sdk: flutter}}, {dependencies}}}");
+        let package = Package::parse(RelPath::root(), &pubspec).unwrap();
+        let signs = signs(&package, dart(text).root().unwrap());
+        usages(&package, signs.iter()).iter().map(|it| format!("{} {}", it.approach, it.confidence)).join(", ")
+    }
+
+    #[test]
+    fn look_alikes_are_no_evidence() {
+        let text = "import 'package:path_provider/path_provider.dart'; import 'package:get_it/get_it.dart';
+                    // setState(() {});
+                    var a = ['ValueNotifier', resetState(), MyBlocBuilder(), Provider()];";
+        assert_eq!(found("path_provider: any, get_it: any", text), "");
+    }
+
+    #[test]
+    fn confidence_grows_with_the_evidence() {
+        let import = "import 'package:bloc/bloc.dart';";
+        assert_eq!(found("bloc: any", ""), "Bloc low");
+        assert_eq!(found("bloc: any", import), "Bloc medium");
+        assert_eq!(found("bloc: any", &format!("{import} class A extends Cubit<int> {{}}")), "Bloc high");
+    }
+
+    #[test]
+    fn a_shared_name_belongs_to_the_imported_package() {
+        let text = "import 'package:flutter_riverpod/flutter_riverpod.dart'; final a = Provider((ref) => 1);";
+        assert_eq!(found("provider: any, flutter_riverpod: any", text), "Riverpod high, Provider low");
+    }
+}
