@@ -8,7 +8,7 @@ use super::value::{is_interpolated, is_stand_in, looks_random};
 
 const VENDOR_KEYS: &[&str] = &[
     r"sk-[\w-]{16,}", // OpenAI, Anthropic, DeepSeek, OpenRouter
-    r"[sr]k_(?:live_[\w-]{10,}|test_[^\W_]{10,}[\w-]*)|whsec_\w{16,}", // Stripe
+    r"[sr]k_(?:live_[\w-]{10,}|test_[a-zA-Z0-9]{10,}[\w-]*)|whsec_\w{16,}", // Stripe
     r"(?:sk|gsk|hf|r8|npm|sbp)_[a-zA-Z0-9]{16,}[\w-]*", // Groq, Hugging Face, Replicate, npm, Supabase
     r"(?:xai|pplx)-[a-zA-Z0-9]{20,}", // xAI, Perplexity
     r"(?:AIza|GOCSPX-|ya29\.|1//0)[\w-]{16,}(?:\.[\w-]{8,})*", // Google
