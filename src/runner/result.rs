@@ -96,6 +96,20 @@ impl TestResult {
 }
 
 impl SuiteResult {
+    /// The result of a suite that has no tests.
+    pub(super) fn empty() -> Self {
+        Self { ending: Ending::Complete, ..Self::default() }
+    }
+
+    /// Adds another part of the same suite, such as a shard.
+    pub(super) fn absorb(&mut self, part: Self) {
+        self.tests.extend(part.tests);
+        self.elapsed += part.elapsed;
+        if part.ending != Ending::Complete {
+            self.ending = part.ending;
+        }
+    }
+
     /// Whether the suite ran to a proper end with no failure. An exit code alone never shows that.
     pub fn is_green(&self) -> bool {
         self.ending == Ending::Complete && self.failures().next().is_none()

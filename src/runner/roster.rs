@@ -35,8 +35,7 @@ impl Roster {
     /// The results of a run that reported `entries`. `stray` is an error that it met outside any test.
     pub fn settle(&self, covered: &[RelPath], entries: Vec<Entry>, stray: Option<&str>, run: &Transcript) -> Results {
         let is_explained = run.exit == Exit::Code(0) || entries.iter().any(|(_, test)| test.is_failure());
-        let mut results =
-            alike(covered, &SuiteResult { tests: Vec::new(), ending: Ending::Complete, elapsed: run.elapsed });
+        let mut results = alike(covered, &SuiteResult { elapsed: run.elapsed, ..SuiteResult::empty() });
         for (file, mut test) in entries {
             let suite = match file {
                 Some(file) if self.suites.contains(&file) || self.ignored.contains(&file) => file,

@@ -12,7 +12,7 @@ use super::{Tally, event::Event};
 use crate::{
     path::RelPath,
     project::Codebase,
-    runner::{Ending, Results, SuiteResult, process::Exit},
+    runner::{Results, SuiteResult, process::Exit},
 };
 
 /// The results in `files` for those of `suites` that ran to a proper end in every shard.
@@ -27,13 +27,7 @@ pub fn import_results(files: &[Utf8PathBuf], code: &Codebase, suites: &[RelPath]
             );
         }
         for (suite, shard) in runs.into_iter().flatten() {
-            let result =
-                merged.entry(suite).or_insert_with(|| SuiteResult { ending: Ending::Complete, ..Default::default() });
-            result.tests.extend(shard.tests);
-            result.elapsed += shard.elapsed;
-            if shard.ending != Ending::Complete {
-                result.ending = shard.ending;
-            }
+            merged.entry(suite).or_insert_with(SuiteResult::empty).absorb(shard);
         }
     }
     // Without its diagnostics, which older Flutter keeps out of the events, a failure to load says nothing.

@@ -8,13 +8,13 @@ mod vitest;
 
 use std::{env, fmt, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use tokio::process::Command;
 
 use super::{
-    Ending, Job, Results,
+    Ending, Job, Results, SuiteResult,
     paths::Paths,
     process::Exit,
     roster::{self, Entry, Roster},
@@ -60,8 +60,7 @@ struct Request<'a> {
 }
 
 pub(super) struct Runner {
-    invocation: Invocation,
-    program: Utf8PathBuf,
+    invocations: Vec<Invocation>,
     folder: RelPath,
     roster: Roster,
     code: Codebase,
@@ -94,27 +93,42 @@ impl Runner {
         roster: Roster,
         arguments: &[String],
     ) -> Result<Self> {
-        let found = script::invocations(code, package).into_iter().exactly_one().ok();
-        let mut invocation = found.with_context(|| {
-            format!(
-                "{} does not run Jest, Vitest, Mocha or `node --test` exactly once; \
-                 set `customTestCommand` to the command that runs the tests",
-                package.manifest
-            )
-        })?;
-        invocation.arguments.extend_from_slice(arguments);
-        let program = installed(&invocation.program, &package.folder.on_disk(root))?;
-        Ok(Self { invocation, program, folder: package.folder.clone(), roster, code: code.clone() })
+        let mut invocations = script::invocations(code, package);
+        ensure!(
+            !invocations.is_empty(),
+            "{} runs none of Jest, Vitest, Mocha and `node --test`; set `customTestCommand` to the command that runs the tests",
+            package.manifest
+        );
+        for invocation in &mut invocations {
+            invocation.program = installed(&invocation.program, &package.folder.on_disk(root))?.into();
+            invocation.arguments.extend_from_slice(arguments);
+        }
+        Ok(Self { invocations, folder: package.folder.clone(), roster, code: code.clone() })
     }
 
     pub fn filters_tests(&self) -> bool {
         let filters =
             ["-t", "-g", "-f", "--testNamePattern", "--grep", "--fgrep", "--test-name", "--test-skip", "--test-only"];
-        self.invocation.arguments.iter().any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
+        let mut arguments = self.invocations.iter().flat_map(|invocation| &invocation.arguments);
+        arguments.any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
     }
 
     pub async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
-        let framework = self.invocation.framework;
+        let spelt: usize = self.roster.suites.iter().map(|suite| suite.as_str().len() + "\"--ignore=\" ".len()).sum();
+        // Which of several invocations has a suite is not known.
+        let can_narrow = self.invocations.len() == 1 && spelt < MAX_COMMAND_BYTES;
+        let covered = if can_narrow { self.roster.covered(suites) } else { self.roster.all() };
+        let mut results = Results::new();
+        for invocation in &self.invocations {
+            for (suite, result) in self.invoke(invocation, &covered, job).await? {
+                results.entry(suite).or_insert_with(SuiteResult::empty).absorb(result);
+            }
+        }
+        Ok(results)
+    }
+
+    async fn invoke(&self, invocation: &Invocation, covered: &[RelPath], job: Job<'_>) -> Result<Results> {
+        let framework = invocation.framework;
         let filter = match (job.name_pattern(), framework.name_filter) {
             (Some(_), None) => return Ok(Results::new()),
             (pattern, option) => option.zip(pattern).map(|(option, pattern)| format!("{option}={pattern}")),
@@ -122,34 +136,31 @@ impl Runner {
         let (folder, paths) = (self.folder.on_disk(job.root), Paths::new(job.root, &self.folder));
         let reports = tempfile::tempdir()?;
         let report = Utf8PathBuf::try_from(reports.path().join("report.json"))?;
-        let arguments_for = |covered: &[RelPath]| {
-            let spelt = |suite: &RelPath| suite.relative_to(&self.folder);
-            let narrowed = self.roster.suites.iter().filter(|_| !covered.contains(&self.roster.manifest));
-            let (chosen, others): (Vec<_>, Vec<_>) = narrowed.partition(|suite| covered.contains(suite));
-            let [chosen, others] = [chosen, others].map(|suites| suites.into_iter().map(spelt).collect());
-            let own = self.invocation.arguments.iter().cloned().chain(filter.clone()).collect();
-            (framework.arguments)(own, &Request { folder: &folder, report: &report, chosen, others })
-        };
-        let mut covered = self.roster.covered(suites);
-        let mut arguments = arguments_for(&covered)?;
-        if arguments.join(" \"\"").len() > MAX_COMMAND_BYTES {
-            covered = self.roster.all();
-            arguments = arguments_for(&covered)?;
-        }
+        let narrowed = self.roster.suites.iter().filter(|_| !covered.contains(&self.roster.manifest));
+        let (chosen, others): (Vec<_>, Vec<_>) = narrowed.partition(|suite| covered.contains(suite));
+        let [chosen, others] =
+            [chosen, others].map(|suites| suites.iter().map(|it| it.relative_to(&self.folder)).collect());
+        let own = invocation.arguments.iter().cloned().chain(filter).collect();
 
-        let mut command = Command::new(&self.program);
-        command.args(arguments).envs(self.invocation.variables.iter().cloned()).current_dir(&folder);
+        let mut command = Command::new(&invocation.program);
+        command.args((framework.arguments)(own, &Request { folder: &folder, report: &report, chosen, others })?);
+        command.envs(invocation.variables.iter().cloned()).current_dir(&folder);
         let run = Transcript::of(command, job, &paths, |_| {}).await?;
         let entries = fs::read_to_string(&report).ok().and_then(|text| (framework.read)(&text, &paths));
-        Ok(self.results(&covered, entries, &run))
+        Ok(self.results(framework, covered, entries, &run))
     }
 
     fn must_report(&self, file: &RelPath) -> bool {
         !self.filters_tests() && self.code.source(file).is_some_and(|source| !source.declared_tests().names.is_empty())
     }
 
-    fn results(&self, covered: &[RelPath], entries: Option<Vec<Entry>>, run: &Transcript) -> Results {
-        let framework = self.invocation.framework;
+    fn results(
+        &self,
+        framework: &Framework,
+        covered: &[RelPath],
+        entries: Option<Vec<Entry>>,
+        run: &Transcript,
+    ) -> Results {
         let stray = framework.stray_error.iter().find_map(|marker| run.output.split_once(marker));
         let stray = stray.map(|(_, error)| error.trim_start_matches(['⎯', ' ', '\n']));
         let says = |words| run.output.contains(words);
@@ -172,11 +183,8 @@ impl Runner {
 
 impl fmt::Display for Runner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        [self.program.as_str()]
-            .into_iter()
-            .chain(self.invocation.arguments.iter().map(String::as_str))
-            .format(" ")
-            .fmt(f)
+        let line = |it: &Invocation| [&it.program].into_iter().chain(&it.arguments).join(" ");
+        self.invocations.iter().map(line).format(" and ").fmt(f)
     }
 }
 
