@@ -61,6 +61,8 @@ struct Mender<'a> {
     variant: Variant,
     closed: HashMap<Signature, Closure>,
     flaky: BTreeSet<TestId>,
+    /// Failures that are known to be neither flaky nor order-dependent.
+    confirmed: HashSet<(TestId, Signature)>,
     setbacks: Setbacks,
 }
 
@@ -97,6 +99,7 @@ impl<'a> Mender<'a> {
             variant: lab.original().clone(),
             closed: HashMap::new(),
             flaky: BTreeSet::new(),
+            confirmed: HashSet::new(),
             setbacks: Setbacks::default(),
         })
     }

@@ -25,7 +25,10 @@ impl Mender<'_> {
     /// Repairs or closes each of `causes`, except those whose repair clashes with another's and must wait a round.
     pub(super) async fn repair(&mut self, causes: Vec<Cause>) -> Result<()> {
         let causes = self.close_unpatchable(causes);
-        self.flaky.extend(triage::find_flaky(self.lab, &self.variant, &causes).await?);
+        let unconfirmed = causes.iter().filter(|cause| !self.is_confirmed(cause)).cloned().collect_vec();
+        self.confirmed.extend(triage::confirm(self.lab, &self.variant, &unconfirmed).await?);
+        let doubted = unconfirmed.iter().filter(|cause| !self.is_confirmed(cause)).collect_vec();
+        self.flaky.extend(triage::find_flaky(self.lab, &self.variant, &doubted).await?);
         let tracks = causes
             .into_iter()
             .filter_map(|cause| cause.without(&self.flaky))
@@ -41,6 +44,10 @@ impl Mender<'_> {
         let kept_before = self.repairs.len();
         self.keep(solved);
         self.drop_needless_steps(kept_before).await
+    }
+
+    fn is_confirmed(&self, cause: &Cause) -> bool {
+        self.confirmed.contains(&(cause.first().test.clone(), self.signature(cause)))
     }
 
     fn search(&self) -> Search<'_> {
@@ -76,12 +83,8 @@ impl Mender<'_> {
 
     /// Returns the tracks that the model got somewhere with, and closes the causes of the others.
     async fn ask_model(&mut self, stuck: Vec<Track>) -> Result<Vec<Track>> {
-        let dependent = triage::find_order_dependent(
-            self.lab,
-            &self.variant,
-            &stuck.iter().map(|track| &track.causes[0]).collect_vec(),
-        )
-        .await?;
+        let doubted = stuck.iter().map(|track| &track.causes[0]).filter(|cause| !self.is_confirmed(cause));
+        let dependent = triage::find_order_dependent(self.lab, &self.variant, &doubted.collect_vec()).await?;
         let mut askable = Vec::new();
         for track in stuck {
             let (cause, furthest) = (&track.causes[0], &track.furthest);

@@ -8,8 +8,9 @@ use regex::Regex;
 
 use super::{Session, footprint};
 use crate::{
-    diagnose::{Cause, Failure, Symptom, TestId, explain::Explanation},
+    diagnose::{Cause, Failure, Signature, Symptom, TestId, explain::Explanation},
     path::RelPath,
+    platform::MAX_COMMAND_BYTES,
     project::Codebase,
     runner::{Results, Stage, Status},
     trial::{Lab, Variant},
@@ -17,6 +18,9 @@ use crate::{
 
 /// A cause that shows in more suites than this is rerun in only so many.
 const SUITES_RERUN: usize = 2;
+const TESTS_RERUN: usize = 10;
+/// Names grow up to sixfold when they are escaped for the command line.
+const MAX_NAME_BYTES: usize = MAX_COMMAND_BYTES / 12;
 /// For tests that use chance, one more failure proves little.
 const RERUNS_WITH_CHANCE: usize = 5;
 /// Each pass runs one failing test of every suite alone.
@@ -57,11 +61,36 @@ pub fn environmental(session: &Session, cause: &Cause) -> Option<Explanation> {
     })
 }
 
+/// Runs the failing tests without the others. Those of a suite in which they all fail again are neither flaky nor
+/// order-dependent, so one short run usually answers both questions.
+pub async fn confirm(lab: &Lab<'_>, variant: &Variant, causes: &[Cause]) -> Result<Vec<(TestId, Signature)>> {
+    let is_plain = |cause: &&Cause| {
+        cause.failures.iter().all(|failure| failure.stage == Stage::Test) && reruns_owed(lab, variant, cause) == 1
+    };
+    let sample = causes.iter().filter(is_plain).flat_map(|cause| {
+        let suites = cause.suites().into_iter().take(SUITES_RERUN).collect_vec();
+        cause.failures.iter().filter(move |failure| suites.contains(&&failure.test.suite)).take(TESTS_RERUN)
+    });
+    let mut spelt = 0;
+    let fits = |failure: &&Failure| {
+        spelt += failure.test.name.len();
+        spelt <= MAX_NAME_BYTES
+    };
+    let sample = sample.take_while(fits).collect_vec();
+    let suites = sample.iter().map(|failure| failure.test.suite.clone()).sorted().dedup().collect_vec();
+    let names = sample.iter().map(|failure| failure.test.name.as_str()).unique().collect_vec();
+    let results = lab.rerun(variant, &suites, &names, "Reproducing the failures").await?;
+    let by_suite = sample.into_iter().into_group_map_by(|failure| &failure.test.suite).into_values();
+    let confirmed = by_suite.filter(|failures| failures.iter().all(|failure| fails(&results, failure))).flatten();
+    Ok(confirmed.map(|failure| (failure.test.clone(), failure.signature(variant.code()))).collect())
+}
+
 /// The tests of `causes` that pass when they are run again.
-pub async fn find_flaky(lab: &Lab<'_>, variant: &Variant, causes: &[Cause]) -> Result<BTreeSet<TestId>> {
+pub async fn find_flaky(lab: &Lab<'_>, variant: &Variant, causes: &[&Cause]) -> Result<BTreeSet<TestId>> {
     let mut flaky = BTreeSet::new();
     let mut doubted = causes
         .iter()
+        .copied()
         .filter(|cause| cause.symptom != Symptom::CompileError)
         .map(|cause| (cause, reruns_owed(lab, variant, cause)))
         .collect_vec();
@@ -137,11 +166,15 @@ pub async fn find_order_dependent(lab: &Lab<'_>, variant: &Variant, causes: &[&C
     Ok(dependent)
 }
 
+fn fails(results: &Results, failure: &Failure) -> bool {
+    let mut failures = results.get(&failure.test.suite).into_iter().flat_map(|result| result.failures());
+    failures.any(|test| test.name == failure.test.name)
+}
+
 fn passes(results: &Results, failure: &Failure) -> bool {
     results.get(&failure.test.suite).is_some_and(|result| {
-        let fails_again = result.failures().any(|test| test.name == failure.test.name);
         let has_passed =
             result.names_with(Status::Passed).any(|name| failure.stage != Stage::Test || name == failure.test.name);
-        has_passed && !fails_again
+        has_passed && !fails(results, failure)
     })
 }

@@ -85,7 +85,10 @@ impl Codebase {
                 continue;
             }
             let is_it = |found: &Declaration<'_>| found.name() == name || (name, found.name()) == (DEFAULT, "exports");
-            if let Some(found) = file.root().and_then(|root| root.declarations().find(is_it)) {
+            // `exports.a = a` only passes on what is declared elsewhere.
+            let is_alias = |found: &Declaration<'_>| found.value().is_some_and(|value| value.text() == name);
+            let mut declared = file.root().into_iter().flat_map(|root| root.declarations());
+            if let Some(found) = declared.find(|found| is_it(found) && !is_alias(found)) {
                 return Some(found);
             }
             let sources = file.directives().iter().filter_map(|directive| {
@@ -128,7 +131,10 @@ mod tests {
                 "import * as tax from 'tax';\nexport class Cart { total() { return tax.add(1); } clear() {} }",
             ),
             ("tax/package.json", r#"{"name": "tax", "main": "lib/main.js"}"#),
-            ("tax/lib/main.js", "const round = require('./round'); exports.add = (n) => round(n); exports.no = 1;"),
+            (
+                "tax/lib/main.js",
+                "const round = require('./round'); exports.add = add; function add(n) { return round(n); } exports.no = 1;",
+            ),
             ("tax/lib/round/index.cjs", "module.exports = function (n) { return n; };"),
         ]);
         let test = code.source(&path("a.test.ts")).unwrap().root().unwrap().test_blocks().next().unwrap();

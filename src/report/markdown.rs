@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::{Captures, Regex};
 
 use super::{
-    outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, headline, label, remarks},
+    outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, headline, label, remarks},
     safe,
 };
 use crate::{
@@ -20,10 +20,9 @@ const MAX_DIFF_BYTES: usize = 30_000;
 pub fn render(outcome: &Outcome) -> String {
     let mut text = format!("## testmend\n\n**{}**\n\n", prose(&headline(outcome)));
     text.extend(remarks(outcome).iter().map(|remark| prose(remark) + "\n\n"));
-    text.extend(outcome.causes.iter().take(CAUSES_SHOWN).map(|account| cause(account, outcome)));
-    if outcome.causes.len() > CAUSES_SHOWN {
-        let _ = writeln!(text, "And {}.\n", counted(outcome.causes.len() - CAUSES_SHOWN, "more cause"));
-    }
+    let (shown, more) = causes_shown(outcome);
+    text.extend(shown.iter().map(|account| cause(account, outcome)));
+    text.extend((more > 0).then(|| format!("And {}.\n\n", counted(more, "more cause"))));
     if !outcome.repairs.is_empty() {
         text += "### Repairs\n\n";
         text.extend(outcome.repairs.iter().take(CAUSES_SHOWN).map(repair));

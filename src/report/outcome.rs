@@ -16,12 +16,23 @@ pub(super) const NAMES_SHOWN: usize = 3;
 
 /// The causes, then the repairs with their diffs.
 pub fn details(outcome: &Outcome) -> String {
-    let mut text: String = outcome.causes.iter().take(CAUSES_SHOWN).map(|account| cause(account, outcome)).collect();
-    if let Some(more) = outcome.causes.len().checked_sub(CAUSES_SHOWN).filter(|more| *more > 0) {
+    let (shown, more) = causes_shown(outcome);
+    let mut text: String = shown.iter().map(|account| cause(account, outcome)).collect();
+    if more > 0 {
         let _ = writeln!(text, "{DIM}and {}; --json lists them all{DIM:#}\n", counted(more, "more cause"));
     }
     text.extend(outcome.repairs.iter().map(repair));
     text
+}
+
+/// The causes worth reading, and how many others there are. One repair's causes are much alike.
+pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&Account>, usize) {
+    let share_a_repair =
+        |a: &Account, b: &Account| a.ending == Ending::Repaired && (a.ending, &a.note) == (b.ending, &b.note);
+    let groups = outcome.causes.chunk_by(share_a_repair);
+    let shown = groups.flat_map(|group| group.iter().take(NAMES_SHOWN)).take(CAUSES_SHOWN).collect_vec();
+    let more = outcome.causes.len() - shown.len();
+    (shown, more)
 }
 
 pub(super) fn label(ending: Ending, outcome: &Outcome) -> &'static str {
