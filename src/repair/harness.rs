@@ -65,6 +65,20 @@ impl Sample {
         Self { code: self.code.with(&Patch::creating(path(file), text)), ..self }
     }
 
+    /// Makes the package depend on `name` too.
+    pub fn depending_on(self, name: &str) -> Self {
+        let mut packages = self.code.packages().to_vec();
+        packages[0].dev_dependencies.insert(name.to_owned());
+        let files = self.code.paths().filter_map(|file| Some(Source::new(file.clone(), self.code.text(file)?)));
+        Self { code: Codebase::in_memory(packages, files), ..self.clone() }
+    }
+
+    /// Names the member of the latest frame, as the VM does for one that a mock does not declare.
+    pub fn named(mut self, member: &str) -> Self {
+        self.last().exception.frames.last_mut().unwrap().member = member.to_owned();
+        self
+    }
+
     /// Adds the next stack frame, from the innermost outwards.
     pub fn at(mut self, snippet: &str) -> Self {
         let frame = self.frame(snippet);

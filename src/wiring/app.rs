@@ -50,6 +50,22 @@ impl<'a> App<'a> {
         files.filter_map(|file| file.root()).flat_map(Node::calls).filter(|call| widget::is_app(*call)).collect()
     }
 
+    /// Whether something above the app's navigator meets `need`, so that every screen has it.
+    pub fn has_at_root(&self, need: &Need) -> bool {
+        let roots = self.roots();
+        let files =
+            roots.iter().chain(&self.calls("runApp")).filter_map(|it| it.node().source().root()).collect::<Vec<_>>();
+        let is_in_screen = |call: &Call<'_>| {
+            roots.iter().any(|root| {
+                root.node().contains(call.node()) && !root.named("builder").is_some_and(|it| it.contains(call.node()))
+            })
+        };
+        files
+            .into_iter()
+            .flat_map(Node::calls)
+            .any(|call| need.is_met_by(self.code, call) == Some(true) && !is_in_screen(&call))
+    }
+
     /// The `runApp` whose imports lead to `file`. A library has none.
     pub fn start_reaching(&self, file: &RelPath) -> Option<Call<'a>> {
         let reaches = |start: &Call<'_>| self.code.closure([start.node().source().path().clone()]).files.contains(file);

@@ -77,6 +77,11 @@ impl<'a> Writer<'a> {
         self.make(type_, Recipe::new(at_hand, true))
     }
 
+    /// A value of `type_` that is passed around and never used.
+    pub fn unused(&mut self, type_: &str) -> Option<String> {
+        self.placeholder(type_, Recipe::new(&[], true)).or_else(|| self.fake(type_)).or_else(|| self.sample(type_, &[]))
+    }
+
     /// The types that the constructor of `type_` must be given.
     pub fn dependencies(&self, type_: &str) -> Vec<String> {
         let Some(class) = self.class_named(type_) else { return Vec::new() };

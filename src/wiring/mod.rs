@@ -6,6 +6,7 @@
 
 mod app;
 mod instance;
+mod localizations;
 mod locator;
 mod lookup;
 mod need;
@@ -18,6 +19,7 @@ mod writer;
 
 pub use app::App;
 pub use instance::{AtHand, reaches_outside};
+pub use localizations::Delegates;
 pub use locator::{Locator, is_get_it};
 pub use lookup::{inherited_need, looked_up_by, lookups, needs_of};
 pub use need::Need;

@@ -2,6 +2,7 @@
 
 mod draft;
 pub mod import;
+pub mod statement;
 pub mod wrap;
 
 pub use draft::Draft;

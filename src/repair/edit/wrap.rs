@@ -1,8 +1,9 @@
 //! Putting a widget around an expression or an element into a list, with `const` where it then belongs.
 
+use super::statement::{gap, starts_line};
 use crate::{
     patch::Edit,
-    syntax::{Binding, Kind, Node},
+    syntax::{Binding, Call, Kind, Node},
     wiring::{PAGE_WIDTH, Wrapper, indented},
 };
 
@@ -32,12 +33,28 @@ pub fn wrap(widget: Node<'_>, wrappers: &[Wrapper]) -> Vec<Edit> {
 pub fn insert_item(list: Node<'_>, next: Option<Node<'_>>, item: &str) -> Edit {
     let last = list.children().filter(|it| !it.is(Kind::TypeArguments)).last();
     let Some(neighbour) = next.or(last) else { return Edit::insert(list.range().end - 1, item) };
-    let gap = if starts_line(neighbour) { format!("\n{}", neighbour.indent()) } else { " ".to_owned() };
+    let gap = gap(neighbour);
     let item = indented(item, neighbour.indent());
     match next {
         Some(next) => Edit::insert(next.range().start, format!("{item},{gap}")),
         None => Edit::insert(neighbour.range().end, format!(",{gap}{item}")),
     }
+}
+
+/// Adds named arguments before the `home` or `child` of `call`, each on a line of its own.
+pub fn add_arguments(call: Call<'_>, arguments: &[String]) -> Vec<Edit> {
+    let list = call.argument_list();
+    let next = call.arguments().find(|it| matches!(it.label, Some("home" | "child"))).map(|it| it.node);
+    match next.filter(|it| !starts_line(*it) && !arguments.is_empty()) {
+        Some(next) => replace_with_room(next, |_| [arguments, &[unindented(next)]].concat().join(",\n")),
+        None => arguments.iter().map(|argument| insert_item(list, next, argument)).collect(),
+    }
+}
+
+/// Gives `call` its one type argument, which goes after `name`.
+pub fn type_argument(call: Call<'_>, name: Node<'_>, type_: &str) -> Edit {
+    let end = name.range().end;
+    Edit::replace(call.type_arguments().map_or(end..end, Node::range), format!("<{type_}>"))
 }
 
 /// Lets something that is not constant stand at `node`: a `const` around it moves to its neighbours.
@@ -62,10 +79,6 @@ pub fn constant_around(node: Node<'_>) -> Option<Node<'_>> {
 
 fn names_constant(node: Node<'_>) -> bool {
     node.binding().and_then(Binding::variable).is_some_and(|variable| variable.has_modifier("const"))
-}
-
-fn starts_line(node: Node<'_>) -> bool {
-    node.location().column == node.indent().len() + 1
 }
 
 /// The node's text, as if its first line were not indented.

@@ -1,22 +1,55 @@
 //! Rules for tests that compile and then fail.
 
-mod ancestor;
-mod missing_app;
-mod missing_material;
-mod missing_provider_scope;
-#[allow(dead_code)]
+mod ancestors;
+mod leaks;
+mod mocks;
 mod script;
+mod start_up;
 #[cfg(test)]
 mod testing;
+mod timing;
 
 use super::Rule;
 use crate::diagnose::explain::Situation;
 
-pub const RULES: &[Rule] = &[missing_app::RULE, missing_material::RULE, missing_provider_scope::RULE];
+/// In the order in which they are tried. Those that know their error by its message come before those that guess.
+pub const RULES: &[Rule] = &[
+    ancestors::missing_app::RULE,
+    ancestors::missing_material::RULE,
+    ancestors::missing_localizations::RULE,
+    ancestors::untyped_provider::RULE,
+    ancestors::missing_provider::RULE,
+    ancestors::provider_below_navigator::RULE,
+    ancestors::missing_provider_scope::RULE,
+    ancestors::missing_store::RULE,
+    ancestors::missing_inherited::RULE,
+    ancestors::contextless_navigation::RULE,
+    start_up::unregistered_service::RULE,
+    start_up::already_registered::RULE,
+    start_up::preferences::RULE,
+    start_up::binding::RULE,
+    start_up::missing_plugin::RULE,
+    start_up::locale_data::RULE,
+    start_up::database_factory::RULE,
+    start_up::dotenv::RULE,
+    start_up::hydrated_storage::RULE,
+    start_up::fallback_value::RULE,
+    start_up::missing_dummy::RULE,
+    mocks::unstubbed_future::RULE,
+    mocks::sibling_stub::RULE,
+    leaks::leaked_timer::RULE,
+    leaks::leaked_ticker::RULE,
+    leaks::use_after_dispose::RULE,
+    timing::pending_delay::RULE,
+    timing::endless_animation::RULE,
+    timing::off_screen::RULE,
+    timing::missing_await::RULE,
+    timing::missing_pump::RULE,
+    timing::lazy_row::RULE,
+];
 
 /// Says why the fault is in the app, if `lib/` shows that the app has it too.
 /// A change to the test's set-up would then hide a real bug.
 pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
-    let needs = [missing_app::need, missing_material::need, missing_provider_scope::need];
-    ancestor::fault_in_app(situation, &needs.iter().find_map(|need| need(situation.cause))?)
+    [ancestors::fault_in_app, start_up::fault_in_app, leaks::fault_in_app].iter().find_map(|fault| fault(situation))
 }

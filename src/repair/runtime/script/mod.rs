@@ -1,9 +1,11 @@
 //! What a failing test does, read through the helpers, robots and builders that it calls.
 
+mod order;
 mod tree;
 
 use itertools::Itertools;
 
+pub use order::Phase;
 pub use tree::Tree;
 
 use crate::{
@@ -77,11 +79,18 @@ impl<'a> Script<'a> {
 
     /// The calls of the set-up and the test, in the order in which they are made.
     pub fn steps(&self) -> Vec<Step<'a>> {
+        self.phases().into_iter().flat_map(|phase| self.steps_in(phase)).collect()
+    }
+
+    pub fn steps_in(&self, node: Node<'a>) -> Vec<Step<'a>> {
         let mut steps = Vec::new();
-        for phase in self.phases() {
-            self.follow(phase, &[], &mut steps);
-        }
+        self.follow(node, &[], &mut steps);
         steps
+    }
+
+    /// The suite and all of the project's files that it imports.
+    pub fn imported(&self) -> impl Iterator<Item = &'a Source> {
+        self.code.closure([self.suite.path().clone()]).files.into_iter().filter_map(|path| self.code.source(&path))
     }
 
     /// The trees that the test pumps. One that only unmounts or loads nothing of the app is left out.

@@ -1,7 +1,4 @@
-use super::{
-    ancestor::{Lack, places_at},
-    missing_app::app_class,
-};
+use super::{Lack, missing_app::app_class, places_at};
 use crate::{
     diagnose::{Cause, explain::Situation},
     repair::{Proposal, Rule},
@@ -40,8 +37,8 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::widget_test, *};
-    use crate::repair::harness::Sample;
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
 
     const ERROR: &str = "No Material widget found.";
     const PUMP_APP: &str = "extension on WidgetTester {\n  pumpApp(Widget w) => pumpWidget(MaterialApp(home: w));\n}";

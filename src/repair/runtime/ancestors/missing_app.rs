@@ -1,4 +1,4 @@
-use super::ancestor::{Lack, places_at};
+use super::{Lack, places_at};
 use crate::{
     diagnose::{Cause, explain::Situation},
     repair::{Proposal, Rule},
@@ -42,14 +42,17 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 
 pub fn app_class(Situation { code, cause, .. }: Situation<'_>) -> &'static str {
     let own = App::around(code, &cause.first().test.suite).roots().first().and_then(|root| root.class_name());
+    if own == Some("GetMaterialApp") {
+        return "GetMaterialApp";
+    }
     let is_cupertino = own.map_or_else(|| cause.says("Cupertino"), |class| class.contains("Cupertino"));
     if is_cupertino && !cause.says("Material") { "CupertinoApp" } else { "MaterialApp" }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::widget_test, *};
-    use crate::repair::harness::Sample;
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
 
     const ERROR: &str = "No Directionality widget found.";
 

@@ -1,4 +1,16 @@
-//! What the rules for missing ancestors share: whether the app has the ancestor, and where the test gets it.
+//! Rules for a widget that is pumped without an ancestor that it has in the app.
+
+pub mod contextless_navigation;
+pub mod missing_app;
+pub mod missing_inherited;
+pub mod missing_localizations;
+pub mod missing_material;
+pub mod missing_provider;
+pub mod missing_provider_scope;
+pub mod missing_store;
+pub mod provider_below_navigator;
+mod supply;
+pub mod untyped_provider;
 
 use std::cmp::Reverse;
 
@@ -13,7 +25,7 @@ use crate::{
         edit::{Draft, wrap::wrap},
     },
     syntax::Node,
-    wiring::{App, Need, Wrapper, Writer},
+    wiring::{App, Need, Wrapper, Writer, lookups},
 };
 
 /// The trees of the failing tests that lack what their widget needs.
@@ -28,7 +40,7 @@ impl<'a> Lack<'a> {
     /// Nothing if the app has the same fault.
     pub fn of(situation: Situation<'a>, need: Need) -> Option<Self> {
         let trees = Script::all(situation).iter().flat_map(Script::trees).filter(|it| !it.has(&need)).collect_vec();
-        (!trees.is_empty() && fault_in_app(situation, &need).is_none()).then_some(Self { situation, need, trees })
+        (!trees.is_empty() && fault(situation, &need).is_none()).then_some(Self { situation, need, trees })
     }
 
     pub fn draft(&self) -> Draft<'a> {
@@ -53,6 +65,11 @@ impl<'a> Lack<'a> {
     pub fn proposal(&self, wrapper: &str, patch: Patch) -> Proposal {
         let name = self.trees[0].name();
         self.described(format!("Wrap {name} in {wrapper}"), patch)
+    }
+
+    /// The proposals for a need that a value meets.
+    pub fn supplying(&self) -> Vec<Proposal> {
+        self.supplied().into_iter().map(|patch| self.proposal(&self.need.to_string(), patch)).collect()
     }
 
     pub fn described(&self, summary: String, patch: Patch) -> Proposal {
@@ -81,7 +98,37 @@ pub fn most_shared(choices: Vec<Vec<Node<'_>>>) -> Vec<Node<'_>> {
         .collect()
 }
 
-pub fn fault_in_app(situation: Situation<'_>, need: &Need) -> Option<String> {
+/// The localisations or inherited widget whose look-up came back null.
+fn null_lookup(Situation { code, cause, .. }: Situation<'_>) -> Option<Need> {
+    let is_null =
+        ["Null check operator", "!= null", "type 'Null' is not", "No instance of"].iter().any(|it| cause.says(it));
+    let top = cause.exception().stack_locations().next().filter(|_| is_null)?;
+    let place = code.source(&top.path)?.node_at(top)?;
+    let member = place.enclosing_declaration()?;
+    let line = place.statement().filter(|_| !member.has_modifier("static")).unwrap_or(member.node());
+    let mut needs = lookups(code, line).into_iter().map(|(need, _)| need);
+    // `S.current` is set by the delegate, and looks nothing up.
+    let own = || {
+        member.owner().filter(|it| it.member("delegate").is_some()).map(|it| Need::Localizations(it.name().to_owned()))
+    };
+    needs.find(|need| matches!(need, Need::Localizations(_) | Need::Inherited(_))).or_else(own)
+}
+
+pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
+    let by_message = [
+        missing_app::need,
+        missing_material::need,
+        missing_provider::need,
+        missing_provider_scope::need,
+        missing_store::need,
+        contextless_navigation::need,
+    ];
+    let need =
+        missing_localizations::need(situation).or_else(|| by_message.iter().find_map(|need| need(situation.cause)));
+    fault(situation, &need.or_else(|| null_lookup(situation))?)
+}
+
+fn fault(situation: Situation<'_>, need: &Need) -> Option<String> {
     let script = Script::first(situation)?;
     let app = App::around(situation.code, script.suite.path());
     script.trees().iter().filter_map(Tree::subject).find_map(|subject| {

@@ -1,4 +1,4 @@
-use super::ancestor::{Lack, places_at};
+use super::Lack;
 use crate::{
     diagnose::{Cause, explain::Situation},
     repair::{Proposal, Rule},
@@ -8,17 +8,15 @@ use crate::{
 pub const RULE: Rule = Rule {
     name: "missing-provider-scope",
     about: "Puts Riverpod's `ProviderScope` at the root, with the test's own `ProviderContainer` if it has one.",
-    propose: |situation| propose(situation).into_iter().collect(),
+    propose,
 };
 
 pub fn need(cause: &Cause) -> Option<Need> {
     cause.says("No ProviderScope found").then_some(Need::ProviderScope)
 }
 
-fn propose(situation: Situation<'_>) -> Option<Proposal> {
-    let lack = Lack::of(situation, need(situation.cause)?)?;
-    let patch = lack.wrap(|tree| places_at(tree, 0), |writer| writer.supply(&[Need::ProviderScope], &[]))?;
-    Some(lack.proposal("a ProviderScope", patch))
+fn propose(situation: Situation<'_>) -> Vec<Proposal> {
+    need(situation.cause).and_then(|need| Lack::of(situation, need)).map(|lack| lack.supplying()).unwrap_or_default()
 }
 
 #[cfg(test)]

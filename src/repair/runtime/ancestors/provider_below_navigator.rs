@@ -1,0 +1,74 @@
+use itertools::Itertools;
+
+use super::{fault, missing_provider::need};
+use crate::{
+    diagnose::explain::Situation,
+    patch::Edit,
+    repair::{
+        Proposal, Rule,
+        edit::{Draft, wrap::unindented},
+        runtime::script::{Script, Tree},
+    },
+    syntax::{Call, Node},
+    wiring::{App, Need, indented},
+};
+
+pub const RULE: Rule = Rule {
+    name: "provider-below-navigator",
+    about: "Moves a provider above the test's app widget, where the app has it, so that dialogs and pushed screens \
+            find it.",
+    propose: |situation| propose(situation).into_iter().collect(),
+};
+
+fn propose(situation: Situation<'_>) -> Option<Proposal> {
+    let (code, suite, need) = (situation.code, &situation.cause.first().test.suite, need(situation.cause)?);
+    let app = App::around(code, suite);
+    // If the app has it below its navigator too, that is where the dialog or screen loses it.
+    if fault(situation, &need).is_some() || !(app.roots().is_empty() || app.has_at_root(&need)) {
+        return None;
+    }
+    let mut draft = Draft::new(code, suite);
+    let trees = Script::all(situation).iter().flat_map(Script::trees).collect_vec();
+    for (app, provider) in trees.iter().filter_map(|tree| misplaced(tree, &need)) {
+        draft.edit(app.node(), swapped(app, provider));
+    }
+    Some(Proposal {
+        diagnosis: format!("The test has {need} inside its app widget, where other routes cannot find it."),
+        summary: "Move the provider above the app widget".to_owned(),
+        patch: draft.finish(),
+    })
+}
+
+fn misplaced<'a>(tree: &Tree<'a>, need: &Need) -> Option<(Call<'a>, Call<'a>)> {
+    let (app, provider) = (tree.app()?, tree.levels[tree.level_meeting(need)?].call?);
+    app.node().contains(provider.node()).then_some((app, provider))
+}
+
+fn swapped(app: Call<'_>, provider: Call<'_>) -> Option<Edit> {
+    let child = provider.named("child")?;
+    let with = |outer: Node<'_>, inner: Node<'_>, text: &str| {
+        let (head, tail) = (outer.range().start..inner.range().start, inner.range().end..outer.range().end);
+        let whole =
+            [&outer.source().text()[head], &indented(text, inner.indent()), &outer.source().text()[tail]].concat();
+        whole.replace("\r\n", "\n").replace(&format!("\n{}", outer.indent()), "\n")
+    };
+    let inner = with(app.node(), provider.node(), &unindented(child));
+    Some(Edit::replace(app.node().range(), indented(&with(provider.node(), child, &inner), app.node().indent())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::runtime::testing::*;
+
+    #[test]
+    fn moves_it_up_unless_the_app_has_it_there_too() {
+        let tree = "MaterialApp(home: Provider<Cart>.value(value: cart, child: Tile()))";
+        let error = "Could not find the correct Provider<Cart> above this Dialog Widget";
+        let sample = widget_test("", &format!("await t.pumpWidget({tree});"), error);
+        assert!(sample.repair(&RULE).contains("Provider<Cart>.value(value: cart, child: MaterialApp(home: Tile()))"));
+        sample
+            .with("lib/main.dart", &format!("import 'tile.dart'; void main() => runApp({tree});"))
+            .is_left_alone_by(&RULE);
+    }
+}

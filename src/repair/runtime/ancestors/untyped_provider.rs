@@ -1,0 +1,63 @@
+use itertools::Itertools;
+
+use super::{Lack, missing_provider::need};
+use crate::{
+    diagnose::explain::Situation,
+    repair::{Proposal, Rule, edit::wrap::type_argument},
+    syntax::Call,
+    wiring::{Need, Writer, provider},
+};
+
+pub const RULE: Rule = Rule {
+    name: "untyped-provider",
+    about: "Gives a provider of a mock or a subclass the type argument under which the widget looks it up.",
+    propose: |situation| propose(situation).into_iter().collect(),
+};
+
+/// The providers whose value would do, but which hand it out under another type.
+pub fn mistyped<'a>(lack: &Lack<'a>) -> Vec<Call<'a>> {
+    let (Need::Provided(wanted), code) = (&lack.need, lack.situation.code) else { return Vec::new() };
+    let would_do = |call: &Call<'a>| {
+        let writer = Writer::new(code, call.node().source());
+        provider::provided_type(code, *call).is_some_and(|given| writer.is_a(&given, wanted))
+    };
+    lack.trees
+        .iter()
+        .flat_map(|tree| tree.calls())
+        .flat_map(provider::all_in)
+        .filter(would_do)
+        .unique_by(|it| it.node())
+        .collect()
+}
+
+fn propose(situation: Situation<'_>) -> Option<Proposal> {
+    let lack = Lack::of(situation, need(situation.cause)?)?;
+    let Need::Provided(wanted) = &lack.need else { return None };
+    let (providers, mut draft) = (mistyped(&lack), lack.draft());
+    for call in &providers {
+        let type_ = draft.writer(call.node()).type_(wanted)?;
+        let class = if call.name() == "value" { call.receiver() } else { call.name_node() };
+        draft.edit(call.node(), [type_argument(*call, class?, &type_)]);
+    }
+    let given = provider::provided_type(situation.code, *providers.first()?)?;
+    Some(Proposal {
+        diagnosis: format!("The test provides its object as a {given}, and the widget looks for a {wanted}."),
+        summary: format!("Provide it as a {wanted}"),
+        patch: draft.finish(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::harness::Sample;
+
+    #[test]
+    fn names_the_type_that_the_widget_looks_for() {
+        assert_eq!(
+            Sample::recorded("flutter-mock-bloc-untyped").repair(&RULE),
+            "-        home: BlocProvider.value(\n+        home: BlocProvider<UploadBloc>.value(\n"
+        );
+        Sample::recorded("flutter-provider-missing").is_left_alone_by(&RULE);
+    }
+}

@@ -1,0 +1,131 @@
+use super::{PENDING_TIMER, in_app, release::Owner};
+use crate::{
+    diagnose::explain::Situation,
+    patch::{Edit, Patch},
+    project::{Codebase, base_name},
+    repair::{
+        Proposal, Rule,
+        edit::statement::{before, own_statement},
+    },
+    syntax::{Call, Kind, Node},
+};
+
+pub const RULE: Rule = Rule {
+    name: "leaked-timer",
+    about: "Cancels a timer or subscription when the `State`, notifier, bloc or controller that started it is \
+            disposed of, and disposes of a helper object that holds one.",
+    propose: |situation| propose(situation).into_iter().collect(),
+};
+
+/// The app's call that started the pending timer.
+fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
+    let place = *in_app(code, &cause.first().printed_frames).first().filter(|_| cause.says(PENDING_TIMER))?;
+    let call = place.enclosing_calls().next()?;
+    let is_unchecked_delay = || {
+        let class = place.enclosing_type().filter(|it| code.inherits(*it, &["State", "ConsumerState"]));
+        call.name() == "delayed"
+            && class.is_some()
+            && place.enclosing_declaration().is_some_and(|it| !it.node().text().contains("mounted"))
+    };
+    (call.class_name() == Some("Timer") && call.name() != "run" || call.name() == "listen" || is_unchecked_delay())
+        .then_some(call)
+}
+
+pub fn fault(situation: Situation<'_>) -> Option<String> {
+    let start = start(situation)?.node();
+    Some(format!("What the app starts at {} is still running after its widget is gone.", start.location()))
+}
+
+fn propose(situation: Situation<'_>) -> Option<Proposal> {
+    let (code, start) = (situation.code, start(situation)?);
+    let (summary, patch) = cancelled(code, start).or_else(|| holder_disposed(situation, start.node()))?;
+    Some(Proposal { diagnosis: fault(situation)?, summary, patch })
+}
+
+/// Cancels what `start` returns.
+pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Patch)> {
+    let owner = Owner::of(code, start.node().enclosing_type()?)?;
+    let (type_, name) =
+        if start.name() == "listen" { ("StreamSubscription<void>", "_subscription") } else { ("Timer", "_timer") };
+    let Some(field) = owner.field_holding(start) else {
+        let mut edits = owner.keep_and_cancel(start, type_, name)?;
+        if start.name() == "delayed" {
+            start.positional(1)?;
+            edits.push(Edit::replace(start.node().range().start..start.argument_list().range().start, "Timer"));
+        }
+        let summary = format!("Keep it in {name}, and cancel that in {}.{}", owner.class.name(), owner.ending);
+        return Some((summary, owner.patch(edits, &[base_name(type_)])));
+    };
+    if !owner.releases(field.name(), "cancel") {
+        let summary = format!("Cancel {} in {}.{}", field.name(), owner.class.name(), owner.ending);
+        return Some((summary, owner.patch(owner.release(field, "cancel")?, &[])));
+    }
+    // It is cancelled in the end, but an earlier one was forgotten when this one took its place.
+    let (statement, method) = (own_statement(start.node())?, start.node().enclosing_declaration()?);
+    let replaces = start.name() == "periodic" || field.name().to_lowercase().contains("debounce");
+    let is_forgotten = replaces
+        && field.type_()?.text().ends_with('?')
+        && method.name() != "initState"
+        && !method.node().text().contains("ancel");
+    let edit = before(statement, &[format!("{}?.cancel();", field.name())]);
+    is_forgotten.then(|| (format!("Cancel the earlier {} first", field.name()), owner.patch(vec![edit], &[])))
+}
+
+/// Disposes of the object whose class holds `start`, in the class that made it.
+fn holder_disposed<'a>(Situation { code, cause, .. }: Situation<'a>, start: Node<'a>) -> Option<(String, Patch)> {
+    let class = start.enclosing_type()?;
+    let method = Owner::of(code, class)
+        .map(|it| it.ending)
+        .or_else(|| ["cancel", "stop"].into_iter().find(|it| class.member(it).is_some()))?;
+    let mut callers =
+        in_app(code, &cause.first().printed_frames).into_iter().filter_map(|it| Owner::of(code, it.enclosing_type()?));
+    callers.find_map(|owner| {
+        let is_made = |value: Node<'_>| {
+            !value.is(Kind::Access) && value.calls().next().is_some_and(|it| it.class_name() == Some(class.name()))
+        };
+        let field =
+            owner.fields().find(|it| owner.values_of(*it).any(is_made) && !owner.releases(it.name(), method))?;
+        let summary = format!("Call {}.{method} in {}.{}", field.name(), owner.class.name(), owner.ending);
+        Some((summary, owner.patch(owner.release(field, method)?, &[])))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
+
+    fn leaking(lib: &str, frames: &[&str]) -> Sample {
+        widget_test("", "", PENDING_TIMER).with("lib/tile.dart", lib).printing("Pending timers:", frames)
+    }
+
+    #[test]
+    fn cancels_it_in_a_new_dispose() {
+        let repaired = Sample::recorded("flutter-periodic-timer-leak").repaired(&RULE, "lib/call_duration.dart");
+        assert!(
+            repaired
+                .contains("\n\n  @override\n  void dispose() {\n    _clock?.cancel();\n    super.dispose();\n  }\n\n")
+        );
+    }
+
+    #[test]
+    fn keeps_one_that_was_dropped() {
+        let lib =
+            "class Clock extends Cubit<int> {\n  Clock() : super(0) {\n    Timer.periodic(second, tick);\n  }\n}\n";
+        let repair = leaking(lib, &["Timer.periodic"]).repair(&RULE);
+        assert!(repair.contains("_timer = Timer.periodic") && repair.contains("return super.close();"), "{repair}");
+    }
+
+    #[test]
+    fn disposes_of_the_object_that_holds_it() {
+        let lib = "class Poll {\n  Timer? t;\n  void start() { t = Timer(a, b); }\n  void dispose() { t?.cancel(); }\n}\n\
+                   class _S extends State<Tile> {\n  final poll = Poll();\n  void initState() { poll.start(); }\n}\n";
+        assert!(leaking(lib, &["Timer(a", "start(); }"]).repair(&RULE).contains("poll.dispose();"));
+    }
+
+    #[test]
+    fn a_late_field_that_may_be_unset_is_left_alone() {
+        let lib = "class _S extends State<Tile> {\n  late Timer t;\n  void onTap() { t = Timer(a, b); }\n}\n";
+        leaking(lib, &["Timer(a"]).is_left_alone_by(&RULE);
+    }
+}

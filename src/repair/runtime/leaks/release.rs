@@ -1,0 +1,152 @@
+//! Letting go of something in the method that ends its owner's life.
+
+use itertools::Itertools;
+
+use crate::{
+    patch::{Edit, Patch},
+    project::Codebase,
+    repair::edit::{
+        Draft,
+        statement::{after, before, own_statement, remove},
+        wrap::unindented,
+    },
+    syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node},
+    wiring::indented,
+};
+
+/// Base classes, the method that ends their life, and how an override of it begins and ends.
+const ENDINGS: &[(&[&str], &str, &str, &str)] = &[
+    (&["State", "ConsumerState", "ChangeNotifier", "ValueNotifier", "StateNotifier"], "dispose", "void", ""),
+    (&["Bloc", "Cubit", "HydratedBloc", "HydratedCubit"], "close", "Future<void>", "return "),
+    (&["GetxController", "GetxService"], "onClose", "void", ""),
+];
+
+/// A class whose objects are disposed of.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    code: &'a Codebase,
+    pub class: Declaration<'a>,
+    pub ending: &'static str,
+}
+
+impl<'a> Owner<'a> {
+    pub fn of(code: &'a Codebase, class: Declaration<'a>) -> Option<Self> {
+        let inherited = ENDINGS.iter().find(|(bases, ..)| code.inherits(class, bases)).map(|(_, ending, ..)| *ending);
+        let ending = inherited.or_else(|| ["dispose", "close"].into_iter().find(|it| class.member(it).is_some()))?;
+        Some(Self { code, class, ending })
+    }
+
+    /// The field in which the result of `call` is kept.
+    pub fn field_holding(self, call: Call<'a>) -> Option<Declaration<'a>> {
+        self.fields().find(|field| self.values_of(*field).any(|value| value.range().start == call.node().range().start))
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = Declaration<'a>> {
+        self.class.members().filter(|it| it.kind() == DeclarationKind::Variable && !it.has_modifier("static"))
+    }
+
+    pub fn values_of(self, field: Declaration<'a>) -> impl Iterator<Item = Node<'a>> {
+        field.value().into_iter().chain(self.class.node().assignments_to(field.name()))
+    }
+
+    /// Whether the end of its life calls `method` on `field`, itself or through another method, and in time.
+    pub fn releases(self, field: &str, method: &str) -> bool {
+        let Some(ending) = self.class.member(self.ending) else { return false };
+        let limit = self.super_call().map_or(usize::MAX, |it| it.range().end);
+        let statements = ending.node().calls().filter(|it| it.node().range().start < limit || method != "dispose");
+        statements.into_iter().any(|call| {
+            let helper = self.class.member(call.name()).filter(|_| call.receiver().is_none()).map(Declaration::node);
+            let text = helper.or(call.node().statement()).unwrap_or(call.node());
+            [field, method].iter().all(|word| text.identifiers().any(|name| name.text() == *word))
+        })
+    }
+
+    /// Calls `method` on `field`. A `late` one that may never be set is left alone, since reading it would throw.
+    pub fn release(self, field: Declaration<'a>, method: &str) -> Option<Vec<Edit>> {
+        let (name, written) = (field.name(), field.type_().map_or("", Node::text));
+        let is_set = !field.has_modifier("late")
+            || self.values_of(field).any(|it| field.value() == Some(it) || self.always_runs(it));
+        let is_list = written.starts_with("List<")
+            || field.value().is_some_and(|it| it.is(Kind::List) || it.text().starts_with("List"));
+        let statement = match () {
+            () if is_list => format!("for (final item in {name}) {{\n  item.{method}();\n}}"),
+            () => format!("{name}{}.{method}();", if written.ends_with('?') { "?" } else { "" }),
+        };
+        is_set.then(|| self.ending_with(&statement))?
+    }
+
+    /// Keeps the result of `call` in a new field, and cancels it. `call` must run once and be a statement.
+    pub fn keep_and_cancel(self, call: Call<'a>, type_: &str, name: &str) -> Option<Vec<Edit>> {
+        let is_dropped = call.node().parent()?.is(Kind::ExpressionStatement);
+        if !is_dropped || !self.runs_once(call.node()) || self.class.member(name).is_some() {
+            return None;
+        }
+        let field = [format!("{type_}? {name};")];
+        let declared = match self.fields().last() {
+            Some(last) => after(last.node(), &field),
+            None => before(self.class.members().next()?.node(), &[field[0].clone(), String::new()]),
+        };
+        let kept = Edit::insert(call.node().range().start, format!("{name} = "));
+        Some([vec![declared, kept], self.ending_with(&format!("{name}?.cancel();"))?].concat())
+    }
+
+    /// Makes `statement` the last thing that the class itself does at the end of its life.
+    pub fn ending_with(self, statement: &str) -> Option<Vec<Edit>> {
+        let lines = [statement.to_owned()];
+        let Some(ending) = self.class.member(self.ending) else { return self.new_ending(statement).map(|it| vec![it]) };
+        let body = ending.function()?.block()?;
+        let late = body.children().filter(|it| unindented(*it) == statement).map(remove).collect_vec();
+        let edit =
+            self.super_call().map(|it| before(it, &lines)).or_else(|| Some(before(body.children().next()?, &lines)))?;
+        Some([vec![edit], late].concat())
+    }
+
+    /// `names` are the names from `dart:async` that the edits use.
+    pub fn patch(self, edits: Vec<Edit>, names: &[&str]) -> Patch {
+        let node = self.class.node();
+        let mut draft = Draft::new(self.code, node.source().path());
+        for name in names {
+            draft.writer(node).name(name, "dart:async");
+        }
+        draft.edit(node, edits);
+        draft.finish()
+    }
+
+    fn new_ending(self, statement: &str) -> Option<Edit> {
+        let (_, name, returned, keyword) = ENDINGS.iter().find(|(_, name, ..)| *name == self.ending)?;
+        let method = format!(
+            "@override\n{returned} {name}() {{\n  {}\n  {keyword}super.{name}();\n}}",
+            indented(statement, "  ")
+        );
+        Some(match self.class.member("build") {
+            Some(build) => before(build.node(), &[method, String::new()]),
+            None => after(self.class.members().last()?.node(), &[String::new(), method]),
+        })
+    }
+
+    fn super_call(self) -> Option<Node<'a>> {
+        let mut calls = self.class.member(self.ending)?.node().calls();
+        own_statement(calls.find(|it| it.receiver().is_some_and(|it| it.is(Kind::Super)))?.node())
+    }
+
+    fn always_runs(self, node: Node<'_>) -> bool {
+        self.runs_once(node) && !node.ancestors().any(|it| it.is(Kind::If) || it.field(Field::Condition).is_some())
+    }
+
+    /// Whether `node` is in the start of the object's life, or in a method that only that calls.
+    fn runs_once(self, node: Node<'_>) -> bool {
+        let starts = |node: Node<'_>| {
+            let member = node.enclosing_declaration().filter(|_| node.enclosing(Kind::Closure).is_none());
+            member.is_some_and(|it| {
+                matches!(it.name(), "initState" | "onInit") || it.kind() == DeclarationKind::Constructor
+            })
+        };
+        let method = node.enclosing_declaration().and_then(Declaration::name_node);
+        let mut uses = self
+            .class
+            .node()
+            .identifiers()
+            .filter(|it| method.is_some_and(|name| name != *it && name.text() == it.text()));
+        starts(node) || (node.enclosing(Kind::Closure).is_none() && uses.next().is_some_and(starts))
+    }
+}

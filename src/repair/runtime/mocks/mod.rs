@@ -1,0 +1,59 @@
+//! Rules for mocktail and Mockito.
+
+pub mod sibling_stub;
+pub mod unstubbed_future;
+
+use super::script::Script;
+use crate::{diagnose::explain::captured, project::base_name, syntax::Node};
+
+/// A call of a mock that no stub answered.
+struct Unanswered {
+    /// The mock's class.
+    class: String,
+    member: String,
+}
+
+impl Unanswered {
+    fn in_failure(script: &Script<'_>) -> Option<Self> {
+        let exception = &script.failure.exception;
+        let message = exception.flat_message();
+        let is_in_mock = |frame: &&crate::diagnose::Frame| {
+            frame.location.as_ref().is_some_and(|at| script.code.is_test_code(&at.path))
+        };
+        let frame = match captured!(r"^(?:type 'Null' is not a (subtype)|(MissingStubError))", &message)?.as_str() {
+            "subtype" => exception.frames.first().filter(is_in_mock),
+            _ => exception.frames.iter().find(is_in_mock),
+        };
+        let (class, member) = frame?.member.split_once('.')?;
+        let is_mock =
+            script.code.type_named(script.suite, class)?.supertypes().any(|it| it.type_name().starts_with("Mock"));
+        is_mock.then(|| Self { class: class.to_owned(), member: member.to_owned() })
+    }
+
+    /// Whether `node` has a stub of the member, whatever its arguments.
+    fn is_stubbed_in(&self, node: Node<'_>) -> bool {
+        node.calls().any(|call| match call.name() {
+            "when" => call.argument_list().identifiers().any(|name| name.text() == self.member),
+            name => name == "whenListen" && matches!(self.member.as_str(), "state" | "stream"),
+        })
+    }
+
+    /// Whether the failing test or its set-up has one.
+    fn is_stubbed_by(&self, script: &Script<'_>) -> bool {
+        script
+            .steps()
+            .iter()
+            .any(|step| matches!(step.call.name(), "when" | "whenListen") && self.is_stubbed_in(step.call.node()))
+    }
+
+    /// The names of the variables that hold such a mock, each with the expression that fills it.
+    fn holders<'a>(&self, script: &Script<'a>) -> Vec<(&'a str, Node<'a>)> {
+        let variables = script.nodes.iter().flat_map(|node| node.descendants()).flat_map(Node::declared);
+        let top_level = script.suite.root().into_iter().flat_map(Node::declarations);
+        let filled = variables.chain(top_level).filter_map(|variable| {
+            let assigned = script.phases().into_iter().flat_map(|phase| phase.assignments_to(variable.name())).last();
+            Some((variable.name(), assigned.or(variable.value())?))
+        });
+        filled.filter(|(_, value)| script.code.type_of(*value).is_some_and(|it| base_name(&it) == self.class)).collect()
+    }
+}

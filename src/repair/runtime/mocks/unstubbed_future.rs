@@ -1,0 +1,103 @@
+use itertools::Itertools;
+
+use super::Unanswered;
+use crate::{
+    diagnose::explain::Situation,
+    repair::{
+        Proposal, Rule,
+        edit::{
+            Draft,
+            statement::{after, before, own_statement},
+        },
+        runtime::script::{Phase, Script},
+    },
+    syntax::DeclarationKind,
+    wiring::MOCKTAIL,
+};
+
+pub const RULE: Rule = Rule {
+    name: "unstubbed-future",
+    about: "Lets a mocktail method that returns `Future<void>` complete, if the test has no stub for it at all.",
+    propose: |situation| propose(situation).into_iter().collect(),
+};
+
+fn propose(situation: Situation<'_>) -> Option<Proposal> {
+    if !situation.cause.says("type 'Null' is not a subtype of type 'Future<void>'") {
+        return None;
+    }
+    let scripts = Script::all(situation);
+    let call = Unanswered::in_failure(scripts.first()?)?;
+    let mut draft = Draft::new(situation.code, scripts[0].suite.path());
+    for script in scripts.iter().filter(|script| !call.is_stubbed_by(script)) {
+        for (mock, value) in call.holders(script) {
+            let writer = draft.writer(value);
+            let (when, any) = (writer.name("when", MOCKTAIL), writer.name("any", MOCKTAIL));
+            let stub = format!("{when}(() => {mock}.{}{})", call.member, matchers(script, &call, &any)?);
+            let stub = [format!("{stub}{}.thenAnswer((_) async {{}});", if stub.len() > 48 { "\n    " } else { "" })];
+            // A test that is alone in needing the stub gets it for itself.
+            let phase = script.phase_of(value);
+            let is_own = phase == Phase::Declaring || (scripts.len() == 1 && phase < Phase::Test);
+            let in_test = script
+                .statements()
+                .first()
+                .filter(|_| is_own && script.stop_in_main().is_none_or(|it| script.phase_of(it) == Phase::Test))
+                .map(|first| before(*first, &stub));
+            draft.edit(value, in_test.or_else(|| Some(after(own_statement(value)?, &stub))));
+        }
+    }
+    let name = format!("{}.{}", call.class, call.member);
+    Some(Proposal {
+        diagnosis: format!("The code awaits {name}, which has no stub and so returns null."),
+        summary: format!("Stub {name} to complete"),
+        patch: draft.finish(),
+    })
+}
+
+/// The arguments that match any call: from the declaration, or for a dependency's method from the call that failed.
+fn matchers(script: &Script<'_>, call: &Unanswered, any: &str) -> Option<String> {
+    let code = script.code;
+    let declared =
+        code.lineage(code.type_named(script.suite, &call.class)?).into_iter().find_map(|it| it.member(&call.member));
+    let labels = match declared {
+        Some(getter) if getter.kind() != DeclarationKind::Function => return Some(String::new()),
+        Some(method) => method.parameters().iter().map(|it| it.is_named.then_some(it.name)).collect_vec(),
+        None => {
+            let at = script.failure.exception.stack_locations().nth(1)?;
+            let caller = code.source(&at.path)?.node_at(at)?.enclosing_calls().find(|it| it.name() == call.member)?;
+            caller.arguments().map(|argument| argument.label).collect()
+        }
+    };
+    let matcher =
+        |label: &Option<&str>| label.map_or(format!("{any}()"), |label| format!("{label}: {any}(named: '{label}')"));
+    Some(format!("({})", labels.iter().map(matcher).join(", ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
+
+    #[test]
+    fn matches_every_argument() {
+        let repair = Sample::recorded("flutter-unstubbed-future-void").repair(&RULE);
+        assert!(
+            repair.starts_with("+    when(() => store.archive(any(), notify: any(named: 'notify')))\n"),
+            "{repair}"
+        );
+    }
+
+    #[test]
+    fn a_stub_with_other_arguments_is_what_the_test_checks() {
+        let body = "final log = MockLog();\n    when(() => log.add(1)).thenAnswer((_) async {});";
+        let sample = widget_test(
+            "class MockLog extends Mock implements Log {}",
+            body,
+            "type 'Null' is not a subtype of type 'Future<void>'",
+        );
+        sample
+            .with("lib/tile.dart", "class Log { Future<void> add(int a) async {} }")
+            .at("MockLog")
+            .named("MockLog.add")
+            .is_left_alone_by(&RULE);
+    }
+}

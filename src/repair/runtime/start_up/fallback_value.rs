@@ -1,0 +1,51 @@
+use super::StartUp;
+use crate::{
+    diagnose::explain::{Situation, captured},
+    repair::{Proposal, Rule, runtime::script::Phase},
+    wiring::MOCKTAIL,
+};
+
+pub const RULE: Rule = Rule {
+    name: "fallback-value",
+    about: "Registers the fallback value that mocktail's `any()` needs: a `Fake`, or a plain instance of a type that \
+            cannot be faked.",
+    propose: |situation| propose(situation).unwrap_or_default(),
+};
+
+fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
+    let type_ = captured!(r"register a fallback value for `(.+?)`", &situation.cause.exception().flat_message())?;
+    let step = StartUp {
+        phase: Phase::SetUpAll,
+        mark: "",
+        diagnosis: &format!("`any()` stands for a {type_}, and mocktail has no fallback value of that type."),
+        summary: &format!("Register a fallback value for {type_}"),
+    };
+    Some(step.propose(situation, |writer| {
+        let value = writer.unused(&type_);
+        Vec::from_iter(value.map(|value| format!("{}({value});", writer.name("registerFallbackValue", MOCKTAIL))))
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
+
+    #[test]
+    fn registers_a_fake() {
+        let repair = Sample::recorded("flutter-fallback-value").repair(&RULE);
+        assert!(repair.contains("+class FakeReservation extends Fake implements Reservation {}\n"), "{repair}");
+        assert!(repair.contains("setUpAll(() => registerFallbackValue(FakeReservation()));"), "{repair}");
+    }
+
+    #[test]
+    fn what_cannot_be_faked_is_made() {
+        let lib = "enum Size { small }\nsealed class Event {}\nfinal class Added extends Event { Added(int id); }";
+        for (type_, value) in [("Size", "Size.small"), ("Event", "Added(0)"), ("Uri", "Uri()")] {
+            let sample = widget_test("", "any();", &format!("register a fallback value for `{type_}`."));
+            assert!(
+                sample.with("lib/tile.dart", lib).repair(&RULE).contains(&format!("registerFallbackValue({value})"))
+            );
+        }
+    }
+}

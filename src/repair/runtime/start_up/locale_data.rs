@@ -1,0 +1,48 @@
+use super::{StartUp, app_skips};
+use crate::{
+    diagnose::explain::Situation,
+    repair::{Proposal, Rule, runtime::script::Phase},
+};
+
+pub const RULE: Rule = Rule { name: "locale-data", about: "Loads intl's date symbols once for the suite.", propose };
+
+const ERROR: &str = "Locale data has not been initialized";
+const STEP: &str = "initializeDateFormatting";
+
+fn propose(situation: Situation<'_>) -> Vec<Proposal> {
+    if !situation.cause.says(ERROR) || fault(situation).is_some() {
+        return Vec::new();
+    }
+    let step = StartUp {
+        phase: Phase::SetUpAll,
+        mark: STEP,
+        diagnosis: "The code formats a date for a locale whose symbols the test has not loaded.",
+        summary: "Initialise date formatting",
+    };
+    step.propose(situation, |writer| {
+        vec![format!("await {}();", writer.name(STEP, "package:intl/date_symbol_data_local.dart"))]
+    })
+}
+
+pub fn fault(situation: Situation<'_>) -> Option<String> {
+    // Flutter's delegates load the symbols too.
+    situation
+        .cause
+        .says(ERROR)
+        .then(|| app_skips(situation, &[STEP, "localizationsDelegates"], "loads the date symbols"))?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::harness::Sample;
+
+    #[test]
+    fn loads_them_unless_the_app_does_not_either() {
+        let sample = Sample::recorded("flutter-locale-data");
+        assert!(sample.repair(&RULE).contains("+  setUpAll(initializeDateFormatting);\n"));
+        sample
+            .with("lib/main.dart", "import 'market_day.dart'; void main() => runApp(Market());")
+            .is_left_alone_by(&RULE);
+    }
+}

@@ -1,0 +1,80 @@
+use super::StartUp;
+use crate::{
+    diagnose::{Cause, explain::Situation},
+    repair::{Proposal, Rule, runtime::script::Phase},
+};
+
+pub const RULE: Rule = Rule {
+    name: "unmocked-preferences",
+    about: "Gives each test empty shared preferences, for the classic API and the asynchronous one.",
+    propose,
+};
+
+const PLATFORM: &str = "package:shared_preferences_platform_interface";
+
+pub fn are_unmocked(cause: &Cause) -> bool {
+    let is_in_package = cause.exception().frames.iter().any(|it| it.library.starts_with("package:shared_preferences"));
+    let lacks_platform = ["Binding has not yet been initialized", "MissingPluginException", "channel-error"];
+    cause.says("channel plugins.flutter.io/shared_preferences")
+        || (is_in_package && lacks_platform.iter().any(|it| cause.says(it)))
+}
+
+fn propose(situation: Situation<'_>) -> Vec<Proposal> {
+    let step = StartUp {
+        phase: Phase::SetUp,
+        mark: "setMockInitialValues",
+        diagnosis: "The code uses shared preferences, which have no platform to store them in a test.",
+        summary: "Start each test with empty preferences",
+    };
+    if situation.cause.says("SharedPreferencesAsyncPlatform instance must be set") {
+        let step = StartUp { mark: "SharedPreferencesAsyncPlatform", ..step };
+        return step.propose(situation, |writer| {
+            let platform =
+                writer.name(step.mark, &format!("{PLATFORM}/shared_preferences_async_platform_interface.dart"));
+            let store = writer
+                .name("InMemorySharedPreferencesAsync", &format!("{PLATFORM}/in_memory_shared_preferences_async.dart"));
+            vec![format!("{platform}.instance = {store}.empty();")]
+        });
+    }
+    if !are_unmocked(situation.cause) {
+        return Vec::new();
+    }
+    step.propose(situation, |writer| {
+        let class = writer.name("SharedPreferences", "package:shared_preferences/shared_preferences.dart");
+        vec![format!("{class}.setMockInitialValues({{}});")]
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
+
+    const ERROR: &str = "MissingPluginException(No implementation found for method getAll on channel plugins.flutter.io/shared_preferences)";
+
+    #[test]
+    fn every_test_starts_empty() {
+        let repair = Sample::recorded("flutter-shared-preferences-plugin").repair(&RULE);
+        assert!(repair.ends_with("+  setUp(() => SharedPreferences.setMockInitialValues({}));\n+\n"), "{repair}");
+        Sample::recorded("flutter-binding-not-initialized").is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn joins_the_hook_that_fails() {
+        for hook in ["setUp", "setUpAll"] {
+            let main =
+                format!("void main() {{\n  {hook}(() async {{\n    await open();\n  }});\n  test('a', () {{}});\n}}\n");
+            let repaired = suite("", &main, ERROR).at("open()").repaired(&RULE, SUITE);
+            assert!(
+                repaired.contains("    SharedPreferences.setMockInitialValues({});\n    await open();"),
+                "{repaired}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_asynchronous_api_gets_a_store_in_memory() {
+        let sample = widget_test("", "load();", "Bad state: The SharedPreferencesAsyncPlatform instance must be set.");
+        assert!(sample.repair(&RULE).contains("instance = InMemorySharedPreferencesAsync.empty();"));
+    }
+}

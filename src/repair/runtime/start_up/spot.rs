@@ -1,0 +1,122 @@
+//! Where set-up goes: into the hook that is there, or a new one around the failing tests.
+
+use crate::{
+    patch::Edit,
+    repair::{
+        edit::statement::{after, before, hook, make_async, own_statement},
+        runtime::script::{Phase, Script},
+    },
+    syntax::{Kind, Node, TestBlockKind},
+};
+
+/// Each holds a statement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spot<'a> {
+    Before(Node<'a>),
+    After(Node<'a>),
+    /// With a blank line after it.
+    Above(Node<'a>),
+    /// In a new hook of this name, above the statement.
+    NewHook(&'static str, Node<'a>),
+}
+
+impl<'a> Spot<'a> {
+    /// As early in `phase` as can be, or earlier if that is where the failure is. `scripts` are of one suite.
+    pub fn at_start(scripts: &[Script<'a>], phase: Phase) -> Option<Self> {
+        let script = scripts.first()?;
+        if phase == Phase::Declaring {
+            return script.main()?.children().next().map(Self::Above);
+        }
+        Self::before_early_failure(script, phase).or_else(|| {
+            let scope = if phase == Phase::SetUpAll { script.main()? } else { scope(scripts)? };
+            let first = hook_in(scope, phase).and_then(|body| body.children().next());
+            first.map(Self::Before).or_else(|| Self::new_hook(scope, phase))
+        })
+    }
+
+    /// After the hooks of `phase` around the failing tests.
+    pub fn at_end(scripts: &[Script<'a>], phase: Phase) -> Option<Self> {
+        let scope = scope(scripts)?;
+        let last = hook_in(scope, phase).and_then(|body| body.children().last());
+        last.filter(|it| !it.is(Kind::Return)).map(Self::After).or_else(|| {
+            let first_test = scope.children().find(|it| declares_tests(*it))?;
+            Some(Self::NewHook(hook_name(phase), first_test))
+        })
+    }
+
+    /// Right before the statement that failed, if a hook of `phase` might run after it.
+    pub fn before_early_failure(script: &Script<'a>, phase: Phase) -> Option<Self> {
+        let stop = script.stop_in_main().filter(|stop| script.phase_of(*stop) <= phase)?;
+        let in_new_hook = || Some(Self::NewHook(hook_name(script.phase_of(stop)), stop.statement()?));
+        own_statement(stop).map(Self::Before).or_else(in_new_hook)
+    }
+
+    fn new_hook(scope: Node<'a>, phase: Phase) -> Option<Self> {
+        let is_later = |it: &Node<'_>| {
+            let kind = it.test_blocks().next().map(|block| block.kind);
+            declares_tests(*it) || (kind.is_some() && kind != Some(TestBlockKind::SetUpAll))
+        };
+        Some(Self::NewHook(hook_name(phase), scope.children().find(is_later)?))
+    }
+
+    /// A node that sees what the new code will.
+    pub fn node(self) -> Node<'a> {
+        match self {
+            Self::Before(next) | Self::Above(next) | Self::NewHook(_, next) => next,
+            Self::After(last) => last
+                .parent()
+                .and_then(|block| block.all_children().find(|it| it.range().start >= last.range().end))
+                .unwrap_or(last),
+        }
+    }
+
+    pub fn phase(self, script: &Script<'_>) -> Phase {
+        match self {
+            Self::NewHook(name, _) if name == hook_name(Phase::SetUpAll) => Phase::SetUpAll,
+            Self::NewHook(..) => Phase::SetUp,
+            _ => script.phase_of(self.node()),
+        }
+    }
+
+    pub fn insert(self, lines: &[String]) -> Vec<Edit> {
+        let edit = match self {
+            Self::NewHook(name, next) => return vec![before(next, &[hook(name, lines), String::new()])],
+            Self::Above(next) => before(next, &[lines, &[String::new()]].concat()),
+            Self::Before(next) => before(next, lines),
+            Self::After(last) => after(last, lines),
+        };
+        let function = self.node().enclosing_function().filter(|_| lines.iter().any(|line| line.starts_with("await ")));
+        function.into_iter().flat_map(make_async).chain([edit]).collect()
+    }
+}
+
+/// The body of the innermost group, or of `main`, that holds all the tests.
+pub fn scope<'a>(scripts: &[Script<'a>]) -> Option<Node<'a>> {
+    let first = scripts.first()?;
+    let groups =
+        first.test().into_iter().flat_map(Node::enclosing_test_blocks).filter(|it| it.kind == TestBlockKind::Group);
+    let holds_all = |body: &Node<'_>| scripts.iter().all(|it| it.test().is_some_and(|test| body.contains(test)));
+    groups.filter_map(|group| group.callback()?.block()).find(holds_all).or(first.main())
+}
+
+pub fn declares_tests(statement: Node<'_>) -> bool {
+    match statement.test_blocks().next() {
+        _ if !statement.declared().is_empty() => false,
+        Some(block) => matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group),
+        None => statement.calls().any(|call| call.positional(0).is_some_and(|first| first.is(Kind::String))),
+    }
+}
+
+/// The body of the hook that `scope` itself registers for `phase`.
+fn hook_in(scope: Node<'_>, phase: Phase) -> Option<Node<'_>> {
+    let mut hooks = scope.children().filter_map(|statement| statement.children().next()?.as_call()?.as_test_block());
+    hooks.find(|it| it.call.name() == hook_name(phase))?.callback()?.block()
+}
+
+fn hook_name(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Declaring | Phase::SetUpAll => "setUpAll",
+        Phase::SetUp | Phase::Test => "setUp",
+        Phase::TearDown => "tearDown",
+    }
+}

@@ -1,0 +1,255 @@
+use itertools::Itertools;
+
+use super::spot::Spot;
+use crate::{
+    diagnose::{
+        Cause,
+        explain::{Situation, captured},
+    },
+    patch::Patch,
+    project::base_name,
+    repair::{
+        Proposal, Rule,
+        edit::{
+            Draft,
+            statement::{before, hook, own_statement},
+            wrap::type_argument,
+        },
+        runtime::script::{Phase, Script},
+    },
+    syntax::{Call, Declaration, Node},
+    wiring::{App, Locator, Need, Writer, reaches_outside},
+};
+
+pub const RULE: Rule = Rule {
+    name: "unregistered-service",
+    about: "Registers a service or controller in get_it or GetX, after those that it depends on, and resets them \
+            after each test. It uses the test's own object or set-up function, and types an untyped mock.",
+    propose,
+};
+
+struct Wanted {
+    locator: Locator,
+    type_: String,
+}
+
+fn wanted(cause: &Cause) -> Option<Wanted> {
+    let message = cause.exception().flat_message();
+    let in_get_it = captured!(r"Object/factory with +type (.+?) is not registered inside GetIt", &message);
+    let in_getx =
+        || captured!(r#""(.+?)" not found\. You need to call "Get\.put"#, &message).map(|it| (Locator::GetX, it));
+    in_get_it.map(|it| (Locator::GetIt, it)).or_else(in_getx).map(|(locator, type_)| Wanted { locator, type_ })
+}
+
+pub fn fault(Situation { code, cause, .. }: Situation<'_>) -> Option<String> {
+    let Wanted { locator, type_ } = wanted(cause)?;
+    let (app, name) = (App::around(code, &cause.first().test.suite), base_name(&type_));
+    let start = app.start_reaching(&cause.exception().locations().find(|at| !code.is_test_code(&at.path))?.path)?;
+    let need = Need::Service(locator, type_.clone());
+    // Code generators and `GetBuilder(init: …)` register in their own words.
+    let may_register = |call: Call<'_>| {
+        let is_other_way =
+            matches!(call.name(), "factory" | "singleton" | "lazySingleton") || call.named("init").is_some();
+        need.is_met_by(code, call) != Some(false) || (is_other_way && call.node().text().contains(name))
+    };
+    let mut calls = app.mentioning(name).filter_map(|file| file.root()).flat_map(Node::calls);
+    let is_generated = app.mentioning("InjectableInit").next().is_some();
+    (!is_generated && !calls.any(may_register)).then(|| {
+        format!("The app that starts at {} never registers {type_}, so it fails there too.", start.node().location())
+    })
+}
+
+fn propose(situation: Situation<'_>) -> Vec<Proposal> {
+    let Some(wanted) = wanted(situation.cause).filter(|_| fault(situation).is_none()) else { return Vec::new() };
+    let mut scripts = Script::all(situation);
+    scripts.retain(|script| !wanted.is_registered_by(script));
+    let (type_, suite) = (&wanted.type_, &situation.cause.first().test.suite);
+    let draft = || Draft::new(situation.code, suite);
+    let proposal = |summary: String, patch: Patch| Proposal {
+        diagnosis: format!("The code looks up {type_}, which the app registers when it starts and the test does not."),
+        summary,
+        patch,
+    };
+    if let Some(patch) = wanted.typed(draft(), &scripts).filter(|patch| !patch.is_empty()) {
+        return vec![proposal(format!("Register the test's object as a {type_}"), patch)];
+    }
+    let (own, of_app): (Vec<_>, Vec<_>) = scripts
+        .first()
+        .map(|it| wanted.set_up_functions(it))
+        .unwrap_or_default()
+        .into_iter()
+        .partition(|it| situation.code.is_test_code(it.node().source().path()));
+    let ways = own.into_iter().map(Some).take(1).chain([None]).chain(of_app.into_iter().map(Some).take(1));
+    let registering = |function: Option<Declaration<'_>>| {
+        let summary = function.map_or(format!("Register {type_}"), |it| format!("Call {} before each test", it.name()));
+        Some(proposal(summary, wanted.registered(draft(), &scripts, function)?))
+    };
+    ways.filter_map(registering).collect()
+}
+
+impl Wanted {
+    /// The registrations that the test makes before it fails.
+    fn registrations<'a>(&self, script: &Script<'a>) -> Vec<Call<'a>> {
+        let stop = script.stop_in_main();
+        let steps = script.steps().into_iter().filter(|step| self.locator.registered_value(step.call).is_some());
+        let is_in_time =
+            |call: Node<'_>| stop.is_none_or(|stop| !call.contains(stop) && script.runs_before(call, stop));
+        steps.filter(|step| is_in_time(step.outermost().node())).map(|step| step.call).collect()
+    }
+
+    fn is_registered_by(&self, script: &Script<'_>) -> bool {
+        let need = Need::Service(self.locator, self.type_.clone());
+        let named = |function: Declaration<'_>| {
+            script.phases().iter().any(|it| it.identifiers().any(|name| name.text() == function.name()))
+        };
+        self.registrations(script).into_iter().any(|call| need.is_met_by(script.code, call) == Some(true))
+            || self.set_up_functions(script).into_iter().any(named)
+    }
+
+    /// Adds the type argument where a mock is registered under its own type.
+    fn typed<'a>(&self, mut draft: Draft<'a>, scripts: &[Script<'a>]) -> Option<Patch> {
+        for script in scripts {
+            for call in self.registrations(script) {
+                let writer = draft.writer(call.node());
+                if self.locator.registered_type(script.code, call).is_some_and(|it| writer.is_a(&it, &self.type_)) {
+                    let edit = type_argument(call, call.name_node()?, &writer.type_(&self.type_)?);
+                    draft.edit(call.node(), [edit]);
+                }
+            }
+        }
+        Some(draft.finish())
+    }
+
+    /// The top-level functions that register it, take nothing and do no I/O.
+    fn set_up_functions<'a>(&self, script: &Script<'a>) -> Vec<Declaration<'a>> {
+        let (code, need) = (script.code, Need::Service(self.locator, self.type_.clone()));
+        let of_app = App::around(code, script.suite.path()).mentioning(base_name(&self.type_)).collect_vec();
+        let declared = script.files.iter().chain(&of_app).filter_map(|file| file.root()).flat_map(Node::declarations);
+        let fits = |it: &Declaration<'_>| {
+            it.function().is_some()
+                && it.name() != "main"
+                && it.parameters().iter().all(|parameter| !parameter.is_required)
+                && it.node().calls().any(|call| need.is_met_by(code, call) == Some(true))
+                && (code.is_test_code(it.node().source().path()) || !reaches_outside(code, it.node(), 3))
+        };
+        declared.filter(fits).collect()
+    }
+
+    fn registered<'a>(
+        &self,
+        mut draft: Draft<'a>,
+        scripts: &[Script<'a>],
+        function: Option<Declaration<'a>>,
+    ) -> Option<Patch> {
+        for suite in scripts.chunk_by(|a, b| a.suite.path() == b.suite.path()) {
+            let spots = suite.iter().filter_map(|script| Some((script, self.spot(script, suite, function.is_none())?)));
+            for (script, spot) in spots.unique_by(|(_, spot)| spot.node()) {
+                let (place, made) = (spot.node(), self.registrations(script));
+                let mut known = made.iter().filter_map(|it| self.locator.registered_type(script.code, *it)).collect();
+                let writer = draft.writer(place);
+                let mut lines = match function {
+                    Some(it) => vec![format!(
+                        "{}{}();",
+                        if it.function()?.is_async() { "await " } else { "" },
+                        writer.declared(it)?
+                    )],
+                    None => writer.register(
+                        self.locator,
+                        &self.type_,
+                        &script.at_hand_in(place, spot.phase(script)),
+                        &mut known,
+                    )?,
+                };
+                let is_reset = script
+                    .nodes
+                    .iter()
+                    .any(|it| it.identifiers().any(|name| matches!(name.text(), "reset" | "deleteAll")));
+                let reset = (made.is_empty() && !is_reset && spot.phase(script) >= Phase::SetUp)
+                    .then(|| writer.reset(self.locator));
+                let mut edits = Vec::new();
+                match (reset, spot) {
+                    (Some(reset), Spot::NewHook(_, next)) => {
+                        edits.push(before(next, &[hook("tearDown", &[format!("{reset}();")]), String::new()]))
+                    }
+                    (reset, _) => lines.extend(reset.map(|reset| format!("addTearDown({reset});"))),
+                }
+                draft.edit(place, spot.insert(&lines).into_iter().chain(edits));
+            }
+        }
+        Some(draft.finish())
+    }
+
+    /// Beside the test's other registrations or in its set-up, unless its own object exists only later.
+    fn spot<'a>(&self, script: &Script<'a>, suite: &[Script<'a>], reuses: bool) -> Option<Spot<'a>> {
+        if let Some(spot) = Spot::before_early_failure(script, Phase::SetUp) {
+            return Some(spot);
+        }
+        let beside = self.registrations(script).last().and_then(|call| own_statement(call.node())).map(Spot::After);
+        let pump = script
+            .steps()
+            .into_iter()
+            .find(|step| step.call.name() == "pumpWidget")
+            .map(|step| step.outermost().node());
+        let in_test = pump.or(script.stop_in_main()).and_then(own_statement).map(Spot::Before);
+        let spots = [
+            beside,
+            Spot::at_end(suite, Phase::SetUp),
+            Spot::at_end(std::slice::from_ref(script), Phase::SetUp),
+            in_test,
+        ];
+        let writer = Writer::new(script.code, script.suite);
+        let wanted = [vec![self.type_.clone()], writer.dependencies(&self.type_)].concat();
+        let seen = |spot: &Spot<'a>| {
+            let at_hand = script.at_hand_in(spot.node(), spot.phase(script));
+            wanted.iter().map(|type_| reuses && writer.find(type_, &at_hand).is_some()).collect_vec()
+        };
+        spots.into_iter().flatten().rev().max_by_key(seen)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
+
+    const LIB: &str =
+        "final sl = GetIt.instance;\nclass Tile extends StatelessWidget { final Fares f = sl(); }\nclass Fares {}\n";
+    const ERROR: &str = "Bad state: GetIt: Object/factory with type Fares is not registered inside GetIt.";
+    const MOCK: &str = "class MockFares extends Mock implements Fares {}";
+
+    fn failing(helpers: &str, body: &str) -> Sample {
+        widget_test(helpers, &format!("{body}\n    await t.pumpWidget(Tile());"), ERROR).with("lib/tile.dart", LIB)
+    }
+
+    #[test]
+    fn registers_in_dependency_order_and_resets() {
+        let repair = Sample::recorded("flutter-getx-controller-not-registered").repair(&RULE);
+        let order = ["Get.put<RateService>(RateService());", "Get.put<PostageController>(", "tearDown(Get.reset);"];
+        assert!(order.map(|line| repair.find(line).expect(&repair)).is_sorted());
+        assert!(
+            Sample::recorded("flutter-get-it-not-registered")
+                .repair(&RULE)
+                .contains("<FareCalculator>(FareCalculator())")
+        );
+    }
+
+    #[test]
+    fn uses_what_the_test_has() {
+        let own = failing(MOCK, "final fares = MockFares();").repair(&RULE);
+        assert_eq!(own, "+    sl.registerSingleton<Fares>(fares);\n+    addTearDown(sl.reset);\n");
+        assert!(
+            failing(MOCK, "sl.registerSingleton(MockFares());")
+                .repair(&RULE)
+                .contains("registerSingleton<Fares>(MockFares())")
+        );
+        let function = failing("void registerFakes() => sl.registerSingleton(Fares());", "").repair(&RULE);
+        assert!(function.contains("setUp(registerFakes);"), "{function}");
+    }
+
+    #[test]
+    fn an_app_that_never_registers_it_has_the_fault() {
+        let sample =
+            failing("", "").at("sl();").with("lib/main.dart", "import 'tile.dart'; void main() => runApp(Tile());");
+        sample.is_left_alone_by(&RULE);
+    }
+}

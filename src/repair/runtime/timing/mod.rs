@@ -1,0 +1,112 @@
+//! Rules for tests that look too early, wait too long or reach for what is not on screen.
+
+mod duration;
+pub mod endless_animation;
+pub mod lazy_row;
+pub mod missing_await;
+pub mod missing_pump;
+pub mod off_screen;
+pub mod pending_delay;
+
+use itertools::Itertools;
+
+use super::script::Script;
+use crate::{
+    diagnose::explain::Situation,
+    patch::Edit,
+    repair::{Proposal, edit::Draft},
+    syntax::{Binding, Call, Kind, Node},
+};
+
+/// What a user does.
+const GESTURES: &[&str] = &[
+    "tap",
+    "tapAt",
+    "tapOnText",
+    "longPress",
+    "longPressAt",
+    "press",
+    "enterText",
+    "drag",
+    "dragFrom",
+    "timedDrag",
+    "fling",
+    "flingFrom",
+    "pageBack",
+    "sendKeyEvent",
+    "sendKeyDownEvent",
+    "sendKeyUpEvent",
+    "receiveAction",
+    "showKeyboard",
+    "ensureVisible",
+    "scrollUntilVisible",
+    "dragUntilVisible",
+];
+
+/// One way to repair one test.
+struct Change<'a> {
+    summary: String,
+    /// Each with a node of its file.
+    edits: Vec<(Node<'a>, Edit)>,
+}
+
+/// One proposal with the first change of each failing test, one with the second, and so on.
+fn proposals<'a>(
+    situation: Situation<'a>,
+    diagnosis: &str,
+    changes: impl Fn(&Script<'a>) -> Vec<Change<'a>>,
+) -> Vec<Proposal> {
+    let all = Script::all(situation).iter().map(changes).collect_vec();
+    let nth = |rank: usize| {
+        let mut draft = Draft::new(situation.code, &situation.cause.first().test.suite);
+        let changes = all.iter().filter_map(|changes| changes.get(rank)).collect_vec();
+        for (node, edit) in changes.iter().flat_map(|change| &change.edits) {
+            draft.edit(*node, [edit.clone()]);
+        }
+        Some(Proposal {
+            diagnosis: diagnosis.to_owned(),
+            summary: changes.first()?.summary.clone(),
+            patch: draft.finish(),
+        })
+    };
+    (0..).map_while(nth).unique_by(|proposal| proposal.patch.clone()).collect()
+}
+
+/// What goes before `pump()` at `place`: `tester.`, or nothing in an extension. `None` where nothing can be awaited.
+fn tester_at(place: Node<'_>) -> Option<String> {
+    place.enclosing_function().filter(|function| function.is_async())?;
+    let is_tester = |binding: &Binding<'_>| match (binding.type_(), binding) {
+        (Some(written), _) => written.type_name() == "WidgetTester",
+        (None, Binding::Parameter(parameter, function)) => {
+            let owner = function.body().enclosing_calls().next().map(Call::name).unwrap_or_default();
+            let uses =
+                ["pump", "tap"].iter().any(|it| function.body().text().contains(&format!("{}.{it}", parameter.name)));
+            owner.starts_with("testWidgets") || owner == "testGoldens" || uses
+        }
+        _ => false,
+    };
+    let extended =
+        || place.enclosing_type()?.node().text().split('{').next()?.contains("on WidgetTester").then(String::new);
+    place.bindings().find(is_tester).map(|tester| format!("{}.", tester.name())).or_else(extended)
+}
+
+/// The statements that run before `statement` in its function, the nearest first.
+fn earlier(statement: Node<'_>) -> Vec<Node<'_>> {
+    let own = statement.ancestors().take_while(|it| !it.is(Kind::FunctionBody));
+    let in_blocks = own.filter_map(|it| Some((it, it.parent().filter(|parent| parent.is(Kind::Block))?)));
+    in_blocks
+        .flat_map(|(own, block)| block.children().take_while(|it| *it != own).collect_vec().into_iter().rev())
+        .collect()
+}
+
+fn is_assertion(call: Call<'_>) -> bool {
+    ["expect", "verify", "check"].iter().any(|start| call.name().starts_with(start))
+}
+
+/// Whether the test's name says that it is about what happens at once, so that waiting would defeat it.
+fn forbids_waiting(script: &Script<'_>) -> bool {
+    let name = script.failure.test.name.to_lowercase();
+    ["immediate", "instant", "at once", "right away", "synchronous", "optimistic", "first frame", "without waiting"]
+        .iter()
+        .any(|word| name.replace("asynchronous", "").contains(word))
+}

@@ -1,0 +1,55 @@
+use super::{Change, duration, proposals, tester_at};
+use crate::{
+    diagnose::explain::{Situation, captured},
+    repair::{
+        Proposal, Rule,
+        edit::statement::after,
+        runtime::{leaks, script::Script},
+    },
+};
+
+pub const RULE: Rule = Rule {
+    name: "pending-delay",
+    about: "Lets a delay that nothing can cancel, such as a fake's latency, run out at the end of the test. A timer \
+            that the app leaks is never waited out.",
+    propose,
+};
+
+fn propose(situation: Situation<'_>) -> Vec<Proposal> {
+    if !situation.cause.says(leaks::PENDING_TIMER) || leaks::fault_in_app(situation).is_some() {
+        return Vec::new();
+    }
+    proposals(situation, "The test ends while a delay that it started is still running.", |script| {
+        change(script).into_iter().collect()
+    })
+}
+
+fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
+    let printed = &script.failure.printed;
+    let length = |line: &str| {
+        let clock = captured!(r"Timer \(duration: ([\d:.]+), periodic: false", line)?;
+        let seconds = clock.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?))?;
+        Some((seconds * 1000.0).ceil() as u64)
+    };
+    let longest = printed.lines().filter_map(length).max().filter(|_| !printed.contains("periodic: true"))?;
+    let last = *script.statements().last()?;
+    let duration = if longest == 0 { "Duration.zero".to_owned() } else { duration::spelled(longest) };
+    let line = format!("await {}pump({duration});", tester_at(last)?);
+    let summary = "Let the delay run out at the end of the test".to_owned();
+    (last.text() != line).then(|| Change { summary, edits: vec![(last, after(last, &[String::new(), line]))] })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
+
+    #[test]
+    fn waits_for_a_fake_but_not_for_a_leak() {
+        let sample =
+            widget_test("load() => Future.delayed(latency);", "await t.pumpWidget(Tile());", leaks::PENDING_TIMER);
+        let sample = sample.printing("Timer (duration: 0:00:01.500000, periodic: false), created:", &["delayed("]);
+        assert_eq!(sample.repair(&RULE), "+\n+    await t.pump(const Duration(milliseconds: 1500));\n");
+        Sample::recorded("flutter-periodic-timer-leak").is_left_alone_by(&RULE);
+    }
+}
