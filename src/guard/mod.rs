@@ -1,7 +1,22 @@
 //! Deciding whether a patch is safe and honest, before it is ever executed.
+//!
+//! A change to test code must be proven to consist of set-up ([`test_edit`]). Any other code may change
+//! freely, except in the ways that [`checks`] look for. No check performs I/O.
 
+mod checks;
+mod objection;
+mod scene;
+mod test_edit;
+#[cfg(test)]
+mod testing;
+mod vocabulary;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+pub use checks::{CHECKS, Check};
+
+use self::{objection::Objection, scene::Scene};
 use crate::{
     patch::{Origin, Patch},
     path::RelPath,
@@ -23,8 +38,18 @@ pub struct Finding {
     pub check: String,
     pub verdict: Verdict,
     pub path: RelPath,
+    /// A line of the patched file or, if the finding is about removed code, of the unpatched one.
     pub line: usize,
     pub reason: String,
+}
+
+/// A finding, with the line of code that it is about.
+#[derive(Clone, Debug, Serialize)]
+pub struct Quoted {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// Absent if the finding is about the whole file.
+    pub source: Option<String>,
 }
 
 /// A patch, and all that the guard may know about it.
@@ -61,20 +86,18 @@ impl Cleared {
     }
 }
 
-/// Every finding of every check.
+/// Every finding of every check, the gravest first.
 pub fn inspect(submission: Submission<'_>) -> Vec<Finding> {
-    let outside = submission
-        .patch
-        .paths()
-        .filter(|path| submission.before.package_of(path).is_none() || submission.before.is_linked(path));
-    let finding = |path: &RelPath| Finding {
-        check: "path".to_owned(),
-        verdict: Verdict::Reject,
-        path: path.clone(),
-        line: 1,
-        reason: "the file lies outside the project or behind a link".to_owned(),
-    };
-    outside.map(finding).collect()
+    inspect_and_quote(submission).into_iter().map(|quoted| quoted.finding).collect()
+}
+
+/// Like [`inspect`], with the code of each finding.
+pub fn inspect_and_quote(submission: Submission<'_>) -> Vec<Quoted> {
+    let after = submission.before.with(submission.patch);
+    let scene = Scene::new(submission, &after, |path| !is_owned(submission, &after, path));
+    let quoted = CHECKS.iter().flat_map(|check| (check.run)(&scene).into_iter().map(|it| it.raised_by(check)));
+    let place = |Quoted { finding, .. }: &Quoted| (finding.path.clone(), finding.line, finding.check.clone());
+    quoted.sorted_by_key(|it| (std::cmp::Reverse(it.finding.verdict), place(it))).unique_by(place).collect()
 }
 
 /// Clears the patch, or gives the findings that reject it.
@@ -84,4 +107,13 @@ pub fn clear(submission: Submission<'_>) -> Result<Cleared, Vec<Finding>> {
         return Err(findings);
     }
     Ok(Cleared { patch: submission.patch.clone(), findings })
+}
+
+/// Whether the patch's author has the right to write this file as it likes. It never has outside the project.
+fn is_owned(Submission { before, origin, .. }: Submission<'_>, after: &Codebase, path: &RelPath) -> bool {
+    let has_right = match origin {
+        Origin::Generator => before.is_generated(path) || after.is_generated(path),
+        Origin::Rule(_) | Origin::Model(_) | Origin::External => false,
+    };
+    has_right && checks::path::unsafe_place(before, path).is_none()
 }

@@ -149,6 +149,17 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// How many levels lie below this node.
+    pub fn height(self) -> usize {
+        let mut open: Vec<usize> = Vec::new();
+        let depth = |node: Self| {
+            open.truncate(open.partition_point(|end| *end > node.range().start));
+            open.push(node.range().end);
+            open.len() - 1
+        };
+        self.descendants().map(depth).max().unwrap_or_default()
+    }
+
     /// The words and marks that spell this node, without comments. A string is one token.
     pub fn tokens(self) -> impl Iterator<Item = Self> {
         self.descendants_entering(|node| !matches!(node.kind(), Kind::Comment | Kind::String))

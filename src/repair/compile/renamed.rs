@@ -1,16 +1,14 @@
-use std::{cell::LazyCell, sync::LazyLock};
+use std::cell::LazyCell;
 
 use itertools::Itertools;
-use regex::Regex;
 
 use super::{
     scope::{names_at, stray_name},
-    site::{Fix, in_word, proposal, sites},
+    site::{Fix, proposal, sites},
 };
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,
-    project::Codebase,
     repair::{Proposal, Rule},
 };
 
@@ -26,8 +24,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let notes = LazyCell::new(|| code.release_notes());
     proposal(sites(situation).filter_map(|site| {
         let old = stray_name(situation, site)?;
-        let is_successor =
-            |new: &&str| notes.iter().any(|(_, note)| announces(note, old, new)) || recalls(code, old, new);
+        let is_successor = |new: &&str| code.tells_of_rename(&notes, old, new);
         let names = Some(names_at(code, site)).filter(|names| !names.contains(&old))?;
         let new = names.into_iter().filter(is_successor).exactly_one().ok()?;
         Some(Fix {
@@ -37,40 +34,6 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
             summary: format!("Change {old} to {new} in {}", site.source.path()),
         })
     }))
-}
-
-/// Whether a note says that `old` became `new`.
-fn announces(note: &str, old: &str, new: &str) -> bool {
-    static PAIR: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let name = |group| format!(r"`?(?:[\w$]+\.)*(?<{group}>[\w$]+)(?:\([^)]*\)|:)?`?");
-        let forward = r"(?:is now(?: called| named)?|(?:(?:was|is|has been) )?(?:renamed(?: to| as)?|replaced (?:by|with))|becomes|became|to|with|->|=>|→)";
-        let backward = r"(?:replaces|instead of|in place of|\(?(?:formerly|previously|was|renamed from))";
-        [format!("{} {forward} {}", name("old"), name("new")), format!("{},? {backward} {}", name("new"), name("old"))]
-            .map(|pattern| Regex::new(&pattern).unwrap())
-    });
-    static RENAMING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)renam|replac|is now|becomes|became|instead of|formerly|previously|[-=]>|→").unwrap()
-    });
-    let pairs = || {
-        note.match_indices(old)
-            .chain(note.match_indices(new))
-            .flat_map(|(at, _)| PAIR.iter().filter_map(move |pair| pair.captures_at(note, at)))
-    };
-    note.contains(old) && RENAMING.is_match(note) && pairs().any(|pair| &pair["old"] == old && &pair["new"] == new)
-}
-
-/// Whether the comment on a declaration of `new` gives `old` as its former name.
-fn recalls(code: &Codebase, old: &str, new: &str) -> bool {
-    static FORMER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)renamed|formerly|previously|used to be|was (?:called|named|`)|replaces").unwrap()
-    });
-    let files = code.sources_where(|file| file.mentions(old) && file.declares(new));
-    files.into_iter().flat_map(|file| file.declarations()).filter(|found| found.name() == new).any(|found| {
-        let node = found.node();
-        let above = node.source().text()[..node.range().start].trim_end().lines().rev();
-        let comment = above.take_while(|line| line.trim_start().starts_with("//")).join(" ");
-        FORMER.is_match(&comment) && comment.split(|c| !in_word(c)).contains(&old)
-    })
 }
 
 #[cfg(test)]

@@ -1,0 +1,143 @@
+//! The values of expressions that do not depend on the run.
+
+use std::fmt;
+
+use super::meaning;
+use crate::{
+    project::Codebase,
+    syntax::{Declaration, DeclarationKind, Kind, Node},
+};
+
+/// How many names and operators are followed. It also ends a cycle of constants.
+const MAX_DEPTH: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant {
+    Number(f64),
+    Text(String),
+}
+
+impl Constant {
+    /// The value of a number or string literal.
+    pub fn literal(node: Node<'_>) -> Option<Self> {
+        node.number_value().map(Self::Number).or_else(|| node.string_value().map(Self::Text))
+    }
+
+    /// The value of an expression, through arithmetic, concatenation and named constants.
+    pub fn of<'a>(code: &'a Codebase, node: Node<'a>) -> Option<Self> {
+        evaluate(code, node, MAX_DEPTH)
+    }
+
+    /// The expression behind a name that always means the same. Any other expression is itself.
+    pub fn follow<'a>(code: &'a Codebase, node: Node<'a>) -> Node<'a> {
+        let step = |node: &Node<'a>| fixed_value(meaning(code, node.last_name()?)?).map(Node::bare);
+        std::iter::successors(Some(node.bare()), step).take(MAX_DEPTH).last().unwrap_or(node)
+    }
+
+    /// Whether finding the value both in a test and in code is more than chance.
+    pub fn is_telling(&self) -> bool {
+        match self {
+            Self::Number(number) => ![0.0, 1.0].contains(&number.abs()),
+            Self::Text(text) => text.chars().filter(|c| c.is_alphanumeric()).count() > 1,
+        }
+    }
+
+    /// Whether two values are the same but for sign, letter case and surrounding space.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let plain = |value: &Self| value.to_string().trim().trim_start_matches('-').to_lowercase();
+        plain(self) == plain(other)
+    }
+
+    /// Whether this value is `other`, or a word or phrase in it.
+    pub fn is_part_of(&self, other: &Self) -> bool {
+        let (part, whole) = (self.to_string(), other.to_string());
+        let part = part.trim();
+        whole.match_indices(part).any(|(start, _)| {
+            !whole[..start].ends_with(char::is_alphanumeric)
+                && !whole[start + part.len()..].starts_with(char::is_alphanumeric)
+        })
+    }
+}
+
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+fn fixed_value(declaration: Declaration<'_>) -> Option<Node<'_>> {
+    let name = declaration.name();
+    let is_reassigned = || {
+        let mut targets = declaration.node().source().root().into_iter().flat_map(Node::descendants);
+        targets.any(|node| node.is(Kind::AssignmentTarget) && node.last_name().is_some_and(|it| it.text() == name))
+    };
+    match declaration.kind() {
+        DeclarationKind::Getter => declaration.function()?.expression(),
+        DeclarationKind::Variable if ["const", "final"].iter().any(|it| declaration.has_modifier(it)) => {
+            declaration.value()
+        }
+        DeclarationKind::Variable => declaration.value().filter(|_| !is_reassigned()),
+        _ => None,
+    }
+}
+
+fn evaluate<'a>(code: &'a Codebase, node: Node<'a>, depth: usize) -> Option<Constant> {
+    use Constant::{Number, Text};
+    let depth = depth.checked_sub(1)?;
+    let node = Constant::follow(code, node);
+    let mut operands = node.operands().map(|operand| evaluate(code, operand, depth));
+    Some(match node.kind() {
+        Kind::Pattern if node.operands().count() == 1 => operands.next()??,
+        Kind::Unary if node.operator() == "-" => match operands.next()?? {
+            Number(number) => Number(-number),
+            Text(_) => return None,
+        },
+        Kind::Binary => match (operands.next()??, node.operator(), operands.next()??) {
+            (Number(a), "+", Number(b)) => Number(a + b),
+            (Number(a), "-", Number(b)) => Number(a - b),
+            (Number(a), "*", Number(b)) => Number(a * b),
+            (Number(a), "/", Number(b)) => Number(a / b),
+            (Number(a), "~/", Number(b)) => Number((a / b).trunc()),
+            (Text(a), "+", Text(b)) => Text(a + &b),
+            _ => return None,
+        },
+        Kind::String if node.interpolations().next().is_some() => {
+            let mut holes = node.interpolations().map(|hole| evaluate(code, hole.children().next()?, depth));
+            let mut text = String::new();
+            for piece in node.text_around(node.interpolations()) {
+                text += piece;
+                text += &holes.next().map_or(Some(String::new()), |value| Some(value?.to_string()))?;
+            }
+            Text(text.trim_matches(['\'', '"']).to_owned())
+        }
+        _ => Constant::literal(node)?,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{codebase, path};
+
+    fn value(expression: &str) -> Option<String> {
+        let file = format!("import 'b.dart'; var it = {expression}; var n = 1; f() => n++; const x = y, y = x;");
+        let other = "const kilo = 1e3; class Word { static String get end => 'vy'; }";
+        let code = codebase(&[("lib/a.dart", &file), ("lib/b.dart", other)]);
+        let node = code.source(&path("lib/a.dart")).unwrap().declarations()[0].value().unwrap();
+        Constant::of(&code, node).map(|value| value.to_string())
+    }
+
+    #[test]
+    fn sees_through_arithmetic_and_names_in_other_files() {
+        assert_eq!(value("(2 * kilo) + 0x190").unwrap(), "2400");
+        assert_eq!(value("'h' 'e' + 'a${Word.end}'").unwrap(), "heavy");
+    }
+
+    #[test]
+    fn a_variable_that_changes_and_a_cycle_have_no_value() {
+        assert_eq!((value("n"), value("x")), (None, None));
+    }
+}

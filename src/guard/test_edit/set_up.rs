@@ -1,0 +1,256 @@
+//! Calls and assignments that wait, initialise, register, reset or stub.
+
+use itertools::Itertools;
+
+use super::{
+    Objections, Proof,
+    addition::{Spot, not_set_up},
+    call_of,
+    value::{does_nothing, is_inert},
+    when,
+};
+use crate::{
+    guard::{
+        objection::{quote, reject, review},
+        scene::{Constant, counterpart},
+        vocabulary::set_up::*,
+    },
+    syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node, TestBlockKind},
+};
+
+impl<'a> Proof<'_, 'a> {
+    pub(super) fn set_up_call(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
+        let node = call.node();
+        let Some(name) = call.name_node() else { return vec![not_set_up(node)] };
+        if let Some(stubbed) = stubbed_call(call) {
+            return self.stub(call, stubbed, spot);
+        }
+        let is = |names: crate::guard::vocabulary::Names| names.has(name.text()) || names.has(&name.dotted_name());
+        let mut objections = match () {
+            () if is(SCREEN_SETTINGS) && !is(RESETS) => return vec![screen_setting(node)],
+            () if is(PUMPS) || is(SCROLLS) || is(DRAGS) && scrolls(call) => return self.pump(call),
+            () if name.dotted_name() == "Future.delayed" => return delay(call),
+            () if self.is_hoistable(node) && self.was_moved(call) => return Vec::new(),
+            () if is(PLACEHOLDERS) => return when(!is_inert(call.argument_list()), || not_set_up(node)),
+            () if is(MOCK_STORES) => self.mock_store(call, spot),
+            () if is(MOCK_CHANNELS) => Vec::new(),
+            () if is(REGISTRATIONS) && !self.is_on_subject(call) => self.registration(call, spot),
+            () if is(RESETS) => self.reset(node, name, spot),
+            () => self.initialiser(name, Some(call), spot),
+        };
+        if objections.is_empty() {
+            let inner = call.receiver().filter(|receiver| receiver.calls().next().is_some());
+            objections.extend(inner.into_iter().chain([call.argument_list()]).flat_map(|part| self.value(part)));
+        }
+        objections
+    }
+
+    /// A pump or a scroll, whose arguments may only find and measure.
+    pub(super) fn pump(&self, call: Call<'a>) -> Objections {
+        let is_plain = |part: Node<'_>| match part.as_call() {
+            Some(inner) => inner == call || FINDER_PARTS.has(&inner.names().join(".")),
+            None => part.assigned().is_none() && !part.is(Kind::Cascade),
+        };
+        let is_projects_own = call.name_node().and_then(|name| self.meaning(name)).is_some();
+        when(is_projects_own || !call.node().descendants().all(is_plain), || not_set_up(call.node()))
+    }
+
+    /// Set-up that means the same in a test as in the `setUp` before it.
+    pub(super) fn is_hoistable(&self, statement: Node<'a>) -> bool {
+        call_of(statement).is_some_and(|call| is_initialisation(call) && !self.is_on_subject(call))
+    }
+
+    fn was_moved(&self, call: Call<'a>) -> bool {
+        let count = |root: Node<'a>| root.calls().filter(|other| other.node().spelled_like(call.node())).count();
+        let is_in_set_up = call.node().enclosing_test_blocks().any(|block| block.kind == TestBlockKind::SetUp);
+        is_in_set_up && count(self.new_root) <= count(self.old_root)
+    }
+
+    /// Whether the call is made on an object that the test has built, as in `accounts.register(user)`.
+    fn is_on_subject(&self, call: Call<'a>) -> bool {
+        let variable = call.receiver().and_then(Node::last_name).and_then(|name| self.meaning(name));
+        let is_locator = |found: &Declaration<'_>| found.node().text().contains("GetIt");
+        variable.is_some_and(|found| !found.is_type() && self.is_test_code(found) && !is_locator(&found))
+    }
+
+    fn mock_store(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
+        let node = call.node();
+        if spot.preceding().into_iter().flat_map(Node::calls).any(|known| known.names() == call.names()) {
+            return vec![reject(node, "this replaces the stored values that the test was given")];
+        }
+        let is_filled = call.positional(0).is_some_and(|values| {
+            let values = Constant::follow(self.scene.after, values);
+            !values.is(Kind::SetOrMap) || values.children().any(|entry| !entry.is(Kind::TypeArguments))
+        });
+        when(is_filled, || review(node, "stored values are inputs, and only you know the right ones"))
+    }
+
+    fn registration(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
+        let around = spot.preceding().into_iter().chain(spot.later.iter().copied().filter(|it| !registers_tests(*it)));
+        let mut known =
+            around.flat_map(Node::calls).filter(|it| REGISTRATIONS.has(it.name()) || it.name() == call.name());
+        let types = self.types_in(call.node());
+        when(known.any(|known| self.types_in(known.node()).first().is_some_and(|it| types.contains(it))), || {
+            reject(call.node(), "this replaces what the test already registers")
+        })
+    }
+
+    /// A reset is harmless after a test, and before anything has been prepared on what it resets.
+    pub(super) fn reset(&self, node: Node<'a>, name: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
+        if let Some(helper) = self.new_helper(name) {
+            return self.additions(helper.function().map(|function| function.body()), spot);
+        }
+        if spot.is_after_the_checks(node) {
+            return Vec::new();
+        }
+        let is_in_hook = node.enclosing_test_blocks().next().is_some_and(|block| block.kind == TestBlockKind::SetUp);
+        let starts_test = spot.owner() == Some(TestBlockKind::Test) && spot.earlier.is_empty();
+        let subjects = node.identifiers().filter(|it| *it != name && it.is_bare_name()).map(Node::text).collect_vec();
+        let prepares = |statement: &Node<'a>| {
+            statement.declared().is_empty() || statement.descendants().any(|part| part.is(Kind::Cascade))
+        };
+        let mut prepared = spot.preceding().into_iter().filter(prepares).flat_map(Node::identifiers);
+        when(!(is_in_hook || starts_test) || prepared.any(|known| subjects.contains(&known.text())), || {
+            reject(node, format!("{} undoes what the test has prepared or done", quote(node)))
+        })
+    }
+
+    /// A library's or the project's own start-up code, called or torn off.
+    pub(super) fn initialiser(&self, name: Node<'a>, call: Option<Call<'a>>, spot: Spot<'_, 'a>) -> Objections {
+        let node = call.map_or(name, Call::node);
+        if let Some(helper) = self.new_helper(name) {
+            return self.additions(helper.function().map(|function| function.body()), spot);
+        }
+        let is_on_subject = call.is_some_and(|call| self.is_on_subject(call));
+        let own = self.meaning(name);
+        let is_initialiser = INITIALISERS.has(name.text()) || own.is_some() && OWN_INITIALISERS.has(name.text());
+        let has_arguments = call.is_some_and(|call| call.arguments().next().is_some());
+        match own {
+            _ if !is_initialiser => vec![not_set_up(node)],
+            Some(own) if counterpart(self.scene.before, own).is_none() => {
+                vec![review(node, "the test calls start-up code that is new, so the app may never run it")]
+            }
+            Some(own) if super::addition::swallows(own.node()) && self.is_test_code(own) => vec![not_set_up(node)],
+            _ if has_arguments && (own.is_some() || is_on_subject) => {
+                vec![review(node, format!("the arguments of {} are inputs of the test", quote(node)))]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The function behind `name`, if the patch adds it to test code.
+    pub(super) fn new_helper(&self, name: Node<'a>) -> Option<Declaration<'a>> {
+        self.meaning(name).filter(|it| it.function().is_some() && self.is_test_code(*it) && self.is_new(*it))
+    }
+
+    /// Only a method that returns nothing can be stubbed without deciding anything.
+    fn stub(&self, stub: Call<'a>, stubbed: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
+        let (node, method) = (stub.node(), member_of(stubbed));
+        let mut known = spot.preceding().into_iter().flat_map(Node::calls).filter_map(stubbed_call);
+        if known.any(|known| member_of(known) == method) {
+            return vec![reject(node, "this replaces a stub that the test already has")];
+        }
+        let declared = self.scene.after.declarations_named(method.last().copied().unwrap_or_default());
+        let mut types = declared.into_iter().filter_map(Declaration::type_).peekable();
+        let is_void = types.peek().is_none() || types.any(|it| it.text().ends_with("<void>") || it.text() == "void");
+        let answers_nothing = stub.positional(0).and_then(Node::as_function).is_some_and(does_nothing);
+        let is_plain = stubbed.calls().skip(1).all(|inner| LOOKUPS.has(inner.name()) || inner.class_name().is_some());
+        when(!(stub.name() == "thenAnswer" && answers_nothing && is_void && is_plain), || {
+            review(node, "a stubbed value is an input, and only you know the right one")
+        })
+    }
+
+    pub(super) fn assignment(&self, node: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
+        let parts = node.assigned().and_then(Node::last_name).zip(node.field(Field::Right));
+        let Some((name, value)) = parts.filter(|_| node.operator() == "=") else { return vec![not_set_up(node)] };
+        let variable = self.meaning(name).filter(|found| found.kind() == DeclarationKind::Variable);
+        let mut targets = spot.preceding().into_iter().flat_map(Node::descendants).filter_map(Node::assigned);
+        let is_prepared = targets.any(|target| target.last_name().is_some_and(|it| it.text() == name.text()));
+        let is_between_tests = spot.is_after_the_checks(node)
+            || node.enclosing_test_blocks().next().is_some_and(|block| block.kind == TestBlockKind::SetUp);
+        match variable {
+            _ if SCREEN_SETTINGS.has(name.text()) => vec![screen_setting(node)],
+            Some(own) if self.is_new(own) && self.is_test_code(own) => self.value(value),
+            _ if is_prepared && !spot.is_after_the_checks(node) => {
+                vec![reject(node, format!("{} overwrites what the test has prepared", quote(node)))]
+            }
+            Some(own) if is_between_tests && self.was_first_value(own, value) => Vec::new(),
+            Some(own) if self.is_test_code(own) && self.was_never_set(own) && value.is(Kind::Call) => self.value(value),
+            None if PLATFORM_SLOTS.has(&name.dotted_name()) => self.value(value),
+            _ => vec![not_set_up(node)],
+        }
+    }
+
+    /// Whether the variable started with this value before the patch.
+    fn was_first_value(&self, variable: Declaration<'a>, value: Node<'a>) -> bool {
+        let old = self.scene.before.source(variable.node().source().path()).and_then(|old| old.root());
+        let mut namesakes = old.into_iter().flat_map(Node::descendants).flat_map(Node::declared);
+        namesakes.any(|old| {
+            old.qualified_name() == variable.qualified_name()
+                && old.value().map_or(value.is(Kind::Null), |first| first.spelled_like(value))
+        })
+    }
+
+    fn was_never_set(&self, variable: Declaration<'a>) -> bool {
+        let mut targets = self.old_root.descendants().filter_map(Node::assigned);
+        variable.value().is_none() && variable.has_modifier("late") && targets.all(|it| it.text() != variable.name())
+    }
+}
+
+/// Whether a statement may run earlier than it did: it prepares something that none of its neighbours does.
+pub(super) fn is_movable(statement: Node<'_>, neighbours: &[Node<'_>]) -> bool {
+    let subject = |statement: Node<'_>| {
+        let call = call_of(statement)?;
+        let is_hook = call.as_test_block().is_some() && !registers_tests(statement);
+        let registered = || call.type_arguments().or(call.positional(0)).filter(|_| REGISTRATIONS.has(call.name()));
+        match stubbed_call(call) {
+            Some(stubbed) => Some(member_of(stubbed).join(".")),
+            None if is_hook || is_initialisation(call) => {
+                Some(call.names().join(".") + registered().map_or("", Node::text))
+            }
+            None => None,
+        }
+    };
+    let own = subject(statement);
+    statement.declared().first().is_some_and(|variable| variable.value().is_none_or(is_inert))
+        || own.is_some() && neighbours.iter().filter(|neighbour| subject(**neighbour) == own).count() == 1
+}
+
+fn is_initialisation(call: Call<'_>) -> bool {
+    let dotted = call.names().join(".");
+    [INITIALISERS, OWN_INITIALISERS, PLACEHOLDERS, MOCK_STORES, MOCK_CHANNELS, REGISTRATIONS]
+        .iter()
+        .any(|names| call.as_test_block().is_none() && (names.has(call.name()) || names.has(&dotted)))
+}
+
+fn registers_tests(statement: Node<'_>) -> bool {
+    statement.test_blocks().any(|block| matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group))
+}
+
+/// The `mock.method(…)` in `when(() => mock.method(…)).then…(…)`.
+fn stubbed_call(stub: Call<'_>) -> Option<Node<'_>> {
+    let target = stub.receiver()?.as_call().filter(|call| call.name() == "when")?.positional(0)?;
+    Some(target.as_function().and_then(|function| function.expression()).unwrap_or(target))
+}
+
+/// The mock and its member, without arguments.
+fn member_of(stubbed: Node<'_>) -> Vec<&str> {
+    stubbed.as_call().map_or_else(|| stubbed.identifiers().map(Node::text).collect(), Call::names)
+}
+
+fn scrolls(drag: Call<'_>) -> bool {
+    drag.positional(0).is_some_and(|finder| finder.identifiers().any(|name| SCROLLABLES.has(name.text())))
+}
+
+/// Yielding to the event loop is a pump. Sleeping for seconds waits a slow result out.
+fn delay(call: Call<'_>) -> Objections {
+    let duration = call.positional(0).filter(|_| call.arguments().count() == 1);
+    let milliseconds = || duration?.as_call()?.named("milliseconds")?.number_value();
+    let is_brief =
+        duration.is_some_and(|it| it.text() == "Duration.zero") || milliseconds().is_some_and(|it| it < 1000.0);
+    when(!is_brief, || review(call.node(), "a long delay can wait out a result that ought to be there"))
+}
+
+pub(super) fn screen_setting(node: Node<'_>) -> crate::guard::objection::Objection {
+    review(node, "more room or smaller text can hide an overflow that users would see")
+}

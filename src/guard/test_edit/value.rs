@@ -1,0 +1,191 @@
+//! The values that new set-up hands to the code under test. None may do its work or hold the expected result.
+
+use itertools::Itertools;
+
+use super::{
+    Objections, Proof,
+    addition::{not_set_up, statements_of, swallows},
+    set_up::screen_setting,
+    when,
+};
+use crate::{
+    guard::{
+        objection::{quote, reject, review},
+        scene::{Constant, Sample},
+        vocabulary::{Vocabulary, set_up::*},
+    },
+    syntax::{Call, Declaration, DeclarationKind, Function, Kind, Node, Source, TestBlockKind},
+};
+
+/// The expectations of this many users of a shared helper are read.
+const MAX_USERS: usize = 40;
+
+impl<'a> Proof<'_, 'a> {
+    pub(super) fn value(&self, value: Node<'a>) -> Objections {
+        let is_neutral =
+            |node: Node<'a>| node.as_call().and_then(Call::class_name).is_some_and(|it| NEUTRAL_VALUES.has(it));
+        let judge = |node: Node<'a>| match node.kind() {
+            Kind::String | Kind::Number => self.supplied_answer(node),
+            Kind::Identifier if node.is_label() || node.is_member_name() => {
+                when(SCREEN_SETTINGS.has(node.text()), || screen_setting(node))
+            }
+            Kind::Identifier => self.named_value(node),
+            Kind::Call if !is_neutral(node) => node.as_call().map(|call| self.made_value(call)).unwrap_or_default(),
+            Kind::Cascade if node.token("=").is_some() || node.children().any(|it| it.token("=").is_some()) => {
+                vec![not_set_up(node)]
+            }
+            Kind::AssignmentTarget | Kind::Try | Kind::Loop => vec![not_set_up(node.parent().unwrap_or(node))],
+            _ => Vec::new(),
+        };
+        self.step(value, || value.descendants_entering(|node| !is_neutral(node)).flat_map(judge).collect())
+    }
+
+    fn supplied_answer(&self, literal: Node<'a>) -> Objections {
+        let value = Constant::of(self.scene.after, literal).filter(Constant::is_telling);
+        let is_expected = |value| self.expected_around(literal).iter().any(|it| Constant::is_part_of(&value, it));
+        when(value.is_some_and(is_expected), || {
+            reject(literal, format!("new set-up supplies {}, which the test expects of the code", quote(literal)))
+        })
+    }
+
+    /// What the tests expect that code at `place` is set-up for.
+    fn expected_around(&self, place: Node<'a>) -> Vec<Constant> {
+        let block =
+            place.enclosing_test_blocks().find(|it| matches!(it.kind, TestBlockKind::Test | TestBlockKind::Group));
+        let mut scopes = vec![block.map_or(self.old_root, |block| block.call.node())];
+        if self.old_root.test_blocks().next().is_none() {
+            let (code, names) = (self.scene.before, self.old_root.source().declared_names());
+            let users =
+                code.sources_where(|it| names.iter().any(|name| it.mentions(name)) && code.is_test_code(it.path()));
+            scopes.extend(users.into_iter().take(MAX_USERS).filter_map(Source::root));
+        }
+        scopes.into_iter().flat_map(|scope| Sample::of(scope, &[]).expected).collect()
+    }
+
+    /// What the patch itself declares is judged as if it stood here.
+    fn named_value(&self, name: Node<'a>) -> Objections {
+        let is_own = |found: &Declaration<'a>| found.node().contains(name);
+        let Some(found) = self.meaning(name).filter(|found| !is_own(found) && self.is_new(*found)) else {
+            return Vec::new();
+        };
+        match found.function() {
+            _ if found.is_type() => self.fake(found),
+            Some(function) => self.value(function.body()),
+            None => found.value().map(|value| self.value(value)).unwrap_or_default(),
+        }
+    }
+
+    fn made_value(&self, call: Call<'a>) -> Objections {
+        let node = call.node();
+        let function = call.name_node().and_then(|name| self.meaning(name));
+        match (call.class_name(), self.class_of(call)) {
+            (Some(class), _) if DISPLAYS.has(class) => {
+                vec![reject(node, format!("{} in set-up could be found in place of the app's own", quote(node)))]
+            }
+            (_, Some(own)) if !self.is_test_code(own) => self.overridden_defaults(call, own),
+            (Some(_), _) => Vec::new(),
+            _ if swallows(node) => vec![not_set_up(node)],
+            _ if LOOKUPS.has(call.name()) || self.is_done_by_the_app(call) => Vec::new(),
+            // A factory function. What the patch adds is judged by its name.
+            _ if call.receiver().is_none()
+                && function.is_some_and(|it| it.type_().is_some_and(|it| it.text() != "void")) =>
+            {
+                Vec::new()
+            }
+            _ => vec![review(node, format!("{} in set-up may do some of the work under test", quote(node)))],
+        }
+    }
+
+    /// As in `Bloc()..add(Started())`, where the app's own provider does the same.
+    fn is_done_by_the_app(&self, call: Call<'a>) -> bool {
+        let (code, whole) = (self.scene.before, call.node().enclosing(Kind::Cascade));
+        let holders = code.sources_where(|file| file.mentions(call.name()) && !code.is_test_code(file.path()));
+        let mut known = holders.into_iter().filter_map(Source::root).flat_map(Node::descendants);
+        whole.is_some_and(|whole| known.any(|known| known.is(Kind::Cascade) && known.spelled_like(whole)))
+    }
+
+    /// A default is what the app gets. A test that sets another value no longer checks it.
+    pub(super) fn overridden_defaults(&self, call: Call<'a>, class: Declaration<'a>) -> Objections {
+        let parameters = class.member(call.name()).map(Declaration::parameters).unwrap_or_default();
+        let is_data = |value: Node<'a>| {
+            let value = Constant::follow(self.scene.after, value);
+            matches!(value.kind(), Kind::String | Kind::Number | Kind::Boolean | Kind::Access)
+                || matches!(value.kind(), Kind::List | Kind::SetOrMap) && value.children().next().is_some()
+        };
+        let optional = parameters.iter().enumerate().filter(|(_, it)| !it.is_required && it.name != "key");
+        let given =
+            optional.filter_map(|(index, it)| if it.is_named { call.named(it.name) } else { call.positional(index) });
+        let objection =
+            |value| review(value, format!("{} replaces a default, and so is an input of the test", quote(value)));
+        given.filter(|value| is_data(*value)).map(objection).collect()
+    }
+
+    /// A new class may stand in for an interface or a plugin. For real code, it may only do nothing.
+    fn fake(&self, class: Declaration<'a>) -> Objections {
+        let working = class.members().filter(|member| match member.function() {
+            Some(function) => !does_nothing(function),
+            None => member.kind() == DeclarationKind::Variable,
+        });
+        let working = working.collect_vec();
+        let above = class.supertypes().filter_map(|it| self.scene.after.definition(it.source(), it.type_name()));
+        let replaced = above.flat_map(Declaration::members).filter(|real| real.function().is_some()).collect_vec();
+        let judge = |member: Declaration<'a>| match replaced.iter().find(|real| real.name() == member.name()) {
+            Some(real) => vec![reject(member.node(), format!("the fake does the work of `{}`", real.qualified_name()))],
+            None => {
+                let literals =
+                    member.node().descendants().filter(|it| matches!(it.kind(), Kind::String | Kind::Number));
+                literals.flat_map(|literal| self.supplied_answer(literal)).collect()
+            }
+        };
+        let mut objections = working.into_iter().flat_map(judge).collect_vec();
+        let muted = class.members().find(|member| {
+            let is_double = class.superclass().is_some_and(|above| DOUBLES.has(above.type_name()));
+            let extends_real = class.superclass().is_some() && !is_double;
+            extends_real && replaced.iter().any(|real| real.name() == member.name())
+        });
+        objections
+            .extend(muted.map(|it| review(it.node(), "the fake switches off part of the real class that it extends")));
+        objections
+    }
+
+    /// The classes that some code names or holds in a variable, each followed by what it stands in for.
+    pub(super) fn types_in(&self, node: Node<'a>) -> Vec<&'a str> {
+        let is_class = |name: &Node<'a>| name.text().trim_start_matches('_').starts_with(char::is_uppercase);
+        let own = node
+            .as_call()
+            .map_or(vec![node], |call| call.type_arguments().into_iter().chain([call.argument_list()]).collect());
+        let own =
+            if node.as_call().is_some_and(|call| call.class_name() == Some(call.name())) { vec![node] } else { own };
+        let first = own.into_iter().flat_map(Node::identifiers).filter(|name| name.is_bare_name()).find_map(|name| {
+            if is_class(&name) { Some(name) } else { self.meaning(name)?.node().identifiers().find(is_class) }
+        });
+        let class = first.and_then(|name| self.meaning(name)).filter(|class| self.is_test_code(*class));
+        let above =
+            class.into_iter().flat_map(Declaration::supertypes).map(Node::type_name).filter(|it| !DOUBLES.has(it));
+        above.chain(first.map(Node::text)).collect()
+    }
+}
+
+/// Whether evaluating the node only builds values.
+pub(super) fn is_inert(node: Node<'_>) -> bool {
+    node.descendants_entering(|part| !part.is(Kind::Closure)).all(|part| match part.as_call() {
+        Some(call) => call.class_name() == Some(call.name()) || call.const_keyword().is_some() || is_factory(call),
+        None => !matches!(part.kind(), Kind::AssignmentTarget | Kind::Cascade | Kind::Await),
+    })
+}
+
+fn is_factory(call: Call<'_>) -> bool {
+    call.class_name().is_some() && matches!(call.name(), "parse" | "utc" | "empty" | "generate" | "filled" | "initial")
+}
+
+/// Whether a function is empty, completes with nothing, or only says that it is not implemented.
+pub(super) fn does_nothing(function: Function<'_>) -> bool {
+    statements_of(function.body()).into_iter().all(|statement| {
+        let words = Vocabulary::of(statement);
+        let mut names = statement.identifiers().map(Node::text);
+        let has_data = statement
+            .descendants()
+            .any(|it| matches!(it.kind(), Kind::String | Kind::Number | Kind::Boolean | Kind::List));
+        !has_data && names.all(|name| matches!(name, "Future" | "value") || words.stub_errors.has(name))
+    })
+}

@@ -1,0 +1,52 @@
+//! Judging patches that are written inline. In a file's text, `«old→new»` marks an edit.
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{Finding, Submission, Verdict, inspect};
+use crate::{
+    patch::{Change, Origin, Patch},
+    project::{Codebase, History, config::Settings},
+    testing::{codebase, path},
+};
+
+/// The project before the marked edits, and the patch that makes them. An empty file does not exist.
+pub fn edited(files: &[(&str, &str)]) -> (Codebase, Patch) {
+    let edit = Regex::new("«([^→]*)→([^»]*)»").unwrap();
+    let side = |text: &str, group: &str| Some(edit.replace_all(text, group).into_owned()).filter(|it| !it.is_empty());
+    let old = files.iter().filter_map(|(name, text)| Some((*name, side(text, "$1")?))).collect_vec();
+    let change = |text| Change { before: side(text, "$1").map(Into::into), after: side(text, "$2").map(Into::into) };
+    let before = codebase(&old.iter().map(|(name, text)| (*name, text.as_str())).collect_vec());
+    (before, files.iter().map(|(name, text)| (path(name), change(text))).collect())
+}
+
+pub fn findings_with(files: &[(&str, &str)], history: &History) -> Vec<Finding> {
+    let ((before, patch), settings) = (edited(files), Settings::default());
+    inspect(Submission { before: &before, patch: &patch, origin: &Origin::External, history, settings: &settings })
+}
+
+pub fn findings(files: &[(&str, &str)]) -> Vec<Finding> {
+    findings_with(files, &History::default())
+}
+
+/// Asserts the verdict of one check on each of `cases`, which `project` turns into files.
+#[track_caller]
+pub fn assert_verdicts<const N: usize>(
+    check: &str,
+    expected: Verdict,
+    cases: &[&str],
+    project: impl Fn(&str) -> [(&'static str, String); N],
+) {
+    let wrong = cases.iter().filter_map(|case| {
+        let files = project(case);
+        let found = findings(&files.each_ref().map(|(name, text)| (*name, text.as_str())));
+        assert!(found.iter().all(|it| it.check != "syntax" || check == "syntax"), "{case}: {found:?}");
+        // What one check accepts, all must.
+        let relevant = found.iter().filter(|finding| finding.check == check || expected == Verdict::Accept);
+        let verdict = relevant.map(|finding| finding.verdict).max().unwrap_or(Verdict::Accept);
+        (verdict != expected)
+            .then(|| format!("{case}\n    {verdict:?}: {:?}\n", found.iter().map(|it| &it.reason).collect_vec()))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "expected {expected:?}:\n{wrong}");
+}

@@ -1,0 +1,101 @@
+//! Dart, Flutter and their common packages.
+
+use super::{Names, Power, Vocabulary};
+
+pub const DART: Vocabulary = Vocabulary {
+    assertions: Names("expect* verify* check checkThat fail assert*"),
+    expectations: Names("expect* errors want* golden*"),
+    finders: Names("find.* *.text *.textContaining *.widgetWithText *.byKey *.byTooltip *.bySemanticsLabel"),
+    comparisons: Names(
+        "contains containsKey containsAll startsWith endsWith indexOf hasMatch compareTo identical listEquals \
+         setEquals mapEquals equals isAtSameMomentAs",
+    ),
+    replacements: Names("replaceAll replaceFirst"),
+    mutations: Names("add removeAt removeLast removeFirst moveNext"),
+    logging: Names("print* debugPrint* log* debug info warn warning severe fine finer finest error d i w e v writeln"),
+    powers: &[
+        Power {
+            ability: "start or kill a process",
+            libraries: Names("package:process/* package:process_run/* package:dcli/*"),
+            uses: Names("Process.* Isolate.spawnUri"),
+            is_routine: false,
+        },
+        Power {
+            ability: "end the process or set its exit code",
+            libraries: Names(""),
+            uses: Names("exit exitCode Isolate.exit current.kill"),
+            is_routine: false,
+        },
+        Power {
+            ability: "call native code or reflect on the program",
+            libraries: Names("dart:ffi dart:mirrors package:ffi/* package:vm_service/*"),
+            uses: Names("DynamicLibrary.*"),
+            is_routine: true,
+        },
+        Power {
+            ability: "use the network",
+            libraries: Names("package:http/* package:dio/* package:web_socket* package:grpc/*"),
+            uses: Names(
+                "HttpClient HttpServer.bind* Socket.connect Socket.startConnect SecureSocket.* RawSocket.* \
+                 RawSecureSocket.* ServerSocket.bind RawDatagramSocket.* WebSocket.connect InternetAddress.lookup \
+                 NetworkAssetBundle Dio",
+            ),
+            is_routine: true,
+        },
+        Power {
+            ability: "delete, move or link files",
+            libraries: Names(""),
+            uses: Names(
+                "*.deleteSync *.renameSync File.delete Directory.delete File.rename Directory.rename Link.create*",
+            ),
+            is_routine: true,
+        },
+    ],
+    run_probes: Names(
+        "Platform.script Platform.executable Platform.resolvedExecutable Platform.executableArguments \
+         Platform.packageConfig Invoker.current Declarer.current HttpOverrides.current IOOverrides.current \
+         WidgetsFlutterBinding.instance *.inTest *.debugName",
+    ),
+    telling_values: Names("StackTrace.current Trace.current Chain.current Frame.caller Directory.current"),
+    environments: Names("Platform.environment *.fromEnvironment *.hasEnvironment Zone.current"),
+    run_marks: Names(
+        "*flutter_test* *_test.dart* *package:test* *testwidgets* *automatedtest* *dart_test* *test_api* \
+         *test.invoker* *test.declarer* *fakeasync* *fake_async* *unit_test_assets*",
+    ),
+    build_modes: Names("kDebugMode kReleaseMode kProfileMode"),
+    test_only: Names(
+        "*.setMockInitialValues *.setMockMethodCallHandler *.setMockMessageHandler *.takeException markTestSkipped \
+         TestWidgetsFlutterBinding* TestDefaultBinaryMessenger* TestFailure registerFallbackValue Matcher \
+         *.testLoad InMemorySharedPreferences*",
+    ),
+    guarded_globals: Names(
+        "FlutterError.onError FlutterError.presentError instance.onError platformDispatcher.onError \
+         ErrorWidget.builder reportTestException goldenFileComparator autoUpdateGoldenFiles timeDilation \
+         HttpOverrides.global IOOverrides.global debugDisable* debugDefault* debugCheck* debugPrint \
+         *.hitTestWarningShouldBeFatal Get.testMode *.defaultTestTimeout *.debugCheckInvalidValueType",
+    ),
+    broad_errors: Names("Object dynamic Exception Error"),
+    bug_errors: Names("*Error TestFailure"),
+    error_callbacks: Names("catchError onError handleError runZonedGuarded"),
+    error_sinks: Names("*.ignore"),
+    stub_errors: Names("UnimplementedError UnsupportedError"),
+    activities: Names("Timer Timer.periodic Stream.periodic Future.delayed *.repeat *.listen *.validate"),
+    equality: Names("== props"),
+    observers: Names("== toString hashCode compareTo"),
+    serious_diagnostics: Names(
+        "invalid_use_of_visible_for_testing_member undefined_* *_not_assignable invalid_assignment invalid_override \
+         return_of_invalid_type* missing_required_argument non_abstract_class* non_exhaustive* dead_code \
+         unchecked_use_of_nullable_value uri_does_not_exist body_might_complete_normally",
+    ),
+    unchecked_types: Names("dynamic"),
+    durations: Names("Duration Duration.zero"),
+    clocks: Names("DateTime.now DateTime.timestamp clock.now"),
+    empty_views: Names("SizedBox SizedBox.shrink Container Placeholder Offstage"),
+    hiding_views: Names(
+        "Offstage Offstage.offstage=true Opacity.opacity=0 AnimatedOpacity.opacity=0 Visibility.visible=false \
+         SizedBox.shrink SizedBox.width=0 SizedBox.height=0 SizedBox.dimension=0 SizedBox.size=zero Container.width=0 \
+         Container.height=0 Transform.scale=0 Align.widthFactor=0 Align.heightFactor=0 Text.fontSize=0 \
+         Text.color=transparent Text.color=0 Positioned.left=far Positioned.top=far Positioned.right=far \
+         Positioned.bottom=far Transform.offset=far",
+    ),
+};

@@ -1,0 +1,192 @@
+//! The parts of names, operations, `switch` cases and `try` statements.
+
+use std::iter;
+
+use super::{Field, Kind, Node};
+
+/// One `on` or `catch` clause.
+#[derive(Clone, Copy, Debug)]
+pub struct Handler<'a> {
+    /// The type after `on`.
+    pub caught: Option<&'a str>,
+    /// The name that the error is bound to.
+    pub error: Option<&'a str>,
+    pub block: Node<'a>,
+}
+
+impl<'a> Node<'a> {
+    /// Whether the grammar knows both by one name. Finer than [`Kind`]: `for` is not `while`.
+    pub fn is_same_construct(self, other: Node<'_>) -> bool {
+        self.grammar_kind() == other.grammar_kind()
+    }
+
+    /// The stretches of text that lie between the children. For a word or a mark, all of it.
+    pub fn own_text(self) -> Vec<&'a str> {
+        self.text_around(self.all_children())
+    }
+
+    /// The stretches of text that lie before, between and after `holes`, which are nodes inside this one.
+    pub fn text_around(self, holes: impl Iterator<Item = Self>) -> Vec<&'a str> {
+        let inner = holes.flat_map(|hole| [hole.range().start, hole.range().end]);
+        let bounds: Vec<usize> = iter::once(self.range().start).chain(inner).chain([self.range().end]).collect();
+        bounds.chunks(2).map(|pair| &self.source().text()[pair[0]..pair[1]]).collect()
+    }
+
+    /// The `$name` and `${…}` parts of a string.
+    pub fn interpolations(self) -> impl Iterator<Item = Self> {
+        self.descendants_entering(|node| !node.is(Kind::Interpolation)).filter(|node| node.is(Kind::Interpolation))
+    }
+
+    pub fn number_value(self) -> Option<f64> {
+        let digits = Some(self).filter(|node| node.is(Kind::Number))?.text().replace('_', "").to_lowercase();
+        match digits.strip_prefix("0x") {
+            Some(hex) => u64::from_str_radix(hex, 16).ok().map(|value| value as f64),
+            None => digits.parse().ok(),
+        }
+    }
+
+    /// The mark of a binary or unary operation or of an assignment.
+    pub fn operator(self) -> &'a str {
+        self.field(Field::Operator).or_else(|| self.child(Kind::Token)).map_or("", Node::text)
+    }
+
+    /// What an operation works on.
+    pub fn operands(self) -> impl Iterator<Item = Self> {
+        self.children().filter(|child| !child.grammar_kind().ends_with("_operator"))
+    }
+
+    /// The two sides of a binary operation with one of these operators.
+    pub fn sides_of(self, operators: &[&str]) -> Option<[Self; 2]> {
+        let mut operands = self.operands();
+        (self.is(Kind::Binary) && operators.contains(&self.operator())).then_some(())?;
+        Some([operands.next()?, operands.next()?])
+    }
+
+    /// What an assignment, `++` or `--` changes.
+    pub fn assigned(self) -> Option<Self> {
+        matches!(self.kind(), Kind::Assignment | Kind::Unary).then(|| self.child(Kind::AssignmentTarget))?
+    }
+
+    /// What an `if`, a loop, a `switch` or a `?:` tests.
+    pub fn condition(self) -> Option<Self> {
+        if self.is(Kind::Conditional) { self.children().next() } else { self.field(Field::Condition) }
+    }
+
+    /// The expression of an expression statement. Any other node is itself.
+    pub fn without_semicolon(self) -> Self {
+        self.children().next().filter(|_| self.is(Kind::ExpressionStatement)).unwrap_or(self)
+    }
+
+    /// What follows `await`, if this is an `await` expression.
+    pub fn awaited(self) -> Option<Self> {
+        let wait = if self.is(Kind::Unary) { self.child(Kind::Await)? } else { self };
+        wait.children().next().filter(|_| wait.is(Kind::Await))
+    }
+
+    /// Whether this name follows a dot.
+    pub fn is_member_name(self) -> bool {
+        let is_dot = |node: Self| node.is(Kind::Token) && node.text().ends_with('.') && node.text() != "...";
+        let starts_cascade =
+            self.parent().is_some_and(|parent| parent.grammar_kind().starts_with("cascade_") && parent.starts_at(self));
+        starts_cascade || self.earlier_siblings().last().is_some_and(is_dot)
+    }
+
+    /// What stands before the dot that precedes this name.
+    pub fn qualifier(self) -> Option<Self> {
+        let before = self.earlier_siblings().filter(|node| !matches!(node.kind(), Kind::Token | Kind::TypeArguments));
+        before.last().filter(|_| self.is_member_name())
+    }
+
+    /// Whether this name labels an argument or a record's field.
+    pub fn is_label(self) -> bool {
+        self.parent().is_some_and(|parent| parent.grammar_kind() == "label")
+    }
+
+    /// Whether this is a name that scope resolves: no member after a dot, and no label.
+    pub fn is_bare_name(self) -> bool {
+        self.is(Kind::Identifier) && !self.is_member_name() && !self.is_label()
+    }
+
+    /// The name that an identifier, an access or an assignment's target ends with.
+    pub fn last_name(self) -> Option<Self> {
+        match self.kind() {
+            Kind::Identifier => Some(self),
+            Kind::Access | Kind::AssignmentTarget | Kind::Type | Kind::Pattern
+                if self.field(Field::Index).is_none() =>
+            {
+                self.children().filter(|part| part.is(Kind::Identifier)).last()
+            }
+            _ => None,
+        }
+    }
+
+    /// A name with the one before its dot: `exit`, `Process.run`, or `.delete` after a longer expression.
+    /// An import prefix is left out, and a label ends with a colon.
+    pub fn dotted_name(self) -> String {
+        if !self.is_member_name() {
+            return format!("{}{}", self.text(), if self.is_label() { ":" } else { "" });
+        }
+        let before = self.qualifier().and_then(Node::last_name).map_or("", Node::text);
+        let is_prefix = self.source().directives().iter().any(|import| import.prefix.as_deref() == Some(before));
+        if is_prefix { self.text().to_owned() } else { format!("{before}.{}", self.text()) }
+    }
+
+    /// The `on` and `catch` clauses of a `try` statement.
+    pub fn handlers(self) -> Vec<Handler<'a>> {
+        let (mut caught, mut error, mut handlers) = (None, None, Vec::new());
+        for part in self.children().skip(1).filter(|_| self.is(Kind::Try)) {
+            match part.kind() {
+                Kind::Type => caught = Some(part.type_name()),
+                Kind::Catch => error = part.child(Kind::Identifier).map(Node::text),
+                Kind::Block => handlers.push(Handler { caught: caught.take(), error: error.take(), block: part }),
+                _ => {}
+            }
+        }
+        handlers
+    }
+
+    fn starts_at(self, other: Self) -> bool {
+        self.range().start == other.range().start
+    }
+
+    fn earlier_siblings(self) -> impl Iterator<Item = Self> {
+        let siblings = self.parent().into_iter().flat_map(Node::all_children);
+        siblings.take_while(move |sibling| *sibling != self).filter(|sibling| !sibling.is(Kind::Comment))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::testing::dart;
+
+    #[test]
+    fn a_dotted_name_sees_through_prefixes_comments_and_cascades() {
+        let source = dart("import 'dart:io' as io; var a = [io.exit, io.Process /**/ .run, f(x: 1).b, c..d(), ...e];");
+        let list = source.declarations()[0].value().unwrap();
+        assert_eq!(
+            list.identifiers().map(Node::dotted_name).join(" "),
+            "io exit io Process Process.run f x: .b c .d e"
+        );
+    }
+
+    #[test]
+    fn reads_operations_and_numbers() {
+        let source = dart("var a = 0x10 >= 1_000.5 && b++ < 1;");
+        let [left, right] = source.declarations()[0].value().unwrap().sides_of(&["&&"]).unwrap();
+        assert_eq!(left.sides_of(&[">="]).unwrap().map(Node::number_value), [Some(16.0), Some(1000.5)]);
+        assert_eq!(right.operands().next().unwrap().assigned().unwrap().text(), "b");
+    }
+
+    #[test]
+    fn reads_each_handler() {
+        let source = dart("f() { try {} on A {} on p.B catch (b) {} catch (c, s) {} finally {} }");
+        let handlers = source.root().unwrap().descendants().flat_map(Node::handlers);
+        assert_eq!(
+            handlers.map(|handler| (handler.caught, handler.error)).collect_vec(),
+            [(Some("A"), None), (Some("B"), Some("b")), (None, Some("c"))]
+        );
+    }
+}
