@@ -20,6 +20,9 @@ use crate::{
 impl<'a> Proof<'_, 'a> {
     /// What speaks against `new` as an ancestor of `old`, or `None` if `old` is not inside it.
     pub(super) fn wrapped(&self, old: Node<'a>, new: Call<'a>) -> Option<Objections> {
+        if is_lifted_out_of(old, new) {
+            return Some(Vec::new());
+        }
         // An app gives the direction of text too.
         let replaced = old.as_call().filter(|old| is_left_to_right(*old) && APPS.has(new.name()));
         let has_grown = || new.node().calls().count() > old.calls().count();
@@ -160,8 +163,24 @@ fn content(value: Node<'_>) -> Option<Node<'_>> {
 
 /// Whether `old` lies unchanged somewhere inside `new`.
 fn holds(new: Node<'_>, old: Node<'_>) -> bool {
-    let words = |node: Node<'_>| node.tokens().map(Node::text).filter(|word| !matches!(*word, "const" | ",")).join(" ");
-    words(new).contains(&words(old))
+    words(new.tokens()).contains(&words(old.tokens()))
+}
+
+/// Whether `provider` stood somewhere inside `old`, and has only been moved up around it.
+fn is_lifted_out_of<'a>(old: Node<'a>, provider: Call<'a>) -> bool {
+    let shell = |call: Call<'a>| {
+        let child = call.named("child").filter(|_| call.class_name().is_some_and(|it| it.contains("Provider")))?;
+        Some((call.node().tokens().filter(|token| !child.contains(*token)).collect_vec(), child))
+    };
+    let Some((new_shell, rest)) = shell(provider) else { return false };
+    old.calls().skip(1).filter_map(shell).any(|(old_shell, _)| {
+        words(old_shell.iter().copied()) == words(new_shell.iter().copied())
+            && words(old.tokens().filter(|token| !old_shell.contains(token))) == words(rest.tokens())
+    })
+}
+
+fn words<'a>(tokens: impl Iterator<Item = Node<'a>>) -> String {
+    tokens.map(Node::text).filter(|word| !matches!(*word, "const" | ",")).join(" ")
 }
 
 fn is_left_to_right(call: Call<'_>) -> bool {

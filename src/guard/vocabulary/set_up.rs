@@ -66,7 +66,7 @@ pub const FINDER_PARTS: Names = Names("find.* *.at Duration Offset Key ValueKey"
 /// Calls that make a library ready for use.
 pub const INITIALISERS: Names = Names(
     "ensureInitialized init initFlutter initialize* sqfliteFfiInit loadAppFonts setupFirebase* setupCoreMocks \
-     registerAdapter",
+     registerAdapter testLoad",
 );
 /// The same, for a function of the project.
 pub const OWN_INITIALISERS: Names = Names("init* setUp* setup* configure* register* ensure* bootstrap*");
