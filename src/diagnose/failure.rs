@@ -75,14 +75,18 @@ impl Failure {
         let mut exceptions = exceptions.into_iter();
         let exception = exceptions.next().unwrap_or_default();
         let is_dart = locator.code.package_of(locator.suite).is_some_and(Package::is_dart);
-        let was_compiling = is_dart && test.stage == Stage::Load && ending != Ending::NotStarted;
-        let compile_errors =
+        let was_compiling = is_dart && test.stage == Stage::Load;
+        let mut compile_errors =
             if was_compiling { CompileError::all_in(&test.log.errors.join("\n"), locator) } else { Vec::new() };
+        // A runner that depends on the project is built from it, and fails with it.
+        if ending == Ending::NotStarted {
+            compile_errors.retain(|error| error.location.is_some());
+        }
         let says = |fragment| exception.message.contains(fragment);
         let is_open = test.status == Status::Unfinished || test.stage == Stage::Load;
         let symptom = match ending {
-            Ending::NotStarted => Symptom::NotStarted,
             _ if !compile_errors.is_empty() => Symptom::CompileError,
+            Ending::NotStarted => Symptom::NotStarted,
             Ending::Hung if is_open => Symptom::Timeout,
             _ if says("Test timed out after") => Symptom::Timeout,
             _ if test.status == Status::Unfinished || says("Shell subprocess") => Symptom::EarlyExit,

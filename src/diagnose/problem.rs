@@ -20,6 +20,8 @@ pub enum Problem<'a> {
     },
     Ambiguous(&'a str),
     UnknownLabel(&'a str),
+    /// `super.name` among a constructor's parameters.
+    UnknownSuperParameter,
     /// With its label, if it is a named one.
     MissingArgument(Option<&'a str>),
     WrongType {
@@ -27,6 +29,12 @@ pub enum Problem<'a> {
         wanted: &'a str,
     },
     MissingSemicolon,
+    MissingComma,
+    OpenBracket,
+    /// A class does not implement all that it inherits.
+    Unimplemented,
+    /// A constructor is marked `const` and cannot be.
+    NotConstantConstructor,
     AwaitWithoutAsync,
     /// A call where only a constant may stand.
     NotConstantCall,
@@ -49,6 +57,10 @@ const WORDINGS: &[(&str, Reader)] = &[
         Problem::Undefined { name, in_type: Some(owner) }
     }),
     (r"^(?:Undefined name|(?:Method|Getter|Setter|Member) not found:|Couldn't find constructor) '(.+?)'", undefined),
+    (r"^Superclass has no \w+ named '(.+?)'|^'(.+?)' isn't an instance field", |inherited, own| {
+        undefined(if own.is_empty() { inherited } else { own }, "")
+    }),
+    (r"^The super constructor has no corresponding named", |_, _| Problem::UnknownSuperParameter),
     (r"^Type '(.+?)' not found", undefined),
     (r"^'(.+?)' (?:isn't a type|can't be used as a type)", undefined),
     (r"^'(.+?)' is imported from both", |name, _| Problem::Ambiguous(name)),
@@ -59,6 +71,13 @@ const WORDINGS: &[(&str, Reader)] = &[
         given,
         wanted,
     }),
+    (r"^Expected ',' before this", |_, _| Problem::MissingComma),
+    (r"^Can't find '.' to match", |_, _| Problem::OpenBracket),
+    (r"^The non-abstract class .* is missing implementations", |_, _| Problem::Unimplemented),
+    (
+        r"^A constant constructor can't call|^Constant factory constructor can't|^Constructor is marked 'const'",
+        |_, _| Problem::NotConstantConstructor,
+    ),
     (r"^Expected ';' after this", |_, _| Problem::MissingSemicolon),
     (r"^Cannot invoke a non-'const'|invocation is not a constant expression", |_, _| Problem::NotConstantCall),
     (r"^Not a constant expression|^Constant expression expected|is not a constant expression", |_, _| {
@@ -110,7 +129,9 @@ mod tests {
                 "The argument type 'CardTheme' can't be assigned to the parameter type 'CardThemeData?'.",
                 WrongType { given: "CardTheme", wanted: "CardThemeData?" },
             ),
-            ("Expected ',' before this.", Other),
+            ("Superclass has no getter named 'size'.", undefined("size", None)),
+            ("'size' isn't an instance field of this class.", undefined("size", None)),
+            ("Expected an identifier, but got ';'.", Other),
         ] {
             let error =
                 CompileError { file: String::new(), location: None, message: message.into(), details: String::new() };

@@ -1,5 +1,8 @@
 use super::*;
-use crate::testing::Case;
+use crate::{
+    runner::{Ending, Stage, TestResult},
+    testing::{Case, codebase, path},
+};
 
 fn only_cause(name: &str) -> (Symptom, String, String) {
     let causes = Case::recorded(name).causes;
@@ -11,13 +14,26 @@ fn only_cause(name: &str) -> (Symptom, String, String) {
 fn compile_errors_have_their_places_under_both_runners() {
     let dart = Case::recorded("dart-three-compile-errors");
     let places = dart.causes[0].compile_errors().map(|error| error.location.as_ref().unwrap()).join(" ");
-    assert!(dart.code.exists(&crate::testing::path("lib/backup.dart")));
+    assert!(dart.code.exists(&path("lib/backup.dart")));
     assert_eq!(places, "lib/backup.dart:4 lib/task.dart:8 lib/task_list.dart:6");
 
     let flutter = Case::recorded("flutter-missing-import");
     let [error] = flutter.causes[0].compile_errors().collect_vec()[..] else { panic!() };
     assert_eq!(error.message, "Undefined name 'Priority'.");
     assert_eq!(error.location.as_ref().unwrap().to_string(), "test/widgets/ticket_header_test.dart:9");
+}
+
+#[test]
+fn a_runner_that_is_built_from_the_broken_project_shows_a_compile_error() {
+    let code = codebase(&[("lib/a.dart", "Option? a;\n"), ("test/a_test.dart", "")]);
+    let symptom = |file: &str| {
+        let log = format!("Failed to build test:test:\n{file}:1:1: Error: Type 'Option' not found.\n");
+        let tests = vec![TestResult::failed("loading", Stage::Load, &log)];
+        let result = SuiteResult { tests, ending: Ending::NotStarted, elapsed: Default::default() };
+        causes(&code, [(&path("test/a_test.dart"), &result)])[0].symptom
+    };
+    assert_eq!(symptom("lib/a.dart"), Symptom::CompileError);
+    assert_eq!(symptom("/cache/yaml-3.1.0/lib/yaml.dart"), Symptom::NotStarted);
 }
 
 #[test]

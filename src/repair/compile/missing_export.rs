@@ -62,15 +62,25 @@ impl<'a> Gap<'a> {
         prefix: Option<&str>,
         symbol: Symbol<'_>,
     ) -> Option<Self> {
-        let barrels = barrels_behind(code, user, prefix);
+        let barrels = barrels_behind(code, history, user, prefix);
         let is_lib = |file: &Source| !barrels.is_empty() && code.package_uri(file.path()).is_some();
         let declaring = code.sources_where(|file| is_lib(file) && symbol.declared_in(file).is_some());
         let gaps = declaring.into_iter().cartesian_product(barrels.iter().copied()).filter_map(|(file, barrel)| {
             Some(Self { barrel, library: code.library_of(file), declaration: symbol.declared_in(file)? })
         });
         let likely = gaps.filter(|gap| gap.is_oversight(code, history, user, symbol));
-        likely
-            .max_by_key(|gap| (gap.was_exported(code, history), gap.narrow_export(code).is_some(), gap.siblings(code)))
+        likely.max_by_key(|gap| {
+            let has_trace = (gap.was_exported(code, history), gap.narrow_export(code).is_some());
+            (has_trace, gap.files_served(code, history, symbol), gap.siblings(code))
+        })
+    }
+
+    /// How many files lack `symbol` and would get it from this barrel.
+    fn files_served(&self, code: &Codebase, history: &History, symbol: Symbol<'_>) -> usize {
+        let lacks_it = |file: &Source| file.mentions(symbol.name()) && !code.can_see(file, None, symbol);
+        let reaches =
+            |file: &Source| barrels_behind(code, history, file, None).iter().any(|it| it.path() == self.barrel.path());
+        code.sources_where(|file| lacks_it(file) && reaches(file)).len()
     }
 
     /// An export widens the package's API, so everything must say that it belongs there.
@@ -93,6 +103,13 @@ impl<'a> Gap<'a> {
         let has_way_in = |barrel: &&Source| {
             barrel.path() != file && code.export(barrel.path(), barrel.path().file_name(), symbol).is_some()
         };
+        if code.sources_where(is_barrel).iter().any(has_way_in) {
+            return false;
+        }
+        // Several files do not each lose an import at once.
+        if file.is_under(&self.barrel.path().parent()) && self.files_served(code, history, symbol) > 1 {
+            return true;
+        }
         let is_outside = |other: &Source| match file.is_under(&package.lib().child("src")) {
             true => !other.path().is_under(&package.lib()),
             false => !other.path().is_under(&self.barrel.path().parent()) || code.is_test_code(other.path()),
@@ -106,7 +123,6 @@ impl<'a> Gap<'a> {
         belongs
             && !reaches_in
             && (is_outside(user) || self.siblings(code) > 1 && !user.path().is_under(&package.lib().child("src")))
-            && !code.sources_where(is_barrel).iter().any(has_way_in)
             && code
                 .sources_where(|other| {
                     is_outside(other) && other.text().contains(file.file_name()) && imports_it(other)
@@ -153,13 +169,19 @@ fn leads_to(code: &Codebase, from: &Source, directive: &Directive, file: &RelPat
 }
 
 /// The barrels that `user` imports, and those that they export. A library that declares nothing is an empty one.
-fn barrels_behind<'a>(code: &'a Codebase, user: &'a Source, prefix: Option<&str>) -> Vec<&'a Source> {
+fn barrels_behind<'a>(
+    code: &'a Codebase,
+    history: &History,
+    user: &'a Source,
+    prefix: Option<&str>,
+) -> Vec<&'a Source> {
     let open = imports(user).filter(|import| import.prefix.as_deref() == prefix && import.shown.is_empty());
     let mut unvisited = open.filter_map(|import| code.resolve_source(user.path(), &import.uri)).collect_vec();
     let mut barrels: Vec<&Source> = Vec::new();
     while let Some(file) = unvisited.pop() {
         let is_empty = || code.library_files(file).iter().all(|part| part.declared_names().is_empty());
-        if barrels.iter().all(|known| known.path() != file.path()) && (is_barrel(file) || is_empty()) {
+        let was_barrel = || !former_directives(history, file, DirectiveKind::Export).is_empty();
+        if barrels.iter().all(|known| known.path() != file.path()) && (is_barrel(file) || is_empty() || was_barrel()) {
             barrels.push(file);
             unvisited.extend(exports(file).filter_map(|export| code.resolve_source(file.path(), &export.uri)));
         }
@@ -198,6 +220,28 @@ mod tests {
         ];
         let sample = package("export 'src/fees/fees.dart';\n", &others);
         assert_eq!(sample.repaired(&RULE, "lib/src/fees/fees.dart"), "export 'tax.dart';\nexport 'tip.dart';\n");
+    }
+
+    #[test]
+    fn of_two_barrels_the_one_that_serves_every_user_gets_it() {
+        let both = "import 'package:app/app.dart';\nimport 'package:app/fees.dart';\nvar a = «Tax|Method not found: 'Tax'.»();";
+        let sample = broken(&[
+            ("test/a_test.dart", both),
+            ("test/b_test.dart", "import 'package:app/fees.dart';\nvar a = Tax();"),
+            ("lib/app.dart", "export 'src/cart.dart';\n"),
+            ("lib/src/cart.dart", "class Cart {}\n"),
+            ("lib/fees.dart", "library;\n"),
+            TAX,
+        ]);
+        assert!(sample.repaired(&RULE, "lib/fees.dart").contains("export 'src/tax.dart';"));
+    }
+
+    #[test]
+    fn a_name_that_several_users_of_a_barrel_lack_belongs_in_it() {
+        let tax = ("lib/fees/tax.dart", TAX.1);
+        let other = ("test/b_test.dart", "import 'package:app/app.dart';\nvar a = Tax();");
+        assert_eq!(package("export 'src/cart.dart';\n", &[tax, other]).repair(&RULE), "+export 'fees/tax.dart';\n");
+        package("export 'src/cart.dart';\n", &[tax]).is_left_alone_by(&RULE);
     }
 
     #[test]

@@ -7,6 +7,8 @@ mod imported_part;
 mod lib_by_path;
 mod missing_argument;
 mod missing_async;
+mod missing_bracket;
+mod missing_comma;
 mod missing_export;
 mod missing_import;
 mod missing_part;
@@ -32,6 +34,8 @@ use super::Rule;
 
 /// In the order in which they are applied: a rule sees what those before it have mended.
 pub const RULES: &[Rule] = &[
+    missing_bracket::RULE,
+    missing_comma::RULE,
     missing_semicolon::RULE,
     missing_async::RULE,
     stale_const::RULE,

@@ -27,7 +27,12 @@ pub fn sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
 }
 
 pub fn all_sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
-    situation.cause.compile_errors().filter_map(move |error| {
+    let errors = || situation.cause.compile_errors();
+    let unbalanced = errors().filter(|it| it.problem() == Problem::OpenBracket).map(|it| &it.file).collect_vec();
+    // After an open bracket, the compiler misreads the rest of the file.
+    let is_trusted =
+        move |error: &&CompileError| !unbalanced.contains(&&error.file) || error.problem() == Problem::OpenBracket;
+    errors().filter(is_trusted).filter_map(move |error| {
         let at = error.location.as_ref()?;
         let source = situation.code.source(&at.path)?;
         Some(Site { source, offset: source.offset_of(at.line, at.column)?, error, problem: error.problem() })
@@ -79,14 +84,17 @@ impl<'a> Site<'a> {
 
     /// The word, if the error says that it is unknown.
     pub fn unknown_name(self) -> Option<&'a str> {
-        let (Problem::Undefined { name, .. } | Problem::UnknownLabel(name)) = self.problem else { return None };
-        Some(self.word()).filter(|word| name.split('.').contains(word))
+        Some(self.word()).filter(|word| match self.problem {
+            Problem::Undefined { name, .. } | Problem::UnknownLabel(name) => name.split('.').contains(word),
+            other => other == Problem::UnknownSuperParameter,
+        })
     }
 
     /// The project's type in which the compiler looked for the word.
     pub fn owner(self, code: &'a Codebase) -> Option<Declaration<'a>> {
         let name = match self.problem {
             Problem::Undefined { in_type: Some(name), .. } => name,
+            _ if matches!(self.receiver()?, "this" | "super") => return self.node()?.enclosing_type(),
             _ => self.receiver()?,
         };
         type_named(code, self.source, name)

@@ -6,7 +6,7 @@ use crate::{
     patch::Edit,
     project::{Codebase, Symbol},
     repair::{Proposal, Rule},
-    syntax::{Kind, Node},
+    syntax::{Declaration, DeclarationKind, Kind, Node},
 };
 
 pub const RULE: Rule = Rule {
@@ -18,7 +18,28 @@ pub const RULE: Rule = Rule {
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let faults = sites(situation).filter(|site| is_not_constant(situation.code, *site)).filter_map(Site::node);
     let faults = faults.collect_vec();
-    proposal(faults.iter().filter_map(|fault| fix(*fault, &faults)))
+    let constructors = sites(situation).filter(|site| site.problem == Problem::NotConstantConstructor);
+    proposal(faults.iter().filter_map(|fault| fix(*fault, &faults)).chain(constructors.flat_map(demoted)))
+}
+
+/// The error is at the constructor, or at the field that is no longer final.
+fn demoted(site: Site<'_>) -> Vec<Fix<'_>> {
+    let Some(marked) = site.node().and_then(Node::enclosing_declaration) else { return Vec::new() };
+    let is_concerned = |member: &Declaration<'_>| match marked.kind() {
+        DeclarationKind::Constructor => *member == marked,
+        _ => member.kind() == DeclarationKind::Constructor,
+    };
+    let fix = |constructor: Declaration<'_>| {
+        let keyword = constructor.node().tokens().find(|token| token.text() == "const")?;
+        let at = keyword.location();
+        constructor.has_modifier("const").then(|| Fix {
+            source: site.source,
+            edits: vec![deleting(keyword)],
+            diagnosis: format!("The constructor at {at} is marked `const`, but its class cannot be constant."),
+            summary: format!("Remove const at {at}"),
+        })
+    };
+    marked.owner().into_iter().flat_map(Declaration::members).filter(is_concerned).filter_map(fix).collect()
 }
 
 /// An unknown name earns the same vague error, and needs an import instead.
@@ -65,6 +86,10 @@ fn without(holder: Node<'_>, keyword: Node<'_>) -> Edit {
     if !matches!(holder.kind(), Kind::Call | Kind::List | Kind::SetOrMap | Kind::Record) {
         return Edit::replace(keyword.range(), "final");
     }
+    deleting(keyword)
+}
+
+fn deleting(keyword: Node<'_>) -> Edit {
     let rest = &keyword.source().text()[keyword.range().end..];
     Edit::delete(keyword.range().start..keyword.range().end + rest.len() - rest.trim_start().len())
 }
@@ -100,6 +125,16 @@ mod tests {
         let using = |code: &str| broken(&[("lib/a.dart", &code.replace('?', "«gap|Not a constant expression.»"))]);
         assert_eq!(using("f(int gap) => const [?];").repaired(&RULE, "lib/a.dart"), "f(int gap) => [gap];");
         using("f() => const [?];").is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn a_constructor_that_cannot_be_constant_stops_saying_so() {
+        for class in [
+            "class A extends B {\n  const A() : «super|A constant constructor can't call a non-constant super»();\n}",
+            "class A {\n  int «a|Constructor is marked 'const' so all fields must be final.» = 0;\n  const A();\n}",
+        ] {
+            assert_eq!(broken(&[("lib/a.dart", class)]).repaired(&RULE, "lib/a.dart").matches("  A()").count(), 1);
+        }
     }
 
     #[test]

@@ -57,9 +57,11 @@ pub fn uri_of(code: &Codebase, library: &Source, file: &RelPath) -> String {
         return absolute;
     };
     let own = format!("package:{}/", package.name);
+    // Many packages export by relative path and import by `package:`.
+    let exports = library.directives().iter().filter(|it| it.kind == DirectiveKind::Export).count();
+    let kind = if exports * 2 > library.directives().len() { DirectiveKind::Export } else { DirectiveKind::Import };
     let lean = |source: &Source| -> isize {
-        let links =
-            source.directives().iter().filter(|it| matches!(it.kind, DirectiveKind::Import | DirectiveKind::Export));
+        let links = source.directives().iter().filter(|it| it.kind == kind);
         links.map(|it| isize::from(it.uri.starts_with(&own)) - isize::from(!it.uri.contains(':'))).sum()
     };
     let lean = match lean(library) {
