@@ -70,7 +70,7 @@ impl TestResult {
         Self { name: name.to_owned(), stage: Stage::Test, status, declared_at: None, log: Log::default() }
     }
 
-    pub(super) fn failed(name: &str, stage: Stage, error: &str) -> Self {
+    pub fn failed(name: &str, stage: Stage, error: &str) -> Self {
         let mut test = Self { stage, ..Self::new(name, Status::Failed) };
         test.log.error(error);
         test
