@@ -53,3 +53,17 @@ pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
     };
     runtime::RULES.iter().flat_map(of_rule).filter(|candidate| !candidate.proposal.patch.is_empty()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_rule_as_it_describes_itself() {
+        let listed = include_str!("../../docs/rules.md").lines().filter(|line| line.starts_with("| `")).join("\n");
+        let rows = rules().map(|rule| format!("| `{}` | {} |", rule.name, rule.about)).join("\n");
+        assert!(listed == rows, "the rows of docs/rules.md should be:\n{rows}");
+    }
+}

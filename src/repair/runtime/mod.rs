@@ -29,6 +29,7 @@ pub const RULES: &[Rule] = &[
     start_up::preferences::RULE,
     start_up::binding::RULE,
     start_up::missing_plugin::RULE,
+    start_up::network_image::RULE,
     start_up::locale_data::RULE,
     start_up::database_factory::RULE,
     start_up::dotenv::RULE,

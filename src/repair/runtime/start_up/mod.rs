@@ -9,6 +9,7 @@ pub mod hydrated_storage;
 pub mod locale_data;
 pub mod missing_dummy;
 pub mod missing_plugin;
+pub mod network_image;
 pub mod preferences;
 mod spot;
 pub mod unregistered_service;
