@@ -7,6 +7,7 @@ pub mod cache;
 pub mod cli;
 pub mod diagnose;
 pub mod event;
+pub mod generate;
 pub mod guard;
 pub mod mask;
 pub mod mend;

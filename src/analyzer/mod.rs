@@ -38,7 +38,7 @@ pub struct Analyzer {
     published: BTreeMap<RelPath, Vec<Diagnostic>>,
 }
 
-/// An error. Warnings and lints stop no test and are left out.
+/// An error, a warning or a lint.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub location: Location,
@@ -46,6 +46,15 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn is_error(&self) -> bool {
+        self.diagnostic.is_error()
+    }
+
+    /// Such as `unused_import`.
+    pub fn code(&self) -> &str {
+        self.diagnostic.code.as_str().unwrap_or_default()
+    }
+
     pub fn message(&self) -> &str {
         self.diagnostic.message.lines().next().unwrap_or_default()
     }
@@ -84,6 +93,11 @@ impl Analyzer {
 
     /// The errors in `files`, with the project as `code` has it.
     pub async fn errors(&mut self, code: &Codebase, files: &BTreeSet<RelPath>) -> Result<Vec<Finding>> {
+        Ok(self.findings(code, files).await?.into_iter().filter(Finding::is_error).collect())
+    }
+
+    /// Like [`Self::errors`], with warnings and lints.
+    pub async fn findings(&mut self, code: &Codebase, files: &BTreeSet<RelPath>) -> Result<Vec<Finding>> {
         let files = files.iter().filter(|file| Language::is_dart(file) && code.exists(file));
         self.show(code, files.clone()).await?;
         // The server has no request for diagnostics, but publishes them when it resolves a file for any other.
@@ -92,7 +106,7 @@ impl Analyzer {
             self.request("textDocument/documentColor", json!({ "textDocument": { "uri": self.uri(file)? } })).await?;
         }
         let errors_in = |file: &RelPath| {
-            let errors = self.published.get(file).into_iter().flatten().filter(|diagnostic| diagnostic.is_error());
+            let errors = self.published.get(file).into_iter().flatten();
             let finding = |diagnostic: &Diagnostic| {
                 let start = diagnostic.range.start;
                 let location = Location { path: file.clone(), line: start.line + 1, column: start.character + 1 };

@@ -4,6 +4,7 @@ mod check;
 mod doctor;
 mod exit;
 mod fix;
+mod generate;
 mod options;
 mod prompt;
 mod report_run;
@@ -65,6 +66,8 @@ enum Command {
     /// Describe the project without running it
     #[command(visible_alias = "analyze")]
     Scan,
+    /// Write passing tests for untested Dart and Flutter code
+    Generate(generate::Args),
     /// Print the latest run as Markdown, JSON or JUnit XML
     Report(report_run::Args),
     /// Check the SDK, packages, configuration and provider
@@ -144,6 +147,7 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
         Command::Rollback(args) => rollback::run(context, &args),
         Command::Check(args) => check::run(context, args).await,
         Command::Scan => scan::run(context, global.verbose),
+        Command::Generate(args) => generate::run(context, args, global.verbose).await,
         Command::Report(args) => report_run::run(context, args),
         Command::Doctor(args) => doctor::run(context, args).await,
         Command::Completions { shell } => {

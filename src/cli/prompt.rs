@@ -34,6 +34,10 @@ pub async fn choose(proposed: &Outcome) -> Result<Vec<bool>> {
     Ok(wanted)
 }
 
+pub async fn confirm(question: &str) -> Result<bool> {
+    Ok(is_yes(&ask(&format!("{question} [y/N]")).await?))
+}
+
 fn is_yes(answer: &str) -> bool {
     matches!(answer, "y" | "yes")
 }

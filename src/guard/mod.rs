@@ -20,7 +20,7 @@ use self::{objection::Objection, scene::Scene};
 use crate::{
     patch::{Origin, Patch},
     path::RelPath,
-    project::{Codebase, History, config::Settings},
+    project::{Codebase, History, config::Settings, marks},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -113,6 +113,10 @@ pub fn clear(submission: Submission<'_>) -> Result<Cleared, Vec<Finding>> {
 fn is_owned(Submission { before, origin, .. }: Submission<'_>, after: &Codebase, path: &RelPath) -> bool {
     let has_right = match origin {
         Origin::Generator => before.is_generated(path) || after.is_generated(path),
+        Origin::Generate => {
+            after.is_test_code(path)
+                && after.source(path).is_some_and(|it| marks::is_regenerated(before.source(path), it))
+        }
         Origin::Rule(_) | Origin::Model(_) | Origin::External => false,
     };
     has_right && checks::path::unsafe_place(before, path).is_none()

@@ -81,6 +81,24 @@ impl Session {
         Ok(session)
     }
 
+    /// A session for Dart suites that are yet to be written. They run on the SDK's own runner.
+    pub fn for_new_suites(
+        project: Project,
+        settings: Settings,
+        code: Codebase,
+        selected: Vec<RelPath>,
+        events: Events,
+    ) -> Result<Self> {
+        let settings = Settings { custom_test_command: None, ..settings };
+        let mut fleet = Fleet::new(&project, &code, &settings)?;
+        for (package, suites) in &selected.iter().chunk_by(|suite| code.package_of(suite)) {
+            let package = package.context("a new suite lies in no package")?;
+            fleet.add_dart(&project, &code, package, &suites.cloned().collect_vec(), &settings)?;
+        }
+        let (history, imported, impact) = Default::default();
+        Ok(Self { project, settings, code, git: None, history, fleet, selected, imported, events, impact })
+    }
+
     pub fn impact(&self) -> &Impact {
         self.impact.get_or_init(|| {
             Impact::new(

@@ -37,6 +37,8 @@ pub enum Origin {
     Model(String),
     /// The output of the user's `generateCommand`.
     Generator,
+    /// `testmend generate`, which may write its own marked files.
+    Generate,
     /// A patch given to `validate`.
     External,
 }

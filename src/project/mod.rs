@@ -9,6 +9,7 @@ mod history;
 mod imports;
 mod layout;
 mod manifest;
+pub mod marks;
 mod modules;
 mod node_role;
 mod notes;

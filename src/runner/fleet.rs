@@ -110,7 +110,8 @@ impl Fleet {
         Ok(fleet)
     }
 
-    fn add_dart(
+    /// The suites need not exist yet.
+    pub fn add_dart(
         &mut self,
         project: &Project,
         code: &Codebase,

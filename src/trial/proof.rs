@@ -46,6 +46,21 @@ impl Lab<'_> {
         Ok(if harms.is_empty() { Ok(Proven { patch: variant.code.patch(), suites }) } else { Err(harms) })
     }
 
+    /// Like [`Self::prove`], for a patch that writes whole suites. Those must be green, whatever they held before.
+    pub async fn prove_new_tests(&self, variant: &Variant) -> Result<Result<Proven, Vec<Harm>>> {
+        let (patch, mut suites) = (variant.code.patch(), self.affected(variant, &self.fleet.suites));
+        suites.retain(|suite| variant.code.exists(suite));
+        let results = self.results(variant, &suites, "Checking the other tests").await?;
+        let (written, others): (Known, Known) = results.into_iter().partition(|it| patch.change(&it.0).is_some());
+        let mut harms = self.harms(variant, &others, &BTreeSet::new()).await?;
+        harms.extend(written.into_iter().filter(|(_, result)| !result.is_green()).map(|(suite, result)| Harm {
+            suite,
+            broken: result.failures().map(|test| test.name.clone()).collect(),
+            lost: Vec::new(),
+        }));
+        Ok(if harms.is_empty() { Ok(Proven { patch, suites }) } else { Err(harms) })
+    }
+
     /// The harm among `results` of `variant`. A suite runs unpatched only if its text cannot vouch for it.
     pub async fn harms(&self, variant: &Variant, results: &Known, flaky: &BTreeSet<TestId>) -> Result<Vec<Harm>> {
         let affected = self.affected(variant, &results.keys().cloned().collect::<Vec<_>>());

@@ -24,6 +24,7 @@ pub use locator::{Locator, is_get_it};
 pub use lookup::{inherited_need, looked_up_by, lookups, needs_of};
 pub use need::Need;
 pub use placeholder::is_plain;
+pub use supply::BLOCS;
 pub use wrapper::{PAGE_WIDTH, Wrapper, indented};
 pub use writer::{Import, Writer};
 

@@ -10,7 +10,7 @@ const PROVIDER: &str = "package:provider/provider.dart";
 const BLOC: &str = "package:flutter_bloc/flutter_bloc.dart";
 const REDUX: &str = "package:flutter_redux/flutter_redux.dart";
 
-const BLOCS: &[&str] = &["Bloc", "Cubit", "BlocBase", "HydratedBloc", "HydratedCubit", "ReplayBloc", "ReplayCubit"];
+pub const BLOCS: &[&str] = &["Bloc", "Cubit", "BlocBase", "HydratedBloc", "HydratedCubit", "ReplayBloc", "ReplayCubit"];
 const NOTIFIERS: &[&str] = &["ChangeNotifier", "ValueNotifier", "TextEditingController", "ScrollController"];
 
 impl AtHand {

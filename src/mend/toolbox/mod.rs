@@ -9,7 +9,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use tokio::sync::Mutex;
 
-use self::format::Formatter;
+pub use self::format::Formatter;
 use crate::{
     analyzer::Analyzer,
     diagnose::{CompileError, explain::Situation},

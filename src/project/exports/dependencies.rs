@@ -51,6 +51,10 @@ impl Dependencies {
         key(uri).and_then(|key| self.file(&key)).is_some_and(|file| file.is_file())
     }
 
+    pub fn text_of(&self, uri: &str) -> Option<String> {
+        fs::read_to_string(self.file(&key(uri)?)?).ok()
+    }
+
     /// How many names a library exports.
     pub fn breadth(&self, uri: &str) -> usize {
         key(uri).map_or(0, |key| self.namespace(&key).len())

@@ -1,0 +1,63 @@
+//! `testmend generate`.
+
+use std::num::NonZeroU64;
+
+use anyhow::{Context as _, Result};
+use camino::Utf8PathBuf;
+
+use super::{Context, Exit, prompt};
+use crate::{
+    event::counted,
+    generate::{self, Proof, Request},
+    path::RelPath,
+    platform::canonical,
+    project::config::Layer,
+    report::{
+        self,
+        generate::{details, summary},
+    },
+    store::Store,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Sources or folders to test [default: every untested source]
+    #[arg(value_name = "PATH")]
+    paths: Vec<Utf8PathBuf>,
+    /// Write the tests without asking
+    #[arg(short = 'y', long, visible_alias = "yes")]
+    apply: bool,
+    /// Also rewrite the marked regions of files that were generated before
+    #[arg(long)]
+    force: bool,
+    /// End a test run after this long [default: 90, and 15 for each suite]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<NonZeroU64>,
+}
+
+pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit> {
+    let test_timeout_ms = args.timeout.and_then(|seconds| NonZeroU64::new(seconds.get().saturating_mul(1000)));
+    let (project, settings) = context.open(Layer { test_timeout_ms, ..Layer::default() })?;
+    let inside = |path: &Utf8PathBuf| {
+        let found = canonical(&context.folder.join(path)).with_context(|| format!("cannot open {path}"))?;
+        RelPath::under(&project.root, &found).with_context(|| format!("{path} lies outside the project"))
+    };
+    let request = Request { paths: args.paths.iter().map(inside).collect::<Result<_>>()?, force: args.force };
+    let mut is_wanted = args.apply || !settings.approval_required;
+    let (mut generation, proof) = generate::run(project, settings, &request, context.progress.events()).await?;
+
+    let asks = proof.is_some() && !is_wanted && !context.json && prompt::has_terminal();
+    if asks {
+        context.progress.pause();
+        report::print(&details(&generation, is_verbose));
+        is_wanted = prompt::confirm(&format!("Write {}?", counted(generation.tests(), "test"))).await?;
+    }
+    if let Some(Proof { session, proven }) = proof.as_ref().filter(|_| is_wanted) {
+        let store = Store::open(&session.project.root)?;
+        session.ensure_unchanged()?;
+        generation.applied = Some(store.apply(proven, format!("Generate {}", counted(generation.tests(), "test")))?);
+    }
+    let shown = if context.quiet || asks { String::new() } else { details(&generation, is_verbose) };
+    context.print(&generation, || shown + &summary(&generation));
+    Ok(if proof.is_some() && !is_wanted { Exit::NotApplied } else { Exit::Done })
+}

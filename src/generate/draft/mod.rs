@@ -1,0 +1,172 @@
+//! From a source to probes: tests that call it with many inputs, and report what happens instead of asserting.
+
+mod gestures;
+mod grid;
+mod harness;
+mod receiver;
+mod series;
+mod unit;
+mod widget;
+
+use itertools::Itertools;
+
+pub use harness::Harness;
+pub use receiver::SETTLE;
+pub use series::{Case, Form, Series, Suite, words};
+
+use super::{
+    account::{Skip, SkipKind, Subject},
+    files::Files,
+    inputs::{Hints, Inputs},
+    safety::{Gestures, LIFECYCLE, Safety, inherited_from, overrides},
+    targets::{Target, test_library},
+};
+use crate::{
+    patch::Edit,
+    project::{Codebase, marks},
+    syntax::{Declaration, DeclarationKind, Source},
+    wiring::{self, Import, Writer},
+};
+
+/// How many probes one file gets, and one thing in it at most.
+const PROBES_PER_FILE: usize = 700;
+const PROBES_PER_SERIES: usize = 60;
+
+pub struct Drafter<'s, 'a> {
+    code: &'a Codebase,
+    safety: &'s Safety<'a>,
+    harness: &'s mut Harness<'a>,
+    writer: Writer<'a>,
+    source: &'a Source,
+    budget: usize,
+}
+
+type Drafted = Result<Vec<Series>, Skip>;
+
+/// Writes the probes for `target` to `files`, and lists its subjects. `blank` is an empty file at the suite's path.
+pub fn draft<'a>(
+    target: &Target<'a>,
+    blank: &'a Source,
+    safety: &Safety<'a>,
+    harness: &mut Harness<'a>,
+    files: &mut Files<'a>,
+    subjects: &mut Vec<Subject>,
+) -> Option<Suite> {
+    let (code, source) = (files.original, target.source);
+    let budget = (PROBES_PER_FILE / source.declarations().len().max(1)).clamp(8, PROBES_PER_SERIES);
+    let writer = Writer::new(code, blank).near(code.library_of(source));
+    let mut drafter = Drafter { code, safety, harness, writer, source, budget };
+    let mut all = Vec::new();
+    for declaration in source.root()?.declarations() {
+        for (mut subject, drafted) in drafter.top_level(declaration) {
+            match drafted {
+                Ok(series) => all.extend(series.into_iter().map(|it| Series { subject: subjects.len(), ..it })),
+                Err(skip) => subject.skipped = Some(skip),
+            }
+            subjects.push(subject);
+        }
+    }
+    let Drafter { writer, harness, .. } = drafter;
+    let suite = Suite { path: target.suite.clone(), source: source.path().clone(), series: all, repairs: Vec::new() };
+    if suite.series.is_empty() {
+        return None;
+    }
+    let path = &suite.path;
+    files.open(path, || template(test_library(target.package).unwrap_or_default()));
+    files.edit(path, [Edit::replace(files.region(path), harness.set_up_call().to_owned() + &suite.probes())]);
+    harness.adopt(&writer);
+    let always = [Import::File(code.library_of(source).path().clone()), Import::File(harness.path().clone())];
+    let imports = writer.imports().cloned().chain(always.map(|it| (it, String::new()))).collect_vec();
+    files.import(path, &imports);
+    Some(suite)
+}
+
+fn template(test_library: &str) -> String {
+    let (owner, begin, end) = (marks::OWNER, marks::BEGIN, marks::END);
+    format!(
+        "{owner}\n\
+         // These tests record what the code does today, which may not be what it should.\n\
+         // `testmend generate --force` rewrites the marked region and keeps the rest.\n\n\
+         import '{test_library}';\n\nvoid main() {{\n  {begin}\n  {end}\n}}\n"
+    )
+}
+
+impl<'a> Drafter<'_, 'a> {
+    fn top_level(&mut self, declaration: Declaration<'a>) -> Vec<(Subject, Drafted)> {
+        let (name, code) = (declaration.name(), self.code);
+        let one = |drafted| vec![(Subject::new(name.to_owned(), declaration), drafted)];
+        let indirect = |reason| one(Err(SkipKind::Indirect.because(reason)));
+        match declaration.kind() {
+            _ if name.is_empty() => Vec::new(),
+            DeclarationKind::Class
+                if wiring::widget::owner(code, declaration) != declaration
+                    && code.inherits(declaration, &["State", "ConsumerState"]) =>
+            {
+                indirect("it is a State class, which is tested through its widget")
+            }
+            _ if declaration.is_private() && declaration.is_type() => indirect("it is private"),
+            _ if declaration.is_private() => Vec::new(),
+            DeclarationKind::Function if name == "main" => indirect("it starts the app"),
+            DeclarationKind::Function | DeclarationKind::Getter => one(self.function(declaration)),
+            DeclarationKind::Variable => self.variable(declaration).map(one).unwrap_or_default(),
+            DeclarationKind::Class if wiring::widget::is_widget(code, declaration) => one(self.widget(declaration)),
+            DeclarationKind::Class | DeclarationKind::Enum | DeclarationKind::Extension | DeclarationKind::Mixin => {
+                self.members(declaration)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn members(&mut self, class: Declaration<'a>) -> Vec<(Subject, Drafted)> {
+        // The members of a private superclass, as in MobX, can be tested only through this class.
+        let hidden = inherited_from(class).filter_map(|it| self.code.definition(it.source(), it.type_name()));
+        let hidden = hidden.filter(|it| it.is_private() && it.node().source().path() == self.source.path());
+        let members = class
+            .members()
+            .chain(hidden.flat_map(Declaration::members).filter(|it| it.kind() != DeclarationKind::Constructor));
+        let mut drafts =
+            Vec::from_iter(self.initial_state(class).map(|it| (Subject::new(class.name().to_owned(), class), it)));
+        for member in members.filter(|it| !it.is_private() && has_logic(*it)).collect_vec() {
+            let is_hook = LIFECYCLE.split_whitespace().any(|it| it == member.name()) && overrides(member);
+            let drafted = match member.kind() {
+                _ if is_hook => Err(SkipKind::Indirect.because("it is a lifecycle hook, which a framework calls")),
+                DeclarationKind::Constructor => self.function(member),
+                _ if member.has_modifier("static") => self.function(member),
+                _ => self.method(class, member),
+            };
+            drafts.push((Subject::new(format!("{}.{}", class.name(), member.name()), member), drafted));
+        }
+        for (event, handler) in receiver::events(self.code, class) {
+            let subject = Subject {
+                line: handler.line(),
+                ..Subject::new(format!("{}.on<{}>", class.name(), event.name()), class)
+            };
+            drafts.push((subject, self.event(class, event, handler)));
+        }
+        drafts
+    }
+
+    fn inputs<'w>(&'w mut self, hints: &'w Hints<'a>) -> Inputs<'w, 'a> {
+        Inputs { code: self.code, safety: self.safety, writer: &mut self.writer, hints }
+    }
+
+    /// Spares the work on what cannot run. The probes themselves are judged again, with all that they construct.
+    fn vet(&self, declaration: Declaration<'a>) -> Result<(), Skip> {
+        let reach = self.safety.of_declaration(declaration, Gestures::None);
+        let skip = reach.hazard.map(|it| SkipKind::Unsafe.because(it));
+        skip.or(reach.chance.map(|it| SkipKind::Varies.because(it))).map_or(Ok(()), Err)
+    }
+}
+
+/// Fields, abstract members and constructors that only fill fields have nothing to get wrong.
+fn has_logic(member: Declaration<'_>) -> bool {
+    match member.kind() {
+        DeclarationKind::Constructor => {
+            let is_named = member.owner().is_some_and(|class| class.name() != member.name());
+            let is_parser = member.name().starts_with("from") || member.function().is_some();
+            (is_named && is_parser)
+                || (member.has_modifier("factory") && member.function().is_some() && !member.parameters().is_empty())
+        }
+        _ => member.function().is_some() && !matches!(member.name(), "props" | "hashCode" | "stringify"),
+    }
+}

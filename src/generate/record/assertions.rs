@@ -1,0 +1,230 @@
+//! Observations as `expect` statements.
+
+use itertools::Itertools;
+
+use super::{Observation, probe::public_face, value::Value};
+use crate::{
+    generate::{
+        draft::{Form, SETTLE, Series},
+        inputs::quoted,
+    },
+    mask::mask,
+    project::Codebase,
+    syntax::Source,
+    wiring::{MATERIAL, Writer},
+};
+
+const MAX_TEXTS: usize = 6;
+const MAX_READINGS: usize = 5;
+const MAX_MATCHER_BYTES: usize = 700;
+
+pub struct Speller<'w, 'a> {
+    pub code: &'a Codebase,
+    pub near: &'a Source,
+    pub writer: &'w mut Writer<'a>,
+    pub series: &'w Series,
+    /// By case.
+    pub seen: &'w [(usize, &'w Observation)],
+}
+
+impl Speller<'_, '_> {
+    /// The statements that end a test. `None` if they would assert nothing that means anything.
+    pub fn statements(&mut self, case: usize, seen: &Observation) -> Option<Vec<String>> {
+        let call = &self.series.cases[case].call;
+        let (mut statements, names) = (Vec::new(), self.telling_readings(seen));
+        if let Form::Call { result, is_future, settles, throws, .. } = &self.series.form {
+            if let Some(thrown) = &seen.thrown {
+                let function = if *is_future { "await expectLater" } else { "expect" };
+                return Some(vec![format!("{function}(() => {call}, {});", self.throws(thrown, throws)?)]);
+            }
+            let call = if *is_future { format!("await {call}") } else { call.clone() };
+            let checked = result.as_deref().and_then(|type_| self.result(&call, type_, &seen.result));
+            statements = checked.unwrap_or_else(|| vec![format!("{call};")]);
+            statements.extend(settles.then(|| SETTLE.to_owned()));
+        }
+        let mut check = |name: &&str| {
+            let subject =
+                name.strip_prefix(Observation::TEXT).map(|text| Some(format!("find.text({})", literal_text(text)?)));
+            let matcher = self.matcher(&changed_part(seen.earlier(name), seen.now(name)), 0)?;
+            Some(format!("expect({}, {matcher});", subject.unwrap_or(Some((*name).to_owned()))?))
+        };
+        statements.extend(names.iter().filter_map(&mut check));
+        let is_positive = |it: &String| it.starts_with("expect(") && !it.ends_with("findsNothing);");
+        let shows_absence = matches!(self.series.form, Form::Gesture) || case > 0;
+        statements.iter().any(|it| is_positive(it) || shows_absence && it.starts_with("expect(")).then_some(statements)
+    }
+
+    /// The names of the readings that are worth asserting.
+    fn telling_readings<'o>(&self, seen: &'o Observation) -> Vec<&'o str>
+    where
+        Self: 'o,
+    {
+        let is_text = |name: &&str| name.starts_with(Observation::TEXT);
+        let is_there = |name: &&str| !matches!(seen.now(name), Value::Found(0) | Value::Opaque);
+        let all = seen.after.keys().map(String::as_str);
+        let names: Vec<&str> = match &self.series.form {
+            Form::Start => all.collect(),
+            Form::Show { steady, is_chancy: true } => all
+                .filter(|name| {
+                    name.strip_prefix(Observation::TEXT).is_some_and(|it| steady.iter().any(|text| text == it))
+                })
+                .collect(),
+            Form::Show { .. } => {
+                let typical = self.seen[0].1;
+                let differs = |name: &&str| self.seen.iter().any(|(_, other)| other.now(name) != seen.now(name));
+                let gone = typical
+                    .after
+                    .keys()
+                    .map(String::as_str)
+                    .filter(|name| !is_there(name) && *typical.now(name) != Value::Found(0));
+                let new = all.clone().filter(|name| typical.now(name) != seen.now(name));
+                match std::ptr::eq(typical, seen) {
+                    true => all.filter(is_there).sorted_by_key(|name| !differs(name)).collect(),
+                    false => new.chain(gone.take(2)).collect(),
+                }
+            }
+            Form::Gesture if seen.changes().next().is_some() => {
+                let (there, gone): (Vec<_>, Vec<_>) = seen.changes().partition(is_there);
+                there.into_iter().chain(gone.into_iter().take(2)).collect()
+            }
+            // That nothing changes means something only for what other cases do change.
+            _ => {
+                seen.changes().chain(self.seen.iter().flat_map(|(_, other)| other.changes()).filter(is_there)).collect()
+            }
+        };
+        let (texts, others): (Vec<_>, Vec<_>) = names.into_iter().unique().partition(is_text);
+        texts.into_iter().take(MAX_TEXTS).chain(others.into_iter().take(MAX_READINGS)).collect()
+    }
+
+    fn result(&mut self, call: &str, type_: &str, value: &Value) -> Option<Vec<String>> {
+        match value {
+            Value::Object(class, fields) if self.class(class).is_some_and(|it| it == type_) => {
+                let checks = fields
+                    .iter()
+                    .filter_map(|(name, it)| Some(format!("expect(result.{name}, {});", self.matcher(it, 1)?)));
+                let checks = checks.collect_vec();
+                (!checks.is_empty()).then(|| [vec![format!("final result = {call};"), String::new()], checks].concat())
+            }
+            _ => Some(vec![format!("expect({call}, {});", self.matcher(value, 0)?)]),
+        }
+    }
+
+    /// A crash is no behaviour to record.
+    fn throws(&mut self, thrown: &str, intended: &[String]) -> Option<String> {
+        let name = thrown.trim_start_matches('_');
+        let is_own = self.code.type_named(self.near, thrown).is_some();
+        (is_own || intended.iter().any(|it| it == name)).then_some(())?;
+        match name {
+            "Exception" | "ArgumentError" | "FormatException" | "RangeError" | "StateError" | "UnsupportedError" => {
+                Some(format!("throws{name}"))
+            }
+            "UnimplementedError" => None,
+            _ => Some(format!("throwsA(isA<{}>())", self.writer.type_(name)?)),
+        }
+    }
+
+    fn class(&mut self, name: &str) -> Option<String> {
+        self.writer.declared(public_face(self.code, self.code.type_named(self.near, name)?)?)
+    }
+
+    fn matcher(&mut self, value: &Value, depth: usize) -> Option<String> {
+        let length = |length: usize| format!("hasLength({length})");
+        let short = |it: &String| it.len() <= MAX_MATCHER_BYTES;
+        Some(match value {
+            Value::Code(code) => match code.as_str() {
+                "null" => "isNull",
+                "true" => "isTrue",
+                "false" => "isFalse",
+                other => other,
+            }
+            .to_owned(),
+            Value::Found(0) => "findsNothing".to_owned(),
+            Value::Found(1) => "findsOneWidget".to_owned(),
+            Value::Found(count) => format!("findsNWidgets({count})"),
+            Value::Real(digits) if digits == "NaN" => "isNaN".to_owned(),
+            // The last digits may differ between machines.
+            Value::Real(digits) if digits.len() > 10 && !digits.contains('e') => {
+                let rounded = format!("{:.6}", digits.parse::<f64>().ok()?);
+                format!("closeTo({}, 1e-6)", rounded.trim_end_matches('0').trim_end_matches('.'))
+            }
+            Value::Color(argb) => format!("isSameColorAs(const {}(0x{argb:08X}))", self.writer.name("Color", MATERIAL)),
+            Value::List(all) | Value::Set(all) if all.is_empty() => "isEmpty".to_owned(),
+            Value::Map(all) if all.is_empty() => "isEmpty".to_owned(),
+            Value::List(all) => {
+                let elements: Option<Vec<_>> = all.iter().map(|it| self.element(it, depth)).collect();
+                elements.map(|it| format!("[{}]", it.join(", "))).filter(short).unwrap_or_else(|| length(all.len()))
+            }
+            Value::Set(all) => {
+                let elements: Option<Vec<_>> = all.iter().map(|it| self.literal(it)).collect();
+                elements.map_or_else(|| length(all.len()), |it| format!("{{{}}}", it.join(", ")))
+            }
+            Value::Map(all) => {
+                let mut entry = |(key, value): &(Value, Value)| {
+                    Some(format!(
+                        "{}: {}",
+                        self.literal(key)?,
+                        self.element(value, depth).unwrap_or_else(|| "anything".to_owned())
+                    ))
+                };
+                let entries: Option<Vec<_>> = all.iter().map(&mut entry).collect();
+                entries.map(|it| format!("{{{}}}", it.join(", "))).filter(short).unwrap_or_else(|| length(all.len()))
+            }
+            Value::Length(count) => length(*count),
+            Value::Object(class, fields) => {
+                let mut matcher = format!("isA<{}>()", self.class(class)?);
+                for (name, field) in fields.iter().filter(|_| depth < 3) {
+                    let check = self
+                        .matcher(field, depth + 1)
+                        .map(|it| format!(".having((it) => it.{name}, {}, {it})", quoted(name)));
+                    matcher.extend(check.filter(|it| matcher.len() + it.len() <= MAX_MATCHER_BYTES));
+                }
+                matcher
+            }
+            _ => return self.literal(value),
+        })
+    }
+
+    fn element(&mut self, value: &Value, depth: usize) -> Option<String> {
+        if matches!(value, Value::Code(_)) { self.literal(value) } else { self.matcher(value, depth + 1) }
+    }
+
+    fn literal(&mut self, value: &Value) -> Option<String> {
+        Some(match value {
+            Value::Code(code) => code.clone(),
+            Value::Real(digits) => digits.replace("Infinity", "double.infinity").trim_end_matches(".0").to_owned(),
+            Value::Text(text) => literal_text(text)?,
+            Value::Uri(text) => format!("Uri.parse({})", literal_text(text)?),
+            Value::Enum(class, name) => format!("{}.{name}", self.writer.type_(class)?),
+            Value::Micros(0) => "Duration.zero".to_owned(),
+            Value::Micros(micros) => {
+                let units = [
+                    ("days", 86_400_000_000),
+                    ("hours", 3_600_000_000),
+                    ("minutes", 60_000_000),
+                    ("seconds", 1_000_000),
+                    ("milliseconds", 1000),
+                ];
+                let (unit, size) =
+                    units.into_iter().find(|(_, size)| micros % size == 0).unwrap_or(("microseconds", 1));
+                format!("const Duration({unit}: {})", micros / size)
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// A secret must not be copied into a test, and a default `toString` tells nothing.
+fn literal_text(text: &str) -> Option<String> {
+    (text.len() <= 400 && mask(text) == text && !text.contains("Instance of '")).then(|| quoted(text))
+}
+
+/// Of an object that stays of its class, the fields that changed.
+fn changed_part(before: &Value, after: &Value) -> Value {
+    match (before, after) {
+        (Value::Object(class, old), Value::Object(same, new)) if class == same && old != new => {
+            let changed = new.iter().filter(|(name, value)| old.get(*name) != Some(value));
+            Value::Object(class.clone(), changed.map(|(name, value)| (name.clone(), value.clone())).collect())
+        }
+        _ => after.clone(),
+    }
+}

@@ -1,0 +1,216 @@
+//! One package's drafts on their way to finished tests. Whatever fails a stage is dropped, with the reason.
+
+mod analyze;
+mod observe;
+mod vet;
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Result, anyhow};
+use itertools::Itertools;
+
+use super::{
+    account::{Skip, SkipKind, Subject, TestFile},
+    draft::Suite,
+    files::{Files, tests_in},
+    record::{self, Probe},
+};
+use crate::{
+    analyzer::Analyzer,
+    event::Event,
+    guard::{self, Submission},
+    mend::{Session, toolbox::Formatter},
+    patch::{Origin, Patch},
+    path::RelPath,
+    project::{Package, Sdk},
+    runner::{SuiteResult, TestResult},
+    scan::Confidence,
+    trial::{Lab, Variant},
+};
+
+/// How often failing tests are dropped and the rest run again.
+const MAX_ROUNDS: usize = 4;
+
+/// A package's probes, as first written.
+pub struct Drafts {
+    pub package: Package,
+    pub harness: RelPath,
+    pub suites: Vec<Suite>,
+    pub texts: BTreeMap<RelPath, String>,
+}
+
+pub struct Workshop<'w> {
+    session: &'w Session,
+    lab: &'w Lab<'w>,
+    analyzer: Analyzer,
+    formatter: Formatter,
+    probe: Probe,
+    files: Files<'w>,
+    harness: RelPath,
+    suites: Vec<Suite>,
+    /// For each suite whose probes have become tests, the series of each by its full name.
+    names: HashMap<RelPath, HashMap<String, usize>>,
+    /// The first reason for which each subject lost a test.
+    losses: HashMap<usize, Skip>,
+}
+
+impl<'w> Workshop<'w> {
+    pub async fn open(session: &'w Session, lab: &'w Lab<'w>, drafts: Drafts) -> Result<Self> {
+        let (Drafts { package, harness, suites, texts }, root) = (drafts, &session.project.root);
+        let dart = Sdk::find(&package.folder.on_disk(root), package.tool)?.dart;
+        Ok(Self {
+            session,
+            lab,
+            analyzer: Analyzer::start(&dart, root).await?,
+            formatter: Formatter::new(dart, root.clone()),
+            probe: Probe::new(&session.code, &package, &suites)?,
+            files: Files { original: &session.code, texts },
+            harness,
+            suites,
+            names: HashMap::new(),
+            losses: HashMap::new(),
+        })
+    }
+
+    /// The patch with the tests that pass. `subjects` learn how many each got, or why none.
+    pub async fn finish(mut self, subjects: &mut [Subject]) -> Result<(Patch, Vec<TestFile>)> {
+        self.vet();
+        self.session.emit(Event::Step("Type-checking the drafts".to_owned()));
+        self.drop_what_does_not_compile().await?;
+        for (index, seen) in self.observe().await? {
+            let suite = &self.suites[index];
+            self.names.insert(suite.path.clone(), record::write_tests(&mut self.files, suite, &seen));
+        }
+        self.verify().await?;
+        let files = self.suites.iter().filter_map(|suite| self.account_for(suite, subjects)).collect_vec();
+        for subject in self.suites.iter().flat_map(|suite| &suite.series).map(|series| series.subject) {
+            let unremarkable = || SkipKind::NothingToAssert.because("no probe saw a steady result or effect to assert");
+            let reason = self.losses.get(&subject).cloned().unwrap_or_else(unremarkable);
+            subjects[subject].skipped = (subjects[subject].tests == 0).then_some(reason);
+        }
+        Ok((self.files.patch(), files))
+    }
+
+    async fn verify(&mut self) -> Result<()> {
+        for round in 0.. {
+            self.session.emit(Event::Step("Tidying the tests".to_owned()));
+            self.polish().await?;
+            let results = self
+                .lab
+                .results(&variant(self.session, self.lab, &self.files.patch())?, &self.paths(), "Running the new tests")
+                .await?;
+            let mut is_green = true;
+            for index in self.standing() {
+                let path = self.suites[index].path.clone();
+                let Some(result) = results.get(&path).filter(|it| !it.is_green()) else { continue };
+                is_green = false;
+                if self.drop_failures(index, result) == 0 || round >= MAX_ROUNDS {
+                    self.drop_suite(index, &reason(result));
+                }
+            }
+            if is_green {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The indexes of the suites that still have a file.
+    fn standing(&self) -> Vec<usize> {
+        self.suites.iter().positions(|suite| self.files.texts.contains_key(&suite.path)).collect()
+    }
+
+    fn paths(&self) -> Vec<RelPath> {
+        self.standing().into_iter().map(|index| self.suites[index].path.clone()).collect()
+    }
+
+    /// Removes the tests for which `why` gives a reason, and counts them. It is given each one's full name and lines.
+    fn drop_tests(&mut self, index: usize, mut why: impl FnMut(&str, [usize; 2]) -> Option<Skip>) -> usize {
+        let (suite, mut dropped, mut kept) = (&self.suites[index], 0, 0);
+        let names = self.names.get(&suite.path);
+        self.files.retain_tests(&suite.path, |test| {
+            let (name, node) = (test.full_name().unwrap_or_default(), test.call.node());
+            let Some(skip) = why(&name, [node.line(), node.last_line()]) else {
+                kept += 1;
+                return true;
+            };
+            let series = names.map_or_else(|| suite.place_of(&name).map(|it| it.0), |names| names.get(&name).copied());
+            if let Some(series) = series {
+                self.losses.entry(suite.series[series].subject).or_insert(skip);
+            }
+            dropped += 1;
+            false
+        });
+        if kept == 0 {
+            self.files.texts.remove(&suite.path);
+        }
+        dropped
+    }
+
+    fn drop_failures(&mut self, index: usize, result: &SuiteResult) -> usize {
+        let session = self.session;
+        self.drop_tests(index, |name, _| {
+            // A probe runs inside one more group.
+            let failure = result
+                .failures()
+                .find(|it| it.name == name || it.name.split_once(' ').is_some_and(|it| it.1 == name))?;
+            let skip = failed(failure);
+            session.emit(Event::Detail(format!("Dropped \"{name}\": {}", skip.reason)));
+            Some(skip)
+        })
+    }
+
+    fn drop_suite(&mut self, index: usize, skip: &Skip) {
+        self.session.emit(Event::Detail(format!("Dropped {}: {}", self.suites[index].path, skip.reason)));
+        self.drop_tests(index, |_, _| Some(skip.clone()));
+        for series in &self.suites[index].series {
+            self.losses.entry(series.subject).or_insert_with(|| skip.clone());
+        }
+    }
+
+    fn account_for(&self, suite: &Suite, subjects: &mut [Subject]) -> Option<TestFile> {
+        let (text, names) = (self.files.texts.get(&suite.path)?, self.names.get(&suite.path)?);
+        let (file, harness) = (self.files.source(&suite.path), self.files.source(&self.harness));
+        let series = tests_in(&file).into_iter().filter_map(|it| names.get(&it.full_name()?)).collect_vec();
+        series.iter().for_each(|index| subjects[suite.series[**index].subject].tests += 1);
+        let mut shared = harness.declarations().into_iter().filter(|it| file.mentions(it.name()));
+        let confidence = match () {
+            () if !suite.repairs.is_empty() => Confidence::Low,
+            () if text.contains("Fake") || shared.any(|it| it.node().text().contains("Fake")) => Confidence::Medium,
+            () => Confidence::High,
+        };
+        Some(TestFile {
+            path: suite.path.clone(),
+            source: suite.source.clone(),
+            tests: series.len(),
+            confidence,
+            repairs: suite.repairs.clone(),
+        })
+    }
+}
+
+/// The project with `patch`, if the guard grants `generate` the right to it.
+pub fn variant(session: &Session, lab: &Lab<'_>, patch: &Patch) -> Result<Variant> {
+    let Session { code, history, settings, .. } = session;
+    let cleared = guard::clear(Submission { before: code, patch, origin: &Origin::Generate, history, settings });
+    let refusal =
+        |findings: &[guard::Finding]| anyhow!("the guard refuses {}: {}", findings[0].path, findings[0].reason);
+    match cleared {
+        Ok(cleared) if cleared.findings().is_empty() => {
+            lab.original().with(&cleared).ok_or_else(|| anyhow!("the generated tests overlap"))
+        }
+        Ok(cleared) => Err(refusal(cleared.findings())),
+        Err(findings) => Err(refusal(&findings)),
+    }
+}
+
+fn failed(test: &TestResult) -> Skip {
+    let error = test.log.errors.first().map_or("it did not finish", String::as_str);
+    let is_frame = |line: &&str| line.starts_with('═') || line.starts_with("The following") || line.ends_with(':');
+    let said = error.lines().skip_while(is_frame).take(2).flat_map(str::split_whitespace).take(30).join(" ");
+    SkipKind::Fails.because(format!("its test fails: {said}"))
+}
+
+fn reason(result: &SuiteResult) -> Skip {
+    result.failures().next().map_or_else(|| SkipKind::Fails.because("its suite did not finish"), failed)
+}
