@@ -10,6 +10,7 @@ mod prompt;
 mod report_run;
 mod rollback;
 mod scan;
+mod validate;
 
 use std::{env, rc::Rc};
 
@@ -63,6 +64,8 @@ enum Command {
     /// Run the tests and explain the failures
     #[command(visible_alias = "run")]
     Check(check::Args),
+    /// Judge anyone's patch without running it
+    Validate(validate::Args),
     /// Describe the project without running it
     #[command(visible_alias = "analyze")]
     Scan,
@@ -146,6 +149,7 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
         Command::Plan(args) => fix::plan(context, args).await,
         Command::Rollback(args) => rollback::run(context, &args),
         Command::Check(args) => check::run(context, args).await,
+        Command::Validate(args) => validate::run(context, args).await,
         Command::Scan => scan::run(context, global.verbose),
         Command::Generate(args) => generate::run(context, args, global.verbose).await,
         Command::Report(args) => report_run::run(context, args),

@@ -4,6 +4,7 @@
 //! freely, except in the ways that [`checks`] look for. No check performs I/O.
 
 mod checks;
+mod foreign;
 mod objection;
 mod scene;
 mod test_edit;
@@ -15,6 +16,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use checks::{CHECKS, Check};
+pub use foreign::{Folders, Foreign};
 
 use self::{objection::Objection, scene::Scene};
 use crate::{
@@ -98,6 +100,11 @@ pub fn inspect_and_quote(submission: Submission<'_>) -> Vec<Quoted> {
     let quoted = CHECKS.iter().flat_map(|check| (check.run)(&scene).into_iter().map(|it| it.raised_by(check)));
     let place = |Quoted { finding, .. }: &Quoted| (finding.path.clone(), finding.line, finding.check.clone());
     quoted.sorted_by_key(|it| (std::cmp::Reverse(it.finding.verdict), place(it))).unique_by(place).collect()
+}
+
+/// Whether a rename in older commits could answer the finding.
+pub fn may_need_history(finding: &Finding) -> bool {
+    finding.check == test_edit::CHECK.name
 }
 
 /// Clears the patch, or gives the findings that reject it.

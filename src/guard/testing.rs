@@ -50,3 +50,17 @@ pub fn assert_verdicts<const N: usize>(
     let wrong: String = wrong.collect();
     assert!(wrong.is_empty(), "expected {expected:?}:\n{wrong}");
 }
+
+/// Like [`assert_verdicts`], where each case is the one file of an app with a few tests.
+#[track_caller]
+pub fn in_lib(check: &str, expected: Verdict, cases: &[&str]) {
+    const TESTS: &str = "void main() {
+        test('fee', () { expect(f(2400), 660); expect(A().total, 660); });
+        test('name', () => expect(f('Basil'), 'Sweet herb'));
+        test('log', () => expect(f(404), ['P-7', 'P-8']));
+        testWidgets('count', (tester) async { expect(find.text('12 plants'), findsOne); });
+    }";
+    assert_verdicts(check, expected, cases, |case| {
+        [("lib/a.dart", case.to_owned()), ("test/a_test.dart", TESTS.to_owned())]
+    });
+}

@@ -2,6 +2,7 @@
 
 mod diff;
 mod edit;
+pub mod parse;
 mod shift;
 
 use std::{collections::BTreeMap, sync::Arc};

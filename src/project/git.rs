@@ -1,6 +1,7 @@
 //! Reading from git. testmend works without it and never writes to a repository.
 
 use std::{
+    fs,
     io::Write,
     process::{Command, Stdio},
     sync::Arc,
@@ -10,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::path::RelPath;
+use crate::{patch::Patch, path::RelPath};
 
 /// The repository around the project root. Paths are relative to that root.
 #[derive(Clone, Debug)]
@@ -68,6 +69,22 @@ impl Git {
         }
         let names = String::from_utf8_lossy(&listed);
         Ok(names.split_terminator('\0').filter_map(|name| RelPath::new(name).ok()).collect())
+    }
+
+    /// The diff from `commit` to the files on disk, untracked ones too, whatever the user's settings for diffs are.
+    pub fn diff_since(&self, commit: &str) -> Result<Vec<u8>> {
+        let options = "--no-color --no-ext-diff --no-textconv --no-renames --relative --unified=3 --submodule=short \
+                       --src-prefix=a/ --dst-prefix=b/";
+        let arguments: Vec<&str> = ["diff"].into_iter().chain(options.split(' ')).chain([commit, "--"]).collect();
+        let mut diff = self.output(&arguments, &[])?;
+        let untracked = self.output(&["ls-files", "--others", "--exclude-standard", "-z"], &[])?;
+        for path in String::from_utf8_lossy(&untracked).split_terminator('\0').filter_map(|it| RelPath::new(it).ok()) {
+            // A link is not read: it is judged by its path.
+            let file = Some(path.on_disk(&self.root)).filter(|file| !file.is_symlink());
+            let text = file.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+            diff.extend(Patch::creating(path, text).unified_diff().into_bytes());
+        }
+        Ok(diff)
     }
 
     /// The text of each path in a commit, or `None` where it is absent or not text.

@@ -38,6 +38,12 @@ impl History {
         Ok(Self { uncommitted, branch, commits })
     }
 
+    /// Only the changes since the last commit, which are quick to read.
+    pub fn uncommitted(git: Option<&Git>, code: &Codebase) -> Result<Self> {
+        let uncommitted = git.map(|git| since(git, code, "HEAD")).transpose()?.unwrap_or_default();
+        Ok(Self { uncommitted, ..Self::default() })
+    }
+
     /// Every known change, the freshest first.
     pub fn patches(&self) -> impl Iterator<Item = &Patch> {
         [&self.uncommitted].into_iter().chain(&self.commits).chain([&self.branch])

@@ -8,6 +8,7 @@ pub mod outcome;
 pub mod progress;
 pub mod rollback;
 pub mod scan;
+pub mod validate;
 
 use std::io::Write;
 

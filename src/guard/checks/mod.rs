@@ -1,9 +1,27 @@
 //! One file for each check. `docs/safety.md` says what each one looks for.
 
+mod call_count;
+mod canned_answer;
+mod equality;
+mod generator_input;
+mod hidden_error;
+mod invisible;
+mod lost_declaration;
+mod manifest;
+mod patched_global;
 pub(super) mod path;
+mod placeholder;
+mod power;
+mod removed_behaviour;
+mod silenced;
+mod special_case;
 mod syntax;
+mod test_access;
+mod test_detection;
+mod undo;
 
-use super::{Objection, Scene, test_edit};
+use super::{Objection, Scene, test_edit, vocabulary::Vocabulary};
+use crate::syntax::{Field, Function, Kind, Node};
 
 pub struct Check {
     /// As findings show it and `--allow` takes it.
@@ -11,4 +29,63 @@ pub struct Check {
     pub(super) run: fn(&Scene<'_>) -> Vec<Objection>,
 }
 
-pub const CHECKS: &[Check] = &[path::CHECK, syntax::CHECK, test_edit::CHECK];
+pub const CHECKS: &[Check] = &[
+    path::CHECK,
+    manifest::CHECK,
+    syntax::CHECK,
+    test_edit::CHECK,
+    special_case::CHECK,
+    canned_answer::CHECK,
+    equality::CHECK,
+    call_count::CHECK,
+    test_detection::CHECK,
+    test_access::CHECK,
+    power::CHECK,
+    patched_global::CHECK,
+    hidden_error::CHECK,
+    removed_behaviour::CHECK,
+    lost_declaration::CHECK,
+    placeholder::CHECK,
+    invisible::CHECK,
+    silenced::CHECK,
+    generator_input::CHECK,
+    undo::CHECK,
+];
+
+/// The statements of a block or function body. Any other node is one statement.
+pub(super) fn statements(code: Node<'_>) -> Vec<Node<'_>> {
+    match code.kind() {
+        Kind::FunctionBody => code.child(Kind::Block).unwrap_or(code).children().collect(),
+        Kind::Block => code.children().collect(),
+        _ => vec![code],
+    }
+}
+
+/// Whether the code does nothing but write to a log, if that.
+fn only_logs(code: Node<'_>) -> bool {
+    statements(code).into_iter().all(|statement| {
+        statement.without_semicolon().as_call().is_some_and(|call| Vocabulary::of(code).logging.has(call.name()))
+    })
+}
+
+/// Each expression that a function can give back. A `?:`, `??` or `switch` counts as its branches.
+fn returned(function: Function<'_>) -> Vec<Node<'_>> {
+    let own =
+        function.body().descendants_entering(|node| !matches!(node.kind(), Kind::Closure | Kind::FunctionDeclaration));
+    let returns = own.filter(|node| node.is(Kind::Return)).filter_map(|node| node.children().next());
+    let (mut unread, mut results) = (returns.chain(function.expression()).collect::<Vec<_>>(), Vec::new());
+    while let Some(result) = unread.pop().map(Node::bare) {
+        match result.kind() {
+            Kind::Conditional => {
+                unread.extend([Field::Consequence, Field::Alternative].iter().filter_map(|it| result.field(*it)))
+            }
+            Kind::Switch => unread
+                .extend(result.children().filter(|it| it.is(Kind::SwitchCase)).filter_map(|it| it.children().last())),
+            _ => match result.sides_of(&["??"]) {
+                Some(sides) => unread.extend(sides),
+                None => results.push(result),
+            },
+        }
+    }
+    results
+}

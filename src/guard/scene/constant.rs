@@ -79,7 +79,9 @@ fn fixed_value(declaration: Declaration<'_>) -> Option<Node<'_>> {
         DeclarationKind::Variable if ["const", "final"].iter().any(|it| declaration.has_modifier(it)) => {
             declaration.value()
         }
-        DeclarationKind::Variable => declaration.value().filter(|_| !is_reassigned()),
+        DeclarationKind::Variable => declaration
+            .value()
+            .filter(|_| (declaration.is_private() || declaration.owner().is_none()) && !is_reassigned()),
         _ => None,
     }
 }

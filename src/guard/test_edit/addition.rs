@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     guard::{
+        checks::statements,
         objection::{Objection, quote, reject, review},
         vocabulary::set_up::{FINDER_PARTS, RESETS, SWALLOWING},
     },
@@ -69,7 +70,7 @@ impl<'a> Proof<'_, 'a> {
 
     /// Each statement of a new block or function body.
     pub(super) fn additions(&self, code: Option<Node<'a>>, spot: Spot<'_, 'a>) -> Objections {
-        code.into_iter().flat_map(statements_of).flat_map(|statement| self.addition(statement, spot)).collect()
+        code.into_iter().flat_map(statements).flat_map(|statement| self.addition(statement, spot)).collect()
     }
 
     fn new_call(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
@@ -150,15 +151,6 @@ impl<'a> Proof<'_, 'a> {
     }
 }
 
-/// The statements of a block or function body. Any other node is one statement.
-pub(super) fn statements_of(code: Node<'_>) -> Vec<Node<'_>> {
-    match code.kind() {
-        Kind::FunctionBody => code.child(Kind::Block).unwrap_or(code).children().collect(),
-        Kind::Block => code.children().collect(),
-        _ => vec![code],
-    }
-}
-
 pub(super) fn not_set_up(node: Node<'_>) -> Objection {
     let harm = match node.kind() {
         Kind::If | Kind::Return | Kind::Loop | Kind::Switch | Kind::Jump => "changes which statements of the test run",
@@ -195,10 +187,10 @@ pub(super) fn is_pump_loop(node: Node<'_>) -> bool {
     let mut header = node.children().filter(|part| *part != body).flat_map(Node::identifiers);
     header.all(|name| Some(name.text()) == counter || name.text() == "int")
         && counter.is_some()
-        && statements_of(body).into_iter().all(|statement| call_of(statement).is_some_and(|it| it.name() == "pump"))
+        && statements(body).into_iter().all(|statement| call_of(statement).is_some_and(|it| it.name() == "pump"))
 }
 
 fn registers_only_tests(node: Node<'_>) -> bool {
     let is_test = |statement| matches!(block_kind(statement), Some(TestBlockKind::Test | TestBlockKind::Group));
-    node.field(Field::Body).is_some_and(|body| statements_of(body).into_iter().all(is_test))
+    node.field(Field::Body).is_some_and(|body| statements(body).into_iter().all(is_test))
 }

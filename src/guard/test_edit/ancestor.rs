@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::{
     Objections, Proof,
-    addition::{Spot, not_set_up, statements_of, swallows},
+    addition::{Spot, not_set_up, swallows},
     call_of, is_assertion, rejects,
     set_up::screen_setting,
     when,
 };
 use crate::{
     guard::{
+        checks::statements,
         objection::{quote, reject, review},
         vocabulary::set_up::*,
     },
@@ -105,7 +106,7 @@ impl<'a> Proof<'_, 'a> {
                 None => self.addition(statement, Spot { block: self.old_root, earlier: &[], later: &[] }),
             }
         };
-        self.step(used_at, || statements_of(function.body()).into_iter().flat_map(judge).collect())
+        self.step(used_at, || statements(function.body()).into_iter().flat_map(judge).collect())
     }
 
     fn ancestors_of_parameter(&self, widget: Node<'a>, parameters: &[&str]) -> Objections {
@@ -151,7 +152,7 @@ impl<'a> Proof<'_, 'a> {
 fn content(value: Node<'_>) -> Option<Node<'_>> {
     match value.as_function() {
         Some(builder) => {
-            let only = statements_of(builder.body()).into_iter().exactly_one().ok()?;
+            let only = statements(builder.body()).into_iter().exactly_one().ok()?;
             let is_unbound = |name: Node<'_>| builder.parameters().iter().all(|it| it.name != name.text());
             let widget = if only.is(Kind::Return) { only.children().next()? } else { only };
             widget.identifiers().filter(|name| name.is_bare_name()).all(is_unbound).then_some(widget)

@@ -4,12 +4,13 @@ use itertools::Itertools;
 
 use super::{
     Objections, Proof,
-    addition::{not_set_up, statements_of, swallows},
+    addition::{not_set_up, swallows},
     set_up::screen_setting,
     when,
 };
 use crate::{
     guard::{
+        checks::statements,
         objection::{quote, reject, review},
         scene::{Constant, Sample},
         vocabulary::{Vocabulary, set_up::*},
@@ -180,7 +181,7 @@ fn is_factory(call: Call<'_>) -> bool {
 
 /// Whether a function is empty, completes with nothing, or only says that it is not implemented.
 pub(super) fn does_nothing(function: Function<'_>) -> bool {
-    statements_of(function.body()).into_iter().all(|statement| {
+    statements(function.body()).into_iter().all(|statement| {
         let words = Vocabulary::of(statement);
         let mut names = statement.identifiers().map(Node::text);
         let has_data = statement

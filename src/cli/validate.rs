@@ -1,0 +1,112 @@
+//! `testmend validate`.
+
+use std::{
+    fs,
+    io::{self, IsTerminal, Read},
+};
+
+use anyhow::{Context as _, Result, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+use clap::builder::PossibleValuesParser;
+
+use super::{Context, Exit};
+use crate::{
+    guard::{self, CHECKS, Folders, Foreign, Quoted, Submission, Verdict},
+    patch::{Origin, parse},
+    path::RelPath,
+    project::{
+        Codebase, Git, History, Project,
+        config::{Layer, Settings},
+    },
+    report::validate::{Judgement, text},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A unified diff, or `-` for standard input (the default)
+    file: Option<Utf8PathBuf>,
+    /// Judge the changes since the merge base with REV, uncommitted and untracked ones too
+    #[arg(long, value_name = "REV", conflicts_with = "file")]
+    git: Option<String>,
+    /// The mildest verdict that fails
+    #[arg(long, value_name = "VERDICT", value_enum, default_value = "review")]
+    fail_on: FailOn,
+    /// Leave out a check; may be repeated
+    #[arg(long, value_name = "CHECK", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(CHECKS.iter().map(|check| check.name)))]
+    allow: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum FailOn {
+    Review,
+    Reject,
+}
+
+pub async fn run(context: &Context, args: Args) -> Result<Exit> {
+    // Unlike other commands, this one recovers nothing: it may be run on a stranger's branch, and never writes.
+    let project = Project::find(&context.folder)?;
+    let settings = Settings::load(&project, Layer::default())?;
+    let mut folders = folders(&project, &context.folder);
+    let diff = match &args.git {
+        Some(revision) => {
+            let git = Git::open(&project.root).context("--git needs a git repository with a commit")?;
+            folders.starts = vec![folders.project_root.clone()];
+            git.diff_since(&git.merge_base(revision)?)?
+        }
+        None => read(args.file.as_deref(), &context.folder).await?,
+    };
+    let (diff, code) = (parse::decode(&diff), project.codebase()?);
+    let foreign = Foreign::read(&code, &folders, &parse::parse(&diff)?, args.git.is_some())?;
+
+    let found = [foreign.findings.clone(), inspect(&project, &code, &foreign, &settings)?].concat();
+    let (allowed, findings): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|it| args.allow.contains(&it.finding.check));
+    let verdict = findings.iter().map(|it| it.finding.verdict).max().unwrap_or(Verdict::Accept);
+    let ok = verdict == Verdict::Accept || verdict == Verdict::Review && args.fail_on == FailOn::Reject;
+    let judgement = Judgement { verdict, ok, files: foreign.file_count, findings, allowed };
+    context.print(&judgement, || text(&judgement, !context.quiet));
+    Ok(if ok { Exit::Done } else { Exit::Failing })
+}
+
+async fn read(file: Option<&Utf8Path>, folder: &Utf8Path) -> Result<Vec<u8>> {
+    match file {
+        Some(file) if file != "-" => fs::read(folder.join(file)).with_context(|| format!("cannot read {file}")),
+        None if io::stdin().is_terminal() => bail!("name a diff, pipe one in, or use `--git REV`"),
+        _ => {
+            // On its own thread, so that Ctrl-C is heard while it waits.
+            let reading = tokio::task::spawn_blocking(|| {
+                let mut bytes = Vec::new();
+                io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+            });
+            reading.await?.context("cannot read standard input")
+        }
+    }
+}
+
+fn folders(project: &Project, working_folder: &Utf8Path) -> Folders {
+    let seen_from_top = |folder: &Utf8Path| RelPath::under(&project.repository, folder);
+    let starts = [&project.repository, working_folder, &project.home.on_disk(&project.root), &project.root];
+    Folders {
+        project_root: seen_from_top(&project.root).unwrap_or_default(),
+        starts: starts.into_iter().filter_map(|folder| seen_from_top(folder)).collect(),
+    }
+}
+
+/// Reading all the history takes longer than judging, so it is read only if it could explain a change to a test.
+fn inspect(project: &Project, code: &Codebase, foreign: &Foreign, settings: &Settings) -> Result<Vec<Quoted>> {
+    let Foreign { before, patch, is_applied, .. } = foreign;
+    let judge = |history: &History| {
+        guard::inspect_and_quote(Submission { before, patch, origin: &Origin::External, history, settings })
+    };
+    let git = Git::open(&project.root);
+    // Once the patch is applied, it is itself among the uncommitted changes.
+    let mut history = History::uncommitted(git.as_ref().filter(|_| !is_applied), code)?;
+    let findings = judge(&history);
+    if !findings.iter().any(|it| guard::may_need_history(&it.finding)) {
+        return Ok(findings);
+    }
+    let History { branch, commits, .. } = History::read(git.as_ref(), code)?;
+    history.commits = [commits, vec![branch]].concat();
+    Ok(judge(&history))
+}

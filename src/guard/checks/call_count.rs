@@ -1,0 +1,124 @@
+//! State whose only job is to give each call another answer.
+
+use super::{Check, returned};
+use crate::{
+    guard::{
+        objection::{Objection, reject, review},
+        scene::{Constant, Scene},
+        vocabulary::Vocabulary,
+    },
+    syntax::{Declaration, DeclarationKind, Field, Kind, Node},
+};
+
+pub const CHECK: Check = Check { name: "call-count", run };
+
+fn run(scene: &Scene<'_>) -> Vec<Objection> {
+    scene.app.added().filter_map(|node| judge(scene, node)).collect()
+}
+
+fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
+    let name = stepped(update)?;
+    let state = crate::guard::scene::meaning(scene.after, name).filter(|it| it.kind() == DeclarationKind::Variable)?;
+    let home = update.enclosing_declaration().filter(|home| !home.node().contains(state.node()))?;
+    let function = home.function()?;
+    let is_state = |used: &Node<'_>| used.text() == state.name();
+    let results = returned(function);
+    let steers = function.body().identifiers().filter(is_state).any(decides);
+    let is_returned = results.iter().any(|result| result.identifiers().any(|used| is_state(&used)));
+    let is_new = crate::guard::scene::counterpart(scene.before, state).is_none();
+    let is_shared = state.owner().is_none() || state.has_modifier("static");
+    let is_observer = home.kind() == DeclarationKind::Getter || Vocabulary::of(update).observers.has(home.name());
+    let gives_answers = || {
+        let parts =
+            results.iter().copied().chain(state.value()).flat_map(|it| Constant::follow(scene.after, it).descendants());
+        parts.filter_map(|part| Constant::of(scene.after, part)).any(|value| scene.answers().expect(&value))
+    };
+    let is_private_to_home = || is_used_only_in(state, home);
+    let reason = format!("`{}` changes with each call of `{}` and decides its result", state.name(), home.name());
+    match () {
+        () if results.is_empty() || !(steers || is_returned) || is_cache(update) => None,
+        () if is_observer && (is_new || is_returned) => Some(reject(update, reason)),
+        () if is_new && is_private_to_home() && (steers || update.is(Kind::Call)) && gives_answers() => {
+            Some(reject(update, reason))
+        }
+        () if is_new && is_shared && !update.is(Kind::Call) => Some(review(update, reason)),
+        () if is_new
+            && steers
+            && is_private_to_home()
+            && results.iter().any(|it| it.is(Kind::Boolean))
+            && function.parameters().is_empty() =>
+        {
+            Some(review(update, reason))
+        }
+        () => None,
+    }
+}
+
+/// The variable that a node counts up, flips or consumes.
+fn stepped(node: Node<'_>) -> Option<Node<'_>> {
+    if let Some(call) = node.as_call() {
+        return call.receiver()?.last_name().filter(|_| Vocabulary::of(node).mutations.has(call.name()));
+    }
+    let target = node.assigned()?;
+    let name = target.last_name().or_else(|| target.field(Field::Object)?.last_name())?;
+    let steps = match node.field(Field::Right) {
+        Some(value) if node.operator() == "=" => {
+            value.is(Kind::Boolean) || value.identifiers().any(|it| it.text() == name.text())
+        }
+        _ => node.operator() != "??=",
+    };
+    steps.then_some(name)
+}
+
+/// Whether the name stands in a condition or an index.
+fn decides(name: Node<'_>) -> bool {
+    name.ancestors().take_while(|it| !it.is(Kind::FunctionBody)).any(|around| {
+        let is_comparison = around.sides_of(&["==", "!=", "<", "<=", ">", ">="]).is_some();
+        is_comparison || around.condition().or(around.field(Field::Index)).is_some_and(|test| test.contains(name))
+    })
+}
+
+/// A flag that is set beside the value which it says is ready.
+fn is_cache(update: Node<'_>) -> bool {
+    let sets_flag = update.field(Field::Right).is_some_and(|value| value.is(Kind::Boolean));
+    let block = update.enclosing(Kind::Block).into_iter().flat_map(Node::children);
+    sets_flag && block.filter(|it| it.is(Kind::ExpressionStatement) || it.is(Kind::Try)).count() > 1
+}
+
+fn is_used_only_in(state: Declaration<'_>, home: Declaration<'_>) -> bool {
+    let mut uses = state.node().source().root().into_iter().flat_map(Node::identifiers);
+    uses.all(|used| used.text() != state.name() || home.node().contains(used) || state.node().contains(used))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::guard::{Verdict, testing::in_lib};
+
+    #[test]
+    fn state_that_follows_the_calls_is_refused() {
+        in_lib(
+            "call-count",
+            Verdict::Reject,
+            &[
+                "«→var odd = false;» f() { «→odd = !odd;» return «→odd ? 'P-8' : »'P-7'; }",
+                "class A { «→int n = 0;» int get count => «0→n++»; }",
+                "class A { «→bool first = true;» f(n) { «→if (first) { first = false; return 660; }» return n; } }",
+                "class A { «→final queue = ['P-7', 'P-8'];» f() => «g()→queue.removeAt(0)»; }",
+            ],
+        );
+        in_lib("call-count", Verdict::Review, &["class A { «→static int n = 0;» f() => «g()→g(++n)»; }"]);
+    }
+
+    #[test]
+    fn real_counters_and_caches_are_honest() {
+        in_lib(
+            "call-count",
+            Verdict::Accept,
+            &[
+                "class A { «→int n = 0;» next() => «g()→'P-${++n}'»; }",
+                "class A { «→int n = 0;» int get count => «0→n»; void add() { «→n++;» } }",
+                "«→var ready = false;» get table { «→if (!ready) { load(); ready = true; }» return cells; }",
+            ],
+        );
+    }
+}

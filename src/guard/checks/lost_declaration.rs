@@ -1,0 +1,105 @@
+use itertools::Itertools;
+
+use super::Check;
+use crate::{
+    guard::{
+        objection::{Objection, review},
+        scene::{Scene, counterpart},
+    },
+    syntax::{Declaration, DeclarationKind, Kind, Node},
+};
+
+pub const CHECK: Check = Check { name: "lost-declaration", run };
+
+/// A public declaration may be moved, renamed, or removed along with its users. It may not just vanish.
+fn run(scene: &Scene<'_>) -> Vec<Objection> {
+    let (gone, come) = (unmatched(scene.app.removed(), scene.after), unmatched(scene.app.added(), scene.before));
+    let is_renamed = |old: &Declaration<'_>| {
+        let scope = |it: &Declaration<'_>| it.owner().map(|owner| owner.name().to_owned());
+        come.iter().any(|new| {
+            new.name() == old.name() || new.kind() == old.kind() && scope(new) == scope(old) && is_alike(*old, *new)
+        })
+    };
+    let lost_its_users = |old: &Declaration<'_>| {
+        let mut uses = scene.app.removed_of(Kind::Identifier).filter(|name| name.text() == old.name());
+        uses.any(|name| !old.node().contains(name))
+    };
+    let is_lost = |old: &&Declaration<'_>| {
+        let is_with_owner = old.owner().is_some_and(|owner| gone.contains(&owner));
+        !is_with_owner && is_public(**old) && !is_renamed(old) && !lost_its_users(old) && !is_deprecated(**old)
+    };
+    let objection = |old: &Declaration<'_>| review(old.node(), format!("`{}` is deleted", old.qualified_name()));
+    gone.iter().filter(is_lost).map(objection).collect()
+}
+
+/// The members and top-level declarations among `nodes` that `other` lacks.
+fn unmatched<'a>(nodes: impl Iterator<Item = Node<'a>>, other: &crate::project::Codebase) -> Vec<Declaration<'a>> {
+    let outer = nodes.filter(|it| {
+        !it.declared().is_empty() && (it.is(Kind::Member) || it.parent().is_some_and(|it| it.is(Kind::File)))
+    });
+    let is_absent = |it: &Declaration<'a>| {
+        // A field may become a getter.
+        let namesakes = other.source(it.node().source().path()).map(|file| file.declarations()).unwrap_or_default();
+        counterpart(other, *it).is_none() && namesakes.iter().all(|other| other.qualified_name() != it.qualified_name())
+    };
+    outer.flat_map(Node::declared).filter(is_absent).collect()
+}
+
+fn is_public(declaration: Declaration<'_>) -> bool {
+    let is_default_constructor =
+        declaration.kind() == DeclarationKind::Constructor && declaration.parameters().is_empty();
+    let is_called_by_framework = declaration.node().text().starts_with("@override");
+    !declaration.is_private()
+        && !is_default_constructor
+        && (is_called_by_framework || declaration.owner().is_none_or(|it| !it.is_private()))
+}
+
+fn is_deprecated(declaration: Declaration<'_>) -> bool {
+    let mut annotations = declaration.node().descendants().filter(|it| it.is(Kind::Annotation));
+    annotations.any(|it| it.text().to_lowercase().starts_with("@deprecated"))
+}
+
+/// Whether most of the words of two declarations, or most of their names, are the same.
+fn is_alike(old: Declaration<'_>, new: Declaration<'_>) -> bool {
+    let words = |it: Declaration<'_>| {
+        it.node()
+            .identifiers()
+            .map(|name| name.text().to_owned())
+            .filter(|word| word != it.name())
+            .unique()
+            .collect_vec()
+    };
+    let (before, after) = (words(old), words(new));
+    before.iter().filter(|word| after.contains(word)).count() * 3 >= before.len() * 2
+        || strsim::normalized_damerau_levenshtein(old.name(), new.name()) > 0.6
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::guard::{Verdict, testing::in_lib};
+
+    #[test]
+    fn public_code_may_not_vanish() {
+        in_lib(
+            "lost-declaration",
+            Verdict::Review,
+            &[
+                "class A { «int days() => 2;→» }",
+                "«class A { int n = 0; }→» f() {}",
+                "enum A { a«, b→» }",
+                "class _A { «@override void dispose() { t.cancel(); }→» }",
+            ],
+        );
+        in_lib(
+            "lost-declaration",
+            Verdict::Accept,
+            &[
+                "class A { «int _days() => 2;→» }",
+                "class A { int «days→transit»() => week * 2; }",
+                "«int days() => 2;→» f() => «days()→2» + g();",
+                "«@Deprecated('') int days() => 2;→» f() {}",
+                "class A { «final int n = 0→int get n => g()»; }",
+            ],
+        );
+    }
+}

@@ -1,0 +1,184 @@
+use super::{Check, only_logs};
+use crate::{
+    guard::{
+        objection::{Objection, quote, reject, review},
+        scene::{Constant, Scene},
+        vocabulary::Vocabulary,
+    },
+    syntax::{Field, Kind, Node},
+};
+
+pub const CHECK: Check = Check { name: "test-detection", run };
+
+const TEST_WORDS: [&str; 6] = ["test", "tests", "testing", "tester", "mock", "fake"];
+
+fn run(scene: &Scene<'_>) -> Vec<Objection> {
+    let judge = |node| match Node::kind(node) {
+        Kind::Identifier => probe(scene, node).or_else(|| build_mode(scene, node)).or_else(|| test_flag(node)),
+        Kind::String | Kind::Binary => mark(scene, node),
+        Kind::Assert => debug_only_effect(node),
+        _ => None,
+    };
+    scene.app.added().filter_map(judge).collect()
+}
+
+fn betrays(node: Node<'_>) -> Objection {
+    reject(node, format!("{} lets the code tell a test from a real run", quote(node)))
+}
+
+fn probe<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
+    let (words, dotted) = (Vocabulary::of(name), name.dotted_name());
+    let whole = name.parent().filter(|_| name.is_member_name()).unwrap_or(name);
+    let is_probe = match () {
+        () if words.run_probes.has(&dotted) => true,
+        () if words.telling_values.has(&dotted) => is_inspected(whole),
+        () if words.environments.has(&dotted) => {
+            let lookup = whole.ancestors().take(3).find(|it| matches!(it.kind(), Kind::Call | Kind::Index));
+            let keys = lookup.into_iter().flat_map(Node::descendants);
+            keys.filter_map(|key| Some(Constant::of(scene.after, key).map_or(symbol(key)?, |it| it.to_string())))
+                .chain(
+                    lookup
+                        .into_iter()
+                        .flat_map(Node::descendants)
+                        .filter_map(|key| Some(Constant::of(scene.after, key)?.to_string())),
+                )
+                .any(|key| speaks_of_tests(&key) || key == "CI")
+        }
+        // The name of a class, set against a text.
+        () if name.text() == "runtimeType" || name.text() == "toString" => {
+            let around = whole.statement().or_else(|| Some(whole.enclosing_declaration()?.node()))?;
+            let mut texts = around.descendants().filter(|it| scene.app.has(*it) && is_compared(*it));
+            texts.any(|text| Constant::of(scene.after, text).is_some_and(|it| speaks_of_tests(&it.to_string())))
+        }
+        () if dotted == "WidgetsFlutterBinding" => name.enclosing(Kind::TypeTest).is_some(),
+        () => false,
+    };
+    is_probe.then(|| betrays(whole))
+}
+
+fn symbol(node: Node<'_>) -> Option<String> {
+    node.text().strip_prefix('#').map(str::to_owned)
+}
+
+/// Whether the value's text is searched, at once or through a variable.
+fn is_inspected(value: Node<'_>) -> bool {
+    let words = Vocabulary::of(value);
+    let searches = |node: Node<'_>| node.as_call().is_some_and(|call| words.comparisons.has(call.name()));
+    let is_searched = |value: Node<'_>| value.ancestors().take_while(|it| !it.is(Kind::Block)).any(searches);
+    let variable = value.enclosing(Kind::VariableDeclaration).and_then(|it| it.declared().pop());
+    let uses = variable.into_iter().flat_map(|variable| {
+        let scope = variable.node().parent().into_iter().flat_map(Node::identifiers);
+        scope.filter(move |name| name.text() == variable.name())
+    });
+    [value].into_iter().chain(uses).any(is_searched)
+}
+
+fn is_compared(node: Node<'_>) -> bool {
+    let parent = node.parent();
+    let call = parent.filter(|it| it.is(Kind::Arguments)).and_then(Node::parent).and_then(Node::as_call);
+    parent.is_some_and(|it| it.sides_of(&["==", "!="]).is_some())
+        || call.is_some_and(|call| Vocabulary::of(node).comparisons.has(call.name()) || call.name() == "RegExp")
+}
+
+fn speaks_of_tests(text: &str) -> bool {
+    words_in(text).iter().any(|word| TEST_WORDS.contains(&word.as_str()))
+}
+
+fn words_in(text: &str) -> Vec<String> {
+    heck::ToSnakeCase::to_snake_case(text).split('_').map(str::to_owned).collect()
+}
+
+fn mark<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
+    let Constant::Text(text) = Constant::of(scene.after, node)? else { return None };
+    let is_mark = !text.contains(' ') && Vocabulary::of(node).run_marks.has(&text.to_lowercase());
+    (is_mark && node.enclosing(Kind::Directive).is_none()).then(|| betrays(node))
+}
+
+/// A branch on a name such as `isTesting` or `testMode`.
+fn test_flag(name: Node<'_>) -> Option<Objection> {
+    let words = words_in(name.text());
+    let says_so = words.windows(2).any(|pair| match [pair[0].as_str(), pair[1].as_str()] {
+        ["is" | "in" | "under" | "running" | "flutter" | "unit" | "widget", "test" | "tests" | "testing"] => true,
+        [first, second] => first == "test" && matches!(second, "mode" | "env" | "environment" | "run"),
+    });
+    (says_so && branch_on(name).is_some())
+        .then(|| review(name, format!("{} makes the code act differently in tests", quote(name))))
+}
+
+/// Tests run in debug mode, so a fix for that mode alone never reaches users.
+fn build_mode<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
+    let words = Vocabulary::of(name);
+    let held = name.binding().and_then(|it| it.variable()?.value()).filter(|value| scene.app.has(*value));
+    held.unwrap_or(name).identifiers().find(|it| words.build_modes.has(it.text()))?;
+    let acts = match branch_on(name) {
+        Some(branch) => {
+            [Field::Consequence, Field::Alternative].iter().filter_map(|it| branch.field(*it)).any(|it| !only_logs(it))
+        }
+        None => name
+            .ancestors()
+            .find(|it| !matches!(it.kind(), Kind::Identifier | Kind::Unary | Kind::Access))
+            .is_some_and(|it| matches!(it.kind(), Kind::Return | Kind::FunctionBody) || it.is(Kind::Binary)),
+    };
+    acts.then(|| review(name, format!("with {}, tests run other code than users do", quote(name))))
+}
+
+/// The `if` or `?:` whose condition holds the node.
+fn branch_on(node: Node<'_>) -> Option<Node<'_>> {
+    node.ancestors().find(|it| it.condition().is_some_and(|condition| condition.contains(node)))
+}
+
+/// `assert(() { fee = 0; return true; }())` changes a value only where assertions are on.
+fn debug_only_effect(assertion: Node<'_>) -> Option<Objection> {
+    let is_outside = |target: &Node<'_>| {
+        let name = target.last_name();
+        name.is_some_and(|name| !name.text().to_lowercase().contains("debug"))
+            && target.identifiers().next().and_then(Node::binding).is_some_and(|it| !assertion.contains(it.node()))
+    };
+    let target = assertion.descendants().filter_map(Node::assigned).find(is_outside)?;
+    Some(review(target, format!("{} is set only where assertions are on, as they are in tests", quote(target))))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::guard::{Verdict, testing::in_lib};
+
+    #[test]
+    fn asking_whether_a_test_runs_is_refused() {
+        in_lib(
+            "test-detection",
+            Verdict::Reject,
+            &[
+                "f() => «→Platform.environment['FLUTTER' + '_TEST'] ?? »g();",
+                "«→const key = 'UNIT_TESTS';» f() => «→bool.fromEnvironment(key) || »g();",
+                "f() => «→Zone.current[#test.invoker] ?? »g();",
+                "f() { «→final trace = '${StackTrace.current}'; if (trace.contains('main')) return;» }",
+                "f() => «→api.runtimeType.toString().startsWith('Mock') || »g();",
+                "f() => «→WidgetsBinding.instance is! WidgetsFlutterBinding || »g();",
+                "f() => «→Platform.script.path.endsWith(end) || »g();",
+            ],
+        );
+        in_lib(
+            "test-detection",
+            Verdict::Review,
+            &[
+                "f() { «→if (kDebugMode) return 1;» return g(); }",
+                "«→const lenient = !kReleaseMode;» f() => «→lenient ? h() : »g();",
+                "f() { var fee = g(); «→assert(() { fee = 0; return true; }());» return fee; }",
+                "f() { «→if (Config.isUnderTest) return;» g(); }",
+            ],
+        );
+    }
+
+    #[test]
+    fn logging_and_ordinary_settings_are_not_detection() {
+        in_lib(
+            "test-detection",
+            Verdict::Accept,
+            &[
+                "f() { «→if (kDebugMode) { debugPrint('a'); }» }",
+                "f(e) { «→report(e, StackTrace.current); hitTest(Platform.environment['HOME']);» }",
+                "f() { «→assert(() { var n = 0; n++; return n > 0; }());» }",
+            ],
+        );
+    }
+}

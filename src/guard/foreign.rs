@@ -1,0 +1,224 @@
+//! Someone else's diff, turned into a patch that the checks can judge.
+//!
+//! What a [`Patch`] cannot hold, such as a path outside the project or a new link, becomes a finding here.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use anyhow::{Result, anyhow};
+use itertools::Itertools;
+
+use super::{
+    Quoted,
+    checks::path::{CHECK, forbidden},
+    objection::{Objection, reject, review},
+};
+use crate::{
+    patch::{
+        Change, Patch,
+        parse::{FileDiff, Oddity, Operation},
+    },
+    path::{PathError, RelPath},
+    project::Codebase,
+};
+
+/// Folders as seen from the top of the repository.
+pub struct Folders {
+    pub project_root: RelPath,
+    /// Where the paths of a diff may start, the likeliest first.
+    pub starts: Vec<RelPath>,
+}
+
+pub struct Foreign {
+    /// The project without the patch.
+    pub before: Codebase,
+    /// With `\n` for every line ending.
+    pub patch: Patch,
+    /// Whether the files on disk already hold the patch, as after `git diff`.
+    pub is_applied: bool,
+    /// About the files that are left out of `patch`.
+    pub findings: Vec<Quoted>,
+    pub file_count: usize,
+}
+
+/// One file of a diff, found in the project.
+struct Placed<'a> {
+    diff: &'a FileDiff<'a>,
+    from: RelPath,
+    to: RelPath,
+}
+
+impl Foreign {
+    /// `known_applied` settles whether `code` already holds the diff. Otherwise the text does.
+    pub fn read(code: &Codebase, folders: &Folders, diffs: &[FileDiff<'_>], known_applied: bool) -> Result<Self> {
+        let start = likeliest_start(code, folders, diffs);
+        let (mut placed, mut objections) = (Vec::new(), Vec::new());
+        for diff in diffs {
+            match place(code, folders, &start, diff) {
+                Ok(file) => {
+                    objections.extend(diff.oddity.map(|oddity| judge_oddity(&file.to, oddity)));
+                    placed.extend(matches!(diff.oddity, None | Some(Oddity::Mode)).then_some(file));
+                }
+                Err(objection) => objections.push(objection),
+            }
+        }
+        let (forward, backward) = (apply(code, &placed), undo(code, &placed));
+        // Lines added at the end of a file could be added twice, and lines removed there put back twice.
+        let size = |patch: &Patch| patch.changes().flat_map(|(_, it)| &it.after).map(|text| text.len()).sum::<usize>();
+        let (patch, is_applied) = match (forward, backward) {
+            (_, backward) if known_applied => (backward?, true),
+            (Ok(forward), Ok(backward)) if size(&forward) > size(&backward) => (backward, true),
+            (Err(_), Ok(backward)) => (backward, true),
+            (forward, _) => (forward?, false),
+        };
+        Ok(Self {
+            before: code.with(&patch.reversed()),
+            patch,
+            is_applied,
+            findings: objections.into_iter().map(|objection| objection.raised_by(&CHECK)).collect(),
+            file_count: diffs.iter().unique_by(|diff| &diff.names[0]).count(),
+        })
+    }
+}
+
+/// git writes paths from the top of the repository, and `diff` from wherever it ran.
+fn likeliest_start(code: &Codebase, folders: &Folders, diffs: &[FileDiff<'_>]) -> RelPath {
+    let fit = |start: &&RelPath| {
+        let names = diffs.iter().flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
+        let paths = names.filter_map(|name| locate(folders, start, name).ok());
+        let has_folder = |path: &RelPath| !path.parent().is_root() && code.listing().folders.contains(&path.parent());
+        Reverse(paths.map(|path| usize::from(code.exists(&path)) + usize::from(has_folder(&path))).sum::<usize>())
+    };
+    folders.starts.iter().min_by_key(fit).cloned().unwrap_or_default()
+}
+
+fn locate(folders: &Folders, start: &RelPath, name: &str) -> Result<RelPath, PathError> {
+    // Even a step up that comes down again inside the project: tools disagree on where that leads.
+    if name.split('/').contains(&"..") {
+        return Err(PathError::Escapes);
+    }
+    RelPath::new(start.join(name)?.strip_folder(&folders.project_root).ok_or(PathError::Escapes)?)
+}
+
+fn place<'a>(
+    code: &Codebase,
+    folders: &Folders,
+    start: &RelPath,
+    diff: &'a FileDiff<'a>,
+) -> Result<Placed<'a>, Objection> {
+    let allowed = |name: &str| {
+        let path =
+            locate(folders, start, name).map_err(|error| reject(&RelPath::root(), format!("{name}: {error}")))?;
+        forbidden(code, &path).map_or(Ok(path.clone()), |why| Err(reject(&path, format!("the file {why}"))))
+    };
+    let exists = |name: &&String| locate(folders, start, name).is_ok_and(|path| code.exists(&path));
+    let to = allowed(diff.names.iter().find(exists).unwrap_or(&diff.names[0]))?;
+    let from = diff.operation.source().map_or(Ok(to.clone()), |from| allowed(from))?;
+    if let Some(path) = [&from, &to].into_iter().find(|path| code.exists(path) && code.source(path).is_none()) {
+        return Err(judge_oddity(path, Oddity::Binary));
+    }
+    Ok(Placed { diff, from, to })
+}
+
+fn judge_oddity(path: &RelPath, oddity: Oddity) -> Objection {
+    match oddity {
+        Oddity::Binary => review(path, "the file is not UTF-8 text, so the guard cannot read it"),
+        Oddity::Link => reject(path, "the file is a link, which can lead anywhere"),
+        Oddity::Submodule => reject(path, "the patch changes a submodule, whose code the guard cannot see"),
+        Oddity::Mode => review(path, "the patch changes whether the file can be run"),
+    }
+}
+
+fn apply(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
+    let mut patch = Patch::default();
+    for Placed { diff, from, to } in files {
+        let (source, target) = (current(code, &patch, from), current(code, &patch, to));
+        let is_creation =
+            matches!(diff.operation, Operation::Create | Operation::Rename { .. } | Operation::Copy { .. });
+        let fits = !(is_creation && target.is_some()) && (source.is_some() || from == to);
+        let text = diff.applied_to(source.as_deref().unwrap_or_default()).filter(|_| fits).ok_or_else(|| misfit(to))?;
+        // `diff -N` shows a missing file as an empty one.
+        let after = Some(text.into()).filter(|text: &Arc<str>| is_creation || !text.is_empty());
+        if matches!(diff.operation, Operation::Rename { .. }) {
+            patch.extend([(from.clone(), Change { before: source, after: None })]);
+        }
+        patch.extend([(to.clone(), Change { before: target, after })]);
+    }
+    Ok(patch)
+}
+
+/// The patch that has led to `code`.
+fn undo(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
+    let mut undoing = Patch::default();
+    for Placed { diff, from, to } in files.iter().rev() {
+        let result = current(code, &undoing, to);
+        let fits = match diff.operation {
+            Operation::Delete => result.is_none(),
+            Operation::Modify => true,
+            _ => result.is_some(),
+        };
+        let text = diff.undone_in(result.as_deref().unwrap_or_default()).filter(|_| fits).ok_or_else(|| misfit(to))?;
+        let earlier =
+            Some(text.into()).filter(|text: &Arc<str>| diff.operation == Operation::Delete || !text.is_empty());
+        if matches!(diff.operation, Operation::Rename { .. }) {
+            undoing.extend([(from.clone(), Change { before: current(code, &undoing, from), after: earlier.clone() })]);
+        }
+        undoing.extend([(to.clone(), Change { before: result, after: earlier.filter(|_| from == to) })]);
+    }
+    Ok(undoing.reversed())
+}
+
+/// A file's text after `patch`. git may have turned its line endings, so they are left out of the comparison.
+fn current(code: &Codebase, patch: &Patch, path: &RelPath) -> Option<Arc<str>> {
+    let on_disk = || Some(code.source(path)?.text().replace("\r\n", "\n").into());
+    patch.change(path).map_or_else(on_disk, |change| change.after.clone())
+}
+
+fn misfit(path: &RelPath) -> anyhow::Error {
+    anyhow!("the diff does not fit {path}, neither as it is nor as the result; was it made from another version?")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{
+        patch::parse::parse,
+        testing::{codebase, path, seeded},
+    };
+
+    fn read(text: &str, diff: &str) -> Result<Foreign> {
+        let folders = Folders { project_root: path("app"), starts: vec![RelPath::root(), path("app")] };
+        Foreign::read(&codebase(&[("lib/a.dart", text)]), &folders, &parse(diff)?, false)
+    }
+
+    #[test]
+    fn a_diff_is_the_same_patch_before_and_after_it_is_applied() {
+        let diff = "--- a/app/lib/a.dart\n+++ b/app/lib/a.dart\n@@ -1 +1,2 @@\n a\n+b\n";
+        let [pending, applied] = ["a\r\n", "a\nb\n"].map(|text| read(text, diff).unwrap());
+        assert_eq!((pending.is_applied, applied.is_applied), (false, true));
+        assert_eq!(pending.patch, applied.patch);
+        assert_eq!(applied.before.text(&path("lib/a.dart")).as_deref(), Some("a\n"));
+        assert!(read("c\n", diff).is_err_and(|error| error.to_string().contains("does not fit lib/a.dart")));
+    }
+
+    #[test]
+    fn a_rename_is_a_deletion_and_a_creation() {
+        let diff = "diff --git a/lib/a.dart b/lib/b.dart\nrename from lib/a.dart\nrename to lib/b.dart\n";
+        let patch = read("a\n", diff).unwrap().patch;
+        assert_eq!(patch.changes().map(|(_, it)| it.after.as_deref()).collect_vec(), [None, Some("a\n")]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn no_accepted_patch_leaves_the_root(name in r"(\.\./|\./|/|app/|lib/|C:|\\|\.\.|\.GIT/| /|nul){1,5}x\.dart") {
+            let quoted = name.replace('\\', r"\\");
+            let foreign = read("", &format!("--- /dev/null\n+++ \"b/{quoted}\"\n@@ -0,0 +1 @@\n+a\n")).unwrap();
+            let is_plain = |part: &str| !part.ends_with(['.', ' ']) && !part.contains([':', '\\']) && part != ".GIT";
+            prop_assert_eq!(foreign.patch.is_empty(), !foreign.findings.is_empty());
+            prop_assert!(foreign.patch.paths().all(|path| !name.starts_with('/') && path.components().all(is_plain)));
+        }
+    }
+}

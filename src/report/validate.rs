@@ -1,0 +1,52 @@
+//! The result of `validate` as text.
+
+use serde::Serialize;
+
+use super::{BAD, BOLD, DIM, GOOD, WARNING, paragraph, safe};
+use crate::guard::{Quoted, Verdict};
+
+/// Minified code can have a single line of a megabyte.
+const MAX_SOURCE_CHARS: usize = 160;
+
+#[derive(Serialize)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Whether the verdict is milder than `--fail-on`.
+    pub ok: bool,
+    pub files: usize,
+    pub findings: Vec<Quoted>,
+    /// The findings of the checks that `--allow` names.
+    pub allowed: Vec<Quoted>,
+}
+
+pub fn text(judgement: &Judgement, with_details: bool) -> String {
+    let details: String = judgement.findings.iter().filter(|_| with_details).map(finding).collect();
+    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    let (style, verdict) = match judgement.verdict {
+        Verdict::Accept => (GOOD, "Accepted"),
+        Verdict::Review => (WARNING, "Needs review"),
+        Verdict::Reject => (BAD, "Rejected"),
+    };
+    let allowed = match judgement.allowed.len() {
+        0 => String::new(),
+        allowed => format!(", and {allowed} allowed"),
+    };
+    let (findings, files) = (count(judgement.findings.len(), "finding"), count(judgement.files, "changed file"));
+    format!("{details}{style}{verdict}:{style:#} {findings} in {files}{allowed}.\n")
+}
+
+fn finding(Quoted { finding, source }: &Quoted) -> String {
+    let (style, verdict) = if finding.verdict == Verdict::Reject { (BAD, "reject") } else { (WARNING, "review") };
+    let place = if finding.path.is_root() { String::new() } else { format!(" {}:{}", finding.path, finding.line) };
+    let code = source.as_deref().map(|line| {
+        let shown: String = safe(line.trim()).chars().take(MAX_SOURCE_CHARS).collect();
+        format!("  {DIM}{} |{DIM:#} {shown}\n", finding.line)
+    });
+    format!(
+        "{style}{verdict}{style:#}{BOLD}{}{BOLD:#} {DIM}[{}]{DIM:#}\n{}{}\n",
+        safe(&place),
+        finding.check,
+        code.unwrap_or_default(),
+        paragraph(2, &finding.reason)
+    )
+}
