@@ -75,7 +75,7 @@ impl Answers {
 }
 
 /// The parts of this very node that say what the result should be.
-pub fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
+fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
     let words = Vocabulary::of(node);
     let Some(call) = node.as_call() else {
         let declared = node.declared().into_iter().filter(|it| words.expectations.has(it.name()));

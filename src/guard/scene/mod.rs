@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 
 use itertools::Itertools;
 
-pub use answers::{Answers, Sample, expected_parts};
+pub use answers::{Answers, Sample};
 pub use constant::Constant;
 pub use delta::Delta;
 
