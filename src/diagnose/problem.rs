@@ -51,6 +51,8 @@ const WORDINGS: &[(&str, Reader)] = &[
         Problem::AwaitWithoutAsync
     }),
     (r"^(?:Couldn't|Could not) resolve the package '(\w+)'", |name, _| Problem::UnknownPackage(name)),
+    // `dart test` passes on only this half of that error.
+    (r"^Not found: 'package:(\w+)/", |name, _| Problem::UnknownPackage(name)),
     (r"^(?:Dart library|Not found:) '(dart:\w+)'", |uri, _| Problem::UnavailableLibrary(uri)),
     (r"^(?:Error when reading|Not found:) '(.+?)'(?::|$)", |file, _| Problem::MissingFile(file)),
     (r"^The (?:method|getter|setter) '(.+?)' isn't defined for the (?:type|class) '([\w$]+)", |name, owner| {
@@ -117,6 +119,7 @@ mod tests {
         for (message, problem) in [
             ("Error when reading 'lib/it's.dart': No such file or directory", MissingFile("lib/it's.dart")),
             ("Couldn't resolve the package 'nope' in 'package:nope/nope.dart'.", UnknownPackage("nope")),
+            ("Not found: 'package:nope/nope.dart'", UnknownPackage("nope")),
             ("Not found: 'dart:html'", UnavailableLibrary("dart:html")),
             ("Dart library 'dart:ui' is not available on this platform.", UnavailableLibrary("dart:ui")),
             ("The method 'sum' isn't defined for the type 'List<int>'.", undefined("sum", Some("List"))),

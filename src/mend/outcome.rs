@@ -103,7 +103,10 @@ impl Outcome {
         let tests = TestCounts::of(all());
         let is_green = all().all(SuiteResult::is_green);
         if is_green && tests.passed == 0 && all().next().is_some() {
-            bail!("no test ran: all {} are skipped, or the runner's filters match none", tests.skipped);
+            match tests.skipped {
+                0 => bail!("no test ran: the suites declare none, or the runner's filters match none"),
+                skipped => bail!("no test ran: all {skipped} are skipped, or the runner's filters match none"),
+            }
         }
         let cut_short = results.clone().into_iter().filter(|(_, result)| result.ending == Ending::CutShort);
         let not_run = cut_short.map(|(suite, _)| NotRun {

@@ -33,6 +33,7 @@ use crate::{
 const CANDIDATE_SLOWDOWN: u32 = 5;
 const START_ALLOWANCE: Duration = Duration::from_secs(20);
 const GENERATOR_SILENCE: Duration = Duration::from_secs(300);
+const GENERATOR_LAST_LINES: usize = 5;
 
 pub type Known = BTreeMap<RelPath, Rc<SuiteResult>>;
 
@@ -180,17 +181,18 @@ impl<'a> Lab<'a> {
         (self.events)(Event::Step("Running the code generator".to_owned()));
         scratch.sync(&variant.code)?;
         let generator = process::users_command(command, &package.on_disk(scratch.root()))?;
-        let mut last_words = String::new();
+        let mut said = Vec::new();
         let limits = Limits { total: self.timeout, silence: GENERATOR_SILENCE };
         let exit = process::run(generator, limits, |_, line| {
-            if !line.trim().is_empty() {
-                line.clone_into(&mut last_words);
+            // A stack trace would push out the message above it.
+            if !line.trim().is_empty() && !line.starts_with(['#', '<']) {
+                said.push(line.trim().to_owned());
             }
             ControlFlow::Continue(())
         })
         .await?;
         if exit != Exit::Code(0) {
-            bail!("`generateCommand` failed: {last_words}");
+            bail!("`generateCommand` failed: {}", said[said.len().saturating_sub(GENERATOR_LAST_LINES)..].join(" "));
         }
         scratch.changes_from(&variant.code)
     }

@@ -329,5 +329,8 @@ fn other_known_messages() {
     assert_told(&failing("", &[], "the Dart compiler exited unexpectedly."), "compiler-crash", SUITE);
     assert_told(&ending(Symptom::NotStarted, failing("", &[], "No tests match \"x\".")), "no-tests", "not a pass");
     assert_told(&ending(Symptom::NotStarted, failing("", &[], "Disk full")), "not-started", "Disk full.");
+    let mut helper = broken(&[("lib/a.dart", "")]);
+    helper.cause.failures[0].exception.message = "Missing definition of `main` method.".to_owned();
+    assert_told(&helper, "no-tests", "has no `main`");
     assert_told(&outside("/tmp/x/listener.dart", "Undefined name 'main'."), "no-tests", "has no `main`");
 }

@@ -41,9 +41,9 @@ pub const NO_TESTS: Topic = Topic {
     is_patchable: false,
     find: |Situation { code, cause, .. }| {
         let suite = &cause.first().test.suite;
-        let lacks_main =
-            cause.compile_errors().any(|error| matches!(error.problem(), Problem::Undefined { name: "main", .. }));
-        if lacks_main && code.source(suite).is_some_and(|file| !file.mentions("main")) {
+        let lacks_main = cause.says("Missing definition of `main`")
+            || cause.compile_errors().any(|error| matches!(error.problem(), Problem::Undefined { name: "main", .. }));
+        if lacks_main && code.source(suite).is_some_and(|file| !file.declares("main")) {
             return Some(format!("{suite} is named like a suite, but has no `main` and so no tests."));
         }
         let ran_nothing =
