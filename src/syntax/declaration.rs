@@ -45,6 +45,13 @@ pub struct Parameter<'a> {
     pub is_required: bool,
 }
 
+impl<'a> Parameter<'a> {
+    /// What a caller writes before the colon: `this._clock` is passed as `clock`.
+    pub fn label(&self) -> &'a str {
+        self.name.trim_start_matches('_')
+    }
+}
+
 impl<'a> Node<'a> {
     /// What this very node declares.
     pub fn declared(self) -> Vec<Declaration<'a>> {

@@ -175,7 +175,7 @@ impl<'a> Writer<'a> {
                 continue;
             }
             let value = own.or_else(|| self.make(&written?, recipe))?;
-            arguments.push(if parameter.is_named { format!("{}: {value}", parameter.name) } else { value });
+            arguments.push(if parameter.is_named { format!("{}: {value}", parameter.label()) } else { value });
         }
         Some(arguments)
     }

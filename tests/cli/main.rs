@@ -5,6 +5,7 @@ mod commands;
 mod crashes;
 #[cfg(unix)]
 mod faults;
+mod generate;
 #[cfg(unix)]
 mod node;
 mod packages;

@@ -3,6 +3,7 @@
 mod gestures;
 mod grid;
 mod harness;
+mod history;
 mod receiver;
 mod series;
 mod unit;
@@ -11,7 +12,7 @@ mod widget;
 use itertools::Itertools;
 
 pub use harness::Harness;
-pub use receiver::SETTLE;
+pub use history::SETTLE;
 pub use series::{Case, Form, Series, Suite, words};
 
 use super::{
@@ -127,16 +128,17 @@ impl<'a> Drafter<'_, 'a> {
         let mut drafts =
             Vec::from_iter(self.initial_state(class).map(|it| (Subject::new(class.name().to_owned(), class), it)));
         for member in members.filter(|it| !it.is_private() && has_logic(*it)).collect_vec() {
-            let is_hook = LIFECYCLE.split_whitespace().any(|it| it == member.name()) && overrides(member);
             let drafted = match member.kind() {
-                _ if is_hook => Err(SkipKind::Indirect.because("it is a lifecycle hook, which a framework calls")),
+                _ if is_hook(self.code, member) => {
+                    Err(SkipKind::Indirect.because("it is a lifecycle hook, which a framework calls"))
+                }
                 DeclarationKind::Constructor => self.function(member),
                 _ if member.has_modifier("static") => self.function(member),
                 _ => self.method(class, member),
             };
             drafts.push((Subject::new(format!("{}.{}", class.name(), member.name()), member), drafted));
         }
-        for (event, handler) in receiver::events(self.code, class) {
+        for (event, handler) in history::events(self.code, class) {
             let subject = Subject {
                 line: handler.line(),
                 ..Subject::new(format!("{}.on<{}>", class.name(), event.name()), class)
@@ -156,6 +158,16 @@ impl<'a> Drafter<'_, 'a> {
         let skip = reach.hazard.map(|it| SkipKind::Unsafe.because(it));
         skip.or(reach.chance.map(|it| SkipKind::Varies.because(it))).map_or(Ok(()), Err)
     }
+}
+
+/// Whether a member is there for a framework to call.
+fn is_hook(code: &Codebase, member: Declaration<'_>) -> bool {
+    let name = member.name();
+    let is_notice =
+        ["on", "did"].iter().any(|it| name.strip_prefix(it).is_some_and(|it| it.starts_with(char::is_uppercase)));
+    let above = member.owner().map(|class| code.lineage(class)).unwrap_or_default();
+    let is_the_projects = above.iter().filter_map(|it| it.member(name)).any(|it| !overrides(it));
+    (is_notice || LIFECYCLE.split_whitespace().any(|it| it == name)) && !is_the_projects
 }
 
 /// Fields, abstract members and constructors that only fill fields have nothing to get wrong.

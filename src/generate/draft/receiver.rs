@@ -1,4 +1,4 @@
-//! The object whose method is called: how it is made, what can be read from it, and what may have happened to it.
+//! The object whose method is called: how it is made, and what can be read from it.
 
 use heck::{ToLowerCamelCase, ToSnakeCase};
 use itertools::Itertools;
@@ -7,16 +7,14 @@ use super::Drafter;
 use crate::{
     generate::{
         account::{Skip, SkipKind},
-        inputs::{Expression, Hints, Input, Maker, Role, Slot, heirs, slots_of},
+        inputs::{Expression, Hints, Input, Maker, Role, Slot, heirs},
     },
-    project::{Codebase, base_name},
+    project::base_name,
     syntax::{Declaration, DeclarationKind, Field, Kind, Node},
     wiring::{self, BLOCS},
 };
 
 const MAX_WATCHED: usize = 10;
-const MAX_PRIMERS: usize = 5;
-pub const SETTLE: &str = "await Future<void>.delayed(Duration.zero);";
 
 const RIVERPOD_NOTIFIERS: &str = "Notifier AutoDisposeNotifier AsyncNotifier AutoDisposeAsyncNotifier StateNotifier";
 /// Types and functions of ValueNotifier, GetX, MobX and Signals whose content is read as `.value`.
@@ -31,6 +29,8 @@ pub struct Receiver<'a> {
     /// The expressions that show its state.
     pub watched: Vec<String>,
     pub is_mutable: bool,
+    /// Those of `watched` that are lists, each with the class of its elements.
+    lists: Vec<(String, Declaration<'a>)>,
     making: Making<'a>,
     before: Vec<String>,
     after: Vec<String>,
@@ -44,6 +44,17 @@ enum Making<'a> {
 }
 
 impl Receiver<'_> {
+    /// One of its own elements, or that one's id. No made-up value would match it.
+    pub fn own_element(&self, slot: &Slot<'_>) -> Option<Input> {
+        let is_id = slot.name == "id" || slot.name.ends_with("Id");
+        let code = self.lists.iter().find_map(|(list, class)| match () {
+            () if class.name() == base_name(&slot.type_) => Some(format!("{list}.first")),
+            () => class.member("id").filter(|_| is_id).map(|_| format!("{list}.first.id")),
+        })?;
+        let says = format!("{} is its first element's", slot.name);
+        Some(Input { value: Expression::computed(code), says, role: Role::Named })
+    }
+
     pub fn statements(&self, values: &[&Expression]) -> Vec<String> {
         let made = match &self.making {
             Making::Constructor(maker) => maker.with(values.iter().copied()),
@@ -76,10 +87,39 @@ impl<'a> Drafter<'_, 'a> {
         } else if self.code.inherits(class, &["ValueNotifier", "Signal"]) {
             watched.insert(0, format!("{variable}.value"));
         }
+        after.extend(self.late_assignments(class, &variable));
+        let list_of = |expression: &String| {
+            let member = class.member(expression.strip_prefix(&format!("{variable}."))?.trim_end_matches(".value"));
+            member.and_then(|it| it.node().descendants().find(|it| it.is(Kind::TypeArguments)))
+        };
+        let element = |(index, expression): (usize, &String)| {
+            let written = list_of(expression).or_else(|| class.superclass().filter(|_| index == 0))?;
+            let own = written.identifiers().filter_map(|it| self.code.definition(it.source(), it.text())).last()?;
+            Some((expression.clone(), own))
+        };
+        let lists = watched.iter().enumerate().filter_map(element).collect();
         watched.truncate(MAX_WATCHED);
         let is_constant =
             matches!(&making, Making::Constructor(maker) if maker.is_const) || matches!(making, Making::Value);
-        Ok(Receiver { variable, dimensions, watched, is_mutable: !is_constant, making, before, after })
+        Ok(Receiver { variable, dimensions, watched, is_mutable: !is_constant, lists, making, before, after })
+    }
+
+    /// Fills the `late` fields that have a public setter, as the class expects of its owner.
+    fn late_assignments(&mut self, class: Declaration<'a>, variable: &str) -> Vec<String> {
+        let is_unset = |it: &Declaration<'_>| {
+            it.kind() == DeclarationKind::Variable && it.has_modifier("late") && it.value().is_none()
+        };
+        let assignment = |field: Declaration<'a>| {
+            let name = field.name().trim_start_matches('_');
+            class.members().find(|it| it.kind() == DeclarationKind::Setter && it.name() == name)?;
+            let value = self.inputs(&Hints::default()).typical(&Slot::new(
+                name,
+                field.type_()?.text(),
+                field.node().source(),
+            ))?;
+            Some(format!("{variable}.{name} = {};", value.code))
+        };
+        class.members().filter(is_unset).filter_map(assignment).collect()
     }
 
     fn making(&mut self, class: Declaration<'a>, hints: &Hints<'a>) -> Option<(Making<'a>, Vec<Vec<Input>>)> {
@@ -118,12 +158,23 @@ impl<'a> Drafter<'_, 'a> {
     fn properties(&self, class: Declaration<'a>, variable: &str) -> Vec<String> {
         let members = self.code.lineage(class).into_iter().flat_map(Declaration::members);
         let is_readable = |it: &Declaration<'a>| {
-            matches!(it.kind(), DeclarationKind::Variable | DeclarationKind::Getter)
+            (matches!(it.kind(), DeclarationKind::Variable | DeclarationKind::Getter) || is_query(*it))
                 && !(it.is_private() || it.has_modifier("static") || matches!(it.name(), "props" | "hashCode"))
                 && self.vet(*it).is_ok()
         };
-        let read =
-            |it: Declaration<'_>| format!("{variable}.{}{}", it.name(), if is_holder(it) { ".value" } else { "" });
+        let read = |it: Declaration<'_>| {
+            format!(
+                "{variable}.{}{}",
+                it.name(),
+                if is_query(it) {
+                    "()"
+                } else if is_holder(it) {
+                    ".value"
+                } else {
+                    ""
+                }
+            )
+        };
         members.filter(is_readable).map(read).unique().collect()
     }
 
@@ -157,99 +208,23 @@ impl<'a> Drafter<'_, 'a> {
         }
         format!("container.read({name})")
     }
-
-    /// What may have happened to `target` before: nothing, or calls of the methods that change it.
-    pub(super) fn histories(&mut self, class: Declaration<'a>, target: &str, hints: &Hints<'a>) -> Vec<Input> {
-        let code = self.code;
-        let is_command = |it: &Declaration<'a>| {
-            let changes = || it.node().descendants().any(|node| node.assigned().is_some());
-            matches!(it.kind(), DeclarationKind::Function | DeclarationKind::Setter)
-                && it.name().starts_with(char::is_lowercase)
-                && !(it.has_modifier("static")
-                    || crate::generate::safety::overrides(*it) && it.type_().is_some_and(|it| it.text() != "void"))
-                && !crate::generate::safety::LIFECYCLE.split_whitespace().any(|hook| hook == it.name())
-                && (it.type_().is_none_or(|it| it.text().contains("void")) || changes() || it.name().starts_with("add"))
-                && self.vet(*it).is_ok()
-        };
-        let methods = code.lineage(class).into_iter().flat_map(Declaration::members).filter(is_command).collect_vec();
-        let mut commands: Vec<(&str, [String; 2])> = Vec::new();
-        for method in methods {
-            let calls = [0, 1].map(|seed| {
-                let slots = slots_of(code, method);
-                let mut value = |it: &Slot<'a>| {
-                    Some(it.argument(&self.inputs(hints).typical(&Slot { seed: it.seed + seed, ..it.clone() })?))
-                };
-                let arguments: Vec<_> = slots.iter().map(&mut value).collect::<Option<_>>()?;
-                let wait = if method.type_().is_some_and(|it| it.type_name() == "Future") { "await " } else { "" };
-                Some(format!("{wait}{};", super::unit::invocation(target, method, &arguments)))
-            });
-            commands.extend(calls[0].clone().zip(calls[1].clone()).map(|both| (method.name(), both.into())));
-        }
-        for (event, _) in events(code, class) {
-            let slot = |seed| Slot { seed, ..Slot::new("event", event.name(), event.node().source()) };
-            let calls = [0, 1].map(|seed| {
-                Some(format!("{target}.add({});\n{SETTLE}", self.inputs(hints).typical(&slot(seed))?.code))
-            });
-            commands.extend(calls[0].clone().zip(calls[1].clone()).map(|both| (event.name(), both.into())));
-        }
-        commands.truncate(MAX_PRIMERS);
-        let history = |role, code: String, says: String| Input {
-            value: Expression::computed(code),
-            says: format!("after {says}"),
-            role,
-        };
-        let mut histories =
-            vec![Input { value: Expression::default(), says: "at first".to_owned(), role: Role::Typical }];
-        histories.extend(
-            commands
-                .iter()
-                .take(2)
-                .map(|(name, calls)| history(Role::Spare, calls.join("\n"), format!("{name} twice"))),
-        );
-        histories
-            .extend(commands.iter().map(|(name, calls)| history(Role::Spare, calls[0].clone(), (*name).to_owned())));
-        // The first command usually fills or counts up, and the others work on what it left.
-        if let Some(((first, calls), others)) = commands.split_first() {
-            let then = |(name, next): &(&str, [String; 2])| {
-                history(Role::Spare, format!("{}\n{}", calls.join("\n"), next[0]), format!("{first} twice and {name}"))
-            };
-            histories.extend(others.iter().map(then));
-            let belows = hints.limits.iter().map(|it| it.value as i64 - i64::from(it.turns_below));
-            for below in belows.filter(|it| (1..=100).contains(it)).unique().take(2) {
-                for (role, times) in [(Role::Below, below), (Role::Above, below + 1)] {
-                    let code = if times == 1 {
-                        calls[0].clone()
-                    } else {
-                        format!("for (var i = 0; i < {times}; i++) {{ {} }}", calls[0].replace('\n', " "))
-                    };
-                    histories.push(history(
-                        role,
-                        code,
-                        format!("{first} {}", crate::event::counted(times as usize, "time")),
-                    ));
-                }
-            }
-        }
-        histories
-    }
-}
-
-/// The events that a bloc handles, each with its handler.
-pub fn events<'a>(code: &'a Codebase, class: Declaration<'a>) -> Vec<(Declaration<'a>, Node<'a>)> {
-    let constructors = class.members().filter(|it| it.kind() == DeclarationKind::Constructor);
-    let registrations = constructors.flat_map(|it| it.node().calls()).filter(|it| it.name() == "on");
-    let handled = registrations.filter_map(|call| {
-        let event = code.definition(class.node().source(), call.type_arguments()?.children().next()?.type_name())?;
-        let handler = call.positional(0)?;
-        (!event.is_private()).then(|| (event, class.member(handler.text()).map_or(handler, Declaration::node)))
-    });
-    handled.unique_by(|(event, _)| *event).collect()
 }
 
 /// Such as `NotifierProvider`, for a public variable that holds a Riverpod provider without an argument.
 pub fn provider_kind(variable: Declaration<'_>) -> Option<&str> {
     let names = variable.value().filter(|_| !variable.is_private())?.as_call()?.names();
     names.first().copied().filter(|it| it.ends_with("Provider") && !names.contains(&"family"))
+}
+
+/// A method that stands for a getter, such as `getItems() => _items`.
+fn is_query(member: Declaration<'_>) -> bool {
+    let result = member.function().and_then(|it| it.results().exactly_one().ok());
+    member.kind() == DeclarationKind::Function
+        && member.parameters().is_empty()
+        && member.type_().is_some_and(|it| !matches!(it.type_name(), "void" | "Future" | "Stream"))
+        && result.is_some_and(|it| it.is(Kind::Identifier) && it.text().starts_with('_'))
+        && member.node().calls().next().is_none()
+        && member.node().descendants().all(|it| it.assigned().is_none())
 }
 
 pub fn is_holder(member: Declaration<'_>) -> bool {

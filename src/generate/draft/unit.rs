@@ -173,7 +173,9 @@ impl<'a> Drafter<'_, 'a> {
         dimensions.extend((!plan.histories.is_empty()).then(|| plan.histories.clone()));
         let given_from = dimensions.len();
         for slot in &plan.slots {
-            dimensions.push(self.dimension(slot, plan.hints)?);
+            let mut inputs = self.dimension(slot, plan.hints)?;
+            inputs.splice(1..1, plan.receiver.and_then(|it| it.own_element(slot)));
+            dimensions.push(inputs);
         }
         let (is_getter, settles, is_stream) = match &form {
             Form::Call { is_getter, settles, result, .. } => {

@@ -69,7 +69,7 @@ impl<'a> Slot<'a> {
     }
 
     fn input(&self, role: Role, value: Expression, described: &str) -> Input {
-        Input { value, role, says: format!("{} is {described}", self.name.trim_start_matches('_')) }
+        Input { value, role, says: format!("{} is {described}", self.name) }
     }
 
     fn spelled(&self, role: Role, value: Expression) -> Input {

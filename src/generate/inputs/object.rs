@@ -25,7 +25,7 @@ pub fn slots_of<'a>(code: &'a Codebase, function: Declaration<'a>) -> Vec<Slot<'
             is_named: parameter.is_named,
             is_required: parameter.is_required,
             seed: slots.iter().filter(is_like).count(),
-            ..Slot::new(parameter.name, type_, file)
+            ..Slot::new(parameter.label(), type_, file)
         });
     }
     slots
@@ -145,7 +145,11 @@ impl<'a> Inputs<'_, 'a> {
                 } else {
                     format!("{}.{}", slot.name, other.says)
                 };
-                variants.push(Input { value: maker.with(values), says, role: other.role });
+                variants.push(Input {
+                    value: maker.with(values),
+                    says,
+                    role: if other.role == Role::Edge { Role::Spare } else { other.role },
+                });
             }
         }
         // The sort is stable, so the two sides of a limit stay together.

@@ -34,6 +34,8 @@ impl Speller<'_, '_> {
         let (mut statements, names) = (Vec::new(), self.telling_readings(seen));
         if let Form::Call { result, is_future, settles, throws, .. } = &self.series.form {
             if let Some(thrown) = &seen.thrown {
+                // An argument taken from an empty list throws before the call.
+                (thrown != "StateError" || !call.contains(".first")).then_some(())?;
                 let function = if *is_future { "await expectLater" } else { "expect" };
                 return Some(vec![format!("{function}(() => {call}, {});", self.throws(thrown, throws)?)]);
             }
@@ -41,6 +43,7 @@ impl Speller<'_, '_> {
             let checked = result.as_deref().and_then(|type_| self.result(&call, type_, &seen.result));
             statements = checked.unwrap_or_else(|| vec![format!("{call};")]);
             statements.extend(settles.then(|| SETTLE.to_owned()));
+            statements.extend((result.is_none() && !names.is_empty()).then(String::new));
         }
         let mut check = |name: &&str| {
             let subject =
@@ -87,6 +90,7 @@ impl Speller<'_, '_> {
                 let (there, gone): (Vec<_>, Vec<_>) = seen.changes().partition(is_there);
                 there.into_iter().chain(gone.into_iter().take(2)).collect()
             }
+            Form::Gesture if !std::ptr::eq(self.seen[0].1, seen) => Vec::new(),
             // That nothing changes means something only for what other cases do change.
             _ => {
                 seen.changes().chain(self.seen.iter().flat_map(|(_, other)| other.changes()).filter(is_there)).collect()
@@ -150,6 +154,9 @@ impl Speller<'_, '_> {
             Value::Color(argb) => format!("isSameColorAs(const {}(0x{argb:08X}))", self.writer.name("Color", MATERIAL)),
             Value::List(all) | Value::Set(all) if all.is_empty() => "isEmpty".to_owned(),
             Value::Map(all) if all.is_empty() => "isEmpty".to_owned(),
+            Value::List(all) if all.len() > 3 && all.iter().any(|it| matches!(it, Value::Object(..))) => {
+                length(all.len())
+            }
             Value::List(all) => {
                 let elements: Option<Vec<_>> = all.iter().map(|it| self.element(it, depth)).collect();
                 elements.map(|it| format!("[{}]", it.join(", "))).filter(short).unwrap_or_else(|| length(all.len()))

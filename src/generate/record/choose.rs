@@ -84,6 +84,7 @@ fn value_shape(series: &Series, value: &Value, depth: usize) -> String {
             Ok(_) => "number".to_owned(),
             Err(_) => number.split('(').next().unwrap_or_default().to_owned(),
         },
+        Value::Text(_) if depth > 2 => String::new(),
         Value::Text(text) => format!("'{}'", own_words(series, text)),
         Value::List(all) | Value::Set(all) if depth < 2 => {
             format!("[{}]", all.iter().map(|it| value_shape(series, it, depth + 2)).sorted().dedup().format(" "))
@@ -94,6 +95,7 @@ fn value_shape(series: &Series, value: &Value, depth: usize) -> String {
             format!("{class}({})", fields.values().map(|it| value_shape(series, it, depth + 1)).format(" "))
         }
         Value::Found(count) => format!("{}", *count > 0),
+        Value::Color(_) if depth > 0 => String::new(),
         Value::Enum(..) | Value::Color(_) => format!("{value:?}"),
         _ => String::new(),
     }

@@ -15,7 +15,12 @@ pub fn of(series: &Series, case: &Case, seen: &Observation, all: &[(usize, &Obse
     let effect = match (&series.form, &seen.thrown) {
         (_, Some(thrown)) => format!("throws {}", thrown.trim_start_matches('_')),
         (Form::Call { result: Some(_), is_getter, .. }, _) if seen.result != Value::Opaque => {
-            format!("{} {}", if *is_getter { "is" } else { "returns" }, described(&seen.result))
+            let verb = match seen.result {
+                _ if !is_getter => "returns",
+                Value::List(_) | Value::Set(_) | Value::Length(_) => "holds",
+                _ => "is",
+            };
+            format!("{verb} {}", described(&seen.result))
         }
         (Form::Start, _) if case.choice.iter().all(|it| *it == 0) => {
             return "starts with its initial values".to_owned();
@@ -24,6 +29,7 @@ pub fn of(series: &Series, case: &Case, seen: &Observation, all: &[(usize, &Obse
         (Form::Show { .. }, _) => shown(seen, all[0].1),
         _ => seen.changes().next().map_or("changes nothing".to_owned(), |name| change(name, seen.now(name))),
     };
+    let is_reading = matches!(series.form, Form::Call { result: Some(_), .. }) || effect == "changes nothing";
     let inputs = || series.dimensions.iter().zip(&case.choice).filter(|(all, _)| all.len() > 1);
     let mut told =
         inputs().filter(|(_, index)| **index > 0).map(|(all, index)| all[*index].says.as_str()).collect_vec();
@@ -36,7 +42,7 @@ pub fn of(series: &Series, case: &Case, seen: &Observation, all: &[(usize, &Obse
     let is_phrase = |it: &&str| ["after ", "at first", "for typical"].iter().any(|start| it.starts_with(start));
     let (phrases, conditions): (Vec<_>, Vec<_>) = told.into_iter().partition(is_phrase);
     let when = if conditions.is_empty() { String::new() } else { format!("when {}", conditions.join(" and ")) };
-    let phrases = phrases.into_iter().filter(|it| *it != "at first" || conditions.is_empty()).join(" ");
+    let phrases = phrases.into_iter().filter(|it| *it != "at first" || conditions.is_empty() && is_reading).join(" ");
     let name = [&series.doing, &effect, &when, &phrases].into_iter().filter(|it| !it.is_empty()).join(" ");
     mask(&name.split_whitespace().join(" ")).into_owned()
 }
@@ -72,7 +78,11 @@ fn change(name: &str, value: &Value) -> String {
         Some((_, rest)) => rest.strip_suffix(".value").unwrap_or(rest),
         None => return "notifies its listeners".to_owned(),
     };
-    format!("sets {property} to {}", described(value))
+    match value {
+        Value::List(all) | Value::Set(all) if all.is_empty() => format!("empties {property}"),
+        Value::List(_) | Value::Set(_) | Value::Length(_) => format!("leaves {} in {property}", described(value)),
+        _ => format!("sets {property} to {}", described(value)),
+    }
 }
 
 fn described(value: &Value) -> String {
@@ -86,6 +96,7 @@ fn described(value: &Value) -> String {
         Value::Text(text) if text.chars().count() <= MAX_VALUE_CHARS => format!("\"{text}\""),
         Value::Text(text) => format!("\"{}...\"", text.chars().take(MAX_VALUE_CHARS).collect::<String>()),
         Value::Enum(_, name) => name.clone(),
+        Value::List(all) | Value::Set(all) if all.is_empty() => "nothing".to_owned(),
         Value::List(all) | Value::Set(all) => counted(all.len(), "element"),
         Value::Length(length) => counted(*length, "element"),
         Value::Map(all) => format!("a map of {}", counted(all.len(), "key")),

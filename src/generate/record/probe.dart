@@ -1,12 +1,11 @@
-// Reports what the code under test does. It exists only in the scratch copy.
+// Reports what the code under test does. It exists only in the scratch copy,
+// where it is compiled at the package's language version: keep to Dart 2.12.
 import 'dart:async';
 import 'dart:convert';
 import 'dart:io';
 
 import TEST_LIBRARY;
 WIDGET_IMPORTS
-
-typedef Watched = Map<String, Object? Function()>;
 
 const _folder = FOLDER;
 
@@ -34,7 +33,7 @@ void _finish(String probe, Map<String, Object?> record) {
   File('$_folder/$_suite').writeAsStringSync('${jsonEncode(record)}\n', mode: FileMode.append);
 }
 
-Future<void> call(Function body, Watched watched, bool settles) async {
+Future<void> call(Function body, Map<String, Object? Function()> watched, bool settles) async {
   final probe = _probe;
   final record = _record;
   record['before'] = _read(watched);
@@ -52,7 +51,7 @@ Future<void> call(Function body, Watched watched, bool settles) async {
   _finish(probe, record);
 }
 
-Map<String, Object?> _read(Watched watched) => watched.map((name, read) => MapEntry(name, _tryEncode(read, 0)));
+Map<String, Object?> _read(Map<String, Object? Function()> watched) => watched.map((name, read) => MapEntry(name, _tryEncode(read, 0)));
 
 Object _tryEncode(Object? Function() read, int depth) {
   try {

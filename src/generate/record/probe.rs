@@ -105,7 +105,10 @@ fn field_table(code: &Codebase, suites: &[Suite]) -> String {
     let classes = declared.filter(|it| it.kind() == DeclarationKind::Class && !widget::is_widget(code, *it));
     let row = |class: Declaration<'_>| {
         public_face(code, class)?;
-        let members = code.lineage(class).into_iter().flat_map(Declaration::members).unique_by(|it| it.name());
+        let members = code.lineage(class).into_iter().flat_map(Declaration::members).collect_vec();
+        // A mixin can put a getter in front of a field.
+        let has_getter = |name| members.iter().any(|it| it.name() == name && it.function().is_some());
+        let members = members.iter().copied().unique_by(|it| it.name()).filter(|it| !has_getter(it.name()));
         let fields = members.filter(|it| {
             it.kind() == DeclarationKind::Variable
                 && !(it.is_private() || it.has_modifier("static") || it.has_modifier("late") && it.value().is_some())

@@ -2,7 +2,7 @@
 bool isUnique(Finder finder) => finder.evaluate().length == 1;
 
 /// Notes the texts on the screen, and what [watched] gives.
-void look(String moment, Watched watched) {
+void look(String moment, Map<String, Object? Function()> watched) {
   final texts = find.byType(w.Text).evaluate().map((element) => element.widget as w.Text);
   _record[moment] = {
     for (final text in texts.map((it) => it.data ?? it.textSpan!.toPlainText()).take(60))

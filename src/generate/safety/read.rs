@@ -18,7 +18,6 @@ const HANDLERS: &[&str] = &[
     "onDismissed",
     "onDeleted",
     "onSelected",
-    "onRefresh",
 ];
 
 #[derive(Default)]
