@@ -18,6 +18,8 @@ pub struct Exception {
     pub message: String,
     /// Innermost first.
     pub frames: Vec<Frame>,
+    /// Those that a matcher quotes in its message, of an error that it did not expect.
+    pub quoted_frames: Vec<Frame>,
     /// Where Flutter says that the error-causing widget was created.
     pub widget: Option<Location>,
 }
@@ -50,6 +52,7 @@ impl Exception {
             preamble: part("preamble").unwrap_or_default().split_whitespace().join(" "),
             message: without_excerpt(body).lines().take_while(is_message).join("\n").trim().to_owned(),
             frames: locator.frames(body),
+            quoted_frames: body.lines().filter_map(|line| locator.frame(quoted_frame(line)?)).collect(),
             widget,
         }
     }
@@ -89,6 +92,10 @@ impl Exception {
         let (before, after) = if is_on_top { (None, self.widget.as_ref()) } else { (self.widget.as_ref(), None) };
         before.into_iter().chain(self.stack_locations()).chain(after)
     }
+}
+
+fn quoted_frame(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("          ")?.trim_start().trim_start_matches("stack "))
 }
 
 /// Node puts the place and text of the line that threw before the message.

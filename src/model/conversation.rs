@@ -18,8 +18,6 @@ use super::{
 use crate::patch::Patch;
 
 const INSTRUCTIONS: &str = include_str!("instructions.txt");
-/// A small model loses its way in a long prompt, so the first one stays short even where more would fit.
-const OPENING_BYTES: usize = 21_000;
 const FEEDBACK_BYTES: usize = 9000;
 const REQUESTED_BYTES: usize = 18_000;
 /// Below this there is no room for a failure and its code.
@@ -106,7 +104,7 @@ impl Conversation {
 
     /// Writes the first prompt, and leaves a third of the limit to the turns after it.
     fn open(&mut self) {
-        self.opening = self.context.opening(OPENING_BYTES.min(self.limit.saturating_sub(INSTRUCTIONS.len()) * 2 / 3));
+        self.opening = self.context.opening(self.limit.saturating_sub(INSTRUCTIONS.len()) * 2 / 3);
     }
 
     /// What one turn's reply may take, beside the opening and the answer that it follows.

@@ -117,15 +117,29 @@ impl<'a> Walk<'a> {
     }
 
     fn read_declaration(&mut self, declaration: Declaration<'a>, depth: usize) {
+        if let Some(owner) = declaration.owner().filter(|_| declaration.kind() == DeclarationKind::Constructor) {
+            self.read_delegation(declaration, owner, depth);
+        }
         let Some(body) = declaration.type_body() else { return self.read(declaration.node(), depth) };
         for part in declaration.node().children().filter(|part| *part != body) {
             self.read(part, depth);
         }
-        let inherited = self.scope.inherited_members(declaration);
+        let visible = self.scope.members_of(declaration);
         for member in declaration.members() {
-            let is_named_by_project = inherited.iter().any(|above| above.name() == member.name());
+            let is_named_by_project = visible[member.name()].iter().any(|it| !declaration.node().contains(it.node()));
             if runs_unnamed(member) || (overrides(member) && !is_named_by_project) {
                 self.add(member, depth);
+            }
+        }
+    }
+
+    /// The constructors that one hands over to: those that it names, and the plain ones above it.
+    fn read_delegation(&mut self, constructor: Declaration<'a>, owner: Declaration<'a>, depth: usize) {
+        let visible = self.scope.members_of(owner);
+        let names = constructor.node().identifiers().chain(owner.supertypes().flat_map(Node::identifiers));
+        for member in names.filter_map(|name| visible.get(name.text())).flatten() {
+            if member.kind() == DeclarationKind::Constructor && member.name() != owner.name() {
+                self.add(*member, depth);
             }
         }
     }
@@ -133,9 +147,7 @@ impl<'a> Walk<'a> {
     fn read(&mut self, node: Node<'a>, depth: usize) {
         let source = node.source();
         let locals = local_names(node);
-        let owner = node.enclosing_type();
-        let members = owner.map(|owner| [owner.members().collect(), self.scope.inherited_members(owner)].concat());
-        let members = members.unwrap_or_default();
+        let members = node.enclosing_type().map(|owner| self.scope.members_of(owner)).unwrap_or_default();
         let mut last_type: Option<Declaration<'a>> = None;
         for identifier in node.identifiers() {
             let name = identifier.text();
@@ -150,9 +162,9 @@ impl<'a> Walk<'a> {
                 }
             } else if locals.contains(name) || is_label(identifier) {
                 continue;
-            } else if members.iter().any(|it| it.name() == name && it.kind() != DeclarationKind::Constructor) {
+            } else if let Some(own) = members.get(name).filter(|own| own[0].kind() != DeclarationKind::Constructor) {
                 self.select(name, depth);
-                for member in members.iter().filter(|member| member.name() == name) {
+                for member in own {
                     self.add(*member, depth);
                 }
             } else if let Some(found) = self.scope.definition(source, name) {

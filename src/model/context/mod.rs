@@ -1,10 +1,14 @@
 //! What a prompt shows: the failures, their tests, and the code that most likely holds the fault.
 
+mod budget;
 mod changes;
 mod excerpts;
 mod failures;
 mod requests;
 mod suspects;
+mod vocabulary;
+
+use std::iter;
 
 use itertools::Itertools;
 
@@ -19,9 +23,15 @@ use crate::{
     project::History,
     syntax::{Declaration, DeclarationKind, Kind, Language, Node},
 };
+use budget::{PRIME_SUSPECTS, USUAL_OPENING};
 use excerpts::{Excerpts, shell};
 use suspects::Suspect;
 
+const FAILURE_BYTES: usize = 2600;
+/// Tests after the first mostly repeat it, and are shown only while the total is below this.
+const FURTHER_TESTS_BYTES: usize = 2200;
+/// The rest of the likeliest file is worth more: a repair often takes in the neighbours of the fault.
+const PRIME_REST: usize = 6000;
 /// A file is shown whole if that adds no more than this. Gaps cost a model more than a few spare lines do.
 const SMALL_REST: usize = 1500;
 const MAX_TESTS: usize = 4;
@@ -56,19 +66,22 @@ impl Context {
     /// The first prompt, in at most `limit` bytes.
     pub fn opening(&self, limit: usize) -> Passage {
         let failures = representatives(&self.causes);
-        let mut text = describe(&self.view, &failures, Run::Unpatched, limit / 5);
+        let suspects = self.suspects();
+        let limit = limit.min(budget::opening_for(&suspects));
+        let mut text = describe(&self.view, &failures, Run::Unpatched, (limit / 5).min(FAILURE_BYTES));
         if !self.hints.is_empty() {
             text += &format!("Known so far: {}\n", shortened(&self.hints.iter().unique().join(" "), limit / 10));
         }
-        let code = self.code_behind(&failures, &Shown::default(), (limit - limit / 20).saturating_sub(text.len()));
+        let for_changes = if self.history.uncommitted.is_empty() { 0 } else { limit / 20 };
+        let code = self.code_behind(&suspects, &Shown::default(), (limit - for_changes).saturating_sub(text.len()));
         text += &code.text;
-        text += &changes::describe(&self.view, &self.history, &code.shown, limit / 20);
+        text += &changes::describe(&self.view, &self.history, &code.shown, for_changes);
         Passage { text, shown: code.shown }
     }
 
     /// The next likeliest code for the causes, after a patch to what was shown has failed.
     pub fn more(&self, shown: &Shown, limit: usize) -> Passage {
-        self.code_behind(&representatives(&self.causes), shown, limit)
+        self.code_behind(&self.suspects(), shown, limit)
     }
 
     /// The tests of some failures, without the code that they lead to.
@@ -86,15 +99,18 @@ impl Context {
         Passage { text: text + &code, shown }
     }
 
+    fn suspects(&self) -> Vec<Suspect<'_>> {
+        budget::by_worth(suspects(&self.view.code, &self.history, &representatives(&self.causes)))
+    }
+
     /// Spends the budget in order of need: tests, suspects, then what makes their files readable.
-    fn code_behind(&self, failures: &[&Failure], shown: &Shown, limit: usize) -> Passage {
-        let code = &self.view.code;
+    fn code_behind<'a>(&'a self, suspects: &[Suspect<'a>], shown: &Shown, limit: usize) -> Passage {
+        let (code, failures) = (&self.view.code, &representatives(&self.causes));
         let mut excerpts = Excerpts::new(&self.view, shown);
-        self.add_tests(&mut excerpts, failures, limit / 4);
-        let suspects = suspects(code, &self.history, failures);
-        for (rank, suspect) in by_worth(&suspects).enumerate() {
-            if !add_declaration(&mut excerpts, suspect.declaration, rank, limit - limit / 8) {
-                add_frames(&mut excerpts, suspect.declaration.node(), failures, limit - limit / 8);
+        self.add_tests(&mut excerpts, failures, limit.min(USUAL_OPENING) / 4);
+        for (rank, suspect) in suspects.iter().enumerate() {
+            if !add_declaration(&mut excerpts, suspect.declaration, rank, limit - limit / 16) {
+                add_frames(&mut excerpts, suspect.declaration.node(), failures, limit - limit / 16);
             }
         }
         for failure in failures.iter().filter(|failure| may_lack_code(failure)) {
@@ -102,6 +118,9 @@ impl Context {
             for source in broken.chain(suspects::imported_by(code, &failure.test.suite)) {
                 excerpts.add_file(source, limit.min(excerpts.bytes() + SMALL_REST));
             }
+        }
+        if let Some(prime) = suspects.first() {
+            excerpts.add_file(prime.declaration.node().source(), limit.min(excerpts.bytes() + PRIME_REST));
         }
         let (tests, app): (Vec<_>, Vec<_>) = excerpts.files().into_iter().partition(|it| code.is_test_code(it.path()));
         for source in app.iter().chain(&tests) {
@@ -121,7 +140,8 @@ impl Context {
     }
 
     fn add_tests<'a>(&'a self, excerpts: &mut Excerpts<'a>, failures: &[&Failure], limit: usize) {
-        for failure in failures.iter().take(MAX_TESTS) {
+        let limits = iter::once(limit).chain(iter::repeat(limit.min(FURTHER_TESTS_BYTES)));
+        for (failure, limit) in failures.iter().take(MAX_TESTS).zip(limits) {
             for node in suspects::test_code(&self.view.code, failure) {
                 if !excerpts.add_node(node, node.line(), limit) {
                     add_frames(excerpts, node, &[failure], limit);
@@ -148,14 +168,8 @@ fn may_lack_code(failure: &Failure) -> bool {
     failure.symptom == Symptom::CompileError || !Language::is_dart(&failure.test.suite)
 }
 
-fn by_worth<'a, 'b>(suspects: &'b [Suspect<'a>]) -> impl Iterator<Item = &'b Suspect<'a>> {
-    suspects.iter()
-}
-
 /// A type is shown as its state: its heading and fields. Its other members are suspects of their own.
 fn add_declaration<'a>(excerpts: &mut Excerpts<'a>, found: Declaration<'a>, rank: usize, limit: usize) -> bool {
-    /// The comments of the likeliest suspects say what they should do. Further down they only take room.
-    const COMMENTED: usize = 6;
     let node = found.node();
     if found.is_type() {
         let is_state =
@@ -164,7 +178,7 @@ fn add_declaration<'a>(excerpts: &mut Excerpts<'a>, found: Declaration<'a>, rank
         return excerpts.add(node.source(), fields.chain(shell(found)), limit.min(excerpts.bytes() + SMALL_REST));
     }
     let is_added = excerpts.add_node(node, node.line(), limit);
-    if is_added && rank < COMMENTED {
+    if is_added && rank < PRIME_SUSPECTS {
         excerpts.add_node(node, found.first_line_with_comment(), limit.min(excerpts.bytes() + 400));
     }
     is_added

@@ -1,61 +1,86 @@
 //! Ranking the declarations in which the fault may lie.
 //!
 //! A declaration is suspect if the stack passes through it or the test leads to it, and the more so the
-//! nearer it is. Its name, its file's name and a recent change then multiply that.
+//! nearer it is. Its size, the words that it shares with the test's name, and a recent change then multiply that.
+//! Apart from the last, the factors were fitted to real bug fixes; `docs/providers.md` has the measurement.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::sync::LazyLock;
 
-use heck::ToSnakeCase;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::changes::Changes;
+use super::{
+    changes::Changes,
+    vocabulary::{Vocabulary, Words, words},
+};
 use crate::{
     diagnose::{Failure, Symptom},
     path::{Location, RelPath},
     project::{Codebase, History},
-    syntax::{Declaration, DirectiveKind, Language, Node, Source},
+    syntax::{Declaration, DeclarationKind::Constructor, DirectiveKind, Language, Node, Source},
 };
 
-const MAX_DEPTH: usize = 12;
+const MAX_DEPTH: usize = 30;
 /// More failures of the same causes seldom add a suspect.
 const MAX_FAILURES: usize = 8;
 
 const ON_STACK: f64 = 3.0;
-const IN_NAMESAKE_FILE: f64 = 0.1;
-const NAMESAKE_FACTOR: f64 = 2.0;
-const CHANGE_FACTOR: f64 = 6.0;
+const IN_NAMESAKE_FILE: f64 = 0.02;
+const NAMESAKE_FACTOR: f64 = 7.0;
+const FUNCTION_FACTOR: f64 = 3.0;
+const TEST_CODE_FACTOR: f64 = 0.15;
+const CHANGE_FACTOR: f64 = 30.0;
+/// Twice the evidence, or twice the code, makes a fault less than twice as likely.
+const DAMPING: f64 = 0.7;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Suspect<'a> {
     pub declaration: Declaration<'a>,
+    /// In proportion to the chance that a repair changes it.
     pub weight: f64,
 }
 
 /// The likeliest first.
 pub fn suspects<'a>(code: &'a Codebase, history: &History, failures: &[&Failure]) -> Vec<Suspect<'a>> {
     let failures = &failures[..failures.len().min(MAX_FAILURES)];
-    let mut weights: IndexMap<Declaration<'a>, f64> = IndexMap::new();
+    let mut evident: IndexMap<Declaration<'a>, f64> = IndexMap::new();
     for (declaration, weight) in failures.iter().flat_map(|failure| evidence(code, failure)) {
-        *weights.entry(declaration).or_default() += weight / failures.len() as f64;
+        *evident.entry(declaration).or_default() += weight / failures.len() as f64;
     }
-    let changes = Changes::among(code, history, weights.keys().map(|found| found.node().source().path()));
-    let vocabulary =
-        words(&failures.iter().map(|it| format!("{} {}", it.test.name, it.exception.headline())).join(" "));
-    let suspect = |(declaration, weight): (Declaration<'a>, f64)| {
-        let node = declaration.node();
-        let is_namesake = failures.iter().any(|failure| is_namesake(node.source().path(), &failure.test.suite));
-        let own_words = words(declaration.name());
-        let shared = own_words.intersection(&vocabulary).count() as f64 / own_words.len().max(1) as f64;
+    let changes = Changes::among(code, history, evident.keys().map(|found| found.node().source().path()));
+    let titles = failures.iter().map(|it| format!("{} {}", subject_of(&it.test.suite), it.test.name)).join(" ");
+    let texts = evident.keys().map(|found| words(commented_text(*found))).collect_vec();
+    let vocabulary = Vocabulary::new(words(&titles), &texts);
+
+    let suspect = |((declaration, evidence), text): ((Declaration<'a>, f64), &Words)| {
+        let path = declaration.node().source().path();
+        let only_if = |holds: bool, factor: f64| if holds { factor } else { 1.0 };
+        let place = format!("{} {}", stem_of(path), declaration.qualified_name());
         let factors = [
-            if is_namesake { NAMESAKE_FACTOR } else { 1.0 },
-            1.0 + 2.0 * shared,
-            1.0 + CHANGE_FACTOR * changes.freshness(node),
+            (evidence * own_text(declaration).len() as f64).powf(DAMPING),
+            only_if(failures.iter().any(|failure| is_namesake(path, &failure.test.suite)), NAMESAKE_FACTOR),
+            only_if(declaration.function().is_some() || declaration.kind() == Constructor, FUNCTION_FACTOR),
+            only_if(code.is_test_code(path), TEST_CODE_FACTOR),
+            (1.7 * vocabulary.shared_with(&words(&place))).exp(),
+            (1.0 + vocabulary.shared_with(text)).powf(2.8),
+            1.0 + CHANGE_FACTOR * changes.freshness(declaration.node()).powi(2),
         ];
-        Suspect { declaration, weight: weight * factors.iter().product::<f64>() }
+        Suspect { declaration, weight: factors.iter().product() }
     };
-    weights.into_iter().map(suspect).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).collect()
+    evident.into_iter().zip(&texts).map(suspect).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).collect()
+}
+
+/// Of a type that is only the heading, since its members are suspects of their own.
+pub fn own_text(found: Declaration<'_>) -> &str {
+    let node = found.node();
+    &node.text()[..found.type_body().map_or(node.range().end, |body| body.range().start) - node.range().start]
+}
+
+fn commented_text(found: Declaration<'_>) -> &str {
+    let (source, start) = (found.node().source(), found.node().range().start);
+    let comment = source.line_range(found.first_line_with_comment()).map_or(start, |line| line.start);
+    &source.text()[comment.min(start)..start + own_text(found).len()]
 }
 
 /// The code that a failing test runs: the test and its set-up, or what stands in for them.
@@ -81,7 +106,8 @@ pub fn test_code<'a>(code: &'a Codebase, failure: &Failure) -> Vec<Node<'a>> {
 pub fn places(failure: &Failure) -> impl Iterator<Item = &Location> {
     let compiled = failure.compile_errors.iter().filter_map(|error| error.location.as_ref());
     let thrown = [&failure.exception].into_iter().chain(&failure.later).flat_map(|exception| exception.locations());
-    compiled.chain(thrown).chain(failure.printed_frames.iter().filter_map(|frame| frame.location.as_ref())).unique()
+    let mentioned = failure.exception.quoted_frames.iter().chain(&failure.printed_frames);
+    compiled.chain(thrown).chain(mentioned.filter_map(|frame| frame.location.as_ref())).unique()
 }
 
 fn evidence<'a>(code: &'a Codebase, failure: &Failure) -> Vec<(Declaration<'a>, f64)> {
@@ -127,13 +153,13 @@ pub fn imported_by<'a>(code: &'a Codebase, suite: &RelPath) -> Vec<&'a Source> {
 
 /// `cart.dart` is the namesake of `cart_test.dart`, and `cart.ts` of `cart.spec.ts` and `test/cart.js`.
 fn is_namesake(file: &RelPath, suite: &RelPath) -> bool {
-    let stem = |path: &RelPath| path.file_name().split('.').next().unwrap_or_default().to_owned();
-    file != suite && stem(file) == stem(suite).trim_end_matches("_test").trim_end_matches("-test")
+    file != suite && stem_of(file) == subject_of(suite)
 }
 
-/// The stems of the words in prose or in names, so that "parses a heading" meets `parseHeadings`.
-fn words(text: &str) -> HashSet<String> {
-    let text = text.to_snake_case();
-    let stem = |word: &str| word.trim_end_matches('s').chars().take(5).collect::<String>();
-    text.split('_').map(stem).filter(|stem| stem.len() > 2).collect()
+fn subject_of(suite: &RelPath) -> &str {
+    stem_of(suite).trim_end_matches("_test").trim_end_matches("-test")
+}
+
+fn stem_of(path: &RelPath) -> &str {
+    path.file_name().split('.').next().unwrap_or_default()
 }

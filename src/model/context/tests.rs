@@ -1,11 +1,16 @@
 use std::fs;
 
+use serde_json::json;
+
 use super::*;
 use crate::{
+    diagnose,
     model::related,
     patch::{Change, Patch},
+    path::RelPath,
     project::{Codebase, config::Settings},
-    testing::{Case, path},
+    runner::{Tally, process::Exit},
+    testing::{Case, codebase, path},
 };
 
 const ROOMY: usize = 21_000;
@@ -102,4 +107,48 @@ fn an_uncommitted_change_ranks_first_and_shows_what_it_replaced() {
     let first = suspects(&case.code, &history, &representatives(&case.causes))[0];
     assert_eq!(first.declaration.node().source().path().as_str(), file);
     assert!(context(&case, &Settings::default(), &history).opening(ROOMY).text.contains("wasMember ||"));
+}
+
+/// The recorded failure, where the faulty function first calls `steps`, each of which has 500 bytes of code.
+fn behind_steps(steps: &[String]) -> Case {
+    let mut case = Case::recorded("dart-off-by-one");
+    let calls = steps.iter().map(|step| format!("{step}();")).join(" ");
+    let bodies = steps.iter().map(|step| format!("\nvoid {step}() {{\n{}}}\n", "  print(1000000);\n".repeat(28)));
+    let bodies = bodies.collect::<String>();
+    let rewrite = |text: &str| text.replacen("  for (", &format!("  {calls}\n  for ("), 1) + &bodies;
+    case.code = case.code.with(&rewritten(&case.code, "lib/trend.dart", rewrite));
+    case
+}
+
+#[test]
+fn a_prompt_is_long_only_where_suspicion_is_spread_thin() {
+    let steps = (0..120).map(|n| format!("step{n}")).collect_vec();
+    let length = |steps| opening(&behind_steps(steps), &Settings::default(), 60_000).len();
+    assert!(length(&steps[..24]) <= USUAL_OPENING && length(&steps) > 2 * USUAL_OPENING);
+}
+
+#[test]
+fn of_equally_near_code_that_which_the_test_names_comes_first() {
+    let mut case = behind_steps(&["tidyList", "parseHeadings", "readLink"].map(str::to_owned));
+    case.causes.iter_mut().for_each(|cause| cause.failures[0].test.name = "parses a heading".to_owned());
+    let ranked = suspects(&case.code, &History::default(), &[case.causes[0].first()]);
+    assert_eq!(ranked[0].declaration.name(), "parseHeadings");
+}
+
+#[test]
+fn a_stack_that_a_matcher_quotes_leads_to_the_code() {
+    let message = "Expected: throws\n   Which: threw Error\n          stack package:app/a.dart 1:8  f\n";
+    let code = codebase(&[("lib/a.dart", "f() => throw Error();"), ("test/a_test.dart", "void main() {}")]);
+    let mut tally = Tally::new("/project".into(), &RelPath::root());
+    for event in [
+        json!({ "type": "suite", "suite": { "id": 0, "path": "test/a_test.dart" } }),
+        json!({ "type": "testStart", "test": { "id": 1, "name": "throws", "suiteID": 0 }, "time": 0 }),
+        json!({ "type": "error", "testID": 1, "error": message, "stackTrace": "", "isFailure": true, "time": 0 }),
+        json!({ "type": "testDone", "testID": 1, "result": "failure", "skipped": false, "hidden": false, "time": 0 }),
+        json!({ "type": "done", "success": false, "time": 0 }),
+    ] {
+        tally.read_event(&event.to_string());
+    }
+    let causes = diagnose::causes(&code, &tally.finish(&[], Exit::Code(1)));
+    assert_eq!(suspects(&code, &History::default(), &[causes[0].first()])[0].declaration.name(), "f");
 }

@@ -11,8 +11,11 @@ use rayon::prelude::*;
 use crate::{
     path::RelPath,
     project::Codebase,
-    syntax::{Declaration, DeclarationKind, DirectiveKind, Kind, Language, Source},
+    syntax::{Declaration, DeclarationKind, DirectiveKind, Kind, Language, Node, Source},
 };
+
+/// By name.
+pub(super) type Members<'a> = HashMap<&'a str, Vec<Declaration<'a>>>;
 
 pub(super) struct Scope<'a> {
     code: &'a Codebase,
@@ -21,8 +24,9 @@ pub(super) struct Scope<'a> {
     declaring: HashMap<&'a str, Rc<[&'a Source]>>,
     provided: HashMap<&'a RelPath, HashSet<&'a RelPath>>,
     libraries: HashMap<&'a RelPath, &'a Source>,
-    /// The meanings of names that several visible files declare.
-    contested: HashMap<(&'a RelPath, &'a str), Option<Declaration<'a>>>,
+    definitions: HashMap<(&'a RelPath, &'a str), Option<Declaration<'a>>>,
+    extensions: HashMap<&'a RelPath, Vec<Declaration<'a>>>,
+    members: HashMap<Declaration<'a>, Rc<Members<'a>>>,
 }
 
 impl<'a> Scope<'a> {
@@ -36,23 +40,28 @@ impl<'a> Scope<'a> {
             declaring: HashMap::new(),
             provided: HashMap::new(),
             libraries: HashMap::new(),
-            contested: HashMap::new(),
+            definitions: HashMap::new(),
+            extensions: HashMap::new(),
+            members: HashMap::new(),
         }
     }
 
     /// The top-level declaration that `name` means in `source`.
     pub fn definition(&mut self, source: &'a Source, name: &'a str) -> Option<Declaration<'a>> {
-        if source.language() == Some(Language::JavaScript) {
-            return *self
-                .contested
-                .entry((source.path(), name))
-                .or_insert_with(|| self.code.module_definition(source, name));
+        if let Some(known) = self.definitions.get(&(source.path(), name)) {
+            return *known;
         }
-        match self.visible_files_declaring(source, name).as_slice() {
-            [] => None,
-            [file] => file.root()?.declarations().find(|found| found.name() == name),
-            _ => *self.contested.entry((source.path(), name)).or_insert_with(|| self.code.definition(source, name)),
-        }
+        let found = if source.language() == Some(Language::JavaScript) {
+            self.code.module_definition(source, name)
+        } else {
+            match self.visible_files_declaring(source, name).as_slice() {
+                [] => None,
+                [file] => file.root()?.declarations().find(|found| found.name() == name),
+                _ => self.code.definition(source, name),
+            }
+        };
+        self.definitions.insert((source.path(), name), found);
+        found
     }
 
     /// The members so named of the extensions that `source` can see.
@@ -62,13 +71,24 @@ impl<'a> Scope<'a> {
             let declared = self.files.iter().filter(|file| file.declares(name)).flat_map(|file| file.declarations());
             return declared.filter(|it| it.name() == name && it.node().is(Kind::ExpressionStatement)).collect();
         }
-        let files = self.visible_files_declaring(source, name).into_iter().filter(|file| file.mentions("extension"));
-        let declared = files.filter_map(Source::root).flat_map(|root| root.declarations());
-        declared.filter(|found| found.kind() == DeclarationKind::Extension).filter_map(|it| it.member(name)).collect()
+        let mut found = Vec::new();
+        for file in self.visible_files_declaring(source, name) {
+            let members = self.extensions.entry(file.path()).or_insert_with(|| {
+                let declared = file.mentions("extension").then(|| file.root()).into_iter().flatten();
+                let extensions =
+                    declared.flat_map(Node::declarations).filter(|it| it.kind() == DeclarationKind::Extension);
+                extensions.flat_map(Declaration::members).collect()
+            });
+            found.extend(members.iter().filter(|member| member.name() == name));
+        }
+        found
     }
 
-    /// The members of a type's supertypes, as far as the project declares them.
-    pub fn inherited_members(&mut self, heir: Declaration<'a>) -> Vec<Declaration<'a>> {
+    /// The members of a type, then those of its supertypes as far as the project declares them.
+    pub fn members_of(&mut self, heir: Declaration<'a>) -> Rc<Members<'a>> {
+        if let Some(known) = self.members.get(&heir) {
+            return known.clone();
+        }
         let mut lineage = vec![heir];
         let mut next = 0;
         while let Some(below) = lineage.get(next).copied() {
@@ -78,7 +98,8 @@ impl<'a> Scope<'a> {
             }
             next += 1;
         }
-        lineage.into_iter().skip(1).flat_map(Declaration::members).collect()
+        let members = lineage.into_iter().flat_map(Declaration::members).into_group_map_by(|member| member.name());
+        self.members.entry(heir).or_insert(members.into()).clone()
     }
 
     pub fn is_prefix(&mut self, source: &'a Source, word: &str) -> bool {

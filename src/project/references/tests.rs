@@ -54,6 +54,12 @@ fn a_member_is_reached_when_its_type_turns_up_later() {
 }
 
 #[test]
+fn a_constructor_leads_to_those_that_it_hands_over_to() {
+    let app = "class Base { Base(); Base.idle(); } class Box extends Base { Box.small() : this._(1); Box._(size); }";
+    assert_eq!(reached("Box.small();", &[("lib/app.dart", app)]), "Box@1 Box.small@1 Base@2 Box._@2 Base.Base@2");
+}
+
+#[test]
 fn a_test_comes_with_its_hooks_and_the_variables_that_they_use() {
     let text = "void main() { late A a; late B b; final c = 1; setUp(() => a = A(c)); test('other', () => b);
         group('g', () { setUp(() => 0); });

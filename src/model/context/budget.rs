@@ -1,0 +1,40 @@
+//! In which order suspects are shown, and how long a first prompt they need.
+
+use super::suspects::{Suspect, own_text};
+
+/// A small model loses its way in a long prompt, so the first one stays short even where more would fit.
+pub const USUAL_OPENING: usize = 18_500;
+/// For when a short prompt would too often lack the fault, as in a parser that a test runs from end to end.
+const LONG_OPENING: usize = 45_000;
+/// The share of all suspicion that a short prompt must hold.
+const ENOUGH_SUSPICION: f64 = 0.85;
+/// So many of the likeliest suspects are shown first, whatever their size, and with their comments.
+pub const PRIME_SUSPECTS: usize = 4;
+
+/// The prime suspects, then the others by what they are worth for their size.
+pub fn by_worth(mut suspects: Vec<Suspect<'_>>) -> Vec<Suspect<'_>> {
+    let worth = |suspect: &Suspect<'_>| suspect.weight / cost(suspect) as f64;
+    suspects.get_mut(PRIME_SUSPECTS..).unwrap_or_default().sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+    suspects
+}
+
+/// The most bytes that the first prompt should take.
+pub fn opening_for(suspects: &[Suspect<'_>]) -> usize {
+    if share_within(suspects, USUAL_OPENING * 3 / 4) < ENOUGH_SUSPICION { LONG_OPENING } else { USUAL_OPENING }
+}
+
+/// Roughly the bytes that a suspect adds to a prompt, with the headings and gaps around it.
+fn cost(suspect: &Suspect<'_>) -> usize {
+    own_text(suspect.declaration).len() + if suspect.declaration.is_type() { 300 } else { 80 }
+}
+
+/// The share of all suspicion that lies on the first `bytes` of the suspects.
+fn share_within(suspects: &[Suspect<'_>], bytes: usize) -> f64 {
+    let mut spent = 0;
+    let beyond = suspects.iter().skip_while(|suspect| {
+        spent += cost(suspect);
+        spent <= bytes
+    });
+    let all: f64 = suspects.iter().map(|suspect| suspect.weight).sum();
+    1.0 - beyond.map(|suspect| suspect.weight / all).sum::<f64>()
+}
