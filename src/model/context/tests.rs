@@ -1,15 +1,12 @@
 use std::fs;
 
-use serde_json::json;
-
 use super::*;
 use crate::{
     diagnose,
     model::related,
     patch::{Change, Patch},
-    path::RelPath,
     project::{Codebase, config::Settings},
-    runner::{Tally, process::Exit},
+    runner::{Ending, Stage, SuiteResult, TestResult},
     testing::{Case, codebase, path},
 };
 
@@ -139,16 +136,8 @@ fn of_equally_near_code_that_which_the_test_names_comes_first() {
 fn a_stack_that_a_matcher_quotes_leads_to_the_code() {
     let message = "Expected: throws\n   Which: threw Error\n          stack package:app/a.dart 1:8  f\n";
     let code = codebase(&[("lib/a.dart", "f() => throw Error();"), ("test/a_test.dart", "void main() {}")]);
-    let mut tally = Tally::new("/project".into(), &RelPath::root());
-    for event in [
-        json!({ "type": "suite", "suite": { "id": 0, "path": "test/a_test.dart" } }),
-        json!({ "type": "testStart", "test": { "id": 1, "name": "throws", "suiteID": 0 }, "time": 0 }),
-        json!({ "type": "error", "testID": 1, "error": message, "stackTrace": "", "isFailure": true, "time": 0 }),
-        json!({ "type": "testDone", "testID": 1, "result": "failure", "skipped": false, "hidden": false, "time": 0 }),
-        json!({ "type": "done", "success": false, "time": 0 }),
-    ] {
-        tally.read_event(&event.to_string());
-    }
-    let causes = diagnose::causes(&code, &tally.finish(&[], Exit::Code(1)));
+    let tests = vec![TestResult::failed("throws", Stage::Test, message)];
+    let result = SuiteResult { tests, ending: Ending::Complete, elapsed: Default::default() };
+    let causes = diagnose::causes(&code, [(&path("test/a_test.dart"), &result)]);
     assert_eq!(suspects(&code, &History::default(), &[causes[0].first()])[0].declaration.name(), "f");
 }
