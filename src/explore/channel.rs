@@ -1,0 +1,135 @@
+//! The line between testmend and one run of a test: a loopback port, and a token that only that run was given.
+
+use std::{net::Ipv4Addr, process::Stdio, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::{TcpListener, TcpStream},
+    time::timeout,
+};
+
+use super::{
+    Step,
+    app::{Goal, Screen},
+};
+
+const MAX_MESSAGE_BYTES: u64 = 16 << 20;
+/// A test sends the token as soon as it has connected.
+const TOKEN_PATIENCE: Duration = Duration::from_secs(5);
+
+/// What a test says when it calls `reachGoal`.
+#[derive(Deserialize)]
+pub struct Greeting {
+    #[serde(flatten)]
+    pub goal: Goal,
+    pub screen: Screen,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Order<'a> {
+    Take(&'a Step),
+    /// Return from `reachGoal`, so that the test goes on.
+    Finish,
+}
+
+pub struct Channel {
+    listener: TcpListener,
+    pub port: u16,
+    pub token: String,
+}
+
+/// One round of a test. Dropping it makes the test give up.
+pub struct Line(BufReader<TcpStream>);
+
+impl Channel {
+    pub async fn open() -> Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
+        let mut secret = [0; 16];
+        getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
+        Ok(Self { port: listener.local_addr()?.port(), listener, token: hex::encode(secret) })
+    }
+
+    /// The next caller that knows the token. Others are told nothing.
+    pub async fn accept(&self) -> Result<Line> {
+        let expected = format!("{}\n", self.token).into_bytes();
+        loop {
+            let (mut stream, _) = self.listener.accept().await?;
+            let mut sent = vec![0; expected.len()];
+            if matches!(timeout(TOKEN_PATIENCE, stream.read_exact(&mut sent)).await, Ok(Ok(_))) && sent == expected {
+                stream.set_nodelay(true)?;
+                return Ok(Line(BufReader::new(stream)));
+            }
+        }
+    }
+}
+
+/// A write to a test that has ended fails, which the next read shows as well.
+impl Line {
+    pub async fn send(&mut self, order: Order<'_>) {
+        let _ = self.0.write_all(format!("{}\n", serde_json::json!(order)).as_bytes()).await;
+    }
+
+    pub async fn keep_alive(&mut self) {
+        let _ = self.0.write_all(b"\n").await;
+    }
+
+    /// `None` once the test has ended.
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        let mut message = Vec::new();
+        let _ = (&mut self.0).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut message).await;
+        let read = || serde_json::from_slice(&message).context("cannot understand the test's description of its screen");
+        message.ends_with(b"\n").then(read).transpose()
+    }
+}
+
+/// Brings the port to an Android device's own loopback. Desktops and iOS simulators share the host's.
+pub struct Tunnel {
+    device: String,
+    port: String,
+}
+
+impl Tunnel {
+    /// `None` for a device that adb does not know.
+    pub fn open(device: &str, port: u16) -> Option<Self> {
+        let port = format!("tcp:{port}");
+        adb(device, &[&port, &port]).then(|| Self { device: device.to_owned(), port })
+    }
+}
+
+impl Drop for Tunnel {
+    fn drop(&mut self) {
+        adb(&self.device, &["--remove", &self.port]);
+    }
+}
+
+fn adb(device: &str, reverse: &[&str]) -> bool {
+    let in_sdk = std::env::var("ANDROID_HOME").map(|sdk| Utf8PathBuf::from(sdk).join("platform-tools/adb"));
+    let Some(program) = which::which("adb").ok().or_else(|| which::which(in_sdk.ok()?).ok()) else { return false };
+    let mut command = std::process::Command::new(program);
+    command.args(["-s", device, "reverse"]).args(reverse);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|exit| exit.success())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn only_a_caller_with_this_runs_token_is_heard() {
+        let (channel, other) = (Channel::open().await.unwrap(), Channel::open().await.unwrap());
+        assert!(channel.listener.local_addr().unwrap().ip().is_loopback());
+        let call = async |text: String| {
+            let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, channel.port)).await.unwrap();
+            stream.write_all(text.as_bytes()).await.unwrap();
+        };
+        call(format!("{}\n\"stranger\"\n", other.token)).await;
+        call(format!("{}\n\"test\"\n\"cut of", channel.token)).await;
+        let mut line = channel.accept().await.unwrap();
+        assert_eq!(line.receive::<String>().await.unwrap().unwrap(), "test");
+        assert_eq!(line.receive::<String>().await.unwrap(), None);
+    }
+}
