@@ -8,6 +8,7 @@ pub mod cli;
 pub mod diagnose;
 pub mod event;
 pub mod generate;
+pub mod explore;
 pub mod guard;
 pub mod mask;
 pub mod mend;

@@ -3,6 +3,7 @@
 mod check;
 mod doctor;
 mod exit;
+mod explore;
 mod fix;
 mod generate;
 mod options;
@@ -73,6 +74,8 @@ enum Command {
     Generate(generate::Args),
     /// Print the latest run as Markdown, JSON or JUnit XML
     Report(report_run::Args),
+    /// Find and record the UI steps of goal tests
+    Explore(explore::Args),
     /// Check the SDK, packages, configuration and provider
     Doctor(doctor::Args),
     /// Print a completion script for a shell
@@ -153,6 +156,7 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
         Command::Scan => scan::run(context, global.verbose),
         Command::Generate(args) => generate::run(context, args, global.verbose).await,
         Command::Report(args) => report_run::run(context, args),
+        Command::Explore(args) => explore::run(context, args).await,
         Command::Doctor(args) => doctor::run(context, args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -48,6 +48,9 @@ pub struct TestOptions {
     /// Only the suites that your changes since REV affect [default: the uncommitted ones]
     #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "HEAD")]
     changed: Option<String>,
+    /// Also run the tests under integration_test/, on this device
+    #[arg(short, long, value_name = "ID")]
+    device: Option<String>,
     /// End a test run after this long [default: after five minutes of silence]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<NonZeroU64>,
@@ -70,7 +73,12 @@ impl TestOptions {
     }
 
     pub fn selection(&self) -> Result<Selection> {
-        Ok(Selection { globs: globs(&self.globs)?, changed_since: self.changed.clone(), imported: Vec::new() })
+        Ok(Selection {
+            globs: globs(&self.globs)?,
+            changed_since: self.changed.clone(),
+            imported: Vec::new(),
+            device: self.device.clone(),
+        })
     }
 }
 

@@ -59,7 +59,8 @@ impl Locator<'_> {
         Some(Frame {
             member: parts.name("member").map_or("", |member| member.as_str()).to_owned(),
             location: number("line")
-                .and_then(|line| self.locate(&parts["library"], line, number("column").unwrap_or(1))),
+                .and_then(|line| self.locate(&parts["library"], line, number("column").unwrap_or(1)))
+                .filter(|location| !self.code.is_goal_support(&location.path)),
             library: parts["library"].to_owned(),
         })
     }

@@ -5,6 +5,7 @@ mod exception;
 pub mod explain;
 mod failure;
 mod frame;
+mod goal;
 mod problem;
 
 use std::{collections::BTreeSet, sync::LazyLock};
@@ -17,6 +18,7 @@ pub use compile_error::CompileError;
 pub use exception::Exception;
 pub use failure::{Failure, Symptom, TestId};
 pub use frame::Frame;
+pub use goal::MissedGoal;
 pub use problem::Problem;
 
 use crate::{

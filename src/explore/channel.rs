@@ -81,7 +81,8 @@ impl Line {
     pub async fn receive<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         let mut message = Vec::new();
         let _ = (&mut self.0).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut message).await;
-        let read = || serde_json::from_slice(&message).context("cannot understand the test's description of its screen");
+        let read =
+            || serde_json::from_slice(&message).context("cannot understand the test's description of its screen");
         message.ends_with(b"\n").then(read).transpose()
     }
 }

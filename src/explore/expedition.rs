@@ -52,7 +52,8 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
     pub async fn run(&self, base: &Variant, tests: &[TestId]) -> Result<(Findings, Cleared)> {
         let mut findings = Findings::new();
         for test in tests {
-            let saved = if self.purpose == Purpose::ExploreAgain { Vec::new() } else { saved_for(base.code(), &test.suite)? };
+            let saved =
+                if self.purpose == Purpose::ExploreAgain { Vec::new() } else { saved_for(base.code(), &test.suite)? };
             findings.insert(test.clone(), self.visit(base, test, &saved, true).await?);
         }
         // Steps that do not replay may rely on what one round left for the next. Their test gets one more visit, with
@@ -64,7 +65,8 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
             let solved = solved(&findings).map(|(test, _)| test.clone()).collect_vec();
             let suites = solved.iter().map(|test| test.suite.clone()).dedup().collect_vec();
             let results = self.lab.results(&variant, &suites, "Replaying the steps").await?;
-            let failed = solved.into_iter().filter_map(|test| Some((failure_of(variant.code(), &results, &test)?, test)));
+            let failed =
+                solved.into_iter().filter_map(|test| Some((failure_of(variant.code(), &results, &test)?, test)));
             let failed = failed.collect_vec();
             if failed.is_empty() {
                 return Ok((findings, cleared));
@@ -82,7 +84,13 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
         }
     }
 
-    async fn visit(&self, base: &Variant, test: &TestId, saved: &[SavedGoal], shares_process: bool) -> Result<Vec<GoalOutcome>> {
+    async fn visit(
+        &self,
+        base: &Variant,
+        test: &TestId,
+        saved: &[SavedGoal],
+        shares_process: bool,
+    ) -> Result<Vec<GoalOutcome>> {
         (self.events)(Event::Step(format!("Exploring \"{}\"", test.name)));
         let mut live = Live::new(self.lab, base, test, self.device, shares_process);
         let mut goals = Vec::new();
@@ -161,7 +169,7 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
     }
 
     /// `patch`, with the support files of its packages brought in line with it, as the guard clears it.
-    pub async fn clear(&self, base: &Variant, patch: &Patch) -> Result<Cleared> {
+    async fn clear(&self, base: &Variant, patch: &Patch) -> Result<Cleared> {
         let after = base.code().with(patch);
         let packages = patch.paths().filter_map(|path| after.package_of(path)).dedup();
         let patch = packages.fold(patch.clone(), |patch, package| patch.then(&support::refresh(&after, package)));
@@ -191,7 +199,10 @@ fn failure_of(code: &Codebase, results: &Known, test: &TestId) -> Option<(String
         return None;
     }
     let failure = own.or(failures.first());
-    Some(failure.map_or(("it did not run".to_owned(), false), |it| (it.exception.headline(), it.goal().is_some())))
+    Some(
+        failure
+            .map_or(("it did not run".to_owned(), false), |it| (it.exception.headline(), it.missed_goal().is_some())),
+    )
 }
 
 /// The outcomes of a second visit, which took those of the `first` for its saved steps.

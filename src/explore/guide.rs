@@ -113,9 +113,7 @@ fn describe(goal: &Goal, Move { step, .. }: &Move) -> String {
 
 /// Admits only the numbers that the prompt lists.
 fn schema(screen: &Screen) -> Value {
-    let numbers = |first: usize, count: usize| {
-        json!({ "type": "integer", "enum": (first..=count.clamp(first, MAX_LISTED)).collect_vec() })
-    };
+    let numbers = |first: usize, count: usize| json!({ "type": "integer", "enum": (first..=count.clamp(first, MAX_LISTED)).collect_vec() });
     json!({
         "type": "object",
         "properties": {

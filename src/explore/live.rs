@@ -65,9 +65,27 @@ struct Run<'a> {
 }
 
 impl<'a> Live<'a> {
-    pub fn new(lab: &'a Lab<'a>, variant: &'a Variant, test: &'a TestId, device: Option<&'a str>, shares_process: bool) -> Self {
+    pub fn new(
+        lab: &'a Lab<'a>,
+        variant: &'a Variant,
+        test: &'a TestId,
+        device: Option<&'a str>,
+        shares_process: bool,
+    ) -> Self {
         let (earlier, tally) = Default::default();
-        Self { lab, variant, test, device, shares_process, run: None, line: None, earlier, start: None, is_at_start: false, tally }
+        Self {
+            lab,
+            variant,
+            test,
+            device,
+            shares_process,
+            run: None,
+            line: None,
+            earlier,
+            start: None,
+            is_at_start: false,
+            tally,
+        }
     }
 
     /// The test's next goal, once the current one has been [settled](Self::settle).

@@ -26,7 +26,7 @@ mod words;
 pub use evidence::Evidence;
 pub use expedition::{Expedition, Findings, Purpose, clear, solved};
 pub use outcome::{Ending, Finder, GoalOutcome};
-pub use saved::{SavedGoal, print, saved_for, steps_file};
+pub use saved::{SavedGoal, forgetting, saved_for};
 pub use step::{Action, Step};
 pub use support::refresh;
 

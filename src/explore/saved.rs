@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Evidence, Step};
 use crate::{
+    patch::{Change, Patch},
     path::RelPath,
     project::{Codebase, STEPS_SUFFIX},
 };
@@ -37,6 +38,14 @@ pub fn saved_for(code: &Codebase, suite: &RelPath) -> Result<Vec<SavedGoal>> {
     let read = || parse(&code.text(&file).context("it is not UTF-8 text")?);
     let goals = if code.exists(&file) { read() } else { Ok(Vec::new()) };
     goals.with_context(|| format!("cannot use {file}; mend it, or delete it to explore afresh"))
+}
+
+/// The patch that leaves `suites` with no steps.
+pub fn forgetting(code: &Codebase, suites: &[RelPath]) -> Patch {
+    let emptied = |file: RelPath| {
+        Some((file.clone(), Change { before: Some(code.text(&file)?), after: Some(print(&[]).into()) }))
+    };
+    suites.iter().map(steps_file).filter_map(emptied).collect()
 }
 
 fn parse(text: &str) -> Result<Vec<SavedGoal>> {

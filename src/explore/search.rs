@@ -4,7 +4,10 @@
 //! Then it restarts the app and retraces the path to that screen. It ends because restarts are counted and no walk is
 //! longer than the goal's budget.
 
-use std::{collections::{BTreeSet, HashMap, HashSet}, hash::Hash};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    hash::Hash,
+};
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -239,10 +242,12 @@ impl<'a> Search<'a> {
             () => Ending::NoActionLeft,
         };
         let has_moved = self.places.len() > 1;
-        let closest = self.places.into_iter().skip(has_moved.into()).min_by(|one, other| one.cost.total_cmp(&other.cost));
+        let closest =
+            self.places.into_iter().skip(has_moved.into()).min_by(|one, other| one.cost.total_cmp(&other.cost));
         let closest = closest.expect("the start is a place");
         let objection = closest.screen.objection.filter(|_| self.goal.has_verify);
-        let notes = objection.map(|objection| format!("There, `verify` said: {objection}")).into_iter().chain(self.crash);
+        let notes =
+            objection.map(|objection| format!("There, `verify` said: {objection}")).into_iter().chain(self.crash);
         Trail { notes: notes.collect(), ..Trail::ended(ending, closest.path) }
     }
 }

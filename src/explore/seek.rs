@@ -79,7 +79,8 @@ pub(super) async fn seek(
         Some(trail) if trail.ending == Ending::Found => (trail, Finder::Model),
         failed => {
             let mut trail = search(app, goal, criterion, hints).await?;
-            let note = |Trail { ending, notes, .. }| format!("The model did not get there: {ending}. {}", notes.join(" "));
+            let note =
+                |Trail { ending, notes, .. }| format!("The model did not get there: {ending}. {}", notes.join(" "));
             trail.notes.extend(failed.map(note));
             (trail, Finder::Search)
         }
@@ -87,7 +88,8 @@ pub(super) async fn seek(
     if trail.ending == Ending::Found {
         trail.steps = shorten(app, trail.steps, trail.shortcut.take(), |screen| criterion.is_met(screen)).await?;
     } else if !goal.has_verify {
-        trail = trail.noting("No screen showed the saved evidence. `testmend explore --again` lets a model judge anew.");
+        trail =
+            trail.noting("No screen showed the saved evidence. `testmend explore --again` lets a model judge anew.");
     }
     Ok(Sought { trail, finder: Some(finder), evidence })
 }

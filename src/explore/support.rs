@@ -88,8 +88,11 @@ pub fn repeated(code: &Codebase, package: &Package, suite: &RelPath, count: usiz
     let first_import = source.directives().iter().find(|directive| !directive.uri.is_empty())?.range.start;
     let import = format!("import '{}' as testmend_goals; ", uri(&package.goal_support().relative_to(&suite.parent())));
     let call = format!("\nvoid main() => testmend_goals.testmendRounds('{ROUND}', {count}, _declareTests);\n");
-    let edits =
-        [Edit::insert(first_import, import), Edit::replace(name, "_declareTests"), Edit::insert(source.text().len(), call)];
+    let edits = [
+        Edit::insert(first_import, import),
+        Edit::replace(name, "_declareTests"),
+        Edit::insert(source.text().len(), call),
+    ];
     Patch::editing(source, edits).ok()
 }
 
@@ -148,7 +151,8 @@ mod tests {
             let (suite, package) = (path("test/a/a_test.dart"), &code.packages()[0]);
             code.with(&repeated(&code, package, &suite, 9)?).text(&suite)
         };
-        let start = "library;\nimport '../testmend_goals.dart' as testmend_goals; import 'b.dart';\nvoid _declareTests() {}";
+        let start =
+            "library;\nimport '../testmend_goals.dart' as testmend_goals; import 'b.dart';\nvoid _declareTests() {}";
         assert!(repeats("void main() {}").unwrap().starts_with(start));
         assert_eq!(repeats("Future<void> main() async {}"), None);
         assert_eq!(repeats("void main(List<String> arguments) {}"), None);

@@ -9,6 +9,7 @@ mod bench;
 mod chain;
 mod check;
 mod footprint;
+pub mod goals;
 mod outcome;
 mod plan;
 mod record;
@@ -28,7 +29,7 @@ use itertools::Itertools;
 pub use account::{Account, Ending, TestCounts};
 pub use chain::Repair;
 pub use check::check;
-pub use outcome::{Outcome, RepairSummary, State};
+pub use outcome::{ModelUse, Outcome, RepairSummary, State};
 pub use plan::{Plan, Planner};
 pub use record::{Record, TestVerdict};
 pub use session::{Selection, Session};
@@ -40,7 +41,6 @@ use crate::{
     model::{Connection, Conversation},
     patch::Patch,
     path::RelPath,
-    project::Sdk,
     trial::{Lab, Variant},
 };
 use schedule::Schedule;
@@ -84,15 +84,10 @@ struct Setbacks {
 
 impl<'a> Mender<'a> {
     fn new(session: &'a Session, lab: &'a Lab<'a>) -> Result<Self> {
-        let Session { project, settings, code, .. } = session;
-        let package = session.selected.first().and_then(|suite| code.package_of(suite)).unwrap_or(&project.packages[0]);
-        // Under `customTestCommand` there may be none. The toolbox says what that costs once it needs one.
-        let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
-        let events = session.events.clone();
         Ok(Self {
             session,
             lab,
-            toolbox: Toolbox::new(project, &sdk, settings, Box::new(move |notice| events(Event::Notice(notice)))),
+            toolbox: session.toolbox(),
             connection: None,
             provider_failed: false,
             repairs: Vec::new(),

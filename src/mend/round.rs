@@ -24,6 +24,11 @@ use crate::{
 impl Mender<'_> {
     /// Repairs or closes each of `causes`, except those whose repair clashes with another's and must wait a round.
     pub(super) async fn repair(&mut self, causes: Vec<Cause>) -> Result<()> {
+        // Another repair may be all that a goal's steps need, so goals come last.
+        let (goals, causes): (Vec<_>, Vec<_>) = causes.into_iter().partition(super::goals::can_heal);
+        if causes.is_empty() {
+            return self.heal(goals).await;
+        }
         let causes = self.close_unpatchable(causes);
         let unconfirmed = causes.iter().filter(|cause| !self.is_confirmed(cause)).cloned().collect_vec();
         self.confirmed.extend(triage::confirm(self.lab, &self.variant, &unconfirmed).await?);
@@ -62,7 +67,7 @@ impl Mender<'_> {
         }
     }
 
-    fn explain(&self, cause: &Cause) -> Explanation {
+    pub(super) fn explain(&self, cause: &Cause) -> Explanation {
         triage::environmental(self.session, cause)
             .unwrap_or_else(|| explain(self.session.situation(self.variant.code(), cause)))
     }
@@ -117,7 +122,7 @@ impl Mender<'_> {
         Ok(solved)
     }
 
-    async fn connect(&mut self) {
+    pub(super) async fn connect(&mut self) {
         if self.connection.is_none() {
             let connection = Model::connect(&self.session.settings).await.unwrap_or_else(|error| {
                 self.provider_failed = true;

@@ -7,11 +7,12 @@ use camino::Utf8PathBuf;
 use globset::GlobSet;
 use itertools::Itertools;
 
+use super::toolbox::Toolbox;
 use crate::{
     diagnose::{Cause, explain::Situation},
     event::{Event, Events, counted},
     path::RelPath,
-    project::{Codebase, Git, History, Listing, Project, config::Settings},
+    project::{Codebase, Git, History, Listing, Project, Sdk, config::Settings},
     runner::Fleet,
     store::Stale,
     trial::Impact,
@@ -26,6 +27,8 @@ pub struct Selection {
     pub changed_since: Option<String>,
     /// `--from`: results that need not be got again.
     pub imported: Vec<Utf8PathBuf>,
+    /// `-d`: where the integration tests run. Without it they do not.
+    pub device: Option<String>,
 }
 
 pub struct Session {
@@ -37,6 +40,7 @@ pub struct Session {
     pub fleet: Fleet,
     pub selected: Vec<RelPath>,
     pub imported: Vec<Utf8PathBuf>,
+    pub device: Option<String>,
     pub events: Events,
     impact: OnceCell<Impact>,
 }
@@ -45,7 +49,10 @@ impl Session {
     pub fn open(project: Project, settings: Settings, selection: Selection, events: Events) -> Result<Self> {
         let code = project.codebase()?;
         code.learn_secrets();
-        let fleet = Fleet::new(&project, &code, &settings)?;
+        let mut fleet = Fleet::new(&project, &code, &settings)?;
+        if let Some(device) = &selection.device {
+            fleet.add_device(&project, &code, &settings, device)?;
+        }
         let git = Git::open(&project.root);
         let history = History::read(git.as_ref(), &code).context("cannot read the git history")?;
         let is_selected = |suite: &&RelPath| {
@@ -72,6 +79,7 @@ impl Session {
             fleet,
             selected,
             imported: selection.imported,
+            device: selection.device,
             events,
             impact: OnceCell::new(),
         };
@@ -107,6 +115,15 @@ impl Session {
                 &self.fleet.resolutions,
             )
         })
+    }
+
+    pub(super) fn toolbox(&self) -> Toolbox {
+        let Self { project, settings, code, .. } = self;
+        let package = self.selected.first().and_then(|suite| code.package_of(suite)).unwrap_or(&project.packages[0]);
+        // Under `customTestCommand` there may be none. The toolbox says what that costs once it needs one.
+        let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
+        let events = self.events.clone();
+        Toolbox::new(project, &sdk, settings, Box::new(move |notice| events(Event::Notice(notice))))
     }
 
     pub fn emit(&self, event: Event) {

@@ -6,6 +6,7 @@
 mod context;
 mod conversation;
 mod feedback;
+mod form;
 mod message;
 mod proposal;
 mod provider;
@@ -14,6 +15,7 @@ mod view;
 
 pub use conversation::{Conversation, Reply};
 pub use feedback::Feedback;
+pub use message::shortened;
 pub use provider::{Connection, Model, Usage, check};
 pub use related::related;
 

@@ -40,6 +40,8 @@ pub enum Origin {
     Generator,
     /// `testmend generate`, which may write its own marked files.
     Generate,
+    /// The steps of goal tests, and their support file.
+    Explore,
     /// A patch given to `validate`.
     External,
 }

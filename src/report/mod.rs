@@ -2,6 +2,7 @@
 
 mod diff;
 pub mod generate;
+pub mod explore;
 pub mod junit;
 pub mod markdown;
 pub mod outcome;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe};
 use crate::{
     event::counted,
-    mend::{Account, Ending, Outcome, RepairSummary, State},
+    mend::{Account, Ending, ModelUse, Outcome, RepairSummary, State},
     patch::Origin,
 };
 
@@ -51,6 +51,7 @@ pub(super) fn author(origin: &Origin) -> String {
     match origin {
         Origin::Rule(name) => format!("rule {name}"),
         Origin::Model(name) => format!("model {name}"),
+        Origin::Explore => "explore".to_owned(),
         _ => "generateCommand".to_owned(),
     }
 }
@@ -107,7 +108,7 @@ pub fn summary(outcome: &Outcome) -> String {
 }
 
 pub(super) fn remarks(outcome: &Outcome) -> Vec<String> {
-    [coverage(outcome), model_use(outcome), next_step(outcome)].into_iter().flatten().collect()
+    [coverage(outcome), model_use(outcome.model.as_ref()), next_step(outcome)].into_iter().flatten().collect()
 }
 
 pub(super) fn headline(outcome: &Outcome) -> String {
@@ -154,8 +155,8 @@ fn coverage(outcome: &Outcome) -> Option<String> {
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
-fn model_use(outcome: &Outcome) -> Option<String> {
-    let (name, usage) = outcome.model.as_ref().map(|model| (&model.name, model.usage))?;
+pub(super) fn model_use(model: Option<&ModelUse>) -> Option<String> {
+    let (name, usage) = model.map(|model| (&model.name, model.usage))?;
     Some(format!(
         "Made {} to {name}: {} tokens sent, {} received.",
         counted(usage.requests as usize, "request"),

@@ -93,7 +93,7 @@ impl Fleet {
                 continue;
             }
             let added = if package.is_dart() {
-                fleet.add_dart(project, code, package, &suites, settings)
+                fleet.add_dart(project, code, package, &suites, &settings.test_args)
             } else {
                 let roster = roster(package, &suites);
                 node::Runner::new(&project.root, code, package, roster.clone(), &settings.test_args).map(|runner| {
@@ -117,13 +117,27 @@ impl Fleet {
         code: &Codebase,
         package: &Package,
         suites: &[RelPath],
-        settings: &Settings,
+        arguments: &[String],
     ) -> Result<()> {
         let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool)?;
         self.resolutions.push(Resolution::of(&project.root, package, &sdk)?);
-        let runner = dart::Runner::new(code, package, &sdk, &settings.test_args);
+        let runner = dart::Runner::new(code, package, &sdk, arguments);
         self.filters_tests |= runner.filters_tests();
         self.add(suites.to_vec(), Runner::Dart(runner));
+        Ok(())
+    }
+
+    /// Adds the integration tests. They get a runner of their own, since Flutter will not mix them with others.
+    pub fn add_device(&mut self, project: &Project, code: &Codebase, settings: &Settings, device: &str) -> Result<()> {
+        ensure!(settings.custom_test_command.is_none(), "`-d` cannot be used with `customTestCommand`");
+        let arguments = [&settings.test_args[..], &["-d".to_owned(), device.to_owned()]].concat();
+        for package in project.selected_packages().filter(|package| package.tool == Tool::Flutter) {
+            let suites =
+                code.integration_suites(package).filter(|suite| settings.wants_suite(suite)).cloned().collect_vec();
+            if !suites.is_empty() {
+                self.add_dart(project, code, package, &suites, &arguments)?;
+            }
+        }
         Ok(())
     }
 

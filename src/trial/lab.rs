@@ -155,6 +155,26 @@ impl<'a> Lab<'a> {
         self.fleet.run(suites, Job { only, ..self.prepare(&mut scratch, variant, suites, purpose)? }).await
     }
 
+    /// Runs one test with testmend's own `instruments` added to the variant. The run proves nothing and is not filed.
+    pub async fn run_instrumented(
+        &self,
+        variant: &Variant,
+        instruments: &Patch,
+        suite: &RelPath,
+        test: &str,
+    ) -> Result<Results> {
+        let mut scratch = self.scratch.lock().await;
+        scratch.sync(&variant.code.with(instruments)).context("cannot update the scratch copy")?;
+        let job = Job {
+            root: scratch.root(),
+            only: &[test],
+            timeout: self.timeout,
+            stops_if_broken: false,
+            on_test: &|_| {},
+        };
+        self.fleet.run(std::slice::from_ref(suite), job).await
+    }
+
     /// Files results that were got elsewhere, or that replace a spoiled one.
     pub fn file(&self, variant: &Variant, results: Results, rewritten: &[RelPath]) {
         let keys = self.keys(variant, &results.keys().cloned().collect::<Vec<_>>());

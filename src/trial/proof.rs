@@ -7,8 +7,10 @@ use anyhow::Result;
 use super::{Comparison, Known, Lab, Variant};
 use crate::{
     diagnose::TestId,
+    guard::Cleared,
     patch::Patch,
     path::RelPath,
+    project::Codebase,
     runner::{Status, SuiteResult},
     syntax::{DeclaredTests, Source},
 };
@@ -22,6 +24,12 @@ pub struct Proven {
 }
 
 impl Proven {
+    /// A patch that only creates the support file of goal tests needs no run: no test that imports it loaded before.
+    pub fn of_new_support_file(code: &Codebase, cleared: &Cleared) -> Option<Self> {
+        let is_new = cleared.patch().paths().all(|path| code.is_goal_support(path) && !code.exists(path));
+        is_new.then(|| Self { patch: cleared.patch().clone(), suites: Vec::new() })
+    }
+
     pub fn patch(&self) -> &Patch {
         &self.patch
     }

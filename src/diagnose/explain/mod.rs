@@ -6,6 +6,7 @@ mod dependency;
 mod evidence;
 mod finder;
 mod generated;
+mod goal;
 mod golden;
 mod invisible;
 mod module;
@@ -52,6 +53,8 @@ struct Topic {
 const TOPICS: &[Topic] = &[
     dependency::VERSION_CONFLICT,
     dependency::WRONG_RUNNER,
+    goal::MISSED,
+    goal::STALE_SUPPORT,
     generated::MISSING,
     template::COUNTER_TEST,
     dependency::UNRESOLVED,

@@ -69,7 +69,7 @@ impl Toolbox {
         if errors.is_empty() { Ok(patch) } else { Err(errors) }
     }
 
-    async fn formatted(&self, patch: Patch) -> Patch {
+    pub async fn formatted(&self, patch: Patch) -> Patch {
         if !self.has_formatter.get() {
             return patch;
         }

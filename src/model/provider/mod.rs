@@ -59,6 +59,7 @@ pub struct Usage {
 
 struct Request<'a> {
     messages: &'a [Message],
+    schema: &'a Value,
     temperature: f64,
     answer_tokens: usize,
 }
@@ -111,6 +112,15 @@ impl Model {
     }
 
     pub(super) async fn ask(&self, messages: &[Message], temperature: f64) -> Result<Answer, Fault> {
+        self.ask_for(super::proposal::wire_schema(), messages, temperature).await
+    }
+
+    pub(super) async fn ask_for(
+        &self,
+        schema: &Value,
+        messages: &[Message],
+        temperature: f64,
+    ) -> Result<Answer, Fault> {
         let _slot = self.slots.acquire().await;
         if let Some(fault) = self.dead_end.get() {
             return Err(fault.clone());
@@ -121,7 +131,7 @@ impl Model {
             Protocol::Ollama(ollama) => ollama.answer_tokens(),
             Protocol::OpenAi(_) => OPENAI_ANSWER_TOKENS,
         };
-        let request = Request { messages, temperature, answer_tokens: wanted.min(room) };
+        let request = Request { messages, schema, temperature, answer_tokens: wanted.min(room) };
         let answer = self.exchange(&request).await.map_err(|fault| self.given_up(fault))?;
 
         let mut usage = self.usage.lock().unwrap();

@@ -11,10 +11,7 @@ use super::{
     fault::{Fault, FaultKind},
     http::Server,
 };
-use crate::model::{
-    message::{BYTES_PER_TOKEN, bytes_in},
-    proposal,
-};
+use crate::model::message::{BYTES_PER_TOKEN, bytes_in};
 
 const SUGGESTED_MODEL: &str = "qwen2.5-coder:7b";
 /// Enough for most conversations. Each change of size reloads the model, and a large one takes memory.
@@ -106,7 +103,7 @@ impl Ollama {
             "model": self.model,
             "messages": request.messages,
             "stream": false,
-            "format": proposal::wire_schema(),
+            "format": request.schema,
             "truncate": false,
             "shift": false,
             "options": options,

@@ -11,7 +11,6 @@ use super::{
     endpoint::Hosted,
     fault::{Fault, FaultKind},
 };
-use crate::model::proposal;
 
 pub const PATH: &str = "chat/completions";
 
@@ -78,7 +77,7 @@ impl OpenAi {
         }
         match dialect.format {
             Format::Schema => {
-                let schema = json!({ "name": "proposal", "strict": true, "schema": proposal::wire_schema() });
+                let schema = json!({ "name": "proposal", "strict": true, "schema": request.schema });
                 body["response_format"] = json!({ "type": "json_schema", "json_schema": schema });
             }
             Format::Json => body["response_format"] = json!({ "type": "json_object" }),
