@@ -50,7 +50,7 @@ impl Evidence {
                 evidence.hides.extend(gone);
             }
         }
-        let is_idle = before.first().is_some_and(|start| Criterion::Evidence(&evidence).is_met(start));
+        let is_idle = before.first().is_none_or(|start| Criterion::Evidence(&evidence).is_met(start));
         (!is_idle && !evidence.is_empty()).then_some(evidence)
     }
 

@@ -40,7 +40,21 @@ impl<'a> Ranking<'a> {
         self.wanted.extend(sought.flat_map(words));
     }
 
-    pub fn wanted_in<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Words {
+    pub fn wanted_on(&self, screen: &Screen) -> Words {
+        self.wanted_in(screen.lines.iter().map(String::as_str))
+    }
+
+    /// Whether the move looks as if it changes the app's data, or as if the goal is about it.
+    pub fn may_last(&self, offered: &Move) -> bool {
+        match offered.step.action {
+            Action::Scroll | Action::Back | Action::Wait => false,
+            Action::Custom => true,
+            Action::Tap if offered.state.is_some() || !label_of(offered).is_disjoint(&ONWARD) => true,
+            _ => !self.served_by(offered).is_empty(),
+        }
+    }
+
+    fn wanted_in<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Words {
         texts.into_iter().flat_map(words).filter(|word| self.wanted.contains(word)).collect()
     }
 
@@ -83,7 +97,7 @@ impl<'a> Ranking<'a> {
 
     /// What the move costs whatever the goal is.
     fn effort(&self, offered: &Move, path: &[Step]) -> f64 {
-        let label = words(offered.step.label.as_deref().unwrap_or_default());
+        let label = label_of(offered);
         let says = |common: &Words| !label.is_disjoint(common);
         match offered.step.action {
             Action::EnterText => self.typing_effort(offered, &label, path),
@@ -113,4 +127,8 @@ impl<'a> Ranking<'a> {
         let penalties = [(is_used, 2.0), (overwrites, 3.0), (changes_nothing, 10.0)];
         misfit - 1.0 + penalties.iter().filter(|(applies, _)| *applies).map(|(_, penalty)| penalty).sum::<f64>()
     }
+}
+
+fn label_of(offered: &Move) -> Words {
+    words(offered.step.label.as_deref().unwrap_or_default())
 }

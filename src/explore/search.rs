@@ -13,7 +13,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::{
-    Action, Ending, Step, Trail,
+    Ending, Step, Trail,
     app::{App, Effect, Goal, Move, Screen},
     evidence::Criterion,
     rank::Ranking,
@@ -43,8 +43,9 @@ struct Place {
     untried: Vec<Untried>,
 }
 
-/// Steps that served the goal without leaving their page. Their effect may outlast any sign of it.
-type Deeds = BTreeSet<Step>;
+/// Steps that did something without leaving their page, each with the goal's words on that page. The effect of one,
+/// such as "Add to cart", may outlast any sign of it.
+type Deeds = BTreeSet<(Step, Words)>;
 
 struct Untried {
     offered: Move,
@@ -184,8 +185,8 @@ impl<'a> Search<'a> {
         let path = [&parent.path[..], std::slice::from_ref(&offered.step)].concat();
         let serves = self.ranking.served_by(offered);
         let mut deeds = parent.deeds.clone();
-        if !serves.is_empty() && offered.step.action != Action::Scroll && is_same_page(&parent.screen, &screen) {
-            deeds.insert(offered.step.recurring());
+        if self.ranking.may_last(offered) && is_same_page(&parent.screen, &screen) {
+            deeds.insert((offered.step.recurring(), self.ranking.wanted_on(&parent.screen)));
         }
         let (served, staleness, new) = (&parent.served | &serves, parent.staleness, self.places.len());
         let number = *self.place_of.entry((screen.fingerprint(), deeds.clone())).or_insert(new);
@@ -211,7 +212,7 @@ impl<'a> Search<'a> {
         let known = self.seen.len();
         self.seen.extend(screen.lines.iter().cloned().chain(steps));
         let staleness = if self.seen.len() > known { staleness / 2.0 } else { staleness + 0.75 };
-        let shown = &self.ranking.wanted_in(screen.lines.iter().map(String::as_str)) - &served;
+        let shown = &self.ranking.wanted_on(&screen) - &served;
         let progress = served.len() as f64 + 0.3 * shown.len() as f64 + 2.0 * self.ranking.hints_taken(&path) as f64;
         let plateau = number_in(&mut self.plateaus, (served.clone(), screen.objection.as_deref().map(gist)));
         let cost = 0.3 * path.len() as f64 + staleness - progress;

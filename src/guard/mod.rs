@@ -124,6 +124,7 @@ fn is_owned(Submission { before, origin, .. }: Submission<'_>, after: &Codebase,
             after.is_test_code(path)
                 && after.source(path).is_some_and(|it| marks::is_regenerated(before.source(path), it))
         }
+        Origin::Explore => before.is_goal_file(path),
         Origin::Rule(_) | Origin::Model(_) | Origin::External => false,
     };
     has_right && checks::path::unsafe_place(before, path).is_none()

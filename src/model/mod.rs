@@ -16,6 +16,8 @@ mod view;
 pub use conversation::{Conversation, Reply};
 pub use feedback::Feedback;
 pub use message::shortened;
+#[cfg(test)]
+pub use provider::script;
 pub use provider::{Connection, Model, Usage, check};
 pub use related::related;
 

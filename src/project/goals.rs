@@ -23,6 +23,11 @@ impl Codebase {
         is_named_so && self.is_test_code(path)
     }
 
+    /// Whether `explore` writes the file. It need not exist.
+    pub fn is_goal_file(&self, path: &RelPath) -> bool {
+        self.is_goal_support(path) || self.is_steps_file(path)
+    }
+
     /// Whether a suite imports the support file, however indirectly.
     pub fn has_goals(&self, suite: &RelPath) -> bool {
         let support = self.package_of(suite).map(Package::goal_support);

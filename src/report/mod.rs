@@ -1,8 +1,8 @@
 //! Rendering for people and for scripts. Text from tests, files and models passes through [`safe`] or [`json`].
 
 mod diff;
-pub mod generate;
 pub mod explore;
+pub mod generate;
 pub mod junit;
 pub mod markdown;
 pub mod outcome;

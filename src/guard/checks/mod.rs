@@ -4,6 +4,7 @@ mod call_count;
 mod canned_answer;
 mod equality;
 mod generator_input;
+mod goal;
 mod hidden_error;
 mod invisible;
 mod lost_declaration;
@@ -31,6 +32,7 @@ pub struct Check {
 
 pub const CHECKS: &[Check] = &[
     path::CHECK,
+    goal::CHECK,
     manifest::CHECK,
     syntax::CHECK,
     test_edit::CHECK,

@@ -7,7 +7,7 @@ mod http;
 mod ollama;
 mod openai;
 #[cfg(test)]
-pub(super) mod script;
+pub mod script;
 
 use std::{
     sync::{Mutex, OnceLock},
