@@ -97,7 +97,9 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
         let explored = self.seek_each_goal(&mut live, test, saved, &mut goals).await;
         live.close().await;
         match explored.map_err(anyhow::Error::downcast::<Blocked>) {
-            Ok(()) if goals.is_empty() => goals.push(GoalOutcome::blocked(test.clone(), "It has no goal.".to_owned())),
+            Ok(()) if goals.is_empty() => {
+                goals.push(GoalOutcome::blocked(test.clone(), "It ended before its goal.".to_owned()))
+            }
             Ok(()) => {}
             Err(blocked) => goals.push(GoalOutcome::blocked(test.clone(), blocked?.to_string())),
         }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Ending, Evidence, Step, Trail,
+    Action, Ending, Evidence, Step, Trail,
     app::{App, Effect, Goal, Move, Screen, Shape},
 };
 use crate::{
@@ -103,7 +103,10 @@ fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
     format!("\n{heading}:\n{}\n", if lines.is_empty() { "(none)" } else { &lines })
 }
 
-fn describe(goal: &Goal, Move { step, .. }: &Move) -> String {
+fn describe(goal: &Goal, Move { step, state, .. }: &Move) -> String {
+    if let Some(state) = state.as_ref().filter(|_| step.action == Action::Tap) {
+        return format!("{step} (now {state})");
+    }
     match step.input().and_then(|number| goal.inputs.get(number.checked_sub(1)?)) {
         Some(Shape::Email) => format!("{step} (an email address)"),
         Some(Shape::Number) => format!("{step} (a number)"),

@@ -101,10 +101,22 @@ impl Session {
         let mut fleet = Fleet::new(&project, &code, &settings)?;
         for (package, suites) in &selected.iter().chunk_by(|suite| code.package_of(suite)) {
             let package = package.context("a new suite lies in no package")?;
-            fleet.add_dart(&project, &code, package, &suites.cloned().collect_vec(), &settings)?;
+            fleet.add_dart(&project, &code, package, &suites.cloned().collect_vec(), &settings.test_args)?;
         }
         let (history, imported, impact) = Default::default();
-        Ok(Self { project, settings, code, git: None, history, fleet, selected, imported, events, impact })
+        Ok(Self {
+            project,
+            settings,
+            code,
+            git: None,
+            history,
+            fleet,
+            selected,
+            imported,
+            device: None,
+            events,
+            impact,
+        })
     }
 
     pub fn impact(&self) -> &Impact {
