@@ -6,11 +6,14 @@ use libtest_mimic::{Arguments, Trial};
 use support::{Sandbox, succeed};
 
 /// Each project, the one file that its repair changes, and what that file must gain.
-const REPAIRS: [(&str, &str, &str); 4] = [
+const REPAIRS: [(&str, &str, &str); 7] = [
     ("examples/flutter_sign_in", "test/email_field_test.dart", "Scaffold("),
     ("fixtures/cases/flutter-missing-import/project", "test/widgets/ticket_header_test.dart", "models/priority.dart"),
     ("fixtures/cases/flutter-missing-pump-after-tap/project", "test/servings_picker_test.dart", "tester.pump()"),
     ("fixtures/cases/flutter-periodic-timer-leak/project", "lib/call_duration.dart", ".cancel()"),
+    ("fixtures/cases/flutter-chain-app-material-provider/project", "test/playback_section_test.dart", "Provider<"),
+    ("fixtures/cases/flutter-shared-pump-app-helper/project", "test/helpers/pump_app.dart", "ProviderScope("),
+    ("fixtures/cases/flutter-getx-controller-not-registered/project", "test/postage_view_test.dart", "Get.put"),
 ];
 
 fn repairs(source: &str, file: &str, gain: &str) {

@@ -27,7 +27,7 @@ pub struct Exception {
 impl Exception {
     pub(super) fn parse(text: &str, locator: Locator<'_>) -> Self {
         static BOX: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?s)EXCEPTION CAUGHT BY (?<by>.*?) ╞[^\n]*\n(?<preamble>The following .*?:\n)?(?<body>.*?)(?:\n═{20,}\s*)?$").unwrap()
+            Regex::new(r"(?s)EXCEPTION CAUGHT BY (?<by>.*?) ╞[^\n]*\n(?<preamble>The following (?:[^\n]*(?:[^:\n]|(?:dependencies|state):)\n)*[^\n]*:\n)?(?<body>.*?)(?:\n═{20,}\s*)?$").unwrap()
         });
         static WIDGET: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"error-causing widget was:\s+\S[^:]*:(?<library>.+?\.dart):(?<line>\d+):(?<column>\d+)")

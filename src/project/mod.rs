@@ -37,7 +37,7 @@ pub use references::Reached;
 pub use renames::new_names;
 pub use resolution::Resolution;
 pub use sdk::{Sdk, Tool};
-pub use types::{base_name, type_arguments};
+pub use types::{base_name, is_same_type, type_arguments};
 
 use crate::path::RelPath;
 

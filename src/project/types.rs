@@ -109,6 +109,12 @@ pub fn base_name(type_: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name).trim()
 }
 
+/// Type arguments that are left to inference may be any.
+pub fn is_same_type(one: &str, other: &str) -> bool {
+    let arguments = [one, other].map(type_arguments);
+    base_name(one) == base_name(other) && (arguments.iter().any(Vec::is_empty) || arguments[0] == arguments[1])
+}
+
 /// What stands between the first `<` and its `>`: `A` and `List<B>` for `Map<A, List<B>>`.
 pub fn type_arguments(type_: &str) -> Vec<&str> {
     let Some((_, inside)) = type_.split_once('<') else { return Vec::new() };

@@ -291,6 +291,11 @@ impl<'a> Function<'a> {
         if self.body.is(Kind::FunctionBody) { self.body.children().next() } else { Some(self.body) }
     }
 
+    /// The written one. A closure has none.
+    pub fn return_type(self) -> Option<Node<'a>> {
+        self.head.grammar_field("return_type")
+    }
+
     /// The expressions that it returns, in source order.
     pub fn results(self) -> impl Iterator<Item = Node<'a>> {
         let own =

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{FLUTTER_TEST, MOCKTAIL, Writer, widget};
 use crate::{
-    project::{Codebase, base_name, type_arguments},
+    project::{Codebase, base_name, is_same_type, type_arguments},
     syntax::{Declaration, DeclarationKind, Node, Parameter},
 };
 
@@ -61,8 +61,7 @@ impl<'a> Writer<'a> {
     /// Whether a value of the type `given` can stand for a `wanted`.
     pub fn is_a(&self, given: &str, wanted: &str) -> bool {
         if base_name(given) == base_name(wanted) {
-            let (given, wanted) = (type_arguments(given), type_arguments(wanted));
-            return given.is_empty() || wanted.is_empty() || given == wanted;
+            return is_same_type(given, wanted);
         }
         self.class_named(given).is_some_and(|class| self.code.inherits(class, &[base_name(wanted)]))
     }
@@ -79,7 +78,14 @@ impl<'a> Writer<'a> {
 
     /// A value of `type_` that is passed around and never used.
     pub fn unused(&mut self, type_: &str) -> Option<String> {
-        self.placeholder(type_, Recipe::new(&[], true)).or_else(|| self.fake(type_)).or_else(|| self.sample(type_, &[]))
+        let recipe = Recipe::new(&[], true);
+        let visible = self.file.root().into_iter().flat_map(Node::declarations);
+        let doubles =
+            visible.filter(|it| it.supertypes().any(|written| written.type_name() == base_name(type_))).collect_vec();
+        self.placeholder(type_, recipe)
+            .or_else(|| doubles.iter().find_map(|it| self.construct(*it, type_, recipe)))
+            .or_else(|| self.fake(type_))
+            .or_else(|| self.sample(type_, &[]))
     }
 
     /// The types that the constructor of `type_` must be given.

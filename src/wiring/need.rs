@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Locator, provider, widget};
 use crate::{
-    project::{Codebase, base_name},
+    project::{Codebase, is_same_type},
     syntax::{Call, Kind, Node},
 };
 
@@ -38,20 +38,27 @@ impl Need {
     /// Whether `call` supplies this to the widgets inside it. `None` if its text does not tell.
     pub fn is_met_by(&self, code: &Codebase, call: Call<'_>) -> Option<bool> {
         let class = widget::constructed(call).unwrap_or(call.name());
+        let is_own = || code.definition(call.node().source(), class).is_some();
         Some(match self {
-            Self::App => widget::is_app(call),
+            Self::App if widget::is_app(call) => true,
+            // An app can be made of parts, or come from another design system.
+            Self::App => {
+                let may_be_one =
+                    class == "Directionality" || (class.ends_with("App") && class != "runApp" && !is_own());
+                return (!may_be_one).then_some(false);
+            }
             Self::GetApp => widget::is_app(call) && (class.starts_with("Get") || call.named("navigatorKey").is_some()),
             Self::Material => {
                 let is_material = MATERIAL_WORDS.iter().any(|word| class.ends_with(word));
-                class == "Material" || (is_material && class != "showDialog" && !class.contains("Cupertino"))
+                class == "Material"
+                    || (is_material && class != "showDialog" && !class.contains("Cupertino") && !is_own())
             }
             Self::Scaffold => class == "Scaffold",
             Self::ProviderScope => class.ends_with("ProviderScope"),
             Self::Store(_) => class == "StoreProvider",
             Self::Inherited(name) => class == name,
             Self::Service(locator, wanted) => {
-                locator.registered_value(call).is_some()
-                    && base_name(&locator.registered_type(code, call)?) == base_name(wanted)
+                locator.registered_value(call).is_some() && is_same_type(&locator.registered_type(code, call)?, wanted)
             }
             Self::Localizations(name) => {
                 let Some(list) = call.named("localizationsDelegates").or(call.named("delegates")) else {
@@ -62,9 +69,7 @@ impl Need {
             }
             Self::Provided(wanted) => match provider::list(call) {
                 Some(list) => return self.is_met_by_one_of(code, list),
-                None if provider::is_provider(call) => {
-                    base_name(&provider::provided_type(code, call)?) == base_name(wanted)
-                }
+                None if provider::is_provider(call) => is_same_type(&provider::provided_type(code, call)?, wanted),
                 None => false,
             },
         })

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use indexmap::IndexMap;
 use regex::Regex;
 
+use super::MATERIAL;
 use crate::{
     patch::{Edit, splice},
     path::RelPath,
@@ -96,7 +97,9 @@ impl<'a> Writer<'a> {
                 Some(own) => self.declared(own),
                 None => {
                     let users = self.code.sources_where(|file| file.mentions(&word[1]));
-                    [self.file].into_iter().chain(users).find_map(|user| self.as_in(user, &word[1]))
+                    let is_flutters = self.code.export(self.file.path(), MATERIAL, Symbol::Name(&word[1])).is_some();
+                    let known = [self.file].into_iter().chain(users).find_map(|user| self.as_in(user, &word[1]));
+                    known.or_else(|| is_flutters.then(|| self.name(&word[1], MATERIAL)))
                 }
             };
             Some(Edit::replace(word.get(0)?.range(), spelled?))

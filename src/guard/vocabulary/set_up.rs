@@ -81,7 +81,7 @@ pub const RESETS: Names = Names("reset* clear* dispose close cancel unregister d
 /// Dotted names of the globals through which a library is given its platform.
 pub const PLATFORM_SLOTS: Names = Names(
     "*Platform.instance databaseFactory config.allowRuntimeFetching Intl.defaultLocale HydratedBloc.storage \
-     controller.updateInterval",
+     controller.updateInterval debugNetworkImageHttpClientProvider",
 );
 /// Base classes that leave every member to stubs, or to throwing.
 pub const DOUBLES: Names = Names("Mock* Fake SmartFake");

@@ -46,9 +46,7 @@ pub fn make_async(function: Function<'_>) -> Vec<Edit> {
     if function.is_async() {
         return Vec::new();
     }
-    let declaration =
-        function.body().ancestors().find(|it| it.as_function().is_some()).and_then(|it| it.declared().pop());
-    let returned = declaration.and_then(|it| it.type_()).filter(|written| written.text() == "void");
+    let returned = function.return_type().filter(|written| written.text() == "void");
     let future = returned.map(|written| Edit::replace(written.range(), "Future<void>"));
     future.into_iter().chain([Edit::insert(function.body().range().start, "async ")]).collect()
 }

@@ -1,9 +1,14 @@
 use super::{Lack, places_at};
 use crate::{
     diagnose::{Cause, explain::Situation},
-    patch::Edit,
-    repair::{Proposal, Rule, edit::wrap::wrap},
-    wiring::Need,
+    patch::{Edit, Patch},
+    project::{Codebase, Symbol},
+    repair::{
+        Proposal, Rule,
+        edit::{import::remove_directive, wrap::wrap},
+    },
+    syntax::Source,
+    wiring::{MATERIAL, Need},
 };
 
 pub const RULE: Rule = Rule {
@@ -34,7 +39,21 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
             draft.edit(place, wrap(place, &[wrapper]));
         }
     }
-    Some(lack.described(format!("Pump {} in a GetMaterialApp", lack.trees[0].name()), draft.finish()))
+    let patch = draft.finish();
+    let unused = unused_material(&situation.code.with(&patch), &patch);
+    Some(lack.described(format!("Pump {} in a GetMaterialApp", lack.trees[0].name()), patch.then(&unused)))
+}
+
+/// Removes the import of Material from the files that had it only for their app widget.
+fn unused_material(code: &Codebase, patch: &Patch) -> Patch {
+    let removal = |file: &Source| {
+        let import = file.directives().iter().find(|it| it.uri == MATERIAL && code.library_files(file).len() == 1)?;
+        let provides = |symbol| code.export(file.path(), MATERIAL, symbol).is_some();
+        let mut names = file.root()?.identifiers().map(|name| name.text());
+        let is_unused = provides(Symbol::Name("MaterialApp")) && !names.any(|it| provides(Symbol::Name(it)));
+        Patch::editing(file, is_unused.then(|| remove_directive(file, import))).ok()
+    };
+    patch.paths().filter_map(|path| removal(code.source(path)?)).fold(Patch::default(), |all, one| all.then(&one))
 }
 
 #[cfg(test)]

@@ -69,6 +69,11 @@ mod tests {
         for (helpers, body, repaired) in [
             ("", "await t.pumpWidget(ProviderScope(child: Tile()));", "Scope(child: MaterialApp(home: Tile()))"),
             ("Widget subject() => Tile();", "await t.pumpWidget(subject());", "=> MaterialApp(home: Tile());"),
+            (
+                "class Robot {\n  void pumpWidget() => t.pumpWidget(Tile());\n}",
+                "Robot().pumpWidget();",
+                "(home: Tile())",
+            ),
             ("Tile subject() => Tile();", "await t.pumpWidget(subject());", "(MaterialApp(home: subject()))"),
             ("", "const tile = Tile();\n    await t.pumpWidget(tile);", "(const MaterialApp(home: tile))"),
             (

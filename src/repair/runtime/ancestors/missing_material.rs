@@ -26,7 +26,7 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let has_app = lack.trees.first()?.app().is_some();
     lack.trees.retain(|tree| tree.app().is_some() == has_app);
     let patch = lack.wrap(
-        |tree| places_at(tree, tree.level_meeting(&Need::App).map_or(tree.below_scopes(), |app| app + 1)),
+        |tree| places_at(tree, tree.below_scopes()),
         |writer| {
             let app = (!has_app).then(|| writer.app(app_class(situation)));
             Some(app.into_iter().chain([writer.scaffold()]).collect())
@@ -49,6 +49,17 @@ mod tests {
         assert!(repair.contains("MaterialApp(home: Scaffold(body: CouponField(onApply: applied.add))),"), "{repair}");
         let bare = widget_test("", "await t.pumpWidget(const Tile());", ERROR).repair(&RULE);
         assert!(bare.contains("(const MaterialApp(home: Scaffold(body: Tile())))"), "{bare}");
+    }
+
+    #[test]
+    fn a_widget_is_no_material_for_being_named_like_one() {
+        let sample = widget_test("", "await t.pumpWidget(MaterialApp(home: NoteCard()));", ERROR);
+        assert!(
+            sample
+                .with("lib/tile.dart", "class NoteCard extends StatelessWidget {}")
+                .repair(&RULE)
+                .contains("Scaffold(")
+        );
     }
 
     #[test]

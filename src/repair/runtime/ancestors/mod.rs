@@ -25,7 +25,7 @@ use crate::{
         edit::{Draft, wrap::wrap},
     },
     syntax::Node,
-    wiring::{App, Need, Wrapper, Writer, lookups},
+    wiring::{App, Need, Wrapper, Writer, lookups, widget},
 };
 
 /// The trees of the failing tests that lack what their widget needs.
@@ -131,7 +131,14 @@ pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
 fn fault(situation: Situation<'_>, need: &Need) -> Option<String> {
     let script = Script::first(situation)?;
     let app = App::around(situation.code, script.suite.path());
-    script.trees().iter().filter_map(Tree::subject).find_map(|subject| {
+    let trees = script.trees();
+    // If the test has the ancestor, the widget that fails is on a route of its own.
+    let failing =
+        situation.cause.exception().locations().filter(|_| trees.iter().any(|tree| tree.has(need))).find_map(|at| {
+            let class = situation.code.source(&at.path)?.node_at(at)?.enclosing_type()?;
+            Some(widget::owner(situation.code, class))
+        });
+    trees.iter().filter_map(Tree::subject).chain(failing).find_map(|subject| {
         let site = app.shows_without(subject, need)?.node().location();
         Some(format!("The app itself shows {} without {need} ({site}), so it fails there too.", subject.name()))
     })

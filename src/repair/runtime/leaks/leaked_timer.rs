@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 };
 
 /// The app's call that started the pending timer.
-fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
+pub fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
     let place = *in_app(code, &cause.first().printed_frames).first().filter(|_| cause.says(PENDING_TIMER))?;
     let call = place.enclosing_calls().next()?;
     let is_unchecked_delay = || {
@@ -31,8 +31,17 @@ fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
         .then_some(call)
 }
 
+/// The class that holds the pending timer and the method that cancels it, if all that is missing is a call of that.
+pub fn tidy_owner(situation: Situation<'_>) -> Option<(&str, &'static str)> {
+    let (code, start) = (situation.code, start(situation)?);
+    let owner = Owner::of(code, start.node().enclosing_type()?)
+        .filter(|it| !code.inherits(it.class, &["State", "ConsumerState"]))?;
+    let is_tidy = owner.releases(owner.field_holding(start)?.name(), "cancel") && cancelled(code, start).is_none();
+    (is_tidy && holder_disposed(situation, start.node()).is_none()).then_some((owner.class.name(), owner.ending))
+}
+
 pub fn fault(situation: Situation<'_>) -> Option<String> {
-    let start = start(situation)?.node();
+    let start = start(situation).filter(|_| tidy_owner(situation).is_none())?.node();
     Some(format!("What the app starts at {} is still running after its widget is gone.", start.location()))
 }
 

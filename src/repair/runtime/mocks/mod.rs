@@ -4,7 +4,11 @@ pub mod sibling_stub;
 pub mod unstubbed_future;
 
 use super::script::Script;
-use crate::{diagnose::explain::captured, project::base_name, syntax::Node};
+use crate::{
+    diagnose::{Frame, explain::captured},
+    project::base_name,
+    syntax::Node,
+};
 
 /// A call of a mock that no stub answered.
 struct Unanswered {
@@ -17,9 +21,7 @@ impl Unanswered {
     fn in_failure(script: &Script<'_>) -> Option<Self> {
         let exception = &script.failure.exception;
         let message = exception.flat_message();
-        let is_in_mock = |frame: &&crate::diagnose::Frame| {
-            frame.location.as_ref().is_some_and(|at| script.code.is_test_code(&at.path))
-        };
+        let is_in_mock = |frame: &&Frame| frame.location.as_ref().is_some_and(|at| script.code.is_test_code(&at.path));
         let frame = match captured!(r"^(?:type 'Null' is not a (subtype)|(MissingStubError))", &message)?.as_str() {
             "subtype" => exception.frames.first().filter(is_in_mock),
             _ => exception.frames.iter().find(is_in_mock),

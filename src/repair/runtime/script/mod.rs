@@ -5,17 +5,42 @@ mod tree;
 
 use itertools::Itertools;
 
-pub use order::Phase;
+pub use order::{Phase, is_never_set};
 pub use tree::Tree;
 
 use crate::{
     diagnose::{Failure, explain::Situation},
-    project::Codebase,
+    project::{Codebase, base_name},
     syntax::{Binding, Call, Declaration, DeclarationKind, Function, Node, Source, TestBlockKind},
 };
 
 /// How many helpers deep a test is followed.
 const MAX_DEPTH: usize = 5;
+
+/// What a user does.
+pub const GESTURES: &[&str] = &[
+    "tap",
+    "tapAt",
+    "tapOnText",
+    "longPress",
+    "longPressAt",
+    "press",
+    "enterText",
+    "drag",
+    "dragFrom",
+    "timedDrag",
+    "fling",
+    "flingFrom",
+    "pageBack",
+    "sendKeyEvent",
+    "sendKeyDownEvent",
+    "sendKeyUpEvent",
+    "receiveAction",
+    "showKeyboard",
+    "ensureVisible",
+    "scrollUntilVisible",
+    "dragUntilVisible",
+];
 
 pub struct Script<'a> {
     pub code: &'a Codebase,
@@ -112,11 +137,25 @@ impl<'a> Script<'a> {
         if let (None, Some(Binding::Declared(own))) = (call.receiver(), name.binding()) {
             return function(own);
         }
+        let class = call.receiver().and_then(|it| self.code.type_of(it));
+        if let Some(class) = class.and_then(|it| self.code.type_named(call.node().source(), base_name(&it))) {
+            let is_own = |it: &Declaration<'_>| self.code.is_test_code(it.node().source().path()) && !is_override(*it);
+            return self
+                .code
+                .lineage(class)
+                .into_iter()
+                .find_map(|it| it.member(name.text()))
+                .filter(is_own)
+                .and_then(function);
+        }
+        // A robot often has a `tap` or a `pump` of its own, which is not the one that the tester has.
+        if is_tester_method(name.text()) && (call.receiver().is_some() || call.node().enclosing_type().is_some()) {
+            return None;
+        }
         let declaring =
             self.files.iter().filter(|file| !self.code.is_generated(file.path()) && file.declares(name.text()));
         let mut named = declaring.flat_map(|file| file.declarations()).filter(|found| found.name() == name.text());
-        // An override belongs to a fake, which the app calls.
-        named.find(|found| !found.node().text().starts_with("@override")).and_then(function)
+        named.find(|found| !is_override(*found)).and_then(function)
     }
 
     fn follow(&self, node: Node<'a>, via: &[Call<'a>], steps: &mut Vec<Step<'a>>) {
@@ -132,4 +171,13 @@ impl<'a> Script<'a> {
             }
         }
     }
+}
+
+pub fn is_tester_method(name: &str) -> bool {
+    GESTURES.contains(&name) || matches!(name, "pump" | "pumpAndSettle" | "pumpWidget")
+}
+
+/// An override belongs to a fake, which the app calls.
+fn is_override(member: Declaration<'_>) -> bool {
+    member.node().text().starts_with("@override")
 }

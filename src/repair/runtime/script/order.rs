@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Script;
 use crate::{
     repair::edit::statement::own_statement,
-    syntax::{Binding, Kind, Node, TestBlockKind},
+    syntax::{Binding, Declaration, Kind, Node, TestBlockKind},
     wiring::AtHand,
 };
 
@@ -75,6 +75,7 @@ impl<'a> Script<'a> {
     }
 
     /// The variables and parameters that hold something at `place`, nearest first.
+    /// One that is never set counts too: it is meant for the object, and another rule can fill it.
     pub fn at_hand(&self, place: Node<'a>) -> Vec<AtHand> {
         self.at_hand_in(place, self.phase_of(place))
     }
@@ -97,8 +98,11 @@ impl<'a> Script<'a> {
             let (is_nullable, is_parameter) =
                 (binding.type_().is_some_and(|it| it.text().ends_with('?')), matches!(binding, Binding::Parameter(..)));
             let value = binding.variable().and_then(|it| it.value().or_else(|| assigned(name)));
-            let is_set =
-                if is_parameter { !is_nullable } else { value.is_some() || binding.variable()?.owner().is_some() };
+            let is_set = if is_parameter {
+                !is_nullable
+            } else {
+                value.is_some() || binding.variable().is_some_and(|it| it.owner().is_some() || is_never_set(it))
+            };
             let type_ = self.code.type_of_binding(binding).or_else(|| self.code.type_of(value?)).filter(|_| is_set)?;
             Some(AtHand { expression: format!("{name}{}", if is_nullable { "!" } else { "" }), type_ })
         };
@@ -106,4 +110,11 @@ impl<'a> Script<'a> {
             |it: &AtHand| !self.test().is_some_and(|test| test.identifiers().any(|name| name.text() == it.expression));
         place.bindings().unique_by(|it| it.name()).filter_map(at_hand).sorted_by_key(is_unused).collect()
     }
+}
+
+/// A `late` variable that no code assigns.
+pub fn is_never_set(variable: Declaration<'_>) -> bool {
+    let is_assigned =
+        || variable.node().parent().is_some_and(|scope| scope.assignments_to(variable.name()).next().is_some());
+    variable.has_modifier("late") && variable.value().is_none() && !is_assigned()
 }

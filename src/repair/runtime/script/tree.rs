@@ -61,13 +61,15 @@ impl<'a> Tree<'a> {
         self.calls().find(|call| widget::is_app(*call))
     }
 
-    /// The first level below the providers and scopes at the top.
+    /// The first level below the app widget, if there is one, and below the providers and scopes that come next.
     pub fn below_scopes(&self) -> usize {
+        let start = self.level_meeting(&Need::App).map_or(0, |app| app + 1);
         let is_scope = |call: Call<'_>| {
             let class = call.class_name().unwrap_or_default();
             provider::list(call).is_some() || class.ends_with("Provider") || class.ends_with("ProviderScope")
         };
-        self.levels.iter().take_while(|level| level.call.is_some_and(is_scope)).count().min(self.levels.len() - 1)
+        let scopes = self.levels.iter().skip(start).take_while(|level| level.call.is_some_and(is_scope)).count();
+        (start + scopes).min(self.levels.len() - 1).max(start)
     }
 
     /// The innermost of the app's own widgets.
@@ -120,8 +122,7 @@ impl<'a> Walk<'_, 'a> {
         let build = own_widget.and_then(|class| class.member("build")?.function());
         let function = self.script.helper(call).or(build.filter(|it| it.body().calls().any(widget::is_app)))?;
         self.via.push(call);
-        let returned = function.body().ancestors().find_map(|it| it.declared().pop()).and_then(Declaration::type_);
-        Some((function.results().last()?, admits_any(returned)))
+        Some((function.results().last()?, admits_any(function.return_type())))
     }
 
     fn value_of(&self, variable: Declaration<'a>) -> Option<(Node<'a>, bool)> {

@@ -39,7 +39,11 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
 fn patch(situation: Situation<'_>, in_whole_suite: bool) -> Patch {
     let mut draft = Draft::new(situation.code, &situation.cause.first().test.suite);
     for script in Script::all(situation) {
-        let Some(stop) = script.stop_in_main().filter(|it| script.phase_of(*it) >= Phase::SetUp) else { continue };
+        // A hook that is given a function by name leaves no frame in the suite.
+        let Some(stop) = script.stop_in_main().or(script.test()).filter(|it| script.phase_of(*it) >= Phase::SetUp)
+        else {
+            continue;
+        };
         let group = stop.enclosing_test_blocks().find(|it| it.kind == TestBlockKind::Group && !in_whole_suite);
         let scope = group.and_then(|group| group.callback()?.block()).or(script.main());
         let is_reset = script.nodes.iter().copied().flat_map(Node::calls).any(|call| Locator::GetIt.is_reset(call))

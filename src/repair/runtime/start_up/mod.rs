@@ -13,6 +13,7 @@ pub mod network_image;
 pub mod preferences;
 mod spot;
 pub mod unregistered_service;
+pub mod unset_variable;
 
 use itertools::Itertools;
 

@@ -62,8 +62,11 @@ mod tests {
 
     #[test]
     fn stands_in_for_images_only() {
-        let mut sample =
-            widget_test("", "await t.pumpWidget(Tile());", "HTTP request failed, statusCode: 400, https://a.test/");
+        let mut sample = widget_test(
+            "",
+            "await t.pumpWidget(Tile());\n    expect(a, b);",
+            "HTTP request failed, statusCode: 400, https://a.test/",
+        );
         sample.is_left_alone_by(&RULE);
         sample.cause.failures[0].exception.preamble = "The following NetworkImageLoadException was thrown".to_owned();
         assert_eq!(sample.repair(&RULE).matches(SLOT).count(), 2);

@@ -1,7 +1,13 @@
+use itertools::Itertools;
+
 use super::StartUp;
 use crate::{
     diagnose::{Cause, explain::Situation},
-    repair::{Proposal, Rule, runtime::script::Phase},
+    repair::{
+        Proposal, Rule,
+        runtime::script::{Phase, Script, Tree},
+    },
+    wiring::widget,
 };
 
 pub const RULE: Rule = Rule {
@@ -10,6 +16,8 @@ pub const RULE: Rule = Rule {
     propose,
 };
 
+/// How many references away from the widget they are looked for.
+const REACH: usize = 5;
 const PLATFORM: &str = "package:shared_preferences_platform_interface";
 
 pub fn are_unmocked(cause: &Cause) -> bool {
@@ -17,6 +25,17 @@ pub fn are_unmocked(cause: &Cause) -> bool {
     let lacks_platform = ["Binding has not yet been initialized", "MissingPluginException", "channel-error"];
     cause.says("channel plugins.flutter.io/shared_preferences")
         || (is_in_package && lacks_platform.iter().any(|it| cause.says(it)))
+}
+
+/// Under a widget test's clock the platform never answers, so nothing is thrown and the screen keeps loading.
+fn may_wait_for_them(situation: Situation<'_>) -> bool {
+    let is_stuck = ["Found 0 widgets", "pumpAndSettle timed out"].iter().any(|it| situation.cause.says(it));
+    let Some(script) = Script::first(situation).filter(|_| is_stuck) else { return false };
+    let subjects = script.trees().iter().filter_map(Tree::subject).collect_vec();
+    let parts = subjects.into_iter().flat_map(|it| widget::parts(script.code, it)).chain(script.phases()).collect_vec();
+    let reached =
+        script.code.reach(parts.iter().copied(), REACH).into_iter().map(|it| it.declaration).filter(|it| !it.is_type());
+    reached.map(|it| it.node()).chain(parts).any(|node| node.text().contains("SharedPreferences.getInstance"))
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
@@ -36,7 +55,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
             vec![format!("{platform}.instance = {store}.empty();")]
         });
     }
-    if !are_unmocked(situation.cause) {
+    if !are_unmocked(situation.cause) && !may_wait_for_them(situation) {
         return Vec::new();
     }
     step.propose(situation, |writer| {
@@ -70,6 +89,15 @@ mod tests {
                 "{repaired}"
             );
         }
+    }
+
+    #[test]
+    fn a_screen_that_keeps_loading_may_be_waiting_for_them() {
+        let sample = widget_test("", "await t.pumpWidget(Tile());", "pumpAndSettle timed out");
+        sample.is_left_alone_by(&RULE);
+        let lib =
+            "class Tile extends StatelessWidget { var name = load(); }\nload() => SharedPreferences.getInstance();";
+        assert!(sample.with("lib/tile.dart", lib).repair(&RULE).contains("setMockInitialValues"));
     }
 
     #[test]

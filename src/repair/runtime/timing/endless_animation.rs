@@ -36,10 +36,12 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
 fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
     let steps = script.steps();
     let Some(last_proof) = steps.iter().rposition(|step| is_positive(step.call)) else { return Vec::new() };
-    let settles = steps[..last_proof].iter().filter(|step| step.call.name() == "pumpAndSettle").collect_vec();
+    let settles = steps.iter().filter(|step| step.call.name() == "pumpAndSettle").collect_vec();
     let (own, in_helpers): (Vec<&Step<'_>>, Vec<_>) = settles.iter().partition(|step| step.via.is_empty());
     let endings = (0..own.len()).rev().map(|start| own[start..].to_vec());
     let singles = own.iter().rev().skip(1).chain(in_helpers.iter().rev()).map(|step| vec![*step]);
+    let is_proven =
+        |set: &Vec<&Step<'a>>| set.iter().any(|it| steps[..last_proof].iter().any(|early| early.call == it.call));
     let bounded = |steps: Vec<&Step<'a>>| {
         let summary = format!("Pump for a second instead of settling at {}", steps.first()?.call.node().location());
         Some(Change {
@@ -50,7 +52,13 @@ fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
                 .collect(),
         })
     };
-    endings.interleave(singles).take(MAX_TRIES - 1).chain([settles.clone()]).filter_map(bounded).collect()
+    endings
+        .interleave(singles)
+        .filter(is_proven)
+        .take(MAX_TRIES - 1)
+        .chain(Some(settles.clone()).filter(is_proven))
+        .filter_map(bounded)
+        .collect()
 }
 
 /// The first frame starts the animations, and the second ends those that do end.

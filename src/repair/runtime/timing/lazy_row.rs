@@ -9,7 +9,6 @@ use crate::{
         runtime::script::Script,
     },
     syntax::{Kind, Node},
-    wiring::MATERIAL,
 };
 
 pub const RULE: Rule = Rule {
@@ -52,8 +51,7 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     }
     // A text field scrolls too.
     let others = mentions(&["TextField", "TextFormField", "TabBar", "TabBarView", "PageView", "SingleChildScrollView"]);
-    let can_name_it = others && stop.source().directives().iter().any(|it| it.uri == MATERIAL && it.prefix.is_none());
-    let list = if can_name_it { ", scrollable: find.byType(Scrollable).first" } else { "" };
+    let list = if others { ", scrollable: find.byType(Scrollable).first" } else { "" };
     let tester = tester_at(stop)?;
     let lines = [
         format!("await {tester}scrollUntilVisible({}, 200{list});", unindented(finder)),

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::{Change, GESTURES, forbids_waiting, proposals, tester_at};
+use super::{Change, GESTURES, forbids_waiting, proposals, tester_in};
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,
@@ -47,16 +47,19 @@ fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
         sets.extend(futures.iter().rev().take(MAX_SINGLE_TRIES).map(|call| vec![*call]));
         sets.push(futures);
     }
-    sets.into_iter().filter_map(|calls| awaiting(&calls)).collect()
+    sets.into_iter().filter_map(|calls| awaiting(script, &calls)).collect()
 }
 
-fn awaiting<'a>(calls: &[Call<'a>]) -> Option<Change<'a>> {
+fn awaiting<'a>(script: &Script<'a>, calls: &[Call<'a>]) -> Option<Change<'a>> {
     let edits = |node: Node<'a>| {
         let header = node.enclosing_function().into_iter().flat_map(make_async);
         header.chain([Edit::insert(node.range().start, "await ")]).map(move |edit| (node, edit))
     };
     let summary = format!("Await {} at {}", calls.first()?.name(), calls[0].node().location());
-    Some(Change { summary, edits: calls.iter().flat_map(|call| edits(call.node())).collect() })
+    // A helper that is `async` but returns `void` cannot be awaited.
+    let helpers = calls.iter().filter_map(|call| script.helper(*call)?.return_type()).filter(|it| it.text() == "void");
+    let futures = helpers.map(|written| (written, Edit::replace(written.range(), "Future<void>")));
+    Some(Change { summary, edits: calls.iter().flat_map(|call| edits(call.node())).chain(futures).collect() })
 }
 
 /// A statement of a function whose caller can wait for it. A widget's callback has no such caller.
@@ -82,10 +85,16 @@ fn uses_tester<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
         Some(_) => returns_future(script, call) && script.steps_in(call.node()).iter().any(|step| is_own(step.call)),
         None => {
             let receiver = call.receiver().map_or(String::new(), |it| format!("{}.", it.text()));
-            let is_tester = receiver.to_lowercase().contains("tester")
-                || tester_at(call.node()).is_some_and(|it| receiver.starts_with(&it));
+            // `tester.testTextInput.enterText` returns nothing.
+            let parts = if matches!(call.name(), "receiveAction" | "setSurfaceSize") {
+                ["testTextInput.", "binding."]
+            } else {
+                [""; 2]
+            };
+            let receiver = parts.iter().find_map(|part| receiver.strip_suffix(part)).unwrap_or(&receiver);
             is_own(call)
-                && (is_tester || script.failure.exception.flat_message().contains(&format!("\"{}\"", call.name())))
+                && (receiver.to_lowercase().ends_with("tester.")
+                    || tester_in(call.node()).is_some_and(|it| it == receiver))
         }
     }
 }
@@ -95,15 +104,12 @@ fn returns_future<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
     let is_reset = matches!(call.name(), "reset" | "allReady") && call.receiver().is_some_and(|it| is_get_it(code, it));
     let is_future = |written: &str| written.starts_with("Future");
     let of_helper = script.helper(call).map(|function| {
-        let written = function.body().ancestors().find_map(|it| it.declared().pop()).and_then(|it| it.type_());
-        written
-            .map_or(function.is_async() || function.expression().is_some_and(|it| it.text().contains("pump")), |it| {
-                is_future(it.text())
-            })
+        let pumps = || function.expression().is_some_and(|it| it.text().contains("pump"));
+        function.is_async() || function.return_type().map_or_else(pumps, |it| is_future(it.text()))
     });
     is_reset
         || WAITS.contains(&call.name())
-        || code.type_of(call.node()).map(|it| is_future(&it)).or(of_helper).unwrap_or(false)
+        || of_helper.unwrap_or_else(|| code.type_of(call.node()).is_some_and(|it| is_future(&it)))
 }
 
 #[cfg(test)]
@@ -125,6 +131,15 @@ mod tests {
         assert!(Sample::recorded("flutter-missing-await").repair(&RULE).contains("+    await tester.enterText("));
         let helper = "Future<void> open(WidgetTester t) => t.tap(a);";
         assert!(widget_test(helper, "open(t);", "Guarded function conflict.").repair(&RULE).contains("await open(t);"));
+        let void =
+            widget_test("void open(WidgetTester t) async => await t.tap(a);", "open(t);", "Guarded function conflict.");
+        assert!(void.repair(&RULE).contains("+Future<void> open("));
+    }
+
+    #[test]
+    fn passes_over_a_namesake_that_returns_nothing() {
+        let sample = widget_test("", "t.testTextInput.enterText('a');\n    t.pump();", "Guarded function conflict.");
+        assert_eq!(sample.repair(&RULE), "-    t.pump();\n+    await t.pump();\n");
     }
 
     #[test]

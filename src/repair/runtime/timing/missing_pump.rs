@@ -1,6 +1,8 @@
 use itertools::Itertools;
 
-use super::{Change, GESTURES, earlier, forbids_waiting, is_assertion, proposals, tester_at};
+use super::{
+    Change, GESTURES, duration, earlier, forbids_waiting, is_assertion, is_tester_method, proposals, tester_at,
+};
 use crate::{
     diagnose::{Symptom, explain::Situation},
     repair::{
@@ -9,6 +11,7 @@ use crate::{
         runtime::script::Script,
     },
     syntax::{Call, Kind, Node},
+    wiring::widget,
 };
 
 pub const RULE: Rule = Rule {
@@ -71,7 +74,7 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
             .steps_in(**next)
             .iter()
             .map(|it| it.call.name())
-            .find(|it| is_tester_call(it))
+            .find(|it| is_tester_method(it))
             .is_some_and(|it| GESTURES.contains(&it));
         starts_with_gesture && last_call(script, **this).is_some_and(|it| !it.name().starts_with("pump"))
     });
@@ -82,15 +85,11 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
     Some(changes)
 }
 
-fn is_tester_call(name: &str) -> bool {
-    GESTURES.contains(&name) || matches!(name, "pump" | "pumpAndSettle" | "pumpWidget")
-}
-
 fn has_effect<'a>(script: &Script<'a>, statement: Node<'a>) -> bool {
     let steps = script.steps_in(statement);
     let only_looks = statement.calls().next().is_some_and(is_assertion) || statement.text().starts_with("addTearDown");
     let is_declaration = !statement.declared().is_empty() && !statement.text().contains("await ");
-    steps.iter().any(|step| is_tester_call(step.call.name()))
+    steps.iter().any(|step| is_tester_method(step.call.name()))
         || !(only_looks || is_declaration || steps.last().is_some_and(|it| is_assertion(it.call)))
 }
 
@@ -100,7 +99,7 @@ fn last_call<'a>(script: &Script<'a>, statement: Node<'a>) -> Option<Call<'a>> {
         .steps_in(statement)
         .into_iter()
         .map(|step| step.call)
-        .rfind(|it| is_tester_call(it.name()) && script.helper(*it).is_none())
+        .rfind(|it| is_tester_method(it.name()) && script.helper(*it).is_none())
 }
 
 /// A robot's gesture gets its frame in the robot.
@@ -132,20 +131,15 @@ fn delay(script: &Script<'_>) -> Option<String> {
     let expects_absence = script.failure.exception.flat_message().contains("none were expected");
     let reached = script.code.reach(script.nodes.iter().copied(), 4).into_iter().map(|it| it.declaration.node());
     let classes = reached.chain(
-        script
-            .trees()
-            .iter()
-            .filter_map(|it| it.subject())
-            .flat_map(|it| crate::wiring::widget::parts(script.code, it))
-            .collect_vec(),
+        script.trees().iter().filter_map(|it| it.subject()).flat_map(|it| widget::parts(script.code, it)).collect_vec(),
     );
     let waits = script.nodes.iter().copied().chain(classes).flat_map(Node::calls).filter(|call| {
         let is_debounce =
             call.node().enclosing_declaration().is_some_and(|it| it.node().text().to_lowercase().contains("debounce"));
         matches!(call.name(), "Timer" | "delayed" | "debounce" | "debounceTime") && (is_debounce || !expects_absence)
     });
-    let longest = waits.filter_map(|call| super::duration::milliseconds(script.code, call.positional(0)?)).max()?;
-    (longest > 0).then(|| super::duration::spelled(longest))
+    let longest = waits.filter_map(|call| duration::milliseconds(script.code, call.positional(0)?)).max()?;
+    (longest > 0).then(|| duration::spelled(longest))
 }
 
 #[cfg(test)]

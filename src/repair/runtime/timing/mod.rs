@@ -7,41 +7,17 @@ pub mod missing_await;
 pub mod missing_pump;
 pub mod off_screen;
 pub mod pending_delay;
+pub mod undisposed_object;
 
 use itertools::Itertools;
 
-use super::script::Script;
+use super::script::{GESTURES, Script, is_tester_method};
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,
     repair::{Proposal, edit::Draft},
     syntax::{Binding, Call, Kind, Node},
 };
-
-/// What a user does.
-const GESTURES: &[&str] = &[
-    "tap",
-    "tapAt",
-    "tapOnText",
-    "longPress",
-    "longPressAt",
-    "press",
-    "enterText",
-    "drag",
-    "dragFrom",
-    "timedDrag",
-    "fling",
-    "flingFrom",
-    "pageBack",
-    "sendKeyEvent",
-    "sendKeyDownEvent",
-    "sendKeyUpEvent",
-    "receiveAction",
-    "showKeyboard",
-    "ensureVisible",
-    "scrollUntilVisible",
-    "dragUntilVisible",
-];
 
 /// One way to repair one test.
 struct Change<'a> {
@@ -74,7 +50,10 @@ fn proposals<'a>(
 
 /// What goes before `pump()` at `place`: `tester.`, or nothing in an extension. `None` where nothing can be awaited.
 fn tester_at(place: Node<'_>) -> Option<String> {
-    place.enclosing_function().filter(|function| function.is_async())?;
+    place.enclosing_function().filter(|function| function.is_async()).and_then(|_| tester_in(place))
+}
+
+fn tester_in(place: Node<'_>) -> Option<String> {
     let is_tester = |binding: &Binding<'_>| match (binding.type_(), binding) {
         (Some(written), _) => written.type_name() == "WidgetTester",
         (None, Binding::Parameter(parameter, function)) => {

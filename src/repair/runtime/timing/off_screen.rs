@@ -1,11 +1,15 @@
 use super::{Change, GESTURES, earlier, proposals, tester_at};
-use crate::repair::{
-    Rule,
-    edit::{
-        statement::{before, own_statement},
-        wrap::unindented,
+use crate::{
+    diagnose::Symptom,
+    repair::{
+        Rule,
+        edit::{
+            statement::{before, own_statement},
+            wrap::unindented,
+        },
+        runtime::script::Script,
     },
-    runtime::script::Script,
+    syntax::Call,
 };
 
 pub const RULE: Rule = Rule {
@@ -20,6 +24,8 @@ pub const RULE: Rule = Rule {
 
 fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     let (failure, code) = (script.failure, script.code);
+    // After a failed build, nothing is where it should be.
+    (failure.symptom != Symptom::WidgetException).then_some(())?;
     let is_outside = |text: &str| text.split_whitespace().collect::<String>().contains("outsidetheboundsoftheroot");
     let frames = if is_outside(&failure.printed) {
         &failure.printed_frames
@@ -29,9 +35,8 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     let place = frames.iter().find_map(|frame| frame.location.as_ref())?;
     let tap = code.source(&place.path)?.node_at(place)?.enclosing_calls().find(|it| GESTURES.contains(&it.name()))?;
     let (statement, finder) = (own_statement(tap.node())?, tap.positional(0)?);
-    let shows_it = |call: crate::syntax::Call<'_>| {
-        call.name() == "ensureVisible" && call.positional(0).is_some_and(|it| it.spelled_like(finder))
-    };
+    let shows_it =
+        |call: Call<'_>| call.name() == "ensureVisible" && call.positional(0).is_some_and(|it| it.spelled_like(finder));
     if earlier(statement).into_iter().take(2).flat_map(|it| it.calls()).any(shows_it) {
         return None;
     }

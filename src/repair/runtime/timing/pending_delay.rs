@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    if !situation.cause.says(leaks::PENDING_TIMER) || leaks::fault_in_app(situation).is_some() {
+    if !situation.cause.says(leaks::PENDING_TIMER) || leaks::leaked_timer::start(situation).is_some() {
         return Vec::new();
     }
     proposals(situation, "The test ends while a delay that it started is still running.", |script| {

@@ -1,0 +1,55 @@
+use super::spot::Spot;
+use crate::{
+    diagnose::explain::{Situation, captured},
+    repair::{
+        Proposal, Rule,
+        edit::Draft,
+        runtime::script::{Phase, Script, is_never_set},
+    },
+};
+
+pub const RULE: Rule = Rule {
+    name: "unset-variable",
+    about: "Gives a `late` variable of the suite that nothing assigns a new object before each test, if that takes no \
+            made-up value.",
+    propose: |situation| propose(situation).into_iter().collect(),
+};
+
+fn propose(situation: Situation<'_>) -> Option<Proposal> {
+    let message = situation.cause.exception().flat_message();
+    let name = captured!(r"^LateInitializationError: (?:Field|Local) '([\w$]+)(?:@\d+)?' has not been", &message)?;
+    let mut scripts = Script::all(situation);
+    scripts.retain(|script| script.suite.path() == &situation.cause.first().test.suite);
+    let script = scripts.first()?;
+    let spot = Spot::before_early_failure(script, Phase::SetUp).or_else(|| Spot::at_end(&scripts, Phase::SetUp))?;
+    let variable = spot.node().bindings().find(|it| it.name() == name)?.variable().filter(|it| is_never_set(*it))?;
+    let mut at_hand = script.at_hand_in(spot.node(), spot.phase(script));
+    at_hand.retain(|it| it.expression != name);
+
+    let mut draft = Draft::new(situation.code, script.suite.path());
+    let value = draft.writer(spot.node()).instance(variable.type_()?.text(), &at_hand)?;
+    draft.edit(spot.node(), spot.insert(&[format!("{name} = {value};")]));
+    Some(Proposal {
+        diagnosis: format!("The test uses `{name}`, which nothing sets."),
+        summary: format!("Set {name} before each test"),
+        patch: draft.finish(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{harness::Sample, runtime::testing::*};
+
+    fn using(declaration: &str) -> Sample {
+        let error = "LateInitializationError: Field 'it' has not been initialized.";
+        widget_test(declaration, "use(it);", error).with("lib/tile.dart", "class Cart {}")
+    }
+
+    #[test]
+    fn makes_an_object_but_no_input() {
+        assert_eq!(using("late Cart it;").repair(&RULE), "+  setUp(() {\n+    it = Cart();\n+  });\n+\n");
+        using("late int it;").is_left_alone_by(&RULE);
+        using("late Cart it;\nvoid prepare() => it = Cart();").is_left_alone_by(&RULE);
+    }
+}
