@@ -1,6 +1,7 @@
 //! The binary, end to end, on the real Dart SDK with the stand-in for package:test.
 
 mod commands;
+mod compile;
 #[cfg(target_os = "linux")]
 mod crashes;
 #[cfg(unix)]
