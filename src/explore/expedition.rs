@@ -92,7 +92,7 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
         shares_process: bool,
     ) -> Result<Vec<GoalOutcome>> {
         (self.events)(Event::Step(format!("Exploring \"{}\"", test.name)));
-        let mut live = Live::new(self.lab, base, test, self.device, shares_process);
+        let mut live = Live::new(self.lab, base, test, self.device, self.events, shares_process);
         let mut goals = Vec::new();
         let explored = self.seek_each_goal(&mut live, test, saved, &mut goals).await;
         live.close().await;

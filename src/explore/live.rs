@@ -20,6 +20,7 @@ use super::{
 };
 use crate::{
     diagnose::{Failure, TestId},
+    event::{Event, Events},
     runner::Results,
     trial::{Lab, Variant},
 };
@@ -38,6 +39,7 @@ pub struct Live<'a> {
     variant: &'a Variant,
     test: &'a TestId,
     device: Option<&'a str>,
+    events: &'a Events,
     shares_process: bool,
     run: Option<Run<'a>>,
     line: Option<Line>,
@@ -70,6 +72,7 @@ impl<'a> Live<'a> {
         variant: &'a Variant,
         test: &'a TestId,
         device: Option<&'a str>,
+        events: &'a Events,
         shares_process: bool,
     ) -> Self {
         let (earlier, tally) = Default::default();
@@ -78,6 +81,7 @@ impl<'a> Live<'a> {
             variant,
             test,
             device,
+            events,
             shares_process,
             run: None,
             line: None,
@@ -114,6 +118,7 @@ impl<'a> Live<'a> {
         self.line = None;
         self.line = Some(self.answer().await?);
         self.tally.starts += 1;
+        (self.events)(Event::Detail("start".to_owned()));
         for steps in self.earlier.clone() {
             if self.receive::<Greeting>().await?.is_none() {
                 return Ok(None);
@@ -222,6 +227,7 @@ impl App for Live<'_> {
     async fn take(&mut self, step: &Step) -> Result<Effect> {
         self.is_at_start = false;
         self.tally.actions += 1;
+        (self.events)(Event::Detail(format!("- {step}")));
         self.send(Order::Take(step)).await;
         Ok(match self.receive().await? {
             Some(Effect::Screen(screen)) => Effect::Screen(screen.without_secret_names()),

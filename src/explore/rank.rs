@@ -44,13 +44,13 @@ impl<'a> Ranking<'a> {
         self.wanted_in(screen.lines.iter().map(String::as_str))
     }
 
-    /// Whether the move looks as if it changes the app's data, or as if the goal is about it.
-    pub fn may_last(&self, offered: &Move) -> bool {
+    /// Whether the move looks as if it changes the app's data. Typed text is lost with its page unless it is sent.
+    pub fn may_last(&self, offered: &Move, stays_on_page: bool) -> bool {
         match offered.step.action {
-            Action::Scroll | Action::Back | Action::Wait => false,
-            Action::Custom => true,
-            Action::Tap if offered.state.is_some() || !label_of(offered).is_disjoint(&ONWARD) => true,
-            _ => !self.served_by(offered).is_empty(),
+            Action::Scroll | Action::Back | Action::Wait | Action::EnterText | Action::ClearText => false,
+            Action::Custom | Action::KeyboardAction => true,
+            Action::Tap if !label_of(offered).is_disjoint(&ONWARD) => true,
+            _ => stays_on_page && (offered.state.is_some() || !self.served_by(offered).is_empty()),
         }
     }
 
@@ -58,10 +58,12 @@ impl<'a> Ranking<'a> {
         texts.into_iter().flat_map(words).filter(|word| self.wanted.contains(word)).collect()
     }
 
-    /// The wanted words that taking the move acts on.
+    /// The wanted words that taking the move acts on. Each text that the test offers to type counts as one.
     pub fn served_by(&self, Move { step, .. }: &Move) -> Words {
         let is_worded = matches!(step.action, Action::EnterText | Action::Custom) && step.input().is_none();
-        self.wanted_in(step.names().chain(step.argument.as_deref().filter(|_| is_worded)))
+        let mut served = self.wanted_in(step.names().chain(step.argument.as_deref().filter(|_| is_worded)));
+        served.extend(step.input().and(step.argument.clone()));
+        served
     }
 
     /// How many of the old steps `path` has taken.
@@ -102,7 +104,7 @@ impl<'a> Ranking<'a> {
         match offered.step.action {
             Action::EnterText => self.typing_effort(offered, &label, path),
             Action::Tap if says(&BACKWARD) && label.is_disjoint(&self.wanted) => 2.0,
-            Action::Tap if says(&ONWARD) => 0.5,
+            Action::Tap if says(&ONWARD) || offered.state.as_deref() == Some("off") => 0.5,
             Action::Tap | Action::KeyboardAction | Action::Custom => 1.0,
             Action::Scroll if offered.step.argument.as_deref() != Some("up") => 1.0,
             Action::Back | Action::Scroll | Action::ClearText => 2.0,
@@ -125,7 +127,7 @@ impl<'a> Ranking<'a> {
         };
         let changes_nothing = state.is_some() && *state == step.argument;
         let penalties = [(is_used, 2.0), (overwrites, 3.0), (changes_nothing, 10.0)];
-        misfit - 1.0 + penalties.iter().filter(|(applies, _)| *applies).map(|(_, penalty)| penalty).sum::<f64>()
+        misfit + penalties.iter().filter(|(applies, _)| *applies).map(|(_, penalty)| penalty).sum::<f64>()
     }
 }
 

@@ -32,24 +32,33 @@ struct Place {
     path: Vec<Step>,
     /// That walk, in case a detour mattered after all.
     witness: Vec<Step>,
-    /// The goal's words that the path has acted on.
-    served: Words,
-    deeds: Deeds,
+    past: Past,
     cost: f64,
-    /// For the steps on the way that showed nothing new.
-    staleness: f64,
     /// Places that have come equally far share one, which tires as they are tried.
     plateau: usize,
     untried: Vec<Untried>,
 }
 
-/// Steps that did something without leaving their page, each with the goal's words on that page. The effect of one,
+/// What the path to a place has done.
+#[derive(Clone, Default)]
+struct Past {
+    /// The goal's words that it has acted on.
+    served: Words,
+    deeds: Deeds,
+    /// How unlikely its steps were among their alternatives. It keeps the search out of calendars and keypads.
+    surprise: f64,
+    /// For its steps that showed nothing new.
+    staleness: f64,
+}
+
+/// Steps that seem to have changed the app's data, each with the goal's words on that page. The effect of one,
 /// such as "Add to cart", may outlast any sign of it.
 type Deeds = BTreeSet<(Step, Words)>;
 
 struct Untried {
     offered: Move,
     cost: f64,
+    surprise: f64,
     record: usize,
 }
 
@@ -66,6 +75,8 @@ struct Search<'a> {
     ranking: Ranking<'a>,
     places: Vec<Place>,
     place_of: HashMap<(u64, Deeds), usize>,
+    /// The first place with each screen.
+    first_with: HashMap<u64, usize>,
     records: IndexMap<Step, Record>,
     plateaus: IndexMap<(Words, Option<String>), u32>,
     /// Every line and step that any screen has had.
@@ -97,7 +108,7 @@ pub(super) async fn search(app: &mut impl App, goal: &Goal, criterion: Criterion
                 continue;
             }
         }
-        let Untried { offered, record, .. } = search.places[from].untried.remove(index);
+        let Untried { offered, record, surprise, .. } = search.places[from].untried.remove(index);
         search.plateaus[search.places[from].plateau] += 1;
         let known = search.places.len();
         match app.take(&offered.step).await? {
@@ -107,7 +118,7 @@ pub(super) async fn search(app: &mut impl App, goal: &Goal, criterion: Criterion
                     let shortcut = [&search.places[from].path[..], &[offered.step]].concat();
                     return Ok(Trail { shortcut: Some(shortcut), ..Trail::reached(search.walk) });
                 }
-                search.arrive(from, &offered, screen);
+                search.arrive(from, &offered, surprise, screen);
             }
             Effect::Missing => {}
             Effect::Crash(error) => {
@@ -128,6 +139,7 @@ impl<'a> Search<'a> {
             ranking,
             places: Vec::new(),
             place_of: HashMap::from([((start.fingerprint(), Deeds::new()), 0)]),
+            first_with: HashMap::new(),
             records: IndexMap::new(),
             plateaus: IndexMap::new(),
             seen: HashSet::new(),
@@ -137,7 +149,7 @@ impl<'a> Search<'a> {
             has_circled: false,
             crash: None,
         };
-        search.add(start, Vec::new(), Words::new(), Deeds::new(), 0.0);
+        search.add(start, Vec::new(), Past::default());
         search
     }
 
@@ -180,19 +192,26 @@ impl<'a> Search<'a> {
         Ok(self.here.is_some())
     }
 
-    fn arrive(&mut self, from: usize, offered: &Move, screen: Screen) {
+    fn arrive(&mut self, from: usize, offered: &Move, surprise: f64, screen: Screen) {
         let parent = &self.places[from];
         let path = [&parent.path[..], std::slice::from_ref(&offered.step)].concat();
-        let serves = self.ranking.served_by(offered);
-        let mut deeds = parent.deeds.clone();
-        if self.ranking.may_last(offered) && is_same_page(&parent.screen, &screen) {
-            deeds.insert((offered.step.recurring(), self.ranking.wanted_on(&parent.screen)));
+        let mut past = parent.past.clone();
+        past.surprise += surprise;
+        past.served.extend(self.ranking.served_by(offered));
+        if self.ranking.may_last(offered, is_same_page(&parent.screen, &screen)) {
+            let subject = &self.ranking.wanted_on(&parent.screen) | &self.ranking.served_by(offered);
+            past.deeds.insert((offered.step.recurring(), subject));
         }
-        let (served, staleness, new) = (&parent.served | &serves, parent.staleness, self.places.len());
-        let number = *self.place_of.entry((screen.fingerprint(), deeds.clone())).or_insert(new);
+        // Back on a known screen, nothing is left of the way but its deeds.
+        if let Some(&twin) = self.first_with.get(&screen.fingerprint()) {
+            let is_kept = |word: &String| past.deeds.iter().any(|(_, subject)| subject.contains(word));
+            past.served.retain(|word| is_kept(word) || self.places[twin].past.served.contains(word));
+        }
+        let new = self.places.len();
+        let number = *self.place_of.entry((screen.fingerprint(), past.deeds.clone())).or_insert(new);
         self.here = Some(number);
         if number == new {
-            self.add(screen, path, served, deeds, staleness);
+            self.add(screen, path, past);
             return;
         }
         self.has_circled = true;
@@ -206,30 +225,35 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn add(&mut self, screen: Screen, path: Vec<Step>, served: Words, deeds: Deeds, staleness: f64) {
+    fn add(&mut self, screen: Screen, path: Vec<Step>, mut past: Past) {
         self.ranking.learn_from(&screen);
+        self.first_with.entry(screen.fingerprint()).or_insert(self.places.len());
         let steps = screen.moves.iter().map(|offered| offered.step.recurring().to_string());
         let known = self.seen.len();
         self.seen.extend(screen.lines.iter().cloned().chain(steps));
-        let staleness = if self.seen.len() > known { staleness / 2.0 } else { staleness + 0.75 };
-        let shown = &self.ranking.wanted_on(&screen) - &served;
-        let progress = served.len() as f64 + 0.3 * shown.len() as f64 + 2.0 * self.ranking.hints_taken(&path) as f64;
-        let plateau = number_in(&mut self.plateaus, (served.clone(), screen.objection.as_deref().map(gist)));
-        let cost = 0.3 * path.len() as f64 + staleness - progress;
-        let witness = self.walk.clone();
-        self.places.push(Place { screen, path, witness, served, deeds, cost, staleness, plateau, untried: Vec::new() });
+        past.staleness = if self.seen.len() > known { past.staleness / 2.0 } else { past.staleness + 0.5 };
+        let shown = &self.ranking.wanted_on(&screen) - &past.served;
+        let hints = self.ranking.hints_taken(&path);
+        let progress = past.served.len() as f64 + 0.3 * shown.len() as f64 + 2.0 * hints as f64;
+        let cost = 0.1 * path.len() as f64 + 0.4 * past.surprise + past.staleness - progress;
+        let plateau = number_in(&mut self.plateaus, (past.served.clone(), screen.objection.as_deref().map(gist)));
+        self.places.push(Place { screen, path, witness: self.walk.clone(), past, cost, plateau, untried: Vec::new() });
         self.open(self.places.len() - 1);
     }
 
     /// Lists the moves of a place, if the budget allows one more.
     fn open(&mut self, number: usize) {
-        let Place { screen, path, served, untried, .. } = &mut self.places[number];
+        let Place { screen, path, past, untried, .. } = &mut self.places[number];
         if path.len() >= self.goal.attempts {
             self.was_cut_short |= !screen.moves.is_empty();
             return;
         }
-        untried.extend(screen.moves.iter().map(|offered| Untried {
-            cost: self.ranking.cost(offered, path, served),
+        let costs: Vec<f64> = screen.moves.iter().map(|it| self.ranking.cost(it, path, &past.served)).collect();
+        // A move's chance is e^-cost over the sum of them all, and its surprise the negative logarithm of that.
+        let scale = costs.iter().map(|cost| (-cost).exp()).sum::<f64>().ln();
+        untried.extend(screen.moves.iter().zip(costs).map(|(offered, cost)| Untried {
+            cost: cost + 0.5 * scale,
+            surprise: cost + scale,
             record: number_in(&mut self.records, offered.step.recurring()),
             offered: offered.clone(),
         }));

@@ -502,6 +502,7 @@ class _Screen {
   _Control? read(Element element, Widget? owner) {
     final widget = element.widget;
     final firstCaption = captions.length, firstControl = controls.length;
+    if (_isTransparent(widget)) return null;
     if (widget is EditableText) return readField(element, widget);
     readOwn(element, widget);
     if (widget is Icon) return null;
@@ -615,6 +616,11 @@ class _Screen {
       if (wrapper.properties.selected ?? false) control.state ??= 'selected';
     }
   }
+}
+
+bool _isTransparent(Widget widget) {
+  if (widget is Opacity) return widget.opacity == 0;
+  return widget is FadeTransition && widget.opacity.value == 0;
 }
 
 _Control? _controlOf(Element element) {
