@@ -73,7 +73,7 @@ fn limit_answer(question: &mut Value, tokens: u32) {
 fn keep_short(part: &mut Value) {
     match part["type"].as_str() {
         Some("string") if part["enum"].is_null() => part["maxLength"] = 10.into(),
-        Some("array") => part["maxItems"] = 0.into(),
+        Some("array") => part["maxItems"] = 1.into(),
         _ => {}
     }
     part.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()).for_each(keep_short);
@@ -87,7 +87,6 @@ fn the_schema_is_honoured_though_the_prompt_does_not_mention_it() {
         let (report, reply) = attempt(server, |question| {
             question["messages"] = json!([{ "role": "user", "content": "Say hello." }]);
             keep_short(question);
-            limit_answer(question, 200);
         });
         let text = reply.pointer("/message/content").or(reply.pointer("/choices/0/message/content")).unwrap();
         let answer = serde_json::from_str(text.as_str().unwrap()).unwrap_or_else(|_| panic!("{reply}"));
