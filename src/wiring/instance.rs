@@ -2,34 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{FLUTTER_TEST, MOCKTAIL, Writer, widget};
+use super::{
+    App, FLUTTER_TEST, MOCKTAIL, Writer,
+    constructor::{constructors, parameter_type, substituted},
+    outside::{is_harmless, reaches_outside},
+    placeholder::is_plain,
+};
 use crate::{
-    project::{Codebase, base_name, is_same_type, type_arguments},
-    syntax::{Declaration, DeclarationKind, Node, Parameter},
+    project::{base_name, is_same_type},
+    syntax::{Declaration, DeclarationKind, Node},
 };
 
 /// How many constructors deep a dependency is built.
-const MAX_DEPTH: usize = 5;
-
-/// A class that names one of these reaches outside the test.
-const OUTSIDE: &[&str] = &[
-    "File",
-    "Directory",
-    "Process",
-    "Socket",
-    "HttpClient",
-    "WebSocket",
-    "WebSocketChannel",
-    "http",
-    "Dio",
-    "FirebaseAuth",
-    "FirebaseFirestore",
-    "FirebaseDatabase",
-    "Supabase",
-    "openDatabase",
-    "Hive",
-    "MethodChannel",
-];
+pub(super) const MAX_DEPTH: usize = 5;
 
 /// Something that already exists where the new code will stand.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -141,7 +126,7 @@ impl<'a> Writer<'a> {
 
     fn construct(&mut self, class: Declaration<'a>, type_: &str, recipe: Recipe<'_>) -> Option<String> {
         let is_abstract = class.has_modifier("abstract") || class.has_modifier("sealed");
-        if class.kind() != DeclarationKind::Class || !self.is_harmless(class) {
+        if class.kind() != DeclarationKind::Class || !is_harmless(self.code, class) {
             return None;
         }
         let name = self.declared(class)?;
@@ -172,11 +157,10 @@ impl<'a> Writer<'a> {
         let mut arguments = Vec::new();
         for parameter in constructor.parameters().iter().filter(|it| it.name != "child") {
             let written = parameter_type(self.code, class, parameter).map(|it| substituted(&it, class, type_));
-            let known =
-                written.as_ref().filter(|it| self.class_named(it).is_some() || !super::placeholder::is_plain(it));
+            let known = written.as_ref().filter(|it| self.class_named(it).is_some() || !is_plain(it));
             let own = known.and_then(|it| self.find(it, recipe.at_hand)).map(|it| it.expression.clone());
             let would_reach_outside =
-                || known.and_then(|it| self.class_named(it)).is_some_and(|it| !self.is_harmless(it));
+                || known.and_then(|it| self.class_named(it)).is_some_and(|it| !is_harmless(self.code, it));
             if !parameter.is_required && (!parameter.is_named || (own.is_none() && !would_reach_outside())) {
                 continue;
             }
@@ -186,20 +170,10 @@ impl<'a> Writer<'a> {
         Some(arguments)
     }
 
-    /// Whether a class stays inside the test, given harmless dependencies.
-    fn is_harmless(&self, class: Declaration<'a>) -> bool {
-        let given = constructors(class).into_iter().flat_map(Declaration::parameters);
-        let given = given.filter_map(|it| parameter_type(self.code, class, &it)).collect_vec();
-        let made =
-            made_in(self.code, class.node()).filter(|it| given.iter().all(|type_| base_name(type_) != it.name()));
-        !reaches_outside(self.code, class.node(), 0)
-            && !made.into_iter().any(|it| reaches_outside(self.code, it.node(), MAX_DEPTH))
-    }
-
     /// The app's own construction of a `type_`, if it needs nothing from around it.
     fn as_in_app(&mut self, type_: &str) -> Option<String> {
         let code = self.code;
-        let mut sites = super::App::around(code, self.near.path()).calls(base_name(type_));
+        let mut sites = App::around(code, self.near.path()).calls(base_name(type_));
         sites.retain(|it| code.type_of(it.node()).is_some_and(|made| self.is_a(&made, type_)));
         sites.into_iter().filter(|it| !reaches_outside(code, it.node(), MAX_DEPTH)).find_map(|it| self.copy(it.node()))
     }
@@ -213,44 +187,6 @@ impl<'a> Writer<'a> {
     fn is_test_code(&self, class: Declaration<'_>) -> bool {
         self.code.is_test_code(class.node().source().path())
     }
-}
-
-/// Whether running `node` may use the network, the disk or a plugin, through `depth` constructors.
-pub fn reaches_outside(code: &Codebase, node: Node<'_>, depth: usize) -> bool {
-    let (mut seen, mut level) = (vec![node], vec![node]);
-    for _ in 0..depth {
-        level = level.iter().flat_map(|it| made_in(code, *it)).map(Declaration::node).unique().collect();
-        level.retain(|it| !seen.contains(it));
-        seen.extend(&level);
-    }
-    seen.into_iter().flat_map(Node::identifiers).any(|name| OUTSIDE.contains(&name.text()))
-}
-
-fn made_in<'a>(code: &'a Codebase, node: Node<'a>) -> impl Iterator<Item = Declaration<'a>> {
-    node.calls().filter_map(widget::constructed).unique().filter_map(move |name| code.definition(node.source(), name))
-}
-
-/// The public ones, the unnamed one first. Parsers such as `fromJson` are no way to make one up.
-pub(super) fn constructors(class: Declaration<'_>) -> Vec<Declaration<'_>> {
-    let is_usable = |it: &Declaration<'_>| {
-        it.kind() == DeclarationKind::Constructor
-            && (it.name() == class.name() || !(it.is_private() || it.name().starts_with("from")))
-    };
-    class.members().filter(is_usable).sorted_by_key(|it| it.name() != class.name()).collect()
-}
-
-/// `this.items` and `super.items` have the type of their field.
-fn parameter_type(code: &Codebase, class: Declaration<'_>, parameter: &Parameter<'_>) -> Option<String> {
-    let field = || code.lineage(class).into_iter().find_map(|it| it.member(parameter.name))?.type_();
-    Some(parameter.type_.or_else(field)?.text().to_owned())
-}
-
-/// `written` with the type variables of `class` replaced by the arguments of `type_`.
-fn substituted(written: &str, class: Declaration<'_>, type_: &str) -> String {
-    let after_name = &class.node().source().text()[class.name_node().unwrap_or(class.node()).range().end..];
-    let variables = if after_name.starts_with('<') { type_arguments(after_name) } else { Vec::new() };
-    let position = variables.iter().position(|variable| variable.split(' ').next() == Some(written));
-    position.and_then(|index| type_arguments(type_).get(index).copied()).unwrap_or(written).to_owned()
 }
 
 #[cfg(test)]

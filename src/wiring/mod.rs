@@ -5,11 +5,13 @@
 //! ([`Writer::supply`], [`Writer::register`], [`Writer::instance`]), and keeps count of the imports.
 
 mod app;
+mod constructor;
 mod instance;
 mod localizations;
 mod locator;
 mod lookup;
 mod need;
+mod outside;
 mod placeholder;
 pub mod provider;
 mod supply;
@@ -18,11 +20,12 @@ mod wrapper;
 mod writer;
 
 pub use app::App;
-pub use instance::{AtHand, reaches_outside};
+pub use instance::AtHand;
 pub use localizations::Delegates;
 pub use locator::{Locator, is_get_it};
 pub use lookup::{inherited_need, looked_up_by, lookups, needs_of};
 pub use need::Need;
+pub use outside::reaches_outside;
 pub use placeholder::is_plain;
 pub use supply::BLOCS;
 pub use wrapper::{PAGE_WIDTH, Wrapper, indented};

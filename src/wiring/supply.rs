@@ -1,9 +1,6 @@
 //! The widgets that meet a need with a value: providers, stores and scopes.
 
-use super::{
-    App, AtHand, Need, Wrapper, Writer,
-    instance::{Recipe, constructors},
-};
+use super::{App, AtHand, Need, Wrapper, Writer, constructor::constructors, instance::Recipe};
 use crate::project::base_name;
 
 const PROVIDER: &str = "package:provider/provider.dart";

@@ -62,6 +62,11 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
     );
     let mut changes = waits.iter().filter_map(|wait| pumping_after(script, last, wait)).collect_vec();
 
+    // An animation starts with the first frame after its gesture, so the time before that frame is lost on it.
+    if let ([_], Some(gesture)) = (&pumps[..], effects.get(1).filter(|_| is_timed)) {
+        let is_gesture = last_call(script, *gesture).is_some_and(|it| GESTURES.contains(&it.name()));
+        changes.splice(0..0, pumping_after(script, *gesture, PUMP).filter(|_| is_gesture));
+    }
     // An expectation that passed may be about the moment before the frame.
     if !ends_in_frame && earlier(stop).first().is_some_and(|it| *it != last && it.text().contains("find")) {
         let edit = |tester| (stop, before(stop, &[format!("await {tester}{SETTLE};")]));
@@ -88,7 +93,9 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
 fn has_effect<'a>(script: &Script<'a>, statement: Node<'a>) -> bool {
     let steps = script.steps_in(statement);
     let only_looks = statement.calls().next().is_some_and(is_assertion) || statement.text().starts_with("addTearDown");
-    let is_declaration = !statement.declared().is_empty() && !statement.text().contains("await ");
+    let assigned = statement.children().next().filter(|it| it.is(Kind::Assignment));
+    let keeps_a_look = assigned.is_some_and(|it| it.identifiers().any(|name| name.text() == "find"));
+    let is_declaration = (keeps_a_look || !statement.declared().is_empty()) && !statement.text().contains("await ");
     steps.iter().any(|step| is_tester_method(step.call.name()))
         || !(only_looks || is_declaration || steps.last().is_some_and(|it| is_assertion(it.call)))
 }
@@ -174,6 +181,12 @@ mod tests {
         assert_eq!(added(&failing(robot, "await Robot(t).save();"))[0], "await _t.pump();");
         let sample = failing("", "await t.enterText(a, 'x');\n    await t.tap(b);\n    await t.pumpAndSettle();");
         assert!(sample.repaired(&RULE, SUITE).contains("'x');\n    await t.pumpAndSettle();\n    await t.tap(b);"));
+    }
+
+    #[test]
+    fn starts_an_animation_before_its_time_passes() {
+        let sample = failing("", "await t.tap(a);\n    await t.pump(half);\n    button = t.widget(find.byKey(b));");
+        assert!(sample.repaired(&RULE, SUITE).contains("tap(a);\n    await t.pump();\n    await t.pump(half);"));
     }
 
     #[test]
