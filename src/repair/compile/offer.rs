@@ -91,7 +91,9 @@ impl<'a> Importer<'a> {
             _ => (3, false, 0),
         };
         let breadth = self.code.dependencies(own).breadth(&offer.uri);
-        (tier > 0, Reverse(followers), tier, is_indirect, Reverse(nearness), breadth)
+        // A package's narrower libraries are often deprecated remnants.
+        let is_main = matches!(self.target(&offer.uri), Target::Dependency(name) if offer.uri == format!("package:{name}/{name}.dart"));
+        (tier > 0, Reverse(followers), tier, is_indirect, Reverse(nearness), !is_main, breadth)
     }
 
     /// The files whose habits the library should share: its package's tests, or its package's other code.

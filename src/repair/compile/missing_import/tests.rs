@@ -46,11 +46,14 @@ fn a_prefix_is_restored_but_an_unknown_variable_is_not_one() {
 }
 
 #[test]
-fn takes_the_narrowest_library_of_a_dependency_that_has_everything() {
-    assert_eq!(import_with_kit("var a = ?Notifier();\n", &[]), "+import 'package:kit/base.dart';\n");
+fn takes_the_main_library_of_a_dependency_or_else_the_narrowest() {
+    let without_main = [("kit/all.dart", KIT[0].1), KIT[1]];
+    let (_folder, sample) = broken_with(&[("lib/a.dart", &unknown("var a = ?Notifier();\n"))], &without_main);
+    assert!(sample.repair(&RULE).starts_with("+import 'package:kit/base.dart';\n"));
+    assert_eq!(import_with_kit("var a = ?Notifier();\n", &[]), "+import 'package:kit/kit.dart';\n");
     assert_eq!(import_with_kit("var a = [?Notifier(), ?Button()];\n", &[]), "+import 'package:kit/kit.dart';\n");
     let member = "var a = [1].«sum|The getter 'sum' isn't defined for the type 'List<int>'.»;\n";
-    assert_eq!(import_with_kit(member, &[]), "+import 'package:kit/base.dart';\n");
+    assert_eq!(import_with_kit(member, &[]), "+import 'package:kit/kit.dart';\n");
 }
 
 #[test]
