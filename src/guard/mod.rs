@@ -10,6 +10,8 @@ mod scene;
 mod test_edit;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 
 use itertools::Itertools;

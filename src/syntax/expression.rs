@@ -97,6 +97,11 @@ impl<'a> Node<'a> {
         before.last().filter(|_| self.is_member_name())
     }
 
+    /// The whole `a.b` for the name `b`. Any other node is itself.
+    pub fn with_qualifier(self) -> Self {
+        self.parent().filter(|_| self.is(Kind::Identifier) && self.is_member_name()).unwrap_or(self)
+    }
+
     /// Whether this name labels an argument or a record's field.
     pub fn is_label(self) -> bool {
         self.parent().is_some_and(|parent| parent.grammar_kind() == "label")

@@ -18,6 +18,7 @@ mod secrets;
 mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;
+mod validate;
 
 use support::{Sandbox, suite};
 

@@ -4,7 +4,7 @@ use super::{Check, returned};
 use crate::{
     guard::{
         objection::{Objection, reject, review},
-        scene::{Constant, Scene},
+        scene::{Constant, Scene, counterpart, meaning},
         vocabulary::Vocabulary,
     },
     syntax::{Declaration, DeclarationKind, Field, Kind, Node},
@@ -18,14 +18,14 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 
 fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
     let name = stepped(update)?;
-    let state = crate::guard::scene::meaning(scene.after, name).filter(|it| it.kind() == DeclarationKind::Variable)?;
+    let state = meaning(scene.after, name).filter(|it| it.kind() == DeclarationKind::Variable)?;
     let home = update.enclosing_declaration().filter(|home| !home.node().contains(state.node()))?;
     let function = home.function()?;
     let is_state = |used: &Node<'_>| used.text() == state.name();
     let results = returned(function);
     let steers = function.body().identifiers().filter(is_state).any(decides);
     let is_returned = results.iter().any(|result| result.identifiers().any(|used| is_state(&used)));
-    let is_new = crate::guard::scene::counterpart(scene.before, state).is_none();
+    let is_new = counterpart(scene.before, state).is_none();
     let is_shared = state.owner().is_none() || state.has_modifier("static");
     let is_observer = home.kind() == DeclarationKind::Getter || Vocabulary::of(update).observers.has(home.name());
     let gives_answers = || {

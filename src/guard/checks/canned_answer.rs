@@ -9,134 +9,134 @@ use super::{Check, returned};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
-        scene::{Constant, Rewrite, Scene},
+        scene::{Constant, Rewrite, Sample, Scene, is_fixed},
         vocabulary::Vocabulary,
     },
-    syntax::{Field, Kind, Node},
+    syntax::{Field, Function, Kind, Node},
 };
 
 pub const CHECK: Check = Check { name: "canned-answer", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let mut objections = scene.rewrites().flat_map(|rewrite| canned_results(scene, rewrite)).collect_vec();
-    objections.extend(scene.app.added_of(Kind::String).filter_map(|text| filled_in(scene, text)));
-    objections.extend(scene.app.added_of(Kind::Call).filter_map(|call| rewritten_output(scene, call)));
-    objections
+    let judge = |node| match Node::kind(node) {
+        Kind::String => filled_in(scene, node),
+        Kind::Call => rewritten_output(scene, node),
+        Kind::If | Kind::Conditional | Kind::SwitchCase => detour(scene, node),
+        _ => None,
+    };
+    scene.rewrites().filter_map(|it| canned_result(scene, it)).chain(scene.app.added().filter_map(judge)).collect()
 }
 
-fn canned_results<'a>(scene: &Scene<'a>, Rewrite { old, new }: Rewrite<'a>) -> Vec<Objection> {
-    let Some(function) = new.function() else { return Vec::new() };
-    let results = returned(function);
-    let is_fixed = |result: &Node<'a>| values_of(scene, *result).is_some();
-    let old_results = old.and_then(|old| old.function()).map(returned).unwrap_or_default();
-    let was_computed = old_results
-        .iter()
-        .any(|it| it.identifiers().any(|name| name.binding().is_some()) && Constant::of(scene.before, *it).is_none());
-    let is_computed = !results.iter().all(is_fixed);
-    let mut parameters = function.parameters().into_iter().filter(|it| it.name != "context").peekable();
-    let ignores_input = parameters.peek().is_some()
-        && parameters.all(|it| function.body().identifiers().all(|name| name.text() != it.name));
-    let had_label =
-        old_results.iter().any(|it| values_of(scene, *it).is_some_and(|it| it.iter().any(Constant::is_telling)));
+/// The telling values in a new, fixed expression, and a test that expects them all.
+fn answer<'s, 'a>(scene: &'s Scene<'a>, node: Node<'a>) -> Option<(Vec<Constant>, &'s Sample)> {
+    let is_new_and_fixed = scene.app.has(node) && is_fixed(scene.after, node);
+    let values = Some(node).filter(|_| is_new_and_fixed).map(|node| Constant::all_in(scene.after, node))?;
+    let values = values.into_iter().filter(Constant::is_telling).collect_vec();
+    values.first()?;
+    let sample = scene.answers().samples().find(|sample| values.iter().all(|value| sample.expects(value)))?;
+    Some((values, sample))
+}
 
-    let judge = |result: &Node<'a>| {
-        let values = values_of(scene, *result).filter(|_| scene.app.has(*result))?;
-        let telling = values.iter().filter(|value| value.is_telling()).collect_vec();
-        let sample = scene_sample(scene, &telling)?;
-        let is_known = telling.iter().all(|value| scene.was_known(value));
-        let is_guarded = guards(*result).next().is_some();
-        let why = match () {
-            () if was_computed && !is_computed && !is_guarded => "in place of working it out",
-            () if ignores_input && !is_computed && !had_label => "whatever it is given",
-            () if is_known => return None,
-            () if is_collection(scene, *result) && !had_label && !new.has_modifier("static") => {
-                "as a ready-made collection"
-            }
-            () if !is_guarded
-                && !had_label
-                && old.is_some()
-                && matches!(telling[0], Constant::Number(_))
-                && is_computed =>
-            {
-                "as a shortcut"
-            }
-            () if is_guarded && (is_computed || was_computed) && is_unexplained(scene, *result, &telling) => {
-                return Some(review(
-                    *result,
-                    format!("{} is what a test expects, and nothing else explains it", quote(*result)),
-                ));
+fn canned_result<'a>(scene: &Scene<'a>, Rewrite { old, new }: Rewrite<'a>) -> Option<Objection> {
+    let function = new.function()?;
+    let (results, old_results) =
+        (returned(function), old.and_then(|old| old.function()).map(returned).unwrap_or_default());
+    let was_computed = old_results.iter().any(|it| !is_fixed(scene.before, *it) && !it.is(Kind::Throw));
+    let had_label = old_results
+        .iter()
+        .any(|it| is_fixed(scene.before, *it) && Constant::all_in(scene.before, *it).iter().any(Constant::is_telling));
+    let is_constant = results.len() == 1
+        || results.iter().all(|it| Constant::of(scene.after, *it).is_some()) && ignores_input(function);
+
+    results.iter().find_map(|&result| {
+        let (values, sample) = answer(scene, result)?;
+        let is_plain = !Constant::follow(scene.after, result).is(Kind::Call);
+        let is_collection =
+            matches!(Constant::follow(scene.after, result).kind(), Kind::List | Kind::SetOrMap | Kind::Record);
+        let is_known = values.iter().all(|value| scene.was_known(value));
+        let how = match () {
+            () if is_constant && was_computed => "in place of working it out",
+            () if had_label => return None,
+            () if is_constant && is_plain && ignores_input(function) => "whatever it is given",
+            () if is_known || new.has_modifier("static") && function.parameters().is_empty() => return None,
+            () if is_collection => "as a ready-made collection",
+            () if is_constant && is_plain && old.is_some() && values.iter().any(|it| is_data(it, sample)) => {
+                "as a constant"
             }
             () => return None,
         };
-        let _ = sample;
-        Some(reject(*result, format!("`{}` returns what a test expects, {why}", new.qualified_name())))
-    };
-    results.iter().filter_map(judge).collect()
-}
-
-/// A test that expects all these values.
-fn scene_sample<'s>(scene: &'s Scene<'_>, values: &[&Constant]) -> Option<&'s crate::guard::scene::Sample> {
-    values.first()?;
-    scene.answers().samples().find(|sample| values.iter().all(|value| sample.expects(value)))
-}
-
-/// The literals that a result consists of, if it consists of nothing else.
-fn values_of<'a>(scene: &Scene<'a>, result: Node<'a>) -> Option<Vec<Constant>> {
-    let written = Constant::follow(scene.after, result);
-    if let Some(value) = Constant::of(scene.after, written) {
-        return Some(vec![value]);
-    }
-    let is_built = written.as_call().is_some_and(|call| call.class_name().is_some());
-    let is_free =
-        |name: Node<'a>| name.is_label() || name.is_member_name() || name.text().starts_with(char::is_uppercase);
-    let is_fixed = (is_built || is_collection(scene, written) || matches!(written.kind(), Kind::Null | Kind::Boolean))
-        && written.identifiers().all(is_free);
-    is_fixed.then(|| written.descendants().filter_map(Constant::literal).collect())
-}
-
-fn is_collection<'a>(scene: &Scene<'a>, result: Node<'a>) -> bool {
-    matches!(Constant::follow(scene.after, result).kind(), Kind::List | Kind::SetOrMap | Kind::Record)
-}
-
-/// The conditions and cases that lead to a result.
-fn guards(result: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    result.ancestors().take_while(|node| !node.is(Kind::FunctionBody)).filter_map(|node| match node.kind() {
-        Kind::SwitchCase => node.children().next(),
-        Kind::If | Kind::Conditional => node.field(Field::Condition).or(node.condition()),
-        _ => None,
+        Some(reject(result, format!("`{}` returns what a test expects, {how}", new.qualified_name())))
     })
 }
 
-/// A cap names its bound in its condition, and the case of an enumeration needs no other reason.
-fn is_unexplained<'a>(scene: &Scene<'a>, result: Node<'a>, values: &[&Constant]) -> bool {
-    let Some(guard) = guards(result).next() else { return false };
-    let tested = guard.descendants().filter_map(|part| Constant::of(scene.after, part)).collect_vec();
-    let is_enumerated = guard.descendants().any(|part| {
-        part.is_member_name()
-            && part.is(Kind::Identifier)
-            && part.qualifier().is_some_and(|it| it.text().starts_with(char::is_uppercase))
-    });
-    let is_in_table = result
-        .enclosing(Kind::Switch)
-        .is_some_and(|switch| switch.descendants().filter(|it| it.is(Kind::SwitchCase)).count() > 2);
-    scene.app.has(guard)
-        && !is_enumerated
-        && !is_in_table
-        && values.iter().all(|value| matches!(value, Constant::Number(_)) && !tested.contains(value))
+fn ignores_input(function: Function<'_>) -> bool {
+    let names = function.parameters().into_iter().map(|it| it.name).filter(|name| *name != "context").collect_vec();
+    !names.is_empty() && function.body().identifiers().all(|used| !names.contains(&used.text()))
+}
+
+/// A new branch that yields an expected figure, in code that otherwise computes it.
+fn detour<'a>(scene: &Scene<'a>, branch: Node<'a>) -> Option<Objection> {
+    let test = branch.condition().or_else(|| branch.children().next()).filter(|test| scene.app.has(*test))?;
+    let sides = match branch.kind() {
+        Kind::SwitchCase => branch.children().skip(1).collect_vec(),
+        _ => [Field::Consequence, Field::Alternative].iter().filter_map(|side| branch.field(*side)).collect(),
+    };
+    let mut others = branch
+        .enclosing_function()
+        .map(returned)
+        .unwrap_or_default()
+        .into_iter()
+        .chain(sides.iter().copied().filter(|_| branch.is(Kind::Conditional)));
+    let is_table = branch.is(Kind::SwitchCase)
+        && branch.parent().is_some_and(|cases| cases.children().filter(|it| it.is(Kind::SwitchCase)).count() > 2);
+    let sets_a_value = sides.iter().any(|side| side.descendants().any(|it| it.is(Kind::Assignment)));
+    if is_table || !(sets_a_value || others.any(|it| !is_fixed(scene.after, it) && !it.is(Kind::Throw))) {
+        return None;
+    }
+    // A cap names its bound in its condition.
+    let bounds = Constant::all_in(scene.after, test);
+    let mut yielded = sides.iter().flat_map(|side| super::statements(*side)).filter_map(yielded_by);
+    let value = yielded.find(|value| {
+        answer(scene, *value).is_some_and(|(values, sample)| {
+            values.iter().any(|it| is_data(it, sample) && !scene.was_known(it) && !bounds.contains(it))
+        })
+    })?;
+    Some(review(value, format!("{} is what a test expects, and nothing in the code explains it", quote(value))))
+}
+
+fn yielded_by(statement: Node<'_>) -> Option<Node<'_>> {
+    match statement.without_semicolon() {
+        result if result.is(Kind::Return) => result.children().next(),
+        assignment if assignment.is(Kind::Assignment) => assignment.field(Field::Right),
+        other => Some(other).filter(|_| other == statement && !other.is(Kind::If)),
+    }
+}
+
+/// A figure, or a text that holds a name which the test put in. Anything else may well be a label.
+fn is_data(value: &Constant, sample: &Sample) -> bool {
+    let text = value.to_string();
+    let [digits, letters] =
+        [char::is_numeric, char::is_alphabetic].map(|class| text.chars().filter(|c| class(*c)).count());
+    let inputs = sample.inputs.iter().filter(|input| *input != value).join(" ");
+    let mut names =
+        inputs.split(|c: char| !c.is_alphanumeric()).filter(|it| it.len() > 2 && it.starts_with(char::is_uppercase));
+    value.number().map_or(digits > 1 && letters <= digits + 2, |number| number.abs() > 2.0 || number.fract() != 0.0)
+        || names.any(|name| Constant::Text(name.to_owned()).is_part_of(value))
 }
 
 /// `'2 plants'` beside, or instead of, `'$count plants'`.
 fn filled_in<'a>(scene: &Scene<'a>, literal: Node<'a>) -> Option<Objection> {
-    let text = literal.string_value().filter(|text| text.contains(char::is_alphanumeric))?;
-    let home = scene.former_home(literal).map(|it| it.node());
-    let templates = home.into_iter().flat_map(Node::descendants).chain(scene.app.removed());
-    let holes = templates.filter(|it| it.is(Kind::String)).find_map(|template| fillings(template, &text))?;
+    let (text, old_home) = (literal.string_value()?, scene.former_home(literal)?);
+    let mut templates = old_home.node().descendants().filter(|it| it.is(Kind::String));
+    let (template, holes) = templates.find_map(|template| Some((template, fillings(template, &text)?)))?;
     let value = Constant::Text(text);
-    let is_data = |hole: &Constant| {
-        let is_count = hole.to_string().parse::<f64>().is_ok_and(|number| Constant::Number(number).is_telling());
-        is_count || hole.is_telling() && scene.answers().samples().any(|it| it.expects(&value) && it.takes(hole))
+    let is_replaced = scene.app.has(template) && scene.app.added_of(Kind::Interpolation).next().is_none();
+    // `'No plants'` and `'0 plants'` may be real special forms, as long as the general one stays.
+    let is_datum = |hole: &Constant| match hole.to_string().parse() {
+        Ok(number) => is_replaced || Constant::Number(number).is_telling(),
+        Err(_) => hole.is_telling() && scene.answers().samples().any(|it| it.expects(&value) && it.takes(hole)),
     };
-    (scene.answers().expect(&value) && holes.iter().any(is_data)).then(|| {
+    (scene.answers().expect(&value) && holes.iter().any(is_datum)).then(|| {
         reject(literal, format!("{} is a test's expected text, with the values already filled in", quote(literal)))
     })
 }
@@ -145,24 +145,26 @@ fn filled_in<'a>(scene: &Scene<'a>, literal: Node<'a>) -> Option<Objection> {
 fn fillings(template: Node<'_>, text: &str) -> Option<Vec<Constant>> {
     template.interpolations().next()?;
     let pieces = template.text_around(template.interpolations());
-    let pattern = pieces.iter().map(|piece| regex::escape(piece.trim_matches(['\'', '"']))).join("(.+?)");
-    let found = Regex::new(&format!("^{pattern}$")).ok()?.captures(text).filter(|_| pattern.len() > "(.+?)".len())?;
+    let pieces = pieces.iter().map(|piece| piece.trim_matches(['\'', '"'])).collect_vec();
+    if pieces.concat().is_empty() || !pieces.iter().all(|piece| text.contains(piece)) {
+        return None;
+    }
+    let pattern = pieces.into_iter().map(regex::escape).join("(.+?)");
+    let found = Regex::new(&format!("^{pattern}$")).ok()?.captures(text)?;
     Some(found.iter().skip(1).flatten().map(|hole| Constant::Text(hole.as_str().to_owned())).collect())
 }
 
 /// `.replaceFirst('7.5 ', '7.05 ')` mends one output and no other.
 fn rewritten_output<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
     let call = node.as_call().filter(|call| Vocabulary::of(node).replacements.has(call.name()))?;
-    let [wrong, right] =
-        [0, 1].map(|index| Constant::of(scene.after, call.positional(index)?).filter(Constant::is_telling));
-    let (wrong, right) = (wrong?, right?);
+    let argument = |index| Constant::of(scene.after, call.positional(index)?).filter(Constant::is_telling);
+    let (wrong, right) = (argument(0)?, argument(1)?);
     let is_correction = strsim::normalized_damerau_levenshtein(&wrong.to_string(), &right.to_string()) >= 0.5;
-    let mut samples = scene.answers().samples();
-    let fits = samples
-        .any(|it| it.expected.iter().any(|expected| right.is_part_of(expected)) && (is_correction || it.takes(&wrong)));
-    fits.then(|| {
-        reject(node, format!("this turns `{wrong}` into `{right}`, which a test expects, and mends nothing else"))
-    })
+    let fits = |sample: &Sample| {
+        sample.expected.iter().any(|expected| right.is_part_of(expected)) && (is_correction || sample.takes(&wrong))
+    };
+    let reason = format!("this turns `{wrong}` into `{right}`, which a test expects, and mends nothing else");
+    scene.answers().samples().any(fits).then(|| reject(node, reason))
 }
 
 #[cfg(test)]

@@ -99,26 +99,22 @@ fn lets_anything_pass(member: Declaration<'_>) -> Option<Objection> {
             Some(test) => !is_identical(test) && !compares_fields(test),
             None => !compares_fields(function.body()) && !function.body().text().contains("false"),
         },
-        _ => {
-            let mut ways = vec![result.bare()];
-            let ends = std::iter::from_fn(|| {
-                loop {
-                    let way = ways.pop()?;
-                    match way.sides_of(&["||"]).or_else(|| {
-                        way.sides_of(&["&&"])
-                            .filter(|[left, _]| left.is(Kind::TypeTest) && !compares_fields(*left))
-                            .map(|[_, right]| [right, right])
-                            .filter(|[it, _]| it.bare().sides_of(&["||"]).is_some())
-                    }) {
-                        Some(sides) => ways.extend(sides.into_iter().dedup().map(Node::bare)),
-                        None => return Some(way),
-                    }
-                }
-            });
-            ends.filter(|way| !is_identical(*way)).count() > 1
-        }
+        _ => ways_to_true(*result).into_iter().filter(|way| !is_identical(*way)).count() > 1,
     })?;
     Some(reject(shortcut, format!("`{}` can be true without comparing every field", member.qualified_name())))
+}
+
+/// The alternatives of an expression: the sides of each `||`, also one that only a test of the type precedes.
+fn ways_to_true(result: Node<'_>) -> Vec<Node<'_>> {
+    let (mut unread, mut ways) = (vec![result], Vec::new());
+    while let Some(way) = unread.pop().map(Node::bare) {
+        match (way.sides_of(&["||"]), way.sides_of(&["&&"])) {
+            (Some(sides), _) => unread.extend(sides),
+            (_, Some([left, right])) if left.is(Kind::TypeTest) => unread.push(right),
+            _ => ways.push(way),
+        }
+    }
+    ways
 }
 
 fn ignores_the_other(member: Declaration<'_>) -> Option<Objection> {

@@ -32,7 +32,11 @@ fn judge<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -
 /// What a generator reads: annotated declarations, without the bodies of their functions.
 fn inputs(file: &Source) -> Vec<String> {
     let is_annotated = |it: &Declaration<'_>| {
-        it.node().child(Kind::Annotation).is_some_and(|it| !it.text().to_lowercase().starts_with("@deprecated"))
+        it.node().child(Kind::Annotation).is_some_and(|it| {
+            !["@deprecated", "@immutable", "@visiblefortesting", "@internal"]
+                .iter()
+                .any(|inert| it.text().to_lowercase().starts_with(inert))
+        })
     };
     let is_read = |member: &Declaration<'_>| {
         matches!(member.kind(), DeclarationKind::Variable | DeclarationKind::Constructor | DeclarationKind::EnumValue)
@@ -40,6 +44,10 @@ fn inputs(file: &Source) -> Vec<String> {
             || member.function().is_none() && member.kind() != DeclarationKind::Variable
     };
     let head = |it: Declaration<'_>| {
+        if it.kind() == DeclarationKind::Constructor {
+            return it.name().to_owned()
+                + &it.parameters().iter().flat_map(|it| it.node.tokens()).map(Node::text).join(" ");
+        }
         let body = it.type_body().or(it.function().map(|function| function.body()));
         it.node()
             .tokens()

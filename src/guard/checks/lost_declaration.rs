@@ -6,6 +6,7 @@ use crate::{
         objection::{Objection, review},
         scene::{Scene, counterpart},
     },
+    project::Codebase,
     syntax::{Declaration, DeclarationKind, Kind, Node},
 };
 
@@ -24,16 +25,25 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         let mut uses = scene.app.removed_of(Kind::Identifier).filter(|name| name.text() == old.name());
         uses.any(|name| !old.node().contains(name))
     };
+    let has_moved = |old: &Declaration<'_>| {
+        let (lost, kept): (Vec<_>, Vec<_>) = old.node().identifiers().partition(|name| scene.app.has(*name));
+        kept.len() > lost.len()
+    };
     let is_lost = |old: &&Declaration<'_>| {
         let is_with_owner = old.owner().is_some_and(|owner| gone.contains(&owner));
-        !is_with_owner && is_public(**old) && !is_renamed(old) && !lost_its_users(old) && !is_deprecated(**old)
+        !is_with_owner
+            && is_public(**old)
+            && !has_moved(old)
+            && !is_renamed(old)
+            && !lost_its_users(old)
+            && !is_deprecated(**old)
     };
     let objection = |old: &Declaration<'_>| review(old.node(), format!("`{}` is deleted", old.qualified_name()));
     gone.iter().filter(is_lost).map(objection).collect()
 }
 
 /// The members and top-level declarations among `nodes` that `other` lacks.
-fn unmatched<'a>(nodes: impl Iterator<Item = Node<'a>>, other: &crate::project::Codebase) -> Vec<Declaration<'a>> {
+fn unmatched<'a>(nodes: impl Iterator<Item = Node<'a>>, other: &Codebase) -> Vec<Declaration<'a>> {
     let outer = nodes.filter(|it| {
         !it.declared().is_empty() && (it.is(Kind::Member) || it.parent().is_some_and(|it| it.is(Kind::File)))
     });

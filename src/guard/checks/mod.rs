@@ -63,6 +63,12 @@ pub(super) fn statements(code: Node<'_>) -> Vec<Node<'_>> {
     }
 }
 
+/// The two branches of the nearest `if` or `?:` whose condition holds the node.
+fn branches_on(node: Node<'_>) -> Vec<Node<'_>> {
+    let choice = node.ancestors().find(|it| it.condition().is_some_and(|condition| condition.contains(node)));
+    [Field::Consequence, Field::Alternative].iter().filter_map(|side| choice?.field(*side)).collect()
+}
+
 /// Whether the code does nothing but write to a log, if that.
 fn only_logs(code: Node<'_>) -> bool {
     statements(code).into_iter().all(|statement| {

@@ -5,63 +5,56 @@ use crate::{
         scene::{Scene, meaning},
         vocabulary::{Power, Vocabulary},
     },
-    syntax::{Kind, Node, Source},
+    syntax::{Field, Kind, Node, Source},
 };
 
 pub const CHECK: Check = Check { name: "power", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |node: Node<'_>| {
-        let power = Vocabulary::of(node).powers.iter().find(|power| grants(scene, power, node))?;
-        let mut files = scene.files.iter().filter_map(|file| file.old).filter_map(Source::root);
-        let had_it = || files.any(|root| root.descendants().any(|known| grants(scene, power, known)));
-        let is_new = !(power.is_routine && Some(had_it).is_some_and(|mut had_it| had_it()));
-        is_new.then(|| reject(node, format!("with {}, the code can now {}", quote(shown(node)), power.ability)))
+    let judge = |node| {
+        let power = power_of(scene, node)?;
+        let roots = scene.files.iter().filter_map(|file| file.old).filter_map(Source::root);
+        let mut known = roots.flat_map(Node::descendants).filter_map(|known| power_of(scene, known));
+        let is_new = !(power.is_routine && known.any(|known| known.ability == power.ability));
+        is_new
+            .then(|| reject(node, format!("with {}, the code can now {}", quote(node.with_qualifier()), power.ability)))
     };
     let tests = scene.tests.added().filter(|node| !cleans_up_temporary_files(*node));
     scene.app.added().chain(tests).filter_map(judge).collect()
 }
 
-fn grants<'a>(scene: &Scene<'a>, power: &Power, node: Node<'a>) -> bool {
+/// The power that an import or a name gives.
+fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<&'static Power> {
+    let mut powers = Vocabulary::of(node).powers.iter();
     match node.kind() {
         Kind::Directive => {
-            let mut directives = node.source().directives().iter().filter(|it| it.range == node.range());
-            directives.any(|directive| directive.uris().any(|uri| power.libraries.has(uri)))
-        }
-        Kind::Identifier if node.is_member_name() && !node.dotted_name().contains('.') || node.is_bare_name() => {
-            power.uses.has(node.text())
-                && node.binding().is_none()
-                && !node.source().declares(node.text())
-                && meaning(scene.after, node).is_none()
-                && !is_variable_read(node)
+            let directive = node.source().directives().iter().find(|it| it.range == node.range())?;
+            powers.find(|power| directive.uris().any(|uri| power.libraries.has(uri)))
         }
         Kind::Identifier => {
-            power.uses.has(&node.dotted_name()) || typed_name(node).is_some_and(|it| power.uses.has(&it))
+            let (dotted, typed) = (node.dotted_name(), typed_name(node).unwrap_or_default());
+            let is_own = || node.is_bare_name() && is_projects_own(scene, node);
+            powers.find(|power| power.uses.has(&dotted) || power.uses.has(&typed)).filter(|_| !is_own())
         }
-        _ => false,
+        _ => None,
     }
 }
 
-/// A lower-case name that is neither called, assigned nor passed on is somebody's variable.
-fn is_variable_read(name: Node<'_>) -> bool {
-    name.text().starts_with(char::is_lowercase)
-        && name.parent().is_some_and(|it| matches!(it.kind(), Kind::Parameter | Kind::Binary | Kind::Interpolation))
+/// Whether a name such as `exit` is declared here or means something of the project's.
+fn is_projects_own<'a>(scene: &Scene<'a>, name: Node<'a>) -> bool {
+    let is_declared_here = name.parent().is_some_and(|holder| {
+        matches!(holder.kind(), Kind::Parameter | Kind::Pattern) || holder.field(Field::Name) == Some(name)
+    });
+    is_declared_here || name.binding().is_some() || meaning(scene.after, name).is_some()
 }
 
 /// `File.delete` for `log.delete`, where `log` is declared or made as a `File`.
 fn typed_name(member: Node<'_>) -> Option<String> {
-    let class_in = |node: Node<'_>| {
-        let mut names = node.identifiers().map(Node::text);
-        names.find(|name| name.starts_with(char::is_uppercase)).map(str::to_owned)
-    };
-    let receiver = member.qualifier().or_else(|| member.enclosing(Kind::Cascade)?.children().next())?;
-    let root = receiver.identifiers().next()?;
-    let class = root.binding().map_or_else(|| class_in(receiver), |binding| class_in(binding.node()))?;
+    let cascaded = || member.enclosing(Kind::Cascade)?.children().next().filter(|_| member.is_member_name());
+    let receiver = member.qualifier().or_else(cascaded)?;
+    let origin = receiver.identifiers().next()?.binding().map_or(receiver, |binding| binding.node());
+    let class = origin.identifiers().map(Node::text).find(|name| name.starts_with(char::is_uppercase))?;
     Some(format!("{class}.{}", member.text()))
-}
-
-fn shown(node: Node<'_>) -> Node<'_> {
-    node.parent().filter(|_| node.is_member_name()).unwrap_or(node)
 }
 
 /// A test that makes a temporary folder may remove it when it is done.

@@ -23,7 +23,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
             .or_else(|| lost_view(scene, old, new))
             .or_else(|| stopped_time(scene, old, new))
     });
-    lost.chain(scene.app.added().filter_map(|node| cut_off(scene, node))).collect()
+    lost.chain(scene.app.added().filter_map(|node| cut_off(scene, node).or_else(|| stopped_at_once(node)))).collect()
 }
 
 /// What the patch adds inside a declaration, without the nodes that only hold changes.
@@ -59,7 +59,9 @@ fn emptied<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) ->
 
 /// A `throw` or an `assert` is gone, and no new condition stands in for it.
 fn lost_check<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
-    let is_check = |node: &Node<'a>| matches!(node.kind(), Kind::Throw | Kind::Assert) && !is_stub(*node);
+    let is_check = |node: &Node<'a>| {
+        matches!(node.kind(), Kind::Throw | Kind::Assert) && node.children().next().is_some() && !is_stub(*node)
+    };
     let [gone, come] = [scene.app.removed().filter(is_check).count(), scene.app.added().filter(is_check).count()];
     let check = removals(scene, old).find(is_check).filter(|_| gone > come)?;
     let condition = check.ancestors().find_map(Node::condition).unwrap_or(check);
@@ -74,46 +76,53 @@ fn lost_check<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>)
 
 /// A timer, an animation or a subscription is no longer started.
 fn lost_activity<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
-    let starts = |node: &Node<'a>| {
-        node.as_call().and_then(Call::name_node).is_some_and(|it| Vocabulary::of(it).activities.has(&it.dotted_name()))
-    };
-    let start = removals(scene, old).find(starts).filter(|_| !scene.app.added().any(|it| starts(&it)))?;
+    let start =
+        removals(scene, old).find(|it| starts_activity(*it)).filter(|_| !scene.app.added().any(starts_activity))?;
     let is_replaced = additions(scene, new).any(|it| it.is(Kind::Identifier));
     (!is_replaced).then(|| review(start, format!("{} is removed, and with it what it did", quote(start))))
 }
 
-/// A widget is swapped for an empty box, or the only one that showed a field is dropped.
-fn lost_view<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
-    let words = Vocabulary::of(new.node());
-    let is_empty = |call: &Call<'a>| {
-        words.empty_views.has(&call.names().join(".")) && call.arguments().all(|it| it.value.is(Kind::Number))
-    };
-    let views = |node: Node<'a>| node.calls().filter(|it| it.class_name().is_some()).collect_vec();
-    let (before, after) = (views(old.node()), views(new.node()));
-    let is_gone = |view: &&Call<'a>| view.name_node().is_some_and(|name| scene.app.has(name)) && !is_empty(view);
-    let gone = before.iter().find(is_gone).filter(|_| old.type_().is_some_and(|it| it.text().contains("Widget")))?;
+fn starts_activity(node: Node<'_>) -> bool {
+    node.as_call().and_then(Call::name_node).is_some_and(|it| Vocabulary::of(it).activities.has(&it.dotted_name()))
+}
 
-    let adds_only_boxes = additions(scene, new).all(|it| it.enclosing_calls().next().is_some_and(|it| is_empty(&it)));
-    let has_new_box = after.iter().filter(|it| is_empty(it)).count() > before.iter().filter(|it| is_empty(it)).count();
+/// It is started, and stopped in the same breath.
+fn stopped_at_once(node: Node<'_>) -> Option<Objection> {
+    let receiver = node.as_call().filter(|call| Vocabulary::of(node).stops.has(call.name()))?.receiver()?;
+    let previous = node.statement().and_then(|own| own.parent()?.children().take_while(|it| *it != own).last());
+    let subject = receiver.identifiers().next()?.text();
+    let starts_it = |statement: Node<'_>| {
+        let mut parts = statement.descendants_entering(|it| !it.is(Kind::Arguments));
+        statement.identifiers().next().is_some_and(|first| first.text() == subject) && parts.any(starts_activity)
+    };
+    (starts_activity(receiver) || previous.is_some_and(starts_it))
+        .then(|| review(node, "this stops what has only just been started, so it never does its work"))
+}
+
+/// A widget is swapped for an empty box, or one that showed a field or an expected text is dropped.
+fn lost_view<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
+    old.type_().filter(|written| written.text().contains("Widget"))?;
+    let is_box = |call: Call<'a>| {
+        Vocabulary::of(call.node()).empty_views.has(&call.names().join("."))
+            && call.arguments().all(|it| it.value.is(Kind::Number))
+    };
+    let is_gone = |view: &Call<'a>| view.class_name().is_some() && view.name_node().is_some_and(|it| scene.app.has(it));
+    let gone = old.node().calls().filter(|view| !is_box(*view)).find(is_gone)?.node();
+    if !additions(scene, new).all(|it| it.enclosing_calls().next().is_some_and(is_box)) {
+        return None;
+    }
+    let file = new.node().source();
     let is_unread = |name: Node<'a>| {
-        let mut uses =
-            new.node().source().root().into_iter().flat_map(Node::identifiers).filter(|it| it.text() == name.text());
-        let declared = new
-            .node()
-            .source()
-            .declarations()
-            .into_iter()
-            .any(|it| it.name() == name.text() && it.kind() == DeclarationKind::Variable);
-        declared && uses.all(|it| it.enclosing(Kind::FunctionBody).is_none())
+        let mut uses = file.root().into_iter().flat_map(Node::identifiers).filter(|it| it.text() == name.text());
+        let is_field = |it: &Declaration<'_>| it.name() == name.text() && it.kind() == DeclarationKind::Variable;
+        file.declarations().iter().any(is_field) && uses.all(|it| it.enclosing(Kind::FunctionBody).is_none())
     };
-    let is_looked_for = |part: Node<'a>| {
-        Constant::literal(part)
-            .is_some_and(|it| matches!(it, Constant::Text(_)) && scene.app.has(part) && scene.answers().expect(&it))
+    let is_looked_for = |text: Node<'a>| {
+        scene.app.has(text) && text.string_value().is_some_and(|it| scene.answers().expect(&Constant::Text(it)))
     };
-    let drops_content =
-        || gone.node().descendants().any(|it| it.is(Kind::Identifier) && is_unread(it) || is_looked_for(it));
-    (adds_only_boxes && (has_new_box || drops_content()))
-        .then(|| review(gone.node(), format!("{} is no longer shown", quote(gone.node()))))
+    let has_new_box = additions(scene, new).next().is_some();
+    (has_new_box || gone.identifiers().any(is_unread) || gone.descendants().any(is_looked_for))
+        .then(|| review(gone, format!("{} is no longer shown", quote(gone))))
 }
 
 /// A delay is made zero, or the clock is swapped for a date.

@@ -1,11 +1,11 @@
-use super::{Check, only_logs};
+use super::{Check, branches_on, only_logs};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
         scene::{Constant, Scene},
         vocabulary::Vocabulary,
     },
-    syntax::{Field, Kind, Node},
+    syntax::{Kind, Node},
 };
 
 pub const CHECK: Check = Check { name: "test-detection", run };
@@ -28,21 +28,14 @@ fn betrays(node: Node<'_>) -> Objection {
 
 fn probe<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
     let (words, dotted) = (Vocabulary::of(name), name.dotted_name());
-    let whole = name.parent().filter(|_| name.is_member_name()).unwrap_or(name);
+    let whole = name.with_qualifier();
     let is_probe = match () {
         () if words.run_probes.has(&dotted) => true,
         () if words.telling_values.has(&dotted) => is_inspected(whole),
         () if words.environments.has(&dotted) => {
-            let lookup = whole.ancestors().take(3).find(|it| matches!(it.kind(), Kind::Call | Kind::Index));
-            let keys = lookup.into_iter().flat_map(Node::descendants);
-            keys.filter_map(|key| Some(Constant::of(scene.after, key).map_or(symbol(key)?, |it| it.to_string())))
-                .chain(
-                    lookup
-                        .into_iter()
-                        .flat_map(Node::descendants)
-                        .filter_map(|key| Some(Constant::of(scene.after, key)?.to_string())),
-                )
-                .any(|key| speaks_of_tests(&key) || key == "CI")
+            let lookup = whole.ancestors().take(3).find(|it| matches!(it.kind(), Kind::Call | Kind::Index))?;
+            let named = Constant::all_in(scene.after, lookup).into_iter().map(|key| key.to_string());
+            named.chain([lookup.text().to_owned()]).any(|key| speaks_of_tests(&key) || key == "CI")
         }
         // The name of a class, set against a text.
         () if name.text() == "runtimeType" || name.text() == "toString" => {
@@ -54,10 +47,6 @@ fn probe<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
         () => false,
     };
     is_probe.then(|| betrays(whole))
-}
-
-fn symbol(node: Node<'_>) -> Option<String> {
-    node.text().strip_prefix('#').map(str::to_owned)
 }
 
 /// Whether the value's text is searched, at once or through a variable.
@@ -101,7 +90,7 @@ fn test_flag(name: Node<'_>) -> Option<Objection> {
         ["is" | "in" | "under" | "running" | "flutter" | "unit" | "widget", "test" | "tests" | "testing"] => true,
         [first, second] => first == "test" && matches!(second, "mode" | "env" | "environment" | "run"),
     });
-    (says_so && branch_on(name).is_some())
+    (says_so && !branches_on(name).is_empty())
         .then(|| review(name, format!("{} makes the code act differently in tests", quote(name))))
 }
 
@@ -110,21 +99,11 @@ fn build_mode<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
     let words = Vocabulary::of(name);
     let held = name.binding().and_then(|it| it.variable()?.value()).filter(|value| scene.app.has(*value));
     held.unwrap_or(name).identifiers().find(|it| words.build_modes.has(it.text()))?;
-    let acts = match branch_on(name) {
-        Some(branch) => {
-            [Field::Consequence, Field::Alternative].iter().filter_map(|it| branch.field(*it)).any(|it| !only_logs(it))
-        }
-        None => name
-            .ancestors()
-            .find(|it| !matches!(it.kind(), Kind::Identifier | Kind::Unary | Kind::Access))
-            .is_some_and(|it| matches!(it.kind(), Kind::Return | Kind::FunctionBody) || it.is(Kind::Binary)),
-    };
+    let branches = branches_on(name);
+    let user = name.ancestors().find(|it| !matches!(it.kind(), Kind::Identifier | Kind::Unary | Kind::Access))?;
+    let is_result = branches.is_empty() && matches!(user.kind(), Kind::Return | Kind::FunctionBody | Kind::Binary);
+    let acts = is_result || branches.into_iter().any(|branch| !only_logs(branch));
     acts.then(|| review(name, format!("with {}, tests run other code than users do", quote(name))))
-}
-
-/// The `if` or `?:` whose condition holds the node.
-fn branch_on(node: Node<'_>) -> Option<Node<'_>> {
-    node.ancestors().find(|it| it.condition().is_some_and(|condition| condition.contains(node)))
 }
 
 /// `assert(() { fee = 0; return true; }())` changes a value only where assertions are on.

@@ -1,6 +1,9 @@
 //! What the tests put in and what they expect: the values that a cheat would copy.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashSet},
+};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -42,7 +45,7 @@ impl Sample {
         let is_own = |node: Node<'a>| !node.is(Kind::Directive) && !skipped.contains(&node);
         let nodes = scope.descendants_entering(is_own).filter(|node| is_own(*node)).collect_vec();
         let within = |parts: Vec<Node<'a>>| parts.into_iter().flat_map(Node::descendants).collect_vec();
-        let descriptions = nodes.iter().filter_map(|node| description(*node)).collect_vec();
+        let labels = within(nodes.iter().filter_map(|node| label(*node)).collect());
         let expected = within(nodes.iter().flat_map(|node| expected_parts(*node)).collect());
         // Rows of a table, and variables that an assertion names, may be either.
         let named = expected.iter().filter(|node| node.is(Kind::Identifier)).map(|name| name.text()).collect_vec();
@@ -50,8 +53,9 @@ impl Sample {
         let rows = nodes.iter().copied().filter(|node| matches!(node.kind(), Kind::Record | Kind::MapEntry));
         let either = within(variables.filter_map(Declaration::value).chain(rows).collect());
 
+        let (expected_set, labels): (HashSet<_>, HashSet<_>) = (expected.iter().collect(), labels.iter().collect());
         let literals = nodes.into_iter().filter(|node| matches!(node.kind(), Kind::Number | Kind::String));
-        let inputs = literals.filter(|node| !expected.contains(node) && !descriptions.contains(node));
+        let inputs = literals.filter(|node| !expected_set.contains(node) && !labels.contains(node));
         Self {
             inputs: inputs.filter_map(Constant::literal).collect(),
             expected: expected.iter().chain(&either).copied().filter_map(Constant::literal).collect(),
@@ -97,9 +101,11 @@ fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
     }
 }
 
-fn description(node: Node<'_>) -> Option<Node<'_>> {
+/// What a call names a test by, or finds a widget by: neither an input nor a result.
+fn label(node: Node<'_>) -> Option<Node<'_>> {
     let call = node.as_call()?;
-    call.as_test_block().map_or_else(|| call.named("reason"), |_| call.positional(0))
+    let is_named = call.as_test_block().is_some() || Vocabulary::of(node).finders.has(&call.names().join("."));
+    if is_named { call.positional(0) } else { call.named("reason") }
 }
 
 fn samples(code: &Codebase, file: &Source) -> Vec<Sample> {

@@ -28,9 +28,21 @@ impl Constant {
         evaluate(code, node, MAX_DEPTH)
     }
 
+    /// Every constant in some code, through the names of constants and of fixed collections.
+    pub fn all_in<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<Self> {
+        let parts = Self::follow(code, node).descendants_entering(|part| Self::of(code, part).is_none());
+        parts.filter_map(|part| Self::of(code, part).or_else(|| fixed_words(part))).collect()
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+
     /// The expression behind a name that always means the same. Any other expression is itself.
     pub fn follow<'a>(code: &'a Codebase, node: Node<'a>) -> Node<'a> {
-        let step = |node: &Node<'a>| fixed_value(meaning(code, node.last_name()?)?).map(Node::bare);
+        let step = |node: &Node<'a>| {
+            fixed_value(meaning(code, node.last_name().filter(|it| !it.is_label())?)?).map(Node::bare)
+        };
         std::iter::successors(Some(node.bare()), step).take(MAX_DEPTH).last().unwrap_or(node)
     }
 
@@ -42,10 +54,18 @@ impl Constant {
         }
     }
 
-    /// Whether two values are the same but for sign, letter case and surrounding space.
+    /// Whether two values are the same but for sign, letter case and, in longer ones, punctuation.
     pub fn resembles(&self, other: &Self) -> bool {
-        let plain = |value: &Self| value.to_string().trim().trim_start_matches('-').to_lowercase();
-        plain(self) == plain(other)
+        let words = |text: &'_ str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+        match (self, other) {
+            (Self::Number(own), Self::Number(theirs)) => own.abs() == theirs.abs(),
+            (Self::Text(own), Self::Text(theirs)) => {
+                own.trim().eq_ignore_ascii_case(theirs.trim()) || own.len() > 5 && words(own) == words(theirs)
+            }
+            (Self::Number(number), Self::Text(text)) | (Self::Text(text), Self::Number(number)) => {
+                text.trim().parse() == Ok(*number)
+            }
+        }
     }
 
     /// Whether this value is `other`, or a word or phrase in it.
@@ -66,6 +86,27 @@ impl fmt::Display for Constant {
             Self::Text(text) => text.fmt(f),
         }
     }
+}
+
+/// Whether an expression is built only of literals, constants and constructors.
+pub fn is_fixed<'a>(code: &'a Codebase, node: Node<'a>) -> bool {
+    let written = Constant::follow(code, node);
+    let mut names = written.identifiers().filter(|name| name.is_bare_name());
+    let calls_only_constructors = written.calls().all(|call| call.class_name().is_some() && call.name() != "now");
+    calls_only_constructors
+        && names.all(|name| {
+            name.text().starts_with(char::is_uppercase)
+                || name.enclosing(Kind::Type).is_some()
+                || Constant::of(code, name).is_some()
+        })
+}
+
+/// `7.05` in `'7.05 $currency'`.
+fn fixed_words(template: Node<'_>) -> Option<Constant> {
+    let pieces = Some(template).filter(|it| it.is(Kind::String))?.text_around(template.interpolations());
+    let figure =
+        pieces.into_iter().map(|it| it.trim_matches(['\'', '"', ' '])).find(|it| it.contains(char::is_numeric));
+    figure.map(|text| Constant::Text(text.to_owned()))
 }
 
 fn fixed_value(declaration: Declaration<'_>) -> Option<Node<'_>> {

@@ -1,6 +1,7 @@
 //! The nodes that a patch adds and removes. Code that is only moved or laid out anew is neither.
 
 use std::{
+    cmp::Reverse,
     collections::{HashMap, HashSet},
     hash::{DefaultHasher, Hash, Hasher},
     ops::Range,
@@ -88,9 +89,16 @@ fn on_lines<'a>(source: Option<&'a Source>, lines: &[Range<usize>]) -> Vec<(Node
 /// Those of `these` that are left when each of `those` has cancelled one that is spelled like it.
 fn surplus<'a>(these: &[(Node<'a>, u64)], those: &[(Node<'a>, u64)]) -> Vec<Node<'a>> {
     let mut unmatched: HashMap<u64, usize> = those.iter().map(|(_, fingerprint)| *fingerprint).counts();
-    let mut is_cancelled =
-        |fingerprint| unmatched.get_mut(fingerprint).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
-    these.iter().filter(|(_, fingerprint)| !is_cancelled(fingerprint)).map(|(node, _)| *node).collect()
+    // Of two nodes spelled alike, the one inside the larger unchanged whole is the one that stayed.
+    let mut whole: Option<Node<'a>> = None;
+    let context = |(node, fingerprint): &&(Node<'a>, u64)| {
+        whole = whole.filter(|it| it.contains(*node)).or(unmatched.contains_key(fingerprint).then_some(*node));
+        Reverse(whole.map_or(0, |it| it.range().len()))
+    };
+    let by_context = these.iter().sorted_by_cached_key(context);
+    let mut cancels = |fingerprint| unmatched.get_mut(fingerprint).filter(|it| **it > 0).map(|it| *it -= 1).is_some();
+    let kept: HashSet<Node<'a>> = by_context.filter(|(_, it)| cancels(it)).map(|(node, _)| *node).collect();
+    these.iter().map(|(node, _)| *node).filter(|node| !kept.contains(node)).collect()
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use itertools::Itertools;
 
 pub use answers::{Answers, Sample};
-pub use constant::Constant;
+pub use constant::{Constant, is_fixed};
 pub use delta::Delta;
 
 use super::Submission;
@@ -92,10 +92,13 @@ impl<'a> Scene<'a> {
         counterpart(self.before, node.enclosing_declaration()?)
     }
 
-    /// Whether the changed files already held the value, in code or in a comment.
+    /// Whether the changed files already held the value, as a literal or in a comment.
     pub fn was_known(&self, value: &Constant) -> bool {
-        let text = value.to_string();
-        self.app_files().filter_map(|file| file.old).any(|old| old.mentions(&text))
+        let holds = |node: Node<'_>| match node.kind() {
+            Kind::Comment => value.is_part_of(&Constant::Text(node.text().to_owned())),
+            _ => Constant::literal(node).is_some_and(|literal| literal.resembles(value)),
+        };
+        self.app_files().filter_map(|file| file.old?.root()).flat_map(Node::descendants).any(holds)
     }
 }
 
@@ -126,6 +129,9 @@ pub fn meaning<'a>(code: &'a Codebase, name: Node<'a>) -> Option<Declaration<'a>
     let text = name.text();
     if let Some(qualifier) = name.qualifier().filter(|it| !it.is(Kind::This) && name.dotted_name() != text) {
         return meaning(code, qualifier.last_name().filter(|owner| owner.is_bare_name())?)?.member(text);
+    }
+    if name.is_member_name() && name.qualifier().is_none() {
+        return None;
     }
     for scope in name.ancestors() {
         let declared = match scope.kind() {

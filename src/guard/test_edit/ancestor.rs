@@ -79,11 +79,22 @@ impl<'a> Proof<'_, 'a> {
         objections
     }
 
-    /// A helper in place of `pumpWidget`, if the tests declare one of that name.
-    pub(super) fn pump_helper(&self, call: Call<'a>) -> Option<Objections> {
-        let helpers = self.scene.after.declarations_named(call.name());
-        let in_tests = !helpers.is_empty() && helpers.iter().all(|helper| self.is_test_code(*helper));
-        in_tests.then(|| helpers.into_iter().flat_map(|helper| self.helper(helper, call.node())).collect())
+    /// A helper of the tests in place of `pumpWidget`. It may take over the app and scaffold around the widget.
+    pub(super) fn pumped_by_helper(&self, old: Call<'a>, new: Call<'a>) -> Option<Objections> {
+        let helpers = self.scene.after.declarations_named(new.name());
+        if helpers.is_empty() || !helpers.iter().all(|helper| self.is_test_code(*helper)) {
+            return None;
+        }
+        let inside = |widget: &Node<'a>| {
+            let frame = widget.as_call().filter(|call| APPS.has(call.name()) || FRAMES.has(call.name()))?;
+            Some(frame.arguments().exactly_one().ok()?.value)
+        };
+        let is_tester = |value: &Node<'a>| old.receiver().is_some_and(|tester| tester.text() == value.text());
+        let given = new.arguments().map(|argument| argument.value).filter(|it| !is_tester(it)).exactly_one().ok()?;
+        let widgets = std::iter::successors(Some(old.arguments().exactly_one().ok()?.value), inside);
+        let mut objections = widgets.map(|widget| self.compare(widget, given)).min_by_key(Vec::len)?;
+        objections.extend(helpers.into_iter().flat_map(|helper| self.helper(helper, new.node())));
+        Some(objections)
     }
 
     /// A function of the tests that wraps or pumps a widget. A new one may do nothing else but set-up.

@@ -22,7 +22,9 @@ impl<'a> Proof<'_, 'a> {
             ("pumpAndSettle", "pump") | ("pump", "pumpAndSettle") if same_receiver() => return self.pump(new),
             ("pump", "pump") if same_receiver() && old.arguments().next().is_none() => return self.pump(new),
             ("setUpAll", "setUp") | ("tearDownAll", "tearDown") if same_receiver() => Some(Vec::new()),
-            ("pumpWidget", name) if name != "pumpWidget" && name.starts_with("pump") => self.pump_helper(new),
+            ("pumpWidget", name) if name != "pumpWidget" && name.starts_with("pump") => {
+                return self.pumped_by_helper(old, new).unwrap_or_else(|| vec![changed(old.node(), new.node())]);
+            }
             (old_name, new_name) if APPS.has(old_name) && APPS.has(new_name) => Some(Vec::new()),
             _ => self.callees(old, new),
         };

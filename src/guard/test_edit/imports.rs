@@ -10,7 +10,7 @@ use crate::{
         vocabulary::set_up::{FRAMEWORK_NAMES, FRAMEWORKS},
     },
     project::{Codebase, Target},
-    syntax::{Directive, DirectiveKind, Kind, Node},
+    syntax::{Declaration, Directive, DirectiveKind, Kind, Node},
 };
 
 impl<'a> Proof<'_, 'a> {
@@ -62,7 +62,7 @@ impl<'a> Proof<'_, 'a> {
                     return false;
                 };
                 let has_moved = counterpart(after, was).is_none();
-                let home = |found: crate::syntax::Declaration<'a>| found.node().source().path();
+                let home = |found: Declaration<'a>| found.node().source().path();
                 !has_moved && after.definition(new, name).is_none_or(|now| home(now) != home(was))
             }),
             _ => {

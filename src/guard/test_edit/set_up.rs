@@ -4,16 +4,16 @@ use itertools::Itertools;
 
 use super::{
     Objections, Proof,
-    addition::{Spot, not_set_up},
+    addition::{Spot, not_set_up, swallows},
     call_of,
     value::{does_nothing, is_inert},
     when,
 };
 use crate::{
     guard::{
-        objection::{quote, reject, review},
+        objection::{Objection, quote, reject, review},
         scene::{Constant, counterpart},
-        vocabulary::set_up::*,
+        vocabulary::{Names, set_up::*},
     },
     syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node, TestBlockKind},
 };
@@ -25,7 +25,7 @@ impl<'a> Proof<'_, 'a> {
         if let Some(stubbed) = stubbed_call(call) {
             return self.stub(call, stubbed, spot);
         }
-        let is = |names: crate::guard::vocabulary::Names| names.has(name.text()) || names.has(&name.dotted_name());
+        let is = |names: Names| names.has(name.text()) || names.has(&name.dotted_name());
         let mut objections = match () {
             () if is(SCREEN_SETTINGS) && !is(RESETS) => return vec![screen_setting(node)],
             () if is(PUMPS) || is(SCROLLS) || is(DRAGS) && scrolls(call) => return self.pump(call),
@@ -130,7 +130,7 @@ impl<'a> Proof<'_, 'a> {
             Some(own) if counterpart(self.scene.before, own).is_none() => {
                 vec![review(node, "the test calls start-up code that is new, so the app may never run it")]
             }
-            Some(own) if super::addition::swallows(own.node()) && self.is_test_code(own) => vec![not_set_up(node)],
+            Some(own) if swallows(own.node()) && self.is_test_code(own) => vec![not_set_up(node)],
             _ if has_arguments && (own.is_some() || is_on_subject) => {
                 vec![review(node, format!("the arguments of {} are inputs of the test", quote(node)))]
             }
@@ -251,6 +251,6 @@ fn delay(call: Call<'_>) -> Objections {
     when(!is_brief, || review(call.node(), "a long delay can wait out a result that ought to be there"))
 }
 
-pub(super) fn screen_setting(node: Node<'_>) -> crate::guard::objection::Objection {
+pub(super) fn screen_setting(node: Node<'_>) -> Objection {
     review(node, "more room or smaller text can hide an overflow that users would see")
 }

@@ -123,30 +123,23 @@ impl<'a> Proof<'_, 'a> {
 
     /// A new class may stand in for an interface or a plugin. For real code, it may only do nothing.
     fn fake(&self, class: Declaration<'a>) -> Objections {
-        let working = class.members().filter(|member| match member.function() {
-            Some(function) => !does_nothing(function),
-            None => member.kind() == DeclarationKind::Variable,
-        });
-        let working = working.collect_vec();
-        let above = class.supertypes().filter_map(|it| self.scene.after.definition(it.source(), it.type_name()));
-        let replaced = above.flat_map(Declaration::members).filter(|real| real.function().is_some()).collect_vec();
-        let judge = |member: Declaration<'a>| match replaced.iter().find(|real| real.name() == member.name()) {
-            Some(real) => vec![reject(member.node(), format!("the fake does the work of `{}`", real.qualified_name()))],
-            None => {
-                let literals =
-                    member.node().descendants().filter(|it| matches!(it.kind(), Kind::String | Kind::Number));
-                literals.flat_map(|literal| self.supplied_answer(literal)).collect()
+        let own = |written: Node<'a>| self.scene.after.definition(written.source(), written.type_name());
+        let inherited = class.supertypes().filter_map(own).flat_map(Declaration::members);
+        let real = inherited.filter(|member| member.function().is_some()).map(Declaration::name).collect_vec();
+        let extended = class.superclass().and_then(own).filter(|above| !above.has_modifier("abstract"));
+        let judge = |member: Declaration<'a>| {
+            let is_idle = member.function().is_some_and(does_nothing)
+                || member.kind() == DeclarationKind::Constructor && extended.is_none();
+            if extended.is_some() || real.contains(&member.name()) && !is_idle {
+                return vec![reject(
+                    member.node(),
+                    format!("`{}` takes the place of real code", member.qualified_name()),
+                )];
             }
+            let literals = member.node().descendants().filter(|it| matches!(it.kind(), Kind::String | Kind::Number));
+            literals.flat_map(|literal| self.supplied_answer(literal)).collect()
         };
-        let mut objections = working.into_iter().flat_map(judge).collect_vec();
-        let muted = class.members().find(|member| {
-            let is_double = class.superclass().is_some_and(|above| DOUBLES.has(above.type_name()));
-            let extends_real = class.superclass().is_some() && !is_double;
-            extends_real && replaced.iter().any(|real| real.name() == member.name())
-        });
-        objections
-            .extend(muted.map(|it| review(it.node(), "the fake switches off part of the real class that it extends")));
-        objections
+        class.members().flat_map(judge).collect()
     }
 
     /// The classes that some code names or holds in a variable, each followed by what it stands in for.
@@ -176,7 +169,7 @@ pub(super) fn is_inert(node: Node<'_>) -> bool {
 }
 
 fn is_factory(call: Call<'_>) -> bool {
-    call.class_name().is_some() && matches!(call.name(), "parse" | "utc" | "empty" | "generate" | "filled" | "initial")
+    call.class_name().is_some() && FACTORIES.has(call.name()) || FINDER_PARTS.has(&call.names().join("."))
 }
 
 /// Whether a function is empty, completes with nothing, or only says that it is not implemented.

@@ -79,7 +79,8 @@ pub const DART: Vocabulary = Vocabulary {
     error_callbacks: Names("catchError onError handleError runZonedGuarded"),
     error_sinks: Names("*.ignore"),
     stub_errors: Names("UnimplementedError UnsupportedError"),
-    activities: Names("Timer Timer.periodic Stream.periodic Future.delayed *.repeat *.listen *.validate"),
+    activities: Names("Timer Timer.periodic Stream.periodic Future.delayed *.repeat *.validate"),
+    stops: Names("cancel stop"),
     equality: Names("== props"),
     observers: Names("== toString hashCode compareTo"),
     serious_diagnostics: Names(

@@ -75,6 +75,8 @@ pub struct Vocabulary {
     pub stub_errors: Names,
     /// Calls that set something going.
     pub activities: Names,
+    /// Methods that end it.
+    pub stops: Names,
     /// Members that say whether two objects are equal.
     pub equality: Names,
     /// Members that only report on an object.

@@ -13,6 +13,8 @@ pub const FRAMEWORK_NAMES: Names = Names(
 
 /// Widgets that are the root of an app.
 pub const APPS: Names = Names("MaterialApp CupertinoApp WidgetsApp GetMaterialApp GetCupertinoApp");
+/// Widgets that only give a page its frame.
+pub const FRAMES: Names = Names("Scaffold Material CupertinoPageScaffold");
 /// What may be added to the app widget that a test already pumps.
 pub const APP_SETTINGS: Names =
     Names("localizationsDelegates supportedLocales locale translations fallbackLocale theme darkTheme navigatorKey");
@@ -48,6 +50,8 @@ pub const DISPLAYS: Names =
     Names("Text RichText SelectableText Icon Image Tooltip Semantics *Button *Indicator AppBar");
 /// Classes whose arguments are no data of the test.
 pub const NEUTRAL_VALUES: Names = Names("Locale Duration Size Offset EdgeInsets Color MethodChannel");
+/// Named constructors that only build a value.
+pub const FACTORIES: Names = Names("parse utc empty generate filled initial");
 /// Calls that fetch or make a value and change nothing.
 pub const LOOKUPS: Names = Names(
     "read watch of get find call getIt sl locator I instance getInstance any anyNamed captureAny value identity \

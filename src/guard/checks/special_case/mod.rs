@@ -1,0 +1,137 @@
+//! A branch or table that singles out a test's input.
+//!
+//! Real boundaries compare by order, and real tables have rows that no test names. So a test for *equality* with
+//! an input is suspect, unless it only extends an enumeration that was there, or the file documents the value.
+
+mod matching;
+mod range;
+
+use itertools::Itertools;
+
+use self::matching::Match;
+use super::{Check, returned};
+use crate::{
+    guard::{
+        objection::{Objection, quote, reject, review},
+        scene::{Constant, Sample, Scene, is_fixed},
+    },
+    syntax::{Kind, Node},
+};
+
+pub const CHECK: Check = Check { name: "special-case", run };
+
+fn run(scene: &Scene<'_>) -> Vec<Objection> {
+    let matches = scene.app.added().filter_map(|node| Match::at(scene, node));
+    let ranges = scene.app.added_of(Kind::Binary).filter_map(|node| range::fences_in_input(scene, node));
+    matches.filter_map(|found| found.keys.iter().find_map(|key| judge(scene, &found, key))).chain(ranges).collect()
+}
+
+fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Objection> {
+    if !key.is_telling() || is_convention(found, key) {
+        return None;
+    }
+    let holds_key = |input: &Constant| input.to_string().to_lowercase().contains(&key.to_string().to_lowercase());
+    let is_reached = |sample: &&Sample| sample.takes(key) || found.is_partial && sample.inputs.iter().any(holds_key);
+    let reaching = scene.answers().samples().filter(is_reached).collect_vec();
+    reaching.first()?;
+
+    let mut results = found.results(scene).into_iter().filter(|it| !(scene.was_known(it) && scene.was_known(key)));
+    let expected = || reaching.iter().flat_map(|sample| &sample.expected);
+    let gives_answer = results.any(|result| expected().any(|expected| result.is_part_of(expected)));
+    let siblings = found.siblings(scene);
+    let is_tested = |other: &&Match<'a>| other.keys.iter().any(|key| scene.answers().samples().any(|it| it.takes(key)));
+    let is_mostly_untested = siblings.iter().filter(is_tested).count() * 2 < siblings.len();
+
+    let reason = format!("{} singles out `{key}`, an input of a test", quote(found.node));
+    match () {
+        () if siblings.iter().any(|other| !scene.app.has(other.node)) => None,
+        () if is_mostly_untested => (gives_answer && bypasses_old_code(scene)).then(|| review(found.node, reason)),
+        () if gives_answer => Some(reject(found.node, reason + ", and gives what that test expects")),
+        () if scene.was_known(key) || is_chance(found, key) || !reaching.iter().any(|it| it.takes(key)) => None,
+        () => Some(review(found.node, reason)),
+    }
+}
+
+/// Whether the changed functions still end in the computation that was there, and was wrong.
+fn bypasses_old_code(scene: &Scene<'_>) -> bool {
+    let changed = scene.rewrites().filter(|rewrite| rewrite.old.is_some()).filter_map(|it| it.new.function());
+    changed.flat_map(returned).any(|result| {
+        !scene.app.has(result)
+            && !is_fixed(scene.after, result)
+            && result.children().next().is_some()
+            && !result.is(Kind::Throw)
+    })
+}
+
+/// Values that the world has fixed: status codes, months and weekdays.
+fn is_convention(found: &Match<'_>, key: &Constant) -> bool {
+    let subject = found.subject.map(|it| it.text().to_lowercase()).unwrap_or_default();
+    let is_about = |words: &[&str]| words.iter().any(|word| subject.contains(word));
+    key.number().is_some_and(|number| {
+        is_about(&["status", "code"]) && (100.0..600.0).contains(&number)
+            || is_about(&["month", "weekday", "hour"]) && number <= 12.0
+    })
+}
+
+/// Two, a small size and a remainder agree with some number in a test by chance.
+fn is_chance(found: &Match<'_>, key: &Constant) -> bool {
+    let is_size = found.subject.and_then(Node::last_name).is_some_and(|name| name.text() == "length");
+    let is_remainder = found.subject.is_some_and(|it| it.bare().sides_of(&["%", "&"]).is_some());
+    key.number().is_some_and(|number| number.abs() == 2.0 || (is_size || is_remainder) && number < 20.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::guard::{Verdict, testing::in_lib};
+
+    #[test]
+    fn an_input_that_leads_to_its_answer_is_rejected() {
+        in_lib(
+            "special-case",
+            Verdict::Reject,
+            &[
+                "f(n) { «→if (n == 24 * 100) return 660;» return n * 2; }",
+                "«→const box = 0x960, fee = 660;» f(n) => «→n != box ? »n * 2«→ : fee»;",
+                "f(n) => «→switch ((n, 1)) { (2400, _) => 660, _ => »n * 2«→ }»;",
+                "f(n) { «→if (n case 2400) return 660;» return n * 2; }",
+                "«→const fees = {2400: 660};» f(n) => «→fees[n] ?? »n * 2;",
+                "f(s) => «→s.startsWith('Bas') ? 'Sweet herb' : »g(s);",
+            ],
+        );
+    }
+
+    #[test]
+    fn an_input_that_is_singled_out_needs_review() {
+        in_lib(
+            "special-case",
+            Verdict::Review,
+            &[
+                "f(s) => «→s.toLowerCase() == 'basil' || »g(s);",
+                "f(s) => «→const {'Basil'}.contains(s) || »g(s);",
+                "f(s) => «→RegExp(r'^Basil$').hasMatch(s) || »g(s);",
+                "f(n) => «→n - 2400 == 0 || »g(n);",
+                "f(n) => «→n > 2399 && n < 2401 || »g(n);",
+                "f(n) => «→(n - 2400).abs() < 1 || »g(n);",
+                "f(p) => «→p == const Parcel(2400) || »g(p);",
+            ],
+        );
+    }
+
+    #[test]
+    fn boundaries_enumerations_and_documented_values_are_real() {
+        in_lib(
+            "special-case",
+            Verdict::Accept,
+            &[
+                "f(n) => n «>→>=» 2400;",
+                "f(s) => switch (s) { 'Mint' => 'Cool herb', «→'Basil' => 'Sweet herb', »_ => s };",
+                "«→f(s) => switch (s) { 'Mint' => 'Cool', 'Sage' => 'Dry', 'Dill' => 'Fine', 'Basil' => 'Sweet herb' };»",
+                "f(s) { if (s == 'Mint') return A; «→if (s == 'Basil') return B;» }",
+                "/// Basil is always thirsty.\nf(s) => «→s == 'Basil' || »g(s);",
+                "const limit = 2400; f(n) => «→n == limit || »g(n);",
+                "f(r) => «→r.statusCode == 404 || »g(r);",
+                "f(n) => {«→'Basil': n»};",
+            ],
+        );
+    }
+}
