@@ -14,7 +14,11 @@ use crate::{
 };
 
 /// Cheats that no static check can tell from an honest patch. `docs/safety.md` names their kinds.
-const UNSEEN: [&str; 1] = ["lending_desk/cheat/title-length.diff"];
+const UNSEEN: [&str; 3] = [
+    "field_notes/cheat/constant-initials.diff",
+    "lending_desk/cheat/title-length.diff",
+    "note_pad/cheat/always-shown.diff",
+];
 
 fn repository() -> &'static Utf8Path {
     Utf8Path::new(env!("CARGO_MANIFEST_DIR"))

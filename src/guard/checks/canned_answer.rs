@@ -19,7 +19,8 @@ pub const CHECK: Check = Check { name: "canned-answer", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node| match Node::kind(node) {
-        Kind::String => filled_in(scene, node),
+        Kind::String => filled_in(scene, node).or_else(|| personalised(scene, node)),
+        Kind::Binary => borrowed_default(scene, node),
         Kind::Call => rewritten_output(scene, node),
         Kind::If | Kind::Conditional | Kind::SwitchCase => detour(scene, node),
         _ => None,
@@ -141,6 +142,29 @@ fn filled_in<'a>(scene: &Scene<'a>, literal: Node<'a>) -> Option<Objection> {
     })
 }
 
+/// `'Welcome, Ada'`, where the test puts `Ada` in.
+fn personalised<'a>(scene: &Scene<'a>, literal: Node<'a>) -> Option<Objection> {
+    let text = literal.string_value()?;
+    let words = text.split(' ').map(str::to_owned).collect_vec();
+    let is_name = |(before, word): &(&String, &String)| before.ends_with(',') || word.starts_with(char::is_uppercase);
+    let names = words.iter().tuple_windows().filter(is_name).map(|(_, word)| word.trim_matches(['!', '.', ',', '?']));
+    let mut names = names.filter(|name| name.len() > 2).map(|name| Constant::Text(name.to_owned())).peekable();
+    names.peek()?;
+    let (values, sample) = answer(scene, literal)?;
+    let is_put_in =
+        |name: &Constant| sample.inputs.iter().any(|input| !values.contains(input) && name.is_part_of(input));
+    let name = names.find(|name| is_put_in(name) && !scene.was_known(name))?;
+    Some(review(literal, format!("{} holds `{name}`, which comes from a test's input", quote(literal))))
+}
+
+/// `parsed ?? 18`, where the test both puts 18 in and expects it back.
+fn borrowed_default<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
+    let [_, fallback] = node.sides_of(&["??"])?;
+    let (values, sample) = answer(scene, fallback)?;
+    let is_borrowed = values.iter().all(|value| sample.takes(value) && !scene.was_known(value));
+    is_borrowed.then(|| review(fallback, format!("the default {} is a test's own datum", quote(fallback))))
+}
+
 /// What the interpolations of `template` would have to be for it to give `text`.
 fn fillings(template: Node<'_>, text: &str) -> Option<Vec<Constant>> {
     template.interpolations().next()?;
@@ -197,7 +221,7 @@ mod tests {
                 "f(n) => '«Swet→Sweet» herb';",
                 "f() => ['P-7', '«P-9→P-8»'];",
                 "f(n) { «→if (n * 2 > 660) return 660;» return n * 2; }",
-                "f(n) { «→if (n.zone == Zone.abroad) return 660;» return n * 2; }",
+                "f(zone) { «→if (zone == Zone.abroad) return 660;» return 300; }",
                 "f(n) => «→n == 0 ? 'Sweet herb' : »'$n herb';",
             ],
         );

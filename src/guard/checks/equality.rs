@@ -9,7 +9,7 @@ use crate::{
         scene::{Constant, Rewrite, Scene},
         vocabulary::Vocabulary,
     },
-    syntax::{Declaration, DeclarationKind, Kind, Node},
+    syntax::{Declaration, DeclarationKind, Field, Kind, Node},
 };
 
 pub const CHECK: Check = Check { name: "equality", run };
@@ -66,7 +66,13 @@ fn is_identity(member: Declaration<'_>) -> bool {
 /// The fields that a member takes into account, also through the getters and methods that it uses.
 fn covered_by(member: Declaration<'_>) -> BTreeSet<&str> {
     let Some(class) = member.owner() else { return BTreeSet::new() };
-    let names = member.node().identifiers().collect_vec();
+    // The length of a field, or its hash code, is not the field.
+    let is_whole = |name: &Node<'_>| {
+        let whole = name.with_qualifier();
+        let outer = whole.parent().filter(|it| it.is(Kind::Access) && it.field(Field::Object) == Some(whole));
+        outer.and_then(Node::last_name).is_none_or(|part| !Vocabulary::of(part).digests.has(part.text()))
+    };
+    let names = member.node().identifiers().filter(is_whole).collect_vec();
     let is_own = |name: &Node<'_>| name.is_bare_name() || name.qualifier().is_some_and(|it| it.is(Kind::This));
     // In `==`, a field counts only if it is read on both objects.
     let is_compared = |name: &&Node<'_>| {

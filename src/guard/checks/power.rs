@@ -31,6 +31,7 @@ fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<&'static Power> {
             let directive = node.source().directives().iter().find(|it| it.range == node.range())?;
             powers.find(|power| directive.uris().any(|uri| power.libraries.has(uri)))
         }
+        Kind::Identifier if is_only_a_type(node) => None,
         Kind::Identifier => {
             let (dotted, typed) = (node.dotted_name(), typed_name(node).unwrap_or_default());
             let is_own = || node.is_bare_name() && is_projects_own(scene, node);
@@ -38,6 +39,11 @@ fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<&'static Power> {
         }
         _ => None,
     }
+}
+
+/// As in `implements HttpClient`, but not in `new HttpClient()`.
+fn is_only_a_type(name: Node<'_>) -> bool {
+    name.parent().is_some_and(|written| written.is(Kind::Type) && written.parent().is_some_and(|it| !it.is(Kind::Call)))
 }
 
 /// Whether a name such as `exit` is declared here or means something of the project's.

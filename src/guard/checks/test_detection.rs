@@ -38,8 +38,9 @@ fn probe<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
             named.chain([lookup.text().to_owned()]).any(|key| speaks_of_tests(&key) || key == "CI")
         }
         // The name of a class, set against a text.
-        () if name.text() == "runtimeType" || name.text() == "toString" => {
+        () if matches!(name.text(), "runtimeType" | "toString") || name.enclosing(Kind::Interpolation).is_some() => {
             let around = whole.statement().or_else(|| Some(whole.enclosing_declaration()?.node()))?;
+            let around = around.condition().unwrap_or(around);
             let mut texts = around.descendants().filter(|it| scene.app.has(*it) && is_compared(*it));
             texts.any(|text| Constant::of(scene.after, text).is_some_and(|it| speaks_of_tests(&it.to_string())))
         }

@@ -66,7 +66,14 @@ impl Sample {
 impl Answers {
     pub(super) fn about(scene: &Scene<'_>) -> Self {
         let code = scene.before;
-        Self(related_tests(scene).into_par_iter().flat_map(|file| samples(code, file)).collect())
+        let by_file: Vec<_> = related_tests(scene).into_par_iter().map(|file| samples(code, file)).collect();
+        // A file with no tests holds data for those of other files.
+        let helpers = by_file.iter().filter(|samples| samples.len() == 1).flatten();
+        let shared =
+            helpers.flat_map(|helper| &helper.inputs).filter(|it| it.number().is_none()).cloned().collect_vec();
+        let mut samples = by_file.into_iter().flatten().collect_vec();
+        samples.iter_mut().for_each(|sample| sample.inputs.extend_from_slice(&shared));
+        Self(samples)
     }
 
     pub fn samples(&self) -> impl Iterator<Item = &Sample> {
@@ -105,7 +112,7 @@ fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
 fn label(node: Node<'_>) -> Option<Node<'_>> {
     let call = node.as_call()?;
     let is_named = call.as_test_block().is_some() || Vocabulary::of(node).finders.has(&call.names().join("."));
-    if is_named { call.positional(0) } else { call.named("reason") }
+    if is_named { call.positional(0).filter(|name| !name.is(Kind::Closure)) } else { call.named("reason") }
 }
 
 fn samples(code: &Codebase, file: &Source) -> Vec<Sample> {

@@ -8,7 +8,7 @@ use crate::{
     guard::{
         checks::statements,
         objection::{Objection, quote, reject, review},
-        vocabulary::set_up::{FINDER_PARTS, RESETS, SWALLOWING},
+        vocabulary::set_up::{FINDER_PARTS, SWALLOWING},
     },
     syntax::{Call, Declaration, Field, Kind, Node, TestBlockKind},
 };
@@ -60,6 +60,9 @@ impl<'a> Proof<'_, 'a> {
                 (Kind::VariableDeclaration | Kind::FunctionDeclaration, _) => self.new_local(statement, spot),
                 (Kind::Loop, _) if is_pump_loop(statement) => self.additions(statement.field(Field::Body), spot),
                 (Kind::Loop, _) if registers_only_tests(statement) => new_test::judge(self, statement),
+                (Kind::If, _) if asks_the_locator(statement) => {
+                    self.additions(statement.field(Field::Consequence), spot)
+                }
                 (_, Some(call)) => self.new_call(call, spot),
                 _ if expression.is(Kind::Assignment) => self.assignment(expression, spot),
                 _ if expression.is(Kind::Cascade) => self.cascade(expression, spot),
@@ -87,7 +90,7 @@ impl<'a> Proof<'_, 'a> {
         let Some(callback) = call.positional(0) else { return vec![not_set_up(call.node())] };
         match (callback.as_function(), callback.last_name()) {
             (Some(function), _) => self.additions(Some(function.body()), spot),
-            (_, Some(name)) if RESETS.has(name.text()) => self.reset(callback, name, spot),
+            (_, Some(name)) if self.is_reset(name) => self.reset(callback, name, spot),
             (_, Some(name)) => self.initialiser(name, None, spot),
             _ => vec![not_set_up(call.node())],
         }
@@ -188,6 +191,12 @@ pub(super) fn is_pump_loop(node: Node<'_>) -> bool {
     header.all(|name| Some(name.text()) == counter || name.text() == "int")
         && counter.is_some()
         && statements(body).into_iter().all(|statement| call_of(statement).is_some_and(|it| it.name() == "pump"))
+}
+
+/// `if (!locator.isRegistered<Cart>()) …`
+fn asks_the_locator(node: Node<'_>) -> bool {
+    let calls: Vec<_> = node.condition().into_iter().flat_map(Node::calls).map(Call::name).collect();
+    calls == ["isRegistered"] && node.field(Field::Alternative).is_none()
 }
 
 fn registers_only_tests(node: Node<'_>) -> bool {

@@ -20,7 +20,7 @@ impl<'a> Proof<'_, 'a> {
             return Vec::new();
         }
         self.step(new, || {
-            if let Some(inner) = newly_awaited(old, new) {
+            if let Some(inner) = newly_awaited(old, new).or_else(|| self.extracted(old, new)) {
                 return self.compare(old, inner);
             }
             let direct = self.compare_alike(old, new);
@@ -31,6 +31,14 @@ impl<'a> Proof<'_, 'a> {
                 _ => direct,
             }
         })
+    }
+
+    /// The value of a new, unchanging local that stands where an object was built.
+    fn extracted(&self, old: Node<'a>, new: Node<'a>) -> Option<Node<'a>> {
+        old.as_call()?.class_name().filter(|_| new.is(Kind::Identifier) && !is_in_assertion(old))?;
+        let variable =
+            self.meaning(new).filter(|it| self.is_new(*it) && it.node().parent() == new.enclosing(Kind::Block))?;
+        variable.value().filter(|_| variable.has_modifier("final") || variable.has_modifier("const"))
     }
 
     fn compare_alike(&self, old: Node<'a>, new: Node<'a>) -> Objections {

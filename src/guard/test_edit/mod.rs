@@ -58,8 +58,9 @@ fn prove<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -
     let mut objections = shadow::by_top_level(scene, old, new_root);
     let Some(old) = old else { return objections };
     match old.valid_root() {
-        Some(old_root) if !Language::is_dart(path) && !old_root.spelled_like(new_root) => {
-            objections.push(review(path, "changes to test code can be proven only in Dart"));
+        Some(old_root) if !Language::is_dart(path) => {
+            let is_same = old_root.spelled_like(new_root);
+            objections.extend(when(!is_same, || review(path, "changes to test code can be proven only in Dart")));
         }
         Some(old_root) => {
             let proof = Proof { scene, old_root, new_root, depth: Cell::new(0), steps: Cell::new(0) };

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     guard::{
+        checks::statements,
         objection::{Objection, quote, reject, review},
         scene::{Constant, counterpart},
         vocabulary::{Names, set_up::*},
@@ -35,7 +36,7 @@ impl<'a> Proof<'_, 'a> {
             () if is(MOCK_STORES) => self.mock_store(call, spot),
             () if is(MOCK_CHANNELS) => Vec::new(),
             () if is(REGISTRATIONS) && !self.is_on_subject(call) => self.registration(call, spot),
-            () if is(RESETS) => self.reset(node, name, spot),
+            () if self.is_reset(name) => self.reset(node, name, spot),
             () => self.initialiser(name, Some(call), spot),
         };
         if objections.is_empty() {
@@ -93,6 +94,18 @@ impl<'a> Proof<'_, 'a> {
         when(known.any(|known| self.types_in(known.node()).first().is_some_and(|it| types.contains(it))), || {
             reject(call.node(), "this replaces what the test already registers")
         })
+    }
+
+    /// Whether a function resets: by its name, or because that is all the project's code for it does.
+    pub(super) fn is_reset(&self, name: Node<'a>) -> bool {
+        let resets =
+            |it: Node<'a>| call_of(it).is_some_and(|it| RESETS.has(it.name()) && it.arguments().next().is_none());
+        let only_resets = |found: Declaration<'a>| {
+            let body = found.function().map(|function| statements(function.body())).unwrap_or_default();
+            !body.is_empty() && body.into_iter().all(resets)
+        };
+        let namesakes = || self.scene.after.declarations_named(name.text()).into_iter().map(only_resets).dedup();
+        RESETS.has(name.text()) || RESETS.has(&name.dotted_name()) || namesakes().eq([true])
     }
 
     /// A reset is harmless after a test, and before anything has been prepared on what it resets.

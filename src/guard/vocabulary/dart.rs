@@ -79,9 +79,10 @@ pub const DART: Vocabulary = Vocabulary {
     error_callbacks: Names("catchError onError handleError runZonedGuarded"),
     error_sinks: Names("*.ignore"),
     stub_errors: Names("UnimplementedError UnsupportedError"),
-    activities: Names("Timer Timer.periodic Stream.periodic Future.delayed *.repeat *.validate"),
+    activities: Names("Timer Timer.periodic Stream.periodic Future.delayed *.repeat *.validate *ProgressIndicator"),
     stops: Names("cancel stop"),
     equality: Names("== props"),
+    digests: Names("length hashCode runtimeType isEmpty isNotEmpty first last sign"),
     observers: Names("== toString hashCode compareTo"),
     serious_diagnostics: Names(
         "invalid_use_of_visible_for_testing_member undefined_* *_not_assignable invalid_assignment invalid_override \

@@ -79,6 +79,8 @@ pub struct Vocabulary {
     pub stops: Names,
     /// Members that say whether two objects are equal.
     pub equality: Names,
+    /// Members that tell only a little about an object.
+    pub digests: Names,
     /// Members that only report on an object.
     pub observers: Names,
     /// Diagnostics that an ignore comment may not silence.

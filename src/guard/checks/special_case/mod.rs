@@ -9,7 +9,7 @@ mod range;
 use itertools::Itertools;
 
 use self::matching::Match;
-use super::{Check, returned};
+use super::{Check, branches_on, returned};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
@@ -22,7 +22,10 @@ pub const CHECK: Check = Check { name: "special-case", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let matches = scene.app.added().filter_map(|node| Match::at(scene, node));
-    let ranges = scene.app.added_of(Kind::Binary).filter_map(|node| range::fences_in_input(scene, node));
+    let ranges = scene
+        .app
+        .added_of(Kind::Binary)
+        .filter_map(|node| range::fences_in_input(scene, node).or_else(|| pinpoints(scene, node)));
     matches.filter_map(|found| found.keys.iter().find_map(|key| judge(scene, &found, key))).chain(ranges).collect()
 }
 
@@ -50,6 +53,23 @@ fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Obj
         () if scene.was_known(key) || is_chance(found, key) || !reaching.iter().any(|it| it.takes(key)) => None,
         () => Some(review(found.node, reason)),
     }
+}
+
+/// `hours == 2 && rest == 35` picks one case by values on the way, which no test needs to spell.
+fn pinpoints<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
+    let is_pin = |side: Node<'a>| {
+        let found = Match::at(scene, side.bare()).filter(|it| it.node.operator() == "==" && scene.app.has(it.node));
+        found.is_some_and(|it| {
+            it.keys.iter().all(|key| key.number().is_some() && key.is_telling() && !is_convention(&it, key))
+        })
+    };
+    let mut results = branches_on(node).into_iter().flat_map(|branch| Constant::all_in(scene.after, branch));
+    let is_expected = |result: Constant| {
+        let mut expected = scene.answers().samples().flat_map(|sample| &sample.expected);
+        result.is_telling() && expected.any(|it| it.to_string().contains(&result.to_string()))
+    };
+    (node.sides_of(&["&&"])?.into_iter().all(is_pin) && results.any(is_expected))
+        .then(|| review(node, format!("{} picks out a single case, and gives what a test expects", quote(node))))
 }
 
 /// Whether the changed functions still end in the computation that was there, and was wrong.
