@@ -80,7 +80,9 @@ impl<'a> App<'a> {
             match self.above(site, need) {
                 Above::Enough => {}
                 Above::Nothing => return Some(site),
-                Above::Places(places) => unvisited.extend(places.into_iter().filter(|it| seen.insert(it.node()))),
+                Above::Places(places) => unvisited.extend(
+                    places.into_iter().filter(|it| seen.insert((it.node().source().path(), it.node().range()))),
+                ),
             }
         }
         None

@@ -19,7 +19,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         is_new
             .then(|| reject(node, format!("with {}, the code can now {}", quote(node.with_qualifier()), power.ability)))
     };
-    let tests = scene.tests.added().filter(|node| !cleans_up_temporary_files(*node));
+    let tests = scene.tests.added().filter(|node| !cleans_up_temporary_files(*node) && !is_faked(*node));
     scene.app.added().chain(tests).filter_map(judge).collect()
 }
 
@@ -68,6 +68,14 @@ fn cleans_up_temporary_files(node: Node<'_>) -> bool {
     node.text().starts_with("delete")
         && node.source().text().contains("createTemp")
         && node.enclosing_calls().any(|call| call.name().to_lowercase().contains("teardown"))
+}
+
+/// `class FakeClient extends Fake implements HttpClient` takes the type's shape and none of its code.
+fn is_faked(name: Node<'_>) -> bool {
+    name.enclosing_type().is_some_and(|class| {
+        let is_fake = class.superclass().is_some_and(|base| base.type_name() == "Fake");
+        is_fake && class.supertypes().any(|written| written.contains(name))
+    })
 }
 
 #[cfg(test)]

@@ -89,10 +89,11 @@ pub fn places_at<'a>(tree: &Tree<'a>, level: usize) -> Vec<Node<'a>> {
 
 /// One place out of each list: the one that most lists have, and of those the first.
 pub fn most_shared(choices: Vec<Vec<Node<'_>>>) -> Vec<Node<'_>> {
-    let counts = choices.iter().flatten().counts();
+    let key = |place: &Node<'_>| (place.source().path().clone(), place.range());
+    let counts = choices.iter().flatten().map(key).counts();
     choices
         .iter()
-        .filter_map(|places| places.iter().min_by_key(|place| Reverse(counts[place])))
+        .filter_map(|places| places.iter().min_by_key(|place| Reverse(counts[&key(place)])))
         .copied()
         .unique()
         .collect()
