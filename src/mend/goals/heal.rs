@@ -35,9 +35,8 @@ impl Mender<'_> {
             _ => None,
         };
         let tests = causes.iter().flat_map(|cause| &cause.failures).map(|failure| failure.test.clone()).collect_vec();
-        let expedition = expedition(self.session, self.lab, &self.toolbox, model, Purpose::Heal);
-        let (findings, cleared) = expedition.run(&self.variant, &tests).await?;
-        drop(expedition);
+        let (findings, cleared) =
+            expedition(self.session, self.lab, &self.toolbox, model, Purpose::Heal).run(&self.variant, &tests).await?;
 
         let is_banned = self.setbacks.banned.contains(cleared.patch());
         let solved = explore::solved(&findings).filter(|_| !is_banned && !cleared.patch().is_empty()).collect_vec();

@@ -23,7 +23,7 @@ use crate::{
     model::{Connection, Model},
     patch::Patch,
     path::RelPath,
-    project::{Codebase, History, Package, Project, Sdk, Tool, config::Settings},
+    project::{Codebase, History, Project, Sdk, Tool, config::Settings},
     runner::Status,
     store::SnapshotId,
     trial::{Known, Lab, Proven, Variant},
@@ -162,7 +162,7 @@ fn sort_out(code: &Codebase, results: &Known) -> Result<(Vec<TestId>, Findings)>
 }
 
 fn without_a_device(Session { project, code, device, .. }: &Session) -> Vec<NotRun> {
-    let suites = project.selected_packages().flat_map(|package: &Package| code.integration_suites(package));
+    let suites = project.selected_packages().flat_map(|package| code.integration_suites(package));
     let not_run =
         |suite: &RelPath| NotRun { suite: suite.clone(), reason: "it needs a device; name one with -d".to_owned() };
     suites.filter(|suite| device.is_none() && code.has_goals(suite)).map(not_run).collect()
