@@ -149,7 +149,7 @@ impl Analyzer {
     async fn show(&mut self, code: &Codebase, files: impl Iterator<Item = &RelPath>) -> Result<()> {
         let patched = code.patch().paths().cloned().collect::<Vec<_>>();
         let concerned: BTreeSet<RelPath> = files.cloned().chain(patched).chain(self.open.keys().cloned()).collect();
-        for file in concerned.into_iter().filter(|file| Language::is_dart(file)) {
+        for file in concerned.into_iter().filter(Language::is_dart) {
             let (uri, text) = (self.uri(&file)?, code.text(&file).unwrap_or_default());
             // Editors drop the BOM, and the server counts columns without it.
             let (plain, version) = (text.trim_start_matches('\u{feff}'), self.version + 1);
