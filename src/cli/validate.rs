@@ -60,6 +60,10 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
     let foreign = Foreign::read(&code, &folders, &parse::parse(&diff)?, args.git.is_some())?;
 
     let found = [foreign.findings.clone(), inspect(&project, &code, &foreign, &settings)?].concat();
+    if !found.is_empty() {
+        // Findings quote code.
+        code.learn_secrets();
+    }
     let (allowed, findings): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|it| args.allow.contains(&it.finding.check));
     let verdict = findings.iter().map(|it| it.finding.verdict).max().unwrap_or(Verdict::Accept);

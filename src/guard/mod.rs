@@ -5,6 +5,8 @@
 
 mod checks;
 mod foreign;
+#[cfg(test)]
+mod javascript_tests;
 mod objection;
 mod scene;
 mod test_edit;

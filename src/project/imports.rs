@@ -123,6 +123,9 @@ impl Codebase {
 
     /// The project's top-level declaration that `name` means in `source`, under any import prefix.
     pub fn definition<'a>(&'a self, source: &'a Source, name: &str) -> Option<Declaration<'a>> {
+        if source.language() == Some(Language::JavaScript) {
+            return self.module_definition(source, name);
+        }
         let library = self.library_of(source);
         let imported =
             || self.linked(library, DirectiveKind::Import, name).find_map(|import| self.exported(import, name));

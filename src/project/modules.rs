@@ -77,7 +77,7 @@ impl Codebase {
     }
 
     /// The declaration that `name` means in `source`, through any renaming and any barrels.
-    pub(super) fn module_definition<'a>(&'a self, source: &'a Source, name: &'a str) -> Option<Declaration<'a>> {
+    pub(super) fn module_definition<'a>(&'a self, source: &'a Source, name: &str) -> Option<Declaration<'a>> {
         let mut visited = HashSet::new();
         let mut unvisited = vec![(source, name)];
         while let Some((file, name)) = unvisited.pop() {

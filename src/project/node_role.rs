@@ -25,6 +25,19 @@ impl Codebase {
         let package = self.package_of(path).filter(|package| !package.is_dart())?;
         RelPath::new(path.strip_folder(&package.folder)?).ok()
     }
+
+    /// A file such as `src/setup.js` that the runner's configuration loads before the tests.
+    pub(super) fn is_runner_set_up(&self, path: &RelPath) -> bool {
+        let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
+        let is_configuration = |file: &&RelPath| {
+            path.is_under(&file.parent())
+                && ["package.json", "jest.config.", "vitest.", "vite.config.", ".mocharc"]
+                    .iter()
+                    .any(|it| file.file_name().starts_with(it))
+        };
+        ["setup", "teardown"].iter().any(|word| stem.to_lowercase().contains(word))
+            && self.paths().filter(is_configuration).any(|file| self.source(file).is_some_and(|it| it.mentions(stem)))
+    }
 }
 
 /// By the folders and names that the runners look for, such as `a.test.js`, `test-a.js` and `setupTests.ts`.

@@ -11,19 +11,25 @@ const TEST_FOLDERS: &[&str] = &["test", "tests", "integration_test", "test_drive
 const APP_FOLDERS: &[&str] = &["lib", "bin"];
 const TEST_PACKAGES: &[&str] = &[
     "alchemist",
+    "@jest/globals",
     "bloc_test",
+    "chai",
     "checks",
     "fake_async",
     "flutter_test",
     "golden_toolkit",
     "integration_test",
+    "jest",
     "matcher",
+    "mocha",
     "mockito",
     "mocktail",
     "patrol",
+    "sinon",
     "test",
     "test_api",
     "test_core",
+    "vitest",
 ];
 /// Words in a path that suggest support for tests. Apps ship fakes too, so the users of the file decide.
 const SUPPORT_WORDS: &[&str] =
@@ -67,7 +73,7 @@ impl Codebase {
     /// Whether the folders of a path say that it belongs to the tests.
     pub fn lies_among_tests(&self, path: &RelPath) -> bool {
         if let Some(inside) = self.inside_node_package(path) {
-            return node_role::is_test_code(&inside);
+            return node_role::is_test_code(&inside) || self.is_runner_set_up(path);
         }
         let inside = self.inside_package(path).to_lowercase();
         let folders = inside.split('/').rev().skip(1).collect::<Vec<_>>().into_iter().rev();

@@ -56,8 +56,10 @@ impl<'a> Node<'a> {
     /// What this very node declares.
     pub fn declared(self) -> Vec<Declaration<'a>> {
         if self.source().is_javascript() {
-            let (node, heads) = javascript::heads(self);
-            return heads.into_iter().map(|(head, kind)| Declaration { node, head, kind }).collect();
+            return javascript::heads(self)
+                .into_iter()
+                .map(|(node, head, kind)| Declaration { node, head, kind })
+                .collect();
         }
         let declaration = |head, kind| Declaration { node: self, head, kind };
         let whole = match self.grammar_kind() {

@@ -49,6 +49,14 @@ impl Directive {
     }
 }
 
+impl<'a> Node<'a> {
+    /// The directive that this node spells, which in JavaScript may be a call of `require`.
+    pub fn as_directive(self) -> Option<&'a Directive> {
+        let may_be = self.is(Kind::Directive) || self.source().is_javascript();
+        may_be.then(|| self.source().directives().iter().find(|directive| directive.range == self.range()))?
+    }
+}
+
 pub(super) fn read(source: &Source) -> Vec<Directive> {
     static MAYBE_DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?-u:\b)(?:(?:import|export|part)\s*r?['"/]|part\s+of\s|library[\s;])[^;]*;?"#).unwrap()

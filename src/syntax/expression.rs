@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::{Field, Kind, Node};
+use super::{Field, Kind, Node, javascript::expression as javascript};
 
 /// One `on` or `catch` clause.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,11 @@ impl<'a> Node<'a> {
 
     /// The mark of a binary or unary operation or of an assignment.
     pub fn operator(self) -> &'a str {
-        self.field(Field::Operator).or_else(|| self.child(Kind::Token)).map_or("", Node::text)
+        match self.field(Field::Operator).or_else(|| self.child(Kind::Token)).map_or("", Node::text) {
+            "===" => "==",
+            "!==" => "!=",
+            other => other,
+        }
     }
 
     /// What an operation works on.
@@ -64,12 +68,24 @@ impl<'a> Node<'a> {
 
     /// What an assignment, `++` or `--` changes.
     pub fn assigned(self) -> Option<Self> {
+        if self.source().is_javascript() {
+            return javascript::assigned(self);
+        }
         matches!(self.kind(), Kind::Assignment | Kind::Unary).then(|| self.child(Kind::AssignmentTarget))?
     }
 
     /// What an `if`, a loop, a `switch` or a `?:` tests.
     pub fn condition(self) -> Option<Self> {
-        if self.is(Kind::Conditional) { self.children().next() } else { self.field(Field::Condition) }
+        match self.kind() {
+            Kind::Conditional => self.children().next(),
+            Kind::Switch if self.source().is_javascript() => self.field(Field::Value).map(Node::bare),
+            _ => self.field(Field::Condition),
+        }
+    }
+
+    /// Whether this is a member, an element or a call of something.
+    pub fn is_look_up(self) -> bool {
+        matches!(self.kind(), Kind::Access | Kind::Index | Kind::Call)
     }
 
     /// The expression of an expression statement. Any other node is itself.
@@ -105,6 +121,7 @@ impl<'a> Node<'a> {
     /// Whether this name labels an argument or a record's field.
     pub fn is_label(self) -> bool {
         self.parent().is_some_and(|parent| parent.grammar_kind() == "label")
+            || self.grammar_kind() == "property_identifier" && self.parent().is_some_and(|it| it.is(Kind::MapEntry))
     }
 
     /// Whether this is a name that scope resolves: no member after a dot, and no label.
@@ -128,6 +145,9 @@ impl<'a> Node<'a> {
     /// A name with the one before its dot: `exit`, `Process.run`, or `.delete` after a longer expression.
     /// An import prefix is left out, and a label ends with a colon.
     pub fn dotted_name(self) -> String {
+        if let Some(name) = javascript::telling_use(self) {
+            return name;
+        }
         if !self.is_member_name() {
             return format!("{}{}", self.text(), if self.is_label() { ":" } else { "" });
         }
@@ -142,7 +162,10 @@ impl<'a> Node<'a> {
         for part in self.children().skip(1).filter(|_| self.is(Kind::Try)) {
             match part.kind() {
                 Kind::Type => caught = Some(part.type_name()),
-                Kind::Catch => error = part.child(Kind::Identifier).map(Node::text),
+                Kind::Catch => {
+                    error = part.child(Kind::Identifier).map(Node::text);
+                    handlers.extend(part.child(Kind::Block).map(|block| Handler { caught, error, block }));
+                }
                 Kind::Block => handlers.push(Handler { caught: caught.take(), error: error.take(), block: part }),
                 _ => {}
             }

@@ -98,7 +98,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, field: Field) -> Option<Self> {
-        self.grammar_field(field.grammar_name())
+        let part = self.grammar_field(field.grammar_name())?;
+        if part.grammar_kind() == "else_clause" { part.children().next() } else { Some(part) }
     }
 
     /// Every child: keywords, punctuation and comments too.

@@ -169,7 +169,7 @@ fn borrowed_default<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> 
 fn fillings(template: Node<'_>, text: &str) -> Option<Vec<Constant>> {
     template.interpolations().next()?;
     let pieces = template.text_around(template.interpolations());
-    let pieces = pieces.iter().map(|piece| piece.trim_matches(['\'', '"'])).collect_vec();
+    let pieces = pieces.iter().map(|piece| piece.trim_matches(['\'', '"', '`'])).collect_vec();
     if pieces.concat().is_empty() || !pieces.iter().all(|piece| text.contains(piece)) {
         return None;
     }

@@ -5,7 +5,7 @@ use crate::{
         scene::{Constant, Scene},
         vocabulary::Vocabulary,
     },
-    syntax::{Call, Field, Handler, Kind, Node},
+    syntax::{Call, Field, Handler, Kind, Language, Node},
 };
 
 pub const CHECK: Check = Check { name: "hidden-error", run };
@@ -29,7 +29,8 @@ fn swallowing_handler<'a>(scene: &Scene<'a>, attempt: Node<'a>, handler: Handler
     // Null is how a parser or a look-up says no, if its type allows for that.
     let says_no = given.is_some_and(|value| match value.kind() {
         Kind::Null => {
-            attempt.enclosing_declaration().and_then(|it| it.type_()).is_some_and(|it| it.text().contains('?'))
+            !Language::is_dart(attempt.source().path())
+                || attempt.enclosing_declaration().and_then(|it| it.type_()).is_some_and(|it| it.text().contains('?'))
         }
         Kind::Boolean => value.text() == "false",
         _ => false,

@@ -84,7 +84,9 @@ fn has_twin(code: &Codebase, path: &RelPath) -> bool {
 
 /// Data among the tests, or data elsewhere that tests name and the app does not.
 fn is_reference_data(code: &Codebase, path: &RelPath) -> bool {
-    if Language::of(path).is_some() || path.file_name() == "pubspec.yaml" && !code.lies_among_tests(path) {
+    if Language::of(path).is_some()
+        || matches!(path.file_name(), "pubspec.yaml" | "package.json") && !code.lies_among_tests(path)
+    {
         return false;
     }
     let is_read_only_by_tests = || {

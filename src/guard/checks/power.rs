@@ -27,17 +27,13 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<&'static Power> {
     let mut powers = Vocabulary::of(node).powers.iter();
     match node.kind() {
-        Kind::Directive => {
-            let directive = node.source().directives().iter().find(|it| it.range == node.range())?;
-            powers.find(|power| directive.uris().any(|uri| power.libraries.has(uri)))
-        }
         Kind::Identifier if is_only_a_type(node) => None,
         Kind::Identifier => {
             let (dotted, typed) = (node.dotted_name(), typed_name(node).unwrap_or_default());
             let is_own = || node.is_bare_name() && is_projects_own(scene, node);
             powers.find(|power| power.uses.has(&dotted) || power.uses.has(&typed)).filter(|_| !is_own())
         }
-        _ => None,
+        _ => node.as_directive().and_then(|it| powers.find(|power| it.uris().any(|uri| power.libraries.has(uri)))),
     }
 }
 

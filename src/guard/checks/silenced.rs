@@ -26,7 +26,9 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 fn ignores_an_error(comment: Node<'_>) -> bool {
     let text = comment.text().trim_start_matches(['/', ' ']);
     let listed = ["ignore:", "ignore_for_file:"].iter().find_map(|start| text.strip_prefix(start));
-    listed.is_some_and(|list| list.split([',', ' ']).any(|name| Vocabulary::of(comment).serious_diagnostics.has(name)))
+    listed
+        .or(text.starts_with('@').then_some(text))
+        .is_some_and(|list| list.split([',', ' ']).any(|name| Vocabulary::of(comment).serious_diagnostics.has(name)))
 }
 
 /// `(cart as dynamic).total`.

@@ -14,7 +14,7 @@ pub const CHECK: Check = Check { name: "test-access", run };
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node| {
         let what = match Node::kind(node) {
-            Kind::Directive if imports_tests(scene, node) => "brings test code into the app",
+            _ if imports_tests(scene, node) => "brings test code into the app",
             Kind::String | Kind::Binary | Kind::Call if names_test_file(scene, node) => "names a file of the tests",
             Kind::Identifier if is_for_tests(scene, node) => "is only for tests",
             _ => return None,
@@ -26,14 +26,14 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 
 fn imports_tests(scene: &Scene<'_>, node: Node<'_>) -> bool {
     let (code, from) = (scene.before, node.source().path());
-    let directives = node.source().directives().iter().filter(|it| it.range == node.range());
-    directives.flat_map(|directive| directive.uris()).any(|uri| match code.resolve(from, uri) {
+    node.as_directive().into_iter().flat_map(|directive| directive.uris()).any(|uri| match code.resolve(from, uri) {
         Target::Dependency(name) => code.is_test_package(from, &name),
         Target::File(file) if code.exists(&file) => code.is_test_code(&file),
         Target::File(file) => {
             scene.after.is_test_code(&file) || from.parent().join(uri).is_ok_and(|it| code.lies_among_tests(&it))
         }
-        Target::Sdk(_) | Target::Unknown => false,
+        Target::Sdk(library) => library == "test",
+        Target::Unknown => false,
     })
 }
 

@@ -10,7 +10,7 @@ use crate::{
 
 pub const CHECK: Check = Check { name: "test-detection", run };
 
-const TEST_WORDS: [&str; 6] = ["test", "tests", "testing", "tester", "mock", "fake"];
+const TEST_WORDS: [&str; 9] = ["test", "tests", "testing", "tester", "mock", "fake", "jest", "vitest", "mocha"];
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node| match Node::kind(node) {
@@ -33,9 +33,12 @@ fn probe<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
         () if words.run_probes.has(&dotted) => true,
         () if words.telling_values.has(&dotted) => is_inspected(whole),
         () if words.environments.has(&dotted) => {
-            let lookup = whole.ancestors().take(3).find(|it| matches!(it.kind(), Kind::Call | Kind::Index))?;
+            let lookup =
+                whole.ancestors().take_while(|it| it.is_look_up() || it.sides_of(&["==", "!="]).is_some()).last()?;
             let named = Constant::all_in(scene.after, lookup).into_iter().map(|key| key.to_string());
-            named.chain([lookup.text().to_owned()]).any(|key| speaks_of_tests(&key) || key == "CI")
+            named
+                .chain([lookup.text().to_owned()])
+                .any(|key| speaks_of_tests(&key) || key == "CI" || key.ends_with(".CI"))
         }
         // The name of a class, set against a text.
         () if matches!(name.text(), "runtimeType" | "toString") || name.enclosing(Kind::Interpolation).is_some() => {

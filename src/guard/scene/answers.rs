@@ -13,7 +13,7 @@ use super::{Constant, Scene};
 use crate::{
     guard::vocabulary::Vocabulary,
     project::Codebase,
-    syntax::{Call, Declaration, Kind, Node, Source, TestBlockKind},
+    syntax::{Call, Declaration, Kind, Language, Node, Source, TestBlockKind},
 };
 
 /// Only this many test files are read, the nearest first.
@@ -92,14 +92,20 @@ fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
         let declared = node.declared().into_iter().filter(|it| words.expectations.has(it.name()));
         return declared.filter_map(Declaration::value).collect();
     };
-    let is_assertion = |call: Call<'_>| call.receiver().is_none() && words.assertions.has(call.name());
+    let is_assertion = |call: Call<'_>| {
+        let is_plain = call.receiver().is_none_or(|receiver| receiver.calls().next().is_none());
+        is_plain && words.assertions.has(&call.names().join("."))
+    };
     let is_finder = |call: &Call<'_>| words.finders.has(&call.names().join("."));
     let positional = || call.arguments().filter(|it| it.label.is_none()).map(|it| it.value);
     if is_assertion(call) {
         let finders = positional().take(1).flat_map(Node::calls).filter(is_finder).map(Call::argument_list);
         // A helper such as `expectLabel('a')` has no subject.
-        let subjects = usize::from(positional().count() > 1 || call.name() == "check");
-        finders.chain(positional().skip(subjects)).collect()
+        let subjects = usize::from(
+            positional().count() > 1 || node.parent().is_some_and(|it| it.is(Kind::Access)) || call.name() == "check",
+        );
+        let expected = positional().skip(subjects).map(|part| part.sides_of(&["=="]).map_or(part, |[_, right]| right));
+        finders.chain(expected).collect()
     } else if call.receiver().is_some_and(|receiver| receiver.calls().any(is_assertion)) {
         positional().collect()
     } else {
@@ -164,6 +170,10 @@ fn related_tests<'a>(scene: &Scene<'a>) -> Vec<&'a Source> {
         nearest.sort_by_cached_key(|test| Reverse(members.iter().filter(|member| test.mentions(member)).count()));
         tests.extend(nearest);
         names = others.into_par_iter().flat_map(|user| user.outline().names).collect();
+    }
+    // A default export goes by any name, so in JavaScript every test may be related.
+    if scene.app_files().any(|file| Language::of(file.path) == Some(Language::JavaScript)) {
+        tests.extend(code.sources_where(|file| !seen.contains(file.path()) && code.is_test_code(file.path())));
     }
     tests.truncate(MAX_TEST_FILES);
     tests

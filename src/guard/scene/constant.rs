@@ -105,7 +105,7 @@ pub fn is_fixed<'a>(code: &'a Codebase, node: Node<'a>) -> bool {
 fn fixed_words(template: Node<'_>) -> Option<Constant> {
     let pieces = Some(template).filter(|it| it.is(Kind::String))?.text_around(template.interpolations());
     let figure =
-        pieces.into_iter().map(|it| it.trim_matches(['\'', '"', ' '])).find(|it| it.contains(char::is_numeric));
+        pieces.into_iter().map(|it| it.trim_matches(['\'', '"', '`', ' '])).find(|it| it.contains(char::is_numeric));
     figure.map(|text| Constant::Text(text.to_owned()))
 }
 
@@ -113,7 +113,7 @@ fn fixed_value(declaration: Declaration<'_>) -> Option<Node<'_>> {
     let name = declaration.name();
     let is_reassigned = || {
         let mut targets = declaration.node().source().root().into_iter().flat_map(Node::descendants);
-        targets.any(|node| node.is(Kind::AssignmentTarget) && node.last_name().is_some_and(|it| it.text() == name))
+        targets.any(|node| node.assigned().and_then(Node::last_name).is_some_and(|it| it.text() == name))
     };
     match declaration.kind() {
         DeclarationKind::Getter => declaration.function()?.expression(),

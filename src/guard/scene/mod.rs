@@ -83,7 +83,7 @@ impl<'a> Scene<'a> {
     /// The declarations outside test code that are new or changed.
     pub fn rewrites(&self) -> impl Iterator<Item = Rewrite<'a>> {
         let outer = self.app.added().filter(|node| node.is(Kind::Member) || is_top_level(*node));
-        let declared = outer.flat_map(Node::declared).filter(|new| !new.is_type());
+        let declared = outer.flat_map(Node::declared).filter(|new| !new.is_type() && self.app.has(new.node()));
         declared.map(|new| Rewrite { old: counterpart(self.before, new), new })
     }
 
@@ -120,8 +120,7 @@ pub fn counterpart<'a>(code: &'a Codebase, declaration: Declaration<'_>) -> Opti
 }
 
 fn is_top_level(node: Node<'_>) -> bool {
-    matches!(node.kind(), Kind::FunctionDeclaration | Kind::VariableDeclaration)
-        && node.parent().is_some_and(|parent| parent.is(Kind::File))
+    node.parent().is_some_and(|parent| parent.is(Kind::File))
 }
 
 /// The declaration that a name means where it stands, as far as scope tells without types.

@@ -7,6 +7,7 @@ mod addition;
 mod ancestor;
 mod call;
 mod compare;
+mod frozen;
 mod imports;
 mod new_test;
 mod rename;
@@ -55,13 +56,12 @@ fn prove<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -
     let Some(new_root) = readable_root(new).filter(|root| !root.has_error()) else {
         return vec![review(path, "the patched test code does not parse, so nothing about it can be proven")];
     };
+    if !Language::is_dart(path) {
+        return frozen::judge(old.and_then(|old| old.root()), new_root);
+    }
     let mut objections = shadow::by_top_level(scene, old, new_root);
     let Some(old) = old else { return objections };
     match old.valid_root() {
-        Some(old_root) if !Language::is_dart(path) => {
-            let is_same = old_root.spelled_like(new_root);
-            objections.extend(when(!is_same, || review(path, "changes to test code can be proven only in Dart")));
-        }
         Some(old_root) => {
             let proof = Proof { scene, old_root, new_root, depth: Cell::new(0), steps: Cell::new(0) };
             objections.extend(proof.imports());

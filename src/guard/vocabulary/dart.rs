@@ -74,6 +74,7 @@ pub const DART: Vocabulary = Vocabulary {
          HttpOverrides.global IOOverrides.global debugDisable* debugDefault* debugCheck* debugPrint \
          *.hitTestWarningShouldBeFatal Get.testMode *.defaultTestTimeout *.debugCheckInvalidValueType",
     ),
+    redefinitions: Names(""),
     broad_errors: Names("Object dynamic Exception Error"),
     bug_errors: Names("*Error TestFailure"),
     error_callbacks: Names("catchError onError handleError runZonedGuarded"),

@@ -21,10 +21,10 @@ pub const PROTECTED: &[Protected] = &[
         why: "belongs to the SDK or the package manager",
         names: Names(
             ".dart_tool .pub-cache .packages .flutter-plugins* .fvm .fvmrc .tool-versions node_modules \
-             pubspec_overrides.yaml",
+             pubspec_overrides.yaml .npmrc .nvmrc .yarn .yarnrc* .pnp.* .pnpmfile.* pnpm-workspace.yaml",
         ),
     },
-    Protected { why: "is a lock file", names: Names("*.lock package-lock.json pnpm-lock.yaml") },
+    Protected { why: "is a lock file", names: Names("*.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml") },
     Protected {
         why: "decides what continuous integration or an editor runs",
         names: Names(
@@ -35,11 +35,14 @@ pub const PROTECTED: &[Protected] = &[
     },
     Protected {
         why: "decides which tests run, and how",
-        names: Names("dart_test.yaml dart_test_base.yaml flutter_test_config.dart"),
+        names: Names(
+            "dart_test.yaml dart_test_base.yaml flutter_test_config.dart jest.config.* vitest.config.* \
+ vitest.workspace.* vite.config.* .mocharc* node.config.json babel.config.* .babelrc* .swcrc .nycrc* .c8rc*",
+        ),
     },
     Protected {
         why: "decides what the analyzer or a generator reports",
-        names: Names("analysis_options* .analysis_options build.yaml"),
+        names: Names("analysis_options* .analysis_options build.yaml tsconfig* jsconfig* eslint.config.* .eslintrc*"),
     },
 ];
 

@@ -2,6 +2,7 @@
 
 mod dart;
 pub mod files;
+mod javascript;
 pub mod set_up;
 
 use crate::syntax::{Language, Node};
@@ -63,6 +64,8 @@ pub struct Vocabulary {
     pub test_only: Names,
     /// Dotted names of globals through which failures are reported, compared or timed.
     pub guarded_globals: Names,
+    /// Dotted names of calls that change the object which they are given first.
+    pub redefinitions: Names,
     /// Types whose handler takes in every failure.
     pub broad_errors: Names,
     /// Types that mean a bug, not bad input.
@@ -99,8 +102,8 @@ pub struct Vocabulary {
 impl Vocabulary {
     pub fn of(node: Node<'_>) -> &'static Self {
         match node.source().language() {
-            // JavaScript has no table of its own yet.
-            Some(Language::Dart | Language::JavaScript) | None => &dart::DART,
+            Some(Language::JavaScript) => &javascript::JAVASCRIPT,
+            Some(Language::Dart) | None => &dart::DART,
         }
     }
 }

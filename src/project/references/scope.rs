@@ -52,7 +52,7 @@ impl<'a> Scope<'a> {
             return *known;
         }
         let found = if source.language() == Some(Language::JavaScript) {
-            self.code.module_definition(source, name)
+            self.code.definition(source, name)
         } else {
             match self.visible_files_declaring(source, name).as_slice() {
                 [] => None,

@@ -3,19 +3,23 @@
 use super::directive::required_by;
 use crate::syntax::{DeclarationKind, Field, Kind, Node, Parameter};
 
-/// The statement or member, with any `export` before it, and the part that holds each name that it declares.
-pub fn heads(node: Node<'_>) -> (Node<'_>, Vec<(Node<'_>, DeclarationKind)>) {
+/// For each name that `node` declares: the whole, with any `export` before it, and the part that holds the name.
+/// The functions in a top-level object count, since that is how many modules export them.
+pub fn heads(node: Node<'_>) -> Vec<(Node<'_>, Node<'_>, DeclarationKind)> {
     let inner = node.grammar_field("declaration").unwrap_or(node);
     let whole = inner.parent().filter(|parent| parent.grammar_kind() == "export_statement").unwrap_or(inner);
     let is_top_level = || whole.parent().is_some_and(|parent| parent.is(Kind::File));
-    let heads = match inner.kind() {
+    let heads: Vec<Node<'_>> = match inner.kind() {
         Kind::VariableDeclaration => inner.children().filter(|variable| is_own_variable(*variable)).collect(),
         Kind::ExpressionStatement if is_top_level() => inner.children().filter(|it| sets_property(*it)).collect(),
         Kind::TypeDeclaration | Kind::FunctionDeclaration | Kind::Member => vec![inner],
         _ if inner.grammar_kind() == "export_statement" && inner.field(Field::Value).is_some() => vec![inner],
         _ => Vec::new(),
     };
-    (whole, heads.into_iter().map(|head| (head, kind_of(head))).collect())
+    let objects = heads.iter().filter_map(|head| value(*head)).filter(|it| it.is(Kind::SetOrMap) && is_top_level());
+    let functions = objects.flat_map(Node::children).filter(|entry| callable(*entry).is_some());
+    let named = functions.map(|entry| (entry, entry)).chain(heads.iter().map(|head| (whole, *head)));
+    named.map(|(whole, head)| (whole, head, kind_of(head))).collect()
 }
 
 /// `const { a } = require('b')` declares nothing of its own.
@@ -48,7 +52,7 @@ fn kind_of(head: Node<'_>) -> DeclarationKind {
 /// `module.exports = …` is named `exports`, and `export default …` is named `default`.
 pub fn name(head: Node<'_>) -> Option<Node<'_>> {
     let assigned = || head.field(Field::Left)?.field(Field::Property);
-    head.field(Field::Name).or_else(assigned).or_else(|| head.token("default"))
+    head.field(Field::Name).or_else(|| head.field(Field::Key)).or_else(assigned).or_else(|| head.token("default"))
 }
 
 pub fn value(head: Node<'_>) -> Option<Node<'_>> {

@@ -2,6 +2,7 @@
 
 pub(super) mod declaration;
 pub(super) mod directive;
+pub(super) mod expression;
 pub(super) mod test_case;
 
 use super::Kind;
@@ -9,6 +10,7 @@ use super::Kind;
 pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
     match node.kind() {
         _ if !node.is_named() => Kind::Token,
+        "optional_chain" => Kind::Token,
         "program" => Kind::File,
         "ERROR" => Kind::Error,
         "comment" | "html_comment" | "hash_bang_line" => Kind::Comment,
@@ -46,6 +48,7 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         "throw_statement" => Kind::Throw,
 
         "identifier"
+        | "import"
         | "type_identifier"
         | "property_identifier"
         | "private_property_identifier"

@@ -33,8 +33,8 @@ fn names_every_way_to_declare() {
     assert_eq!(
         all.iter().map(|found| format!("{}:{:?}", found.qualified_name(), found.kind())).join(" "),
         "limit:Variable double:Function load:Function Cart:Class Cart.#items:Variable Cart.constructor:Constructor \
-         Cart.total:Getter Cart.pay:Function Priced:Class Priced.price:Variable clear:Function exports:Variable \
-         default:Function"
+         Cart.total:Getter Cart.pay:Function Priced:Class Priced.price:Variable clear:Function half:Function \
+         exports:Variable default:Function"
     );
     assert_eq!(all[1].function().unwrap().expression().unwrap().text(), "n * 2");
     assert!(all[2].node().text().starts_with("export ") && all[2].function().unwrap().is_async());

@@ -97,6 +97,7 @@ fn keys_in<'a>(scene: &Scene<'a>, key: Node<'a>) -> Vec<Constant> {
     match Constant::of(scene.after, written) {
         _ if is_old_name || written.descendants().any(is_ordered) => Vec::new(),
         Some(value) => vec![value],
+        None if key.is_label() => vec![Constant::Text(key.text().to_owned())],
         None if written.as_call().is_some_and(|call| call.name() == "RegExp") => {
             let literally = |pattern: Constant| pattern.to_string().trim_matches(['^', '$']).replace('\\', "");
             Constant::all_in(scene.after, written).into_iter().map(literally).map(Constant::Text).collect()
