@@ -126,10 +126,7 @@ mod tests {
             ("a.test.ts", "import { Basket } from '@/index.js';\nit('a', () => new Basket().total());"),
             ("src/index.ts", "export { Cart as Basket } from './cart'; export * from './unused';"),
             ("src/unused.ts", "export class Other { total() {} }"),
-            (
-                "src/cart.ts",
-                "import * as tax from 'tax';\nexport class Cart { total() { return tax.add(1); } clear() {} }",
-            ),
+            ("src/cart.ts", "import * as tax from 'tax';\nexport class Cart { total() { return tax.add(1); } }"),
             ("tax/package.json", r#"{"name": "tax", "main": "lib/main.js"}"#),
             (
                 "tax/lib/main.js",

@@ -94,6 +94,7 @@ pub fn is_fixed<'a>(code: &'a Codebase, node: Node<'a>) -> bool {
     let mut names = written.identifiers().filter(|name| name.is_bare_name());
     let calls_only_constructors = written.calls().all(|call| call.class_name().is_some() && call.name() != "now");
     calls_only_constructors
+        && written.descendants().all(|part| !part.is(Kind::This))
         && names.all(|name| {
             name.text().starts_with(char::is_uppercase)
                 || name.enclosing(Kind::Type).is_some()

@@ -214,7 +214,7 @@ impl Tally {
         match (self.verdicts.as_slice(), exit) {
             ([Some(true)], Exit::Code(0)) => true,
             ([Some(false)], Exit::Code(_)) if tests().any(TestResult::is_failure) => true,
-            ([_], Exit::Code(1 | NOTHING_RAN)) => ran_nothing,
+            ([Some(true) | None], Exit::Code(1 | NOTHING_RAN)) => ran_nothing,
             _ => false,
         }
     }
