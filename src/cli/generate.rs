@@ -30,7 +30,7 @@ pub struct Args {
     /// Also rewrite the marked regions of files that were generated before
     #[arg(long)]
     force: bool,
-    /// End a test run after this long [default: 90, and 15 for each suite]
+    /// End a test run after this long [default: 180, and 15 for each suite]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<NonZeroU64>,
 }

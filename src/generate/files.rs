@@ -108,7 +108,7 @@ impl<'a> Files<'a> {
         let region = self.region(path);
         let Some(text) = self.texts.get_mut(path) else { return };
         let inside = EMPTY_GROUP.replace_all(&text[region.clone()], "");
-        let inside = GAPS.replace_all(inside.trim_matches('\n'), "\n\n").into_owned();
+        let inside = GAPS.replace_all(inside.trim_matches('\n'), "\n\n").replace("\n\n  });", "\n  });");
         text.replace_range(region, &if inside.is_empty() { inside } else { inside + "\n" });
     }
 }

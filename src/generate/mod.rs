@@ -39,7 +39,7 @@ use crate::{
 };
 
 /// A made-up input can send code into an endless loop, so every run has a deadline.
-const TIME_TO_START: Duration = Duration::from_secs(90);
+const TIME_TO_START: Duration = Duration::from_secs(180);
 const TIME_PER_SUITE: Duration = Duration::from_secs(15);
 
 pub struct Request {

@@ -9,7 +9,7 @@ use crate::{
     event::counted,
     path::RelPath,
     project::{Package, Tool},
-    syntax::{DirectiveKind, Node},
+    syntax::{DirectiveKind, Kind, Node},
 };
 
 struct Approach {
@@ -117,7 +117,10 @@ pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
         let is_own = |name: &str| root.declarations().any(|it| it.name() == name);
         let place = |name: &'static str| {
             let mut spots = source.text().match_indices(name).filter_map(|(at, _)| root.covering(at..at + name.len()));
-            Some((name, spots.find(|it| it.text() == name).filter(|_| !is_own(name))?.line()))
+            Some((
+                name,
+                spots.find(|it| it.is(Kind::Identifier) && it.text() == name).filter(|_| !is_own(name))?.line(),
+            ))
         };
         let used = approach.names.split_whitespace().chain(shared).find_map(place);
         let path = source.path().clone();

@@ -138,9 +138,17 @@ fn kind_of_head(head: Node<'_>) -> Option<DeclarationKind> {
         "initialized_variable_declaration" | "initialized_identifier" | "static_final_declaration" => {
             DeclarationKind::Variable
         }
+        "constructor_signature" if is_untyped_method(head) => DeclarationKind::Function,
         other if other.ends_with("constructor_signature") => DeclarationKind::Constructor,
         _ => return None,
     })
+}
+
+/// Without a return type, the grammar cannot tell `save() {}` from a constructor.
+fn is_untyped_method(head: Node<'_>) -> bool {
+    let name = head.all_children().next().filter(|it| it.is(Kind::Identifier)).map_or("", Node::text);
+    name.trim_start_matches(['_', '$']).starts_with(char::is_lowercase)
+        && head.enclosing_type().is_some_and(|class| class.name() != name)
 }
 
 impl<'a> Declaration<'a> {
@@ -374,6 +382,13 @@ mod tests {
             dart(SAMPLE).declarations().iter().map(|found| found.qualified_name()).join(" "),
             "a b Count Cart Cart.timer Cart.Cart Cart.empty Cart.total Cart.== Cart.pay Size Size.small Pump"
         );
+    }
+
+    #[test]
+    fn a_method_without_a_return_type_is_no_constructor() {
+        let source = dart("class cart { cart() {} save() {} }");
+        let members = source.declarations()[0].members().map(|it| format!("{} {:?}", it.name(), it.kind())).join(", ");
+        assert_eq!(members, "cart Constructor, save Function");
     }
 
     #[test]

@@ -96,7 +96,11 @@ pub fn looked_up_by(code: &Codebase, call: Call<'_>) -> Option<Need> {
     };
     let selected = || call.positional(0)?.as_function()?.parameters().first()?.type_;
     let type_ = || Some(written.or_else(declared).or_else(selected)?.text().to_owned());
-    let is_locator = call.receiver().or(call.name_node()).is_some_and(|it| is_get_it(code, it));
+    // Resolving a name reads other files, so only calls that are spelled like a locator's get that far.
+    let is_locator = || match call.receiver() {
+        Some(object) => matches!(call.name(), "get" | "I" | "instance") && is_get_it(code, object),
+        None => call.class_name().is_none() && call.name_node().is_some_and(|it| is_get_it(code, it)),
+    };
 
     match (call.class_name().unwrap_or_default(), call.name()) {
         ("Get", "find") => Some(Need::Service(Locator::GetX, type_()?)),
@@ -104,9 +108,7 @@ pub fn looked_up_by(code: &Codebase, call: Call<'_>) -> Option<Need> {
         ("Get", "to" | "toNamed" | "off" | "offNamed" | "offAll" | "offAllNamed" | "back" | "snackbar" | "dialog") => {
             Some(Need::GetApp)
         }
-        (_, name) if is_locator && (call.receiver().is_none() || matches!(name, "get" | "I" | "instance")) => {
-            Some(Need::Service(Locator::GetIt, type_()?))
-        }
+        _ if is_locator() => Some(Need::Service(Locator::GetIt, type_()?)),
         ("Consumer" | "HookConsumer", _) if written.is_none() => Some(Need::ProviderScope),
         ("Consumer" | "Selector", _) | ("Provider" | "BlocProvider" | "RepositoryProvider", "of") => {
             Some(Need::Provided(type_()?))

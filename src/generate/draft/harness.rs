@@ -112,7 +112,10 @@ impl<'a> Harness<'a> {
         let (app, mut writer) = (App::around(code, self.path()), Writer::new(code, self.blank));
         let is_safe = |it: &Node<'a>| {
             let reach = safety.of(&[*it], Gestures::None);
-            reach.hazard.is_none() && reach.chance.is_none()
+            let mut named = it.identifiers().filter_map(|name| code.definition(name.source(), name.text()));
+            reach.hazard.is_none()
+                && reach.chance.is_none()
+                && named.all(|it| super::missing_import(code, it.node().source()).is_none())
         };
         let root = app.roots().into_iter().next();
         let class = root.and_then(widget::constructed).filter(|it| *it != "WidgetsApp").unwrap_or("MaterialApp");

@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     patch::Edit,
-    project::{Codebase, marks},
+    project::{self, Codebase, marks},
     syntax::{Declaration, DeclarationKind, Source},
     wiring::{self, Import, Writer},
 };
@@ -58,9 +58,10 @@ pub fn draft<'a>(
     let writer = Writer::new(code, blank).near(code.library_of(source));
     let mut drafter = Drafter { code, safety, harness, writer, source, budget };
     let mut all = Vec::new();
+    let gap = missing_import(code, source);
     for declaration in source.root()?.declarations() {
         for (mut subject, drafted) in drafter.top_level(declaration) {
-            match drafted {
+            match drafted.and_then(|series| gap.clone().map_or(Ok(series), Err)) {
                 Ok(series) => all.extend(series.into_iter().map(|it| Series { subject: subjects.len(), ..it })),
                 Err(skip) => subject.skipped = Some(skip),
             }
@@ -80,6 +81,20 @@ pub fn draft<'a>(
     let imports = writer.imports().cloned().chain(always.map(|it| (it, String::new()))).collect_vec();
     files.import(path, &imports);
     Some(suite)
+}
+
+/// Why a file cannot compile, if its imports tell. In the harness, such a file would break every suite.
+fn missing_import(code: &Codebase, source: &Source) -> Option<Skip> {
+    let files = code.closure([code.library_of(source).path().clone()]).files;
+    let mut links = files.iter().filter_map(|path| code.source(path)).flat_map(|file| {
+        file.directives().iter().filter(|it| !it.uri.is_empty()).map(move |it| (file.path(), &it.uri))
+    });
+    let (path, uri) = links.find(|(path, uri)| match code.resolve(path, uri) {
+        project::Target::File(file) => !code.exists(&file) && !code.is_linked(&file),
+        project::Target::Dependency(package) => !code.dependencies(source.path()).has_package(&package),
+        _ => false,
+    })?;
+    Some(SkipKind::Fails.because(format!("it does not compile: {path} needs `{uri}`, which is missing")))
 }
 
 fn template(test_library: &str) -> String {

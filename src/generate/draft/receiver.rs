@@ -90,10 +90,13 @@ impl<'a> Drafter<'_, 'a> {
         after.extend(self.late_assignments(class, &variable));
         let list_of = |expression: &String| {
             let member = class.member(expression.strip_prefix(&format!("{variable}."))?.trim_end_matches(".value"));
-            member.and_then(|it| it.node().descendants().find(|it| it.is(Kind::TypeArguments)))
+            member
+                .filter(|it| it.node().text().contains("List<") || it.node().text().contains(">["))
+                .and_then(|it| it.node().descendants().find(|it| it.is(Kind::TypeArguments)))
         };
         let element = |(index, expression): (usize, &String)| {
-            let written = list_of(expression).or_else(|| class.superclass().filter(|_| index == 0))?;
+            let written = list_of(expression)
+                .or_else(|| class.superclass().filter(|it| index == 0 && it.text().contains("List<")))?;
             let own = written.identifiers().filter_map(|it| self.code.definition(it.source(), it.text())).last()?;
             Some((expression.clone(), own))
         };

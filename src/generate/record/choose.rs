@@ -20,17 +20,26 @@ pub fn cases<'o>(series: &Series, seen: &[Seen<'o>]) -> Vec<Seen<'o>> {
     let by_choice: HashMap<&[usize], Seen<'_>> = seen.iter().map(|it| (&series.cases[it.0].choice[..], *it)).collect();
     let mut kept: Vec<usize> = seen.iter().take(1).map(|it| it.0).collect();
     let shape = |it: &Observation| shape(series, it);
+    let is_command = matches!(series.form, Form::Call { result: None, .. });
+    let is_idle = |it: &Observation| is_command && it.thrown.is_none() && it.changes().next().is_none();
     let contrasts = |role: Role, kept: &mut Vec<usize>| {
         let inputs =
             series.dimensions.iter().enumerate().flat_map(|(at, all)| all.iter().enumerate().map(move |it| (at, it)));
-        for (at, (index, _)) in inputs.filter(|(_, (_, input))| input.role == role) {
+        for (at, (index, input)) in inputs.filter(|(_, (_, input))| input.role == role) {
             let pairs = seen.iter().filter(|it| series.cases[it.0].choice[at] == index).filter_map(|one| {
                 let mut choice = series.cases[one.0].choice.clone();
                 choice[at] = if role == Role::Below { index + 1 } else { 0 };
                 let other = by_choice.get(&choice[..])?;
                 let is_alike = shape(one.1) == shape(other.1);
+                // Any other text on a screen, and any longer history, changes the outcome a little.
+                let must_differ_in_kind =
+                    if role == Role::Below { input.says.starts_with("after ") } else { series.is_widget() };
+                let is_idle_again = role != Role::Below
+                    && is_idle(one.1)
+                    && seen.iter().any(|it| kept.contains(&it.0) && is_idle(it.1));
                 let is_telling = outcome(series, one.1) != outcome(series, other.1)
-                    && !(series.is_widget() && is_alike && role != Role::Below);
+                    && !(must_differ_in_kind && is_alike)
+                    && !is_idle_again;
                 is_telling.then_some((is_alike, [one.0, other.0]))
             });
             let best =

@@ -75,6 +75,12 @@ fn finish(probe: &str, probe_name: &str, name: &str, assertions: &[String]) -> S
             body += &format!("{line}\n");
         }
     }
+    // A notifier is read from its container even for a test that only looks at the state.
+    let is_unused = |line: &&str| {
+        let declared = line.trim_start().strip_prefix("final ").and_then(|it| it.split_once(" = container.read("));
+        declared.is_some_and(|(variable, _)| !body.contains(&format!("{variable}.")))
+    };
+    let body = body.split_inclusive('\n').filter(|line| !is_unused(line)).join("");
     let head = if body.contains("await ") { lines[0].to_owned() } else { lines[0].replace(" async {", " {") };
     format!("{}\n{body}", head.replacen(&quoted(probe_name), &quoted(name), 1))
 }

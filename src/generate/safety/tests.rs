@@ -5,6 +5,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("http/http.dart", "import 'src/io.dart';\nclass Client {}\nFuture get(Uri url) {}\n"),
     ("http/src/io.dart", "import 'stub.dart'\n    if (dart.library.io) 'dart:io';\n"),
     ("http/src/stub.dart", ""),
+    ("kit/kit.dart", "class Base {}\nclass State {}\nclass Button {}\nclass Fake {}\nmixin M {}\n"),
     ("toast/toast.dart", "final _channel = MethodChannel('t');\nextension Toast on String {\n  void toast() {}\n}\n"),
     ("sums/sums.dart", "import 'dart:math';\n/// No MethodChannel here.\nint sum(List<int> all) => 0;\n"),
 ];
@@ -24,12 +25,13 @@ fn reach(library: &str, gestures: Gestures) -> Reach {
 }
 
 fn hazard(library: &str) -> Option<String> {
-    let library = format!("import 'dart:io';\n{library}");
+    let library = format!("import 'dart:io';\nimport 'package:kit/kit.dart';\n{library}");
     reach(&library, Gestures::None).hazard.map(|it| it.name)
 }
 
 #[test]
 fn finds_every_way_to_a_file() {
+    let mut missed = Vec::new();
     for library in [
         "run() => File('a');",
         "run() { // Open it.\n File('a'); }",
@@ -75,8 +77,9 @@ fn finds_every_way_to_a_file() {
         "class A { get g => File('a'); m() => Button(onPressed: g ? () {} : null); } run() => A().m();",
         "class W { W({this.onTap}) { onTap!(); } } run() => W(onTap: () => File('a'));",
     ] {
-        assert_eq!(hazard(library).as_deref(), Some("File"), "{library}");
+        missed.extend((hazard(library).as_deref() != Some("File")).then_some(library));
     }
+    assert!(missed.is_empty(), "{missed:#?}");
 }
 
 #[test]
@@ -120,7 +123,8 @@ fn leaves_alone_what_cannot_run() {
 fn a_handler_runs_only_with_gestures() {
     for handler in ["() => save()", "save", "ready ? save : null"] {
         let library = format!(
-            "import 'dart:io'; class W {{ W({{this.onTap}}); final onTap; m() => Button(onPressed: onTap); }}
+            "import 'dart:io'; import 'package:kit/kit.dart';
+             class W {{ W({{this.onTap}}); final onTap; m() => Button(onPressed: onTap); }}
              save() => File('a'); run() => W(onTap: {handler}).m();"
         );
         assert!(reach(&library, Gestures::None).hazard.is_none(), "{handler}");

@@ -48,7 +48,10 @@ impl Workshop<'_> {
         if !self.files.texts.keys().any(|path| self.imports_harness(path)) {
             self.files.texts.remove(&self.harness);
         }
-        let formatted = self.formatter.tidy(&self.files.patch()).await?;
+        let patch = self.files.patch();
+        let formatted = self.formatter.tidy(&patch).await?;
+        // A file that comes out as it is on disk is missing from `formatted`.
+        self.files.absorb(&patch.reversed());
         self.files.absorb(&formatted);
         for (path, findings) in self.findings(self.files.clone()).await? {
             self.ignore(&path, &findings);

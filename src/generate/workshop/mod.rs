@@ -212,5 +212,6 @@ fn failed(test: &TestResult) -> Skip {
 }
 
 fn reason(result: &SuiteResult) -> Skip {
-    result.failures().next().map_or_else(|| SkipKind::Fails.because("its suite did not finish"), failed)
+    let unfinished = || SkipKind::Fails.because("its suite did not finish; `--timeout` gives it more time");
+    result.failures().find(|it| !it.is_unfinished()).map_or_else(unfinished, failed)
 }

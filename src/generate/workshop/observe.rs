@@ -26,14 +26,14 @@ impl Workshop<'_> {
     pub(super) async fn observe(&mut self) -> Result<Vec<(usize, Observations)>> {
         let mut runs = self.run(&self.standing(), "Observing the code").await?;
         for _ in 0..MAX_ROUNDS {
-            // One probe that hangs or ends the process takes others with it.
+            // One probe that hangs or ends the process takes others with it, and a first compilation can be slow.
             let cut_off = runs
                 .iter()
                 .filter(|(_, (it, _))| matches!(it.ending, Ending::Hung | Ending::Exited | Ending::CutShort));
             let cut_off = cut_off.map(|(index, (result, _))| (*index, result.clone())).collect_vec();
             let again = cut_off
                 .into_iter()
-                .filter(|(index, result)| self.drop_failures(*index, result) > 0 || result.ending == Ending::CutShort);
+                .filter(|(index, result)| self.drop_failures(*index, result) > 0 || result.ending != Ending::Exited);
             let again = again.map(|(index, _)| index).collect_vec();
             runs.extend(self.run(&again, "Observing the rest").await?);
         }
