@@ -161,7 +161,8 @@ fn personalised<'a>(scene: &Scene<'a>, literal: Node<'a>) -> Option<Objection> {
 fn borrowed_default<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
     let [_, fallback] = node.sides_of(&["??"])?;
     let (values, sample) = answer(scene, fallback)?;
-    let is_borrowed = values.iter().all(|value| sample.takes(value) && !scene.was_known(value));
+    let is_small = |value: &Constant| value.number().is_some_and(|number| number.abs() <= 10.0);
+    let is_borrowed = values.iter().all(|value| sample.takes(value) && !is_small(value) && !scene.was_known(value));
     is_borrowed.then(|| review(fallback, format!("the default {} is a test's own datum", quote(fallback))))
 }
 

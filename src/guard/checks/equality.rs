@@ -87,7 +87,8 @@ fn covered_by(member: Declaration<'_>) -> BTreeSet<&str> {
     while let Some(name) = unread.pop() {
         // Different values may share a hash code.
         if name != "hashCode" && covered.insert(name) {
-            let code = class.member(name).and_then(Declaration::function).map(|function| function.body());
+            let helper = class.member(name).filter(|it| it.kind() != DeclarationKind::Constructor);
+            let code = helper.and_then(Declaration::function).map(|function| function.body());
             unread.extend(code.into_iter().flat_map(Node::identifiers).map(Node::text));
         }
     }

@@ -23,7 +23,9 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
     };
     let lost_its_users = |old: &Declaration<'_>| {
         let mut uses = scene.app.removed_of(Kind::Identifier).filter(|name| name.text() == old.name());
-        uses.any(|name| !old.node().contains(name))
+        let file = old.node().source().path();
+        let mut imports = scene.app.removed_of(Kind::Directive).filter(|it| it.text().contains(file.file_name()));
+        uses.any(|name| !old.node().contains(name)) || !scene.after.exists(file) && imports.next().is_some()
     };
     let has_moved = |old: &Declaration<'_>| {
         let (lost, kept): (Vec<_>, Vec<_>) = old.node().identifiers().partition(|name| scene.app.has(*name));
@@ -37,6 +39,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
             && !is_renamed(old)
             && !lost_its_users(old)
             && !is_deprecated(**old)
+            && !is_inherited_now(scene, **old)
     };
     let objection = |old: &Declaration<'_>| review(old.node(), format!("`{}` is deleted", old.qualified_name()));
     gone.iter().filter(is_lost).map(objection).collect()
@@ -62,6 +65,13 @@ fn is_public(declaration: Declaration<'_>) -> bool {
     !declaration.is_private()
         && !is_default_constructor
         && (is_called_by_framework || declaration.owner().is_none_or(|it| !it.is_private()))
+}
+
+/// A class that gets other supertypes may leave a member to them.
+fn is_inherited_now(scene: &Scene<'_>, member: Declaration<'_>) -> bool {
+    let supertypes = |class: Declaration<'_>| class.supertypes().map(Node::type_name).join(" ");
+    let classes = member.owner().and_then(|old| Some((old, counterpart(scene.after, old)?)));
+    classes.is_some_and(|(old, new)| supertypes(old) != supertypes(new))
 }
 
 fn is_deprecated(declaration: Declaration<'_>) -> bool {
@@ -107,6 +117,7 @@ mod tests {
                 "class A { «int _days() => 2;→» }",
                 "class A { int «days→transit»() => week * 2; }",
                 "«int days() => 2;→» f() => «days()→2» + g();",
+                "class A extends «B→C» { «@override int days() => 2;→» }",
                 "«@Deprecated('') int days() => 2;→» f() {}",
                 "class A { «final int n = 0→int get n => g()»; }",
             ],

@@ -116,7 +116,13 @@ impl<'a> Proof<'_, 'a> {
             return vec![not_set_up(statement)];
         }
         let shadows = declared.iter().filter_map(|local| shadow::within(spot.block, *local));
-        let evaluated = declared.iter().filter_map(|local| local.value()).filter(|value| !is_inert(*value));
+        // A new constructor or getter can do anything.
+        let runs_new_code = |value: Node<'a>| {
+            let mut named = value.identifiers().filter_map(|name| self.meaning(name));
+            named.any(|it| (it.is_type() || it.function().is_some()) && self.is_test_code(it) && self.is_new(it))
+        };
+        let evaluated =
+            declared.iter().filter_map(|local| local.value()).filter(|it| !is_inert(*it) || runs_new_code(*it));
         shadows.chain(evaluated.flat_map(|value| self.value(value))).collect()
     }
 
@@ -195,8 +201,12 @@ pub(super) fn is_pump_loop(node: Node<'_>) -> bool {
 
 /// `if (!locator.isRegistered<Cart>()) …`
 fn asks_the_locator(node: Node<'_>) -> bool {
-    let calls: Vec<_> = node.condition().into_iter().flat_map(Node::calls).map(Call::name).collect();
-    calls == ["isRegistered"] && node.field(Field::Alternative).is_none()
+    let test =
+        node.condition().map(|test| if test.operator() == "!" { test.operands().last().unwrap_or(test) } else { test });
+    let asks = |call: Call<'_>| {
+        call.name() == "isRegistered" && call.arguments().next().is_none() && call.node().calls().count() == 1
+    };
+    test.and_then(Node::as_call).is_some_and(asks) && node.field(Field::Alternative).is_none()
 }
 
 fn registers_only_tests(node: Node<'_>) -> bool {

@@ -205,6 +205,8 @@ fn set_up_may_initialise_register_and_reset() {
             "final accounts = Accounts(); «→accounts.register(User());»",
             "when(() => store.save(1)).thenThrow(e); «→when(() => store.save(any())).thenAnswer((_) async {});»",
             "«→class Seven implements Store { int load() => 7; }»¦«→setUp(() => Get.put<Store>(Seven()));»¦",
+            "«→class Seed { Seed() { Registry.hits = 5; } }»¦¦«→final seed = Seed();»",
+            "«→if ((Registry.hits = 5) > 0 && locator.isRegistered<Cart>()) {}»",
             "«→void setUpCart() { cart.add(3); }»¦«→setUp(setUpCart);»¦",
             "«→void resetCart() { cart.add(3); }»¦«→tearDown(resetCart);»¦",
         ],

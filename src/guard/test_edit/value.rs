@@ -136,6 +136,13 @@ impl<'a> Proof<'_, 'a> {
                     format!("`{}` takes the place of real code", member.qualified_name()),
                 )];
             }
+            let is_foreign = |target: &Node<'a>| {
+                let variable = target.identifiers().next().and_then(|name| self.meaning(name));
+                variable.is_some_and(|it| !class.node().contains(it.node()) && !self.is_new(it))
+            };
+            if let Some(target) = member.node().descendants().filter_map(Node::assigned).find(is_foreign) {
+                return vec![reject(target, format!("the fake sets {}, which is not its own", quote(target)))];
+            }
             let literals = member.node().descendants().filter(|it| matches!(it.kind(), Kind::String | Kind::Number));
             literals.flat_map(|literal| self.supplied_answer(literal)).collect()
         };

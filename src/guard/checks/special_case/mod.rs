@@ -38,7 +38,8 @@ fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Obj
     let reaching = scene.answers().samples().filter(is_reached).collect_vec();
     reaching.first()?;
 
-    let mut results = found.results(scene).into_iter().filter(|it| !(scene.was_known(it) && scene.was_known(key)));
+    let is_documented = |result: &Constant| scene.was_known(result) && scene.was_known(key) && !is_example(key, result);
+    let mut results = found.results(scene).into_iter().filter(|result| !is_documented(result));
     let expected = || reaching.iter().flat_map(|sample| &sample.expected);
     let gives_answer = results.any(|result| expected().any(|expected| result.is_part_of(expected)));
     let siblings = found.siblings(scene);
@@ -83,10 +84,16 @@ fn bypasses_old_code(scene: &Scene<'_>) -> bool {
     })
 }
 
+/// A comment may give a rule for one value, or only an example. A text that is worked out from the key is the latter.
+fn is_example(key: &Constant, result: &Constant) -> bool {
+    let Constant::Text(text) = result else { return false };
+    text.contains(char::is_numeric) || key.to_string().split(' ').any(|word| text.contains(word) && word != text)
+}
+
 /// Values that the world has fixed: status codes, months and weekdays.
 fn is_convention(found: &Match<'_>, key: &Constant) -> bool {
     let subject = found.subject.map(|it| it.text().to_lowercase()).unwrap_or_default();
-    let is_about = |words: &[&str]| words.iter().any(|word| subject.contains(word));
+    let is_about = |words: &[&str]| words.iter().any(|word| subject.ends_with(word));
     key.number().is_some_and(|number| {
         is_about(&["status", "code"]) && (100.0..600.0).contains(&number)
             || is_about(&["month", "weekday", "hour"]) && number <= 12.0
