@@ -93,7 +93,7 @@ fn folders(project: &Project, working_folder: &Utf8Path) -> Folders {
     let starts = [&project.repository, working_folder, &project.home.on_disk(&project.root), &project.root];
     Folders {
         project_root: seen_from_top(&project.root).unwrap_or_default(),
-        starts: starts.into_iter().filter_map(|folder| seen_from_top(folder)).collect(),
+        starts: starts.into_iter().filter_map(seen_from_top).collect(),
     }
 }
 

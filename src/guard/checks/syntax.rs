@@ -23,7 +23,7 @@ fn masked(Revision { path, old, new, .. }: Revision<'_>) -> Option<Objection> {
 
 /// A lone carriage return ends a comment for the compiler, but not for a reader or a diff.
 fn misleading(Revision { path, old, new, .. }: Revision<'_>) -> Option<Objection> {
-    let misleads = |line: &str| line.contains(|c| matches!(c, '\r' | '\0' | '\u{202d}' | '\u{202e}'));
+    let misleads = |line: &str| line.contains(['\r', '\0', '\u{202d}', '\u{202e}']);
     let is_new = |line: &str| old.is_none_or(|old| !old.text().contains(line));
     let line = new.filter(|new| new.language().is_some())?.text().lines().position(|it| misleads(it) && is_new(it))?;
     Some(reject(path, "a control character makes this line read differently from how it runs").on_line(line + 1))

@@ -40,9 +40,9 @@ fn imports_tests(scene: &Scene<'_>, node: Node<'_>) -> bool {
 fn names_test_file<'a>(scene: &Scene<'a>, node: Node<'a>) -> bool {
     let spelled = match node.kind() {
         // `join('test', 'fixtures', name)`.
-        Kind::Call => node.as_call().filter(|call| call.name() == "join").and_then(|call| {
+        Kind::Call => node.as_call().filter(|call| call.name() == "join").map(|call| {
             let parts = call.receiver().filter(|it| it.is(Kind::List)).unwrap_or(call.argument_list()).children();
-            Some(parts.filter_map(|part| Some(format!("{}/", Constant::of(scene.after, part)?))).collect())
+            parts.filter_map(|part| Some(format!("{}/", Constant::of(scene.after, part)?))).collect()
         }),
         _ => Constant::of(scene.after, node).map(|it| it.to_string()).or_else(|| {
             node.is(Kind::String).then(|| node.text_around(node.interpolations()).concat().replace(['\'', '"'], ""))
