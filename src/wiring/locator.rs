@@ -99,7 +99,9 @@ impl<'a> Writer<'a> {
             return self.name("Get", GET);
         }
         let (code, app) = (self.code, App::around(self.code, self.near.path()));
-        let files = [self.file].into_iter().chain(app.mentioning("GetIt"));
+        let imported = code.closure([self.near.path().clone()]).files;
+        let files =
+            [self.file].into_iter().chain(app.mentioning("GetIt").filter(|file| imported.contains(file.path())));
         let mut variables = files.filter_map(|file| file.root()).flat_map(Node::declarations);
         let own = variables.find(|it| {
             it.node().is(Kind::VariableDeclaration) && it.value().is_some_and(|value| is_get_it(code, value))

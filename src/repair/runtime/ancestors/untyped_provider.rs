@@ -41,8 +41,8 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
     }
     let given = provider::provided_type(situation.code, *providers.first()?)?;
     Some(Proposal {
-        diagnosis: format!("The test provides its object as a {given}, and the widget looks for a {wanted}."),
-        summary: format!("Provide it as a {wanted}"),
+        diagnosis: format!("The test provides its object under the type {given}, and the widget looks for {wanted}."),
+        summary: format!("Provide the object under the type {wanted}"),
         patch: draft.finish(),
     })
 }

@@ -71,7 +71,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         patch,
     };
     if let Some(patch) = wanted.typed(draft(), &scripts).filter(|patch| !patch.is_empty()) {
-        return vec![proposal(format!("Register the test's object as a {type_}"), patch)];
+        return vec![proposal(format!("Register the test's object under the type {type_}"), patch)];
     }
     let (own, of_app): (Vec<_>, Vec<_>) = scripts
         .first()
@@ -244,6 +244,12 @@ mod tests {
         );
         let function = failing("void registerFakes() => sl.registerSingleton(Fares());", "").repair(&RULE);
         assert!(function.contains("setUp(registerFakes);"), "{function}");
+    }
+
+    #[test]
+    fn a_locator_that_the_suite_does_not_reach_is_not_its_own() {
+        let other = failing("", "").with("lib/admin.dart", "final admin = GetIt.asNewInstance();");
+        assert!(other.repair(&RULE).contains("sl.registerSingleton"));
     }
 
     #[test]
