@@ -120,8 +120,7 @@ fn a_model_picks_and_judges_and_sees_no_secret() {
     assert!(replay.contains("The screen lacks \"Welcome back\""), "{replay}");
 }
 
-/// There is no device. Stand-ins for `flutter` and `adb` note their arguments, and the test runs on the host, under
-/// the binding that integration tests build on.
+/// There is no device. Stand-ins for `flutter` and `adb` note their arguments, and the test runs on the host.
 #[cfg(unix)]
 fn an_integration_test_gets_its_device_and_a_tunnel() {
     use std::os::unix::fs::PermissionsExt;
@@ -131,9 +130,7 @@ fn an_integration_test_gets_its_device_and_a_tunnel() {
         ln -sfn integration_test on_the_host
         "$FLUTTER" "$@" | sed -u s/on_the_host/integration_test/g"#;
     let project = shop();
-    let live = project.read(SUITE).replace("void main() {", "void main() {\n  LiveTestWidgetsFlutterBinding();");
-    let live = live.replace("Binding();", "Binding.ensureInitialized();").replace("'testmend_", "'../test/testmend_");
-    project.write("integration_test/shop_test.dart", live);
+    project.write("integration_test/shop_test.dart", project.read(SUITE).replace("'testmend_", "'../test/testmend_"));
     fs::remove_file(project.root.join(SUITE)).unwrap();
     let (tools, calls) = (project.beside("tools"), project.beside("calls"));
     fs::create_dir(&tools).unwrap();
