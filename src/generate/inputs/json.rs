@@ -97,7 +97,8 @@ impl<'a> Inputs<'_, 'a> {
                 let (hints, parameter) =
                     (Hints::of(self.code, &[parser.node()]), slots_of(self.code, parser).into_iter().next()?);
                 let mut inner = Inputs { hints: &hints, writer: &mut *self.writer, ..*self };
-                Some(inner.json(&Slot { depth: slot.depth + 1, ..parameter })?.remove(0).value)
+                let full = inner.json(&Slot { depth: slot.depth + 1, ..parameter }).map(|mut all| all.remove(0).value);
+                Some(full.unwrap_or_else(|| Expression::literal("<String, dynamic>{}")))
             }
             ("int" | "num" | "String" | "dynamic" | "Object", _) => self.typical(slot),
             _ => None,

@@ -83,7 +83,8 @@ impl Speller<'_, '_> {
                 let new = all.clone().filter(|name| typical.now(name) != seen.now(name));
                 match std::ptr::eq(typical, seen) {
                     true => all.filter(is_there).sorted_by_key(|name| !differs(name)).collect(),
-                    false => new.chain(gone.take(2)).collect(),
+                    // A case that looks like the typical one can still be one side of a limit.
+                    false => new.chain(gone.take(2)).chain(all.filter(|it| !is_text(it)).filter(differs)).collect(),
                 }
             }
             Form::Gesture if seen.changes().next().is_some() => {

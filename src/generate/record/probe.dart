@@ -65,7 +65,7 @@ Object _encode(Object? value, int depth) {
   Object inner(Object? part) => _encode(part, depth + 1);
   if (value == null || value is bool || value is int) return {'code': '$value'};
   if (value is double) return {'real': '$value'};
-  if (value is String) return value.length > 200 ? 'opaque' : {'text': value};
+  if (value is String) return value.length > 400 ? 'opaque' : {'text': value};
   if (value is Duration) return {'micros': value.inMicroseconds};
   if (value is DateTime) {
     final parts = [value.year, value.month, value.day, value.hour, value.minute, value.second, value.millisecond, value.microsecond];
