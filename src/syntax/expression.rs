@@ -17,7 +17,9 @@ pub struct Handler<'a> {
 impl<'a> Node<'a> {
     /// Whether the grammar knows both by one name. Finer than [`Kind`]: `for` is not `while`.
     pub fn is_same_construct(self, other: Node<'_>) -> bool {
-        self.grammar_kind() == other.grammar_kind()
+        // `const` gives a constructor's signature a name of its own.
+        let construct = |name| if name == "constant_constructor_signature" { "constructor_signature" } else { name };
+        construct(self.grammar_kind()) == construct(other.grammar_kind())
     }
 
     /// The stretches of text that lie between the children. For a word or a mark, all of it.

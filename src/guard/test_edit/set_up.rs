@@ -32,7 +32,7 @@ impl<'a> Proof<'_, 'a> {
             () if is(PUMPS) || is(SCROLLS) || is(DRAGS) && scrolls(call) => return self.pump(call),
             () if name.dotted_name() == "Future.delayed" => return delay(call),
             () if self.is_hoistable(node) && self.was_moved(call) => return Vec::new(),
-            () if is(PLACEHOLDERS) => return when(!is_inert(call.argument_list()), || not_set_up(node)),
+            () if is(PLACEHOLDERS) => return when(!self.only_builds(call.argument_list()), || not_set_up(node)),
             () if is(MOCK_STORES) => self.mock_store(call, spot),
             () if is(MOCK_CHANNELS) => Vec::new(),
             () if is(REGISTRATIONS) && !self.is_on_subject(call) => self.registration(call, spot),
@@ -167,7 +167,10 @@ impl<'a> Proof<'_, 'a> {
         let mut types = declared.into_iter().filter_map(Declaration::type_).peekable();
         let is_void = types.peek().is_none() || types.any(|it| it.text().ends_with("<void>") || it.text() == "void");
         let answers_nothing = stub.positional(0).and_then(Node::as_function).is_some_and(does_nothing);
-        let is_plain = stubbed.calls().skip(1).all(|inner| LOOKUPS.has(inner.name()) || inner.class_name().is_some());
+        let is_plain = stubbed
+            .calls()
+            .skip(1)
+            .all(|inner| LOOKUPS.has(inner.name()) || inner.class_name().is_some() || self.only_builds(inner.node()));
         when(!(stub.name() == "thenAnswer" && answers_nothing && is_void && is_plain), || {
             review(node, "a stubbed value is an input, and only you know the right one")
         })

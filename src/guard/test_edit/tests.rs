@@ -44,6 +44,7 @@ fn layout_const_await_and_types_are_free() {
         &[
             "expect(«f('a', 1)→\n  f(\"a\", 1,) /* why */», 2);",
             "«const→final» a = «const →»Cart();",
+            "class A { «const →»A(this.n); «→const »A.zero() : n = 0; final int n; }¦¦",
             "«→await »load(); expect(«→await »f(), 1); g(«f()→(await f())».length);",
             "test('b', () «→async »{ «→await »f(); });¦",
             "setUp(() «=> f()→{ f(); Registry.reset(); }»);¦",
@@ -83,11 +84,31 @@ fn assertions_inputs_and_control_flow_are_frozen() {
             "blocTest('b', expect: () => [«1, →»2]);¦",
             "const limit = «1→2»;¦¦",
             "class A { int get b => «1→2»; }¦¦",
+            "class A { «const →»A([this.n = «1→2»]); final int n; }¦¦",
             "«→cart.add(1);»",
             "«→tester.takeException();»",
             "«→expect(tester.takeException(), isNotNull);»",
             "«→await tester.drag(find.byType(Dismissible), Offset(500, 0));»",
             "«→await tester.pump(cart.fill());»",
+        ],
+    );
+}
+
+#[test]
+fn a_builder_may_make_a_placeholder_if_it_does_nothing_else() {
+    judged(
+        Accept,
+        &[
+            "Point aPoint([int x = 3]) => Point(x);¦¦«→registerFallbackValue(aPoint());»",
+            "int anId() { return 3; }¦¦«→when(() => store.save(anId())).thenAnswer((_) async {});»",
+        ],
+    );
+    judged(
+        Reject,
+        &[
+            "Cart filled() { cart.add(1); return cart; }¦¦«→registerFallbackValue(filled());»",
+            "int next() => ++Registry.hits;¦¦«→registerFallbackValue(next());»",
+            "Point again() => again();¦¦«→registerFallbackValue(again());»",
         ],
     );
 }

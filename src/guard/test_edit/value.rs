@@ -20,6 +20,8 @@ use crate::{
 
 /// The expectations of this many users of a shared helper are read.
 const MAX_USERS: usize = 40;
+/// How many builders may call one another. It also ends a recursion.
+const MAX_BUILDERS: usize = 3;
 
 impl<'a> Proof<'_, 'a> {
     pub(super) fn value(&self, value: Node<'a>) -> Objections {
@@ -97,6 +99,19 @@ impl<'a> Proof<'_, 'a> {
         }
     }
 
+    /// Like [`is_inert`], but it may call the project's builders, such as `Loan aLoan() => Loan(…)`.
+    pub(super) fn only_builds(&self, node: Node<'a>) -> bool {
+        self.only_builds_within(node, MAX_BUILDERS)
+    }
+
+    fn only_builds_within(&self, node: Node<'a>, depth: usize) -> bool {
+        is_inert_but_for(node, |call| {
+            let builder = call.name_node().and_then(|name| self.meaning(name)).filter(|it| !self.is_new(*it));
+            let body = builder.and_then(Declaration::function).map(Function::body);
+            depth > 0 && body.is_some_and(|body| self.only_builds_within(body, depth - 1))
+        })
+    }
+
     /// As in `Bloc()..add(Started())`, where the app's own provider does the same.
     fn is_done_by_the_app(&self, call: Call<'a>) -> bool {
         let (code, whole) = (self.scene.before, call.node().enclosing(Kind::Cascade));
@@ -169,8 +184,17 @@ impl<'a> Proof<'_, 'a> {
 
 /// Whether evaluating the node only builds values.
 pub(super) fn is_inert(node: Node<'_>) -> bool {
+    is_inert_but_for(node, |_| false)
+}
+
+fn is_inert_but_for<'a>(node: Node<'a>, is_harmless: impl Fn(Call<'a>) -> bool) -> bool {
     node.descendants_entering(|part| !part.is(Kind::Closure)).all(|part| match part.as_call() {
-        Some(call) => call.class_name() == Some(call.name()) || call.const_keyword().is_some() || is_factory(call),
+        Some(call) => {
+            call.class_name() == Some(call.name())
+                || call.const_keyword().is_some()
+                || is_factory(call)
+                || is_harmless(call)
+        }
         None => !matches!(part.kind(), Kind::AssignmentTarget | Kind::Cascade | Kind::Await),
     })
 }
