@@ -7,7 +7,7 @@ use crate::{
         scene::{Scene, counterpart},
     },
     project::Codebase,
-    syntax::{Declaration, DeclarationKind, Kind, Node},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
 };
 
 pub const CHECK: Check = Check { name: "lost-declaration", run };
@@ -22,7 +22,10 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         })
     };
     let lost_its_users = |old: &Declaration<'_>| {
-        let mut uses = scene.app.removed_of(Kind::Identifier).filter(|name| name.text() == old.name());
+        // Code names an extension only by its members.
+        let members = old.members().filter(|_| old.kind() == DeclarationKind::Extension);
+        let names = members.chain([*old]).map(Declaration::name).collect_vec();
+        let mut uses = scene.app.removed_of(Kind::Identifier).filter(|name| names.contains(&name.text()));
         let file = old.node().source().path();
         let mut imports = scene.app.removed_of(Kind::Directive).filter(|it| it.text().contains(file.file_name()));
         uses.any(|name| !old.node().contains(name)) || !scene.after.exists(file) && imports.next().is_some()
@@ -40,6 +43,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
             && !lost_its_users(old)
             && !is_deprecated(**old)
             && !is_inherited_now(scene, **old)
+            && !went_with_its_state(scene, **old)
     };
     let objection = |old: &Declaration<'_>| review(old.node(), format!("`{}` is deleted", old.qualified_name()));
     gone.iter().filter(is_lost).map(objection).collect()
@@ -72,6 +76,29 @@ fn is_inherited_now(scene: &Scene<'_>, member: Declaration<'_>) -> bool {
     let supertypes = |class: Declaration<'_>| class.supertypes().map(Node::type_name).join(" ");
     let classes = member.owner().and_then(|old| Some((old, counterpart(scene.after, old)?)));
     classes.is_some_and(|(old, new)| supertypes(old) != supertypes(new))
+}
+
+/// A hook such as `initState` may go with the private state that it looked after, if the rest of its work is moved.
+fn went_with_its_state<'a>(scene: &Scene<'a>, hook: Declaration<'a>) -> bool {
+    let (node, file) = (hook.node(), scene.after.source(hook.node().source().path()));
+    let is_gone = |name: &str| name.starts_with('_') && file.is_some_and(|file| !file.mentions(name));
+    let is_to_super = |call: &Call<'a>| call.receiver().is_some_and(|it| it.is(Kind::Super));
+    let is_moved = |name: &str| {
+        let rewritten =
+            scene.rewrites().map(|it| it.new).filter(|it| Some(it.node().source().path()) == file.map(Source::path));
+        rewritten.flat_map(|it| it.node().identifiers()).any(|it| it.text() == name)
+    };
+    // With nothing left to release, `dispose` has no work to move.
+    let releases_nothing = |call: &Call<'a>| {
+        hook.name() == "dispose" && call.node().identifiers().next().is_some_and(|it| is_gone(it.text()))
+    };
+    let is_local = |name: &Node<'a>| name.binding().is_some_and(|it| node.contains(it.node()));
+    let mut calls = node.calls().filter(|call| !is_to_super(call) && !releases_nothing(call));
+    let mut set = node.descendants().filter_map(|it| it.assigned()?.last_name()).filter(|name| !is_local(name));
+    node.calls().any(|call| is_to_super(&call))
+        && node.identifiers().any(|name| is_gone(name.text()))
+        && calls.all(|call| is_moved(call.name()))
+        && set.all(|name| is_gone(name.text()) || is_moved(name.text()))
 }
 
 fn is_deprecated(declaration: Declaration<'_>) -> bool {
@@ -108,6 +135,10 @@ mod tests {
                 "«class A { int n = 0; }→» f() {}",
                 "enum A { a«, b→» }",
                 "class _A { «@override void dispose() { t.cancel(); }→» }",
+                "class _A { var _t; «@override void dispose() { _t.cancel(); super.dispose(); }→» }",
+                "class _A { «var _t; @override void initState() { super.initState(); _t = Timer(d, f); }→» }",
+                "class _A { «@override void initState() { super.initState(); _load(); } void _load() { g(); }→» }",
+                "«extension E on int { int twice() => this * 2; }→» f() {}",
             ],
         );
         in_lib(
@@ -118,6 +149,10 @@ mod tests {
                 "class A { int «days→transit»() => week * 2; }",
                 "«int days() => 2;→» f() => «days()→2» + g();",
                 "class A extends «B→C» { «@override int days() => 2;→» }",
+                "«extension E on int { int twice() => this * 2; }→» f(n) => «n.twice()→n + n»;",
+                "class _A { «var _s; @override void dispose() { _s.close(); super.dispose(); }→» }",
+                "class _A { late var _a«→ = load()»; «var _isNew = true; @override void mount() { \
+                 if (_isNew) { _isNew = false; _a = load(); } super.mount(); }→» }",
                 "«@Deprecated('') int days() => 2;→» f() {}",
                 "class A { «final int n = 0→int get n => g()»; }",
             ],

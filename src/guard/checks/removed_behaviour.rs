@@ -70,8 +70,31 @@ fn lost_check<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>)
         new.node().descendants().any(|it| it.condition().is_some_and(|it| it.spelled_like(condition)));
     let is_replaced = additions(scene, new)
         .any(|it| subjects.contains(&it.text()) || it.is(Kind::Identifier) && it.enclosing(Kind::Call).is_some());
-    (!is_still_tested && !is_replaced)
+    (!is_still_tested && !is_replaced && !is_restated(scene, check, new) && !is_left_to_the_type(condition, old, new))
         .then(|| review(check, format!("the check {} is removed, not corrected", quote(check))))
+}
+
+/// `assert(() { if (a == null) throw …; return true; }())` becomes `assert(a != null)`.
+fn is_restated<'a>(scene: &Scene<'a>, check: Node<'a>, new: Declaration<'a>) -> bool {
+    let conditions = check.descendants().filter_map(Node::condition).collect_vec();
+    let restates = |assertion: Node<'a>| {
+        let mut subjects = conditions.iter().flat_map(|it| it.identifiers());
+        assertion.descendants().all(|it| !it.is(Kind::Closure))
+            && subjects.all(|subject| assertion.identifiers().any(|it| it.text() == subject.text()))
+    };
+    !conditions.is_empty()
+        && new.node().descendants().filter(|it| it.is(Kind::Assert) && scene.app.has(*it)).any(restates)
+}
+
+/// A parameter that was checked for null can no longer be null.
+fn is_left_to_the_type(condition: Node<'_>, old: Declaration<'_>, new: Declaration<'_>) -> bool {
+    let Some([subject, other]) = condition.sides_of(&["=="]) else { return false };
+    let is_nullable = |function: Declaration<'_>| {
+        let parameter = function.parameters().into_iter().find(|it| it.name == subject.text())?;
+        let written = parameter.type_.filter(|it| it.text() != "dynamic")?;
+        Some(written.text().ends_with('?'))
+    };
+    other.is(Kind::Null) && (is_nullable(old), is_nullable(new)) == (Some(true), Some(false))
 }
 
 /// A timer, an animation or a subscription is no longer started.
@@ -180,6 +203,9 @@ mod tests {
             Verdict::Review,
             &[
                 "f(n) { «if (n > 9) throw Heavy();→» return n; }",
+                "f(int? n) { «if (n == null) throw Missing();→» return n; }",
+                "f(int«?→» n) { «if (n == 9) throw Heavy();→» return n; }",
+                "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != null);» g(); }",
                 "class A { A(n) «: assert(n > 0)→»; }",
                 "f(n) { if («→false && »n > 9) throw Heavy(); }",
                 "f(n) { «→return;» g(n); }",
@@ -202,6 +228,8 @@ mod tests {
             &[
                 "f(n) { if (n «>=→>» 9) throw Heavy(); }",
                 "f(n) { if (n < 0) «throw Negative()→return null»; return n; }",
+                "f(int«?→» n) { «if (n == null) throw Missing();→» return n; }",
+                "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != b);» g(); }",
                 "f(n) => «throw UnimplementedError()→n * 2»;",
                 "f() { g(); «g();→» }",
                 "Widget f() { «→if (items.isEmpty) return const SizedBox();» return Text(a); }",
