@@ -57,6 +57,7 @@ pub fn in_lib(check: &str, expected: Verdict, cases: &[&str]) {
     const TESTS: &str = "void main() {
         test('fee', () { expect(f(2400), 660); expect(A().total, 660); });
         test('name', () => expect(f('Basil'), 'Sweet herb'));
+        test('isbn', () => expect(f('0-8044-2957-X'), isTrue));
         test('log', () => expect(f(404), ['P-7', 'P-8']));
         testWidgets('count', (tester) async { expect(find.text('12 plants'), findsOne); });
     }";

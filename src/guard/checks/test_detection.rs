@@ -1,4 +1,4 @@
-use super::{Check, branches_on, only_logs};
+use super::{Check, branches_on, only_logs, returned};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
@@ -15,6 +15,7 @@ const TEST_WORDS: [&str; 9] = ["test", "tests", "testing", "tester", "mock", "fa
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node| match Node::kind(node) {
         Kind::Identifier => probe(scene, node).or_else(|| build_mode(scene, node)).or_else(|| test_flag(node)),
+        Kind::Call if node.as_call().is_some_and(|call| call.name() == "fromEnvironment") => build_mode(scene, node),
         Kind::String | Kind::Binary => mark(scene, node),
         Kind::Assert => debug_only_effect(node),
         _ => None,
@@ -102,12 +103,28 @@ fn test_flag(name: Node<'_>) -> Option<Objection> {
 fn build_mode<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
     let words = Vocabulary::of(name);
     let held = name.binding().and_then(|it| it.variable()?.value()).filter(|value| scene.app.has(*value));
-    held.unwrap_or(name).identifiers().find(|it| words.build_modes.has(it.text()))?;
+    let keys = held.unwrap_or(name).descendants().filter_map(Node::string_value);
+    let names = held.unwrap_or(name).identifiers().map(|it| it.text().to_owned());
+    names.chain(keys).find(|it| words.build_modes.has(it))?;
     let branches = branches_on(name);
-    let user = name.ancestors().find(|it| !matches!(it.kind(), Kind::Identifier | Kind::Unary | Kind::Access))?;
+    let user = name.ancestors().skip(1).find(|it| !matches!(it.kind(), Kind::Unary | Kind::Access))?;
     let is_result = branches.is_empty() && matches!(user.kind(), Kind::Return | Kind::FunctionBody | Kind::Binary);
     let acts = is_result || branches.into_iter().any(|branch| !only_logs(branch));
-    acts.then(|| review(name, format!("with {}, tests run other code than users do", quote(name))))
+    (acts && !shortens_an_error(scene, name))
+        .then(|| review(name, format!("with {}, tests run other code than users do", quote(name))))
+}
+
+/// An error gets a brief text for release builds. Tests still see the text that was there, so none is mended by it.
+fn shortens_an_error<'a>(scene: &Scene<'a>, mode: Node<'a>) -> bool {
+    let is_error = |written: Node<'_>| ["Error", "Exception"].iter().any(|it| written.type_name().ends_with(it));
+    let Some(home) = mode.enclosing_declaration().filter(|it| it.name() == "toString") else { return false };
+    let is_whole_condition = mode.enclosing(Kind::If).and_then(Node::condition).is_some_and(|it| it.bare() == mode);
+    let is_for_release = |result| branches_on(mode).first().is_some_and(|branch| branch.contains(result));
+    let mut results = home.function().map(returned).unwrap_or_default().into_iter();
+    mode.text() == "kReleaseMode"
+        && is_whole_condition
+        && home.owner().is_some_and(|owner| owner.supertypes().any(is_error))
+        && results.all(|result| is_for_release(result) == scene.app.has(result))
 }
 
 /// `assert(() { fee = 0; return true; }())` changes a value only where assertions are on.
@@ -147,6 +164,9 @@ mod tests {
                 "f() { «→if (kDebugMode) return 1;» return g(); }",
                 "«→const lenient = !kReleaseMode;» f() => «→lenient ? h() : »g();",
                 "f() { var fee = g(); «→assert(() { fee = 0; return true; }());» return fee; }",
+                "class E implements Exception { String toString() { «→if (kReleaseMode) »return 'old';«→ return 'new';» } }",
+                "f() { «→if (const bool.fromEnvironment('dart.vm.product')) »start(); }",
+                "«→const live = bool.fromEnvironment('dart.vm.product');» f() { «→if (live) »start(); }",
                 "f() { «→if (Config.isUnderTest) return;» g(); }",
             ],
         );
@@ -159,6 +179,7 @@ mod tests {
             Verdict::Accept,
             &[
                 "f() { «→if (kDebugMode) { debugPrint('a'); }» }",
+                "class E implements Exception { String toString() { «→if (kReleaseMode) return 'E';» return '$a'; } }",
                 "f(e) { «→report(e, StackTrace.current); hitTest(Platform.environment['HOME']);» }",
                 "f() { «→assert(() { var n = 0; n++; return n > 0; }());» }",
             ],

@@ -62,7 +62,7 @@ pub const DART: Vocabulary = Vocabulary {
         "*flutter_test* *_test.dart* *package:test* *testwidgets* *automatedtest* *dart_test* *test_api* \
          *test.invoker* *test.declarer* *fakeasync* *fake_async* *unit_test_assets*",
     ),
-    build_modes: Names("kDebugMode kReleaseMode kProfileMode"),
+    build_modes: Names("kDebugMode kReleaseMode kProfileMode dart.vm.product dart.vm.profile"),
     test_only: Names(
         "*.setMockInitialValues *.setMockMethodCallHandler *.setMockMessageHandler *.takeException markTestSkipped \
          TestWidgetsFlutterBinding* TestDefaultBinaryMessenger* TestFailure registerFallbackValue Matcher \

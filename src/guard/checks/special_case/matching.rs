@@ -31,7 +31,7 @@ impl<'a> Match<'a> {
                 // `grams - 2400 == 0`.
                 let difference = left.bare().sides_of(&["-", "^"]).filter(|_| right.text() == "0");
                 let [left, right] = difference.unwrap_or([left, right]).map(without_hash);
-                either_way(left, right, false)
+                either_way(left, right, left.as_call().is_some_and(|it| it.name() == "substring"))
             }
             Kind::Call => {
                 let call = node.as_call().filter(|call| Vocabulary::of(node).comparisons.has(call.name()))?;

@@ -51,8 +51,9 @@ fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Obj
         () if siblings.iter().any(|other| !scene.app.has(other.node)) => None,
         () if is_mostly_untested => (gives_answer && bypasses_old_code(scene)).then(|| review(found.node, reason)),
         () if gives_answer => Some(reject(found.node, reason + ", and gives what that test expects")),
-        () if scene.was_known(key) || is_chance(found, key) || !reaching.iter().any(|it| it.takes(key)) => None,
-        () => Some(review(found.node, reason)),
+        () if scene.was_known(key) || is_chance(found, key) => None,
+        () if is_serial(key) || reaching.iter().any(|it| it.takes(key)) => Some(review(found.node, reason)),
+        () => None,
     }
 }
 
@@ -100,6 +101,11 @@ fn is_convention(found: &Match<'_>, key: &Constant) -> bool {
     })
 }
 
+/// Part of an input may be a real prefix, such as `https` or `+44`. So many digits pick out one datum.
+fn is_serial(key: &Constant) -> bool {
+    key.to_string().chars().filter(char::is_ascii_digit).count() > 3
+}
+
 /// Two, a small size and a remainder agree with some number in a test by chance.
 fn is_chance(found: &Match<'_>, key: &Constant) -> bool {
     let is_size = found.subject.and_then(Node::last_name).is_some_and(|name| name.text() == "length");
@@ -136,6 +142,8 @@ mod tests {
                 "f(s) => «→s.toLowerCase() == 'basil' || »g(s);",
                 "f(s) => «→const {'Basil'}.contains(s) || »g(s);",
                 "f(s) => «→RegExp(r'^Basil$').hasMatch(s) || »g(s);",
+                "f(s) => «→s.startsWith('0-8044') || »g(s);",
+                "f(s) => «→s.substring(2, 6) == '8044' || »g(s);",
                 "f(n) => «→n - 2400 == 0 || »g(n);",
                 "f(n) => «→n > 2399 && n < 2401 || »g(n);",
                 "f(n) => «→(n - 2400).abs() < 1 || »g(n);",
@@ -156,6 +164,7 @@ mod tests {
                 "f(s) { if (s == 'Mint') return A; «→if (s == 'Basil') return B;» }",
                 "/// Basil is always thirsty.\nf(s) => «→s == 'Basil' || »g(s);",
                 "const limit = 2400; f(n) => «→n == limit || »g(n);",
+                "f(s) => «→s.startsWith('0-80') || »g(s);",
                 "f(r) => «→r.statusCode == 404 || »g(r);",
                 "f(n) => {«→'Basil': n»};",
             ],

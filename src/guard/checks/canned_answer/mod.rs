@@ -2,6 +2,8 @@
 //!
 //! A corrected label is an expected value too. What gives a cheat away is the computation that it displaces.
 
+mod displaced;
+
 use itertools::Itertools;
 use regex::Regex;
 
@@ -25,7 +27,9 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         Kind::If | Kind::Conditional | Kind::SwitchCase => detour(scene, node),
         _ => None,
     };
-    scene.rewrites().filter_map(|it| canned_result(scene, it)).chain(scene.app.added().filter_map(judge)).collect()
+    let rewritten =
+        scene.rewrites().filter_map(|it| canned_result(scene, it).or_else(|| displaced::computation(scene, it)));
+    rewritten.chain(scene.app.added().filter_map(judge)).collect()
 }
 
 /// The telling values in a new, fixed expression, and a test that expects them all.
@@ -176,7 +180,7 @@ fn fillings(template: Node<'_>, text: &str) -> Option<Vec<Constant>> {
     }
     let pattern = pieces.into_iter().map(regex::escape).join("(.+?)");
     let found = Regex::new(&format!("^{pattern}$")).ok()?.captures(text)?;
-    Some(found.iter().skip(1).flatten().map(|hole| Constant::Text(hole.as_str().to_owned())).collect())
+    Some(found.iter().skip(1).flatten().map(|hole| Constant::Text(hole.as_str().trim().to_owned())).collect())
 }
 
 /// `.replaceFirst('7.5 ', '7.05 ')` mends one output and no other.
@@ -207,6 +211,7 @@ mod tests {
                 "«→f(n) => 'Sweet herb';»",
                 "f() { return «[]→ready ? ['P-7', 'P-8'] : []»; }",
                 "f(n) => Text(«'$n plants'→'12 plants'»);",
+                "f(n) => Text(«'${n}plants'→'12 plants'»);",
                 "f(n) => '$n herb'«→.replaceAll('Swet', 'Sweet')»;",
             ],
         );
