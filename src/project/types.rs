@@ -6,19 +6,27 @@ use crate::syntax::{Binding, Declaration, DeclarationKind, Field, Kind, Node, So
 /// Variables that are defined by each other are followed only so far.
 const MAX_HOPS: usize = 6;
 
+/// A type, then those of its supertypes that `definition` finds.
+pub(super) fn lineage<'a>(
+    heir: Declaration<'a>,
+    mut definition: impl FnMut(&'a Source, &'a str) -> Option<Declaration<'a>>,
+) -> Vec<Declaration<'a>> {
+    let mut lineage = vec![heir];
+    let mut next = 0;
+    while let Some(below) = lineage.get(next).copied() {
+        for written in below.supertypes() {
+            let above = definition(written.source(), written.type_name());
+            lineage.extend(above.filter(|above| !lineage.contains(above)));
+        }
+        next += 1;
+    }
+    lineage
+}
+
 impl Codebase {
     /// A type, then those of its supertypes that the project declares.
     pub fn lineage<'a>(&'a self, heir: Declaration<'a>) -> Vec<Declaration<'a>> {
-        let mut lineage = vec![heir];
-        let mut next = 0;
-        while let Some(below) = lineage.get(next).copied() {
-            for written in below.supertypes() {
-                let above = self.definition(written.source(), written.type_name());
-                lineage.extend(above.filter(|above| !lineage.contains(above)));
-            }
-            next += 1;
-        }
-        lineage
+        lineage(heir, |source, name| self.definition(source, name))
     }
 
     /// Whether `heir` is one of the types `names`, or inherits from one.

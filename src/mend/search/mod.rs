@@ -19,14 +19,13 @@ use crate::{
     model::{Conversation, Feedback, Model, Question, Reply},
     patch::{Origin, Patch},
     path::RelPath,
-    repair::{Proposal, runtime::fault_in_app},
+    repair::{self, Candidate, Proposal, runtime::fault_in_app},
     trial::Lab,
 };
 use track::Position;
 
 /// The longest known chain is app, Material, localisations, and a provider for each dependency.
 const MAX_STEPS: usize = 8;
-const MAX_RULE_TRIALS: usize = 16;
 
 pub struct Search<'a> {
     pub session: &'a Session,
@@ -50,33 +49,41 @@ impl Search<'_> {
     async fn follow_rules(&self, track: &mut Track, at: &Position) -> Result<()> {
         for cause in &at.causes {
             let situation = self.session.situation(at.variant.code(), cause);
-            let mut proposals = Vec::new();
-            if needs_generator(situation) {
-                proposals.extend(
-                    self.generated(track, at, &cause.first().test.suite)
-                        .await
-                        .map(|proposal| (Origin::Generator, proposal)),
-                );
+            if needs_generator(situation)
+                && let Some(output) = self.generated(track, at, &cause.first().test.suite).await
+            {
+                self.try_rule(track, at, Origin::Generator, output).await?;
             }
-            if explain(situation).is_patchable {
-                let candidates = self.toolbox.candidates(situation).await;
-                proposals.extend(
-                    candidates
-                        .into_iter()
-                        .map(|candidate| (Origin::Rule(candidate.rule.to_owned()), candidate.proposal)),
-                );
+            if !explain(situation).is_patchable {
+                continue;
             }
-            for (origin, proposal) in proposals {
-                if track.is_done() || track.rule_trials == MAX_RULE_TRIALS {
-                    return Ok(());
-                }
-                track.rule_trials += 1;
-                if let Ok(next) = self.attempt(track, at, origin, proposal).await? {
-                    self.follow_up(track, &next).await?;
-                }
+            let mut has_advanced = false;
+            for Candidate { rule, proposal } in repair::candidates(situation) {
+                has_advanced |= self.try_rule(track, at, Origin::Rule(rule.to_owned()), proposal).await?;
+            }
+            // The server takes seconds to start, so it waits until the rules have got nowhere.
+            if !has_advanced
+                && track.wants_rules()
+                && let Some(Candidate { rule, proposal }) = self.toolbox.quick_fixes(situation).await
+            {
+                self.try_rule(track, at, Origin::Rule(rule.to_owned()), proposal).await?;
+            }
+            if !track.wants_rules() {
+                break;
             }
         }
         Ok(())
+    }
+
+    /// Returns whether the proposal made a test pass or changed an error.
+    async fn try_rule(&self, track: &mut Track, at: &Position, origin: Origin, proposal: Proposal) -> Result<bool> {
+        if !track.wants_rules() {
+            return Ok(false);
+        }
+        track.rule_trials += 1;
+        let Ok(next) = self.attempt(track, at, origin, proposal).await? else { return Ok(false) };
+        self.follow_up(track, &next).await?;
+        Ok(true)
     }
 
     async fn follow_up(&self, track: &mut Track, next: &Position) -> Result<()> {

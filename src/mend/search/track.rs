@@ -13,6 +13,8 @@ use crate::{
     trial::Variant,
 };
 
+const MAX_RULE_TRIALS: usize = 16;
+
 pub struct Track {
     /// Where it started.
     pub(super) base: Variant,
@@ -74,6 +76,10 @@ impl Track {
 
     pub(super) fn is_done(&self) -> bool {
         self.is_settled || self.best.as_ref().is_some_and(|best| best.is_accepted() && best.causes.is_empty())
+    }
+
+    pub(super) fn wants_rules(&self) -> bool {
+        !self.is_done() && self.rule_trials < MAX_RULE_TRIALS
     }
 
     pub(super) fn consider(&mut self, position: &Position) {

@@ -15,7 +15,7 @@ use crate::{
     diagnose::{CompileError, explain::Situation},
     patch::Patch,
     project::{Codebase, History, Project, Sdk, config::Settings},
-    repair::{self, Candidate, compile},
+    repair::{Candidate, compile},
     syntax::Language,
 };
 
@@ -47,15 +47,13 @@ impl Toolbox {
         }
     }
 
-    /// The patches worth a trial for one cause, the likeliest first.
-    pub async fn candidates(&self, situation: Situation<'_>) -> Vec<Candidate> {
-        let by_rule = repair::candidates(situation);
-        // What the rules leave undone comes back as the errors of the trial, so the server can wait until then.
-        if !by_rule.is_empty() || !compile::quick_fix::may_exist_for(situation.cause) {
-            return by_rule;
+    /// The patch that the analysis server's quick fixes add up to.
+    pub async fn quick_fixes(&self, situation: Situation<'_>) -> Option<Candidate> {
+        if !compile::quick_fix::may_exist_for(situation.cause) {
+            return None;
         }
         self.start_server().await;
-        self.ask(async |analyzer| checked::quick_fixes(analyzer, situation).await).await.into_iter().collect()
+        self.ask(async |analyzer| checked::quick_fixes(analyzer, situation).await).await
     }
 
     /// Finishes anyone's patch against `code`, or gives the compile errors that it brings in.

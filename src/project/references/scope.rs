@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::{
     path::RelPath,
-    project::Codebase,
+    project::{Codebase, types::lineage},
     syntax::{Declaration, DeclarationKind, DirectiveKind, Kind, Language, Node, Source},
 };
 
@@ -89,15 +89,7 @@ impl<'a> Scope<'a> {
         if let Some(known) = self.members.get(&heir) {
             return known.clone();
         }
-        let mut lineage = vec![heir];
-        let mut next = 0;
-        while let Some(below) = lineage.get(next).copied() {
-            for written in below.supertypes() {
-                let above = self.definition(written.source(), written.type_name());
-                lineage.extend(above.filter(|above| !lineage.contains(above)));
-            }
-            next += 1;
-        }
+        let lineage = lineage(heir, |source, name| self.definition(source, name));
         let members = lineage.into_iter().flat_map(Declaration::members).into_group_map_by(|member| member.name());
         self.members.entry(heir).or_insert(members.into()).clone()
     }
