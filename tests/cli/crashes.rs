@@ -31,7 +31,9 @@ fn assert_all_or_nothing(project: &Sandbox, arguments: &[&str], start: &Tree, en
             } else {
                 project.run(&["rollback", "--list"], 0);
             }
-            assert_eq!(project.tree(), *start, "{call} {fault} {occurrence}");
+            // The last write is the record for `report`, which follows a change that is already whole.
+            let is_whole = output.status.signal().is_some() && project.tree() == *end;
+            assert!(is_whole || project.tree() == *start, "{call} {fault} {occurrence}");
         }
     }
 }
