@@ -48,20 +48,11 @@ pub enum Oddity {
 
 /// The text of a diff however it was saved, with `\n` for every line ending.
 pub fn decode(bytes: &[u8]) -> String {
-    let text = match bytes {
-        // What `>` writes in Windows PowerShell.
-        [0xff, 0xfe, rest @ ..] => {
-            String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect_vec())
-        }
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    let text = strip_colour(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let is_coloured = text.starts_with('\x1b');
+    let text = if is_coloured { anstream::adapter::strip_str(&text).to_string().into() } else { text };
+    let text = text.replace("\r\n", "\n");
     if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
-}
-
-fn strip_colour(text: &str) -> String {
-    let colour = regex::Regex::new("\x1b\\[[0-9;]*m").expect("the pattern is valid");
-    if text.starts_with('\x1b') { colour.replace_all(text, "").into_owned() } else { text.to_owned() }
 }
 
 /// The files of a decoded diff, in order. A file may come several times, as in a series of commits.
@@ -215,7 +206,8 @@ mod tests {
     }
 
     #[test]
-    fn reads_utf_16() {
+    fn reads_what_powershell_and_a_coloured_git_write() {
+        assert_eq!(decode(b"\x1b[32m+\ta\x1b[m\r\n"), "+\ta\n");
         let bytes = "\u{feff}é\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
         assert_eq!(decode(&bytes), "é\n");
     }

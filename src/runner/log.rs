@@ -62,7 +62,8 @@ fn tidy(text: &str) -> String {
         framework_frames += usize::from(is_framework);
         let is_gap = line.starts_with("<asynchronous suspension>") || line.starts_with("===== asynchronous gap");
         if !(is_gap || (is_framework && framework_frames > FRAMEWORK_FRAMES_KEPT)) {
-            tidied += &if line.contains('\x1b') { strip_ansi_escapes::strip_str(line) } else { line.to_owned() };
+            tidied +=
+                &if line.contains('\x1b') { anstream::adapter::strip_str(line).to_string() } else { line.to_owned() };
             tidied.push('\n');
         }
     }

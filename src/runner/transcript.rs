@@ -39,7 +39,7 @@ impl Transcript {
             ControlFlow::Continue(())
         })
         .await?;
-        let output = paths.relative(&strip_ansi_escapes::strip_str(last_lines.iter().join("\n")));
+        let output = paths.relative(&anstream::adapter::strip_str(&last_lines.iter().join("\n")).to_string());
         Ok(Self { exit, elapsed: started.elapsed(), output })
     }
 }

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
+use encoding_rs_io::DecodeReaderBytes;
 
 use super::{Tally, event::Event};
 use crate::{
@@ -50,7 +51,7 @@ pub fn runs_in(
     place: Option<(&Utf8Path, &RelPath)>,
 ) -> Result<Vec<Results>> {
     let lines = || {
-        let lines = BufReader::new(File::open(file)?).split(b'\n').map_while(Result::ok);
+        let lines = BufReader::new(DecodeReaderBytes::new(File::open(file)?)).split(b'\n').map_while(Result::ok);
         anyhow::Ok(lines.map(|line| String::from_utf8_lossy(&line).into_owned()))
     };
     let mut runs: Vec<Run> = Vec::new();
@@ -124,6 +125,20 @@ mod tests {
             import_results(&[file.clone(), file], &Case::recorded(name).code, std::slice::from_ref(&suite)).unwrap();
         assert_eq!((results[&suite].tests.len(), results[&suite].failures().count()), (4, 2));
         assert!(results[&suite].tests[1].log.errors[0].contains("(test/servings_picker_test.dart:21:5)"));
+    }
+
+    #[test]
+    fn reads_results_as_windows_shells_save_them() {
+        let (name, suites) = ("dart-off-by-one", [path("test/trend_test.dart")]);
+        let events = std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
+        let text = format!("\u{feff}{}", events.replace('\n', "\r\n"));
+        let folder = Folder::with(&[]);
+        let file = folder.path().join("results.json");
+        for bytes in [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()] {
+            std::fs::write(&file, bytes).unwrap();
+            let results = import_results(std::slice::from_ref(&file), &Case::recorded(name).code, &suites).unwrap();
+            assert!(results[&suites[0]].failures().next().is_some());
+        }
     }
 
     #[test]

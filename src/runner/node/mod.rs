@@ -204,7 +204,7 @@ fn installed(program: &str, folder: &Utf8Path) -> Result<Utf8PathBuf> {
 
 /// An error without the blank lines that Node's assertions put inside their first sentence.
 fn compact(error: &str, paths: &Paths) -> String {
-    let error = paths.relative(&strip_ansi_escapes::strip_str(error));
+    let error = paths.relative(&anstream::adapter::strip_str(error).to_string());
     let is_noise = |line: &&str| {
         line.trim().is_empty()
             || line.contains("node_modules") && line.trim_start().starts_with("at ")
