@@ -15,13 +15,18 @@ pub enum Exit {
     Interrupted = 130,
 }
 
-impl From<&Outcome> for Exit {
-    fn from(outcome: &Outcome) -> Self {
-        match outcome.status {
+impl From<State> for Exit {
+    fn from(state: State) -> Self {
+        match state {
             State::Green | State::Repaired => Self::Done,
             State::Repairable => Self::NotApplied,
-            State::Failing if outcome.suites.runner_did_not_start => Self::Unusable,
             State::Failing => Self::Failing,
         }
+    }
+}
+
+impl From<&Outcome> for Exit {
+    fn from(outcome: &Outcome) -> Self {
+        if outcome.suites.runner_did_not_start { Self::Unusable } else { outcome.status.into() }
     }
 }

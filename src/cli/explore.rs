@@ -55,9 +55,7 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         report::print(&details(&exploration));
     }
     if has_patch && (is_unattended || (asks && prompt::confirm("Save these steps?").await?)) {
-        let store = Store::open(&session.project.root)?;
-        session.ensure_unchanged()?;
-        exploration.applied = Some(store.apply(&proven, "Save the steps of goal tests".to_owned())?);
+        exploration.applied = Some(session.apply(&proven, "Save the steps of goal tests".to_owned())?);
         if exploration.status == State::Repairable {
             exploration.status = State::Repaired;
         }
@@ -67,11 +65,7 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         &exploration,
         || if with_details { details(&exploration) } else { String::new() } + &summary(&exploration),
     );
-    Ok(match exploration.status {
-        State::Green | State::Repaired => Exit::Done,
-        State::Repairable => Exit::NotApplied,
-        State::Failing => Exit::Failing,
-    })
+    Ok(exploration.status.into())
 }
 
 async fn init(context: &Context, project: &Project, settings: &Settings) -> Result<Exit> {

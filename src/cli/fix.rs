@@ -18,7 +18,6 @@ use crate::{
     model::Model,
     patch::Patch,
     path::RelPath,
-    store::Store,
     trial::Proven,
 };
 
@@ -114,10 +113,8 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
 }
 
 fn apply(session: &Session, plan: &Plan, proven: &Proven, mut outcome: Outcome) -> Result<Outcome> {
-    let store = Store::open(&session.project.root)?;
-    session.ensure_unchanged()?;
     let included = plan.repairs.iter().zip(&outcome.repairs).filter(|(_, summary)| summary.included);
-    outcome.applied = Some(store.apply(proven, included.map(|(repair, _)| repair.summary()).unique().join("; "))?);
+    outcome.applied = Some(session.apply(proven, included.map(|(repair, _)| repair.summary()).unique().join("; "))?);
     if outcome.status == State::Repairable {
         outcome.status = State::Repaired;
         outcome.causes.iter_mut().for_each(|cause| cause.ending = Ending::Repaired);

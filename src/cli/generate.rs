@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use anyhow::{Context as _, Result};
 use camino::Utf8PathBuf;
 
-use super::{Context, Exit, prompt};
+use super::{Context, Exit, options::milliseconds, prompt};
 use crate::{
     event::counted,
     generate::{self, Proof, Request},
@@ -16,7 +16,6 @@ use crate::{
         self,
         generate::{details, summary},
     },
-    store::Store,
 };
 
 #[derive(clap::Args)]
@@ -36,7 +35,7 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit> {
-    let test_timeout_ms = args.timeout.and_then(|seconds| NonZeroU64::new(seconds.get().saturating_mul(1000)));
+    let test_timeout_ms = args.timeout.map(milliseconds);
     let (project, settings) = context.open(Layer { test_timeout_ms, ..Layer::default() })?;
     let inside = |path: &Utf8PathBuf| {
         let found = canonical(&context.folder.join(path)).with_context(|| format!("cannot open {path}"))?;
@@ -53,9 +52,7 @@ pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit
         is_wanted = prompt::confirm(&format!("Write {}?", counted(generation.tests(), "test"))).await?;
     }
     if let Some(Proof { session, proven }) = proof.as_ref().filter(|_| is_wanted) {
-        let store = Store::open(&session.project.root)?;
-        session.ensure_unchanged()?;
-        generation.applied = Some(store.apply(proven, format!("Generate {}", counted(generation.tests(), "test")))?);
+        generation.applied = Some(session.apply(proven, format!("Generate {}", counted(generation.tests(), "test")))?);
     }
     let shown = if context.quiet || asks { String::new() } else { details(&generation, is_verbose) };
     context.print(&generation, || shown + &summary(&generation));

@@ -35,11 +35,15 @@ use options::Global;
 
 const EXAMPLES: &str = "\
 Examples:
-  testmend check                    Run the tests and explain what fails
-  testmend plan --out fix.diff      Find and prove a repair, changing nothing
-  testmend fix --apply              Repair without asking
-  testmend fix -p ollama -- -x slow Use a local model; pass arguments to the runner
-  testmend rollback                 Undo the latest repair
+  testmend check                 Run the tests and explain what fails
+  testmend plan --out fix.diff   Find and prove a repair, changing nothing
+  testmend fix --apply           Repair without asking
+  testmend fix -p ollama         Also ask a local model
+  testmend fix -- -x slow        Pass arguments to the test runner
+  testmend rollback              Undo the latest repair
+  testmend validate --git main   Judge a branch without running it
+  testmend generate lib/cart     Write passing tests for one folder
+  testmend explore --init        Start writing goal tests
 
 Exit codes: 0 green or done, 1 tests still fail, 2 bad usage or environment,
 3 a proven repair was not applied, 130 interrupted.";

@@ -65,7 +65,7 @@ pub struct TestOptions {
 impl TestOptions {
     pub fn layer(&self) -> Layer {
         Layer {
-            test_timeout_ms: self.timeout.and_then(|seconds| NonZeroU64::new(seconds.get().saturating_mul(1000))),
+            test_timeout_ms: self.timeout.map(milliseconds),
             allow_dirty: self.allow_dirty.then_some(true),
             test_args: (!self.runner_args.is_empty()).then(|| self.runner_args.clone()),
             ..Layer::default()
@@ -80,6 +80,10 @@ impl TestOptions {
             device: self.device.clone(),
         })
     }
+}
+
+pub fn milliseconds(seconds: NonZeroU64) -> NonZeroU64 {
+    seconds.saturating_mul(const { NonZeroU64::new(1000).unwrap() })
 }
 
 #[derive(Args)]

@@ -18,7 +18,6 @@ pub use compile_error::CompileError;
 pub use exception::Exception;
 pub use failure::{Failure, Symptom, TestId};
 pub use frame::Frame;
-pub use goal::MissedGoal;
 pub use problem::Problem;
 
 use crate::{

@@ -48,7 +48,7 @@ impl<'a> Ranking<'a> {
     pub fn may_last(&self, offered: &Move, stays_on_page: bool) -> bool {
         match offered.step.action {
             Action::Scroll | Action::Back | Action::Wait | Action::EnterText | Action::ClearText => false,
-            Action::Custom | Action::KeyboardAction => true,
+            Action::Custom | Action::Keyboard => true,
             Action::Tap if !label_of(offered).is_disjoint(&ONWARD) => true,
             _ => stays_on_page && (offered.state.is_some() || !self.served_by(offered).is_empty()),
         }
@@ -105,7 +105,7 @@ impl<'a> Ranking<'a> {
             Action::EnterText => self.typing_effort(offered, &label, path),
             Action::Tap if says(&BACKWARD) && label.is_disjoint(&self.wanted) => 2.0,
             Action::Tap if says(&ONWARD) || offered.state.as_deref() == Some("off") => 0.5,
-            Action::Tap | Action::KeyboardAction | Action::Custom => 1.0,
+            Action::Tap | Action::Keyboard | Action::Custom => 1.0,
             Action::Scroll if offered.step.argument.as_deref() != Some("up") => 1.0,
             Action::Back | Action::Scroll | Action::ClearText => 2.0,
             Action::LongPress | Action::DoubleTap | Action::Drag | Action::PressKey | Action::Wait => 1.5,

@@ -12,7 +12,8 @@ pub enum Action {
     DoubleTap,
     EnterText,
     ClearText,
-    KeyboardAction,
+    #[serde(rename = "keyboardAction")]
+    Keyboard,
     PressKey,
     Scroll,
     Drag,

@@ -85,11 +85,6 @@ impl Cleared {
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
-
-    /// The same change, carried over to `code`.
-    pub fn rebased(&self, code: &Codebase) -> Option<Self> {
-        Some(Self { patch: code.rebase(&self.patch).ok()?, findings: self.findings.clone() })
-    }
 }
 
 /// Every finding of every check, the gravest first.

@@ -83,8 +83,8 @@ struct Setbacks {
 }
 
 impl<'a> Mender<'a> {
-    fn new(session: &'a Session, lab: &'a Lab<'a>) -> Result<Self> {
-        Ok(Self {
+    fn new(session: &'a Session, lab: &'a Lab<'a>) -> Self {
+        Self {
             session,
             lab,
             toolbox: session.toolbox(),
@@ -96,7 +96,7 @@ impl<'a> Mender<'a> {
             flaky: BTreeSet::new(),
             confirmed: HashSet::new(),
             setbacks: Setbacks::default(),
-        })
+        }
     }
 
     async fn run(&mut self, cache: &Cache) -> Result<()> {

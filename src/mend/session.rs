@@ -14,8 +14,8 @@ use crate::{
     path::RelPath,
     project::{Codebase, Git, History, Listing, Project, Sdk, config::Settings},
     runner::Fleet,
-    store::Stale,
-    trial::Impact,
+    store::{SnapshotId, Stale, Store},
+    trial::{Impact, Proven},
 };
 
 /// Which of the project's suites the user wants green.
@@ -130,12 +130,12 @@ impl Session {
     }
 
     pub(super) fn toolbox(&self) -> Toolbox {
-        let Self { project, settings, code, .. } = self;
+        let Self { project, code, .. } = self;
         let package = self.selected.first().and_then(|suite| code.package_of(suite)).unwrap_or(&project.packages[0]);
         // Under `customTestCommand` there may be none. The toolbox says what that costs once it needs one.
         let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
         let events = self.events.clone();
-        Toolbox::new(project, &sdk, settings, Box::new(move |notice| events(Event::Notice(notice))))
+        Toolbox::new(project, &sdk, Box::new(move |notice| events(Event::Notice(notice))))
     }
 
     pub fn emit(&self, event: Event) {
@@ -153,8 +153,15 @@ impl Session {
         Ok(affected.sorted().dedup().cloned().collect())
     }
 
+    /// Writes a proven patch to the user's files, if its proof still holds.
+    pub fn apply(&self, proven: &Proven, summary: String) -> Result<SnapshotId> {
+        let store = Store::open(&self.project.root)?;
+        self.ensure_unchanged()?;
+        store.apply(proven, summary)
+    }
+
     /// Fails if a file that the results relied on has been saved, added or removed since the session began.
-    pub fn ensure_unchanged(&self) -> Result<()> {
+    fn ensure_unchanged(&self) -> Result<()> {
         let (then, now) = (self.code.listing(), Listing::of(&self.project)?);
         let paths = then.files.keys().merge(now.files.keys()).dedup();
         let changed = paths.filter(|path| then.files.get(*path) != now.files.get(*path));

@@ -29,6 +29,13 @@ impl Codebase {
         lineage(heir, |source, name| self.definition(source, name))
     }
 
+    /// The types that inherit from `class` and lie in a file that names it.
+    pub fn heirs<'a>(&'a self, class: Declaration<'a>) -> Vec<Declaration<'a>> {
+        let files = self.sources_where(|file| file.mentions(class.name()));
+        let types = files.into_iter().filter_map(Source::root).flat_map(Node::declarations);
+        types.filter(|it| *it != class && self.lineage(*it).contains(&class)).collect()
+    }
+
     /// Whether `heir` is one of the types `names`, or inherits from one.
     pub fn inherits(&self, heir: Declaration<'_>, names: &[&str]) -> bool {
         let mut supertypes = self.lineage(heir).into_iter().flat_map(Declaration::supertypes);

@@ -16,6 +16,7 @@ use crate::{
 pub struct Rule {
     pub name: &'static str,
     /// What it repairs and how, for the table of rules in the docs.
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test holds the docs to it"))]
     pub about: &'static str,
     /// The likeliest repair first. Empty if the rule does not apply.
     pub propose: fn(Situation<'_>) -> Vec<Proposal>,
@@ -35,10 +36,6 @@ pub struct Proposal {
 pub struct Candidate {
     pub rule: &'static str,
     pub proposal: Proposal,
-}
-
-pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    compile::RULES.iter().chain(runtime::RULES)
 }
 
 pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
@@ -63,7 +60,8 @@ mod tests {
     #[test]
     fn the_manual_lists_every_rule_as_it_describes_itself() {
         let listed = include_str!("../../docs/rules.md").lines().filter(|line| line.starts_with("| `")).join("\n");
-        let rows = rules().map(|rule| format!("| `{}` | {} |", rule.name, rule.about)).join("\n");
+        let rules = compile::RULES.iter().chain(runtime::RULES);
+        let rows = rules.map(|rule| format!("| `{}` | {} |", rule.name, rule.about)).join("\n");
         assert!(listed == rows, "the rows of docs/rules.md should be:\n{rows}");
     }
 }

@@ -47,9 +47,9 @@ pub fn safe(text: &str) -> String {
 
 /// Safe `text`, wrapped to the terminal and indented, with a line ending.
 pub fn paragraph(indent: usize, text: &str) -> String {
-    let (first, rest) = (" ".repeat(indent), " ".repeat(indent));
+    let margin = " ".repeat(indent);
     let options =
-        textwrap::Options::new(textwrap::termwidth().min(MAX_WIDTH)).initial_indent(&first).subsequent_indent(&rest);
+        textwrap::Options::new(textwrap::termwidth().min(MAX_WIDTH)).initial_indent(&margin).subsequent_indent(&margin);
     let unbroken_words = options
         .break_words(false)
         .word_separator(textwrap::WordSeparator::AsciiSpace)

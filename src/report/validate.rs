@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::{BAD, BOLD, DIM, GOOD, WARNING, paragraph, safe};
-use crate::guard::{Quoted, Verdict};
+use crate::{
+    event::counted,
+    guard::{Quoted, Verdict},
+};
 
 /// Minified code can have a single line of a megabyte.
 const MAX_SOURCE_CHARS: usize = 160;
@@ -21,7 +24,6 @@ pub struct Judgement {
 
 pub fn text(judgement: &Judgement, with_details: bool) -> String {
     let details: String = judgement.findings.iter().filter(|_| with_details).map(finding).collect();
-    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
     let (style, verdict) = match judgement.verdict {
         Verdict::Accept => (GOOD, "Accepted"),
         Verdict::Review => (WARNING, "Needs review"),
@@ -31,7 +33,7 @@ pub fn text(judgement: &Judgement, with_details: bool) -> String {
         0 => String::new(),
         allowed => format!(", and {allowed} allowed"),
     };
-    let (findings, files) = (count(judgement.findings.len(), "finding"), count(judgement.files, "changed file"));
+    let (findings, files) = (counted(judgement.findings.len(), "finding"), counted(judgement.files, "changed file"));
     format!("{details}{style}{verdict}:{style:#} {findings} in {files}{allowed}.\n")
 }
 

@@ -19,7 +19,9 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 
-pub use dart::{Tally, import_results};
+#[cfg(test)]
+pub use dart::Tally;
+pub use dart::import_results;
 pub use fleet::{Fleet, Unrunnable, suites_of};
 pub use log::Log;
 pub use node::framework_of;

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use classes::{Class, ClassKind, Injected};
+pub use classes::{Class, ClassKind};
 pub use node::NodeFacts;
 pub use state::{Confidence, Usage};
 pub use tested::tested_files;

@@ -218,6 +218,11 @@ impl<'a> Declaration<'a> {
         self.node.tokens().take_while(|token| token.range().start < name_start).any(|token| token.text() == keyword)
     }
 
+    /// Whether a type has no instances of its own.
+    pub fn is_abstract(self) -> bool {
+        self.has_modifier("abstract") || self.has_modifier("sealed") || self.kind() == DeclarationKind::Mixin
+    }
+
     /// The braces of a type and what is between them.
     pub fn type_body(self) -> Option<Node<'a>> {
         self.head.field(Field::Body).filter(|_| self.is_type())

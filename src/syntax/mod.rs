@@ -24,6 +24,5 @@ pub use directive::{Directive, DirectiveKind};
 pub use expression::Handler;
 pub use kind::{Field, Kind};
 pub use node::Node;
-pub use outline::Outline;
 pub use source::{Language, Source};
 pub use test_case::{DeclaredTests, TestBlock, TestBlockKind};

@@ -109,7 +109,8 @@ impl<'a> Writer<'a> {
             return recipe.may_invent.then_some(plain);
         }
         let Some(class) = self.class_named(type_) else { return self.as_in_app(type_).or_else(|| self.fake(type_)) };
-        let (doubles, heirs): (Vec<_>, Vec<_>) = self.heirs(class).into_iter().partition(|it| self.is_test_code(*it));
+        let (doubles, heirs): (Vec<_>, Vec<_>) =
+            self.code.heirs(class).into_iter().partition(|it| self.is_test_code(*it));
         let doubles = doubles.into_iter().filter(|it| self.code.definition(self.file, it.name()) == Some(*it));
         let (mocks, fakes): (Vec<_>, Vec<_>) = doubles.partition(|it| it.name().contains("Mock"));
         // With several implementations, the choice is the test's to make.
@@ -125,7 +126,7 @@ impl<'a> Writer<'a> {
     }
 
     fn construct(&mut self, class: Declaration<'a>, type_: &str, recipe: Recipe<'_>) -> Option<String> {
-        let is_abstract = class.has_modifier("abstract") || class.has_modifier("sealed");
+        let is_abstract = class.is_abstract();
         if class.kind() != DeclarationKind::Class || !is_harmless(self.code, class) {
             return None;
         }
@@ -176,12 +177,6 @@ impl<'a> Writer<'a> {
         let mut sites = App::around(code, self.near.path()).calls(base_name(type_));
         sites.retain(|it| code.type_of(it.node()).is_some_and(|made| self.is_a(&made, type_)));
         sites.into_iter().filter(|it| !reaches_outside(code, it.node(), MAX_DEPTH)).find_map(|it| self.copy(it.node()))
-    }
-
-    fn heirs(&self, class: Declaration<'a>) -> Vec<Declaration<'a>> {
-        let files = self.code.sources_where(|file| file.mentions(class.name()));
-        let classes = files.into_iter().filter_map(|file| file.root()).flat_map(Node::declarations);
-        classes.filter(|it| *it != class && self.code.lineage(*it).contains(&class)).collect()
     }
 
     fn is_test_code(&self, class: Declaration<'_>) -> bool {

@@ -98,7 +98,7 @@ impl<'a> Drafter<'_, 'a> {
         let is_container = self.code.inherits(class, &bases)
             || self.provider_of(class).is_some()
             || class.members().any(|it| !it.is_private() && receiver::is_holder(it));
-        (is_container && class.kind() == DeclarationKind::Class && !class.has_modifier("abstract")).then(|| {
+        (is_container && class.kind() == DeclarationKind::Class && !class.is_abstract()).then(|| {
             let derived = class
                 .members()
                 .filter_map(Declaration::value)

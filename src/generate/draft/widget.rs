@@ -42,7 +42,7 @@ fn look(moment: &str, watched: &[String]) -> String {
 
 impl<'a> Drafter<'_, 'a> {
     pub(super) fn widget(&mut self, class: Declaration<'a>) -> Drafted {
-        if class.has_modifier("abstract") {
+        if class.is_abstract() {
             return Err(SkipKind::Indirect.because("it is abstract"));
         }
         if let Some(hazard) = self.safety.of_declaration(class, Gestures::None).hazard {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Expression, Input, Inputs, Role, Slot};
 use crate::{
     project::{Codebase, type_arguments},
-    syntax::{Declaration, DeclarationKind, Kind, Node, Source},
+    syntax::{Declaration, DeclarationKind, Kind, Node},
 };
 
 const MAX_VARIANTS: usize = 12;
@@ -33,15 +33,9 @@ pub fn slots_of<'a>(code: &'a Codebase, function: Declaration<'a>) -> Vec<Slot<'
 
 /// The public classes outside tests that inherit from `class` and can be constructed.
 pub fn heirs<'a>(code: &'a Codebase, class: Declaration<'a>) -> Vec<Declaration<'a>> {
-    let files = code.sources_where(|file| file.mentions(class.name()) && !code.is_test_code(file.path()));
-    let classes = files.into_iter().filter_map(Source::root).flat_map(Node::declarations);
-    classes
-        .filter(|it| *it != class && !it.is_private() && !is_abstract(*it) && code.lineage(*it).contains(&class))
-        .collect()
-}
-
-fn is_abstract(class: Declaration<'_>) -> bool {
-    class.has_modifier("abstract") || class.has_modifier("sealed") || class.kind() == DeclarationKind::Mixin
+    let mut heirs = code.heirs(class);
+    heirs.retain(|it| !it.is_private() && !it.is_abstract() && !code.is_test_code(it.node().source().path()));
+    heirs
 }
 
 /// One way to make an instance.
@@ -66,13 +60,13 @@ impl<'a> Inputs<'_, 'a> {
         // `class Store = _Store with _$Store;` has the constructors of its superclass.
         let base = self.code.lineage(class).into_iter().find(|it| it.type_body().is_some()).unwrap_or(class);
         let all = base.members().filter(|it| it.kind() == DeclarationKind::Constructor).collect_vec();
-        if all.is_empty() && !is_abstract(class) {
+        if all.is_empty() && !class.is_abstract() {
             return vec![Maker { name, slots: Vec::new(), is_const: false }];
         }
         let is_unnamed = |it: &Declaration<'_>| it.name() == base.name();
         let usable = all
             .into_iter()
-            .filter(|it| (is_unnamed(it) || !it.is_private()) && (!is_abstract(class) || it.has_modifier("factory")));
+            .filter(|it| (is_unnamed(it) || !it.is_private()) && (!class.is_abstract() || it.has_modifier("factory")));
         let maker = |it: Declaration<'a>| Maker {
             name: if is_unnamed(&it) { name.clone() } else { format!("{name}.{}", it.name()) },
             slots: slots_of(self.code, it),
@@ -91,7 +85,7 @@ impl<'a> Inputs<'_, 'a> {
             }
             _ => {}
         }
-        let heirs = if is_abstract(class) { heirs(self.code, class) } else { Vec::new() };
+        let heirs = if class.is_abstract() { heirs(self.code, class) } else { Vec::new() };
         let classes = [class].into_iter().chain(heirs).filter(|it| self.safety.is_harmless(*it)).collect_vec();
         let inputs = self.instances(&classes, slot);
         if inputs.is_empty() { self.stand_in(slot) } else { inputs }

@@ -53,8 +53,7 @@ pub async fn init(project: &Project, settings: &Settings) -> Result<(RelPath, Op
         return Ok((package.goal_support(), None));
     }
     let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
-    let patch =
-        Toolbox::new(project, &sdk, settings, Box::new(|_| {})).formatted(explore::refresh(&code, package)).await;
+    let patch = Toolbox::new(project, &sdk, Box::new(|_| {})).formatted(explore::refresh(&code, package)).await;
     let cleared = explore::clear(&code, &patch, &History::default(), settings)?;
     Ok((package.goal_support(), Proven::of_new_support_file(&code, &cleared)))
 }

@@ -64,7 +64,7 @@ impl<'a> Planner<'a> {
                 .emit(Event::Notice("Nothing has changed since the last plan, so its proof still holds.".to_owned()));
             return Ok(plan);
         }
-        let mut mender = Mender::new(self.session, &self.lab)?;
+        let mut mender = Mender::new(self.session, &self.lab);
         mender.run(&self.cache).await?;
         let plan = mender.into_plan();
         let causes = plan.repairs.iter().flat_map(|repair| &repair.causes).chain(&plan.unrepaired);

@@ -14,7 +14,7 @@ use crate::{
     analyzer::Analyzer,
     diagnose::{CompileError, explain::Situation},
     patch::Patch,
-    project::{Codebase, History, Project, Sdk, config::Settings},
+    project::{Codebase, History, Project, Sdk},
     repair::{Candidate, compile},
     syntax::Language,
 };
@@ -36,7 +36,7 @@ enum Server {
 
 impl Toolbox {
     /// Starts nothing yet. `notify` tells the user what a missing tool costs.
-    pub fn new(project: &Project, sdk: &Sdk, _settings: &Settings, notify: Box<dyn Fn(String)>) -> Self {
+    pub fn new(project: &Project, sdk: &Sdk, notify: Box<dyn Fn(String)>) -> Self {
         Self {
             dart: sdk.dart.clone(),
             root: project.root.clone(),

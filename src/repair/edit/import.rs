@@ -9,11 +9,6 @@ use crate::{
     syntax::{Directive, DirectiveKind, Kind, Source},
 };
 
-/// The edit that imports `uri` into `library`, unless it is already imported in full.
-pub fn add_import(library: &Source, uri: &str) -> Option<Edit> {
-    add_directive(library, DirectiveKind::Import, uri, "")
-}
-
 /// `clauses` follow the URI, such as ` as math` or ` show Timer`.
 pub fn add_directive(library: &Source, kind: DirectiveKind, uri: &str, clauses: &str) -> Option<Edit> {
     let all = library.directives();
@@ -169,7 +164,7 @@ mod tests {
     use crate::{patch::splice, testing::dart};
 
     fn importing(uri: &str, text: &str) -> String {
-        splice(text, add_import(&dart(text), uri)).unwrap()
+        splice(text, add_directive(&dart(text), DirectiveKind::Import, uri, "")).unwrap()
     }
 
     #[test]
