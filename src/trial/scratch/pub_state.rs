@@ -5,6 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 use filetime::FileTime;
+use itertools::Itertools;
 use serde_json::Value;
 use url::Url;
 
@@ -71,13 +72,15 @@ fn relocated(project: &Project, config: &RelPath, root: &Utf8Path) -> Result<Str
     Ok(serde_json::to_string_pretty(&document)?)
 }
 
-/// pub resolves again unless the lock file is newer than the pubspecs, and the package config newer still.
+/// pub resolves again if any pubspec is newer than the lock file or the package config, and compiles the test runner
+/// again if the config is newer than that. So both files get the time of the newest pubspec.
 pub(super) fn mark_fresh(root: &Utf8Path, packages: &[RelPath]) -> Result<()> {
-    let pubspecs = packages
-        .iter()
-        .flat_map(|folder| ["pubspec.yaml", "pubspec_overrides.yaml"].map(|name| folder.child(name).on_disk(root)));
+    let own = packages.iter().map(|folder| folder.on_disk(root)).collect_vec();
+    let used = own.iter().flat_map(|folder| Resolution::nearest(folder)).flat_map(|found| found.roots);
+    let folders = used.map(|(_, folder)| folder).chain(own.clone()).unique();
+    let pubspecs = folders.flat_map(|folder| ["pubspec.yaml", "pubspec_overrides.yaml"].map(|name| folder.join(name)));
     let times = pubspecs.filter_map(|file| Some(FileTime::from_last_modification_time(&file.metadata().ok()?)));
-    let newest = times.fold(FileTime::now(), FileTime::max);
+    let Some(newest) = times.max() else { return Ok(()) };
     let outputs = packages
         .iter()
         .flat_map(|folder| ["pubspec.lock", Resolution::FILE].map(|name| folder.child(name).on_disk(root)));

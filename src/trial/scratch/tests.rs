@@ -57,10 +57,15 @@ fn absolute_dependencies_move_into_the_copy_and_outside_ones_stay() {
         serde_json::json!([{"name": "core", "rootUri": core.as_str()}, {"name": "far", "rootUri": "../../../far"}]);
     folder.write("repo/app/.dart_tool/package_config.json", &format!(r#"{{"packages": {packages}}}"#));
 
-    let (scratch, _) = open(&folder, "repo/app");
+    let later = FileTime::from_unix_time(4_000_000_000, 0);
+    filetime::set_file_mtime(folder.path().join("far/pubspec.yaml"), later).unwrap();
+
+    let (mut scratch, code) = open(&folder, "repo/app");
+    scratch.sync(&code).unwrap();
     let resolution = crate::project::Resolution::nearest(&scratch.root().join("app")).unwrap();
     assert_eq!(resolution.root_of("core").unwrap(), scratch.root().join("core"));
     assert_eq!(resolution.root_of("far").unwrap(), folder.path().join("far"));
+    assert_eq!(FileTime::from_last_modification_time(&resolution.file.metadata().unwrap()), later);
 }
 
 #[cfg(unix)]
