@@ -11,12 +11,14 @@ use crate::{cache::Cache, patch::Patch, path::RelPath, project::Codebase};
 const LAST_FAILED: &str = "last-failed.json";
 /// Below this, starting the runner twice costs more than it can save.
 const SMALL_PROJECT: usize = 8;
-/// With no hint at all, a project this large runs in thirds until something fails.
+/// Where no hint leads to a repair, a project this large runs in thirds.
 const LARGE_PROJECT: usize = 48;
 
 pub struct Schedule {
     likely: Vec<RelPath>,
     third: usize,
+    /// Whether the hints led to no repair, so that any suite may hold the next failure.
+    is_blind: bool,
 }
 
 impl Schedule {
@@ -27,7 +29,7 @@ impl Schedule {
         if session.fleet.has_roster() {
             // Only a whole run shows which files are suites, so none may go first but those known to be.
             let likely = last_failed.into_iter().filter(|_| count > SMALL_PROJECT).collect();
-            return Self { likely, third: usize::MAX };
+            return Self { likely, third: usize::MAX, is_blind: false };
         }
         Self {
             likely: if count > SMALL_PROJECT {
@@ -36,13 +38,14 @@ impl Schedule {
                 Vec::new()
             },
             third: if count >= LARGE_PROJECT { count.div_ceil(3) } else { count },
+            is_blind: false,
         }
     }
 
     /// The next suites to run, of those that are `pending`.
     pub fn next(
         &mut self,
-        mut pending: Vec<RelPath>,
+        pending: Vec<RelPath>,
         has_run: impl Fn(&RelPath) -> bool,
         has_repairs: bool,
     ) -> Vec<RelPath> {
@@ -50,11 +53,14 @@ impl Schedule {
         if !likely.is_empty() {
             return likely;
         }
-        pending.sort_by_key(has_run);
-        if !has_repairs {
-            pending.truncate(self.third.max(1));
+        self.is_blind |= !has_repairs;
+        let (stale, mut unseen): (Vec<_>, Vec<_>) = pending.into_iter().partition(has_run);
+        // The next repair could void any result, so no suite runs a second time before all have run once.
+        if self.is_blind && !unseen.is_empty() {
+            unseen.truncate(self.third.max(1));
+            return unseen;
         }
-        pending
+        [unseen, stale].concat()
     }
 }
 
@@ -98,6 +104,23 @@ mod tests {
         patch::Edit,
         testing::{codebase, path},
     };
+
+    #[test]
+    fn only_after_a_hint_has_paid_do_the_rest_run_together() {
+        let suites = ["a", "b", "c"].map(path).to_vec();
+        let batches = |likely: &[RelPath]| {
+            let (mut schedule, mut seen) =
+                (Schedule { likely: likely.to_vec(), third: 1, is_blind: false }, Vec::new());
+            let mut next = || {
+                let batch = schedule.next(suites.clone(), |suite| seen.contains(suite), !seen.is_empty());
+                seen.extend(batch.clone());
+                batch.iter().join("")
+            };
+            [next(), next(), next(), next()]
+        };
+        assert_eq!(batches(&[]), ["a", "b", "c", "abc"]);
+        assert_eq!(batches(&[path("b")])[..2], ["b", "acb"]);
+    }
 
     #[test]
     fn ranks_last_failures_then_namesakes_then_mentions() {
