@@ -3,7 +3,7 @@
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
-use support::{Sandbox, succeed};
+use support::{Sandbox, provider::Provider, succeed};
 
 /// Each project, the one file that its repair changes, and what that file must gain.
 const REPAIRS: [(&str, &str, &str); 7] = [
@@ -16,10 +16,15 @@ const REPAIRS: [(&str, &str, &str); 7] = [
     ("fixtures/cases/flutter-getx-controller-not-registered/project", "test/postage_view_test.dart", "Get.put"),
 ];
 
-fn repairs(source: &str, file: &str, gain: &str) {
+fn resolved(source: &str) -> Sandbox {
     let project = Sandbox::copy_of(source);
     let flutter = which::which("flutter").unwrap();
     succeed(project.isolated(flutter.to_str().unwrap()).args(["pub", "get", "--offline"]));
+    project
+}
+
+fn repairs(source: &str, file: &str, gain: &str) {
+    let project = resolved(source);
     let (before, had) = (project.tree(), project.read(file).matches(gain).count());
 
     project.run(&["fix", "--apply"], 0);
@@ -35,14 +40,47 @@ fn repairs(source: &str, file: &str, gain: &str) {
     assert_eq!(project.tree(), before);
 }
 
+fn a_widget_test_waits_for_the_repair_of_its_logic() {
+    let project = resolved("examples/flutter_sign_in");
+    project.write(
+        "lib/fee.dart",
+        "import 'package:flutter/material.dart';
+
+int fee(int hours) => hours - 2;
+
+Widget label() => MaterialApp(home: Text('${fee(3)}'));
+",
+    );
+    project.write(
+        "test/fee_test.dart",
+        "import 'package:flutter_test/flutter_test.dart';
+import 'package:sign_in/fee.dart';
+
+void main() {
+  test('doubles', () => expect(fee(3), 6));
+  testWidgets('shows it', (tester) async {
+    await tester.pumpWidget(label());
+    expect(find.text('6'), findsOneWidget);
+  });
+}
+",
+    );
+    let provider = Provider::replacing(&[("lib/fee.dart", "hours - 2", "hours * 2")]);
+    let run = project.run(&provider.flags(&["plan", "--json", "--verbose", "--test", "fee_test.dart"]), 3);
+    assert_eq!(run.stderr.matches("Trying a repair").count(), 1, "{}", run.stderr);
+    assert_eq!(run.json("outcome")["causes"][1]["tests"][0]["name"], "shows it");
+}
+
 fn main() {
-    let lacks_flutter = which::which("flutter").is_err();
-    let trial = |(source, file, gain)| {
-        let test = move || {
-            repairs(source, file, gain);
+    let trial = |name: &str, test: Box<dyn FnOnce() + Send>| {
+        let passes = || {
+            test();
             Ok(())
         };
-        Trial::test(source, test).with_ignored_flag(lacks_flutter)
+        Trial::test(name, passes).with_ignored_flag(which::which("flutter").is_err())
     };
-    libtest_mimic::run(&Arguments::from_args(), REPAIRS.map(trial).into()).exit();
+    let mut trials =
+        Vec::from(REPAIRS.map(|(source, file, gain)| trial(source, Box::new(move || repairs(source, file, gain)))));
+    trials.push(trial("waits for the logic", Box::new(a_widget_test_waits_for_the_repair_of_its_logic)));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

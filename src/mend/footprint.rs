@@ -60,6 +60,12 @@ impl Footprint {
         !self.0.is_disjoint(&other.0)
     }
 
+    /// Whether it holds all of the app's code that `other` does, and that is some.
+    pub fn covers_in_app(&self, code: &Codebase, other: &Self) -> bool {
+        let mut in_app = other.0.iter().filter(|(path, _)| !code.lies_among_tests(path)).peekable();
+        in_app.peek().is_some() && in_app.all(|part| self.0.contains(part))
+    }
+
     pub fn declarations(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|(_, part)| match part {
             Part::Declaration(name) => Some(name.as_str()),

@@ -144,8 +144,12 @@ impl<'a> Mender<'a> {
 
     /// What fails in the selected suites, as far as they have run on the current variant.
     fn causes(&self) -> Vec<Cause> {
-        let known = self.lab.known(&self.variant, &self.session.selected);
-        diagnose::causes(self.variant.code(), known.iter().map(|(suite, result)| (suite, result.as_ref())))
+        self.causes_on(&self.variant)
+    }
+
+    fn causes_on(&self, variant: &Variant) -> Vec<Cause> {
+        let known = self.lab.known(variant, &self.session.selected);
+        diagnose::causes(variant.code(), known.iter().map(|(suite, result)| (suite, result.as_ref())))
     }
 
     fn signature(&self, cause: &Cause) -> Signature {

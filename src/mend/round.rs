@@ -12,17 +12,17 @@ use super::{
 };
 use crate::{
     diagnose::{
-        Cause,
+        Cause, Symptom,
         explain::{Explanation, explain, needs_generator},
     },
     event::Event,
     model::{self, Connection, Model},
     patch::Origin,
-    repair::runtime::fault_in_app,
+    repair::{candidates, runtime::fault_in_app},
 };
 
 impl Mender<'_> {
-    /// Repairs or closes each of `causes`, except those whose repair clashes with another's and must wait a round.
+    /// Repairs or closes each of `causes`, except those that must wait a round for another's repair.
     pub(super) async fn repair(&mut self, causes: Vec<Cause>) -> Result<()> {
         // Another repair may be all that a goal's steps need, so goals come last.
         let (goals, causes): (Vec<_>, Vec<_>) = causes.into_iter().partition(super::goals::can_heal);
@@ -38,9 +38,10 @@ impl Mender<'_> {
             .into_iter()
             .filter_map(|cause| cause.without(&self.flaky))
             .map(|cause| Track::new(&self.variant, vec![cause]));
+        let tracks = self.without_consequences(tracks.collect());
 
         let search = self.search();
-        let tracks = search.bench.host(tracks.map(|track| search.by_rules(track))).await?;
+        let tracks = search.bench.host(tracks.into_iter().map(|track| search.by_rules(track))).await?;
         let (mut solved, stuck): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.best.is_some());
         // What the rules repaired may repair the rest too, so the model waits for a round in which they add nothing.
         if solved.is_empty() {
@@ -49,6 +50,17 @@ impl Mender<'_> {
         let kept_before = self.repairs.len();
         self.keep(solved);
         self.drop_needless_steps(kept_before).await
+    }
+
+    /// The rules can only guess at a failed assertion, and each guess costs a run. One that relies on the code of
+    /// another, at which they cannot even guess, is likely to pass once that one does.
+    fn without_consequences(&self, mut tracks: Vec<Track>) -> Vec<Track> {
+        let code = self.variant.code();
+        let is_assertion = |track: &mut Track| track.causes[0].symptom == Symptom::Assertion;
+        let has_guess = |track: &Track| !candidates(self.session.situation(code, &track.causes[0])).is_empty();
+        let (mut guessable, plain): (Vec<_>, Vec<_>) = tracks.extract_if(.., is_assertion).partition(has_guess);
+        guessable.retain(|track| !plain.iter().any(|other| track.uses.covers_in_app(code, &other.uses)));
+        tracks.into_iter().chain(guessable).chain(plain).collect()
     }
 
     fn is_confirmed(&self, cause: &Cause) -> bool {

@@ -11,12 +11,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     Account, Ending, Mender, Outcome, Repair, RepairSummary, Session, State,
     chain::variant_with,
+    footprint::Footprint,
     outcome::{ModelUse, NotRun, StepSummary},
     schedule, triage,
 };
 use crate::{
     cache::Cache,
-    diagnose::{Cause, TestId},
+    diagnose::{Cause, TestId, explain::explain},
     event::Event,
     guard::{Finding, Verdict},
     model::Connection,
@@ -196,7 +197,8 @@ impl<'a> Planner<'a> {
 }
 
 impl Mender<'_> {
-    fn into_plan(self) -> Plan {
+    fn into_plan(mut self) -> Plan {
+        self.credit_side_effects();
         let code = self.variant.code();
         let mut unrepaired = Vec::new();
         for cause in self.causes() {
@@ -224,5 +226,28 @@ impl Mender<'_> {
             _ => None,
         };
         Plan { repairs: self.repairs, unrepaired, flaky: self.flaky, model, is_final: !self.provider_failed }
+    }
+
+    /// Gives each cause that went away without a search of its own to the repair that is likeliest to have done it.
+    fn credit_side_effects(&mut self) {
+        let code = self.lab.original().code();
+        let patched = self.lab.known(&self.variant, &self.session.selected);
+        let causes = self.repairs.iter().flat_map(|repair| &repair.causes);
+        let credited: BTreeSet<TestId> = causes.flat_map(|cause| &cause.tests).chain(&self.flaky).cloned().collect();
+        let is_gone = |test: &TestId| {
+            let result = patched.get(&test.suite).filter(|result| result.ran_its_tests());
+            result.is_some_and(|result| result.failures().all(|failure| failure.name != test.name))
+        };
+        let touched = self.repairs.iter().map(|repair| Footprint::of_patch(&repair.patch())).collect_vec();
+        for mut cause in self.causes_on(self.lab.original()) {
+            cause.failures.retain(|failure| !credited.contains(&failure.test) && is_gone(&failure.test));
+            if cause.failures.is_empty() {
+                continue;
+            }
+            let uses = Footprint::of_causes(code, std::slice::from_ref(&cause));
+            let account = Account::new(code, &cause, explain(self.session.situation(code, &cause)), Ending::Repaired);
+            let likeliest = touched.iter().position(|parts| parts.meets(&uses)).unwrap_or_default();
+            self.repairs.get_mut(likeliest).into_iter().for_each(|repair| repair.causes.push(account.clone()));
+        }
     }
 }
