@@ -7,6 +7,7 @@ mod failure;
 mod frame;
 mod goal;
 mod problem;
+mod relocate;
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
@@ -19,6 +20,7 @@ pub use exception::Exception;
 pub use failure::{Failure, Symptom, TestId};
 pub use frame::Frame;
 pub use problem::Problem;
+pub use relocate::relocate;
 
 use crate::{
     path::{Location, RelPath},

@@ -42,7 +42,13 @@ struct Request {
     suites: Vec<RelPath>,
     touches: Footprint,
     uses: Footprint,
-    answer: Cell<Option<Known>>,
+    answer: Cell<Option<Trial>>,
+}
+
+pub struct Trial {
+    pub results: Known,
+    /// What their line numbers refer to. It may hold other searches' patches too.
+    pub ran_on: Variant,
 }
 
 impl<'a> Bench<'a> {
@@ -70,7 +76,7 @@ impl<'a> Bench<'a> {
         steps: &[Step],
         suites: &[RelPath],
         uses: &Footprint,
-    ) -> Result<Known> {
+    ) -> Result<Trial> {
         let touches = Footprint::of_patch(&combined(steps));
         let request = Rc::new(Request {
             variant: variant.clone(),
@@ -90,8 +96,8 @@ impl<'a> Bench<'a> {
             self.run_together(&request).await?;
         }
         match request.answer.take() {
-            Some(known) => Ok(known),
-            None => self.lab.results(variant, suites, PURPOSE).await,
+            Some(trial) => Ok(trial),
+            None => Ok(Trial { results: self.lab.results(variant, suites, PURPOSE).await?, ran_on: variant.clone() }),
         }
     }
 
@@ -118,7 +124,7 @@ impl<'a> Bench<'a> {
             // A suite that did not load or finish may be another member's doing. Its member then runs alone.
             let is_telling = own.values().map(Rc::as_ref).all(SuiteResult::ran_its_tests)
                 || self.lab.look_alike(&merged, &member.variant, &member.suites);
-            member.answer.set(is_telling.then_some(own));
+            member.answer.set(is_telling.then(|| Trial { results: own, ran_on: merged.clone() }));
         }
         Ok(())
     }

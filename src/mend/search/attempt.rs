@@ -10,7 +10,7 @@ use crate::{
     diagnose::{self, Cause, Failure, Symptom, TestId},
     event::Event,
     guard::{self, Submission},
-    mend::chain::Step,
+    mend::{bench::Trial, chain::Step},
     model::Feedback,
     patch::Origin,
     path::RelPath,
@@ -122,15 +122,16 @@ impl Search<'_> {
         suites: Vec<RelPath>,
     ) -> Result<Verdict<Position>> {
         let before = self.lab.results(&track.base, &suites, "Comparing with the unpatched code").await?;
-        let after = self.bench.trial(&next.variant, &next.steps, &suites, &track.uses).await?;
-        Ok(judge(track, at, next, &before, &after))
+        let trial = self.bench.trial(&next.variant, &next.steps, &suites, &track.uses).await?;
+        Ok(judge(track, at, next, &before, &trial))
     }
 }
 
 /// A step counts if it harms nothing, and makes a test pass or changes an error.
-fn judge(track: &Track, at: &Position, next: Position, before: &Known, after: &Known) -> Verdict<Position> {
-    let code = next.variant.code();
-    let mut causes = diagnose::causes(code, after.iter().map(|(suite, result)| (suite, result.as_ref())));
+fn judge(track: &Track, at: &Position, next: Position, before: &Known, trial: &Trial) -> Verdict<Position> {
+    let (code, ran_on, after) = (next.variant.code(), trial.ran_on.code(), &trial.results);
+    let mut causes = diagnose::causes(ran_on, after.iter().map(|(suite, result)| (suite, result.as_ref())));
+    diagnose::relocate(&mut causes, ran_on, code);
     let compile_errors = |causes: &[Cause]| causes.iter().flat_map(Cause::compile_errors).unique().count();
     if compile_errors(&at.causes) == 0 && compile_errors(&causes) > 0 {
         return Err(still_failing(&causes));
