@@ -46,7 +46,7 @@ pub fn invocations(code: &Codebase, package: &Package) -> Vec<Invocation> {
 }
 
 fn in_script(scripts: &Value, script: &str, depth: usize) -> Vec<Invocation> {
-    let words = shlex::split(&script.replace("; ", " ; ")).unwrap_or_default();
+    let words = shlex::split(&script.replace("; ", " ; ").replace("&&", " && ")).unwrap_or_default();
     let in_step = |step: &[String]| match called_script(scripts, step) {
         Some(inner) if depth > 0 => {
             let mut found = in_script(scripts, inner, depth - 1);
@@ -59,7 +59,9 @@ fn in_script(scripts: &Value, script: &str, depth: usize) -> Vec<Invocation> {
         }
         _ => invocation(step).into_iter().collect(),
     };
-    words.split(|word| matches!(word.as_str(), "&&" | "||" | ";" | "|")).flat_map(in_step).collect()
+    let redirects = |word: &String| word.trim_start_matches(['1', '2', '&']).starts_with(['<', '>']);
+    let steps = words.split(|word| matches!(word.as_str(), "&&" | "||" | ";" | "|"));
+    steps.filter_map(|step| step.split(redirects).next()).flat_map(in_step).collect()
 }
 
 /// The script that a step such as `npm run unit` or `c8 yarn unit` runs.
@@ -91,13 +93,17 @@ fn variables(words: &[String]) -> Vec<(String, String)> {
     settings.map(|(name, value)| (name.to_owned(), plain(value))).collect()
 }
 
-fn kept<'a>(framework: &Framework, mut words: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut kept = Vec::new();
+fn kept<'a>(framework: &Framework, words: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let (mut words, mut kept) = (words.peekable(), Vec::<String>::new());
     while let Some(word) = words.next() {
         let name = word.split('=').next().unwrap_or(word);
+        let may_be_value = !word.starts_with('-') && kept.last().is_some_and(|last| last.starts_with('-'));
         match framework.dropped.iter().find(|option| option.trim_end_matches('=') == name) {
+            _ if may_be_value => kept.push(word.clone()),
             Some(option) if option.ends_with('=') && name == word => _ = words.next(),
-            Some(_) => {}
+            // Some flags, such as `--bail`, may take a count.
+            Some(_) => _ = words.next_if(|count| count.parse::<u32>().is_ok()),
+            None if word.starts_with('$') => {}
             None => kept.push(word.clone()),
         }
     }
@@ -131,6 +137,9 @@ mod tests {
             ("npm run lint; CI=1 npm run -s unit -- --dir src", "CI=1 vitest --dir src"),
             ("node --import tsx --test --test-reporter=dot", "node --import tsx"),
             ("node build.js && yarn jest && mocha", "jest; mocha"),
+            ("node --test $FLAGS 2>&1 | tee log", "node"),
+            ("jest --bail 1 --ci&&mocha > out.txt", "jest --ci; mocha"),
+            ("vitest run --mode dev", "vitest --mode dev"),
             ("npm test", ""),
             ("ava", ""),
         ] {
