@@ -74,25 +74,29 @@ impl Dependencies {
     }
 
     fn namespace(&self, key: &RelPath) -> Arc<Namespace> {
-        let known = || self.namespaces.lock().expect("no panic while the map is locked");
-        if let Some(namespace) = known().get(key) {
+        // The lock is held throughout, or another thread would take a placeholder for the answer.
+        self.namespace_in(&mut self.namespaces.lock().expect("no panic while the map is locked"), key)
+    }
+
+    fn namespace_in(&self, known: &mut HashMap<RelPath, Arc<Namespace>>, key: &RelPath) -> Arc<Namespace> {
+        if let Some(namespace) = known.get(key) {
             return namespace.clone();
         }
         // A cycle of exports ends at this placeholder.
-        known().insert(key.clone(), Arc::default());
-        let namespace = Arc::new(self.read(key));
-        known().insert(key.clone(), namespace.clone());
+        known.insert(key.clone(), Arc::default());
+        let namespace = Arc::new(self.read(known, key));
+        known.insert(key.clone(), namespace.clone());
         namespace
     }
 
-    fn read(&self, library: &RelPath) -> Namespace {
+    fn read(&self, known: &mut HashMap<RelPath, Arc<Namespace>>, library: &RelPath) -> Namespace {
         let text = self.file(library).and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
         let outline = Source::new(library.clone(), text).outline();
         let mut namespace = Namespace::new();
         for link in &outline.exports_and_parts {
             let linked = if link.uri.contains(':') { key(&link.uri) } else { library.parent().join(&link.uri).ok() };
             let Some(linked) = linked else { continue };
-            let names = self.namespace(&linked);
+            let names = self.namespace_in(known, &linked);
             let admitted = names.iter().filter(|(_, it)| link.kind == DirectiveKind::Part || link.admits(&it.name));
             namespace.extend(admitted.map(|(key, export)| (key.clone(), export.clone())));
         }
