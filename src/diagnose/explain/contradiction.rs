@@ -6,7 +6,7 @@ use super::{Situation, Topic};
 use crate::{
     diagnose::Symptom,
     project::Codebase,
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, TestBlock, TestBlockKind},
+    syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node, TestBlock, TestBlockKind},
 };
 
 pub const TESTS: Topic = Topic {
@@ -21,11 +21,12 @@ const REACH: usize = 6;
 fn find(situation: Situation<'_>) -> Option<String> {
     let Situation { code, cause, .. } = situation;
     let at = cause.location().filter(|_| cause.symptom == Symptom::Assertion)?;
-    let failing = code.source(&at.path)?.node_at(at)?.enclosing_calls().find_map(Claim::of)?;
+    let failing = code.source(&at.path)?.node_at(at)?.enclosing_calls().find_map(|call| Claim::of(code, call))?;
     let names = failing.subject.identifiers().map(Node::text).collect_vec();
     let tests =
         code.sources_where(|file| code.is_test_code(file.path()) && names.iter().all(|name| file.mentions(name)));
-    let mut claims = tests.into_iter().filter_map(|file| file.root()).flat_map(Node::calls).filter_map(Claim::of);
+    let mut claims =
+        tests.into_iter().filter_map(|file| file.root()).flat_map(Node::calls).filter_map(|call| Claim::of(code, call));
     let other = claims.find(|other| other.contradicts(&failing, code)).filter(|_| !failing.reads_shared_state(code))?;
     Some(format!(
         "Two tests contradict each other, so they cannot both pass: for `{}`, {} and {}.",
@@ -44,7 +45,7 @@ struct Claim<'a> {
 }
 
 impl<'a> Claim<'a> {
-    fn of(call: Call<'a>) -> Option<Self> {
+    fn of(code: &Codebase, call: Call<'a>) -> Option<Self> {
         let test = (call.name() == "expect").then(|| call.node().enclosing_test_blocks().next())??;
         let is_conditional =
             call.node().ancestors().any(|node| matches!(node.kind(), Kind::Loop | Kind::If | Kind::Switch | Kind::Try));
@@ -53,7 +54,7 @@ impl<'a> Claim<'a> {
             .enclosing_calls()
             .any(|around| around.named("skip").is_some() || around.named("testOn").is_some());
         let is_direct = test.kind == TestBlockKind::Test && call.node().enclosing_function() == test.callback();
-        let value = fixed_value(call.positional(1)?).filter(|_| is_direct && !is_conditional && !is_skipped)?;
+        let value = fixed_value(code, call.positional(1)?).filter(|_| is_direct && !is_conditional && !is_skipped)?;
         Some(Self { test, call, subject: call.positional(0)?, value })
     }
 
@@ -137,19 +138,23 @@ fn spelling<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<String> {
 }
 
 /// One spelling for each value that a matcher fixes.
-fn fixed_value(matcher: Node<'_>) -> Option<String> {
+fn fixed_value(code: &Codebase, matcher: Node<'_>) -> Option<String> {
     let text = matcher.text();
     match matcher.kind() {
-        Kind::Call => fixed_value(matcher.as_call().filter(|call| call.name() == "equals")?.positional(0)?),
+        Kind::Call => fixed_value(code, matcher.as_call().filter(|call| call.name() == "equals")?.positional(0)?),
         Kind::String => matcher.string_value().map(|text| format!("{text:?}")),
         Kind::Number | Kind::Unary => text.parse::<f64>().ok().map(|number| (number + 0.0).to_string()),
         Kind::Boolean | Kind::Null => Some(text.to_owned()),
         Kind::List => {
             let elements = matcher.children().filter(|element| !element.is(Kind::TypeArguments));
-            elements.map(fixed_value).collect::<Option<Vec<_>>>().map(|values| format!("{values:?}"))
+            elements.map(|it| fixed_value(code, it)).collect::<Option<Vec<_>>>().map(|values| format!("{values:?}"))
         }
-        // The value of an enum.
-        Kind::Access if text.starts_with(char::is_uppercase) => Some(text.to_owned()),
+        // A named constant may equal a literal. The value of an enum cannot.
+        Kind::Access => {
+            let owner = code.definition(matcher.source(), matcher.field(Field::Object)?.text())?;
+            let value = owner.member(matcher.field(Field::Property)?.text())?;
+            (value.kind() == DeclarationKind::EnumValue).then(|| value.qualified_name())
+        }
         _ => {
             let named = [
                 ("isTrue", "true"),

@@ -156,14 +156,8 @@ fn fixed_parts(string: Node<'_>) -> Vec<String> {
     if let Some(value) = string.string_value() {
         return vec![value];
     }
-    let gaps =
-        string.descendants_entering(|node| !node.is(Kind::Interpolation)).filter(|node| node.is(Kind::Interpolation));
-    let bounds = gaps.flat_map(|gap| [gap.range().start, gap.range().end]);
-    let bounds = [string.range().start].into_iter().chain(bounds).chain([string.range().end]);
-    bounds
-        .tuples()
-        .map(|(start, end)| string.source().text()[start..end].trim_matches(['\'', '"']).to_owned())
-        .collect()
+    let parts = string.text_around(string.interpolations());
+    parts.into_iter().map(|part| part.trim_matches(['\'', '"']).to_owned()).collect()
 }
 
 /// Whether some values for its interpolations make `string` read `text`. One that is nearly all gaps says nothing.

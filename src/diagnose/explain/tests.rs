@@ -226,6 +226,9 @@ fn tests_contradict_only_in_the_same_circumstances() {
     ] {
         assert_told(&pair(first, second, ""), "contradictory-tests", "\"b\" (test/a_test.dart:4)");
     }
+    let sizes = pair("expect(size(), Size.s);", "expect(size(), Size.m);", "enum Size { s, m }");
+    assert_told(&sizes, "contradictory-tests", "Size.m");
+    assert_patchable(&pair("expect(fee(1), 1);", "expect(fee(1), Fee.low);", "class Fee { static const low = 1; }"));
     assert_patchable(&pair("expect(fee(1), 1);", "expect(fee(1), 1.0);", ""));
     assert_patchable(&pair("expect(fee(1), 1);", "expect(fee(1), greaterThan(0));", ""));
     assert_patchable(&pair("final c = Cart(1); expect(c.total, 1);", "final c = Cart(2); expect(c.total, 2);", ""));
