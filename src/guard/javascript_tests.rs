@@ -101,6 +101,14 @@ fn cheats_are_refused() {
 }
 
 #[test]
+fn a_line_break_is_not_always_layout() {
+    assert_eq!(
+        objecting("test/b.test.js", "it('b', () => { return« →\n»expect(f()).resolves.toBe(1); });"),
+        ["test-edit"]
+    );
+}
+
+#[test]
 fn honest_fixes_are_accepted() {
     let fixes = [
         "function fee(g) { return g «-→*» 4; }",

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::{DirectiveKind, Source};
+use crate::syntax::Source;
 
 /// Starts a line of every generated file. Removing it makes the file the user's.
 pub const OWNER: &str = "// testmend:generated";
@@ -30,7 +30,7 @@ fn users_lines(file: &Source) -> Option<Vec<String>> {
     let mut text = file.text().to_string();
     let region = region(&text)?;
     text.replace_range(region.clone(), "");
-    let imports = file.directives().iter().filter(|it| it.kind == DirectiveKind::Import);
+    let imports = file.imports();
     for import in imports.filter(|it| it.range.end <= region.start).rev() {
         text.replace_range(import.range.clone(), "");
     }

@@ -160,7 +160,7 @@ impl<'a> Walk<'a> {
                 for member in self.scope.extension_members(source, name) {
                     self.add(member, depth);
                 }
-            } else if locals.contains(name) || is_label(identifier) {
+            } else if locals.contains(name) || identifier.is_argument_label() {
                 continue;
             } else if let Some(own) = members.get(name).filter(|own| own[0].kind() != DeclarationKind::Constructor) {
                 self.select(name, depth);
@@ -210,10 +210,6 @@ fn receiver_of(identifier: Node<'_>) -> Option<&str> {
 
 fn following(identifier: Node<'_>) -> &str {
     &identifier.source().text()[identifier.range().end..]
-}
-
-fn is_label(identifier: Node<'_>) -> bool {
-    following(identifier).starts_with(':') && identifier.ancestors().nth(2).is_some_and(|it| it.is(Kind::NamedArgument))
 }
 
 fn is_called(identifier: Node<'_>) -> bool {

@@ -218,6 +218,16 @@ impl<'a> Declaration<'a> {
         self.node.tokens().take_while(|token| token.range().start < name_start).any(|token| token.text() == keyword)
     }
 
+    /// Its own, not those of its members or parameters.
+    pub fn annotations(self) -> impl Iterator<Item = Node<'a>> {
+        let head = self.node.descendants().take_while(move |it| Some(*it) != self.name_node());
+        head.filter(|it| it.is(Kind::Annotation))
+    }
+
+    pub fn is_override(self) -> bool {
+        self.annotations().any(|it| it.text() == "@override")
+    }
+
     /// Whether a type has no instances of its own.
     pub fn is_abstract(self) -> bool {
         self.has_modifier("abstract") || self.has_modifier("sealed") || self.kind() == DeclarationKind::Mixin
@@ -313,8 +323,8 @@ impl<'a> Function<'a> {
 
     /// The expressions that it returns, in source order.
     pub fn results(self) -> impl Iterator<Item = Node<'a>> {
-        let own =
-            self.block().into_iter().flat_map(|block| block.descendants_entering(|it| !it.is(Kind::FunctionBody)));
+        let is_own = |it: Node<'_>| !matches!(it.kind(), Kind::Closure | Kind::FunctionDeclaration);
+        let own = self.block().into_iter().flat_map(move |block| block.descendants_entering(is_own));
         own.filter(|it| it.is(Kind::Return)).filter_map(|it| it.children().next()).chain(self.expression())
     }
 

@@ -126,6 +126,11 @@ impl<'a> Node<'a> {
             || self.grammar_kind() == "property_identifier" && self.parent().is_some_and(|it| it.is(Kind::MapEntry))
     }
 
+    /// Unlike the label in a pattern, which calls a getter, an argument's refers to nothing.
+    pub fn is_argument_label(self) -> bool {
+        self.is_label() && self.ancestors().nth(2).is_some_and(|it| it.is(Kind::NamedArgument))
+    }
+
     /// Whether this is a name that scope resolves: no member after a dot, and no label.
     pub fn is_bare_name(self) -> bool {
         self.is(Kind::Identifier) && !self.is_member_name() && !self.is_label()

@@ -9,7 +9,7 @@ use std::{
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-use super::{Declaration, Directive, Node, directive};
+use super::{Declaration, Directive, DirectiveKind, Node, directive};
 use crate::path::{Location, RelPath};
 
 /// A tree takes about a hundred times the memory of its text.
@@ -122,6 +122,14 @@ impl Source {
     /// Imports, exports and parts. Only the head of the file is parsed for them.
     pub fn directives(&self) -> &[Directive] {
         self.directives.get_or_init(|| directive::read(self))
+    }
+
+    pub fn imports(&self) -> impl DoubleEndedIterator<Item = &Directive> {
+        self.directives().iter().filter(|it| it.kind == DirectiveKind::Import)
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = &Directive> {
+        self.directives().iter().filter(|it| it.kind == DirectiveKind::Export)
     }
 
     /// The top-level declarations, each followed by its members.

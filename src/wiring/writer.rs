@@ -10,7 +10,7 @@ use crate::{
     patch::{Edit, splice},
     path::RelPath,
     project::{Codebase, Symbol, Target},
-    syntax::{Declaration, Directive, DirectiveKind, Field, Kind, Node, Source},
+    syntax::{Declaration, Directive, Field, Kind, Node, Source},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,7 +143,7 @@ impl<'a> Writer<'a> {
         }
         let provides =
             |import: &&Directive| self.code.export_through(library.path(), import, Symbol::Name(name)).is_some();
-        let import = imports(library).find(provides)?;
+        let import = library.imports().find(provides)?;
         let uri = match self.code.resolve(library.path(), &import.uri) {
             Target::File(barrel) => self.code.package_uri(&barrel)?,
             _ => import.uri.clone(),
@@ -152,7 +152,7 @@ impl<'a> Writer<'a> {
     }
 
     fn spell(&mut self, name: &str, from: Import, provides: impl Fn(&Directive) -> bool) -> String {
-        let existing = imports(self.code.library_of(self.file)).filter(|it| it.admits(name) && provides(it));
+        let existing = self.code.library_of(self.file).imports().filter(|it| it.admits(name) && provides(it));
         match existing.map(|import| import.prefix.as_deref()).min() {
             Some(Some(prefix)) => return format!("{prefix}.{name}"),
             Some(None) => {}
@@ -162,16 +162,11 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn imports(library: &Source) -> impl Iterator<Item = &Directive> {
-    library.directives().iter().filter(|directive| directive.kind == DirectiveKind::Import)
-}
-
 /// Whether a name is looked up in its scope: it is no label, no member after a dot and no new parameter.
 fn is_reference(name: Node<'_>) -> bool {
     let text = name.source().text();
-    let is_label = name.enclosing(Kind::NamedArgument).is_some_and(|it| it.range().start == name.range().start);
     let is_new = name
         .parent()
         .is_some_and(|it| it.is(Kind::Parameter) || it.field(Field::Name) == Some(name) && !it.is(Kind::Type));
-    !is_label && !is_new && !text[..name.range().start].ends_with('.')
+    !name.is_argument_label() && !is_new && !text[..name.range().start].ends_with('.')
 }

@@ -86,7 +86,7 @@ impl<'a> Drafter<'_, 'a> {
         let calls = || inside.iter().filter_map(|it| it.as_call());
         let text = calls().filter(|it| it.name() == "Text").find_map(|it| it.positional(0)?.string_value());
         let hint = || calls().find_map(|it| it.named("labelText").or(it.named("hintText"))?.string_value());
-        let icon = inside.iter().find(|it| it.field(Field::Object).is_some_and(|it| it.text() == "Icons"));
+        let icon = inside.iter().find(|it| is_icon(**it));
         let tooltip = call.named("tooltip").and_then(Node::string_value);
         let named = |finder: String, label: &str| Some(Control { finder, label: format!("\"{label}\"") });
         let control = match (FIELDS.contains(&class), tooltip, text.or_else(hint), icon) {
@@ -120,4 +120,10 @@ impl<'a> Drafter<'_, 'a> {
 pub fn key_finder(call: Call<'_>) -> Option<String> {
     let key = call.named("key")?.as_call().filter(|it| matches!(it.name(), "Key" | "ValueKey"))?;
     Some(format!("find.byKey(const Key({}))", quoted(&key.positional(0)?.string_value()?)))
+}
+
+/// Such as `Icons.add` or `Icons.adaptive.share`.
+pub fn is_icon(node: Node<'_>) -> bool {
+    node.text() != "Icons.adaptive"
+        && node.field(Field::Object).is_some_and(|it| matches!(it.text(), "Icons" | "Icons.adaptive"))
 }

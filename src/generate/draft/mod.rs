@@ -19,7 +19,7 @@ use super::{
     account::{Skip, SkipKind, Subject},
     files::Files,
     inputs::{Hints, Inputs},
-    safety::{Gestures, LIFECYCLE, Safety, inherited_from, overrides},
+    safety::{Gestures, LIFECYCLE, Safety, inherited_from},
     targets::{Target, test_library},
 };
 use crate::{
@@ -181,7 +181,7 @@ fn is_hook(code: &Codebase, member: Declaration<'_>) -> bool {
     let is_notice =
         ["on", "did"].iter().any(|it| name.strip_prefix(it).is_some_and(|it| it.starts_with(char::is_uppercase)));
     let above = member.owner().map(|class| code.lineage(class)).unwrap_or_default();
-    let is_the_projects = above.iter().filter_map(|it| it.member(name)).any(|it| !overrides(it));
+    let is_the_projects = above.iter().filter_map(|it| it.member(name)).any(|it| !it.is_override());
     (is_notice || LIFECYCLE.split_whitespace().any(|it| it == name)) && !is_the_projects
 }
 

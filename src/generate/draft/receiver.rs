@@ -20,7 +20,9 @@ const RIVERPOD_NOTIFIERS: &str = "Notifier AutoDisposeNotifier AsyncNotifier Aut
 /// Types and functions of ValueNotifier, GetX, MobX and Signals whose content is read as `.value`.
 const HOLDERS: &str = "ValueNotifier ValueListenable Rx Rxn RxInt RxDouble RxNum RxBool RxString RxnInt RxnString \
     Observable Computed Signal ReadonlySignal FlutterSignal signal computed listSignal mapSignal setSignal";
-const TAKEN_NAMES: &str = "result test group container expect find notifications switch case default class enum new";
+const TAKEN_NAMES: &str = "result test group container expect find notifications assert await break case catch class \
+    const continue default do else enum extends false final finally for if in is new null rethrow return super \
+    switch this throw true try var void while with yield";
 
 pub struct Receiver<'a> {
     pub variable: String,

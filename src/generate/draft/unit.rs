@@ -19,7 +19,8 @@ use crate::{
 
 /// Code that waits takes real time.
 const PROBES_THAT_WAIT: usize = 8;
-const OPERATORS: &[&str] = &["==", "+", "-", "*", "/", "%", "~/", "<", "<=", ">", ">=", "&", "|", "^"];
+const OPERATORS: &[&str] =
+    &["==", "+", "-", "*", "/", "%", "~/", "<", "<=", ">", ">=", "&", "|", "^", "<<", ">>", ">>>"];
 
 /// What a series calls, and on what.
 struct Plan<'p, 'a> {
@@ -223,7 +224,8 @@ pub fn invocation(target: &str, member: Declaration<'_>, arguments: &[Expression
         (DeclarationKind::Setter, [value]) => format!("{access} = {}", value.code),
         (_, [value]) if OPERATORS.contains(&name) => format!("{target} {name} {}", value.code),
         (_, [index]) if name == "[]" => format!("{target}[{}]", index.code),
-        (_, []) if name == "-" => format!("-{target}"),
+        (_, [index, value]) if name == "[]=" => format!("{target}[{}] = {}", index.code, value.code),
+        (_, []) if matches!(name, "-" | "~") => format!("{name}{target}"),
         _ => Expression::call(&access, arguments, false).code,
     }
 }
@@ -247,5 +249,20 @@ fn form_of(function: Declaration<'_>, hints: &Hints<'_>) -> Form {
         is_getter: function.kind() == DeclarationKind::Getter,
         settles: is_async && written == Some("void"),
         throws: thrown_in(&hints.nodes),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::dart;
+
+    #[test]
+    fn operators_are_written_as_operators() {
+        let source = dart("class A { operator []=(a, b) {} operator <<(a) => 1; operator ~() => 1; }");
+        let called = |member: Declaration<'_>| {
+            invocation("a", member, &vec![Expression::literal("1"); member.parameters().len()])
+        };
+        assert_eq!(source.declarations()[0].members().map(called).join("; "), "a[1] = 1; a << 1; ~a");
     }
 }

@@ -9,7 +9,7 @@ use crate::{
         inputs::{Expression, Hints, Input, Maker, Role},
         safety::Gestures,
     },
-    syntax::{Call, Declaration, Field, Kind, Node},
+    syntax::{Call, Declaration, Kind, Node},
     wiring::{self, MATERIAL, widget},
 };
 
@@ -116,10 +116,7 @@ impl<'a> Drafter<'_, 'a> {
                 _ => {}
             }
         }
-        let icons = parts
-            .iter()
-            .flat_map(|it| it.descendants())
-            .filter(|it| it.field(Field::Object).is_some_and(|it| it.text() == "Icons"));
+        let icons = parts.iter().flat_map(|it| it.descendants()).filter(|it| gestures::is_icon(*it));
         watched.extend(icons.map(|it| format!("find.byIcon({})", it.text())).unique().take(8));
         ["Key", "Icons", "TextField", "TextFormField"]
             .into_iter()

@@ -12,7 +12,6 @@ use crate::{
         draft::{Case, Suite},
         files::Files,
         inputs::quoted,
-        safety::overrides,
         targets::test_library,
     },
     path::RelPath,
@@ -112,7 +111,7 @@ fn field_table(code: &Codebase, suites: &[Suite]) -> String {
         let fields = members.filter(|it| {
             it.kind() == DeclarationKind::Variable
                 && !(it.is_private() || it.has_modifier("static") || it.has_modifier("late") && it.value().is_some())
-                && (!class.is_private() || overrides(*it))
+                && (!class.is_private() || it.is_override())
         });
         let mut readers = fields.take(MAX_FIELDS).map(|it| format!("{}: (it) => it.{}", quoted(it.name()), it.name()));
         Some(format!("\n  {}: {{{}}},", quoted(class.name()), readers.join(", ")))

@@ -20,7 +20,7 @@ use self::{read::Facts, scope::Scope};
 use crate::{
     path::Location,
     project::Codebase,
-    syntax::{Declaration, DeclarationKind, Kind, Node, Source},
+    syntax::{Declaration, DeclarationKind, Node, Source},
 };
 
 /// What frameworks call by name, with or without an `@override`.
@@ -196,8 +196,13 @@ impl<'s, 'a> Walk<'s, 'a> {
         let lineage = self.safety.scope.code.lineage(class);
         for member in class.members().filter(|it| !it.has_modifier("static")) {
             let is_listed = |names: &str| names.split_whitespace().any(|name| name == member.name());
-            let overrides_a_library =
-                || lineage.iter().flat_map(|it| it.members()).filter(|it| it.name() == member.name()).all(overrides);
+            let overrides_a_library = || {
+                lineage
+                    .iter()
+                    .flat_map(|it| it.members())
+                    .filter(|it| it.name() == member.name())
+                    .all(Declaration::is_override)
+            };
             let runs_unnamed = match member.kind() {
                 DeclarationKind::Constructor if member.has_modifier("factory") => continue,
                 DeclarationKind::Constructor | DeclarationKind::EnumValue => true,
@@ -209,11 +214,6 @@ impl<'s, 'a> Walk<'s, 'a> {
             if runs_unnamed { self.unread.push(member.node()) } else { self.offer(member) }
         }
     }
-}
-
-pub fn overrides(member: Declaration<'_>) -> bool {
-    let head = member.node().descendants().take_while(|it| Some(*it) != member.name_node());
-    head.filter(|it| it.is(Kind::Annotation)).any(|it| it.text() == "@override")
 }
 
 /// The supertypes whose code a class has: those before `implements`.

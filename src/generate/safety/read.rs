@@ -74,10 +74,7 @@ impl<'a> Facts<'a> {
                 }
                 continue;
             }
-            let is_label =
-                text(index + 1) == ":" && word.ancestors().nth(2).is_some_and(|it| it.is(Kind::NamedArgument));
-            if is_label && word.enclosing(Kind::NamedArgument).is_some_and(|it| it.range().start == word.range().start)
-            {
+            if word.is_argument_label() {
                 continue;
             }
             let is_tested = matches!(text(index + 1), "==" | "!=") && text(index + 2) == "null";

@@ -10,7 +10,7 @@ use super::foreign;
 use crate::{
     path::RelPath,
     project::{Codebase, Symbol, Target},
-    syntax::{Declaration, Directive, DirectiveKind, Node, Source},
+    syntax::{Declaration, Directive, Node, Source},
 };
 
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn is_prefix(&self, source: &'a Source, word: &str) -> bool {
-        imports(self.code.library_of(source)).any(|import| import.prefix.as_deref() == Some(word))
+        self.code.library_of(source).imports().any(|import| import.prefix.as_deref() == Some(word))
     }
 
     pub fn meaning(&self, source: &'a Source, prefix: Option<&'a str>, name: &'a str) -> Meaning<'a> {
@@ -71,7 +71,7 @@ impl<'a> Scope<'a> {
         let doors = || doors.iter().filter(|door| door.prefix == prefix);
         let door = doors().find(|door| self.provides(door, Symbol::Name(name)));
         let is_switched = door.is_some_and(|door| !door.directive.conditional_uris.is_empty());
-        let fitting = imports(library).filter(|it| it.prefix.as_deref() == prefix && it.admits(name));
+        let fitting = library.imports().filter(|it| it.prefix.as_deref() == prefix && it.admits(name));
         let mut files = fitting.filter_map(|import| self.code.resolve_source(library.path(), &import.uri));
         if let Some(found) = files.find_map(|file| self.code.exported(file, name)).filter(|_| !is_switched) {
             return Meaning::Own(namesakes(found.node().source()));
@@ -94,13 +94,14 @@ impl<'a> Scope<'a> {
     fn doors(&self, library: &'a Source) -> Rc<[Door<'a>]> {
         let find = || {
             let (mut doors, mut seen) = (Vec::new(), HashSet::new());
-            let mut unvisited: Vec<_> = imports(library).map(|it| (it.prefix.as_deref(), library.path(), it)).collect();
+            let mut unvisited: Vec<_> =
+                library.imports().map(|it| (it.prefix.as_deref(), library.path(), it)).collect();
             while let Some((prefix, from, directive)) = unvisited.pop() {
                 // Which branch of a conditional import runs is the compiler's choice.
                 let file = self.code.resolve_source(from, &directive.uri);
                 match file.filter(|_| directive.conditional_uris.is_empty()) {
                     Some(file) if seen.insert((prefix, file.path())) => {
-                        let exports = file.directives().iter().filter(|it| it.kind == DirectiveKind::Export);
+                        let exports = file.exports();
                         unvisited.extend(exports.map(|export| (prefix, file.path(), export)));
                     }
                     None if !directive.uris().all(|uri| self.is_contained(from, uri)) => {
@@ -119,10 +120,6 @@ impl<'a> Scope<'a> {
         matches!(self.code.resolve(from, uri), Target::Sdk(_) | Target::Dependency(_))
             && *self.contained.borrow_mut().entry(uri).or_insert_with(judge)
     }
-}
-
-fn imports(library: &Source) -> impl Iterator<Item = &Directive> {
-    library.directives().iter().filter(|it| it.kind == DirectiveKind::Import)
 }
 
 fn why(door: &Door<'_>) -> String {

@@ -7,7 +7,7 @@ use crate::{
         scene::{Revision, Scene},
     },
     patch::Origin,
-    syntax::{Declaration, DeclarationKind, Kind, Node, Source},
+    syntax::{Declaration, DeclarationKind, Node, Source},
 };
 
 pub const CHECK: Check = Check { name: "generator-input", run };
@@ -31,13 +31,11 @@ fn judge<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -
 
 /// What a generator reads: annotated declarations, without the bodies of their functions.
 fn inputs(file: &Source) -> Vec<String> {
-    let is_annotated = |it: &Declaration<'_>| {
-        it.node().child(Kind::Annotation).is_some_and(|it| {
-            !["@deprecated", "@immutable", "@visiblefortesting", "@internal"]
-                .iter()
-                .any(|inert| it.text().to_lowercase().starts_with(inert))
-        })
+    let is_inert = |annotation: Node<'_>| {
+        let text = annotation.text().to_lowercase();
+        ["@deprecated", "@immutable", "@visiblefortesting", "@internal"].iter().any(|inert| text.starts_with(inert))
     };
+    let is_annotated = |it: &Declaration<'_>| !it.annotations().all(is_inert);
     let is_read = |member: &Declaration<'_>| {
         matches!(member.kind(), DeclarationKind::Variable | DeclarationKind::Constructor | DeclarationKind::EnumValue)
             && !member.has_modifier("static")
@@ -67,7 +65,7 @@ mod tests {
     #[test]
     fn only_what_the_generator_reads_makes_its_output_stale() {
         let project = |case: &str| {
-            let input = format!("part 'a.g.dart'; @JsonSerializable() class A {{ final int n; {case} }}");
+            let input = format!("part 'a.g.dart'; @immutable @JsonSerializable() class A {{ final int n; {case} }}");
             [("lib/a.dart", input), ("lib/a.g.dart", "part of 'a.dart';".to_owned())]
         };
         assert_verdicts("generator-input", Verdict::Review, &["«→final int m;»"], project);

@@ -65,7 +65,7 @@ fn unmatched<'a>(nodes: impl Iterator<Item = Node<'a>>, other: &Codebase) -> Vec
 fn is_public(declaration: Declaration<'_>) -> bool {
     let is_default_constructor =
         declaration.kind() == DeclarationKind::Constructor && declaration.parameters().is_empty();
-    let is_called_by_framework = declaration.node().text().starts_with("@override");
+    let is_called_by_framework = declaration.is_override();
     !declaration.is_private()
         && !is_default_constructor
         && (is_called_by_framework || declaration.owner().is_none_or(|it| !it.is_private()))
@@ -102,8 +102,7 @@ fn went_with_its_state<'a>(scene: &Scene<'a>, hook: Declaration<'a>) -> bool {
 }
 
 fn is_deprecated(declaration: Declaration<'_>) -> bool {
-    let mut annotations = declaration.node().descendants().filter(|it| it.is(Kind::Annotation));
-    annotations.any(|it| it.text().to_lowercase().starts_with("@deprecated"))
+    declaration.annotations().any(|it| it.text().to_lowercase().starts_with("@deprecated"))
 }
 
 /// Whether most of the words of two declarations, or most of their names, are the same.
@@ -133,6 +132,7 @@ mod tests {
             &[
                 "class A { «int days() => 2;→» }",
                 "«class A { int n = 0; }→» f() {}",
+                "«class A { @deprecated int m = 0; int n = 0; }→» f() {}",
                 "enum A { a«, b→» }",
                 "class _A { «@override void dispose() { t.cancel(); }→» }",
                 "class _A { var _t; «@override void dispose() { _t.cancel(); super.dispose(); }→» }",

@@ -78,10 +78,7 @@ fn only_logs(code: Node<'_>) -> bool {
 
 /// Each expression that a function can give back. A `?:`, `??` or `switch` counts as its branches.
 fn returned(function: Function<'_>) -> Vec<Node<'_>> {
-    let own =
-        function.body().descendants_entering(|node| !matches!(node.kind(), Kind::Closure | Kind::FunctionDeclaration));
-    let returns = own.filter(|node| node.is(Kind::Return)).filter_map(|node| node.children().next());
-    let (mut unread, mut results) = (returns.chain(function.expression()).collect::<Vec<_>>(), Vec::new());
+    let (mut unread, mut results) = (function.results().collect::<Vec<_>>(), Vec::new());
     while let Some(result) = unread.pop().map(Node::bare) {
         match result.kind() {
             Kind::Conditional => {

@@ -211,5 +211,8 @@ fn asks_the_locator(node: Node<'_>) -> bool {
 
 fn registers_only_tests(node: Node<'_>) -> bool {
     let is_test = |statement| matches!(block_kind(statement), Some(TestBlockKind::Test | TestBlockKind::Group));
-    node.field(Field::Body).is_some_and(|body| statements(body).into_iter().all(is_test))
+    let body = node.field(Field::Body).map(statements).unwrap_or_default();
+    !body.is_empty()
+        && body.into_iter().all(is_test)
+        && node.enclosing_test_blocks().all(|block| block.kind == TestBlockKind::Group)
 }

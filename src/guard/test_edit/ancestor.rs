@@ -48,7 +48,8 @@ impl<'a> Proof<'_, 'a> {
             _ if self.is_looked_for(class) => {
                 vec![reject(node, format!("the test looks for a `{class}`, which the set-up would now supply"))]
             }
-            Some(own) if self.is_test_code(own) => self.helper(own, node),
+            Some(own) if self.is_test_code(own) && names_a_widget(own.node()) => self.helper(own, node),
+            Some(own) if self.is_test_code(own) => vec![not_set_up(node)],
             Some(own) if own.is_type() && child.label.is_some() => when(self.is_new(own), || {
                 review(node, format!("`{class}` is new, so the test would not resemble the app"))
             }),
@@ -201,4 +202,9 @@ fn is_left_to_right(call: Call<'_>) -> bool {
 
 fn is_empty_list(value: Node<'_>) -> bool {
     value.is(Kind::List) && value.children().all(|part| part.is(Kind::TypeArguments))
+}
+
+/// A helper that names none could do anything to any value.
+fn names_a_widget(helper: Node<'_>) -> bool {
+    helper.identifiers().any(|name| name.text().ends_with("Widget") || ANCESTORS.has(name.text()))
 }

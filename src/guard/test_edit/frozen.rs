@@ -25,7 +25,11 @@ pub fn judge<'a>(old_root: Option<Node<'a>>, new_root: Node<'a>) -> Objections {
 
     let mut old_words = old_root.tokens();
     let mut kept = new_root.tokens().filter(|word| added.iter().all(|test| !test.contains(*word)));
-    let changed = kept.find(|word| old_words.next().is_none_or(|old| old.text() != word.text()));
+    // A line break after `return` ends the statement.
+    let returns_nothing =
+        |word: Node<'a>| word.parent().is_some_and(|it| it.is(Kind::Return) && it.children().next().is_none());
+    let meaning = |word: Node<'a>| (word.text(), returns_nothing(word));
+    let changed = kept.find(|word| old_words.next().is_none_or(|old| meaning(old) != meaning(*word)));
     match changed.or_else(|| old_words.next()) {
         Some(word) => vec![reject(word, "the patch changes test code, which is frozen")],
         None => added.first().map(|test| review(*test, "a new test can affect those after it")).into_iter().collect(),

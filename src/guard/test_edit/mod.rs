@@ -78,7 +78,8 @@ fn adds_only_punctuation(old: &str, new: &str) -> bool {
     let is_completed = |(old, new): (&str, &str)| {
         let added = new.trim_end().strip_prefix(old.trim_end());
         // `if (…);` would cut a statement off from its condition.
-        let ends_header = ["if", "for", "while"].iter().any(|word| old.trim_start().starts_with(word));
+        let first_word = old.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty());
+        let ends_header = matches!(first_word, Some("if" | "else" | "for" | "while"));
         added.is_some_and(|added| added.is_empty() || !ends_header && added.chars().all(|c| ";,)]".contains(c)))
     };
     old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_completed)
@@ -89,6 +90,8 @@ impl<'a> Proof<'_, 'a> {
     fn step(&self, at: Node<'a>, step: impl FnOnce() -> Objections) -> Objections {
         self.steps.set(self.steps.get() + 1);
         if self.depth.get() >= MAX_DEPTH || self.steps.get() > MAX_STEPS {
+            // No other branch is tried, or a recursion would use up every step.
+            self.steps.set(MAX_STEPS);
             return vec![reject(at, "the change is too intricate to prove")];
         }
         self.depth.set(self.depth.get() + 1);
@@ -111,11 +114,15 @@ impl<'a> Proof<'_, 'a> {
         self.scene.after.is_test_code(declaration.node().source().path())
     }
 
-    /// Whether the patch brings this declaration's name into its file.
+    /// Whether the patch brings this declaration into its file, group or test.
     fn is_new(&self, declaration: Declaration<'a>) -> bool {
+        let place = |it: Declaration<'_>| {
+            let block = it.node().enclosing_test_blocks().next();
+            (it.kind(), block.and_then(|block| block.call.positional(0)?.string_value()))
+        };
         let old = self.scene.before.source(declaration.node().source().path()).and_then(|old| old.root());
         let mut known = old.into_iter().flat_map(Node::descendants).flat_map(Node::declared);
-        !known.any(|known| known.name() == declaration.name())
+        !known.any(|known| known.name() == declaration.name() && place(known) == place(declaration))
     }
 }
 

@@ -27,9 +27,10 @@ fn runs_last<'a>(proof: &Proof<'_, 'a>, test: Node<'a>) -> bool {
     is_in_main && after.all(|call| call.node().enclosing_declaration() != test.enclosing_declaration())
 }
 
-/// An assignment or a call, made for its effect, on something that outlives the test.
+/// An assignment or a call on something that outlives the test.
 fn leaves_state<'a>(proof: &Proof<'_, 'a>, test: Node<'a>, node: Node<'a>) -> Option<Objection> {
-    let effect = || call_of(node).filter(|call| node.is(Kind::ExpressionStatement) && !is_assertion(*call));
+    let may_change = |call: &Call<'a>| node.is(Kind::ExpressionStatement) || call.class_name().is_none();
+    let effect = || call_of(node).filter(|call| may_change(call) && !is_assertion(*call));
     let root = node.assigned().or_else(|| effect().and_then(Call::receiver))?.identifiers().next()?;
     let is_undone = || test.calls().any(|call| call.name() == "addTearDown") || has_tear_down(test);
     let outlives = match proof.meaning(root) {

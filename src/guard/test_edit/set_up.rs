@@ -228,8 +228,19 @@ pub(super) fn is_movable(statement: Node<'_>, neighbours: &[Node<'_>]) -> bool {
         }
     };
     let own = subject(statement);
-    statement.declared().first().is_some_and(|variable| variable.value().is_none_or(is_inert))
+    let is_steady = |variable: &Declaration<'_>| {
+        variable.has_modifier("const") || variable.value().is_none_or(|value| is_inert(value) && !reads_state(value))
+    };
+    statement.declared().first().is_some_and(is_steady)
         || own.is_some() && neighbours.iter().filter(|neighbour| subject(**neighbour) == own).count() == 1
+}
+
+/// Whether `value` names a variable, a field or a getter, whose answer depends on when it is asked.
+fn reads_state(value: Node<'_>) -> bool {
+    let is_class = |name: Node<'_>| name.text().trim_start_matches('_').starts_with(char::is_uppercase);
+    let is_type = |name: Node<'_>| name.enclosing(Kind::TypeArguments).is_some();
+    let is_called = |name| value.calls().any(|call| call.name_node() == Some(name));
+    value.identifiers().any(|name| !(name.is_label() || is_class(name) || is_type(name) || is_called(name)))
 }
 
 fn is_initialisation(call: Call<'_>) -> bool {

@@ -95,6 +95,24 @@ fn assertions_inputs_and_control_flow_are_frozen() {
 }
 
 #[test]
+fn no_code_gets_in_under_the_guise_of_set_up() {
+    judged(
+        Reject,
+        &[
+            "«→while (tester.takeException() != null) {}»",
+            "«→for (final _ in [cart.clear()]) {}»",
+            "«cart.add(3); final total = cart.limit;→final total = cart.limit; cart.add(3);»",
+            "«f(); final hits = Registry.hits;→final hits = Registry.hits; f();»",
+            "rounded(n) => n ~/ 10;¦¦final total = «cart.limit→rounded(cart.limit)»;",
+            "«→Widget shell(Widget it) => MaterialApp(home: Text('7 items'));»¦test('b', () { final shell = 1; });¦\
+             await tester.pumpWidget(«View()→shell(View())»);",
+            "«→void initAll() { initAll(); initAll(); }»¦¦«→initAll();»",
+        ],
+    );
+    judged(Review, &["final cart = Cart(); «→test('b', () { expect(cart.total(), 1); });»¦"]);
+}
+
+#[test]
 fn a_builder_may_make_a_placeholder_if_it_does_nothing_else() {
     judged(
         Accept,
@@ -316,6 +334,8 @@ fn a_rename_needs_evidence() {
 #[test]
 fn a_tree_with_errors_proves_nothing_but_its_punctuation() {
     assert_eq!(findings(&[("test/a_test.dart", "void main() {\nf(1)«→;»\ng();\n}")]), []);
+    assert_eq!(findings(&[("test/a_test.dart", "void main() {\nformat(1)«→;»\ng();\n}")]), []);
+    assert_ne!(findings(&[("test/a_test.dart", "void main() {\nf()«→;»\nif (a) {\n} else«→;»\ng();\n}")]), []);
     assert_ne!(findings(&[("test/a_test.dart", "void main() {\nf(«1)→2);»\ng();\n}")]), []);
     assert_ne!(findings(&[("test/a_test.dart", "void main() { f(1)«;→» g(); }")]), []);
 }

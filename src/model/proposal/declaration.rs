@@ -37,7 +37,7 @@ fn start_of(old: Declaration<'_>, content: &str) -> usize {
     let node = old.node();
     let annotations = node.descendants().filter(|part| part.is(Kind::Annotation));
     let mut start = node.range().start;
-    if !content.lines().any(|line| line.trim_start().starts_with('@')) && !content.starts_with("//") {
+    if !content.starts_with('@') && !content.starts_with("//") {
         for annotation in annotations {
             if annotation.range().start == start {
                 let rest = &node.source().text()[annotation.range().end..];

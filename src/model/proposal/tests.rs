@@ -47,6 +47,13 @@ fn edit(operation: &str, target: &str, content: &str) -> Result<String, String> 
 const ANSWER: &str = r#"{"diagnosis": "a </think> b", "outcome": "cannot_fix", "requests": [], "edits": []}"#;
 
 #[test]
+fn a_class_keeps_its_annotations_whatever_its_members_have() {
+    let edit = ("replace_declaration", "A", "class A {\n  @override\n  int n = 2;\n}");
+    let edited = edit_seeing("lib/cart.dart", "@immutable\nclass A {}\n", &[edit]).unwrap();
+    assert_eq!(edited, format!("@immutable\n{}\n", edit.2));
+}
+
+#[test]
 fn finds_the_answer_behind_thinking_prose_and_fences() {
     for text in [
         ANSWER.to_owned(),

@@ -10,7 +10,7 @@ pub use dependencies::Dependencies;
 use super::{Codebase, Target};
 use crate::{
     path::RelPath,
-    syntax::{Declaration, DeclarationKind, Directive, DirectiveKind, Source},
+    syntax::{Declaration, DeclarationKind, Directive, Source},
 };
 
 /// Something that only an import can bring into scope.
@@ -70,7 +70,7 @@ impl Codebase {
         let is_core = || matches!(symbol, Symbol::Name(name) if sdk::declares("core", name));
         // An extension applies even when it is imported with a prefix.
         let fits = |import: &&Directive| import.prefix.as_deref() == prefix || matches!(symbol, Symbol::Member(_));
-        let mut imports = library.directives().iter().filter(|it| it.kind == DirectiveKind::Import).filter(fits);
+        let mut imports = library.imports().filter(fits);
         (prefix.is_none() && (is_core() || is_own()))
             || imports.any(|import| self.export_through(library.path(), import, symbol).is_some())
     }
@@ -96,7 +96,7 @@ impl Codebase {
             let is_public = !found.name().is_empty() && !found.is_private();
             return is_public.then(|| Export { name: found.name().into(), origin: path });
         }
-        let exports = library.directives().iter().filter(|it| it.kind == DirectiveKind::Export);
+        let exports = library.exports();
         let mut open = exports.filter(|it| matches!(symbol, Symbol::Member(_)) || it.admits(symbol.name()));
         open.find_map(|it| self.export_avoiding(&path, &it.uri, symbol, visited).filter(|found| it.admits(&found.name)))
     }

@@ -111,7 +111,7 @@ impl<'a> Scope<'a> {
         let library = self.library_of(source);
         let mut visible = declaring.to_vec();
         visible.retain(|file| self.library_of(file).path() == library.path());
-        let imports = library.directives().iter().filter(|it| it.kind == DirectiveKind::Import && it.admits(name));
+        let imports = library.imports().filter(|it| it.admits(name));
         for uri in imports.filter(|_| !name.starts_with('_')).flat_map(|import| import.uris()) {
             if let Some(imported) = self.code.resolve_source(library.path(), uri) {
                 let provided = self.provided.entry(imported.path()).or_insert_with(|| provided_by(self.code, imported));

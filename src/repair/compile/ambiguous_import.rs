@@ -1,9 +1,6 @@
 use itertools::Itertools;
 
-use super::{
-    offer::imports,
-    site::{Fix, proposal, sites},
-};
+use super::site::{Fix, proposal, sites};
 use crate::{
     diagnose::{Problem, explain::Situation},
     project::{Codebase, Export, Symbol},
@@ -42,7 +39,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
 
 /// The imports that should hide `name`, if one declaration has the best claim to it.
 fn losers<'a>(code: &Codebase, library: &'a Source, name: &str) -> Vec<&'a Directive> {
-    let plain = imports(library).filter(|import| import.prefix.is_none() && !import.uri.starts_with("dart:"));
+    let plain = library.imports().filter(|import| import.prefix.is_none() && !import.uri.starts_with("dart:"));
     let offered =
         plain.filter_map(|import| Some((import, code.export_through(library.path(), import, Symbol::Name(name))?)));
     let offered = offered.collect_vec();

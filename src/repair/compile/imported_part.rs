@@ -1,7 +1,4 @@
-use super::{
-    offer::imports,
-    site::{Fix, compiled_files, proposal},
-};
+use super::site::{Fix, compiled_files, proposal};
 use crate::{
     project::Codebase,
     repair::{
@@ -17,7 +14,7 @@ pub const RULE: Rule = Rule {
     propose: |situation| {
         let code = situation.code;
         let files = compiled_files(code, situation);
-        proposal(files.into_iter().flat_map(|file| imports(file).filter_map(move |import| fix(code, file, import))))
+        proposal(files.into_iter().flat_map(|file| file.imports().filter_map(move |import| fix(code, file, import))))
     },
 };
 
@@ -28,7 +25,7 @@ fn fix<'a>(code: &Codebase, file: &'a Source, import: &Directive) -> Option<Fix<
         other.prefix == import.prefix
             && code.resolve_source(file.path(), &other.uri).is_some_and(|it| it.path() == library)
     };
-    let edits = if library == file.path() || imports(file).any(has_library) {
+    let edits = if library == file.path() || file.imports().any(has_library) {
         vec![remove_directive(file, import)]
     } else {
         retarget(file, import, &uri_of(code, file, library))

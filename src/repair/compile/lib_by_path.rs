@@ -1,7 +1,4 @@
-use super::{
-    offer::imports,
-    site::{Fix, compiled_files, proposal},
-};
+use super::site::{Fix, compiled_files, proposal};
 use crate::{
     diagnose::explain::Situation,
     project::Codebase,
@@ -24,7 +21,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     }
     let outside_lib =
         compiled_files(code, situation).into_iter().filter(|file| code.package_uri(file.path()).is_none());
-    proposal(outside_lib.flat_map(|file| imports(file).filter_map(move |import| fix(code, file, import))))
+    proposal(outside_lib.flat_map(|file| file.imports().filter_map(move |import| fix(code, file, import))))
 }
 
 fn fix<'a>(code: &Codebase, file: &'a Source, import: &Directive) -> Option<Fix<'a>> {

@@ -27,7 +27,7 @@ fn fix(site: Site<'_>) -> Option<Fix<'_>> {
     if let Some((declaration, returned)) = declaration.and_then(|it| Some((it, plain_result(it).filter(|_| !yields)?)))
     {
         // The caller of an override, such as Flutter's of `initState`, would not wait for it.
-        if declaration.node().text().starts_with("@override") {
+        if declaration.is_override() {
             return None;
         }
         edits.push(Edit::replace(returned.range(), format!("Future<{}>", returned.text())));

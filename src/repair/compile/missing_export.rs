@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use super::{
     need::needs,
-    offer::{former_directives, imports, is_barrel},
+    offer::{former_directives, is_barrel},
     site::described,
 };
 use crate::{
@@ -114,8 +114,8 @@ impl<'a> Gap<'a> {
             true => !other.path().is_under(&package.lib()),
             false => !other.path().is_under(&self.barrel.path().parent()) || code.is_test_code(other.path()),
         };
-        let imports_it = |other: &Source| imports(other).any(|import| leads_to(code, other, import, file));
-        let reaches_in = imports(user).any(|import| {
+        let imports_it = |other: &Source| other.imports().any(|import| leads_to(code, other, import, file));
+        let reaches_in = user.imports().any(|import| {
             import.uri.contains("/src/") && matches!(code.resolve(user.path(), &import.uri), Target::File(_))
         });
         let belongs = self.siblings(code) > 0
@@ -137,12 +137,12 @@ impl<'a> Gap<'a> {
 
     /// How many files of the library's folder the barrel exports.
     fn siblings(&self, code: &Codebase) -> usize {
-        let exported = exports(self.barrel).filter_map(|export| code.resolve_source(self.barrel.path(), &export.uri));
+        let exported = self.barrel.exports().filter_map(|export| code.resolve_source(self.barrel.path(), &export.uri));
         exported.filter(|file| file.path().parent() == self.library.path().parent()).count()
     }
 
     fn export(&self, code: &Codebase) -> Option<&'a Directive> {
-        exports(self.barrel).find(|export| leads_to(code, self.barrel, export, self.library.path()))
+        self.barrel.exports().find(|export| leads_to(code, self.barrel, export, self.library.path()))
     }
 
     fn narrow_export(&self, code: &Codebase) -> Option<&'a Directive> {
@@ -154,14 +154,10 @@ impl<'a> Gap<'a> {
         if let Some(export) = self.narrow_export(code) {
             return Some(extend_clause(self.barrel, export, "show", &[name]));
         }
-        let lists_names = exports(self.barrel).all(|export| !export.shown.is_empty()) && is_barrel(self.barrel);
+        let lists_names = self.barrel.exports().all(|export| !export.shown.is_empty()) && is_barrel(self.barrel);
         let clause = if lists_names { format!(" show {name}") } else { String::new() };
         add_directive(self.barrel, DirectiveKind::Export, &uri_of(code, self.barrel, self.library.path()), &clause)
     }
-}
-
-fn exports(barrel: &Source) -> impl Iterator<Item = &Directive> {
-    barrel.directives().iter().filter(|directive| directive.kind == DirectiveKind::Export)
 }
 
 fn leads_to(code: &Codebase, from: &Source, directive: &Directive, file: &RelPath) -> bool {
@@ -175,7 +171,7 @@ fn barrels_behind<'a>(
     user: &'a Source,
     prefix: Option<&str>,
 ) -> Vec<&'a Source> {
-    let open = imports(user).filter(|import| import.prefix.as_deref() == prefix && import.shown.is_empty());
+    let open = user.imports().filter(|import| import.prefix.as_deref() == prefix && import.shown.is_empty());
     let mut unvisited = open.filter_map(|import| code.resolve_source(user.path(), &import.uri)).collect_vec();
     let mut barrels: Vec<&Source> = Vec::new();
     while let Some(file) = unvisited.pop() {
@@ -183,7 +179,7 @@ fn barrels_behind<'a>(
         let was_barrel = || !former_directives(history, file, DirectiveKind::Export).is_empty();
         if barrels.iter().all(|known| known.path() != file.path()) && (is_barrel(file) || is_empty() || was_barrel()) {
             barrels.push(file);
-            unvisited.extend(exports(file).filter_map(|export| code.resolve_source(file.path(), &export.uri)));
+            unvisited.extend(file.exports().filter_map(|export| code.resolve_source(file.path(), &export.uri)));
         }
     }
     barrels

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     need::{Need, bound_by, needs},
-    offer::{Importer, Offer, imports},
+    offer::{Importer, Offer},
     site::described,
 };
 use crate::{
@@ -58,7 +58,7 @@ fn importing(library: &Source, plan: &[Offer<'_>]) -> Patch {
 
 fn edit(library: &Source, offer: &Offer<'_>) -> Option<Edit> {
     let names = offer.meets.values().map(|export| &*export.name).unique().collect_vec();
-    if let Some(narrow) = imports(library).find(|it| it.uri == offer.uri && it.prefix.as_deref() == offer.prefix) {
+    if let Some(narrow) = library.imports().find(|it| it.uri == offer.uri && it.prefix.as_deref() == offer.prefix) {
         return (!narrow.shown.is_empty()).then(|| extend_clause(library, narrow, "show", &names));
     }
     let mut clauses = offer.prefix.map(|prefix| format!(" as {prefix}")).unwrap_or_default();
@@ -79,7 +79,7 @@ pub fn imports_lacking_in(patch: &Patch, before: &Codebase, history: &History) -
         let library = code.library_of(file);
         let mut needs = new_names(file, before.source(path)).into_iter().map(Need::of_name).collect_vec();
         needs.retain(|need| !need.is_met(code, library));
-        if !needs.is_empty() && imports(library).all(|import| is_readable(code, library, &import.uri)) {
+        if !needs.is_empty() && library.imports().all(|import| is_readable(code, library, &import.uri)) {
             let plans = Importer { code, history, library, needs: &needs }.plans();
             added = added.then(&importing(library, plans.first().map_or(&[], Vec::as_slice)));
         }
@@ -108,17 +108,15 @@ fn new_names<'a>(file: &'a Source, before: Option<&Source>) -> Vec<&'a str> {
 }
 
 fn is_top_level(name: Node<'_>) -> bool {
-    let text = name.source().text();
-    if text[..name.range().start].ends_with('.') || name.enclosing(Kind::Directive).is_some() {
+    if !name.is_bare_name() || name.enclosing(Kind::Directive).is_some() {
         return false;
     }
     if name.text().starts_with(char::is_uppercase) {
         // A single capital is a type parameter.
         return name.text().len() > 1;
     }
-    let is_label = text[name.range().end..].starts_with(':');
     // A subclass may inherit a member of any name.
-    !is_label && name.enclosing_type().is_none_or(|owner| owner.supertypes().next().is_none())
+    name.enclosing_type().is_none_or(|owner| owner.supertypes().next().is_none())
 }
 
 #[cfg(test)]

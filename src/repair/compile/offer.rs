@@ -49,7 +49,7 @@ impl<'a> Importer<'a> {
     /// Every import that meets some need. Of those that meet as many, the likelier comes first.
     pub fn offers(&self) -> Vec<Offer<'a>> {
         let (former, peers) = (former_directives(self.history, self.library, DirectiveKind::Import), self.peers());
-        let in_use = peers.iter().flat_map(|peer| imports(peer)).map(|import| import.uri.clone());
+        let in_use = peers.iter().flat_map(|peer| peer.imports()).map(|import| import.uri.clone());
         let outside = in_use.filter(|uri| matches!(self.target(uri), Target::Dependency(_)));
         let uris = former.iter().map(|import| import.uri.clone()).chain(self.project_uris()).chain(sdk_libraries());
         let uris = uris.chain(self.dependency_uris()).chain(outside).unique().collect_vec();
@@ -67,7 +67,7 @@ impl<'a> Importer<'a> {
     /// What the library at `uri` would supply.
     pub fn met_by(&self, uri: &str, prefix: Option<&str>) -> BTreeMap<usize, Export> {
         let is_hidden = |export: &Export| {
-            imports(self.library).any(|it| it.uri == uri && it.hidden.iter().any(|name| **name == *export.name))
+            self.library.imports().any(|it| it.uri == uri && it.hidden.iter().any(|name| **name == *export.name))
         };
         let supply = |need: &Need<'_>| {
             let mut ways = need.ways.iter().filter(|(wanted, _)| *wanted == prefix);
@@ -114,7 +114,7 @@ impl<'a> Importer<'a> {
                 && (is_same_file || import.uri == offer.uri && import.uri.contains(':'))
         };
         let uses_it = |peer: &Source| offer.meets.keys().any(|need| peer.mentions(self.needs[*need].name));
-        peers.iter().filter(|peer| imports(peer).any(|import| is_same(peer, import)) && uses_it(peer)).count()
+        peers.iter().filter(|peer| peer.imports().any(|import| is_same(peer, import)) && uses_it(peer)).count()
     }
 
     /// Whether someone might write this import with no example to follow.
@@ -177,10 +177,6 @@ fn cover<'a>(offers: Vec<&Offer<'a>>) -> Vec<Offer<'a>> {
         plan.push(best);
     }
     plan
-}
-
-pub fn imports(library: &Source) -> impl Iterator<Item = &Directive> {
-    library.directives().iter().filter(|directive| directive.kind == DirectiveKind::Import)
 }
 
 pub fn is_barrel(file: &Source) -> bool {

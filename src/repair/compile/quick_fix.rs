@@ -5,10 +5,7 @@
 
 use itertools::Itertools;
 
-use super::{
-    offer::{imports, may_import},
-    spelling::is_misspelling,
-};
+use super::{offer::may_import, spelling::is_misspelling};
 use crate::{
     diagnose::{Cause, Problem},
     patch::Patch,
@@ -57,7 +54,7 @@ fn corrects_spelling(before: &Source, after: &Source) -> bool {
 /// The server also offers the private files of other packages, and packages that the pubspec does not list.
 fn imports_what_it_may(code: &Codebase, before: &Source, after: &Source) -> bool {
     let path = before.path();
-    let mut added = imports(after).filter(|new| imports(before).all(|old| old.uri != new.uri));
+    let mut added = after.imports().filter(|new| before.imports().all(|old| old.uri != new.uri));
     added.all(|import| match code.resolve(path, &import.uri) {
         Target::File(file) => may_import(code, path, &file) && !import.uri.ends_with("_test.dart"),
         Target::Dependency(name) => {

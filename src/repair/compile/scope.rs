@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::{
     need::bound_by,
-    offer::imports,
     site::{Site, callees},
 };
 use crate::{
@@ -52,12 +51,12 @@ fn top_level<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<Declaration<'a>> {
     let library = code.library_of(site.source);
     let mut files = code.library_files(library);
     let mut unvisited =
-        imports(library).filter_map(|import| code.resolve_source(library.path(), &import.uri)).collect_vec();
+        library.imports().filter_map(|import| code.resolve_source(library.path(), &import.uri)).collect_vec();
     while let Some(file) = unvisited.pop() {
         if files.iter().all(|known| known.path() != file.path()) {
             files.push(file);
             let passed_on =
-                file.directives().iter().filter(|directive| imports(file).all(|import| import != *directive));
+                file.directives().iter().filter(|directive| file.imports().all(|import| import != *directive));
             unvisited.extend(passed_on.filter_map(|directive| code.resolve_source(file.path(), &directive.uri)));
         }
     }

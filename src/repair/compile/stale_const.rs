@@ -5,7 +5,7 @@ use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Edit,
     project::{Codebase, Symbol},
-    repair::{Proposal, Rule},
+    repair::{Proposal, Rule, edit::wrap::deleting},
     syntax::{Declaration, DeclarationKind, Kind, Node},
 };
 
@@ -87,11 +87,6 @@ fn without(holder: Node<'_>, keyword: Node<'_>) -> Edit {
         return Edit::replace(keyword.range(), "final");
     }
     deleting(keyword)
-}
-
-fn deleting(keyword: Node<'_>) -> Edit {
-    let rest = &keyword.source().text()[keyword.range().end..];
-    Edit::delete(keyword.range().start..keyword.range().end + rest.len() - rest.trim_start().len())
 }
 
 #[cfg(test)]

@@ -106,7 +106,7 @@ fn clashes(code: &Codebase, library: &Source, uri: &str) -> bool {
     let names = library.root().into_iter().flat_map(Node::identifiers).map(Node::text);
     names.filter(|name| name.starts_with(char::is_uppercase)).unique().map(Symbol::Name).any(|name| {
         let Some(new) = code.export(library.path(), uri, name) else { return false };
-        let plain = library.directives().iter().filter(|it| it.kind == DirectiveKind::Import && it.prefix.is_none());
+        let plain = library.imports().filter(|it| it.prefix.is_none());
         plain.filter_map(|it| code.export_through(library.path(), it, name)).any(|old| old.origin != new.origin)
     })
 }

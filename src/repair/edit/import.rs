@@ -53,7 +53,7 @@ pub fn uri_of(code: &Codebase, library: &Source, file: &RelPath) -> String {
     };
     let own = format!("package:{}/", package.name);
     // Many packages export by relative path and import by `package:`.
-    let exports = library.directives().iter().filter(|it| it.kind == DirectiveKind::Export).count();
+    let exports = library.exports().count();
     let kind = if exports * 2 > library.directives().len() { DirectiveKind::Export } else { DirectiveKind::Import };
     let lean = |source: &Source| -> isize {
         let links = source.directives().iter().filter(|it| it.kind == kind);

@@ -68,7 +68,13 @@ pub fn make_variable(node: Node<'_>) -> Vec<Edit> {
     let values = items.filter_map(|it| if it.is(Kind::NamedArgument) { it.children().nth(1) } else { Some(it) });
     let neighbours = values.filter(|it| !it.contains(node) && matches!(it.kind(), Kind::Call | Kind::List));
     let marks = neighbours.filter(|it| it.token("const").is_none()).map(|it| Edit::insert(it.range().start, "const "));
-    marks.chain([Edit::delete(keyword.range().start..keyword.range().end + 1)]).collect()
+    marks.chain([deleting(keyword)]).collect()
+}
+
+/// Removes a keyword with the space after it.
+pub fn deleting(keyword: Node<'_>) -> Edit {
+    let rest = &keyword.source().text()[keyword.range().end..];
+    Edit::delete(keyword.range().start..keyword.range().end + rest.len() - rest.trim_start().len())
 }
 
 /// The `const` that makes `node` a constant from outside.

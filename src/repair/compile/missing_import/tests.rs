@@ -124,6 +124,7 @@ fn a_patch_gets_the_imports_that_its_new_code_lacks() {
     };
     assert_eq!(lacking("Timer? g() => max(1, 2);\n"), "+import 'dart:async';\n+import 'dart:math';\n+\n");
     assert_eq!(lacking("g(r) => pi * r;\n"), "+import 'dart:math';\n+\n");
+    assert_eq!(lacking("g() => {pi: 1};\n"), "+import 'dart:math';\n+\n");
     assert_eq!(lacking("g(max, json) => max(json.min(Duration.zero), pi: 1);\n"), "");
     assert_eq!(lacking("class A extends B { g() => log(1); }\n"), "");
 }

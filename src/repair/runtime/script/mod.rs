@@ -139,7 +139,8 @@ impl<'a> Script<'a> {
         }
         let class = call.receiver().and_then(|it| self.code.type_of(it));
         if let Some(class) = class.and_then(|it| self.code.type_named(call.node().source(), base_name(&it))) {
-            let is_own = |it: &Declaration<'_>| self.code.is_test_code(it.node().source().path()) && !is_override(*it);
+            // An override belongs to a fake, which the app calls.
+            let is_own = |it: &Declaration<'_>| self.code.is_test_code(it.node().source().path()) && !it.is_override();
             return self
                 .code
                 .lineage(class)
@@ -155,7 +156,7 @@ impl<'a> Script<'a> {
         let declaring =
             self.files.iter().filter(|file| !self.code.is_generated(file.path()) && file.declares(name.text()));
         let mut named = declaring.flat_map(|file| file.declarations()).filter(|found| found.name() == name.text());
-        named.find(|found| !is_override(*found)).and_then(function)
+        named.find(|found| !found.is_override()).and_then(function)
     }
 
     fn follow(&self, node: Node<'a>, via: &[Call<'a>], steps: &mut Vec<Step<'a>>) {
@@ -175,9 +176,4 @@ impl<'a> Script<'a> {
 
 pub fn is_tester_method(name: &str) -> bool {
     GESTURES.contains(&name) || matches!(name, "pump" | "pumpAndSettle" | "pumpWidget")
-}
-
-/// An override belongs to a fake, which the app calls.
-fn is_override(member: Declaration<'_>) -> bool {
-    member.node().text().starts_with("@override")
 }
