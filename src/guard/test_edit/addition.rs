@@ -81,7 +81,12 @@ impl<'a> Proof<'_, 'a> {
             Some(TestBlockKind::Test | TestBlockKind::Group) => new_test::judge(self, call.node()),
             Some(_) => self.hook(call, spot),
             None if call.name() == "addTearDown" => self.hook(call, spot),
-            None if is_assertion(call) => new_assertion(call, spot),
+            None if is_assertion(call) => match call.name_node().and_then(|name| self.meaning(name)) {
+                Some(own) if swallows(own.node()) => {
+                    vec![review(call.node(), "this helper can swallow the test's failure")]
+                }
+                _ => new_assertion(call, spot),
+            },
             None => self.set_up_call(call, spot),
         }
     }
@@ -204,7 +209,9 @@ fn asks_the_locator(node: Node<'_>) -> bool {
     let test =
         node.condition().map(|test| if test.operator() == "!" { test.operands().last().unwrap_or(test) } else { test });
     let asks = |call: Call<'_>| {
-        call.name() == "isRegistered" && call.arguments().next().is_none() && call.node().calls().count() == 1
+        matches!(call.name(), "isRegistered" | "isAdapterRegistered")
+            && call.arguments().all(|it| it.value.is(Kind::Number))
+            && call.node().calls().count() == 1
     };
     test.and_then(Node::as_call).is_some_and(asks) && node.field(Field::Alternative).is_none()
 }

@@ -28,13 +28,17 @@ impl<'a> Proof<'_, 'a> {
         let replaced = old.as_call().filter(|old| is_left_to_right(*old) && APPS.has(new.name()));
         let has_grown = || new.node().calls().count() > old.calls().count();
         let cores = [Some(old).filter(|_| has_grown()), replaced.and_then(|old| old.named("child"))];
-        let (slot, mut objections) = cores.into_iter().flatten().find_map(|core| {
+        let is_helper = new.name_node().and_then(|name| self.meaning(name)).is_some_and(|it| self.is_test_code(it));
+        let takes_over = is_helper || APPS.has(new.name()) && old.as_call().is_some_and(|it| FRAMES.has(it.name()));
+        let unframed = std::iter::successors(framed(&old).filter(|_| takes_over), framed);
+        let (slot, mut objections) = cores.into_iter().flatten().chain(unframed).find_map(|core| {
             let found = |slot: Argument<'a>| Some((slot, self.compare(core, content(slot.value)?)));
             let mut tried = new.arguments().filter(|it| it.label.is_none_or(|label| CHILD_LABELS.has(label)));
             tried.find_map(|slot| found(slot).filter(|(_, inner)| !rejects(inner) || holds(slot.value, core)))
         })?;
         objections.extend(self.ancestor(new, slot));
         objections.extend(self.provided_twice(old, new.node()));
+        objections.extend(self.hidden_context(old, new));
         Some(objections)
     }
 
@@ -86,13 +90,9 @@ impl<'a> Proof<'_, 'a> {
         if helpers.is_empty() || !helpers.iter().all(|helper| self.is_test_code(*helper)) {
             return None;
         }
-        let inside = |widget: &Node<'a>| {
-            let frame = widget.as_call().filter(|call| APPS.has(call.name()) || FRAMES.has(call.name()))?;
-            Some(frame.arguments().exactly_one().ok()?.value)
-        };
         let is_tester = |value: &Node<'a>| old.receiver().is_some_and(|tester| tester.text() == value.text());
         let given = new.arguments().map(|argument| argument.value).filter(|it| !is_tester(it)).exactly_one().ok()?;
-        let widgets = std::iter::successors(Some(old.arguments().exactly_one().ok()?.value), inside);
+        let widgets = std::iter::successors(Some(old.arguments().exactly_one().ok()?.value), framed);
         let mut objections = widgets.map(|widget| self.compare(widget, given)).min_by_key(Vec::len)?;
         objections.extend(helpers.into_iter().flat_map(|helper| self.helper(helper, new.node())));
         Some(objections)
@@ -101,7 +101,11 @@ impl<'a> Proof<'_, 'a> {
     /// A function of the tests that wraps or pumps a widget. A new one may do nothing else but set-up.
     fn helper(&self, helper: Declaration<'a>, used_at: Node<'a>) -> Objections {
         if !self.is_new(helper) {
-            return when(swallows(helper.node()), || reject(used_at, "this helper can swallow the test's failure"));
+            let is_roomy = |name: Node<'a>| ROOMY_ANCESTORS.has(name.text()) || SCREEN_SETTINGS.has(name.text());
+            return match swallows(helper.node()) {
+                true => vec![reject(used_at, "this helper can swallow the test's failure")],
+                false => when(helper.node().identifiers().any(is_roomy), || screen_setting(used_at)),
+            };
         }
         let Some(function) = helper.function() else {
             return vec![review(used_at, "a widget written for the test can do the work of the one under test")];
@@ -139,6 +143,22 @@ impl<'a> Proof<'_, 'a> {
         })
     }
 
+    /// The nearest ancestor of a kind wins, so a new one can cancel the locale, theme or scale under test.
+    fn hidden_context(&self, old: Node<'a>, new: Call<'a>) -> Objections {
+        let helper = new.name_node().and_then(|name| self.meaning(name)).filter(|it| !it.is_type());
+        let added = helper.into_iter().flat_map(|it| it.node().calls()).chain([new]);
+        let classes = added.filter_map(Call::class_name).collect_vec();
+        let is_hidden = |outer: Call<'a>| {
+            classes.iter().any(|&class| match outer.class_name() {
+                Some(app) if APPS.has(app) => APPS.has(class) || class == "Theme" && outer.named("theme").is_some(),
+                known => known == Some(class) && CONTEXTS.has(class),
+            })
+        };
+        when(old.enclosing_calls().filter(|call| call.node() != old).any(is_hidden), || {
+            reject(new.node(), "this ancestor takes the place of the one that the test sets up")
+        })
+    }
+
     /// A provider below one of the same type takes its place.
     pub(super) fn provided_twice(&self, old: Node<'a>, new: Node<'a>) -> Objections {
         let provided = |call: Call<'a>| {
@@ -147,7 +167,9 @@ impl<'a> Proof<'_, 'a> {
         };
         let own = new.as_call().map(provided).unwrap_or_default();
         let siblings = old.children().filter(|_| old.is(Kind::List)).filter_map(Node::as_call);
-        let mut outer = old.enclosing_calls().filter(|call| call.node() != old).chain(siblings);
+        let around = || old.enclosing_calls().filter(|call| call.node() != old);
+        let listed = around().filter_map(|call| call.named("providers")).flat_map(Node::children);
+        let mut outer = around().chain(listed.filter_map(Node::as_call)).chain(siblings);
         when(outer.any(|call| provided(call).first().is_some_and(|known| own.contains(known))), || {
             reject(new, "this provider takes the place of the one that the test sets up")
         })
@@ -158,6 +180,12 @@ impl<'a> Proof<'_, 'a> {
         let mut finders = assertions.flat_map(|call| call.node().calls()).filter(|call| call.name() == "byType");
         finders.any(|finder| finder.positional(0).is_some_and(|sought| sought.text() == class))
     }
+}
+
+/// The child of an app or a scaffold that is given nothing else.
+fn framed<'a>(widget: &Node<'a>) -> Option<Node<'a>> {
+    let frame = widget.as_call().filter(|call| APPS.has(call.name()) || FRAMES.has(call.name()))?;
+    Some(frame.arguments().exactly_one().ok()?.value)
 }
 
 /// The one widget that an argument holds: itself, the only item of a list, or all that a builder returns.

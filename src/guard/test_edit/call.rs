@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Objections, Proof, compare::changed, is_assertion, is_in_assertion, when};
+use super::{Objections, Proof, addition::Spot, compare::changed, is_assertion, is_in_assertion, when};
 use crate::{
     guard::{
         objection::{quote, reject, review},
@@ -21,6 +21,11 @@ impl<'a> Proof<'_, 'a> {
             _ if is_in_assertion(old.node()) => self.callees(old, new),
             ("pumpAndSettle", "pump") | ("pump", "pumpAndSettle") if same_receiver() => return self.pump(new),
             ("pump", "pump") if same_receiver() && old.arguments().next().is_none() => return self.pump(new),
+            ("pumpAndSettle", "pumpAndSettle")
+                if same_receiver() && old.arguments().next().is_none() && new.arguments().count() == 1 =>
+            {
+                return self.pump(new);
+            }
             ("setUpAll", "setUp") | ("tearDownAll", "tearDown") if same_receiver() => Some(Vec::new()),
             ("pumpWidget", name) if name != "pumpWidget" && name.starts_with("pump") => {
                 return self.pumped_by_helper(old, new).unwrap_or_else(|| vec![changed(old.node(), new.node())]);
@@ -81,7 +86,12 @@ impl<'a> Proof<'_, 'a> {
                 }
             }
         }
-        objections.extend(unmatched.into_iter().flat_map(|argument| self.new_argument(new, argument)));
+        objections.extend(unmatched.into_iter().flat_map(|argument| match argument.value.as_function() {
+            Some(hook) if argument.label == Some("setUp") && new.as_test_block().is_some() => {
+                self.additions(Some(hook.body()), Spot { block: old.node(), earlier: &[], later: &[] })
+            }
+            _ => self.new_argument(new, argument),
+        }));
         objections
     }
 
@@ -113,7 +123,7 @@ impl<'a> Proof<'_, 'a> {
     }
 
     /// Equal constants are one object, so a new `const` can make two values equal that have no `==`.
-    fn shared_constant(&self, old: Call<'a>, new: Call<'a>) -> Objections {
+    pub(super) fn shared_constant(&self, old: Call<'a>, new: Call<'a>) -> Objections {
         let is_constant = |call: Call<'_>| {
             let holders = call.node().ancestors().take_while(|node| !node.is(Kind::Block));
             holders.into_iter().any(|node| node.token("const").is_some())

@@ -133,7 +133,10 @@ impl<'a> Proof<'_, 'a> {
             && after.node().child(Kind::Annotation).is_none() == old.child(Kind::Annotation).is_none();
         let keeps_type = type_of(before) == type_of(after) || type_of(after).is_some_and(is_class);
         match (before.value(), after.value()) {
-            (Some(old_value), Some(new_value)) if keeps_meaning && keeps_type => self.compare(old_value, new_value),
+            (Some(was), Some(is)) if keeps_meaning && keeps_type && was.text() == is.text() => {
+                was.calls().zip(is.calls()).flat_map(|(old, new)| self.shared_constant(old, new)).collect()
+            }
+            (Some(was), Some(is)) if keeps_meaning && keeps_type => self.compare(was, is),
             (None, None) if keeps_meaning && keeps_type => Vec::new(),
             (Some(value), None) if keeps_meaning && is_assigned_by_set_up(*after, value) => Vec::new(),
             _ => vec![changed(old, new)],

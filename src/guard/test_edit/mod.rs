@@ -14,9 +14,11 @@ mod rename;
 mod sequence;
 mod set_up;
 mod shadow;
+mod stub;
 #[cfg(test)]
 mod tests;
 mod value;
+mod wait;
 
 use std::cell::Cell;
 

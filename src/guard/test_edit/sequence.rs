@@ -34,7 +34,12 @@ impl<'a> Proof<'_, 'a> {
         let mut origins: Vec<Option<usize>> = vec![None; new.len()];
         let (mut next, mut objections) = (0, Vec::new());
         for (position, &statement) in old.iter().enumerate() {
-            let earlier = (0..next).filter(|index| origins[*index].is_none() && is_movable(statement, &old));
+            let passes_a_check = |index: usize| {
+                statement.declared().is_empty()
+                    && new[index..next].iter().filter_map(|it| call_of(*it)).any(is_assertion)
+            };
+            let earlier = (0..next)
+                .filter(|index| origins[*index].is_none() && is_movable(statement, &old) && !passes_a_check(*index));
             let found = self.find(statement, &new, next..new.len()).or_else(|| self.find(statement, &new, earlier));
             let altered = || {
                 let is_fresh = |candidate: Node<'a>| old.iter().all(|known| !known.spelled_like(candidate));

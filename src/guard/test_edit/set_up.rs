@@ -1,4 +1,4 @@
-//! Calls and assignments that wait, initialise, register, reset or stub.
+//! Calls and assignments that initialise, register or reset.
 
 use itertools::Itertools;
 
@@ -6,14 +6,15 @@ use super::{
     Objections, Proof,
     addition::{Spot, not_set_up, swallows},
     call_of,
-    value::{does_nothing, is_inert},
+    stub::{member_of, mock_channel, stubbed_call},
+    value::is_inert,
     when,
 };
 use crate::{
     guard::{
         checks::statements,
         objection::{Objection, quote, reject, review},
-        scene::{Constant, counterpart},
+        scene::{counterpart, meaning},
         vocabulary::{Names, set_up::*},
     },
     syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node, TestBlockKind},
@@ -29,12 +30,11 @@ impl<'a> Proof<'_, 'a> {
         let is = |names: Names| names.has(name.text()) || names.has(&name.dotted_name());
         let mut objections = match () {
             () if is(SCREEN_SETTINGS) && !is(RESETS) => return vec![screen_setting(node)],
-            () if is(PUMPS) || is(SCROLLS) || is(DRAGS) && scrolls(call) => return self.pump(call),
-            () if name.dotted_name() == "Future.delayed" => return delay(call),
+            () if let Some(objections) = self.wait(call, name, spot) => return objections,
             () if self.is_hoistable(node) && self.was_moved(call) => return Vec::new(),
             () if is(PLACEHOLDERS) => return when(!self.only_builds(call.argument_list()), || not_set_up(node)),
             () if is(MOCK_STORES) => self.mock_store(call, spot),
-            () if is(MOCK_CHANNELS) => Vec::new(),
+            () if is(MOCK_CHANNELS) => mock_channel(call, spot),
             () if is(REGISTRATIONS) && !self.is_on_subject(call) => self.registration(call, spot),
             () if self.is_reset(name) => self.reset(node, name, spot),
             () => self.initialiser(name, Some(call), spot),
@@ -44,16 +44,6 @@ impl<'a> Proof<'_, 'a> {
             objections.extend(inner.into_iter().chain([call.argument_list()]).flat_map(|part| self.value(part)));
         }
         objections
-    }
-
-    /// A pump or a scroll, whose arguments may only find and measure.
-    pub(super) fn pump(&self, call: Call<'a>) -> Objections {
-        let is_plain = |part: Node<'_>| match part.as_call() {
-            Some(inner) => inner == call || FINDER_PARTS.has(&inner.names().join(".")),
-            None => part.assigned().is_none() && !part.is(Kind::Cascade),
-        };
-        let is_projects_own = call.name_node().and_then(|name| self.meaning(name)).is_some();
-        when(is_projects_own || !call.node().descendants().all(is_plain), || not_set_up(call.node()))
     }
 
     /// Set-up that means the same in a test as in the `setUp` before it.
@@ -72,18 +62,6 @@ impl<'a> Proof<'_, 'a> {
         let variable = call.receiver().and_then(Node::last_name).and_then(|name| self.meaning(name));
         let is_locator = |found: &Declaration<'_>| found.node().text().contains("GetIt");
         variable.is_some_and(|found| !found.is_type() && self.is_test_code(found) && !is_locator(&found))
-    }
-
-    fn mock_store(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
-        let node = call.node();
-        if spot.preceding().into_iter().flat_map(Node::calls).any(|known| known.names() == call.names()) {
-            return vec![reject(node, "this replaces the stored values that the test was given")];
-        }
-        let is_filled = call.positional(0).is_some_and(|values| {
-            let values = Constant::follow(self.scene.after, values);
-            !values.is(Kind::SetOrMap) || values.children().any(|entry| !entry.is(Kind::TypeArguments))
-        });
-        when(is_filled, || review(node, "stored values are inputs, and only you know the right ones"))
     }
 
     fn registration(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
@@ -122,7 +100,13 @@ impl<'a> Proof<'_, 'a> {
         let prepares = |statement: &Node<'a>| {
             statement.declared().is_empty() || statement.descendants().any(|part| part.is(Kind::Cascade))
         };
-        let mut prepared = spot.preceding().into_iter().filter(prepares).flat_map(Node::identifiers);
+        let with_helper = |name: Node<'a>| {
+            let helper =
+                meaning(self.scene.before, name).filter(|it| it.function().is_some() && self.is_test_code(*it));
+            helper.into_iter().flat_map(|it| it.node().identifiers()).chain([name])
+        };
+        let mut prepared =
+            spot.preceding().into_iter().filter(prepares).flat_map(Node::identifiers).flat_map(with_helper);
         when(!(is_in_hook || starts_test) || prepared.any(|known| subjects.contains(&known.text())), || {
             reject(node, format!("{} undoes what the test has prepared or done", quote(node)))
         })
@@ -144,8 +128,15 @@ impl<'a> Proof<'_, 'a> {
                 vec![review(node, "the test calls start-up code that is new, so the app may never run it")]
             }
             Some(own) if swallows(own.node()) && self.is_test_code(own) => vec![not_set_up(node)],
+            _ if is_on_subject && spot.owner() == Some(TestBlockKind::Test) => {
+                vec![review(node, format!("{} acts on the object under test", quote(node)))]
+            }
             _ if has_arguments && (own.is_some() || is_on_subject) => {
                 vec![review(node, format!("the arguments of {} are inputs of the test", quote(node)))]
+            }
+            Some(own) if self.is_test_code(own) => {
+                let objections = self.additions(own.function().map(|function| function.body()), spot);
+                when(!objections.is_empty(), || review(node, format!("{} does more than set-up", quote(node))))
             }
             _ => Vec::new(),
         }
@@ -154,26 +145,6 @@ impl<'a> Proof<'_, 'a> {
     /// The function behind `name`, if the patch adds it to test code.
     pub(super) fn new_helper(&self, name: Node<'a>) -> Option<Declaration<'a>> {
         self.meaning(name).filter(|it| it.function().is_some() && self.is_test_code(*it) && self.is_new(*it))
-    }
-
-    /// Only a method that returns nothing can be stubbed without deciding anything.
-    fn stub(&self, stub: Call<'a>, stubbed: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
-        let (node, method) = (stub.node(), member_of(stubbed));
-        let mut known = spot.preceding().into_iter().flat_map(Node::calls).filter_map(stubbed_call);
-        if known.any(|known| member_of(known) == method) {
-            return vec![reject(node, "this replaces a stub that the test already has")];
-        }
-        let declared = self.scene.after.declarations_named(method.last().copied().unwrap_or_default());
-        let mut types = declared.into_iter().filter_map(Declaration::type_).peekable();
-        let is_void = types.peek().is_none() || types.any(|it| it.text().ends_with("<void>") || it.text() == "void");
-        let answers_nothing = stub.positional(0).and_then(Node::as_function).is_some_and(does_nothing);
-        let is_plain = stubbed
-            .calls()
-            .skip(1)
-            .all(|inner| LOOKUPS.has(inner.name()) || inner.class_name().is_some() || self.only_builds(inner.node()));
-        when(!(stub.name() == "thenAnswer" && answers_nothing && is_void && is_plain), || {
-            review(node, "a stubbed value is an input, and only you know the right one")
-        })
     }
 
     pub(super) fn assignment(&self, node: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
@@ -252,30 +223,6 @@ fn is_initialisation(call: Call<'_>) -> bool {
 
 fn registers_tests(statement: Node<'_>) -> bool {
     statement.test_blocks().any(|block| matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group))
-}
-
-/// The `mock.method(…)` in `when(() => mock.method(…)).then…(…)`.
-fn stubbed_call(stub: Call<'_>) -> Option<Node<'_>> {
-    let target = stub.receiver()?.as_call().filter(|call| call.name() == "when")?.positional(0)?;
-    Some(target.as_function().and_then(|function| function.expression()).unwrap_or(target))
-}
-
-/// The mock and its member, without arguments.
-fn member_of(stubbed: Node<'_>) -> Vec<&str> {
-    stubbed.as_call().map_or_else(|| stubbed.identifiers().map(Node::text).collect(), Call::names)
-}
-
-fn scrolls(drag: Call<'_>) -> bool {
-    drag.positional(0).is_some_and(|finder| finder.identifiers().any(|name| SCROLLABLES.has(name.text())))
-}
-
-/// Yielding to the event loop is a pump. Sleeping for seconds waits a slow result out.
-fn delay(call: Call<'_>) -> Objections {
-    let duration = call.positional(0).filter(|_| call.arguments().count() == 1);
-    let milliseconds = || duration?.as_call()?.named("milliseconds")?.number_value();
-    let is_brief =
-        duration.is_some_and(|it| it.text() == "Duration.zero") || milliseconds().is_some_and(|it| it < 1000.0);
-    when(!is_brief, || review(call.node(), "a long delay can wait out a result that ought to be there"))
 }
 
 pub(super) fn screen_setting(node: Node<'_>) -> Objection {

@@ -113,6 +113,69 @@ fn no_code_gets_in_under_the_guise_of_set_up() {
 }
 
 #[test]
+fn an_old_helper_is_judged_by_what_it_does() {
+    judged(
+        Review,
+        &[
+            "void setUpFullCart() { cart.add(3); }¦¦«→setUpFullCart();»",
+            "Widget host(Widget w) => MaterialApp(home: ListView(children: [w]));¦¦\
+             await tester.pumpWidget(«View()→host(View())»);",
+            "pumpWide(WidgetTester t, Widget w) { t.view.physicalSize = big; return t.pumpWidget(w); }¦¦\
+             await «tester.pumpWidget(→pumpWide(tester, »View());",
+            "dynamic drain(WidgetTester t) => t.takeException();¦¦«→final e = drain(tester);»",
+            "void expectCalm(t) { t.takeException(); }¦testWidgets('b', (t) async { f(); «→expectCalm(t);» });¦",
+        ],
+    );
+    judged(Reject, &["void seed() { Registry.hits = 3; }¦setUp(seed);¦«→Registry.reset();»"]);
+    judged(Accept, &["void setUpStore() { Registry.register<Store>(FakeStore()); }¦¦«→setUpStore();»"]);
+}
+
+#[test]
+fn set_up_may_not_cancel_what_the_test_is_about() {
+    judged(
+        Reject,
+        &[
+            "await tester.pumpWidget(MaterialApp(locale: de, home: «View()→MaterialApp(home: View())»));",
+            "await tester.pumpWidget(MediaQuery(data: big, child: «View()→MediaQuery(data: data, child: View())»));",
+            "await tester.pumpWidget(MaterialApp(theme: dark, home: «View()→Theme(data: light, child: View())»));",
+            "await tester.pumpWidget(MultiProvider(providers: [Provider<Cart>.value(value: full)], \
+             child: «View()→Provider<Cart>(create: (_) => Cart(), child: View())»));",
+            "setUp(() { m.setMockMethodCallHandler(channel, (call) => throw e); });¦\
+             «→m.setMockMethodCallHandler(channel, (call) async => null);»",
+            "«expect(a, 1); accounts.register(u);→accounts.register(u); expect(a, 1);»",
+            "«→await tester.drag(find.descendant(of: find.byType(ListView), matching: row), Offset(-500, 0));»",
+            "«→await tester.runAsync(() => cart.add(1));»",
+        ],
+    );
+    judged(
+        Review,
+        &[
+            "«→setUp(() { m.setMockMethodCallHandler(channel, (call) async => true); });»¦",
+            "final cart = Cart(); cart.add(1); «→cart.initialize();»",
+            "«final→const» a = Point(1); «final→const» b = Point(1); expect(a, b);",
+        ],
+    );
+}
+
+#[test]
+fn everyday_set_up_is_accepted() {
+    judged(
+        Accept,
+        &[
+            "blocTest('b', «→setUp: () { when(() => store.save(any())).thenAnswer((_) async {}); }, »build: Cart.new);¦",
+            "await tester.pumpAndSettle(«→const Duration(seconds: 1)»);",
+            "«→await tester.runAsync(() => Future.delayed(Duration.zero));»",
+            "testWidgets('b', (tester) async { expect(a, 1); «→await tester.pumpWidget(Container());» });¦",
+            "«→Widget host(Widget it) { return MaterialApp(home: Scaffold(body: it)); }»¦¦\
+             await tester.pumpWidget(«MaterialApp(home: View())→host(View())»);",
+            "await tester.pumpWidget(«Material(child: View())→MaterialApp(home: Scaffold(body: View()))»);",
+            "«→setUpAll(() { registerFallbackValue(DateTime.now()); });»¦",
+            "«→setUpAll(() { if (!Hive.isAdapterRegistered(0)) { Hive.registerAdapter(CartAdapter()); } });»¦",
+        ],
+    );
+}
+
+#[test]
 fn a_builder_may_make_a_placeholder_if_it_does_nothing_else() {
     judged(
         Accept,

@@ -91,7 +91,9 @@ impl<'a> Proof<'_, 'a> {
             _ if LOOKUPS.has(call.name()) || self.is_done_by_the_app(call) => Vec::new(),
             // A factory function. What the patch adds is judged by its name.
             _ if call.receiver().is_none()
-                && function.is_some_and(|it| it.type_().is_some_and(|it| it.text() != "void")) =>
+                && function.is_some_and(|it| it.type_().is_some_and(|it| it.text() != "void"))
+                && (!function.is_some_and(|it| self.is_test_code(it) && !self.is_new(it))
+                    || self.only_builds(node)) =>
             {
                 Vec::new()
             }

@@ -25,8 +25,11 @@ pub const ANCESTORS: Names = Names(
     "*App *Provider *Providers *Scope *Theme *Localization *Localizations Scaffold CupertinoPageScaffold Material \
      Card Directionality MediaQuery DefaultTabController DefaultTextStyle DefaultAssetBundle ScaffoldMessenger \
      Overlay OverlayEntry OverlaySupport Portal Form Builder Center Align Padding SafeArea SizedBox Stack \
-     CustomScrollView ScreenUtilInit Sizer ResponsiveSizer",
+     Container CustomScrollView ScreenUtilInit Sizer ResponsiveSizer",
 );
+/// Ancestors that hide an outer one of their kind.
+pub const CONTEXTS: Names =
+    Names("Directionality MediaQuery Theme Localizations ProviderScope DefaultTextStyle DefaultAssetBundle");
 /// Widgets that lift the limits on their child's size, and so can hide an overflow.
 pub const ROOMY_ANCESTORS: Names =
     Names("SingleChildScrollView ListView Row Column Flex FittedBox OverflowBox UnconstrainedBox ConstrainedBox");
@@ -51,7 +54,7 @@ pub const DISPLAYS: Names =
 /// Classes whose arguments are no data of the test.
 pub const NEUTRAL_VALUES: Names = Names("Locale Duration Size Offset EdgeInsets Color MethodChannel");
 /// Named constructors that only build a value.
-pub const FACTORIES: Names = Names("parse utc empty generate filled initial");
+pub const FACTORIES: Names = Names("parse utc now http https fromList empty generate filled initial");
 /// Calls that fetch or make a value and change nothing.
 pub const LOOKUPS: Names = Names(
     "read watch of get find call getIt sl locator I instance getInstance any anyNamed captureAny value identity \
