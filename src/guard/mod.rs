@@ -81,6 +81,11 @@ impl Cleared {
         &self.patch
     }
 
+    /// The same edits, as they read in `code`, unless they overlap what is there.
+    pub fn rebased(&self, code: &Codebase) -> Option<Self> {
+        Some(Self { patch: code.rebase(&self.patch).ok()?, findings: self.findings.clone() })
+    }
+
     /// Why a person must approve it. Empty if it is accepted.
     pub fn findings(&self) -> &[Finding] {
         &self.findings

@@ -102,7 +102,10 @@ impl Mender<'_> {
 
     fn rebuild(&mut self) {
         let mut variant = self.lab.original().clone();
-        self.repairs.retain(|repair| variant.with_all(repair.patches()).map(|next| variant = next).is_some());
+        self.repairs.retain_mut(|repair| {
+            let next = repair.rebase(variant.code()).and_then(|()| variant.with_all(repair.patches()));
+            next.map(|next| variant = next).is_some()
+        });
         self.variant = variant;
     }
 
@@ -146,7 +149,7 @@ impl Mender<'_> {
             }
         }
         for ((repair, step), heir) in dropped.into_iter().zip(heirs) {
-            self.repairs[repair].steps.remove(step);
+            self.repairs[repair].drop_step(step);
             if self.repairs[repair].steps.is_empty() {
                 let (causes, gained) = (
                     std::mem::take(&mut self.repairs[repair].causes),

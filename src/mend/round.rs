@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::{
     Account, Ending, Mender, Repair,
     bench::Bench,
-    chain::{SearchState, patches_of},
+    chain::{SearchState, diagnosis, patches_of},
     search::{Search, Track},
     triage,
 };
@@ -188,10 +188,9 @@ impl Mender<'_> {
             variant = with_it;
             let account = |cause: &Cause| {
                 let mut explanation = self.explain(cause);
-                let first = &best.steps[0];
-                explanation.text = match first.origin {
-                    Origin::Model(_) => format!("{} The model's diagnosis: {}", explanation.text, first.diagnosis),
-                    _ => best.steps.iter().map(|step| &step.diagnosis).unique().join(" "),
+                explanation.text = match best.steps[0].origin {
+                    Origin::Model(_) => format!("{} {}", explanation.text, diagnosis(&best.steps[..1])),
+                    _ => diagnosis(&best.steps),
                 };
                 let mut account = Account::new(self.variant.code(), cause, explanation, Ending::Repaired);
                 account.tests.retain(|test| {
