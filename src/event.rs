@@ -39,3 +39,9 @@ pub type Events = Rc<dyn Fn(Event)>;
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// `text` with a full stop, unless it has an ending. What a tool or a test says often has none.
+pub fn sentence(text: &str) -> String {
+    let text = text.trim_end();
+    format!("{text}{}", if text.ends_with(['.', '?', '!', '…']) { "" } else { "." })
+}

@@ -138,7 +138,7 @@ fn coverage(outcome: &Outcome) -> Option<String> {
     if !suites.ran_patched.is_empty() {
         let others = match suites.ran_unpatched.len() {
             0 => String::new(),
-            count => format!(", and {count} that it cannot affect without it"),
+            count => format!(", and {count} without it, which it cannot affect"),
         };
         sentences.push(format!("Ran {} on the patch{others}.", counted(suites.ran_patched.len(), "suite")));
     }

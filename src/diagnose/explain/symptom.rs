@@ -1,13 +1,13 @@
 //! What can be said of any failure.
 
 use super::{Situation, Topic, evidence::at};
-use crate::diagnose::Symptom;
+use crate::{diagnose::Symptom, event::sentence};
 
 pub const COMPILE_ERROR: Topic = Topic {
     kind: "compile-error",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        let first = &cause.compile_errors().next()?.message;
+        let first = sentence(&cause.compile_errors().next()?.message);
         let more = match cause.compile_errors().count() - 1 {
             0 => String::new(),
             more => format!(" (and {more} more)"),
@@ -22,7 +22,7 @@ pub const ASSERTION: Topic = Topic {
     is_patchable: true,
     find: |Situation { cause, .. }| {
         (cause.symptom == Symptom::Assertion)
-            .then(|| format!("An expectation fails{}. {}.", at(cause.location()), headline(cause)))
+            .then(|| format!("An expectation fails{}. {}", at(cause.location()), headline(cause)))
     },
     next_step: "Correct the code, or update the test if the new behaviour is intended.",
 };
@@ -32,7 +32,7 @@ pub const WIDGET_EXCEPTION: Topic = Topic {
     is_patchable: true,
     find: |Situation { cause, .. }| {
         (cause.symptom == Symptom::WidgetException)
-            .then(|| format!("Flutter caught an error{}: {}.", at(cause.location()), headline(cause)))
+            .then(|| format!("Flutter caught an error{}: {}", at(cause.location()), headline(cause)))
     },
     next_step: "Correct the widget, or give it in the test what it has in the app.",
 };
@@ -45,9 +45,9 @@ pub const EXCEPTION: Topic = Topic {
 };
 
 pub fn thrown(Situation { cause, .. }: Situation<'_>) -> String {
-    format!("An error is thrown{}: {}.", at(cause.location()), headline(cause))
+    format!("An error is thrown{}: {}", at(cause.location()), headline(cause))
 }
 
 fn headline(cause: &crate::diagnose::Cause) -> String {
-    cause.exception().headline().trim_end_matches('.').to_owned()
+    sentence(&cause.exception().headline())
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Search, Track, track::Position};
 use crate::{
     diagnose::{self, Cause, Failure, Symptom, TestId},
-    event::Event,
+    event::{Event, sentence},
     guard::{self, Submission},
     mend::{bench::Trial, chain::Step},
     model::Feedback,
@@ -207,9 +207,9 @@ pub fn reason(feedback: &Feedback) -> String {
             .map(|failure| format!(" \"{}\": {}", failure.test.name, failure.exception.headline()))
             .unwrap_or_default()
     };
-    match feedback {
+    sentence(&match feedback {
         Feedback::Refused(findings) => {
-            format!("the guard refused it: {}", findings.iter().map(|finding| &finding.reason).join("; "))
+            format!("the guard refused it: {}", findings.iter().map(|finding| &finding.reason).unique().join("; "))
         }
         Feedback::HidesAppFault(fault) => format!("that would hide a fault in the app: {fault}"),
         Feedback::DoesNotCompile(errors) => {
@@ -221,5 +221,30 @@ pub fn reason(feedback: &Feedback) -> String {
         }
         Feedback::Breaks(failures) => format!("that breaks a test.{}", first(failures)),
         Feedback::LosesTests(names) => format!("the run is no longer whole: {}", names.join(", ")),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        guard::{Finding, Verdict},
+        testing::path,
+    };
+
+    #[test]
+    fn a_reason_is_said_once_and_ends_its_sentence() {
+        let finding = |line| Finding {
+            check: "test-edit".to_owned(),
+            verdict: Verdict::Reject,
+            path: path("test/a_test.dart"),
+            line,
+            reason: "it skips a test".to_owned(),
+        };
+        assert_eq!(reason(&Feedback::Refused(vec![finding(1), finding(2)])), "the guard refused it: it skips a test.");
+        assert_eq!(
+            reason(&Feedback::HidesAppFault("It leaks.".into())),
+            "that would hide a fault in the app: It leaks."
+        );
     }
 }
