@@ -30,11 +30,9 @@ pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
     }
     let mut configurations = folder.ancestors().flat_map(|folder| PROJECT_FILES.map(|name| (folder, name)));
     let Some((home, name)) = configurations.find(|(folder, name)| folder.join(name).is_file()) else {
-        let nearby = [PUBSPEC, PACKAGE_JSON].into_iter().find_map(|file| manifests_below(&folder, file, 3).pop_first());
-        let hint = nearby.filter(|(package, _)| *package != folder).map(|(package, _)| format!("; try `-C {package}`"));
         bail!(
             "found no {PUBSPEC}, nor a {PACKAGE_JSON} with tests, in {folder} or above it{}",
-            hint.unwrap_or_default()
+            hint(&folder).unwrap_or_default()
         );
     };
     Ok(Project {
@@ -43,6 +41,24 @@ pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
         repository: git_top(home).unwrap_or(home).to_owned(),
         root: home.to_owned(),
     })
+}
+
+/// Points at the packages below a folder that is none itself. Their examples are not worth naming.
+fn hint(folder: &Utf8Path) -> Option<String> {
+    const NAMED: usize = 10;
+    let below = [PUBSPEC, PACKAGE_JSON].into_iter().flat_map(|file| manifests_below(folder, file, 3).into_keys());
+    let below = below.filter(|package| package != folder).unique().collect_vec();
+    let is_outermost =
+        |package: &&Utf8PathBuf| !package.ancestors().skip(1).any(|above| below.iter().any(|it| it == above));
+    match below.iter().filter(is_outermost).collect_vec().as_slice() {
+        [] => None,
+        [package] => Some(format!("; try `-C {package}`")),
+        packages => {
+            let names = packages.iter().take(NAMED).filter_map(|package| RelPath::under(folder, package)).join(", ");
+            let more = if packages.len() > NAMED { " and more" } else { "" };
+            Some(format!("; no workspace ties the packages below it together, so run in one of them: {names}{more}"))
+        }
+    }
 }
 
 /// Many a `package.json` only sets a module type or installs a git hook.
@@ -251,5 +267,21 @@ mod tests {
         let folder = Folder::with(&[("app/pubspec.yaml", "name: app"), ("bad/pubspec.yaml", "name: [broken")]);
         assert!(discover(folder.path()).unwrap_err().to_string().contains("try `-C "));
         assert!(format!("{:#}", discover(&folder.path().join("bad")).unwrap_err()).contains("line 1"));
+    }
+
+    #[test]
+    fn a_folder_of_loose_packages_names_them_all() {
+        let packages = ["a/pubspec.yaml", "a/example/pubspec.yaml", "pkgs/b/pubspec.yaml"];
+        let folder = Folder::with(&packages.map(|file| (file, "name: any")));
+        assert!(discover(folder.path()).unwrap_err().to_string().ends_with("run in one of them: a, pkgs/b"));
+    }
+
+    #[test]
+    fn a_pubspec_that_pub_refuses_is_refused_in_one_line() {
+        for (text, cause) in [("", "no `name`"), ("version: 1.0.0", "no `name`"), ("name: a\nflutter:\n\tb: c", "tabs")]
+        {
+            let error = format!("{:#}", discover(Folder::with(&[("pubspec.yaml", text)]).path()).unwrap_err());
+            assert!(error.contains(cause) && !error.contains('\n'), "{error}");
+        }
     }
 }

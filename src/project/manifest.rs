@@ -5,7 +5,7 @@ use std::{
     fs,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use camino::Utf8Path;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -61,6 +61,7 @@ impl Manifest {
             return read(&folder.join(file)).map(Self::of_node);
         }
         let mut pubspec: Pubspec = read(&folder.join(file))?;
+        ensure!(!pubspec.name.is_empty(), "{} has no `name`", folder.join(file));
         if let Ok(overrides) = read::<Pubspec>(&folder.join("pubspec_overrides.yaml")) {
             pubspec.dependency_overrides = overrides.dependency_overrides.or(pubspec.dependency_overrides);
         }
@@ -126,7 +127,10 @@ fn read<T: DeserializeOwned>(file: &Utf8Path) -> Result<T> {
 
 fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
     let text = text.trim_start_matches('\u{feff}');
-    Ok(if file.ends_with(".json") { serde_json::from_str(text)? } else { serde_saphyr::from_str(text)? })
+    if file.ends_with(".json") {
+        return Ok(serde_json::from_str(text)?);
+    }
+    serde_saphyr::from_str(text).map_err(|error| anyhow!("{}", error.without_snippet()))
 }
 
 fn names(section: &Section) -> BTreeSet<String> {
