@@ -20,7 +20,10 @@ fn facts(package: &PackageSurvey) -> String {
     let mut facts = vec![
         ("SDK", format!("{}{version}", package.sdk)),
         ("Runner", package.runner.clone().unwrap_or_else(|| "unknown".to_owned())),
-        ("Packages", format!("{}, and {} for development", package.dependencies.len(), package.dev_dependencies.len())),
+        (
+            "Dependencies",
+            format!("{}, and {} for development", package.dependencies.len(), package.dev_dependencies.len()),
+        ),
         ("Tests", counted(package.test_files.len(), "file")),
         ("Sources", format!("{}, {} untested", counted(package.source_files, "file"), package.untested_sources.len())),
     ];

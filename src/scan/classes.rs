@@ -97,11 +97,14 @@ fn state_of(class: Declaration<'_>) -> Option<&str> {
     Some(written.type_parameters().next()?.type_name())
 }
 
-/// The objects that the first constructor takes. Numbers, strings and callbacks are data, not dependencies.
+/// The objects that the first constructor requires. Numbers, strings and callbacks are data, not dependencies.
 fn given(class: Declaration<'_>) -> impl Iterator<Item = Injected> {
     let constructor = class.members().find(|it| it.kind() == DeclarationKind::Constructor);
     let parameters = constructor.map(Declaration::parameters).unwrap_or_default();
-    let types = parameters.into_iter().filter_map(move |it| it.type_.or_else(|| class.member(it.name)?.type_()));
+    let types = parameters
+        .into_iter()
+        .filter(|it| it.is_required)
+        .filter_map(move |it| it.type_.or_else(|| class.member(it.name)?.type_()));
     let objects =
         types.map(Node::text).filter(|it| !wiring::is_plain(it) && !matches!(base_name(it), "Key" | "Widget"));
     objects.map(|type_| Injected { type_: type_.to_owned(), through: "constructor" })

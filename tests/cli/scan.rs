@@ -19,7 +19,10 @@ fn describes_a_flutter_app() {
         ("pubspec.yaml", "name: shop\ndependencies: {flutter: {sdk: flutter}, provider: any, get_it: any}"),
         ("lib/shop.dart", "export 'cart.dart';\nexport 'api.dart';\nexport 'page.dart';"),
         ("lib/api.dart", "final sl = GetIt.instance;\nclass Api { void send() {} }"),
-        ("lib/cart.dart", "class Cart { Cart(this.api, int size); final Api api; void add() {} }\nclass Item {}"),
+        (
+            "lib/cart.dart",
+            "class Cart { Cart(this.api, int size, {Item? first}); final Api api; void add() {} }\nclass Item {}",
+        ),
         ("lib/cart.g.dart", "class Made {}"),
         (
             "lib/page.dart",
