@@ -52,9 +52,13 @@ fn collect<'a>(
                 needs.push(need);
             }
         }
+        // A library's reader is the project's own in the library's repository, and adds only its type variables.
+        let is_reader = |call| matches!(looked_up_by(code, call), Some(Need::Store(_) | Need::Provided(_)));
         for call in part.calls().filter(|call| !call.node().enclosing_calls().any(widget::is_route)) {
             let depth = above.iter().filter(|it| widget::class_of(code, **it).is_some()).count();
-            if let Some(inner) = widget::class_of(code, call).filter(|it| !seen.contains(it) && depth < MAX_DEPTH) {
+            if let Some(inner) =
+                widget::class_of(code, call).filter(|it| !seen.contains(it) && depth < MAX_DEPTH && !is_reader(call))
+            {
                 let outer = above.len();
                 above.extend(call.node().enclosing_calls());
                 collect(code, inner, seen, above, needs);
@@ -168,5 +172,27 @@ mod tests {
                 Need::Service(Locator::GetX, "Log".into())
             ]
         );
+    }
+
+    #[test]
+    fn a_reader_whose_source_is_in_the_project_needs_only_what_its_call_says() {
+        let code = codebase(&[(
+            "lib/a.dart",
+            "class Page extends StatelessWidget { Widget build(context) => StoreConnector<int, String>(); }
+             class StoreConnector<S, V> extends StatelessWidget { build(context) => StoreProvider.of<S>(context); }",
+        )]);
+        assert_eq!(needs_of(&code, code.declarations_named("Page")[0]), [Need::Store("int".into())]);
+    }
+
+    #[test]
+    fn a_generic_inherited_widget_is_not_needed_by_the_widget_that_builds_it() {
+        let code = codebase(&[(
+            "lib/a.dart",
+            "class Page extends StatelessWidget { Widget build(context) => Scope<int>(child: Text('')); }
+             class Scope<T> extends InheritedWidget {
+               static of<T>(context) => context.dependOnInheritedWidgetOfExactType<Scope<T>>();
+             }",
+        )]);
+        assert_eq!(needs_of(&code, code.declarations_named("Page")[0]), []);
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Locator, provider, widget};
 use crate::{
-    project::{Codebase, is_same_type},
+    project::{Codebase, base_name, is_same_type},
     syntax::{Call, Kind, Node},
 };
 
@@ -56,7 +56,7 @@ impl Need {
             Self::Scaffold => class == "Scaffold",
             Self::ProviderScope => class.ends_with("ProviderScope"),
             Self::Store(_) => class == "StoreProvider",
-            Self::Inherited(name) => class == name,
+            Self::Inherited(type_) => class == base_name(type_),
             Self::Service(locator, wanted) => {
                 locator.registered_value(call).is_some() && is_same_type(&locator.registered_type(code, call)?, wanted)
             }
