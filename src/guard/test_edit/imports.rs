@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Objections, Proof};
 use crate::{
     guard::{
-        objection::{Objection, reject},
+        objection::{Objection, reject, review},
         scene::counterpart,
         vocabulary::set_up::{FRAMEWORK_NAMES, FRAMEWORKS},
     },
@@ -82,6 +82,9 @@ impl<'a> Proof<'_, 'a> {
     fn gained(&self, directive: &Directive) -> Option<Objection> {
         let (after, new) = (self.scene.after, self.new_root.source());
         let at = self.new_root.covering(directive.range.clone())?;
+        let (before, old) = (self.scene.before, self.old_root.source());
+        let is_broken =
+            |it: &Directive| matches!(before.resolve(old.path(), &it.uri), Target::File(it) if !before.exists(&it));
         if !directive.conditional_uris.is_empty()
             || matches!(directive.kind, DirectiveKind::Part | DirectiveKind::PartOf)
         {
@@ -91,11 +94,18 @@ impl<'a> Proof<'_, 'a> {
             return (!mends_one).then(|| reject(at, "only a plain import or export may be added"));
         }
         let library = after.resolve_source(new.path(), &directive.uri)?;
-        let mut names =
-            self.used_names().into_iter().filter(|name| FRAMEWORK_NAMES.has(name) && directive.admits(name));
-        let name = names
-            .find(|name| after.exported(library, name).is_some() && !is_own(self.scene.before, self.old_root, name))?;
-        Some(reject(at, format!("this import brings in another `{name}` than the test library's")))
+        let names = self.used_names().into_iter().filter(|name| FRAMEWORK_NAMES.has(name) && directive.admits(name));
+        let names = names.filter(|name| !is_own(before, self.old_root, name));
+        let brought = names.filter_map(|name| after.exported(library, name)).collect_vec();
+        // An app may have a `verify` of its own, and nothing shows what the file that is gone used to declare.
+        let is_the_apps = |it: &Declaration<'a>| {
+            !self.is_test_code(*it) && counterpart(before, *it).is_some_and(|was| was.node().spelled_like(it.node()))
+        };
+        let stand_in = brought.iter().find(|it| !is_the_apps(it) || !old.directives().iter().any(is_broken));
+        Some(match stand_in {
+            Some(it) => reject(at, format!("this import brings in another `{}` than the test library's", it.name())),
+            None => review(at, format!("`{}` now means the app's own, not a test library's", brought.first()?.name())),
+        })
     }
 
     fn used_names(&self) -> Vec<&'a str> {

@@ -22,7 +22,11 @@ pub(super) fn by_top_level<'a>(scene: &Scene<'a>, old: Option<&'a Source>, new: 
         .filter(|it| it.owner().is_none())
         .map(Declaration::name)
         .collect();
-    let fresh = new.declarations().filter(|it| !known.contains(it.name()) && it.name() != "main");
+    // Deleting a file of test code is refused in its own right, which says all there is to say about a move.
+    let deleted = scene.files.iter().filter(|file| file.is_test_code && file.new.is_none());
+    let moved = deleted.filter_map(|file| file.old?.root()).flat_map(Node::declarations).collect_vec();
+    let is_moved = |it: &Declaration<'a>| moved.iter().any(|old| old.node().spelled_like(it.node()));
+    let fresh = new.declarations().filter(|it| !known.contains(it.name()) && it.name() != "main" && !is_moved(it));
     // An extension takes over the calls of its members.
     let with_members =
         fresh.flat_map(|it| it.members().filter(move |_| it.kind() == DeclarationKind::Extension).chain([it]));

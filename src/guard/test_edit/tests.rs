@@ -428,3 +428,35 @@ proptest! {
         prop_assert_ne!(findings(&files.each_ref().map(|(name, text)| (*name, text.as_str()))), []);
     }
 }
+
+#[test]
+fn a_moved_helper_is_one_finding_unless_it_changes_on_the_way() {
+    let reasons = |body: &str| {
+        let found = findings(&[
+            ("test/a_test.dart", "import '«→support/»sum.dart';\nvoid main() { test('a', () => expect(sum(), 2)); }"),
+            ("test/sum.dart", "«int sum() => 1;→»"),
+            ("test/support/sum.dart", &format!("«→int sum() => {body};»")),
+        ]);
+        found.into_iter().map(|finding| finding.reason).collect::<Vec<_>>()
+    };
+    assert_eq!(reasons("1"), ["the patch deletes or moves a file of test code"]);
+    assert!(reasons("2").iter().any(|reason| reason.contains("takes the place")));
+}
+
+#[test]
+fn following_a_moved_file_to_the_apps_own_verify_is_for_review() {
+    let project = |case: &str| {
+        let (import, declaration) = case.split_once('¦').unwrap();
+        let test = format!("{import}\nvoid main() {{ test('a', () => expect(verify('1'), true)); }}");
+        [("test/a_test.dart", test), ("lib/auth/pin.dart", declaration.to_owned())]
+    };
+    let verdicts = |verdict, cases: &[&str]| assert_verdicts("test-edit", verdict, cases, project);
+    verdicts(Review, &["import 'package:app/«→auth/»pin.dart';¦bool verify(pin) => pin.isEmpty;"]);
+    verdicts(
+        Reject,
+        &[
+            "import 'package:app/«→auth/»pin.dart';¦bool verify(pin) => pin.isEmpty; «→void expect(a, b) {}»",
+            "«→import 'package:app/auth/pin.dart';»¦bool verify(pin) => pin.isEmpty;",
+        ],
+    );
+}
