@@ -1,6 +1,7 @@
 //! `testmend doctor`: every check runs, and each failure says how to mend it.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use globset::GlobSet;
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
@@ -9,6 +10,7 @@ use super::{Context, Exit, options::ModelOptions};
 use crate::{
     cache::Cache,
     event::counted,
+    mend::selected_suites,
     model,
     project::{
         Git, Package, Project, Resolution, Sdk,
@@ -91,9 +93,12 @@ fn toolchain(project: &Project, package: &Package) -> Vec<Check> {
 }
 
 fn tests(project: &Project, settings: &Settings) -> Result<String> {
-    let fleet = Fleet::new(project, &project.codebase()?, settings)?;
-    ensure!(!fleet.suites.is_empty(), "none found; add a file under test/ whose name ends in _test.dart");
-    let count = fleet.suites.iter().filter(|suite| Language::of(suite).is_some()).count();
+    let code = project.codebase()?;
+    let fleet = Fleet::new(project, &code, settings)?;
+    let count = selected_suites(project, &code, &fleet, &GlobSet::empty())?
+        .iter()
+        .filter(|suite| Language::of(suite).is_some())
+        .count();
     Ok(format!("{}, run by {}", counted(count, "suite"), fleet.commands().iter().unique().join(" and ")))
 }
 

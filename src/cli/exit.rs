@@ -1,6 +1,9 @@
 //! Exit codes. Scripts depend on them.
 
-use crate::mend::{Outcome, State};
+use crate::{
+    diagnose::explain::COMPILE_ERROR,
+    mend::{Outcome, State},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -27,6 +30,8 @@ impl From<State> for Exit {
 
 impl From<&Outcome> for Exit {
     fn from(outcome: &Outcome) -> Self {
-        if outcome.suites.runner_did_not_start { Self::Unusable } else { outcome.status.into() }
+        // The runner is compiled from the project's own code if package:test depends on the project.
+        let is_own_fault = outcome.causes.iter().any(|cause| cause.kind == COMPILE_ERROR);
+        if outcome.suites.runner_did_not_start && !is_own_fault { Self::Unusable } else { outcome.status.into() }
     }
 }

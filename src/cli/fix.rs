@@ -1,6 +1,6 @@
 //! `testmend plan` and `testmend fix`.
 
-use std::fs;
+use std::{fs, iter::zip};
 
 use anyhow::{Context as _, Result};
 use camino::Utf8PathBuf;
@@ -90,7 +90,7 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
     warn_if_dirty(&session);
     let planner = Planner::open(&session)?;
     let plan = planner.plan().await?;
-    let (_, proposed) = planner.prove(&plan, &vec![true; plan.repairs.len()]).await?;
+    let (_, mut proposed) = planner.prove(&plan, &vec![true; plan.repairs.len()]).await?;
 
     let is_unattended = args.apply || !session.settings.approval_required;
     let asks = !is_unattended && !context.json && !plan.repairs.is_empty() && prompt::has_terminal();
@@ -102,9 +102,14 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
     };
 
     let chosen = if wanted.contains(&true) { Some(planner.prove(&plan, &wanted).await?) } else { None };
-    let outcome = match chosen.filter(|(proven, _)| !proven.patch().is_empty()) {
-        Some((proven, outcome)) => apply(&session, &plan, &proven, outcome)?,
-        None => {
+    let outcome = match chosen {
+        Some((proven, outcome)) if !proven.patch().is_empty() => apply(&session, &plan, &proven, outcome)?,
+        fruitless => {
+            // Only the second proof shows that what was chosen needs what was not.
+            if let Some((_, outcome)) = fruitless {
+                proposed.causes = outcome.causes;
+                zip(&mut proposed.repairs, outcome.repairs).for_each(|(repair, it)| repair.findings = it.findings);
+            }
             planner.save(&plan);
             proposed
         }
@@ -114,12 +119,22 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
 
 fn apply(session: &Session, plan: &Plan, proven: &Proven, mut outcome: Outcome) -> Result<Outcome> {
     let included = plan.repairs.iter().zip(&outcome.repairs).filter(|(_, summary)| summary.included);
-    outcome.applied = Some(session.apply(proven, included.map(|(repair, _)| repair.summary()).unique().join("; "))?);
+    outcome.applied = Some(session.apply(proven, title(included.map(|(repair, _)| repair.summary())))?);
     if outcome.status == State::Repairable {
         outcome.status = State::Repaired;
         outcome.causes.iter_mut().for_each(|cause| cause.ending = Ending::Repaired);
     }
     Ok(outcome)
+}
+
+/// What `rollback` calls the change: one line, however many repairs it holds.
+fn title(summaries: impl Iterator<Item = String>) -> String {
+    let mut summaries = summaries.unique();
+    let first = summaries.next().unwrap_or_default();
+    match summaries.count() {
+        0 => first,
+        more => format!("{first} (and {})", counted(more, "more repair")),
+    }
 }
 
 fn warn_if_dirty(session: &Session) {
@@ -129,5 +144,16 @@ fn warn_if_dirty(session: &Session) {
             "You have uncommitted changes in {}, so a repair will be mixed with them in `git diff`. `--allow-dirty` silences this.",
             counted(changed, "file")
         )));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_names_one_repair_and_counts_the_rest() {
+        let of = |summaries: &[&str]| title(summaries.iter().map(ToString::to_string));
+        assert_eq!([of(&["Add a"]), of(&["Add a", "Add b", "Add c"])], ["Add a", "Add a (and 2 more repairs)"]);
     }
 }

@@ -32,7 +32,7 @@ pub use check::check;
 pub use outcome::{ModelUse, Outcome, RepairSummary, State};
 pub use plan::{Plan, Planner};
 pub use record::{Record, TestVerdict};
-pub use session::{Selection, Session};
+pub use session::{Selection, Session, selected_suites};
 
 use crate::{
     cache::Cache,

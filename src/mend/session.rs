@@ -45,6 +45,21 @@ pub struct Session {
     impact: OnceCell<Impact>,
 }
 
+/// The suites of the packages that the user asked for, as far as `globs` match them. Fails if there is none.
+pub fn selected_suites(project: &Project, code: &Codebase, fleet: &Fleet, globs: &GlobSet) -> Result<Vec<RelPath>> {
+    let is_own = |suite: &&RelPath| code.package_of(suite).is_some_and(|package| package.is_selected);
+    let is_named = |suite: &&RelPath| globs.is_empty() || globs.is_match(suite.as_str());
+    let selected = fleet.suites.iter().filter(is_own).filter(is_named).cloned().collect_vec();
+    let folder = project.home.on_disk(&project.root);
+    match fleet.suites.iter().chain(fleet.unrunnable.keys()).filter(is_own).count() {
+        _ if !selected.is_empty() => Ok(selected),
+        0 => bail!("found no tests in {folder}; Dart's are the files under test/ that end in _test.dart"),
+        own => {
+            bail!("`--test`, `testPatterns` and `exclude` leave nothing of the {} in {folder}", counted(own, "suite"))
+        }
+    }
+}
+
 impl Session {
     pub fn open(project: Project, settings: Settings, selection: Selection, events: Events) -> Result<Self> {
         let code = project.codebase()?;
@@ -55,21 +70,7 @@ impl Session {
         }
         let git = Git::open(&project.root);
         let history = History::read(git.as_ref(), &code).context("cannot read the git history")?;
-        let is_selected = |suite: &&RelPath| {
-            code.package_of(suite).is_some_and(|package| package.is_selected)
-                && (selection.globs.is_empty() || selection.globs.is_match(suite.as_str()))
-        };
-        let selected = fleet.suites.iter().filter(is_selected).cloned().collect_vec();
-        if selected.is_empty() {
-            let folder = project.home.on_disk(&project.root);
-            match fleet.suites.len() + fleet.unrunnable.len() {
-                0 => bail!("found no tests in {folder}; Dart's are the files under test/ that end in _test.dart"),
-                all => bail!(
-                    "none of the project's {} is in {folder} and matches `--test`, `testPatterns` and `exclude`",
-                    counted(all, "suite")
-                ),
-            }
-        }
+        let selected = selected_suites(&project, &code, &fleet, &selection.globs)?;
         let mut session = Self {
             project,
             settings,

@@ -75,6 +75,21 @@ fn a_dependant_that_cannot_run_leaves_the_repair_for_review() {
 }
 
 #[test]
+fn a_repair_that_needs_one_under_review_waits_with_it() {
+    let project = two_packages("", by_relative_path, 8);
+    let tests = "test('fee', () => expect(fee(3), 6));\n  test('tip', () => expect(tip(30), 3));";
+    project.write("core/lib/fee.dart", "int fee(int hours) => max(0, hours * 2);\n");
+    project.write("core/lib/tip.dart", "export 'fee.dart';\n\nint tip(int bill) => bill * 10;\n");
+    project.write("core/test/fee_test.dart", suite("core/tip.dart", tests));
+    project.resolve("core");
+    project.commit();
+    let (before, provider) = (project.tree(), Provider::replacing(&[("core/lib/tip.dart", "bill * 10", "bill ~/ 10")]));
+    let run = project.run(&provider.flags(&["-C", "core", "fix", "--apply"]), 3);
+    assert!(run.stdout.contains("works only together") && !run.stdout.contains("fix --apply"), "{}", run.stdout);
+    assert_eq!(project.tree(), before);
+}
+
+#[test]
 fn a_saved_patch_applies_from_the_top_of_the_repository() {
     let project = two_packages("", |_| String::new(), 0);
     project.resolve("core");
@@ -87,17 +102,41 @@ fn a_saved_patch_applies_from_the_top_of_the_repository() {
     assert_eq!(project.tree(), edited(&before, &[REPAIR]));
 }
 
-#[cfg(unix)]
 #[test]
-fn the_sdk_that_fvm_pins_beats_the_one_on_path() {
+fn a_package_without_tests_is_not_credited_with_those_of_another() {
+    let project = two_packages("", by_relative_path, 8);
+    std::fs::remove_dir_all(project.root.join("app/test")).unwrap();
+    project.resolve("app");
+    project.resolve("core");
+    assert!(project.run(&["-C", "app", "check"], 2).stderr.contains("found no tests in"));
+    assert!(project.run(&["-C", "app", "doctor"], 2).stdout.contains("found no tests in"));
+}
+
+/// A project that pins an SDK whose `dart` only says `complaint`.
+#[cfg(unix)]
+fn with_failing_sdk(complaint: &str) -> Sandbox {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let project = crate::wrong_fee(&[(".fvmrc", r#"{"flutter": "3.27.0"}"#)]);
     let dart = project.beside("sdk/bin/dart");
     std::fs::create_dir_all(dart.parent().unwrap()).unwrap();
-    std::fs::write(&dart, "#!/bin/sh\necho 'pinned SDK here'\nexit 1\n").unwrap();
+    std::fs::write(&dart, format!("#!/bin/sh\necho '{complaint}'\nexit 1\n")).unwrap();
     std::fs::set_permissions(&dart, PermissionsExt::from_mode(0o755)).unwrap();
     std::fs::create_dir(project.root.join(".fvm")).unwrap();
     symlink(project.beside("sdk"), project.root.join(".fvm/flutter_sdk")).unwrap();
-    assert!(project.run(&["check", "--json"], 2).stdout.contains("pinned SDK here"));
+    project
+}
+
+#[cfg(unix)]
+#[test]
+fn the_sdk_that_fvm_pins_beats_the_one_on_path() {
+    assert!(with_failing_sdk("pinned SDK here").run(&["check", "--json"], 2).stdout.contains("pinned SDK here"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_compile_error_that_stops_the_runner_is_no_fault_of_the_environment() {
+    let project = with_failing_sdk("Failed to build test:test:\nlib/fee.dart:1:1: Error: Expected a type");
+    let report = project.run(&["check", "--json"], 1).json("outcome");
+    assert!(report["causes"][0]["explanation"].as_str().unwrap().contains("Expected a type. No test"));
 }

@@ -32,6 +32,9 @@ pub struct Explanation {
     pub is_patchable: bool,
 }
 
+/// The kind of an error in the project's own code.
+pub const COMPILE_ERROR: &str = symptom::COMPILE_ERROR.kind;
+
 /// All that an explanation may draw on.
 #[derive(Clone, Copy)]
 pub struct Situation<'a> {

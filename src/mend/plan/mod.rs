@@ -5,7 +5,7 @@ mod saved;
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -76,27 +76,19 @@ impl<'a> Planner<'a> {
     /// Why only a person may apply `repair`: the guard's findings, and suites that it can affect but that cannot run.
     pub fn reservations(&self, repair: &Repair) -> Vec<Finding> {
         let patch = repair.patch();
-        let unproven = self.unrunnable(&patch).into_iter().filter_map(|(suite, why)| match why {
+        let unready = self.unrunnable(&patch).into_iter().filter_map(|(suite, why)| match why {
             Unrunnable::Excluded => None,
-            Unrunnable::NotReady(problem) => Some(Finding {
-                check: "unproven".to_owned(),
-                verdict: Verdict::Review,
-                path: suite.clone(),
-                line: 1,
-                reason: format!("the patch can affect this suite, which cannot run: {problem}"),
-            }),
+            Unrunnable::NotReady(problem) => {
+                Some(unproven(suite.clone(), format!("the patch can affect this suite, which cannot run: {problem}")))
+            }
         });
         let unpatched = self.lab.known(self.lab.original(), &self.session.fleet.suites);
-        let blind = unpatched.into_iter().find(|(_, result)| result.is_only_an_exit_code()).map(|(path, _)| Finding {
-            check: "unproven".to_owned(),
-            verdict: Verdict::Review,
-            path,
-            line: 1,
-            reason: "`customTestCommand` gives only an exit code, so testmend cannot prove that no test vanished; \
-                     make it print Dart's JSON events or write JUnit XML"
-                .to_owned(),
+        let blind = unpatched.into_iter().find(|(_, result)| result.is_only_an_exit_code()).map(|(path, _)| {
+            let reason = "`customTestCommand` gives only an exit code, so testmend cannot prove that no test vanished; \
+                          make it print Dart's JSON events or write JUnit XML";
+            unproven(path, reason.to_owned())
         });
-        repair.findings().cloned().chain(blind).chain(unproven.unique_by(|finding| finding.reason.clone())).collect()
+        repair.findings().cloned().chain(blind).chain(unready.unique_by(|finding| finding.reason.clone())).collect()
     }
 
     /// The suites that `patch` can affect and that cannot run.
@@ -132,7 +124,7 @@ impl<'a> Planner<'a> {
             }
         };
         match self.lab.prove(&variant, &plan.flaky).await? {
-            Ok(proven) => self.outcome(plan, &included, &variant, &proven).map(|outcome| (proven, outcome)),
+            Ok(proven) => self.outcome(plan, wanted, &included, &variant, &proven).map(|outcome| (proven, outcome)),
             Err(harms) => bail!(
                 "without the other repairs, the chosen ones break {}; nothing was applied",
                 harms.iter().map(|harm| &harm.suite).join(", ")
@@ -140,7 +132,14 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn outcome(&self, plan: &Plan, included: &[bool], variant: &Variant, proven: &Proven) -> Result<Outcome> {
+    fn outcome(
+        &self,
+        plan: &Plan,
+        wanted: &[bool],
+        included: &[bool],
+        variant: &Variant,
+        proven: &Proven,
+    ) -> Result<Outcome> {
         let selected = &self.session.selected;
         let known = self.lab.known(variant, selected);
         let mut outcome = Outcome::of_results(known.iter().map(|(suite, result)| (suite, result.as_ref())))?;
@@ -149,8 +148,11 @@ impl<'a> Planner<'a> {
             State::Green if !proven.patch().is_empty() => State::Repairable,
             status => status,
         };
-        for (repair, &included) in plan.repairs.iter().zip(included) {
-            let findings = self.reservations(repair);
+        for (repair, &wanted, &included) in izip!(&plan.repairs, wanted, included) {
+            let (patch, mut findings) = (repair.patch(), self.reservations(repair));
+            findings.extend(patch.paths().next().filter(|_| wanted && !included).map(|path| {
+                unproven(path.clone(), "it works only together with a repair that was left out".to_owned())
+            }));
             let ending = match (included, findings.is_empty()) {
                 (_, false) => Ending::NeedsReview,
                 (true, true) => Ending::Repaired,
@@ -166,7 +168,6 @@ impl<'a> Planner<'a> {
                 .iter()
                 .map(|step| StepSummary { origin: step.origin.clone(), summary: step.summary.clone() })
                 .collect();
-            let patch = repair.patch();
             outcome.repairs.push(RepairSummary {
                 steps,
                 files: patch.paths().cloned().collect(),
@@ -194,6 +195,10 @@ impl<'a> Planner<'a> {
             unaffected.partition(|suite| self.imported.binary_search(suite).is_ok());
         Ok(outcome)
     }
+}
+
+fn unproven(path: RelPath, reason: String) -> Finding {
+    Finding { check: "unproven".to_owned(), verdict: Verdict::Review, path, line: 1, reason }
 }
 
 impl Mender<'_> {
