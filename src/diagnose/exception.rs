@@ -94,6 +94,17 @@ impl Exception {
     }
 }
 
+/// `message` with the class of its error, which Flutter names only in the preamble of its `report`.
+/// A fake's `UnimplementedError` says no more than "onChange".
+pub fn with_class(report: &str, message: &str) -> String {
+    static CLASS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"The following _?(?<class>\w*(?:Error|Exception)) was thrown").unwrap());
+    match CLASS.captures(report).filter(|found| !message.contains(&found["class"])) {
+        Some(found) => format!("{}: {message}", &found["class"]),
+        None => message.to_owned(),
+    }
+}
+
 fn quoted_frame(line: &str) -> Option<&str> {
     Some(line.strip_prefix("          ")?.trim_start().trim_start_matches("stack "))
 }
@@ -102,4 +113,17 @@ fn quoted_frame(line: &str) -> Option<&str> {
 fn without_excerpt(error: &str) -> &str {
     static EXCERPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*.*:\d+\n.*\n\s*\^+\n").unwrap());
     &error[EXCERPT.find(error).map_or(0, |excerpt| excerpt.end())..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_gets_the_class_that_only_the_preamble_names() {
+        let told = |class: &str, message| with_class(&format!("The following {class} was thrown building A:"), message);
+        assert_eq!(told("UnimplementedError", "onChange"), "UnimplementedError: onChange");
+        assert_eq!(told("_Exception", "Exception: offline"), "Exception: offline");
+        assert_eq!(told("assertion", "No Material widget found."), "No Material widget found.");
+    }
 }

@@ -16,7 +16,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 pub use compile_error::CompileError;
-pub use exception::Exception;
+pub use exception::{Exception, with_class};
 pub use failure::{Failure, Symptom, TestId};
 pub use frame::Frame;
 pub use problem::Problem;

@@ -1,7 +1,10 @@
 //! What can be said of any failure.
 
 use super::{Situation, Topic, evidence::at};
-use crate::{diagnose::Symptom, event::sentence};
+use crate::{
+    diagnose::{Symptom, with_class},
+    event::sentence,
+};
 
 pub const COMPILE_ERROR: Topic = Topic {
     kind: "compile-error",
@@ -49,5 +52,6 @@ pub fn thrown(Situation { cause, .. }: Situation<'_>) -> String {
 }
 
 fn headline(cause: &crate::diagnose::Cause) -> String {
-    sentence(&cause.exception().headline())
+    let exception = cause.exception();
+    sentence(&with_class(&exception.preamble, &exception.headline()))
 }

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     analyzer::Analyzer,
+    diagnose::with_class,
     event::Event,
     guard::{self, Submission},
     mend::{Session, toolbox::Formatter},
@@ -208,7 +209,7 @@ fn failed(test: &TestResult) -> Skip {
     let error = test.log.errors.first().map_or("it did not finish", String::as_str);
     let is_frame = |line: &&str| line.starts_with('═') || line.starts_with("The following") || line.ends_with(':');
     let said = error.lines().skip_while(is_frame).take(2).flat_map(str::split_whitespace).take(30).join(" ");
-    SkipKind::Fails.because(format!("its test fails: {said}"))
+    SkipKind::Fails.because(format!("its test fails: {}", with_class(error, &said)))
 }
 
 fn reason(result: &SuiteResult) -> Skip {
