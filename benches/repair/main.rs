@@ -55,7 +55,10 @@ fn main() {
         println!("plain run        {:.1?}", plain_run(&project, tool));
     }
     let Measured { first_diff, total, peak_memory } = measure(&mut fix);
-    println!("first diff       {first_diff:.1?}\nrepair           {total:.1?}\npeak memory      {peak_memory}");
+    if let Some(first_diff) = first_diff {
+        println!("first diff       {first_diff:.1?}");
+    }
+    println!("repair           {total:.1?}\npeak memory      {peak_memory}");
     println!("sent to model    {} characters", provider.prompts().concat().len());
 }
 

@@ -11,7 +11,7 @@ use crate::{cache::Cache, patch::Patch, path::RelPath, project::Codebase};
 const LAST_FAILED: &str = "last-failed.json";
 /// Below this, starting the runner twice costs more than it can save.
 const SMALL_PROJECT: usize = 8;
-/// Where no hint leads to a repair, a project this large runs in thirds.
+/// Where no hint leads to a repair, a project this large runs in thirds until something does.
 const LARGE_PROJECT: usize = 48;
 
 pub struct Schedule {
@@ -57,7 +57,7 @@ impl Schedule {
         let (stale, mut unseen): (Vec<_>, Vec<_>) = pending.into_iter().partition(has_run);
         // The next repair could void any result, so no suite runs a second time before all have run once.
         if self.is_blind && !unseen.is_empty() {
-            unseen.truncate(self.third.max(1));
+            unseen.truncate(if has_repairs { usize::MAX } else { self.third.max(1) });
             return unseen;
         }
         [unseen, stale].concat()
@@ -116,9 +116,9 @@ mod tests {
                 seen.extend(batch.clone());
                 batch.iter().join("")
             };
-            [next(), next(), next(), next()]
+            [next(), next(), next()]
         };
-        assert_eq!(batches(&[]), ["a", "b", "c", "abc"]);
+        assert_eq!(batches(&[]), ["a", "bc", "abc"]);
         assert_eq!(batches(&[path("b")])[..2], ["b", "acb"]);
     }
 
