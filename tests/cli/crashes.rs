@@ -6,23 +6,30 @@ use crate::support::{Sandbox, TESTMEND, Tree};
 
 /// Every write ends in a sync and a rename.
 const STEPS: [&str; 2] = ["fsync", "/^rename"];
+const TRACE: &str = "trace";
 const FAULTS: [&str; 2] = ["signal=KILL", "error=ENOSPC"];
 
 fn with_fault(project: &Sandbox, arguments: &[&str], call: &str, fault: &str, occurrence: usize) -> Output {
     let injection = format!("inject={call}:{fault}:when={occurrence}");
     let mut strace = project.isolated("strace");
-    strace.args(["-o", "/dev/null", "-e", &format!("trace={call}"), "-e", &injection, TESTMEND]).args(arguments);
+    strace.arg("-o").arg(project.beside(TRACE));
+    strace.args(["-e", &format!("trace={call}"), "-e", &injection, TESTMEND]).args(arguments);
     strace.output().expect("these tests need strace")
 }
 
-/// Runs the command with each fault at each step, until one run gets through. `prepare` restores the start.
+/// Runs the command with each fault at each step, until a run has no such step. `prepare` restores the start.
 fn assert_all_or_nothing(project: &Sandbox, arguments: &[&str], start: &Tree, end: &Tree, prepare: impl Fn()) {
     for (call, fault) in STEPS.into_iter().flat_map(|call| FAULTS.map(|fault| (call, fault))) {
         for occurrence in 1.. {
             prepare();
             let output = with_fault(project, arguments, call, fault, occurrence);
             if output.status.success() {
-                assert!(occurrence > 3 && project.tree() == *end, "{call} {fault} {occurrence}");
+                assert!(project.tree() == *end, "{call} {fault} {occurrence}");
+                // A write to the cache may fail without stopping the command.
+                if fs::read_to_string(project.beside(TRACE)).unwrap().contains("INJECTED") {
+                    continue;
+                }
+                assert!(occurrence > 3, "{call} {fault}");
                 break;
             }
             let message = String::from_utf8(output.stderr).unwrap();
