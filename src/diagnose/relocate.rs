@@ -12,8 +12,8 @@ pub fn relocate(causes: &mut [Cause], ran_on: &Codebase, code: &Codebase) {
         let versions = ran_on.source(&place.path).zip(code.source(&place.path));
         let Some((from, to)) = versions.filter(|(from, to)| from.text() != to.text()) else { continue };
         let shift = shifts.entry(from.path()).or_insert_with(|| Shift::between(from.text(), to.text()));
-        if let Some(offset) = from.offset_of(place.line, place.column).and_then(|offset| shift.follow(offset)) {
-            *place = to.location_of(offset);
+        if let Some(moved) = shift.carry(place, from, to) {
+            *place = moved;
         }
     }
 }

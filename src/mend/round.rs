@@ -57,8 +57,12 @@ impl Mender<'_> {
     fn without_consequences(&self, mut tracks: Vec<Track>) -> Vec<Track> {
         let code = self.variant.code();
         let is_assertion = |track: &mut Track| track.causes[0].symptom == Symptom::Assertion;
+        let assertions = tracks.extract_if(.., is_assertion).collect_vec();
+        if assertions.len() < 2 {
+            return tracks.into_iter().chain(assertions).collect();
+        }
         let has_guess = |track: &Track| !candidates(self.session.situation(code, &track.causes[0])).is_empty();
-        let (mut guessable, plain): (Vec<_>, Vec<_>) = tracks.extract_if(.., is_assertion).partition(has_guess);
+        let (mut guessable, plain): (Vec<_>, Vec<_>) = assertions.into_iter().partition(has_guess);
         guessable.retain(|track| !plain.iter().any(|other| track.uses.covers_in_app(code, &other.uses)));
         tracks.into_iter().chain(guessable).chain(plain).collect()
     }

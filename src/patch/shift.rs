@@ -5,6 +5,7 @@ use std::ops::Range;
 use similar::{DiffTag, TextDiff};
 
 use super::diff::DIFF_DEADLINE;
+use crate::{path::Location, syntax::Source};
 
 /// The stretches of the old text that were kept, each with its start in the new.
 pub struct Shift(Vec<(Range<usize>, usize)>);
@@ -25,8 +26,13 @@ impl Shift {
         Self(kept)
     }
 
+    /// Where `place` in `before` is in `after`, the two texts that this shift is between.
+    pub fn carry(&self, place: &Location, before: &Source, after: &Source) -> Option<Location> {
+        Some(after.location_of(self.follow(before.offset_of(place.line, place.column)?)?))
+    }
+
     /// `None` if the word or mark at `offset` was replaced.
-    pub fn follow(&self, offset: usize) -> Option<usize> {
+    fn follow(&self, offset: usize) -> Option<usize> {
         let (old, new) = self.0.iter().find(|(old, _)| old.contains(&offset))?;
         Some(new + offset - old.start)
     }

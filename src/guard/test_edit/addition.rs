@@ -81,7 +81,7 @@ impl<'a> Proof<'_, 'a> {
             Some(TestBlockKind::Test | TestBlockKind::Group) => new_test::judge(self, call.node()),
             Some(_) => self.hook(call, spot),
             None if call.name() == "addTearDown" => self.hook(call, spot),
-            None if is_assertion(call) => match call.name_node().and_then(|name| self.meaning(name)) {
+            None if is_assertion(call) => match self.callee(call) {
                 Some(own) if swallows(own.node()) => {
                     vec![review(call.node(), "this helper can swallow the test's failure")]
                 }

@@ -28,7 +28,7 @@ impl<'a> Proof<'_, 'a> {
         let replaced = old.as_call().filter(|old| is_left_to_right(*old) && APPS.has(new.name()));
         let has_grown = || new.node().calls().count() > old.calls().count();
         let cores = [Some(old).filter(|_| has_grown()), replaced.and_then(|old| old.named("child"))];
-        let is_helper = new.name_node().and_then(|name| self.meaning(name)).is_some_and(|it| self.is_test_code(it));
+        let is_helper = self.callee(new).is_some_and(|it| self.is_test_code(it));
         let takes_over = is_helper || APPS.has(new.name()) && old.as_call().is_some_and(|it| FRAMES.has(it.name()));
         let unframed = std::iter::successors(framed(&old).filter(|_| takes_over), framed);
         let (slot, mut objections) = cores.into_iter().flatten().chain(unframed).find_map(|core| {
@@ -45,7 +45,7 @@ impl<'a> Proof<'_, 'a> {
     /// Everything about an ancestor but its child.
     fn ancestor(&self, call: Call<'a>, child: Argument<'a>) -> Objections {
         let node = call.node();
-        let helper = call.name_node().and_then(|name| self.meaning(name)).filter(|found| !found.is_type());
+        let helper = self.callee(call).filter(|found| !found.is_type());
         let own = helper.or_else(|| self.class_of(call));
         let class = call.class_name().unwrap_or(call.name());
         let mut objections = match own {
@@ -145,7 +145,7 @@ impl<'a> Proof<'_, 'a> {
 
     /// The nearest ancestor of a kind wins, so a new one can cancel the locale, theme or scale under test.
     fn hidden_context(&self, old: Node<'a>, new: Call<'a>) -> Objections {
-        let helper = new.name_node().and_then(|name| self.meaning(name)).filter(|it| !it.is_type());
+        let helper = self.callee(new).filter(|it| !it.is_type());
         let added = helper.into_iter().flat_map(|it| it.node().calls()).chain([new]);
         let classes = added.filter_map(Call::class_name).collect_vec();
         let is_hidden = |outer: Call<'a>| {
@@ -154,7 +154,7 @@ impl<'a> Proof<'_, 'a> {
                 known => known == Some(class) && CONTEXTS.has(class),
             })
         };
-        when(old.enclosing_calls().filter(|call| call.node() != old).any(is_hidden), || {
+        when(calls_around(old).any(is_hidden), || {
             reject(new.node(), "this ancestor takes the place of the one that the test sets up")
         })
     }
@@ -167,9 +167,8 @@ impl<'a> Proof<'_, 'a> {
         };
         let own = new.as_call().map(provided).unwrap_or_default();
         let siblings = old.children().filter(|_| old.is(Kind::List)).filter_map(Node::as_call);
-        let around = || old.enclosing_calls().filter(|call| call.node() != old);
-        let listed = around().filter_map(|call| call.named("providers")).flat_map(Node::children);
-        let mut outer = around().chain(listed.filter_map(Node::as_call)).chain(siblings);
+        let listed = calls_around(old).filter_map(|call| call.named("providers")).flat_map(Node::children);
+        let mut outer = calls_around(old).chain(listed.filter_map(Node::as_call)).chain(siblings);
         when(outer.any(|call| provided(call).first().is_some_and(|known| own.contains(known))), || {
             reject(new, "this provider takes the place of the one that the test sets up")
         })
@@ -180,6 +179,10 @@ impl<'a> Proof<'_, 'a> {
         let mut finders = assertions.flat_map(|call| call.node().calls()).filter(|call| call.name() == "byType");
         finders.any(|finder| finder.positional(0).is_some_and(|sought| sought.text() == class))
     }
+}
+
+fn calls_around(widget: Node<'_>) -> impl Iterator<Item = Call<'_>> {
+    widget.enclosing_calls().filter(move |call| call.node() != widget)
 }
 
 /// The child of an app or a scaffold that is given nothing else.

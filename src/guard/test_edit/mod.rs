@@ -107,6 +107,11 @@ impl<'a> Proof<'_, 'a> {
         meaning(self.scene.after, name)
     }
 
+    /// What the project declares under the name that a call uses.
+    fn callee(&self, call: Call<'a>) -> Option<Declaration<'a>> {
+        self.meaning(call.name_node()?)
+    }
+
     /// The project's class that a call names.
     fn class_of(&self, call: Call<'a>) -> Option<Declaration<'a>> {
         self.scene.after.definition(call.node().source(), call.class_name()?).filter(|found| found.is_type())

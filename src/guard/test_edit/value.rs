@@ -80,7 +80,7 @@ impl<'a> Proof<'_, 'a> {
 
     fn made_value(&self, call: Call<'a>) -> Objections {
         let node = call.node();
-        let function = call.name_node().and_then(|name| self.meaning(name));
+        let function = self.callee(call);
         match (call.class_name(), self.class_of(call)) {
             (Some(class), _) if DISPLAYS.has(class) => {
                 vec![reject(node, format!("{} in set-up could be found in place of the app's own", quote(node)))]
@@ -108,7 +108,7 @@ impl<'a> Proof<'_, 'a> {
 
     fn only_builds_within(&self, node: Node<'a>, depth: usize) -> bool {
         is_inert_but_for(node, |call| {
-            let builder = call.name_node().and_then(|name| self.meaning(name)).filter(|it| !self.is_new(*it));
+            let builder = self.callee(call).filter(|it| !self.is_new(*it));
             let body = builder.and_then(Declaration::function).map(Function::body);
             depth > 0 && body.is_some_and(|body| self.only_builds_within(body, depth - 1))
         })

@@ -32,7 +32,7 @@ impl<'a> Proof<'_, 'a> {
             Some(inner) => inner == call || FINDER_PARTS.has(&inner.names().join(".")),
             None => part.assigned().is_none() && !part.is(Kind::Cascade),
         };
-        let is_projects_own = call.name_node().and_then(|name| self.meaning(name)).is_some();
+        let is_projects_own = self.callee(call).is_some();
         when(is_projects_own || !call.node().descendants().all(is_plain), || not_set_up(call.node()))
     }
 }

@@ -56,8 +56,7 @@ fn follow_errors(cause: &mut Cause, before: &Codebase, after: &Codebase, patch: 
         let errors = cause.failures.iter_mut().flat_map(|failure| &mut failure.compile_errors);
         for place in errors.map(|error| &mut error.location).filter(|at| at.as_ref().is_some_and(|at| at.path == *path))
         {
-            let offset = place.as_ref().and_then(|at| old.offset_of(at.line, at.column));
-            *place = offset.and_then(|offset| shift.follow(offset)).map(|offset| new.location_of(offset));
+            *place = place.as_ref().and_then(|at| shift.carry(at, old, new));
         }
     }
 }
