@@ -108,7 +108,9 @@ impl<'a> Writer<'a> {
         if let Some(plain) = self.placeholder(type_, recipe) {
             return recipe.may_invent.then_some(plain);
         }
-        let Some(class) = self.class_named(type_) else { return self.as_in_app(type_).or_else(|| self.fake(type_)) };
+        let Some(class) = self.class_named(type_) else {
+            return self.store(type_, |_| true).or_else(|| self.as_in_app(type_)).or_else(|| self.fake(type_));
+        };
         let (doubles, heirs): (Vec<_>, Vec<_>) =
             self.code.heirs(class).into_iter().partition(|it| self.is_test_code(*it));
         let doubles = doubles.into_iter().filter(|it| self.code.definition(self.file, it.name()) == Some(*it));

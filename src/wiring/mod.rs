@@ -14,6 +14,7 @@ mod need;
 mod outside;
 mod placeholder;
 pub mod provider;
+mod store;
 mod supply;
 pub mod widget;
 mod wrapper;
