@@ -127,6 +127,6 @@ fn drafts(
         .zip(&blanks)
         .filter_map(|(target, blank)| draft::draft(target, blank, &safety, &mut harness, &mut files, subjects));
     let suites = drafted.collect();
-    harness.write(&safety, &mut files, force);
-    Ok(Drafts { package: package.clone(), harness: path, suites, texts: files.texts })
+    let advice = harness.write(&safety, &mut files, force);
+    Ok(Drafts { package: package.clone(), harness: path, advice, suites, texts: files.texts })
 }

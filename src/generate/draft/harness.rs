@@ -75,9 +75,17 @@ impl<'a> Harness<'a> {
     }
 
     /// What the file already declares stays as the user left it, unless it lies in the region and `force` is given.
-    pub fn write(mut self, safety: &Safety<'a>, files: &mut Files<'a>, force: bool) {
+    /// Gives advice if its `pumpApp` has fallen behind the app.
+    pub fn write(mut self, safety: &Safety<'a>, files: &mut Files<'a>, force: bool) -> Option<String> {
         let (code, path) = (files.original, self.path());
-        files.open(path, || self.template(code, safety));
+        let fresh = Source::new(path.clone(), self.template(code, safety));
+        files.open(path, || fresh.text().to_string());
+        // Deleting one of the template's functions is the way to have it written anew.
+        let home = |name: &str| Some(code.exported(code.source(path)?, name)?.node().source().path());
+        let own = fresh.root().into_iter().flat_map(Node::declarations);
+        let own = own.filter(|it| home(it.name()).is_none_or(|home| home == path));
+        self.declarations.extend(own.map(|it| (it.name().to_owned(), it.node().text().to_owned())));
+
         let (file, region) = (files.source(path), files.region(path));
         let mut edits = Vec::new();
         for (name, declaration) in &self.declarations {
@@ -92,6 +100,7 @@ impl<'a> Harness<'a> {
         files.edit(path, edits);
         files.tidy(path);
         files.import(path, &self.imports);
+        advice(&files.source(path), &fresh)
     }
 
     fn template(&mut self, code: &'a Codebase, safety: &Safety<'a>) -> String {
@@ -204,8 +213,31 @@ impl<'a> Drafter<'_, 'a> {
             };
             at_hand.extend(made.map(|expression| AtHand { expression, type_ }));
         }
+        for need in needs {
+            let Need::Store(state) = need else { continue };
+            let type_ = format!("Store<{state}>");
+            let made = Inputs { code, safety: self.safety, writer, hints: &hints }.store(&type_);
+            at_hand.extend(made.map(|expression| AtHand { expression, type_ }));
+        }
         at_hand
     }
+}
+
+/// What to do if the app widget in a `fresh` harness is given something that `harness` does not name.
+fn advice(harness: &Source, fresh: &Source) -> Option<String> {
+    let app = fresh.root()?.calls().find(|it| widget::is_app(*it)).filter(|_| harness.declares("pumpApp"))?;
+    let is_lacking = |label: &&str| {
+        let names = |value: Node<'_>| value.identifiers().all(|name| harness.mentions(name.text()));
+        app.named(label).is_some_and(|value| !harness.mentions(label) || !names(value))
+    };
+    let lacking = APP_ARGUMENTS.into_iter().filter(is_lacking).map(|label| format!("`{label}`")).join(" and ");
+    (!lacking.is_empty()).then(|| {
+        format!(
+            "`pumpApp` in {} lacks the app's {lacking}: edit it, or delete that function and \
+             `testmend generate --force` writes it anew",
+            harness.path()
+        )
+    })
 }
 
 fn type_of(need: &Need) -> Option<&str> {

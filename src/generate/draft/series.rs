@@ -75,6 +75,11 @@ impl Case {
 }
 
 impl Series {
+    pub fn calls(&self, function: &str) -> bool {
+        let call = format!("{function}(");
+        self.cases.iter().flat_map(|case| &case.statements).any(|statement| statement.contains(&call))
+    }
+
     pub fn with_vocabulary(self, hints: &Hints<'_>) -> Self {
         let strings = hints.nodes.iter().flat_map(|it| it.descendants()).filter(|it| it.is(Kind::String));
         let fixed = strings.flat_map(|it| it.text_around(it.interpolations()));

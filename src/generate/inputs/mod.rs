@@ -12,7 +12,7 @@ pub use expression::{Expression, quoted};
 pub use hints::{Hints, names};
 pub use object::{Maker, heirs, slots_of};
 
-use super::safety::Safety;
+use super::safety::{Gestures, Safety};
 use crate::{
     project::{Codebase, base_name, type_arguments},
     syntax::Source,
@@ -137,7 +137,15 @@ impl<'a> Inputs<'_, 'a> {
         }
     }
 
+    pub fn store(&mut self, type_: &str) -> Option<String> {
+        // Any gesture may dispatch an action, and so run all of the middleware.
+        self.writer.store(type_, |part| self.safety.of(&[part], Gestures::Any).hazard.is_none())
+    }
+
     fn stand_in(&mut self, slot: &Slot<'a>) -> Vec<Input> {
+        if let Some(store) = self.store(&slot.type_) {
+            return vec![slot.input(Role::Typical, Expression::computed(store), "the app's")];
+        }
         let is_needed = slot.is_required && !slot.type_.ends_with('?') && !slot.type_.starts_with('(');
         let fake = is_needed.then(|| self.writer.fake(&slot.type_)).flatten();
         fake.map(|it| slot.input(Role::Typical, Expression::computed(it), "a fake")).into_iter().collect()

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::{
     account::{Skip, SkipKind, Subject, TestFile},
-    draft::Suite,
+    draft::{Series, Suite},
     files::{Files, tests_in},
     record::{self, Probe},
 };
@@ -36,6 +36,8 @@ const MAX_ROUNDS: usize = 4;
 pub struct Drafts {
     pub package: Package,
     pub harness: RelPath,
+    /// For a widget that fails in `pumpApp`, if that has fallen behind the app.
+    pub advice: Option<String>,
     pub suites: Vec<Suite>,
     pub texts: BTreeMap<RelPath, String>,
 }
@@ -48,6 +50,7 @@ pub struct Workshop<'w> {
     probe: Probe,
     files: Files<'w>,
     harness: RelPath,
+    advice: Option<String>,
     suites: Vec<Suite>,
     /// For each suite whose probes have become tests, the series of each by its full name.
     names: HashMap<RelPath, HashMap<String, usize>>,
@@ -57,7 +60,7 @@ pub struct Workshop<'w> {
 
 impl<'w> Workshop<'w> {
     pub async fn open(session: &'w Session, lab: &'w Lab<'w>, drafts: Drafts) -> Result<Self> {
-        let (Drafts { package, harness, suites, texts }, root) = (drafts, &session.project.root);
+        let (Drafts { package, harness, advice, suites, texts }, root) = (drafts, &session.project.root);
         let dart = Sdk::find(&package.folder.on_disk(root), package.tool)?.dart;
         Ok(Self {
             session,
@@ -67,6 +70,7 @@ impl<'w> Workshop<'w> {
             probe: Probe::new(&session.code, &package, &suites)?,
             files: Files { original: &session.code, texts },
             harness,
+            advice,
             suites,
             names: HashMap::new(),
             losses: HashMap::new(),
@@ -84,12 +88,22 @@ impl<'w> Workshop<'w> {
         }
         self.verify().await?;
         let files = self.suites.iter().filter_map(|suite| self.account_for(suite, subjects)).collect_vec();
-        for subject in self.suites.iter().flat_map(|suite| &suite.series).map(|series| series.subject) {
-            let unremarkable = || SkipKind::NothingToAssert.because("no probe saw a steady result or effect to assert");
-            let reason = self.losses.get(&subject).cloned().unwrap_or_else(unremarkable);
-            subjects[subject].skipped = (subjects[subject].tests == 0).then_some(reason);
+        for series in self.suites.iter().flat_map(|suite| &suite.series) {
+            let subject = &mut subjects[series.subject];
+            subject.skipped = (subject.tests == 0).then(|| self.skip(series));
         }
         Ok((self.files.patch(), files))
+    }
+
+    /// Why the subject of `series` got no test.
+    fn skip(&self, series: &Series) -> Skip {
+        match (self.losses.get(&series.subject), &self.advice) {
+            (None, _) => SkipKind::NothingToAssert.because("no probe saw a steady result or effect to assert"),
+            (Some(Skip { kind: SkipKind::Fails, reason }), Some(advice)) if series.calls("pumpApp") => {
+                SkipKind::Fails.because(format!("{}. {advice}", reason.trim_end_matches('.')))
+            }
+            (Some(loss), _) => loss.clone(),
+        }
     }
 
     async fn verify(&mut self) -> Result<()> {
