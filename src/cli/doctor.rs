@@ -17,7 +17,7 @@ use crate::{
         config::{Layer, Settings},
     },
     report::{BAD, GOOD, paragraph},
-    runner::Fleet,
+    runner::{Fleet, Unrunnable},
     syntax::Language,
 };
 
@@ -99,7 +99,16 @@ fn tests(project: &Project, settings: &Settings) -> Result<String> {
         .iter()
         .filter(|suite| Language::of(suite).is_some())
         .count();
-    Ok(format!("{}, run by {}", counted(count, "suite"), fleet.commands().iter().unique().join(" and ")))
+    let unready = fleet.unrunnable.values().filter(|why| matches!(why, Unrunnable::NotReady(_))).dedup_with_count();
+    let caveats = unready.map(|(count, why)| {
+        format!(". A repair needs review if it can affect {} that cannot run: {why}", counted(count, "suite"))
+    });
+    Ok(format!(
+        "{}, run by {}{}",
+        counted(count, "suite"),
+        fleet.commands().iter().unique().join(" and "),
+        caveats.format("")
+    ))
 }
 
 fn configuration(settings: &Settings) -> String {

@@ -3,12 +3,13 @@
 
 use std::fs;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use url::Url;
 
 use super::{Package, Sdk, Tool};
+use crate::platform::canonical;
 
 /// A `package_config.json`.
 #[derive(Debug)]
@@ -42,7 +43,7 @@ impl Resolution {
     pub fn of(root: &Utf8Path, package: &Package, sdk: &Sdk) -> Result<Self> {
         let folder = package.folder.on_disk(root);
         let resolution =
-            Self::nearest(&folder).and_then(|resolution| resolution.check(package, sdk).map(|()| resolution));
+            Self::nearest(&folder).and_then(|resolution| resolution.check(&folder, package, sdk).map(|()| resolution));
         resolution.map_err(|problem| {
             anyhow::anyhow!(
                 "the packages of {} are not resolved ({problem:#}); run `{} pub get` in {folder}. \
@@ -77,7 +78,10 @@ impl Resolution {
         self.roots.iter().find(|(listed, _)| listed == name).map(|(_, root)| root.as_path())
     }
 
-    fn check(&self, package: &Package, sdk: &Sdk) -> Result<()> {
+    fn check(&self, folder: &Utf8Path, package: &Package, sdk: &Sdk) -> Result<()> {
+        // The file of a package further up may list another `example`, or none.
+        let listed = self.root_of(&package.name).and_then(|root| canonical(root).ok());
+        ensure!(self.file.starts_with(folder) || listed == canonical(folder).ok(), "{} is missing", Self::FILE);
         for name in [&package.name].into_iter().chain(&package.dependencies).chain(&package.dev_dependencies) {
             self.root_of(name).with_context(|| format!("{name} has not been fetched"))?;
         }

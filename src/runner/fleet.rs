@@ -34,7 +34,7 @@ enum Runner {
     Custom(custom::Runner),
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unrunnable {
     #[error("`exclude` or `testPatterns` leaves it out")]
     Excluded,
