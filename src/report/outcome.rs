@@ -168,16 +168,17 @@ pub(super) fn model_use(model: Option<&ModelUse>) -> Option<String> {
 fn next_step(outcome: &Outcome) -> Option<String> {
     let is_held =
         |repair: &&RepairSummary| !repair.findings.is_empty() && (outcome.applied.is_none() || !repair.included);
-    let review = match outcome.repairs.iter().filter(is_held).count() {
+    let (held, all) = (outcome.repairs.iter().filter(is_held).count(), outcome.repairs.len());
+    let review = match held {
         0 => String::new(),
-        held => {
-            format!(" {} can be applied only after review, by `testmend fix` in a terminal.", counted(held, "repair"))
-        }
+        _ => format!(" {} can be applied only after review, by `testmend fix` in a terminal.", counted(held, "repair")),
     };
-    match outcome.applied {
-        Some(_) => Some(format!("`testmend rollback` undoes this.{review}")),
-        None if outcome.repairs.is_empty() => None,
-        None if outcome.repairs.iter().all(|repair| is_held(&repair)) => Some(format!("No file was changed.{review}")),
-        None => Some(format!("No file was changed; `testmend fix --apply` applies the patch.{review}")),
-    }
+    let apply = "`testmend fix --apply` with the same options applies";
+    Some(match outcome.applied {
+        Some(_) => format!("`testmend rollback` undoes this.{review}"),
+        None if all == 0 => return None,
+        None if held == all => format!("No file was changed.{review}"),
+        None if held == 0 => format!("No file was changed; {apply} the patch."),
+        None => format!("No file was changed; {apply} {} of the {all} repairs.{review}", all - held),
+    })
 }

@@ -1,10 +1,15 @@
 //! Several packages in one repository.
 
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::{
     FEE,
-    support::{Sandbox, edited, provider::Provider, pubspec, suite},
+    support::{
+        Sandbox, edited,
+        provider::{Provider, patch},
+        pubspec, suite,
+    },
 };
 
 const REPAIR: (&str, &str, &str) = ("core/lib/fee.dart", "hours - 2", "hours * 2");
@@ -74,19 +79,88 @@ fn a_dependant_that_cannot_run_leaves_the_repair_for_review() {
     assert_eq!(project.tree(), before);
 }
 
-#[test]
-fn a_repair_that_needs_one_under_review_waits_with_it() {
-    let project = two_packages("", by_relative_path, 8);
-    let tests = "test('fee', () => expect(fee(3), 6));\n  test('tip', () => expect(tip(30), 3));";
-    project.write("core/lib/fee.dart", "int fee(int hours) => max(0, hours * 2);\n");
-    project.write("core/lib/tip.dart", "export 'fee.dart';\n\nint tip(int bill) => bill * 10;\n");
-    project.write("core/test/fee_test.dart", suite("core/tip.dart", tests));
-    project.resolve("core");
+/// A library that lacks an import, with an unresolved `example` that has `suites`.
+fn with_example(suites: &[&str]) -> Sandbox {
+    let project = Sandbox::package(&[
+        ("lib/fee.dart", "int fee(int hours) => max(0, hours * 2);\n"),
+        ("test/fee_test.dart", &suite("app/fee.dart", "test('fee', () => expect(fee(3), 6));")),
+    ]);
+    project.write("example/pubspec.yaml", pubspec("example", "dependencies: {app: {path: ..}}"));
+    project.write("example/lib/main.dart", "import 'package:app/fee.dart';\n\nvoid main() => print(fee(1));\n");
+    for name in suites {
+        project.write(name, suite("app/fee.dart", "test('fee', () => expect(fee(1), 2));"));
+    }
     project.commit();
-    let (before, provider) = (project.tree(), Provider::replacing(&[("core/lib/tip.dart", "bill * 10", "bill ~/ 10")]));
-    let run = project.run(&provider.flags(&["-C", "core", "fix", "--apply"]), 3);
-    assert!(run.stdout.contains("works only together") && !run.stdout.contains("fix --apply"), "{}", run.stdout);
+    project
+}
+
+#[test]
+fn an_unresolved_dependant_without_suites_holds_nothing() {
+    let report = with_example(&[]).run(&["fix", "--apply", "--json"], 0).json("outcome");
+    assert_eq!(report["suites"]["notRun"], json!([]));
+}
+
+#[test]
+fn an_unresolved_dependant_with_suites_names_both_ways_on() {
+    let project = with_example(&["example/test/main_test.dart"]);
+    let advice = "package_config.json is missing); run `dart pub get` in";
+    assert!(project.run(&["doctor", "--json"], 0).stdout.contains(advice));
+    let report = project.run(&["fix", "--apply", "--json"], 3).json("outcome");
+    let reason = report["repairs"][0]["findings"][0]["reason"].as_str().unwrap();
+    assert!(reason.contains(advice) && reason.contains("`exclude`"), "{reason}");
+
+    project.write("testmend.config.json", r#"{"exclude": ["example"]}"#);
+    let report = project.run(&["plan", "--json"], 3).json("outcome");
+    assert_eq!(report["repairs"][0]["findings"], json!([]));
+    assert_eq!(report["suites"]["notRun"][0]["suite"], "example/test/main_test.dart");
+
+    project.write("testmend.config.json", "{}");
+    project.resolve("example");
+    let report = project.run(&["fix", "--apply", "--json"], 0).json("outcome");
+    assert_eq!(report["suites"]["ranPatched"], json!(["example/test/main_test.dart", "test/fee_test.dart"]));
+}
+
+#[test]
+fn plan_promises_only_what_apply_does_when_a_repair_needs_one_under_review() {
+    let project = with_example(&["example/test/main_test.dart"]);
+    let tests = "test('fee', () => expect(fee(3), 6));\n  test('tip', () => expect(tip(30), 3));";
+    project.write("lib/tip.dart", "export 'fee.dart';\n\nint tip(int bill) => bill * 10;\n");
+    project.write("test/fee_test.dart", suite("app/tip.dart", tests));
+    let said = |code| {
+        project.commit();
+        let provider = Provider::replacing(&[("lib/tip.dart", "bill * 10", "bill ~/ 10")]);
+        let runs =
+            [(&["plan"][..], 3), (&["fix", "--apply"], code)].map(|(it, code)| project.run(&provider.flags(it), code));
+        runs.map(|run| run.stdout.split_whitespace().join(" "))
+    };
+    let before = project.tree();
+    for text in said(3) {
+        assert!(text.contains("works only together") && !text.contains("fix --apply"), "{text}");
+    }
     assert_eq!(project.tree(), before);
+
+    project.write("lib/tax.dart", "int tax(int bill) => min(bill, 5);\n");
+    project.write("test/tax_test.dart", suite("app/tax.dart", "test('tax', () => expect(tax(9), 5));"));
+    let [planned, applied] = said(1);
+    assert!(planned.contains("applies 1 of the 3 repairs"), "{planned}");
+    assert!(applied.contains("Changed 1 file.") && applied.contains("2 repairs can be applied only"), "{applied}");
+}
+
+#[test]
+fn a_repair_that_does_harm_without_one_under_review_waits_with_it() {
+    let project = with_example(&["example/test/main_test.dart"]);
+    project.write("lib/tip.dart", "int tip(int bill) => bill * 10;\n");
+    project.write("lib/tax.dart", "int tax(int bill) => bill ~/ 5;\n");
+    project.write("test/tip_test.dart", suite("app/tip.dart", "test('tip', () => expect(tip(30), 3));"));
+    project.write("test/tax_test.dart", suite("app/tax.dart", "test('tax', () => expect(tax(30), 6));"));
+    project.commit();
+    let edits = [("lib/tip.dart", "* 10", "~/ 10"), ("lib/tax.dart", "int tax", "export 'fee.dart';\n\nint tax")];
+    let provider = Provider::answering(move |_, _| patch(&edits));
+    for command in [&["plan", "--json"][..], &["fix", "--apply", "--json"]] {
+        let report = project.run(&provider.flags(command), 3).json("outcome");
+        let reason = report["repairs"][1]["findings"][0]["reason"].as_str().unwrap();
+        assert!(reason.ends_with("the rest break test/tax_test.dart"), "{reason}");
+    }
 }
 
 #[test]

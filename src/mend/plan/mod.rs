@@ -1,11 +1,12 @@
 //! What the loop found, and proving whichever part of it the user wants.
 
+mod review;
 mod saved;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -19,17 +20,17 @@ use crate::{
     cache::Cache,
     diagnose::{Cause, TestId, explain::explain},
     event::Event,
-    guard::{Finding, Verdict},
     model::Connection,
-    patch::Patch,
     path::RelPath,
-    runner::{Unrunnable, import_results},
+    runner::import_results,
     trial::{Lab, Proven, Variant},
 };
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub repairs: Vec<Repair>,
+    /// Why a repair, by its index, cannot be applied without those that need review.
+    waiting: BTreeMap<usize, String>,
     /// What still fails with all of them.
     unrepaired: Vec<Account>,
     flaky: BTreeSet<TestId>,
@@ -67,44 +68,29 @@ impl<'a> Planner<'a> {
         }
         let mut mender = Mender::new(self.session, &self.lab);
         mender.run(&self.cache).await?;
-        let plan = mender.into_plan();
+        let mut plan = mender.into_plan();
+        plan.waiting = self.waiting(&plan).await?;
         let causes = plan.repairs.iter().flat_map(|repair| &repair.causes).chain(&plan.unrepaired);
         schedule::remember_failures(self.session, &causes.cloned().collect_vec());
         Ok(plan)
     }
 
-    /// Why only a person may apply `repair`: the guard's findings, and suites that it can affect but that cannot run.
-    pub fn reservations(&self, repair: &Repair) -> Vec<Finding> {
-        let patch = repair.patch();
-        let unready = self.unrunnable(&patch).into_iter().filter_map(|(suite, why)| match why {
-            Unrunnable::Excluded => None,
-            Unrunnable::NotReady(problem) => {
-                Some(unproven(suite.clone(), format!("the patch can affect this suite, which cannot run: {problem}")))
-            }
-        });
-        let unpatched = self.lab.known(self.lab.original(), &self.session.fleet.suites);
-        let blind = unpatched.into_iter().find(|(_, result)| result.is_only_an_exit_code()).map(|(path, _)| {
-            let reason = "`customTestCommand` gives only an exit code, so testmend cannot prove that no test vanished; \
-                          make it print Dart's JSON events or write JUnit XML";
-            unproven(path, reason.to_owned())
-        });
-        repair.findings().cloned().chain(blind).chain(unready.unique_by(|finding| finding.reason.clone())).collect()
-    }
-
-    /// The suites that `patch` can affect and that cannot run.
-    fn unrunnable(&self, patch: &Patch) -> Vec<(&RelPath, &Unrunnable)> {
-        let all = &self.session.fleet.unrunnable;
-        let (suites, patched) = (all.keys().cloned().collect_vec(), patch.paths().cloned().collect_vec());
-        let code = self.session.code.with(patch);
-        let affected: BTreeSet<&RelPath> =
-            patched.iter().flat_map(|path| self.session.impact().affected(&code, &patched, path, &suites)).collect();
-        all.iter().filter(|(suite, _)| affected.contains(suite)).collect()
-    }
-
     /// Proves the repairs that are `wanted`, leaving out any that does not work without one that is not.
     pub async fn prove(&self, plan: &Plan, wanted: &[bool]) -> Result<(Proven, Outcome)> {
+        let (variant, included) = self.assemble(plan, wanted).await?;
+        match self.lab.prove(&variant, &plan.flaky).await? {
+            Ok(proven) => self.outcome(plan, wanted, &included, &variant, &proven).map(|outcome| (proven, outcome)),
+            Err(harms) => bail!(
+                "without the other repairs, the chosen ones break {}; nothing was applied",
+                harms.iter().map(|harm| &harm.suite).join(", ")
+            ),
+        }
+    }
+
+    /// The project with those of the `wanted` repairs that work without the others, and which those are.
+    async fn assemble(&self, plan: &Plan, wanted: &[bool]) -> Result<(Variant, Vec<bool>)> {
         let mut included = wanted.to_vec();
-        let variant = loop {
+        loop {
             let mut variant = self.lab.original().clone();
             for (repair, is_included) in plan.repairs.iter().zip(&mut included).filter(|(_, is_included)| **is_included)
             {
@@ -120,15 +106,8 @@ impl<'a> Planner<'a> {
                 .find(|(repair, is_included)| **is_included && repair.has_lapsed(&results))
             {
                 Some((_, is_included)) => *is_included = false,
-                None => break variant,
+                None => return Ok((variant, included)),
             }
-        };
-        match self.lab.prove(&variant, &plan.flaky).await? {
-            Ok(proven) => self.outcome(plan, wanted, &included, &variant, &proven).map(|outcome| (proven, outcome)),
-            Err(harms) => bail!(
-                "without the other repairs, the chosen ones break {}; nothing was applied",
-                harms.iter().map(|harm| &harm.suite).join(", ")
-            ),
         }
     }
 
@@ -148,11 +127,12 @@ impl<'a> Planner<'a> {
             State::Green if !proven.patch().is_empty() => State::Repairable,
             status => status,
         };
-        for (repair, &wanted, &included) in izip!(&plan.repairs, wanted, included) {
+        for (index, (repair, &included)) in plan.repairs.iter().zip(included).enumerate() {
             let (patch, mut findings) = (repair.patch(), self.reservations(repair));
-            findings.extend(patch.paths().next().filter(|_| wanted && !included).map(|path| {
-                unproven(path.clone(), "it works only together with a repair that was left out".to_owned())
-            }));
+            let is_stranded = wanted[index] && !included;
+            let stranded = is_stranded.then(|| "it works only together with a repair that was left out".to_owned());
+            let wait = plan.waiting.get(&index).cloned().or(stranded);
+            findings.extend(patch.paths().next().zip(wait).map(|(path, why)| review::unproven(path.clone(), why)));
             let ending = match (included, findings.is_empty()) {
                 (_, false) => Ending::NeedsReview,
                 (true, true) => Ending::Repaired,
@@ -197,10 +177,6 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn unproven(path: RelPath, reason: String) -> Finding {
-    Finding { check: "unproven".to_owned(), verdict: Verdict::Review, path, line: 1, reason }
-}
-
 impl Mender<'_> {
     fn into_plan(mut self) -> Plan {
         self.credit_side_effects();
@@ -230,7 +206,14 @@ impl Mender<'_> {
             Some(Connection::Ready(model)) => Some(ModelUse { name: model.name(), usage: model.usage() }),
             _ => None,
         };
-        Plan { repairs: self.repairs, unrepaired, flaky: self.flaky, model, is_final: !self.provider_failed }
+        Plan {
+            repairs: self.repairs,
+            waiting: BTreeMap::new(),
+            unrepaired,
+            flaky: self.flaky,
+            model,
+            is_final: !self.provider_failed,
+        }
     }
 
     /// Gives each cause that went away without a search of its own to the repair that is likeliest to have done it.

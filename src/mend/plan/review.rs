@@ -1,0 +1,69 @@
+//! Which repairs `--apply` leaves to a person, and why.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{Plan, Planner};
+use crate::{
+    guard::{Finding, Verdict},
+    mend::Repair,
+    patch::Patch,
+    path::RelPath,
+    runner::Unrunnable,
+};
+
+impl Planner<'_> {
+    /// The guard's findings on `repair`, and the gaps in its proof.
+    pub(super) fn reservations(&self, repair: &Repair) -> Vec<Finding> {
+        let unready = self.unrunnable(&repair.patch()).into_iter().filter_map(|(suite, why)| match why {
+            Unrunnable::Excluded => None,
+            Unrunnable::NotReady(problem) => {
+                let reason = format!(
+                    "the patch can affect this suite, which cannot run: {problem}. \
+                     To do without that package's suites, list them under `exclude`"
+                );
+                Some(unproven(suite.clone(), reason))
+            }
+        });
+        let unpatched = self.lab.known(self.lab.original(), &self.session.fleet.suites);
+        let blind = unpatched.into_iter().find(|(_, result)| result.is_only_an_exit_code()).map(|(path, _)| {
+            let reason = "`customTestCommand` gives only an exit code, so testmend cannot prove that no test vanished; \
+                          make it print Dart's JSON events or write JUnit XML";
+            unproven(path, reason.to_owned())
+        });
+        repair.findings().cloned().chain(blind).chain(unready.unique_by(|finding| finding.reason.clone())).collect()
+    }
+
+    /// The suites that `patch` can affect and that cannot run.
+    pub(super) fn unrunnable(&self, patch: &Patch) -> Vec<(&RelPath, &Unrunnable)> {
+        let all = &self.session.fleet.unrunnable;
+        let (suites, patched) = (all.keys().cloned().collect_vec(), patch.paths().cloned().collect_vec());
+        let code = self.session.code.with(patch);
+        let affected: BTreeSet<&RelPath> =
+            patched.iter().flat_map(|path| self.session.impact().affected(&code, &patched, path, &suites)).collect();
+        all.iter().filter(|(suite, _)| affected.contains(suite)).collect()
+    }
+
+    /// Rehearses `--apply`, to find the repairs that must wait for those under review. Gives the reason for each.
+    pub(super) async fn waiting(&self, plan: &Plan) -> Result<BTreeMap<usize, String>> {
+        let accepted = plan.repairs.iter().map(|repair| self.reservations(repair).is_empty()).collect_vec();
+        if accepted.iter().all_equal() {
+            return Ok(BTreeMap::new());
+        }
+        let (variant, included) = self.assemble(plan, &accepted).await?;
+        let harms = self.lab.prove(&variant, &plan.flaky).await?.err();
+        let broken = harms.map(|harms| harms.iter().map(|harm| &harm.suite).join(", "));
+        let reason = |index: usize| match &broken {
+            _ if !included[index] => Some("it works only together with a repair that needs review".to_owned()),
+            Some(suites) => Some(format!("without the repairs that need review, the rest break {suites}")),
+            None => None,
+        };
+        Ok(accepted.iter().positions(|it| *it).filter_map(|index| Some((index, reason(index)?))).collect())
+    }
+}
+
+pub(super) fn unproven(path: RelPath, reason: String) -> Finding {
+    Finding { check: "unproven".to_owned(), verdict: Verdict::Review, path, line: 1, reason }
+}
