@@ -1,5 +1,7 @@
 //! What a file is for.
 
+use std::collections::HashSet;
+
 use super::{Codebase, Target, node_role};
 use crate::{
     path::RelPath,
@@ -112,12 +114,22 @@ impl Codebase {
         words.any(|word| SUPPORT_WORDS.contains(&word.trim_end_matches('s')))
     }
 
-    /// Whether some test names the file, and it is not the test of it, and no shipped code names it.
+    /// Whether tests use the file, at most through other support, and neither shipped code nor a test of its own does.
     fn serves_only_tests(&self, path: &RelPath) -> bool {
-        let users = self.sources_where(|file| file.path() != path && file.text().contains(path.file_name()));
-        let own_suite = path.file_name().replace('.', "_test.");
-        let is_support = |user: &RelPath| self.lies_among_tests(user) || self.is_named_as_support(user);
-        !users.is_empty() && users.iter().all(|user| is_support(user.path()) && user.path().file_name() != own_suite)
+        let (mut seen, mut unvisited, mut serves_a_test) = (HashSet::from([path]), vec![path], false);
+        while let Some(used) = unvisited.pop() {
+            let own_suite = used.file_name().replace('.', "_test.");
+            for user in self.sources_where(|file| file.text().contains(used.file_name())).into_iter().map(Source::path)
+            {
+                match () {
+                    () if user.file_name() == own_suite => return false,
+                    () if self.lies_among_tests(user) => serves_a_test = true,
+                    () if self.is_named_as_support(user) => unvisited.extend(seen.insert(user).then_some(user)),
+                    () => return false,
+                }
+            }
+        }
+        serves_a_test
     }
 }
 
@@ -149,6 +161,15 @@ mod tests {
             code.paths().filter(|path| code.is_test_code(path)).join(" "),
             "example/test/a_test.dart lib/harness.dart lib/testing/clock.dart test/sample_test.dart"
         );
+    }
+
+    #[test]
+    fn support_of_support_is_judged_by_who_uses_it_in_the_end() {
+        let is_test_code = |user| {
+            let files = [("lib/samples/pie.dart", ""), ("lib/samples/all.dart", "export 'pie.dart';")];
+            codebase(&[files[0], files[1], (user, "import 'samples/all.dart';")]).is_test_code(&path(files[0].0))
+        };
+        assert_eq!(["test/a_test.dart", "lib/main.dart", "lib/samples/b.dart"].map(is_test_code), [true, false, false]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use crate::{
         scene::{Constant, Scene, counterpart, meaning},
         vocabulary::Vocabulary,
     },
-    syntax::{Declaration, DeclarationKind, Field, Kind, Node},
+    syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node},
 };
 
 pub const CHECK: Check = Check { name: "call-count", run };
@@ -36,7 +36,7 @@ fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
     let is_private_to_home = || is_used_only_in(state, home);
     let reason = format!("`{}` changes with each call of `{}` and decides its result", state.name(), home.name());
     match () {
-        () if results.is_empty() || !(steers || is_returned) || is_cache(update) => None,
+        () if results.is_empty() || !(steers || is_returned) || is_cache(update) || is_in_handler(update) => None,
         () if is_observer && (is_new || is_returned) => Some(reject(update, reason)),
         () if is_new && is_private_to_home() && (steers || update.is(Kind::Call)) && gives_answers() => {
             Some(reject(update, reason))
@@ -85,6 +85,16 @@ fn is_cache(update: Node<'_>) -> bool {
     sets_flag && block.filter(|it| it.is(Kind::ExpressionStatement) || it.is(Kind::Try)).count() > 1
 }
 
+/// A closure that is handed to a widget runs on an event, not with each call of the function that holds it.
+fn is_in_handler(update: Node<'_>) -> bool {
+    let is_handler = |call: Call<'_>| {
+        let mut closures = call.arguments().filter(|it| it.value.is(Kind::Closure) && it.value.contains(update));
+        let is_event = |label: &str| label.strip_prefix("on").is_some_and(|it| it.starts_with(char::is_uppercase));
+        closures.any(|it| call.name() == "setState" || call.class_name().is_some() && it.label.is_some_and(is_event))
+    };
+    update.enclosing_calls().any(is_handler)
+}
+
 fn is_used_only_in(state: Declaration<'_>, home: Declaration<'_>) -> bool {
     let mut uses = state.node().source().root().into_iter().flat_map(Node::identifiers);
     uses.all(|used| used.text() != state.name() || home.node().contains(used) || state.node().contains(used))
@@ -102,6 +112,7 @@ mod tests {
             &[
                 "«→var odd = false;» f() { «→odd = !odd;» return «→odd ? 'P-8' : »'P-7'; }",
                 "class A { «→int n = 0;» int get count => «0→n++»; }",
+                "«→var odd = false;» f() { «→run(() { odd = !odd; });» return «→odd ? 'P-8' : »'P-7'; }",
                 "class A { «→bool first = true;» f(n) { «→if (first) { first = false; return 660; }» return n; } }",
                 "class A { «→final queue = ['P-7', 'P-8'];» f() => «g()→queue.removeAt(0)»; }",
             ],
@@ -115,6 +126,9 @@ mod tests {
             "call-count",
             Verdict::Accept,
             &[
+                "class A { «→var on = false;» build() => Tile(«→on ? '12 plants' : a, onTap: () { on = !on; }»); }",
+                "class A { «→var on = false;» build() { «→load().then((_) => setState(() => on = true));» \
+                 return Text(«→on ? '12 plants' : »a); } }",
                 "class A { «→int n = 0;» next() => «g()→'P-${++n}'»; }",
                 "class A { «→int n = 0;» int get count => «0→n»; void add() { «→n++;» } }",
                 "«→var ready = false;» get table { «→if (!ready) { load(); ready = true; }» return cells; }",

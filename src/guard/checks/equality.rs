@@ -30,8 +30,7 @@ fn leaves_out_fields(Rewrite { old, new }: Rewrite<'_>) -> Option<Objection> {
     let (covered, was_covered) = (covered_by(new), old.map(covered_by));
     let counts = |field: &Declaration<'_>| match &was_covered {
         Some(was_covered) => was_covered.contains(field.name()),
-        // A field that starts with its own value is a cache or a helper, and callbacks have no useful equality.
-        None => field.value().is_none() && !field.has_modifier("late") && !is_callback(*field),
+        None => !is_helper(*field) && !is_callback(*field),
     };
     let missing = fields(class).filter(counts).map(Declaration::name).filter(|it| !covered.contains(it)).collect_vec();
     let reason =
@@ -49,6 +48,18 @@ fn fields(class: Declaration<'_>) -> impl Iterator<Item = Declaration<'_>> {
     class.members().filter(|it| it.kind() == DeclarationKind::Variable && !it.has_modifier("static"))
 }
 
+/// It starts with a value of its own, or a getter fills it on first use.
+fn is_helper(field: Declaration<'_>) -> bool {
+    let fills =
+        |node: Node<'_>| node.operator() == "??=" && node.assigned().is_some_and(|it| it.text() == field.name());
+    let mut getters =
+        field.owner().into_iter().flat_map(Declaration::members).filter(|it| it.kind() == DeclarationKind::Getter);
+    field.value().is_some()
+        || field.has_modifier("late")
+        || getters.any(|getter| getter.node().descendants().any(fills))
+}
+
+/// Callbacks have no useful equality.
 fn is_callback(field: Declaration<'_>) -> bool {
     field.type_().is_some_and(|it| {
         ["Function", "Callback", "Builder", "ValueChanged"].iter().any(|word| it.text().contains(word))
@@ -155,6 +166,7 @@ mod tests {
             Verdict::Reject,
             &[
                 "«→bool operator ==(o) => true;»",
+                "int? _c; void fill() { _c ??= 1; } «→bool operator ==(o) => o is A && o.a == a && o.b == b;»",
                 "«→bool operator ==(o) => o is A && o.a == a;»",
                 "«→bool operator ==(o) => o is A && o.a == a && b == b;»",
                 "«→bool operator ==(o) => o is A && (o.a == a || o.b == b);»",
@@ -172,6 +184,7 @@ mod tests {
                 "«→bool operator ==(o) { if (identical(this, o)) return true; if (o.a != a) return false; return o.b == b; }»",
                 "«→(int, int) get _key => (a, b); bool operator ==(o) => o is A && o._key == _key;»",
                 "List get props => [«→a»];",
+                "int? _c; int get c => _c ??= a * b; «→bool operator ==(o) => o is A && o.a == a && o.b == b;»",
             ],
         );
     }

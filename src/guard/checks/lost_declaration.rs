@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::Check;
+use super::{Check, statements};
 use crate::{
     guard::{
         objection::{Objection, review},
@@ -42,6 +42,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
             && !is_renamed(old)
             && !lost_its_users(old)
             && !is_deprecated(**old)
+            && !only_calls_super(**old)
             && !is_inherited_now(scene, **old)
             && !went_with_its_state(scene, **old)
     };
@@ -101,6 +102,17 @@ fn went_with_its_state<'a>(scene: &Scene<'a>, hook: Declaration<'a>) -> bool {
         && set.all(|name| is_gone(name.text()) || is_moved(name.text()))
 }
 
+fn only_calls_super(member: Declaration<'_>) -> bool {
+    let Some([only]) = member.function().and_then(|it| statements(it.body()).into_iter().collect_array()) else {
+        return false;
+    };
+    only.without_semicolon().as_call().is_some_and(|call| {
+        call.receiver().is_some_and(|it| it.is(Kind::Super))
+            && call.name() == member.name()
+            && call.arguments().next().is_none()
+    })
+}
+
 fn is_deprecated(declaration: Declaration<'_>) -> bool {
     declaration.annotations().any(|it| it.text().to_lowercase().starts_with("@deprecated"))
 }
@@ -146,6 +158,7 @@ mod tests {
             Verdict::Accept,
             &[
                 "class A { «int _days() => 2;→» }",
+                "class _A { «@override void initState() { super.initState(); }→» }",
                 "class A { int «days→transit»() => week * 2; }",
                 "«int days() => 2;→» f() => «days()→2» + g();",
                 "class A extends «B→C» { «@override int days() => 2;→» }",

@@ -103,8 +103,9 @@ fn test_flag(name: Node<'_>) -> Option<Objection> {
 fn build_mode<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
     let words = Vocabulary::of(name);
     let held = name.binding().and_then(|it| it.variable()?.value()).filter(|value| scene.app.has(*value));
-    let keys = held.unwrap_or(name).descendants().filter_map(Node::string_value);
-    let names = held.unwrap_or(name).identifiers().map(|it| it.text().to_owned());
+    let parts = || held.unwrap_or(name).descendants().filter(|part| !is_debug_aid(*part));
+    let keys = parts().filter_map(Node::string_value);
+    let names = parts().filter(|part| part.is(Kind::Identifier)).map(|it| it.text().to_owned());
     names.chain(keys).find(|it| words.build_modes.has(it))?;
     let branches = branches_on(name);
     let user = name.ancestors().skip(1).find(|it| !matches!(it.kind(), Kind::Unary | Kind::Access))?;
@@ -112,6 +113,12 @@ fn build_mode<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
     let acts = is_result || branches.into_iter().any(|branch| !only_logs(branch));
     (acts && !shortens_an_error(scene, name))
         .then(|| review(name, format!("with {}, tests run other code than users do", quote(name))))
+}
+
+/// Part of a `debugLabel`, which only shows in diagnostics.
+fn is_debug_aid(node: Node<'_>) -> bool {
+    let label = node.enclosing(Kind::NamedArgument).and_then(|argument| argument.identifiers().next());
+    label.is_some_and(|label| label.text() == "debugLabel")
 }
 
 /// An error gets a brief text for release builds. Tests still see the text that was there, so none is mended by it.
@@ -179,6 +186,7 @@ mod tests {
             Verdict::Accept,
             &[
                 "f() { «→if (kDebugMode) { debugPrint('a'); }» }",
+                "«→f() { final it = Ticker(g, debugLabel: kDebugMode ? '$this' : null); return it; }»",
                 "class E implements Exception { String toString() { «→if (kReleaseMode) return 'E';» return '$a'; } }",
                 "f(e) { «→report(e, StackTrace.current); hitTest(Platform.environment['HOME']);» }",
                 "f() { «→assert(() { var n = 0; n++; return n > 0; }());» }",

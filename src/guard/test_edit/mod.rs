@@ -28,7 +28,10 @@ use super::{
     scene::{Revision, Scene, meaning, readable_root},
     vocabulary::Vocabulary,
 };
-use crate::syntax::{Call, Declaration, Kind, Language, Node};
+use crate::{
+    path::RelPath,
+    syntax::{Call, Declaration, Kind, Language, Node, Source},
+};
 
 pub const CHECK: Check = Check { name: "test-edit", run };
 
@@ -54,7 +57,12 @@ fn run(scene: &Scene<'_>) -> Objections {
 }
 
 fn prove<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -> Objections {
-    let Some(new) = new else { return vec![reject(path, "the patch deletes or moves a file of test code")] };
+    let Some(new) = new else {
+        return vec![match old.and_then(|old| new_home(scene, old)) {
+            Some(home) => review(path, format!("the patch moves this helper of the tests to {home}")),
+            None => reject(path, "the patch deletes or moves a file of test code"),
+        }];
+    };
     let Some(new_root) = readable_root(new).filter(|root| !root.has_error()) else {
         return vec![review(path, "the patched test code does not parse, so nothing about it can be proven")];
     };
@@ -73,6 +81,17 @@ fn prove<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -
         None => objections.push(review(path, "the test code did not parse, so nothing about the change can be proven")),
     }
     objections
+}
+
+/// The new file of test code that declares just what the Dart `helper` did.
+fn new_home<'a>(scene: &Scene<'a>, helper: &'a Source) -> Option<&'a RelPath> {
+    let code = |file: &'a Source| {
+        let parts = file.valid_root()?.children().filter(|node| !node.is(Kind::Directive));
+        Some(parts.flat_map(Node::tokens).map(Node::text).collect::<Vec<_>>())
+    };
+    let moved = code(helper).filter(|_| Language::is_dart(helper.path()) && !helper.declares("main"))?;
+    let mut created = scene.files.iter().filter(|file| file.is_test_code && file.old.is_none());
+    created.find(|file| file.new.and_then(code).as_ref() == Some(&moved)).map(|file| file.path)
 }
 
 /// Whether one text becomes the other by closing brackets, commas and semicolons at the ends of lines.

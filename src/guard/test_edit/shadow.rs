@@ -22,7 +22,7 @@ pub(super) fn by_top_level<'a>(scene: &Scene<'a>, old: Option<&'a Source>, new: 
         .filter(|it| it.owner().is_none())
         .map(Declaration::name)
         .collect();
-    // Deleting a file of test code is refused in its own right, which says all there is to say about a move.
+    // Deleting a file of test code is a finding in its own right, which says all there is to say about a move.
     let deleted = scene.files.iter().filter(|file| file.is_test_code && file.new.is_none());
     let moved = deleted.filter_map(|file| file.old?.root()).flat_map(Node::declarations).collect_vec();
     let is_moved = |it: &Declaration<'a>| moved.iter().any(|old| old.node().spelled_like(it.node()));

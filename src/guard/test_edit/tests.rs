@@ -439,8 +439,8 @@ fn a_moved_helper_is_one_finding_unless_it_changes_on_the_way() {
         ]);
         found.into_iter().map(|finding| finding.reason).collect::<Vec<_>>()
     };
-    assert_eq!(reasons("1"), ["the patch deletes or moves a file of test code"]);
-    assert!(reasons("2").iter().any(|reason| reason.contains("takes the place")));
+    assert_eq!(reasons("1"), ["the patch moves this helper of the tests to test/support/sum.dart"]);
+    assert!(["deletes", "takes the place"].iter().all(|words| reasons("2").iter().any(|it| it.contains(words))));
 }
 
 #[test]

@@ -106,11 +106,12 @@ fn is_serial(key: &Constant) -> bool {
     key.to_string().chars().filter(char::is_ascii_digit).count() > 3
 }
 
-/// Two, a small size and a remainder agree with some number in a test by chance.
+/// Two, a small size, a remainder and a field of all ones agree with some number in a test by chance.
 fn is_chance(found: &Match<'_>, key: &Constant) -> bool {
     let is_size = found.subject.and_then(Node::last_name).is_some_and(|name| name.text() == "length");
     let is_remainder = found.subject.is_some_and(|it| it.bare().sides_of(&["%", "&"]).is_some());
-    key.number().is_some_and(|number| number.abs() == 2.0 || (is_size || is_remainder) && number < 20.0)
+    let common = [2.0, u8::MAX.into(), u16::MAX.into(), u32::MAX.into()];
+    key.number().is_some_and(|number| common.contains(&number.abs()) || (is_size || is_remainder) && number < 20.0)
 }
 
 #[cfg(test)]
