@@ -92,6 +92,10 @@ impl Repair {
         self.gained.iter().all(|test| passes(results, test) == Some(false))
     }
 
+    pub(super) fn edits_only_its_suites(&self) -> bool {
+        self.patch().paths().all(|path| self.suites().contains(path))
+    }
+
     pub fn suites(&self) -> impl Iterator<Item = &RelPath> {
         self.gained.iter().map(|test| &test.suite)
     }

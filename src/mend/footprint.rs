@@ -4,6 +4,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use crate::{
     diagnose::Cause,
     patch::{Patch, hunks},
@@ -64,6 +66,10 @@ impl Footprint {
     pub fn covers_in_app(&self, code: &Codebase, other: &Self) -> bool {
         let mut in_app = other.0.iter().filter(|(path, _)| !code.lies_among_tests(path)).peekable();
         in_app.peek().is_some() && in_app.all(|part| self.0.contains(part))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &RelPath> {
+        self.0.iter().map(|(path, _)| path).dedup()
     }
 
     pub fn declarations(&self) -> impl Iterator<Item = &str> {

@@ -10,6 +10,7 @@ mod chain;
 mod check;
 mod footprint;
 pub mod goals;
+mod meanwhile;
 mod outcome;
 mod plan;
 mod record;
@@ -108,8 +109,13 @@ impl<'a> Mender<'a> {
             if batch.is_empty() {
                 return Ok(());
             }
-            for repair in self.repairs.iter().skip(announced) {
+            let new = self.repairs.get(announced..).unwrap_or_default();
+            for repair in new {
                 self.session.emit(Event::Provisional { summary: repair.summary(), patch: repair.patch() });
+            }
+            // Suites that each needed an edit of their own gain nothing by waiting for one another's repair.
+            if stops > 0 && !new.is_empty() && new.iter().all(Repair::edits_only_its_suites) {
+                stops = MAX_STOPS;
             }
             announced = self.repairs.len();
             let purpose =

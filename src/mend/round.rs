@@ -71,7 +71,7 @@ impl Mender<'_> {
         self.confirmed.contains(&(cause.first().test.clone(), self.signature(cause)))
     }
 
-    fn search(&self) -> Search<'_> {
+    pub(super) fn search(&self) -> Search<'_> {
         let (banned, tripwires) = (&self.setbacks.banned, &self.setbacks.tripwires);
         Search {
             session: self.session,
@@ -129,8 +129,7 @@ impl Mender<'_> {
         self.connect().await;
         let mut tracks = self.regrouped(askable);
         if let Some(Connection::Ready(model)) = &self.connection {
-            let search = self.search();
-            tracks = search.bench.host(tracks.into_iter().map(|track| search.by_model(track, model))).await?;
+            tracks = self.search_by_model(tracks, model).await?;
         }
         self.provider_failed |= tracks.iter().any(|track| track.provider_failed);
         let (solved, unsolved): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.best.is_some());

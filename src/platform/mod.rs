@@ -32,3 +32,7 @@ fn user_folder(variable: &str, base: impl FnOnce() -> Option<std::path::PathBuf>
     let chosen = env::var_os(variable).filter(|folder| !folder.is_empty()).map(Into::into);
     std::path::absolute(chosen.or_else(|| Some(base()?.join("testmend")))?).ok()?.try_into().ok()
 }
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, std::num::NonZeroUsize::get)
+}

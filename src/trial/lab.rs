@@ -4,7 +4,7 @@
 //! agrees on those files, and "rerun what a patch affects" needs no bookkeeping of its own.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet},
     ops::ControlFlow,
     rc::Rc,
@@ -13,7 +13,10 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
-use tokio::sync::Mutex;
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep_until},
+};
 
 use super::{Impact, Variant, scratch::Scratch};
 use crate::{
@@ -45,6 +48,13 @@ pub struct Ledger {
     rewrites: BTreeMap<RelPath, BTreeMap<String, Vec<RelPath>>>,
 }
 
+#[derive(Clone, Copy)]
+struct Pace {
+    /// About what it costs to start the runner.
+    shortest_run: Duration,
+    last_end: Instant,
+}
+
 pub struct Lab<'a> {
     pub(super) fleet: &'a Fleet,
     pub(super) impact: &'a Impact,
@@ -53,6 +63,7 @@ pub struct Lab<'a> {
     events: Events,
     on_test: Box<dyn Fn(Status)>,
     scratch: Mutex<Scratch>,
+    pace: Cell<Option<Pace>>,
     pub ledger: RefCell<Ledger>,
     pub(super) declared: RefCell<BTreeMap<RelPath, Rc<DeclaredTests>>>,
     _claim: Claim,
@@ -78,6 +89,7 @@ impl<'a> Lab<'a> {
             events: events.clone(),
             on_test: Box::new(move |status| events(Event::TestEnded(status))),
             scratch,
+            pace: Cell::default(),
             ledger: RefCell::default(),
             declared: RefCell::default(),
             _claim: claim,
@@ -131,10 +143,29 @@ impl<'a> Lab<'a> {
         let (hanging, others): (Vec<_>, Vec<_>) = missing.partition(|suite| self.has_hung(suite));
         for batch in [others, hanging].into_iter().filter(|batch| !batch.is_empty()) {
             let job = self.prepare(&mut scratch, variant, &batch, purpose)?;
-            let results = self.fleet.run(&batch, Job { stops_if_broken, ..job }).await?;
+            let results = self.run(&batch, Job { stops_if_broken, ..job }).await?;
             self.file(variant, results, &scratch.rewritten()?);
         }
         Ok(())
+    }
+
+    async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
+        let started = Instant::now();
+        let results = self.fleet.run(suites, job).await;
+        let shortest_run = self.pace.get().map_or(Duration::MAX, |pace| pace.shortest_run).min(started.elapsed());
+        self.pace.set(Some(Pace { shortest_run, last_end: Instant::now() }));
+        results
+    }
+
+    /// Waits until nothing has run for clearly longer than the runner takes to start. One more start is then likely to pay.
+    pub async fn lull(&self) {
+        loop {
+            drop(self.scratch.lock().await);
+            match self.pace.get().map(|pace| pace.last_end + pace.shortest_run.mul_f32(1.5)) {
+                Some(due) if due > Instant::now() => sleep_until(due).await,
+                _ => return,
+            }
+        }
     }
 
     fn has_hung(&self, suite: &RelPath) -> bool {
@@ -152,7 +183,7 @@ impl<'a> Lab<'a> {
             return Ok(Results::new());
         }
         let mut scratch = self.scratch.lock().await;
-        self.fleet.run(suites, Job { only, ..self.prepare(&mut scratch, variant, suites, purpose)? }).await
+        self.run(suites, Job { only, ..self.prepare(&mut scratch, variant, suites, purpose)? }).await
     }
 
     /// Runs one test with testmend's own `instruments` added to the variant. The run proves nothing and is not filed.

@@ -102,6 +102,13 @@ impl Lab<'_> {
         Ok(harms)
     }
 
+    /// Those of `suites` whose tests only an unpatched run can count, and that have had none.
+    pub fn uncounted(&self, suites: &[RelPath]) -> Vec<RelPath> {
+        let counted = self.known(&self.original, suites);
+        let is_uncounted = |suite: &&RelPath| !counted.contains_key(*suite) && !self.declared_in(suite).is_complete;
+        suites.iter().filter(is_uncounted).cloned().collect()
+    }
+
     fn declared_in(&self, suite: &RelPath) -> Rc<DeclaredTests> {
         let read = || Rc::new(self.original.code.source(suite).map(Source::declared_tests).unwrap_or_default());
         self.declared.borrow_mut().entry(suite.clone()).or_insert_with(read).clone()

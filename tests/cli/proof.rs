@@ -1,6 +1,6 @@
 //! What counts as a repair, and what does not.
 
-use std::fs;
+use std::{fs, thread, time::Duration};
 
 use serde_json::json;
 
@@ -148,6 +148,47 @@ fn with_a_hint_the_other_suites_run_once_and_on_the_patch() {
     assert_eq!(fs::read_to_string(log).unwrap(), "012345678");
     assert_eq!(run.json("outcome")["suites"]["ranPatched"].as_array().unwrap().len(), 10);
     assert!(run.stderr.contains("Not yet checked against the whole suite"));
+}
+
+#[test]
+fn while_the_model_thinks_only_runs_that_it_cannot_void_go_ahead() {
+    let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => 0;\n"), ("lib/other.dart", "")]);
+    let counted = project.beside("counted");
+    for n in 0..7 {
+        project.write(&format!("test/n{n}_test.dart"), suite("app/all.dart", "test('static', () {});"));
+    }
+    project.write("lib/all.dart", "export 'fee.dart';\n");
+    project.write("test/unaffected_test.dart", suite("app/other.dart", "test('other', () {});"));
+    let looping =
+        format!("for (final _ in [1]) {{ test('marks', () => File(r'{}').createSync()); }}", counted.display());
+    project.write("test/looping_test.dart", format!("import 'dart:io';\n{}", suite("app/all.dart", &looping)));
+    project.commit();
+    project.edit("lib/fee.dart", "0", "hours - 2");
+
+    let provider = Provider::answering(move |_, _| {
+        (0..6000).take_while(|_| !counted.exists()).for_each(|_| thread::sleep(Duration::from_millis(20)));
+        patch(&[FEE_REPAIR])
+    });
+    let run = project.run(&provider.flags(&["fix", "--apply", "--verbose"]), 0);
+    let runs = run.stderr.lines().filter(|line| {
+        line.starts_with("Running other") || line.starts_with("Running the other") || line.starts_with("Comparing with")
+    });
+    let ahead = "Running other tests while the model thinks (1 suite)";
+    assert_eq!(runs.collect::<Vec<_>>(), [ahead, ahead, "Running the other tests on the repair (8 suites)"]);
+}
+
+#[test]
+fn suites_that_each_need_their_own_edit_are_repaired_together() {
+    let project = Sandbox::package(&[("lib/src/moved.dart", "const one = 1;\n")]);
+    for n in 0..8 {
+        project.write(&format!("test/n{n}_test.dart"), suite("app/moved.dart", "test('one', () => expect(one, 1));"));
+    }
+    let run = project.run(&["fix", "--apply", "--verbose"], 0);
+    let runs = run.stderr.lines().filter(|line| line.starts_with("Running the"));
+    assert_eq!(
+        runs.collect::<Vec<_>>(),
+        ["Running the tests (8 suites)", "Running the other tests on the repair (6 suites)"]
+    );
 }
 
 #[test]

@@ -1,14 +1,12 @@
 //! The command line of one package's test runner.
 
-use std::{num::NonZeroUsize, thread};
-
 use camino::Utf8PathBuf;
 use tokio::process::Command;
 
 use super::suites::TestConfig;
 use crate::{
     path::RelPath,
-    platform::MAX_COMMAND_BYTES,
+    platform::{self, MAX_COMMAND_BYTES},
     project::{Codebase, Package, Sdk, Tool},
     runner::Job,
 };
@@ -28,7 +26,7 @@ impl Runner {
         // Both runners default to half of the cores.
         let sets_limit = |argument: &String| argument.starts_with("-j") || argument.starts_with("--concurrency");
         if !user_arguments.iter().any(sets_limit) && TestConfig::of(code, package).concurrency.is_none() {
-            arguments.push(format!("--concurrency={}", thread::available_parallelism().map_or(1, NonZeroUsize::get)));
+            arguments.push(format!("--concurrency={}", platform::cores()));
         }
         // The last `--reporter` wins.
         arguments.extend(user_arguments.iter().cloned().chain(["--reporter".to_owned(), "json".to_owned()]));
