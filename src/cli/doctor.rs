@@ -1,6 +1,6 @@
 //! `testmend doctor`: every check runs, and each failure says how to mend it.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use globset::GlobSet;
 use itertools::Itertools;
 use serde::Serialize;
@@ -17,7 +17,7 @@ use crate::{
         config::{Layer, Settings},
     },
     report::{BAD, GOOD, paragraph},
-    runner::{Fleet, Unrunnable},
+    runner::{Fleet, Unrunnable, process::users_command},
     syntax::Language,
 };
 
@@ -93,6 +93,10 @@ fn toolchain(project: &Project, package: &Package) -> Vec<Check> {
 }
 
 fn tests(project: &Project, settings: &Settings) -> Result<String> {
+    if let Some(command) = &settings.custom_test_command {
+        users_command(command, &project.home.on_disk(&project.root))
+            .context("install the program of `customTestCommand`, or correct it")?;
+    }
     let code = project.codebase()?;
     let fleet = Fleet::new(project, &code, settings)?;
     let count = selected_suites(project, &code, &fleet, &GlobSet::empty())?

@@ -160,3 +160,10 @@ fn a_suite_in_which_nothing_runs_is_not_green() {
     ]);
     assert!(project.run(&["check"], 2).stderr.contains("no test ran"));
 }
+
+#[test]
+fn doctor_looks_for_the_program_of_a_custom_command() {
+    let project = Sandbox::empty();
+    project.write("testmend.config.json", r#"{"customTestCommand": "no-such-runner test"}"#);
+    assert!(project.run(&["doctor", "--json"], 2).stdout.contains("cannot find `no-such-runner`"));
+}
