@@ -10,8 +10,9 @@ pub fn coloured_diff(diff: &str) -> String {
     for line in safe(diff).lines() {
         is_header = line.starts_with("diff --git ") || (is_header && !line.starts_with("@@"));
         let style = match line.as_bytes().first() {
-            Some(b'd') if is_header => continue,
-            _ if is_header => BOLD,
+            Some(b'-' | b'+') if is_header => BOLD,
+            // The other headers are for git.
+            _ if is_header => continue,
             Some(b'+') => AnsiColor::Green.on_default(),
             Some(b'-') => AnsiColor::Red.on_default(),
             Some(b'@') => AnsiColor::Cyan.on_default(),
@@ -20,4 +21,16 @@ pub fn coloured_diff(diff: &str) -> String {
         coloured += &format!("{style}{line}{style:#}\n");
     }
     coloured
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{patch::Patch, testing::path};
+
+    #[test]
+    fn a_new_file_is_shown_without_gits_headers() {
+        let coloured = coloured_diff(&Patch::creating(path("a.dart"), "a\n").unified_diff());
+        assert!(anstream::adapter::strip_str(&coloured).to_string().starts_with("--- /dev/null\n+++ b/a.dart\n@@"));
+    }
 }

@@ -64,7 +64,10 @@ pub async fn explore(session: &Session, again: bool) -> Result<(Proven, Explorat
     let suites = session.selected.iter().filter(|suite| code.has_goals(suite)).cloned().collect_vec();
     let not_run = without_a_device(session);
     ensure!(!suites.is_empty() || not_run.is_empty(), "the goal tests are integration tests; name a device with -d");
-    ensure!(!suites.is_empty(), "no selected test imports testmend_goals.dart; `explore --init` writes that file");
+    ensure!(
+        !suites.is_empty(),
+        "test/testmend_goals.dart is missing, or no selected test imports it; `explore --init` writes it"
+    );
     // A damaged file of steps is reported before any action is taken.
     suites.iter().try_for_each(|suite| explore::saved_for(code, suite).map(drop))?;
 
