@@ -45,14 +45,15 @@ pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit
     let mut is_wanted = args.apply || !settings.approval_required;
     let (mut generation, proof) = generate::run(project, settings, &request, context.progress.events()).await?;
 
+    let what = if generation.files.is_empty() { "the harness".to_owned() } else { counted(generation.tests(), "test") };
     let asks = proof.is_some() && !is_wanted && !context.json && prompt::has_terminal();
     if asks {
         context.progress.pause();
         report::print(&details(&generation, is_verbose));
-        is_wanted = prompt::confirm(&format!("Write {}?", counted(generation.tests(), "test"))).await?;
+        is_wanted = prompt::confirm(&format!("Write {what}?")).await?;
     }
     if let Some(Proof { session, proven }) = proof.as_ref().filter(|_| is_wanted) {
-        generation.applied = Some(session.apply(proven, format!("Generate {}", counted(generation.tests(), "test")))?);
+        generation.applied = Some(session.apply(proven, format!("Generate {what}"))?);
     }
     let shown = if context.quiet || asks { String::new() } else { details(&generation, is_verbose) };
     context.print(&generation, || shown + &summary(&generation));

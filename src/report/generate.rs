@@ -37,6 +37,13 @@ pub fn summary(generation: &Generation) -> String {
     if generation.diff.is_empty() {
         return "There are no tests to write.\n".to_owned();
     }
+    if generation.files.is_empty() {
+        return match generation.applied {
+            Some(_) => "Refreshed the harness. `testmend rollback` undoes this.\n",
+            None => "Only the harness would change. `--apply` refreshes it.\n",
+        }
+        .to_owned();
+    }
     let is_safe =
         |it: &&Subject| it.skipped.as_ref().is_none_or(|it| !matches!(it.kind, SkipKind::Unsafe | SkipKind::Indirect));
     let (safe, covered) = (
@@ -53,4 +60,15 @@ pub fn summary(generation: &Generation) -> String {
          They record what the code does today, so read them before you trust them. {next}"
     );
     format!("{GOOD}{headline}{GOOD:#}\n{}", paragraph(0, &meaning))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_to_the_harness_alone_counts_no_tests() {
+        let generation = Generation { diff: "a diff".to_owned(), ..Generation::default() };
+        assert!(summary(&generation).starts_with("Only the harness"));
+    }
 }
