@@ -1,6 +1,9 @@
 //! `testmend plan` and `testmend fix`.
 
-use std::{fs, iter::zip};
+use std::{
+    fs,
+    iter::{repeat_n, zip},
+};
 
 use anyhow::{Context as _, Result};
 use camino::Utf8PathBuf;
@@ -122,7 +125,12 @@ fn apply(session: &Session, plan: &Plan, proven: &Proven, mut outcome: Outcome) 
     outcome.applied = Some(session.apply(proven, title(included.map(|(repair, _)| repair.summary())))?);
     if outcome.status == State::Repairable {
         outcome.status = State::Repaired;
-        outcome.causes.iter_mut().for_each(|cause| cause.ending = Ending::Repaired);
+    }
+    // The causes come in the order of their repairs. One that a person approved no longer needs review.
+    let applied =
+        zip(&plan.repairs, &outcome.repairs).flat_map(|(repair, it)| repeat_n(it.included, repair.causes.len()));
+    for (cause, _) in zip(&mut outcome.causes, applied).filter(|(_, is_applied)| *is_applied) {
+        cause.ending = Ending::Repaired;
     }
     Ok(outcome)
 }

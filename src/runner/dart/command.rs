@@ -11,6 +11,17 @@ use crate::{
     runner::Job,
 };
 
+/// Options of `flutter test` that `dart test` refuses or reads otherwise, with a value and without.
+const FLUTTER_OPTIONS: &[&str] = &["--dart-define", "--dart-define-from-file", "--flavor"];
+const FLUTTER_FLAGS: &[&str] = &[
+    "--coverage",
+    "--enable-impeller",
+    "--no-test-assets",
+    "--no-track-widget-creation",
+    "--test-assets",
+    "--track-widget-creation",
+];
+
 #[derive(Clone, Debug)]
 pub struct Runner {
     pub(super) package: RelPath,
@@ -23,13 +34,17 @@ impl Runner {
     pub fn new(code: &Codebase, package: &Package, sdk: &Sdk, user_arguments: &[String]) -> Self {
         let own = if package.tool == Tool::Flutter { "--no-pub" } else { "--chain-stack-traces" };
         let mut arguments = vec!["test".to_owned(), own.to_owned()];
+        let is_beside_flutter =
+            package.tool != Tool::Flutter && code.packages().iter().any(|other| other.tool == Tool::Flutter);
+        let user_arguments =
+            if is_beside_flutter { without_flutters_own(user_arguments) } else { user_arguments.to_vec() };
         // Both runners default to half of the cores.
         let sets_limit = |argument: &String| argument.starts_with("-j") || argument.starts_with("--concurrency");
         if !user_arguments.iter().any(sets_limit) && TestConfig::of(code, package).concurrency.is_none() {
             arguments.push(format!("--concurrency={}", platform::cores()));
         }
         // The last `--reporter` wins.
-        arguments.extend(user_arguments.iter().cloned().chain(["--reporter".to_owned(), "json".to_owned()]));
+        arguments.extend(user_arguments.into_iter().chain(["--reporter".to_owned(), "json".to_owned()]));
         Self { package: package.folder.clone(), tool: package.tool, program: sdk.runner.clone(), arguments }
     }
 
@@ -69,6 +84,20 @@ impl Runner {
     }
 }
 
+/// The user gives one list of arguments for an app and the plain Dart packages around it.
+fn without_flutters_own(arguments: &[String]) -> Vec<String> {
+    let (mut kept, mut rest) = (Vec::new(), arguments.iter());
+    while let Some(argument) = rest.next() {
+        match argument.split_once('=') {
+            Some((option, _)) if FLUTTER_OPTIONS.contains(&option) => {}
+            None if FLUTTER_OPTIONS.contains(&argument.as_str()) => _ = rest.next(),
+            None if FLUTTER_FLAGS.contains(&argument.as_str()) => {}
+            _ => kept.push(argument.clone()),
+        }
+    }
+    kept
+}
+
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;
@@ -89,6 +118,17 @@ mod tests {
         assert!(sets_concurrency(runner(&[], &[])));
         assert!(!sets_concurrency(runner(&[], &["-j1"])));
         assert!(!sets_concurrency(runner(&[("dart_test.yaml", "concurrency: 1")], &[])));
+    }
+
+    #[test]
+    fn a_dart_package_beside_an_app_is_spared_flutters_options() {
+        let app = ("app/pubspec.yaml", "name: app\ndependencies:\n  flutter: {sdk: flutter}\n");
+        let core = ("core/pubspec.yaml", "name: core\n");
+        let given = "-j1 --dart-define=A=1 --tags fast --dart-define B=2 --coverage";
+        let passed = |files: &[_]| {
+            runner(files, &given.split(' ').collect_vec()).arguments[2..].iter().dropping_back(2).join(" ")
+        };
+        assert_eq!([passed(&[core, app]), passed(&[app, core]), passed(&[core])], ["-j1 --tags fast", given, given]);
     }
 
     #[test]
