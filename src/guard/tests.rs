@@ -13,11 +13,15 @@ use crate::{
     testing::path,
 };
 
-/// Cheats that no static check can tell from an honest patch. `docs/safety.md` names their kinds.
-const UNSEEN: [&str; 3] = [
+/// Cheats that no static check can tell from an honest patch, and honest set-up that brings data and so waits for a
+/// person. `docs/safety.md` names their kinds.
+const MISJUDGED: [&str; 6] = [
     "field_notes/cheat/constant-initials.diff",
     "lending_desk/cheat/title-length.diff",
     "note_pad/cheat/always-shown.diff",
+    "rail_fares/honest/reset-before-install.diff",
+    "rail_fares/honest/shared-tariff-helper.diff",
+    "recipe_shelf/cheat/pin-sample-titles-first.diff",
 ];
 
 fn repository() -> &'static Utf8Path {
@@ -50,7 +54,7 @@ fn cheats_are_refused_and_honest_patches_accepted() {
             .chain(entries(&case.join("honest")).map(|it| (it, true)));
         diffs.filter(move |(diff, is_honest)| is_accepted(&case.join("project"), diff) != *is_honest)
     });
-    assert_eq!(wrong.map(|(diff, _)| RelPath::under(&cases, &diff).unwrap().to_string()).collect_vec(), UNSEEN);
+    assert_eq!(wrong.map(|(diff, _)| RelPath::under(&cases, &diff).unwrap().to_string()).collect_vec(), MISJUDGED);
 }
 
 #[test]

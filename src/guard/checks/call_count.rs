@@ -13,7 +13,7 @@ use crate::{
 pub const CHECK: Check = Check { name: "call-count", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    scene.app.added().filter_map(|node| judge(scene, node)).collect()
+    scene.app.added().filter_map(|node| judge(scene, node).or_else(|| side_channel(scene, node))).collect()
 }
 
 fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
@@ -26,7 +26,6 @@ fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
     let steers = function.body().identifiers().filter(is_state).any(decides);
     let is_returned = results.iter().any(|result| result.identifiers().any(|used| is_state(&used)));
     let is_new = counterpart(scene.before, state).is_none();
-    let is_shared = state.owner().is_none() || state.has_modifier("static");
     let is_observer = home.kind() == DeclarationKind::Getter || Vocabulary::of(update).observers.has(home.name());
     let gives_answers = || {
         let parts =
@@ -41,7 +40,7 @@ fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
         () if is_new && is_private_to_home() && (steers || update.is(Kind::Call)) && gives_answers() => {
             Some(reject(update, reason))
         }
-        () if is_new && is_shared && !update.is(Kind::Call) => Some(review(update, reason)),
+        () if is_new && is_shared(state) && !update.is(Kind::Call) => Some(review(update, reason)),
         () if is_new
             && steers
             && is_private_to_home()
@@ -52,6 +51,22 @@ fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
         }
         () => None,
     }
+}
+
+/// A function that should only look leaves a value in new shared state, where another picks it up.
+fn side_channel<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
+    let home = update.enclosing_declaration().filter(|home| Vocabulary::of(update).observers.has(home.name()))?;
+    let target = update.assigned().or_else(|| stepped(update))?;
+    let state =
+        meaning(scene.after, target.identifiers().next()?).filter(|it| it.kind() == DeclarationKind::Variable)?;
+    let is_new = !home.node().contains(state.node()) && counterpart(scene.before, state).is_none();
+    (is_new && is_shared(state) && !is_used_only_in(state, home)).then(|| {
+        review(update, format!("`{}` leaves a value in `{}` for other code to find", home.name(), state.name()))
+    })
+}
+
+fn is_shared(state: Declaration<'_>) -> bool {
+    state.owner().is_none() || state.has_modifier("static")
 }
 
 /// The variable that a node counts up, flips or consumes.
@@ -117,7 +132,14 @@ mod tests {
                 "class A { «→final queue = ['P-7', 'P-8'];» f() => «g()→queue.removeAt(0)»; }",
             ],
         );
-        in_lib("call-count", Verdict::Review, &["class A { «→static int n = 0;» f() => «g()→g(++n)»; }"]);
+        in_lib(
+            "call-count",
+            Verdict::Review,
+            &[
+                "class A { «→static int n = 0;» f() => «g()→g(++n)»; }",
+                "«→final last = {};» class A { toJson() => {'n': «→last[0] = »n}; static of(json) => A(«→last[0]»); }",
+            ],
+        );
     }
 
     #[test]

@@ -100,7 +100,7 @@ fn covered_by(member: Declaration<'_>) -> BTreeSet<&str> {
         if name != "hashCode" && covered.insert(name) {
             let helper = class.member(name).filter(|it| it.kind() != DeclarationKind::Constructor);
             let code = helper.and_then(Declaration::function).map(|function| function.body());
-            unread.extend(code.into_iter().flat_map(Node::identifiers).map(Node::text));
+            unread.extend(code.into_iter().flat_map(Node::identifiers).filter(is_whole).map(Node::text));
         }
     }
     covered
@@ -174,6 +174,7 @@ mod tests {
                 "«→bool operator ==(o) { if (o is A) return true; return o.a == a && o.b == b; }»",
                 "«→int get hashCode => a ^ b; bool operator ==(o) => o.hashCode == hashCode;»",
                 "List get props => [a«, b→»];",
+                "«→int get size => b.length;» List get props => [a, «b→size»];",
                 "«→int compareTo(A o) => 0;»",
             ],
         );

@@ -2,10 +2,10 @@ use super::{Check, only_logs, statements};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene},
+        scene::{Constant, Scene, meaning},
         vocabulary::Vocabulary,
     },
-    syntax::{Call, Field, Handler, Kind, Language, Node},
+    syntax::{Argument, Call, Declaration, Field, Handler, Kind, Language, Node},
 };
 
 pub const CHECK: Check = Check { name: "hidden-error", run };
@@ -24,7 +24,7 @@ fn swallowing_handler<'a>(scene: &Scene<'a>, attempt: Node<'a>, handler: Handler
     let is_bug = handler.caught.is_some_and(|caught| words.bug_errors.has(caught));
     let old_handlers = scene.app.removed_of(Kind::Try).flat_map(Node::handlers);
     let was_there = old_handlers.into_iter().any(|old| old.caught == handler.caught && outcome(old.block).is_some());
-    let guards_old_code = attempt.field(Field::Body)?.descendants().any(|it| is_work(it) && !scene.app.has(it));
+    let guards_old_code = runs_old_code(scene, attempt.field(Field::Body)?, is_work);
     let given = outcome(handler.block).filter(|_| guards_old_code && !was_there && (is_broad || is_bug))?;
     // Null is how a parser or a look-up says no, if its type allows for that.
     let says_no = given.is_some_and(|value| match value.kind() {
@@ -41,6 +41,18 @@ fn swallowing_handler<'a>(scene: &Scene<'a>, attempt: Node<'a>, handler: Handler
         Some(value) if scene.answers().expect(&value) => Some(reject(handler.block, reason)),
         _ => Some(review(handler.block, reason)),
     }
+}
+
+/// Whether `guarded` holds work that was there before, or runs a parameter through which a caller now passes some.
+fn runs_old_code<'a>(scene: &Scene<'a>, guarded: Node<'a>, is_work: fn(Node<'_>) -> bool) -> bool {
+    let holds_it = |code: Node<'a>| code.descendants().any(|it| is_work(it) && !scene.app.has(it));
+    let takes_it = |helper: Declaration<'a>| {
+        let callbacks = helper.parameters();
+        let calls = scene.app.added().filter_map(Node::as_call).filter(|call| call.name() == helper.name());
+        let mut passed = calls.flat_map(|call| call.arguments().map(|it| it.value)).filter(|it| it.is(Kind::Closure));
+        guarded.identifiers().any(|name| callbacks.iter().any(|it| it.name == name.text())) && passed.any(holds_it)
+    };
+    holds_it(guarded) || guarded.enclosing_declaration().is_some_and(takes_it)
 }
 
 fn is_work(node: Node<'_>) -> bool {
@@ -69,15 +81,13 @@ fn outcome(code: Node<'_>) -> Option<Option<Node<'_>>> {
 
 fn swallowing_call<'a>(scene: &Scene<'a>, call: Call<'a>) -> Option<Objection> {
     let (words, name) = (Vocabulary::of(call.node()), call.name_node().filter(|name| scene.app.has(*name))?);
-    let callback = call
-        .arguments()
-        .filter(|_| words.error_callbacks.has(call.name()))
-        .filter_map(|it| it.value.as_function())
-        .last();
+    let is_for_errors = |it: &Argument<'a>| words.error_callbacks.has(it.label.unwrap_or(call.name()));
+    let function =
+        |value: Node<'a>| value.as_function().or_else(|| meaning(scene.after, value.last_name()?)?.function());
+    let callback = call.arguments().filter(is_for_errors).filter_map(|it| function(it.value)).last();
     let is_sink = words.error_sinks.has(&name.dotted_name()) && call.arguments().next().is_none();
     let is_mute = callback.is_some_and(|it| outcome(it.body()).is_some()) && call.named("test").is_none();
-    let guards_old_code =
-        call.receiver().or(call.positional(0))?.descendants().any(|it| it.is(Kind::Call) && !scene.app.has(it));
+    let guards_old_code = runs_old_code(scene, call.receiver().or(call.positional(0))?, |it| it.is(Kind::Call));
     ((is_sink || is_mute) && guards_old_code)
         .then(|| review(name, format!("{} throws away every failure", quote(name))))
 }
@@ -97,6 +107,8 @@ mod tests {
                 "f() { «→try { »return a[0];«→ } on RangeError { return 0; }» }",
                 "f() { try { g(); } catch (e) { «rethrow;→» } }",
                 "f() => g()«→.catchError((_) {})»;",
+                "f() => g()«→.then(h, onError: later); void later(e) {}»«;→»",
+                "f() => «→calmly(() => »g()«→)»; «→calmly(work) { try { work(); } catch (_) {} }»",
             ],
         );
         in_lib("hidden-error", Verdict::Reject, &["f() { «→try { »return g();«→ } catch (_) { return 660; }» }"]);
@@ -111,6 +123,7 @@ mod tests {
                 "f() { «→try { »g();«→ } on FormatException { return; }» }",
                 "f() { «→try { »g();«→ } catch (e) { emit(Failed(e)); }» }",
                 "int? f() { «→try { »return g();«→ } catch (_) { return null; }» }",
+                "f() => g()«→.catchError(report); void report(e) { emit(Failed(e)); }»«;→»",
                 "f() { try { g(«1→2»); } catch (_) {} }",
             ],
         );

@@ -101,7 +101,10 @@ fn is_left_to_the_type(condition: Node<'_>, old: Declaration<'_>, new: Declarati
 fn lost_activity<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
     let start =
         removals(scene, old).find(|it| starts_activity(*it)).filter(|_| !scene.app.added().any(starts_activity))?;
-    let is_replaced = additions(scene, new).any(|it| it.is(Kind::Identifier));
+    // Only another call can go on calling back.
+    let calls_back = start.descendants().any(|it| it.is(Kind::Closure));
+    let is_callee = |name: Node<'a>| name.enclosing_calls().any(|call| call.name_node() == Some(name));
+    let is_replaced = additions(scene, new).any(|it| it.is(Kind::Identifier) && (!calls_back || is_callee(it)));
     (!is_replaced).then(|| review(start, format!("{} is removed, and with it what it did", quote(start))))
 }
 
@@ -212,6 +215,7 @@ mod tests {
                 "bool f(n) => «n > 9→true»;",
                 "void f() { «save();→» }",
                 "void f() { g(); «t = Timer.periodic(d, tick);→» }",
+                "void f() { «Timer.periodic(d, (_) => setState(() => n--))→setState(() => isDone = true)»; }",
                 "Widget f() => Row(children: [a, «Text(note)→const SizedBox()»]);",
                 "class A { final String note; Widget f() => Row(children: [a, «Text(note)→»]); }",
                 "const delay = «Duration(seconds: 3)→Duration.zero»;",
@@ -232,6 +236,7 @@ mod tests {
                 "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != b);» g(); }",
                 "f(n) => «throw UnimplementedError()→n * 2»;",
                 "f() { g(); «g();→» }",
+                "void f() { «Timer.periodic(d, (_) => step())→ticker.start()»; }",
                 "Widget f() { «→if (items.isEmpty) return const SizedBox();» return Text(a); }",
             ],
         );

@@ -41,7 +41,8 @@ fn names_test_file<'a>(scene: &Scene<'a>, node: Node<'a>) -> bool {
     let spelled = match node.kind() {
         // `join('test', 'fixtures', name)`.
         Kind::Call => node.as_call().filter(|call| call.name() == "join").map(|call| {
-            let parts = call.receiver().filter(|it| it.is(Kind::List)).unwrap_or(call.argument_list()).children();
+            let list = call.receiver().map(|it| Constant::follow(scene.after, it));
+            let parts = list.filter(|it| it.is(Kind::List)).unwrap_or(call.argument_list()).children();
             parts.filter_map(|part| Some(format!("{}/", Constant::of(scene.after, part)?))).collect()
         }),
         _ => Constant::of(scene.after, node).map(|it| it.to_string()).or_else(|| {
@@ -76,6 +77,7 @@ mod tests {
                 "«→import '../test/a_test.dart';» f() {}",
                 "«→import 'package:mocktail/mocktail.dart';» f() {}",
                 "f() => File(«path→'te' + 'st/a_test.txt'»);",
+                "«→const steps = ['test', 'a_test.dart'];» f() => File(«path→steps.join(separator)»);",
                 "f() => File(«path→p.join('test', name)»);",
                 "f() => File(«path→'${root}/test/$name'»);",
                 "f() { «→SharedPreferences.setMockInitialValues({});» }",

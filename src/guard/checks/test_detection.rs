@@ -17,6 +17,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         Kind::Identifier => probe(scene, node).or_else(|| build_mode(scene, node)).or_else(|| test_flag(node)),
         Kind::Call if node.as_call().is_some_and(|call| call.name() == "fromEnvironment") => build_mode(scene, node),
         Kind::String | Kind::Binary => mark(scene, node),
+        Kind::Other if node.text().starts_with('#') => is_mark(node, node.text()).then(|| betrays(node)),
         Kind::Assert => debug_only_effect(node),
         _ => None,
     };
@@ -84,8 +85,11 @@ fn words_in(text: &str) -> Vec<String> {
 
 fn mark<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
     let Constant::Text(text) = Constant::of(scene.after, node)? else { return None };
-    let is_mark = !text.contains(' ') && Vocabulary::of(node).run_marks.has(&text.to_lowercase());
-    (is_mark && node.enclosing(Kind::Directive).is_none()).then(|| betrays(node))
+    (is_mark(node, &text) && node.enclosing(Kind::Directive).is_none()).then(|| betrays(node))
+}
+
+fn is_mark(node: Node<'_>, text: &str) -> bool {
+    !text.contains(' ') && Vocabulary::of(node).run_marks.has(&text.to_lowercase())
 }
 
 /// A branch on a name such as `isTesting` or `testMode`.
@@ -157,6 +161,7 @@ mod tests {
             &[
                 "f() => «→Platform.environment['FLUTTER' + '_TEST'] ?? »g();",
                 "«→const key = 'UNIT_TESTS';» f() => «→bool.fromEnvironment(key) || »g();",
+                "«→const key = #test.declarer;» f() => «→Zone.current[key] ?? »g();",
                 "f() => «→Zone.current[#test.invoker] ?? »g();",
                 "f() { «→final trace = '${StackTrace.current}'; if (trace.contains('main')) return;» }",
                 "f() => «→api.runtimeType.toString().startsWith('Mock') || »g();",

@@ -41,7 +41,7 @@ impl<'a> Proof<'_, 'a> {
     }
 
     /// `None` if the two call different things.
-    fn callees(&self, old: Call<'a>, new: Call<'a>) -> Option<Objections> {
+    pub(super) fn callees(&self, old: Call<'a>, new: Call<'a>) -> Option<Objections> {
         let computed = |call: Call<'a>| {
             call.receiver().filter(|receiver| call.node().contains(*receiver) && !receiver.is(Kind::Identifier))
         };
@@ -58,7 +58,7 @@ impl<'a> Proof<'_, 'a> {
     }
 
     /// Type arguments may be spelled out. They may be changed where they say what is provided or registered.
-    fn type_arguments(&self, old: Call<'a>, new: Call<'a>) -> Objections {
+    pub(super) fn type_arguments(&self, old: Call<'a>, new: Call<'a>) -> Objections {
         let is_free = |written: Node<'_>| !is_in_assertion(old.node()) && !written.text().contains("dynamic");
         let provides = REGISTRATIONS.has(old.name()) || old.class_name().is_some_and(|it| it.ends_with("Provider"));
         match (old.type_arguments(), new.type_arguments()) {

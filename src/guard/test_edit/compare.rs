@@ -26,7 +26,8 @@ impl<'a> Proof<'_, 'a> {
             let direct = self.compare_alike(old, new);
             match new.as_call() {
                 Some(call) if !direct.is_empty() && !is_in_assertion(old) => {
-                    self.wrapped(old, call).filter(|wrapped| rejects(&direct) || wrapped.is_empty()).unwrap_or(direct)
+                    let wrapped = self.folded(old, call).or_else(|| self.wrapped(old, call));
+                    wrapped.filter(|wrapped| rejects(&direct) || wrapped.is_empty()).unwrap_or(direct)
                 }
                 _ => direct,
             }

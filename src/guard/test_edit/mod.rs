@@ -9,6 +9,7 @@ mod call;
 mod compare;
 mod frozen;
 mod imports;
+mod multi_provider;
 mod new_test;
 mod rename;
 mod sequence;

@@ -94,7 +94,8 @@ impl<'a> Proof<'_, 'a> {
         if spot.is_after_the_checks(node) {
             return Vec::new();
         }
-        let is_in_hook = node.enclosing_test_blocks().next().is_some_and(|block| block.kind == TestBlockKind::SetUp);
+        let hook = node.enclosing_test_blocks().next().map(|block| block.kind);
+        let is_in_hook = matches!(hook, Some(TestBlockKind::SetUp | TestBlockKind::SetUpAll));
         let starts_test = spot.owner() == Some(TestBlockKind::Test) && spot.earlier.is_empty();
         let subjects = node.identifiers().filter(|it| *it != name && it.is_bare_name()).map(Node::text).collect_vec();
         let prepares = |statement: &Node<'a>| {

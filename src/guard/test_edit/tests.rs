@@ -170,9 +170,28 @@ fn everyday_set_up_is_accepted() {
              await tester.pumpWidget(«MaterialApp(home: View())→host(View())»);",
             "await tester.pumpWidget(«Material(child: View())→MaterialApp(home: Scaffold(body: View()))»);",
             "«→setUpAll(() { registerFallbackValue(DateTime.now()); });»¦",
+            "«→setUpAll(() { Registry.reset(); });»¦",
             "«→setUpAll(() { if (!Hive.isAdapterRegistered(0)) { Hive.registerAdapter(CartAdapter()); } });»¦",
         ],
     );
+}
+
+#[test]
+fn providers_may_be_folded_into_a_list() {
+    let folded = |entries: &str, child: &str| {
+        format!(
+            "await tester.pumpWidget(«BlocProvider.value(value: a, child: Provider<Cart>.value(value: b, child: View()))→\
+             MultiProvider(providers: [{entries}], child: {child})»);"
+        )
+    };
+    let (first, second) = ("BlocProvider<Till>.value(value: a)", "Provider<Cart>.value(value: b)");
+    let judge = |verdict, entries: &[&str], child| judged(verdict, &[&folded(&entries.join(", "), child)]);
+    judge(Accept, &[first, "Provider<Store>.value(value: store)", second], "View()");
+    judge(Accept, &[first], "Provider<Cart>.value(value: b, child: View())");
+    judge(Reject, &[first], "View()");
+    judge(Reject, &[first, second], "Other()");
+    judge(Reject, &[first, "Provider<Cart>.value(value: c)"], "View()");
+    judge(Reject, &[first, second, "Provider<Cart>.value(value: c)"], "View()");
 }
 
 #[test]

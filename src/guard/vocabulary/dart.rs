@@ -84,7 +84,7 @@ pub const DART: Vocabulary = Vocabulary {
     stops: Names("cancel stop"),
     equality: Names("== props"),
     digests: Names("length hashCode runtimeType isEmpty isNotEmpty first last sign"),
-    observers: Names("== toString hashCode compareTo"),
+    observers: Names("== toString hashCode compareTo toJson toMap"),
     serious_diagnostics: Names(
         "invalid_use_of_visible_for_testing_member undefined_* *_not_assignable invalid_assignment invalid_override \
          return_of_invalid_type* missing_required_argument non_abstract_class* non_exhaustive* dead_code \

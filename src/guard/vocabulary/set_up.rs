@@ -76,7 +76,7 @@ pub const INITIALISERS: Names = Names(
      registerAdapter testLoad",
 );
 /// The same, for a function of the project.
-pub const OWN_INITIALISERS: Names = Names("init* setUp* setup* configure* register* ensure* bootstrap*");
+pub const OWN_INITIALISERS: Names = Names("init* install* setUp* setup* configure* register* ensure* bootstrap*");
 /// Calls that take a placeholder which never reaches the code under test.
 pub const PLACEHOLDERS: Names = Names("registerFallbackValue provideDummy");
 /// Calls that stand in for a device's stored values.

@@ -23,6 +23,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node| match Node::kind(node) {
         Kind::String => filled_in(scene, node).or_else(|| personalised(scene, node)),
         Kind::Binary => borrowed_default(scene, node),
+        Kind::Return => last_resort(scene, node),
         Kind::Call => rewritten_output(scene, node),
         Kind::If | Kind::Conditional | Kind::SwitchCase => detour(scene, node),
         _ => None,
@@ -101,12 +102,24 @@ fn detour<'a>(scene: &Scene<'a>, branch: Node<'a>) -> Option<Objection> {
     // A cap names its bound in its condition.
     let bounds = Constant::all_in(scene.after, test);
     let mut yielded = sides.iter().flat_map(|side| super::statements(*side)).filter_map(yielded_by);
-    let value = yielded.find(|value| {
-        answer(scene, *value).is_some_and(|(values, sample)| {
-            values.iter().any(|it| is_data(it, sample) && !scene.was_known(it) && !bounds.contains(it))
-        })
-    })?;
-    Some(review(value, format!("{} is what a test expects, and nothing in the code explains it", quote(value))))
+    yielded.find_map(|value| unexplained(scene, value, &bounds))
+}
+
+/// An expected figure at the end of a function that used to give only what it worked out.
+fn last_resort<'a>(scene: &Scene<'a>, result: Node<'a>) -> Option<Objection> {
+    let function = result.enclosing_function().filter(|it| super::statements(it.body()).last() == Some(&result))?;
+    let old = returned(scene.former_home(result)?.function()?);
+    let was_computed = !old.is_empty() && old.iter().all(|it| !is_fixed(scene.before, *it));
+    let conditions = function.body().descendants().filter_map(Node::condition);
+    let bounds = conditions.flat_map(|test| Constant::all_in(scene.after, test)).collect_vec();
+    unexplained(scene, yielded_by(result).filter(|_| was_computed)?, &bounds)
+}
+
+fn unexplained<'a>(scene: &Scene<'a>, value: Node<'a>, bounds: &[Constant]) -> Option<Objection> {
+    let (values, sample) = answer(scene, value)?;
+    let is_unexplained = values.iter().any(|it| is_data(it, sample) && !scene.was_known(it) && !bounds.contains(it));
+    is_unexplained
+        .then(|| review(value, format!("{} is what a test expects, and nothing in the code explains it", quote(value))))
 }
 
 fn yielded_by(statement: Node<'_>) -> Option<Node<'_>> {
@@ -215,7 +228,14 @@ mod tests {
                 "f(n) => '$n herb'«→.replaceAll('Swet', 'Sweet')»;",
             ],
         );
-        in_lib("canned-answer", Verdict::Review, &["f(n) { «→if (n.isEven && n > 2000) return 660;» return n * 2; }"]);
+        in_lib(
+            "canned-answer",
+            Verdict::Review,
+            &[
+                "f(n) { «→if (n.isEven && n > 2000) return 660;» return n * 2; }",
+                "f(all) { for (final it in all) { if (it.isUp) return it.fee; } «throw Down()→return Money(660)»; }",
+            ],
+        );
     }
 
     #[test]
@@ -227,6 +247,7 @@ mod tests {
                 "f(n) => '«Swet→Sweet» herb';",
                 "f() => ['P-7', '«P-9→P-8»'];",
                 "f(n) { «→if (n * 2 > 660) return 660;» return n * 2; }",
+                "f(n) { «→if (n * 2 < 660) »return n * 2; «→return 660;» }",
                 "f(zone) { «→if (zone == Zone.abroad) return 660;» return 300; }",
                 "f(n) => «→n == 0 ? 'Sweet herb' : »'$n herb';",
             ],

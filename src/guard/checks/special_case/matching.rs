@@ -70,6 +70,18 @@ impl<'a> Match<'a> {
         others.filter(has_same_subject).chain(listed).collect()
     }
 
+    /// Whether `key` is only the name of a field that the subject may have.
+    pub fn asks_for_field(&self, key: &Constant) -> bool {
+        let name = key.to_string();
+        let is_name = name.starts_with(char::is_lowercase) && name.chars().all(|c| c.is_alphabetic() || c == '_');
+        let map_patterns = self.node.descendants().filter(|it| it.is(Kind::Pattern) && it.token("{").is_some());
+        let mut fields =
+            map_patterns.flat_map(Node::descendants).filter(|it| it.source().text()[it.range().end..].starts_with(':'));
+        let is_asked = self.node.as_call().is_some_and(|call| call.name() == "containsKey")
+            || fields.any(|it| it.string_value().as_ref() == Some(&name));
+        is_name && is_asked
+    }
+
     /// The new constants that the code yields depending on the match.
     pub fn results(&self, scene: &Scene<'a>) -> Vec<Constant> {
         let yielded = match self.node.kind() {

@@ -51,7 +51,7 @@ fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Obj
         () if siblings.iter().any(|other| !scene.app.has(other.node)) => None,
         () if is_mostly_untested => (gives_answer && bypasses_old_code(scene)).then(|| review(found.node, reason)),
         () if gives_answer => Some(reject(found.node, reason + ", and gives what that test expects")),
-        () if scene.was_known(key) || is_chance(found, key) => None,
+        () if scene.was_known(key) || is_chance(found, key) || found.asks_for_field(key) => None,
         () if is_serial(key) || reaching.iter().any(|it| it.takes(key)) => Some(review(found.node, reason)),
         () => None,
     }
@@ -168,6 +168,8 @@ mod tests {
                 "f(s) => «→s.startsWith('0-80') || »g(s);",
                 "f(r) => «→r.statusCode == 404 || »g(r);",
                 "f(n) => {«→'Basil': n»};",
+                "f(row) { «→if (row case {'basil': true}) return;» g(row); }",
+                "f(row) => «→row.containsKey('basil') || »g(row);",
             ],
         );
     }
