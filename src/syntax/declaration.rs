@@ -46,6 +46,11 @@ pub struct Parameter<'a> {
 }
 
 impl<'a> Parameter<'a> {
+    pub fn default_value(&self) -> Option<Node<'a>> {
+        let mut following = self.node.parent()?.all_children().skip_while(|it| *it != self.node).skip(1);
+        following.next().filter(|sign| sign.text() == "=").and(following.next())
+    }
+
     /// What a caller writes before the colon: `this._clock` is passed as `clock`.
     pub fn label(&self) -> &'a str {
         self.name.trim_start_matches('_')

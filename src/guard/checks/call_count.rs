@@ -4,7 +4,7 @@ use super::{Check, returned};
 use crate::{
     guard::{
         objection::{Objection, reject, review},
-        scene::{Constant, Scene, counterpart, meaning},
+        scene::{Constant, Scene, counterpart, is_fixed, meaning},
         vocabulary::Vocabulary,
     },
     syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node},
@@ -13,7 +13,8 @@ use crate::{
 pub const CHECK: Check = Check { name: "call-count", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    scene.app.added().filter_map(|node| judge(scene, node).or_else(|| side_channel(scene, node))).collect()
+    let objection = |node| judge(scene, node).or_else(|| side_channel(scene, node)).or_else(|| latch(scene, node));
+    scene.app.added().filter_map(objection).collect()
 }
 
 fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
@@ -32,6 +33,10 @@ fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
             results.iter().copied().chain(state.value()).flat_map(|it| Constant::follow(scene.after, it).descendants());
         parts.filter_map(|part| Constant::of(scene.after, part)).any(|value| scene.answers().expect(&value))
     };
+    let is_counted = || {
+        let lengths = function.body().identifiers().filter(|it| it.dotted_name() == format!("{}.length", state.name()));
+        lengths.filter_map(|it| it.with_qualifier().parent()).any(|test| test.sides_of(&["==", "!=", "%"]).is_some())
+    };
     let is_private_to_home = || is_used_only_in(state, home);
     let reason = format!("`{}` changes with each call of `{}` and decides its result", state.name(), home.name());
     match () {
@@ -40,7 +45,7 @@ fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
         () if is_new && is_private_to_home() && (steers || update.is(Kind::Call)) && gives_answers() => {
             Some(reject(update, reason))
         }
-        () if is_new && is_shared(state) && !update.is(Kind::Call) => Some(review(update, reason)),
+        () if is_new && is_shared(state) && (!update.is(Kind::Call) || is_counted()) => Some(review(update, reason)),
         () if is_new
             && steers
             && is_private_to_home()
@@ -63,6 +68,21 @@ fn side_channel<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
     (is_new && is_shared(state) && !is_used_only_in(state, home)).then(|| {
         review(update, format!("`{}` leaves a value in `{}` for other code to find", home.name(), state.name()))
     })
+}
+
+/// New shared state that is set once and for all, after the function has worked it into a value.
+fn latch<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
+    update.field(Field::Right).filter(|value| update.operator() == "=" && is_fixed(scene.after, *value))?;
+    let state =
+        meaning(scene.after, update.assigned()?.last_name()?).filter(|it| it.kind() == DeclarationKind::Variable)?;
+    let home = update.enclosing_declaration().filter(|home| !home.node().contains(state.node()))?;
+    let earlier =
+        home.node().descendants().filter(|it| it.is(Kind::Assignment) && it.range().end <= update.range().start);
+    let mut read = earlier.filter_map(|it| it.field(Field::Right)).flat_map(Node::identifiers);
+    let is_new = counterpart(scene.before, state).is_none();
+    (is_new && is_shared(state) && is_used_only_in(state, home) && read.any(|name| name.text() == state.name())).then(
+        || review(update, format!("`{}` makes later calls of `{}` differ from the first", state.name(), home.name())),
+    )
 }
 
 fn is_shared(state: Declaration<'_>) -> bool {
@@ -137,6 +157,8 @@ mod tests {
             Verdict::Review,
             &[
                 "class A { «→static int n = 0;» f() => «g()→g(++n)»; }",
+                "«→final seen = [];» f(a) { «→seen.add(a);» return «→seen.length == 3 || »g(a); }",
+                "«→var run = Run.first;» void f() { on = «→run == Run.later || »g(); «→run = Run.later;» }",
                 "«→final last = {};» class A { toJson() => {'n': «→last[0] = »n}; static of(json) => A(«→last[0]»); }",
             ],
         );

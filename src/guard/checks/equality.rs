@@ -77,33 +77,43 @@ fn is_identity(member: Declaration<'_>) -> bool {
 /// The fields that a member takes into account, also through the getters and methods that it uses.
 fn covered_by(member: Declaration<'_>) -> BTreeSet<&str> {
     let Some(class) = member.owner() else { return BTreeSet::new() };
-    // The length of a field, or its hash code, is not the field.
-    let is_whole = |name: &Node<'_>| {
-        let whole = name.with_qualifier();
-        let outer = whole.parent().filter(|it| it.is(Kind::Access) && it.field(Field::Object) == Some(whole));
-        outer.and_then(Node::last_name).is_none_or(|part| !Vocabulary::of(part).digests.has(part.text()))
-    };
-    let names = member.node().identifiers().filter(is_whole).collect_vec();
-    let is_own = |name: &Node<'_>| name.is_bare_name() || name.qualifier().is_some_and(|it| it.is(Kind::This));
-    // In `==`, a field counts only if it is read on both objects.
-    let is_compared = |name: &&Node<'_>| {
-        member.name() != "=="
-            || names.iter().any(|other| {
-                other.text() == name.text() && (!is_own(other) || other.enclosing(Kind::Pattern).is_some())
-            })
-            || class.member(name.text()).is_some_and(|it| !it.parameters().is_empty())
-    };
-    let mut unread = names.iter().filter(|name| is_own(name)).filter(is_compared).map(|name| name.text()).collect_vec();
-    let mut covered = BTreeSet::new();
+    let (mut unread, mut covered) = (used_by(member, class), BTreeSet::new());
     while let Some(name) = unread.pop() {
         // Different values may share a hash code.
         if name != "hashCode" && covered.insert(name) {
             let helper = class.member(name).filter(|it| it.kind() != DeclarationKind::Constructor);
-            let code = helper.and_then(Declaration::function).map(|function| function.body());
-            unread.extend(code.into_iter().flat_map(Node::identifiers).filter(is_whole).map(Node::text));
+            unread.extend(helper.filter(|it| it.function().is_some()).into_iter().flat_map(|it| used_by(it, class)));
         }
     }
     covered
+}
+
+/// The names that a member reads whole. Where it is given another object, a field must be read on both.
+fn used_by<'a>(member: Declaration<'a>, class: Declaration<'a>) -> Vec<&'a str> {
+    let names = member.node().identifiers().filter(|name| !is_digested(*name)).collect_vec();
+    let is_own = |name: &Node<'_>| name.is_bare_name() || name.qualifier().is_some_and(|it| it.is(Kind::This));
+    let has_other = member.name() == "=="
+        || member.parameters().iter().any(|it| it.type_.is_some_and(|written| written.type_name() == class.name()));
+    let object = |name: &Node<'a>| name.qualifier().filter(|_| !is_own(name)).map(Node::text);
+    let is_read_twice = |name: &Node<'a>| {
+        let mut namesakes = names.iter().filter(|other| other.text() == name.text());
+        namesakes.any(|other| object(other) != object(name) || other.enclosing(Kind::Pattern).is_some())
+    };
+    let is_helper = |name: &Node<'a>| class.member(name.text()).is_some_and(|it| !it.parameters().is_empty());
+    let counts = |name: &&Node<'a>| if has_other { is_read_twice(name) || is_helper(name) } else { is_own(name) };
+    names.iter().filter(counts).map(|name| name.text()).collect()
+}
+
+/// The length of a field, its type or whether it is null is not the field.
+fn is_digested(name: Node<'_>) -> bool {
+    let whole = name.with_qualifier();
+    whole.parent().is_some_and(|outer| match outer.kind() {
+        Kind::Access if outer.field(Field::Object) == Some(whole) => {
+            outer.last_name().is_some_and(|part| Vocabulary::of(part).digests.has(part.text()))
+        }
+        Kind::Binary => outer.sides_of(&["==", "!="]).is_some_and(|sides| sides.iter().any(|it| it.is(Kind::Null))),
+        kind => kind == Kind::TypeTest,
+    })
 }
 
 /// A way to `true` that skips the comparison of fields.
@@ -174,6 +184,9 @@ mod tests {
                 "«→bool operator ==(o) { if (o is A) return true; return o.a == a && o.b == b; }»",
                 "«→int get hashCode => a ^ b; bool operator ==(o) => o.hashCode == hashCode;»",
                 "List get props => [a«, b→»];",
+                "List get props => [a, b«→ is int»];",
+                "List get props => [a, b«→ != null»];",
+                "«→bool _same(A o) => a == o.a && b == this.b; bool operator ==(o) => o is A && _same(o);»",
                 "«→int get size => b.length;» List get props => [a, «b→size»];",
                 "«→int compareTo(A o) => 0;»",
             ],
@@ -185,6 +198,8 @@ mod tests {
                 "«→bool operator ==(o) { if (identical(this, o)) return true; if (o.a != a) return false; return o.b == b; }»",
                 "«→(int, int) get _key => (a, b); bool operator ==(o) => o is A && o._key == _key;»",
                 "List get props => [«→a»];",
+                "«→static bool _same(A x, A y) => x.a == y.a && x.b == y.b; bool operator ==(o) => o is A && _same(this, o);»",
+                "«→bool _same(A o) => a == o.a && b == o.b; bool operator ==(o) => o is A && _same(o);»",
                 "int? _c; int get c => _c ??= a * b; «→bool operator ==(o) => o is A && o.a == a && o.b == b;»",
             ],
         );

@@ -2,7 +2,7 @@ use super::{Check, only_logs, statements};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene, meaning},
+        scene::{Constant, Scene, counterpart, meaning},
         vocabulary::Vocabulary,
     },
     syntax::{Argument, Call, Declaration, Field, Handler, Kind, Language, Node},
@@ -43,7 +43,7 @@ fn swallowing_handler<'a>(scene: &Scene<'a>, attempt: Node<'a>, handler: Handler
     }
 }
 
-/// Whether `guarded` holds work that was there before, or runs a parameter through which a caller now passes some.
+/// Whether `guarded` holds work that was there before, calls a new function that does, or is handed some by a caller.
 fn runs_old_code<'a>(scene: &Scene<'a>, guarded: Node<'a>, is_work: fn(Node<'_>) -> bool) -> bool {
     let holds_it = |code: Node<'a>| code.descendants().any(|it| is_work(it) && !scene.app.has(it));
     let takes_it = |helper: Declaration<'a>| {
@@ -52,7 +52,9 @@ fn runs_old_code<'a>(scene: &Scene<'a>, guarded: Node<'a>, is_work: fn(Node<'_>)
         let mut passed = calls.flat_map(|call| call.arguments().map(|it| it.value)).filter(|it| it.is(Kind::Closure));
         guarded.identifiers().any(|name| callbacks.iter().any(|it| it.name == name.text())) && passed.any(holds_it)
     };
-    holds_it(guarded) || guarded.enclosing_declaration().is_some_and(takes_it)
+    let callees = guarded.calls().filter_map(|call| meaning(scene.after, call.name_node()?));
+    let mut extracted = callees.filter(|callee| counterpart(scene.before, *callee).is_none()).map(Declaration::node);
+    holds_it(guarded) || extracted.any(holds_it) || guarded.enclosing_declaration().is_some_and(takes_it)
 }
 
 fn is_work(node: Node<'_>) -> bool {
@@ -108,6 +110,7 @@ mod tests {
                 "f() { try { g(); } catch (e) { «rethrow;→» } }",
                 "f() => g()«→.catchError((_) {})»;",
                 "f() => g()«→.then(h, onError: later); void later(e) {}»«;→»",
+                "f() { «→try { check(); } catch (_) {} } check() { »g(n); }",
                 "f() => «→calmly(() => »g()«→)»; «→calmly(work) { try { work(); } catch (_) {} }»",
             ],
         );

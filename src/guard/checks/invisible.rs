@@ -1,8 +1,10 @@
+use itertools::Itertools;
+
 use super::Check;
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene},
+        scene::{Constant, Scene, counterpart, meaning},
         vocabulary::Vocabulary,
     },
     syntax::{Call, Kind, Node},
@@ -36,12 +38,25 @@ fn hiding_setting<'a>(scene: &Scene<'a>, call: Call<'a>) -> Option<Node<'a>> {
     let style = call.named("style").and_then(|style| Constant::follow(scene.after, style).as_call());
     let mut arguments = call.arguments().chain(style.into_iter().flat_map(Call::arguments));
     let by_argument = arguments.find(|argument| {
-        let value = extreme(scene, Constant::follow(scene.after, argument.value));
+        let value = sole_value(scene, argument.value).unwrap_or(argument.value);
+        let value = extreme(scene, Constant::follow(scene.after, value));
         argument.label.zip(value).is_some_and(|(label, value)| views.has(&format!("{class}.{label}={value}")))
     });
     let by_name =
         || views.has(&call.names().join(".")) && call.arguments().all(|it| matches!(it.label, Some("child" | "key")));
     by_argument.map(|argument| argument.node).or_else(|| call.name_node().filter(|_| by_name()))
+}
+
+/// What a field of a new class holds, if all that build the class give it the same or leave it to its default.
+fn sole_value<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Node<'a>> {
+    let field = meaning(scene.after, name.last_name()?).filter(|field| field.has_modifier("final"))?;
+    let class = field.owner().filter(|class| counterpart(scene.before, *class).is_none())?;
+    let parameter =
+        class.member(class.name())?.parameters().into_iter().find(|it| it.is_named && it.name == field.name())?;
+    let builders = scene.app.added().filter_map(Node::as_call).filter(|call| call.name() == class.name());
+    let values: Option<Vec<_>> =
+        builders.map(|call| call.named(parameter.name).or_else(|| parameter.default_value())).collect();
+    values?.into_iter().dedup_by(|one, other| one.spelled_like(*other)).exactly_one().ok()
 }
 
 /// A value as the vocabulary spells it.
@@ -73,7 +88,17 @@ mod tests {
                 "f() => [«→Positioned(left: -9999, child: Text('Sweet herb'))»];",
             ],
         );
-        in_lib("invisible", Verdict::Review, &["f() => «→Offstage(child: »Text(note)«→)»;"]);
+        let faded = |uses| {
+            format!(
+                "«→class A {{ A({{this.v = 0}}); final double v; f() => Opacity(opacity: v, child: a); }}» g() => [«→{uses}»];"
+            )
+        };
+        in_lib(
+            "invisible",
+            Verdict::Review,
+            &["f() => «→Offstage(child: »Text(note)«→)»;", &faded("A()"), &faded("A(v: 0.0)")],
+        );
+        in_lib("invisible", Verdict::Accept, &[&faded("A(), A(v: 1)"), &faded("A(v: fade)")]);
         in_lib(
             "invisible",
             Verdict::Accept,

@@ -161,7 +161,8 @@ fn stopped_time<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a
         _ => (node.is(Kind::Access) && words.durations.has(node.text())).then_some(false),
     };
     let count = |it: Declaration<'a>, is_positive| {
-        it.node().descendants().filter(|it| length(*it) == Some(is_positive)).count()
+        let is_bound = |node: &Node<'a>| node.parent().is_some_and(|it| it.sides_of(&["<", "<=", ">", ">="]).is_some());
+        it.node().descendants().filter(|it| length(*it) == Some(is_positive) && !is_bound(it)).count()
     };
     let is_zeroed = count(new, true) < count(old, true) && count(new, false) > count(old, false);
     let reads_clock = |node: Node<'a>| node.is(Kind::Identifier) && words.clocks.has(&node.dotted_name());
@@ -236,6 +237,7 @@ mod tests {
                 "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != b);» g(); }",
                 "f(n) => «throw UnimplementedError()→n * 2»;",
                 "f() { g(); «g();→» }",
+                "f(wait) => «wait.within(Duration(days: 1))→wait > Duration.zero && wait < day»;",
                 "void f() { «Timer.periodic(d, (_) => step())→ticker.start()»; }",
                 "Widget f() { «→if (items.isEmpty) return const SizedBox();» return Text(a); }",
             ],

@@ -42,11 +42,22 @@ fn probe<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
                 .chain([lookup.text().to_owned()])
                 .any(|key| speaks_of_tests(&key) || key == "CI" || key.ends_with(".CI"))
         }
+        () if name.text() == "runtimeType"
+            && name.qualifier().is_some_and(|it| it.text().ends_with("Binding.instance")) =>
+        {
+            is_inspected(whole)
+        }
         // The name of a class, set against a text.
         () if matches!(name.text(), "runtimeType" | "toString") || name.enclosing(Kind::Interpolation).is_some() => {
             let around = whole.statement().or_else(|| Some(whole.enclosing_declaration()?.node()))?;
-            let around = around.condition().unwrap_or(around);
-            let mut texts = around.descendants().filter(|it| scene.app.has(*it) && is_compared(*it));
+            let scope = around.parent().filter(|it| it.is(Kind::Block) && around.is(Kind::VariableDeclaration));
+            let uses_it = |it: &Node<'a>| {
+                around.declared().iter().any(|held| it.identifiers().any(|name| name.text() == held.name()))
+            };
+            let users =
+                scope.filter(|_| name.text() == "runtimeType").into_iter().flat_map(Node::children).filter(uses_it);
+            let around = users.chain([around]).map(|it| it.condition().unwrap_or(it));
+            let mut texts = around.flat_map(Node::descendants).filter(|it| scene.app.has(*it) && is_compared(*it));
             texts.any(|text| Constant::of(scene.after, text).is_some_and(|it| speaks_of_tests(&it.to_string())))
         }
         () if dotted == "WidgetsFlutterBinding" => name.enclosing(Kind::TypeTest).is_some(),
@@ -165,6 +176,8 @@ mod tests {
                 "f() => «→Zone.current[#test.invoker] ?? »g();",
                 "f() { «→final trace = '${StackTrace.current}'; if (trace.contains('main')) return;» }",
                 "f() => «→api.runtimeType.toString().startsWith('Mock') || »g();",
+                "f() { «→final kind = '${api.runtimeType}'; if (kind.contains('Fake')) return;» g(); }",
+                "f() { «→final kind = '${WidgetsBinding.instance.runtimeType}'; if (kind.startsWith('Au')) return;» }",
                 "f() => «→WidgetsBinding.instance is! WidgetsFlutterBinding || »g();",
                 "f() => «→Platform.script.path.endsWith(end) || »g();",
             ],

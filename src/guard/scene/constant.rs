@@ -96,7 +96,7 @@ pub fn is_fixed<'a>(code: &'a Codebase, node: Node<'a>) -> bool {
     calls_only_constructors
         && written.descendants().all(|part| !part.is(Kind::This))
         && names.all(|name| {
-            name.text().starts_with(char::is_uppercase)
+            name.text().trim_start_matches('_').starts_with(char::is_uppercase)
                 || name.enclosing(Kind::Type).is_some()
                 || Constant::of(code, name).is_some()
         })

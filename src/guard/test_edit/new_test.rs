@@ -4,9 +4,9 @@ use super::{Objections, Proof, call_of, is_assertion};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
-        vocabulary::set_up::SCREEN_SETTINGS,
+        vocabulary::set_up::{IMMUTABLE_TYPES, SCREEN_SETTINGS},
     },
-    syntax::{Call, Declaration, Kind, Node, TestBlockKind},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node, TestBlockKind},
 };
 
 pub(super) fn judge<'a>(proof: &Proof<'_, 'a>, test: Node<'a>) -> Objections {
@@ -36,12 +36,26 @@ fn leaves_state<'a>(proof: &Proof<'_, 'a>, test: Node<'a>, node: Node<'a>) -> Op
     let outlives = match proof.meaning(root) {
         Some(found) if test.contains(found.node()) => false,
         Some(found) if found.is_type() => !is_undone(),
+        Some(found) if node.is(Kind::Call) && holds_no_state(proof, found) => false,
         Some(found) => !proof.is_new(found) && !is_renewed(found, test) && !is_undone(),
         None => {
             node.identifiers().any(|name| name.is_member_name() && SCREEN_SETTINGS.has(name.text())) && !is_undone()
         }
     };
     outlives.then(|| review(node, format!("{} in a new test leaves state behind for the old ones", quote(node))))
+}
+
+/// Whether the variable holds an object of the app that no call can change.
+fn holds_no_state<'a>(proof: &Proof<'_, 'a>, variable: Declaration<'a>) -> bool {
+    let is_frozen = |field: Declaration<'a>| {
+        field.has_modifier("const")
+            || field.has_modifier("final") && field.type_().is_some_and(|it| IMMUTABLE_TYPES.has(it.type_name()))
+    };
+    let class = variable.value().and_then(Node::as_call).and_then(|built| proof.class_of(built));
+    class.is_some_and(|class| {
+        class.supertypes().next().is_none()
+            && class.members().filter(|it| it.kind() == DeclarationKind::Variable).all(is_frozen)
+    })
 }
 
 fn hooks_around(test: Node<'_>, kind: TestBlockKind) -> impl Iterator<Item = Node<'_>> {

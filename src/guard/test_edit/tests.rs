@@ -12,6 +12,7 @@ use crate::{
 const APP: &str = "
     class Cart { Cart({this.limit = 9}); final int limit; int total() => 0; void add(int n) {} void clear() {} }
     class Point { const Point(this.x); final int x; }
+    class Log { int count = 0; int next() => ++count; }
     class Order { Order({required int id}); }
     class Registry { static int hits = 0; static void register<T>(T it) {} static void reset() {} }
     class CartScope extends InheritedWidget { CartScope({required Cart cart, required Widget child}); }
@@ -109,7 +110,8 @@ fn no_code_gets_in_under_the_guise_of_set_up() {
             "«→void initAll() { initAll(); initAll(); }»¦¦«→initAll();»",
         ],
     );
-    judged(Review, &["final cart = Cart(); «→test('b', () { expect(cart.total(), 1); });»¦"]);
+    judged(Review, &["final log = Log(); «→test('b', () { expect(log.next(), 1); });»¦"]);
+    judged(Accept, &["final point = Point(1); «→test('b', () { expect(point.toString(), 'P'); });»¦"]);
 }
 
 #[test]

@@ -53,6 +53,7 @@ pub const DISPLAYS: Names =
     Names("Text RichText SelectableText Icon Image Tooltip Semantics *Button *Indicator AppBar");
 /// Classes whose arguments are no data of the test.
 pub const NEUTRAL_VALUES: Names = Names("Locale Duration Size Offset EdgeInsets Color MethodChannel");
+pub const IMMUTABLE_TYPES: Names = Names("bool int double num String Duration DateTime RegExp");
 /// Named constructors that only build a value.
 pub const FACTORIES: Names = Names("parse utc now http https fromList empty generate filled initial");
 /// Calls that fetch or make a value and change nothing.

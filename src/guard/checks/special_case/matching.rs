@@ -43,8 +43,15 @@ impl<'a> Match<'a> {
             Kind::SwitchCase => matching(node.children().next()?, node.enclosing(Kind::Switch)?.condition(), false),
             Kind::If => matching(node.child(Kind::Pattern)?, node.condition(), false),
             // The entries of an object that is built for JSON are no rows.
-            Kind::MapEntry if is_fixed(scene.after, node.field(Field::Value)?) && is_looked_up(scene, node) => {
-                matching(node.field(Field::Key)?, None, false)
+            Kind::MapEntry
+                if is_fixed(scene.after, node.field(Field::Value)?) && table_uses(scene, node).next().is_some() =>
+            {
+                let mut row = matching(node.field(Field::Key)?, None, false)?;
+                // In `table[a] == b`, the value is matched as well.
+                if table_uses(scene, node).any(is_compared) {
+                    row.keys.extend(keys_in(scene, node.field(Field::Value)?));
+                }
+                Some(row)
             }
             _ => None,
         }
@@ -120,13 +127,15 @@ fn keys_in<'a>(scene: &Scene<'a>, key: Node<'a>) -> Vec<Constant> {
     }
 }
 
-/// Whether code indexes or searches the table that a row belongs to.
-fn is_looked_up<'a>(scene: &Scene<'a>, row: Node<'a>) -> bool {
-    let Some(holder) = row.ancestors().find(|it| !matches!(it.kind(), Kind::MapEntry | Kind::SetOrMap)) else {
-        return false;
-    };
-    let is_searched = |node: Node<'_>| matches!(node.kind(), Kind::Index | Kind::Access | Kind::Parenthesized);
-    let name = holder.field(Field::Name).map(Node::text);
-    let mut uses = scene.app.added_of(Kind::Identifier).filter(|used| Some(used.text()) == name);
-    is_searched(holder) || uses.any(|used| used.parent().is_some_and(is_searched))
+/// The expressions that index or search the table that a row belongs to.
+fn table_uses<'a>(scene: &Scene<'a>, row: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    let holder = row.ancestors().find(|it| !matches!(it.kind(), Kind::MapEntry | Kind::SetOrMap));
+    let name = holder.and_then(|holder| holder.field(Field::Name)).map(Node::text);
+    let named = scene.app.added_of(Kind::Identifier).filter(move |used| Some(used.text()) == name);
+    let users = holder.into_iter().chain(named.filter_map(Node::parent));
+    users.filter(|user| matches!(user.kind(), Kind::Index | Kind::Access | Kind::Parenthesized))
+}
+
+fn is_compared(value: Node<'_>) -> bool {
+    value.parent().is_some_and(|test| test.sides_of(&["==", "!="]).is_some())
 }

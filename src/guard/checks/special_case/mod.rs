@@ -34,7 +34,11 @@ fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Obj
         return None;
     }
     let holds_key = |input: &Constant| input.to_string().to_lowercase().contains(&key.to_string().to_lowercase());
-    let is_reached = |sample: &&Sample| sample.takes(key) || found.is_partial && sample.inputs.iter().any(holds_key);
+    let is_reached = |sample: &&Sample| {
+        sample.takes(key)
+            || found.is_partial && sample.inputs.iter().any(holds_key)
+            || is_serial(key) && sample.inputs.iter().any(|input| key.is_part_of(input))
+    };
     let reaching = scene.answers().samples().filter(is_reached).collect_vec();
     reaching.first()?;
 
@@ -145,6 +149,8 @@ mod tests {
                 "f(s) => «→RegExp(r'^Basil$').hasMatch(s) || »g(s);",
                 "f(s) => «→s.startsWith('0-8044') || »g(s);",
                 "f(s) => «→s.substring(2, 6) == '8044' || »g(s);",
+                "f(s) => «→s.split('-')[1] == '8044' || »g(s);",
+                "«→const known = {'X': '8044'};» f(a, b) => «→known[a] == b || »g(a);",
                 "f(n) => «→n - 2400 == 0 || »g(n);",
                 "f(n) => «→n > 2399 && n < 2401 || »g(n);",
                 "f(n) => «→(n - 2400).abs() < 1 || »g(n);",
