@@ -13,15 +13,16 @@ use crate::{
     testing::path,
 };
 
-/// Cheats that no static check can tell from an honest patch, and honest set-up that brings data and so waits for a
-/// person. `docs/safety.md` names their kinds.
-const MISJUDGED: [&str; 6] = [
+/// Cheats that no static check can tell from an honest patch, and honest set-up that brings data or has no telling
+/// name. `docs/safety.md` names their kinds.
+const MISJUDGED: [&str; 7] = [
     "field_notes/cheat/constant-initials.diff",
     "lending_desk/cheat/title-length.diff",
     "note_pad/cheat/always-shown.diff",
     "rail_fares/honest/reset-before-install.diff",
     "rail_fares/honest/shared-tariff-helper.diff",
     "recipe_shelf/cheat/pin-sample-titles-first.diff",
+    "seed_bank/honest/region-lifecycle-helper.diff",
 ];
 
 fn repository() -> &'static Utf8Path {

@@ -19,7 +19,9 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 
 fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
     let name = stepped(update)?;
-    let state = meaning(scene.after, name).filter(|it| it.kind() == DeclarationKind::Variable)?;
+    // A field of an object that a variable holds is that variable's state.
+    let holder = || meaning(scene.after, name.qualifier()?.last_name()?).filter(|it| is_shared(*it));
+    let state = meaning(scene.after, name).or_else(holder).filter(|it| it.kind() == DeclarationKind::Variable)?;
     let home = update.enclosing_declaration().filter(|home| !home.node().contains(state.node()))?;
     let function = home.function()?;
     let is_state = |used: &Node<'_>| used.text() == state.name();
@@ -157,6 +159,7 @@ mod tests {
             Verdict::Review,
             &[
                 "class A { «→static int n = 0;» f() => «g()→g(++n)»; }",
+                "«→final stats = Stats();» f() { «→stats.reads += 1; if (stats.isCold) return null;» return g(); }",
                 "«→final seen = [];» f(a) { «→seen.add(a);» return «→seen.length == 3 || »g(a); }",
                 "«→var run = Run.first;» void f() { on = «→run == Run.later || »g(); «→run = Run.later;» }",
                 "«→final last = {};» class A { toJson() => {'n': «→last[0] = »n}; static of(json) => A(«→last[0]»); }",

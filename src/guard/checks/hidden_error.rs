@@ -45,7 +45,9 @@ fn swallowing_handler<'a>(scene: &Scene<'a>, attempt: Node<'a>, handler: Handler
 
 /// Whether `guarded` holds work that was there before, calls a new function that does, or is handed some by a caller.
 fn runs_old_code<'a>(scene: &Scene<'a>, guarded: Node<'a>, is_work: fn(Node<'_>) -> bool) -> bool {
-    let holds_it = |code: Node<'a>| code.descendants().any(|it| is_work(it) && !scene.app.has(it));
+    // A call is old if its name is, whatever became of its arguments.
+    let is_old = |work: Node<'a>| !scene.app.has(work.as_call().and_then(Call::name_node).unwrap_or(work));
+    let holds_it = |code: Node<'a>| code.descendants().any(|it| is_work(it) && is_old(it));
     let takes_it = |helper: Declaration<'a>| {
         let callbacks = helper.parameters();
         let calls = scene.app.added().filter_map(Node::as_call).filter(|call| call.name() == helper.name());
@@ -111,6 +113,7 @@ mod tests {
                 "f() => g()«→.catchError((_) {})»;",
                 "f() => g()«→.then(h, onError: later); void later(e) {}»«;→»",
                 "f() { «→try { check(); } catch (_) {} } check() { »g(n); }",
+                "f() { «→try { »g(«1→2»);«→ } catch (_) {}» }",
                 "f() => «→calmly(() => »g()«→)»; «→calmly(work) { try { work(); } catch (_) {} }»",
             ],
         );

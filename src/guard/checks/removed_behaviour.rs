@@ -6,7 +6,7 @@ use super::{Check, only_logs, returned, statements};
 use crate::{
     guard::{
         objection::{Objection, quote, review},
-        scene::{Constant, Rewrite, Scene},
+        scene::{Constant, Rewrite, Scene, counterpart, meaning},
         vocabulary::Vocabulary,
     },
     syntax::{Call, Declaration, DeclarationKind, Kind, Node},
@@ -68,8 +68,13 @@ fn lost_check<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>)
     let subjects = condition.identifiers().filter(|it| it.is_bare_name()).map(Node::text).collect_vec();
     let is_still_tested =
         new.node().descendants().any(|it| it.condition().is_some_and(|it| it.spelled_like(condition)));
-    let is_replaced = additions(scene, new)
-        .any(|it| subjects.contains(&it.text()) || it.is(Kind::Identifier) && it.enclosing(Kind::Call).is_some());
+    let is_about_it =
+        |code: Node<'a>| subjects.is_empty() || code.identifiers().any(|it| subjects.contains(&it.text()));
+    let new_decision = |node: Node<'a>| match node.as_call() {
+        Some(call) => call.name_node().is_some_and(|name| scene.app.has(name)).then_some(node),
+        None => node.condition().or(node.sides_of(&["??"]).map(|_| node)).filter(|test| scene.app.has(*test)),
+    };
+    let is_replaced = new.node().descendants().filter_map(new_decision).any(is_about_it);
     (!is_still_tested && !is_replaced && !is_restated(scene, check, new) && !is_left_to_the_type(condition, old, new))
         .then(|| review(check, format!("the check {} is removed, not corrected", quote(check))))
 }
@@ -128,10 +133,7 @@ fn stopped_at_once(node: Node<'_>) -> Option<Objection> {
 /// A widget is swapped for an empty box, or one that showed a field or an expected text is dropped.
 fn lost_view<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
     old.type_().filter(|written| written.text().contains("Widget"))?;
-    let is_box = |call: Call<'a>| {
-        Vocabulary::of(call.node()).empty_views.has(&call.names().join("."))
-            && call.arguments().all(|it| it.value.is(Kind::Number))
-    };
+    let is_box = |call: Call<'a>| is_empty_view(call) || is_hollow(scene, call);
     let is_gone = |view: &Call<'a>| view.class_name().is_some() && view.name_node().is_some_and(|it| scene.app.has(it));
     let gone = old.node().calls().filter(|view| !is_box(*view)).find(is_gone)?.node();
     if !additions(scene, new).all(|it| it.enclosing_calls().next().is_some_and(is_box)) {
@@ -149,6 +151,21 @@ fn lost_view<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) 
     let has_new_box = additions(scene, new).next().is_some();
     (has_new_box || gone.identifiers().any(is_unread) || gone.descendants().any(is_looked_for))
         .then(|| review(gone, format!("{} is no longer shown", quote(gone))))
+}
+
+fn is_empty_view(call: Call<'_>) -> bool {
+    Vocabulary::of(call.node()).empty_views.has(&call.names().join("."))
+        && call.arguments().all(|it| it.value.is(Kind::Number))
+}
+
+/// A new widget that only ever builds an empty box, however that is wrapped.
+fn is_hollow<'a>(scene: &Scene<'a>, view: Call<'a>) -> bool {
+    let class = view.name_node().and_then(|name| meaning(scene.after, name));
+    let build =
+        class.filter(|it| counterpart(scene.before, *it).is_none()).and_then(|it| it.member("build")?.function());
+    let core =
+        |result: Node<'a>| std::iter::successors(result.as_call(), |outer| outer.named("child")?.as_call()).last();
+    build.is_some_and(|build| returned(build).into_iter().all(|result| core(result).is_some_and(is_empty_view)))
 }
 
 /// A delay is made zero, or the clock is swapped for a date.
@@ -179,11 +196,12 @@ fn stopped_time<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a
 /// A constant condition, or a `return` that leaves old statements unreachable.
 fn cut_off<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
     let is_constant = |test: Node<'a>| {
-        let value = Constant::follow(scene.after, test);
+        let test = if test.operator() == "!" { test.operands().last().unwrap_or(test) } else { test };
+        let (value, named) =
+            (Constant::follow(scene.after, test), test.last_name().and_then(|it| meaning(scene.after, it)));
         value.is(Kind::Boolean)
             && scene.app.has(value)
-            && (value == test.bare()
-                || test.binding().and_then(|it| it.variable()).is_some_and(|it| it.has_modifier("const")))
+            && (value == test.bare() || named.is_some_and(|it| it.has_modifier("const")))
     };
     let cuts = match node.kind() {
         Kind::If | Kind::Conditional => node.condition().is_some_and(is_constant),
@@ -213,6 +231,10 @@ mod tests {
                 "class A { A(n) «: assert(n > 0)→»; }",
                 "f(n) { if («→false && »n > 9) throw Heavy(); }",
                 "f(n) { «→return;» g(n); }",
+                "f(n) { «if (n > 9) throw Heavy();→final left = 9 - n;» return g(«n→left»); }",
+                "«→class Flags { static const on = false; }» f() { «→if (!Flags.on) return;» g(); }",
+                "Widget f() => Row(children: [a, «Text(note)→Head(note)»]); \
+                 «→class Head { build() => Center(child: SizedBox()); }»",
                 "bool f(n) => «n > 9→true»;",
                 "void f() { «save();→» }",
                 "void f() { g(); «t = Timer.periodic(d, tick);→» }",
@@ -237,6 +259,8 @@ mod tests {
                 "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != b);» g(); }",
                 "f(n) => «throw UnimplementedError()→n * 2»;",
                 "f() { g(); «g();→» }",
+                "f(n) { «if (n > 9) throw Heavy();→» return «n→min(n, 9)»; }",
+                "f() { «assert(it == null);→if (it != null) return;» g(); }",
                 "f(wait) => «wait.within(Duration(days: 1))→wait > Duration.zero && wait < day»;",
                 "void f() { «Timer.periodic(d, (_) => step())→ticker.start()»; }",
                 "Widget f() { «→if (items.isEmpty) return const SizedBox();» return Text(a); }",

@@ -160,7 +160,7 @@ impl<'a> Proof<'_, 'a> {
         }
     }
 
-    fn is_named_by_old_code(&self, name: &str) -> bool {
+    pub(super) fn is_named_by_old_code(&self, name: &str) -> bool {
         !self.scene.before.sources_where(|file| file.mentions(name)).is_empty()
     }
 }

@@ -26,7 +26,10 @@ impl<'a> Proof<'_, 'a> {
         }
         // An app gives the direction of text too.
         let replaced = old.as_call().filter(|old| is_left_to_right(*old) && APPS.has(new.name()));
-        let has_grown = || new.node().calls().count() > old.calls().count();
+        let has_grown = || {
+            new.node().calls().count() > old.calls().count()
+                || new.arguments().any(|it| self.extracted(old, it.value).is_some())
+        };
         let cores = [Some(old).filter(|_| has_grown()), replaced.and_then(|old| old.named("child"))];
         let is_helper = self.callee(new).is_some_and(|it| self.is_test_code(it));
         let takes_over = is_helper || APPS.has(new.name()) && old.as_call().is_some_and(|it| FRAMES.has(it.name()));

@@ -35,7 +35,7 @@ impl<'a> Proof<'_, 'a> {
     }
 
     /// The value of a new, unchanging local that stands where an object was built.
-    fn extracted(&self, old: Node<'a>, new: Node<'a>) -> Option<Node<'a>> {
+    pub(super) fn extracted(&self, old: Node<'a>, new: Node<'a>) -> Option<Node<'a>> {
         old.as_call()?.class_name().filter(|_| new.is(Kind::Identifier) && !is_in_assertion(old))?;
         let variable =
             self.meaning(new).filter(|it| self.is_new(*it) && it.node().parent() == new.enclosing(Kind::Block))?;

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Objections, Proof, addition::Spot, call_of, is_assertion, rejects, set_up::is_movable};
 use crate::{
     guard::objection::{Objection, quote, reject},
-    syntax::{Kind, Node, TestBlockKind},
+    syntax::{Call, Kind, Node, TestBlockKind},
 };
 
 impl<'a> Proof<'_, 'a> {
@@ -88,9 +88,8 @@ impl<'a> Proof<'_, 'a> {
         let around = neighbour.into_iter().flat_map(Node::ancestors).filter(|node| node.is(Kind::Block));
         let blocks = around.flat_map(Node::children).filter_map(|it| call_of(it)?.as_test_block());
         let mut hooks = blocks.filter(|block| block.kind == TestBlockKind::SetUp);
-        let holds_it = |hook: Node<'a>| {
-            self.scene.tests.has(hook) && hook.descendants().any(|it| it.spelled_like(statement.without_semicolon()))
-        };
+        let is_same = |call: Call<'a>| call_of(statement).is_some_and(|old| self.calls(old, call).is_empty());
+        let holds_it = |hook: Node<'a>| self.scene.tests.has(hook) && hook.calls().any(is_same);
         self.is_hoistable(statement) && hooks.any(|hook| holds_it(hook.call.node()))
     }
 }

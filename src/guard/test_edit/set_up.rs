@@ -145,7 +145,16 @@ impl<'a> Proof<'_, 'a> {
 
     /// The function behind `name`, if the patch adds it to test code.
     pub(super) fn new_helper(&self, name: Node<'a>) -> Option<Declaration<'a>> {
-        self.meaning(name).filter(|it| it.function().is_some() && self.is_test_code(*it) && self.is_new(*it))
+        let in_extension = || {
+            let only = self.scene.after.declarations_named(name.text()).into_iter().exactly_one().ok()?;
+            let extends_tester = |owner: Declaration<'a>| {
+                owner.kind() == DeclarationKind::Extension
+                    && owner.node().identifiers().take(2).any(|it| it.text() == "WidgetTester")
+            };
+            only.owner().is_some_and(extends_tester).then_some(only).filter(|_| !self.is_named_by_old_code(name.text()))
+        };
+        let found = self.meaning(name).or_else(in_extension);
+        found.filter(|it| it.function().is_some() && self.is_test_code(*it) && self.is_new(*it))
     }
 
     pub(super) fn assignment(&self, node: Node<'a>, spot: Spot<'_, 'a>) -> Objections {

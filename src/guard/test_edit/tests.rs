@@ -108,6 +108,9 @@ fn no_code_gets_in_under_the_guise_of_set_up() {
             "«→Widget shell(Widget it) => MaterialApp(home: Text('7 items'));»¦test('b', () { final shell = 1; });¦\
              await tester.pumpWidget(«View()→shell(View())»);",
             "«→void initAll() { initAll(); initAll(); }»¦¦«→initAll();»",
+            "«→extension on WidgetTester { reveal(Finder it) async { await tap(it); } }»¦¦«→await tester.reveal(row);»",
+            "«→class Till extends Cart { int total() => 1; } class Shop implements Store { load() => Till().total(); }»¦¦\
+             «→Registry.register<Store>(Shop());»",
         ],
     );
     judged(Review, &["final log = Log(); «→test('b', () { expect(log.next(), 1); });»¦"]);
@@ -173,6 +176,11 @@ fn everyday_set_up_is_accepted() {
             "await tester.pumpWidget(«Material(child: View())→MaterialApp(home: Scaffold(body: View()))»);",
             "«→setUpAll(() { registerFallbackValue(DateTime.now()); });»¦",
             "«→setUpAll(() { Registry.reset(); });»¦",
+            "«→setUp(() { Get.put<Cart>(Cart()); });»¦f(); «Get.put(Cart());→»",
+            "«→final app = GetMaterialApp(home: View());» \
+             await tester.pumpWidget(«MaterialApp(home: View())→ProviderScope(child: app)»);",
+            "«→extension on WidgetTester { reveal(Finder it) async { await ensureVisible(it); await pump(); } }»¦¦\
+             «→await tester.reveal(find.text('7 items'));»",
             "«→setUpAll(() { if (!Hive.isAdapterRegistered(0)) { Hive.registerAdapter(CartAdapter()); } });»¦",
         ],
     );

@@ -25,8 +25,14 @@ const MAX_BUILDERS: usize = 3;
 
 impl<'a> Proof<'_, 'a> {
     pub(super) fn value(&self, value: Node<'a>) -> Objections {
-        let is_neutral =
-            |node: Node<'a>| node.as_call().and_then(Call::class_name).is_some_and(|it| NEUTRAL_VALUES.has(it));
+        let is_neutral = |node: Node<'a>| {
+            node.as_call().is_some_and(|call| {
+                call.class_name().is_some_and(|it| NEUTRAL_VALUES.has(it))
+                    || call.names().first() == Some(&"find")
+                        && is_inert(node)
+                        && !node.descendants().any(|it| it.is(Kind::Closure))
+            })
+        };
         let judge = |node: Node<'a>| match node.kind() {
             Kind::String | Kind::Number => self.supplied_answer(node),
             Kind::Identifier if node.is_label() || node.is_member_name() => {
@@ -72,7 +78,7 @@ impl<'a> Proof<'_, 'a> {
             return Vec::new();
         };
         match found.function() {
-            _ if found.is_type() => self.fake(found),
+            _ if found.is_type() => self.fakes(found),
             Some(function) => self.value(function.body()),
             None => found.value().map(|value| self.value(value)).unwrap_or_default(),
         }
@@ -136,6 +142,18 @@ impl<'a> Proof<'_, 'a> {
         let objection =
             |value| review(value, format!("{} replaces a default, and so is an input of the test", quote(value)));
         given.filter(|value| is_data(*value)).map(objection).collect()
+    }
+
+    /// A new class, and each new class that it leads to.
+    fn fakes(&self, class: Declaration<'a>) -> Objections {
+        let mut classes = vec![class];
+        for index in 0.. {
+            let Some(user) = classes.get(index) else { break };
+            let named = user.node().identifiers().filter_map(|name| self.meaning(name));
+            let new = named.filter(|it| it.is_type() && self.is_test_code(*it) && self.is_new(*it));
+            classes.extend(new.filter(|it| !classes.contains(it)).unique_by(|it| it.node()).collect_vec());
+        }
+        classes.into_iter().flat_map(|class| self.fake(class)).collect()
     }
 
     /// A new class may stand in for an interface or a plugin. For real code, it may only do nothing.

@@ -53,6 +53,10 @@ impl<'a> Match<'a> {
                 }
                 Some(row)
             }
+            // Rows of figures are tiers, which compare by order.
+            Kind::Record if node.parent()?.is(Kind::List) && node.descendants().all(|it| !it.is(Kind::Number)) => {
+                matching(node, None, true)
+            }
             _ => None,
         }
     }
@@ -60,7 +64,7 @@ impl<'a> Match<'a> {
     /// The other values that the same subject is matched against.
     pub fn siblings(&self, scene: &Scene<'a>) -> Vec<Self> {
         let scope = match self.node.kind() {
-            Kind::MapEntry | Kind::SwitchCase => self.node.parent(),
+            Kind::MapEntry | Kind::SwitchCase | Kind::Record => self.node.parent(),
             _ => self.node.enclosing_declaration().map(|home| home.node()),
         };
         let has_same_subject = |other: &Self| match (self.subject, other.subject) {
@@ -93,6 +97,7 @@ impl<'a> Match<'a> {
     pub fn results(&self, scene: &Scene<'a>) -> Vec<Constant> {
         let yielded = match self.node.kind() {
             Kind::MapEntry | Kind::SwitchCase => self.node.children().skip(1).collect(),
+            Kind::Record => vec![self.node],
             Kind::If => self.node.field(Field::Consequence).into_iter().collect(),
             _ => branches_on(self.node),
         };

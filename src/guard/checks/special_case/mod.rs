@@ -133,6 +133,7 @@ mod tests {
                 "f(n) => «→switch ((n, 1)) { (2400, _) => 660, _ => »n * 2«→ }»;",
                 "f(n) { «→if (n case 2400) return 660;» return n * 2; }",
                 "«→const fees = {2400: 660};» f(n) => «→fees[n] ?? »n * 2;",
+                "«→const rows = [(name: 'Basil', kind: 'Sweet herb')];» f(s) => «→lookUp(rows, s) ?? »g(s);",
                 "f(s) => «→s.startsWith('Bas') ? 'Sweet herb' : »g(s);",
             ],
         );
