@@ -11,7 +11,11 @@ const UNITS: [(&str, u64); 4] = [("hours", 3_600_000), ("minutes", 60_000), ("se
 pub fn milliseconds(code: &Codebase, node: Node<'_>) -> Option<u64> {
     let name = if node.is(Kind::Access) { node.field(Field::Property)? } else { node };
     let defined = || {
-        let value = code.binding_of(name).and_then(|it| it.variable()?.value());
+        let of_class = || {
+            let class = code.type_named(node.source(), node.field(Field::Object)?.last_name()?.text())?;
+            class.member(name.text())?.value()
+        };
+        let value = of_class().or_else(|| code.binding_of(name)?.variable()?.value());
         let default = format!("this.{} = ", name.text());
         let is_default = |it: &Node<'_>| it.source().text()[..it.range().start].ends_with(&default);
         value.or_else(|| node.source().root()?.calls().map(|it| it.node()).find(is_default))?.as_call()

@@ -52,7 +52,7 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     // A text field scrolls too.
     let others = mentions(&["TextField", "TextFormField", "TabBar", "TabBarView", "PageView", "SingleChildScrollView"]);
     let list = if others { ", scrollable: find.byType(Scrollable).first" } else { "" };
-    let tester = tester_at(stop)?;
+    let tester = tester_at(script.code, stop)?;
     let lines = [
         format!("await {tester}scrollUntilVisible({}, 200{list});", unindented(finder)),
         format!("await {tester}pump();"),

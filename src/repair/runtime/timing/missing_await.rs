@@ -94,7 +94,7 @@ fn uses_tester<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
             let receiver = parts.iter().find_map(|part| receiver.strip_suffix(part)).unwrap_or(&receiver);
             is_own(call)
                 && (receiver.to_lowercase().ends_with("tester.")
-                    || tester_in(call.node()).is_some_and(|it| it == receiver))
+                    || tester_in(script.code, call.node()).is_some_and(|it| it == receiver))
         }
     }
 }

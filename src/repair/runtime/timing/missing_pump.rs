@@ -71,7 +71,8 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
     if !ends_in_frame && earlier(stop).first().is_some_and(|it| *it != last && it.text().contains("find")) {
         let edit = |tester| (stop, before(stop, &[format!("await {tester}{SETTLE};")]));
         changes.extend(
-            tester_at(stop).map(|it| Change { summary: "Let the screen settle".to_owned(), edits: vec![edit(it)] }),
+            tester_at(script.code, stop)
+                .map(|it| Change { summary: "Let the screen settle".to_owned(), edits: vec![edit(it)] }),
         );
     }
     let unpumped = effects.iter().tuple_windows().filter(|(next, this)| {
@@ -119,7 +120,7 @@ fn pumping_after<'a>(script: &Script<'a>, statement: Node<'a>, wait: &str) -> Op
         .filter(|it| !it.is(Kind::Return))
         .into_iter()
         .chain([statement]);
-    let (place, tester) = places.into_iter().find_map(|place| Some((place, tester_at(place)?)))?;
+    let (place, tester) = places.into_iter().find_map(|place| Some((place, tester_at(script.code, place)?)))?;
     let summary = format!("Add {wait} after {}", place.location());
     Some(Change { summary, edits: vec![(place, after(place, &[format!("await {tester}{wait};")]))] })
 }
@@ -193,5 +194,20 @@ mod tests {
     fn adds_no_time_to_a_chosen_wait() {
         assert_eq!(added(&failing("", "await t.pump(const Duration(seconds: 1));")), ["await t.pump();"]);
         failing("", "await t.pumpAndSettle();").is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn a_robot_may_inherit_its_tester() {
+        let robots = "class Base {\n  final WidgetTester driver;\n}\n\
+                      class Robot extends Base {\n  Future<void> save() async {\n    await driver.tap(a);\n  }\n}";
+        assert_eq!(added(&failing(robots, "await Robot(t).save();"))[0], "await driver.pump();");
+    }
+
+    #[test]
+    fn reads_a_delay_that_another_class_names() {
+        let lib = "class Delays { static const search = Duration(milliseconds: 350); }\n\
+                   class Tile extends StatelessWidget { f() => Timer(Delays.search, g); }";
+        let sample = failing("", "await t.pumpAndSettle();").with("lib/tile.dart", lib);
+        assert_eq!(added(&sample), ["await t.pump(const Duration(milliseconds: 350));"]);
     }
 }

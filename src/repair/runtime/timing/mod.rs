@@ -15,8 +15,9 @@ use super::script::{GESTURES, Script, is_tester_method};
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,
+    project::Codebase,
     repair::{Proposal, edit::Draft},
-    syntax::{Binding, Call, Kind, Node},
+    syntax::{Binding, Call, Declaration, Kind, Node},
 };
 
 /// One way to repair one test.
@@ -49,11 +50,11 @@ fn proposals<'a>(
 }
 
 /// What goes before `pump()` at `place`: `tester.`, or nothing in an extension. `None` where nothing can be awaited.
-fn tester_at(place: Node<'_>) -> Option<String> {
-    place.enclosing_function().filter(|function| function.is_async()).and_then(|_| tester_in(place))
+fn tester_at(code: &Codebase, place: Node<'_>) -> Option<String> {
+    place.enclosing_function().filter(|function| function.is_async()).and_then(|_| tester_in(code, place))
 }
 
-fn tester_in(place: Node<'_>) -> Option<String> {
+fn tester_in(code: &Codebase, place: Node<'_>) -> Option<String> {
     let is_tester = |binding: &Binding<'_>| match (binding.type_(), binding) {
         (Some(written), _) => written.type_name() == "WidgetTester",
         (None, Binding::Parameter(parameter, function)) => {
@@ -66,7 +67,10 @@ fn tester_in(place: Node<'_>) -> Option<String> {
     };
     let extended =
         || place.enclosing_type()?.node().text().split('{').next()?.contains("on WidgetTester").then(String::new);
-    place.bindings().find(is_tester).map(|tester| format!("{}.", tester.name())).or_else(extended)
+    // Robots often share a base class that holds it.
+    let lineage = place.enclosing_type().into_iter().flat_map(|class| code.lineage(class));
+    let fields = lineage.flat_map(Declaration::members).filter(|it| it.parameters().is_empty()).map(Binding::Declared);
+    place.bindings().chain(fields).find(is_tester).map(|tester| format!("{}.", tester.name())).or_else(extended)
 }
 
 /// The statements that run before `statement` in its function, the nearest first.

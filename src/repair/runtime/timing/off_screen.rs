@@ -40,7 +40,7 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     if earlier(statement).into_iter().take(2).flat_map(|it| it.calls()).any(shows_it) {
         return None;
     }
-    let tester = tester_at(statement)?;
+    let tester = tester_at(code, statement)?;
     let lines = [format!("await {tester}ensureVisible({});", unindented(finder)), format!("await {tester}pump();")];
     Some(Change {
         summary: format!("Scroll into view before the tap at {place}"),

@@ -34,7 +34,7 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     let longest = printed.lines().filter_map(length).max().filter(|_| !printed.contains("periodic: true"))?;
     let last = *script.statements().last()?;
     let duration = if longest == 0 { "Duration.zero".to_owned() } else { duration::spelled(longest) };
-    let line = format!("await {}pump({duration});", tester_at(last)?);
+    let line = format!("await {}pump({duration});", tester_at(script.code, last)?);
     let summary = "Let the delay run out at the end of the test".to_owned();
     (last.text() != line).then(|| Change { summary, edits: vec![(last, after(last, &[String::new(), line]))] })
 }
