@@ -98,7 +98,12 @@ impl Failure {
         };
         let (words, place) = match self.symptom {
             Symptom::CompileError => (self.compile_errors[0].message.clone(), self.location()),
-            Symptom::Assertion | Symptom::Timeout | Symptom::EarlyExit => (String::new(), self.location()),
+            // A helper such as `expectText` fails for as many reasons as it has callers.
+            Symptom::Assertion => {
+                let caller = self.exception.stack_locations().filter(|at| at.path == self.test.suite).last();
+                (caller.map(|at| line_at(at).1).unwrap_or_default(), self.location())
+            }
+            Symptom::Timeout | Symptom::EarlyExit => (String::new(), self.location()),
             // Where the test called from does not matter, so fifty tests that pump one broken widget share a cause.
             _ => {
                 let in_app = self.exception.locations().find(|location| !code.is_test_code(&location.path));

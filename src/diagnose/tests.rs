@@ -70,3 +70,17 @@ fn different_exceptions_are_different_causes() {
         Case::recorded("dart-null-or-empty").causes.iter().map(|cause| cause.exception().headline()).join(" | ");
     assert_eq!(headlines, "Bad state: No element | Null check operator used on a null value");
 }
+
+#[test]
+fn an_assertion_in_a_helper_has_a_cause_for_each_way_of_calling_it() {
+    let suite = "sees('Paid');\nsees('Empty');\nsees('Paid');\n";
+    let code = codebase(&[("test/robot.dart", "sees(text) => expect(text, isShown);\n"), ("test/a_test.dart", suite)]);
+    let failing_at = |line: usize| {
+        let log = format!("Expected: shown\ntest/robot.dart 1:15  sees\ntest/a_test.dart {line}:1  main.<fn>\n");
+        TestResult::failed(&line.to_string(), Stage::Test, &log)
+    };
+    let tests = (1..=3).map(failing_at).collect();
+    let result = SuiteResult { tests, ending: Ending::Complete, elapsed: Default::default() };
+    let causes = causes(&code, [(&path("test/a_test.dart"), &result)]);
+    assert_eq!(causes.iter().map(|cause| cause.failures.len()).collect_vec(), [2, 1]);
+}
