@@ -43,11 +43,11 @@ impl Locator {
 
 /// Whether an expression is a get_it instance, such as `GetIt.I` or a variable that holds one.
 pub fn is_get_it(code: &Codebase, node: Node<'_>) -> bool {
-    let holds_one = |binding: Binding<'_>| {
-        let written = binding.type_().or_else(|| binding.variable()?.value());
-        written.is_some_and(|it| it.text().starts_with("GetIt"))
-    };
-    node.text().starts_with("GetIt") || code.binding_of(node).is_some_and(holds_one)
+    // The class may come after an import prefix.
+    let names_class = |node: Node<'_>| node.text().splitn(2, '.').any(|part| part.starts_with("GetIt"));
+    let holds_one =
+        |binding: Binding<'_>| binding.type_().or_else(|| binding.variable()?.value()).is_some_and(names_class);
+    names_class(node) || code.binding_of(node).is_some_and(holds_one)
 }
 
 impl<'a> Writer<'a> {
@@ -93,15 +93,16 @@ impl<'a> Writer<'a> {
         format!("{}.reset", self.locator(locator))
     }
 
-    /// The app's own variable comes before `GetIt.instance`, since it may hold another instance.
+    /// The project's own variable comes before `GetIt.instance`, since it may hold another instance.
     fn locator(&mut self, locator: Locator) -> String {
         if locator == Locator::GetX {
             return self.name("Get", GET);
         }
         let (code, app) = (self.code, App::around(self.code, self.near.path()));
         let imported = code.closure([self.near.path().clone()]).files;
-        let files =
-            [self.file].into_iter().chain(app.mentioning("GetIt").filter(|file| imported.contains(file.path())));
+        let helpers = code.sources_where(|file| code.is_test_code(file.path()) && file.mentions("GetIt"));
+        let others = app.mentioning("GetIt").chain(helpers).filter(|file| imported.contains(file.path()));
+        let files = [self.file].into_iter().chain(others);
         let mut variables = files.filter_map(|file| file.root()).flat_map(Node::declarations);
         let own = variables.find(|it| {
             it.node().is(Kind::VariableDeclaration) && it.value().is_some_and(|value| is_get_it(code, value))

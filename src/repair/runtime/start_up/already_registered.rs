@@ -72,4 +72,12 @@ mod tests {
         let once = "void main() {\n  setUpAll(() => register());\n  test('a', () {});\n}\n";
         suite("", once, "Type Cart is already registered inside GetIt.").at("register()").is_left_alone_by(&RULE);
     }
+
+    #[test]
+    fn resets_the_instance_that_a_helper_keeps_under_a_prefix() {
+        let helper = "import 'package:get_it/get_it.dart' as di;\nfinal locator = di.GetIt.asNewInstance();\n";
+        let main = "import 'wire.dart';\nvoid main() {\n  setUp(wire);\n  test('a', () {});\n}\n";
+        let sample = suite("", main, "Type Cart is already registered inside GetIt.").with("test/wire.dart", helper);
+        assert_eq!(sample.repair(&RULE), "+  tearDown(locator.reset);\n+\n");
+    }
 }
