@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     project::{base_name, is_same_type},
-    syntax::{Declaration, DeclarationKind, Node},
+    syntax::{Declaration, DeclarationKind},
 };
 
 /// How many constructors deep a dependency is built.
@@ -59,18 +59,6 @@ impl<'a> Writer<'a> {
     /// Some value of `type_`, for where it does not matter which.
     pub fn sample(&mut self, type_: &str, at_hand: &[AtHand]) -> Option<String> {
         self.make(type_, Recipe::new(at_hand, true))
-    }
-
-    /// A value of `type_` that is passed around and never used.
-    pub fn unused(&mut self, type_: &str) -> Option<String> {
-        let recipe = Recipe::new(&[], true);
-        let visible = self.file.root().into_iter().flat_map(Node::declarations);
-        let doubles =
-            visible.filter(|it| it.supertypes().any(|written| written.type_name() == base_name(type_))).collect_vec();
-        self.placeholder(type_, recipe)
-            .or_else(|| doubles.iter().find_map(|it| self.construct(*it, type_, recipe)))
-            .or_else(|| self.fake(type_))
-            .or_else(|| self.sample(type_, &[]))
     }
 
     /// The types that the constructor of `type_` must be given.
@@ -127,7 +115,7 @@ impl<'a> Writer<'a> {
             .or_else(|| self.fake(type_))
     }
 
-    fn construct(&mut self, class: Declaration<'a>, type_: &str, recipe: Recipe<'_>) -> Option<String> {
+    pub(super) fn construct(&mut self, class: Declaration<'a>, type_: &str, recipe: Recipe<'_>) -> Option<String> {
         let is_abstract = class.is_abstract();
         if class.kind() != DeclarationKind::Class || !is_harmless(self.code, class) {
             return None;

@@ -16,6 +16,7 @@ mod placeholder;
 pub mod provider;
 mod store;
 mod supply;
+mod unused;
 pub mod widget;
 mod wrapper;
 mod writer;

@@ -41,7 +41,14 @@ mod tests {
     #[test]
     fn what_cannot_be_faked_is_made() {
         let lib = "enum Size { small }\nsealed class Event {}\nfinal class Added extends Event { Added(int id); }";
-        for (type_, value) in [("Size", "Size.small"), ("Event", "Added(0)"), ("Uri", "Uri()")] {
+        for (type_, value) in [
+            ("Size", "Size.small"),
+            ("Event", "Added(0)"),
+            ("Uri", "Uri()"),
+            ("Stream<Size>", "const Stream<Never>.empty()"),
+            ("({int from, Size size})", "(from: 0, size: Size.small)"),
+            ("(double, (int), {Map<int, int> counts})", "(0.0, (0,), counts: const <Never, Never>{})"),
+        ] {
             let sample = widget_test("", "any();", &format!("register a fallback value for `{type_}`."));
             assert!(
                 sample.with("lib/tile.dart", lib).repair(&RULE).contains(&format!("registerFallbackValue({value})"))
