@@ -17,10 +17,11 @@ pub mod unset_variable;
 
 use itertools::Itertools;
 
-use self::spot::Spot;
+use self::spot::{Reach, Spot};
 use super::script::{Phase, Script};
 use crate::{
     diagnose::explain::Situation,
+    patch::Patch,
     repair::{
         Proposal,
         edit::{
@@ -43,8 +44,20 @@ struct StartUp<'s> {
 }
 
 impl StartUp<'_> {
-    /// Adds the step to each failing suite, or moves it up where it comes too late.
+    /// The step sets global state, so one hook serves all of a suite's groups, unless that disturbs one of them.
     fn propose(&self, situation: Situation<'_>, write: impl Fn(&mut Writer<'_>) -> Vec<String>) -> Vec<Proposal> {
+        let proposal =
+            |patch| Proposal { diagnosis: self.diagnosis.to_owned(), summary: self.summary.to_owned(), patch };
+        [Reach::Suite, Reach::FailingTests]
+            .into_iter()
+            .map(|reach| self.patch(situation, reach, &write))
+            .dedup()
+            .map(proposal)
+            .collect()
+    }
+
+    /// Adds the step to each failing suite, or moves it up where it comes too late.
+    fn patch(&self, situation: Situation<'_>, reach: Reach, write: impl Fn(&mut Writer<'_>) -> Vec<String>) -> Patch {
         let mut draft = Draft::new(situation.code, &situation.cause.first().test.suite);
         for scripts in Script::all(situation).chunk_by(|a, b| a.suite.path() == b.suite.path()) {
             let (script, stop) = (&scripts[0], scripts[0].stop_in_main());
@@ -56,10 +69,12 @@ impl StartUp<'_> {
             if existing.iter().any(|step| stop.is_none_or(|stop| script.runs_before(*step, stop))) {
                 continue;
             }
+            // Groups that have the step may rely on what they set.
+            let reach = if script.suite.mentions(self.mark) { Reach::FailingTests } else { reach };
             let late = existing.first().and_then(|step| own_statement(*step)).zip(stop.and_then(own_statement));
             if let Some((step, stop)) = late.filter(|(step, stop)| step.parent() == stop.parent() && step != stop) {
                 draft.edit(stop, [before(stop, &[unindented(step)]), remove(step)]);
-            } else if let Some(spot) = Spot::at_start(scripts, self.phase) {
+            } else if let Some(spot) = Spot::at_start(scripts, self.phase, reach) {
                 let lines = write(draft.writer(spot.node()));
                 let is_new = |line: &String| !nodes.iter().any(|node| node.text().contains(line.trim_end_matches(';')));
                 if lines.iter().any(is_new) {
@@ -67,7 +82,7 @@ impl StartUp<'_> {
                 }
             }
         }
-        vec![Proposal { diagnosis: self.diagnosis.to_owned(), summary: self.summary.to_owned(), patch: draft.finish() }]
+        draft.finish()
     }
 }
 

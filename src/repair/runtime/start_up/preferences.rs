@@ -105,4 +105,13 @@ mod tests {
         let sample = widget_test("", "load();", "Bad state: The SharedPreferencesAsyncPlatform instance must be set.");
         assert!(sample.repair(&RULE).contains("instance = InMemorySharedPreferencesAsync.empty();"));
     }
+
+    #[test]
+    fn one_hook_serves_sibling_groups() {
+        let main = "void main() {\n  group('all', () {\n    group('one', () {\n      test('a', () {});\n    });\n    \
+                    group('two', () {\n      test('b', () {});\n    });\n  });\n}\n";
+        let sample = suite("", main, ERROR);
+        assert!(sample.repaired(&RULE, SUITE).contains("Values({}));\n\n    group('one'"));
+        assert_eq!(sample.proposals(&RULE).len(), 2);
+    }
 }

@@ -1,5 +1,9 @@
 //! Where set-up goes: into the hook that is there, or a new one around the failing tests.
 
+use std::iter::successors;
+
+use itertools::Itertools;
+
 use crate::{
     patch::Edit,
     repair::{
@@ -20,15 +24,26 @@ pub enum Spot<'a> {
     NewHook(&'static str, Node<'a>),
 }
 
+/// The tests that a new step must come before.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    Suite,
+    FailingTests,
+}
+
 impl<'a> Spot<'a> {
     /// As early in `phase` as can be, or earlier if that is where the failure is. `scripts` are of one suite.
-    pub fn at_start(scripts: &[Script<'a>], phase: Phase) -> Option<Self> {
+    pub fn at_start(scripts: &[Script<'a>], phase: Phase, reach: Reach) -> Option<Self> {
         let script = scripts.first()?;
         if phase == Phase::Declaring {
             return script.main()?.children().next().map(Self::Above);
         }
         Self::before_early_failure(script, phase).or_else(|| {
-            let scope = if phase == Phase::SetUpAll { script.main()? } else { scope(scripts)? };
+            let scope = match reach {
+                _ if phase == Phase::SetUpAll => script.main()?,
+                Reach::Suite => suite_scope(script)?,
+                Reach::FailingTests => scope(scripts)?,
+            };
             let first = hook_in(scope, phase).and_then(|body| body.children().next());
             first.map(Self::Before).or_else(|| Self::new_hook(scope, phase))
         })
@@ -97,6 +112,15 @@ pub fn scope<'a>(scripts: &[Script<'a>]) -> Option<Node<'a>> {
         first.test().into_iter().flat_map(Node::enclosing_test_blocks).filter(|it| it.kind == TestBlockKind::Group);
     let holds_all = |body: &Node<'_>| scripts.iter().all(|it| it.test().is_some_and(|test| body.contains(test)));
     groups.filter_map(|group| group.callback()?.block()).find(holds_all).or(first.main())
+}
+
+/// The body of `main`, or of the group that is all that it declares.
+fn suite_scope<'a>(script: &Script<'a>) -> Option<Node<'a>> {
+    let only_group = |body: &Node<'a>| {
+        let only = body.children().filter(|it| declares_tests(*it)).exactly_one().ok()?;
+        only.test_blocks().next().filter(|it| it.kind == TestBlockKind::Group)?.callback()?.block()
+    };
+    successors(script.main(), only_group).last()
 }
 
 pub fn declares_tests(statement: Node<'_>) -> bool {
