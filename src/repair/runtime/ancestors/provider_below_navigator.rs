@@ -9,7 +9,7 @@ use crate::{
         edit::{Draft, wrap::unindented},
         runtime::script::{Script, Tree},
     },
-    syntax::{Call, Node},
+    syntax::{Call, Kind, Node},
     wiring::{App, Need, indented},
 };
 
@@ -52,7 +52,15 @@ fn swapped(app: Call<'_>, provider: Call<'_>) -> Option<Edit> {
             [&outer.source().text()[head], &indented(text, inner.indent()), &outer.source().text()[tail]].concat();
         whole.replace("\r\n", "\n").replace(&format!("\n{}", outer.indent()), "\n")
     };
-    let inner = with(app.node(), provider.node(), &unindented(child));
+    // With the provider gone, nothing may be left to keep the app widget from being constant.
+    let is_literal = |value: Node<'_>| {
+        matches!(value.kind(), Kind::Boolean | Kind::Number | Kind::Null) || value.string_value().is_some()
+    };
+    let is_constant = app.arguments().all(|it| it.value == provider.node() || is_literal(it.value));
+    let inner = match unindented(child).strip_prefix("const ") {
+        Some(bare) if is_constant => format!("const {}", with(app.node(), provider.node(), bare)),
+        _ => with(app.node(), provider.node(), &unindented(child)),
+    };
     Some(Edit::replace(app.node().range(), indented(&with(provider.node(), child, &inner), app.node().indent())))
 }
 
@@ -70,5 +78,17 @@ mod tests {
         sample
             .with("lib/main.dart", &format!("import 'tile.dart'; void main() => runApp({tree});"))
             .is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn const_moves_out_to_an_app_widget_that_can_take_it() {
+        for (argument, app) in [
+            ("title: 'a'", "const MaterialApp(title: 'a', home: Tile())"),
+            ("theme: dark()", "MaterialApp(theme: dark(), home: const Tile())"),
+        ] {
+            let tree = format!("MaterialApp({argument}, home: Provider<Cart>.value(value: cart, child: const Tile()))");
+            let error = "Could not find the correct Provider<Cart> above this Dialog Widget";
+            assert!(widget_test("", &format!("await t.pumpWidget({tree});"), error).repair(&RULE).contains(app));
+        }
     }
 }
