@@ -85,4 +85,21 @@ mod tests {
         pumping("await t.pumpWidget(Tile());").with("lib/main.dart", main).is_left_alone_by(&RULE);
         Sample::recorded("flutter-mock-bloc-untyped").is_left_alone_by(&RULE);
     }
+
+    #[test]
+    fn a_widget_that_has_the_provider_in_the_wrong_place_is_not_said_to_lack_it() {
+        let lib = "class Order {}\nvoid main() => runApp(MaterialApp(home: Tile()));\n\
+                   class Tile extends StatelessWidget { build(_) => Provider(create: (_) => Order(), child: a); }";
+        let sample = pumping("await t.pumpWidget(Tile());").with("lib/tile.dart", lib);
+        let fault = super::super::fault_in_app(sample.situation()).unwrap();
+        assert!(fault.starts_with("Tile builds a provider of Order (lib/tile.dart:3), but"), "{fault}");
+    }
+
+    #[test]
+    fn makes_no_new_object_beside_a_mock_that_is_out_of_reach() {
+        let helpers = "class MockOrder extends MockCubit<int> implements Order {}\n\
+                       (Order, int) mocks() => (MockOrder(), 1);";
+        let sample = widget_test(helpers, "final (order, _) = mocks();\n    await t.pumpWidget(Tile());", ERROR);
+        sample.with("lib/tile.dart", LIB).is_left_alone_by(&RULE);
+    }
 }

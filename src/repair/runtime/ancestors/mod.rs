@@ -141,6 +141,15 @@ fn fault(situation: Situation<'_>, need: &Need) -> Option<String> {
         });
     trees.iter().filter_map(Tree::subject).chain(failing).find_map(|subject| {
         let site = app.shows_without(subject, need)?.node().location();
-        Some(format!("The app itself shows {} without {need} ({site}), so it fails there too.", subject.name()))
+        let (code, name) = (situation.code, subject.name());
+        let mut built = widget::parts(code, subject).into_iter().flat_map(Node::calls);
+        Some(match built.find(|call| need.is_met_by(code, *call) == Some(true)) {
+            Some(own) => format!(
+                "{name} builds {need} ({}), but the code that needs it is not below it, as happens in a dialog, a \
+                 sheet or a pushed screen. The app has none further up, so it fails there too.",
+                own.node().location()
+            ),
+            None => format!("The app itself shows {name} without {need} ({site}), so it fails there too."),
+        })
     })
 }

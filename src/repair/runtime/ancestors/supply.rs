@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{Lack, most_shared, places_at};
 use crate::{
     patch::{Edit, Patch},
+    project::base_name,
     repair::{
         edit::wrap::{insert_item, make_variable, wrap},
         runtime::script::{Script, Tree},
@@ -79,7 +80,18 @@ impl<'a> Lack<'a> {
             }
             provided.extend(own);
         }
+        if self.is_mocked_by(script) {
+            offers.retain(|offer| offer.reuse.0);
+        }
         offers.into_iter().max_set_by_key(|offer| offer.reuse)
+    }
+
+    /// Whether the test makes a mock or a fake of what is to be provided.
+    fn is_mocked_by(&self, script: &Script<'a>) -> bool {
+        let (Need::Provided(wanted), code) = (&self.need, script.code) else { return false };
+        let steps = script.steps();
+        let mut made = steps.iter().filter_map(|step| code.type_named(script.suite, step.call.class_name()?));
+        made.any(|it| code.is_test_code(it.node().source().path()) && code.inherits(it, &[base_name(wanted)]))
     }
 
     /// Whether every screen has it in the app, so that every test may have it.

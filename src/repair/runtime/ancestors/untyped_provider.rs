@@ -3,7 +3,8 @@ use itertools::Itertools;
 use super::{Lack, missing_provider::need};
 use crate::{
     diagnose::explain::Situation,
-    repair::{Proposal, Rule, edit::wrap::type_argument},
+    project::is_same_type,
+    repair::{Proposal, Rule, edit::wrap::type_argument, runtime::script::Script},
     syntax::Call,
     wiring::{Need, Writer, provider},
 };
@@ -19,11 +20,15 @@ pub fn mistyped<'a>(lack: &Lack<'a>) -> Vec<Call<'a>> {
     let (Need::Provided(wanted), code) = (&lack.need, lack.situation.code) else { return Vec::new() };
     let would_do = |call: &Call<'a>| {
         let writer = Writer::new(code, call.node().source());
-        provider::provided_type(code, *call).is_some_and(|given| writer.is_a(&given, wanted))
+        provider::provided_type(code, *call)
+            .is_some_and(|given| !is_same_type(&given, wanted) && writer.is_a(&given, wanted))
     };
+    // A provider may reach the tree by a way that cannot be followed, such as a record or a spread list.
+    let made = Script::all(lack.situation).into_iter().flat_map(|script| script.steps()).map(|step| step.call);
     lack.trees
         .iter()
         .flat_map(|tree| tree.calls())
+        .chain(made)
         .flat_map(provider::all_in)
         .filter(would_do)
         .unique_by(|it| it.node())
@@ -50,7 +55,7 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::repair::harness::Sample;
+    use crate::repair::{harness::Sample, runtime::testing::*};
 
     #[test]
     fn names_the_type_that_the_widget_looks_for() {
@@ -59,5 +64,15 @@ mod tests {
             "-        home: BlocProvider.value(\n+        home: BlocProvider<UploadBloc>.value(\n"
         );
         Sample::recorded("flutter-provider-missing").is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn finds_a_provider_that_is_made_outside_the_tree() {
+        let helpers =
+            "class FakeCart extends Fake implements Cart {}\nproviders() => [Provider.value(value: FakeCart())];";
+        let body = "await t.pumpWidget(MultiProvider(providers: [...providers()], child: Tile()));";
+        let sample = widget_test(helpers, body, "Could not find the correct Provider<Cart> above");
+        let sample = sample.with("lib/tile.dart", "class Cart {}\nclass Tile extends StatelessWidget {}");
+        assert!(sample.repair(&RULE).contains("[Provider<Cart>.value(value: FakeCart())]"));
     }
 }

@@ -62,7 +62,7 @@ pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Pat
             start.positional(1)?;
             edits.push(Edit::replace(start.node().range().start..start.argument_list().range().start, "Timer"));
         }
-        let summary = format!("Keep it in {name}, and cancel that in {}.{}", owner.class.name(), owner.ending);
+        let summary = format!("Add the field {name}, and cancel it in {}.{}", owner.class.name(), owner.ending);
         return Some((summary, owner.patch(edits, &[base_name(type_)])));
     };
     if !owner.releases(field.name(), "cancel") {
