@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::{Need, widget};
 use crate::{
     path::RelPath,
     project::Codebase,
-    syntax::{Call, Declaration, Kind, Node, Source},
+    syntax::{Binding, Call, Declaration, Kind, Node, Source},
 };
 
 /// How many of the project's own wrappers are looked into, one inside the other.
@@ -24,7 +26,9 @@ enum Above<'a> {
     Enough,
     Nothing,
     /// It goes on from each of these.
-    Places(Vec<Call<'a>>),
+    Places(Vec<Node<'a>>),
+    /// It is a route, which has only what is above these app widgets.
+    Route(Vec<Node<'a>>),
 }
 
 impl<'a> App<'a> {
@@ -72,52 +76,76 @@ impl<'a> App<'a> {
         self.calls("runApp").into_iter().find(reaches)
     }
 
-    /// The place from which the app shows `widget` with nothing above it that meets `need`.
-    pub fn shows_without(&self, widget: Declaration<'a>, need: &Need) -> Option<Call<'a>> {
+    /// The place from which the app shows `widget` with nothing above it that meets `need`: its route, or the start.
+    pub fn shows_without(&self, widget: Declaration<'a>, need: &Need) -> Option<Node<'a>> {
         let mut seen = HashSet::new();
-        let mut unvisited = self.constructions(widget);
-        while let Some(site) = unvisited.pop() {
-            match self.above(site, need) {
-                Above::Enough => {}
-                Above::Nothing => return Some(site),
-                Above::Places(places) => unvisited.extend(
-                    places.into_iter().filter(|it| seen.insert((it.node().source().path(), it.node().range()))),
-                ),
-            }
+        let mut unvisited = self.constructions(widget).into_iter().map(|site| (site, None)).collect_vec();
+        while let Some((site, route)) = unvisited.pop() {
+            let (places, route) = match self.above(site, need) {
+                Above::Enough => continue,
+                Above::Nothing => return route.or(Some(site)),
+                Above::Places(places) => (places, route),
+                Above::Route(roots) => (roots, route.or(Some(site))),
+            };
+            let new = places.into_iter().filter(|it| seen.insert((it.source().path(), it.range())));
+            unvisited.extend(new.map(|place| (place, route)));
         }
         None
     }
 
-    fn constructions(&self, class: Declaration<'a>) -> Vec<Call<'a>> {
-        let mut calls = self.calls(class.name());
-        calls.retain(|call| widget::class_of(self.code, *call) == Some(class));
-        calls
+    fn constructions(&self, class: Declaration<'a>) -> Vec<Node<'a>> {
+        let calls = self.calls(class.name()).into_iter();
+        calls.filter(|call| widget::class_of(self.code, *call) == Some(class)).map(Call::node).collect()
     }
 
-    fn above(&self, site: Call<'a>, need: &Need) -> Above<'a> {
-        let around = || site.node().enclosing_calls().skip(1);
+    /// Where a top-level function or a private method is called or passed on.
+    fn uses(&self, function: Declaration<'a>) -> Vec<Node<'a>> {
+        let names = self.mentioning(function.name()).filter_map(Source::root).flat_map(Node::identifiers);
+        let is_use = |name: &Node<'a>| {
+            name.text() == function.name()
+                && name.is_bare_name()
+                && Some(*name) != function.name_node()
+                && matches!(self.code.binding_of(*name), Some(Binding::Declared(found)) if found == function)
+        };
+        names.filter(is_use).map(|name| name.parent().filter(|it| it.is(Kind::Call)).unwrap_or(name)).collect()
+    }
+
+    fn above(&self, site: Node<'a>, need: &Need) -> Above<'a> {
+        let around = || site.enclosing_calls().filter(|call| call.node() != site);
         for call in around() {
             if self.may_meet(call, need, WRAPPER_DEPTH) {
                 return Above::Enough;
             }
-            let starts_screen = widget::is_route(call) || widget::is_app(call);
+            // A dialog's snack bar appears in the Scaffold behind it.
+            let is_route = widget::is_route(call) || (widget::is_popup(call) && *need != Need::Scaffold);
+            let starts_screen = is_route || widget::is_app(call);
             if starts_screen && self.may_have_frame(need, call) {
                 return Above::Enough;
             }
             if call.name() == "runApp" || (starts_screen && need.is_per_screen()) {
                 return Above::Nothing;
             }
-            if widget::is_route(call) && !around().any(widget::is_app) {
-                let mut roots = self.roots();
-                roots.retain(|root| !self.may_meet(*root, need, 0));
-                return Above::Places(roots);
+            if is_route && !around().any(widget::is_app) {
+                let roots = self.roots().into_iter().filter(|root| !self.may_meet(*root, need, 0));
+                return Above::Route(roots.map(Call::node).collect());
             }
         }
-        let Some(member) = site.node().enclosing_declaration() else { return Above::Enough };
+        self.above_member(site, need)
+    }
+
+    /// Goes on from the function or method that holds `site`.
+    fn above_member(&self, site: Node<'a>, need: &Need) -> Above<'a> {
+        let Some(member) = site.enclosing_declaration() else { return Above::Enough };
+        let mut inside = site.ancestors().take_while(|it| *it != member.node());
+        let is_returned = member.function().is_some()
+            && inside.all(|it| !it.is(Kind::ExpressionStatement) && it.declared().is_empty());
+        if is_returned && (member.owner().is_none() || member.is_private()) {
+            return Above::Places(self.uses(member));
+        }
         let Some(class) = member.owner() else { return Above::Enough };
         let owner = widget::owner(self.code, class);
-        // A widget that is kept in a variable or made by another method may end up anywhere in its class.
-        let is_in_place = member.name() == "build" && site.node().enclosing(Kind::VariableDeclaration).is_none();
+        // A widget that is kept in a variable or a list, or made for unknown callers, may end up anywhere in its class.
+        let is_in_place = is_returned && member.name() == "build";
         if !is_in_place && self.holds(widget::parts(self.code, owner), need, WRAPPER_DEPTH) {
             return Above::Enough;
         }
@@ -162,15 +190,21 @@ mod tests {
     use crate::testing::{codebase, path};
 
     fn lacks(need: Need, main: &str, home: &str) -> bool {
+        line_lacking(need, main, home).is_some()
+    }
+
+    fn line_lacking(need: Need, main: &str, home: &str) -> Option<usize> {
         let text = format!(
             "void main() => runApp({main});
-             class Home extends StatelessWidget {{ Widget build(context) {{ {home} }} }}
+             class Home extends StatelessWidget {{ Widget build(context) {{ {home} }} Widget _piece(context) => Piece(); }}
+             Widget piece() => Piece();
+             class Piece extends StatelessWidget {{ Widget build(context) => Part(); }}
              class Frame extends StatelessWidget {{ Widget build(context) => Scaffold(body: child); }}
              class Part extends StatelessWidget {{}}"
         );
         let code = codebase(&[("lib/main.dart", &text)]);
         let part = code.declarations_named("Part")[0];
-        App::around(&code, &path("lib/main.dart")).shows_without(part, &need).is_some()
+        App::around(&code, &path("lib/main.dart")).shows_without(part, &need).map(Node::line)
     }
 
     const APP: &str = "MaterialApp(home: Home())";
@@ -196,5 +230,34 @@ mod tests {
         assert!(!lacks(cart(), APP, &format!("return {};", providing("Part()"))));
         assert!(!lacks(cart(), &providing(APP), &format!("return {PUSH};")));
         assert!(!lacks(cart(), &format!("MultiProvider(providers: all, child: {APP})"), "return Part();"));
+    }
+
+    #[test]
+    fn a_dialog_or_a_sheet_is_a_route_of_its_own() {
+        let opening = |popup: &str, content: &str| {
+            let link = format!("Link(onTap: () => {popup}(builder: (_) => {content}))");
+            format!("return Provider(create: (_) => Cart(), child: Scaffold(body: {link}));")
+        };
+        let cart = || Need::Provided("Cart".into());
+        assert_eq!(line_lacking(cart(), APP, &opening("showModalBottomSheet", "Part()")), Some(2));
+        assert!(!lacks(cart(), APP, &opening("showDialog", "Provider<Cart>.value(value: cart, child: Part())")));
+        assert!(lacks(Need::Material, APP, &opening("showDialog", "Part()")));
+        assert!(!lacks(Need::Material, APP, &opening("showDialog", "AlertDialog(content: Part())")));
+        assert!(!lacks(Need::Material, APP, &opening("showModalBottomSheet", "Part()")));
+        assert!(!lacks(Need::Scaffold, APP, &opening("showDialog", "Part()")));
+    }
+
+    #[test]
+    fn a_widget_is_followed_through_the_functions_that_return_it() {
+        for (home, is_bare) in [
+            ("return Center(child: piece());", true),
+            ("return Scaffold(body: Link(onTap: () => push(MaterialPageRoute(builder: _piece))));", true),
+            ("return Scaffold(body: piece());", false),
+            ("return Scaffold(body: Builder(builder: _piece));", false),
+            ("Widget body; body = _piece(context); return Scaffold(body: body);", false),
+            ("rows.add(Part()); return Scaffold(body: Column(children: rows));", false),
+        ] {
+            assert_eq!(lacks(Need::Material, APP, home), is_bare, "{home}");
+        }
     }
 }

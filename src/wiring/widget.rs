@@ -17,6 +17,15 @@ const ROUTES: &[&str] = &[
     "GetPage",
 ];
 
+const POPUPS: &[&str] = &[
+    "showDialog",
+    "showAdaptiveDialog",
+    "showGeneralDialog",
+    "showCupertinoDialog",
+    "showCupertinoModalPopup",
+    "showModalBottomSheet",
+];
+
 /// The class that `call` constructs. `Theme.of(context)` constructs nothing.
 pub fn constructed(call: Call<'_>) -> Option<&str> {
     call.class_name().filter(|_| !matches!(call.name(), "of" | "maybeOf"))
@@ -30,6 +39,11 @@ pub fn is_app(call: Call<'_>) -> bool {
 pub fn is_route(call: Call<'_>) -> bool {
     call.class_name().is_some_and(|class| ROUTES.contains(&class))
         || matches!(call.names()[..], ["Get", "to" | "off" | "offAll"])
+}
+
+/// Whether `call` shows a dialog or a sheet. It is a route too, with the screen still there behind it.
+pub fn is_popup(call: Call<'_>) -> bool {
+    POPUPS.contains(&call.name())
 }
 
 /// The project's widget class that `call` constructs.

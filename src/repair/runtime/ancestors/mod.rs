@@ -140,7 +140,7 @@ fn fault(situation: Situation<'_>, need: &Need) -> Option<String> {
             Some(widget::owner(situation.code, class))
         });
     trees.iter().filter_map(Tree::subject).chain(failing).find_map(|subject| {
-        let site = app.shows_without(subject, need)?.node().location();
+        let site = app.shows_without(subject, need)?.location();
         let (code, name) = (situation.code, subject.name());
         let mut built = widget::parts(code, subject).into_iter().flat_map(Node::calls);
         Some(match built.find(|call| need.is_met_by(code, *call) == Some(true)) {
