@@ -96,10 +96,14 @@ impl Failure {
             }
             _ => Symptom::Exception,
         };
+        let declared_at = match &test.declared_at {
+            Some(reported) => locator.declaration(reported, &test.name).or_else(|| Some(reported.clone())),
+            None => locator.test_named(&test.name).filter(|_| test.is_real()),
+        };
         Self {
             test: TestId { suite: locator.suite.clone(), name: test.name.clone() },
             stage: test.stage,
-            declared_at: test.declared_at.clone().or_else(|| locator.test_named(&test.name).filter(|_| test.is_real())),
+            declared_at,
             symptom,
             exception,
             later: exceptions.collect(),

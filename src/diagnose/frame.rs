@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
 use crate::{
     path::{Location, RelPath},
     project::{Codebase, Target},
+    syntax::{Binding, Call, Node},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,6 +71,21 @@ impl Locator<'_> {
     pub fn test_named(self, name: &str) -> Option<Location> {
         let mut blocks = self.code.source(self.suite)?.root()?.test_blocks();
         Some(blocks.find(|block| block.full_name().as_deref() == Some(name))?.call.node().location())
+    }
+
+    /// The runner places a test where the suite calls `test`, which may be in a function that declares many.
+    /// This gives the call of that function.
+    pub fn declaration(self, reported: &Location, name: &str) -> Option<Location> {
+        let source = self.code.source(&reported.path)?;
+        let test = source.node_at(reported)?.enclosing_test_blocks().next()?;
+        let Binding::Parameter(parameter, function) = test.call.positional(0)?.binding()? else { return None };
+        let is_its_call = |call: &Call<'_>| {
+            let called = call.name_node().and_then(Node::binding);
+            let given = call.argument_for(parameter.name, &function.parameters()).and_then(Node::string_value);
+            matches!(called, Some(Binding::Declared(it)) if it.function() == Some(function))
+                && given.is_some_and(|it| name == it || name.ends_with(&format!(" {it}")))
+        };
+        Some(source.root()?.calls().filter(is_its_call).exactly_one().ok()?.node().location())
     }
 
     pub fn frames(self, text: &str) -> Vec<Frame> {

@@ -84,3 +84,14 @@ fn an_assertion_in_a_helper_has_a_cause_for_each_way_of_calling_it() {
     let causes = causes(&code, [(&path("test/a_test.dart"), &result)]);
     assert_eq!(causes.iter().map(|cause| cause.failures.len()).collect_vec(), [2, 1]);
 }
+
+#[test]
+fn a_test_is_declared_where_the_suites_own_function_is_called() {
+    let text = "void appTest(String name, body) => test(name, body);\n\
+                void main() {\n  appTest('opens', a);\n  appTest('closes', b);\n}\n";
+    let (code, suite) = (codebase(&[("test/a_test.dart", text)]), path("test/a_test.dart"));
+    let declared_at = Some(code.source(&suite).unwrap().location_of(text.find("test(name").unwrap()));
+    let tests = vec![TestResult { declared_at, ..TestResult::failed("closes", Stage::Test, "Oops") }];
+    let result = SuiteResult { tests, ending: Ending::Complete, elapsed: Default::default() };
+    assert_eq!(causes(&code, [(&suite, &result)])[0].first().declared_at.as_ref().unwrap().line, 4);
+}
