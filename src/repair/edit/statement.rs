@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::wrap::unindented;
 use crate::{
     patch::Edit,
     syntax::{Function, Kind, Node},
@@ -35,6 +36,22 @@ pub fn after(statement: Node<'_>, lines: &[String]) -> Edit {
     Edit::insert(end, lines.iter().map(spelled).join(""))
 }
 
+/// Runs `lines` after the statement that holds `node`. A closure written with `=>` gets a block for them,
+/// so its result must be of no use.
+pub fn after_evaluating(node: Node<'_>, lines: &[String]) -> Option<Edit> {
+    if let Some(statement) = own_statement(node) {
+        return Some(after(statement, lines));
+    }
+    let function = node.enclosing_function().filter(|it| it.body().parent().is_some_and(|it| it.is(Kind::Closure)))?;
+    Some(with_block(function, &[&[format!("{};", unindented(function.expression()?))], lines].concat()))
+}
+
+/// Makes `lines` the whole body of `function`.
+pub fn with_block(function: Function<'_>, lines: &[String]) -> Edit {
+    let body = function.body();
+    Edit::replace(body.range(), indented(&block(lines, function.is_async()), body.indent()))
+}
+
 /// Removes a statement, with its line if it has that to itself.
 pub fn remove(statement: Node<'_>) -> Edit {
     let before = statement.source().text()[..statement.range().start].trim_end_matches([' ', '\t']);
@@ -59,14 +76,14 @@ pub fn hook(name: &str, lines: &[String]) -> String {
             call.strip_suffix("()")
                 .map_or_else(|| format!("{name}(() => {call});"), |function| format!("{name}({function});"))
         }
-        _ => {
-            let modifier = if lines.iter().any(|line| line.starts_with("await ")) { "async " } else { "" };
-            format!(
-                "{name}(() {modifier}{{\n{}}});",
-                lines.iter().map(|line| format!("  {}\n", indented(line, "  "))).join("")
-            )
-        }
+        _ => format!("{name}(() {});", block(lines, lines.iter().any(|line| line.starts_with("await ")))),
     }
+}
+
+/// The body of a function that runs `lines`.
+fn block(lines: &[String], is_async: bool) -> String {
+    let statements = lines.iter().map(|line| format!("  {}\n", indented(line, "  "))).join("");
+    format!("{}{{\n{statements}}}", if is_async { "async " } else { "" })
 }
 
 /// The statement that holds `node`, unless `node` is in a function written with `=>`.

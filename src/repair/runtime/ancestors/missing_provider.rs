@@ -102,4 +102,12 @@ mod tests {
         let sample = widget_test(helpers, "final (order, _) = mocks();\n    await t.pumpWidget(Tile());", ERROR);
         sample.with("lib/tile.dart", LIB).is_left_alone_by(&RULE);
     }
+
+    #[test]
+    fn hands_out_the_mock_that_a_fixture_holds() {
+        let helpers = "class MockOrder extends MockCubit<int> implements Order {}\n\
+                       class Deps { final order = MockOrder(); }";
+        let sample = widget_test(helpers, "final deps = Deps();\n    await t.pumpWidget(Tile());", ERROR);
+        assert!(sample.with("lib/tile.dart", LIB).repair(&RULE).contains(".value(value: deps.order,"));
+    }
 }

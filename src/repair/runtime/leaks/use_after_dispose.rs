@@ -5,7 +5,10 @@ use crate::{
     project::Codebase,
     repair::{
         Proposal, Rule,
-        edit::statement::{before, own_statement},
+        edit::{
+            statement::{before, own_statement, with_block},
+            wrap::unindented,
+        },
     },
     syntax::{Call, Kind, Node},
 };
@@ -86,9 +89,8 @@ fn checked(place: Node<'_>) -> Option<(String, Patch)> {
             }
         }
         None => {
-            let (indent, call) = (function.body().indent(), function.expression()?.text());
-            let modifier = if function.is_async() { "async " } else { "" };
-            Edit::replace(function.body().range(), format!("{modifier}{{\n{indent}  if (mounted) {call};\n{indent}}}"))
+            let guarded = format!("if (mounted) {};", unindented(function.expression()?));
+            with_block(function, &[guarded])
         }
     };
     let summary = format!("Check `mounted` in {}", place.enclosing_declaration()?.qualified_name());

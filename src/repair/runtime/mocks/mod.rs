@@ -48,14 +48,22 @@ impl Unanswered {
             .any(|step| matches!(step.call.name(), "when" | "whenListen") && self.is_stubbed_in(step.call.node()))
     }
 
-    /// The names of the variables that hold such a mock, each with the expression that fills it.
-    fn holders<'a>(&self, script: &Script<'a>) -> Vec<(&'a str, Node<'a>)> {
+    /// The variables and fixtures' fields that hold such a mock, each with the expression that fills the variable.
+    fn holders<'a>(&self, script: &Script<'a>) -> Vec<(String, Node<'a>)> {
         let variables = script.nodes.iter().flat_map(|node| node.descendants()).flat_map(Node::declared);
         let top_level = script.suite.root().into_iter().flat_map(Node::declarations);
         let filled = variables.chain(top_level).filter_map(|variable| {
             let assigned = script.phases().into_iter().flat_map(|phase| phase.assignments_to(variable.name())).last();
             Some((variable.name(), assigned.or(variable.value())?))
         });
-        filled.filter(|(_, value)| script.code.type_of(*value).is_some_and(|it| base_name(&it) == self.class)).collect()
+        let is_mock = |value: Node<'_>| script.code.type_of(value).is_some_and(|it| base_name(&it) == self.class);
+        let mut holders = Vec::new();
+        for (name, value) in filled {
+            holders.extend(is_mock(value).then(|| (name.to_owned(), value)));
+            let fields = script.code.type_of(value).map(|it| script.fixture_fields(&it)).unwrap_or_default();
+            let held = fields.into_iter().filter(|field| field.value().is_some_and(is_mock));
+            holders.extend(held.map(|field| (format!("{name}.{}", field.name()), value)));
+        }
+        holders
     }
 }

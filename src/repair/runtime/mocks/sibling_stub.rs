@@ -34,7 +34,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         statement.is(Kind::ExpressionStatement)
             && statement.text().starts_with("when")
             && call.is_stubbed_in(*statement)
-            && statement.identifiers().any(|name| mocks.iter().any(|(mock, _)| *mock == name.text()))
+            && statement.descendants().any(|node| mocks.iter().any(|(mock, _)| mock == node.text()))
     };
     let stubs = script.suite.root().into_iter().flat_map(Node::descendants).filter(is_stub);
     let proposal = |stub: Node<'_>| {

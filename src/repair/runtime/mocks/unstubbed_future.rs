@@ -7,7 +7,7 @@ use crate::{
         Proposal, Rule,
         edit::{
             Draft,
-            statement::{after, before, own_statement},
+            statement::{after_evaluating, before},
         },
         runtime::script::{Phase, Script},
     },
@@ -36,13 +36,14 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
             let stub = [format!("{stub}{}.thenAnswer((_) async {{}});", if stub.len() > 48 { "\n    " } else { "" })];
             // A test that is alone in needing the stub gets it for itself.
             let phase = script.phase_of(value);
-            let is_own = phase == Phase::Declaring || (scripts.len() == 1 && phase < Phase::Test);
+            let is_alone = scripts.iter().filter(|it| it.suite.path() == script.suite.path()).count() == 1;
+            let is_own = phase == Phase::Declaring || (is_alone && phase < Phase::Test);
             let in_test = script
                 .statements()
                 .first()
                 .filter(|_| is_own && script.stop_in_main().is_none_or(|it| script.phase_of(it) == Phase::Test))
                 .map(|first| before(*first, &stub));
-            draft.edit(value, in_test.or_else(|| Some(after(own_statement(value)?, &stub))));
+            draft.edit(value, in_test.or_else(|| after_evaluating(value, &stub)));
         }
     }
     let name = format!("{}.{}", call.class, call.member);
@@ -99,5 +100,36 @@ mod tests {
             .at("MockLog")
             .named("MockLog.add")
             .is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn joins_a_one_line_hook_that_fills_a_variable_or_a_fixture() {
+        for (type_, mock) in [("MockLog", "it"), ("Deps", "it.log")] {
+            let main = format!(
+                "class MockLog extends Mock implements Log {{}}\nclass Deps {{ final log = MockLog(); }}\n\
+                 void main() {{\n  late {type_} it;\n  setUp(() => it = {type_}());\n  blocTest('a', build: () => Cart({mock}));\n}}\n"
+            );
+            let lib = "class Log { Future<void> add() async {} }";
+            let sample = suite(lib, &main, "type 'Null' is not a subtype of type 'Future<void>'");
+            let repaired = sample.at("MockLog").named("MockLog.add").repaired(&RULE, SUITE);
+            let hook = format!("setUp(() {{\n    it = {type_}();\n    when(() => {mock}.add()).thenAnswer(");
+            assert!(repaired.contains(&hook), "{repaired}");
+        }
+    }
+
+    #[test]
+    fn a_test_in_another_suite_is_no_reason_to_share_a_stub() {
+        let main = |body: &str| {
+            format!(
+                "import 'package:app/tile.dart';\nclass MockLog extends Mock implements Log {{}}\nvoid main() {{\n  \
+                 late Log log;\n  setUp(() => log = MockLog());\n  test('a', () {{\n    {body}(log);\n  }});\n}}\n"
+            )
+        };
+        let lib = "class Log { Future<void> add() async {} }";
+        let files = [("lib/tile.dart", lib), (SUITE, &main("save")), ("test/b_test.dart", &main("send"))];
+        let sample = Sample::failing(&files, "type 'Null' is not a subtype of type 'Future<void>'");
+        let mut sample = sample.at("MockLog").named("MockLog.add").also_in("send(");
+        sample.cause.failures[1].exception = sample.cause.exception().clone();
+        assert!(sample.repaired(&RULE, SUITE).contains("async {});\n    save(log);"));
     }
 }

@@ -1,5 +1,6 @@
 //! What a failing test does, read through the helpers, robots and builders that it calls.
 
+mod fixture;
 mod order;
 mod tree;
 

@@ -108,7 +108,18 @@ impl<'a> Script<'a> {
         };
         let is_unused =
             |it: &AtHand| !self.test().is_some_and(|test| test.identifiers().any(|name| name.text() == it.expression));
-        place.bindings().unique_by(|it| it.name()).filter_map(at_hand).sorted_by_key(is_unused).collect()
+        let own = place.bindings().unique_by(|it| it.name()).filter_map(at_hand).sorted_by_key(is_unused).collect_vec();
+        let held = own.iter().flat_map(|fixture| self.held_by(fixture)).collect_vec();
+        [own, held].concat()
+    }
+
+    fn held_by(&self, fixture: &AtHand) -> Vec<AtHand> {
+        let at_hand = |field: Declaration<'a>| {
+            let type_ = self.code.type_of_binding(Binding::Declared(field))?;
+            let is_set = field.type_().is_none_or(|it| !it.text().ends_with('?'));
+            is_set.then(|| AtHand { expression: format!("{}.{}", fixture.expression, field.name()), type_ })
+        };
+        self.fixture_fields(&fixture.type_).into_iter().filter_map(at_hand).collect()
     }
 }
 

@@ -55,4 +55,12 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn a_second_value_joins_the_first() {
+        let main = "void main() {\n  setUpAll(() => registerFallbackValue(Uri()));\n  test('a', () {});\n}\n";
+        let repaired = suite("", main, "register a fallback value for `Duration`.").repaired(&RULE, SUITE);
+        let hook = "setUpAll(() {\n    registerFallbackValue(Uri());\n    registerFallbackValue(Duration.zero);\n  });";
+        assert!(repaired.contains(hook), "{repaired}");
+    }
 }

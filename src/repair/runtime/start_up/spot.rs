@@ -7,19 +7,21 @@ use itertools::Itertools;
 use crate::{
     patch::Edit,
     repair::{
-        edit::statement::{after, before, hook, make_async, own_statement},
+        edit::statement::{after, after_evaluating, before, hook, make_async, own_statement},
         runtime::script::{Phase, Script},
     },
-    syntax::{Kind, Node, TestBlockKind},
+    syntax::{Function, Kind, Node, TestBlockKind},
 };
 
-/// Each holds a statement.
+/// Each but `InArrow` holds a statement.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Spot<'a> {
     Before(Node<'a>),
     After(Node<'a>),
     /// With a blank line after it.
     Above(Node<'a>),
+    /// After this expression, which is all that its hook does.
+    InArrow(Node<'a>),
     /// In a new hook of this name, above the statement.
     NewHook(&'static str, Node<'a>),
 }
@@ -44,15 +46,17 @@ impl<'a> Spot<'a> {
                 Reach::Suite => suite_scope(script)?,
                 Reach::FailingTests => scope(scripts)?,
             };
-            let first = hook_in(scope, phase).and_then(|body| body.children().next());
-            first.map(Self::Before).or_else(|| Self::new_hook(scope, phase))
+            let hook = hook_in(scope, phase);
+            let first = hook.and_then(|it| it.block()?.children().next()).map(Self::Before);
+            let only = hook.and_then(Function::expression).filter(|it| is_registration(*it)).map(Self::InArrow);
+            first.or(only).or_else(|| Self::new_hook(scope, phase))
         })
     }
 
     /// After the hooks of `phase` around the failing tests.
     pub fn at_end(scripts: &[Script<'a>], phase: Phase) -> Option<Self> {
         let scope = scope(scripts)?;
-        let last = hook_in(scope, phase).and_then(|body| body.children().last());
+        let last = hook_in(scope, phase).and_then(|it| it.block()?.children().last());
         last.filter(|it| !it.is(Kind::Return)).map(Self::After).or_else(|| {
             let first_test = scope.children().find(|it| declares_tests(*it))?;
             Some(Self::NewHook(hook_name(phase), first_test))
@@ -77,7 +81,7 @@ impl<'a> Spot<'a> {
     /// A node that sees what the new code will.
     pub fn node(self) -> Node<'a> {
         match self {
-            Self::Before(next) | Self::Above(next) | Self::NewHook(_, next) => next,
+            Self::Before(next) | Self::Above(next) | Self::InArrow(next) | Self::NewHook(_, next) => next,
             Self::After(last) => last
                 .parent()
                 .and_then(|block| block.all_children().find(|it| it.range().start >= last.range().end))
@@ -96,6 +100,7 @@ impl<'a> Spot<'a> {
     pub fn insert(self, lines: &[String]) -> Vec<Edit> {
         let edit = match self {
             Self::NewHook(name, next) => return vec![before(next, &[hook(name, lines), String::new()])],
+            Self::InArrow(only) => return Vec::from_iter(after_evaluating(only, lines)),
             Self::Above(next) => before(next, &[lines, &[String::new()]].concat()),
             Self::Before(next) => before(next, lines),
             Self::After(last) => after(last, lines),
@@ -131,10 +136,15 @@ pub fn declares_tests(statement: Node<'_>) -> bool {
     }
 }
 
-/// The body of the hook that `scope` itself registers for `phase`.
-fn hook_in(scope: Node<'_>, phase: Phase) -> Option<Node<'_>> {
+/// A call that mocks need before they are stubbed. Nothing depends on its order, or waits for it.
+fn is_registration(node: Node<'_>) -> bool {
+    node.as_call().is_some_and(|call| matches!(call.name(), "registerFallbackValue" | "provideDummy"))
+}
+
+/// The callback of the hook that `scope` itself registers for `phase`.
+fn hook_in(scope: Node<'_>, phase: Phase) -> Option<Function<'_>> {
     let mut hooks = scope.children().filter_map(|statement| statement.children().next()?.as_call()?.as_test_block());
-    hooks.find(|it| it.call.name() == hook_name(phase))?.callback()?.block()
+    hooks.find(|it| it.call.name() == hook_name(phase))?.callback()
 }
 
 fn hook_name(phase: Phase) -> &'static str {
