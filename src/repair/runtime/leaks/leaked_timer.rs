@@ -21,14 +21,22 @@ pub const RULE: Rule = Rule {
 pub fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
     let place = *in_app(code, &cause.first().printed_frames).first().filter(|_| cause.says(PENDING_TIMER))?;
     let call = place.enclosing_calls().next()?;
-    let is_unchecked_delay = || {
-        let class = place.enclosing_type().filter(|it| code.inherits(*it, &["State", "ConsumerState"]));
-        call.name() == "delayed"
-            && class.is_some()
-            && place.enclosing_declaration().is_some_and(|it| !it.node().text().contains("mounted"))
-    };
-    (call.class_name() == Some("Timer") && call.name() != "run" || call.name() == "listen" || is_unchecked_delay())
-        .then_some(call)
+    (call.class_name() == Some("Timer") && call.name() != "run"
+        || call.name() == "listen"
+        || is_unchecked_delay(code, call))
+    .then_some(call)
+}
+
+/// A `Future.delayed` after which the code goes on although its owner may be gone.
+fn is_unchecked_delay(code: &Codebase, call: Call<'_>) -> bool {
+    let node = call.node();
+    let Some((class, member)) = node.enclosing_type().zip(node.enclosing_declaration()) else { return false };
+    // Outside a `State`, a delay that is awaited is its caller's to wait for.
+    let is_timer = call.positional(1).is_some() && node.parent().is_some_and(|it| it.is(Kind::ExpressionStatement));
+    let can_outlive =
+        code.inherits(class, &["State", "ConsumerState"]) || (is_timer && Owner::of(code, class).is_some());
+    let text = member.node().text().to_lowercase();
+    call.name() == "delayed" && can_outlive && !["mounted", "closed", "disposed"].iter().any(|it| text.contains(it))
 }
 
 /// The class that holds the pending timer and the method that cancels it, if all that is missing is a call of that.
@@ -136,5 +144,21 @@ mod tests {
     fn a_late_field_that_may_be_unset_is_left_alone() {
         let lib = "class _S extends State<Tile> {\n  late Timer t;\n  void onTap() { t = Timer(a, b); }\n}\n";
         leaking(lib, &["Timer(a"]).is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn cancels_each_timer_of_a_list() {
+        let lib = "class _S extends State<Tile> {\n  final all = <Timer>[];\n  void f() { all.add(Timer(a, b)); }\n}\n";
+        assert!(leaking(lib, &["Timer(a"]).repair(&RULE).contains("for (final item in all) {\n+      item.cancel();"));
+    }
+
+    #[test]
+    fn a_delay_that_can_outlive_a_bloc_becomes_a_timer() {
+        let starting = |delay: &str| {
+            let lib = format!("class Toast extends Cubit<int> {{\n  Toast() : super(0) {{\n    {delay}\n  }}\n}}\n");
+            leaking(&lib, &["delayed("])
+        };
+        assert!(starting("Future.delayed(a, () => emit(1));").repair(&RULE).contains("_timer = Timer(a, () =>"));
+        assert!(fault(starting("Future.delayed(a, () { if (!isClosed) emit(1); });").situation()).is_none());
     }
 }

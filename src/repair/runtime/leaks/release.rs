@@ -36,9 +36,13 @@ impl<'a> Owner<'a> {
         Some(Self { code, class, ending })
     }
 
-    /// The field in which the result of `call` is kept.
+    /// The field in which the result of `call` is kept, alone or in a list.
     pub fn field_holding(self, call: Call<'a>) -> Option<Declaration<'a>> {
-        self.fields().find(|field| self.values_of(*field).any(|value| value.range().start == call.node().range().start))
+        let adding =
+            call.node().enclosing_calls().find(|it| it.name() == "add" && it.positional(0) == Some(call.node()));
+        let list = adding.and_then(Call::receiver).map(Node::text);
+        let is_it = |value: Node<'_>| value.range().start == call.node().range().start;
+        self.fields().find(|field| list == Some(field.name()) || self.values_of(*field).any(is_it))
     }
 
     pub fn fields(self) -> impl Iterator<Item = Declaration<'a>> {
