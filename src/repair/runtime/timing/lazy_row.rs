@@ -3,6 +3,7 @@ use itertools::Itertools;
 use super::{Change, GESTURES, earlier, proposals, tester_at};
 use crate::{
     diagnose::explain::Situation,
+    patch::{Edit, splice},
     repair::{
         Proposal, Rule,
         edit::{statement::before, wrap::unindented},
@@ -33,7 +34,8 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
 
 fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     let mentions = |words: &[&str]| script.imported().any(|file| words.iter().any(|word| file.mentions(word)));
-    let stop = *script.stops().first().filter(|_| mentions(LAZY_LISTS))?;
+    let awaiting = |stop: Node<'a>| Some((stop, tester_at(script.code, stop)?));
+    let (stop, tester) = script.stops().into_iter().find_map(awaiting).filter(|_| mentions(LAZY_LISTS))?;
     let user = script.stack().first()?.enclosing_calls().find(|it| it.positional(0).is_some_and(|it| is_finder(it)))?;
     let finder = user.positional(0)?;
     let done =
@@ -52,15 +54,30 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     // A text field scrolls too.
     let others = mentions(&["TextField", "TextFormField", "TabBar", "TabBarView", "PageView", "SingleChildScrollView"]);
     let list = if others { ", scrollable: find.byType(Scrollable).first" } else { "" };
-    let tester = tester_at(script.code, stop)?;
     let lines = [
-        format!("await {tester}scrollUntilVisible({}, 200{list});", unindented(finder)),
+        format!("await {tester}scrollUntilVisible({}, 200{list});", spelled_at(script, stop, finder)?),
         format!("await {tester}pump();"),
     ];
     Some(Change {
         summary: format!("Scroll to the row before {}", stop.location()),
         edits: vec![(stop, before(stop, &lines))],
     })
+}
+
+/// `finder` in the words of `stop`, which may call a helper that makes it from its parameters.
+fn spelled_at<'a>(script: &Script<'a>, stop: Node<'a>, finder: Node<'a>) -> Option<String> {
+    if stop.contains(finder) {
+        return Some(unindented(finder));
+    }
+    let helper = finder.enclosing_function()?;
+    let call = stop.calls().find(|call| script.helper(*call) == Some(helper))?;
+    let start = finder.range().start;
+    let argument = |name: Node<'a>| {
+        let value = call.argument_for(name.text(), &helper.parameters())?;
+        Some(Edit::replace(name.range().start - start..name.range().end - start, unindented(value)))
+    };
+    let own = finder.identifiers().filter(|name| name.is_bare_name() && name.binding().is_some());
+    splice(finder.text(), own.map(argument).collect::<Option<Vec<_>>>()?).ok()
 }
 
 fn is_finder(node: Node<'_>) -> bool {
@@ -88,5 +105,14 @@ mod tests {
         let sample =
             widget_test("", "await t.tap(sort);\n    expect(find.text('Zoe'), findsOneWidget);", "Found 0 widgets");
         sample.with("lib/tile.dart", "var list = ListView();").at("expect(find").is_left_alone_by(&RULE);
+    }
+
+    #[test]
+    fn spells_out_the_finder_of_a_helper_that_cannot_wait() {
+        let helper = "void sees(String text) => expect(find.text(text), findsOneWidget);";
+        let sample =
+            widget_test(helper, "sees('Zoe');", "Found 0 widgets").with("lib/tile.dart", "var a = ListView();");
+        let repair = sample.at("expect(find").at("sees('Zoe").repair(&RULE);
+        assert!(repair.starts_with("+    await t.scrollUntilVisible(find.text('Zoe'), 200);"), "{repair}");
     }
 }
