@@ -127,10 +127,12 @@ impl<'a> Writer<'a> {
         let mut usable = constructors(class).into_iter().filter(|it| !is_abstract || it.has_modifier("factory"));
         let built = usable.find_map(|constructor| {
             let arguments = self.arguments(constructor, type_, recipe)?;
-            let is_const = constructor.has_modifier("const") && arguments.is_empty();
+            let constants = arguments.iter().map(|it| in_constant(it)).collect::<Option<Vec<_>>>();
+            let constants = constants.filter(|_| constructor.has_modifier("const"));
+            let keyword = if constants.is_some() { "const " } else { "" };
             let suffix =
                 if constructor.name() == class.name() { String::new() } else { format!(".{}", constructor.name()) };
-            Some(format!("{}{name}{suffix}({})", if is_const { "const " } else { "" }, arguments.join(", ")))
+            Some(format!("{keyword}{name}{suffix}({})", constants.unwrap_or(arguments).join(", ")))
         });
         built.or_else(|| {
             Some(format!("{name}.{}", class.member("instance").filter(|it| it.has_modifier("static"))?.name()))
@@ -174,6 +176,14 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// `argument` as it is spelled inside a constant, if it can stand there.
+fn in_constant(argument: &str) -> Option<String> {
+    let labelled = argument.split_once(": ").filter(|(label, _)| !label.contains('('));
+    let value = labelled.map_or(argument, |(_, value)| value);
+    let is_constant = value.starts_with("const ") || matches!(value, "0" | "''" | "false" | "null");
+    is_constant.then(|| argument.replacen("const ", "", 1))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -187,6 +197,7 @@ mod tests {
         class RemoteNotes implements Notes { final api = Api(); }
         class Editor { Editor(this._clock, {required Notes notes, int limit = 3}); final Clock _clock; }
         class Sync { Sync({Api? api}) : _api = api ?? Api(); }
+        class Alarm { const Alarm(this.clock, {required int at}); final Clock clock; }
         class Rate { Rate(this.cents); final int cents; }
         class Fee { Fee(this.cents); final int cents; }
         final fee = Fee(30);
@@ -221,6 +232,7 @@ mod tests {
     #[test]
     fn only_a_sample_makes_up_values() {
         assert_eq!(written(|writer| writer.sample("Result<Rate>", &[])).unwrap(), "Ok(Rate(0))");
+        assert_eq!(written(|writer| writer.sample("Alarm", &[])).unwrap(), "const Alarm(Clock(), at: 0)");
         assert_eq!(written(|writer| writer.instance("String", &[])), None);
     }
 }
