@@ -126,11 +126,18 @@ impl<'a> App<'a> {
                 return Above::Nothing;
             }
             if is_route && !around().any(widget::is_app) {
-                let roots = self.roots().into_iter().filter(|root| !self.may_meet(*root, need, 0));
-                return Above::Route(roots.map(Call::node).collect());
+                return self.above_route(need);
             }
         }
         self.above_member(site, need)
+    }
+
+    /// An app may have a second, bare app widget for while it loads, and the text does not tell which shows a route.
+    fn above_route(&self, need: &Need) -> Above<'a> {
+        let roots = self.roots();
+        let is_met =
+            roots.iter().any(|root| self.may_meet(*root, need, 0)) || (roots.len() > 1 && self.has_at_root(need));
+        if is_met { Above::Enough } else { Above::Route(roots.into_iter().map(Call::node).collect()) }
     }
 
     /// Goes on from the function or method that holds `site`.
@@ -157,8 +164,9 @@ impl<'a> App<'a> {
         let builders = self.roots().into_iter().filter_map(|root| root.named("builder"));
         let frames = builders.collect::<Vec<_>>();
         let is_nested = || {
-            let has_shell =
-                ["ShellRoute", "StatefulShellRoute", "CupertinoTabView"].iter().any(|it| !self.calls(it).is_empty());
+            let has_shell = ["ShellRoute", "StatefulShellRoute", "CupertinoTabView", "FlowBuilder"]
+                .iter()
+                .any(|it| !self.calls(it).is_empty());
             has_shell || self.calls("Navigator").iter().any(|it| it.name() == "Navigator")
         };
         frames.iter().any(|builder| builder.as_function().is_none())
@@ -259,5 +267,15 @@ mod tests {
         ] {
             assert_eq!(lacks(Need::Material, APP, home), is_bare, "{home}");
         }
+    }
+
+    #[test]
+    fn a_route_may_belong_to_any_of_several_navigators() {
+        let (cart, push) = (|| Need::Provided("Cart".into()), format!("return {PUSH};"));
+        let loaded = format!("Provider(create: (_) => Cart(), child: {APP})");
+        assert!(!lacks(cart(), &format!("isLoading ? MaterialApp() : {loaded}"), &push));
+        assert!(lacks(cart(), &format!("isLoading ? MaterialApp() : {APP}"), &push));
+        let flow = "FlowBuilder(onGeneratePages: (_) => [MaterialPage(child: Part())])";
+        assert!(!lacks(cart(), APP, &format!("return Provider(create: (_) => Cart(), child: {flow});")));
     }
 }
