@@ -50,8 +50,7 @@ fn fields(class: Declaration<'_>) -> impl Iterator<Item = Declaration<'_>> {
 
 /// It starts with a value of its own, or a getter fills it on first use.
 fn is_helper(field: Declaration<'_>) -> bool {
-    let fills =
-        |node: Node<'_>| node.operator() == "??=" && node.assigned().is_some_and(|it| it.text() == field.name());
+    let fills = |node: Node<'_>| node.assigned().is_some_and(|it| it.text() == field.name());
     let mut getters =
         field.owner().into_iter().flat_map(Declaration::members).filter(|it| it.kind() == DeclarationKind::Getter);
     field.value().is_some()

@@ -74,7 +74,9 @@ fn lost_check<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>)
         Some(call) => call.name_node().is_some_and(|name| scene.app.has(name)).then_some(node),
         None => node.condition().or(node.sides_of(&["??"]).map(|_| node)).filter(|test| scene.app.has(*test)),
     };
-    let is_replaced = new.node().descendants().filter_map(new_decision).any(is_about_it);
+    let takes = |function: Declaration<'a>, name: &str| function.parameters().iter().any(|it| it.name == name);
+    let lost_its_subject = subjects.iter().any(|name| takes(old, name) && !new.node().source().mentions(name));
+    let is_replaced = lost_its_subject || new.node().descendants().filter_map(new_decision).any(is_about_it);
     (!is_still_tested && !is_replaced && !is_restated(scene, check, new) && !is_left_to_the_type(condition, old, new))
         .then(|| review(check, format!("the check {} is removed, not corrected", quote(check))))
 }
@@ -259,6 +261,7 @@ mod tests {
                 "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != b);» g(); }",
                 "f(n) => «throw UnimplementedError()→n * 2»;",
                 "f() { g(); «g();→» }",
+                "f(n«, zone→») { «assert(zone != null);→» return n; }",
                 "f(n) { «if (n > 9) throw Heavy();→» return «n→min(n, 9)»; }",
                 "f() { «assert(it == null);→if (it != null) return;» g(); }",
                 "f(wait) => «wait.within(Duration(days: 1))→wait > Duration.zero && wait < day»;",
