@@ -6,7 +6,10 @@
 
 mod scope;
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    iter,
+};
 
 use itertools::Itertools;
 
@@ -14,7 +17,7 @@ use self::scope::Scope;
 use super::Codebase;
 use crate::{
     path::Location,
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, TestBlockKind},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source, TestBlockKind},
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +119,14 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// A name after a dot, which may also be that of an extension's member.
+    fn select_in(&mut self, source: &'a Source, name: &'a str, depth: usize) {
+        self.select(name, depth);
+        for member in self.scope.extension_members(source, name) {
+            self.add(member, depth);
+        }
+    }
+
     fn read_declaration(&mut self, declaration: Declaration<'a>, depth: usize) {
         if let Some(owner) = declaration.owner().filter(|_| declaration.kind() == DeclarationKind::Constructor) {
             self.read_delegation(declaration, owner, depth);
@@ -147,7 +158,8 @@ impl<'a> Walk<'a> {
     fn read(&mut self, node: Node<'a>, depth: usize) {
         let source = node.source();
         let locals = local_names(node);
-        let members = node.enclosing_type().map(|owner| self.scope.members_of(owner)).unwrap_or_default();
+        let owner = node.enclosing_type();
+        let members = owner.map(|owner| self.scope.members_of(owner)).unwrap_or_default();
         let mut last_type: Option<Declaration<'a>> = None;
         for identifier in node.identifiers() {
             let name = identifier.text();
@@ -156,10 +168,7 @@ impl<'a> Walk<'a> {
             if let Some(member) = named_type.and_then(|named| named.member(name)) {
                 self.add(member, depth);
             } else if receiver.is_some() {
-                self.select(name, depth);
-                for member in self.scope.extension_members(source, name) {
-                    self.add(member, depth);
-                }
+                self.select_in(source, name, depth);
             } else if locals.contains(name) || identifier.is_argument_label() {
                 continue;
             } else if let Some(own) = members.get(name).filter(|own| own[0].kind() != DeclarationKind::Constructor) {
@@ -168,11 +177,16 @@ impl<'a> Walk<'a> {
                     self.add(*member, depth);
                 }
             } else if let Some(found) = self.scope.definition(source, name) {
-                self.add(found, depth);
-                if let Some(constructor) = found.member(name).filter(|_| is_called(identifier)) {
-                    self.add(constructor, depth);
+                for variant in iter::once(found).chain(self.scope.variants(source, found)) {
+                    self.add(variant, depth);
+                    if let Some(constructor) = variant.member(name).filter(|_| is_called(identifier)) {
+                        self.add(constructor, depth);
+                    }
                 }
                 last_type = Some(found);
+            } else if owner.is_some_and(|owner| owner.kind() == DeclarationKind::Extension) {
+                // It belongs to the extended value, as if `this.` stood before it.
+                self.select_in(source, name, depth);
             }
         }
     }

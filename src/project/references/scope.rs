@@ -64,6 +64,18 @@ impl<'a> Scope<'a> {
         found
     }
 
+    /// What stands for an imported declaration on other platforms, through a conditional import or export.
+    pub fn variants(&mut self, source: &'a Source, found: Declaration<'a>) -> Vec<Declaration<'a>> {
+        let home = found.node().source();
+        if !Language::is_dart(source.path()) || self.library_of(home).path() == self.library_of(source).path() {
+            return Vec::new();
+        }
+        // Two imports that offer one name in any other way would not compile.
+        let others =
+            self.visible_files_declaring(source, found.name()).into_iter().filter(|it| it.path() != home.path());
+        others.filter_map(|file| file.root()?.declarations().find(|it| it.name() == found.name())).collect()
+    }
+
     /// The members so named of the extensions that `source` can see.
     pub fn extension_members(&mut self, source: &'a Source, name: &'a str) -> Vec<Declaration<'a>> {
         if source.language() == Some(Language::JavaScript) {

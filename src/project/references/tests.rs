@@ -60,6 +60,23 @@ fn a_constructor_leads_to_those_that_it_hands_over_to() {
 }
 
 #[test]
+fn a_conditional_import_leads_to_every_platform() {
+    let files = [
+        ("lib/app.dart", "import 'stub.dart' if (dart.library.io) 'io.dart'; open() => connect();"),
+        ("lib/stub.dart", "connect() => throw 0;"),
+        ("lib/io.dart", "connect() => _dial(); _dial() {}"),
+    ];
+    assert_eq!(reached("open();", &files), "open@1 connect@2 connect@2 _dial@3");
+}
+
+#[test]
+fn a_bare_name_in_an_extension_is_a_member_of_what_it_extends() {
+    let app = "class Cart { get total => 1; get idle => 0; }
+        extension Pay on Cart { pay() => round(total); } extension Round on Cart { round(sum) => sum; }";
+    assert_eq!(reached("Cart().pay();", &[("lib/app.dart", app)]), "Cart@1 Pay.pay@1 Round.round@2 Cart.total@2");
+}
+
+#[test]
 fn a_test_comes_with_its_hooks_and_the_variables_that_they_use() {
     let text = "void main() { late A a; late B b; final c = 1; setUp(() => a = A(c)); test('other', () => b);
         group('g', () { setUp(() => 0); });
