@@ -3,11 +3,13 @@
 use super::suspects::{Suspect, own_text};
 
 /// A small model loses its way in a long prompt, so the first one stays short even where more would fit.
-pub const USUAL_OPENING: usize = 18_500;
+pub const USUAL_OPENING: usize = 17_800;
 /// For when a short prompt would too often lack the fault, as in a parser that a test runs from end to end.
 const LONG_OPENING: usize = 45_000;
-/// The share of all suspicion that a short prompt must hold.
-const ENOUGH_SUSPICION: f64 = 0.85;
+/// What the failures, the tests and the imports take of either.
+const BESIDE_SUSPECTS: usize = USUAL_OPENING / 4;
+/// The share of all suspicion that a long prompt must add to a short one.
+const WORTH_THE_LENGTH: f64 = 0.14;
 /// So many of the likeliest suspects are shown first, whatever their size, and with their comments.
 pub const PRIME_SUSPECTS: usize = 4;
 
@@ -20,7 +22,8 @@ pub fn by_worth(mut suspects: Vec<Suspect<'_>>) -> Vec<Suspect<'_>> {
 
 /// The most bytes that the first prompt should take.
 pub fn opening_for(suspects: &[Suspect<'_>]) -> usize {
-    if share_within(suspects, USUAL_OPENING * 3 / 4) < ENOUGH_SUSPICION { LONG_OPENING } else { USUAL_OPENING }
+    let [usual, long] = [USUAL_OPENING, LONG_OPENING].map(|bytes| share_within(suspects, bytes - BESIDE_SUSPECTS));
+    if long - usual > WORTH_THE_LENGTH { LONG_OPENING } else { USUAL_OPENING }
 }
 
 /// Roughly the bytes that a suspect adds to a prompt, with the headings and gaps around it.

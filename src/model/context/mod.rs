@@ -4,6 +4,7 @@ mod budget;
 mod changes;
 mod excerpts;
 mod failures;
+mod relatives;
 mod requests;
 mod suspects;
 mod vocabulary;
@@ -100,7 +101,9 @@ impl Context {
     }
 
     fn suspects(&self) -> Vec<Suspect<'_>> {
-        budget::by_worth(suspects(&self.view.code, &self.history, &representatives(&self.causes)))
+        let code = &self.view.code;
+        let suspects = suspects(code, &self.history, &representatives(&self.causes));
+        budget::by_worth(relatives::with_relatives(code, &suspects))
     }
 
     /// Spends the budget in order of need: tests, suspects, then what makes their files readable.
@@ -108,9 +111,10 @@ impl Context {
         let (code, failures) = (&self.view.code, &representatives(&self.causes));
         let mut excerpts = Excerpts::new(&self.view, shown);
         self.add_tests(&mut excerpts, failures, limit.min(USUAL_OPENING) / 4);
+        let for_suspects = limit - limit.min(USUAL_OPENING) / 16;
         for (rank, suspect) in suspects.iter().enumerate() {
-            if !add_declaration(&mut excerpts, suspect.declaration, rank, limit - limit / 16) {
-                add_frames(&mut excerpts, suspect.declaration.node(), failures, limit - limit / 16);
+            if !add_declaration(&mut excerpts, suspect.declaration, rank, for_suspects) {
+                add_frames(&mut excerpts, suspect.declaration.node(), failures, for_suspects);
             }
         }
         for failure in failures.iter().filter(|failure| may_lack_code(failure)) {

@@ -1,7 +1,7 @@
 //! Ranking the declarations in which the fault may lie.
 //!
 //! A declaration is suspect if the stack passes through it or the test leads to it, and the more so the
-//! nearer it is. Its size, the words that it shares with the test's name, and a recent change then multiply that.
+//! nearer it is. Its size and kind, the words that it shares with the test's name, and a recent change multiply that.
 //! Apart from the last, the factors were fitted to real bug fixes; `docs/providers.md` has the measurement.
 
 use std::sync::LazyLock;
@@ -25,11 +25,13 @@ const MAX_DEPTH: usize = 30;
 /// More failures of the same causes seldom add a suspect.
 const MAX_FAILURES: usize = 8;
 
-const ON_STACK: f64 = 3.0;
+const ON_STACK: f64 = 4.0;
 const IN_NAMESAKE_FILE: f64 = 0.02;
-const NAMESAKE_FACTOR: f64 = 7.0;
-const FUNCTION_FACTOR: f64 = 3.0;
-const TEST_CODE_FACTOR: f64 = 0.15;
+const NAMESAKE_FACTOR: f64 = 2.5;
+const ROUTINE_FACTOR: f64 = 2.0;
+/// Tests cannot name what is private, so it always lies further from them than its share of the work deserves.
+const PRIVATE_FACTOR: f64 = 2.8;
+const TEST_CODE_FACTOR: f64 = 0.1;
 const CHANGE_FACTOR: f64 = 30.0;
 /// Twice the evidence, or twice the code, makes a fault less than twice as likely.
 const DAMPING: f64 = 0.7;
@@ -60,15 +62,26 @@ pub fn suspects<'a>(code: &'a Codebase, history: &History, failures: &[&Failure]
         let factors = [
             (evidence * own_text(declaration).len() as f64).powf(DAMPING),
             only_if(failures.iter().any(|failure| is_namesake(path, &failure.test.suite)), NAMESAKE_FACTOR),
-            only_if(declaration.function().is_some() || declaration.kind() == Constructor, FUNCTION_FACTOR),
+            only_if(is_routine(declaration), ROUTINE_FACTOR),
+            only_if(declaration.is_private(), PRIVATE_FACTOR),
             only_if(code.is_test_code(path), TEST_CODE_FACTOR),
+            (0.8 * vocabulary.share_of(&words(declaration.name()))).exp(),
             (1.7 * vocabulary.shared_with(&words(&place))).exp(),
-            (1.0 + vocabulary.shared_with(text)).powf(2.8),
+            (1.0 + vocabulary.shared_with(text)).powf(2.4),
             1.0 + CHANGE_FACTOR * changes.freshness(declaration.node()).powi(2),
         ];
         Suspect { declaration, weight: factors.iter().product() }
     };
-    evident.into_iter().zip(&texts).map(suspect).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).collect()
+    ranked(evident.into_iter().zip(&texts).map(suspect))
+}
+
+pub fn ranked<'a>(suspects: impl Iterator<Item = Suspect<'a>>) -> Vec<Suspect<'a>> {
+    suspects.sorted_by(|a, b| b.weight.total_cmp(&a.weight)).collect()
+}
+
+/// Whether it is code that runs, and not a type, a value or a bare signature.
+pub fn is_routine(found: Declaration<'_>) -> bool {
+    found.function().is_some() || found.kind() == Constructor
 }
 
 /// Of a type that is only the heading, since its members are suspects of their own.

@@ -132,6 +132,33 @@ fn of_equally_near_code_that_which_the_test_names_comes_first() {
     assert_eq!(ranked[0].declaration.name(), "parseHeadings");
 }
 
+fn rank_of(name: &str, steps: &[&str], title: &str) -> usize {
+    let mut case = behind_steps(&steps.iter().map(|step| (*step).to_owned()).collect_vec());
+    case.causes[0].failures[0].test.name = title.to_owned();
+    let ranked = suspects(&case.code, &History::default(), &[case.causes[0].first()]);
+    ranked.iter().position(|it| it.declaration.name() == name).unwrap()
+}
+
+#[test]
+fn a_name_that_the_test_spells_out_beats_one_that_it_only_touches() {
+    let rank = |name| rank_of(name, &["parseQuotedLink", "parse"], "parses");
+    assert!(rank("parse") < rank("parseQuotedLink"));
+}
+
+#[test]
+fn of_equally_near_code_the_private_comes_first() {
+    let rank = |name| rank_of(name, &["tidyList", "_readLink"], "works");
+    assert!(rank("_readLink") < rank("tidyList"));
+}
+
+#[test]
+fn a_copy_of_the_faulty_code_is_shown_though_no_test_leads_to_it() {
+    let mut case = Case::recorded("dart-off-by-one");
+    let original = case.code.text(&path("lib/trend.dart")).unwrap();
+    case.code = case.code.with(&Patch::creating(path("lib/legacy.dart"), &*original));
+    assert_eq!(opening(&case, &Settings::default(), ROOMY).matches("start + size < values.length").count(), 2);
+}
+
 #[test]
 fn a_stack_that_a_matcher_quotes_leads_to_the_code() {
     let message = "Expected: throws\n   Which: threw Error\n          stack package:app/a.dart 1:8  f\n";

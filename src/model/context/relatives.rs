@@ -1,0 +1,127 @@
+//! Passing suspicion on to the code that a repair tends to change along with the fault.
+//!
+//! No failing test need lead there: a copy of a faulty function has the same fault, and its callers change with
+//! its signature.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::suspects::{Suspect, is_routine, ranked};
+use crate::{
+    project::Codebase,
+    syntax::{Declaration, Node, Source},
+};
+
+/// So many of the likeliest suspects have their relatives sought.
+const MAX_ORIGINS: usize = 12;
+/// The part of a suspect's weight that its copies share, and that its callers share.
+const COPY_SHARE: f64 = 0.4;
+const CALLER_SHARE: f64 = 0.25;
+/// More copies than this are a convention of the project, such as `copyWith`.
+const MAX_COPIES: usize = 3;
+/// A repair leaves the signature of a widely used function alone.
+const MAX_CALLERS: usize = 10;
+/// Code with fewer names looks alike by chance.
+const MIN_NAMES: usize = 5;
+
+/// The suspects and the relatives of the likeliest, ranked anew.
+pub fn with_relatives<'a>(code: &'a Codebase, suspects: &[Suspect<'a>]) -> Vec<Suspect<'a>> {
+    let mut weights: IndexMap<_, _> = suspects.iter().map(|it| (it.declaration, it.weight)).collect();
+    let in_app = suspects.iter().filter(|it| !code.is_test_code(it.declaration.node().source().path()));
+    for &Suspect { declaration, weight } in in_app.filter(|it| is_routine(it.declaration)).take(MAX_ORIGINS) {
+        let files = code.sources_where(|file| file.mentions(declaration.name()) && !code.is_test_code(file.path()));
+        for (relatives, share) in
+            [(copies(declaration, &files), COPY_SHARE), (callers(code, declaration, &files), CALLER_SHARE)]
+        {
+            for relative in &relatives {
+                *weights.entry(*relative).or_default() += weight * share / relatives.len() as f64;
+            }
+        }
+    }
+    ranked(weights.into_iter().map(|(declaration, weight)| Suspect { declaration, weight }))
+}
+
+/// The routines of the same name that have at least half of their names in common with it.
+fn copies<'a>(original: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaration<'a>> {
+    let names = names_in(original);
+    if names.len() < MIN_NAMES {
+        return Vec::new();
+    }
+    // The text rules out most files, which then need not be parsed.
+    let likely = files.iter().filter(|file| 2 * names.iter().filter(|name| file.mentions(name)).count() >= names.len());
+    let namesakes = other_routines(original, likely).filter(|it| it.name() == original.name());
+    let alike = namesakes.filter(|it| {
+        let others = names_in(*it);
+        2 * names.intersection(&others).count() >= names.union(&others).count()
+    });
+    unless_more_than(MAX_COPIES, alike)
+}
+
+fn callers<'a>(code: &'a Codebase, callee: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaration<'a>> {
+    let (name, home) = (callee.name(), callee.node().source().path());
+    let is_rare = files.len() <= MAX_CALLERS && files.iter().all(|file| file.path() == home || !file.declares(name));
+    // A common name may be another type's, so the file must also name this one's.
+    let outer = callee.owner().unwrap_or(callee);
+    let means_it = |file: &Source| file.mentions(outer.name()) && code.definition(file, outer.name()) == Some(outer);
+    let using = files.iter().filter(|file| is_rare || file.path() == home || means_it(file));
+    unless_more_than(MAX_CALLERS, other_routines(callee, using).filter(|it| names_in(*it).contains(name)))
+}
+
+fn other_routines<'a: 'f, 'f>(
+    found: Declaration<'a>,
+    files: impl Iterator<Item = &'f &'a Source>,
+) -> impl Iterator<Item = Declaration<'a>> {
+    files.flat_map(|file| file.declarations()).filter(move |other| *other != found && is_routine(*other))
+}
+
+fn unless_more_than<T>(most: usize, items: impl Iterator<Item = T>) -> Vec<T> {
+    let items = items.take(most + 1).collect_vec();
+    if items.len() <= most { items } else { Vec::new() }
+}
+
+/// The names that a declaration uses, which its own is not.
+fn names_in(found: Declaration<'_>) -> HashSet<&str> {
+    let own = found.name_node();
+    found.node().identifiers().filter(|it| Some(*it) != own).map(Node::text).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{codebase, path};
+
+    const CART: &str = "class Cart { int total(List<Item> items) => items.fold(0, (sum, item) => sum + item.cents); }";
+
+    /// Those of `Cart.total`, in a project with these further files.
+    fn relatives(others: impl IntoIterator<Item = String>) -> String {
+        let others = others.into_iter().enumerate().map(|(n, text)| (format!("lib/f{n}.dart"), text)).collect_vec();
+        let others = others.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        let code = codebase(&others.chain([("lib/cart.dart", CART)]).collect_vec());
+        let declaration = code.source(&path("lib/cart.dart")).unwrap().declarations()[1];
+        let all = with_relatives(&code, &[Suspect { declaration, weight: 1.0 }]);
+        all[1..].iter().map(|it| it.declaration.qualified_name()).join(" ")
+    }
+
+    #[test]
+    fn a_copy_is_a_relative_and_a_mere_namesake_is_not() {
+        let namesake = "class Score { int total(List<Round> rounds) => rounds.length; }";
+        assert_eq!(relatives([CART.replace("Cart", "Order"), namesake.to_owned()]), "Order.total");
+    }
+
+    #[test]
+    fn a_caller_is_a_relative_unless_it_means_another_member() {
+        let caller = "import 'cart.dart'; pay(Cart cart) => cart.total([]); idle() {}";
+        let stranger = "class Score { get total => 1; } show(Score score) => score.total;";
+        assert_eq!(relatives([caller, stranger].map(str::to_owned)), "pay");
+        assert_eq!(relatives(["pay(shop) => shop.cart.total([]);".to_owned()]), "pay");
+    }
+
+    #[test]
+    fn a_crowd_of_copies_or_callers_is_left_out() {
+        assert_eq!(relatives((0..=MAX_COPIES).map(|n| CART.replace("Cart", &format!("Order{n}")))), "");
+        let caller = |n| format!("import 'cart.dart'; pay{n}(Cart cart) => cart.total([]);");
+        assert_eq!(relatives((0..=MAX_CALLERS).map(caller)), "");
+    }
+}
