@@ -6,8 +6,9 @@ use crate::{
         objection::{Objection, review},
         scene::{Scene, counterpart},
     },
-    project::Codebase,
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
+    path::RelPath,
+    project::{Codebase, Package},
+    syntax::{Call, Declaration, DeclarationKind, DirectiveKind, Kind, Node, Source},
 };
 
 pub const CHECK: Check = Check { name: "lost-declaration", run };
@@ -43,6 +44,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
             && !lost_its_users(old)
             && !is_deprecated(**old)
             && !only_calls_super(**old)
+            && !was_out_of_reach(scene.before, **old)
             && !is_inherited_now(scene, **old)
             && !went_with_its_state(scene, **old)
     };
@@ -70,6 +72,26 @@ fn is_public(declaration: Declaration<'_>) -> bool {
     !declaration.is_private()
         && !is_default_constructor
         && (is_called_by_framework || declaration.owner().is_none_or(|it| !it.is_private()))
+}
+
+/// Dead code in a package that keeps `lib/src` to itself: nothing names it, and no public library exports it.
+fn was_out_of_reach(code: &Codebase, declaration: Declaration<'_>) -> bool {
+    let (file, top) = (declaration.node().source(), declaration.owner().unwrap_or(declaration));
+    let Some(lib) = code.package_of(file.path()).map(Package::lib) else { return false };
+    let is_internal = |path: &RelPath| path.is_under(&lib.child("src"));
+    if !is_internal(file.path()) || declaration.is_override() || top.kind() == DeclarationKind::Extension {
+        return false;
+    }
+    let public = code.sources_where(|it| it.path().is_under(&lib) && !is_internal(it.path()));
+    let exports = |library: &&Source| library.directives().iter().any(|it| it.kind == DirectiveKind::Export);
+    let users = code.sources_where(|it| it.mentions(declaration.name()));
+    let mut names = users.into_iter().filter_map(Source::root).flat_map(Node::identifiers);
+    public.iter().any(exports)
+        && public.iter().all(|library| code.exported(library, top.name()).is_none())
+        && names.all(|name| {
+            name.text() != declaration.name()
+                || name.source().path() == file.path() && declaration.node().contains(name)
+        })
 }
 
 /// A class that gets other supertypes may leave a member to them.
@@ -134,7 +156,21 @@ fn is_alike(old: Declaration<'_>, new: Declaration<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::guard::{Verdict, testing::in_lib};
+    use crate::guard::{
+        Verdict,
+        testing::{assert_verdicts, in_lib},
+    };
+
+    #[test]
+    fn internal_code_that_nothing_can_reach_may_go() {
+        let project = |barrel: &str| {
+            [("lib/app.dart", barrel.to_owned()), ("lib/src/a.dart", "«int days() => 2;→» f() {}".to_owned())]
+        };
+        assert_verdicts("lost-declaration", Verdict::Accept, &["export 'src/a.dart' show f;"], project);
+        let reachable =
+            ["export 'src/a.dart';", "import 'src/a.dart';", "import 'src/a.dart'; export 'b.dart'; var n = days();"];
+        assert_verdicts("lost-declaration", Verdict::Review, &reachable, project);
+    }
 
     #[test]
     fn public_code_may_not_vanish() {

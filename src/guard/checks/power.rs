@@ -47,7 +47,10 @@ fn is_projects_own<'a>(scene: &Scene<'a>, name: Node<'a>) -> bool {
     let is_declared_here = name.parent().is_some_and(|holder| {
         matches!(holder.kind(), Kind::Parameter | Kind::Pattern) || holder.field(Field::Name) == Some(name)
     });
-    is_declared_here || name.binding().is_some() || meaning(scene.after, name).is_some()
+    // A constructor's parameters are in scope in its initialisers too.
+    let is_parameter =
+        || name.enclosing_declaration().is_some_and(|home| home.parameters().iter().any(|it| it.name == name.text()));
+    is_declared_here || is_parameter() || name.binding().is_some() || meaning(scene.after, name).is_some()
 }
 
 /// `File.delete` for `log.delete`, where `log` is declared or made as a `File`.
@@ -105,6 +108,7 @@ mod tests {
             &[
                 "class Menu { void exit() {} f() { «→exit();» } }",
                 "f(Store store, int exitCode) { «→store.delete(exitCode); game.exit(); g(exit: 1);» }",
+                "class A { final int? n; «→A(int? exitCode) : n = exitCode;» }",
                 "final a = HttpClient(); «→final b = HttpClient();»",
             ],
         );

@@ -76,7 +76,16 @@ fn lost_check<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>)
     };
     let takes = |function: Declaration<'a>, name: &str| function.parameters().iter().any(|it| it.name == name);
     let lost_its_subject = subjects.iter().any(|name| takes(old, name) && !new.node().source().mentions(name));
-    let is_replaced = lost_its_subject || new.node().descendants().filter_map(new_decision).any(is_about_it);
+    let new_callees = new.node().calls().filter_map(Call::name_node).filter(|name| scene.app.has(*name));
+    let mut helpers = new_callees.filter_map(|name| meaning(scene.after, name));
+    let is_left_to_a_helper = helpers.any(|helper| {
+        helper
+            .node()
+            .descendants()
+            .any(|it| is_check(&it) && is_about_it(it.ancestors().find_map(Node::condition).unwrap_or(it)))
+    });
+    let is_replaced =
+        lost_its_subject || is_left_to_a_helper || new.node().descendants().filter_map(new_decision).any(is_about_it);
     (!is_still_tested && !is_replaced && !is_restated(scene, check, new) && !is_left_to_the_type(condition, old, new))
         .then(|| review(check, format!("the check {} is removed, not corrected", quote(check))))
 }
@@ -261,6 +270,8 @@ mod tests {
                 "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != b);» g(); }",
                 "f(n) => «throw UnimplementedError()→n * 2»;",
                 "f() { g(); «g();→» }",
+                "f() { «if (closed) throw Closed();→check();» } g() { «if (closed) throw Closed();→check();» } \
+                 «→check() { if (closed) throw Closed(); }»",
                 "f(n«, zone→») { «assert(zone != null);→» return n; }",
                 "f(n) { «if (n > 9) throw Heavy();→» return «n→min(n, 9)»; }",
                 "f() { «assert(it == null);→if (it != null) return;» g(); }",

@@ -55,7 +55,7 @@ impl<'a> Match<'a> {
             }
             // Rows of figures are tiers, which compare by order.
             Kind::Record if node.parent()?.is(Kind::List) && node.descendants().all(|it| !it.is(Kind::Number)) => {
-                matching(node, None, true)
+                matching(node, None, true).filter(|row| !row.keys.iter().all(|key| scene.was_known(key)))
             }
             _ => None,
         }
