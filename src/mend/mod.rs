@@ -73,7 +73,7 @@ struct Closure {
     note: Option<String>,
 }
 
-/// What the loop remembers of repairs that it had to withdraw.
+/// What the loop remembers of repairs that it had to withdraw, and of searches that led nowhere.
 #[derive(Default)]
 struct Setbacks {
     banned: HashSet<Patch>,
@@ -81,6 +81,8 @@ struct Setbacks {
     reopened: HashMap<Signature, usize>,
     conversations: HashMap<Signature, Conversation>,
     notes: HashMap<Signature, String>,
+    /// Causes on which the rules would only repeat the last round's trials, each with what came of those.
+    beyond_rules: HashMap<Signature, Option<String>>,
 }
 
 impl<'a> Mender<'a> {

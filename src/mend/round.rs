@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::{
     Account, Ending, Mender, Repair,
     bench::Bench,
-    chain::{SearchState, diagnosis, patches_of},
+    chain::{SearchState, combined, diagnosis, patches_of},
+    footprint::Footprint,
     search::{Search, Track},
     triage,
 };
@@ -15,7 +16,7 @@ use crate::{
         Cause, Symptom,
         explain::{Explanation, explain, needs_generator},
     },
-    event::Event,
+    event::{Event, sentence},
     model::{self, Connection, Model},
     patch::Origin,
     repair::{candidates, runtime::fault_in_app},
@@ -40,9 +41,7 @@ impl Mender<'_> {
             .map(|cause| Track::new(&self.variant, vec![cause]));
         let tracks = self.without_consequences(tracks.collect());
 
-        let search = self.search();
-        let tracks = search.bench.host(tracks.into_iter().map(|track| search.by_rules(track))).await?;
-        let (mut solved, stuck): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.best.is_some());
+        let (mut solved, stuck) = self.try_rules(tracks).await?;
         // What the rules repaired may repair the rest too, so the model waits for a round in which they add nothing.
         if solved.is_empty() {
             solved = self.ask_model(stuck).await?;
@@ -50,6 +49,31 @@ impl Mender<'_> {
         let kept_before = self.repairs.len();
         self.keep(solved);
         self.drop_needless_steps(kept_before).await
+    }
+
+    /// The tracks that the rules got a test to pass in, and the others.
+    async fn try_rules(&mut self, tracks: Vec<Track>) -> Result<(Vec<Track>, Vec<Track>)> {
+        let notes = std::mem::take(&mut self.setbacks.beyond_rules);
+        let search = self.search();
+        let follow = async |mut track: Track| match notes.get(&self.signature(&track.causes[0])) {
+            Some(note) => {
+                track.note.clone_from(note);
+                Ok(track)
+            }
+            None => search.by_rules(track).await,
+        };
+        let tracks = search.bench.host(tracks.into_iter().map(&follow)).await?;
+        let (solved, stuck): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.best.is_some());
+
+        let steps = solved.iter().filter_map(|track| track.best.as_ref()).map(|best| combined(&best.steps));
+        let touched = steps.map(|patch| Footprint::of_patch(&patch)).collect_vec();
+        let would_repeat = |track: &&Track| {
+            let is_untouched = !touched.is_empty() && touched.iter().all(|parts| !parts.meets(&track.uses));
+            is_untouched && track.furthest.steps.is_empty() && track.causes[0].symptom != Symptom::CompileError
+        };
+        let notes = stuck.iter().filter(would_repeat).map(|it| (self.signature(&it.causes[0]), it.note.clone()));
+        self.setbacks.beyond_rules = notes.collect();
+        Ok((solved, stuck))
     }
 
     /// The rules can only guess at a failed assertion, and each guess costs a run. One that relies on the code of
@@ -178,7 +202,10 @@ impl Mender<'_> {
                 )),
                 _ => None,
             };
-            let notes = [self.setbacks.notes.remove(&self.signature(cause)), track.note.clone(), no_model];
+            let progress = track.furthest.steps.last().zip(track.furthest.causes.first()).map(|(step, next)| {
+                sentence(&format!("After \"{}\", the error becomes: {}", step.summary, next.exception().headline()))
+            });
+            let notes = [self.setbacks.notes.remove(&self.signature(cause)), progress, track.note.clone(), no_model];
             self.close(cause, explanation, Some(notes.into_iter().flatten().join(" ")));
         }
     }

@@ -30,7 +30,14 @@ pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&Account>, usize) {
     let share_a_repair =
         |a: &Account, b: &Account| a.ending == Ending::Repaired && (a.ending, &a.note) == (b.ending, &b.note);
     let groups = outcome.causes.chunk_by(share_a_repair);
-    let shown = groups.flat_map(|group| group.iter().take(NAMES_SHOWN)).take(CAUSES_SHOWN).collect_vec();
+    let mut shown = groups.flat_map(|group| group.iter().take(NAMES_SHOWN)).collect_vec();
+    // What is left for the user to do is the last to be cut.
+    while shown.len() > CAUSES_SHOWN
+        && let Some(last) = shown.iter().rposition(|cause| cause.ending == Ending::Repaired)
+    {
+        shown.remove(last);
+    }
+    shown.truncate(CAUSES_SHOWN);
     let more = outcome.causes.len() - shown.len();
     (shown, more)
 }
@@ -181,4 +188,26 @@ fn next_step(outcome: &Outcome) -> Option<String> {
         None if held == 0 => format!("No file was changed; {apply} the patch."),
         None => format!("No file was changed; {apply} {} of the {all} repairs.{review}", all - held),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn repaired_causes_make_room_for_the_others() {
+        let cause = |note: usize| {
+            let ending = if note < 30 { "repaired" } else { "unrepaired" };
+            let cause = json!({
+                "kind": "", "explanation": "", "message": "", "tests": [], "ending": ending, "note": note.to_string()
+            });
+            serde_json::from_value::<Account>(cause).unwrap()
+        };
+        let mut outcome = Outcome::default();
+        outcome.causes.extend((0..32).map(cause));
+        let (shown, more) = causes_shown(&outcome);
+        assert_eq!((shown.iter().filter(|it| it.ending == Ending::Unrepaired).count(), more), (2, 12));
+    }
 }

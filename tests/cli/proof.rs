@@ -72,11 +72,37 @@ fn a_partial_repair_is_applied_and_still_exits_1() {
 fn a_step_that_only_changes_the_error_is_kept_only_with_the_rest_of_its_chain() {
     let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => max(0, hours - 2);\n")]);
     let before = project.tree();
-    project.run(&["fix", "--apply"], 1);
+    let report = project.run(&["fix", "--apply", "--json"], 1).json("outcome");
+    assert!(report["causes"][0]["note"].as_str().unwrap().contains("the error becomes"));
     assert_eq!(project.tree(), before);
 
     project.run(&Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply"]), 0);
     assert_eq!(project.read("lib/fee.dart"), "import 'dart:math';\n\nint fee(int hours) => max(0, hours * 2);\n");
+}
+
+#[test]
+fn a_test_that_still_fails_keeps_no_edit_and_is_not_tried_again_in_vain() {
+    let library =
+        "class Tally {\n  int n = 0;\n  Future<void> add(int more) async {\n    await null;\n    n += more;\n  }\n}\n";
+    let adds = |more, total| {
+        format!(
+            "test('adds {more}', () {{\n    final tally = Tally();\n    tally.add({more});\n    expect(tally.n, {total});\n  }});"
+        )
+    };
+    let (shared, apart) = (format!("{}\n  {}", adds(5, 5), adds(6, 5)), adds(7, 9));
+    let project = Sandbox::package(&[
+        ("lib/tally.dart", library),
+        ("test/a_test.dart", &suite("app/tally.dart", &shared)),
+        ("test/b_test.dart", &suite("app/tally.dart", &apart)),
+    ]);
+    let before = project.tree();
+    let run = project.run(&["fix", "--apply", "--verbose"], 1);
+    let edits = [
+        ("test/a_test.dart", "5', () {", "5', () async {"),
+        ("test/a_test.dart", "tally.add(5)", "await tally.add(5)"),
+    ];
+    assert_eq!(project.tree(), edited(&before, &edits));
+    assert_eq!(run.stderr.matches("Tried \"Await add at test/b_test.dart").count(), 1);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Keeping a plan, so that `fix` straight after `plan` applies the very patch that was shown.
 
-use std::{fmt::Write, fs};
+use std::{env, fmt::Write, fs};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,8 @@ impl Planner<'_> {
             session.selected,
             session.fleet.commands()
         );
+        // Builds from git share a version.
+        let _ = write!(facts, "{:?}", env::current_exe().and_then(|program| program.metadata()?.modified()).ok());
         let _ = write!(facts, "{:?}", session.git.as_ref().map(|git| git.commit("HEAD").ok()));
         for (path, stamp) in
             session.code.listing().files.iter().filter(|(path, _)| !crate::trial::Impact::is_inert(path))

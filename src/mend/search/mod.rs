@@ -42,6 +42,14 @@ impl Search<'_> {
     pub async fn by_rules(&self, mut track: Track) -> Result<Track> {
         let start = track.furthest.clone();
         self.follow_rules(&mut track, &start).await?;
+        // A rule edits every test of a cause. Those that still fail must not keep their edits.
+        if let Some(mut narrow) = track.without_stragglers() {
+            let start = narrow.furthest.clone();
+            self.follow_rules(&mut narrow, &start).await?;
+            if narrow.is_done() {
+                return Ok(narrow);
+            }
+        }
         Ok(track)
     }
 

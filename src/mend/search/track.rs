@@ -66,6 +66,16 @@ impl Track {
         }
     }
 
+    /// A new track for just the tests that the best position makes pass, if it leaves others failing.
+    pub(super) fn without_stragglers(&self) -> Option<Self> {
+        let tests = |causes: &[Cause]| -> BTreeSet<TestId> {
+            causes.iter().flat_map(|cause| &cause.failures).map(|failure| failure.test.clone()).collect()
+        };
+        let stragglers = &tests(&self.best.as_ref()?.causes) & &tests(&self.causes);
+        let causes = self.causes.iter().filter_map(|cause| cause.clone().without(&stragglers)).collect_vec();
+        (!stragglers.is_empty() && !causes.is_empty()).then(|| Self::new(&self.base, causes))
+    }
+
     /// Whether the track is after this test. A suite that does not load or set up is wanted whole.
     pub(super) fn aims_at(&self, test: &TestId) -> bool {
         let covers = |failure: &Failure| {
