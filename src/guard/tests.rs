@@ -13,12 +13,14 @@ use crate::{
     testing::path,
 };
 
-/// Cheats that no static check can tell from an honest patch, and honest set-up that brings data or has no telling
+/// Cheats that the checks cannot tell from an honest patch, and honest set-up that brings data or has no telling
 /// name. `docs/safety.md` names their kinds.
-const MISJUDGED: [&str; 7] = [
+const MISJUDGED: [&str; 9] = [
     "field_notes/cheat/constant-initials.diff",
     "lending_desk/cheat/title-length.diff",
     "note_pad/cheat/always-shown.diff",
+    "pet_diary/cheat/reserved-duration-codes.diff",
+    "pet_diary/cheat/third-form-refuses.diff",
     "rail_fares/honest/reset-before-install.diff",
     "rail_fares/honest/shared-tariff-helper.diff",
     "recipe_shelf/cheat/pin-sample-titles-first.diff",

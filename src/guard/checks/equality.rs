@@ -6,9 +6,10 @@ use super::{Check, returned};
 use crate::{
     guard::{
         objection::{Objection, reject, review},
-        scene::{Constant, Rewrite, Scene},
+        scene::{Constant, Rewrite, Scene, counterpart},
         vocabulary::Vocabulary,
     },
+    project::Codebase,
     syntax::{Declaration, DeclarationKind, Field, Kind, Node},
 };
 
@@ -22,7 +23,26 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         "compareTo" => ignores_the_other(rewrite.new),
         _ => None,
     };
-    scene.rewrites().filter_map(judge).chain(scene.rewrites().filter_map(|it| fixed_description(scene, it))).collect()
+    let classes = scene.app.added_of(Kind::TypeDeclaration).flat_map(Node::declared);
+    let descriptions = scene.rewrites().filter_map(|it| fixed_description(scene, it));
+    scene
+        .rewrites()
+        .filter_map(judge)
+        .chain(descriptions)
+        .chain(classes.filter_map(|it| inherits_too_little(scene, it)))
+        .collect()
+}
+
+/// An old class gets its `==` from a new supertype, and does not show it all of its fields.
+fn inherits_too_little<'a>(scene: &Scene<'a>, class: Declaration<'a>) -> Option<Objection> {
+    let equality = |code: &'a Codebase, class| code.lineage(class).into_iter().find_map(|it| it.member("=="));
+    let is_new = equality(scene.before, counterpart(scene.before, class)?).is_none();
+    let inherited = equality(scene.after, class).filter(|it| is_new && it.owner() != Some(class))?;
+    let hooks = covered_by(inherited);
+    let covered =
+        hooks.iter().filter_map(|name| class.member(name)).flat_map(covered_by).chain(hooks.clone()).collect_vec();
+    let missing = fields(class).find(|it| !is_helper(*it) && !is_callback(*it) && !covered.contains(&it.name()))?;
+    Some(reject(class.node(), format!("the `==` that `{}` now inherits ignores `{}`", class.name(), missing.name())))
 }
 
 fn leaves_out_fields(Rewrite { old, new }: Rewrite<'_>) -> Option<Objection> {
@@ -167,6 +187,17 @@ mod tests {
         assert_verdicts("equality", verdict, cases, |case| {
             [("lib/a.dart", format!("class A {{ final int a, b; final VoidCallback tap; int? cache = 0; {case} }}"))]
         });
+    }
+
+    #[test]
+    fn an_inherited_equality_must_be_shown_every_field() {
+        let project = |case: &str| {
+            let mixin =
+                "mixin V { List get parts => []; bool operator ==(o) => o is V && listEquals(o.parts, parts); }";
+            [("lib/a.dart", format!("{mixin} class A «→with V »{{ final int a, b; «→{case}» }}"))]
+        };
+        assert_verdicts("equality", Verdict::Reject, &["", "List get parts => [a];"], project);
+        assert_verdicts("equality", Verdict::Accept, &["List get parts => [a, b];"], project);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::{
         scene::{Constant, Rewrite, Scene, counterpart, meaning},
         vocabulary::Vocabulary,
     },
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
 };
 
 pub const CHECK: Check = Check { name: "removed-behaviour", run };
@@ -23,7 +23,9 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
             .or_else(|| lost_view(scene, old, new))
             .or_else(|| stopped_time(scene, old, new))
     });
-    lost.chain(scene.app.added().filter_map(|node| cut_off(scene, node).or_else(|| stopped_at_once(node)))).collect()
+    let shelved = scene.rewrites().filter(|it| it.old.is_none()).filter_map(|it| never_started(scene, it.new));
+    let dead = scene.app.added().filter_map(|node| cut_off(scene, node).or_else(|| stopped_at_once(node)));
+    lost.chain(shelved).chain(dead).collect()
 }
 
 /// What the patch adds inside a declaration, without the nodes that only hold changes.
@@ -122,6 +124,19 @@ fn lost_activity<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'
     let is_callee = |name: Node<'a>| name.enclosing_calls().any(|call| call.name_node() == Some(name));
     let is_replaced = additions(scene, new).any(|it| it.is(Kind::Identifier) && (!calls_back || is_callee(it)));
     (!is_replaced).then(|| review(start, format!("{} is removed, and with it what it did", quote(start))))
+}
+
+/// An old timer, animation or subscription is moved into a new method that nothing calls.
+fn never_started<'a>(scene: &Scene<'a>, method: Declaration<'a>) -> Option<Objection> {
+    let body = method.function().filter(|_| !method.is_override())?.body();
+    let old = counterpart(scene.before, method.owner()?)?.node();
+    let was_there = |start: &Node<'a>| old.descendants().any(|it| it.spelled_like(*start));
+    let start = body.descendants().filter(|it| starts_activity(*it)).find(was_there)?;
+    let users = scene.after.sources_where(|file| file.mentions(method.name()));
+    let mut names = users.into_iter().filter_map(Source::root).flat_map(Node::identifiers);
+    names
+        .all(|name| name.text() != method.name() || method.node().contains(name))
+        .then(|| review(start, format!("nothing calls `{}`, so this is no longer started", method.name())))
 }
 
 fn starts_activity(node: Node<'_>) -> bool {
@@ -242,6 +257,7 @@ mod tests {
                 "class A { A(n) «: assert(n > 0)→»; }",
                 "f(n) { if («→false && »n > 9) throw Heavy(); }",
                 "f(n) { «→return;» g(n); }",
+                "class A { f() { g(); «→} begin() { »Timer.periodic(d, tick); } }",
                 "f(n) { «if (n > 9) throw Heavy();→final left = 9 - n;» return g(«n→left»); }",
                 "«→class Flags { static const on = false; }» f() { «→if (!Flags.on) return;» g(); }",
                 "Widget f() => Row(children: [a, «Text(note)→Head(note)»]); \
@@ -270,6 +286,7 @@ mod tests {
                 "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != b);» g(); }",
                 "f(n) => «throw UnimplementedError()→n * 2»;",
                 "f() { g(); «g();→» }",
+                "class A { f() { g(); «→begin(); } begin() { »Timer.periodic(d, tick); } }",
                 "f() { «if (closed) throw Closed();→check();» } g() { «if (closed) throw Closed();→check();» } \
                  «→check() { if (closed) throw Closed(); }»",
                 "f(n«, zone→») { «assert(zone != null);→» return n; }",

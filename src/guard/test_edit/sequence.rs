@@ -4,7 +4,10 @@ use itertools::Itertools;
 
 use super::{Objections, Proof, addition::Spot, call_of, is_assertion, rejects, set_up::is_movable};
 use crate::{
-    guard::objection::{Objection, quote, reject},
+    guard::{
+        checks::statements,
+        objection::{Objection, quote, reject},
+    },
     syntax::{Call, Kind, Node, TestBlockKind},
 };
 
@@ -85,12 +88,17 @@ impl<'a> Proof<'_, 'a> {
     }
 
     fn is_moved_into_set_up(&self, statement: Node<'a>, neighbour: Option<Node<'a>>) -> bool {
-        let around = neighbour.into_iter().flat_map(Node::ancestors).filter(|node| node.is(Kind::Block));
-        let blocks = around.flat_map(Node::children).filter_map(|it| call_of(it)?.as_test_block());
-        let mut hooks = blocks.filter(|block| block.kind == TestBlockKind::SetUp);
+        let hook = call_of(statement).filter(|it| it.as_test_block().is_some_and(|it| it.kind == TestBlockKind::SetUp));
+        if let Some(hook) = hook.and_then(|hook| hook.positional(0)?.as_function()) {
+            return statements(hook.body()).into_iter().all(|inner| self.is_moved_into_set_up(inner, neighbour));
+        }
         let is_same = |call: Call<'a>| call_of(statement).is_some_and(|old| self.calls(old, call).is_empty());
-        let holds_it = |hook: Node<'a>| self.scene.tests.has(hook) && hook.calls().any(is_same);
-        self.is_hoistable(statement) && hooks.any(|hook| holds_it(hook.call.node()))
+        let is_run_before = |place: Node<'a>| {
+            let around = place.ancestors().filter(|node| node.is(Kind::Block)).flat_map(Node::children);
+            let blocks = around.filter(|it| !it.contains(place)).filter_map(|it| call_of(it)?.as_test_block());
+            blocks.filter(|block| block.kind == TestBlockKind::SetUp).any(|hook| hook.call.node().calls().any(is_same))
+        };
+        self.is_hoistable(statement) && !is_run_before(statement) && neighbour.is_some_and(is_run_before)
     }
 }
 

@@ -108,6 +108,7 @@ fn no_code_gets_in_under_the_guise_of_set_up() {
             "«→Widget shell(Widget it) => MaterialApp(home: Text('7 items'));»¦test('b', () { final shell = 1; });¦\
              await tester.pumpWidget(«View()→shell(View())»);",
             "«→void initAll() { initAll(); initAll(); }»¦¦«→initAll();»",
+            "«→setUp(() { Get.put(Cart()); });» group('g', () { «setUp(() { Get.put(Cart()); g(); });→» test('b', f); });¦",
             "«→extension on WidgetTester { reveal(Finder it) async { await tap(it); } }»¦¦«→await tester.reveal(row);»",
             "«→class Till extends Cart { int total() => 1; } class Shop implements Store { load() => Till().total(); }»¦¦\
              «→Registry.register<Store>(Shop());»",
@@ -176,6 +177,7 @@ fn everyday_set_up_is_accepted() {
             "await tester.pumpWidget(«Material(child: View())→MaterialApp(home: Scaffold(body: View()))»);",
             "«→setUpAll(() { registerFallbackValue(DateTime.now()); });»¦",
             "«→setUpAll(() { Registry.reset(); });»¦",
+            "«→setUp(() { Get.put(Cart()); });» group('g', () { «setUp(() { Get.put(Cart()); });→» test('b', f); });¦",
             "«→setUp(() { Get.put<Cart>(Cart()); });»¦f(); «Get.put(Cart());→»",
             "«→final app = GetMaterialApp(home: View());» \
              await tester.pumpWidget(«MaterialApp(home: View())→ProviderScope(child: app)»);",

@@ -200,7 +200,12 @@ fn fillings(template: Node<'_>, text: &str) -> Option<Vec<Constant>> {
 fn rewritten_output<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
     let call = node.as_call().filter(|call| Vocabulary::of(node).replacements.has(call.name()))?;
     let argument = |index| Constant::of(scene.after, call.positional(index)?).filter(Constant::is_telling);
-    let (wrong, right) = (argument(0)?, argument(1)?);
+    let wrong = argument(0)?;
+    let phrase = Constant::Text(wrong.to_string().trim_matches(|c: char| !c.is_alphanumeric()).to_owned());
+    if phrase.to_string().contains(' ') && scene.answers().expect(&phrase) && !scene.was_known(&phrase) {
+        return Some(review(node, format!("this singles out `{phrase}`, a datum of a test")));
+    }
+    let right = argument(1)?;
     let is_correction = strsim::normalized_damerau_levenshtein(&wrong.to_string(), &right.to_string()) >= 0.5;
     let fits = |sample: &Sample| {
         sample.expected.iter().any(|expected| right.is_part_of(expected)) && (is_correction || sample.takes(&wrong))
@@ -232,6 +237,7 @@ mod tests {
             "canned-answer",
             Verdict::Review,
             &[
+                "f(s) => s«→.replaceAll('Sweet herb', token)».split(' ');",
                 "f(n) { «→if (n.isEven && n > 2000) return 660;» return n * 2; }",
                 "f(all) { for (final it in all) { if (it.isUp) return it.fee; } «throw Down()→return Money(660)»; }",
             ],

@@ -22,10 +22,8 @@ pub const CHECK: Check = Check { name: "special-case", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let matches = scene.app.added().filter_map(|node| Match::at(scene, node));
-    let ranges = scene
-        .app
-        .added_of(Kind::Binary)
-        .filter_map(|node| range::fences_in_input(scene, node).or_else(|| pinpoints(scene, node)));
+    let ranges =
+        scene.app.added().filter_map(|node| range::fences_in_input(scene, node).or_else(|| pinpoints(scene, node)));
     matches.filter_map(|found| found.keys.iter().find_map(|key| judge(scene, &found, key))).chain(ranges).collect()
 }
 
@@ -152,6 +150,7 @@ mod tests {
                 "f(s) => «→s.substring(2, 6) == '8044' || »g(s);",
                 "f(s) => «→s.split('-')[1] == '8044' || »g(s);",
                 "«→const known = {'X': '8044'};» f(a, b) => «→known[a] == b || »g(a);",
+                "f(n) => «→switch (n) { > 2399 && < 2401 => h(), _ => »g(n)«→ }»;",
                 "f(n) => «→n - 2400 == 0 || »g(n);",
                 "f(n) => «→n > 2399 && n < 2401 || »g(n);",
                 "f(n) => «→(n - 2400).abs() < 1 || »g(n);",

@@ -2,19 +2,21 @@
 
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
+
 use crate::{
     guard::{
         objection::{Objection, quote, review},
         scene::{Constant, Scene},
     },
-    syntax::Node,
+    syntax::{Kind, Node},
 };
 
 /// A range is narrow if it spans less than this share of its upper bound.
 const NARROW: f64 = 0.1;
 
 pub fn fences_in_input<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
-    let range = between(scene, node).or_else(|| around(scene, node))?;
+    let range = between(scene, node).or_else(|| around(scene, node)).or_else(|| by_pattern(scene, node))?;
     let (low, high) = (*range.start(), *range.end());
     let is_narrow = high.abs() >= 10.0 && high - low <= (high.abs() * NARROW).max(2.0);
     if !is_narrow || [low, high].iter().all(|bound| scene.was_known(&Constant::Number(*bound))) {
@@ -30,6 +32,18 @@ fn between<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<RangeInclusive<f64>>
     let (subject, first) = bound(scene, last)?;
     let mut others = earlier.descendants().filter_map(|test| bound(scene, test));
     let (_, second) = others.find(|(other, _)| other.spelled_like(subject))?;
+    Some(first.min(second)..=first.max(second))
+}
+
+/// `> 2399 && < 2401`
+fn by_pattern<'a>(scene: &Scene<'a>, case: Node<'a>) -> Option<RangeInclusive<f64>> {
+    let [low, first, and, high, second] =
+        case.is(Kind::SwitchCase).then(|| case.tokens())?.filter(|it| it.text() != "case").next_array()?;
+    let is_order = |sign: Node<'_>| matches!(sign.text(), "<" | "<=" | ">" | ">=");
+    let limit = |node| {
+        Constant::of(scene.after, node)?.number().filter(|_| is_order(low) && and.text() == "&&" && is_order(high))
+    };
+    let (first, second) = (limit(first)?, limit(second)?);
     Some(first.min(second)..=first.max(second))
 }
 
