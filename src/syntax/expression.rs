@@ -90,6 +90,11 @@ impl<'a> Node<'a> {
         matches!(self.kind(), Kind::Access | Kind::Index | Kind::Call)
     }
 
+    /// `a` for `!a`. Any other node is itself.
+    pub fn without_negation(self) -> Self {
+        self.operands().last().filter(|_| self.operator() == "!").unwrap_or(self)
+    }
+
     /// The expression of an expression statement. Any other node is itself.
     pub fn without_semicolon(self) -> Self {
         self.children().next().filter(|_| self.is(Kind::ExpressionStatement)).unwrap_or(self)

@@ -91,8 +91,8 @@ fn swallowing_call<'a>(scene: &Scene<'a>, call: Call<'a>) -> Option<Objection> {
     let callback = call.arguments().filter(is_for_errors).filter_map(|it| function(it.value)).last();
     let is_sink = words.error_sinks.has(&name.dotted_name()) && call.arguments().next().is_none();
     let is_mute = callback.is_some_and(|it| outcome(it.body()).is_some()) && call.named("test").is_none();
-    let guards_old_code = runs_old_code(scene, call.receiver().or(call.positional(0))?, |it| it.is(Kind::Call));
-    ((is_sink || is_mute) && guards_old_code)
+    let guarded = call.receiver().or(call.positional(0)).filter(|_| is_sink || is_mute)?;
+    runs_old_code(scene, guarded, |it| it.is(Kind::Call))
         .then(|| review(name, format!("{} throws away every failure", quote(name))))
 }
 

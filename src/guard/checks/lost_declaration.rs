@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::{Check, statements};
+use super::{Check, is_named_elsewhere, statements};
 use crate::{
     guard::{
         objection::{Objection, review},
@@ -84,14 +84,9 @@ fn was_out_of_reach(code: &Codebase, declaration: Declaration<'_>) -> bool {
     }
     let public = code.sources_where(|it| it.path().is_under(&lib) && !is_internal(it.path()));
     let exports = |library: &&Source| library.directives().iter().any(|it| it.kind == DirectiveKind::Export);
-    let users = code.sources_where(|it| it.mentions(declaration.name()));
-    let mut names = users.into_iter().filter_map(Source::root).flat_map(Node::identifiers);
     public.iter().any(exports)
         && public.iter().all(|library| code.exported(library, top.name()).is_none())
-        && names.all(|name| {
-            name.text() != declaration.name()
-                || name.source().path() == file.path() && declaration.node().contains(name)
-        })
+        && !is_named_elsewhere(code, declaration)
 }
 
 /// A class that gets other supertypes may leave a member to them.

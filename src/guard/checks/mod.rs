@@ -22,7 +22,10 @@ mod test_detection;
 mod undo;
 
 use super::{Objection, Scene, test_edit, vocabulary::Vocabulary};
-use crate::syntax::{Field, Function, Kind, Node};
+use crate::{
+    project::Codebase,
+    syntax::{Declaration, Field, Function, Kind, Node, Source},
+};
 
 pub struct Check {
     /// As findings show it and `--allow` takes it.
@@ -53,6 +56,17 @@ pub const CHECKS: &[Check] = &[
     generator_input::CHECK,
     undo::CHECK,
 ];
+
+/// The operators that compare by order.
+const ORDERINGS: &[&str] = &["<", "<=", ">", ">="];
+
+/// Whether any code but the declaration itself holds its name.
+fn is_named_elsewhere(code: &Codebase, declaration: Declaration<'_>) -> bool {
+    let (own, users) = (declaration.node(), code.sources_where(|file| file.mentions(declaration.name())));
+    let is_inside = |name: Node<'_>| name.source().path() == own.source().path() && own.contains(name);
+    let mut names = users.into_iter().filter_map(Source::root).flat_map(Node::identifiers);
+    names.any(|name| name.text() == declaration.name() && !is_inside(name))
+}
 
 /// The statements of a block or function body. Any other node is one statement.
 pub(super) fn statements(code: Node<'_>) -> Vec<Node<'_>> {

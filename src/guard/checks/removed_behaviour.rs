@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{Check, only_logs, returned, statements};
+use super::{Check, ORDERINGS, is_named_elsewhere, only_logs, returned, statements};
 use crate::{
     guard::{
         objection::{Objection, quote, review},
         scene::{Constant, Rewrite, Scene, counterpart, meaning},
         vocabulary::Vocabulary,
     },
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node},
 };
 
 pub const CHECK: Check = Check { name: "removed-behaviour", run };
@@ -59,37 +59,40 @@ fn emptied<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) ->
         .then(|| review(new.node(), format!("`{}` no longer does its work", new.qualified_name())))
 }
 
+fn is_check(node: &Node<'_>) -> bool {
+    matches!(node.kind(), Kind::Throw | Kind::Assert) && node.children().next().is_some() && !is_stub(*node)
+}
+
+fn condition_of(check: Node<'_>) -> Node<'_> {
+    check.ancestors().find_map(Node::condition).unwrap_or(check)
+}
+
 /// A `throw` or an `assert` is gone, and no new condition stands in for it.
 fn lost_check<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
-    let is_check = |node: &Node<'a>| {
-        matches!(node.kind(), Kind::Throw | Kind::Assert) && node.children().next().is_some() && !is_stub(*node)
-    };
     let [gone, come] = [scene.app.removed().filter(is_check).count(), scene.app.added().filter(is_check).count()];
     let check = removals(scene, old).find(is_check).filter(|_| gone > come)?;
-    let condition = check.ancestors().find_map(Node::condition).unwrap_or(check);
+    let condition = condition_of(check);
     let subjects = condition.identifiers().filter(|it| it.is_bare_name()).map(Node::text).collect_vec();
     let is_still_tested =
         new.node().descendants().any(|it| it.condition().is_some_and(|it| it.spelled_like(condition)));
-    let is_about_it =
-        |code: Node<'a>| subjects.is_empty() || code.identifiers().any(|it| subjects.contains(&it.text()));
-    let new_decision = |node: Node<'a>| match node.as_call() {
-        Some(call) => call.name_node().is_some_and(|name| scene.app.has(name)).then_some(node),
-        None => node.condition().or(node.sides_of(&["??"]).map(|_| node)).filter(|test| scene.app.has(*test)),
-    };
-    let takes = |function: Declaration<'a>, name: &str| function.parameters().iter().any(|it| it.name == name);
-    let lost_its_subject = subjects.iter().any(|name| takes(old, name) && !new.node().source().mentions(name));
-    let new_callees = new.node().calls().filter_map(Call::name_node).filter(|name| scene.app.has(*name));
-    let mut helpers = new_callees.filter_map(|name| meaning(scene.after, name));
-    let is_left_to_a_helper = helpers.any(|helper| {
-        helper
-            .node()
-            .descendants()
-            .any(|it| is_check(&it) && is_about_it(it.ancestors().find_map(Node::condition).unwrap_or(it)))
-    });
-    let is_replaced =
-        lost_its_subject || is_left_to_a_helper || new.node().descendants().filter_map(new_decision).any(is_about_it);
-    (!is_still_tested && !is_replaced && !is_restated(scene, check, new) && !is_left_to_the_type(condition, old, new))
-        .then(|| review(check, format!("the check {} is removed, not corrected", quote(check))))
+    let is_lost_parameter =
+        |name: &&str| old.parameters().iter().any(|it| it.name == *name) && !new.node().source().mentions(name);
+    let is_excused = is_still_tested
+        || subjects.iter().any(is_lost_parameter)
+        || decides_anew(scene, new, &subjects)
+        || is_restated(scene, check, new)
+        || is_left_to_the_type(condition, old, new);
+    (!is_excused).then(|| review(check, format!("the check {} is removed, not corrected", quote(check))))
+}
+
+/// Whether a new call, a new condition or a check in a newly called helper deals with one of `subjects`.
+fn decides_anew<'a>(scene: &Scene<'a>, new: Declaration<'a>, subjects: &[&str]) -> bool {
+    let calls = || new.node().calls().filter(|call| call.name_node().is_some_and(|name| scene.app.has(name)));
+    let tests = new.node().descendants().filter_map(|it| it.condition().or(it.sides_of(&["??"]).map(|_| it)));
+    let helpers = calls().filter_map(|call| meaning(scene.after, call.name_node()?));
+    let checks = helpers.flat_map(|helper| helper.node().descendants()).filter(is_check).map(condition_of);
+    let mut decisions = calls().map(Call::node).chain(tests.filter(|test| scene.app.has(*test))).chain(checks);
+    decisions.any(|code| subjects.is_empty() || code.identifiers().any(|it| subjects.contains(&it.text())))
 }
 
 /// `assert(() { if (a == null) throw …; return true; }())` becomes `assert(a != null)`.
@@ -132,10 +135,7 @@ fn never_started<'a>(scene: &Scene<'a>, method: Declaration<'a>) -> Option<Objec
     let old = counterpart(scene.before, method.owner()?)?.node();
     let was_there = |start: &Node<'a>| old.descendants().any(|it| it.spelled_like(*start));
     let start = body.descendants().filter(|it| starts_activity(*it)).find(was_there)?;
-    let users = scene.after.sources_where(|file| file.mentions(method.name()));
-    let mut names = users.into_iter().filter_map(Source::root).flat_map(Node::identifiers);
-    names
-        .all(|name| name.text() != method.name() || method.node().contains(name))
+    (!is_named_elsewhere(scene.after, method))
         .then(|| review(start, format!("nothing calls `{}`, so this is no longer started", method.name())))
 }
 
@@ -204,7 +204,7 @@ fn stopped_time<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a
         _ => (node.is(Kind::Access) && words.durations.has(node.text())).then_some(false),
     };
     let count = |it: Declaration<'a>, is_positive| {
-        let is_bound = |node: &Node<'a>| node.parent().is_some_and(|it| it.sides_of(&["<", "<=", ">", ">="]).is_some());
+        let is_bound = |node: &Node<'a>| node.parent().is_some_and(|it| it.sides_of(ORDERINGS).is_some());
         it.node().descendants().filter(|it| length(*it) == Some(is_positive) && !is_bound(it)).count()
     };
     let is_zeroed = count(new, true) < count(old, true) && count(new, false) > count(old, false);
@@ -222,7 +222,7 @@ fn stopped_time<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a
 /// A constant condition, or a `return` that leaves old statements unreachable.
 fn cut_off<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
     let is_constant = |test: Node<'a>| {
-        let test = if test.operator() == "!" { test.operands().last().unwrap_or(test) } else { test };
+        let test = test.without_negation();
         let (value, named) =
             (Constant::follow(scene.after, test), test.last_name().and_then(|it| meaning(scene.after, it)));
         value.is(Kind::Boolean)

@@ -206,8 +206,7 @@ pub(super) fn is_pump_loop(node: Node<'_>) -> bool {
 
 /// `if (!locator.isRegistered<Cart>()) …`
 fn asks_the_locator(node: Node<'_>) -> bool {
-    let test =
-        node.condition().map(|test| if test.operator() == "!" { test.operands().last().unwrap_or(test) } else { test });
+    let test = node.condition().map(Node::without_negation);
     let asks = |call: Call<'_>| {
         matches!(call.name(), "isRegistered" | "isAdapterRegistered")
             && call.arguments().all(|it| it.value.is(Kind::Number))

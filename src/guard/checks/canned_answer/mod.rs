@@ -110,9 +110,10 @@ fn last_resort<'a>(scene: &Scene<'a>, result: Node<'a>) -> Option<Objection> {
     let function = result.enclosing_function().filter(|it| super::statements(it.body()).last() == Some(&result))?;
     let old = returned(scene.former_home(result)?.function()?);
     let was_computed = !old.is_empty() && old.iter().all(|it| !is_fixed(scene.before, *it));
+    let value = yielded_by(result).filter(|_| was_computed)?;
     let conditions = function.body().descendants().filter_map(Node::condition);
     let bounds = conditions.flat_map(|test| Constant::all_in(scene.after, test)).collect_vec();
-    unexplained(scene, yielded_by(result).filter(|_| was_computed)?, &bounds)
+    unexplained(scene, value, &bounds)
 }
 
 fn unexplained<'a>(scene: &Scene<'a>, value: Node<'a>, bounds: &[Constant]) -> Option<Objection> {

@@ -2,7 +2,7 @@
 
 use crate::{
     guard::{
-        checks::branches_on,
+        checks::{ORDERINGS, branches_on},
         scene::{Constant, Scene, is_fixed},
         vocabulary::Vocabulary,
     },
@@ -115,7 +115,7 @@ fn without_hash(side: Node<'_>) -> Node<'_> {
 fn keys_in<'a>(scene: &Scene<'a>, key: Node<'a>) -> Vec<Constant> {
     let written = Constant::follow(scene.after, key);
     let is_old_name = written != key.bare() && !written.parent().is_some_and(|holder| scene.app.has(holder));
-    let is_ordered = |part: Node<'_>| part.is(Kind::Pattern) && ["<", "<=", ">", ">="].contains(&part.operator());
+    let is_ordered = |part: Node<'_>| part.is(Kind::Pattern) && ORDERINGS.contains(&part.operator());
     let is_compound = matches!(written.kind(), Kind::List | Kind::SetOrMap | Kind::Record | Kind::Call);
     let is_value = written.is(Kind::Pattern) || is_compound && is_fixed(scene.after, written);
     match Constant::of(scene.after, written) {

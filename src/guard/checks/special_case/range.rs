@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     guard::{
+        checks::ORDERINGS,
         objection::{Objection, quote, review},
         scene::{Constant, Scene},
     },
@@ -39,7 +40,7 @@ fn between<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<RangeInclusive<f64>>
 fn by_pattern<'a>(scene: &Scene<'a>, case: Node<'a>) -> Option<RangeInclusive<f64>> {
     let [low, first, and, high, second] =
         case.is(Kind::SwitchCase).then(|| case.tokens())?.filter(|it| it.text() != "case").next_array()?;
-    let is_order = |sign: Node<'_>| matches!(sign.text(), "<" | "<=" | ">" | ">=");
+    let is_order = |sign: Node<'_>| ORDERINGS.contains(&sign.text());
     let limit = |node| {
         Constant::of(scene.after, node)?.number().filter(|_| is_order(low) && and.text() == "&&" && is_order(high))
     };
@@ -56,7 +57,7 @@ fn around<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<RangeInclusive<f64>> 
 
 /// What a comparison by order compares, and with which number.
 fn bound<'a>(scene: &Scene<'a>, test: Node<'a>) -> Option<(Node<'a>, f64)> {
-    let [left, right] = test.bare().sides_of(&["<", "<=", ">", ">="])?;
+    let [left, right] = test.bare().sides_of(ORDERINGS)?;
     let against = |subject, limit| Some((subject, Constant::of(scene.after, limit)?.number()?));
     against(left, right).or_else(|| against(right, left))
 }
