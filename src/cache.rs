@@ -16,7 +16,12 @@ use crate::{patch::digest, platform};
 const MAX_PROJECTS: usize = 12;
 const MAX_BYTES: u64 = 5_000_000_000;
 const LOCK: &str = "lock";
+/// Backup tools skip a folder with this file, and so does the listing of a project that holds its own cache.
+const TAG: &str = "CACHEDIR.TAG";
+/// The tag's text, up to the root of the project that the folder is for.
+const TAG_HEADER: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# testmend's cache for ";
 
+#[derive(Clone)]
 pub struct Cache {
     folder: Utf8PathBuf,
 }
@@ -29,13 +34,15 @@ pub struct Claim {
 impl Cache {
     pub fn of(root: &Utf8Path) -> Result<Self> {
         let base = platform::cache_folder().context("found no cache folder; set TESTMEND_CACHE_DIR")?;
-        let projects = base.join("projects");
-        let name = &digest(root.as_str())[..16];
+        Self::in_folder(&base, root)
+    }
+
+    pub fn in_folder(base: &Utf8Path, root: &Utf8Path) -> Result<Self> {
+        let folder = base.join("projects").join(folder_name(root.as_str()));
         let create = || {
-            platform::create_private_folder(&projects.join(name))?;
-            // Backup tools skip a folder with this tag, and so does the listing of a project that holds its cache.
-            fs::write(projects.join("CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n")?;
-            platform::canonical(&projects.join(name))
+            platform::create_private_folder(&folder)?;
+            fs::write(folder.join(TAG), format!("{TAG_HEADER}{root}"))?;
+            platform::canonical(&folder)
         };
         Ok(Self {
             folder: create()
@@ -78,22 +85,29 @@ impl Cache {
     }
 }
 
+fn folder_name(root: &str) -> String {
+    digest(root)[..16].to_owned()
+}
+
+/// The user may point the cache at any folder. Only testmend writes a tag that spells out its own folder's name.
+fn is_made_by_testmend(folder: &Utf8Path) -> bool {
+    let tag = fs::read_to_string(folder.join(TAG)).unwrap_or_default();
+    let root = tag.strip_prefix(TAG_HEADER).filter(|_| !folder.is_symlink());
+    root.is_some_and(|root| folder.file_name() == Some(&folder_name(root)))
+}
+
 /// Removes the projects used longest ago, except those in use, until the rest fit.
 fn prune(projects: &Utf8Path, max_projects: usize, max_bytes: u64) {
-    let folders = projects
-        .read_dir_utf8()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(camino::Utf8DirEntry::into_path)
-        .filter(|path| path.is_dir());
+    let entries = projects.read_dir_utf8().into_iter().flatten().flatten();
+    let folders = entries.map(camino::Utf8DirEntry::into_path).filter(|folder| is_made_by_testmend(folder));
     let last_used = |folder: &Utf8PathBuf| {
         folder.join(LOCK).metadata().or_else(|_| folder.metadata()).and_then(|metadata| metadata.modified()).ok()
     };
     let mut bytes = 0;
     for (newer, folder) in folders.sorted_by_cached_key(last_used).rev().enumerate() {
         let files = ignore::WalkBuilder::new(&folder).standard_filters(false).build().flatten();
-        bytes += files.filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum::<u64>();
+        bytes +=
+            files.filter_map(|entry| entry.metadata().ok()).map(|file| platform::bytes_on_disk(&file)).sum::<u64>();
         let lock = File::open(folder.join(LOCK)).ok();
         if (newer >= max_projects || bytes > max_bytes) && lock.as_ref().is_none_or(|lock| lock.try_lock().is_ok()) {
             let _ = fs::remove_dir_all(&folder);
@@ -110,15 +124,32 @@ mod tests {
 
     #[test]
     fn pruning_removes_the_oldest_that_are_not_in_use() {
-        let folder = Folder::with(&[("new/lock", ""), ("old/lock", ""), ("busy/lock", "")]);
-        let open = |name: &str, age| {
-            let lock = File::create(folder.path().join(name).join(LOCK)).unwrap();
+        let base = Folder::with(&[]);
+        let used = |root: &str, age| {
+            let cache = Cache::in_folder(base.path(), root.into()).unwrap();
+            let lock = File::create(cache.folder().join(LOCK)).unwrap();
             lock.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
-            lock
+            (cache, lock)
         };
-        let [_new, _old, busy] = [open("new", 1), open("old", 100), open("busy", 200)];
-        busy.lock().unwrap();
-        prune(folder.path(), 1, u64::MAX);
-        assert_eq!(["new", "old", "busy"].map(|name| folder.path().join(name).exists()), [true, false, true]);
+        let caches = [used("/new", 1), used("/old", 100), used("/busy", 200)];
+        caches[2].1.lock().unwrap();
+        prune(&base.path().join("projects"), 1, u64::MAX);
+        assert_eq!(caches.map(|(cache, _)| cache.folder().exists()), [true, false, true]);
+    }
+
+    #[test]
+    fn the_users_own_folders_are_neither_pruned_nor_hidden_from_backups() {
+        let copied_tag = format!("{TAG_HEADER}/app");
+        let own = [
+            ("projects/thesis/draft.txt", "work"),
+            ("projects/0123456789abcdef/lock", ""),
+            ("projects/kept by hand/CACHEDIR.TAG", &copied_tag),
+        ];
+        let base = Folder::with(&own);
+        let cache = Cache::in_folder(base.path(), "/app".into()).unwrap();
+        prune(&base.path().join("projects"), 0, 0);
+        assert!(!cache.folder().exists());
+        assert_eq!(own.map(|(name, _)| base.read(name).unwrap()), own.map(|(_, text)| text));
+        assert_eq!(base.read("projects/CACHEDIR.TAG"), None);
     }
 }

@@ -3,6 +3,7 @@
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
+mod stamp;
 
 use std::{env, io};
 
@@ -12,6 +13,8 @@ use etcetera::BaseStrategy;
 pub use os::{
     MAX_COMMAND_BYTES, create_private_folder, interrupted, link, make_private, own_process_tree, sync_folder,
 };
+
+pub use stamp::{Stamp, bytes_on_disk};
 
 /// The real path, in the form that other programs accept: on Windows, without `\\?\`.
 pub fn canonical(path: &Utf8Path) -> io::Result<Utf8PathBuf> {

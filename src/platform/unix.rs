@@ -24,7 +24,7 @@ pub async fn interrupted() -> io::Result<()> {
     }
 }
 
-pub fn link(target: &Utf8Path, link: &Utf8Path) -> io::Result<()> {
+pub fn link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 

@@ -18,7 +18,7 @@ pub async fn interrupted() -> io::Result<()> {
 }
 
 /// Needs Developer Mode, as Flutter's own plugin links do.
-pub fn link(target: &Utf8Path, link: &Utf8Path) -> io::Result<()> {
+pub fn link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
     if link.with_file_name(target).is_dir() {
         windows_fs::symlink_dir(target, link)
     } else {
