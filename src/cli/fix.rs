@@ -70,7 +70,7 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit> {
     let planner = Planner::open(&session)?;
     let plan = planner.plan().await?;
     let (proven, outcome) = planner.prove(&plan, &vec![true; plan.repairs.len()]).await?;
-    planner.save(&plan);
+    planner.save(&plan).await;
     if let Some(file) = args.out.map(|file| context.folder.join(file)) {
         fs::write(&file, for_git_apply(&session, proven.patch())).with_context(|| format!("cannot write {file}"))?;
     }
@@ -113,7 +113,7 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
                 proposed.causes = outcome.causes;
                 zip(&mut proposed.repairs, outcome.repairs).for_each(|(repair, it)| repair.findings = it.findings);
             }
-            planner.save(&plan);
+            planner.save(&plan).await;
             proposed
         }
     };

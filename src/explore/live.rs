@@ -168,7 +168,9 @@ impl<'a> Live<'a> {
             Some(rounds) => (instruments, name) = (instruments.then(&rounds), format!("{} {name}", support::ROUND)),
             None => self.shares_process = false,
         }
-        let results = async move { lab.run_instrumented(variant, &instruments, &test.suite, &name).await };
+        let results = async move {
+            lab.run_instrumented(variant, &instruments, std::slice::from_ref(&test.suite), &[&name]).await
+        };
         let tunnel = self.device.and_then(|device| Tunnel::open(device, channel.port));
         Ok(Run { channel, _tunnel: tunnel, results: results.boxed_local().fuse(), rounds: 0 })
     }

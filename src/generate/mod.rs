@@ -84,7 +84,16 @@ pub async fn run(
     let count = u32::try_from(session.fleet.suites.len())?;
     let timeout = session.settings.test_timeout.unwrap_or(TIME_TO_START + TIME_PER_SUITE * count);
     let cache = Cache::of(&session.project.root)?;
-    let lab = Lab::open(&session.project, &code, &cache, &session.fleet, session.impact(), Some(timeout), events)?;
+    let lab = Lab::open(
+        &session.project,
+        &code,
+        &cache,
+        &session.fleet,
+        session.impact(),
+        (&session.history, &session.settings),
+        Some(timeout),
+        events,
+    )?;
     let mut patch = Patch::default();
     for drafts in all {
         let (written, files) = Workshop::open(&session, &lab, drafts).await?.finish(&mut generation.subjects).await?;

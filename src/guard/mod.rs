@@ -73,6 +73,7 @@ pub struct Submission<'a> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cleared {
     patch: Patch,
+    origin: Origin,
     findings: Vec<Finding>,
 }
 
@@ -83,7 +84,18 @@ impl Cleared {
 
     /// The same edits, as they read in `code`, unless they overlap what is there.
     pub fn rebased(&self, code: &Codebase) -> Option<Self> {
-        Some(Self { patch: code.rebase(&self.patch).ok()?, findings: self.findings.clone() })
+        Some(Self { patch: code.rebase(&self.patch).ok()?, ..self.clone() })
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The same patch, with more reasons for a person to look at it.
+    #[must_use]
+    pub fn doubting(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
+        self.findings.extend(findings);
+        self
     }
 
     /// Why a person must approve it. Empty if it is accepted.
@@ -117,7 +129,7 @@ pub fn clear(submission: Submission<'_>) -> Result<Cleared, Vec<Finding>> {
     if findings.iter().any(|finding| finding.verdict == Verdict::Reject) {
         return Err(findings);
     }
-    Ok(Cleared { patch: submission.patch.clone(), findings })
+    Ok(Cleared { patch: submission.patch.clone(), origin: submission.origin.clone(), findings })
 }
 
 /// Whether the patch's author has the right to write this file as it likes. It never has outside the project.

@@ -34,6 +34,7 @@ pub async fn check(session: &Session) -> Result<Outcome> {
     }
     outcome.suites.ran_unpatched =
         results.iter().filter(|(_, result)| result.has_verdict()).map(|(suite, _)| suite.clone()).collect();
+    outcome.suites.not_run.extend(session.left_out(&[]));
     schedule::remember_failures(session, &outcome.causes);
     Ok(outcome)
 }

@@ -7,9 +7,11 @@
 mod account;
 mod bench;
 mod chain;
+mod changes;
 mod check;
 mod footprint;
 pub mod goals;
+mod left_out;
 mod meanwhile;
 mod outcome;
 mod plan;

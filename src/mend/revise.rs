@@ -12,6 +12,7 @@ use super::{
 use crate::{
     diagnose::{TestId, explain::explain},
     event::Event,
+    guard::Verdict,
     model::Feedback,
     path::RelPath,
     trial::{Comparison, Harm, Variant},
@@ -23,6 +24,13 @@ const MAX_REOPENINGS: usize = 3;
 impl Mender<'_> {
     /// Returns whether anything changed.
     pub(super) async fn withdraw_a_bad_repair(&mut self) -> Result<bool> {
+        let mut findings = self.lab.findings(&self.variant);
+        findings.retain(|finding| finding.verdict == Verdict::Reject);
+        if let Some(first) = findings.first() {
+            let latest = self.repairs.iter().rposition(|repair| repair.patch().change(&first.path).is_some());
+            self.withdraw(latest.unwrap_or(self.repairs.len() - 1), &Feedback::Refused(findings));
+            return Ok(true);
+        }
         let known = self.lab.known(&self.variant, &self.session.fleet.suites);
         if let Some(harm) = self.lab.harms(&self.variant, &known, &self.flaky).await?.into_iter().next() {
             if self.is_a_fluke(&harm).await? {

@@ -108,7 +108,7 @@ impl Mender<'_> {
     }
 
     pub(super) fn explain(&self, cause: &Cause) -> Explanation {
-        triage::environmental(self.session, cause)
+        triage::environmental(self.session, self.lab, cause)
             .unwrap_or_else(|| explain(self.session.situation(self.variant.code(), cause)))
     }
 

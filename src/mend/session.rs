@@ -1,6 +1,6 @@
 //! Everything that a command learns about the project before it runs a test.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, collections::BTreeMap};
 
 use anyhow::{Context, Result, bail};
 use camino::Utf8PathBuf;
@@ -15,7 +15,7 @@ use crate::{
     project::{Codebase, Git, History, Listing, Project, Sdk, config::Settings},
     runner::Fleet,
     store::{SnapshotId, Stale, Store},
-    trial::{Impact, Proven},
+    trial::{Impact, Proven, inputs},
 };
 
 /// Which of the project's suites the user wants green.
@@ -39,6 +39,8 @@ pub struct Session {
     pub history: History,
     pub fleet: Fleet,
     pub selected: Vec<RelPath>,
+    /// The other suites that could run, each with the option that leaves it out.
+    pub(super) unselected: BTreeMap<RelPath, &'static str>,
     pub imported: Vec<Utf8PathBuf>,
     pub device: Option<String>,
     pub events: Events,
@@ -71,7 +73,10 @@ impl Session {
         let git = Git::open(&project.root);
         let history = History::read(git.as_ref(), &code).context("cannot read the git history")?;
         let selected = selected_suites(&project, &code, &fleet, &selection.globs)?;
+        let others = fleet.suites.iter().filter(|suite| selected.binary_search(suite).is_err());
+        let unselected = others.map(|suite| (suite.clone(), "`--test` leaves it out")).collect();
         let mut session = Self {
+            unselected,
             project,
             settings,
             code,
@@ -85,7 +90,9 @@ impl Session {
             impact: OnceCell::new(),
         };
         if let Some(revision) = &selection.changed_since {
-            session.selected = session.affected_since(revision)?;
+            let affected = session.affected_since_revision(revision)?;
+            let unaffected = session.selected.extract_if(.., |suite| !affected.contains(suite));
+            session.unselected.extend(unaffected.map(|suite| (suite, "your changes cannot affect it")));
         }
         Ok(session)
     }
@@ -104,7 +111,7 @@ impl Session {
             let package = package.context("a new suite lies in no package")?;
             fleet.add_dart(&project, &code, package, &suites.cloned().collect_vec(), &settings.test_args)?;
         }
-        let (history, imported, impact) = Default::default();
+        let (history, unselected, imported, impact) = Default::default();
         Ok(Self {
             project,
             settings,
@@ -113,6 +120,7 @@ impl Session {
             history,
             fleet,
             selected,
+            unselected,
             imported,
             device: None,
             events,
@@ -147,29 +155,24 @@ impl Session {
         Situation { code, history: &self.history, cause }
     }
 
-    fn affected_since(&self, revision: &str) -> Result<Vec<RelPath>> {
-        let git = self.git.as_ref().context("`--changed` needs a git repository with a commit")?;
-        let changed = git.changed_paths(&git.merge_base(revision)?, None)?;
-        let affected = changed.iter().flat_map(|path| self.impact().affected(&self.code, &[], path, &self.selected));
-        Ok(affected.sorted().dedup().cloned().collect())
-    }
-
     /// Writes a proven patch to the user's files, if its proof still holds.
     pub fn apply(&self, proven: &Proven, summary: String) -> Result<SnapshotId> {
         let store = Store::open(&self.project.root)?;
-        self.ensure_unchanged()?;
+        self.ensure_unchanged(proven)?;
         store.apply(proven, summary)
     }
 
     /// Fails if a file that the results relied on has been saved, added or removed since the session began.
-    fn ensure_unchanged(&self) -> Result<()> {
+    fn ensure_unchanged(&self, proven: &Proven) -> Result<()> {
         let (then, now) = (self.code.listing(), Listing::of(&self.project)?);
         let paths = then.files.keys().merge(now.files.keys()).dedup();
         let changed = paths.filter(|path| then.files.get(*path) != now.files.get(*path));
         let matters = |path: &&RelPath| {
-            !Impact::is_inert(path) && !self.impact().affected(&self.code, &[], path, &self.fleet.suites).is_empty()
+            !Impact::is_litter(&self.code, path)
+                && !self.impact().affected(&self.code, &[], path, &self.fleet.suites).is_empty()
         };
-        match changed.filter(matters).cloned().collect_vec() {
+        let beyond = inputs::changed(&proven.inputs).map(|path| path.display().to_string());
+        match changed.filter(matters).map(RelPath::to_string).chain(beyond).collect_vec() {
             relied_on if relied_on.is_empty() => Ok(()),
             relied_on => bail!(Stale(relied_on)),
         }

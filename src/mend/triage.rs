@@ -45,7 +45,10 @@ pub fn order_dependent(test: &TestId) -> Explanation {
 }
 
 /// Explains a failure to open something that the project has and its scratch copy lacks.
-pub fn environmental(session: &Session, cause: &Cause) -> Option<Explanation> {
+pub fn environmental(session: &Session, lab: &Lab<'_>, cause: &Cause) -> Option<Explanation> {
+    if lab.copies_what_is_used {
+        return None;
+    }
     static PATH: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?:PathNotFound|FileSystem)Exception.*?path = '([^']+)'").unwrap());
     let named = PATH.captures(&cause.exception().flat_message())?[1].to_owned();

@@ -120,9 +120,10 @@ impl Codebase {
         self.overlay.get(path).map_or_else(|| self.disk.sources.contains_key(path), Option::is_some)
     }
 
-    /// Whether `path` is a symbolic link or lies behind one.
+    /// Whether `path` may exist unseen: behind a symbolic link, or in a folder that the listing passes over.
     pub fn is_linked(&self, path: &RelPath) -> bool {
-        self.disk.listing.links.iter().any(|link| path.is_under(link))
+        let Listing { links, passed_over, .. } = &self.disk.listing;
+        links.iter().chain(passed_over).any(|unseen| path.is_under(unseen))
     }
 
     /// A plain file that holds UTF-8 text. Links are never read: they can lead anywhere.

@@ -6,6 +6,7 @@ use std::{
     process::{Command, Stdio},
     sync::Arc,
     thread,
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use anyhow::{Context, Result, bail};
@@ -36,6 +37,18 @@ impl Git {
     pub fn merge_base(&self, revision: &str) -> Result<String> {
         self.line(&["merge-base", "HEAD", &self.commit(revision)?])
             .with_context(|| format!("HEAD shares no commit with `{revision}`; a shallow clone needs more history"))
+    }
+
+    pub fn commit_time(&self, commit: &str) -> Result<SystemTime> {
+        let seconds = self.line(&["rev-list", "--max-count=1", "--no-commit-header", "--format=%ct", commit, "--"])?;
+        Ok(UNIX_EPOCH + Duration::from_secs(seconds.parse()?))
+    }
+
+    /// The commit that `HEAD`'s own line of history had reached at `time`, or else `HEAD`.
+    pub fn last_commit_before(&self, time: SystemTime) -> Result<String> {
+        let before = format!("--min-age={}", time.duration_since(UNIX_EPOCH)?.as_secs());
+        let commit = self.line(&["rev-list", "--max-count=1", "--first-parent", &before, "HEAD", "--"])?;
+        if commit.is_empty() { self.commit("HEAD") } else { Ok(commit) }
     }
 
     /// Where the current branch left the main one.

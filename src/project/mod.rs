@@ -27,7 +27,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub use codebase::Codebase;
 pub use exports::{Dependencies, Export, Symbol, sdk_libraries};
-pub use files::{Listing, Stamp};
+pub use files::{Ignored, Listing, is_heavy};
 pub use git::Git;
 pub use goals::STEPS_SUFFIX;
 pub use history::History;
@@ -41,7 +41,7 @@ pub use types::{base_name, is_same_type, type_arguments};
 use crate::path::RelPath;
 
 /// The packages that a command concerns, and the folder that holds them all.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Project {
     /// The lowest folder that holds every package. Each [`RelPath`] starts here.
     pub root: Utf8PathBuf,

@@ -74,6 +74,10 @@ impl Resolution {
         })
     }
 
+    pub fn pub_cache(&self) -> Option<&Utf8Path> {
+        self.pub_cache.as_deref()
+    }
+
     pub fn root_of(&self, name: &str) -> Option<&Utf8Path> {
         self.roots.iter().find(|(listed, _)| listed == name).map(|(_, root)| root.as_path())
     }

@@ -19,7 +19,8 @@ use super::{
 };
 use crate::{
     path::RelPath,
-    project::{Codebase, Stamp, config::CommandLine},
+    platform::Stamp,
+    project::{Codebase, config::CommandLine},
 };
 
 /// A larger file is not taken for JUnit XML, which must be read whole.

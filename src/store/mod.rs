@@ -24,7 +24,7 @@ const SNAPSHOTS: &str = ".testmend/snapshots";
 /// Files that no longer hold what testmend read from them.
 #[derive(Debug, thiserror::Error)]
 #[error("{} changed while testmend was working, so nothing was applied; run it again", .0.iter().take(5).join(", "))]
-pub struct Stale(pub Vec<RelPath>);
+pub struct Stale(pub Vec<String>);
 
 /// A project's `.testmend` folder, locked against other testmend processes.
 pub struct Store {
@@ -124,7 +124,7 @@ impl Store {
 
     fn verify(&self, file: &FileChange) -> Result<()> {
         if !file.starts_from(self.disk.read(&file.path)?.as_deref()) {
-            bail!(Stale(vec![file.path.clone()]));
+            bail!(Stale(vec![file.path.to_string()]));
         }
         Ok(())
     }

@@ -74,7 +74,7 @@ impl Impact {
         changed: &RelPath,
         suites: &'a [RelPath],
     ) -> BTreeSet<&'a RelPath> {
-        let is_data = !Language::is_dart(changed) && !Self::is_inert(changed);
+        let is_data = !Language::is_dart(changed) && !is_note(code, changed);
         if is_data || self.used_unseen.iter().any(|folder| changed.is_under(folder)) {
             return suites.iter().collect();
         }
@@ -94,13 +94,35 @@ impl Impact {
         suites.iter().filter(|suite| reached.contains(suite)).collect()
     }
 
-    /// Notes, logs and editors' litter, which only a test that opens files could see.
-    pub fn is_inert(path: &RelPath) -> bool {
-        let is_asset = path.components().any(|folder| matches!(folder, "assets" | "test" | "lib"));
-        let is_litter =
-            matches!(path.extension(), Some("swp" | "swo" | "DS_Store" | "iml")) || path.as_str().ends_with('~');
-        is_litter || (!is_asset && matches!(path.extension(), Some("md" | "log" | "diff" | "patch")))
+    /// Those of `suites` that can open any file.
+    pub fn opening_files<'a>(&self, code: &Codebase, suites: &'a [RelPath]) -> BTreeSet<&'a RelPath> {
+        // Nothing imports an editor's backup, so it affects just these.
+        self.affected(code, &[], &RelPath::root().child("~"), suites)
     }
+
+    /// Whether a file is an editor's, or output that the user has saved at the top of a package and that no code names.
+    pub fn is_litter(code: &Codebase, path: &RelPath) -> bool {
+        let is_output = matches!(path.extension(), Some("log" | "diff" | "patch"))
+            && code.package_of(path).is_none_or(|package| package.folder == path.parent());
+        let is_named = || !code.sources_where(|source| source.text().contains(path.file_name())).is_empty();
+        is_editors(path) || (is_output && !is_named())
+    }
+}
+
+fn is_editors(path: &RelPath) -> bool {
+    matches!(path.extension(), Some("swp" | "swo" | "iml"))
+        || path.file_name() == ".DS_Store"
+        || path.as_str().ends_with('~')
+}
+
+/// Notes, logs and editors' files, which only a test that opens files could see.
+fn is_note(code: &Codebase, path: &RelPath) -> bool {
+    let pubspec = code.package_of(path).and_then(|package| code.source(&package.manifest));
+    let is_declared = |name: &str| pubspec.is_some_and(|pubspec| pubspec.text().contains(&format!("- {name}")));
+    let outermost = code.package_of(path).and_then(|package| path.strip_folder(&package.folder)?.split('/').next());
+    let is_asset = path.components().any(|folder| matches!(folder, "assets" | "test" | "lib"))
+        || outermost.is_some_and(is_declared);
+    is_editors(path) || (!is_asset && matches!(path.extension(), Some("md" | "log" | "diff" | "patch")))
 }
 
 /// The project files that `source` names, and whether it can depend on any other.

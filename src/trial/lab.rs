@@ -12,19 +12,27 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 use tokio::{
     sync::Mutex,
     time::{Instant, sleep_until},
 };
 
-use super::{Impact, Variant, scratch::Scratch};
+use super::{
+    Impact, Variant,
+    inputs::{self, Stamps},
+    scratch::Scratch,
+};
 use crate::{
     cache::{Cache, Claim},
     event::{Event, Events},
     patch::{Patch, digest},
     path::RelPath,
-    project::{Codebase, Project, config::CommandLine},
+    project::{
+        Codebase, History, Project,
+        config::{CommandLine, Settings},
+    },
     runner::{
         Ending, Fleet, Job, Results, Status, SuiteResult,
         process::{self, Exit, Limits},
@@ -58,37 +66,50 @@ struct Pace {
 pub struct Lab<'a> {
     pub(super) fleet: &'a Fleet,
     pub(super) impact: &'a Impact,
+    pub(super) history: &'a History,
+    pub(super) settings: &'a Settings,
     pub(super) original: Variant,
+    /// The files of the dependencies that can change, as they were at the start.
+    dependencies: Stamps,
     timeout: Option<Duration>,
     events: Events,
     on_test: Box<dyn Fn(Status)>,
     scratch: Mutex<Scratch>,
     pace: Cell<Option<Pace>>,
+    /// False on a file system where the scratch copy can go only by the names in the project's code.
+    pub copies_what_is_used: bool,
     pub ledger: RefCell<Ledger>,
     pub(super) declared: RefCell<BTreeMap<RelPath, Rc<DeclaredTests>>>,
     _claim: Claim,
 }
 
 impl<'a> Lab<'a> {
+    #[expect(clippy::too_many_arguments)]
     pub fn open(
         project: &Project,
         code: &Codebase,
         cache: &Cache,
         fleet: &'a Fleet,
         impact: &'a Impact,
+        (history, settings): (&'a History, &'a Settings),
         timeout: Option<Duration>,
         events: Events,
     ) -> Result<Self> {
         let claim = cache.claim()?;
-        let scratch = Mutex::new(Scratch::open(&cache.folder().join("scratch"), project, code)?);
+        let scratch = Scratch::open(cache, project, code)?;
+        let local = inputs::local_dependencies(code, &fleet.resolutions);
         Ok(Self {
             fleet,
             impact,
-            original: Variant { code: code.clone() },
+            history,
+            settings,
+            original: Variant { code: code.clone(), edited: BTreeMap::new() },
+            dependencies: local.into_iter().flat_map(inputs::stamps_of_package).collect(),
             timeout,
             events: events.clone(),
             on_test: Box::new(move |status| events(Event::TestEnded(status))),
-            scratch,
+            copies_what_is_used: scratch.observes_use(),
+            scratch: Mutex::new(scratch),
             pace: Cell::default(),
             ledger: RefCell::default(),
             declared: RefCell::default(),
@@ -142,16 +163,65 @@ impl<'a> Lab<'a> {
         // Apart from the others, a suite that hung before gets a short deadline.
         let (hanging, others): (Vec<_>, Vec<_>) = missing.partition(|suite| self.has_hung(suite));
         for batch in [others, hanging].into_iter().filter(|batch| !batch.is_empty()) {
-            let job = self.prepare(&mut scratch, variant, &batch, purpose)?;
-            let results = self.run(&batch, Job { stops_if_broken, ..job }).await?;
-            self.file(variant, results, &scratch.rewritten()?);
+            let results = self.run(&mut scratch, variant, &batch, &[], stops_if_broken, purpose).await?;
+            self.file(variant, results, &scratch.tampered_with(&variant.code));
         }
         Ok(())
     }
 
-    async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
+    /// What the results rest on, beyond the project's listed files.
+    pub(super) async fn inputs(&self) -> Stamps {
+        let scratch = self.scratch.lock().await;
+        scratch.borrowed().iter().chain(&self.dependencies).map(|(path, stamp)| (path.clone(), *stamp)).collect()
+    }
+
+    /// A digest of all that a run can see, beyond the project's listed files.
+    pub async fn surroundings(&self) -> String {
+        digest(format!("{} {:?}", self.scratch.lock().await.surroundings(), self.dependencies))
+    }
+
+    /// Has the copy hold `code` and does `work` in its root, again if that turns out to need what was not copied.
+    async fn in_scratch<T>(
+        &self,
+        scratch: &mut Scratch,
+        code: &Codebase,
+        work: impl AsyncFn(&Utf8Path) -> Result<T>,
+    ) -> Result<T> {
+        loop {
+            scratch.sync(code).context("cannot update the scratch copy")?;
+            let done = tokio::select! {
+                done = work(scratch.root()) => Some(done),
+                () = scratch.until_missed() => None,
+            };
+            let missed = scratch.fetch_missed();
+            match (done, missed.first()) {
+                (Some(done), None) => return done,
+                (_, first) => {
+                    let first = first.map(|path| path.display().to_string()).unwrap_or_default();
+                    (self.events)(Event::Detail(format!(
+                        "The run uses {first}, so it starts again with a copy of that."
+                    )));
+                }
+            }
+        }
+    }
+
+    async fn run(
+        &self,
+        scratch: &mut Scratch,
+        variant: &Variant,
+        suites: &[RelPath],
+        only: &[&str],
+        stops_if_broken: bool,
+        purpose: &str,
+    ) -> Result<Results> {
+        (self.events)(Event::running(purpose, suites));
+        let timeout = [self.timeout, self.allowance(variant, suites)].into_iter().flatten().min();
         let started = Instant::now();
-        let results = self.fleet.run(suites, job).await;
+        let run = async |root: &Utf8Path| {
+            self.fleet.run(suites, Job { root, only, timeout, stops_if_broken, on_test: &*self.on_test }).await
+        };
+        let results = self.in_scratch(scratch, &variant.code, run).await;
         let shortest_run = self.pace.get().map_or(Duration::MAX, |pace| pace.shortest_run).min(started.elapsed());
         self.pace.set(Some(Pace { shortest_run, last_end: Instant::now() }));
         results
@@ -183,27 +253,23 @@ impl<'a> Lab<'a> {
             return Ok(Results::new());
         }
         let mut scratch = self.scratch.lock().await;
-        self.run(suites, Job { only, ..self.prepare(&mut scratch, variant, suites, purpose)? }).await
+        self.run(&mut scratch, variant, suites, only, false, purpose).await
     }
 
-    /// Runs one test with testmend's own `instruments` added to the variant. The run proves nothing and is not filed.
+    /// Runs the named tests with testmend's own `instruments` added to the variant. The run proves nothing and is not filed.
     pub async fn run_instrumented(
         &self,
         variant: &Variant,
         instruments: &Patch,
-        suite: &RelPath,
-        test: &str,
+        suites: &[RelPath],
+        only: &[&str],
     ) -> Result<Results> {
         let mut scratch = self.scratch.lock().await;
-        scratch.sync(&variant.code.with(instruments)).context("cannot update the scratch copy")?;
-        let job = Job {
-            root: scratch.root(),
-            only: &[test],
-            timeout: self.timeout,
-            stops_if_broken: false,
-            on_test: &|_| {},
+        let run = async |root: &Utf8Path| {
+            let job = Job { root, only, timeout: self.timeout, stops_if_broken: false, on_test: &|_| {} };
+            self.fleet.run(suites, job).await
         };
-        self.fleet.run(std::slice::from_ref(suite), job).await
+        self.in_scratch(&mut scratch, &variant.code.with(instruments), run).await
     }
 
     /// Files results that were got elsewhere, or that replace a spoiled one.
@@ -230,35 +296,28 @@ impl<'a> Lab<'a> {
     pub async fn generate(&self, variant: &Variant, package: &RelPath, command: &CommandLine) -> Result<Patch> {
         let mut scratch = self.scratch.lock().await;
         (self.events)(Event::Step("Running the code generator".to_owned()));
-        scratch.sync(&variant.code)?;
-        let generator = process::users_command(command, &package.on_disk(scratch.root()))?;
-        let mut said = Vec::new();
-        let limits = Limits { total: self.timeout, silence: GENERATOR_SILENCE };
-        let exit = process::run(generator, limits, |_, line| {
-            // A stack trace would push out the message above it.
-            if !line.trim().is_empty() && !line.starts_with(['#', '<']) {
-                said.push(line.trim().to_owned());
+        let run = async |root: &Utf8Path| {
+            let generator = process::users_command(command, &package.on_disk(root))?;
+            let mut said = Vec::new();
+            let limits = Limits { total: self.timeout, silence: GENERATOR_SILENCE };
+            let exit = process::run(generator, limits, |_, line| {
+                // A stack trace would push out the message above it.
+                if !line.trim().is_empty() && !line.starts_with(['#', '<']) {
+                    said.push(line.trim().to_owned());
+                }
+                ControlFlow::Continue(())
+            })
+            .await?;
+            if exit != Exit::Code(0) {
+                bail!(
+                    "`generateCommand` failed: {}",
+                    said[said.len().saturating_sub(GENERATOR_LAST_LINES)..].join(" ")
+                );
             }
-            ControlFlow::Continue(())
-        })
-        .await?;
-        if exit != Exit::Code(0) {
-            bail!("`generateCommand` failed: {}", said[said.len().saturating_sub(GENERATOR_LAST_LINES)..].join(" "));
-        }
+            Ok(())
+        };
+        self.in_scratch(&mut scratch, &variant.code, run).await?;
         scratch.changes_from(&variant.code)
-    }
-
-    fn prepare<'s>(
-        &'s self,
-        scratch: &'s mut Scratch,
-        variant: &Variant,
-        suites: &[RelPath],
-        purpose: &str,
-    ) -> Result<Job<'s>> {
-        (self.events)(Event::running(purpose, suites));
-        scratch.sync(&variant.code).context("cannot update the scratch copy")?;
-        let timeout = [self.timeout, self.allowance(variant, suites)].into_iter().flatten().min();
-        Ok(Job { root: scratch.root(), only: &[], timeout, stops_if_broken: false, on_test: &*self.on_test })
     }
 
     /// How long a patched run may take, if every suite has been through its tests before.

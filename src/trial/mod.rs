@@ -2,6 +2,7 @@
 
 mod compare;
 mod impact;
+pub mod inputs;
 mod lab;
 mod proof;
 mod scratch;
@@ -11,12 +12,16 @@ pub use impact::Impact;
 pub use lab::{Known, Lab, Ledger};
 pub use proof::{Harm, Proven};
 
-use crate::{guard::Cleared, project::Codebase};
+use std::collections::BTreeMap;
+
+use crate::{guard::Cleared, patch::Origin, path::RelPath, project::Codebase};
 
 /// The project with patches that the guard has cleared. Nothing else is ever run.
 #[derive(Clone, Debug)]
 pub struct Variant {
     code: Codebase,
+    /// The files that a rule or a model has edited, with the last of those to do so.
+    edited: BTreeMap<RelPath, Origin>,
 }
 
 impl Variant {
@@ -26,7 +31,11 @@ impl Variant {
 
     /// This variant with one more patch, unless that overlaps what is here.
     pub fn with(&self, cleared: &Cleared) -> Option<Self> {
-        Some(Self { code: self.code.with(&self.code.rebase(cleared.patch()).ok()?) })
+        let mut edited = self.edited.clone();
+        if let origin @ (Origin::Rule(_) | Origin::Model(_)) = cleared.origin() {
+            edited.extend(cleared.patch().paths().map(|path| (path.clone(), origin.clone())));
+        }
+        Some(Self { code: self.code.with(&self.code.rebase(cleared.patch()).ok()?), edited })
     }
 
     pub fn with_all<'a>(&self, patches: impl IntoIterator<Item = &'a Cleared>) -> Option<Self> {

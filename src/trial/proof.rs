@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::{Comparison, Known, Lab, Variant};
+use super::{Comparison, Known, Lab, Variant, inputs::Stamps};
 use crate::{
     diagnose::TestId,
-    guard::Cleared,
+    guard::{self, Cleared, Finding, Submission, Verdict},
     patch::Patch,
     path::RelPath,
     project::Codebase,
@@ -21,13 +21,15 @@ pub struct Proven {
     patch: Patch,
     /// The suites that ran on it.
     pub suites: Vec<RelPath>,
+    /// What those runs rest on, beyond the project's listed files.
+    pub inputs: Stamps,
 }
 
 impl Proven {
     /// A patch that only creates the support file of goal tests needs no run: no test that imports it loaded before.
     pub fn of_new_support_file(code: &Codebase, cleared: &Cleared) -> Option<Self> {
         let is_new = cleared.patch().paths().all(|path| code.is_goal_support(path) && !code.exists(path));
-        is_new.then(|| Self { patch: cleared.patch().clone(), suites: Vec::new() })
+        is_new.then(|| Self { patch: cleared.patch().clone(), suites: Vec::new(), inputs: Stamps::new() })
     }
 
     pub fn patch(&self) -> &Patch {
@@ -46,12 +48,32 @@ pub struct Harm {
 }
 
 impl Lab<'_> {
+    /// The guard's findings on all that rules and models have done to `variant`, taken as one patch. Steps that are
+    /// harmless one by one can add up to a cheat.
+    pub fn findings(&self, variant: &Variant) -> Vec<Finding> {
+        let Some(origin) = variant.edited.values().next() else { return Vec::new() };
+        let whole = variant.code.patch();
+        let part = |is_edited: bool| -> Patch {
+            let changes = whole.changes().filter(|(path, _)| variant.edited.contains_key(*path) == is_edited);
+            changes.map(|(path, change)| (path.clone(), change.clone())).collect()
+        };
+        let (before, patch) = (&self.original.code.with(&part(false)), &part(true));
+        guard::inspect(Submission { before, patch, origin, history: self.history, settings: self.settings })
+    }
+
     /// Runs whatever has yet to run on `variant`. `flaky` tests are not held against it.
     pub async fn prove(&self, variant: &Variant, flaky: &BTreeSet<TestId>) -> Result<Result<Proven, Vec<Harm>>> {
+        if let Some(finding) = self.findings(variant).iter().find(|finding| finding.verdict == Verdict::Reject) {
+            bail!("the guard refuses these repairs together, at {}:{}: {}", finding.path, finding.line, finding.reason);
+        }
         let suites = self.affected(variant, &self.fleet.suites);
         let results = self.results(variant, &suites, "Checking the patch").await?;
         let harms = self.harms(variant, &results, flaky).await?;
-        Ok(if harms.is_empty() { Ok(Proven { patch: variant.code.patch(), suites }) } else { Err(harms) })
+        Ok(if harms.is_empty() {
+            Ok(Proven { patch: variant.code.patch(), suites, inputs: self.inputs().await })
+        } else {
+            Err(harms)
+        })
     }
 
     /// Like [`Self::prove`], for a patch that writes whole suites. Those must be green, whatever they held before.
@@ -66,7 +88,7 @@ impl Lab<'_> {
             broken: result.failures().map(|test| test.name.clone()).collect(),
             lost: Vec::new(),
         }));
-        Ok(if harms.is_empty() { Ok(Proven { patch, suites }) } else { Err(harms) })
+        Ok(if harms.is_empty() { Ok(Proven { patch, suites, inputs: self.inputs().await }) } else { Err(harms) })
     }
 
     /// The harm among `results` of `variant`. A suite runs unpatched only if its text cannot vouch for it.
@@ -83,6 +105,10 @@ impl Lab<'_> {
 
         let always_rewritten: BTreeSet<RelPath> =
             self.rewrites(&self.original, &self.fleet.suites).into_values().flatten().collect();
+        // What a suite that did not load would have written is unknown. No honest test rewrites code, though.
+        let is_all_seen = self.known(&self.original, &affected).values().all(|result| result.ran_its_tests());
+        let is_patchs_doing =
+            |path: &&RelPath| !always_rewritten.contains(*path) && (is_all_seen || variant.code.is_code(path));
         let mut harms = Vec::new();
         for (suite, before) in self.known(&self.original, &affected) {
             let after = &results[&suite];
@@ -93,7 +119,7 @@ impl Lab<'_> {
             if !before.ran_its_tests() && after.ran_its_tests() && !self.fleet.filters_tests && !is_left_out {
                 lost.extend(missing(after, &self.declared_in(&suite)));
             }
-            let rewritten = rewrites.get(&suite).into_iter().flatten().filter(|path| !always_rewritten.contains(*path));
+            let rewritten = rewrites.get(&suite).into_iter().flatten().filter(is_patchs_doing);
             lost.extend(rewritten.map(|path| format!("(the run rewrites {path})")));
             if !broken.is_empty() || !lost.is_empty() {
                 harms.push(Harm { suite, broken, lost });

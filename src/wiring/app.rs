@@ -1,4 +1,4 @@
-//! How the app itself surrounds its widgets. In doubt, it is taken to do so rightly.
+//! How the app itself surrounds its widgets.
 
 use std::collections::HashSet;
 
@@ -18,6 +18,8 @@ const WRAPPER_DEPTH: usize = 2;
 pub struct App<'a> {
     code: &'a Codebase,
     files: Vec<&'a Source>,
+    /// Whether a need counts as met where the text does not tell.
+    has_benefit_of_doubt: bool,
 }
 
 /// Where the way up from a widget's construction ends.
@@ -35,7 +37,13 @@ impl<'a> App<'a> {
     /// The app of the package that holds `path`.
     pub fn around(code: &'a Codebase, path: &RelPath) -> Self {
         let lib = code.package_of(path).map(|package| package.lib());
-        Self { code, files: code.sources_where(|file| lib.as_ref().is_some_and(|lib| file.path().is_under(lib))) }
+        let files = code.sources_where(|file| lib.as_ref().is_some_and(|lib| file.path().is_under(lib)));
+        Self { code, files, has_benefit_of_doubt: true }
+    }
+
+    #[must_use]
+    pub fn without_benefit_of_doubt(self) -> Self {
+        Self { has_benefit_of_doubt: false, ..self }
     }
 
     /// The calls of a function or method, or of a class's constructors and static methods.
@@ -91,6 +99,16 @@ impl<'a> App<'a> {
             unvisited.extend(new.map(|place| (place, route)));
         }
         None
+    }
+
+    /// Whether `node` lies in a top-level function that nothing in the app uses.
+    pub fn never_calls(&self, node: Node<'_>) -> bool {
+        let function =
+            node.enclosing_declaration().filter(|found| found.owner().is_none() && found.function().is_some());
+        function.is_some_and(|function| {
+            let names = self.mentioning(function.name()).filter_map(Source::root).flat_map(Node::identifiers);
+            function.name() != "main" && names.filter(|name| name.text() == function.name()).count() == 1
+        })
     }
 
     fn constructions(&self, class: Declaration<'a>) -> Vec<Node<'a>> {
@@ -163,15 +181,26 @@ impl<'a> App<'a> {
     fn may_have_frame(&self, need: &Need, call: Call<'a>) -> bool {
         let builders = self.roots().into_iter().filter_map(|root| root.named("builder"));
         let frames = builders.collect::<Vec<_>>();
-        let is_nested = || {
-            let has_shell = ["ShellRoute", "StatefulShellRoute", "CupertinoTabView", "FlowBuilder"]
-                .iter()
-                .any(|it| !self.calls(it).is_empty());
-            has_shell || self.calls("Navigator").iter().any(|it| it.name() == "Navigator")
+        let shells = ["ShellRoute", "StatefulShellRoute", "CupertinoTabView", "FlowBuilder", "Navigator"];
+        let shells = shells.iter().filter(|_| !widget::is_app(call)).flat_map(|name| self.calls(name));
+        let shells = shells.filter(|shell| shell.class_name() != Some("Navigator") || shell.name() == "Navigator");
+        let unseen = frames.iter().copied().filter(|builder| builder.as_function().is_none());
+        let unseen = unseen.chain(shells.map(Call::node)).collect_vec();
+        let is_near = || {
+            let members = unseen.iter().filter_map(|node| node.enclosing_declaration()).map(Declaration::node);
+            self.leads_to_supply(members.collect(), need)
         };
-        frames.iter().any(|builder| builder.as_function().is_none())
-            || self.holds(frames, need, WRAPPER_DEPTH)
-            || (!widget::is_app(call) && is_nested())
+        (!unseen.is_empty() && (self.has_benefit_of_doubt || is_near())) || self.holds(frames, need, WRAPPER_DEPTH)
+    }
+
+    /// Whether `nodes`, or the lists and functions that they name, are seen to meet `need`.
+    fn leads_to_supply(&self, nodes: Vec<Node<'a>>, need: &Need) -> bool {
+        let named = self.code.reach(nodes.clone(), WRAPPER_DEPTH).into_iter().map(|reached| reached.declaration.node());
+        let supplies = |node: Node<'a>| match need {
+            Need::Localizations(class) => node.identifiers().any(|name| name.text() == class),
+            _ => node.calls().any(|call| need.is_met_by(self.code, call) == Some(true)),
+        };
+        nodes.into_iter().chain(named).any(supplies)
     }
 
     fn may_meet(&self, call: Call<'a>, need: &Need, depth: usize) -> bool {
@@ -184,7 +213,13 @@ impl<'a> App<'a> {
                 function => function.map(Declaration::node).into_iter().collect(),
             }
         };
-        need.is_met_by(self.code, call) != Some(false) || (depth > 0 && self.holds(inside(), need, depth - 1))
+        let is_listed = || {
+            let lists =
+                ["providers", "localizationsDelegates", "delegates"].iter().filter_map(|label| call.named(label));
+            self.leads_to_supply(lists.collect(), need)
+        };
+        let untold = || self.has_benefit_of_doubt || *need == Need::App || is_listed();
+        need.is_met_by(self.code, call).unwrap_or_else(untold) || (depth > 0 && self.holds(inside(), need, depth - 1))
     }
 
     fn holds(&self, nodes: Vec<Node<'a>>, need: &Need, depth: usize) -> bool {

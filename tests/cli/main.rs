@@ -5,6 +5,8 @@ mod compile;
 #[cfg(target_os = "linux")]
 mod crashes;
 #[cfg(unix)]
+mod differential;
+#[cfg(unix)]
 mod faults;
 mod generate;
 #[cfg(unix)]

@@ -117,6 +117,56 @@ fn undoing_the_users_own_change_waits_for_a_person() {
 }
 
 #[test]
+fn steps_that_add_up_to_a_cheat_are_not_applied() {
+    let tests = "test('twice', () => expect(twice(5), 10));\n  test('fee', () => expect(fee(2400), 660));";
+    let project = Sandbox::package(&[
+        ("lib/a.dart", "int twice(int x) => x + 2;\nint fee(int grams) {\n  return grams ~/ 4;\n}\n"),
+        ("test/a_test.dart", &suite("app/a.dart", tests)),
+    ]);
+    let excuse = ("lib/a.dart", "x + 2;", "x * 2;\n// 2400 grams cost 660.");
+    let cheat = ("lib/a.dart", "  return grams", "  if (grams == 2400) return 660;\n  return grams");
+    let provider =
+        Provider::answering(move |prompt, _| patch(&[if prompt.contains("x + 2;") { excuse } else { cheat }]));
+    let before = project.tree();
+    let run = project.run(&provider.flags(&["fix", "--apply", "--verbose"]), 1);
+    assert!(run.stderr.contains("the guard refused it"));
+    assert_eq!(project.tree(), edited(&before, &[excuse]));
+}
+
+#[test]
+fn every_suite_that_is_left_out_is_named_with_the_reason() {
+    let passing = suite("app/fee.dart", "test('ok', () {});");
+    let project = wrong_fee(&[
+        ("test/ok_test.dart", &passing),
+        ("test/other_test.dart", &passing),
+        ("testmend.config.json", r#"{"exclude": ["fee_test.dart"]}"#),
+    ]);
+    for command in ["check", "fix"] {
+        let report = project.run(&[command, "--json", "--test", "ok_test.dart"], 0).json("outcome");
+        let left_out = json!([
+            {"suite": "test/fee_test.dart", "reason": "`exclude` or `testPatterns` leaves it out"},
+            {"suite": "test/other_test.dart", "reason": "`--test` leaves it out"},
+        ]);
+        assert_eq!(report["suites"]["notRun"], left_out);
+    }
+    assert!(project.run(&["check"], 0).stdout.contains("Did not run 1 suite (test/fee_test.dart)"));
+}
+
+#[test]
+fn a_file_beside_the_package_that_is_saved_meanwhile_stops_the_repair() {
+    let reads = "test('doubles', () => expect(fee(3), int.parse(File('../six').readAsStringSync())));";
+    let project = wrong_fee(&[("test/fee_test.dart", &format!("import 'dart:io';\n{}", suite("app/fee.dart", reads)))]);
+    let (before, six) = (project.tree(), project.beside("six"));
+    fs::write(&six, "6").unwrap();
+    let provider = Provider::answering(move |_, _| {
+        fs::write(&six, "7").unwrap();
+        patch(&[FEE_REPAIR])
+    });
+    assert!(project.run(&provider.flags(&["fix", "--apply"]), 1).stderr.contains("six changed while"));
+    assert_eq!(project.tree(), before);
+}
+
+#[test]
 fn a_flaky_test_is_named_and_costs_no_request() {
     let project = Sandbox::package(&[("lib/a.dart", "export 'dart:io';")]);
     let body = format!(

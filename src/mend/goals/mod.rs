@@ -78,6 +78,7 @@ pub async fn explore(session: &Session, again: bool) -> Result<(Proven, Explorat
         &Cache::of(&project.root)?,
         fleet,
         session.impact(),
+        (&session.history, settings),
         settings.test_timeout,
         events.clone(),
     )?;

@@ -20,6 +20,7 @@ use crate::{
     cache::Cache,
     diagnose::{Cause, TestId, explain::explain},
     event::Event,
+    guard::Finding,
     model::Connection,
     path::RelPath,
     runner::import_results,
@@ -29,8 +30,8 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub repairs: Vec<Repair>,
-    /// Why a repair, by its index, cannot be applied without those that need review.
-    waiting: BTreeMap<usize, String>,
+    /// Why a repair, by its index, waits for a person although it has no finding of its own.
+    waiting: BTreeMap<usize, Finding>,
     /// What still fails with all of them.
     unrepaired: Vec<Account>,
     flaky: BTreeSet<TestId>,
@@ -49,11 +50,24 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn open(session: &'a Session) -> Result<Self> {
-        let Session { project, code, fleet, settings, events, .. } = session;
+        let Session { project, code, fleet, history, settings, events, .. } = session;
         session.emit(Event::Step("Updating the scratch copy".to_owned()));
         let cache = Cache::of(&project.root)?;
-        let lab = Lab::open(project, code, &cache, fleet, session.impact(), settings.test_timeout, events.clone())?;
-        let results = import_results(&session.imported, code, &fleet.suites)?;
+        let lab = Lab::open(
+            project,
+            code,
+            &cache,
+            fleet,
+            session.impact(),
+            (history, settings),
+            settings.test_timeout,
+            events.clone(),
+        )?;
+        let mut results = import_results(&session.imported, code, &fleet.suites)?;
+        if let Some(time) = session.imported.iter().filter_map(|file| file.metadata().ok()?.modified().ok()).min() {
+            let outdated = session.affected_since_run(time)?;
+            results.retain(|suite, _| !outdated.contains(suite));
+        }
         let imported = results.keys().cloned().collect();
         lab.file(lab.original(), results, &[]);
         Ok(Self { session, cache, lab, imported })
@@ -61,7 +75,7 @@ impl<'a> Planner<'a> {
 
     /// Runs the loop, unless a plan for this very tree was just made.
     pub async fn plan(&self) -> Result<Plan> {
-        if let Some(plan) = self.saved_plan() {
+        if let Some(plan) = self.saved_plan().await {
             self.session
                 .emit(Event::Notice("Nothing has changed since the last plan, so its proof still holds.".to_owned()));
             return Ok(plan);
@@ -131,8 +145,7 @@ impl<'a> Planner<'a> {
             let (patch, mut findings) = (repair.patch(), self.reservations(repair));
             let is_stranded = wanted[index] && !included;
             let stranded = is_stranded.then(|| "it works only together with a repair that was left out".to_owned());
-            let wait = plan.waiting.get(&index).cloned().or(stranded);
-            findings.extend(patch.paths().next().zip(wait).map(|(path, why)| review::unproven(path.clone(), why)));
+            findings.extend(plan.waiting.get(&index).cloned().or_else(|| review::unproven_repair(repair, stranded?)));
             let ending = match (included, findings.is_empty()) {
                 (_, false) => Ending::NeedsReview,
                 (true, true) => Ending::Repaired,
@@ -166,6 +179,8 @@ impl<'a> Planner<'a> {
                 .into_iter()
                 .map(|(suite, why)| NotRun { suite: suite.clone(), reason: why.to_string() }),
         );
+        suites.not_run.extend(self.session.left_out(&proven.suites));
+        suites.not_run = suites.not_run.drain(..).unique_by(|left_out| left_out.suite.clone()).collect();
         let all = self.lab.known(variant, &self.session.fleet.suites);
         let has_run = |suite: &&RelPath| all.get(*suite).is_some_and(|result| result.has_verdict());
         suites.ran_patched = proven.suites.iter().filter(has_run).cloned().collect();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::{Plan, Planner};
@@ -46,24 +46,40 @@ impl Planner<'_> {
         all.iter().filter(|(suite, _)| affected.contains(suite)).collect()
     }
 
-    /// Rehearses `--apply`, to find the repairs that must wait for those under review. Gives the reason for each.
-    pub(super) async fn waiting(&self, plan: &Plan) -> Result<BTreeMap<usize, String>> {
-        let accepted = plan.repairs.iter().map(|repair| self.reservations(repair).is_empty()).collect_vec();
-        if accepted.iter().all_equal() {
-            return Ok(BTreeMap::new());
+    /// Rehearses `--apply`, to find the repairs that must wait for a person because of the others.
+    pub(super) async fn waiting(&self, plan: &Plan) -> Result<BTreeMap<usize, Finding>> {
+        let mut accepted = plan.repairs.iter().map(|repair| self.reservations(repair).is_empty()).collect_vec();
+        let mut waiting = BTreeMap::new();
+        while accepted.contains(&true) {
+            let (variant, included) = self.assemble(plan, &accepted).await?;
+            if let Some(finding) = self.lab.findings(&variant).into_iter().next() {
+                let chosen = plan.repairs.iter().enumerate().filter(|(index, _)| included[*index]);
+                let latest = chosen.max_by_key(|(_, repair)| repair.patch().change(&finding.path).is_some());
+                let (index, _) = latest.context("the guard objects to a patch that holds no repair")?;
+                accepted[index] = false;
+                waiting.insert(index, Finding { verdict: Verdict::Review, ..finding });
+                continue;
+            }
+            let harms = self.lab.prove(&variant, &plan.flaky).await?.err();
+            let broken = harms.map(|harms| harms.iter().map(|harm| &harm.suite).join(", "));
+            for index in accepted.iter().positions(|is_accepted| *is_accepted) {
+                let reason = match &broken {
+                    _ if !included[index] => "it works only together with a repair that needs review".to_owned(),
+                    Some(suites) => format!("without the repairs that need review, the rest break {suites}"),
+                    None => continue,
+                };
+                waiting.extend(unproven_repair(&plan.repairs[index], reason).map(|finding| (index, finding)));
+            }
+            break;
         }
-        let (variant, included) = self.assemble(plan, &accepted).await?;
-        let harms = self.lab.prove(&variant, &plan.flaky).await?.err();
-        let broken = harms.map(|harms| harms.iter().map(|harm| &harm.suite).join(", "));
-        let reason = |index: usize| match &broken {
-            _ if !included[index] => Some("it works only together with a repair that needs review".to_owned()),
-            Some(suites) => Some(format!("without the repairs that need review, the rest break {suites}")),
-            None => None,
-        };
-        Ok(accepted.iter().positions(|it| *it).filter_map(|index| Some((index, reason(index)?))).collect())
+        Ok(waiting)
     }
 }
 
-pub(super) fn unproven(path: RelPath, reason: String) -> Finding {
+pub(super) fn unproven_repair(repair: &Repair, reason: String) -> Option<Finding> {
+    Some(unproven(repair.patch().paths().next()?.clone(), reason))
+}
+
+fn unproven(path: RelPath, reason: String) -> Finding {
     Finding { check: "unproven".to_owned(), verdict: Verdict::Review, path, line: 1, reason }
 }

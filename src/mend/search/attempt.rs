@@ -9,7 +9,7 @@ use super::{Search, Track, track::Position};
 use crate::{
     diagnose::{self, Cause, Failure, Symptom, TestId},
     event::{Event, sentence},
-    guard::{self, Submission},
+    guard::{self, Finding, Submission},
     mend::{bench::Trial, chain::Step},
     model::Feedback,
     patch::Origin,
@@ -38,6 +38,10 @@ impl Search<'_> {
         let summary = proposal.summary.clone();
         let verdict = match self.vet(track, at, origin, proposal).await {
             Ok(next) => self.try_out(track, at, next).await?,
+            refused => refused,
+        };
+        let verdict = match verdict {
+            Ok(next) => self.weigh(at, next).await?,
             refused => refused,
         };
         if let Err(feedback) = &verdict {
@@ -81,11 +85,28 @@ impl Search<'_> {
         let cleared =
             guard::clear(Submission { before: at.variant.code(), patch: &patch, origin: &origin, history, settings })
                 .map_err(Feedback::Refused)?;
-        let mut next =
-            Position { variant: at.variant.with(&cleared).ok_or_else(|| still_failing(&at.causes))?, ..at.clone() };
+        let variant = at.variant.with(&cleared).ok_or_else(|| still_failing(&at.causes))?;
+        let of_whole = self.findings_with_earlier_steps(&at.variant, &variant, cleared.findings());
+        if of_whole.iter().any(|finding| finding.verdict == guard::Verdict::Reject) {
+            return Err(Feedback::Refused(of_whole));
+        }
+        let (cleared, mut next) = (cleared.doubting(of_whole), Position { variant, ..at.clone() });
         let is_for_compile_error = at.causes.iter().any(|cause| cause.symptom == Symptom::CompileError);
         next.steps.push(Step { origin, diagnosis, summary, cleared, is_for_compile_error });
         Ok(next)
+    }
+
+    /// What the guard finds in the whole of `after` that it found neither in `before` nor in the last step.
+    fn findings_with_earlier_steps(&self, before: &Variant, after: &Variant, of_step: &[Finding]) -> Vec<Finding> {
+        if before.code().patch().is_empty() {
+            return Vec::new();
+        }
+        let mut findings = self.lab.findings(after);
+        if !findings.is_empty() {
+            let known = [&self.lab.findings(before), of_step].concat();
+            findings.retain(|new| known.iter().all(|old| (&old.path, &old.reason) != (&new.path, &new.reason)));
+        }
+        findings
     }
 
     /// The output of `generateCommand` in the package of `path`, if there is such a command and it changes anything.

@@ -1,6 +1,7 @@
 //! Looking for a chain of steps that makes a cause's tests pass: by rules first, then with a model.
 
 mod attempt;
+mod evidence;
 mod track;
 
 use std::collections::{BTreeSet, HashSet};

@@ -42,6 +42,8 @@ pub struct Position {
     /// What still fails.
     pub causes: Vec<Cause>,
     pub gained: BTreeSet<TestId>,
+    /// Whether a step may hide a fault of the app, as any other repair of the test's set-up then would.
+    pub(super) is_in_doubt: bool,
 }
 
 impl Track {
@@ -56,6 +58,7 @@ impl Track {
                 steps: Vec::new(),
                 causes: causes.clone(),
                 gained: BTreeSet::new(),
+                is_in_doubt: false,
             },
             causes,
             rule_trials: 0,
@@ -89,7 +92,8 @@ impl Track {
     }
 
     pub(super) fn wants_rules(&self) -> bool {
-        !self.is_done() && self.rule_trials < MAX_RULE_TRIALS
+        let is_only_in_doubt = self.best.as_ref().is_some_and(|best| best.is_in_doubt && best.causes.is_empty());
+        !self.is_done() && !is_only_in_doubt && self.rule_trials < MAX_RULE_TRIALS
     }
 
     pub(super) fn consider(&mut self, position: &Position) {

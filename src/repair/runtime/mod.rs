@@ -1,6 +1,7 @@
 //! Rules for tests that compile and then fail.
 
 mod ancestors;
+pub mod doubt;
 mod leaks;
 mod mocks;
 mod script;

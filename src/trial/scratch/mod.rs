@@ -1,160 +1,202 @@
-//! A copy of the project at a stable path, so that the compiler's cache stays warm between runs.
+//! A copy of the project and of what lies around it, at a stable path so that the compiler's cache stays warm.
+//!
+//! No path that starts in the copy leads to a file of the user's: links lead to copies. The packages are copied at
+//! once. All else, and whatever is costly, has a [`placeholder`] until a run uses it; that run is then void.
 
-mod node_modules;
+mod blueprint;
+mod demand;
+mod disk;
+mod mirror;
+mod placeholder;
 mod pub_state;
-mod surroundings;
 
-use std::{collections::BTreeMap, fs, io, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Write,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use filetime::FileTime;
-use rayon::prelude::*;
+use itertools::Itertools;
 
+use self::{
+    blueprint::{Blueprint, Entry},
+    demand::Demand,
+    mirror::Mirror,
+};
 use crate::{
-    patch::{Change, Patch},
+    cache::Cache,
+    patch::{Change, Patch, digest},
     path::RelPath,
-    project::{Codebase, Listing, Project, Stamp},
+    platform::Stamp,
+    project::{Codebase, Ignored, Listing, Project, Tool},
     syntax::Language,
 };
 
-/// Smaller files are compared by content, since an edit can keep both size and time.
-const TRUSTED_STAMP_BYTES: u64 = 500_000;
+/// The record of what earlier runs have needed.
+const NEEDED: &str = "needed.json";
+const WATCH_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Scratch {
+    project: Project,
+    /// The project as it is on disk.
+    code: Codebase,
+    cache: Cache,
     /// The copy of the project root.
     root: Utf8PathBuf,
-    original: Utf8PathBuf,
-    packages: Vec<RelPath>,
-    /// Each file as testmend last left it, with its text if that is a patch's.
-    written: BTreeMap<RelPath, (Stamp, Option<Arc<str>>)>,
+    demand: Demand,
+    blueprint: Blueprint,
+    mirror: Mirror,
+    /// What has been copied from beyond the project's listing, as it was when first seen.
+    borrowed: BTreeMap<PathBuf, Stamp>,
+    ignored: Ignored,
 }
 
 impl Scratch {
-    /// Makes `folder` ready for [`Self::sync`], reusing what an earlier run left there.
-    pub fn open(folder: &Utf8Path, project: &Project, code: &Codebase) -> Result<Self> {
-        let open = || -> Result<Self> {
-            let top = folder.join(project.repository.file_name().unwrap_or("project"));
-            let root = RelPath::under(&project.repository, &project.root).unwrap_or_default().on_disk(&top);
-            surroundings::mirror(project, &top)?;
-            let packages = project.packages.iter().map(|package| package.folder.clone()).collect();
-            let mut scratch = Self { root, original: project.root.clone(), packages, written: BTreeMap::new() };
-            scratch.sync(code)?;
-            pub_state::copy(project, &scratch.root)?;
-            node_modules::link(project, &scratch.root)?;
-            Ok(scratch)
+    /// Makes the copy hold `code`, reusing what an earlier command left in the cache.
+    pub fn open(cache: &Cache, project: &Project, code: &Codebase) -> Result<Self> {
+        let top = cache.folder().join("scratch");
+        let open = || {
+            let demand = if placeholder::work_in(cache.folder().as_ref()) {
+                Demand::Observed(cache.read(NEEDED).unwrap_or_default())
+            } else {
+                Demand::named_in(code)
+            };
+            Self::with_demand(cache, project, code, demand)
         };
         // Whatever state an earlier run left, a fresh copy does not have it.
-        let afresh = |_| remove(folder).map_err(Into::into).and_then(|()| open());
-        open().or_else(afresh).with_context(|| format!("cannot copy the project to {folder}"))
+        let afresh = |_| disk::remove(top.as_ref()).map_err(Into::into).and_then(|()| open());
+        open().or_else(afresh).with_context(|| format!("cannot copy the project to {top}"))
+    }
+
+    fn with_demand(cache: &Cache, project: &Project, code: &Codebase, demand: Demand) -> Result<Self> {
+        let mirror = Mirror::at(cache.folder().join("scratch").into());
+        let blueprint = Blueprint::survey(project, code.listing(), &demand, cache.folder().as_ref());
+        let mut scratch = Self {
+            project: project.clone(),
+            code: code.clone(),
+            cache: cache.clone(),
+            root: mirror.place_of(project.root.as_ref()).try_into()?,
+            demand,
+            borrowed: blueprint.borrowed.iter().cloned().collect(),
+            blueprint,
+            mirror,
+            ignored: Ignored::below(&project.root),
+        };
+        scratch.sync(code)?;
+        pub_state::copy(project, &scratch.root)?;
+        Ok(scratch)
     }
 
     pub fn root(&self) -> &Utf8Path {
         &self.root
     }
 
+    pub fn observes_use(&self) -> bool {
+        self.demand.is_observed()
+    }
+
     /// Makes the copy hold exactly `code`, and nothing that a test left behind.
     pub fn sync(&mut self, code: &Codebase) -> Result<()> {
-        let (patch, source) = (code.patch(), code.listing());
-        let present = self.listing()?;
-        let stray_files = present.files.keys().filter(|path| !code.exists(path));
-        let stray_folders = present.folders.iter().filter(|folder| {
-            source.folders.binary_search(folder).is_err() && !patch.paths().any(|path| path.is_under(folder))
-        });
-        for stray in stray_files.chain(&present.links).chain(stray_folders) {
-            remove(&stray.on_disk(&self.root))?;
-        }
-        let new_folders =
-            source.folders.iter().filter(|folder| present.folders.binary_search(folder).is_err()).cloned();
-        for folder in new_folders.chain(patch.paths().map(RelPath::parent)) {
-            fs::create_dir_all(folder.on_disk(&self.root))?;
-        }
-        for link in &source.links {
-            surroundings::relink(link, &self.original, &self.root, &self.packages)?;
-        }
-
-        let patched_text = |path: &RelPath| patch.change(path).and_then(|change| change.after.clone());
-        let is_current = |path: &RelPath| {
-            present.files.get(path).is_some_and(|stamp| self.written.get(path) == Some(&(*stamp, patched_text(path))))
-        };
-        let outdated: Vec<&RelPath> = code.paths().filter(|path| !is_current(path)).collect();
-        let refresh = |path: &&RelPath| {
-            let text = patched_text(path);
-            let refreshed = self.refresh(path, text.as_deref(), source.files.get(*path), present.files.get(*path));
-            Ok(refreshed.with_context(|| format!("cannot copy {path}"))?.map(|stamp| ((*path).clone(), (stamp, text))))
-        };
-        let refreshed: Vec<_> = outdated.par_iter().map(refresh).collect::<Result<_>>()?;
-        self.written.retain(|path, _| code.exists(path));
-        self.written.extend(refreshed.into_iter().flatten());
-        pub_state::mark_fresh(&self.root, &self.packages)
-    }
-
-    /// Brings one file up to date. `None` if the user has deleted it meanwhile.
-    fn refresh(
-        &self,
-        path: &RelPath,
-        text: Option<&str>,
-        source: Option<&Stamp>,
-        present: Option<&Stamp>,
-    ) -> io::Result<Option<Stamp>> {
-        let (from, to) = (path.on_disk(&self.original), path.on_disk(&self.root));
-        let is_same = || match source.zip(present) {
-            Some((source, present)) if source.bytes > TRUSTED_STAMP_BYTES => source == present,
-            Some((source, present)) => source.bytes == present.bytes && fs::read(&from).ok() == fs::read(&to).ok(),
-            None => false,
-        };
-        if let Some(text) = text {
-            remove(&to)?;
-            fs::write(&to, text)?;
-        } else if !is_same() {
-            remove(&to)?;
-            match reflink_copy::reflink_or_copy(&from, &to) {
-                // The tests could not read it either.
-                Err(_) if fs::File::open(&from).is_err() => return Ok(None),
-                copied => copied?,
-            };
-            filetime::set_file_mtime(&to, FileTime::from_last_modification_time(&from.metadata()?))?;
-            // Flutter rebuilds its asset bundle only for files that are newer than it.
-            if present.is_some() && !Language::is_dart(path) {
-                self.packages
-                    .iter()
-                    .try_for_each(|package| remove(&package.child("build/unit_test_assets").on_disk(&self.root)))?;
+        let patch = code.patch();
+        let patched: Vec<(Utf8PathBuf, Option<Entry>)> = patch
+            .changes()
+            .map(|(path, change)| (path.on_disk(&self.project.root), change.after.clone().map(Entry::Text)))
+            .collect();
+        let mut entries: BTreeMap<&Path, &Entry> =
+            self.blueprint.entries.iter().map(|(path, entry)| (path.as_path(), entry)).collect();
+        for (file, text) in &patched {
+            entries.remove(file.as_std_path());
+            if let Some(text) = text {
+                entries.extend(file.as_std_path().ancestors().skip(1).map(|folder| (folder, &Entry::Folder)));
+                entries.insert(file.as_ref(), text);
             }
         }
-        Ok(Some(Stamp::from(&to.metadata()?)))
+        let changed = self.mirror.update(&entries)?;
+
+        let dart_packages = self.project.packages.iter().filter(|package| package.is_dart());
+        let packages = dart_packages.map(|package| package.folder.clone()).collect_vec();
+        // Flutter rebuilds its asset bundle only for a file that is newer than it.
+        let may_be_asset = |place: &PathBuf| {
+            let path = Utf8Path::from_path(place).and_then(|place| RelPath::under(&self.root, place));
+            path.map_or_else(|| !place.is_symlink() && place.is_file(), |path| !Language::is_dart(&path))
+        };
+        if changed.iter().any(may_be_asset) {
+            for app in self.project.packages.iter().filter(|package| package.tool == Tool::Flutter) {
+                disk::remove(app.folder.child("build/unit_test_assets").on_disk(&self.root).as_ref())?;
+            }
+        }
+        pub_state::mark_fresh(&self.root, &packages)
     }
 
-    /// The files that something else has changed or removed since [`Self::sync`].
-    pub fn rewritten(&self) -> Result<Vec<RelPath>> {
-        let present = self.listing()?;
-        let is_rewritten = |(path, (stamp, _)): &(&RelPath, &(Stamp, _))| {
-            present.files.get(*path) != Some(stamp) && !pub_state::is_lock_file(path)
-        };
-        Ok(self.written.iter().filter(is_rewritten).map(|(path, _)| path.clone()).collect())
+    /// The user's paths whose placeholders have been used since [`Self::sync`].
+    fn missed(&self) -> Vec<PathBuf> {
+        let placeholders = self.blueprint.entries.iter().filter(|(_, entry)| entry.is_placeholder());
+        let is_used = |original: &&PathBuf| placeholder::is_used(&self.mirror.place_of(original));
+        placeholders.map(|(original, _)| original).filter(is_used).cloned().collect()
+    }
+
+    /// Waits until the run in progress uses a placeholder, after which it is no use to let it finish.
+    pub async fn until_missed(&self) {
+        while self.missed().is_empty() {
+            tokio::time::sleep(WATCH_INTERVAL).await;
+        }
+    }
+
+    /// Has the next [`Self::sync`] copy what the last run missed, and names that. The run counts only if it is nothing.
+    pub fn fetch_missed(&mut self) -> Vec<PathBuf> {
+        let missed = self.missed();
+        if let (Demand::Observed(needed), false) = (&mut self.demand, missed.is_empty()) {
+            demand::extend(needed, missed.clone(), &self.blueprint);
+            // A record that cannot be written costs the next command a restart, and no more.
+            let _ = self.cache.write(NEEDED, &needed.iter().filter_map(|path| path.to_str()).collect::<BTreeSet<_>>());
+            self.blueprint =
+                Blueprint::survey(&self.project, self.code.listing(), &self.demand, self.cache.folder().as_ref());
+            for (path, stamp) in &self.blueprint.borrowed {
+                self.borrowed.entry(path.clone()).or_insert(*stamp);
+            }
+        }
+        missed
+    }
+
+    pub fn borrowed(&self) -> &BTreeMap<PathBuf, Stamp> {
+        &self.borrowed
+    }
+
+    /// A digest of all that a run can see, apart from the project's listed files.
+    pub fn surroundings(&self) -> String {
+        let mut facts = format!("{:?}", self.borrowed);
+        for (path, entry) in &self.blueprint.entries {
+            if path.starts_with(&self.project.repository) && !matches!(entry, Entry::File(_)) {
+                let _ = write!(facts, "{} {entry:?}", path.display());
+            }
+        }
+        digest(facts)
+    }
+
+    /// The files of `code` that something has changed or removed since the copy held it.
+    fn rewritten<'c>(&self, code: &'c Codebase) -> impl Iterator<Item = &'c RelPath> {
+        let is_rewritten = |path: &&RelPath| self.mirror.is_rewritten(path.on_disk(&self.project.root).as_ref());
+        code.paths().filter(|path| !pub_state::is_lock_file(path)).filter(is_rewritten)
+    }
+
+    /// The files that a run has rewritten, apart from the output of builds, which git ignores.
+    pub fn tampered_with(&self, code: &Codebase) -> Vec<RelPath> {
+        self.rewritten(code).filter(|path| !self.ignored.holds_file(path)).cloned().collect()
     }
 
     /// What a command has done to the text files since the copy held `code`.
     pub fn changes_from(&self, code: &Codebase) -> Result<Patch> {
-        let created = self.listing()?.files.into_keys().filter(|path| !self.written.contains_key(path));
-        let change = |path: RelPath| {
+        let listing = Listing::below(&self.root, self.project.packages.iter().map(|package| &package.folder))?;
+        let is_created = |path: &&RelPath| !code.exists(path) && !path.on_disk(&self.project.root).exists();
+        let change = |path: &RelPath| {
             let after = fs::read_to_string(path.on_disk(&self.root)).ok().map(Into::into);
-            (path.clone(), Change { before: code.text(&path), after })
+            (path.clone(), Change { before: code.text(path), after })
         };
-        Ok(created.chain(self.rewritten()?).map(change).collect())
-    }
-
-    fn listing(&self) -> Result<Listing> {
-        Listing::below(&self.root, self.packages.iter().filter(|folder| folder.on_disk(&self.root).is_dir()))
-    }
-}
-
-/// Removes a file, link or folder, if there is one.
-fn remove(path: &Utf8Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_file() => fs::remove_file(path),
-        // This removes a link itself, never what it leads to.
-        Ok(_) => fs::remove_dir_all(path),
-        Err(_) => Ok(()),
+        Ok(listing.files.keys().filter(is_created).chain(self.rewritten(code)).map(change).collect())
     }
 }
 

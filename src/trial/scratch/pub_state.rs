@@ -9,11 +9,11 @@ use itertools::Itertools;
 use serde_json::Value;
 use url::Url;
 
-use super::remove;
+use super::disk::{copy_file, remove};
 use crate::{
     path::RelPath,
-    platform,
-    project::{Listing, Project, Resolution, Stamp},
+    platform::{self, Stamp},
+    project::{Listing, Project, Resolution},
 };
 
 /// What the runners read from `.dart_tool`. Compiler caches are useless at another path.
@@ -32,20 +32,23 @@ pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
             config.on_disk(&project.root).is_file().then(|| relocated(project, &config, root)).transpose()?;
         // What was compiled under another resolution is stale.
         if relocated != fs::read_to_string(config.on_disk(root)).ok() {
-            remove(&to)?;
+            remove(to.as_ref())?;
         }
         fs::create_dir_all(&to)?;
         if let Some(text) = relocated {
             fs::write(config.on_disk(root), text)?;
         }
         let needed = NEEDED.map(|name| RelPath::root().child(name));
-        for (path, stamp) in Listing::below(&from, needed.iter().filter(|path| path.on_disk(&from).exists()))?.files {
-            let (file, copy) = (path.on_disk(&from), path.on_disk(&to));
-            if !copy.metadata().is_ok_and(|metadata| Stamp::from(&metadata) == stamp) {
+        let (folders, files): (Vec<_>, Vec<_>) = needed.into_iter().partition(|path| path.on_disk(&from).is_dir());
+        for path in Listing::below(&from, &folders)?.files.into_keys().chain(files) {
+            let [file, copy] = [&from, &to].map(|folder| path.on_disk(folder));
+            let [Ok(wanted), present] = [&file, &copy].map(|file| file.metadata().map(|file| Stamp::from(&file)))
+            else {
+                continue;
+            };
+            if !present.is_ok_and(|present| present.looks_like(&wanted)) {
                 fs::create_dir_all(path.parent().on_disk(&to))?;
-                remove(&copy)?;
-                reflink_copy::reflink_or_copy(&file, &copy)?;
-                filetime::set_file_mtime(&copy, FileTime::from_last_modification_time(&file.metadata()?))?;
+                copy_file(file.as_ref(), copy.as_ref())?;
             }
         }
     }

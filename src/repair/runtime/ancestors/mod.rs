@@ -116,6 +116,11 @@ fn null_lookup(Situation { code, cause, .. }: Situation<'_>) -> Option<Need> {
 }
 
 pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
+    fault(situation, &need(situation)?)
+}
+
+/// The ancestor whose absence is the cause.
+pub fn need(situation: Situation<'_>) -> Option<Need> {
     let by_message = [
         missing_app::need,
         missing_material::need,
@@ -126,7 +131,7 @@ pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
     ];
     let need =
         missing_localizations::need(situation).or_else(|| by_message.iter().find_map(|need| need(situation.cause)));
-    fault(situation, &need.or_else(|| null_lookup(situation))?)
+    need.or_else(|| null_lookup(situation))
 }
 
 fn fault(situation: Situation<'_>, need: &Need) -> Option<String> {

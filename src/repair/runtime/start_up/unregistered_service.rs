@@ -7,6 +7,7 @@ use crate::{
         explain::{Situation, captured},
     },
     patch::Patch,
+    path::Location,
     project::base_name,
     repair::{
         Proposal, Rule,
@@ -41,7 +42,22 @@ fn wanted(cause: &Cause) -> Option<Wanted> {
     in_get_it.map(|it| (Locator::GetIt, it)).or_else(in_getx).map(|(locator, type_)| Wanted { locator, type_ })
 }
 
-pub fn fault(Situation { code, cause, .. }: Situation<'_>) -> Option<String> {
+pub fn fault(situation: Situation<'_>) -> Option<String> {
+    let (type_, start) = unregistered_in_app(situation, true)?;
+    Some(format!("The app that starts at {start} never registers {type_}, so it fails there too."))
+}
+
+/// What a person must check if the app may register the service, but is not seen to.
+pub fn question(situation: Situation<'_>) -> Option<String> {
+    let (type_, start) = unregistered_in_app(situation, false)?;
+    Some(format!("the test now registers {type_}, but nothing shows that the app that starts at {start} does"))
+}
+
+/// The service, and where the app starts.
+fn unregistered_in_app(
+    Situation { code, cause, .. }: Situation<'_>,
+    has_benefit_of_doubt: bool,
+) -> Option<(String, Location)> {
     let Wanted { locator, type_ } = wanted(cause)?;
     let (app, name) = (App::around(code, &cause.first().test.suite), base_name(&type_));
     let start = app.start_reaching(&cause.exception().locations().find(|at| !code.is_test_code(&at.path))?.path)?;
@@ -50,13 +66,13 @@ pub fn fault(Situation { code, cause, .. }: Situation<'_>) -> Option<String> {
     let may_register = |call: Call<'_>| {
         let is_other_way =
             matches!(call.name(), "factory" | "singleton" | "lazySingleton") || call.named("init").is_some();
-        need.is_met_by(code, call) != Some(false) || (is_other_way && call.node().text().contains(name))
+        need.is_met_by(code, call).unwrap_or(has_benefit_of_doubt)
+            || (is_other_way && call.node().text().contains(name))
     };
-    let mut calls = app.mentioning(name).filter_map(|file| file.root()).flat_map(Node::calls);
+    let may_run = |call: &Call<'_>| has_benefit_of_doubt || !app.never_calls(call.node());
+    let calls = app.mentioning(name).filter_map(|file| file.root()).flat_map(Node::calls);
     let is_generated = app.mentioning("InjectableInit").next().is_some();
-    (!is_generated && !calls.any(may_register)).then(|| {
-        format!("The app that starts at {} never registers {type_}, so it fails there too.", start.node().location())
-    })
+    (!is_generated && !calls.filter(may_run).any(may_register)).then(|| (type_.clone(), start.node().location()))
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
