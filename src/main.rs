@@ -1,4 +1,5 @@
-#[tokio::main(flavor = "current_thread")]
+/// The command runs on this thread. The worker hears signals and keeps deadlines, however busy the command is.
+#[tokio::main(worker_threads = 1)]
 async fn main() {
     let exit = testmend::cli::main().await;
     // Returning would wait for a prompt that is still reading standard input.

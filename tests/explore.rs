@@ -107,11 +107,13 @@ fn a_model_picks_and_judges_and_sees_no_secret() {
         completion(&answer.to_string())
     });
     let project = with_suite("sign_in_test.dart");
+    let short = "TextField(controller: TextEditingController(text: 'Zq7'), obscureText: true, readOnly: true)";
+    project.edit(SUITE, "children: [", &format!("children: [{short}, const Text('Your code is Zq7'),"));
     let run = project.run(&provider.flags(&["explore", "--apply", "--verbose"]), 0);
     assert!(run.stdout.contains("1 goal judged by a model"), "{}", run.stdout);
     assert_eq!(provider.prompts().len(), 3);
     let everything = [provider.prompts().concat(), run.stdout, run.stderr, project.read(STEPS)].concat();
-    for secret in ["correct horse", "prefilled-4711", "aB3dE5fG7h"] {
+    for secret in ["correct horse", "prefilled-4711", "Zq7", "aB3dE5fG7h"] {
         assert!(!everything.contains(secret), "{secret} in {everything}");
     }
 

@@ -6,6 +6,7 @@ mod exit;
 mod explore;
 mod fix;
 mod generate;
+mod interrupt;
 mod options;
 mod prompt;
 mod report_run;
@@ -23,12 +24,13 @@ pub use exit::Exit;
 
 use crate::{
     event::Event,
-    mask, platform,
+    mask, model, platform,
     project::{
         Project,
         config::{Layer, Settings},
     },
     report::{self, BAD, progress::Progress},
+    runner::process::{self, cleanup, reaper},
     store::{Stale, Store},
 };
 use options::Global;
@@ -93,6 +95,7 @@ pub struct Context {
     pub json: bool,
     pub quiet: bool,
     pub progress: Rc<Progress>,
+    may_ask_model: bool,
 }
 
 impl Context {
@@ -108,6 +111,10 @@ impl Context {
                 "ignored {setting} in the project's configuration: it counts only from your own flag, variable or file"
             )));
         }
+        if let Some(variable) = model::key_variable(&settings).filter(|_| self.may_ask_model) {
+            process::withhold_provider_key(variable, &project)?;
+        }
+        cleanup::gather_temporary_files();
         Ok((project, settings))
     }
 
@@ -118,39 +125,49 @@ impl Context {
 
     /// Prints a command's result: `document` with `--json`, else `text`.
     pub fn print(&self, document: &impl serde::Serialize, text: impl FnOnce() -> String) {
+        let answer = if self.json { report::json(document) } else { text() };
+        interrupt::begin_answer();
         self.progress.pause();
-        report::print(&if self.json { report::json(document) } else { text() });
+        report::print(&answer);
     }
 }
 
 pub async fn main() -> Exit {
+    match env::args_os().nth(1).unwrap_or_default().to_str() {
+        Some(cleanup::WATCHDOG_ARGUMENT) => cleanup::watch(),
+        Some(reaper::ARGUMENT) => reaper::run(),
+        _ => cleanup::enable_helpers(),
+    }
     mask::learn_environment();
     let Cli { command, global } =
         Cli::parse_from(options::with_default_command(&Cli::command(), env::args_os().collect()));
     let progress = Progress::new(global.verbosity());
-    // Dropping the command ends its processes. The store never waits, so no write is cut off this way.
-    let result = tokio::select! {
-        biased;
-        Ok(()) = platform::interrupted() => Ok(Exit::Interrupted),
-        result = run(command, &global, progress.clone()) => result,
-    };
+    let result = run(command, &global, progress.clone()).await;
+    if result.is_err() {
+        interrupt::catch_up().await;
+    }
+    interrupt::begin_answer();
     progress.pause();
-    let (exit, message) = match result {
-        Ok(Exit::Interrupted) => (Exit::Interrupted, "interrupted; no file was changed".to_owned()),
-        Ok(exit) => return exit,
-        Err(error) => (if error.is::<Stale>() { Exit::Failing } else { Exit::Unusable }, format!("{error:#}")),
-    };
-    report::eprint(&format!("{BAD}error:{BAD:#} {}\n", report::safe(&message)));
-    if global.json {
+    cleanup::finish();
+    result.unwrap_or_else(|error| {
+        print_error(&format!("{error:#}"), global.json);
+        if error.is::<Stale>() { Exit::Failing } else { Exit::Unusable }
+    })
+}
+
+fn print_error(message: &str, with_json: bool) {
+    report::eprint(&format!("{BAD}error:{BAD:#} {}\n", report::safe(message)));
+    if with_json {
         report::print(&report::json(&serde_json::json!({ "error": message })));
     }
-    exit
 }
 
 async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Result<Exit> {
+    interrupt::listen(global.json).context("cannot listen for signals")?;
     let folder = global.directory.clone().unwrap_or_else(|| ".".into());
     let folder = platform::canonical(&folder).with_context(|| format!("cannot open {folder}"))?;
-    let context = &Context { folder, json: global.json, quiet: global.quiet, progress };
+    let may_ask_model = !matches!(command, Command::Check(_) | Command::Generate(_));
+    let context = &Context { folder, json: global.json, quiet: global.quiet, progress, may_ask_model };
     match command {
         Command::Fix(args) => fix::fix(context, args).await,
         Command::Plan(args) => fix::plan(context, args).await,

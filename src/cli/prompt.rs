@@ -42,7 +42,6 @@ fn is_yes(answer: &str) -> bool {
     matches!(answer, "y" | "yes")
 }
 
-/// Reads on another thread, so that Ctrl-C is still heard.
 async fn ask(question: &str) -> Result<String> {
     report::print(&format!("{BOLD}{question}{BOLD:#} "));
     let line = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose()).await??;

@@ -15,6 +15,7 @@ use super::{
     Step,
     app::{Goal, Screen},
 };
+use crate::runner::process::cleanup::{self, Guard, Leftover};
 
 const MAX_MESSAGE_BYTES: u64 = 16 << 20;
 /// A test sends the token as soon as it has connected.
@@ -89,30 +90,29 @@ impl Line {
 
 /// Brings the port to an Android device's own loopback. Desktops and iOS simulators share the host's.
 pub struct Tunnel {
-    device: String,
-    port: String,
+    _removal: Guard,
 }
 
 impl Tunnel {
     /// `None` for a device that adb does not know.
     pub fn open(device: &str, port: u16) -> Option<Self> {
+        let in_sdk = std::env::var("ANDROID_HOME").map(|sdk| Utf8PathBuf::from(sdk).join("platform-tools/adb"));
+        let program = which::which("adb").ok().or_else(|| which::which(in_sdk.ok()?).ok())?;
         let port = format!("tcp:{port}");
-        adb(device, &[&port, &port]).then(|| Self { device: device.to_owned(), port })
+        let mut command = std::process::Command::new(&program);
+        command.args(["-s", device, "reverse", &port, &port]);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()
+            .ok()?
+            .success()
+            .then_some(())?;
+        let arguments = ["-s", device, "reverse", "--remove", &port].map(str::to_owned).into();
+        let ((), removal) = cleanup::guarded(|| Ok(((), Leftover::Setting { program, arguments }))).ok()?;
+        Some(Self { _removal: removal })
     }
-}
-
-impl Drop for Tunnel {
-    fn drop(&mut self) {
-        adb(&self.device, &["--remove", &self.port]);
-    }
-}
-
-fn adb(device: &str, reverse: &[&str]) -> bool {
-    let in_sdk = std::env::var("ANDROID_HOME").map(|sdk| Utf8PathBuf::from(sdk).join("platform-tools/adb"));
-    let Some(program) = which::which("adb").ok().or_else(|| which::which(in_sdk.ok()?).ok()) else { return false };
-    let mut command = std::process::Command::new(program);
-    command.args(["-s", device, "reverse"]).args(reverse);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|exit| exit.success())
 }
 
 #[cfg(test)]

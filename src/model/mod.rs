@@ -18,7 +18,7 @@ pub use feedback::Feedback;
 pub use message::shortened;
 #[cfg(test)]
 pub use provider::script;
-pub use provider::{Connection, Model, Usage, check};
+pub use provider::{Connection, Model, Usage, check, key_variable};
 pub use related::related;
 
 use crate::{

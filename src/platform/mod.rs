@@ -11,7 +11,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use etcetera::BaseStrategy;
 
 pub use os::{
-    MAX_COMMAND_BYTES, create_private_folder, interrupted, link, make_private, own_process_tree, sync_folder,
+    MAX_COMMAND_BYTES, TEMPORARY_FOLDER_VARIABLES, copy_owner, create_private_folder, detached_self, hand_over,
+    interrupted, is_in_tree, kill_group, link, make_private, make_removable, mode_of, own_process_tree, reaper_program,
+    run_and_reap, set_mode, sync_folder,
 };
 
 pub use stamp::{Stamp, bytes_on_disk};

@@ -1,6 +1,20 @@
-//! Owning a process tree: its output, its deadline and its end.
+//! Owning a process tree: its surroundings, its output, its limits and its end.
 
-use std::{ops::ControlFlow, process::Stdio, time::Duration};
+pub mod cleanup;
+mod keys;
+mod memory;
+pub mod reaper;
+mod table;
+
+use std::{
+    ops::ControlFlow,
+    process::Stdio,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
@@ -9,15 +23,27 @@ use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader},
     process::Command,
     sync::mpsc,
-    time::{Instant, sleep_until},
+    task::JoinSet,
+    time::{Instant, sleep, timeout},
 };
 
-use crate::{mask, platform, project::config::CommandLine};
+pub use keys::{withheld_variables, withhold_provider_key};
+pub use memory::Workload;
+
+use crate::{platform, project::config::CommandLine};
+use cleanup::{Guard, Leftover};
+use memory::Gauge;
 
 /// Longer lines are split.
 const MAX_LINE_BYTES: u64 = 4 << 20;
 /// A process that prints more than this is taken to be printing for ever.
 const MAX_OUTPUT_BYTES: usize = 2_000_000_000;
+/// A run can get this far ahead of a caller that is busy.
+const MAX_UNREAD_LINES: usize = 20_000;
+/// How often the limits are checked.
+const TICK: Duration = Duration::from_millis(50);
+/// A process that left the tree can hold the pipes open after the runner has gone.
+const LAST_OUTPUT_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -36,6 +62,7 @@ pub enum Exit {
     Silent,
     /// At the caller's wish.
     Stopped,
+    /// For printing, or taking memory, without end.
     Flooded,
 }
 
@@ -45,26 +72,34 @@ pub enum Stream {
     Err,
 }
 
-/// A process and all that it started. Dropping it ends them, which is how Ctrl-C reaches them.
-pub struct ProcessTree(pub Box<dyn ChildWrapper>);
+/// A process and all that it started. Dropping it ends them, and then removes their temporary folder.
+pub struct ProcessTree(pub Box<dyn ChildWrapper>, [Guard; 2]);
 
 impl ProcessTree {
-    /// Starts `command` without the provider keys in its environment.
-    pub fn spawn(mut command: Command) -> Result<Self> {
+    /// Starts `command` with a temporary folder of its own, and without the [`withheld_variables`].
+    pub fn spawn(command: Command) -> Result<Self> {
+        Self::start(command, false)
+    }
+
+    fn start(mut command: Command, is_reaper: bool) -> Result<Self> {
         let program = command.as_std().get_program().display().to_string();
-        for name in mask::KEY_VARIABLES {
+        let (folder, folder_guard) = cleanup::temporary_folder()?;
+        for name in platform::TEMPORARY_FOLDER_VARIABLES {
+            if command.as_std().get_envs().all(|(chosen, _)| chosen != *name) {
+                command.env(name, &folder);
+            }
+        }
+        for name in withheld_variables() {
             command.env_remove(name);
         }
         let mut command = CommandWrap::from(command);
         platform::own_process_tree(&mut command);
-        command.spawn().map(Self).with_context(|| format!("cannot start {program}"))
-    }
-}
-
-impl Drop for ProcessTree {
-    fn drop(&mut self) {
-        // Fails when nothing is left to kill.
-        let _ = self.0.start_kill();
+        let (child, tree_guard) = cleanup::guarded(|| {
+            let child = command.spawn().with_context(|| format!("cannot start {program}"))?;
+            let leader = child.id().context("a new process has no id")?;
+            Ok((child, Leftover::Tree { leader, is_reaper }))
+        })?;
+        Ok(Self(child, [tree_guard, folder_guard]))
     }
 }
 
@@ -78,62 +113,101 @@ pub fn users_command(CommandLine(words): &CommandLine, folder: &Utf8Path) -> Res
 
 /// Runs `command` until it ends, meets a limit or `on_line` breaks, passing on each line that it prints.
 pub async fn run(
-    mut command: Command,
+    command: Command,
     limits: Limits,
     mut on_line: impl FnMut(Stream, &str) -> ControlFlow<()>,
 ) -> Result<Exit> {
+    let reaper = reaper::around(&command).filter(|_| cleanup::has_helpers());
+    let (is_reaper, mut command) = (reaper.is_some(), reaper.unwrap_or(command));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut tree = ProcessTree::spawn(command)?;
-    let (sender, mut lines) = mpsc::channel(4);
-    tokio::spawn(forward(tree.0.stdout().take().context("no output pipe")?, Stream::Out, sender.clone()));
-    tokio::spawn(forward(tree.0.stderr().take().context("no error pipe")?, Stream::Err, sender));
+    let ProcessTree(mut child, _guards) = ProcessTree::start(command, is_reaper)?;
+    let (sender, mut lines) = mpsc::channel(MAX_UNREAD_LINES);
+    let output = Output { lines: sender, bytes: Arc::default() };
+    tokio::spawn(output.clone().forward(child.stdout().take().context("no output pipe")?, Stream::Out));
+    tokio::spawn(output.clone().forward(child.stderr().take().context("no error pipe")?, Stream::Err));
+    // A task of its own keeps the limits while the caller's thread is busy. The set aborts it when dropped.
+    let mut supervisor = JoinSet::new();
+    supervisor.spawn(supervise(child, is_reaper, limits, Workload::current(), output));
 
-    let deadline = limits.total.and_then(|total| Instant::now().checked_add(total));
-    let mut printed = 0;
-    let mut exit = None;
-    let mut is_open = true;
-    while is_open || exit.is_none() {
-        // A process that left the tree can hold the pipes open after the runner has gone.
-        let quiet_since = Instant::now();
-        let wake = if exit.is_some() {
-            quiet_since + Duration::from_secs(1)
-        } else {
-            deadline.unwrap_or(quiet_since + limits.silence)
-        };
+    let mut pass_on = |(stream, line): (Stream, String)| on_line(stream, line.trim_end_matches(['\r', '\n']));
+    let exit = loop {
         tokio::select! {
-            line = lines.recv(), if is_open => match line {
-                Some((stream, line)) => {
-                    printed += line.len();
-                    if on_line(stream, line.trim_end_matches(['\r', '\n'])).is_break() {
-                        return Ok(Exit::Stopped);
-                    }
-                }
-                None => is_open = false,
+            Some(line) = lines.recv() => if pass_on(line).is_break() {
+                return Ok(Exit::Stopped);
             },
-            status = tree.0.inner_mut().wait(), if exit.is_none() => {
-                exit = Some(status?.code().map_or(Exit::Killed, Exit::Code));
-                let _ = tree.0.start_kill();
-            }
-            () = sleep_until(wake) => {
-                let was_busy = limits.total.is_some_and(|total| quiet_since.elapsed() < total / 4);
-                return Ok(exit.unwrap_or(if was_busy { Exit::TimedOut } else { Exit::Silent }));
-            }
+            Some(exit) = supervisor.join_next() => break exit??,
         }
-        if printed > MAX_OUTPUT_BYTES {
-            return Ok(Exit::Flooded);
+    };
+    let mut patience = LAST_OUTPUT_PATIENCE;
+    loop {
+        let waiting_since = Instant::now();
+        let Ok(Some(line)) = timeout(patience, lines.recv()).await else { return Ok(exit) };
+        patience = patience.saturating_sub(waiting_since.elapsed());
+        if pass_on(line).is_break() {
+            return Ok(Exit::Stopped);
         }
     }
-    Ok(exit.unwrap_or(Exit::Killed))
 }
 
-async fn forward(pipe: impl AsyncRead + Unpin, stream: Stream, lines: mpsc::Sender<(Stream, String)>) {
-    let mut reader = BufReader::new(pipe);
-    let mut line = Vec::new();
-    while (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await.is_ok_and(|read| read > 0) {
-        if lines.send((stream, String::from_utf8_lossy(&line).into_owned())).await.is_err() {
-            return;
+/// Waits until `child` ends or meets a limit, and ends its tree.
+async fn supervise(
+    mut child: Box<dyn ChildWrapper>,
+    is_reaper: bool,
+    limits: Limits,
+    workload: Workload,
+    output: Output,
+) -> Result<Exit> {
+    let leader = child.id().context("a new process has no id")?;
+    let mut gauge = Gauge::new(leader, workload);
+    let started = Instant::now();
+    let (mut printed, mut quiet_since) = (0, started);
+    let exit = loop {
+        tokio::select! {
+            biased;
+            status = child.inner_mut().wait() => {
+                gauge.iter().for_each(Gauge::record);
+                break status?.code().map_or(Exit::Killed, Exit::Code);
+            }
+            () = sleep(TICK) => gauge.iter_mut().for_each(Gauge::measure),
         }
-        line.clear();
+        let bytes = output.bytes.load(Ordering::Relaxed);
+        if bytes > printed || output.lines.capacity() == 0 {
+            (printed, quiet_since) = (bytes, Instant::now());
+        }
+        if printed > MAX_OUTPUT_BYTES || gauge.as_ref().is_some_and(Gauge::is_over_limit) {
+            break Exit::Flooded;
+        }
+        match limits.total {
+            Some(total) if started.elapsed() < total => {}
+            Some(total) if quiet_since.elapsed() < total / 4 => break Exit::TimedOut,
+            None if quiet_since.elapsed() < limits.silence => {}
+            _ => break Exit::Silent,
+        }
+    };
+    Leftover::Tree { leader, is_reaper }.clear();
+    // Fails when nothing is left to kill.
+    let _ = child.start_kill();
+    Ok(exit)
+}
+
+/// What a tree prints, on its way to the caller.
+#[derive(Clone)]
+struct Output {
+    lines: mpsc::Sender<(Stream, String)>,
+    bytes: Arc<AtomicUsize>,
+}
+
+impl Output {
+    async fn forward(self, pipe: impl AsyncRead + Unpin, stream: Stream) {
+        let mut reader = BufReader::new(pipe);
+        let mut line = Vec::new();
+        while let Ok(read @ 1..) = (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+            let is_flood = self.bytes.fetch_add(read, Ordering::Relaxed) > MAX_OUTPUT_BYTES;
+            if is_flood || self.lines.send((stream, String::from_utf8_lossy(&line).into_owned())).await.is_err() {
+                return;
+            }
+            line.clear();
+        }
     }
 }
 
@@ -158,9 +232,22 @@ mod tests {
     const PATIENT: Limits = Limits { total: None, silence: Duration::from_secs(60) };
 
     #[tokio::test]
-    async fn passes_on_lines_and_the_code_but_no_key() {
+    async fn passes_on_lines_and_the_code() {
         let (exit, lines) = shell(r#"printf 'a\r\n[%s]' "$OPENAI_API_KEY"; exit 3"#, PATIENT).await;
-        assert_eq!((exit, lines), (Exit::Code(3), vec!["a".to_owned(), "[]".to_owned()]));
+        assert_eq!((exit, lines), (Exit::Code(3), vec!["a".to_owned(), "[planted]".to_owned()]));
+    }
+
+    /// A test cannot set a variable, so one of Cargo's stands in for the key.
+    #[tokio::test]
+    async fn the_providers_key_is_withheld_unless_the_project_names_it() {
+        let is_passed_on = async |source: &str| {
+            let folder = Folder::with(&[("pubspec.yaml", "name: app"), ("lib/a.dart", source)]);
+            withhold_provider_key("CARGO_PKG_NAME", &crate::project::Project::find(folder.path()).unwrap()).unwrap();
+            shell(r#"echo "$CARGO_PKG_NAME""#, PATIENT).await.1 == ["testmend"]
+        };
+        assert!(is_passed_on("Platform.environment['CARGO_PKG_NAME']").await);
+        assert!(!is_passed_on("").await);
+        assert!(withheld_variables().contains(&"CARGO_PKG_NAME"));
     }
 
     #[tokio::test]
@@ -176,5 +263,31 @@ mod tests {
         assert_eq!(shell("yes", Limits { total: Some(Duration::from_millis(800)), ..PATIENT }).await.0, Exit::TimedOut);
         tokio::time::sleep(Duration::from_millis(1500)).await;
         assert_eq!(folder.read("survived"), None);
+    }
+
+    #[tokio::test]
+    async fn each_run_has_a_temporary_folder_that_goes_with_it() {
+        let folder = Folder::with(&[("mine", "kept")]);
+        let litter = format!(r#"cd "$TMPDIR"; pwd; ln -s '{}' link; mkdir -p a/b; chmod 0 a"#, folder.path());
+        let (_, first) = shell(&litter, PATIENT).await;
+        let (_, second) = shell(&format!("{litter}; kill -KILL $$"), PATIENT).await;
+        assert_ne!(first, second);
+        assert_eq!([first, second].map(|lines| Utf8Path::new(&lines[0]).exists()), [false; 2]);
+        assert_eq!(folder.read("mine").unwrap(), "kept");
+    }
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+    async fn a_deadline_is_kept_while_the_caller_is_busy() {
+        let mut command = Command::new("sh");
+        command.args(["-c", "echo $$; sleep 600"]);
+        let limits = Limits { total: Some(Duration::from_secs(2)), ..PATIENT };
+        let block_until_ended = |_, pid: &str| {
+            let state = || std::process::Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+            while !matches!(state().trim_ascii().first(), None | Some(b'Z')) {
+                std::thread::sleep(TICK);
+            }
+            ControlFlow::Continue(())
+        };
+        assert!(matches!(run(command, limits, block_until_ended).await.unwrap(), Exit::Silent | Exit::TimedOut));
     }
 }

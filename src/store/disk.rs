@@ -15,6 +15,8 @@ use cap_std::{
 
 use crate::{path::RelPath, platform};
 
+const LOCK: &str = "lock";
+
 pub(super) struct Disk {
     root: Dir,
 }
@@ -26,17 +28,19 @@ impl Disk {
         })
     }
 
-    /// Takes the lock in `folder`, which only this user may enter: snapshots hold source text.
-    pub fn lock(&self, folder: &RelPath) -> io::Result<File> {
+    /// Opens the lock file in `folder`, which only the project's owner may enter: snapshots hold source text.
+    pub fn lock_file(&self, folder: &RelPath) -> io::Result<File> {
         let is_new = !self.has_folder(folder);
         let dir = self.create_folder(folder)?;
         if is_new {
             platform::make_private(&self.root, folder.as_str())?;
         }
-        let lock =
-            dir.open_with("lock", OpenOptions::new().create(true).write(true).follow(FollowSymlinks::No))?.into_std();
-        lock.lock()?;
-        Ok(lock)
+        let open = |options: &mut OpenOptions| dir.open_with(LOCK, options.write(true).follow(FollowSymlinks::No));
+        match open(OpenOptions::new().create_new(true)) {
+            Ok(lock) => platform::hand_over(&dir, LOCK).map(|()| lock.into_std()),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(open(&mut OpenOptions::new())?.into_std()),
+            Err(error) => Err(error),
+        }
     }
 
     /// The bytes of a file, or `None` if there is none.
@@ -56,15 +60,24 @@ impl Disk {
         }
     }
 
-    /// Replaces a file in one step, keeping its mode. `None` removes it.
+    /// Replaces a file in one step, keeping its owner and mode. `None` removes it.
     pub fn write(&self, path: &RelPath, bytes: Option<&[u8]>) -> Result<()> {
+        self.write_with_mode(path, bytes, None)
+    }
+
+    /// Like [`Self::write`], with the `mode` for a file that does not exist.
+    pub fn write_with_mode(&self, path: &RelPath, bytes: Option<&[u8]>, mode: Option<u32>) -> Result<()> {
         let write = || -> io::Result<()> {
             let folder = self.create_folder(&path.parent())?;
             let Some(bytes) = bytes else { return folder.remove_file(path.file_name()) };
             self.discard_draft(path);
             let mut draft = folder.open_with(draft_name(path), OpenOptions::new().write(true).create_new(true))?;
             if let Ok(existing) = folder.symlink_metadata(path.file_name()) {
+                platform::copy_owner(&draft, &existing);
                 draft.set_permissions(existing.permissions())?;
+            } else {
+                platform::hand_over(&folder, &draft_name(path))?;
+                mode.map_or(Ok(()), |mode| platform::set_mode(&draft, mode))?;
             }
             draft.write_all(bytes)?;
             draft.sync_all()?;
@@ -106,14 +119,19 @@ impl Disk {
         self.root.symlink_metadata(path.as_str()).is_ok_and(|metadata| metadata.permissions().readonly())
     }
 
+    pub fn mode(&self, path: &RelPath) -> Option<u32> {
+        platform::mode_of(&self.root.symlink_metadata(path.as_str()).ok()?)
+    }
+
     fn folder(&self, path: &RelPath) -> io::Result<Dir> {
         path.components().try_fold(self.root.try_clone()?, |folder, name| folder.open_dir_nofollow(name))
     }
 
     fn create_folder(&self, path: &RelPath) -> io::Result<Dir> {
         path.components().try_fold(self.root.try_clone()?, |folder, name| match folder.create_dir(name) {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-            _ => folder.open_dir_nofollow(name),
+            Ok(()) => platform::hand_over(&folder, name).and_then(|()| folder.open_dir_nofollow(name)),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => folder.open_dir_nofollow(name),
+            Err(error) => Err(error),
         })
     }
 }

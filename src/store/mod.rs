@@ -1,20 +1,27 @@
 //! The only code that writes the user's files. Every write is journalled first and can be undone.
 
 mod disk;
+mod gate;
 mod snapshot;
 mod undo;
 
-use std::{fs::File, io::ErrorKind};
+use std::{
+    fs::{self, File},
+    io::ErrorKind,
+};
 
 use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
+use cap_std::{ambient_authority, fs::Dir};
 use itertools::Itertools;
 
+pub use gate::stop_writing;
 pub use snapshot::{Snapshot, SnapshotId};
 pub use undo::Rollback;
 
-use crate::{path::RelPath, trial::Proven};
+use crate::{path::RelPath, platform, trial::Proven};
 use disk::Disk;
+use gate::Writing;
 use snapshot::FileChange;
 
 pub const FOLDER: &str = ".testmend";
@@ -36,9 +43,15 @@ impl Store {
     /// Opens the store, creating it if need be. Waits for another process's write, which is brief.
     pub fn open(root: &Utf8Path) -> Result<Self> {
         let disk = Disk::open(root)?;
-        let lock = disk.lock(&RelPath::root().child(FOLDER)).with_context(|| format!("cannot use {root}/{FOLDER}"))?;
+        let lock = {
+            let _writing = Writing::begin();
+            disk.lock_file(&RelPath::root().child(FOLDER))
+        };
+        let lock = lock.and_then(|lock| lock.lock().map(|()| lock));
+        let lock = lock.with_context(|| format!("cannot use {root}/{FOLDER}"))?;
         let ignore = RelPath::root().child(".testmend/.gitignore");
         if disk.read(&ignore)?.is_none() {
+            let _writing = Writing::begin();
             disk.write(&ignore, Some(b"*\n"))?;
         }
         Ok(Self { disk, _lock: lock })
@@ -60,6 +73,8 @@ impl Store {
         let Some(journal) = self.disk.read(&journal())? else { return Ok(None) };
         let cut_off =
             Snapshot::parse(&journal).with_context(|| format!("cannot finish an interrupted change from {JOURNAL}"))?;
+        let mut writing = Writing::begin();
+        writing.note("taking back an earlier change that was cut off".to_owned());
         let left = self.take_back(&cut_off)?;
         Ok(Some(match left.as_slice() {
             [] => format!("An earlier change was interrupted and has been taken back: {}.", cut_off.summary),
@@ -95,31 +110,44 @@ impl Store {
     }
 
     /// The journal becomes the snapshot by a rename, which is the moment at which the change counts.
-    fn transact(&self, summary: String, undoes: Option<SnapshotId>, files: Vec<FileChange>) -> Result<SnapshotId> {
-        for file in &files {
+    fn transact(&self, summary: String, undoes: Option<&Snapshot>, mut files: Vec<FileChange>) -> Result<SnapshotId> {
+        for file in &mut files {
             self.verify(file)?;
             if self.disk.is_read_only(&file.path) {
                 bail!("{} is read-only, so nothing was changed; make it writable and run testmend again", file.path);
+            }
+            if file.after().is_none() {
+                file.mode = self.disk.mode(&file.path);
             }
         }
         let id = self.ids()?.last().map_or(1, |last| last + 1);
         let new_folders =
             files.iter().flat_map(|file| file.path.parent().ancestors()).filter(|folder| !self.disk.has_folder(folder));
-        let snapshot = Snapshot::new(id, summary, undoes, new_folders.sorted().dedup().collect(), files);
+        let snapshot =
+            Snapshot::new(id, summary, undoes.map(|undone| undone.id), new_folders.sorted().dedup().collect(), files);
+        let mut writing = Writing::begin();
         self.disk
             .write(&journal(), Some(&snapshot.to_bytes()))
             .context("cannot save a snapshot, so nothing was changed")?;
 
-        let write = |file: &FileChange| self.verify(file).and_then(|()| self.disk.write(&file.path, file.after()));
+        let write = |file: &FileChange| self.verify(file).and_then(|()| self.write(file));
         if let Err(error) =
             snapshot.files.iter().try_for_each(write).and_then(|()| self.disk.rename(&journal(), &snapshot_file(id)))
         {
-            self.take_back(&snapshot).with_context(|| {
-                format!("{error:#}; the next testmend command will try again to take the change back")
-            })?;
+            if let Err(stuck) = self.take_back(&snapshot) {
+                let outlook = "the next testmend command will try again to take the change back";
+                writing.note(format!("a write failed; {outlook}"));
+                return Err(stuck.context(format!("{error:#}; {outlook}")));
+            }
             return Err(if error.is::<Stale>() { error } else { error.context("nothing was changed") });
         }
+        self.disk.remove_empty(undoes.map_or(&[], |undone| &undone.new_folders));
+        writing.note(format!("the whole change was written; `testmend rollback --id {id}` undoes it"));
         Ok(id)
+    }
+
+    fn write(&self, file: &FileChange) -> Result<()> {
+        self.disk.write_with_mode(&file.path, file.after(), file.mode)
     }
 
     fn verify(&self, file: &FileChange) -> Result<()> {
@@ -135,7 +163,7 @@ impl Store {
         for file in &snapshot.files {
             self.disk.discard_draft(&file.path);
             match file.undone(self.disk.read(&file.path)?) {
-                Ok(undo) if undo.changes_anything() => self.disk.write(&undo.path, undo.after())?,
+                Ok(undo) if undo.changes_anything() => self.write(&undo)?,
                 Ok(_) => {}
                 Err(_) => left.push(file.path.clone()),
             }
@@ -148,6 +176,25 @@ impl Store {
         }
         Ok(left)
     }
+}
+
+/// Writes a file that the user has named, such as that of `--out`. It may be a link or a pipe, and has no snapshot.
+pub fn write_output(file: &Utf8Path, text: &str) -> Result<()> {
+    let write = || {
+        let existing = file.metadata().ok();
+        // A pipe can block for ever, and an interrupt must not wait for that.
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return fs::write(file, text);
+        }
+        let (mut writing, is_new) = (Writing::begin(), existing.is_none() && !file.is_symlink());
+        fs::write(file, text)?;
+        writing.note(format!("{file} was written"));
+        match file.parent().zip(file.file_name()).filter(|_| is_new) {
+            Some((folder, name)) => platform::hand_over(&Dir::open_ambient_dir(folder, ambient_authority())?, name),
+            None => Ok(()),
+        }
+    };
+    write().with_context(|| format!("cannot write {file}"))
 }
 
 fn journal() -> RelPath {

@@ -34,6 +34,9 @@ pub(super) struct FileChange {
     pub path: RelPath,
     before: Option<Content>,
     after: Option<Content>,
+    /// The mode that the file had when it was removed, which it gets again when it comes back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,7 +95,7 @@ impl Snapshot {
 impl FileChange {
     pub fn of_text(path: &RelPath, change: &Change) -> Self {
         let content = |text: &Option<Arc<str>>| text.as_ref().map(|text| Content::new(text.as_bytes().to_vec()));
-        Self { path: path.clone(), before: content(&change.before), after: content(&change.after) }
+        Self { path: path.clone(), before: content(&change.before), after: content(&change.after), mode: None }
     }
 
     pub fn after(&self) -> Option<&[u8]> {
@@ -109,7 +112,7 @@ impl FileChange {
 
     /// The change that puts the old bytes back over whatever the file holds now.
     pub fn overwriting(&self, current: Option<Vec<u8>>) -> Self {
-        Self { path: self.path.clone(), before: current.map(Content::new), after: self.before.clone() }
+        Self { path: self.path.clone(), before: current.map(Content::new), after: self.before.clone(), mode: self.mode }
     }
 
     /// The change that undoes this one and keeps any later edits.

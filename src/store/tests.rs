@@ -111,7 +111,7 @@ fn opens_a_snapshot_of_format_1() {
 
 #[cfg(unix)]
 mod unix {
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 
     use super::*;
 
@@ -126,6 +126,40 @@ mod unix {
         fs::set_permissions(&file, fs::Permissions::from_mode(0o750)).unwrap();
         store.transact("repair".to_owned(), None, repair()).unwrap();
         assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o750);
+    }
+
+    #[test]
+    fn a_removed_file_comes_back_with_its_mode() {
+        let (folder, store) = project();
+        let file = folder.path().join("lib/a.dart");
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o710)).unwrap();
+        let removal = FileChange::of_text(&path("lib/a.dart"), &Change { before: Some(BEFORE.into()), after: None });
+        store.transact("remove".to_owned(), None, vec![removal]).unwrap();
+        store.roll_back(None, false).unwrap();
+        assert_eq!(fs::metadata(&file).unwrap().mode() & 0o777, 0o710);
+    }
+
+    /// Only root can give files away, so for any other user the owner is that user.
+    #[test]
+    fn all_that_is_written_belongs_to_the_projects_owner() {
+        let folder = Folder::with(&[("lib/a.dart", BEFORE)]);
+        let entries = || ignore::WalkBuilder::new(folder.path()).standard_filters(false).build().flatten();
+        if rustix::process::geteuid().is_root() {
+            entries().for_each(|entry| chown(entry.path(), Some(1234), Some(5678)).unwrap());
+        }
+        let owner_of = |path: &std::path::Path| path.metadata().map(|file| (file.uid(), file.gid())).unwrap();
+        let owner = owner_of(folder.path().as_ref());
+        let assert_owned = || entries().for_each(|entry| assert_eq!(owner_of(entry.path()), owner, "{entry:?}"));
+
+        let store = Store::open(folder.path()).unwrap();
+        store.transact("repair".to_owned(), None, repair()).unwrap();
+        write_output(&folder.path().join("fix.diff"), "text").unwrap();
+        assert_owned();
+        store.roll_back(None, false).unwrap();
+        assert_owned();
+        store.roll_back(Some(2), false).unwrap();
+        assert_owned();
+        assert_eq!(fs::metadata(folder.path().join(FOLDER)).unwrap().mode() & 0o777, 0o700);
     }
 
     #[test]

@@ -46,8 +46,7 @@ impl Store {
         }
         files.retain(|file| file.changes_anything());
         let paths = files.iter().map(|file| file.path.clone()).collect();
-        let saved_as = self.transact(format!("Roll back {}", snapshot.id), Some(snapshot.id), files)?;
-        self.disk.remove_empty(&snapshot.new_folders);
+        let saved_as = self.transact(format!("Roll back {}", snapshot.id), Some(&snapshot), files)?;
         Ok(Rollback::RolledBack {
             id: snapshot.id,
             summary: snapshot.summary,

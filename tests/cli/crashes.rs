@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::process::ExitStatusExt, process::Output};
 
-use crate::support::{Sandbox, TESTMEND, Tree};
+use crate::support::{Sandbox, TESTMEND, Tree, finish};
 
 /// Every write ends in a sync and a rename.
 const STEPS: [&str; 2] = ["fsync", "/^rename"];
@@ -66,5 +66,21 @@ fn apply_and_rollback_are_all_or_nothing() {
         assert_eq!(project.tree(), broken);
     };
     assert_all_or_nothing(&project, &["fix", "--apply"], &broken, &repaired, undo);
+    assert!(!fs::exists(project.root.join(".testmend/journal.json")).unwrap());
+}
+
+#[test]
+fn an_interrupt_waits_for_a_write_and_then_owns_up_to_it() {
+    let project = Sandbox::dart("examples/dart_orders");
+    let broken = project.tree();
+    project.run(&["fix", "--apply"], 0);
+
+    // The signal comes with the journal's rename, and the slow syncs keep the write going until it has been heard.
+    let mut strace = project.isolated("strace");
+    strace.arg("-o").arg(project.beside(TRACE));
+    strace.args(["-e", "inject=/^rename:signal=TERM:when=1", "-e", "inject=fsync:delay_exit=500000"]);
+    let run = finish(strace.args([TESTMEND, "rollback", "--json"]), 130);
+    assert!(run.stdout.contains("interrupted after the whole change was written"), "{run:?}");
+    assert_eq!(project.tree(), broken);
     assert!(!fs::exists(project.root.join(".testmend/journal.json")).unwrap());
 }

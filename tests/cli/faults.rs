@@ -18,7 +18,7 @@ use crate::{
     wrong_fee,
 };
 
-fn wait_until(condition: impl Fn() -> bool) {
+pub fn wait_until(condition: impl Fn() -> bool) {
     let is_met = |_| condition() || (thread::sleep(Duration::from_millis(50)), false).1;
     assert!((0..2400).any(is_met), "waited two minutes in vain");
 }
@@ -46,11 +46,11 @@ fn interrupt(testmend: Child) {
     assert!(String::from_utf8(output.stderr).unwrap().contains("interrupted; no file was changed"));
 }
 
-fn has_started(marker: &Path) -> bool {
+pub fn has_started(marker: &Path) -> bool {
     fs::read(marker).is_ok_and(|pid| !pid.is_empty())
 }
 
-fn assert_gone(marker: &Path) {
+pub fn assert_gone(marker: &Path) {
     let state = || {
         Command::new("ps").args(["-o", "stat=", "-p", &fs::read_to_string(marker).unwrap()]).output().unwrap().stdout
     };
@@ -101,6 +101,16 @@ fn a_spinning_candidate_is_ended_without_any_timeout() {
 }
 
 #[test]
+fn a_candidate_that_fills_the_memory_is_ended() {
+    let project = wrong_fee(&[]);
+    const HOARD: &str = "{\n  final all = [];\n  while (all.length < 400) {\n    all.add(List.filled(1000000, hours));\n  }\n  return hours * 2;\n}";
+    let provider = Provider::replacing(&[("lib/fee.dart", "=> hours - 2;", HOARD), FEE_REPAIR]);
+    let before = project.tree();
+    project.run(&provider.flags(&["fix", "--apply"]), 0);
+    assert_eq!(project.tree(), edited(&before, &[FEE_REPAIR]), "the first would pass, if it got its 3 GB");
+}
+
+#[test]
 fn an_exit_with_status_zero_blames_only_its_own_suite() {
     let project = Sandbox::package(&[
         ("lib/a.dart", "export 'dart:io';"),
@@ -134,14 +144,6 @@ fn a_run_that_rewrites_the_tests_proves_nothing() {
     );
     project.run(&provider.flags(&["fix", "--apply"]), 1);
     assert_eq!(project.tree(), before);
-}
-
-#[test]
-fn no_provider_key_reaches_a_test() {
-    let body = "test('sees no key', () => expect(Platform.environment['OPENAI_API_KEY'], null));";
-    let project =
-        Sandbox::package(&[("lib/a.dart", "export 'dart:io';"), ("test/a_test.dart", &suite("app/a.dart", body))]);
-    succeed(project.command(&["check"]).env("OPENAI_API_KEY", "planted"));
 }
 
 #[test]

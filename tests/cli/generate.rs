@@ -135,8 +135,27 @@ fn force_rewrites_only_its_own_region() {
 fn an_endless_loop_or_a_broken_file_costs_only_its_own_tests() {
     let spin = "int spin() { while (true) {} }\nint twice(int n) => n * 2;";
     let project = Sandbox::package(&[("lib/spin.dart", spin), ("lib/broken.dart", "int broken() => missing;")]);
-    let generation = project.run(&["generate", "--json", "--timeout", "25"], 3).json("generate");
+    let generation = project.run(&["generate", "--json"], 3).json("generate");
     assert_eq!(["spin", "broken", "twice"].map(|name| fate(&generation, name)), ["fails", "fails", "tested"]);
+}
+
+#[test]
+fn an_input_that_loops_or_fills_the_memory_costs_only_its_own_case() {
+    let countdown = "List<int> countdown(int n) {
+        final steps = <int>[];
+        while (n != 0) { steps.add(n--); }
+        return steps;
+    }";
+    let halvings = "Future<int> halvings(int n) async {
+        var count = 0;
+        while (n != 1) { n ~/= 2; count++; await null; }
+        return count;
+    }";
+    let project = Sandbox::package(&[("lib/countdown.dart", countdown), ("lib/halvings.dart", halvings)]);
+    let generation = project.run(&["generate", "--json", "--apply"], 0).json("generate");
+    assert_eq!(["countdown", "halvings"].map(|name| fate(&generation, name)), ["tested"; 2]);
+    let tests = project.read("test/countdown_test.dart");
+    assert!(tests.contains("countdown(0)") && !tests.contains("countdown(-"), "{tests}");
 }
 
 #[test]

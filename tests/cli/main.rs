@@ -12,6 +12,8 @@ mod generate;
 #[cfg(unix)]
 mod node;
 mod packages;
+#[cfg(unix)]
+mod processes;
 mod proof;
 mod providers;
 mod reports;

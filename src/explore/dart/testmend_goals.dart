@@ -277,6 +277,8 @@ class _Walk {
 
   late final inputs = {for (final it in actions) ...it._texts}.toList();
   final secrets = <String>{};
+  final shortSecrets = <String>{};
+  final seenTexts = <String>{};
   final taken = <String>[];
   late _Screen screen;
 
@@ -353,14 +355,24 @@ class _Walk {
     return isSecret || secrets.contains(text) ? '<hidden>' : redact(text);
   }
 
+  /// A short secret that the app showed before it was typed, such as a digit of
+  /// a keypad, is the app's own word. Hiding that would give the secret away.
+  void addSecret(String text) {
+    if (!secrets.add(text) || text.isEmpty || text.length > 3) return;
+    if (!seenTexts.any(RegExp(asWord(text)).hasMatch)) shortSecrets.add(text);
+  }
+
+  String asWord(String text) => '(?<!\\w)${RegExp.escape(text)}(?!\\w)';
+
   /// Hides typed text wherever the app repeats it.
   String redact(String text) {
+    seenTexts.add(text);
     final private = {...inputs.where((it) => !isPublic(it)), ...secrets};
     final hidden = private.where((it) => it.length > 3).toList();
-    if (hidden.isEmpty) return text;
+    if (hidden.isEmpty && shortSecrets.isEmpty) return text;
     hidden.sort((a, b) => b.length - a.length);
-    final pattern = RegExp(hidden.map(RegExp.escape).join('|'));
-    return text.replaceAllMapped(pattern, (it) {
+    final parts = [...hidden.map(RegExp.escape), ...shortSecrets.map(asWord)];
+    return text.replaceAllMapped(RegExp(parts.join('|')), (it) {
       return nameOf(it[0]!, isSecret: true);
     });
   }
@@ -457,7 +469,7 @@ class _Screen {
   _Screen(this.walk) {
     for (final field in find.byType(EditableText).evaluate()) {
       final widget = field.widget as EditableText;
-      if (widget.obscureText) walk.secrets.add(widget.controller.text);
+      if (widget.obscureText) walk.addSecret(widget.controller.text);
     }
     read(walk.tester.allElements.first, null);
     for (final it in controls.where((it) => it.state != null)) {

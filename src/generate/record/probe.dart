@@ -3,6 +3,7 @@
 import 'dart:async';
 import 'dart:convert';
 import 'dart:io';
+import 'dart:isolate';
 
 import TEST_LIBRARY;
 WIDGET_IMPORTS
@@ -19,13 +20,19 @@ Map<String, Object?> _record = {};
 /// Each probe runs twice, so that what differs between runs shows.
 void twice(int suite, void Function() declare) {
   _suite = suite;
-  group('once', declare);
-  group('again', declare);
+  for (final run in ['once', 'again']) {
+    group(run, () {
+      _declareWatchdog();
+      declare();
+    });
+  }
 }
 
 void start(String probe) {
   _probe = probe;
   _record = {'probe': probe};
+  _refuseIfEndless();
+  _allow(seconds: START_SECONDS, megabytes: 500);
 }
 
 void _finish(String probe, Map<String, Object?> record) {
@@ -38,7 +45,10 @@ Future<void> call(Function body, Map<String, Object? Function()> watched, bool s
   final record = _record;
   record['before'] = _read(watched);
   try {
+    _allow(seconds: 2, megabytes: 250);
     dynamic result = body();
+    // Suites can share a process. One that only waits gets more, so that the one that takes the memory is blamed.
+    _allow(seconds: 5, megabytes: 500);
     if (result is Future) {
       result = await result.then<Object?>((value) => value).timeout(const Duration(seconds: 3));
     }

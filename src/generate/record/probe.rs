@@ -35,6 +35,8 @@ impl Probe {
         let guard = tempfile::Builder::new().prefix("testmend").tempdir()?;
         let folder = Utf8PathBuf::try_from(guard.path().to_owned())?;
         let library = test_library(package).context("there is no test framework")?;
+        // The first widget of a process is slow to build.
+        let start_seconds = if library == FLUTTER_TEST { "15" } else { "3" };
         let [imports, values, functions] = match library == FLUTTER_TEST {
             true => [
                 "import 'package:flutter/widgets.dart' as w;",
@@ -48,9 +50,11 @@ impl Probe {
             .replacen("TEST_LIBRARY", &quoted(library), 1)
             .replacen("WIDGET_IMPORTS", imports, 1)
             .replacen("WIDGET_VALUES", values, 1)
+            .replacen("START_SECONDS", start_seconds, 1)
             .replacen("FIELDS", &field_table(code, suites), 1)
             .replacen("= FOLDER", &format!("= {}", quoted(folder.as_str())), 1);
-        let text = format!("{}\n{}\n{text}{functions}{}\n", marks::OWNER, marks::BEGIN, marks::END);
+        let watchdog = include_str!("probe_watchdog.dart");
+        let text = format!("{}\n{}\n{text}{functions}{watchdog}{}\n", marks::OWNER, marks::BEGIN, marks::END);
         Ok(Self { folder, library: (package.folder.child("test/support/testmend_probe.dart"), text), _guard: guard })
     }
 
@@ -73,6 +77,12 @@ impl Probe {
         }
         files.texts.extend([self.library.clone()]);
         files
+    }
+
+    /// The series and case of each probe of the suite at `index` that has ever been stopped for its time or memory.
+    pub fn endless(&self, index: usize, suite: &Suite) -> Vec<(usize, usize)> {
+        let (text, prefix) = (fs::read_to_string(self.folder.join("endless")).unwrap_or_default(), format!("{index} "));
+        text.lines().filter_map(|line| suite.place_of(line.strip_prefix(&prefix)?)).collect()
     }
 
     /// What the probes of the suite at `index` saw in both of their runs. It is then forgotten.

@@ -1,6 +1,8 @@
 //! Running the probes, and giving those that fail to the repair rules.
 
-use std::collections::BTreeMap;
+mod endless;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -8,7 +10,7 @@ use itertools::Itertools;
 use super::{MAX_ROUNDS, Workshop, reason, variant};
 use crate::{
     diagnose::{self, Symptom},
-    generate::record::Observations,
+    generate::{account::SkipKind, draft::Suite, record::Observations},
     guard::{self, Submission},
     patch::Origin,
     repair,
@@ -49,7 +51,7 @@ impl Workshop<'_> {
             seen.retain(|place, _| !failed.contains(place));
             for ((series, _), thrown) in seen.iter().filter_map(|(place, it)| Some((place, it.thrown.as_ref()?))) {
                 let crash = || {
-                    crate::generate::account::SkipKind::Fails
+                    SkipKind::Fails
                         .because(format!("it throws {thrown} on the inputs and fakes that testmend can make"))
                 };
                 self.losses.entry(self.suites[index].series[*series].subject).or_insert_with(crash);
@@ -59,7 +61,37 @@ impl Workshop<'_> {
         Ok(observed)
     }
 
-    async fn run(&self, indexes: &[usize], purpose: &str) -> Result<Runs> {
+    /// A probe that does not end takes its process with it, so its suite runs again without it.
+    async fn run(&mut self, indexes: &[usize], purpose: &str) -> Result<Runs> {
+        let (mut runs, mut again) = (self.run_once(indexes, purpose).await?, indexes.to_vec());
+        while !again.is_empty() {
+            for index in std::mem::take(&mut again) {
+                if self.drop_endless(index) > 0 {
+                    again.push(index);
+                }
+            }
+            runs.extend(self.run_once(&again, "Going on without an input that does not end").await?);
+        }
+        Ok(runs)
+    }
+
+    fn drop_endless(&mut self, index: usize) -> usize {
+        let suite = &self.suites[index];
+        let mut doomed = BTreeSet::new();
+        for (series, cases) in self.probe.endless(index, suite).into_iter().into_group_map() {
+            let choices = suite.series[series].cases.iter().map(|case| &case.choice[..]).collect_vec();
+            let cases = endless::cases_to_drop(&choices, &cases.into_iter().collect());
+            doomed.extend(cases.into_iter().map(|case| Suite::name_of(series, case)));
+        }
+        if doomed.is_empty() {
+            return 0;
+        }
+        let skip =
+            SkipKind::Fails.because("it does not end, or takes ever more memory, on the inputs that testmend tried");
+        self.drop_tests(index, |name, _| doomed.iter().any(|probe| name.ends_with(probe)).then(|| skip.clone()))
+    }
+
+    async fn run_once(&self, indexes: &[usize], purpose: &str) -> Result<Runs> {
         let indexes = indexes.iter().copied().filter(|index| self.standing().contains(index)).collect_vec();
         if indexes.is_empty() {
             return Ok(Runs::new());

@@ -4,6 +4,7 @@ mod connect;
 mod endpoint;
 mod fault;
 mod http;
+mod key;
 mod ollama;
 mod openai;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use tokio::sync::Semaphore;
 
 pub use connect::{Connection, check};
 pub use fault::{Fault, FaultKind};
+pub use key::key_variable;
 
 use super::message::{BYTES_PER_TOKEN, Message, bytes_in};
 use crate::project::config::ProviderName;
