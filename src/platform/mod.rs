@@ -4,6 +4,7 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 mod stamp;
+pub mod shell;
 
 use std::{env, io};
 

@@ -32,15 +32,40 @@ pub struct Manifest {
 type Section = Option<BTreeMap<String, Value>>;
 
 #[derive(Deserialize)]
-struct Pubspec {
+pub(super) struct Pubspec {
     /// Empty in `pubspec_overrides.yaml`.
     #[serde(default)]
-    name: String,
-    dependencies: Section,
-    dev_dependencies: Section,
-    dependency_overrides: Section,
-    workspace: Option<Vec<String>>,
-    resolution: Option<String>,
+    pub name: String,
+    #[serde(default)]
+    pub version: Value,
+    #[serde(default)]
+    pub environment: Value,
+    pub dependencies: Section,
+    pub dev_dependencies: Section,
+    pub dependency_overrides: Section,
+    pub workspace: Option<Vec<String>>,
+    pub resolution: Option<String>,
+}
+
+impl Pubspec {
+    /// The pubspec in `folder`, with the sections that its `pubspec_overrides.yaml` replaces.
+    pub fn read(folder: &Utf8Path) -> Result<Self> {
+        let mut pubspec: Self = read(&folder.join(PUBSPEC))?;
+        ensure!(!pubspec.name.is_empty(), "{} has no `name`", folder.join(PUBSPEC));
+        if let Ok(overrides) = read::<BTreeMap<String, Value>>(&folder.join("pubspec_overrides.yaml")) {
+            replace(&mut pubspec.dependency_overrides, overrides.get("dependency_overrides"));
+            replace(&mut pubspec.workspace, overrides.get("workspace"));
+            replace(&mut pubspec.resolution, overrides.get("resolution"));
+        }
+        Ok(pubspec)
+    }
+}
+
+/// A key with no value still replaces the section.
+fn replace<T: DeserializeOwned>(section: &mut Option<T>, replacement: Option<&Value>) {
+    if let Some(replacement) = replacement {
+        *section = T::deserialize(replacement).ok();
+    }
 }
 
 #[derive(Deserialize)]
@@ -60,12 +85,7 @@ impl Manifest {
         if file == PACKAGE_JSON {
             return read(&folder.join(file)).map(Self::of_node);
         }
-        let mut pubspec: Pubspec = read(&folder.join(file))?;
-        ensure!(!pubspec.name.is_empty(), "{} has no `name`", folder.join(file));
-        if let Ok(overrides) = read::<Pubspec>(&folder.join("pubspec_overrides.yaml")) {
-            pubspec.dependency_overrides = overrides.dependency_overrides.or(pubspec.dependency_overrides);
-        }
-        Ok(Self::of_pub(pubspec))
+        Pubspec::read(folder).map(Self::of_pub)
     }
 
     pub fn parse(file: &str, text: &str) -> Result<Self> {
@@ -120,17 +140,21 @@ pub fn member_globs(folder: &Utf8Path, file: &str) -> Result<Vec<String>> {
     Ok(globs.and_then(|globs| serde_json::from_value(globs).ok()).unwrap_or_default())
 }
 
-fn read<T: DeserializeOwned>(file: &Utf8Path) -> Result<T> {
+pub(super) fn read<T: DeserializeOwned>(file: &Utf8Path) -> Result<T> {
     let text = fs::read_to_string(file).map_err(Into::into);
     text.and_then(|text| parse(file.as_str(), &text)).with_context(|| format!("cannot read {file}"))
 }
 
 fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
     let text = text.trim_start_matches('\u{feff}');
-    if file.ends_with(".json") {
+    if file.ends_with(".json") || file.ends_with(".fvmrc") {
         return Ok(serde_json::from_str(text)?);
     }
     serde_saphyr::from_str(text).map_err(|error| anyhow!("{}", error.without_snippet()))
+}
+
+pub(super) fn entries(section: &Section) -> impl Iterator<Item = (&String, &Value)> {
+    section.iter().flatten()
 }
 
 fn names(section: &Section) -> BTreeSet<String> {

@@ -2,6 +2,7 @@
 
 mod codebase;
 pub mod config;
+mod constraint;
 mod exports;
 mod files;
 mod git;
@@ -9,12 +10,14 @@ mod goals;
 mod history;
 mod imports;
 mod layout;
+mod lock;
 mod manifest;
 pub mod marks;
 mod modules;
 mod node_role;
 mod notes;
 mod package;
+mod pin;
 mod references;
 mod renames;
 mod resolution;
@@ -35,7 +38,7 @@ pub use imports::Target;
 pub use package::Package;
 pub use renames::new_names;
 pub use resolution::Resolution;
-pub use sdk::{Sdk, Tool};
+pub use sdk::{Sdk, Tool, program_for};
 pub use types::{base_name, is_same_type, type_arguments};
 
 use crate::path::RelPath;

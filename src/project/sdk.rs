@@ -1,12 +1,16 @@
 //! Finding `dart` and `flutter`.
 
-use std::{fmt, fs};
+use std::{
+    fmt, fs,
+    process::{Command, Stdio},
+};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::{manifest, pin::Pin};
 use crate::platform::canonical;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -46,21 +50,57 @@ impl Default for Sdk {
 }
 
 impl Sdk {
-    /// The SDK that fvm pins for `folder`, else the one on `PATH`.
+    /// The SDK that is pinned for `folder`, else the one on `PATH`. `folder` is in the real project.
     pub fn find(folder: &Utf8Path, tool: Tool) -> Result<Self> {
         let name = tool.to_string();
-        let runner = match pinned_by_fvm(folder)? {
-            Some(sdk) => executable_in(&sdk.join("bin"), &name)
-                .with_context(|| format!("{sdk} holds no `{tool}`; run `fvm install`"))?,
-            None => which::which(&name)
-                .ok()
-                .and_then(|path| path.try_into().ok())
-                .with_context(|| format!("`{tool}` is not on PATH; install the SDK, or pin one with fvm"))?,
+        let on_path = || program_for(folder, &name).map(Self::around);
+        let Some(pin) = Pin::find(folder, tool)? else {
+            return on_path().with_context(|| format!("`{tool}` is not on PATH; install the SDK, or pin one with fvm"));
         };
+        let inside = |place: &Utf8PathBuf| executable_in(&canonical(place).ok()?.join("bin"), &name).map(Self::around);
+        let is_pinned = |sdk: &Self| sdk.names(pin.tool).iter().any(|name| pin.is_met_by(name));
+        let linked = || inside(pin.link.as_ref()?).filter(|sdk| sdk.names(pin.tool).is_empty() || is_pinned(sdk));
+        // CI commonly installs the pinned version without its manager.
+        let global = || on_path().filter(|sdk| pin.version == "latest" || is_pinned(sdk));
+        pin.places.iter().find_map(inside).or_else(linked).or_else(global).with_context(|| {
+            let Pin { file, tool, version, install_command, .. } = &pin;
+            format!("{file} pins {tool} {version}, which is not installed; run `{install_command}`")
+        })
+    }
+
+    fn around(runner: Utf8PathBuf) -> Self {
         let beside = canonical(&runner).ok().and_then(|real| executable_in(real.parent()?, "dart"));
         // Version managers put one shim behind every name.
         let dart = beside.or_else(|| executable_in(runner.parent()?, "dart")).unwrap_or_else(|| "dart".into());
-        Ok(Self { runner, dart })
+        Self { runner, dart }
+    }
+
+    pub(super) fn folder(&self) -> Option<Utf8PathBuf> {
+        Some(canonical(&self.runner).ok()?.parent()?.parent()?.to_owned())
+    }
+
+    /// All that a pin of `tool` may call this SDK.
+    fn names(&self, tool: Tool) -> Vec<String> {
+        if tool == Tool::Dart {
+            return self.dart_version().into_iter().collect();
+        }
+        let release = self.flutter_release();
+        let told = ["channel", "frameworkRevision"].map(|key| release[key].as_str().map(str::to_owned));
+        // An SDK that has never run has no files that tell, but fvm names its folder.
+        let managed = self.folder().filter(|folder| folder.parent().is_some_and(|above| above.ends_with("versions")));
+        let label = managed.and_then(|folder| folder.file_name().map(str::to_owned));
+        told.into_iter().chain([self.flutter_version(), label]).flatten().collect()
+    }
+
+    fn flutter_release(&self) -> Value {
+        let file = self.folder().map(|folder| folder.join("bin/cache/flutter.version.json"));
+        file.and_then(|file| manifest::read(&file).ok()).unwrap_or_default()
+    }
+
+    pub(super) fn flutter_version(&self) -> Option<String> {
+        let folder = self.folder().filter(|folder| executable_in(&folder.join("bin"), "flutter").is_some())?;
+        let older = || Some(fs::read_to_string(folder.join("version")).ok()?.trim().to_owned());
+        self.flutter_release()["frameworkVersion"].as_str().map(str::to_owned).or_else(older)
     }
 
     /// The version of Dart, if the SDK's files tell it.
@@ -77,27 +117,15 @@ fn executable_in(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
     which::which_in(name, Some(folder), folder).ok()?.try_into().ok()
 }
 
-fn pinned_by_fvm(folder: &Utf8Path) -> Result<Option<Utf8PathBuf>> {
-    let files = folder
-        .ancestors()
-        .flat_map(|folder| [".fvmrc", ".fvm/fvm_config.json"].map(|name| (folder, folder.join(name))));
-    let Some((folder, file)) = files.into_iter().find(|(_, file)| file.is_file()) else { return Ok(None) };
-    let settings: Value = serde_json::from_str(fs::read_to_string(&file)?.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("cannot read {file}"))?;
-    let Some(version) = settings["flutter"].as_str().or(settings["flutterSdkVersion"].as_str()) else {
-        return Ok(None);
+/// The program that `name` starts in `folder`. A shim would choose anew, or refuse, in the scratch copy.
+pub fn program_for(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
+    let found = Utf8PathBuf::try_from(which::which(name).ok()?).ok()?;
+    let is_shim = found.parent().is_some_and(|above| above.ends_with("shims"));
+    let ask = |manager: &&str| {
+        let answer =
+            Command::new(manager).args(["which", name]).current_dir(folder).stdin(Stdio::null()).output().ok()?;
+        Some(Utf8PathBuf::from(String::from_utf8(answer.stdout).ok()?.trim())).filter(|program| program.is_file())
     };
-
-    let configured =
-        ["FVM_CACHE_PATH", "FVM_HOME"].into_iter().filter_map(|name| std::env::var(name).ok().map(Utf8PathBuf::from));
-    let default = std::env::home_dir().and_then(|home| Utf8PathBuf::try_from(home.join("fvm")).ok());
-    let caches = [folder.join(".fvm")].into_iter().chain(configured).chain(default);
-    // The link comes last: it goes stale when a pull changes the pin.
-    let mut places = caches.map(|cache| cache.join("versions").join(version)).chain([folder.join(".fvm/flutter_sdk")]);
-    match places.find_map(|place| canonical(&place).ok()) {
-        Some(sdk) => Ok(Some(sdk)),
-        // CI commonly installs the pinned version without fvm.
-        None if which::which("fvm").is_err() => Ok(None),
-        None => bail!("{file} pins Flutter {version}, which is not installed; run `fvm install`"),
-    }
+    let managers = if found.as_str().contains("asdf") { ["asdf", "mise"] } else { ["mise", "asdf"] };
+    managers.iter().filter(|_| is_shim).find_map(ask).or(Some(found))
 }

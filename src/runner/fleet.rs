@@ -45,33 +45,63 @@ pub enum Unrunnable {
 
 /// The suites of one package, as far as its files tell.
 pub fn suites_of(root: &Utf8Path, code: &Codebase, package: &Package) -> Result<Vec<RelPath>> {
-    let mut suites =
-        if package.is_dart() { dart::suites_of(root, code, package)? } else { node::suites_of(code, package) };
+    let mut suites = found_by_runner(root, code, package, &[])?;
     suites.retain(|suite| code.package_of(suite) == Some(package));
     Ok(suites)
+}
+
+fn found_by_runner(root: &Utf8Path, code: &Codebase, package: &Package, arguments: &[String]) -> Result<Vec<RelPath>> {
+    if package.is_dart() { dart::suites_of(root, package, arguments) } else { Ok(node::suites_of(code, package)) }
+}
+
+/// Each suite of the project once. Fails on one that the user's command would run and that no runner here would.
+fn all_suites(project: &Project, code: &Codebase, settings: &Settings) -> Result<Vec<RelPath>> {
+    let (mut all, mut foreign) = (Vec::new(), Vec::new());
+    for package in &project.packages {
+        for suite in found_by_runner(&project.root, code, package, &settings.test_args)? {
+            if code.package_of(&suite) == Some(package) {
+                all.push(suite);
+            } else if package.is_dart() && package.is_selected && settings.wants_suite(&suite) {
+                foreign.push((package, suite));
+            }
+        }
+    }
+    for (package, suite) in foreign.into_iter().filter(|_| settings.custom_test_command.is_none()) {
+        ensure!(
+            all.contains(&suite) && code.package_of(&suite).is_some_and(|owner| owner.is_selected),
+            "`{} test` in {} also runs {suite}, which lies outside that package; \
+             list it under `exclude`, or set `customTestCommand`",
+            package.tool,
+            package.name
+        );
+    }
+    Ok(all)
 }
 
 impl Fleet {
     /// Fails if a package that the user asked for cannot run its tests.
     pub fn new(project: &Project, code: &Codebase, settings: &Settings) -> Result<Self> {
-        let found = project.packages.iter().map(|package| suites_of(&project.root, code, package));
-        let all: Vec<RelPath> = found.flatten_ok().try_collect()?;
+        let all = all_suites(project, code, settings)?;
         let (wanted, excluded): (Vec<_>, Vec<_>) = all.iter().cloned().partition(|suite| settings.wants_suite(suite));
         let roster = |package: &Package, suites: &[RelPath]| {
             let mut roster = Roster {
                 manifest: package.manifest.clone(),
                 suites: suites.iter().cloned().collect(),
                 ignored: all.iter().cloned().collect(),
+                excluded: excluded.iter().cloned().collect(),
             };
             roster.ignored.retain(|suite| !roster.suites.contains(suite));
             roster
         };
 
         let mut fleet = Self::default();
-        fleet.unrunnable.extend(excluded.into_iter().map(|suite| (suite, Unrunnable::Excluded)));
+        fleet.unrunnable.extend(excluded.iter().map(|suite| (suite.clone(), Unrunnable::Excluded)));
         if let Some((command, home)) = settings.custom_test_command.as_ref().zip(project.selected_packages().next()) {
             let command = CommandLine([command.0.clone(), settings.test_args.clone()].concat());
             let roster = roster(home, &wanted);
+            for package in project.selected_packages() {
+                Resolution::if_any(&project.root, package)?;
+            }
             fleet.resolutions.extend(Resolution::nearest(&home.folder.on_disk(&project.root)));
             fleet.filters_tests = true;
             fleet.add(
@@ -81,31 +111,31 @@ impl Fleet {
             return Ok(fleet);
         }
 
-        let owners =
-            project.packages.iter().filter(|package| node::framework_of(code, package).is_some()).collect_vec();
+        let mut scripts = node::Runner::new(&project.root, code, &settings.test_args);
+        let owners = project.packages.iter().filter(|package| scripts.plan.has_runner(package)).collect_vec();
         let owner_of = |suite: &RelPath| {
             let above = owners.iter().filter(|package| suite.is_under(&package.folder));
             above.max_by_key(|package| package.folder.as_str().len()).copied().or(code.package_of(suite))
         };
         for package in &project.packages {
             let suites = wanted.iter().filter(|suite| owner_of(suite) == Some(package)).cloned().collect_vec();
-            if suites.is_empty() && !owners.contains(&package) && package.tool != Tool::Other {
+            if suites.is_empty() && !scripts.plan.has_steps(package) && package.tool != Tool::Other {
                 continue;
             }
             let added = if package.is_dart() {
                 fleet.add_dart(project, code, package, &suites, &settings.test_args)
             } else {
-                let roster = roster(package, &suites);
-                node::Runner::new(&project.root, code, package, roster.clone(), &settings.test_args).map(|runner| {
-                    fleet.filters_tests |= runner.filters_tests();
-                    fleet.add(roster.all(), Runner::Node(runner));
-                })
+                scripts.add(package, roster(package, &suites))
             };
             if let Err(error) = added {
                 ensure!(!package.is_selected, error);
                 let reason = Unrunnable::NotReady(format!("{error:#}"));
                 fleet.unrunnable.extend(suites.into_iter().map(|suite| (suite, reason.clone())));
             }
+        }
+        if !scripts.suites().is_empty() {
+            fleet.filters_tests |= scripts.filters_tests();
+            fleet.add(scripts.suites(), Runner::Node(scripts));
         }
         Ok(fleet)
     }
@@ -121,7 +151,7 @@ impl Fleet {
     ) -> Result<()> {
         let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool)?;
         self.resolutions.push(Resolution::of(&project.root, package, &sdk)?);
-        let runner = dart::Runner::new(code, package, &sdk, arguments);
+        let runner = dart::Runner::new(&project.root, code, package, &sdk, arguments);
         self.filters_tests |= runner.filters_tests();
         self.add(suites.to_vec(), Runner::Dart(runner));
         Ok(())

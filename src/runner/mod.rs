@@ -6,6 +6,7 @@
 mod custom;
 mod dart;
 mod fleet;
+mod json;
 mod junit;
 mod log;
 mod node;
@@ -56,6 +57,8 @@ impl Job<'_> {
     fn name_pattern(self) -> Option<String> {
         let escaped = |unit: u16| match u8::try_from(unit) {
             Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+            // It may stand for half of a character.
+            _ if unit == 0xfffd => ".".to_owned(),
             _ => format!("\\u{unit:04x}"),
         };
         let exactly = |name: &&str| format!("^{}$", name.encode_utf16().map(escaped).collect::<String>());

@@ -64,7 +64,11 @@ pub enum Status {
 
 impl TestResult {
     pub(super) const LOADING: &str = "(loading)";
-    pub(super) const EXIT_CODE: &str = "(the command's exit code)";
+    pub const EXIT_CODE: &str = "(the command's exit code)";
+    /// How the name of a script's step starts, as in `(script build) tsc`.
+    pub const STEP: &str = "(script ";
+    /// How the error of a step starts that was not even tried.
+    pub const IMPOSSIBLE: &str = "This step cannot be run: ";
 
     pub(super) fn new(name: &str, status: Status) -> Self {
         Self { name: name.to_owned(), stage: Stage::Test, status, declared_at: None, log: Log::default() }
@@ -127,7 +131,7 @@ impl SuiteResult {
 
     /// Whether all that is known is a command's exit code, which does not show that every test ran.
     pub fn is_only_an_exit_code(&self) -> bool {
-        self.tests.iter().any(|test| test.name == TestResult::EXIT_CODE)
+        self.tests.iter().any(|test| test.name.ends_with(TestResult::EXIT_CODE))
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {

@@ -17,6 +17,8 @@ pub(super) struct Roster {
     pub suites: BTreeSet<RelPath>,
     /// Suites that are excluded, or that another runner has.
     pub ignored: BTreeSet<RelPath>,
+    /// Those of them whose failures the user asked not to hear of.
+    pub excluded: BTreeSet<RelPath>,
 }
 
 /// One result, with the file that it comes from if the runner names one.
@@ -38,7 +40,9 @@ impl Roster {
         let mut results = alike(covered, &SuiteResult { elapsed: run.elapsed, ..SuiteResult::empty() });
         for (file, mut test) in entries {
             let suite = match file {
-                Some(file) if self.suites.contains(&file) || self.ignored.contains(&file) => file,
+                Some(file) if self.suites.contains(&file) || self.excluded.contains(&file) => file,
+                // It may pass under its own runner, and fail under this one.
+                Some(file) if self.ignored.contains(&file) && !test.is_failure() => file,
                 other => {
                     test.name = other.into_iter().map(|file| format!("{file}: ")).chain([test.name]).collect();
                     self.manifest.clone()
@@ -90,7 +94,8 @@ mod tests {
         let roster = Roster {
             manifest: path("package.json"),
             suites: [path("a.js"), path("b.js")].into(),
-            ignored: [path("slow.js")].into(),
+            ignored: [path("slow.js"), path("core/c.js")].into(),
+            excluded: [path("slow.js")].into(),
         };
         let entries = entries.iter().map(|(file, status)| (Some(path(file)), TestResult::new("t", *status))).collect();
         let run = Transcript { exit: Exit::Code(code), elapsed: Duration::ZERO, output: String::new() };
@@ -103,6 +108,12 @@ mod tests {
     fn a_failure_in_an_unknown_file_still_counts_and_one_in_an_excluded_file_does_not() {
         let entries = [("a.js", Status::Passed), ("odd.js", Status::Failed), ("slow.js", Status::Failed)];
         assert_eq!(settled(&entries, 1), "a.js[t] b.js[] package.json[odd.js: t*]");
+    }
+
+    #[test]
+    fn a_failure_in_another_runners_suite_counts() {
+        let entries = [("core/c.js", Status::Passed), ("core/c.js", Status::Failed)];
+        assert_eq!(settled(&entries, 1), "a.js[] b.js[] package.json[core/c.js: t*]");
     }
 
     #[test]

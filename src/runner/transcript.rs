@@ -29,9 +29,12 @@ pub(super) struct Transcript {
 impl Transcript {
     pub async fn of(mut command: Command, job: Job<'_>, paths: &Paths, mut on_line: impl FnMut(&str)) -> Result<Self> {
         command.env("NO_COLOR", "1").env_remove("FORCE_COLOR");
-        let (started, mut last_lines) = (Instant::now(), VecDeque::new());
+        let (started, mut last_lines) = (Instant::now(), VecDeque::<String>::new());
         let exit = process::run(command, job.limits(), |_, line| {
             on_line(line);
+            if line.is_empty() && last_lines.back().is_none_or(String::is_empty) {
+                return ControlFlow::Continue(());
+            }
             if last_lines.len() == LINES_KEPT {
                 last_lines.pop_front();
             }

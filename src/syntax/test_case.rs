@@ -1,5 +1,9 @@
 //! The tests, groups and hooks that a file registers.
 
+use std::collections::BTreeMap;
+
+use regex::Regex;
+
 use super::{Call, Function, Kind, Node, Source, javascript};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,13 +67,21 @@ impl<'a> TestBlock<'a> {
             .find_map(|argument| argument.value.as_function())
     }
 
-    /// The name that the runner reports, if the test and its groups are named by literals.
+    /// The name that the runner reports, if the test and its groups are named by literals or plain types.
     pub fn full_name(self) -> Option<String> {
+        self.joined_names(|name| name.to_owned(), |name| name.to_owned())
+    }
+
+    /// A pattern for that name. Only a run shows how a type prints: `Box` may be `Box<dynamic>`, or an alias.
+    fn name_pattern(self) -> Option<String> {
+        self.joined_names(regex::escape, |_| ".+".to_owned())
+    }
+
+    fn joined_names(self, of_literal: fn(&str) -> String, of_type: fn(&str) -> String) -> Option<String> {
         let description = |block: Self| {
             let first = block.call.positional(0)?;
-            // `group(Cart, …)` is named after the type.
             let is_type = first.is(Kind::Identifier) && first.text().starts_with(char::is_uppercase);
-            if is_type { Some(first.text().to_owned()) } else { first.string_value() }
+            if is_type { Some(of_type(first.text())) } else { first.string_value().map(|name| of_literal(&name)) }
         };
         let mut names: Vec<String> =
             self.call.node().enclosing_test_blocks().map(description).collect::<Option<_>>()?;
@@ -101,6 +113,28 @@ pub struct DeclaredTests {
     pub names: Vec<String>,
     /// Whether those are all, and no other file decides which of them are skipped.
     pub is_complete: bool,
+    /// For each of `names` that holds a type, what the runner may make of it.
+    patterns: BTreeMap<String, String>,
+}
+
+impl DeclaredTests {
+    /// The declared tests that are not among those that `ran`. Each of those stands for one at most.
+    pub fn missing_from(&self, mut ran: Vec<&str>) -> Vec<String> {
+        let mut missing: Vec<&String> = self.names.iter().collect();
+        for is_exact in [true, false] {
+            for name in std::mem::take(&mut missing) {
+                let pattern = self.patterns.get(name).filter(|_| !is_exact);
+                let pattern = pattern.and_then(|pattern| Regex::new(&format!("(?s)^{pattern}$")).ok());
+                let fits =
+                    |other: &&str| other == name || pattern.as_ref().is_some_and(|pattern| pattern.is_match(other));
+                match ran.iter().position(fits) {
+                    Some(index) => _ = ran.remove(index),
+                    None => missing.push(name),
+                }
+            }
+        }
+        missing.into_iter().cloned().collect()
+    }
 }
 
 impl Source {
@@ -111,7 +145,7 @@ impl Source {
 
 fn declared_tests(root: Node<'_>) -> DeclaredTests {
     let main = root.declarations().find(|found| found.name() == "main").and_then(|main| main.function());
-    let mut declared = DeclaredTests { names: Vec::new(), is_complete: main.is_some() && !root.has_error() };
+    let mut declared = DeclaredTests { is_complete: main.is_some() && !root.has_error(), ..DeclaredTests::default() };
     let mut registering: Vec<Vec<Node<'_>>> = main.map(statements_of).into_iter().collect();
     if root.source().is_javascript() {
         // Any import may register tests too.
@@ -136,7 +170,11 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
             }
             match block.kind {
                 TestBlockKind::Test => match block.full_name() {
-                    Some(name) => declared.names.push(name),
+                    Some(name) => {
+                        let pattern = block.name_pattern().filter(|pattern| *pattern != regex::escape(&name));
+                        declared.patterns.extend(pattern.map(|pattern| (name.clone(), pattern)));
+                        declared.names.push(name);
+                    }
                     None => declared.is_complete = false,
                 },
                 TestBlockKind::Group => match block.callback() {
@@ -174,6 +212,15 @@ mod tests {
         )
         .declared_tests();
         assert_eq!((declared.names, declared.is_complete), (vec!["Cart adds".to_owned()], true));
+    }
+
+    #[test]
+    fn a_type_may_print_as_anything_but_each_result_counts_once() {
+        let groups = ["Box", "Cart", "'plain'"].map(|name| format!("group({name}, () {{ test('adds', () {{}}); }});"));
+        let declared = dart(&format!("void main() {{ {} }}", groups.concat())).declared_tests();
+        assert!(declared.missing_from(vec!["Box<dynamic> adds", "plain adds", "Cart adds"]).is_empty());
+        assert_eq!(declared.missing_from(vec!["Cart adds", "plain adds"]), ["Box adds"]);
+        assert_eq!(declared.missing_from(vec!["Box<num> adds", "Cart adds", "other adds"]), ["plain adds"]);
     }
 
     #[test]

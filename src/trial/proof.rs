@@ -148,9 +148,6 @@ fn speaks_for_itself(result: &SuiteResult, declared: &DeclaredTests) -> bool {
 
 /// The declared tests that have no result, or are skipped although their text does not say so.
 fn missing(result: &SuiteResult, declared: &DeclaredTests) -> Vec<String> {
-    let mut ran: Vec<&str> =
-        [Status::Passed, Status::Failed].into_iter().flat_map(|status| result.names_with(status)).collect();
-    let is_missing =
-        |name: &&String| ran.iter().position(|other| other == name).map(|index| ran.swap_remove(index)).is_none();
-    declared.names.iter().filter(is_missing).cloned().collect()
+    let ran = [Status::Passed, Status::Failed].into_iter().flat_map(|status| result.names_with(status));
+    declared.missing_from(ran.collect())
 }

@@ -17,9 +17,13 @@ mod processes;
 mod proof;
 mod providers;
 mod reports;
+mod resolution;
 mod scan;
+#[cfg(unix)]
+mod scripts;
 mod secrets;
 mod stand_in;
+mod suites;
 #[path = "../support/mod.rs"]
 mod support;
 mod validate;

@@ -29,7 +29,7 @@ fn package(script: &str, files: &[(&str, &str)]) -> Sandbox {
     project
 }
 
-fn common_js(script: &str, more: &[(&str, &str)]) -> Sandbox {
+pub fn common_js(script: &str, more: &[(&str, &str)]) -> Sandbox {
     let own = if script.starts_with("node") { "const { describe, it } = require('node:test');\n" } else { "" };
     let (source, tests) = (format!("{FEE}exports.fee = fee;\n"), format!("{own}{REQUIRES}{TESTS}"));
     let other = format!("{own}it('stands alone', () => {{}});\n");

@@ -11,6 +11,7 @@ mod golden;
 mod invisible;
 mod module;
 mod rewording;
+mod step;
 mod stub;
 mod symptom;
 mod template;
@@ -69,6 +70,8 @@ const TOPICS: &[Topic] = &[
     unfinished::COMPILER_CRASH,
     unfinished::HANG,
     unfinished::EARLY_EXIT,
+    step::IMPOSSIBLE,
+    step::FAILED,
     golden::MISMATCH,
     asset::MISNAMED,
     asset::MISSING,

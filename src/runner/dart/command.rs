@@ -1,9 +1,11 @@
 //! The command line of one package's test runner.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use percent_encoding::percent_encode_byte;
 use tokio::process::Command;
 
-use super::suites::TestConfig;
+use super::config::TestConfig;
 use crate::{
     path::RelPath,
     platform::{self, MAX_COMMAND_BYTES},
@@ -22,36 +24,70 @@ const FLUTTER_FLAGS: &[&str] = &[
     "--track-widget-creation",
 ];
 
-#[derive(Clone, Debug)]
 pub struct Runner {
     pub(super) package: RelPath,
     pub(super) tool: Tool,
     pub program: Utf8PathBuf,
     arguments: Vec<String>,
+    config: TestConfig,
+    code: Codebase,
 }
 
 impl Runner {
-    pub fn new(code: &Codebase, package: &Package, sdk: &Sdk, user_arguments: &[String]) -> Self {
+    pub fn new(root: &Utf8Path, code: &Codebase, package: &Package, sdk: &Sdk, user_arguments: &[String]) -> Self {
         let own = if package.tool == Tool::Flutter { "--no-pub" } else { "--chain-stack-traces" };
         let mut arguments = vec!["test".to_owned(), own.to_owned()];
         let is_beside_flutter =
             package.tool != Tool::Flutter && code.packages().iter().any(|other| other.tool == Tool::Flutter);
         let user_arguments =
             if is_beside_flutter { without_flutters_own(user_arguments) } else { user_arguments.to_vec() };
+        let config = TestConfig::of(&package.folder.on_disk(root), &user_arguments);
         // Both runners default to half of the cores.
         let sets_limit = |argument: &String| argument.starts_with("-j") || argument.starts_with("--concurrency");
-        if !user_arguments.iter().any(sets_limit) && TestConfig::of(code, package).concurrency.is_none() {
+        if !user_arguments.iter().any(sets_limit) && !config.sets_concurrency {
             arguments.push(format!("--concurrency={}", platform::cores()));
         }
         // The last `--reporter` wins.
         arguments.extend(user_arguments.into_iter().chain(["--reporter".to_owned(), "json".to_owned()]));
-        Self { package: package.folder.clone(), tool: package.tool, program: sdk.runner.clone(), arguments }
+        Self {
+            package: package.folder.clone(),
+            tool: package.tool,
+            program: sdk.runner.clone(),
+            arguments,
+            config,
+            code: code.clone(),
+        }
     }
 
     pub fn filters_tests(&self) -> bool {
-        let filters = ["-n", "-N", "-t", "-P", "--name", "--plain-name", "--tags", "--preset", "--total-shards"];
+        let filters = ["-n", "-N", "-t", "--name", "--plain-name", "--tags", "--total-shards"];
         let mut arguments = self.arguments.iter();
-        arguments.any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
+        self.config.filters_tests || arguments.any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
+    }
+
+    /// The runner says nothing of a suite that is for another platform, or whose tags are excluded.
+    pub(super) fn may_pass_over(&self, suite: &RelPath) -> bool {
+        let is_annotated = |text: &str| {
+            let annotations = text.lines().filter(|line| line.trim_start_matches(['\u{feff}', ' ']).starts_with('@'));
+            annotations.cartesian_product(["TestOn", "Tags"]).any(|(line, name)| line.contains(name))
+        };
+        self.config.filters_suites || self.code.text(suite).is_some_and(|text| is_annotated(&text))
+    }
+
+    /// Flutter cuts an argument at its `?` and knows no escape, so such a suite is reached through its folder.
+    pub(super) fn target(&self, suite: &RelPath) -> RelPath {
+        let can_be_named =
+            |path: &RelPath| self.tool != Tool::Flutter || !path.relative_to(&self.package).contains('?');
+        [suite.clone()].into_iter().chain(suite.ancestors()).find(can_be_named).unwrap_or_default()
+    }
+
+    /// `dart test` reads its arguments as URIs. Its older versions decode nothing, so only what must be is escaped.
+    fn spelling(&self, target: &RelPath) -> String {
+        let escaped = |character: char| match character {
+            '%' | '#' | '?' | ':' if self.tool == Tool::Dart => percent_encode_byte(character as u8).to_owned(),
+            _ => character.to_string(),
+        };
+        target.relative_to(&self.package).chars().map(escaped).collect()
     }
 
     pub(super) fn command(&self, suites: &[RelPath], job: Job<'_>) -> Command {
@@ -59,7 +95,7 @@ impl Runner {
         command
             .args(&self.arguments)
             .args(job.name_pattern().map(|pattern| format!("--name={pattern}")))
-            .args(suites.iter().map(|suite| suite.relative_to(&self.package)));
+            .args(suites.iter().map(|suite| self.spelling(&self.target(suite))).unique());
         command.current_dir(self.package.on_disk(job.root));
         command
     }
@@ -100,15 +136,19 @@ fn without_flutters_own(arguments: &[String]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
-    use crate::testing::{codebase, path};
+    use crate::testing::{Folder, codebase, path};
 
     fn runner(files: &[(&str, &str)], arguments: &[&str]) -> Runner {
         let code = codebase(files);
         let sdk = Sdk { runner: "flutter".into(), dart: "dart".into() };
-        Runner::new(&code, &code.packages()[0], &sdk, &arguments.iter().map(ToString::to_string).collect_vec())
+        Runner::new(
+            Folder::with(files).path(),
+            &code,
+            &code.packages()[0],
+            &sdk,
+            &arguments.iter().map(ToString::to_string).collect_vec(),
+        )
     }
 
     #[test]
@@ -129,6 +169,17 @@ mod tests {
             runner(files, &given.split(' ').collect_vec()).arguments[2..].iter().dropping_back(2).join(" ")
         };
         assert_eq!([passed(&[core, app]), passed(&[app, core]), passed(&[core])], ["-j1 --tags fast", given, given]);
+    }
+
+    #[test]
+    fn each_runner_gets_odd_names_as_it_reads_them() {
+        let named = |pubspec: &str| {
+            let runner = runner(&[("pubspec.yaml", pubspec)], &[]);
+            ["test/C#/100% é_test.dart", "test/ui/why?/a_test.dart"]
+                .map(|suite| runner.spelling(&runner.target(&path(suite))))
+        };
+        assert_eq!(named("name: a"), ["test/C%23/100%25 é_test.dart", "test/ui/why%3F/a_test.dart"]);
+        assert_eq!(named("name: a\ndependencies: {flutter: {sdk: flutter}}"), ["test/C#/100% é_test.dart", "test/ui"]);
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::runner::json;
+
 /// Ids last for one run.
 pub type Id = u64;
 
@@ -36,6 +38,8 @@ pub enum Event {
         result: String,
         #[serde(default)]
         skipped: bool,
+        /// True for a step around the tests that passed.
+        hidden: Option<bool>,
         time: u64,
     },
     Done {
@@ -54,6 +58,8 @@ pub struct Suite {
 
 #[derive(Debug, Deserialize)]
 pub struct Group {
+    pub id: Option<Id>,
+    pub name: Option<String>,
     #[serde(rename = "suiteID")]
     pub suite: Id,
     #[serde(rename = "parentID")]
@@ -86,6 +92,6 @@ impl Event {
     /// The event on a line, and the text before it.
     pub fn with_prefix(line: &str) -> Option<(&str, Self)> {
         let starts = line.match_indices("{\"").map(|(start, _)| start).take(8);
-        starts.into_iter().find_map(|start| Some((&line[..start], serde_json::from_str(&line[start..]).ok()?)))
+        starts.into_iter().find_map(|start| Some((&line[..start], json::parse(&line[start..])?)))
     }
 }

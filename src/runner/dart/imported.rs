@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use encoding_rs_io::DecodeReaderBytes;
+use itertools::Itertools;
 
 use super::{Tally, event::Event};
 use crate::{
@@ -40,7 +41,18 @@ pub fn import_results(files: &[Utf8PathBuf], code: &Codebase, suites: &[RelPath]
 struct Run {
     prefix: String,
     paths: Vec<String>,
-    succeeded: bool,
+    /// Set once it has ended.
+    succeeded: Option<bool>,
+}
+
+impl Run {
+    /// Its first line may hold more than its mark, such as "Running build hooks...", so the likest run gets a line.
+    fn claim_on(&self, prefix: &str) -> (bool, usize) {
+        (
+            self.succeeded.is_none(),
+            self.prefix.bytes().zip(prefix.bytes()).take_while(|(own, other)| own == other).count(),
+        )
+    }
 }
 
 /// The results of each run in `file`. `place` is the root and folder to assume for one that fits no package.
@@ -59,14 +71,14 @@ pub fn runs_in(
     for line in lines()? {
         let event = Event::with_prefix(&line);
         if let Some((prefix, Event::Start)) = &event {
-            runs.push(Run { prefix: (*prefix).to_owned(), paths: Vec::new(), succeeded: false });
+            runs.push(Run { prefix: (*prefix).to_owned(), paths: Vec::new(), succeeded: None });
         }
-        let index = runs.iter().rposition(|run| line.starts_with(&run.prefix));
+        let index = event.as_ref().and_then(|(prefix, _)| runs.iter().position_max_by_key(|run| run.claim_on(prefix)));
         match (index.map(|index| &mut runs[index]), event) {
             (Some(run), Some((_, Event::Suite { suite }))) => {
                 run.paths.extend(suite.path.map(|it| it.replace('\\', "/")))
             }
-            (Some(run), Some((_, Event::Done { success }))) => run.succeeded = success == Some(true),
+            (Some(run), Some((_, Event::Done { success }))) => run.succeeded = Some(success == Some(true)),
             _ => {}
         }
         run_of_line.push(index);
@@ -80,7 +92,9 @@ pub fn runs_in(
     for (line, index) in lines()?.zip(run_of_line) {
         index.and_then(|index| tallies[index].as_mut()?.read_event(&line));
     }
-    let finish = |(tally, run): (Option<Tally>, Run)| Some(tally?.finish(&[], Exit::Code(i32::from(!run.succeeded))));
+    let finish = |(tally, run): (Option<Tally>, Run)| {
+        Some(tally?.finish(&[], Exit::Code(i32::from(run.succeeded != Some(true)))))
+    };
     Ok(tallies.into_iter().zip(runs).filter_map(finish).collect())
 }
 
@@ -138,6 +152,19 @@ mod tests {
             std::fs::write(&file, bytes).unwrap();
             let results = import_results(std::slice::from_ref(&file), &Case::recorded(name).code, &suites).unwrap();
             assert!(results[&suites[0]].failures().next().is_some());
+        }
+    }
+
+    #[test]
+    fn a_notice_before_the_first_event_is_not_the_mark_of_its_run() {
+        let (name, suites) = ("dart-off-by-one", [path("test/trend_test.dart")]);
+        let events = std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
+        let noticed = format!("Running build hooks...{events}");
+        let interleaved = noticed.lines().map(|line| format!("[a]: {line}\n[ab]: {line}\n")).collect::<String>();
+        for text in [noticed.repeat(2), interleaved] {
+            let folder = Folder::with(&[("results.json", &text)]);
+            let runs = runs_in(&folder.path().join("results.json"), &Case::recorded(name).code, &suites, None).unwrap();
+            assert_eq!(runs.iter().map(|run| run[&suites[0]].ran_its_tests()).collect_vec(), [true, true]);
         }
     }
 

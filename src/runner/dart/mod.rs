@@ -1,6 +1,7 @@
 //! `dart test` and `flutter test`, through their JSON events.
 
 mod command;
+mod config;
 mod event;
 mod imported;
 mod suites;
@@ -17,7 +18,7 @@ pub(super) use suites::suites_of;
 pub use tally::Tally;
 
 use super::{
-    Ending, Job, Results, SuiteResult, TestResult,
+    Ending, Job, Results, Stage, SuiteResult, TestResult,
     process::{self, Exit, Stream},
 };
 use crate::path::RelPath;
@@ -61,7 +62,23 @@ impl Runner {
         if exit == Exit::Code(BAD_USAGE) && !tally.has_started() {
             bail!("`{} test` refused its arguments: {}", self.tool, tally.remarks().lines().next().unwrap_or_default());
         }
-        Ok((tally.finish(suites, exit), exit))
+        let is_unheard = |suite: &&RelPath| !tally.has_heard_of(suite) && !self.may_pass_over(suite);
+        let unheard: Vec<&RelPath> = suites.iter().filter(is_unheard).collect();
+        let mut results = tally.finish(suites, exit);
+        if suites.iter().any(|suite| self.target(suite) != *suite) {
+            results.retain(|suite, _| suites.contains(suite));
+        }
+        for (suite, result) in results.iter_mut().filter(|(suite, result)| unheard.contains(suite) && result.is_green())
+        {
+            if suites.len() > 1 {
+                result.ending = Ending::CutShort;
+            } else {
+                let error = format!("`{} test` was asked for {suite}, and reported nothing of it", self.tool);
+                result.tests.push(TestResult::failed(TestResult::LOADING, Stage::Load, &error));
+                result.ending = Ending::NotStarted;
+            }
+        }
+        Ok((results, exit))
     }
 }
 
@@ -100,7 +117,7 @@ fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
 mod tests {
     use super::*;
     use crate::{
-        runner::{Log, Stage, Status},
+        runner::{Log, Status},
         testing::path,
     };
 

@@ -3,44 +3,30 @@
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 use globset::Glob;
-use serde::Deserialize;
 
+use super::config::TestConfig;
 use crate::{
     path::RelPath,
-    project::{Codebase, Package, Tool},
+    project::{Package, Tool},
 };
 
-/// The parts of `dart_test.yaml` that testmend's own arguments would override.
-#[derive(Default, Deserialize)]
-pub(super) struct TestConfig {
-    paths: Option<Vec<String>>,
-    filename: Option<String>,
-    pub concurrency: Option<usize>,
-}
-
-impl TestConfig {
-    /// A broken file is left to the runner, which explains it better.
-    pub fn of(code: &Codebase, package: &Package) -> Self {
-        let text = code.text(&package.folder.child("dart_test.yaml"));
-        text.and_then(|text| serde_saphyr::from_str(&text).ok()).unwrap_or_default()
-    }
-}
-
-/// The suites of a plain `dart test` or `flutter test` in `package`.
-pub fn suites_of(root: &Utf8Path, code: &Codebase, package: &Package) -> Result<Vec<RelPath>> {
+/// The suites of `dart test` or `flutter test` in `package`, with the user's `arguments`.
+pub fn suites_of(root: &Utf8Path, package: &Package, arguments: &[String]) -> Result<Vec<RelPath>> {
+    let is_dart = package.tool == Tool::Dart;
     // Flutter picks the files itself.
-    let config = if package.tool == Tool::Dart { TestConfig::of(code, package) } else { TestConfig::default() };
+    let config = if is_dart { TestConfig::of(&package.folder.on_disk(root), arguments) } else { TestConfig::default() };
     let is_suite = Glob::new(config.filename.as_deref().unwrap_or("*_test.dart"))
         .context("cannot use `filename` of dart_test.yaml")?
         .compile_matcher();
     let mut suites = Vec::new();
+    let are_named = config.paths.is_some();
     for start in config.paths.unwrap_or_else(|| vec!["test".to_owned()]) {
         let start = package.folder.join(&start).with_context(|| format!("cannot use `{start}` of dart_test.yaml"))?;
-        let walk = ignore::WalkBuilder::new(start.on_disk(root))
-            .standard_filters(false)
-            .hidden(package.tool == Tool::Dart)
-            .follow_links(true)
-            .build();
+        // The runner fails on it, and says why.
+        if are_named && !start.on_disk(root).exists() {
+            suites.push(start.clone());
+        }
+        let walk = ignore::WalkBuilder::new(start.on_disk(root)).standard_filters(false).follow_links(is_dart).build();
         // The errors are a missing folder and link loops, and neither hides a suite.
         let files = walk
             .flatten()
@@ -61,7 +47,7 @@ mod tests {
 
     fn suites(folder: &Folder) -> String {
         let project = Project::find(folder.path()).unwrap();
-        suites_of(&project.root, &project.codebase().unwrap(), &project.packages[0]).unwrap().iter().join(" ")
+        suites_of(&project.root, &project.packages[0], &[]).unwrap().iter().join(" ")
     }
 
     #[test]
@@ -75,5 +61,8 @@ mod tests {
         assert_eq!(suites(&folder), "test/a_test.dart");
         folder.write("dart_test.yaml", "paths: [spec]\nfilename: '*_spec.dart'");
         assert_eq!(suites(&folder), "spec/b_spec.dart");
+        folder.write("dart_test.yaml", "paths: [gone, test]");
+        folder.write("test/.old/c_test.dart", "");
+        assert_eq!(suites(&folder), "gone test/.old/c_test.dart test/a_test.dart");
     }
 }

@@ -20,6 +20,7 @@ const MAX_REMARK_BYTES: usize = 64_000;
 pub struct Tally {
     paths: Paths,
     suites: HashMap<Id, Suite>,
+    group_names: HashMap<Id, String>,
     tests: BTreeMap<Id, (Id, TestResult)>,
     log_bytes: usize,
     /// Standard error, and the lines of standard output that are not events.
@@ -45,6 +46,7 @@ impl Tally {
         Self {
             paths: Paths::new(root, package),
             suites: HashMap::new(),
+            group_names: HashMap::new(),
             tests: BTreeMap::new(),
             log_bytes: 0,
             remarks: String::new(),
@@ -64,6 +66,10 @@ impl Tally {
     pub fn is_mostly_broken(&self, asked: usize) -> bool {
         const ENOUGH: usize = 2;
         self.failed_to_load >= ENOUGH.max(self.loaded) && asked > self.loaded + self.failed_to_load + ENOUGH
+    }
+
+    pub fn has_heard_of(&self, suite: &RelPath) -> bool {
+        self.suites.values().any(|heard| heard.path == *suite)
     }
 
     pub fn remarks(&self) -> &str {
@@ -93,10 +99,12 @@ impl Tally {
                 let path = self.paths.file(&suite.path?)?;
                 self.suites.entry(suite.id).or_insert(Suite { path, registered: 0, first_and_last_event: None });
             }
-            Some(Event::Group { group }) if group.parent.is_none() => {
-                self.suites.get_mut(&group.suite)?.registered += group.test_count
+            Some(Event::Group { group }) => {
+                self.group_names.extend(group.id.zip(group.name));
+                if group.parent.is_none() {
+                    self.suites.get_mut(&group.suite)?.registered += group.test_count;
+                }
             }
-            Some(Event::Group { .. }) => {}
             Some(Event::TestStart { test, time }) => self.start(test, time)?,
             Some(Event::Print { test, message }) => {
                 let message = self.paths.relative(&message);
@@ -111,7 +119,11 @@ impl Tally {
                     test.status = Status::Failed;
                 }
             }
-            Some(Event::TestDone { test, result, skipped, time }) => {
+            Some(Event::TestDone { test, result, skipped, hidden, time }) => {
+                // A test may have the very name of a hook, but only a hook is hidden when it passes.
+                if result == "success" && hidden == Some(false) {
+                    self.tests.get_mut(&test)?.1.stage = Stage::Test;
+                }
                 return self.end(test, result == "success", skipped, time);
             }
             Some(Event::Done { success }) => self.verdicts.push(success),
@@ -122,10 +134,14 @@ impl Tally {
     fn start(&mut self, test: Test, time: u64) -> Option<()> {
         let suite = self.suites.get_mut(&test.suite)?;
         suite.first_and_last_event.get_or_insert((time, time)).1 = time;
+        let group = test.groups.last().and_then(|group| self.group_names.get(group));
+        let is_hook = |hook: &str| {
+            test.name.strip_suffix(hook).is_some_and(|before| group.is_none_or(|group| before.trim() == group.trim()))
+        };
         let stage = match &test.name {
             name if test.groups.is_empty() && name.starts_with("loading ") => Stage::Load,
-            name if name.ends_with("(setUpAll)") => Stage::SetUpAll,
-            name if name.ends_with("(tearDownAll)") => Stage::TearDownAll,
+            _ if is_hook("(setUpAll)") => Stage::SetUpAll,
+            _ if is_hook("(tearDownAll)") => Stage::TearDownAll,
             _ => Stage::Test,
         };
         let place = test.root_line.zip(test.root_column).or(test.line.zip(test.column));
@@ -197,11 +213,14 @@ impl Tally {
         for (path, result) in &mut results {
             let is_running = result.tests.iter().any(|test| test.status == Status::Unfinished);
             let lacks_results = result.lacks_results(registered.get(path).copied().unwrap_or_default());
-            result.ending = match () {
-                () if ended_properly && !is_running && !lacks_results => Ending::Complete,
-                () if !(ended_properly || is_running || is_alone) => Ending::CutShort,
-                () if was_stopped => Ending::Hung,
-                () => Ending::Exited,
+            result.ending = if ended_properly && !is_running && !lacks_results {
+                Ending::Complete
+            } else if !(ended_properly || is_running || is_alone) {
+                Ending::CutShort
+            } else if was_stopped {
+                Ending::Hung
+            } else {
+                Ending::Exited
             };
         }
         results

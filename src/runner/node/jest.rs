@@ -5,29 +5,22 @@ use serde::Deserialize;
 use super::{Framework, compact, owned};
 use crate::{
     path::Location,
-    runner::{Stage, Status, TestResult, paths::Paths, roster::Entry},
+    platform::shell,
+    runner::{Stage, Status, TestResult, json, paths::Paths, roster::Entry},
 };
 
 pub const JEST: Framework = Framework {
     name: "jest",
     programs: &["jest"],
     configurations: &["jest.config."],
-    dropped: &[
-        "--watch",
-        "--watchAll",
-        "-u",
-        "--updateSnapshot",
-        "--coverage",
-        "-b",
-        "--bail",
-        "--json",
-        "--outputFile=",
-    ],
+    dropped: &["--watch", "--watchAll", "-u", "--updateSnapshot", "-b", "--bail", "--json", "--outputFile="],
+    allows_no_tests: Some("--passWithNoTests"),
+    coverage: Some(["--coverage=false", "--coverageDirectory"]),
     arguments: |own, request| {
         // `--ci` keeps a missing snapshot from being written, and so from passing.
-        let fixed = ["--ci", "--json", "--testLocationInResults", "--coverage=false", "--bail=0", "--passWithNoTests"];
+        let fixed = ["--ci", "--json", "--testLocationInResults", "--bail=0"];
         let by_path = (!request.chosen.is_empty()).then(|| "--runTestsByPath".to_owned());
-        let report = format!("--outputFile={}", request.report);
+        let report = shell::quote(&format!("--outputFile={}", request.report));
         Ok([own, owned(fixed), vec![report], by_path.into_iter().collect(), request.chosen.clone()].concat())
     },
     name_filter: Some("--testNamePattern"),
@@ -68,7 +61,7 @@ struct Position {
 
 pub fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
     let mut entries = Vec::new();
-    for suite in serde_json::from_str::<Report>(text).ok()?.test_results {
+    for suite in json::parse::<Report>(text)?.test_results {
         let file = paths.file(&suite.name);
         let result = |test: Test| {
             let name = test.full_name.trim_start();

@@ -1,9 +1,14 @@
 //! Mocha 9.1 and later.
 
+use std::fs;
+
 use serde::Deserialize;
 
 use super::{Framework, compact, owned};
-use crate::runner::{Stage, Status, TestResult, paths::Paths, roster::Entry};
+use crate::{
+    platform::shell,
+    runner::{Stage, Status, TestResult, json, paths::Paths, roster::Entry},
+};
 
 pub const MOCHA: Framework = Framework {
     name: "mocha",
@@ -20,17 +25,26 @@ pub const MOCHA: Framework = Framework {
         "--reporter-option=",
         "--reporter-options=",
     ],
+    allows_no_tests: None,
+    coverage: None,
     arguments: |own, request| {
-        let report = format!("--reporter-option=output={}", request.report);
+        let hooks = request.report.with_file_name("hooks.cjs");
+        fs::write(&hooks, HOOKS)?;
+        let added = [format!("--reporter-option=output={}", request.report), format!("--require={hooks}")];
         // Named files would be added to those of the configuration.
         let ignored = request.others.iter().map(|suite| format!("--ignore={suite}")).collect();
-        Ok([own, owned(["--reporter=json", "--no-bail"]), vec![report], ignored].concat())
+        Ok([own, owned(["--reporter=json", "--no-bail"]), added.map(|option| shell::quote(&option)).to_vec(), ignored]
+            .concat())
     },
     name_filter: Some("--grep"),
     read,
     stray_error: &["Exception during run:"],
     loads_all_at_once: true,
 };
+
+/// The JSON reporter prints nothing until the end, so a long run would look hung. Tests may stub `fs` later.
+const HOOKS: &str = r#"const { writeSync } = require("fs");
+exports.mochaHooks = { afterEach() { try { writeSync(1, "\n"); } catch {} } };"#;
 
 #[derive(Deserialize)]
 struct Report {
@@ -51,7 +65,7 @@ struct Test {
 }
 
 fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
-    let Report { passes, pending, failures } = serde_json::from_str(text).ok()?;
+    let Report { passes, pending, failures } = json::parse(text)?;
     let entry = |test: Test, status| {
         let stage = match test.title.split_once("\" hook") {
             // Any hook that fails keeps the rest of its group from running.

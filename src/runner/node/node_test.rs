@@ -3,8 +3,6 @@
 use std::{collections::BTreeMap, fs};
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
-use globset::GlobBuilder;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,8 +11,8 @@ use url::Url;
 use super::{Framework, Request, compact, owned};
 use crate::{
     path::{Location, RelPath},
-    project::Listing,
-    runner::{Stage, Status, TestResult, paths::Paths, roster::Entry},
+    platform::shell,
+    runner::{Stage, Status, TestResult, json, paths::Paths, roster::Entry},
 };
 
 pub const NODE_TEST: Framework = Framework {
@@ -22,6 +20,8 @@ pub const NODE_TEST: Framework = Framework {
     programs: &["node", "tsx"],
     configurations: &[],
     dropped: &["--test", "--watch", "--test-update-snapshots", "--test-reporter=", "--test-reporter-destination="],
+    allows_no_tests: None,
+    coverage: None,
     arguments,
     // Before Node 22, a pattern sees a test's own name without those of its groups.
     name_filter: None,
@@ -61,27 +61,17 @@ fn arguments(own: Vec<String>, request: &Request<'_>) -> Result<Vec<String>> {
     let reporter = Url::from_file_path(&reporter).ok().context("the temporary folder is not absolute")?;
     // The second reporter keeps a long run from looking silent.
     let mut options = owned(["--test", "--test-reporter=dot", "--test-reporter-destination=stdout"]);
-    options.extend([format!("--test-reporter={reporter}"), format!("--test-reporter-destination={}", request.report)]);
+    let added = [format!("--test-reporter={reporter}"), format!("--test-reporter-destination={}", request.report)];
+    options.extend(added.map(|option| shell::quote(&option)));
     let mut files = Vec::new();
     for word in own {
         if word.starts_with('-') || options.last().is_some_and(|last| OPTIONS_WITH_VALUE.contains(&last.as_str())) {
             options.push(word);
         } else {
-            files.extend(expanded(word, request.folder)?);
+            files.push(word);
         }
     }
     Ok([options, if request.chosen.is_empty() { files } else { request.chosen.clone() }].concat())
-}
-
-/// Node 20 leaves globs to the shell.
-fn expanded(pattern: String, folder: &Utf8Path) -> Result<Vec<String>> {
-    if !pattern.contains(['*', '{']) {
-        return Ok(vec![pattern]);
-    }
-    let glob = GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build()?.compile_matcher();
-    let files = Listing::below(folder, [&RelPath::root()])?.files.into_keys();
-    let matches = files.map(String::from).filter(|file| glob.is_match(file)).collect_vec();
-    Ok(if matches.is_empty() { vec![pattern] } else { matches })
 }
 
 #[derive(Default, Deserialize)]
@@ -113,7 +103,7 @@ struct File {
 fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
     let mut files: BTreeMap<Option<RelPath>, File> = BTreeMap::new();
     let (mut names, mut entries, mut has_ended) = (Vec::new(), Vec::new(), false);
-    for event in text.lines().filter_map(|line| serde_json::from_str::<Event>(line).ok()) {
+    for event in text.lines().filter_map(json::parse::<Event>) {
         let path = paths.file(&event.file).filter(|path| !event.file.is_empty() && !path.is_root());
         let is_whole_file = event.nesting == 0 && path.is_some() && paths.file(&event.name) == path;
         let file = files.entry(path.clone()).or_default();

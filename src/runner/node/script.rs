@@ -1,158 +1,197 @@
-//! Finding the runner, and its options, in the `test` script of `package.json`.
+//! Taking a script of `package.json` apart into the steps that the package manager would run.
+//!
+//! The only aim is to reach the runners. Whatever is not understood stays one step, which a shell runs as written.
 
 use itertools::Itertools;
-use serde_json::Value;
 
-use super::{FRAMEWORKS, Framework, node_test::NODE_TEST};
-use crate::project::{Codebase, Package};
+use super::{
+    call::{self, Call},
+    invocation::{Invocation, program, wraps},
+    words::{after_assignments, is_assignment, literal, words},
+};
+use crate::{path::RelPath, platform::shell, project::Codebase};
 
-/// Scripts that call each other more deeply than this go round in circles.
-const MAX_DEPTH: usize = 5;
+/// With these, what runs depends on more than the order of the commands.
+const CONTROL_WORDS: [&str; 8] = ["&", "if", "for", "while", "until", "case", "{", "trap"];
+const STATE_COMMANDS: [&str; 7] = ["export", "set", "unset", ".", "source", "umask", "ulimit"];
+const WATCHERS: [&str; 4] = ["nodemon", "chokidar", "onchange", "tsc-watch"];
+const WATCH_WITH_W: [&str; 7] = ["tsc", "rollup", "webpack", "babel", "swc", "sass", "ava"];
 
-pub struct Invocation {
-    pub framework: &'static Framework,
-    pub program: String,
-    pub variables: Vec<(String, String)>,
-    pub arguments: Vec<String>,
+#[derive(Clone)]
+pub struct Step {
+    pub context: Context,
+    /// As written.
+    pub text: String,
+    pub action: Action,
 }
 
-/// Each run of a known runner. The script's other steps, such as linting, are left out.
-pub fn invocations(code: &Codebase, package: &Package) -> Vec<Invocation> {
-    let manifest = code.json(&package.manifest);
-    if let Some(script) = manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified")) {
-        return in_script(&manifest["scripts"], script, MAX_DEPTH);
+#[derive(Clone)]
+pub enum Action {
+    Tests(Invocation),
+    Command,
+    /// A command before a `;`, whose failure the shell passes over.
+    Optional,
+    /// With the reason.
+    Impossible(&'static str),
+}
+
+/// Where a step stands.
+#[derive(Clone)]
+pub struct Context {
+    /// The manifests of the packages whose `test` scripts lead to it, outermost first. The last one owns it.
+    pub packages: Vec<RelPath>,
+    /// The scripts that lead to it, each with the folder of its `package.json`.
+    pub scripts: Vec<(RelPath, String)>,
+    pub folder: RelPath,
+    /// Earlier commands that change the shell's state, each with the folder that it ran in.
+    pub prelude: Vec<(RelPath, String)>,
+}
+
+impl Context {
+    pub fn of(manifest: &RelPath) -> Self {
+        Self { packages: vec![manifest.clone()], scripts: Vec::new(), folder: manifest.parent(), prelude: Vec::new() }
     }
-    let beside = code.paths().filter(|path| path.parent() == package.folder).collect_vec();
-    let is_configured = |framework: &&&Framework| {
-        manifest.get(framework.name).is_some()
-            || beside.iter().any(|file| framework.configurations.iter().any(|it| file.file_name().starts_with(it)))
-    };
-    let is_alone = code.packages().len() == 1;
-    let is_installed =
-        |framework: &&&Framework| package.depends_on(framework.name) && (is_alone || !package.folder.is_root());
-    let uses_node = || {
-        let mut suites =
-            super::suites_of(code, package).into_iter().filter(|suite| code.package_of(suite) == Some(package));
-        suites.any(|suite| code.text(&suite).is_some_and(|text| text.contains("node:test"))).then_some(&NODE_TEST)
-    };
-    let framework = FRAMEWORKS.iter().find(is_configured).or_else(|| FRAMEWORKS.iter().find(is_installed)).copied();
-    let bare = |framework: &'static Framework| Invocation {
-        framework,
-        program: framework.programs[0].to_owned(),
-        variables: Vec::new(),
-        arguments: Vec::new(),
-    };
-    framework.or_else(uses_node).map(bare).into_iter().collect()
+
+    pub fn step(&self, text: &str, action: Action) -> Step {
+        Step { context: self.clone(), text: text.to_owned(), action }
+    }
+
+    /// The innermost script.
+    pub fn script(&self) -> (&RelPath, &str) {
+        self.scripts.last().map_or((&self.folder, "test"), |(folder, name)| (folder, name))
+    }
 }
 
-fn in_script(scripts: &Value, script: &str, depth: usize) -> Vec<Invocation> {
-    let words = shlex::split(&script.replace("; ", " ; ").replace("&&", " && ")).unwrap_or_default();
-    let in_step = |step: &[String]| match called_script(scripts, step) {
-        Some(inner) if depth > 0 => {
-            let mut found = in_script(scripts, inner, depth - 1);
-            let passed_on = step.iter().skip_while(|word| *word != "--").skip(1);
-            for invocation in &mut found {
-                invocation.variables.splice(..0, variables(step));
-                invocation.arguments.extend(kept(invocation.framework, passed_on.clone()));
-            }
-            found
+impl Step {
+    pub fn owner(&self) -> &RelPath {
+        &self.context.packages[self.context.packages.len() - 1]
+    }
+
+    pub fn invocation(&self) -> Option<&Invocation> {
+        if let Action::Tests(invocation) = &self.action { Some(invocation) } else { None }
+    }
+}
+
+/// The steps of the script `name` in `folder`, between those of its `pre` and `post` scripts.
+pub fn steps_of(code: &Codebase, outer: &Context, folder: &RelPath, name: &str, arguments: &[String]) -> Vec<Step> {
+    if outer.scripts.contains(&(folder.clone(), name.to_owned())) {
+        return vec![outer.step(name, Action::Impossible("the script calls itself"))];
+    }
+    let mut context = Context { folder: folder.clone(), ..outer.clone() };
+    let manifest = call::manifest(folder);
+    let is_package = code.packages().iter().any(|package| package.manifest == manifest);
+    if name == "test" && is_package && !context.packages.contains(&manifest) {
+        context.packages.push(manifest);
+    }
+    let scripts = [(format!("pre{name}"), &[][..]), (name.to_owned(), arguments), (format!("post{name}"), &[])];
+    let in_script = |(name, arguments): (String, &[String])| {
+        let text = [&call::script(code, folder, &name)?].into_iter().chain(arguments).join(" ");
+        let mut context = context.clone();
+        context.scripts.push((folder.clone(), name));
+        Some(in_text(code, &context, &text))
+    };
+    let has_hooks = runs_hooks(code, folder);
+    scripts.into_iter().filter(|(script, _)| has_hooks || script == name).filter_map(in_script).flatten().collect()
+}
+
+/// Yarn 2 and later run no `pre` and `post` scripts, and npm can be told not to.
+fn runs_hooks(code: &Codebase, folder: &RelPath) -> bool {
+    let forbids = |text: &str| text.lines().any(|line| line.split_whitespace().join("") == "ignore-scripts=true");
+    ![folder.clone()].into_iter().chain(folder.ancestors()).any(|above| {
+        code.exists(&above.child(".yarnrc.yml")) || code.text(&above.child(".npmrc")).is_some_and(|text| forbids(&text))
+    })
+}
+
+fn in_text(code: &Codebase, outer: &Context, text: &str) -> Vec<Step> {
+    let words = words(text);
+    let in_lists = || {
+        let (mut context, mut steps) = (outer.clone(), Vec::new());
+        let lists = words.split(|word| word == ";").filter(|list| !list.is_empty()).collect_vec();
+        let mut stops_at_errors = false;
+        for (index, list) in lists.iter().enumerate() {
+            stops_at_errors |=
+                matches!(list, [set, flags, ..] if set == "set" && (flags.starts_with("-e") || flags.ends_with('e')));
+            let whole = context.step(&list.join(" "), Action::Optional);
+            let found = in_list(code, &mut context, list)?;
+            steps.extend(if stops_at_errors || index + 1 == lists.len() { found } else { or_whole(found, whole) });
         }
-        _ => invocation(step).into_iter().collect(),
+        Some(steps)
     };
-    let redirects = |word: &String| word.trim_start_matches(['1', '2', '&']).starts_with(['<', '>']);
-    let steps = words.split(|word| matches!(word.as_str(), "&&" | "||" | ";" | "|"));
-    steps.filter_map(|step| step.split(redirects).next()).flat_map(in_step).collect()
+    let is_plain = !words.iter().any(|word| CONTROL_WORDS.contains(&word.as_str()) || word.contains("$?"));
+    is_plain.then(in_lists).flatten().unwrap_or_else(|| {
+        let last = words.rsplit(|word| matches!(word.as_str(), "&" | "&&" | ";")).next().unwrap_or_default();
+        vec![outer.step(text, plain_action(last))]
+    })
 }
 
-/// The script that a step such as `npm run unit` or `c8 yarn unit` runs.
-fn called_script<'a>(scripts: &'a Value, step: &[String]) -> Option<&'a str> {
-    let mut words = step.iter().skip_while(|word| !matches!(word.as_str(), "npm" | "pnpm" | "yarn")).skip(1);
-    scripts[words.find(|word| !word.starts_with('-') && !matches!(word.as_str(), "run" | "run-script"))?].as_str()
+/// Commands joined by `&&` and `||`. A `||` never makes up for a failing test.
+fn in_list(code: &Codebase, context: &mut Context, list: &[String]) -> Option<Vec<Step>> {
+    let parts = list.split(|word| word == "&&").collect_vec();
+    let last_fallback = parts.iter().rposition(|part| part.iter().any(|word| word == "||"));
+    let (with_fallback, others) = parts.split_at(last_fallback.map_or(0, |index| index + 1));
+    let whole = context.step(&with_fallback.iter().map(|part| part.join(" ")).join(" && "), Action::Command);
+    let mut steps = Vec::new();
+    for part in with_fallback {
+        let whole = context.step(&part.join(" "), Action::Command);
+        steps.extend(or_whole(in_command(code, context, part.split(|word| word == "||").next()?)?, whole));
+    }
+    steps = or_whole(steps, whole);
+    for command in others {
+        steps.extend(in_command(code, context, command)?);
+    }
+    Some(steps)
 }
 
-fn invocation(step: &[String]) -> Option<Invocation> {
-    let is_node_test = step.iter().any(|word| word == "--test");
-    let named = |(index, word): (usize, &String)| {
-        let file = word.rsplit('/').next()?;
-        let name = file.rsplit_once('.').filter(|_| word.contains('/')).map_or(file, |(stem, _)| stem);
-        let framework = FRAMEWORKS.into_iter().find(|framework| framework.programs.contains(&name))?;
-        ((framework.name == NODE_TEST.name) == is_node_test)
-            .then(|| (index, framework, name.trim_start_matches('_').to_owned()))
-    };
-    let (index, framework, program) = step.iter().enumerate().find_map(named)?;
-    let mut variables = variables(&step[..index]);
-    let for_node = step[..index].iter().skip_while(|word| *word != "node").skip(1).join(" ");
-    variables.extend((!for_node.is_empty()).then(|| ("NODE_OPTIONS".to_owned(), for_node)));
-    Some(Invocation { framework, program, variables, arguments: kept(framework, step[index + 1..].iter()) })
+/// `whole` in place of its `parts`, if taking it apart has reached no runner.
+fn or_whole(parts: Vec<Step>, whole: Step) -> Vec<Step> {
+    let is_plain = parts.iter().all(|step| matches!(step.action, Action::Command | Action::Optional));
+    if is_plain && !parts.is_empty() { vec![whole] } else { parts }
 }
 
-/// `NAME=value` words, also behind `cross-env`. What a value takes from the shell, such as `$NODE_OPTIONS`, is left out.
-fn variables(words: &[String]) -> Vec<(String, String)> {
-    let settings = words.iter().filter_map(|word| word.split_once('=')).filter(|(name, _)| !name.starts_with('-'));
-    let plain = |value: &str| value.split(' ').filter(|part| !part.starts_with('$')).join(" ");
-    settings.map(|(name, value)| (name.to_owned(), plain(value))).collect()
-}
-
-fn kept<'a>(framework: &Framework, words: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let (mut words, mut kept) = (words.peekable(), Vec::<String>::new());
-    while let Some(word) = words.next() {
-        let name = word.split('=').next().unwrap_or(word);
-        let may_be_value = !word.starts_with('-') && kept.last().is_some_and(|last| last.starts_with('-'));
-        match framework.dropped.iter().find(|option| option.trim_end_matches('=') == name) {
-            _ if may_be_value => kept.push(word.clone()),
-            Some(option) if option.ends_with('=') && name == word => _ = words.next(),
-            // Some flags, such as `--bail`, may take a count.
-            Some(_) => _ = words.next_if(|count| count.parse::<u32>().is_ok()),
-            None if word.starts_with('$') => {}
-            None => kept.push(word.clone()),
+/// `None` if the command changes the shell's state in a way that cannot be followed.
+fn in_command(code: &Codebase, context: &mut Context, command: &[String]) -> Option<Vec<Step>> {
+    let text = command.join(" ");
+    let (assignments, rest) = after_assignments(command);
+    match rest {
+        [cd, target] if cd == "cd" => {
+            context.folder = context.folder.join(&literal(target)?).ok()?;
+            return Some(Vec::new());
+        }
+        [first, ..] if matches!(first.as_str(), "cd" | "pushd" | "popd") => return None,
+        [group] if group.starts_with('(') => return Some(in_text(code, context, group[1..].strip_suffix(')')?)),
+        [first, ..] if !STATE_COMMANDS.contains(&first.as_str()) => {}
+        _ => {
+            context.prelude.push((context.folder.clone(), text));
+            return Some(Vec::new());
         }
     }
-    kept
+    let mut inner = context.clone();
+    let exports = assignments.iter().filter(|word| is_assignment(word)).map(|word| shell::export(word));
+    inner.prelude.extend(exports.map(|export| (context.folder.clone(), export)));
+    let direct = || Some(vec![context.step(&text, Action::Tests(Invocation::read(command)?))]);
+    let steps = called(code, &inner, rest).or_else(direct).or_else(|| wrapped(code, &inner, rest));
+    Some(steps.unwrap_or_else(|| vec![context.step(&text, plain_action(rest))]))
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
+fn called(code: &Codebase, context: &Context, command: &[String]) -> Option<Vec<Step>> {
+    let is_piped = command.iter().any(|word| word == "|");
+    let Call { scripts, arguments } = Call::read(code, &context.folder, command).filter(|_| !is_piped)?;
+    Some(scripts.iter().flat_map(|(folder, name)| steps_of(code, context, folder, name, &arguments)).collect())
+}
 
-    use super::*;
-    use crate::testing::codebase;
+/// A call such as `c8 npm run unit`, if that script is just a runner.
+fn wrapped(code: &Codebase, context: &Context, command: &[String]) -> Option<Vec<Step>> {
+    let (wrapper, call) = command.split_at(command.iter().position(|word| ["npm", "pnpm", "yarn"].contains(&&**word))?);
+    let mut step = called(code, context, call).filter(|_| wraps(wrapper, &call[0]))?.into_iter().exactly_one().ok()?;
+    let Action::Tests(invocation) = &mut step.action else { return None };
+    let (assignments, runner) = after_assignments(&invocation.start);
+    invocation.start = [assignments, wrapper, runner].concat();
+    Some(vec![step])
+}
 
-    fn found(manifest: &Value, files: &[(&str, &str)]) -> String {
-        let code = codebase(&[&[("package.json", manifest.to_string().as_str())], files].concat());
-        let line = |it: Invocation| {
-            let variables = it.variables.iter().map(|(name, value)| format!("{name}={value}"));
-            variables.chain([it.program]).chain(it.arguments).join(" ")
-        };
-        invocations(&code, &code.packages()[0]).into_iter().map(line).join("; ")
-    }
-
-    #[test]
-    fn takes_the_runner_out_of_a_script() {
-        for (script, expected) in [
-            ("eslint . && cross-env TZ=UTC c8 --all mocha -R dot 'test/**/*.js' --watch", "TZ=UTC mocha test/**/*.js"),
-            (
-                "node --experimental-vm-modules node_modules/jest/bin/jest.js -u",
-                "NODE_OPTIONS=--experimental-vm-modules jest",
-            ),
-            ("npm run lint; CI=1 npm run -s unit -- --dir src", "CI=1 vitest --dir src"),
-            ("node --import tsx --test --test-reporter=dot", "node --import tsx"),
-            ("node build.js && yarn jest && mocha", "jest; mocha"),
-            ("node --test $FLAGS 2>&1 | tee log", "node"),
-            ("jest --bail 1 --ci&&mocha > out.txt", "jest --ci; mocha"),
-            ("vitest run --mode dev", "vitest --mode dev"),
-            ("npm test", ""),
-            ("ava", ""),
-        ] {
-            let scripts = json!({"test": script, "lint": "eslint .", "unit": "vitest run"});
-            assert_eq!(found(&json!({ "scripts": scripts }), &[]), expected, "{script}");
-        }
-    }
-
-    #[test]
-    fn without_a_script_the_configuration_then_the_dependencies_tell() {
-        let manifest = json!({"devDependencies": {"jest": "*", "mocha": "*"}});
-        assert_eq!(found(&manifest, &[(".mocharc.yml", "")]), "mocha");
-        assert_eq!(found(&manifest, &[]), "jest");
-        assert_eq!(found(&json!({}), &[("test/a.js", "import test from 'node:test'; test('a', () => {});")]), "node");
-    }
+fn plain_action(command: &[String]) -> Action {
+    let has = |wanted: &str| command.iter().any(|word| word == wanted);
+    let runs = |programs: &[&str]| command.iter().take(2).any(|word| programs.contains(&program(word)));
+    let watches = has("--watch") || has("--watchAll") || runs(&WATCHERS) || (has("-w") && runs(&WATCH_WITH_W));
+    if watches && !has("false") { Action::Impossible("it watches for changes and never ends") } else { Action::Command }
 }

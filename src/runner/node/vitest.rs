@@ -1,6 +1,7 @@
 //! Vitest.
 
 use super::{Framework, jest, owned};
+use crate::platform::shell;
 
 pub const VITEST: Framework = Framework {
     name: "vitest",
@@ -16,18 +17,26 @@ pub const VITEST: Framework = Framework {
         "--ui",
         "-u",
         "--update",
-        "--coverage",
         "--bail=",
         "--reporter=",
         "--outputFile=",
-        "--passWithNoTests",
     ],
+    allows_no_tests: Some("--passWithNoTests"),
+    coverage: Some(["--coverage.enabled=false", "--coverage.reportsDirectory"]),
     arguments: |own, request| {
         // The default reporter tells of errors outside tests, which the report leaves out.
-        let fixed =
-            ["--reporter=default", "--reporter=json", "--coverage.enabled=false", "--bail=0", "--passWithNoTests"];
-        let report = format!("--outputFile.json={}", request.report);
-        Ok([owned(["run"]), own, owned(fixed), vec![report], request.chosen.clone()].concat())
+        let fixed = ["--reporter=default", "--reporter=json", "--bail=0"];
+        let report = shell::quote(&format!("--outputFile.json={}", request.report));
+        // Vitest refuses a flag that has both a value and fields.
+        let spelt_out = |word: String| if word == "--coverage" { "--coverage.enabled".to_owned() } else { word };
+        Ok([
+            owned(["run"]),
+            own.into_iter().map(spelt_out).collect(),
+            owned(fixed),
+            vec![report],
+            request.chosen.clone(),
+        ]
+        .concat())
     },
     name_filter: Some("--testNamePattern"),
     read: jest::read,
