@@ -53,15 +53,21 @@ impl Sdk {
     /// The SDK that is pinned for `folder`, else the one on `PATH`. `folder` is in the real project.
     pub fn find(folder: &Utf8Path, tool: Tool) -> Result<Self> {
         let name = tool.to_string();
-        let on_path = || program_for(folder, &name).map(Self::around);
         let Some(pin) = Pin::find(folder, tool)? else {
-            return on_path().with_context(|| format!("`{tool}` is not on PATH; install the SDK, or pin one with fvm"));
+            let on_path = program_for(folder, &name).map(Self::around);
+            return on_path.with_context(|| format!("`{tool}` is not on PATH; install the SDK, or pin one with fvm"));
         };
         let inside = |place: &Utf8PathBuf| executable_in(&canonical(place).ok()?.join("bin"), &name).map(Self::around);
         let is_pinned = |sdk: &Self| sdk.names(pin.tool).iter().any(|name| pin.is_met_by(name));
         let linked = || inside(pin.link.as_ref()?).filter(|sdk| sdk.names(pin.tool).is_empty() || is_pinned(sdk));
         // CI commonly installs the pinned version without its manager.
-        let global = || on_path().filter(|sdk| pin.version == "latest" || is_pinned(sdk));
+        let global = || {
+            let sdk = program_for(folder, &pin.tool.to_string()).map(Self::around)?;
+            let is_met = pin.version == "latest"
+                || is_pinned(&sdk)
+                || (sdk.names(pin.tool).is_empty() && sdk.banner(folder).split(' ').any(|word| pin.is_met_by(word)));
+            is_met.then(|| if pin.tool == tool { sdk } else { Self::around(sdk.dart) })
+        };
         pin.places.iter().find_map(inside).or_else(linked).or_else(global).with_context(|| {
             let Pin { file, tool, version, install_command, .. } = &pin;
             format!("{file} pins {tool} {version}, which is not installed; run `{install_command}`")
@@ -92,6 +98,13 @@ impl Sdk {
         told.into_iter().chain([self.flutter_version(), label]).flatten().collect()
     }
 
+    /// The line in which it gives its version. A wrapper, as Snap installs, has no files that tell.
+    fn banner(&self, folder: &Utf8Path) -> String {
+        let answer = answer_of(Command::new(&self.runner).arg("--version"), folder).unwrap_or_default();
+        let line = answer.lines().find(|line| line.starts_with("Flutter ") || line.starts_with("Dart SDK"));
+        line.unwrap_or_default().to_owned()
+    }
+
     fn flutter_release(&self) -> Value {
         let file = self.folder().map(|folder| folder.join("bin/cache/flutter.version.json"));
         file.and_then(|file| manifest::read(&file).ok()).unwrap_or_default()
@@ -117,14 +130,17 @@ fn executable_in(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
     which::which_in(name, Some(folder), folder).ok()?.try_into().ok()
 }
 
+fn answer_of(command: &mut Command, folder: &Utf8Path) -> Option<String> {
+    String::from_utf8(command.current_dir(folder).stdin(Stdio::null()).output().ok()?.stdout).ok()
+}
+
 /// The program that `name` starts in `folder`. A shim would choose anew, or refuse, in the scratch copy.
 pub fn program_for(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
     let found = Utf8PathBuf::try_from(which::which(name).ok()?).ok()?;
     let is_shim = found.parent().is_some_and(|above| above.ends_with("shims"));
     let ask = |manager: &&str| {
-        let answer =
-            Command::new(manager).args(["which", name]).current_dir(folder).stdin(Stdio::null()).output().ok()?;
-        Some(Utf8PathBuf::from(String::from_utf8(answer.stdout).ok()?.trim())).filter(|program| program.is_file())
+        let answer = answer_of(Command::new(manager).args(["which", name]), folder)?;
+        Some(Utf8PathBuf::from(answer.trim())).filter(|program| program.is_file())
     };
     let managers = if found.as_str().contains("asdf") { ["asdf", "mise"] } else { ["mise", "asdf"] };
     managers.iter().filter(|_| is_shim).find_map(ask).or(Some(found))

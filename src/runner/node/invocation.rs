@@ -30,7 +30,7 @@ impl Invocation {
     pub fn read(command: &[String]) -> Option<Self> {
         let (assignments, rest) = after_assignments(command);
         // Only Yarn falls back from a script to a program.
-        if matches!(rest, [manager, verb, ..] if manager != "yarn" && verb == "run") {
+        if matches!(rest, [manager, verb, ..] if manager.ends_with("npm") && verb == "run") {
             return None;
         }
         let launcher = rest.iter().take_while(|word| LAUNCHERS.contains(&word.as_str()) || is_quiet_flag(word)).count();

@@ -204,6 +204,7 @@ mod tests {
             ("a && b || c && jest || true && d", "a, b || c, [jest], d"),
             ("test -d out && true || make && jest", "test -d out && true || make, [jest]"),
             ("(cd web && jest) && echo jest", "web: [jest], echo jest"),
+            ("vitest run --mode dev && npm run jest", "[vitest --mode dev], npm run jest"),
             ("nyc yarn unit", "[nyc vitest]"),
             ("serve & jest", "serve & jest"),
             ("jest; code=$?; exit $code", "jest; code=$?; exit $code"),
