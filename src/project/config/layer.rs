@@ -75,8 +75,10 @@ pub struct Layer {
 
 impl Layer {
     pub(super) fn from_file(file: &Utf8Path) -> Result<Self> {
-        let text = fs::read_to_string(file).map_err(Into::into);
-        text.and_then(|text| Self::parse(&text)).with_context(|| format!("cannot use {file}"))
+        let bytes = fs::read(file).map_err(Into::into);
+        bytes
+            .and_then(|bytes| Self::parse(&encoding_rs::UTF_8.decode(&bytes).0))
+            .with_context(|| format!("cannot use {file}"))
     }
 
     pub(super) fn parse(text: &str) -> Result<Self> {
@@ -128,7 +130,7 @@ impl Layer {
         serde_json::from_value(entries.into()).expect("every entry came from a layer")
     }
 
-    /// A project's file comes with a clone, so it may not send code away or waive approval.
+    /// A project's file comes with a clone, so it may not send code away, waive approval or raise the user's limits.
     /// Returns what was dropped and would have mattered.
     pub(super) fn keep_only_what_tightens(&mut self, own: &Self, user: &Self) -> Vec<String> {
         let mut ignored = Vec::new();
@@ -158,8 +160,28 @@ impl Layer {
                 }
             }
         }
+        let keeps_provider = self.provider.is_none() || self.provider == chosen;
+        let loosened = [
+            ("model", take_if_looser(&mut self.model, &user.model, |asked, set| keeps_provider && asked != set)),
+            ("maxAttempts", take_if_looser(&mut self.max_attempts, &user.max_attempts, PartialOrd::gt)),
+            ("maxFileBytes", take_if_looser(&mut self.max_file_bytes, &user.max_file_bytes, PartialOrd::gt)),
+            (
+                "maxContextTokens",
+                take_if_looser(&mut self.max_context_tokens, &user.max_context_tokens, PartialOrd::gt),
+            ),
+            ("testTimeoutMs", take_if_looser(&mut self.test_timeout_ms, &user.test_timeout_ms, PartialOrd::gt)),
+            ("allowDirty", take_if_looser(&mut self.allow_dirty, &user.allow_dirty, PartialOrd::gt)),
+        ];
+        let own = own.entries();
+        let mattered = loosened.into_iter().filter(|(key, was_looser)| *was_looser && own[*key].is_null());
+        ignored.extend(mattered.map(|(key, _)| format!("`{key}`")));
         ignored
     }
+}
+
+/// Drops what the project `asked` for if it is looser than what the user has `set`, and tells whether it did.
+fn take_if_looser<T>(asked: &mut Option<T>, set: &Option<T>, is_looser: impl Fn(&T, &T) -> bool) -> bool {
+    asked.take_if(|asked| set.as_ref().is_some_and(|set| is_looser(asked, set))).is_some()
 }
 
 #[cfg(test)]
