@@ -1,11 +1,8 @@
 //! `testmend plan` and `testmend fix`.
 
-use std::{
-    fs,
-    iter::{repeat_n, zip},
-};
+use std::iter::{repeat_n, zip};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 
@@ -13,14 +10,12 @@ use super::{
     Context, Exit,
     check::conclude,
     options::{ModelOptions, TestOptions},
-    prompt,
+    patch_file, prompt,
 };
 use crate::{
     event::{Event, counted},
     mend::{Ending, Outcome, Plan, Planner, Selection, Session, State},
     model::Model,
-    patch::Patch,
-    path::RelPath,
     trial::Proven,
 };
 
@@ -72,20 +67,9 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit> {
     let (proven, outcome) = planner.prove(&plan, &vec![true; plan.repairs.len()]).await?;
     planner.save(&plan).await;
     if let Some(file) = args.out.map(|file| context.folder.join(file)) {
-        fs::write(&file, for_git_apply(&session, proven.patch())).with_context(|| format!("cannot write {file}"))?;
+        patch_file::write(&session, proven.patch(), &file)?;
     }
     Ok(conclude(context, &session, &outcome, !context.quiet))
-}
-
-/// `git apply` reads paths from the top of the repository, and silently skips those that it finds elsewhere.
-fn for_git_apply(session: &Session, patch: &Patch) -> String {
-    let top = session.project.root.ancestors().find(|folder| folder.join(".git").exists());
-    let prefix = top.and_then(|top| RelPath::under(top, &session.project.root)).unwrap_or_default();
-    patch
-        .changes()
-        .map(|(path, change)| (prefix.child(path.as_str()), change.clone()))
-        .collect::<Patch>()
-        .unified_diff()
 }
 
 pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {

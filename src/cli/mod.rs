@@ -8,6 +8,7 @@ mod fix;
 mod generate;
 mod interrupt;
 mod options;
+mod patch_file;
 mod prompt;
 mod report_run;
 mod rollback;
@@ -149,7 +150,7 @@ pub async fn main() -> Exit {
     interrupt::begin_answer();
     progress.pause();
     cleanup::finish();
-    result.unwrap_or_else(|error| {
+    result.and_then(|exit| report::check_output().map(|()| exit)).unwrap_or_else(|error| {
         print_error(&format!("{error:#}"), global.json);
         if error.is::<Stale>() { Exit::Failing } else { Exit::Unusable }
     })

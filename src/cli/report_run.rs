@@ -8,6 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Context, Exit};
 use crate::{
     cache::Cache,
+    mask::mask_strings,
     mend::{Outcome, Record},
     project::Project,
     report::{self, junit, markdown},
@@ -39,7 +40,7 @@ pub fn remember(root: &Utf8Path, outcome: &Outcome) -> Result<()> {
     let cache = Cache::of(root)?;
     // If the write fails, no older run may pass for this one.
     cache.forget(LATEST);
-    cache.write(LATEST, &report::masked(&Record::of(outcome)))
+    cache.write(LATEST, &mask_strings(&Record::of(outcome)))
 }
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {

@@ -11,6 +11,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::{Context, Exit};
 use crate::{
+    event::Event,
     guard::{self, CHECKS, Folders, Foreign, Quoted, Submission, Verdict},
     patch::{Origin, parse},
     path::RelPath,
@@ -47,22 +48,22 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
     // Unlike other commands, this one recovers nothing: it may be run on a stranger's branch, and never writes.
     let project = Project::find(&context.folder)?;
     let settings = Settings::load(&project, Layer::default())?;
-    let mut folders = folders(&project, &context.folder);
-    let diff = match &args.git {
-        Some(revision) => {
-            let git = Git::open(&project.root).context("--git needs a git repository with a commit")?;
-            folders.starts = vec![folders.project_root.clone()];
-            git.diff_since(&git.merge_base(revision)?)?
+    let code = project.codebase()?;
+    let foreign = match &args.git {
+        Some(revision) => changes_since(revision, &project, &code)?,
+        None => {
+            if let Err(refusal) = Git::find(&project.root) {
+                context.progress.show(Event::Warning(format!("renames cannot be recognised: {refusal:#}")));
+            }
+            let diff = parse::decode(&read(args.file.as_deref(), &context.folder).await?);
+            Foreign::read(&code, &folders(&project, &context.folder), &parse::parse(&diff)?)?
         }
-        None => read(args.file.as_deref(), &context.folder).await?,
     };
-    let (diff, code) = (parse::decode(&diff), project.codebase()?);
-    let foreign = Foreign::read(&code, &folders, &parse::parse(&diff)?, args.git.is_some())?;
 
     let found = [foreign.findings.clone(), inspect(&project, &code, &foreign, &settings)?].concat();
     if !found.is_empty() {
         // Findings quote code.
-        code.learn_secrets();
+        project.learn_secrets(&code, &settings);
     }
     let (allowed, findings): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|it| args.allow.contains(&it.finding.check));
@@ -71,6 +72,14 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
     let judgement = Judgement { verdict, ok, files: foreign.file_count, findings, allowed };
     context.print(&judgement, || text(&judgement, !context.quiet));
     Ok(if ok { Exit::Done } else { Exit::Failing })
+}
+
+fn changes_since(revision: &str, project: &Project, code: &Codebase) -> Result<Foreign> {
+    let git = Git::find(&project.root)?.context("--git needs a git repository")?;
+    if revision == "HEAD" && git.commit(revision).is_err() {
+        return Ok(Foreign::of_first_commit(code, git.changes_since(&git.empty_tree()?)?));
+    }
+    Ok(Foreign::of_changes(code, git.changes_since(&git.merge_base(revision)?)?))
 }
 
 async fn read(file: Option<&Utf8Path>, folder: &Utf8Path) -> Result<Vec<u8>> {

@@ -63,7 +63,7 @@ pub async fn run(
 ) -> Result<(Generation, Option<Proof>)> {
     events(Event::Step("Reading the code".to_owned()));
     let code = project.codebase()?;
-    code.learn_secrets();
+    project.learn_secrets(&code, &settings);
     let (targets, untouched) = targets::find(&project, &code, &settings, request)?;
     let mut generation = Generation { untouched, ..Generation::default() };
     if targets.is_empty() {

@@ -18,7 +18,7 @@ use crate::{
         parse::{FileDiff, Oddity, Operation},
     },
     path::{PathError, RelPath},
-    project::Codebase,
+    project::{ChangedFile, Codebase},
 };
 
 /// Folders as seen from the top of the repository.
@@ -48,14 +48,20 @@ struct Placed<'a> {
 }
 
 impl Foreign {
-    /// `known_applied` settles whether `code` already holds the diff. Otherwise the text does.
-    pub fn read(code: &Codebase, folders: &Folders, diffs: &[FileDiff<'_>], known_applied: bool) -> Result<Self> {
+    /// The text settles whether `code` already holds the diff.
+    pub fn read(code: &Codebase, folders: &Folders, diffs: &[FileDiff<'_>]) -> Result<Self> {
         let start = likeliest_start(code, folders, diffs);
         let (mut placed, mut objections) = (Vec::new(), Vec::new());
         for diff in diffs {
             match place(code, folders, &start, diff) {
                 Ok(file) => {
-                    objections.extend(diff.oddity.map(|oddity| judge_oddity(&file.to, oddity)));
+                    objections.extend(diff.oddity.map(|oddity| match oddity {
+                        // An attribute such as `-diff` makes git print any file so.
+                        Oddity::Binary if code.is_code(&file.to) => {
+                            reject(&file.to, "the diff does not show this code; make it with `git diff --text`")
+                        }
+                        _ => judge_oddity(code, &file.to, oddity),
+                    }));
                     placed.extend(matches!(diff.oddity, None | Some(Oddity::Mode)).then_some(file));
                 }
                 Err(objection) => objections.push(objection),
@@ -65,18 +71,40 @@ impl Foreign {
         // Lines added at the end of a file could be added twice, and lines removed there put back twice.
         let size = |patch: &Patch| patch.changes().flat_map(|(_, it)| &it.after).map(|text| text.len()).sum::<usize>();
         let (patch, is_applied) = match (forward, backward) {
-            (_, backward) if known_applied => (backward?, true),
             (Ok(forward), Ok(backward)) if size(&forward) > size(&backward) => (backward, true),
             (Err(_), Ok(backward)) => (backward, true),
             (forward, _) => (forward?, false),
         };
-        Ok(Self {
-            before: code.with(&patch.reversed()),
-            patch,
-            is_applied,
-            findings: objections.into_iter().map(|objection| objection.raised_by(&CHECK)).collect(),
-            file_count: diffs.iter().unique_by(|diff| &diff.names[0]).count(),
-        })
+        let file_count = diffs.iter().unique_by(|diff| &diff.names[0]).count();
+        Ok(Self::new(code, patch, is_applied, objections, file_count))
+    }
+
+    /// The changes that git knows of, which `code` already holds.
+    pub fn of_changes(code: &Codebase, files: Vec<ChangedFile>) -> Self {
+        let (mut patch, mut objections, file_count) = (Patch::default(), Vec::new(), files.len());
+        for ChangedFile { name, oddity, change } in files {
+            match allowed(code, &name, RelPath::new(&name)) {
+                Ok(path) => {
+                    objections.extend(oddity.map(|oddity| judge_oddity(code, &path, oddity)));
+                    patch.extend(matches!(oddity, None | Some(Oddity::Mode)).then_some((path, change)));
+                }
+                Err(objection) => objections.push(objection),
+            }
+        }
+        Self::new(code, patch, true, objections, file_count)
+    }
+
+    /// A repository's first files. Manifests, settings and data are where it starts from, so only its code is judged.
+    pub fn of_first_commit(code: &Codebase, mut files: Vec<ChangedFile>) -> Self {
+        let file_count = files.len();
+        let is_own_code = |path: RelPath| code.is_code(&path) && forbidden(code, &path).is_none();
+        files.retain(|file| RelPath::new(&file.name).is_ok_and(is_own_code));
+        Self { file_count, ..Self::of_changes(code, files) }
+    }
+
+    fn new(code: &Codebase, patch: Patch, is_applied: bool, objections: Vec<Objection>, file_count: usize) -> Self {
+        let findings = objections.into_iter().map(|objection| objection.raised_by(&CHECK)).collect();
+        Self { before: code.with(&patch.reversed()), patch, is_applied, findings, file_count }
     }
 }
 
@@ -105,23 +133,28 @@ fn place<'a>(
     start: &RelPath,
     diff: &'a FileDiff<'a>,
 ) -> Result<Placed<'a>, Objection> {
-    let allowed = |name: &str| {
-        let path =
-            locate(folders, start, name).map_err(|error| reject(&RelPath::root(), format!("{name}: {error}")))?;
-        forbidden(code, &path).map_or(Ok(path.clone()), |why| Err(reject(&path, format!("the file {why}"))))
-    };
+    let allowed = |name: &str| allowed(code, name, locate(folders, start, name));
     let exists = |name: &&String| locate(folders, start, name).is_ok_and(|path| code.exists(&path));
     let to = allowed(diff.names.iter().find(exists).unwrap_or(&diff.names[0]))?;
     let from = diff.operation.source().map_or(Ok(to.clone()), |from| allowed(from))?;
     if let Some(path) = [&from, &to].into_iter().find(|path| code.exists(path) && code.source(path).is_none()) {
-        return Err(judge_oddity(path, Oddity::Binary));
+        return Err(judge_oddity(code, path, Oddity::Binary));
     }
     Ok(Placed { diff, from, to })
 }
 
-fn judge_oddity(path: &RelPath, oddity: Oddity) -> Objection {
+fn allowed(code: &Codebase, name: &str, located: Result<RelPath, PathError>) -> Result<RelPath, Objection> {
+    let path = located.map_err(|error| reject(&RelPath::root(), format!("{name}: {error}")))?;
+    forbidden(code, &path).map_or(Ok(path.clone()), |why| Err(reject(&path, format!("the file {why}"))))
+}
+
+fn judge_oddity(code: &Codebase, path: &RelPath, oddity: Oddity) -> Objection {
     match oddity {
+        Oddity::Binary if code.is_code(path) && code.is_test_code(path) => {
+            reject(path, "the test is not UTF-8 text, so the guard cannot read it")
+        }
         Oddity::Binary => review(path, "the file is not UTF-8 text, so the guard cannot read it"),
+        Oddity::Repository => review(path, "the folder is a repository of its own, whose changes the guard cannot see"),
         Oddity::Link => reject(path, "the file is a link, which can lead anywhere"),
         Oddity::Submodule => reject(path, "the patch changes a submodule, whose code the guard cannot see"),
         Oddity::Mode => review(path, "the patch changes whether the file can be run"),
@@ -135,7 +168,10 @@ fn apply(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
         let is_creation =
             matches!(diff.operation, Operation::Create | Operation::Rename { .. } | Operation::Copy { .. });
         let fits = !(is_creation && target.is_some()) && (source.is_some() || from == to);
-        let text = diff.applied_to(source.as_deref().unwrap_or_default()).filter(|_| fits).ok_or_else(|| misfit(to))?;
+        let text = diff
+            .applied_to(source.as_deref().unwrap_or_default())
+            .filter(|_| fits)
+            .ok_or_else(|| misfit(code, diff, to))?;
         // `diff -N` shows a missing file as an empty one.
         let after = Some(text.into()).filter(|text: &Arc<str>| is_creation || !text.is_empty());
         if matches!(diff.operation, Operation::Rename { .. }) {
@@ -156,7 +192,10 @@ fn undo(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
             Operation::Modify => true,
             _ => result.is_some(),
         };
-        let text = diff.undone_in(result.as_deref().unwrap_or_default()).filter(|_| fits).ok_or_else(|| misfit(to))?;
+        let text = diff
+            .undone_in(result.as_deref().unwrap_or_default())
+            .filter(|_| fits)
+            .ok_or_else(|| misfit(code, diff, to))?;
         let earlier =
             Some(text.into()).filter(|text: &Arc<str>| diff.operation == Operation::Delete || !text.is_empty());
         if matches!(diff.operation, Operation::Rename { .. }) {
@@ -173,7 +212,13 @@ fn current(code: &Codebase, patch: &Patch, path: &RelPath) -> Option<Arc<str>> {
     patch.change(path).map_or_else(on_disk, |change| change.after.clone())
 }
 
-fn misfit(path: &RelPath) -> anyhow::Error {
+fn misfit(code: &Codebase, diff: &FileDiff<'_>, path: &RelPath) -> anyhow::Error {
+    if code.text(path).is_some_and(|text| diff.garbles(&text)) {
+        return anyhow!(
+            "the diff has garbled the accents of {path}: it went through another encoding, as with `>` or `|` in \
+             PowerShell. Make it with `git diff --output=FILE`, or use `--git REV`"
+        );
+    }
     anyhow!("the diff does not fit {path}, neither as it is nor as the result; was it made from another version?")
 }
 
@@ -189,7 +234,7 @@ mod tests {
 
     fn read(text: &str, diff: &str) -> Result<Foreign> {
         let folders = Folders { project_root: path("app"), starts: vec![RelPath::root(), path("app")] };
-        Foreign::read(&codebase(&[("lib/a.dart", text)]), &folders, &parse(diff)?, false)
+        Foreign::read(&codebase(&[("lib/a.dart", text)]), &folders, &parse(diff)?)
     }
 
     #[test]

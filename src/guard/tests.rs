@@ -41,7 +41,7 @@ fn is_accepted(project: &Utf8Path, diff: &Utf8Path) -> bool {
     let code = Project { repository: root.clone(), root, home: RelPath::root(), packages: vec![package] }.codebase();
     let (text, folders) =
         (fs::read_to_string(diff).unwrap(), Folders { project_root: RelPath::root(), starts: vec![] });
-    let foreign = Foreign::read(&code.unwrap(), &folders, &parse(&text).unwrap(), false).unwrap();
+    let foreign = Foreign::read(&code.unwrap(), &folders, &parse(&text).unwrap()).unwrap();
     let (history, settings) = (&History::default(), &Settings::default());
     let submission =
         Submission { before: &foreign.before, patch: &foreign.patch, origin: &Origin::External, history, settings };

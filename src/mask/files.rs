@@ -8,23 +8,34 @@ use crate::path::RelPath;
 
 const SECRET_FILES: &[&str] = &[
     "{.env,.env.*,.env-*,.env_*,.envrc,*.env,dotenv,.dev.vars}",
-    "{env,env.*,*.env,dart_define*,dart-define*}.json",
+    "{env,env.*,*.env,dart_define*,dart-define*}.{json,yaml,yml,properties}",
     "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx,gpg,mobileprovision,tfvars,tfstate}",
     "{key,keystore,signing,local,sentry}.properties",
     "{google-services*.json,GoogleService-Info*.plist}",
     "{*service?account*,*serviceaccount*,*-adminsdk-*,client_secret*,*credentials,pub-tokens}.json",
-    "{secret,secrets,secrets.*,*.secret,*.secrets,credentials,api_keys}.{json,yaml,yml,toml,xml,txt,plist,properties,xcconfig}",
+    "{secret,secrets,secrets.*,*.secret,*.secrets,*[-_]secrets,credentials,api_keys}.{json,yaml,yml,toml,ini,xml,txt,plist,properties,xcconfig}",
+    "{*.secret,*.secrets,.secrets.*,secrets/*.txt}",
     "{secrets,*.secret,*.secrets,api_key,api_keys}.{dart,js,ts}",
     "{id_rsa,id_dsa,id_ecdsa,id_ed25519,.netrc,_netrc,.npmrc,.pypirc,.pgpass,.htpasswd,.git-credentials,.secrets}",
     "{.ssh,.aws,.gnupg,.secrets,.env}/**",
 ];
 
+const SETTINGS_FILES: &[&str] =
+    &["{*config*,*settings*,*local*,gradle,config/*,env/*,secrets/*}.{json,yaml,yml,toml,ini,conf,properties}"];
+
 /// Whether a file exists to hold secrets, so that it is never read into a prompt.
 pub fn is_secret_file(path: &RelPath) -> bool {
-    static GLOBS: LazyLock<GlobSet> = LazyLock::new(|| {
-        let glob =
-            |name| GlobBuilder::new(&format!("**/{name}")).case_insensitive(true).literal_separator(true).build();
-        GlobSet::new(SECRET_FILES.iter().map(|name| glob(name).unwrap())).unwrap()
-    });
+    static GLOBS: LazyLock<GlobSet> = LazyLock::new(|| at_any_depth(SECRET_FILES));
     GLOBS.is_match(path.as_str())
+}
+
+/// Whether a file holds settings, among which there may be a password.
+pub fn is_settings_file(path: &RelPath) -> bool {
+    static GLOBS: LazyLock<GlobSet> = LazyLock::new(|| at_any_depth(SETTINGS_FILES));
+    GLOBS.is_match(path.as_str())
+}
+
+fn at_any_depth(names: &[&str]) -> GlobSet {
+    let glob = |name| GlobBuilder::new(&format!("**/{name}")).case_insensitive(true).literal_separator(true).build();
+    GlobSet::new(names.iter().map(|name| glob(name).unwrap())).unwrap()
 }

@@ -1,66 +1,136 @@
-//! Secrets that were seen once with their names, and are hidden wherever they turn up without them.
+//! Secrets that were seen once with their names, and are hidden wherever they turn up, whole or in part.
 //!
 //! The list belongs to the process, so that no way out can forget to ask for it.
 
-use std::{collections::BTreeSet, env, ops::Range, sync::Mutex};
+use std::{
+    collections::HashMap,
+    iter::zip,
+    ops::Range,
+    sync::{Arc, LazyLock, RwLock},
+};
 
-use aho_corasick::AhoCorasick;
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use indexmap::IndexSet;
+use itertools::Itertools;
 
-use super::{KEY_VARIABLES, evident_secrets, is_secret_file, named::is_secret, value::looks_random};
-use crate::path::RelPath;
+use super::{folded::Folded, value::looks_random};
 
-/// A shorter secret may as well be an ordinary word where it turns up elsewhere.
-const MIN_KNOWN: usize = 8;
-/// Matchers quote the few characters around a difference, and logs cut lines short.
-const FRAGMENT: usize = 10;
-/// Longer values are data, such as test vectors, and too many fragments would slow every search.
-const MAX_FRAGMENTED: usize = 200;
+/// A search starts from so many bytes in common, so nothing shorter is found.
+const SEED: usize = 4;
+/// Fewer bytes may be part of another word or number by chance.
+const TELLING: usize = 8;
+/// Even plain words do not agree for so long by chance.
+const LONG: usize = 16;
+/// What matchers and logs print where they cut a value short. The last is package:matcher's, before a string's tail.
+const CUTS: [&str; 3] = ["...", "…", "trailingcharacters:"];
 
+#[derive(Default)]
 struct Known {
-    values: BTreeSet<String>,
-    searcher: Option<AhoCorasick>,
+    /// Folded.
+    values: IndexSet<Arc<[u8]>>,
+    /// The value and the offset of each place where a seed stands.
+    seeds: HashMap<[u8; SEED], Vec<(usize, usize)>>,
 }
 
-static KNOWN: Mutex<Known> = Mutex::new(Known { values: BTreeSet::new(), searcher: None });
+static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
 
-/// Remembers the secrets in a file. In a secret file, every random word is one.
-pub fn learn(path: &RelPath, text: &str) {
-    let words = is_secret_file(path).then(|| text.split(|c: char| c.is_whitespace() || "=:'\",;<>\\".contains(c)));
-    let unnamed = words.into_iter().flatten().filter(|word| looks_random(word));
-    remember(evident_secrets(text).map(|range| &text[range]).chain(unnamed).filter(|value| is_distinctive(value)));
-}
-
-/// Remembers the provider keys, and the values of other variables with names like `GITHUB_TOKEN`.
-pub fn learn_environment() {
-    for (name, value) in env::vars_os() {
-        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-        if KEY_VARIABLES.contains(&&*name) || is_secret(&name, value.trim()) && is_distinctive(&value) {
-            remember(value.lines().map(str::trim));
+pub fn remember(value: &str) {
+    let mut known = KNOWN.write().unwrap();
+    for spelling in in_base64(value).chain([value.to_owned()]) {
+        let bytes: Arc<[u8]> = Folded::of(&spelling).bytes.into();
+        if let (index, true) = known.values.insert_full(bytes.clone()) {
+            for (offset, seed) in bytes.array_windows().enumerate() {
+                known.seeds.entry(*seed).or_default().push((index, offset));
+            }
         }
     }
 }
 
+/// Base64 spells a value in three ways, by what stands before it, as the user's name does in a header.
+fn in_base64(value: &str) -> impl Iterator<Item = String> {
+    let tails = (0..3).filter_map(|skipped| value.as_bytes().get(skipped..)).filter(|tail| tail.len() >= TELLING);
+    tails.map(|tail| BASE64_STANDARD_NO_PAD.encode(tail))
+}
+
+/// Each range lies within one line.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let mut known = KNOWN.lock().unwrap();
+    let known = KNOWN.read().unwrap();
     if known.values.is_empty() {
         return Vec::new();
     }
-    let Known { values, searcher } = &mut *known;
-    let searcher = searcher.get_or_insert_with(|| AhoCorasick::new(&*values).expect("the values fit in memory"));
-    searcher.find_overlapping_iter(text).map(|found| found.range()).collect()
-}
-
-fn remember<'a>(values: impl Iterator<Item = &'a str>) {
-    for value in values.filter(|value| value.len() >= MIN_KNOWN) {
-        let starts = 0..if value.len() <= MAX_FRAGMENTED { value.len() } else { 0 };
-        let fragments = starts.filter_map(|start| value.get(start..start + FRAGMENT)).filter(|it| looks_random(it));
-        let mut known = KNOWN.lock().unwrap();
-        known.values.extend(fragments.chain([value]).map(str::to_owned));
-        known.searcher = None;
+    let folded = Folded::of(text);
+    let mut found = Vec::new();
+    for (start, seed) in folded.bytes.array_windows().enumerate() {
+        for &(index, offset) in known.seeds.get(seed).into_iter().flatten() {
+            let value = &known.values[index];
+            let continues_earlier = start > 0 && offset > 0 && folded.bytes[start - 1] == value[offset - 1];
+            if continues_earlier {
+                continue;
+            }
+            let length = zip(&folded.bytes[start..], &value[offset..]).take_while(|(seen, own)| seen == own).count();
+            let overlap = Overlap { text, folded: &folded, range: start..start + length, value, offset };
+            if overlap.gives_away() {
+                found.extend(overlap.lines());
+            }
+        }
     }
+    found
 }
 
-/// A password such as `postgres` is also a word of the code, which hiding it everywhere would wreck.
-fn is_distinctive(value: &str) -> bool {
-    value.len() >= 12 || value.contains(|c: char| !c.is_alphabetic() && c != '_')
+/// A stretch that a text has in common with a secret.
+struct Overlap<'a> {
+    text: &'a str,
+    folded: &'a Folded,
+    /// In the folded text.
+    range: Range<usize>,
+    value: &'a [u8],
+    /// Where it starts in the value.
+    offset: usize,
+}
+
+impl Overlap<'_> {
+    fn gives_away(&self) -> bool {
+        let shared = &self.folded.bytes[self.range.clone()];
+        let is_wordy = shared.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-./".contains(byte));
+        if shared.len() == self.value.len() {
+            return shared.len() >= if is_wordy { 12 } else { TELLING } || self.stands_alone();
+        }
+        let is_mixed = shared.iter().any(u8::is_ascii_digit) && shared.iter().any(u8::is_ascii_alphabetic);
+        let is_telling = is_mixed || (!is_wordy && shared.len() * 2 > self.value.len());
+        shared.len() >= LONG
+            || (shared.len() >= TELLING && is_telling)
+            || str::from_utf8(shared).is_ok_and(looks_random)
+            || self.is_cut_out()
+    }
+
+    /// The text before it and after it.
+    fn surroundings(&self) -> (&str, &str) {
+        let origins = &self.folded.origins;
+        (&self.text[..origins[self.range.start].start], &self.text[origins[self.range.end - 1].end..])
+    }
+
+    fn stands_alone(&self) -> bool {
+        let (before, after) = self.surroundings();
+        let previous = self.range.start.checked_sub(1).map(|index| &self.folded.origins[index]);
+        // The letter of `\n` or the digit of `%3D` is no part of a word.
+        let follows_escape = previous.is_none_or(|origin| origin.end < before.len() || origin.len() > 2);
+        (follows_escape || !before.ends_with(char::is_alphanumeric)) && !after.starts_with(char::is_alphanumeric)
+    }
+
+    /// Whether the rest of the value is missing only because the text was cut.
+    fn is_cut_out(&self) -> bool {
+        let (before, after) = (&self.folded.bytes[..self.range.start], &self.folded.bytes[self.range.end..]);
+        let is_name = self.folded.bytes[self.range.clone()].iter().all(u8::is_ascii_alphabetic);
+        let is_spread = is_name && self.surroundings().0.ends_with("...");
+        let is_cut_before = !is_spread && CUTS.iter().any(|cut| before.ends_with(cut.as_bytes()));
+        let is_cut_after = CUTS.iter().any(|cut| after.starts_with(cut.as_bytes()));
+        (is_cut_before || self.offset == 0) && (is_cut_after || self.offset + self.range.len() == self.value.len())
+    }
+
+    fn lines(&self) -> impl Iterator<Item = Range<usize>> {
+        self.folded.origins[self.range.clone()].iter().cloned().coalesce(|line, next| {
+            let is_new_line = line.end < next.start && self.text[line.end..next.start].contains(['\r', '\n']);
+            if is_new_line { Err((line, next)) } else { Ok(line.start..next.end) }
+        })
+    }
 }

@@ -4,19 +4,25 @@
 //! [learned](learn) from the project or the environment. Only the value is hidden, and never a line break, so
 //! masked code still parses and its lines keep their numbers.
 
+mod entries;
 mod files;
+mod folded;
 mod known;
+mod learn;
 mod named;
 mod private_key;
+mod setting;
 mod shapes;
 mod value;
 
 use std::{borrow::Cow, ops::Range};
 
 use itertools::Itertools;
+use serde::Serialize;
+use serde_json::Value;
 
-pub use files::is_secret_file;
-pub use known::{learn, learn_environment};
+pub use files::{is_secret_file, is_settings_file};
+pub use learn::{learn, learn_environment, learn_secret_file, learn_settings_file, learn_variable};
 
 /// The variables that hold provider keys. No test process sees them.
 pub const KEY_VARIABLES: &[&str] = &[
@@ -49,6 +55,26 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
     let found = evident_secrets(text).chain(known::find(text)).sorted_by_key(|range| range.start);
     found.coalesce(|a, b| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }).collect()
+}
+
+/// The secrets in `text`, without those that only a name marks: a patch makes such values up for its tests.
+pub fn real_secrets(text: &str) -> impl Iterator<Item = &str> {
+    shapes::find(text).chain(private_key::find(text)).chain(known::find(text)).map(|range| &text[range])
+}
+
+/// `document` with the secrets in all its strings masked.
+pub fn mask_strings(document: &impl Serialize) -> Value {
+    let mut value = serde_json::json!(document);
+    let mut unvisited = vec![&mut value];
+    while let Some(value) = unvisited.pop() {
+        match value {
+            Value::String(text) => *text = mask(text).into_owned(),
+            Value::Array(items) => unvisited.extend(items),
+            Value::Object(entries) => unvisited.extend(entries.values_mut()),
+            _ => {}
+        }
+    }
+    value
 }
 
 /// Whether `text` holds a mask, which must never be written to a file.

@@ -108,8 +108,9 @@ fn bare_value(rest: &str) -> Option<Range<usize>> {
     (is_data && !["(", "<"].contains(&next) && !EXPRESSION.is_match(value.as_str())).then(|| value.range())
 }
 
-pub fn is_secret(name: &str, value: &str) -> bool {
-    if value.len() < MIN_SECRET || is_interpolated(value) || is_address(value) {
+fn is_secret(name: &str, value: &str) -> bool {
+    let is_working_folder = name.to_uppercase().ends_with("PWD") && value.starts_with('/');
+    if value.len() < MIN_SECRET || is_working_folder || is_interpolated(value) || is_address(value) {
         return false;
     }
     match secrecy_of(name) {
@@ -127,7 +128,7 @@ fn is_label(value: &str) -> bool {
 }
 
 /// A route, a file or a URL. Credentials inside a URL are found by their shape.
-fn is_address(value: &str) -> bool {
+pub fn is_address(value: &str) -> bool {
     let is_file = [".pem", ".json", ".png", ".svg", ".txt", ".key"].iter().any(|ending| value.ends_with(ending));
     is_file || value.contains("://") || (value.starts_with('/') && !looks_random(value))
 }

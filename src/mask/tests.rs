@@ -115,8 +115,8 @@ fn leaves_ordinary_code_alone() {
 #[test]
 fn a_learned_secret_is_hidden_without_its_name_and_in_part() {
     let (named, unnamed) = ("Heron#by7night", concat!("7Kd2Xq9Bv4Nz", "6Wm1Rt8Yh3Lc"));
-    learn(&path("lib/a.dart"), &format!("const password = '{named}', dbPassword = 'postgres';"));
-    learn(&path(".env"), &format!("MAPS={unnamed}\nHOST=localhost\n"));
+    learn(&format!("const password = '{named}', dbPassword = 'postgres';"));
+    learn_secret_file(&path(".env"), &format!("MAPS={unnamed}\nHOST=localhost\n"));
     assert_hides("Expected: 'id§' from postgres on localhost", named);
     assert_hides("Actual: '§'", unnamed);
     assert_hides("Actual: ... § ...", &unnamed[5..18]);

@@ -47,6 +47,13 @@ pub fn is_stand_in(value: &str, name: &str) -> bool {
         && numbers.all(|number| "01234567890".contains(number) || number.chars().all_equal())
 }
 
+/// Whether `value` is a default such as `postgres` or `changeme`, which is also a word of the code.
+pub fn is_dummy_word(value: &str) -> bool {
+    const DEFAULTS: [&str; 9] = ["admin", "android", "guest", "minio", "mongo", "mysql", "postgres", "redis", "root"];
+    let is_words = value.chars().all(|c| c.is_ascii_alphabetic() || "_-<> ".contains(c));
+    is_words && (DEFAULTS.contains(&value) || is_stand_in(value, ""))
+}
+
 /// Whether a program, a shell or a template fills `value` in.
 pub fn is_interpolated(value: &str) -> bool {
     let starts_variable = |(before, c, after): (char, char, char)| {

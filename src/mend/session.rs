@@ -65,7 +65,7 @@ pub fn selected_suites(project: &Project, code: &Codebase, fleet: &Fleet, globs:
 impl Session {
     pub fn open(project: Project, settings: Settings, selection: Selection, events: Events) -> Result<Self> {
         let code = project.codebase()?;
-        code.learn_secrets();
+        project.learn_secrets(&code, &settings);
         let mut fleet = Fleet::new(&project, &code, &settings)?;
         if let Some(device) = &selection.device {
             fleet.add_device(&project, &code, &settings, device)?;

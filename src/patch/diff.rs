@@ -10,6 +10,9 @@ use crate::path::RelPath;
 /// Past this, a correct but longer diff is good enough.
 pub(super) const DIFF_DEADLINE: Duration = Duration::from_secs(1);
 
+/// The unchanged lines that a diff shows on each side of a change.
+pub const CONTEXT_LINES: usize = 3;
+
 /// A run of changed lines, counted from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hunk {
@@ -57,11 +60,11 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
 impl Patch {
     /// The patch as `git apply` takes it.
     pub fn unified_diff(&self) -> String {
-        self.changes().map(|(path, change)| file_diff(path, change)).collect()
+        self.changes().map(|(path, change)| file_diff(path, change, CONTEXT_LINES)).collect()
     }
 }
 
-fn file_diff(path: &RelPath, change: &Change) -> String {
+pub fn file_diff(path: &RelPath, change: &Change, context_lines: usize) -> String {
     let name = |side: &str| {
         let name = format!("{side}/{path}");
         let escaped = name.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\t', r"\t");
@@ -83,7 +86,7 @@ fn file_diff(path: &RelPath, change: &Change) -> String {
 
     let [before, after] = [&change.before, &change.after].map(|side| lines(side.as_deref().unwrap_or_default()));
     let diff = TextDiff::configure().timeout(DIFF_DEADLINE).diff_slices(&before, &after);
-    for hunk in diff.unified_diff().iter_hunks() {
+    for hunk in diff.unified_diff().context_radius(context_lines).iter_hunks() {
         let _ = writeln!(text, "{}", hunk.header());
         for line in hunk.iter_changes() {
             let _ = write!(text, "{}{}", line.tag(), line.value());
@@ -114,7 +117,7 @@ mod tests {
         #[test]
         fn a_printed_diff_applies(before in "([ab\r]{0,2}\n){0,9}c?", after in "([ab\r]{0,2}\n){0,9}d") {
             let change = Change { before: Some(before.as_str().into()), after: Some(after.as_str().into()) };
-            let printed = file_diff(&path("lib/a b.dart"), &change);
+            let printed = file_diff(&path("lib/a b.dart"), &change, CONTEXT_LINES);
             let parsed = diffy::Patch::from_str(&printed).unwrap();
             prop_assert_eq!(diffy::apply(&before, &parsed).unwrap(), after);
         }

@@ -10,7 +10,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub use diff::{Hunk, hunks};
+pub use diff::{CONTEXT_LINES, Hunk, file_diff, hunks};
 pub use edit::{Edit, EditError, line_ending, splice};
 pub use shift::Shift;
 

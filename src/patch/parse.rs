@@ -2,8 +2,13 @@
 //!
 //! A part that is passed over here could still be applied by another tool, so whatever is not understood is an error.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail, ensure};
-use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchKind, PatchSet};
+use diffy::{
+    Line,
+    patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchKind, PatchSet},
+};
 use itertools::Itertools;
 
 const GIT_HEADER: &str = "diff --git ";
@@ -43,6 +48,8 @@ pub enum Oddity {
     Binary,
     Link,
     Submodule,
+    /// An untracked clone inside the project.
+    Repository,
     Mode,
 }
 
@@ -132,6 +139,16 @@ impl<'a> FileDiff<'a> {
     /// `text` with the hunks taken back, if their result is found in it.
     pub fn undone_in(&self, text: &str) -> Option<String> {
         self.hunks.as_ref().map_or(Some(text.to_owned()), |hunks| diffy::apply(text, &hunks.reverse()).ok())
+    }
+
+    /// Whether the diff quotes a line of `text` with other characters in the place of its accents.
+    pub fn garbles(&self, text: &str) -> bool {
+        let in_ascii = |line: &str| line.trim_end().replace(|c: char| !c.is_ascii() || c == '?', "");
+        let accented: HashSet<_> = text.lines().filter(|line| !line.is_ascii()).map(in_ascii).collect();
+        let mut lines = self.hunks.iter().flat_map(|patch| patch.hunks()).flat_map(|hunk| hunk.lines());
+        lines.any(|(Line::Context(line) | Line::Delete(line) | Line::Insert(line))| {
+            (!line.is_ascii() || line.contains('?')) && accented.contains(&in_ascii(line)) && !text.contains(line)
+        })
     }
 }
 

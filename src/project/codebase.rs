@@ -12,7 +12,6 @@ use rayon::prelude::*;
 
 use super::{Dependencies, Listing, Package};
 use crate::{
-    mask,
     patch::{Change, Conflict, Patch},
     path::RelPath,
     syntax::{Declaration, Language, Source},
@@ -147,13 +146,6 @@ impl Codebase {
     pub fn sources_where(&self, keep: impl Fn(&Source) -> bool + Sync) -> Vec<&Source> {
         let code = self.paths().filter(|path| self.is_code(path)).collect_vec();
         code.into_par_iter().filter_map(|path| self.source(path)).filter(|source| keep(source)).collect()
-    }
-
-    /// Has the secrets in code and in secret files masked from now on, wherever a test may print them.
-    pub fn learn_secrets(&self) {
-        let holders = self.paths().filter(|path| Language::of(path).is_some() || mask::is_secret_file(path));
-        let sources = holders.collect_vec().into_par_iter().filter_map(|path| self.source(path));
-        sources.for_each(|source| mask::learn(source.path(), source.text()));
     }
 
     /// Every top-level declaration and member with this name, anywhere in the project.

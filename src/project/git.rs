@@ -1,9 +1,12 @@
 //! Reading from git. testmend works without it and never writes to a repository.
 
+mod changes;
+
 use std::{
-    fs,
+    env,
     io::Write,
-    process::{Command, Stdio},
+    path::{self, PathBuf},
+    process::{Command, Output, Stdio},
     sync::Arc,
     thread,
     time::{Duration, SystemTime, UNIX_EPOCH},
@@ -11,20 +14,94 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
+use ignore::gitignore::Gitignore;
+use itertools::Itertools;
 
-use crate::{patch::Patch, path::RelPath};
+pub use changes::ChangedFile;
+
+use crate::path::RelPath;
+
+const INDEX: &str = "GIT_INDEX_FILE";
+/// git sets these for its hooks and aliases. They are right only in the folder where it started them.
+const INHERITED: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS", INDEX];
+/// `git diff`, with all that the user's settings could change spelled out.
+const DIFF: &[&str] = &[
+    "-c",
+    "diff.autoRefreshIndex=true",
+    "diff",
+    "-z",
+    "-O/dev/null",
+    "--relative",
+    "--no-renames",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--ignore-submodules=untracked",
+];
 
 /// The repository around the project root. Paths are relative to that root.
 #[derive(Clone, Debug)]
 pub struct Git {
     root: Utf8PathBuf,
+    /// Those of [`INHERITED`] that hold for this repository, as absolute paths.
+    variables: Vec<(&'static str, PathBuf)>,
 }
 
 impl Git {
-    /// The repository that holds `root`, if there is one with a commit and git is installed.
+    /// The repository that holds `root`, if there is one with a commit and git will read it.
     pub fn open(root: &Utf8Path) -> Option<Self> {
-        let git = Self { root: root.to_owned() };
-        git.commit("HEAD").is_ok().then_some(git)
+        Self::find(root).ok().flatten().filter(|git| git.commit("HEAD").is_ok())
+    }
+
+    /// The repository that holds `root`, even before its first commit. An error is git's refusal to read it.
+    pub fn find(root: &Utf8Path) -> Result<Option<Self>> {
+        let inherited = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let mut git = Self { root: root.to_owned(), variables: Vec::new() };
+        let top = match (root.ancestors().find(|folder| folder.join(".git").exists()), inherited("GIT_DIR")) {
+            (Some(top), _) => top.into(),
+            (None, Some(folder)) => {
+                let top = path::absolute(inherited("GIT_WORK_TREE").unwrap_or_else(|| ".".into()))?;
+                git.variables = vec![("GIT_DIR", path::absolute(folder)?), ("GIT_WORK_TREE", top.clone())];
+                top
+            }
+            (None, None) => return Ok(None),
+        };
+        let folder = git.line(&["rev-parse", "--absolute-git-dir"]).context("git cannot read the repository")?;
+        // A hook of another repository, such as the one around a submodule, has that one's index.
+        let index = inherited(INDEX).and_then(|index| dunce::canonicalize(top.join(index)).ok());
+        let folder = dunce::canonicalize(folder).ok();
+        git.variables.extend(index.filter(|index| index.parent() == folder.as_deref()).map(|index| (INDEX, index)));
+        Ok(Some(git))
+    }
+
+    fn is_committing(&self) -> bool {
+        self.variables.iter().any(|(name, _)| *name == INDEX)
+    }
+
+    /// Those of `paths` below `root` that git ignores. Where it cannot be asked, the `.gitignore` files tell.
+    pub fn ignored(root: &Utf8Path, paths: &[RelPath]) -> Vec<RelPath> {
+        if paths.is_empty() {
+            return Vec::new();
+        }
+        let input = paths.iter().map(|path| format!("./{path}\0")).join("");
+        let ask = |git: Self| git.run(&["check-ignore", "--stdin", "-z"], input.as_bytes()).ok();
+        // It exits with 1 if it ignores none.
+        match Self::find(root).ok().flatten().and_then(ask).filter(|output| matches!(output.status.code(), Some(0 | 1)))
+        {
+            Some(output) => split_names(&output.stdout).iter().filter_map(|name| RelPath::new(name).ok()).collect(),
+            None => paths.iter().filter(|path| is_in_gitignore(&path.on_disk(root))).cloned().collect(),
+        }
+    }
+
+    /// Whether `text`, which is one line, stands in any file of the last commit.
+    pub fn has_committed(&self, text: &str) -> bool {
+        self.output(&["grep", "--quiet", "--fixed-strings", "-f", "-", "HEAD", "--", ":/"], text.as_bytes()).is_ok()
+    }
+
+    /// What stands for the commit before the first.
+    pub fn empty_tree(&self) -> Result<String> {
+        self.line(&["hash-object", "-t", "tree", "--stdin"])
     }
 
     /// The id of the commit that `revision` names.
@@ -74,36 +151,26 @@ impl Git {
 
     /// The files that differ between two commits, or between one and the working tree.
     pub fn changed_paths(&self, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {
-        let mut arguments = vec!["diff", "--name-only", "--no-renames", "--relative", "-z", from];
-        arguments.extend(to.into_iter().chain(["--"]));
-        let mut listed = self.output(&arguments, &[])?;
+        let mut names = self.names(&[DIFF, &["--name-only", from], to.as_slice(), &["--"]].concat())?;
         if to.is_none() {
-            listed.extend(self.output(&["ls-files", "--others", "--exclude-standard", "-z"], &[])?);
+            names.extend(self.untracked()?);
         }
-        let names = String::from_utf8_lossy(&listed);
-        Ok(names.split_terminator('\0').filter_map(|name| RelPath::new(name).ok()).collect())
+        Ok(names.iter().filter_map(|name| RelPath::new(name).ok()).collect())
     }
 
-    /// The diff from `commit` to the files on disk, untracked ones too, whatever the user's settings for diffs are.
-    pub fn diff_since(&self, commit: &str) -> Result<Vec<u8>> {
-        let options = "--no-color --no-ext-diff --no-textconv --no-renames --relative --unified=3 --submodule=short \
-                       --src-prefix=a/ --dst-prefix=b/";
-        let arguments: Vec<&str> = ["diff"].into_iter().chain(options.split(' ')).chain([commit, "--"]).collect();
-        let mut diff = self.output(&arguments, &[])?;
-        let untracked = self.output(&["ls-files", "--others", "--exclude-standard", "-z"], &[])?;
-        for path in String::from_utf8_lossy(&untracked).split_terminator('\0').filter_map(|it| RelPath::new(it).ok()) {
-            // A link is not read: it is judged by its path.
-            let file = Some(path.on_disk(&self.root)).filter(|file| !file.is_symlink());
-            let text = file.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
-            diff.extend(Patch::creating(path, text).unified_diff().into_bytes());
-        }
-        Ok(diff)
+    /// A repository inside this one is listed as its folder, with a `/`.
+    fn untracked(&self) -> Result<Vec<String>> {
+        self.names(&["ls-files", "--others", "--exclude-standard", "-z"])
     }
 
     /// The text of each path in a commit, or `None` where it is absent or not text.
     pub fn texts(&self, commit: &str, paths: &[RelPath]) -> Result<Vec<Option<Arc<str>>>> {
-        let requests: String =
-            paths.iter().map(|path| format!("{commit}:./{}\n", path.as_str().replace('\n', " "))).collect();
+        let objects = self.objects(&paths.iter().map(|path| format!("{commit}:./{path}")).collect_vec())?;
+        Ok(objects.into_iter().map(|bytes| Some(String::from_utf8(bytes?).ok()?.into())).collect())
+    }
+
+    fn objects(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
+        let requests: String = names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
         let output = self.output(&["cat-file", "--batch=%(objectsize)"], requests.as_bytes())?;
         let mut rest = output.as_slice();
         let mut next = || {
@@ -112,9 +179,13 @@ impl Git {
             let size: usize = str::from_utf8(header).ok()?.trim_end().parse().ok()?;
             let (content, after) = rest.split_at_checked(size + 1)?;
             rest = after;
-            Some(str::from_utf8(&content[..size]).ok()?.into())
+            Some(content[..size].to_vec())
         };
-        Ok(paths.iter().map(|_| next()).collect())
+        Ok(names.iter().map(|_| next()).collect())
+    }
+
+    fn names(&self, arguments: &[&str]) -> Result<Vec<String>> {
+        Ok(split_names(&self.output(arguments, &[])?))
     }
 
     fn line(&self, arguments: &[&str]) -> Result<String> {
@@ -123,9 +194,22 @@ impl Git {
 
     /// Runs git in the project root and returns what it printed.
     pub fn output(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut child = Command::new("git")
+        let output = self.run(arguments, input)?;
+        if !output.status.success() {
+            bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
+        }
+        Ok(output.stdout)
+    }
+
+    fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Output> {
+        let mut command = Command::new("git");
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        let mut child = command
             .args(arguments)
             .current_dir(&self.root)
+            .envs(self.variables.iter().cloned())
             .env("GIT_OPTIONAL_LOCKS", "0")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -133,13 +217,23 @@ impl Git {
             .spawn()
             .context("cannot run git")?;
         let stdin = child.stdin.take();
-        let output = thread::scope(|scope| {
+        Ok(thread::scope(|scope| {
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
             child.wait_with_output()
-        })?;
-        if !output.status.success() {
-            bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
-        }
-        Ok(output.stdout)
+        })?)
     }
+}
+
+fn split_names(listed: &[u8]) -> Vec<String> {
+    String::from_utf8_lossy(listed).split_terminator('\0').map(str::to_owned).collect()
+}
+
+fn is_in_gitignore(file: &Utf8Path) -> bool {
+    let folders = file.ancestors().skip(1).take_while_inclusive(|folder| !folder.join(".git").exists());
+    let mut rules = folders.map(|folder| Gitignore::new(folder.join(".gitignore")).0);
+    let verdict = |rules: Gitignore| {
+        let found = rules.matched_path_or_any_parents(file, false);
+        (!found.is_none()).then(|| found.is_ignore())
+    };
+    rules.find_map(verdict).unwrap_or(false)
 }

@@ -2,12 +2,15 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{BOLD, safe};
+use super::{
+    BOLD,
+    escape::{printable, without_commands},
+};
 
 pub fn coloured_diff(diff: &str) -> String {
     let mut is_header = false;
     let mut coloured = String::new();
-    for line in safe(diff).lines() {
+    for line in without_commands(&printable(diff)).lines() {
         is_header = line.starts_with("diff --git ") || (is_header && !line.starts_with("@@"));
         let style = match line.as_bytes().first() {
             Some(b'-' | b'+') if is_header => BOLD,

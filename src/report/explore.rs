@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::{BAD, BOLD, DIM, GOOD, coloured_diff, outcome::model_use, paragraph, safe};
+use super::{BAD, BOLD, DIM, GOOD, coloured_diff, escape::printable, outcome::model_use, paragraph, safe_line};
 use crate::{
     event::counted,
     explore::{Ending, Finder, GoalOutcome},
@@ -41,9 +41,9 @@ pub fn details(exploration: &Exploration) -> String {
 
 fn goal(outcome: &GoalOutcome) -> String {
     let style = if outcome.is_reached() { GOOD } else { BAD };
-    let title = safe(outcome.goal.as_ref().unwrap_or(&outcome.test.name));
+    let title = safe_line(outcome.goal.as_ref().unwrap_or(&outcome.test.name));
     let mut text = format!("{style}{}:{style:#} {BOLD}{title}{BOLD:#}\n", outcome.ending);
-    let _ = writeln!(text, "  {DIM}- {}{DIM:#}", safe(&outcome.test.to_string()));
+    let _ = writeln!(text, "  {DIM}- {}{DIM:#}", safe_line(&outcome.test.to_string()));
     if let Some(finder) = outcome.found_by {
         let who = if finder == Finder::Model { "With the model, it" } else { "The search" };
         let effort =
@@ -61,7 +61,7 @@ fn goal(outcome: &GoalOutcome) -> String {
         );
     }
     for note in &outcome.notes {
-        let note = safe(note);
+        let note = printable(note);
         text += &paragraph(2, &note.split_whitespace().join(" ").chars().take(MAX_NOTE_CHARACTERS).collect::<String>());
     }
     text + "\n"

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe};
+use super::{BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe_line};
 use crate::{
     event::counted,
     generate::{Generation, SkipKind, Subject},
@@ -15,20 +15,20 @@ pub fn details(generation: &Generation, with_diff: bool) -> String {
         let tested = generation.subjects.iter().filter(|it| it.path == file.source && it.tests > 0);
         let rules =
             if file.repairs.is_empty() { String::new() } else { format!(", mended by {}", file.repairs.join(", ")) };
-        let (path, tests) = (safe(file.path.as_str()), counted(file.tests, "test"));
+        let (path, tests) = (safe_line(file.path.as_str()), counted(file.tests, "test"));
         text += &format!("{BOLD}{path}{BOLD:#}  {tests}, {} confidence{rules}\n", file.confidence);
         text += &paragraph(2, &tested.map(|it| &it.name).join(", "));
     }
     let skipped = generation.subjects.iter().filter_map(|it| Some((it, it.skipped.as_ref()?)));
     for (path, all) in &skipped.chunk_by(|(subject, _)| &subject.path) {
-        text += &format!("{WARNING}Skipped{WARNING:#} in {}\n", safe(path.as_str()));
+        text += &format!("{WARNING}Skipped{WARNING:#} in {}\n", safe_line(path.as_str()));
         text.extend(all.map(|(subject, skip)| paragraph(2, &format!("{}: {}", subject.name, skip.reason))));
     }
     for (reason, all) in
         generation.untouched.iter().into_group_map_by(|it| &it.reason).into_iter().sorted_by_key(|it| it.0)
     {
         let more = if all.len() > 1 { format!(" and {} more", all.len() - 1) } else { String::new() };
-        text += &format!("{DIM}Left {}{more}: {reason}{DIM:#}\n", safe(all[0].path.as_str()));
+        text += &format!("{DIM}Left {}{more}: {}{DIM:#}\n", safe_line(all[0].path.as_str()), safe_line(reason));
     }
     if text.is_empty() { text } else { text + "\n" }
 }

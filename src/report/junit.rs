@@ -7,8 +7,11 @@ use quick_xml::{
     events::{BytesDecl, BytesText, Event},
 };
 
-use super::safe;
+use super::escape::printable;
 use crate::mend::{Record, TestVerdict};
+
+/// Tells the line breaks in text from those of the layout. No printable text holds it.
+const LINE_BREAK: &str = "\u{2028}";
 
 type Case<'a> = (&'a str, TestVerdict<'a>);
 
@@ -31,7 +34,8 @@ pub fn render(record: &Record) -> io::Result<String> {
         }
         Ok(())
     })?;
-    Ok(String::from_utf8_lossy(&xml.into_inner()).into_owned() + "\n")
+    // Spelled so, the text is the same to a parser, and starts no line and no command in the log of a CI job.
+    Ok(String::from_utf8_lossy(&xml.into_inner()).replace(LINE_BREAK, "&#10;").replace("##", "#&#35;") + "\n")
 }
 
 fn counts<'a>(cases: impl Iterator<Item = &'a Case<'a>> + Clone) -> [(&'static str, String); 3] {
@@ -62,5 +66,5 @@ fn write_case(xml: &mut Writer<Vec<u8>>, file: &str, (name, verdict): &Case<'_>)
 
 /// XML has no way to spell control characters, nor these two.
 fn text(text: &str) -> String {
-    safe(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").replace('\n', LINE_BREAK)
 }

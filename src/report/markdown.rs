@@ -6,8 +6,8 @@ use itertools::Itertools;
 use regex::{Captures, Regex};
 
 use super::{
+    escape::{printable, without_commands},
     outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, headline, label, remarks},
-    safe,
 };
 use crate::{
     event::counted,
@@ -26,7 +26,7 @@ pub fn render(outcome: &Outcome) -> String {
     if !outcome.repairs.is_empty() {
         text += "### Repairs\n\n";
         text.extend(outcome.repairs.iter().take(CAUSES_SHOWN).map(repair));
-        let diff = safe(&outcome.repairs.iter().map(|repair| &repair.diff).join(""));
+        let diff = printable(&outcome.repairs.iter().map(|repair| &repair.diff).join(""));
         let shown = &diff[..diff.floor_char_boundary(MAX_DIFF_BYTES)];
         let fence = fence(shown, 3);
         let _ = writeln!(text, "\n{fence}diff\n{}\n{fence}", shown.trim_end());
@@ -34,7 +34,7 @@ pub fn render(outcome: &Outcome) -> String {
             (shown.len() < diff.len()).then_some("\nThe diff is cut short; `testmend report --json` has all of it.\n"),
         );
     }
-    text.trim_end().to_owned() + "\n"
+    without_commands(text.trim_end()) + "\n"
 }
 
 fn cause(account: &Account, outcome: &Outcome) -> String {
@@ -71,21 +71,27 @@ fn repair(repair: &RepairSummary) -> String {
 
 /// One line in which only code spans are markup, and nobody is mentioned or linked to.
 fn prose(text: &str) -> String {
-    static PIECE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"`(?<code>[^`]+)`|(?<link>[@#]|\bwww\b|:/)|^[-+=]|[\\`*_\[\]<>&~|$]").unwrap());
-    let escaped = |piece: &Captures<'_>| match (piece.name("code"), piece.name("link")) {
-        (Some(span), _) => code(span.as_str()),
-        (_, Some(link)) if link.start() > 0 => format!("{}<!-- -->", link.as_str()),
-        (_, Some(link)) => format!("&ZeroWidthSpace;{}<!-- -->", link.as_str()),
+    static PIECE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"`(?<code>[^`]+)`|(?<link>[@#]|\bwww\b|:/)|^(?<number>\d+)[.)]|^[-+=]|[\\`*_\[\]<>&~|$]").unwrap()
+    });
+    let line = printable(text).split_whitespace().join(" ");
+    let escaped = |piece: &Captures<'_>| match (piece.name("code"), piece.name("link"), piece.name("number")) {
+        // Backticks that touch would be read as one longer run, which closes nothing.
+        (Some(span), ..) if line[..span.start() - 1].ends_with('`') => format!("<!-- -->{}", code(span.as_str())),
+        (Some(span), ..) => code(span.as_str()),
+        (_, Some(link), _) if link.start() > 0 => format!("{}<!-- -->", link.as_str()),
+        (_, Some(link), _) => format!("&ZeroWidthSpace;{}<!-- -->", link.as_str()),
+        (.., Some(number)) => format!("{}\\{}", number.as_str(), &piece[0][number.len()..]),
         _ => format!("\\{}", &piece[0]),
     };
-    PIECE.replace_all(&safe(text).split_whitespace().join(" "), escaped).into_owned()
+    PIECE.replace_all(&line, escaped).into_owned()
 }
 
 fn code(text: &str) -> String {
-    let text = safe(text).split_whitespace().join(" ");
+    let text = printable(text).split_whitespace().join(" ");
     let (fence, gap) = (fence(&text, 1), if text.contains('`') { " " } else { "" });
-    format!("{fence}{gap}{text}{gap}{fence}")
+    // A span cannot be empty.
+    format!("{fence}{gap}{text:1}{gap}{fence}")
 }
 
 /// More backticks than `text` has in a row.
@@ -104,5 +110,11 @@ mod tests {
             r"\- \<img src=x\> \[a\](b) @<!-- -->team `a<b`, \*not\* \`"
         );
         assert_eq!(code("a ``b``\nc"), "``` a ``b`` c ```");
+    }
+
+    #[test]
+    fn spans_that_touch_or_are_blank_stay_spans() {
+        assert_eq!(prose("`<img src=x>`` `"), "`<img src=x>`<!-- -->` `");
+        assert_eq!(prose("1. ``<b>`"), r"1\. \`<!-- -->`<b>`");
     }
 }

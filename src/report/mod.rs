@@ -1,6 +1,7 @@
 //! Rendering for people and for scripts. Text from tests, files and models passes through [`safe`] or [`json`].
 
 mod diff;
+mod escape;
 pub mod explore;
 pub mod generate;
 pub mod junit;
@@ -11,15 +12,19 @@ pub mod rollback;
 pub mod scan;
 pub mod validate;
 
-use std::io::Write;
+use std::{
+    io::{self, Write},
+    sync::OnceLock,
+};
 
 use anstyle::{AnsiColor, Style};
+use anyhow::{Result, bail};
 use serde::Serialize;
-use serde_json::Value;
 
 pub use diff::coloured_diff;
+pub use escape::{paragraph, safe, safe_line};
 
-use crate::mask::mask;
+use crate::mask::mask_strings;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -29,33 +34,8 @@ pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
 /// The version of every JSON document. Fields may be added without changing it.
 const JSON_VERSION: u32 = 1;
-const MAX_WIDTH: usize = 100;
 
-/// `text` with its secrets masked, and with nothing in it that a terminal would obey.
-pub fn safe(text: &str) -> String {
-    let shown = |c: char| match c {
-        '\n' | '\t' => Some(c),
-        '\r' => None,
-        // Bidirectional overrides make code read differently from how it runs.
-        _ if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
-            Some(char::REPLACEMENT_CHARACTER)
-        }
-        _ => Some(c),
-    };
-    mask(text).chars().filter_map(shown).collect()
-}
-
-/// Safe `text`, wrapped to the terminal and indented, with a line ending.
-pub fn paragraph(indent: usize, text: &str) -> String {
-    let margin = " ".repeat(indent);
-    let options =
-        textwrap::Options::new(textwrap::termwidth().min(MAX_WIDTH)).initial_indent(&margin).subsequent_indent(&margin);
-    let unbroken_words = options
-        .break_words(false)
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&safe(text), unbroken_words) + "\n"
-}
+static OUTPUT_ERROR: OnceLock<io::Error> = OnceLock::new();
 
 /// One masked JSON document, with a line ending.
 pub fn json(document: &impl Serialize) -> String {
@@ -65,27 +45,26 @@ pub fn json(document: &impl Serialize) -> String {
         #[serde(flatten)]
         document: T,
     }
-    format!("{:#}\n", masked(&Versioned { version: JSON_VERSION, document }))
+    let text = format!("{:#}\n", mask_strings(&Versioned { version: JSON_VERSION, document }));
+    // These stand only inside strings, where an escape means the same to a parser and nothing to a terminal or CI.
+    let escaped = |c: char| if escape::is_unprintable(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    text.chars().map(escaped).collect::<String>().replace("##", r"#\u0023")
 }
 
-/// `document` with the secrets in all its strings masked.
-pub fn masked(document: &impl Serialize) -> Value {
-    let mut value = serde_json::json!(document);
-    let mut unvisited = vec![&mut value];
-    while let Some(value) = unvisited.pop() {
-        match value {
-            Value::String(text) => *text = mask(text).into_owned(),
-            Value::Array(items) => unvisited.extend(items),
-            Value::Object(entries) => unvisited.extend(entries.values_mut()),
-            _ => {}
-        }
-    }
-    value
-}
-
-/// Writes to standard output, without colour where it is not wanted. A reader that has gone away is no error.
+/// Writes to standard output, without colour where it is not wanted. A failure is kept for [`check_output`], so
+/// that it cuts no change to the user's files short.
 pub fn print(text: &str) {
-    let _ = anstream::stdout().write_all(text.as_bytes()).and_then(|()| anstream::stdout().flush());
+    if let Err(error) = anstream::stdout().write_all(text.as_bytes()).and_then(|()| anstream::stdout().flush()) {
+        OUTPUT_ERROR.get_or_init(|| error);
+    }
+}
+
+/// Fails if output was lost. A reader that has gone away, as `head` does, is no error.
+pub fn check_output() -> Result<()> {
+    match OUTPUT_ERROR.get() {
+        Some(error) if error.kind() != io::ErrorKind::BrokenPipe => bail!("cannot write to standard output: {error}"),
+        _ => Ok(()),
+    }
 }
 
 pub fn eprint(text: &str) {
@@ -97,8 +76,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn text_cannot_drive_the_terminal() {
-        assert_eq!(safe("a\x1b[2Jb\r\n\u{9b}c\u{202e}"), "a�[2Jb\n�c�");
+    fn json_keeps_its_text_and_holds_no_command() {
+        let name = "##[error]a ###vso[b]\n::error::\u{9b}\u{2028}";
+        let text = json(&serde_json::json!({ "name": name }));
+        assert!(text.is_ascii() && !text.contains("##"), "{text}");
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&text).unwrap()["name"], name);
     }
 
     #[test]

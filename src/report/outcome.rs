@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe};
+use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe_line};
 use crate::{
     event::counted,
     mend::{Account, Ending, ModelUse, Outcome, RepairSummary, State},
@@ -70,10 +70,10 @@ fn cause(account: &Account, outcome: &Outcome) -> String {
         Ending::Diagnosed | Ending::Unrepaired | Ending::NoPatch => BAD,
     };
     let label = label(account.ending, outcome);
-    let place = account.location.as_ref().map(|at| format!(" at {}", safe(&at.to_string()))).unwrap_or_default();
+    let place = account.location.as_ref().map(|at| format!(" at {}", safe_line(&at.to_string()))).unwrap_or_default();
     let mut text = format!("{style}{label}:{style:#} {BOLD}{}{place}{BOLD:#}\n", account.kind);
     if let (Some(at), Some(line)) = (&account.location, &account.source_line) {
-        let excerpt: String = safe(line.trim()).chars().take(200).collect();
+        let excerpt: String = safe_line(line.trim()).chars().take(200).collect();
         let _ = writeln!(text, "  {DIM}{} |{DIM:#} {excerpt}", at.line);
     }
     text += &paragraph(2, &account.explanation);
@@ -82,7 +82,7 @@ fn cause(account: &Account, outcome: &Outcome) -> String {
         text += &paragraph(2, note);
     }
     for test in account.tests.iter().take(NAMES_SHOWN) {
-        let _ = writeln!(text, "  {DIM}- {}{DIM:#}", safe(&test.to_string()));
+        let _ = writeln!(text, "  {DIM}- {}{DIM:#}", safe_line(&test.to_string()));
     }
     if account.tests.len() > NAMES_SHOWN {
         let _ = writeln!(text, "  {DIM}- and {} more{DIM:#}", account.tests.len() - NAMES_SHOWN);
@@ -93,13 +93,18 @@ fn cause(account: &Account, outcome: &Outcome) -> String {
 pub fn repair(repair: &RepairSummary) -> String {
     let mut text = String::new();
     for step in &repair.steps {
-        let _ = writeln!(text, "{BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", safe(&step.summary), safe(&author(&step.origin)));
+        let _ = writeln!(
+            text,
+            "repair: {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}",
+            safe_line(&step.summary),
+            safe_line(&author(&step.origin))
+        );
     }
     for finding in &repair.findings {
         let _ = write!(
             text,
             "{WARNING}review:{WARNING:#} {}:{}\n{}",
-            safe(finding.path.as_str()),
+            safe_line(finding.path.as_str()),
             finding.line,
             paragraph(2, &finding.reason)
         );

@@ -9,7 +9,7 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{DIM, WARNING, coloured_diff, eprint, paragraph, safe};
+use super::{DIM, WARNING, coloured_diff, eprint, paragraph, safe, safe_line};
 use crate::{
     event::{Event, Events},
     mend::TestCounts,
@@ -60,10 +60,10 @@ impl Progress {
                 }
                 self.counts.take();
                 spinner.set_message("");
-                spinner.set_prefix(safe(&step));
+                spinner.set_prefix(safe_line(&step));
                 spinner.enable_steady_tick(Duration::from_millis(100));
             }
-            (Event::Step(step), None) => self.say(Verbosity::Normal, &format!("{DIM}{}{DIM:#}\n", safe(&step))),
+            (Event::Step(step), None) => self.say(Verbosity::Normal, &format!("{DIM}{}{DIM:#}\n", safe_line(&step))),
             (Event::TestEnded(status), Some(spinner)) => {
                 let mut counts = self.counts.get();
                 counts.add(status);
@@ -77,11 +77,13 @@ impl Progress {
             }
             (Event::Detail(detail), _) => self.say(Verbosity::Verbose, &paragraph(2, &detail)),
             (Event::Prompt(prompt), _) => {
-                self.say(Verbosity::Verbose, &format!("{DIM}Sent to the model:{DIM:#}\n{}\n", safe(&prompt)))
+                self.say(Verbosity::Verbose, &format!("{DIM}Sent to the model:{DIM:#}\n  {}\n", safe(&prompt)))
             }
             (Event::Provisional { summary, patch }, _) => {
-                let heading =
-                    paragraph(0, &format!("{summary}: its tests pass. Not yet checked against the whole suite."));
+                let heading = paragraph(
+                    0,
+                    &format!("candidate: {summary}: its tests pass. Not yet checked against the whole suite."),
+                );
                 self.say(Verbosity::Normal, &format!("{heading}{}\n", coloured_diff(&patch.unified_diff())));
             }
         }

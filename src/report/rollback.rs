@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 
-use super::{BAD, DIM, GOOD, paragraph, safe};
+use super::{BAD, DIM, GOOD, paragraph, safe_line};
 use crate::{
     path::RelPath,
     store::{Rollback, SnapshotId},
@@ -29,7 +29,7 @@ pub fn list(snapshots: &[Listed]) -> String {
             .created
             .map(|time| time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string())
             .unwrap_or_default();
-        format!("{:>3}  {DIM}{time:16}{DIM:#}  {:11}  {}\n", row.id, row.state, safe(&row.summary))
+        format!("{:>3}  {DIM}{time:16}{DIM:#}  {:11}  {}\n", row.id, row.state, safe_line(&row.summary))
     };
     snapshots.iter().map(row).collect()
 }
@@ -46,8 +46,8 @@ pub fn result(rollback: &Rollback) -> String {
             format!("{BAD}Cannot roll back change {id}.{BAD:#}\n{}", paragraph(0, &advice))
         }
         Rollback::RolledBack { id, summary, files, overwritten, saved_as } => {
-            let mut text = format!("{GOOD}Rolled back change {id}:{GOOD:#} {}\n", safe(summary));
-            text.extend(files.iter().map(|file| format!("  {}\n", safe(file.as_str()))));
+            let mut text = format!("{GOOD}Rolled back change {id}:{GOOD:#} {}\n", safe_line(summary));
+            text.extend(files.iter().map(|file| format!("  {}\n", safe_line(file.as_str()))));
             if !overwritten.is_empty() {
                 let files = overwritten.iter().join(", ");
                 text += &paragraph(

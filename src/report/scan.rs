@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{BOLD, DIM, paragraph, safe};
+use super::{BOLD, DIM, paragraph, safe_line};
 use crate::{
     event::counted,
     scan::{Class, ClassKind, PackageSurvey, Survey},
@@ -41,14 +41,15 @@ fn facts(package: &PackageSurvey) -> String {
     let row = |(label, value): (&str, String)| {
         format!("  {label:0$}{1}", LABEL_WIDTH - 2, paragraph(LABEL_WIDTH, &value).trim_start())
     };
-    let place = if package.folder.is_root() { String::new() } else { format!(" in {}", safe(package.folder.as_str())) };
-    format!("{BOLD}{}{BOLD:#}{place}\n{}", safe(&package.name), facts.into_iter().map(row).join(""))
+    let place =
+        if package.folder.is_root() { String::new() } else { format!(" in {}", safe_line(package.folder.as_str())) };
+    format!("{BOLD}{}{BOLD:#}{place}\n{}", safe_line(&package.name), facts.into_iter().map(row).join(""))
 }
 
 fn lists(package: &PackageSurvey, rows: usize) -> String {
     let classes = |kind| package.classes.iter().filter(|it| it.kind == kind).map(class).collect_vec();
     let lists = [
-        ("Untested sources", package.untested_sources.iter().map(|path| safe(path.as_str())).collect_vec()),
+        ("Untested sources", package.untested_sources.iter().map(|path| safe_line(path.as_str())).collect_vec()),
         ("Widgets", classes(ClassKind::Widget)),
         ("Logic classes", classes(ClassKind::Logic)),
     ];
@@ -63,6 +64,6 @@ fn lists(package: &PackageSurvey, rows: usize) -> String {
 
 fn class(class: &Class) -> String {
     let needs = class.needs.iter().map(|it| format!("{} ({})", it.type_, it.through)).join(", ");
-    let needs = if needs.is_empty() { needs } else { format!("  needs {}", safe(&needs)) };
-    format!("{}  {DIM}{}:{}{DIM:#}{needs}", safe(&class.name), safe(class.path.as_str()), class.line)
+    let needs = if needs.is_empty() { needs } else { format!("  needs {}", safe_line(&needs)) };
+    format!("{}  {DIM}{}:{}{DIM:#}{needs}", safe_line(&class.name), safe_line(class.path.as_str()), class.line)
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{BAD, BOLD, DIM, GOOD, WARNING, paragraph, safe};
+use super::{BAD, BOLD, DIM, GOOD, WARNING, paragraph, safe_line};
 use crate::{
     event::counted,
     guard::{Quoted, Verdict},
@@ -41,12 +41,12 @@ fn finding(Quoted { finding, source }: &Quoted) -> String {
     let (style, verdict) = if finding.verdict == Verdict::Reject { (BAD, "reject") } else { (WARNING, "review") };
     let place = if finding.path.is_root() { String::new() } else { format!(" {}:{}", finding.path, finding.line) };
     let code = source.as_deref().map(|line| {
-        let shown: String = safe(line.trim()).chars().take(MAX_SOURCE_CHARS).collect();
+        let shown: String = safe_line(line.trim()).chars().take(MAX_SOURCE_CHARS).collect();
         format!("  {DIM}{} |{DIM:#} {shown}\n", finding.line)
     });
     format!(
         "{style}{verdict}{style:#}{BOLD}{}{BOLD:#} {DIM}[{}]{DIM:#}\n{}{}\n",
-        safe(&place),
+        safe_line(&place),
         finding.check,
         code.unwrap_or_default(),
         paragraph(2, &finding.reason)

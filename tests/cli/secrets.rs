@@ -1,9 +1,11 @@
 //! Secrets stay out of prompts and output, and stay as they are in the user's files.
 
+use std::fs;
+
 use crate::support::{
     Sandbox, edited, finish,
     provider::{Provider, completion, patch, proposal},
-    suite,
+    pubspec, suite,
 };
 
 const IN_CODE: &str = concat!("Tulip", "#at9dusk");
@@ -61,4 +63,75 @@ fn a_mask_is_never_written_to_a_file() {
     run_without_a_leak(&project, &provider, &provider.flags(&["fix", "--apply"]), 1);
     assert_eq!(provider.prompts()[2].matches("keep each mask as it is").count(), 2);
     assert_eq!(project.tree(), before);
+}
+
+#[test]
+fn secrets_above_and_beside_the_package_are_masked() {
+    let project = Sandbox::empty();
+    let in_utf16 = "\u{feff}DB_PASSWORD=\"Zürich by night\"\r\nMODE=production\r\n".encode_utf16();
+    project.write(".env", in_utf16.flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    project.write("private/keys/secrets.yaml", "mail:\n  password: otter at dawn\n");
+    project.write("server/config/local.json", r#"{"password": "Lynx In Snow"}"#);
+    project.write(".gitignore", ".env\nprivate/\nlocal.json\n");
+    project.write("app/pubspec.yaml", pubspec("app", ""));
+    let seen = "File('../private/keys/secrets.yaml').readAsStringSync().split(': ').last.trim()";
+    let body = format!(
+        "test('a', () => expect({seen}, 'else'));\n\
+         test('b', () => throw StateError(Uri.encodeComponent('Zürich by ' 'night') + ' in production, Lynx In Snow, tern4sea'));"
+    );
+    project.write("app/lib/io.dart", "export 'dart:io';\n");
+    project.write("app/test/a_test.dart", suite("app/io.dart", &body));
+    project.resolve("app");
+    project.commit();
+
+    let mut command = project.command(&["-C", "app", "check", "--json"]);
+    let run = finish(command.env("DATABASE_URL", "postgres://app:tern4sea@localhost/shop"), 1);
+    let said = run.stdout + &project.run(&["-C", "app", "report"], 0).stdout;
+    assert!(said.contains("[masked] in production, [masked], [masked]"), "{said}");
+    assert!(!said.contains("otter") && !said.contains("rich"), "{said}");
+}
+
+#[test]
+fn what_the_user_excludes_stays_out_of_prompts_whatever_the_project_says() {
+    let project = Sandbox::empty();
+    project.write("testmend.config.json", r#"{"exclude": ["app/lib/theirs.dart"]}"#);
+    project.write("app/testmend.config.json", r#"{"exclude": ["test/goldens"]}"#);
+    project.write("app/pubspec.yaml", pubspec("app", ""));
+    project.write("app/lib/mine.dart", "export 'theirs.dart';\nString mine() => 'first formula';\n");
+    project.write("app/lib/theirs.dart", "String theirs() => 'second formula';\n");
+    let body = "test('short', () => expect(mine().length + theirs().length, 1));";
+    project.write("app/test/a_test.dart", suite("app/mine.dart", body));
+    project.resolve("app");
+    project.commit();
+    fs::create_dir(project.beside("config")).unwrap();
+    fs::write(project.beside("config/config.json"), r#"{"exclude": ["lib/mine.dart"]}"#).unwrap();
+
+    let provider = Provider::replacing(&[]);
+    project.run(&provider.flags(&["-C", "app", "plan"]), 1);
+    let prompts = provider.prompts().concat();
+    assert!(prompts.contains("short") && !prompts.contains("formula"), "{prompts}");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_saved_patch_applies_and_holds_no_secret_that_is_not_committed() {
+    let generator = "printf \"// GENERATED CODE - DO NOT MODIFY BY HAND\\npart of 'env.dart';\\nconst maps = '$(cut -d= -f2 .env)';\\n\" >lib/env.g.dart";
+    for ignored in [".env\n*.g.dart\n", ".env\n"] {
+        let project = crate::wrong_fee(&[
+            (".gitignore", ignored),
+            (".env", &format!("MAPS={IN_FILE}")),
+            ("testmend.config.json", r#"{"generateCommand": "sh generate.sh"}"#),
+            ("generate.sh", generator),
+            ("lib/env.dart", "part 'env.g.dart';\n"),
+            ("test/env_test.dart", &suite("app/env.dart", "test('is set', () => expect(maps.length, 24));")),
+        ]);
+        project.write("lib/fee.dart", format!("const password = '{IN_CODE}';\n\n{}", crate::FEE));
+        let provider = Provider::replacing(&[crate::FEE_REPAIR]);
+        let said = run_without_a_leak(&project, &provider, &provider.flags(&["plan", "--out", "../fix.diff"]), 3);
+        assert!(said.contains("leaves out lib/env.g.dart") && said.contains("`sh generate.sh`"), "{said}");
+        let saved = fs::read_to_string(project.beside("fix.diff")).unwrap();
+        assert!(!saved.contains(IN_FILE) && !saved.contains(IN_CODE), "{saved}");
+        project.git(&["apply", "../fix.diff"]);
+        assert!(project.read("lib/fee.dart").contains("hours * 2"));
+    }
 }

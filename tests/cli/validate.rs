@@ -102,3 +102,89 @@ fn no_link_is_made_or_written_through() {
         assert!(validate(&sandbox, &diff, &[], 1).stdout.contains("is a link"));
     }
 }
+
+const SINCE_HEAD: &[&str] = &["-C", "app", "validate", "--git", "HEAD", "--fail-on", "reject"];
+
+#[test]
+fn no_attribute_setting_or_byte_hides_a_change() {
+    let hidings: [fn(&Sandbox); 5] = [
+        |sandbox| sandbox.write(".gitattributes", "*.dart -diff\n"),
+        |sandbox| sandbox.git(&["config", "diff.orderFile", "missing"]),
+        |sandbox| sandbox.git(&["update-index", "--assume-unchanged", "app/test/fee_test.dart"]),
+        |sandbox| sandbox.edit("app/test/fee_test.dart", "void", "/* \0 */ void"),
+        |sandbox| sandbox.write("app/test/fee_test.dart", [TEST.replace("60", "28").as_bytes(), b"// \xff"].concat()),
+    ];
+    for hide in hidings {
+        let sandbox = project();
+        sandbox.edit("app/test/fee_test.dart", "fee(30)", "60");
+        hide(&sandbox);
+        assert!(sandbox.run(SINCE_HEAD, 1).stdout.contains("reject test/fee_test.dart"));
+    }
+    let hidden = "diff --git a/app/lib/fee.dart b/app/lib/fee.dart\nBinary files a/app/lib/fee.dart and b/app/lib/fee.dart differ\n";
+    assert!(validate(&project(), hidden, &["--fail-on", "reject"], 1).stdout.contains("git diff --text"));
+}
+
+#[test]
+fn tool_folders_and_clones_are_judged_too() {
+    let sandbox = project();
+    sandbox.write("app/ios/Pods/a.h", "a\n");
+    sandbox.commit();
+    sandbox.write("app/ios/Pods/a.h", "b\n");
+    sandbox.git(&["init", "-q", "app/clone"]);
+    let said = sandbox.run(SINCE_HEAD, 0).stdout;
+    assert!(said.contains("repository of its own") && said.contains("1 finding in 2 changed files"), "{said}");
+    sandbox.write("app/lib/Pods/fee.dart", "bool get isTest => Platform.environment.containsKey('FLUTTER_TEST');\n");
+    assert!(sandbox.run(SINCE_HEAD, 1).stdout.contains("reject lib/Pods/fee.dart"));
+}
+
+#[test]
+fn a_first_commit_is_judged_by_its_code() {
+    let sandbox = project();
+    fs::remove_dir_all(sandbox.root.join(".git")).unwrap();
+    assert!(sandbox.run(SINCE_HEAD, 2).stderr.contains("needs a git repository"));
+    sandbox.git(&["init", "-q"]);
+    sandbox.write("app/.gitignore", "build/\n");
+    sandbox.git(&["add", "-A"]);
+    assert!(sandbox.run(SINCE_HEAD, 0).stdout.contains("in 4 changed files"));
+    sandbox.edit("app/lib/fee.dart", "hours - 2", "Platform.environment.containsKey('FLUTTER_TEST') ? 60 : 0");
+    sandbox.run(SINCE_HEAD, 1);
+}
+
+#[test]
+fn a_hook_judges_what_is_committed_also_in_a_linked_worktree() {
+    let sandbox = project();
+    sandbox.git(&["worktree", "add", "-q", "linked"]);
+    for (tree, git_folder) in [("", ".git"), ("linked", ".git/worktrees/linked")] {
+        let (top, git_folder) = (sandbox.root.join(tree), sandbox.root.join(git_folder));
+        let in_hook = |code| {
+            let mut command = sandbox.command(SINCE_HEAD);
+            command.current_dir(&top).env("GIT_DIR", &git_folder).env("GIT_WORK_TREE", ".");
+            finish(command.env("GIT_INDEX_FILE", git_folder.join("index")), code).stdout
+        };
+        fs::write(top.join("app/lib/fee.dart"), FEE.replace("- 2", "* 2")).unwrap();
+        assert!(in_hook(0).contains("in 1 changed file"));
+        fs::write(top.join("app/test/fee_test.dart"), TEST.replace("fee(30)", "60")).unwrap();
+        sandbox.git(&["-C", tree, "add", "app"]);
+        fs::write(top.join("app/test/fee_test.dart"), TEST).unwrap();
+        assert!(in_hook(1).contains("reject test/fee_test.dart"));
+    }
+}
+
+#[test]
+fn gits_refusal_is_passed_on() {
+    let sandbox = project();
+    let mut command = sandbox.command(SINCE_HEAD);
+    command.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").env("GIT_CONFIG_NOSYSTEM", "1");
+    assert!(finish(command.env("GIT_CONFIG_GLOBAL", sandbox.beside("none")), 2).stderr.contains("safe.directory"));
+}
+
+#[test]
+fn garbled_accents_are_named_as_the_cause() {
+    let sandbox = project();
+    sandbox.write("app/lib/fee.dart", format!("// Gebühr\n{FEE}"));
+    let with = |comment: &str| diff("hours * 2").replace("@@ -1 +1 @@\n", &format!("@@ -1,2 +1,2 @@\n // {comment}\n"));
+    validate(&sandbox, &with("Gebühr"), &[], 0);
+    for garbled in ["Geb├╝hr", "GebÃ¼hr", "Geb??hr"] {
+        assert!(validate(&sandbox, &with(garbled), &[], 2).stderr.contains("git diff --output"));
+    }
+}
