@@ -13,8 +13,9 @@ use super::{Context, Exit};
 use crate::{
     event::Event,
     guard::{self, CHECKS, Folders, Foreign, Quoted, Submission, Verdict},
-    patch::{Origin, parse},
+    patch::{Change, Origin, parse},
     path::RelPath,
+    platform::canonical,
     project::{
         Codebase, Git, History, Project,
         config::{Layer, Settings},
@@ -56,7 +57,8 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
                 context.progress.show(Event::Warning(format!("renames cannot be recognised: {refusal:#}")));
             }
             let diff = parse::decode(&read(args.file.as_deref(), &context.folder).await?);
-            Foreign::read(&code, &folders(&project, &context.folder), &parse::parse(&diff)?)?
+            let (folders, diffs) = (folders(&project, &context.folder), parse::parse(&diff)?);
+            Foreign::read(&with_unlisted(&code, &project.root, folders.paths_in(&diffs)), &folders, &diffs)?
         }
     };
 
@@ -80,6 +82,17 @@ fn changes_since(revision: &str, project: &Project, code: &Codebase) -> Result<F
         return Ok(Foreign::of_first_commit(code, git.changes_since(&git.empty_tree()?)?));
     }
     Ok(Foreign::of_changes(code, git.changes_since(&git.merge_base(revision)?)?))
+}
+
+/// The listing leaves out the folders of tools, but people commit files in them, such as `ios/Pods`.
+fn with_unlisted(code: &Codebase, root: &Utf8Path, paths: Vec<RelPath>) -> Codebase {
+    let unlisted = |path: RelPath| {
+        let file = path.on_disk(root);
+        let is_plain = !code.exists(&path) && file.is_file() && canonical(&file).is_ok_and(|real| real == file);
+        let text = is_plain.then(|| fs::read_to_string(file).ok())??;
+        Some((path, Change { before: None, after: Some(text.into()) }))
+    };
+    code.with(&paths.into_iter().filter_map(unlisted).collect())
 }
 
 async fn read(file: Option<&Utf8Path>, folder: &Utf8Path) -> Result<Vec<u8>> {

@@ -28,6 +28,14 @@ pub struct Folders {
     pub starts: Vec<RelPath>,
 }
 
+impl Folders {
+    /// Every path in the project that a name in `diffs` may mean.
+    pub fn paths_in(&self, diffs: &[FileDiff<'_>]) -> Vec<RelPath> {
+        let names = diffs.iter().flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
+        names.cartesian_product(&self.starts).filter_map(|(name, start)| locate(self, start, name).ok()).collect()
+    }
+}
+
 pub struct Foreign {
     /// The project without the patch.
     pub before: Codebase,

@@ -64,13 +64,21 @@ pub fn real_secrets(text: &str) -> impl Iterator<Item = &str> {
 
 /// `document` with the secrets in all its strings masked.
 pub fn mask_strings(document: &impl Serialize) -> Value {
+    mask_strings_except(document, &[])
+}
+
+/// Like [`mask_strings`], but what stands under one of `kept_keys` stays as it is.
+pub fn mask_strings_except(document: &impl Serialize, kept_keys: &[&str]) -> Value {
     let mut value = serde_json::json!(document);
     let mut unvisited = vec![&mut value];
     while let Some(value) = unvisited.pop() {
         match value {
             Value::String(text) => *text = mask(text).into_owned(),
             Value::Array(items) => unvisited.extend(items),
-            Value::Object(entries) => unvisited.extend(entries.values_mut()),
+            Value::Object(entries) => {
+                let masked = entries.iter_mut().filter(|(key, _)| !kept_keys.contains(&key.as_str()));
+                unvisited.extend(masked.map(|(_, value)| value));
+            }
             _ => {}
         }
     }

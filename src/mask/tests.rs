@@ -123,6 +123,12 @@ fn a_learned_secret_is_hidden_without_its_name_and_in_part() {
 }
 
 #[test]
+fn a_document_is_masked_except_under_the_kept_keys() {
+    let document = |log: &str| serde_json::json!({"log": [log], "file": {"before": format!("sk-{RANDOM}")}});
+    assert_eq!(mask_strings_except(&document(&format!("sk-{RANDOM}")), &["before"]), document(MASK));
+}
+
+#[test]
 fn knows_the_files_that_hold_secrets() {
     let secret = ".env app/.ENV.local assets/prod.env android/key.properties android/app/google-services.json \
         ios/Runner/GoogleService-Info.plist tool/Service-Account.json certs/a.pem lib/secrets.dart .aws/config";

@@ -2,15 +2,12 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{
-    BOLD,
-    escape::{printable, without_commands},
-};
+use super::{BOLD, escape::safe_block};
 
 pub fn coloured_diff(diff: &str) -> String {
     let mut is_header = false;
     let mut coloured = String::new();
-    for line in without_commands(&printable(diff)).lines() {
+    for line in safe_block(diff).lines() {
         is_header = line.starts_with("diff --git ") || (is_header && !line.starts_with("@@"));
         let style = match line.as_bytes().first() {
             Some(b'-' | b'+') if is_header => BOLD,

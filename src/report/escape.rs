@@ -12,12 +12,17 @@ const CONTINUATION: usize = 2;
 
 /// Masked and harmless `text`, to follow a label. Its further lines are indented.
 pub fn safe(text: &str) -> String {
-    without_commands(&printable(text)).replace('\n', &format!("\n{:CONTINUATION$}", ""))
+    safe_block(text).replace('\n', &format!("\n{:CONTINUATION$}", ""))
 }
 
 /// Like [`safe`], for a name or a path: its line breaks are spelled out.
 pub fn safe_line(text: &str) -> String {
     without_commands(&printable(text).replace('\n', r"\n"))
+}
+
+/// Like [`safe`], for a diff or a prompt, whose lines are shown as they are.
+pub(super) fn safe_block(text: &str) -> String {
+    without_commands(&printable(text))
 }
 
 /// Safe `text`, wrapped to the terminal and indented, with a line ending.

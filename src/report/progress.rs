@@ -9,7 +9,7 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{DIM, WARNING, coloured_diff, eprint, paragraph, safe, safe_line};
+use super::{DIM, WARNING, coloured_diff, eprint, escape::safe_block, paragraph, safe, safe_line};
 use crate::{
     event::{Event, Events},
     mend::TestCounts,
@@ -77,13 +77,11 @@ impl Progress {
             }
             (Event::Detail(detail), _) => self.say(Verbosity::Verbose, &paragraph(2, &detail)),
             (Event::Prompt(prompt), _) => {
-                self.say(Verbosity::Verbose, &format!("{DIM}Sent to the model:{DIM:#}\n  {}\n", safe(&prompt)))
+                self.say(Verbosity::Verbose, &format!("{DIM}Sent to the model:{DIM:#}\n{}\n", safe_block(&prompt)))
             }
             (Event::Provisional { summary, patch }, _) => {
-                let heading = paragraph(
-                    0,
-                    &format!("candidate: {summary}: its tests pass. Not yet checked against the whole suite."),
-                );
+                let heading =
+                    paragraph(0, &format!("Not yet checked against the whole suite, but its tests pass: {summary}"));
                 self.say(Verbosity::Normal, &format!("{heading}{}\n", coloured_diff(&patch.unified_diff())));
             }
         }

@@ -129,6 +129,7 @@ fn tool_folders_and_clones_are_judged_too() {
     let sandbox = project();
     sandbox.write("app/ios/Pods/a.h", "a\n");
     sandbox.commit();
+    validate(&sandbox, "--- a/app/ios/Pods/a.h\n+++ b/app/ios/Pods/a.h\n@@ -1 +1 @@\n-a\n+b\n", &[], 0);
     sandbox.write("app/ios/Pods/a.h", "b\n");
     sandbox.git(&["init", "-q", "app/clone"]);
     let said = sandbox.run(SINCE_HEAD, 0).stdout;
