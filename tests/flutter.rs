@@ -71,6 +71,75 @@ void main() {
     assert_eq!(run.json("outcome")["causes"][1]["tests"][0]["name"], "shows it");
 }
 
+/// What becomes of a test that pumps `Screen` and runs `steps`, in an app that `lib` holds.
+fn ending_of(lib: &str, steps: &str) -> String {
+    let project = resolved("fixtures/cases/flutter-chain-app-material-provider/project");
+    let name = project.read("pubspec.yaml").lines().find_map(|line| line.strip_prefix("name: ")).unwrap().to_owned();
+    let material = "import 'package:flutter/material.dart';";
+    project.write("lib/main.dart", format!("{material}\nimport 'package:provider/provider.dart';\n\n{lib}"));
+    project.write(
+        "test/page_test.dart",
+        format!(
+            "{material}
+import 'package:flutter_test/flutter_test.dart';
+import 'package:{name}/main.dart';
+
+void main() {{
+  testWidgets('shows it', (tester) async {{
+    await tester.pumpWidget(const MaterialApp(home: Screen()));
+    {steps}
+    expect(find.text('Shown'), findsOneWidget);
+  }});
+}}
+"
+        ),
+    );
+    let plan = project.command(&["plan", "--json", "--test", "page_test.dart"]).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&plan.stdout).unwrap();
+    report["causes"][0]["ending"].as_str().unwrap().to_owned()
+}
+
+fn a_provider_is_added_only_if_the_running_app_has_it() {
+    let app = |provided: &str| {
+        format!(
+            "class Cart {{}}
+class Account {{}}
+
+Provider<T> provide<T>(T value) => Provider.value(value: value);
+
+void main() => runApp(MultiProvider(providers: [provide({provided}())], child: const MaterialApp(home: Screen())));
+
+class Screen extends StatelessWidget {{
+  const Screen({{super.key}});
+  @override
+  Widget build(BuildContext context) {{
+    context.watch<Cart>();
+    return const Text('Shown');
+  }}
+}}
+"
+        )
+    };
+    assert_eq!(["Cart", "Account"].map(|provided| ending_of(&app(provided), "")), ["repaired", "unrepaired"]);
+}
+
+fn a_pump_is_bounded_only_for_an_animation_that_is_meant() {
+    let app = |condition: &str| {
+        format!(
+            "class Screen extends StatelessWidget {{
+  const Screen({{super.key, this.isBusy = true}});
+  final bool isBusy;
+  @override
+  Widget build(BuildContext context) =>
+      Column(children: [{condition} const CircularProgressIndicator(), const Text('Shown')]);
+}}
+"
+        )
+    };
+    let endings = ["", "if (isBusy)"].map(|condition| ending_of(&app(condition), "await tester.pumpAndSettle();"));
+    assert_eq!(endings, ["repaired", "needs-review"]);
+}
+
 fn main() {
     let trial = |name: &str, test: Box<dyn FnOnce() + Send>| {
         let passes = || {
@@ -82,5 +151,7 @@ fn main() {
     let mut trials =
         Vec::from(REPAIRS.map(|(source, file, gain)| trial(source, Box::new(move || repairs(source, file, gain)))));
     trials.push(trial("waits for the logic", Box::new(a_widget_test_waits_for_the_repair_of_its_logic)));
+    trials.push(trial("starts the app", Box::new(a_provider_is_added_only_if_the_running_app_has_it)));
+    trials.push(trial("looks at what animates", Box::new(a_pump_is_bounded_only_for_an_animation_that_is_meant)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

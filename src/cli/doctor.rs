@@ -68,7 +68,7 @@ async fn examine(project: &Project, flags: Layer) -> Vec<Check> {
     }
     let history =
         Git::open(&project.root).map_or("none: renames and your own changes cannot be recognised", |_| "available");
-    checks.push(Check::new("git history", Ok(history.to_owned())));
+    checks.push(Check::new("git history", Git::find(&project.root).map(|_| history.to_owned())));
     checks.push(Check::new("cache", Cache::of(&project.root).map(|cache| cache.folder().to_string())));
     match settings {
         Ok(settings) => checks.extend([

@@ -1,8 +1,6 @@
 //! The file of `plan --out`. It cannot be masked, or it would not apply, so what is not safe to upload is left out.
 
-use std::fs;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use camino::Utf8Path;
 use itertools::Itertools;
 
@@ -13,6 +11,7 @@ use crate::{
     patch::{CONTEXT_LINES, Patch, file_diff},
     path::RelPath,
     project::Git,
+    store,
 };
 
 pub fn write(session: &Session, patch: &Patch, file: &Utf8Path) -> Result<()> {
@@ -35,7 +34,7 @@ pub fn write(session: &Session, patch: &Patch, file: &Utf8Path) -> Result<()> {
             left_out.push(format!("{path}, whose diff would show a secret that is not committed"));
         }
     }
-    fs::write(file, &text).with_context(|| format!("cannot write {file}"))?;
+    store::write_output(file, &text)?;
 
     if !left_out.is_empty() {
         let state = if text.is_empty() { "is empty, since it leaves out" } else { "leaves out" };

@@ -1,7 +1,5 @@
 //! `testmend report`.
 
-use std::fs;
-
 use anyhow::{Context as _, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -52,7 +50,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         Format::Junit => junit::render(&record)?,
     };
     match args.out.map(|file| context.folder.join(file)) {
-        Some(file) => fs::write(&file, text).with_context(|| format!("cannot write {file}"))?,
+        Some(file) => crate::store::write_output(&file, &text)?,
         None => report::print(&text),
     }
     Ok(Exit::Done)

@@ -24,7 +24,7 @@ use serde_json::Value;
 pub use files::{is_secret_file, is_settings_file};
 pub use learn::{learn, learn_environment, learn_secret_file, learn_settings_file, learn_variable};
 
-/// The variables that hold provider keys. No test process sees them.
+/// The variables that hold provider keys. Their values are always masked.
 pub const KEY_VARIABLES: &[&str] = &[
     "TESTMEND_API_KEY",
     "OPENAI_API_KEY",

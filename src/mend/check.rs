@@ -14,7 +14,14 @@ pub async fn check(session: &Session) -> Result<Outcome> {
     let Session { project, code, fleet, selected, settings, .. } = session;
     session.emit(Event::running("Running the tests", selected));
     let on_test = &|status| session.emit(Event::TestEnded(status));
-    let job = Job { root: &project.root, only: &[], timeout: settings.test_timeout, stops_if_broken: false, on_test };
+    let job = Job {
+        root: &project.root,
+        patch: &code.patch(),
+        only: &[],
+        timeout: settings.test_timeout,
+        stops_if_broken: false,
+        on_test,
+    };
     let mut results = fleet.run(selected, job).await?;
     results.retain(|suite, _| selected.contains(suite));
 

@@ -12,7 +12,7 @@ use crate::{
     model::Usage,
     patch::Origin,
     path::RelPath,
-    runner::{Ending, SuiteResult},
+    runner::{Ending, SuiteResult, process},
     store::SnapshotId,
 };
 
@@ -78,6 +78,9 @@ pub struct Coverage {
     pub on_trust: Vec<RelPath>,
     pub not_run: Vec<NotRun>,
     pub runner_did_not_start: bool,
+    /// testmend's own keys, which the tests did not get. They are named if a test was skipped, perhaps for want of one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withheld_variables: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,7 +117,10 @@ impl Outcome {
             reason: "the run was ended before it finished".to_owned(),
         });
         let runner_did_not_start = all().any(|result| result.ending == Ending::NotStarted);
-        let suites = Coverage { not_run: not_run.collect(), runner_did_not_start, ..Coverage::default() };
+        let withheld = process::withheld_variables().into_iter().filter(|_| tests.skipped > 0);
+        let withheld_variables = withheld.map(str::to_owned).collect();
+        let suites =
+            Coverage { not_run: not_run.collect(), runner_did_not_start, withheld_variables, ..Coverage::default() };
         Ok(Self {
             status: if is_green { State::Green } else { State::Failing },
             tests,

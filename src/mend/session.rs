@@ -70,6 +70,9 @@ impl Session {
         if let Some(device) = &selection.device {
             fleet.add_device(&project, &code, &settings, device)?;
         }
+        if let Err(refusal) = Git::find(&project.root) {
+            events(Event::Warning(format!("your own changes cannot be recognised: {refusal:#}")));
+        }
         let git = Git::open(&project.root);
         let history = History::read(git.as_ref(), &code).context("cannot read the git history")?;
         let selected = selected_suites(&project, &code, &fleet, &selection.globs)?;

@@ -3,8 +3,8 @@
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
-mod stamp;
 pub mod shell;
+mod stamp;
 
 use std::{env, io};
 

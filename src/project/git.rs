@@ -23,12 +23,14 @@ use crate::path::RelPath;
 
 const INDEX: &str = "GIT_INDEX_FILE";
 /// git sets these for its hooks and aliases. They are right only in the folder where it started them.
-const INHERITED: [&str; 6] =
+pub const INHERITED: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS", INDEX];
 /// `git diff`, with all that the user's settings could change spelled out.
 const DIFF: &[&str] = &[
     "-c",
     "diff.autoRefreshIndex=true",
+    "-c",
+    "core.splitIndex=false",
     "diff",
     "-z",
     "-O/dev/null",
@@ -46,6 +48,7 @@ pub struct Git {
     root: Utf8PathBuf,
     /// Those of [`INHERITED`] that hold for this repository, as absolute paths.
     variables: Vec<(&'static str, PathBuf)>,
+    index: PathBuf,
 }
 
 impl Git {
@@ -57,7 +60,7 @@ impl Git {
     /// The repository that holds `root`, even before its first commit. An error is git's refusal to read it.
     pub fn find(root: &Utf8Path) -> Result<Option<Self>> {
         let inherited = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let mut git = Self { root: root.to_owned(), variables: Vec::new() };
+        let mut git = Self { root: root.to_owned(), variables: Vec::new(), index: PathBuf::new() };
         let top = match (root.ancestors().find(|folder| folder.join(".git").exists()), inherited("GIT_DIR")) {
             (Some(top), _) => top.into(),
             (None, Some(folder)) => {
@@ -71,7 +74,9 @@ impl Git {
         // A hook of another repository, such as the one around a submodule, has that one's index.
         let index = inherited(INDEX).and_then(|index| dunce::canonicalize(top.join(index)).ok());
         let folder = dunce::canonicalize(folder).ok();
-        git.variables.extend(index.filter(|index| index.parent() == folder.as_deref()).map(|index| (INDEX, index)));
+        let index = index.filter(|index| index.parent() == folder.as_deref());
+        git.variables.extend(index.clone().map(|index| (INDEX, index)));
+        git.index = index.unwrap_or_else(|| folder.unwrap_or_default().join("index"));
         Ok(Some(git))
     }
 
@@ -206,10 +211,18 @@ impl Git {
         for name in INHERITED {
             command.env_remove(name);
         }
+        command.envs(self.variables.iter().cloned());
+        // `git diff` saves what it learns in the index, so it gets a copy. Git trusts entries by that file's time.
+        let spare = arguments.starts_with(DIFF).then(tempfile::tempdir).transpose()?;
+        if let (Some(spare), Ok(index)) = (&spare, self.index.metadata()) {
+            let copy = spare.path().join("index");
+            std::fs::copy(&self.index, &copy)?;
+            filetime::set_file_mtime(&copy, index.modified()?.into())?;
+            command.env(INDEX, copy);
+        }
         let mut child = command
             .args(arguments)
             .current_dir(&self.root)
-            .envs(self.variables.iter().cloned())
             .env("GIT_OPTIONAL_LOCKS", "0")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -32,7 +32,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use codebase::Codebase;
 pub use exports::{Dependencies, Export, Symbol, sdk_libraries};
 pub use files::{Ignored, Listing, is_heavy};
-pub use git::{ChangedFile, Git};
+pub use git::{ChangedFile, Git, INHERITED as GIT_VARIABLES};
 pub use goals::STEPS_SUFFIX;
 pub use history::History;
 pub use imports::Target;

@@ -164,6 +164,10 @@ fn coverage(outcome: &Outcome) -> Option<String> {
         let names = left_out.iter().take(NAMES_SHOWN).map(|left_out| &left_out.suite).join(", ");
         sentences.push(format!("Did not run {} ({names}): {reason}.", counted(left_out.len(), "suite")));
     }
+    if !suites.withheld_variables.is_empty() {
+        let names = suites.withheld_variables.join(" and ");
+        sentences.push(format!("The tests did not get {names}, which may be why some were skipped."));
+    }
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 

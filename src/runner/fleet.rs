@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::{Job, Results, custom, dart, node, roster::Roster};
 use crate::{
+    patch::Patch,
     path::RelPath,
     project::{
         Codebase, Package, Project, Resolution, Sdk, Tool,
@@ -190,6 +191,15 @@ impl Fleet {
     /// Whether the runners choose their own suites, so that a known one may turn out to have no tests.
     pub fn has_roster(&self) -> bool {
         self.runners.iter().any(|runner| !matches!(runner, Runner::Dart(_)))
+    }
+
+    /// Each package, by its manifest, whose tests see `patch` only after something that the user's command does not do.
+    pub fn extra_builds(&self, patch: &Patch) -> Vec<(RelPath, String)> {
+        let of_runner = |runner: &Runner| match runner {
+            Runner::Node(runner) => runner.extra_builds(patch),
+            Runner::Dart(_) | Runner::Custom(_) => Vec::new(),
+        };
+        self.runners.iter().flat_map(of_runner).collect()
     }
 
     /// How long a run of suites should take, given the `elapsed` of each. Under a roster that is a whole run's.

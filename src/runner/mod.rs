@@ -38,6 +38,8 @@ const SILENCE: Duration = Duration::from_secs(300);
 pub struct Job<'a> {
     /// The project root, or a scratch copy of it.
     pub root: &'a Utf8Path,
+    /// How that differs from the user's files.
+    pub patch: &'a crate::patch::Patch,
     /// If not empty, just the tests with these full names. A runner that cannot pick tests then runs none.
     pub only: &'a [&'a str],
     pub timeout: Option<Duration>,
@@ -72,7 +74,14 @@ mod tests {
 
     #[test]
     fn a_test_name_stays_text() {
-        let job = Job { root: "".into(), only: &["a (b)"], timeout: None, stops_if_broken: false, on_test: &|_| {} };
+        let job = Job {
+            root: "".into(),
+            patch: &crate::patch::Patch::default(),
+            only: &["a (b)"],
+            timeout: None,
+            stops_if_broken: false,
+            on_test: &|_| {},
+        };
         assert_eq!(job.name_pattern().unwrap(), r"^a\u0020\u0028b\u0029$");
     }
 }

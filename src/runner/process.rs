@@ -89,7 +89,8 @@ impl ProcessTree {
                 command.env(name, &folder);
             }
         }
-        for name in withheld_variables() {
+        // A hook has variables that would lead a git in the scratch copy to the real repository.
+        for name in withheld_variables().into_iter().chain(crate::project::GIT_VARIABLES) {
             command.env_remove(name);
         }
         let mut command = CommandWrap::from(command);

@@ -35,7 +35,7 @@ use crate::{
     },
     runner::{
         Ending, Fleet, Job, Results, Status, SuiteResult,
-        process::{self, Exit, Limits},
+        process::{self, Exit, Limits, Workload},
     },
     syntax::DeclaredTests,
 };
@@ -217,9 +217,16 @@ impl<'a> Lab<'a> {
     ) -> Result<Results> {
         (self.events)(Event::running(purpose, suites));
         let timeout = [self.timeout, self.allowance(variant, suites)].into_iter().flatten().min();
+        let workload = match self.allowance(variant, suites) {
+            Some(_) => Workload::Measured,
+            None if variant.code.patch().is_empty() => Workload::Unpatched,
+            None => Workload::Unmeasured,
+        };
         let started = Instant::now();
         let run = async |root: &Utf8Path| {
-            self.fleet.run(suites, Job { root, only, timeout, stops_if_broken, on_test: &*self.on_test }).await
+            let job =
+                Job { root, patch: &variant.code.patch(), only, timeout, stops_if_broken, on_test: &*self.on_test };
+            workload.limit(self.fleet.run(suites, job)).await
         };
         let results = self.in_scratch(scratch, &variant.code, run).await;
         let shortest_run = self.pace.get().map_or(Duration::MAX, |pace| pace.shortest_run).min(started.elapsed());
@@ -266,7 +273,8 @@ impl<'a> Lab<'a> {
     ) -> Result<Results> {
         let mut scratch = self.scratch.lock().await;
         let run = async |root: &Utf8Path| {
-            let job = Job { root, only, timeout: self.timeout, stops_if_broken: false, on_test: &|_| {} };
+            let job =
+                Job { root, patch: instruments, only, timeout: self.timeout, stops_if_broken: false, on_test: &|_| {} };
             self.fleet.run(suites, job).await
         };
         self.in_scratch(&mut scratch, &variant.code.with(instruments), run).await

@@ -178,9 +178,7 @@ impl World {
             Runner::Node => {
                 let imports = "const fs = require('fs'), assert = require('assert'), { fee } = require('../src/fee');\n\
                                const test = require('node:test');";
-                let test = format!(
-                    "test('{name}', {{ skip: {skips} }}, () => {{ assert.ok({holds}); {then} }});"
-                );
+                let test = format!("test('{name}', {{ skip: {skips} }}, () => {{ assert.ok({holds}); {then} }});");
                 self.write(&format!("test/{name}.test.js"), &format!("{imports}\n{test}\n"));
             }
         }

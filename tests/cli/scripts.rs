@@ -80,7 +80,7 @@ fn a_failing_step_is_repaired() {
 }
 
 #[test]
-fn a_dependency_is_built_even_if_only_its_dependent_is_asked_for() {
+fn a_dependency_is_built_if_the_users_command_builds_it_or_a_patch_changes_it() {
     let project = Sandbox::empty();
     let core =
         json!({"name": "core", "main": "dist/a.js", "scripts": {"pretest": "node build.js", "test": "node --test"}});
@@ -93,7 +93,18 @@ fn a_dependency_is_built_even_if_only_its_dependent_is_asked_for() {
     project.write("shop/test/a.test.js", test_of("core", "rate() == 3"));
     fs::create_dir(project.root.join("node_modules")).unwrap();
     symlink("../core", project.root.join("node_modules/core")).unwrap();
-    assert_eq!(project.run(&["-C", "shop", "check", "--json"], 1).json("outcome")["causes"][0]["kind"], "assertion");
+    project.run(&["-C", "shop", "check"], 0);
+    assert_eq!(
+        project.run(&["check", "--json", "--test", "a.test.js"], 1).json("outcome")["causes"][0]["kind"],
+        "assertion"
+    );
+
+    // `npm test` in shop would go on failing until core is built.
+    let provider = Provider::replacing(&[("core/src/a.js", "=> 2", "=> 2 + 1")]);
+    let report = project.run(&provider.flags(&["-C", "shop", "fix", "--apply", "--json"]), 3).json("outcome");
+    assert!(
+        report["repairs"][0]["findings"][0]["reason"].as_str().unwrap().contains("which your test command does not do")
+    );
 }
 
 #[test]

@@ -29,11 +29,25 @@ impl Planner<'_> {
         });
         let unpatched = self.lab.known(self.lab.original(), &self.session.fleet.suites);
         let blind = unpatched.into_iter().find(|(_, result)| result.is_only_an_exit_code()).map(|(path, _)| {
-            let reason = "`customTestCommand` gives only an exit code, so testmend cannot prove that no test vanished; \
-                          make it print Dart's JSON events or write JUnit XML";
+            let reason = "the test command gives only an exit code, so testmend cannot prove that no test vanished; use \
+                          a runner that it knows, or a `customTestCommand` that prints Dart's JSON events or writes JUnit XML";
             unproven(path, reason.to_owned())
         });
-        repair.findings().cloned().chain(blind).chain(unready.unique_by(|finding| finding.reason.clone())).collect()
+        let unpatched = self.lab.known(self.lab.original(), &self.session.selected);
+        let unbuilt = self.session.fleet.extra_builds(&repair.patch()).into_iter().filter_map(|(dependent, build)| {
+            let is_failing =
+                unpatched.iter().any(|(suite, result)| suite.is_under(&dependent.parent()) && !result.is_green());
+            let reason =
+                format!("this package's tests see the patch only after {build}, which your test command does not do");
+            is_failing.then(|| unproven(dependent, reason))
+        });
+        repair
+            .findings()
+            .cloned()
+            .chain(blind)
+            .chain(unbuilt)
+            .chain(unready.unique_by(|finding| finding.reason.clone()))
+            .collect()
     }
 
     /// The suites that `patch` can affect and that cannot run.

@@ -35,7 +35,7 @@ impl Planner<'_> {
                 plan,
                 ledger: &*self.lab.ledger.borrow(),
             };
-            let _ = self.cache.write(FILE, &saved);
+            let _ = self.cache.write(FILE, &crate::mask::mask_strings_except(&saved, &["before", "after"]));
         }
     }
 

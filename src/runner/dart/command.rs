@@ -185,7 +185,14 @@ mod tests {
     #[test]
     fn thousands_of_suites_fit_in_several_command_lines() {
         let suites = (0..9000).map(|n| path(&format!("test/features/orders/order_{n}_test.dart"))).collect_vec();
-        let job = Job { root: "".into(), only: &[], timeout: None, stops_if_broken: false, on_test: &|_| {} };
+        let job = Job {
+            root: "".into(),
+            patch: &crate::patch::Patch::default(),
+            only: &[],
+            timeout: None,
+            stops_if_broken: false,
+            on_test: &|_| {},
+        };
         let batches = runner(&[], &[]).batches(&suites, job);
         assert_eq!(batches.concat(), suites);
         assert!(batches.iter().all(|batch| batch.iter().join(" ").len() < MAX_COMMAND_BYTES));

@@ -21,7 +21,10 @@ pub const JEST: Framework = Framework {
         let fixed = ["--ci", "--json", "--testLocationInResults", "--bail=0"];
         let by_path = (!request.chosen.is_empty()).then(|| "--runTestsByPath".to_owned());
         let report = shell::quote(&format!("--outputFile={}", request.report));
-        Ok([own, owned(fixed), vec![report], by_path.into_iter().collect(), request.chosen.clone()].concat())
+        let has_own_cache = own.iter().any(|word| word.starts_with("--cacheDirectory"));
+        let cache = request.cache.iter().filter(|_| !has_own_cache);
+        let cache = cache.map(|folder| shell::quote(&format!("--cacheDirectory={folder}"))).collect();
+        Ok([own, owned(fixed), cache, vec![report], by_path.into_iter().collect(), request.chosen.clone()].concat())
     },
     name_filter: Some("--testNamePattern"),
     read,

@@ -67,6 +67,8 @@ impl Framework {
 struct Request<'a> {
     /// Where the results must go, in a folder that is removed afterwards.
     report: &'a Utf8Path,
+    /// A folder that lasts from run to run, as the temporary one does not.
+    cache: Option<Utf8PathBuf>,
     /// The suites to run and those to leave out, quoted for the shell. Both are empty for a whole run.
     chosen: Vec<String>,
     others: Vec<String>,

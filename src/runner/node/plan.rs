@@ -8,6 +8,7 @@ use super::{
     script::{Action, Context, Step, steps_of},
 };
 use crate::{
+    patch::Patch,
     path::RelPath,
     platform::shell,
     project::{Codebase, Package, Tool},
@@ -21,6 +22,8 @@ pub(super) struct Planned {
     pub step: Step,
     /// The build of a dependency, which an earlier step may have done already.
     pub is_added: bool,
+    /// Whether the user's own command does not do it at all.
+    pub is_extra: bool,
 }
 
 impl Plan {
@@ -40,9 +43,17 @@ impl Plan {
                 let is_in_script =
                     |build: &Step| steps.iter().any(|own| own.owner() == step.owner() && own.repeats(build));
                 let builds = builds_before(code, step).into_iter().filter(|build| !is_in_script(build));
-                plan.steps.extend(builds.map(|step| Planned { step, is_added: true }));
+                let is_users_own = |build: &Step| {
+                    let is_asked_for =
+                        |own: &Step| code.package_of(&own.context.packages[0]).is_some_and(|top| top.is_selected);
+                    steps
+                        .iter()
+                        .take_while(|own| !std::ptr::eq(*own, step))
+                        .any(|own| own.repeats(build) && is_asked_for(own))
+                };
+                plan.steps.extend(builds.map(|step| Planned { is_extra: !is_users_own(&step), step, is_added: true }));
             }
-            plan.steps.push(Planned { step: step.clone(), is_added: false });
+            plan.steps.push(Planned { step: step.clone(), is_added: false, is_extra: false });
         }
         plan.pass_on(&arguments.iter().map(|argument| shell::quote(argument)).collect_vec());
         plan
@@ -68,6 +79,15 @@ impl Plan {
         self.owned_by(manifest).filter_map(Step::invocation)
     }
 
+    /// The builds without which the tests of the package with this manifest would not see `patch`, though the user's own
+    /// command lacks them. One build may feed the next, so it is all of them or none.
+    pub(super) fn extra_builds(&self, manifest: &RelPath, patch: &Patch) -> Vec<&Step> {
+        let extra = self.steps.iter().filter(|planned| planned.is_extra && planned.step.owner() == manifest);
+        let builds = extra.map(|planned| &planned.step).collect_vec();
+        let is_patched = |build: &&Step| patch.paths().any(|path| path.is_under(build.context.script().0));
+        if builds.iter().any(is_patched) { builds } else { Vec::new() }
+    }
+
     /// Whether a known runner runs for the package.
     pub fn has_runner(&self, package: &Package) -> bool {
         self.invocations(&package.manifest).next().is_some()
@@ -80,7 +100,7 @@ impl Plan {
 
     /// Where a package has no known runner, the step that is taken to run its tests.
     pub(super) fn unknown_runner(&self, manifest: &RelPath) -> Option<usize> {
-        let is_candidate = |Planned { step, is_added }: &Planned| {
+        let is_candidate = |Planned { step, is_added, .. }: &Planned| {
             let name = step.context.script().1;
             let is_idle = matches!(step.text.split(' ').next(), Some("echo" | "exit" | "true"));
             step.owner() == manifest && !(*is_added || is_idle || name.starts_with("post") || name.starts_with("pre"))

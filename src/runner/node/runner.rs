@@ -18,6 +18,8 @@ use super::{
     script::{Action, Step},
 };
 use crate::{
+    cache::Cache,
+    patch::Patch,
     path::RelPath,
     platform::{MAX_COMMAND_BYTES, shell},
     project::{Codebase, Package, program_for},
@@ -79,6 +81,15 @@ impl Runner {
         self.members.values().flat_map(|member| member.roster.all()).collect()
     }
 
+    /// Each manifest whose tests need a build to see `patch` that the user's own command lacks, with that build.
+    pub fn extra_builds(&self, patch: &Patch) -> Vec<(RelPath, String)> {
+        let first = |manifest: &RelPath| {
+            let (folder, script) = self.plan.extra_builds(manifest, patch).first()?.context.script();
+            Some((manifest.clone(), format!("the `{script}` script of {} has run", call::manifest(folder))))
+        };
+        self.members.keys().filter_map(first).collect()
+    }
+
     pub fn filters_tests(&self) -> bool {
         let filters =
             ["-t", "-g", "-f", "--testNamePattern", "--grep", "--fgrep", "--test-name", "--test-skip", "--test-only"];
@@ -105,7 +116,10 @@ impl Runner {
             covered.values().flatten().map(|suite| (suite.clone(), SuiteResult::empty())).collect();
         let mut done: Vec<(&Step, TestResult)> = Vec::new();
         for &index in &needed {
-            let Planned { step, is_added } = &self.plan.steps[index];
+            let Planned { step, is_added, is_extra } = &self.plan.steps[index];
+            if *is_extra && self.plan.extra_builds(step.owner(), job.patch).is_empty() {
+                continue;
+            }
             let own = covered.get(step.owner()).map_or(&[][..], Vec::as_slice);
             let stop = done
                 .iter()
@@ -200,7 +214,8 @@ impl Runner {
                 .filter(|flag| !is_whole && !own.iter().any(|word| word == flag))
                 .map(str::to_owned),
         );
-        let arguments = (framework.arguments)(own, &Request { report: &report, chosen, others })?;
+        let cache = Cache::of(&self.root).ok().map(|cache| cache.folder().join(framework.name));
+        let arguments = (framework.arguments)(own, &Request { report: &report, cache, chosen, others })?;
         let line = [&invocation.start[..], &arguments, &invocation.end].concat().join(" ");
         let paths = Paths::new(job.root, folder);
         let run = Transcript::of(self.command(step, &line, job)?, job, &paths, |_| {}).await?;

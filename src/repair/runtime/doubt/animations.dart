@@ -9,7 +9,9 @@ import 'package:flutter_test/flutter_test.dart';
 bool _isAnimating(Element element) {
   if (element is! StatefulElement) return false;
   final properties = element.state.toDiagnosticsNode().getProperties();
-  final tickers = properties.where((own) => own.name?.startsWith('ticker') ?? false);
+  final tickers = properties.where(
+    (own) => own.name?.startsWith('ticker') ?? false,
+  );
   final values = tickers.map((property) => property.value);
   return values
       .expand((value) => value is Iterable ? value : [value])
