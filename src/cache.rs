@@ -33,7 +33,8 @@ pub struct Claim {
 
 impl Cache {
     pub fn of(root: &Utf8Path) -> Result<Self> {
-        let base = platform::cache_folder().context("found no cache folder; set TESTMEND_CACHE_DIR")?;
+        let base =
+            platform::cache_folder().context("found no cache folder; set TESTMEND_CACHE_DIR")?;
         Self::in_folder(&base, root)
     }
 
@@ -45,8 +46,9 @@ impl Cache {
             platform::canonical(&folder)
         };
         Ok(Self {
-            folder: create()
-                .with_context(|| format!("cannot use the cache folder {base}; set TESTMEND_CACHE_DIR to another"))?,
+            folder: create().with_context(|| {
+                format!("cannot use the cache folder {base}; set TESTMEND_CACHE_DIR to another")
+            })?,
         })
     }
 
@@ -58,7 +60,9 @@ impl Cache {
         let is_new = !self.folder.join(LOCK).exists();
         let lock = File::create(self.folder.join(LOCK))?;
         match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => bail!("another testmend is working on this project; wait for it to end"),
+            Err(TryLockError::WouldBlock) => {
+                bail!("another testmend is working on this project; wait for it to end")
+            }
             other => other?,
         }
         lock.set_modified(SystemTime::now())?;
@@ -92,24 +96,40 @@ fn folder_name(root: &str) -> String {
 /// The user may point the cache at any folder. Only testmend writes a tag that spells out its own folder's name.
 fn is_made_by_testmend(folder: &Utf8Path) -> bool {
     let tag = fs::read_to_string(folder.join(TAG)).unwrap_or_default();
-    let root = tag.strip_prefix(TAG_HEADER).filter(|_| !folder.is_symlink());
+    let root = tag
+        .strip_prefix(TAG_HEADER)
+        .filter(|_| !folder.is_symlink());
     root.is_some_and(|root| folder.file_name() == Some(&folder_name(root)))
 }
 
 /// Removes the projects used longest ago, except those in use, until the rest fit.
 fn prune(projects: &Utf8Path, max_projects: usize, max_bytes: u64) {
     let entries = projects.read_dir_utf8().into_iter().flatten().flatten();
-    let folders = entries.map(camino::Utf8DirEntry::into_path).filter(|folder| is_made_by_testmend(folder));
+    let folders = entries
+        .map(camino::Utf8DirEntry::into_path)
+        .filter(|folder| is_made_by_testmend(folder));
     let last_used = |folder: &Utf8PathBuf| {
-        folder.join(LOCK).metadata().or_else(|_| folder.metadata()).and_then(|metadata| metadata.modified()).ok()
+        folder
+            .join(LOCK)
+            .metadata()
+            .or_else(|_| folder.metadata())
+            .and_then(|metadata| metadata.modified())
+            .ok()
     };
     let mut bytes = 0;
     for (newer, folder) in folders.sorted_by_cached_key(last_used).rev().enumerate() {
-        let files = ignore::WalkBuilder::new(&folder).standard_filters(false).build().flatten();
-        bytes +=
-            files.filter_map(|entry| entry.metadata().ok()).map(|file| platform::bytes_on_disk(&file)).sum::<u64>();
+        let files = ignore::WalkBuilder::new(&folder)
+            .standard_filters(false)
+            .build()
+            .flatten();
+        bytes += files
+            .filter_map(|entry| entry.metadata().ok())
+            .map(|file| platform::bytes_on_disk(&file))
+            .sum::<u64>();
         let lock = File::open(folder.join(LOCK)).ok();
-        if (newer >= max_projects || bytes > max_bytes) && lock.as_ref().is_none_or(|lock| lock.try_lock().is_ok()) {
+        if (newer >= max_projects || bytes > max_bytes)
+            && lock.as_ref().is_none_or(|lock| lock.try_lock().is_ok())
+        {
             let _ = fs::remove_dir_all(&folder);
         }
     }
@@ -128,13 +148,17 @@ mod tests {
         let used = |root: &str, age| {
             let cache = Cache::in_folder(base.path(), root.into()).unwrap();
             let lock = File::create(cache.folder().join(LOCK)).unwrap();
-            lock.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+            lock.set_modified(SystemTime::now() - Duration::from_secs(age))
+                .unwrap();
             (cache, lock)
         };
         let caches = [used("/new", 1), used("/old", 100), used("/busy", 200)];
         caches[2].1.lock().unwrap();
         prune(&base.path().join("projects"), 1, u64::MAX);
-        assert_eq!(caches.map(|(cache, _)| cache.folder().exists()), [true, false, true]);
+        assert_eq!(
+            caches.map(|(cache, _)| cache.folder().exists()),
+            [true, false, true]
+        );
     }
 
     #[test]
@@ -149,7 +173,10 @@ mod tests {
         let cache = Cache::in_folder(base.path(), "/app".into()).unwrap();
         prune(&base.path().join("projects"), 0, 0);
         assert!(!cache.folder().exists());
-        assert_eq!(own.map(|(name, _)| base.read(name).unwrap()), own.map(|(_, text)| text));
+        assert_eq!(
+            own.map(|(name, _)| base.read(name).unwrap()),
+            own.map(|(_, text)| text)
+        );
         assert_eq!(base.read("projects/CACHEDIR.TAG"), None);
     }
 }

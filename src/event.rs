@@ -26,7 +26,11 @@ pub enum Event {
 impl Event {
     /// The step of running `suites`. A manifest among them stands for the whole command, and is not counted.
     pub fn running(purpose: &str, suites: &[RelPath]) -> Self {
-        match suites.iter().filter(|suite| Language::of(suite).is_some()).count() {
+        match suites
+            .iter()
+            .filter(|suite| Language::of(suite).is_some())
+            .count()
+        {
             0 => Self::Step(purpose.to_owned()),
             count => Self::Step(format!("{purpose} ({})", counted(count, "suite"))),
         }
@@ -43,5 +47,12 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// `text` with a full stop, unless it has an ending. What a tool or a test says often has none.
 pub fn sentence(text: &str) -> String {
     let text = text.trim_end();
-    format!("{text}{}", if text.ends_with(['.', '?', '!', '…']) { "" } else { "." })
+    format!(
+        "{text}{}",
+        if text.ends_with(['.', '?', '!', '…']) {
+            ""
+        } else {
+            "."
+        }
+    )
 }

@@ -55,12 +55,20 @@ impl RelPath {
             }
         }
         let joined = parts.join("/");
-        if is_absolute(&joined) { Err(PathError::Absolute) } else { Ok(Self(joined.into())) }
+        if is_absolute(&joined) {
+            Err(PathError::Absolute)
+        } else {
+            Ok(Self(joined.into()))
+        }
     }
 
     /// Appends names that are known to be plain, such as `lib` or `.dart_tool/version`.
     pub fn child(&self, names: &str) -> Self {
-        if self.is_root() { Self(names.into()) } else { Self(format!("{self}/{names}").into()) }
+        if self.is_root() {
+            Self(names.into())
+        } else {
+            Self(format!("{self}/{names}").into())
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -85,12 +93,16 @@ impl RelPath {
 
     /// The folder that holds this path. The root is its own parent.
     pub fn parent(&self) -> Self {
-        self.0.rsplit_once('/').map_or_else(Self::root, |(folder, _)| Self(folder.into()))
+        self.0
+            .rsplit_once('/')
+            .map_or_else(Self::root, |(folder, _)| Self(folder.into()))
     }
 
     /// This path, then each folder above it up to the root.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
-        std::iter::successors(Some(self.clone()), |path| (!path.is_root()).then(|| path.parent()))
+        std::iter::successors(Some(self.clone()), |path| {
+            (!path.is_root()).then(|| path.parent())
+        })
     }
 
     /// The rest of this path below `folder`.
@@ -107,9 +119,15 @@ impl RelPath {
 
     /// How a file in `folder` spells this path, with `..` as needed.
     pub fn relative_to(&self, folder: &Self) -> String {
-        let shared = self.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+        let shared = self
+            .components()
+            .zip(folder.components())
+            .take_while(|(a, b)| a == b)
+            .count();
         let up = folder.components().skip(shared).map(|_| "..");
-        up.chain(self.components().skip(shared)).collect::<Vec<_>>().join("/")
+        up.chain(self.components().skip(shared))
+            .collect::<Vec<_>>()
+            .join("/")
     }
 
     pub fn on_disk(&self, root: &Utf8Path) -> Utf8PathBuf {
@@ -179,7 +197,10 @@ mod tests {
 
     #[test]
     fn normalises_dots_and_doubled_separators() {
-        assert_eq!(path("./lib//src/../café au lait.dart").as_str(), "lib/café au lait.dart");
+        assert_eq!(
+            path("./lib//src/../café au lait.dart").as_str(),
+            "lib/café au lait.dart"
+        );
     }
 
     #[test]

@@ -16,7 +16,11 @@ use crate::{
 
 /// Property tests draw the same cases on every run.
 pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub fn path(text: &str) -> RelPath {
@@ -29,10 +33,13 @@ pub fn dart(text: &str) -> Source {
 
 /// A project in memory. Without a manifest among the files, it is the Flutter package `app`.
 pub fn codebase(files: &[(&str, &str)]) -> Codebase {
-    const FLUTTER_APP: &str =
-        "name: app\ndependencies:\n  flutter: {sdk: flutter}\ndev_dependencies:\n  flutter_test: {sdk: flutter}\n";
-    let mut sources: Vec<Source> = files.iter().map(|(name, text)| Source::new(path(name), *text)).collect();
-    let is_manifest = |source: &&Source| matches!(source.path().file_name(), "pubspec.yaml" | "package.json");
+    const FLUTTER_APP: &str = "name: app\ndependencies:\n  flutter: {sdk: flutter}\ndev_dependencies:\n  flutter_test: {sdk: flutter}\n";
+    let mut sources: Vec<Source> = files
+        .iter()
+        .map(|(name, text)| Source::new(path(name), *text))
+        .collect();
+    let is_manifest =
+        |source: &&Source| matches!(source.path().file_name(), "pubspec.yaml" | "package.json");
     if !sources.iter().any(|source| is_manifest(&source)) {
         sources.push(Source::new(path("pubspec.yaml"), FLUTTER_APP));
     }
@@ -51,16 +58,24 @@ pub fn resolved(files: &[(&str, &str)], dependencies: &[(&str, &str)]) -> (Folde
         let (package, inside) = name.split_once('/').unwrap();
         if !folder.path().join(package).exists() {
             pubspec += &format!("  {package}: any\n");
-            roots.push(serde_json::json!({ "name": package, "rootUri": format!("../../{package}") }));
+            roots.push(
+                serde_json::json!({ "name": package, "rootUri": format!("../../{package}") }),
+            );
         }
         folder.write(&format!("{package}/lib/{inside}"), text);
     }
     folder.write("app/pubspec.yaml", &pubspec);
-    folder.write("app/.dart_tool/package_config.json", &serde_json::json!({ "packages": roots }).to_string());
+    folder.write(
+        "app/.dart_tool/package_config.json",
+        &serde_json::json!({ "packages": roots }).to_string(),
+    );
     for (name, text) in files {
         folder.write(&format!("app/{name}"), text);
     }
-    let code = Project::find(&folder.path().join("app")).unwrap().codebase().unwrap();
+    let code = Project::find(&folder.path().join("app"))
+        .unwrap()
+        .codebase()
+        .unwrap();
     (folder, code)
 }
 
@@ -72,25 +87,45 @@ pub struct Case {
 
 impl Case {
     pub fn folder(name: &str) -> Utf8PathBuf {
-        Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/cases").join(name)
+        Utf8Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("fixtures/cases")
+            .join(name)
     }
 
     pub fn recorded(name: &str) -> Self {
         let folder = Self::folder(name);
         let root = folder.join("project");
-        let package = Package::parse(RelPath::root(), &fs::read_to_string(root.join("pubspec.yaml")).unwrap()).unwrap();
-        let code = Project { repository: root.clone(), root, home: RelPath::root(), packages: vec![package] }
-            .codebase()
-            .unwrap();
+        let package = Package::parse(
+            RelPath::root(),
+            &fs::read_to_string(root.join("pubspec.yaml")).unwrap(),
+        )
+        .unwrap();
+        let code = Project {
+            repository: root.clone(),
+            root,
+            home: RelPath::root(),
+            packages: vec![package],
+        }
+        .codebase()
+        .unwrap();
 
-        let recording = |file: &str| fs::read_to_string(folder.join("recorded").join(file)).unwrap_or_default();
+        let recording =
+            |file: &str| fs::read_to_string(folder.join("recorded").join(file)).unwrap_or_default();
         let mut tally = Tally::new("/project".into(), &RelPath::root());
-        recording("stderr.txt").lines().for_each(|line| tally.read_diagnostic(line));
+        recording("stderr.txt")
+            .lines()
+            .for_each(|line| tally.read_diagnostic(line));
         for line in recording("stdout.jsonl").lines() {
             tally.read_event(line);
         }
-        let results = tally.finish(&[], Exit::Code(recording("exit-code.txt").trim().parse().unwrap()));
-        Self { causes: diagnose::causes(&code, &results), code }
+        let results = tally.finish(
+            &[],
+            Exit::Code(recording("exit-code.txt").trim().parse().unwrap()),
+        );
+        Self {
+            causes: diagnose::causes(&code, &results),
+            code,
+        }
     }
 }
 
@@ -102,8 +137,14 @@ pub struct Folder {
 
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let guard = tempfile::Builder::new().prefix("testmend é ").tempdir().unwrap();
-        let folder = Self { path: canonical(Utf8Path::from_path(guard.path()).unwrap()).unwrap(), _guard: guard };
+        let guard = tempfile::Builder::new()
+            .prefix("testmend é ")
+            .tempdir()
+            .unwrap();
+        let folder = Self {
+            path: canonical(Utf8Path::from_path(guard.path()).unwrap()).unwrap(),
+            _guard: guard,
+        };
         for (name, text) in files {
             folder.write(name, text);
         }
@@ -125,8 +166,23 @@ impl Folder {
     }
 
     pub fn git(&self, arguments: &[&str]) {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-        assert!(Command::new("git").args(identity).args(arguments).current_dir(&self.path).status().unwrap().success());
+        let identity = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "commit.gpgsign=false",
+        ];
+        assert!(
+            Command::new("git")
+                .args(identity)
+                .args(arguments)
+                .current_dir(&self.path)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     /// Commits everything, in a repository that is created if need be.

@@ -35,32 +35,53 @@ fn flutter(project: &Sandbox, arguments: &[&str]) -> Command {
 fn shop() -> Sandbox {
     let project = Sandbox::copy_of(EXAMPLE);
     succeed(&mut flutter(&project, &["pub", "get", "--offline"]));
-    project.run(&["explore", "--init", "--json"], 0).json("explore");
+    project
+        .run(&["explore", "--init", "--json"], 0)
+        .json("explore");
     project
 }
 
 /// A project whose one suite is a file of `fixtures/goals`.
 fn with_suite(name: &str) -> Sandbox {
     let project = shop();
-    project.write(SUITE, fs::read(repository("fixtures/goals").join(name)).unwrap());
+    project.write(
+        SUITE,
+        fs::read(repository("fixtures/goals").join(name)).unwrap(),
+    );
     project
 }
 
 fn labels(goal: &Value) -> Vec<&str> {
-    goal["steps"].as_array().unwrap().iter().map(|step| step["label"].as_str().unwrap()).collect()
+    goal["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|step| step["label"].as_str().unwrap())
+        .collect()
 }
 
 fn steps_are_found_replayed_without_testmend_and_rolled_back() {
     let project = shop();
     let before = project.tree();
     let unexplored = finish(&mut flutter(&project, &["test", "--no-pub"]), 1).stdout;
-    assert!(unexplored.contains("no steps saved") && unexplored.contains("`testmend explore`"), "{unexplored}");
+    assert!(
+        unexplored.contains("no steps saved") && unexplored.contains("`testmend explore`"),
+        "{unexplored}"
+    );
 
-    let found = project.run(&["explore", "--apply", "--json"], 0).json("explore");
-    assert_eq!(labels(&found["goals"][0]), ["Add", "cart icon", "Place order"]);
+    let found = project
+        .run(&["explore", "--apply", "--json"], 0)
+        .json("explore");
+    assert_eq!(
+        labels(&found["goals"][0]),
+        ["Add", "cart icon", "Place order"]
+    );
     assert_eq!(found["files"], json!([STEPS, "test/testmend_goals.dart"]));
     succeed(&mut flutter(&project, &["test", "--no-pub"]));
-    assert_eq!(project.run(&["explore", "--json"], 0).json("explore")["goals"][0]["ending"], "kept");
+    assert_eq!(
+        project.run(&["explore", "--json"], 0).json("explore")["goals"][0]["ending"],
+        "kept"
+    );
 
     project.run(&["rollback"], 0);
     assert_eq!(project.tree(), before);
@@ -71,27 +92,44 @@ fn fix_heals_a_changed_screen_but_not_a_broken_feature() {
     project.run(&["explore", "--apply"], 0);
     project.edit("lib/main.dart", "Place order", "Check out");
     project.edit("lib/main.dart", "void order() =>", CONFIRMING_ORDER);
-    let healed = project.run(&["fix", "--apply", "--json"], 0).json("outcome");
+    let healed = project
+        .run(&["fix", "--apply", "--json"], 0)
+        .json("outcome");
     assert_eq!(healed["repairs"][0]["files"], json!([STEPS]));
     assert!(project.read(STEPS).contains("Check out") && project.read(STEPS).contains("Go ahead"));
 
     project.edit("lib/main.dart", "isOrdered = true", "isOrdered = false");
     project.edit(SUITE, "attempts: 6", "attempts: 4");
     let before = project.tree();
-    let broken = project.run(&["fix", "--apply", "--json"], 1).json("outcome");
-    assert_eq!((&broken["causes"][0]["kind"], &broken["causes"][0]["ending"]), (&json!("goal"), &json!("no-patch")));
+    let broken = project
+        .run(&["fix", "--apply", "--json"], 1)
+        .json("outcome");
+    assert_eq!(
+        (&broken["causes"][0]["kind"], &broken["causes"][0]["ending"]),
+        (&json!("goal"), &json!("no-patch"))
+    );
     assert_eq!(project.tree(), before);
 }
 
 fn every_kind_of_action_is_found_and_replayed() {
-    let found = with_suite("actions_test.dart").run(&["explore", "--json"], 3).json("explore");
-    let actions: Vec<_> = found["goals"].as_array().unwrap().iter().map(|goal| &goal["steps"][0]["do"]).collect();
-    let expected = "longPress doubleTap drag keyboardAction clearText pressKey custom tap wait scroll";
+    let found = with_suite("actions_test.dart")
+        .run(&["explore", "--json"], 3)
+        .json("explore");
+    let actions: Vec<_> = found["goals"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|goal| &goal["steps"][0]["do"])
+        .collect();
+    let expected =
+        "longPress doubleTap drag keyboardAction clearText pressKey custom tap wait scroll";
     assert_eq!(actions, expected.split(' ').collect::<Vec<_>>());
 }
 
 fn state_that_outlives_a_test_does_not_shorten_the_steps() {
-    let found = with_suite("leak_test.dart").run(&["explore", "--json"], 3).json("explore");
+    let found = with_suite("leak_test.dart")
+        .run(&["explore", "--json"], 3)
+        .json("explore");
     assert_eq!(labels(&found["goals"][0]), ["Knock", "Knock"]);
 }
 
@@ -99,27 +137,52 @@ fn a_model_picks_and_judges_and_sees_no_secret() {
     let provider = Provider::answering(|prompt, earlier| {
         let number_of = |heading: &str, text: &str| {
             let mut lines = prompt.split(heading).last().unwrap().lines();
-            lines.find(|line| line.contains(text))?.split('.').next()?.parse::<usize>().ok()
+            lines
+                .find(|line| line.contains(text))?
+                .split('.')
+                .next()?
+                .parse::<usize>()
+                .ok()
         };
-        let action = number_of("Actions:", if earlier == 0 { "enterText" } else { "Sign in" });
+        let action = number_of(
+            "Actions:",
+            if earlier == 0 { "enterText" } else { "Sign in" },
+        );
         let evidence = Vec::from_iter(number_of("Screen:", "Welcome back"));
         let answer = json!({ "reason": "", "evidence": evidence, "reached": !evidence.is_empty(), "action": action });
         completion(&answer.to_string())
     });
     let project = with_suite("sign_in_test.dart");
     let short = "TextField(controller: TextEditingController(text: 'Zq7'), obscureText: true, readOnly: true)";
-    project.edit(SUITE, "children: [", &format!("children: [{short}, const Text('Your code is Zq7'),"));
+    project.edit(
+        SUITE,
+        "children: [",
+        &format!("children: [{short}, const Text('Your code is Zq7'),"),
+    );
     let run = project.run(&provider.flags(&["explore", "--apply", "--verbose"]), 0);
-    assert!(run.stdout.contains("1 goal judged by a model"), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("1 goal judged by a model"),
+        "{}",
+        run.stdout
+    );
     assert_eq!(provider.prompts().len(), 3);
-    let everything = [provider.prompts().concat(), run.stdout, run.stderr, project.read(STEPS)].concat();
+    let everything = [
+        provider.prompts().concat(),
+        run.stdout,
+        run.stderr,
+        project.read(STEPS),
+    ]
+    .concat();
     for secret in ["correct horse", "prefilled-4711", "Zq7", "aB3dE5fG7h"] {
         assert!(!everything.contains(secret), "{secret} in {everything}");
     }
 
     project.edit(SUITE, "Welcome back", "Wrong password");
     let replay = finish(&mut flutter(&project, &["test", "--no-pub"]), 1).stdout;
-    assert!(replay.contains("The screen lacks \"Welcome back\""), "{replay}");
+    assert!(
+        replay.contains("The screen lacks \"Welcome back\""),
+        "{replay}"
+    );
 }
 
 /// There is no device. Stand-ins for `flutter` and `adb` note their arguments, and the test runs on the host.
@@ -132,7 +195,12 @@ fn an_integration_test_gets_its_device_and_a_tunnel() {
         ln -sfn integration_test on_the_host
         "$FLUTTER" "$@" | sed -u s/on_the_host/integration_test/g"#;
     let project = shop();
-    project.write("integration_test/shop_test.dart", project.read(SUITE).replace("'testmend_", "'../test/testmend_"));
+    project.write(
+        "integration_test/shop_test.dart",
+        project
+            .read(SUITE)
+            .replace("'testmend_", "'../test/testmend_"),
+    );
     fs::remove_file(project.root.join(SUITE)).unwrap();
     let (tools, calls) = (project.beside("tools"), project.beside("calls"));
     fs::create_dir(&tools).unwrap();
@@ -141,27 +209,66 @@ fn an_integration_test_gets_its_device_and_a_tunnel() {
         fs::set_permissions(tools.join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
     let mut explore = project.command(&["explore", "--apply", "-d", "phone"]);
-    explore.env("PATH", format!("{}:{}", tools.display(), std::env::var("PATH").unwrap()));
-    succeed(explore.env("CALLS", &calls).env("FLUTTER", which::which("flutter").unwrap()));
+    explore.env(
+        "PATH",
+        format!("{}:{}", tools.display(), std::env::var("PATH").unwrap()),
+    );
+    succeed(
+        explore
+            .env("CALLS", &calls)
+            .env("FLUTTER", which::which("flutter").unwrap()),
+    );
 
-    assert!(project.read("integration_test/shop_test.steps.dart").contains("Place order"));
+    assert!(
+        project
+            .read("integration_test/shop_test.steps.dart")
+            .contains("Place order")
+    );
     let calls = fs::read_to_string(calls).unwrap();
-    assert!(calls.lines().filter(|call| call.starts_with("flutter test")).all(|call| call.contains("-d phone")));
-    assert!(calls.contains("adb -s phone reverse tcp:") && calls.contains("reverse --remove tcp:"), "{calls}");
+    assert!(
+        calls
+            .lines()
+            .filter(|call| call.starts_with("flutter test"))
+            .all(|call| call.contains("-d phone"))
+    );
+    assert!(
+        calls.contains("adb -s phone reverse tcp:") && calls.contains("reverse --remove tcp:"),
+        "{calls}"
+    );
 }
 
 /// Needs flutter_lints in the pub cache, where any project made by `flutter create` has put it.
 fn the_files_that_users_get_are_formatted_and_free_of_lints() {
     let project = Sandbox::copy_of(EXAMPLE);
-    project.edit("pubspec.yaml", "dev_dependencies:\n", "dev_dependencies:\n  flutter_lints: any\n");
+    project.edit(
+        "pubspec.yaml",
+        "dev_dependencies:\n",
+        "dev_dependencies:\n  flutter_lints: any\n",
+    );
     let strict = "analyzer: {language: {strict-casts: true, strict-inference: true}}";
-    project.write("analysis_options.yaml", format!("include: package:flutter_lints/flutter.yaml\n{strict}\n"));
-    project.write(STEPS, fs::read(repository("fixtures/formats/steps-1.dart")).unwrap());
+    project.write(
+        "analysis_options.yaml",
+        format!("include: package:flutter_lints/flutter.yaml\n{strict}\n"),
+    );
+    project.write(
+        STEPS,
+        fs::read(repository("fixtures/formats/steps-1.dart")).unwrap(),
+    );
     succeed(&mut flutter(&project, &["pub", "get", "--offline"]));
     project.run(&["explore", "--init"], 0);
     succeed(&mut flutter(&project, &["analyze", "--no-pub"]));
-    let check = ["format", "--output=none", "--set-exit-if-changed", "test/testmend_goals.dart", STEPS];
-    succeed(project.isolated(which::which("dart").unwrap().to_str().unwrap()).args(check));
+    let check = [
+        "format",
+        "--output=none",
+        "--set-exit-if-changed",
+        "test/testmend_goals.dart",
+        STEPS,
+    ];
+    succeed(
+        project
+            .isolated(which::which("dart").unwrap().to_str().unwrap())
+            .args(check),
+    );
 }
 
 fn main() {
@@ -184,6 +291,9 @@ fn main() {
         the_files_that_users_get_are_formatted_and_free_of_lints,
     ];
     let lacks_flutter = which::which("flutter").is_err();
-    let trials = trials.into_iter().map(|trial| trial.with_ignored_flag(lacks_flutter)).collect();
+    let trials = trials
+        .into_iter()
+        .map(|trial| trial.with_ignored_flag(lacks_flutter))
+        .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -7,19 +7,51 @@ use support::{Sandbox, provider::Provider, succeed};
 
 /// Each project, the one file that its repair changes, and what that file must gain.
 const REPAIRS: [(&str, &str, &str); 7] = [
-    ("examples/flutter_sign_in", "test/email_field_test.dart", "Scaffold("),
-    ("fixtures/cases/flutter-missing-import/project", "test/widgets/ticket_header_test.dart", "models/priority.dart"),
-    ("fixtures/cases/flutter-missing-pump-after-tap/project", "test/servings_picker_test.dart", "tester.pump()"),
-    ("fixtures/cases/flutter-periodic-timer-leak/project", "lib/call_duration.dart", ".cancel()"),
-    ("fixtures/cases/flutter-chain-app-material-provider/project", "test/playback_section_test.dart", "Provider<"),
-    ("fixtures/cases/flutter-shared-pump-app-helper/project", "test/helpers/pump_app.dart", "ProviderScope("),
-    ("fixtures/cases/flutter-getx-controller-not-registered/project", "test/postage_view_test.dart", "Get.put"),
+    (
+        "examples/flutter_sign_in",
+        "test/email_field_test.dart",
+        "Scaffold(",
+    ),
+    (
+        "fixtures/cases/flutter-missing-import/project",
+        "test/widgets/ticket_header_test.dart",
+        "models/priority.dart",
+    ),
+    (
+        "fixtures/cases/flutter-missing-pump-after-tap/project",
+        "test/servings_picker_test.dart",
+        "tester.pump()",
+    ),
+    (
+        "fixtures/cases/flutter-periodic-timer-leak/project",
+        "lib/call_duration.dart",
+        ".cancel()",
+    ),
+    (
+        "fixtures/cases/flutter-chain-app-material-provider/project",
+        "test/playback_section_test.dart",
+        "Provider<",
+    ),
+    (
+        "fixtures/cases/flutter-shared-pump-app-helper/project",
+        "test/helpers/pump_app.dart",
+        "ProviderScope(",
+    ),
+    (
+        "fixtures/cases/flutter-getx-controller-not-registered/project",
+        "test/postage_view_test.dart",
+        "Get.put",
+    ),
 ];
 
 fn resolved(source: &str) -> Sandbox {
     let project = Sandbox::copy_of(source);
     let flutter = which::which("flutter").unwrap();
-    succeed(project.isolated(flutter.to_str().unwrap()).args(["pub", "get", "--offline"]));
+    succeed(
+        project
+            .isolated(flutter.to_str().unwrap())
+            .args(["pub", "get", "--offline"]),
+    );
     project
 }
 
@@ -66,17 +98,36 @@ void main() {
 ",
     );
     let provider = Provider::replacing(&[("lib/fee.dart", "hours - 2", "hours * 2")]);
-    let run = project.run(&provider.flags(&["plan", "--json", "--verbose", "--test", "fee_test.dart"]), 3);
-    assert_eq!(run.stderr.matches("Trying a repair").count(), 1, "{}", run.stderr);
-    assert_eq!(run.json("outcome")["causes"][1]["tests"][0]["name"], "shows it");
+    let run = project.run(
+        &provider.flags(&["plan", "--json", "--verbose", "--test", "fee_test.dart"]),
+        3,
+    );
+    assert_eq!(
+        run.stderr.matches("Trying a repair").count(),
+        1,
+        "{}",
+        run.stderr
+    );
+    assert_eq!(
+        run.json("outcome")["causes"][1]["tests"][0]["name"],
+        "shows it"
+    );
 }
 
 /// What becomes of a test that pumps `Screen` and runs `steps`, in an app that `lib` holds.
 fn ending_of(lib: &str, steps: &str) -> String {
     let project = resolved("fixtures/cases/flutter-chain-app-material-provider/project");
-    let name = project.read("pubspec.yaml").lines().find_map(|line| line.strip_prefix("name: ")).unwrap().to_owned();
+    let name = project
+        .read("pubspec.yaml")
+        .lines()
+        .find_map(|line| line.strip_prefix("name: "))
+        .unwrap()
+        .to_owned();
     let material = "import 'package:flutter/material.dart';";
-    project.write("lib/main.dart", format!("{material}\nimport 'package:provider/provider.dart';\n\n{lib}"));
+    project.write(
+        "lib/main.dart",
+        format!("{material}\nimport 'package:provider/provider.dart';\n\n{lib}"),
+    );
     project.write(
         "test/page_test.dart",
         format!(
@@ -94,7 +145,10 @@ void main() {{
 "
         ),
     );
-    let plan = project.command(&["plan", "--json", "--test", "page_test.dart"]).output().unwrap();
+    let plan = project
+        .command(&["plan", "--json", "--test", "page_test.dart"])
+        .output()
+        .unwrap();
     let report: serde_json::Value = serde_json::from_slice(&plan.stdout).unwrap();
     report["causes"][0]["ending"].as_str().unwrap().to_owned()
 }
@@ -120,7 +174,10 @@ class Screen extends StatelessWidget {{
 "
         )
     };
-    assert_eq!(["Cart", "Account"].map(|provided| ending_of(&app(provided), "")), ["repaired", "unrepaired"]);
+    assert_eq!(
+        ["Cart", "Account"].map(|provided| ending_of(&app(provided), "")),
+        ["repaired", "unrepaired"]
+    );
 }
 
 fn a_pump_is_bounded_only_for_an_animation_that_is_meant() {
@@ -136,7 +193,8 @@ fn a_pump_is_bounded_only_for_an_animation_that_is_meant() {
 "
         )
     };
-    let endings = ["", "if (isBusy)"].map(|condition| ending_of(&app(condition), "await tester.pumpAndSettle();"));
+    let endings = ["", "if (isBusy)"]
+        .map(|condition| ending_of(&app(condition), "await tester.pumpAndSettle();"));
     assert_eq!(endings, ["repaired", "needs-review"]);
 }
 
@@ -149,9 +207,20 @@ fn main() {
         Trial::test(name, passes).with_ignored_flag(which::which("flutter").is_err())
     };
     let mut trials =
-        Vec::from(REPAIRS.map(|(source, file, gain)| trial(source, Box::new(move || repairs(source, file, gain)))));
-    trials.push(trial("waits for the logic", Box::new(a_widget_test_waits_for_the_repair_of_its_logic)));
-    trials.push(trial("starts the app", Box::new(a_provider_is_added_only_if_the_running_app_has_it)));
-    trials.push(trial("looks at what animates", Box::new(a_pump_is_bounded_only_for_an_animation_that_is_meant)));
+        Vec::from(REPAIRS.map(|(source, file, gain)| {
+            trial(source, Box::new(move || repairs(source, file, gain)))
+        }));
+    trials.push(trial(
+        "waits for the logic",
+        Box::new(a_widget_test_waits_for_the_repair_of_its_logic),
+    ));
+    trials.push(trial(
+        "starts the app",
+        Box::new(a_provider_is_added_only_if_the_running_app_has_it),
+    ));
+    trials.push(trial(
+        "looks at what animates",
+        Box::new(a_pump_is_bounded_only_for_an_animation_that_is_meant),
+    ));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

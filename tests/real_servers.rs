@@ -28,18 +28,36 @@ fn address(variable: &str) -> String {
 
 fn wrong_fee() -> Sandbox {
     let tests = suite("app/fee.dart", "test('doubles', () => expect(fee(3), 6));");
-    Sandbox::package(&[("lib/fee.dart", "int fee(int hours) => hours - 2;\n"), ("test/fee_test.dart", &tests)])
+    Sandbox::package(&[
+        ("lib/fee.dart", "int fee(int hours) => hours - 2;\n"),
+        ("test/fee_test.dart", &tests),
+    ])
 }
 
 /// On a thread of its own, because the relay's is already running a future.
 fn forward(origin: &str, request: &Request, body: &Value) -> (u16, Value) {
     let exchange = async {
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
-        let forwarded = client.request(request.method.clone(), format!("{origin}{}", request.url.path()));
-        let response = if body.is_null() { forwarded } else { forwarded.json(body) }.send().await.unwrap();
+        let forwarded = client.request(
+            request.method.clone(),
+            format!("{origin}{}", request.url.path()),
+        );
+        let response = if body.is_null() {
+            forwarded
+        } else {
+            forwarded.json(body)
+        }
+        .send()
+        .await
+        .unwrap();
         (response.status().as_u16(), response.json().await.unwrap())
     };
-    thread::scope(|scope| scope.spawn(|| tokio::runtime::Runtime::new().unwrap().block_on(exchange)).join().unwrap())
+    thread::scope(|scope| {
+        scope
+            .spawn(|| tokio::runtime::Runtime::new().unwrap().block_on(exchange))
+            .join()
+            .unwrap()
+    })
 }
 
 /// Makes one attempt at a repair, which fails. Returns the report and the server's first reply.
@@ -53,19 +71,35 @@ fn attempt((provider, variable): Server, provoke: fn(&mut Value)) -> (Value, Val
             provoke(&mut body);
         }
         let (status, reply) = forward(&origin, request, &body);
-        seen.lock().unwrap().extend(is_question.then(|| reply.clone()));
+        seen.lock()
+            .unwrap()
+            .extend(is_question.then(|| reply.clone()));
         ResponseTemplate::new(status).set_body_json(reply)
     });
     let (project, url) = (wrong_fee(), format!("{}/v1", relay.origin));
     let before = project.tree();
-    let arguments = ["fix", "--apply", "--json", "--max-attempts", "1", "-p", provider, "--base-url", &url];
+    let arguments = [
+        "fix",
+        "--apply",
+        "--json",
+        "--max-attempts",
+        "1",
+        "-p",
+        provider,
+        "--base-url",
+        &url,
+    ];
     let report = project.run(&arguments, 1).json("outcome");
     assert_eq!(project.tree(), before);
     (report, replies.lock().unwrap().remove(0))
 }
 
 fn limit_answer(question: &mut Value, tokens: u32) {
-    let field = if question["options"].is_object() { "/options/num_predict" } else { "/max_tokens" };
+    let field = if question["options"].is_object() {
+        "/options/num_predict"
+    } else {
+        "/max_tokens"
+    };
     *question.pointer_mut(field).expect("the answer has a limit") = tokens.into();
 }
 
@@ -76,22 +110,34 @@ fn keep_short(part: &mut Value) {
         Some("array") => part["maxItems"] = 1.into(),
         _ => {}
     }
-    part.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()).for_each(keep_short);
+    part.as_object_mut()
+        .into_iter()
+        .flat_map(|fields| fields.values_mut())
+        .for_each(keep_short);
 }
 
 #[test]
 #[ignore = "needs scripts/with-model-servers"]
 fn the_schema_is_honoured_though_the_prompt_does_not_mention_it() {
-    let schema = serde_json::from_slice(&std::fs::read(repository("schemas/proposal.schema.json")).unwrap()).unwrap();
+    let schema =
+        serde_json::from_slice(&std::fs::read(repository("schemas/proposal.schema.json")).unwrap())
+            .unwrap();
     for server in [OLLAMA, LLAMA_SERVER] {
         let (report, reply) = attempt(server, |question| {
             question["messages"] = json!([{ "role": "user", "content": "Say hello." }]);
             keep_short(question);
         });
-        let text = reply.pointer("/message/content").or(reply.pointer("/choices/0/message/content")).unwrap();
-        let answer = serde_json::from_str(text.as_str().unwrap()).unwrap_or_else(|_| panic!("{reply}"));
+        let text = reply
+            .pointer("/message/content")
+            .or(reply.pointer("/choices/0/message/content"))
+            .unwrap();
+        let answer =
+            serde_json::from_str(text.as_str().unwrap()).unwrap_or_else(|_| panic!("{reply}"));
         jsonschema::validate(&schema, &answer).unwrap();
-        assert!(report["model"]["answerTokens"].as_u64() > Some(10), "{report}");
+        assert!(
+            report["model"]["answerTokens"].as_u64() > Some(10),
+            "{report}"
+        );
     }
 }
 
@@ -100,10 +146,16 @@ fn the_schema_is_honoured_though_the_prompt_does_not_mention_it() {
 fn a_prompt_that_overflows_is_refused_and_not_cut() {
     for server in [OLLAMA, OLLAMA_AS_COMPATIBLE, LLAMA_SERVER] {
         // Each digit is a token.
-        let (report, reply) =
-            attempt(server, |question| question["messages"][1]["content"] = "123456789".repeat(1000).into());
+        let (report, reply) = attempt(server, |question| {
+            question["messages"][1]["content"] = "123456789".repeat(1000).into()
+        });
         assert!(!reply["error"].is_null(), "{reply}");
-        assert!(report["causes"].to_string().contains("the prompt does not fit"), "{report}");
+        assert!(
+            report["causes"]
+                .to_string()
+                .contains("the prompt does not fit"),
+            "{report}"
+        );
     }
 }
 
@@ -112,8 +164,16 @@ fn a_prompt_that_overflows_is_refused_and_not_cut() {
 fn an_answer_that_is_cut_off_is_refused() {
     for server in [OLLAMA, LLAMA_SERVER] {
         let (report, _) = attempt(server, |question| limit_answer(question, 8));
-        assert!(report["causes"].to_string().contains("it was cut off before its end"), "{report}");
-        assert!(report["model"]["promptTokens"].as_u64() > Some(200), "{report}");
+        assert!(
+            report["causes"]
+                .to_string()
+                .contains("it was cut off before its end"),
+            "{report}"
+        );
+        assert!(
+            report["model"]["promptTokens"].as_u64() > Some(200),
+            "{report}"
+        );
     }
 }
 
@@ -121,11 +181,27 @@ fn an_answer_that_is_cut_off_is_refused() {
 #[ignore = "needs scripts/with-model-servers"]
 fn doctor_finds_the_model_and_its_window() {
     let project = wrong_fee();
-    for ((provider, variable), name, window) in
-        [(("auto", OLLAMA.1), "ollama/smol:latest", 8192), (LLAMA_SERVER, "openai-compatible/smol", 2048)]
-    {
+    for ((provider, variable), name, window) in [
+        (("auto", OLLAMA.1), "ollama/smol:latest", 8192),
+        (LLAMA_SERVER, "openai-compatible/smol", 2048),
+    ] {
         let origin = address(variable);
-        let report = project.run(&["doctor", "--json", "-p", provider, "--base-url", &format!("{origin}/v1")], 0);
-        assert!(report.stdout.contains(&format!("{name} at {origin}, window of {window} tokens")), "{report:?}");
+        let report = project.run(
+            &[
+                "doctor",
+                "--json",
+                "-p",
+                provider,
+                "--base-url",
+                &format!("{origin}/v1"),
+            ],
+            0,
+        );
+        assert!(
+            report
+                .stdout
+                .contains(&format!("{name} at {origin}, window of {window} tokens")),
+            "{report:?}"
+        );
     }
 }

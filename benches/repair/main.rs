@@ -45,8 +45,20 @@ fn main() {
     }
     let args = Args::parse();
     let (project, bugs) = args.shape.generate();
-    let tool = if args.shape.flutter { "flutter" } else { "dart" };
-    let provider = scripted_model(bugs, args.wrong_first, if args.own_work { Duration::ZERO } else { MODEL_LATENCY });
+    let tool = if args.shape.flutter {
+        "flutter"
+    } else {
+        "dart"
+    };
+    let provider = scripted_model(
+        bugs,
+        args.wrong_first,
+        if args.own_work {
+            Duration::ZERO
+        } else {
+            MODEL_LATENCY
+        },
+    );
     let mut fix = project.command(&provider.flags(&["fix", "--apply", "--allow-dirty"]));
     if args.own_work {
         fix.env("PATH", instant_runner::install(&project));
@@ -54,18 +66,31 @@ fn main() {
         succeed(project.isolated(tool).args(["pub", "get", "--offline"]));
         println!("plain run        {:.1?}", plain_run(&project, tool));
     }
-    let Measured { first_diff, total, peak_memory } = measure(&mut fix);
+    let Measured {
+        first_diff,
+        total,
+        peak_memory,
+    } = measure(&mut fix);
     if let Some(first_diff) = first_diff {
         println!("first diff       {first_diff:.1?}");
     }
     println!("repair           {total:.1?}\npeak memory      {peak_memory}");
-    println!("sent to model    {} characters", provider.prompts().concat().len());
+    println!(
+        "sent to model    {} characters",
+        provider.prompts().concat().len()
+    );
 }
 
 /// One run with the runner's defaults and a warm compiler cache.
 fn plain_run(project: &Sandbox, tool: &str) -> Duration {
-    let run =
-        |suites: &[&str]| project.isolated(tool).args(["test", "--reporter", "json"]).args(suites).output().unwrap();
+    let run = |suites: &[&str]| {
+        project
+            .isolated(tool)
+            .args(["test", "--reporter", "json"])
+            .args(suites)
+            .output()
+            .unwrap()
+    };
     run(&["test/tariff_0_test.dart"]);
     let started = Instant::now();
     run(&[]);
@@ -77,9 +102,20 @@ fn scripted_model(bugs: Vec<Bug>, wrong_first: bool, latency: Duration) -> Provi
     let asked = Mutex::new(vec![!wrong_first; bugs.len()]);
     Provider::answering(move |prompt, _| {
         let mut asked = asked.lock().unwrap();
-        let shown = bugs.iter().zip(asked.iter_mut()).filter(|(bug, _)| prompt.contains(&bug.faulty));
+        let shown = bugs
+            .iter()
+            .zip(asked.iter_mut())
+            .filter(|(bug, _)| prompt.contains(&bug.faulty));
         let edits = shown.map(|(bug, asked)| {
-            (&*bug.path, &*bug.faulty, if std::mem::replace(asked, true) { &*bug.right } else { &*bug.wrong })
+            (
+                &*bug.path,
+                &*bug.faulty,
+                if std::mem::replace(asked, true) {
+                    &*bug.right
+                } else {
+                    &*bug.wrong
+                },
+            )
         });
         patch(&edits.collect::<Vec<_>>()).set_delay(latency)
     })
@@ -93,8 +129,14 @@ struct Measured {
 
 fn measure(fix: &mut Command) -> Measured {
     let started = Instant::now();
-    let mut testmend = fix.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let progress = BufReader::new(testmend.stderr.take().unwrap()).lines().map_while(Result::ok);
+    let mut testmend = fix
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let progress = BufReader::new(testmend.stderr.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
     let watcher = thread::spawn(move || {
         let shown = progress
             .inspect(|line| eprintln!("{:>8.2?} {line}", started.elapsed()))
@@ -103,7 +145,8 @@ fn measure(fix: &mut Command) -> Measured {
     });
     let mut peak_memory = "known only on Linux".to_owned();
     let status = loop {
-        let report = fs::read_to_string(format!("/proc/{}/status", testmend.id())).unwrap_or_default();
+        let report =
+            fs::read_to_string(format!("/proc/{}/status", testmend.id())).unwrap_or_default();
         report
             .lines()
             .filter_map(|line| line.strip_prefix("VmHWM:"))
@@ -114,5 +157,9 @@ fn measure(fix: &mut Command) -> Measured {
         }
     };
     assert!(status.success(), "the project was not repaired");
-    Measured { total: started.elapsed(), first_diff: watcher.join().unwrap(), peak_memory }
+    Measured {
+        total: started.elapsed(),
+        first_diff: watcher.join().unwrap(),
+        peak_memory,
+    }
 }

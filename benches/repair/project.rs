@@ -66,17 +66,32 @@ impl Shape {
         let project = Sandbox::empty();
         let if_flutter = |text| if self.flutter { text } else { "" };
         let material = if_flutter("import 'package:flutter/material.dart';\n");
-        let framework = if self.flutter { "flutter_test/flutter_test" } else { "test/test" };
+        let framework = if self.flutter {
+            "flutter_test/flutter_test"
+        } else {
+            "test/test"
+        };
         let sources = self.sources.max(self.suites);
-        project.write("pubspec.yaml", if self.flutter { FLUTTER_PUBSPEC.to_owned() } else { pubspec("tariffs", "") });
+        project.write(
+            "pubspec.yaml",
+            if self.flutter {
+                FLUTTER_PUBSPEC.to_owned()
+            } else {
+                pubspec("tariffs", "")
+            },
+        );
         project.write(
             "lib/tariffs.dart",
-            (0..sources).map(|n| format!("export 'tariff_{n}.dart';\n")).collect::<String>(),
+            (0..sources)
+                .map(|n| format!("export 'tariff_{n}.dart';\n"))
+                .collect::<String>(),
         );
         for n in 0..sources {
             project.write(
                 &format!("lib/tariff_{n}.dart"),
-                [material, LOGIC, if_flutter(WIDGET)].concat().replace('#', &n.to_string()),
+                [material, LOGIC, if_flutter(WIDGET)]
+                    .concat()
+                    .replace('#', &n.to_string()),
             );
         }
         for n in 0..self.suites {
@@ -85,7 +100,10 @@ impl Shape {
                 "{material}import 'package:tariffs/{library}.dart';\nimport 'package:{framework}.dart';\n\nvoid main() {{{TESTS}{}}}\n",
                 if_flutter(WIDGET_TEST)
             );
-            project.write(&format!("test/tariff_{n}_test.dart"), text.replace('#', &n.to_string()));
+            project.write(
+                &format!("test/tariff_{n}_test.dart"),
+                text.replace('#', &n.to_string()),
+            );
         }
         if !self.no_hint {
             project.commit();
@@ -101,7 +119,9 @@ impl Shape {
             project.edit(&bug.path, &format!("base{n} + 7 * minutes;"), &bug.faulty);
             bug
         };
-        let bugs = [1, 2, 3].map(|quarter| plant(self.suites * quarter / 4)).into();
+        let bugs = [1, 2, 3]
+            .map(|quarter| plant(self.suites * quarter / 4))
+            .into();
         (project, bugs)
     }
 }

@@ -26,24 +26,45 @@ pub struct Connection {
 
 impl Connection {
     pub fn open(mut command: Command, patience: Duration) -> Result<Self> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut server = ProcessTree::spawn(command)?;
         let input = server.0.stdin().take().context("no input pipe")?;
         let mut output = BufReader::new(server.0.stdout().take().context("no output pipe")?);
         let (sender, messages) = mpsc::unbounded_channel();
         // Always reading, so that neither side blocks on a full pipe.
-        tokio::spawn(async move { while read(&mut output).await.is_ok_and(|message| sender.send(message).is_ok()) {} });
-        Ok(Self { input, messages, last_id: 0, patience, _server: server })
+        tokio::spawn(async move {
+            while read(&mut output)
+                .await
+                .is_ok_and(|message| sender.send(message).is_ok())
+            {}
+        });
+        Ok(Self {
+            input,
+            messages,
+            last_id: 0,
+            patience,
+            _server: server,
+        })
     }
 
     pub async fn notify(&mut self, method: &str, params: Value) -> Result<()> {
-        self.send(json!({ "method": method, "params": params })).await
+        self.send(json!({ "method": method, "params": params }))
+            .await
     }
 
     /// The result, or null if the server declines. Notifications that come first go to `on_notice`.
-    pub async fn request(&mut self, method: &str, params: Value, mut on_notice: impl FnMut(Value)) -> Result<Value> {
+    pub async fn request(
+        &mut self,
+        method: &str,
+        params: Value,
+        mut on_notice: impl FnMut(Value),
+    ) -> Result<Value> {
         self.last_id += 1;
-        self.send(json!({ "id": self.last_id, "method": method, "params": params })).await?;
+        self.send(json!({ "id": self.last_id, "method": method, "params": params }))
+            .await?;
         let patience = self.patience;
         let answer = async {
             loop {
@@ -55,7 +76,9 @@ impl Connection {
                 }
             }
         };
-        timeout(patience, answer).await.context("it did not answer in time")?
+        timeout(patience, answer)
+            .await
+            .context("it did not answer in time")?
     }
 
     async fn send(&mut self, mut message: Value) -> Result<()> {
@@ -95,8 +118,7 @@ mod tests {
 
     #[tokio::test]
     async fn reads_frames_after_a_banner_and_refuses_a_cut_one() {
-        let text =
-            "Using Dart 3\n\nContent-Length: 10\r\nContent-Type: x\r\n\r\n{\"a\":\"é\"}Content-Length: 9\r\n\r\n{}";
+        let text = "Using Dart 3\n\nContent-Length: 10\r\nContent-Type: x\r\n\r\n{\"a\":\"é\"}Content-Length: 9\r\n\r\n{}";
         let mut output = text.as_bytes();
         assert_eq!(read(&mut output).await.unwrap(), json!({ "a": "é" }));
         assert!(read(&mut output).await.is_err());
@@ -105,11 +127,18 @@ mod tests {
     #[cfg(unix)]
     #[tokio::test]
     async fn a_silent_or_dead_server_is_an_error() {
-        for (script, patience, complaint) in [("sleep 600", 50, "did not answer"), ("exit 1", 60_000, "stopped")] {
+        for (script, patience, complaint) in [
+            ("sleep 600", 50, "did not answer"),
+            ("exit 1", 60_000, "stopped"),
+        ] {
             let mut command = Command::new("sh");
             command.args(["-c", script]);
-            let mut connection = Connection::open(command, Duration::from_millis(patience)).unwrap();
-            let error = connection.request("initialize", json!({}), drop).await.unwrap_err();
+            let mut connection =
+                Connection::open(command, Duration::from_millis(patience)).unwrap();
+            let error = connection
+                .request("initialize", json!({}), drop)
+                .await
+                .unwrap_err();
             assert!(error.to_string().contains(complaint), "{error}");
         }
     }

@@ -71,7 +71,9 @@ pub struct QuickFix {
 impl Analyzer {
     pub async fn start(dart: &Utf8Path, root: &Utf8Path) -> Result<Self> {
         let mut command = Command::new(dart);
-        command.args(["language-server", "--client-id=testmend"]).current_dir(root);
+        command
+            .args(["language-server", "--client-id=testmend"])
+            .current_dir(root);
         let mut analyzer = Self {
             connection: Connection::open(command, PATIENCE)?,
             root: root.to_owned(),
@@ -86,31 +88,60 @@ impl Analyzer {
             "capabilities": { "textDocument": { "codeAction": literals } },
             "initializationOptions": { "onlyAnalyzeProjectsWithOpenFiles": true },
         });
-        ensure!(!analyzer.request("initialize", greeting).await?.is_null(), "it refused to start");
+        ensure!(
+            !analyzer.request("initialize", greeting).await?.is_null(),
+            "it refused to start"
+        );
         analyzer.connection.notify("initialized", json!({})).await?;
         Ok(analyzer)
     }
 
     /// The errors in `files`, with the project as `code` has it.
-    pub async fn errors(&mut self, code: &Codebase, files: &BTreeSet<RelPath>) -> Result<Vec<Finding>> {
-        Ok(self.findings(code, files).await?.into_iter().filter(Finding::is_error).collect())
+    pub async fn errors(
+        &mut self,
+        code: &Codebase,
+        files: &BTreeSet<RelPath>,
+    ) -> Result<Vec<Finding>> {
+        Ok(self
+            .findings(code, files)
+            .await?
+            .into_iter()
+            .filter(Finding::is_error)
+            .collect())
     }
 
     /// Like [`Self::errors`], with warnings and lints.
-    pub async fn findings(&mut self, code: &Codebase, files: &BTreeSet<RelPath>) -> Result<Vec<Finding>> {
-        let files = files.iter().filter(|file| Language::is_dart(file) && code.exists(file));
+    pub async fn findings(
+        &mut self,
+        code: &Codebase,
+        files: &BTreeSet<RelPath>,
+    ) -> Result<Vec<Finding>> {
+        let files = files
+            .iter()
+            .filter(|file| Language::is_dart(file) && code.exists(file));
         self.show(code, files.clone()).await?;
         // The server has no request for diagnostics, but publishes them when it resolves a file for any other.
         // They can trail the answer, so the last file is asked about twice.
         for file in files.clone().chain(files.clone().next_back()) {
-            self.request("textDocument/documentColor", json!({ "textDocument": { "uri": self.uri(file)? } })).await?;
+            self.request(
+                "textDocument/documentColor",
+                json!({ "textDocument": { "uri": self.uri(file)? } }),
+            )
+            .await?;
         }
         let errors_in = |file: &RelPath| {
             let errors = self.published.get(file).into_iter().flatten();
             let finding = |diagnostic: &Diagnostic| {
                 let start = diagnostic.range.start;
-                let location = Location { path: file.clone(), line: start.line + 1, column: start.character + 1 };
-                Finding { location, diagnostic: diagnostic.clone() }
+                let location = Location {
+                    path: file.clone(),
+                    line: start.line + 1,
+                    column: start.character + 1,
+                };
+                Finding {
+                    location,
+                    diagnostic: diagnostic.clone(),
+                }
             };
             errors.map(finding).collect::<Vec<_>>()
         };
@@ -129,26 +160,45 @@ impl Analyzer {
         let Value::Array(actions) = self.request("textDocument/codeAction", question).await? else {
             return Ok(Vec::new());
         };
-        let actions = actions.into_iter().filter_map(|action| serde_json::from_value::<CodeAction>(action).ok());
+        let actions = actions
+            .into_iter()
+            .filter_map(|action| serde_json::from_value::<CodeAction>(action).ok());
         // It answers for every diagnostic on the line.
-        let own = actions.filter(|action| action.diagnostics.iter().any(|other| other.range == diagnostic.range));
-        Ok(own.filter_map(|action| self.quick_fix(code, action)).collect())
+        let own = actions.filter(|action| {
+            action
+                .diagnostics
+                .iter()
+                .any(|other| other.range == diagnostic.range)
+        });
+        Ok(own
+            .filter_map(|action| self.quick_fix(code, action))
+            .collect())
     }
 
     fn quick_fix(&self, code: &Codebase, action: CodeAction) -> Option<QuickFix> {
         let mut patch = Patch::default();
         for (uri, edits) in action.edit.changes {
             let source = code.source(&path_of(&self.root, &uri)?)?;
-            let edits = edits.into_iter().map(|edit| Edit::replace(edit.range.bytes_in(source), edit.new_text));
+            let edits = edits
+                .into_iter()
+                .map(|edit| Edit::replace(edit.range.bytes_in(source), edit.new_text));
             patch = patch.then(&Patch::editing(source, edits).ok()?);
         }
-        Some(QuickFix { kind: action.kind, title: action.title, patch })
+        Some(QuickFix {
+            kind: action.kind,
+            title: action.title,
+            patch,
+        })
     }
 
     /// Makes the server's view that of `code`, with `files` open.
     async fn show(&mut self, code: &Codebase, files: impl Iterator<Item = &RelPath>) -> Result<()> {
         let patched = code.patch().paths().cloned().collect::<Vec<_>>();
-        let concerned: BTreeSet<RelPath> = files.cloned().chain(patched).chain(self.open.keys().cloned()).collect();
+        let concerned: BTreeSet<RelPath> = files
+            .cloned()
+            .chain(patched)
+            .chain(self.open.keys().cloned())
+            .collect();
         for file in concerned.into_iter().filter(Language::is_dart) {
             let (uri, text) = (self.uri(&file)?, code.text(&file).unwrap_or_default());
             // Editors drop the BOM, and the server counts columns without it.
@@ -173,16 +223,20 @@ impl Analyzer {
     async fn request(&mut self, method: &str, params: Value) -> Result<Value> {
         let record = |mut notice: Value| {
             if notice["method"] == "textDocument/publishDiagnostics"
-                && let Ok(Published { uri, diagnostics }) = serde_json::from_value(notice["params"].take())
+                && let Ok(Published { uri, diagnostics }) =
+                    serde_json::from_value(notice["params"].take())
             {
-                self.published.extend(path_of(&self.root, &uri).map(|file| (file, diagnostics)));
+                self.published
+                    .extend(path_of(&self.root, &uri).map(|file| (file, diagnostics)));
             }
         };
         self.connection.request(method, params, record).await
     }
 
     fn uri(&self, file: &RelPath) -> Result<Url> {
-        Url::from_file_path(file.on_disk(&self.root)).ok().with_context(|| format!("{file} has no URI"))
+        Url::from_file_path(file.on_disk(&self.root))
+            .ok()
+            .with_context(|| format!("{file} has no URI"))
     }
 }
 

@@ -23,7 +23,11 @@ pub struct Range {
 
 impl Range {
     pub fn bytes_in(self, source: &Source) -> ops::Range<usize> {
-        let offset = |at: Position| source.offset_of(at.line + 1, at.character + 1).unwrap_or(source.text().len());
+        let offset = |at: Position| {
+            source
+                .offset_of(at.line + 1, at.character + 1)
+                .unwrap_or(source.text().len())
+        };
         offset(self.start)..offset(self.end)
     }
 }

@@ -31,7 +31,14 @@ impl From<State> for Exit {
 impl From<&Outcome> for Exit {
     fn from(outcome: &Outcome) -> Self {
         // The runner is compiled from the project's own code if package:test depends on the project.
-        let is_own_fault = outcome.causes.iter().any(|cause| cause.kind == COMPILE_ERROR);
-        if outcome.suites.runner_did_not_start && !is_own_fault { Self::Unusable } else { outcome.status.into() }
+        let is_own_fault = outcome
+            .causes
+            .iter()
+            .any(|cause| cause.kind == COMPILE_ERROR);
+        if outcome.suites.runner_did_not_start && !is_own_fault {
+            Self::Unusable
+        } else {
+            outcome.status.into()
+        }
     }
 }

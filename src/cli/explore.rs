@@ -44,7 +44,12 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         return init(context, &project, &settings).await;
     }
     Model::check_settings(&settings)?;
-    let session = Session::open(project, settings, args.tests.selection()?, context.progress.events())?;
+    let session = Session::open(
+        project,
+        settings,
+        args.tests.selection()?,
+        context.progress.events(),
+    )?;
     let (proven, mut exploration) = goals::explore(&session, args.again).await?;
 
     let has_patch = !proven.patch().is_empty();
@@ -55,7 +60,8 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         report::print(&details(&exploration));
     }
     if has_patch && (is_unattended || (asks && prompt::confirm("Save these steps?").await?)) {
-        exploration.applied = Some(session.apply(&proven, "Save the steps of goal tests".to_owned())?);
+        exploration.applied =
+            Some(session.apply(&proven, "Save the steps of goal tests".to_owned())?);
         if exploration.status == State::Repairable {
             exploration.status = State::Repaired;
         }
@@ -70,11 +76,17 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
 
 async fn init(context: &Context, project: &Project, settings: &Settings) -> Result<Exit> {
     let (file, proven) = goals::init(project, settings).await?;
-    let mut exploration = Exploration { status: State::Green, ..Exploration::default() };
+    let mut exploration = Exploration {
+        status: State::Green,
+        ..Exploration::default()
+    };
     if let Some(proven) = proven {
-        exploration.applied = Some(Store::open(&project.root)?.apply(&proven, format!("Write {file}"))?);
+        exploration.applied =
+            Some(Store::open(&project.root)?.apply(&proven, format!("Write {file}"))?);
         (exploration.diff, exploration.files) = (proven.patch().unified_diff(), vec![file.clone()]);
     }
-    context.print(&exploration, || initialised(&file, exploration.applied.is_some()));
+    context.print(&exploration, || {
+        initialised(&file, exploration.applied.is_some())
+    });
     Ok(Exit::Done)
 }

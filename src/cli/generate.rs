@@ -36,16 +36,29 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit> {
     let test_timeout_ms = args.timeout.map(milliseconds);
-    let (project, settings) = context.open(Layer { test_timeout_ms, ..Layer::default() })?;
+    let (project, settings) = context.open(Layer {
+        test_timeout_ms,
+        ..Layer::default()
+    })?;
     let inside = |path: &Utf8PathBuf| {
-        let found = canonical(&context.folder.join(path)).with_context(|| format!("cannot open {path}"))?;
-        RelPath::under(&project.root, &found).with_context(|| format!("{path} lies outside the project"))
+        let found =
+            canonical(&context.folder.join(path)).with_context(|| format!("cannot open {path}"))?;
+        RelPath::under(&project.root, &found)
+            .with_context(|| format!("{path} lies outside the project"))
     };
-    let request = Request { paths: args.paths.iter().map(inside).collect::<Result<_>>()?, force: args.force };
+    let request = Request {
+        paths: args.paths.iter().map(inside).collect::<Result<_>>()?,
+        force: args.force,
+    };
     let mut is_wanted = args.apply || !settings.approval_required;
-    let (mut generation, proof) = generate::run(project, settings, &request, context.progress.events()).await?;
+    let (mut generation, proof) =
+        generate::run(project, settings, &request, context.progress.events()).await?;
 
-    let what = if generation.files.is_empty() { "the harness".to_owned() } else { counted(generation.tests(), "test") };
+    let what = if generation.files.is_empty() {
+        "the harness".to_owned()
+    } else {
+        counted(generation.tests(), "test")
+    };
     let asks = proof.is_some() && !is_wanted && !context.json && prompt::has_terminal();
     if asks {
         context.progress.pause();
@@ -55,7 +68,15 @@ pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit
     if let Some(Proof { session, proven }) = proof.as_ref().filter(|_| is_wanted) {
         generation.applied = Some(session.apply(proven, format!("Generate {what}"))?);
     }
-    let shown = if context.quiet || asks { String::new() } else { details(&generation, is_verbose) };
+    let shown = if context.quiet || asks {
+        String::new()
+    } else {
+        details(&generation, is_verbose)
+    };
     context.print(&generation, || shown + &summary(&generation));
-    Ok(if proof.is_some() && !is_wanted { Exit::NotApplied } else { Exit::Done })
+    Ok(if proof.is_some() && !is_wanted {
+        Exit::NotApplied
+    } else {
+        Exit::Done
+    })
 }

@@ -120,13 +120,20 @@ impl Context {
     }
 
     fn recover(&self, store: &Store) -> Result<()> {
-        store.recover()?.into_iter().for_each(|what| self.progress.show(Event::Warning(what)));
+        store
+            .recover()?
+            .into_iter()
+            .for_each(|what| self.progress.show(Event::Warning(what)));
         Ok(())
     }
 
     /// Prints a command's result: `document` with `--json`, else `text`.
     pub fn print(&self, document: &impl serde::Serialize, text: impl FnOnce() -> String) {
-        let answer = if self.json { report::json(document) } else { text() };
+        let answer = if self.json {
+            report::json(document)
+        } else {
+            text()
+        };
         interrupt::begin_answer();
         self.progress.pause();
         report::print(&answer);
@@ -140,8 +147,10 @@ pub async fn main() -> Exit {
         _ => cleanup::enable_helpers(),
     }
     mask::learn_environment();
-    let Cli { command, global } =
-        Cli::parse_from(options::with_default_command(&Cli::command(), env::args_os().collect()));
+    let Cli { command, global } = Cli::parse_from(options::with_default_command(
+        &Cli::command(),
+        env::args_os().collect(),
+    ));
     let progress = Progress::new(global.verbosity());
     let result = run(command, &global, progress.clone()).await;
     if result.is_err() {
@@ -150,10 +159,16 @@ pub async fn main() -> Exit {
     interrupt::begin_answer();
     progress.pause();
     cleanup::finish();
-    result.and_then(|exit| report::check_output().map(|()| exit)).unwrap_or_else(|error| {
-        print_error(&format!("{error:#}"), global.json);
-        if error.is::<Stale>() { Exit::Failing } else { Exit::Unusable }
-    })
+    result
+        .and_then(|exit| report::check_output().map(|()| exit))
+        .unwrap_or_else(|error| {
+            print_error(&format!("{error:#}"), global.json);
+            if error.is::<Stale>() {
+                Exit::Failing
+            } else {
+                Exit::Unusable
+            }
+        })
 }
 
 fn print_error(message: &str, with_json: bool) {
@@ -168,7 +183,13 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
     let folder = global.directory.clone().unwrap_or_else(|| ".".into());
     let folder = platform::canonical(&folder).with_context(|| format!("cannot open {folder}"))?;
     let may_ask_model = !matches!(command, Command::Check(_) | Command::Generate(_));
-    let context = &Context { folder, json: global.json, quiet: global.quiet, progress, may_ask_model };
+    let context = &Context {
+        folder,
+        json: global.json,
+        quiet: global.quiet,
+        progress,
+        may_ask_model,
+    };
     match command {
         Command::Fix(args) => fix::fix(context, args).await,
         Command::Plan(args) => fix::plan(context, args).await,
@@ -194,14 +215,25 @@ mod tests {
     use super::*;
 
     fn command_of(line: &str) -> Result<String, clap::error::ErrorKind> {
-        let arguments = options::with_default_command(&Cli::command(), line.split(' ').map(Into::into).collect());
-        let matches = Cli::command().try_get_matches_from(arguments).map_err(|error| error.kind())?;
+        let arguments = options::with_default_command(
+            &Cli::command(),
+            line.split(' ').map(Into::into).collect(),
+        );
+        let matches = Cli::command()
+            .try_get_matches_from(arguments)
+            .map_err(|error| error.kind())?;
         Ok(matches.subcommand_name().unwrap().to_owned())
     }
 
     #[test]
     fn fix_is_the_default_command() {
-        for line in ["testmend", "testmend -y", "testmend -C check --apply", "testmend -m plan", "testmend -- check"] {
+        for line in [
+            "testmend",
+            "testmend -y",
+            "testmend -C check --apply",
+            "testmend -m plan",
+            "testmend -- check",
+        ] {
             assert_eq!(command_of(line).unwrap(), "fix", "{line}");
         }
     }
@@ -214,7 +246,13 @@ mod tests {
 
     #[test]
     fn a_misspelt_command_never_runs_fix() {
-        assert_eq!(command_of("testmend chek"), Err(clap::error::ErrorKind::InvalidSubcommand));
-        assert_eq!(command_of("testmend --version"), Err(clap::error::ErrorKind::DisplayVersion));
+        assert_eq!(
+            command_of("testmend chek"),
+            Err(clap::error::ErrorKind::InvalidSubcommand)
+        );
+        assert_eq!(
+            command_of("testmend --version"),
+            Err(clap::error::ErrorKind::DisplayVersion)
+        );
     }
 }

@@ -117,16 +117,29 @@ impl ModelOptions {
 
 /// Puts the command first, so that its options may precede it. With no command, that is `fix`.
 pub fn with_default_command(cli: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
-    let options = || cli.get_arguments().chain(cli.get_subcommands().flat_map(clap::Command::get_arguments));
+    let options = || {
+        cli.get_arguments()
+            .chain(cli.get_subcommands().flat_map(clap::Command::get_arguments))
+    };
     let takes_value = |word: &str| {
         let is_named = |option: &&clap::Arg| {
-            option.get_long().is_some_and(|long| word == format!("--{long}"))
-                || option.get_short().is_some_and(|short| word == format!("-{short}"))
+            option
+                .get_long()
+                .is_some_and(|long| word == format!("--{long}"))
+                || option
+                    .get_short()
+                    .is_some_and(|short| word == format!("-{short}"))
         };
-        options().filter(is_named).any(|option| matches!(option.get_action(), ArgAction::Set | ArgAction::Append))
+        options()
+            .filter(is_named)
+            .any(|option| matches!(option.get_action(), ArgAction::Set | ArgAction::Append))
     };
     let mut index = 1;
-    while let Some(word) = arguments.get(index).map(|word| word.to_string_lossy()).filter(|word| word != "--") {
+    while let Some(word) = arguments
+        .get(index)
+        .map(|word| word.to_string_lossy())
+        .filter(|word| word != "--")
+    {
         match word.as_ref() {
             "-h" | "--help" | "-V" | "--version" if index == 1 => return arguments,
             option if option.starts_with('-') => index += 1 + usize::from(takes_value(option)),

@@ -29,7 +29,9 @@ pub async fn choose(proposed: &Outcome) -> Result<Vec<bool>> {
     let mut wanted = Vec::new();
     for (number, repair) in (1..).zip(&proposed.repairs) {
         report::print(&format!("\n{}", outcome::repair(repair)));
-        wanted.push(is_yes(&ask(&format!("Apply repair {number} of {count}? [y/N]")).await?));
+        wanted.push(is_yes(
+            &ask(&format!("Apply repair {number} of {count}? [y/N]")).await?,
+        ));
     }
     Ok(wanted)
 }

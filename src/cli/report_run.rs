@@ -43,8 +43,13 @@ pub fn remember(root: &Utf8Path, outcome: &Outcome) -> Result<()> {
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let record = Cache::of(&Project::find(&context.folder)?.root)?.read::<Record>(LATEST);
-    let record = record.context("there is no run to report; run `testmend check`, `plan` or `fix` first")?;
-    let text = match if context.json { Format::Json } else { args.format } {
+    let record =
+        record.context("there is no run to report; run `testmend check`, `plan` or `fix` first")?;
+    let text = match if context.json {
+        Format::Json
+    } else {
+        args.format
+    } {
         Format::Markdown => markdown::render(&record.outcome),
         Format::Json => report::json(&record.outcome),
         Format::Junit => junit::render(&record)?,

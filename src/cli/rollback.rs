@@ -40,7 +40,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         (None, None) => Rollback::NothingToUndo,
     };
     context.print(&rollback, || result(&rollback));
-    Ok(if matches!(rollback, Rollback::Conflict { .. }) { Exit::Failing } else { Exit::Done })
+    Ok(if matches!(rollback, Rollback::Conflict { .. }) {
+        Exit::Failing
+    } else {
+        Exit::Done
+    })
 }
 
 /// Undoing must work even when the pubspec has since been broken or the packages rearranged.
@@ -48,27 +52,48 @@ fn root(context: &Context) -> Result<Utf8PathBuf> {
     let has_store = |folder: &camino::Utf8Path| folder.join(store::FOLDER).is_dir();
     let project = Project::find(&context.folder);
     let top = project.as_ref().ok().map(|project| &project.repository);
-    let mut above = context.folder.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
+    let mut above = context
+        .folder
+        .ancestors()
+        .take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
     match above.find(|folder| has_store(folder)) {
-        Some(nearest) if !project.as_ref().is_ok_and(|project| has_store(&project.root)) => Ok(nearest.to_owned()),
+        Some(nearest)
+            if !project
+                .as_ref()
+                .is_ok_and(|project| has_store(&project.root)) =>
+        {
+            Ok(nearest.to_owned())
+        }
         _ => Ok(project?.root),
     }
 }
 
 fn listed(store: &Store) -> Result<Vec<Listed>> {
     let snapshots = store.snapshots()?;
-    let undone = Snapshot::undone_among(snapshots.iter().filter_map(|(_, snapshot)| snapshot.as_ref().ok()));
+    let undone = Snapshot::undone_among(
+        snapshots
+            .iter()
+            .filter_map(|(_, snapshot)| snapshot.as_ref().ok()),
+    );
     let row = |(id, snapshot): (SnapshotId, Result<Snapshot>)| match snapshot {
         Ok(snapshot) => Listed {
             id,
-            state: if undone.contains(&id) { "rolled-back" } else { "applied" },
+            state: if undone.contains(&id) {
+                "rolled-back"
+            } else {
+                "applied"
+            },
             created: Some(snapshot.created),
             files: snapshot.paths().cloned().collect(),
             summary: snapshot.summary,
         },
-        Err(error) => {
-            Listed { id, state: "unreadable", created: None, summary: format!("{error:#}"), files: Vec::new() }
-        }
+        Err(error) => Listed {
+            id,
+            state: "unreadable",
+            created: None,
+            summary: format!("{error:#}"),
+            files: Vec::new(),
+        },
     };
     Ok(snapshots.into_iter().rev().map(row).collect())
 }

@@ -54,24 +54,46 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         Some(revision) => changes_since(revision, &project, &code)?,
         None => {
             if let Err(refusal) = Git::find(&project.root) {
-                context.progress.show(Event::Warning(format!("renames cannot be recognised: {refusal:#}")));
+                context.progress.show(Event::Warning(format!(
+                    "renames cannot be recognised: {refusal:#}"
+                )));
             }
             let diff = parse::decode(&read(args.file.as_deref(), &context.folder).await?);
             let (folders, diffs) = (folders(&project, &context.folder), parse::parse(&diff)?);
-            Foreign::read(&with_unlisted(&code, &project.root, folders.paths_in(&diffs)), &folders, &diffs)?
+            Foreign::read(
+                &with_unlisted(&code, &project.root, folders.paths_in(&diffs)),
+                &folders,
+                &diffs,
+            )?
         }
     };
 
-    let found = [foreign.findings.clone(), inspect(&project, &code, &foreign, &settings)?].concat();
+    let found = [
+        foreign.findings.clone(),
+        inspect(&project, &code, &foreign, &settings)?,
+    ]
+    .concat();
     if !found.is_empty() {
         // Findings quote code.
         project.learn_secrets(&code, &settings);
     }
-    let (allowed, findings): (Vec<_>, Vec<_>) =
-        found.into_iter().partition(|it| args.allow.contains(&it.finding.check));
-    let verdict = findings.iter().map(|it| it.finding.verdict).max().unwrap_or(Verdict::Accept);
-    let ok = verdict == Verdict::Accept || verdict == Verdict::Review && args.fail_on == FailOn::Reject;
-    let judgement = Judgement { verdict, ok, files: foreign.file_count, findings, allowed };
+    let (allowed, findings): (Vec<_>, Vec<_>) = found
+        .into_iter()
+        .partition(|it| args.allow.contains(&it.finding.check));
+    let verdict = findings
+        .iter()
+        .map(|it| it.finding.verdict)
+        .max()
+        .unwrap_or(Verdict::Accept);
+    let ok =
+        verdict == Verdict::Accept || verdict == Verdict::Review && args.fail_on == FailOn::Reject;
+    let judgement = Judgement {
+        verdict,
+        ok,
+        files: foreign.file_count,
+        findings,
+        allowed,
+    };
     context.print(&judgement, || text(&judgement, !context.quiet));
     Ok(if ok { Exit::Done } else { Exit::Failing })
 }
@@ -79,25 +101,41 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
 fn changes_since(revision: &str, project: &Project, code: &Codebase) -> Result<Foreign> {
     let git = Git::find(&project.root)?.context("--git needs a git repository")?;
     if revision == "HEAD" && git.commit(revision).is_err() {
-        return Ok(Foreign::of_first_commit(code, git.changes_since(&git.empty_tree()?)?));
+        return Ok(Foreign::of_first_commit(
+            code,
+            git.changes_since(&git.empty_tree()?)?,
+        ));
     }
-    Ok(Foreign::of_changes(code, git.changes_since(&git.merge_base(revision)?)?))
+    Ok(Foreign::of_changes(
+        code,
+        git.changes_since(&git.merge_base(revision)?)?,
+    ))
 }
 
 /// The listing leaves out the folders of tools, but people commit files in them, such as `ios/Pods`.
 fn with_unlisted(code: &Codebase, root: &Utf8Path, paths: Vec<RelPath>) -> Codebase {
     let unlisted = |path: RelPath| {
         let file = path.on_disk(root);
-        let is_plain = !code.exists(&path) && file.is_file() && canonical(&file).is_ok_and(|real| real == file);
+        let is_plain = !code.exists(&path)
+            && file.is_file()
+            && canonical(&file).is_ok_and(|real| real == file);
         let text = is_plain.then(|| fs::read_to_string(file).ok())??;
-        Some((path, Change { before: None, after: Some(text.into()) }))
+        Some((
+            path,
+            Change {
+                before: None,
+                after: Some(text.into()),
+            },
+        ))
     };
     code.with(&paths.into_iter().filter_map(unlisted).collect())
 }
 
 async fn read(file: Option<&Utf8Path>, folder: &Utf8Path) -> Result<Vec<u8>> {
     match file {
-        Some(file) if file != "-" => fs::read(folder.join(file)).with_context(|| format!("cannot read {file}")),
+        Some(file) if file != "-" => {
+            fs::read(folder.join(file)).with_context(|| format!("cannot read {file}"))
+        }
         None if io::stdin().is_terminal() => bail!("name a diff, pipe one in, or use `--git REV`"),
         _ => {
             // On its own thread, so that Ctrl-C is heard while it waits.
@@ -112,7 +150,12 @@ async fn read(file: Option<&Utf8Path>, folder: &Utf8Path) -> Result<Vec<u8>> {
 
 fn folders(project: &Project, working_folder: &Utf8Path) -> Folders {
     let seen_from_top = |folder: &Utf8Path| RelPath::under(&project.repository, folder);
-    let starts = [&project.repository, working_folder, &project.home.on_disk(&project.root), &project.root];
+    let starts = [
+        &project.repository,
+        working_folder,
+        &project.home.on_disk(&project.root),
+        &project.root,
+    ];
     Folders {
         project_root: seen_from_top(&project.root).unwrap_or_default(),
         starts: starts.into_iter().filter_map(seen_from_top).collect(),
@@ -120,19 +163,40 @@ fn folders(project: &Project, working_folder: &Utf8Path) -> Folders {
 }
 
 /// Reading all the history takes longer than judging, so it is read only if it could explain a change to a test.
-fn inspect(project: &Project, code: &Codebase, foreign: &Foreign, settings: &Settings) -> Result<Vec<Quoted>> {
-    let Foreign { before, patch, is_applied, .. } = foreign;
+fn inspect(
+    project: &Project,
+    code: &Codebase,
+    foreign: &Foreign,
+    settings: &Settings,
+) -> Result<Vec<Quoted>> {
+    let Foreign {
+        before,
+        patch,
+        is_applied,
+        ..
+    } = foreign;
     let judge = |history: &History| {
-        guard::inspect_and_quote(Submission { before, patch, origin: &Origin::External, history, settings })
+        guard::inspect_and_quote(Submission {
+            before,
+            patch,
+            origin: &Origin::External,
+            history,
+            settings,
+        })
     };
     let git = Git::open(&project.root);
     // Once the patch is applied, it is itself among the uncommitted changes.
     let mut history = History::uncommitted(git.as_ref().filter(|_| !is_applied), code)?;
     let findings = judge(&history);
-    if !findings.iter().any(|it| guard::may_need_history(&it.finding)) {
+    if !findings
+        .iter()
+        .any(|it| guard::may_need_history(&it.finding))
+    {
         return Ok(findings);
     }
-    let History { branch, commits, .. } = History::read(git.as_ref(), code)?;
+    let History {
+        branch, commits, ..
+    } = History::read(git.as_ref(), code)?;
     history.commits = [commits, vec![branch]].concat();
     Ok(judge(&history))
 }

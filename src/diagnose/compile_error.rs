@@ -30,13 +30,17 @@ impl CompileError {
         });
         let mut errors: Vec<Self> = Vec::new();
         let mut is_in_error = false;
-        for line in text.lines().take_while(|line| locator.frame(line).is_none()) {
+        for line in text
+            .lines()
+            .take_while(|line| locator.frame(line).is_none())
+        {
             if let Some(parts) = START.captures(line) {
                 is_in_error = &parts["severity"] == "Error";
                 let file = parts.name("file").map_or("", |file| file.as_str());
                 let number = |name| parts.name(name)?.as_str().parse().ok();
-                let location =
-                    number("line").zip(number("column")).and_then(|(line, column)| locator.locate(file, line, column));
+                let location = number("line")
+                    .zip(number("column"))
+                    .and_then(|(line, column)| locator.locate(file, line, column));
                 let error = Self {
                     file: file.to_owned(),
                     location,
@@ -50,10 +54,17 @@ impl CompileError {
             }
         }
         // Older Flutter prints the errors of all suites in one stream.
-        if text.contains("Compilation failed") && !errors.iter().map(|error| &error.file).all_equal() {
-            let reached = locator.code.closure(locator.code.entry_points(locator.suite));
+        if text.contains("Compilation failed")
+            && !errors.iter().map(|error| &error.file).all_equal()
+        {
+            let reached = locator
+                .code
+                .closure(locator.code.entry_points(locator.suite));
             let is_elsewhere = |error: &Self| {
-                error.location.as_ref().is_some_and(|at| !reached.has_gaps && !reached.files.contains(&at.path))
+                error
+                    .location
+                    .as_ref()
+                    .is_some_and(|at| !reached.has_gaps && !reached.files.contains(&at.path))
             };
             if !errors.iter().all(is_elsewhere) {
                 errors.retain(|error| !is_elsewhere(error));

@@ -57,9 +57,13 @@ pub struct Failure {
 impl Failure {
     pub fn all_in(code: &Codebase, suite: &RelPath, result: &SuiteResult) -> Vec<Self> {
         let locator = Locator { code, suite };
-        let mut failures: Vec<Self> = result.failures().map(|test| Self::read(test, result.ending, locator)).collect();
-        let shows_ending =
-            failures.iter().any(|failure| matches!(failure.symptom, Symptom::Timeout | Symptom::EarlyExit));
+        let mut failures: Vec<Self> = result
+            .failures()
+            .map(|test| Self::read(test, result.ending, locator))
+            .collect();
+        let shows_ending = failures
+            .iter()
+            .any(|failure| matches!(failure.symptom, Symptom::Timeout | Symptom::EarlyExit));
         if matches!(result.ending, Ending::Exited | Ending::Hung) && !shows_ending {
             failures.push(Self::read(&TestResult::cut_off(), result.ending, locator));
         }
@@ -67,17 +71,27 @@ impl Failure {
     }
 
     fn read(test: &TestResult, ending: Ending, locator: Locator<'_>) -> Self {
-        let mut exceptions: Vec<Exception> =
-            test.log.errors.iter().map(|text| Exception::parse(text, locator)).collect();
+        let mut exceptions: Vec<Exception> = test
+            .log
+            .errors
+            .iter()
+            .map(|text| Exception::parse(text, locator))
+            .collect();
         if exceptions.len() > 1 {
             exceptions.retain(|exception| !only_sums_up(exception));
         }
         let mut exceptions = exceptions.into_iter();
         let exception = exceptions.next().unwrap_or_default();
-        let is_dart = locator.code.package_of(locator.suite).is_some_and(Package::is_dart);
+        let is_dart = locator
+            .code
+            .package_of(locator.suite)
+            .is_some_and(Package::is_dart);
         let was_compiling = is_dart && test.stage == Stage::Load;
-        let mut compile_errors =
-            if was_compiling { CompileError::all_in(&test.log.errors.join("\n"), locator) } else { Vec::new() };
+        let mut compile_errors = if was_compiling {
+            CompileError::all_in(&test.log.errors.join("\n"), locator)
+        } else {
+            Vec::new()
+        };
         // A runner that depends on the project is built from it, and fails with it.
         if ending == Ending::NotStarted {
             compile_errors.retain(|error| error.location.is_some());
@@ -89,19 +103,30 @@ impl Failure {
             Ending::NotStarted => Symptom::NotStarted,
             Ending::Hung if is_open => Symptom::Timeout,
             _ if says("Test timed out after") => Symptom::Timeout,
-            _ if test.status == Status::Unfinished || says("Shell subprocess") => Symptom::EarlyExit,
+            _ if test.status == Status::Unfinished || says("Shell subprocess") => {
+                Symptom::EarlyExit
+            }
             _ if exception.is_assertion() => Symptom::Assertion,
-            _ if exception.caught_by.as_deref().is_some_and(|by| by != "FLUTTER TEST FRAMEWORK") => {
+            _ if exception
+                .caught_by
+                .as_deref()
+                .is_some_and(|by| by != "FLUTTER TEST FRAMEWORK") =>
+            {
                 Symptom::WidgetException
             }
             _ => Symptom::Exception,
         };
         let declared_at = match &test.declared_at {
-            Some(reported) => locator.declaration(reported, &test.name).or_else(|| Some(reported.clone())),
+            Some(reported) => locator
+                .declaration(reported, &test.name)
+                .or_else(|| Some(reported.clone())),
             None => locator.test_named(&test.name).filter(|_| test.is_real()),
         };
         Self {
-            test: TestId { suite: locator.suite.clone(), name: test.name.clone() },
+            test: TestId {
+                suite: locator.suite.clone(),
+                name: test.name.clone(),
+            },
             stage: test.stage,
             declared_at,
             symptom,
@@ -115,15 +140,28 @@ impl Failure {
 
     /// The most telling place in the project.
     pub fn location(&self) -> Option<&Location> {
-        let compiled = self.compile_errors.iter().filter_map(|error| error.location.as_ref());
-        let printed = self.printed_frames.iter().filter_map(|frame| frame.location.as_ref());
-        compiled.chain(self.exception.locations()).chain(printed).chain(&self.declared_at).next()
+        let compiled = self
+            .compile_errors
+            .iter()
+            .filter_map(|error| error.location.as_ref());
+        let printed = self
+            .printed_frames
+            .iter()
+            .filter_map(|frame| frame.location.as_ref());
+        compiled
+            .chain(self.exception.locations())
+            .chain(printed)
+            .chain(&self.declared_at)
+            .next()
     }
 }
 
 /// Flutter ends a failed widget test with errors that only point at the boxes before them.
 fn only_sums_up(exception: &Exception) -> bool {
-    ["Test failed. See exception logs above.", "Multiple exceptions ("]
-        .iter()
-        .any(|start| exception.message.starts_with(start))
+    [
+        "Test failed. See exception logs above.",
+        "Multiple exceptions (",
+    ]
+    .iter()
+    .any(|start| exception.message.starts_with(start))
 }

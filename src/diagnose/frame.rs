@@ -32,7 +32,10 @@ pub(super) struct Locator<'a> {
 impl Locator<'_> {
     pub fn locate(self, library: &str, line: usize, column: usize) -> Option<Location> {
         let package = self.code.package_of(self.suite)?;
-        let spellings = [library.replace('\\', "/"), percent_decode_str(library).decode_utf8_lossy().into_owned()];
+        let spellings = [
+            library.replace('\\', "/"),
+            percent_decode_str(library).decode_utf8_lossy().into_owned(),
+        ];
         let path = match self.code.resolve(self.suite, library) {
             Target::File(path) if library.starts_with("package:") => Some(path),
             _ => spellings
@@ -40,7 +43,11 @@ impl Locator<'_> {
                 .filter_map(|spelling| package.folder.join(spelling).ok())
                 .find(|path| self.code.exists(path)),
         };
-        Some(Location { path: path.filter(|path| self.code.exists(path))?, line, column })
+        Some(Location {
+            path: path.filter(|path| self.code.exists(path))?,
+            line,
+            column,
+        })
     }
 
     pub fn frame(self, line: &str) -> Option<Frame> {
@@ -57,11 +64,20 @@ impl Locator<'_> {
             .map(|form| Regex::new(form).unwrap())
         });
         let parts = FORMS.iter().find_map(|form| form.captures(line))?;
-        let number = |name| parts.name(name).and_then(|digits| digits.as_str().parse().ok());
+        let number = |name| {
+            parts
+                .name(name)
+                .and_then(|digits| digits.as_str().parse().ok())
+        };
         Some(Frame {
-            member: parts.name("member").map_or("", |member| member.as_str()).to_owned(),
+            member: parts
+                .name("member")
+                .map_or("", |member| member.as_str())
+                .to_owned(),
             location: number("line")
-                .and_then(|line| self.locate(&parts["library"], line, number("column").unwrap_or(1)))
+                .and_then(|line| {
+                    self.locate(&parts["library"], line, number("column").unwrap_or(1))
+                })
                 .filter(|location| !self.code.is_goal_support(&location.path)),
             library: parts["library"].to_owned(),
         })
@@ -70,7 +86,13 @@ impl Locator<'_> {
     /// For runners that do not say where a test is declared.
     pub fn test_named(self, name: &str) -> Option<Location> {
         let mut blocks = self.code.source(self.suite)?.root()?.test_blocks();
-        Some(blocks.find(|block| block.full_name().as_deref() == Some(name))?.call.node().location())
+        Some(
+            blocks
+                .find(|block| block.full_name().as_deref() == Some(name))?
+                .call
+                .node()
+                .location(),
+        )
     }
 
     /// The runner places a test where the suite calls `test`, which may be in a function that declares many.
@@ -78,14 +100,27 @@ impl Locator<'_> {
     pub fn declaration(self, reported: &Location, name: &str) -> Option<Location> {
         let source = self.code.source(&reported.path)?;
         let test = source.node_at(reported)?.enclosing_test_blocks().next()?;
-        let Binding::Parameter(parameter, function) = test.call.positional(0)?.binding()? else { return None };
+        let Binding::Parameter(parameter, function) = test.call.positional(0)?.binding()? else {
+            return None;
+        };
         let is_its_call = |call: &Call<'_>| {
             let called = call.name_node().and_then(Node::binding);
-            let given = call.argument_for(parameter.name, &function.parameters()).and_then(Node::string_value);
+            let given = call
+                .argument_for(parameter.name, &function.parameters())
+                .and_then(Node::string_value);
             matches!(called, Some(Binding::Declared(it)) if it.function() == Some(function))
                 && given.is_some_and(|it| name == it || name.ends_with(&format!(" {it}")))
         };
-        Some(source.root()?.calls().filter(is_its_call).exactly_one().ok()?.node().location())
+        Some(
+            source
+                .root()?
+                .calls()
+                .filter(is_its_call)
+                .exactly_one()
+                .ok()?
+                .node()
+                .location(),
+        )
     }
 
     pub fn frames(self, text: &str) -> Vec<Frame> {

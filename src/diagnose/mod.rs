@@ -45,11 +45,19 @@ pub struct Signature {
 }
 
 /// Groups failures by their first exception: a failed build also makes every later finder fail.
-pub fn causes<'a>(code: &Codebase, results: impl IntoIterator<Item = (&'a RelPath, &'a SuiteResult)>) -> Vec<Cause> {
+pub fn causes<'a>(
+    code: &Codebase,
+    results: impl IntoIterator<Item = (&'a RelPath, &'a SuiteResult)>,
+) -> Vec<Cause> {
     let mut causes: IndexMap<Signature, Cause> = IndexMap::new();
-    for failure in results.into_iter().flat_map(|(suite, result)| Failure::all_in(code, suite, result)) {
-        let cause =
-            causes.entry(failure.signature(code)).or_insert(Cause { symptom: failure.symptom, failures: Vec::new() });
+    for failure in results
+        .into_iter()
+        .flat_map(|(suite, result)| Failure::all_in(code, suite, result))
+    {
+        let cause = causes.entry(failure.signature(code)).or_insert(Cause {
+            symptom: failure.symptom,
+            failures: Vec::new(),
+        });
         cause.failures.push(failure);
     }
     causes.into_values().collect()
@@ -74,47 +82,76 @@ impl Cause {
     }
 
     pub fn suites(&self) -> BTreeSet<&RelPath> {
-        self.failures.iter().map(|failure| &failure.test.suite).collect()
+        self.failures
+            .iter()
+            .map(|failure| &failure.test.suite)
+            .collect()
     }
 
     /// The cause without the failures of `tests`, if any other is left.
     pub fn without(mut self, tests: &BTreeSet<TestId>) -> Option<Self> {
-        self.failures.retain(|failure| !tests.contains(&failure.test));
+        self.failures
+            .retain(|failure| !tests.contains(&failure.test));
         (!self.failures.is_empty()).then_some(self)
     }
 
     /// The compile errors of all its suites, each once.
     pub fn compile_errors(&self) -> impl Iterator<Item = &CompileError> {
-        self.failures.iter().flat_map(|failure| &failure.compile_errors).unique()
+        self.failures
+            .iter()
+            .flat_map(|failure| &failure.compile_errors)
+            .unique()
     }
 }
 
 impl Failure {
     pub fn signature(&self, code: &Codebase) -> Signature {
-        static VARYING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"#[0-9a-f]{5}\b|\d+").unwrap());
+        static VARYING: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"#[0-9a-f]{5}\b|\d+").unwrap());
         let line_at = |location: &Location| {
-            let text = code.source(&location.path).and_then(|source| source.line_text(location.line));
-            (location.path.clone(), text.unwrap_or_default().trim().to_owned())
+            let text = code
+                .source(&location.path)
+                .and_then(|source| source.line_text(location.line));
+            (
+                location.path.clone(),
+                text.unwrap_or_default().trim().to_owned(),
+            )
         };
         let (words, place) = match self.symptom {
             Symptom::CompileError => (self.compile_errors[0].message.clone(), self.location()),
             // A helper such as `expectText` fails for as many reasons as it has callers.
             Symptom::Assertion => {
-                let caller = self.exception.stack_locations().filter(|at| at.path == self.test.suite).last();
-                (caller.map(|at| line_at(at).1).unwrap_or_default(), self.location())
+                let caller = self
+                    .exception
+                    .stack_locations()
+                    .filter(|at| at.path == self.test.suite)
+                    .last();
+                (
+                    caller.map(|at| line_at(at).1).unwrap_or_default(),
+                    self.location(),
+                )
             }
             Symptom::Timeout | Symptom::EarlyExit => (String::new(), self.location()),
             // Where the test called from does not matter, so fifty tests that pump one broken widget share a cause.
             _ => {
-                let in_app = self.exception.locations().find(|location| !code.is_test_code(&location.path));
+                let in_app = self
+                    .exception
+                    .locations()
+                    .find(|location| !code.is_test_code(&location.path));
                 let has_bare_message = self.symptom == Symptom::Exception;
                 (
-                    VARYING.replace_all(&self.exception.headline(), "").into_owned(),
+                    VARYING
+                        .replace_all(&self.exception.headline(), "")
+                        .into_owned(),
                     in_app.or(self.location().filter(|_| has_bare_message)),
                 )
             }
         };
-        Signature { symptom: self.symptom, words, place: place.map(line_at) }
+        Signature {
+            symptom: self.symptom,
+            words,
+            place: place.map(line_at),
+        }
     }
 }
 

@@ -47,65 +47,123 @@ type Reader = for<'a> fn(&'a str, &'a str) -> Problem<'a>;
 
 /// Each wording, and what its two groups mean. The first that matches counts.
 const WORDINGS: &[(&str, Reader)] = &[
-    (r"^'await' (?:can only be used|isn't a type)|^The asynchronous for-in|(?:name|getter|found:) 'await'", |_, _| {
-        Problem::AwaitWithoutAsync
-    }),
-    (r"^(?:Couldn't|Could not) resolve the package '(\w+)'", |name, _| Problem::UnknownPackage(name)),
+    (
+        r"^'await' (?:can only be used|isn't a type)|^The asynchronous for-in|(?:name|getter|found:) 'await'",
+        |_, _| Problem::AwaitWithoutAsync,
+    ),
+    (
+        r"^(?:Couldn't|Could not) resolve the package '(\w+)'",
+        |name, _| Problem::UnknownPackage(name),
+    ),
     // `dart test` passes on only this half of that error.
-    (r"^Not found: 'package:(\w+)/", |name, _| Problem::UnknownPackage(name)),
-    (r"^(?:Dart library|Not found:) '(dart:\w+)'", |uri, _| Problem::UnavailableLibrary(uri)),
-    (r"^(?:Error when reading|Not found:) '(.+?)'(?::|$)", |file, _| Problem::MissingFile(file)),
-    (r"^The (?:method|getter|setter) '(.+?)' isn't defined for the (?:type|class) '([\w$]+)", |name, owner| {
-        Problem::Undefined { name, in_type: Some(owner) }
+    (r"^Not found: 'package:(\w+)/", |name, _| {
+        Problem::UnknownPackage(name)
     }),
-    (r"^(?:Undefined name|(?:Method|Getter|Setter|Member) not found:|Couldn't find constructor) '(.+?)'", undefined),
-    (r"^Superclass has no \w+ named '(.+?)'|^'(.+?)' isn't an instance field", |inherited, own| {
-        undefined(if own.is_empty() { inherited } else { own }, "")
+    (r"^(?:Dart library|Not found:) '(dart:\w+)'", |uri, _| {
+        Problem::UnavailableLibrary(uri)
     }),
-    (r"^The super constructor has no corresponding named", |_, _| Problem::UnknownSuperParameter),
+    (
+        r"^(?:Error when reading|Not found:) '(.+?)'(?::|$)",
+        |file, _| Problem::MissingFile(file),
+    ),
+    (
+        r"^The (?:method|getter|setter) '(.+?)' isn't defined for the (?:type|class) '([\w$]+)",
+        |name, owner| Problem::Undefined {
+            name,
+            in_type: Some(owner),
+        },
+    ),
+    (
+        r"^(?:Undefined name|(?:Method|Getter|Setter|Member) not found:|Couldn't find constructor) '(.+?)'",
+        undefined,
+    ),
+    (
+        r"^Superclass has no \w+ named '(.+?)'|^'(.+?)' isn't an instance field",
+        |inherited, own| undefined(if own.is_empty() { inherited } else { own }, ""),
+    ),
+    (
+        r"^The super constructor has no corresponding named",
+        |_, _| Problem::UnknownSuperParameter,
+    ),
     (r"^Type '(.+?)' not found", undefined),
-    (r"^'(.+?)' (?:isn't a type|can't be used as a type)", undefined),
-    (r"^'(.+?)' is imported from both", |name, _| Problem::Ambiguous(name)),
-    (r"^(?:No named parameter with the name) '(.+?)'", |label, _| Problem::UnknownLabel(label)),
-    (r"^Required named parameter '(.+?)'", |label, _| Problem::MissingArgument(Some(label))),
-    (r"^Too few positional arguments", |_, _| Problem::MissingArgument(None)),
-    (r"^(?:The argument type|A value of type) '(.+?)' can't be .* type '(.+?)'", |given, wanted| Problem::WrongType {
-        given,
-        wanted,
+    (
+        r"^'(.+?)' (?:isn't a type|can't be used as a type)",
+        undefined,
+    ),
+    (r"^'(.+?)' is imported from both", |name, _| {
+        Problem::Ambiguous(name)
     }),
+    (
+        r"^(?:No named parameter with the name) '(.+?)'",
+        |label, _| Problem::UnknownLabel(label),
+    ),
+    (r"^Required named parameter '(.+?)'", |label, _| {
+        Problem::MissingArgument(Some(label))
+    }),
+    (r"^Too few positional arguments", |_, _| {
+        Problem::MissingArgument(None)
+    }),
+    (
+        r"^(?:The argument type|A value of type) '(.+?)' can't be .* type '(.+?)'",
+        |given, wanted| Problem::WrongType { given, wanted },
+    ),
     (r"^Expected ',' before this", |_, _| Problem::MissingComma),
     (r"^Can't find '.' to match", |_, _| Problem::OpenBracket),
-    (r"^The non-abstract class .* is missing implementations", |_, _| Problem::Unimplemented),
+    (
+        r"^The non-abstract class .* is missing implementations",
+        |_, _| Problem::Unimplemented,
+    ),
     (
         r"^A constant constructor can't call|^Constant factory constructor can't|^Constructor is marked 'const'",
         |_, _| Problem::NotConstantConstructor,
     ),
-    (r"^Expected ';' after this", |_, _| Problem::MissingSemicolon),
-    (r"^Cannot invoke a non-'const'|invocation is not a constant expression", |_, _| Problem::NotConstantCall),
-    (r"^Not a constant expression|^Constant expression expected|is not a constant expression", |_, _| {
-        Problem::NotConstant
+    (r"^Expected ';' after this", |_, _| {
+        Problem::MissingSemicolon
     }),
+    (
+        r"^Cannot invoke a non-'const'|invocation is not a constant expression",
+        |_, _| Problem::NotConstantCall,
+    ),
+    (
+        r"^Not a constant expression|^Constant expression expected|is not a constant expression",
+        |_, _| Problem::NotConstant,
+    ),
 ];
 
 fn undefined<'a>(name: &'a str, _: &'a str) -> Problem<'a> {
-    Problem::Undefined { name, in_type: None }
+    Problem::Undefined {
+        name,
+        in_type: None,
+    }
 }
 
 impl CompileError {
     pub fn problem(&self) -> Problem<'_> {
-        static PATTERNS: LazyLock<Vec<Regex>> =
-            LazyLock::new(|| WORDINGS.iter().map(|(pattern, _)| Regex::new(pattern).unwrap()).collect());
+        static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+            WORDINGS
+                .iter()
+                .map(|(pattern, _)| Regex::new(pattern).unwrap())
+                .collect()
+        });
         let read = |(pattern, (_, reader)): (&Regex, &(&str, Reader))| {
             let groups = pattern.captures(&self.message)?;
             let group = |index| groups.get(index).map_or("", |group| group.as_str());
             Some(reader(group(1), group(2)))
         };
-        PATTERNS.iter().zip(WORDINGS).find_map(read).unwrap_or(Problem::Other)
+        PATTERNS
+            .iter()
+            .zip(WORDINGS)
+            .find_map(read)
+            .unwrap_or(Problem::Other)
     }
 
     /// How many UTF-16 units the compiler underlined.
     pub fn marked_length(&self) -> Option<usize> {
-        self.details.lines().map(str::trim).find(|line| line.starts_with('^')).map(str::len)
+        self.details
+            .lines()
+            .map(str::trim)
+            .find(|line| line.starts_with('^'))
+            .map(str::len)
     }
 }
 
@@ -117,27 +175,61 @@ mod tests {
     fn reads_the_wordings_of_old_and_new_compilers() {
         let undefined = |name, in_type| Undefined { name, in_type };
         for (message, problem) in [
-            ("Error when reading 'lib/it's.dart': No such file or directory", MissingFile("lib/it's.dart")),
-            ("Couldn't resolve the package 'nope' in 'package:nope/nope.dart'.", UnknownPackage("nope")),
-            ("Not found: 'package:nope/nope.dart'", UnknownPackage("nope")),
+            (
+                "Error when reading 'lib/it's.dart': No such file or directory",
+                MissingFile("lib/it's.dart"),
+            ),
+            (
+                "Couldn't resolve the package 'nope' in 'package:nope/nope.dart'.",
+                UnknownPackage("nope"),
+            ),
+            (
+                "Not found: 'package:nope/nope.dart'",
+                UnknownPackage("nope"),
+            ),
             ("Not found: 'dart:html'", UnavailableLibrary("dart:html")),
-            ("Dart library 'dart:ui' is not available on this platform.", UnavailableLibrary("dart:ui")),
-            ("The method 'sum' isn't defined for the type 'List<int>'.", undefined("sum", Some("List"))),
-            ("The getter 'pi' isn't defined for the class '_A'.", undefined("pi", Some("_A"))),
+            (
+                "Dart library 'dart:ui' is not available on this platform.",
+                UnavailableLibrary("dart:ui"),
+            ),
+            (
+                "The method 'sum' isn't defined for the type 'List<int>'.",
+                undefined("sum", Some("List")),
+            ),
+            (
+                "The getter 'pi' isn't defined for the class '_A'.",
+                undefined("pi", Some("_A")),
+            ),
             ("Member not found: 'Box.mak'.", undefined("Box.mak", None)),
             ("'await' isn't a type.", AwaitWithoutAsync),
-            ("Method invocation is not a constant expression.", NotConstantCall),
+            (
+                "Method invocation is not a constant expression.",
+                NotConstantCall,
+            ),
             ("Not a constant expression.", NotConstant),
             (
                 "The argument type 'CardTheme' can't be assigned to the parameter type 'CardThemeData?'.",
-                WrongType { given: "CardTheme", wanted: "CardThemeData?" },
+                WrongType {
+                    given: "CardTheme",
+                    wanted: "CardThemeData?",
+                },
             ),
-            ("Superclass has no getter named 'size'.", undefined("size", None)),
-            ("'size' isn't an instance field of this class.", undefined("size", None)),
+            (
+                "Superclass has no getter named 'size'.",
+                undefined("size", None),
+            ),
+            (
+                "'size' isn't an instance field of this class.",
+                undefined("size", None),
+            ),
             ("Expected an identifier, but got ';'.", Other),
         ] {
-            let error =
-                CompileError { file: String::new(), location: None, message: message.into(), details: String::new() };
+            let error = CompileError {
+                file: String::new(),
+                location: None,
+                message: message.into(),
+                details: String::new(),
+            };
             assert_eq!(error.problem(), problem);
         }
     }

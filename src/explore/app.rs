@@ -22,13 +22,19 @@ pub(super) trait App {
     async fn idle<T>(&mut self, wait: impl Future<Output = T>) -> T;
 
     /// Starts again and takes `steps`, until one fails or `is_enough` holds. Returns the screen and the steps taken.
-    async fn walk(&mut self, steps: &[Step], is_enough: impl Fn(&Screen) -> bool) -> Result<Option<(Screen, usize)>> {
+    async fn walk(
+        &mut self,
+        steps: &[Step],
+        is_enough: impl Fn(&Screen) -> bool,
+    ) -> Result<Option<(Screen, usize)>> {
         let mut screen = self.restart().await?;
         for (taken, step) in steps.iter().enumerate() {
             if is_enough(&screen) {
                 return Ok(Some((screen, taken)));
             }
-            let Effect::Screen(next) = self.take(step).await? else { return Ok(None) };
+            let Effect::Screen(next) = self.take(step).await? else {
+                return Ok(None);
+            };
             screen = next;
         }
         Ok(Some((screen, steps.len())))
@@ -96,7 +102,9 @@ impl Screen {
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (&self.lines, self.unseen, self.objection.is_none()).hash(&mut hasher);
-        self.moves.iter().for_each(|offered| offered.step.recurring().hash(&mut hasher));
+        self.moves
+            .iter()
+            .for_each(|offered| offered.step.recurring().hash(&mut hasher));
         hasher.finish()
     }
 
@@ -104,7 +112,13 @@ impl Screen {
     pub fn without_secret_names(mut self) -> Self {
         for Move { step, position, .. } in &mut self.moves {
             if step.names().any(holds_secret) {
-                *step = Step { label: None, key: None, near: None, index: Some(*position), ..step.clone() };
+                *step = Step {
+                    label: None,
+                    key: None,
+                    near: None,
+                    index: Some(*position),
+                    ..step.clone()
+                };
             }
         }
         self

@@ -48,10 +48,16 @@ pub struct Line(BufReader<TcpStream>);
 
 impl Channel {
     pub async fn open() -> Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+            .await
+            .context("cannot listen on 127.0.0.1")?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
-        Ok(Self { port: listener.local_addr()?.port(), listener, token: hex::encode(secret) })
+        Ok(Self {
+            port: listener.local_addr()?.port(),
+            listener,
+            token: hex::encode(secret),
+        })
     }
 
     /// The next caller that knows the token. Others are told nothing.
@@ -60,7 +66,11 @@ impl Channel {
         loop {
             let (mut stream, _) = self.listener.accept().await?;
             let mut sent = vec![0; expected.len()];
-            if matches!(timeout(TOKEN_PATIENCE, stream.read_exact(&mut sent)).await, Ok(Ok(_))) && sent == expected {
+            if matches!(
+                timeout(TOKEN_PATIENCE, stream.read_exact(&mut sent)).await,
+                Ok(Ok(_))
+            ) && sent == expected
+            {
                 stream.set_nodelay(true)?;
                 return Ok(Line(BufReader::new(stream)));
             }
@@ -71,7 +81,10 @@ impl Channel {
 /// A write to a test that has ended fails, which the next read shows as well.
 impl Line {
     pub async fn send(&mut self, order: Order<'_>) {
-        let _ = self.0.write_all(format!("{}\n", serde_json::json!(order)).as_bytes()).await;
+        let _ = self
+            .0
+            .write_all(format!("{}\n", serde_json::json!(order)).as_bytes())
+            .await;
     }
 
     pub async fn keep_alive(&mut self) {
@@ -81,9 +94,14 @@ impl Line {
     /// `None` once the test has ended.
     pub async fn receive<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         let mut message = Vec::new();
-        let _ = (&mut self.0).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut message).await;
-        let read =
-            || serde_json::from_slice(&message).context("cannot understand the test's description of its screen");
+        let _ = (&mut self.0)
+            .take(MAX_MESSAGE_BYTES)
+            .read_until(b'\n', &mut message)
+            .await;
+        let read = || {
+            serde_json::from_slice(&message)
+                .context("cannot understand the test's description of its screen")
+        };
         message.ends_with(b"\n").then(read).transpose()
     }
 }
@@ -96,8 +114,11 @@ pub struct Tunnel {
 impl Tunnel {
     /// `None` for a device that adb does not know.
     pub fn open(device: &str, port: u16) -> Option<Self> {
-        let in_sdk = std::env::var("ANDROID_HOME").map(|sdk| Utf8PathBuf::from(sdk).join("platform-tools/adb"));
-        let program = which::which("adb").ok().or_else(|| which::which(in_sdk.ok()?).ok())?;
+        let in_sdk = std::env::var("ANDROID_HOME")
+            .map(|sdk| Utf8PathBuf::from(sdk).join("platform-tools/adb"));
+        let program = which::which("adb")
+            .ok()
+            .or_else(|| which::which(in_sdk.ok()?).ok())?;
         let port = format!("tcp:{port}");
         let mut command = std::process::Command::new(&program);
         command.args(["-s", device, "reverse", &port, &port]);
@@ -109,8 +130,11 @@ impl Tunnel {
             .ok()?
             .success()
             .then_some(())?;
-        let arguments = ["-s", device, "reverse", "--remove", &port].map(str::to_owned).into();
-        let ((), removal) = cleanup::guarded(|| Ok(((), Leftover::Setting { program, arguments }))).ok()?;
+        let arguments = ["-s", device, "reverse", "--remove", &port]
+            .map(str::to_owned)
+            .into();
+        let ((), removal) =
+            cleanup::guarded(|| Ok(((), Leftover::Setting { program, arguments }))).ok()?;
         Some(Self { _removal: removal })
     }
 }
@@ -121,10 +145,15 @@ mod tests {
 
     #[tokio::test]
     async fn only_a_caller_with_this_runs_token_is_heard() {
-        let (channel, other) = (Channel::open().await.unwrap(), Channel::open().await.unwrap());
+        let (channel, other) = (
+            Channel::open().await.unwrap(),
+            Channel::open().await.unwrap(),
+        );
         assert!(channel.listener.local_addr().unwrap().ip().is_loopback());
         let call = async |text: String| {
-            let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, channel.port)).await.unwrap();
+            let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, channel.port))
+                .await
+                .unwrap();
             stream.write_all(text.as_bytes()).await.unwrap();
         };
         call(format!("{}\n\"stranger\"\n", other.token)).await;

@@ -39,18 +39,38 @@ impl Evidence {
     /// `None` if nothing tells it from the first, since a replay would then assert nothing.
     pub fn gather(cited: &[&String], before: &[Screen], end: &Screen) -> Option<Self> {
         let usable = |lines: &mut dyn Iterator<Item = &String>| {
-            lines.filter(|line| !holds_secret(line)).unique().take(MAX_LINES).cloned().collect_vec()
+            lines
+                .filter(|line| !holds_secret(line))
+                .unique()
+                .take(MAX_LINES)
+                .cloned()
+                .collect_vec()
         };
-        let mut evidence = Self { shows: usable(&mut cited.iter().copied()), hides: Vec::new() };
+        let mut evidence = Self {
+            shows: usable(&mut cited.iter().copied()),
+            hides: Vec::new(),
+        };
         for earlier in before {
             if Criterion::Evidence(&evidence).is_met(earlier) {
-                let new = usable(&mut end.lines.iter().filter(|line| !earlier.lines.contains(line)));
-                let gone = usable(&mut earlier.lines.iter().filter(|line| !end.lines.contains(line)));
+                let new = usable(
+                    &mut end
+                        .lines
+                        .iter()
+                        .filter(|line| !earlier.lines.contains(line)),
+                );
+                let gone = usable(
+                    &mut earlier
+                        .lines
+                        .iter()
+                        .filter(|line| !end.lines.contains(line)),
+                );
                 evidence.shows.extend(new);
                 evidence.hides.extend(gone);
             }
         }
-        let is_idle = before.first().is_none_or(|start| Criterion::Evidence(&evidence).is_met(start));
+        let is_idle = before
+            .first()
+            .is_none_or(|start| Criterion::Evidence(&evidence).is_met(start));
         (!is_idle && !evidence.is_empty()).then_some(evidence)
     }
 
@@ -64,24 +84,37 @@ mod tests {
     use super::*;
 
     fn screen(lines: &str) -> Screen {
-        Screen { lines: lines.split(", ").map(str::to_owned).collect(), ..Screen::default() }
+        Screen {
+            lines: lines.split(", ").map(str::to_owned).collect(),
+            ..Screen::default()
+        }
     }
 
     fn gathered(cited: &str, before: &[&str], end: &str) -> Option<String> {
         let before = before.iter().map(|lines| screen(lines)).collect_vec();
-        let Evidence { shows, hides } = Evidence::gather(&[&cited.to_owned()], &before, &screen(end))?;
+        let Evidence { shows, hides } =
+            Evidence::gather(&[&cited.to_owned()], &before, &screen(end))?;
         Some(format!("+{} -{}", shows.join(","), hides.join(",")))
     }
 
     #[test]
     fn telling_lines_are_kept_as_cited() {
-        assert_eq!(gathered("1 item", &["Shop, 0 items"], "Shop, 1 item, 12:30").unwrap(), "+1 item -");
+        assert_eq!(
+            gathered("1 item", &["Shop, 0 items"], "Shop, 1 item, 12:30").unwrap(),
+            "+1 item -"
+        );
     }
 
     #[test]
     fn evidence_that_held_before_the_goal_is_made_stronger() {
-        assert_eq!(gathered("Todos", &["Todos, Milk"], "Todos").unwrap(), "+Todos -Milk");
-        assert_eq!(gathered("Tea", &["Shop", "Tea, Add"], "Tea, Added").unwrap(), "+Tea,Added -Add");
+        assert_eq!(
+            gathered("Todos", &["Todos, Milk"], "Todos").unwrap(),
+            "+Todos -Milk"
+        );
+        assert_eq!(
+            gathered("Tea", &["Shop", "Tea, Add"], "Tea, Added").unwrap(),
+            "+Tea,Added -Add"
+        );
     }
 
     #[test]

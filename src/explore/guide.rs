@@ -33,36 +33,71 @@ struct Choice {
 }
 
 /// One walk of at most `goal.attempts` steps. Without `verify`, it is the model that says when the goal is reached.
-pub(super) async fn guide(app: &mut impl App, goal: &Goal, model: &Model, events: &Events) -> Result<Trail> {
+pub(super) async fn guide(
+    app: &mut impl App,
+    goal: &Goal,
+    model: &Model,
+    events: &Events,
+) -> Result<Trail> {
     let mut screen = app.restart().await?;
     let (mut steps, mut earlier, mut history) = (Vec::new(), Vec::new(), Vec::new());
     let mut repeats: HashMap<(u64, Step), usize> = HashMap::new();
     loop {
         let is_spent = history.len() == goal.attempts;
         if goal.has_verify && (screen.objection.is_none() || is_spent || screen.moves.is_empty()) {
-            let ending = if is_spent { Ending::BudgetSpent } else { Ending::NoActionLeft };
-            return Ok(if screen.objection.is_none() { Trail::reached(steps) } else { Trail::ended(ending, steps) });
+            let ending = if is_spent {
+                Ending::BudgetSpent
+            } else {
+                Ending::NoActionLeft
+            };
+            return Ok(if screen.objection.is_none() {
+                Trail::reached(steps)
+            } else {
+                Trail::ended(ending, steps)
+            });
         }
         let (prompt, schema) = (prompt(goal, &history, &screen), schema(&screen));
         let show = |sent: &str| events(Event::Prompt(sent.to_owned()));
-        let choice: Choice = match app.idle(model.fill_in(INSTRUCTIONS, &prompt, &schema, &show)).await {
+        let choice: Choice = match app
+            .idle(model.fill_in(INSTRUCTIONS, &prompt, &schema, &show))
+            .await
+        {
             Ok(choice) => choice,
-            Err(error) => return Ok(Trail::ended(Ending::NeedsModel, steps).noting(format!("{error:#}"))),
+            Err(error) => {
+                return Ok(Trail::ended(Ending::NeedsModel, steps).noting(format!("{error:#}")));
+            }
         };
         if choice.reached && !goal.has_verify {
-            let cited = choice.evidence.iter().filter_map(|number| screen.lines.get(number.checked_sub(1)?));
+            let cited = choice
+                .evidence
+                .iter()
+                .filter_map(|number| screen.lines.get(number.checked_sub(1)?));
             return Ok(match Evidence::gather(&cited.collect_vec(), &earlier, &screen) {
                 Some(evidence) => Trail { judged: Some((evidence, screen)), ..Trail::reached(steps) },
                 None => Trail::ended(Ending::NotReplayed, steps)
                     .noting("The model says that it is reached, but no text on the screen shows it. Add a `verify`."),
             });
         }
-        let chosen = choice.action.checked_sub(1).and_then(|index| screen.moves.get(index));
-        let Some(step) = chosen.map(|offered| offered.step.clone()).filter(|_| !is_spent) else {
-            let ending = if is_spent { Ending::BudgetSpent } else { Ending::NoActionLeft };
-            return Ok(Trail::ended(ending, steps).noting(format!("The model said: {}", choice.reason)));
+        let chosen = choice
+            .action
+            .checked_sub(1)
+            .and_then(|index| screen.moves.get(index));
+        let Some(step) = chosen
+            .map(|offered| offered.step.clone())
+            .filter(|_| !is_spent)
+        else {
+            let ending = if is_spent {
+                Ending::BudgetSpent
+            } else {
+                Ending::NoActionLeft
+            };
+            return Ok(
+                Trail::ended(ending, steps).noting(format!("The model said: {}", choice.reason))
+            );
         };
-        let repeat = repeats.entry((screen.fingerprint(), step.clone())).or_default();
+        let repeat = repeats
+            .entry((screen.fingerprint(), step.clone()))
+            .or_default();
         *repeat += 1;
         if *repeat > MAX_REPEATS {
             return Ok(Trail::ended(Ending::GoingInCircles, steps));
@@ -70,7 +105,10 @@ pub(super) async fn guide(app: &mut impl App, goal: &Goal, model: &Model, events
         match app.take(&step).await? {
             Effect::Screen(next) => {
                 let is_idle = next.fingerprint() == screen.fingerprint();
-                history.push(format!("{step}{}", if is_idle { " (changed nothing)" } else { "" }));
+                history.push(format!(
+                    "{step}{}",
+                    if is_idle { " (changed nothing)" } else { "" }
+                ));
                 steps.push(step);
                 earlier.push(std::mem::replace(&mut screen, next));
             }
@@ -87,27 +125,45 @@ pub(super) async fn guide(app: &mut impl App, goal: &Goal, model: &Model, events
 
 fn prompt(goal: &Goal, history: &[String], screen: &Screen) -> String {
     let mut text = format!("Goal: {}\n", goal.text);
-    text.extend(goal.instruction.iter().map(|instruction| format!("Instruction: {instruction}\n")));
+    text.extend(
+        goal.instruction
+            .iter()
+            .map(|instruction| format!("Instruction: {instruction}\n")),
+    );
     if goal.has_verify {
         text += "The test's own check says that the goal is not reached yet.\n";
     }
     let _ = writeln!(text, "Steps left: {}", goal.attempts - history.len());
     text + &list("Steps so far", history.iter().cloned())
         + &list("Screen", screen.lines.iter().take(MAX_LISTED).cloned())
-        + &list("Actions", screen.moves.iter().take(MAX_LISTED).map(|offered| describe(goal, offered)))
+        + &list(
+            "Actions",
+            screen
+                .moves
+                .iter()
+                .take(MAX_LISTED)
+                .map(|offered| describe(goal, offered)),
+        )
 }
 
 fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
-    let line = |(number, item): (usize, String)| format!("{number}. {}", shortened(&item, MAX_LINE_BYTES));
+    let line =
+        |(number, item): (usize, String)| format!("{number}. {}", shortened(&item, MAX_LINE_BYTES));
     let lines = (1..).zip(items).map(line).join("\n");
-    format!("\n{heading}:\n{}\n", if lines.is_empty() { "(none)" } else { &lines })
+    format!(
+        "\n{heading}:\n{}\n",
+        if lines.is_empty() { "(none)" } else { &lines }
+    )
 }
 
 fn describe(goal: &Goal, Move { step, state, .. }: &Move) -> String {
     if let Some(state) = state.as_ref().filter(|_| step.action == Action::Tap) {
         return format!("{step} (now {state})");
     }
-    match step.input().and_then(|number| goal.inputs.get(number.checked_sub(1)?)) {
+    match step
+        .input()
+        .and_then(|number| goal.inputs.get(number.checked_sub(1)?))
+    {
         Some(Shape::Email) => format!("{step} (an email address)"),
         Some(Shape::Number) => format!("{step} (a number)"),
         Some(Shape::Text) | None => step.to_string(),

@@ -94,7 +94,9 @@ impl<'a> Live<'a> {
 
     /// The test's next goal, once the current one has been [settled](Self::settle).
     pub async fn next_goal(&mut self) -> Result<Option<Goal>> {
-        let Some(Greeting { goal, screen }) = self.new_round().await? else { return Ok(None) };
+        let Some(Greeting { goal, screen }) = self.new_round().await? else {
+            return Ok(None);
+        };
         (self.start, self.is_at_start) = (Some(screen), true);
         Ok(Some(goal))
     }
@@ -106,7 +108,12 @@ impl<'a> Live<'a> {
 
     pub async fn close(&mut self) {
         // The remaining rounds fail at once when they find the channel closed.
-        let Some(Run { channel, results, .. }) = self.run.take() else { return };
+        let Some(Run {
+            channel, results, ..
+        }) = self.run.take()
+        else {
+            return;
+        };
         drop((channel, self.line.take()));
         if !results.is_terminated() {
             let _ = timeout(GRACE, results).await;
@@ -129,7 +136,10 @@ impl<'a> Live<'a> {
             self.send(Order::Finish).await;
         }
         let greeting = self.receive::<Greeting>().await?;
-        Ok(greeting.map(|Greeting { goal, screen }| Greeting { goal, screen: screen.without_secret_names() }))
+        Ok(greeting.map(|Greeting { goal, screen }| Greeting {
+            goal,
+            screen: screen.without_secret_names(),
+        }))
     }
 
     /// Waits for the next round to call, and starts a run if none is left to.
@@ -158,34 +168,64 @@ impl<'a> Live<'a> {
     }
 
     async fn launch(&mut self) -> Result<Run<'a>> {
-        let Self { lab, variant, test, .. } = *self;
+        let Self {
+            lab, variant, test, ..
+        } = *self;
         let code = variant.code();
-        let package = code.package_of(&test.suite).context("a suite lies outside every package")?;
+        let package = code
+            .package_of(&test.suite)
+            .context("a suite lies outside every package")?;
         let channel = Channel::open().await?;
         let mut instruments = support::connected(code, package, channel.port, &channel.token);
         let mut name = test.name.clone();
-        match support::repeated(code, package, &test.suite, ROUNDS_PER_PROCESS).filter(|_| self.shares_process) {
-            Some(rounds) => (instruments, name) = (instruments.then(&rounds), format!("{} {name}", support::ROUND)),
+        match support::repeated(code, package, &test.suite, ROUNDS_PER_PROCESS)
+            .filter(|_| self.shares_process)
+        {
+            Some(rounds) => {
+                (instruments, name) = (
+                    instruments.then(&rounds),
+                    format!("{} {name}", support::ROUND),
+                )
+            }
             None => self.shares_process = false,
         }
         let results = async move {
-            lab.run_instrumented(variant, &instruments, std::slice::from_ref(&test.suite), &[&name]).await
+            lab.run_instrumented(
+                variant,
+                &instruments,
+                std::slice::from_ref(&test.suite),
+                &[&name],
+            )
+            .await
         };
-        let tunnel = self.device.and_then(|device| Tunnel::open(device, channel.port));
-        Ok(Run { channel, _tunnel: tunnel, results: results.boxed_local().fuse(), rounds: 0 })
+        let tunnel = self
+            .device
+            .and_then(|device| Tunnel::open(device, channel.port));
+        Ok(Run {
+            channel,
+            _tunnel: tunnel,
+            results: results.boxed_local().fuse(),
+            rounds: 0,
+        })
     }
 
     fn blocked(&self, results: &Results) -> Blocked {
         let code = self.variant.code();
-        let mut failures = results.iter().flat_map(|(suite, result)| Failure::all_in(code, suite, result));
-        Blocked(match failures.next().map(|failure| failure.exception.headline()) {
-            Some(error) if error.contains("SocketException") => format!(
-                "The test cannot connect to testmend on 127.0.0.1 ({error}). An Android device needs `adb` on PATH and \
+        let mut failures = results
+            .iter()
+            .flat_map(|(suite, result)| Failure::all_in(code, suite, result));
+        Blocked(
+            match failures.next().map(|failure| failure.exception.headline()) {
+                Some(error) if error.contains("SocketException") => format!(
+                    "The test cannot connect to testmend on 127.0.0.1 ({error}). An Android device needs `adb` on PATH and \
                  its id after -d, and a macOS app needs the network client entitlement."
-            ),
-            Some(error) => format!("Run alone, the test fails before it comes to its goal: {error}"),
-            None => "The runner did not run the test when it was asked for by name.".to_owned(),
-        })
+                ),
+                Some(error) => {
+                    format!("Run alone, the test fails before it comes to its goal: {error}")
+                }
+                None => "The runner did not run the test when it was asked for by name.".to_owned(),
+            },
+        )
     }
 
     async fn send(&mut self, order: Order<'_>) {
@@ -196,7 +236,9 @@ impl<'a> Live<'a> {
 
     /// `None` once the round has ended.
     async fn receive<T: serde::de::DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        let Some((line, run)) = self.line.as_mut().zip(self.run.as_mut()) else { return Ok(None) };
+        let Some((line, run)) = self.line.as_mut().zip(self.run.as_mut()) else {
+            return Ok(None);
+        };
         if run.results.is_terminated() {
             return Ok(None);
         }
@@ -216,8 +258,12 @@ impl App for Live<'_> {
         }
         loop {
             match self.new_round().await?.map(|greeting| greeting.screen) {
-                Some(screen) if !self.shares_process || looks_alike(&screen, &start) => return Ok(screen),
-                None if !self.shares_process => bail!(Blocked("The test does not come to its goal every time.".into())),
+                Some(screen) if !self.shares_process || looks_alike(&screen, &start) => {
+                    return Ok(screen);
+                }
+                None if !self.shares_process => bail!(Blocked(
+                    "The test does not come to its goal every time.".into()
+                )),
                 _ => {
                     self.shares_process = false;
                     self.close().await;
@@ -244,7 +290,9 @@ impl App for Live<'_> {
 
     async fn idle<T>(&mut self, wait: impl Future<Output = T>) -> T {
         let mut wait = std::pin::pin!(wait);
-        let Some((line, run)) = self.line.as_mut().zip(self.run.as_mut()) else { return wait.await };
+        let Some((line, run)) = self.line.as_mut().zip(self.run.as_mut()) else {
+            return wait.await;
+        };
         loop {
             tokio::select! {
                 done = &mut wait => return done,
@@ -258,6 +306,11 @@ impl App for Live<'_> {
 
 /// Digits may differ, since many a first screen shows the time.
 fn looks_alike(one: &Screen, other: &Screen) -> bool {
-    let letters = |screen: &Screen| screen.lines.join("\n").replace(|c: char| c.is_ascii_digit(), "");
+    let letters = |screen: &Screen| {
+        screen
+            .lines
+            .join("\n")
+            .replace(|c: char| c.is_ascii_digit(), "")
+    };
     one.moves.len() == other.moves.len() && letters(one) == letters(other)
 }

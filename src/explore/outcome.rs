@@ -51,17 +51,34 @@ pub enum Finder {
 
 impl GoalOutcome {
     pub fn blocked(test: TestId, why: String) -> Self {
-        Self { notes: vec![why], ..Self::new(test, None, Ending::Blocked) }
+        Self {
+            notes: vec![why],
+            ..Self::new(test, None, Ending::Blocked)
+        }
     }
 
     pub fn kept(test: TestId, saved: SavedGoal) -> Self {
         let evidence = Some(saved.evidence).filter(|evidence| !evidence.is_empty());
-        Self { steps: saved.steps, evidence, ..Self::new(test, Some(saved.goal), Ending::Kept) }
+        Self {
+            steps: saved.steps,
+            evidence,
+            ..Self::new(test, Some(saved.goal), Ending::Kept)
+        }
     }
 
     fn new(test: TestId, goal: Option<String>, ending: Ending) -> Self {
         let (steps, notes) = Default::default();
-        Self { test, goal, ending, steps, found_by: None, evidence: None, actions: 0, starts: 0, notes }
+        Self {
+            test,
+            goal,
+            ending,
+            steps,
+            found_by: None,
+            evidence: None,
+            actions: 0,
+            starts: 0,
+            notes,
+        }
     }
 
     pub fn is_reached(&self) -> bool {

@@ -29,45 +29,78 @@ pub struct SavedGoal {
 }
 
 pub fn steps_file(suite: &RelPath) -> RelPath {
-    suite.parent().child(&format!("{}{STEPS_SUFFIX}", suite.file_name().trim_end_matches(".dart")))
+    suite.parent().child(&format!(
+        "{}{STEPS_SUFFIX}",
+        suite.file_name().trim_end_matches(".dart")
+    ))
 }
 
 /// What is saved for `suite`, with each test's goals in the order of their calls.
 pub fn saved_for(code: &Codebase, suite: &RelPath) -> Result<Vec<SavedGoal>> {
     let file = steps_file(suite);
     let read = || parse(&code.text(&file).context("it is not UTF-8 text")?);
-    let goals = if code.exists(&file) { read() } else { Ok(Vec::new()) };
+    let goals = if code.exists(&file) {
+        read()
+    } else {
+        Ok(Vec::new())
+    };
     goals.with_context(|| format!("cannot use {file}; mend it, or delete it to explore afresh"))
 }
 
 /// The patch that leaves `suites` with no steps.
 pub fn forgetting(code: &Codebase, suites: &[RelPath]) -> Patch {
     let emptied = |file: RelPath| {
-        Some((file.clone(), Change { before: Some(code.text(&file)?), after: Some(print(&[]).into()) }))
+        Some((
+            file.clone(),
+            Change {
+                before: Some(code.text(&file)?),
+                after: Some(print(&[]).into()),
+            },
+        ))
     };
     suites.iter().map(steps_file).filter_map(emptied).collect()
 }
 
 fn parse(text: &str) -> Result<Vec<SavedGoal>> {
-    let (_, json, _) = text.split(QUOTES).collect_tuple().context("it does not hold exactly one string of steps")?;
+    let (_, json, _) = text
+        .split(QUOTES)
+        .collect_tuple()
+        .context("it does not hold exactly one string of steps")?;
     let file: Value = serde_json::from_str(json)?;
     let version = file["version"].as_u64().context("it has no version")?;
-    ensure!(version <= VERSION, "a later testmend wrote it, in version {version} of the format");
+    ensure!(
+        version <= VERSION,
+        "a later testmend wrote it, in version {version} of the format"
+    );
     Ok(Vec::deserialize(&file["goals"])?)
 }
 
 /// One step to a line, so that a diff shows which have changed.
 pub fn print(goals: &[SavedGoal]) -> String {
-    let goal = |SavedGoal { test, goal, steps, evidence }: &SavedGoal| {
-        let mut fields = vec![format!("\"test\": {}", json!(test)), format!("\"goal\": {}", json!(goal))];
-        fields.push(format!("\"steps\": {}", list(6, steps.iter().map(one_line))));
+    let goal = |SavedGoal {
+                    test,
+                    goal,
+                    steps,
+                    evidence,
+                }: &SavedGoal| {
+        let mut fields = vec![
+            format!("\"test\": {}", json!(test)),
+            format!("\"goal\": {}", json!(goal)),
+        ];
+        fields.push(format!(
+            "\"steps\": {}",
+            list(6, steps.iter().map(one_line))
+        ));
         for (name, lines) in [("shows", &evidence.shows), ("hides", &evidence.hides)] {
             let quoted = lines.iter().map(|line| json!(line).to_string());
             fields.extend((!lines.is_empty()).then(|| format!("\"{name}\": {}", list(6, quoted))));
         }
         format!("{{\n      {}\n    }}", fields.join(",\n      "))
     };
-    let json = format!("{{\n  \"version\": {VERSION},\n  \"goals\": {}\n}}", list(2, goals.iter().map(goal)));
+    let json = format!(
+        "{{\n  \"version\": {VERSION},\n  \"goals\": {}\n}}",
+        list(2, goals.iter().map(goal))
+    );
     format!(
         "// The steps that `testmend explore` found, for `reachGoal` to replay.\nconst json = r{QUOTES}\n{}\n{QUOTES};\n",
         escaped(&json)
@@ -75,19 +108,35 @@ pub fn print(goals: &[SavedGoal]) -> String {
 }
 
 fn list(indent: usize, items: impl Iterator<Item = String>) -> String {
-    let lines = items.map(|item| format!("\n{:indent$}  {item}", "")).join(",");
-    if lines.is_empty() { "[]".to_owned() } else { format!("[{lines}\n{:indent$}]", "") }
+    let lines = items
+        .map(|item| format!("\n{:indent$}  {item}", ""))
+        .join(",");
+    if lines.is_empty() {
+        "[]".to_owned()
+    } else {
+        format!("[{lines}\n{:indent$}]", "")
+    }
 }
 
 fn one_line(step: &Step) -> String {
-    let Value::Object(fields) = json!(step) else { unreachable!("a step is a struct") };
-    format!("{{{}}}", fields.iter().map(|(name, value)| format!("\"{name}\": {value}")).join(", "))
+    let Value::Object(fields) = json!(step) else {
+        unreachable!("a step is a struct")
+    };
+    format!(
+        "{{{}}}",
+        fields
+            .iter()
+            .map(|(name, value)| format!("\"{name}\": {value}"))
+            .join(", ")
+    )
 }
 
 /// Nothing may end the string, or make the analyzer warn of text that reads differently from how it runs.
 fn escaped(json: &str) -> String {
     let escape = |c: char| match c {
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' => format!("\\u{:04x}", u32::from(c)),
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' => {
+            format!("\\u{:04x}", u32::from(c))
+        }
         _ => c.to_string(),
     };
     json.replace("''", r"'\u0027").chars().map(escape).collect()
@@ -108,15 +157,25 @@ mod tests {
     #[test]
     fn opens_the_first_format_however_it_was_saved() {
         let goals = parse(FIRST_FORMAT).unwrap();
-        assert_eq!(goals[0].steps[2].to_string(), r#"tap "Add" near "Green tea" #2"#);
+        assert_eq!(
+            goals[0].steps[2].to_string(),
+            r#"tap "Add" near "Green tea" #2"#
+        );
         assert_eq!(goals[1].evidence.hides, ["Sign in"]);
         assert_eq!(print(&goals), FIRST_FORMAT);
-        assert_eq!(parse(&format!("\u{feff}{}", FIRST_FORMAT.replace('\n', "\r\n"))).unwrap(), goals);
+        assert_eq!(
+            parse(&format!("\u{feff}{}", FIRST_FORMAT.replace('\n', "\r\n"))).unwrap(),
+            goals
+        );
     }
 
     #[test]
     fn refuses_what_it_would_lose_by_rewriting() {
-        let problem = |from, to| parse(&FIRST_FORMAT.replace(from, to)).unwrap_err().to_string();
+        let problem = |from, to| {
+            parse(&FIRST_FORMAT.replace(from, to))
+                .unwrap_err()
+                .to_string()
+        };
         assert!(problem("\"version\": 1", "\"version\": 2").contains("a later testmend"));
         assert!(problem("\"near\"", "\"beside\"").contains("unknown field `beside`"));
         assert!(problem(QUOTES, "'").contains("one string"));

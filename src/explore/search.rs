@@ -91,7 +91,12 @@ struct Search<'a> {
 }
 
 /// Looks for a walk of at most `goal.attempts` steps that meets `criterion`. `hints` are steps that used to.
-pub(super) async fn search(app: &mut impl App, goal: &Goal, criterion: Criterion<'_>, hints: &[Step]) -> Result<Trail> {
+pub(super) async fn search(
+    app: &mut impl App,
+    goal: &Goal,
+    criterion: Criterion<'_>,
+    hints: &[Step],
+) -> Result<Trail> {
     let start = app.restart().await?;
     if criterion.is_met(&start) {
         return Ok(Trail::reached(Vec::new()));
@@ -99,16 +104,29 @@ pub(super) async fn search(app: &mut impl App, goal: &Goal, criterion: Criterion
     let mut search = Search::new(goal, Ranking::new(goal, criterion, hints), start);
     let mut restarts_left = goal.attempts.saturating_mul(RESTARTS_PER_ATTEMPT);
     loop {
-        let restart_cost = if app.restarts_slowly() { SLOW_RESTART } else { 1 };
-        let Some((from, index)) = search.best_move(restart_cost) else { return Ok(search.give_up(false)) };
+        let restart_cost = if app.restarts_slowly() {
+            SLOW_RESTART
+        } else {
+            1
+        };
+        let Some((from, index)) = search.best_move(restart_cost) else {
+            return Ok(search.give_up(false));
+        };
         if !search.can_go_on_from(from) {
-            let Some(left) = restarts_left.checked_sub(restart_cost) else { return Ok(search.give_up(true)) };
+            let Some(left) = restarts_left.checked_sub(restart_cost) else {
+                return Ok(search.give_up(true));
+            };
             restarts_left = left;
             if !search.return_to(app, from).await? {
                 continue;
             }
         }
-        let Untried { offered, record, surprise, .. } = search.places[from].untried.remove(index);
+        let Untried {
+            offered,
+            record,
+            surprise,
+            ..
+        } = search.places[from].untried.remove(index);
         search.plateaus[search.places[from].plateau] += 1;
         let known = search.places.len();
         match app.take(&offered.step).await? {
@@ -116,14 +134,19 @@ pub(super) async fn search(app: &mut impl App, goal: &Goal, criterion: Criterion
                 search.walk.push(offered.step.clone());
                 if criterion.is_met(&screen) {
                     let shortcut = [&search.places[from].path[..], &[offered.step]].concat();
-                    return Ok(Trail { shortcut: Some(shortcut), ..Trail::reached(search.walk) });
+                    return Ok(Trail {
+                        shortcut: Some(shortcut),
+                        ..Trail::reached(search.walk)
+                    });
                 }
                 search.arrive(from, &offered, surprise, screen);
             }
             Effect::Missing => {}
             Effect::Crash(error) => {
                 search.here = None;
-                search.crash.get_or_insert_with(|| format!("The app threw after {}: {error}", offered.step));
+                search.crash.get_or_insert_with(|| {
+                    format!("The app threw after {}: {error}", offered.step)
+                });
             }
         }
         let record = &mut search.records[record];
@@ -161,21 +184,36 @@ impl<'a> Search<'a> {
     fn best_move(&self, restart_cost: usize) -> Option<(usize, usize)> {
         let tiredness = |count: u32| f64::from(count).ln_1p();
         let costs = self.places.iter().enumerate().flat_map(|(number, place)| {
-            let travel = if self.can_go_on_from(number) { 0.0 } else { 1.0 + (restart_cost as f64).ln() };
+            let travel = if self.can_go_on_from(number) {
+                0.0
+            } else {
+                1.0 + (restart_cost as f64).ln()
+            };
             let base = place.cost + travel + tiredness(self.plateaus[place.plateau]);
-            place.untried.iter().enumerate().map(move |(index, untried)| {
-                let Record { tries, in_vain } = self.records[untried.record];
-                (base + untried.cost + 0.5 * tiredness(tries) + 0.5 * tiredness(in_vain), (number, index))
-            })
+            place
+                .untried
+                .iter()
+                .enumerate()
+                .map(move |(index, untried)| {
+                    let Record { tries, in_vain } = self.records[untried.record];
+                    (
+                        base + untried.cost + 0.5 * tiredness(tries) + 0.5 * tiredness(in_vain),
+                        (number, index),
+                    )
+                })
         });
-        costs.min_by(|(one, _), (other, _)| one.total_cmp(other)).map(|(_, best)| best)
+        costs
+            .min_by(|(one, _), (other, _)| one.total_cmp(other))
+            .map(|(_, best)| best)
     }
 
     /// Returns whether the app now stands there.
     async fn return_to(&mut self, app: &mut impl App, number: usize) -> Result<bool> {
         let place = &mut self.places[number];
         let arrival = app.walk(&place.path, |_| false).await?;
-        let is_same = arrival.as_ref().is_some_and(|(screen, _)| screen.fingerprint() == place.screen.fingerprint());
+        let is_same = arrival
+            .as_ref()
+            .is_some_and(|(screen, _)| screen.fingerprint() == place.screen.fingerprint());
         self.here = None;
         if !is_same && place.path != place.witness {
             place.path.clone_from(&place.witness);
@@ -198,17 +236,26 @@ impl<'a> Search<'a> {
         let mut past = parent.past.clone();
         past.surprise += surprise;
         past.served.extend(self.ranking.served_by(offered));
-        if self.ranking.may_last(offered, is_same_page(&parent.screen, &screen)) {
-            let subject = &self.ranking.wanted_on(&parent.screen) | &self.ranking.served_by(offered);
+        if self
+            .ranking
+            .may_last(offered, is_same_page(&parent.screen, &screen))
+        {
+            let subject =
+                &self.ranking.wanted_on(&parent.screen) | &self.ranking.served_by(offered);
             past.deeds.insert((offered.step.recurring(), subject));
         }
         // Back on a known screen, nothing is left of the way but its deeds.
         if let Some(&twin) = self.first_with.get(&screen.fingerprint()) {
-            let is_kept = |word: &String| past.deeds.iter().any(|(_, subject)| subject.contains(word));
-            past.served.retain(|word| is_kept(word) || self.places[twin].past.served.contains(word));
+            let is_kept =
+                |word: &String| past.deeds.iter().any(|(_, subject)| subject.contains(word));
+            past.served
+                .retain(|word| is_kept(word) || self.places[twin].past.served.contains(word));
         }
         let new = self.places.len();
-        let number = *self.place_of.entry((screen.fingerprint(), past.deeds.clone())).or_insert(new);
+        let number = *self
+            .place_of
+            .entry((screen.fingerprint(), past.deeds.clone()))
+            .or_insert(new);
         self.here = Some(number);
         if number == new {
             self.add(screen, path, past);
@@ -227,36 +274,72 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, screen: Screen, path: Vec<Step>, mut past: Past) {
         self.ranking.learn_from(&screen);
-        self.first_with.entry(screen.fingerprint()).or_insert(self.places.len());
-        let steps = screen.moves.iter().map(|offered| offered.step.recurring().to_string());
+        self.first_with
+            .entry(screen.fingerprint())
+            .or_insert(self.places.len());
+        let steps = screen
+            .moves
+            .iter()
+            .map(|offered| offered.step.recurring().to_string());
         let known = self.seen.len();
         self.seen.extend(screen.lines.iter().cloned().chain(steps));
-        past.staleness = if self.seen.len() > known { past.staleness / 2.0 } else { past.staleness + 0.5 };
+        past.staleness = if self.seen.len() > known {
+            past.staleness / 2.0
+        } else {
+            past.staleness + 0.5
+        };
         let shown = &self.ranking.wanted_on(&screen) - &past.served;
         let hints = self.ranking.hints_taken(&path);
         let progress = past.served.len() as f64 + 0.3 * shown.len() as f64 + 2.0 * hints as f64;
         let cost = 0.1 * path.len() as f64 + 0.4 * past.surprise + past.staleness - progress;
-        let plateau = number_in(&mut self.plateaus, (past.served.clone(), screen.objection.as_deref().map(gist)));
-        self.places.push(Place { screen, path, witness: self.walk.clone(), past, cost, plateau, untried: Vec::new() });
+        let plateau = number_in(
+            &mut self.plateaus,
+            (past.served.clone(), screen.objection.as_deref().map(gist)),
+        );
+        self.places.push(Place {
+            screen,
+            path,
+            witness: self.walk.clone(),
+            past,
+            cost,
+            plateau,
+            untried: Vec::new(),
+        });
         self.open(self.places.len() - 1);
     }
 
     /// Lists the moves of a place, if the budget allows one more.
     fn open(&mut self, number: usize) {
-        let Place { screen, path, past, untried, .. } = &mut self.places[number];
+        let Place {
+            screen,
+            path,
+            past,
+            untried,
+            ..
+        } = &mut self.places[number];
         if path.len() >= self.goal.attempts {
             self.was_cut_short |= !screen.moves.is_empty();
             return;
         }
-        let costs: Vec<f64> = screen.moves.iter().map(|it| self.ranking.cost(it, path, &past.served)).collect();
+        let costs: Vec<f64> = screen
+            .moves
+            .iter()
+            .map(|it| self.ranking.cost(it, path, &past.served))
+            .collect();
         // A move's chance is e^-cost over the sum of them all, and its surprise the negative logarithm of that.
         let scale = costs.iter().map(|cost| (-cost).exp()).sum::<f64>().ln();
-        untried.extend(screen.moves.iter().zip(costs).map(|(offered, cost)| Untried {
-            cost: cost + 0.5 * scale,
-            surprise: cost + scale,
-            record: number_in(&mut self.records, offered.step.recurring()),
-            offered: offered.clone(),
-        }));
+        untried.extend(
+            screen
+                .moves
+                .iter()
+                .zip(costs)
+                .map(|(offered, cost)| Untried {
+                    cost: cost + 0.5 * scale,
+                    surprise: cost + scale,
+                    record: number_in(&mut self.records, offered.step.recurring()),
+                    offered: offered.clone(),
+                }),
+        );
     }
 
     /// Ends with the path that looked best.
@@ -267,20 +350,37 @@ impl<'a> Search<'a> {
             () => Ending::NoActionLeft,
         };
         let has_moved = self.places.len() > 1;
-        let closest =
-            self.places.into_iter().skip(has_moved.into()).min_by(|one, other| one.cost.total_cmp(&other.cost));
+        let closest = self
+            .places
+            .into_iter()
+            .skip(has_moved.into())
+            .min_by(|one, other| one.cost.total_cmp(&other.cost));
         let closest = closest.expect("the start is a place");
         let objection = closest.screen.objection.filter(|_| self.goal.has_verify);
-        let notes =
-            objection.map(|objection| format!("There, `verify` said: {objection}")).into_iter().chain(self.crash);
-        Trail { notes: notes.collect(), ..Trail::ended(ending, closest.path) }
+        let notes = objection
+            .map(|objection| format!("There, `verify` said: {objection}"))
+            .into_iter()
+            .chain(self.crash);
+        Trail {
+            notes: notes.collect(),
+            ..Trail::ended(ending, closest.path)
+        }
     }
 }
 
 /// Whether most of what could be done before still can.
 fn is_same_page(before: &Screen, after: &Screen) -> bool {
-    let offered: HashSet<Step> = after.moves.iter().map(|offered| offered.step.recurring()).collect();
-    2 * before.moves.iter().filter(|earlier| offered.contains(&earlier.step.recurring())).count() > before.moves.len()
+    let offered: HashSet<Step> = after
+        .moves
+        .iter()
+        .map(|offered| offered.step.recurring())
+        .collect();
+    2 * before
+        .moves
+        .iter()
+        .filter(|earlier| offered.contains(&earlier.step.recurring()))
+        .count()
+        > before.moves.len()
 }
 
 /// Which assertion failed, without the widgets that it lists and their changing hash codes.

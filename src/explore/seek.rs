@@ -31,7 +31,13 @@ impl Trail {
     }
 
     pub fn ended(ending: Ending, steps: Vec<Step>) -> Self {
-        Self { ending, steps, shortcut: None, judged: None, notes: Vec::new() }
+        Self {
+            ending,
+            steps,
+            shortcut: None,
+            judged: None,
+            notes: Vec::new(),
+        }
     }
 
     #[must_use]
@@ -57,7 +63,10 @@ pub(super) async fn seek(
     model: Option<&Model>,
     events: &Events,
 ) -> Result<Sought> {
-    let evidence = saved.filter(|_| !goal.has_verify).map(|saved| saved.evidence.clone()).unwrap_or_default();
+    let evidence = saved
+        .filter(|_| !goal.has_verify)
+        .map(|saved| saved.evidence.clone())
+        .unwrap_or_default();
     let criterion = match () {
         () if goal.has_verify => Criterion::Verify,
         () if !evidence.is_empty() => Criterion::Evidence(&evidence),
@@ -66,9 +75,16 @@ pub(super) async fn seek(
     let hints = saved.map(|saved| &saved.steps[..]).unwrap_or_default();
     if saved.is_some()
         && hints.len() <= goal.attempts
-        && app.walk(hints, |_| false).await?.is_some_and(|(end, _)| criterion.is_met(&end))
+        && app
+            .walk(hints, |_| false)
+            .await?
+            .is_some_and(|(end, _)| criterion.is_met(&end))
     {
-        return Ok(Sought { trail: Trail::ended(Ending::Kept, hints.to_vec()), finder: None, evidence });
+        return Ok(Sought {
+            trail: Trail::ended(Ending::Kept, hints.to_vec()),
+            finder: None,
+            evidence,
+        });
     }
 
     let guided = match model.filter(|_| goal.has_verify) {
@@ -79,27 +95,45 @@ pub(super) async fn seek(
         Some(trail) if trail.ending == Ending::Found => (trail, Finder::Model),
         failed => {
             let mut trail = search(app, goal, criterion, hints).await?;
-            let note =
-                |Trail { ending, notes, .. }| format!("The model did not get there: {ending}. {}", notes.join(" "));
+            let note = |Trail { ending, notes, .. }| {
+                format!("The model did not get there: {ending}. {}", notes.join(" "))
+            };
             trail.notes.extend(failed.map(note));
             (trail, Finder::Search)
         }
     };
     if trail.ending == Ending::Found {
-        trail.steps = shorten(app, trail.steps, trail.shortcut.take(), |screen| criterion.is_met(screen)).await?;
+        trail.steps = shorten(app, trail.steps, trail.shortcut.take(), |screen| {
+            criterion.is_met(screen)
+        })
+        .await?;
     } else if !goal.has_verify {
         trail =
             trail.noting("No screen showed the saved evidence. `testmend explore --again` lets a model judge anew.");
     }
-    Ok(Sought { trail, finder: Some(finder), evidence })
+    Ok(Sought {
+        trail,
+        finder: Some(finder),
+        evidence,
+    })
 }
 
 /// For a goal that has neither `verify` nor evidence.
-async fn judged(app: &mut impl App, goal: &Goal, model: Option<&Model>, events: &Events) -> Result<Sought> {
+async fn judged(
+    app: &mut impl App,
+    goal: &Goal,
+    model: Option<&Model>,
+    events: &Events,
+) -> Result<Sought> {
     let Some(model) = model else {
-        let trail = Trail::ended(Ending::NeedsModel, Vec::new())
-            .noting("Without `verify`, a model must judge the goal. Add a `verify`, or name a --provider.");
-        return Ok(Sought { trail, finder: None, evidence: Evidence::default() });
+        let trail = Trail::ended(Ending::NeedsModel, Vec::new()).noting(
+            "Without `verify`, a model must judge the goal. Add a `verify`, or name a --provider.",
+        );
+        return Ok(Sought {
+            trail,
+            finder: None,
+            evidence: Evidence::default(),
+        });
     };
     let mut trail = guide(app, goal, model, events).await?;
     let (evidence, end) = trail.judged.take().unwrap_or_default();
@@ -107,5 +141,9 @@ async fn judged(app: &mut impl App, goal: &Goal, model: Option<&Model>, events: 
         // The model's word covers the screen that it saw, and not every screen with the same evidence.
         trail.steps = shorten(app, trail.steps, None, |screen| screen.lines == end.lines).await?;
     }
-    Ok(Sought { trail, finder: Some(Finder::Model), evidence })
+    Ok(Sought {
+        trail,
+        finder: Some(Finder::Model),
+        evidence,
+    })
 }

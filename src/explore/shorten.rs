@@ -23,11 +23,21 @@ pub(super) async fn shorten(
     }
     loop {
         let before = steps.len();
-        for length in 1..=if app.restarts_slowly() { 2 } else { LONGEST_DETOUR } {
+        for length in 1..=if app.restarts_slowly() {
+            2
+        } else {
+            LONGEST_DETOUR
+        } {
             // Without its last step, the walk is known to fall short.
             let mut start = 0;
             while start + length < steps.len() {
-                match working(app, [&steps[..start], &steps[start + length..]].concat(), &is_reached).await? {
+                match working(
+                    app,
+                    [&steps[..start], &steps[start + length..]].concat(),
+                    &is_reached,
+                )
+                .await?
+                {
                     Some(shorter) => steps = shorter,
                     None => start += 1,
                 }
@@ -45,7 +55,9 @@ async fn working(
     mut steps: Vec<Step>,
     is_reached: &impl Fn(&Screen) -> bool,
 ) -> Result<Option<Vec<Step>>> {
-    let Some((end, taken)) = app.walk(&steps, is_reached).await? else { return Ok(None) };
+    let Some((end, taken)) = app.walk(&steps, is_reached).await? else {
+        return Ok(None);
+    };
     steps.truncate(taken);
     Ok(is_reached(&end).then_some(steps))
 }

@@ -47,18 +47,29 @@ pub struct Step {
 impl Step {
     /// The texts that name its target.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        [&self.label, &self.key, &self.near].into_iter().flatten().map(String::as_str)
+        [&self.label, &self.key, &self.near]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
     }
 
     /// The step as it recurs from one start of the app to the next, in which keys may be generated anew.
     pub fn recurring(&self) -> Self {
         let has_other_name = self.label.is_some() || self.near.is_some();
-        Self { key: self.key.clone().filter(|_| !has_other_name), ..self.clone() }
+        Self {
+            key: self.key.clone().filter(|_| !has_other_name),
+            ..self.clone()
+        }
     }
 
     /// The number of the typed text, if that is all that is known of it.
     pub fn input(&self) -> Option<usize> {
-        self.argument.as_ref()?.strip_prefix("<input ")?.strip_suffix('>')?.parse().ok()
+        self.argument
+            .as_ref()?
+            .strip_prefix("<input ")?
+            .strip_suffix('>')?
+            .parse()
+            .ok()
     }
 }
 
@@ -66,9 +77,17 @@ impl Step {
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.action.serialize(&mut *f)?;
-        self.label.as_ref().or(self.key.as_ref()).map_or(Ok(()), |target| write!(f, " \"{target}\""))?;
-        self.near.as_ref().map_or(Ok(()), |near| write!(f, " near \"{near}\""))?;
-        self.index.map_or(Ok(()), |index| write!(f, " #{}", index + 1))?;
-        self.argument.as_ref().map_or(Ok(()), |argument| write!(f, " with \"{argument}\""))
+        self.label
+            .as_ref()
+            .or(self.key.as_ref())
+            .map_or(Ok(()), |target| write!(f, " \"{target}\""))?;
+        self.near
+            .as_ref()
+            .map_or(Ok(()), |near| write!(f, " near \"{near}\""))?;
+        self.index
+            .map_or(Ok(()), |index| write!(f, " #{}", index + 1))?;
+        self.argument
+            .as_ref()
+            .map_or(Ok(()), |argument| write!(f, " with \"{argument}\""))
     }
 }

@@ -20,20 +20,32 @@ const LIST_END: &str = "// End of the list of saved steps.";
 pub const ROUND: &str = "round";
 
 /// It stands for the code, so that a file which a formatter has laid out anew still counts as current.
-static REVISION: LazyLock<String> = LazyLock::new(|| format!("Revision: {}", &digest(TEMPLATE)[..8]));
+static REVISION: LazyLock<String> =
+    LazyLock::new(|| format!("Revision: {}", &digest(TEMPLATE)[..8]));
 
 /// The patch that creates a package's support file, or brings its code and its list of steps files up to date.
 pub fn refresh(code: &Codebase, package: &Package) -> Patch {
     let path = package.goal_support();
     let before = code.text(&path);
     let fresh = TEMPLATE.replace("Revision: unreleased", &REVISION);
-    let current = before.as_deref().filter(|text| text.contains(&*REVISION) && list_in(text).is_some());
+    let current = before
+        .as_deref()
+        .filter(|text| text.contains(&*REVISION) && list_in(text).is_some());
     let text = current.unwrap_or(&fresh);
-    let (range, list) = (list_in(text).expect("the template has a list"), list_of_steps(code, package));
+    let (range, list) = (
+        list_in(text).expect("the template has a list"),
+        list_of_steps(code, package),
+    );
     let bare = |code: &str| code.replace(|c: char| c.is_whitespace() || c == ',', "");
     let edit = (bare(&text[range.clone()]) != bare(&list)).then(|| Edit::replace(range, list));
     let after = splice(text, edit).expect("the list lies within the text");
-    Patch::from_iter([(path, Change { before, after: Some(after.into()) })])
+    Patch::from_iter([(
+        path,
+        Change {
+            before,
+            after: Some(after.into()),
+        },
+    )])
 }
 
 fn list_in(text: &str) -> Option<Range<usize>> {
@@ -43,15 +55,30 @@ fn list_in(text: &str) -> Option<Range<usize>> {
 
 /// Imports every steps file, so that it is compiled into the tests and no test has to name it.
 fn list_of_steps(code: &Codebase, package: &Package) -> String {
-    let files = code.paths().filter(|path| code.is_steps_file(path) && code.package_of(path) == Some(package));
+    let files = code
+        .paths()
+        .filter(|path| code.is_steps_file(path) && code.package_of(path) == Some(package));
     let (mut imports, mut entries, mut prefixes) = (String::new(), String::new(), HashSet::new());
     for file in files {
-        let name = file.file_name().trim_end_matches(STEPS_SUFFIX).trim_end_matches("_test");
-        let name = format!("steps_{name}").replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_snake_case();
-        let mut spellings = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}{number}")));
-        let prefix = spellings.find(|prefix| prefixes.insert(prefix.clone())).expect("numbers never run out");
-        let suite = file.relative_to(&package.folder).replace(STEPS_SUFFIX, ".dart");
-        imports += &format!("import '{}' as {prefix};\n", uri(&file.relative_to(&package.goal_support().parent())));
+        let name = file
+            .file_name()
+            .trim_end_matches(STEPS_SUFFIX)
+            .trim_end_matches("_test");
+        let name = format!("steps_{name}")
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+            .to_snake_case();
+        let mut spellings =
+            std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}{number}")));
+        let prefix = spellings
+            .find(|prefix| prefixes.insert(prefix.clone()))
+            .expect("numbers never run out");
+        let suite = file
+            .relative_to(&package.folder)
+            .replace(STEPS_SUFFIX, ".dart");
+        imports += &format!(
+            "import '{}' as {prefix};\n",
+            uri(&file.relative_to(&package.goal_support().parent()))
+        );
         entries += &format!("\n  '/{}': {prefix}.json,", uri(&suite));
     }
     let gap = if imports.is_empty() { "" } else { "\n" };
@@ -59,7 +86,11 @@ fn list_of_steps(code: &Codebase, package: &Package) -> String {
 }
 
 fn uri(path: &str) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'-');
     utf8_percent_encode(path, ESCAPED).to_string()
 }
 
@@ -70,24 +101,59 @@ pub fn connected(code: &Codebase, package: &Package, port: u16, token: &str) -> 
         .replace("part of 'testmend_goals.dart';", "")
         .replace("_port = 0", &format!("_port = {port}"))
         .replace("_token = ''", &format!("_token = '{token}'"));
-    let text = TEMPLATE.replace(LIST_START, header).replace("return _replay(walk);", "return _explore(walk);");
+    let text = TEMPLATE
+        .replace(LIST_START, header)
+        .replace("return _replay(walk);", "return _explore(walk);");
     let path = package.goal_support();
-    Patch::from_iter([(path.clone(), Change { before: code.text(&path), after: Some((text + &explorer).into()) })])
+    Patch::from_iter([(
+        path.clone(),
+        Change {
+            before: code.text(&path),
+            after: Some((text + &explorer).into()),
+        },
+    )])
 }
 
 /// Makes `suite` declare its tests `count` times, each time in the group [`ROUND`]. Its lines keep their numbers.
 /// `None` for a `main` that a group cannot call.
-pub fn repeated(code: &Codebase, package: &Package, suite: &RelPath, count: usize) -> Option<Patch> {
+pub fn repeated(
+    code: &Codebase,
+    package: &Package,
+    suite: &RelPath,
+    count: usize,
+) -> Option<Patch> {
     let source = code.source(suite)?;
-    let main = source.declarations().into_iter().filter(|found| found.name() == "main").exactly_one().ok()?.node();
-    let name = main.identifiers().find(|identifier| identifier.text() == "main")?.range();
-    let rest = source.text()[name.end..].split_whitespace().take(4).join("");
+    let main = source
+        .declarations()
+        .into_iter()
+        .filter(|found| found.name() == "main")
+        .exactly_one()
+        .ok()?
+        .node();
+    let name = main
+        .identifiers()
+        .find(|identifier| identifier.text() == "main")?
+        .range();
+    let rest = source.text()[name.end..]
+        .split_whitespace()
+        .take(4)
+        .join("");
     if !rest.starts_with("(){") && !rest.starts_with("()=>") {
         return None;
     }
-    let first_import = source.directives().iter().find(|directive| !directive.uri.is_empty())?.range.start;
-    let import = format!("import '{}' as testmend_goals; ", uri(&package.goal_support().relative_to(&suite.parent())));
-    let call = format!("\nvoid main() => testmend_goals.testmendRounds('{ROUND}', {count}, _declareTests);\n");
+    let first_import = source
+        .directives()
+        .iter()
+        .find(|directive| !directive.uri.is_empty())?
+        .range
+        .start;
+    let import = format!(
+        "import '{}' as testmend_goals; ",
+        uri(&package.goal_support().relative_to(&suite.parent()))
+    );
+    let call = format!(
+        "\nvoid main() => testmend_goals.testmendRounds('{ROUND}', {count}, _declareTests);\n"
+    );
     let edits = [
         Edit::insert(first_import, import),
         Edit::replace(name, "_declareTests"),
@@ -103,13 +169,20 @@ mod tests {
 
     fn refreshed(code: &Codebase) -> (Codebase, String) {
         let code = code.with(&refresh(code, &code.packages()[0]));
-        let text = code.text(&path("test/testmend_goals.dart")).unwrap().to_string();
+        let text = code
+            .text(&path("test/testmend_goals.dart"))
+            .unwrap()
+            .to_string();
         (code, text)
     }
 
     #[test]
     fn lists_every_steps_file_under_a_name_of_its_own() {
-        let files = ["integration_test/app_test.steps.dart", "test/app_test.steps.dart", "test/l'é $_test.steps.dart"];
+        let files = [
+            "integration_test/app_test.steps.dart",
+            "test/app_test.steps.dart",
+            "test/l'é $_test.steps.dart",
+        ];
         let (_, text) = refreshed(&codebase(&files.map(|file| (file, ""))));
         insta::assert_snapshot!(text[list_in(&text).unwrap()].trim(), @r"
         import '../integration_test/app_test.steps.dart' as steps_app;
@@ -128,8 +201,12 @@ mod tests {
     fn a_current_file_keeps_its_layout_and_an_old_one_is_replaced() {
         let steps = ("test/a_test.steps.dart", "");
         let (_, text) = refreshed(&codebase(&[steps]));
-        let with = |text: &str| refreshed(&codebase(&[steps, ("test/testmend_goals.dart", text)])).1;
-        let laid_out = text.replace(".json,\n}", ".json}").replace("\n  ", "\n\t").replace('\n', "\r\n");
+        let with =
+            |text: &str| refreshed(&codebase(&[steps, ("test/testmend_goals.dart", text)])).1;
+        let laid_out = text
+            .replace(".json,\n}", ".json}")
+            .replace("\n  ", "\n\t")
+            .replace('\n', "\r\n");
         assert_eq!(with(&laid_out), laid_out);
         assert_eq!(with(&laid_out.replace(&*REVISION, "Revision: 0")), text);
     }
@@ -141,18 +218,25 @@ mod tests {
         let explored = code.with(&connected(&code, &code.packages()[0], 4711, "abc"));
         let source = explored.source(&path("test/testmend_goals.dart")).unwrap();
         assert!(source.valid_root().is_some());
-        assert!(["_port = 4711", "_token = 'abc'", "return _explore("].iter().all(|part| source.text().contains(part)));
+        assert!(
+            ["_port = 4711", "_token = 'abc'", "return _explore("]
+                .iter()
+                .all(|part| source.text().contains(part))
+        );
     }
 
     #[test]
     fn only_a_plain_main_is_repeated() {
         let repeats = |main: &str| {
-            let code = codebase(&[("test/a/a_test.dart", &format!("library;\nimport 'b.dart';\n{main}"))]);
+            let code = codebase(&[(
+                "test/a/a_test.dart",
+                &format!("library;\nimport 'b.dart';\n{main}"),
+            )]);
             let (suite, package) = (path("test/a/a_test.dart"), &code.packages()[0]);
-            code.with(&repeated(&code, package, &suite, 9)?).text(&suite)
+            code.with(&repeated(&code, package, &suite, 9)?)
+                .text(&suite)
         };
-        let start =
-            "library;\nimport '../testmend_goals.dart' as testmend_goals; import 'b.dart';\nvoid _declareTests() {}";
+        let start = "library;\nimport '../testmend_goals.dart' as testmend_goals; import 'b.dart';\nvoid _declareTests() {}";
         assert!(repeats("void main() {}").unwrap().starts_with(start));
         assert_eq!(repeats("Future<void> main() async {}"), None);
         assert_eq!(repeats("void main(List<String> arguments) {}"), None);

@@ -8,33 +8,58 @@ use itertools::Itertools;
 pub type Words = BTreeSet<String>;
 
 const FILLERS: &[&str] = &[
-    "a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "has", "have", "icon", "in", "input", "is", "it",
-    "its", "of", "or", "that", "the", "then", "to", "was", "with",
+    "a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "has", "have", "icon", "in",
+    "input", "is", "it", "its", "of", "or", "that", "the", "then", "to", "was", "with",
 ];
 
 /// The stems of the words in a sentence, a label or a key such as `addToCart_button`.
 pub fn words(text: &str) -> Words {
     let split = text.to_snake_case();
-    let telling = split.split('_').filter(|word| !word.is_empty() && !FILLERS.contains(word));
-    telling.flat_map(|word| if is_unspaced(word) { pairs(word) } else { vec![stem(word)] }).collect()
+    let telling = split
+        .split('_')
+        .filter(|word| !word.is_empty() && !FILLERS.contains(word));
+    telling
+        .flat_map(|word| {
+            if is_unspaced(word) {
+                pairs(word)
+            } else {
+                vec![stem(word)]
+            }
+        })
+        .collect()
 }
 
 /// Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in for them.
 fn is_unspaced(word: &str) -> bool {
-    word.chars().nth(1).is_some() && word.contains(|c| matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}'))
+    word.chars().nth(1).is_some()
+        && word.contains(|c| matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}'))
 }
 
 fn pairs(word: &str) -> Vec<String> {
-    word.chars().tuple_windows().map(|(first, second)| format!("{first}{second}")).collect()
+    word.chars()
+        .tuple_windows()
+        .map(|(first, second)| format!("{first}{second}"))
+        .collect()
 }
 
 /// Crude, but the same for "delete", "deleted" and "deletion", and in other languages it still cuts long endings.
 fn stem(word: &str) -> String {
     let without = |word: &'_ str, endings: &[&str]| {
-        let mut shorter = endings.iter().filter_map(|ending| word.strip_suffix(ending));
-        shorter.find(|rest| rest.len() >= 3).unwrap_or(word).to_owned()
+        let mut shorter = endings
+            .iter()
+            .filter_map(|ending| word.strip_suffix(ending));
+        shorter
+            .find(|rest| rest.len() >= 3)
+            .unwrap_or(word)
+            .to_owned()
     };
-    without(&without(word, &["s"]), &["ing", "ion", "ied", "ed", "ie", "e", "y"]).chars().take(6).collect()
+    without(
+        &without(word, &["s"]),
+        &["ing", "ion", "ied", "ed", "ie", "e", "y"],
+    )
+    .chars()
+    .take(6)
+    .collect()
 }
 
 #[cfg(test)]
@@ -43,7 +68,12 @@ mod tests {
 
     #[test]
     fn forms_of_a_word_are_one_word() {
-        for forms in ["delete Deleted deletion deletes", "category categories", "add ADDED adding", "Café cafés"] {
+        for forms in [
+            "delete Deleted deletion deletes",
+            "category categories",
+            "add ADDED adding",
+            "Café cafés",
+        ] {
             assert_eq!(words(forms).len(), 1, "{forms}");
         }
     }

@@ -63,14 +63,23 @@ pub enum SkipKind {
 
 impl SkipKind {
     pub fn because(self, reason: impl ToString) -> Skip {
-        Skip { kind: self, reason: reason.to_string() }
+        Skip {
+            kind: self,
+            reason: reason.to_string(),
+        }
     }
 }
 
 impl Subject {
     pub(super) fn new(name: String, declaration: Declaration<'_>) -> Self {
         let at = declaration.name_node().unwrap_or(declaration.node());
-        Self { name, path: at.source().path().clone(), line: at.line(), tests: 0, skipped: None }
+        Self {
+            name,
+            path: at.source().path().clone(),
+            line: at.line(),
+            tests: 0,
+            skipped: None,
+        }
     }
 }
 

@@ -65,7 +65,10 @@ pub async fn run(
     let code = project.codebase()?;
     project.learn_secrets(&code, &settings);
     let (targets, untouched) = targets::find(&project, &code, &settings, request)?;
-    let mut generation = Generation { untouched, ..Generation::default() };
+    let mut generation = Generation {
+        untouched,
+        ..Generation::default()
+    };
     if targets.is_empty() {
         return Ok((generation, None));
     }
@@ -74,7 +77,13 @@ pub async fn run(
     let session = Session::for_new_suites(project, settings, code.clone(), suites, events.clone())?;
     let mut all = Vec::new();
     for (package, targets) in &targets.iter().chunk_by(|it| it.package) {
-        all.push(drafts(&code, package, &targets.collect_vec(), request.force, &mut generation.subjects)?);
+        all.push(drafts(
+            &code,
+            package,
+            &targets.collect_vec(),
+            request.force,
+            &mut generation.subjects,
+        )?);
     }
     all.retain(|drafts| !drafts.suites.is_empty());
     if all.is_empty() {
@@ -82,7 +91,10 @@ pub async fn run(
     }
 
     let count = u32::try_from(session.fleet.suites.len())?;
-    let timeout = session.settings.test_timeout.unwrap_or(TIME_TO_START + TIME_PER_SUITE * count);
+    let timeout = session
+        .settings
+        .test_timeout
+        .unwrap_or(TIME_TO_START + TIME_PER_SUITE * count);
     let cache = Cache::of(&session.project.root)?;
     let lab = Lab::open(
         &session.project,
@@ -96,21 +108,37 @@ pub async fn run(
     )?;
     let mut patch = Patch::default();
     for drafts in all {
-        let (written, files) = Workshop::open(&session, &lab, drafts).await?.finish(&mut generation.subjects).await?;
-        generation.files.extend(files.into_iter().filter(|it| written.change(&it.path).is_some()));
+        let (written, files) = Workshop::open(&session, &lab, drafts)
+            .await?
+            .finish(&mut generation.subjects)
+            .await?;
+        generation.files.extend(
+            files
+                .into_iter()
+                .filter(|it| written.change(&it.path).is_some()),
+        );
         patch = patch.then(&written);
     }
     if patch.is_empty() {
         return Ok((generation, None));
     }
     generation.diff = patch.unified_diff();
-    let proven = match lab.prove_new_tests(&workshop::variant(&session, &lab, &patch)?).await? {
+    let proven = match lab
+        .prove_new_tests(&workshop::variant(&session, &lab, &patch)?)
+        .await?
+    {
         Ok(proven) => proven,
         Err(harms) => {
-            let tests = harms
-                .iter()
-                .flat_map(|it| it.broken.iter().chain(&it.lost).map(move |name| format!("{}: {name}", it.suite)));
-            bail!("nothing was written, since the new files would harm these tests: {}", tests.format("; "))
+            let tests = harms.iter().flat_map(|it| {
+                it.broken
+                    .iter()
+                    .chain(&it.lost)
+                    .map(move |name| format!("{}: {name}", it.suite))
+            });
+            bail!(
+                "nothing was written, since the new files would harm these tests: {}",
+                tests.format("; ")
+            )
         }
     };
     drop(lab);
@@ -124,18 +152,32 @@ fn drafts(
     force: bool,
     subjects: &mut Vec<Subject>,
 ) -> Result<Drafts> {
-    let places =
-        ["harness", "generated_harness"].map(|name| package.folder.child(&format!("test/support/{name}.dart")));
-    let path = targets::available(code, places.clone())
-        .with_context(|| format!("there is no place for the harness: {} is not testmend's", places[1]))?;
-    let blanks = targets.iter().map(|it| &it.suite).chain([&path]).map(|it| Source::new(it.clone(), "")).collect_vec();
+    let places = ["harness", "generated_harness"]
+        .map(|name| package.folder.child(&format!("test/support/{name}.dart")));
+    let path = targets::available(code, places.clone()).with_context(|| {
+        format!(
+            "there is no place for the harness: {} is not testmend's",
+            places[1]
+        )
+    })?;
+    let blanks = targets
+        .iter()
+        .map(|it| &it.suite)
+        .chain([&path])
+        .map(|it| Source::new(it.clone(), ""))
+        .collect_vec();
     let (safety, mut files) = (Safety::new(code), Files::new(code));
     let mut harness = Harness::new(&blanks[targets.len()], package);
-    let drafted = targets
-        .iter()
-        .zip(&blanks)
-        .filter_map(|(target, blank)| draft::draft(target, blank, &safety, &mut harness, &mut files, subjects));
+    let drafted = targets.iter().zip(&blanks).filter_map(|(target, blank)| {
+        draft::draft(target, blank, &safety, &mut harness, &mut files, subjects)
+    });
     let suites = drafted.collect();
     let advice = harness.write(&safety, &mut files, force);
-    Ok(Drafts { package: package.clone(), harness: path, advice, suites, texts: files.texts })
+    Ok(Drafts {
+        package: package.clone(),
+        harness: path,
+        advice,
+        suites,
+        texts: files.texts,
+    })
 }

@@ -27,10 +27,21 @@ pub fn find<'a>(
     let is_asked_for = |path: &RelPath| request.paths.iter().any(|asked| path.is_under(asked));
     let is_concerned = |package: &&Package| match request.paths.as_slice() {
         [] => package.is_selected,
-        paths => is_asked_for(&package.folder) || paths.iter().any(|it| code.package_of(it) == Some(package)),
+        paths => {
+            is_asked_for(&package.folder)
+                || paths.iter().any(|it| code.package_of(it) == Some(package))
+        }
     };
-    let packages = code.packages().iter().filter(is_concerned).filter(|it| it.is_dart()).collect_vec();
-    ensure!(!packages.is_empty(), "`generate` writes tests for Dart and Flutter packages only");
+    let packages = code
+        .packages()
+        .iter()
+        .filter(is_concerned)
+        .filter(|it| it.is_dart())
+        .collect_vec();
+    ensure!(
+        !packages.is_empty(),
+        "`generate` writes tests for Dart and Flutter packages only"
+    );
 
     let (mut targets, mut untouched, mut seen) = (Vec::new(), Vec::new(), Vec::new());
     for package in packages {
@@ -39,10 +50,23 @@ pub fn find<'a>(
         seen.extend(sources.iter().map(|it| it.path()));
         let mut suites = runner::suites_of(&project.root, code, package)?;
         suites.retain(|suite| !is_generated(code, suite));
-        let names: Vec<_> = sources.par_iter().map(|it| it.peek(scan::public_names).unwrap_or_default()).collect();
-        let tested =
-            scan::tested_files(code, &suites, sources.iter().zip(&names).map(|(it, names)| (it.path(), &names[..])));
-        for (source, _) in sources.into_iter().zip(&names).filter(|(_, names)| !names.is_empty()) {
+        let names: Vec<_> = sources
+            .par_iter()
+            .map(|it| it.peek(scan::public_names).unwrap_or_default())
+            .collect();
+        let tested = scan::tested_files(
+            code,
+            &suites,
+            sources
+                .iter()
+                .zip(&names)
+                .map(|(it, names)| (it.path(), &names[..])),
+        );
+        for (source, _) in sources
+            .into_iter()
+            .zip(&names)
+            .filter(|(_, names)| !names.is_empty())
+        {
             let suite = match suite_for(code, package, source.path()) {
                 Some(suite) if code.exists(&suite) && !request.force => {
                     Err("it has generated tests, which `--force` refreshes")
@@ -54,21 +78,41 @@ pub fn find<'a>(
                 {
                     Err("it has tests; name the file to get more")
                 }
-                Some(suite) if !settings.wants_suite(&suite) => Err("`exclude` or `testPatterns` leaves its tests out"),
+                Some(suite) if !settings.wants_suite(&suite) => {
+                    Err("`exclude` or `testPatterns` leaves its tests out")
+                }
                 suite => suite.ok_or("the names for its tests are taken"),
             };
             match suite {
-                Ok(suite) => targets.push(Target { source, package, suite }),
-                Err(reason) => untouched.push(Untouched { path: source.path().clone(), reason: reason.to_owned() }),
+                Ok(suite) => targets.push(Target {
+                    source,
+                    package,
+                    suite,
+                }),
+                Err(reason) => untouched.push(Untouched {
+                    path: source.path().clone(),
+                    reason: reason.to_owned(),
+                }),
             }
         }
     }
-    if let Some(barren) = request.paths.iter().find(|asked| !seen.iter().any(|path| path.is_under(asked))) {
-        bail!("{barren} is no source to test: those lie under lib/, and are neither generated nor excluded");
+    if let Some(barren) = request
+        .paths
+        .iter()
+        .find(|asked| !seen.iter().any(|path| path.is_under(asked)))
+    {
+        bail!(
+            "{barren} is no source to test: those lie under lib/, and are neither generated nor excluded"
+        );
     }
-    if let Some(Target { package, .. }) = targets.iter().find(|it| test_library(it.package).is_none()) {
-        let wanted =
-            if package.tool == crate::project::Tool::Flutter { "dev:flutter_test --sdk=flutter" } else { "dev:test" };
+    if let Some(Target { package, .. }) =
+        targets.iter().find(|it| test_library(it.package).is_none())
+    {
+        let wanted = if package.tool == crate::project::Tool::Flutter {
+            "dev:flutter_test --sdk=flutter"
+        } else {
+            "dev:test"
+        };
         bail!(
             "{} has no test framework, and `generate` adds no dependency; run `{} pub add {wanted}`",
             package.name,
@@ -79,21 +123,37 @@ pub fn find<'a>(
 }
 
 pub fn test_library(package: &Package) -> Option<&'static str> {
-    let libraries = [("flutter_test", crate::wiring::FLUTTER_TEST), ("test", "package:test/test.dart")];
-    libraries.into_iter().find(|(name, _)| package.depends_on(name)).map(|(_, uri)| uri)
+    let libraries = [
+        ("flutter_test", crate::wiring::FLUTTER_TEST),
+        ("test", "package:test/test.dart"),
+    ];
+    libraries
+        .into_iter()
+        .find(|(name, _)| package.depends_on(name))
+        .map(|(_, uri)| uri)
 }
 
 fn is_generated(code: &Codebase, path: &RelPath) -> bool {
-    code.source(path).is_some_and(|file| marks::region(file.text()).is_some())
+    code.source(path)
+        .is_some_and(|file| marks::region(file.text()).is_some())
 }
 
 /// The first of `paths` that is already generated, or else the first that is free.
 pub fn available(code: &Codebase, paths: [RelPath; 2]) -> Option<RelPath> {
     let own = paths.iter().find(|path| is_generated(code, path));
-    own.or_else(|| paths.iter().find(|path| !code.exists(path) && !code.is_linked(path))).cloned()
+    own.or_else(|| {
+        paths
+            .iter()
+            .find(|path| !code.exists(path) && !code.is_linked(path))
+    })
+    .cloned()
 }
 
 fn suite_for(code: &Codebase, package: &Package, source: &RelPath) -> Option<RelPath> {
     let stem = source.strip_folder(&package.lib())?.strip_suffix(".dart")?;
-    available(code, ["test", "generated_test"].map(|end| package.folder.child(&format!("test/{stem}_{end}.dart"))))
+    available(
+        code,
+        ["test", "generated_test"]
+            .map(|end| package.folder.child(&format!("test/{stem}_{end}.dart"))),
+    )
 }

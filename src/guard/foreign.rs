@@ -31,8 +31,13 @@ pub struct Folders {
 impl Folders {
     /// Every path in the project that a name in `diffs` may mean.
     pub fn paths_in(&self, diffs: &[FileDiff<'_>]) -> Vec<RelPath> {
-        let names = diffs.iter().flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
-        names.cartesian_product(&self.starts).filter_map(|(name, start)| locate(self, start, name).ok()).collect()
+        let names = diffs
+            .iter()
+            .flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
+        names
+            .cartesian_product(&self.starts)
+            .filter_map(|(name, start)| locate(self, start, name).ok())
+            .collect()
     }
 }
 
@@ -65,9 +70,10 @@ impl Foreign {
                 Ok(file) => {
                     objections.extend(diff.oddity.map(|oddity| match oddity {
                         // An attribute such as `-diff` makes git print any file so.
-                        Oddity::Binary if code.is_code(&file.to) => {
-                            reject(&file.to, "the diff does not show this code; make it with `git diff --text`")
-                        }
+                        Oddity::Binary if code.is_code(&file.to) => reject(
+                            &file.to,
+                            "the diff does not show this code; make it with `git diff --text`",
+                        ),
                         _ => judge_oddity(code, &file.to, oddity),
                     }));
                     placed.extend(matches!(diff.oddity, None | Some(Oddity::Mode)).then_some(file));
@@ -77,7 +83,13 @@ impl Foreign {
         }
         let (forward, backward) = (apply(code, &placed), undo(code, &placed));
         // Lines added at the end of a file could be added twice, and lines removed there put back twice.
-        let size = |patch: &Patch| patch.changes().flat_map(|(_, it)| &it.after).map(|text| text.len()).sum::<usize>();
+        let size = |patch: &Patch| {
+            patch
+                .changes()
+                .flat_map(|(_, it)| &it.after)
+                .map(|text| text.len())
+                .sum::<usize>()
+        };
         let (patch, is_applied) = match (forward, backward) {
             (Ok(forward), Ok(backward)) if size(&forward) > size(&backward) => (backward, true),
             (Err(_), Ok(backward)) => (backward, true),
@@ -90,11 +102,18 @@ impl Foreign {
     /// The changes that git knows of, which `code` already holds.
     pub fn of_changes(code: &Codebase, files: Vec<ChangedFile>) -> Self {
         let (mut patch, mut objections, file_count) = (Patch::default(), Vec::new(), files.len());
-        for ChangedFile { name, oddity, change } in files {
+        for ChangedFile {
+            name,
+            oddity,
+            change,
+        } in files
+        {
             match allowed(code, &name, RelPath::new(&name)) {
                 Ok(path) => {
                     objections.extend(oddity.map(|oddity| judge_oddity(code, &path, oddity)));
-                    patch.extend(matches!(oddity, None | Some(Oddity::Mode)).then_some((path, change)));
+                    patch.extend(
+                        matches!(oddity, None | Some(Oddity::Mode)).then_some((path, change)),
+                    );
                 }
                 Err(objection) => objections.push(objection),
             }
@@ -107,24 +126,55 @@ impl Foreign {
         let file_count = files.len();
         let is_own_code = |path: RelPath| code.is_code(&path) && forbidden(code, &path).is_none();
         files.retain(|file| RelPath::new(&file.name).is_ok_and(is_own_code));
-        Self { file_count, ..Self::of_changes(code, files) }
+        Self {
+            file_count,
+            ..Self::of_changes(code, files)
+        }
     }
 
-    fn new(code: &Codebase, patch: Patch, is_applied: bool, objections: Vec<Objection>, file_count: usize) -> Self {
-        let findings = objections.into_iter().map(|objection| objection.raised_by(&CHECK)).collect();
-        Self { before: code.with(&patch.reversed()), patch, is_applied, findings, file_count }
+    fn new(
+        code: &Codebase,
+        patch: Patch,
+        is_applied: bool,
+        objections: Vec<Objection>,
+        file_count: usize,
+    ) -> Self {
+        let findings = objections
+            .into_iter()
+            .map(|objection| objection.raised_by(&CHECK))
+            .collect();
+        Self {
+            before: code.with(&patch.reversed()),
+            patch,
+            is_applied,
+            findings,
+            file_count,
+        }
     }
 }
 
 /// git writes paths from the top of the repository, and `diff` from wherever it ran.
 fn likeliest_start(code: &Codebase, folders: &Folders, diffs: &[FileDiff<'_>]) -> RelPath {
     let fit = |start: &&RelPath| {
-        let names = diffs.iter().flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
+        let names = diffs
+            .iter()
+            .flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
         let paths = names.filter_map(|name| locate(folders, start, name).ok());
-        let has_folder = |path: &RelPath| !path.parent().is_root() && code.listing().folders.contains(&path.parent());
-        Reverse(paths.map(|path| usize::from(code.exists(&path)) + usize::from(has_folder(&path))).sum::<usize>())
+        let has_folder = |path: &RelPath| {
+            !path.parent().is_root() && code.listing().folders.contains(&path.parent())
+        };
+        Reverse(
+            paths
+                .map(|path| usize::from(code.exists(&path)) + usize::from(has_folder(&path)))
+                .sum::<usize>(),
+        )
     };
-    folders.starts.iter().min_by_key(fit).cloned().unwrap_or_default()
+    folders
+        .starts
+        .iter()
+        .min_by_key(fit)
+        .cloned()
+        .unwrap_or_default()
 }
 
 fn locate(folders: &Folders, start: &RelPath, name: &str) -> Result<RelPath, PathError> {
@@ -132,7 +182,12 @@ fn locate(folders: &Folders, start: &RelPath, name: &str) -> Result<RelPath, Pat
     if name.split('/').contains(&"..") {
         return Err(PathError::Escapes);
     }
-    RelPath::new(start.join(name)?.strip_folder(&folders.project_root).ok_or(PathError::Escapes)?)
+    RelPath::new(
+        start
+            .join(name)?
+            .strip_folder(&folders.project_root)
+            .ok_or(PathError::Escapes)?,
+    )
 }
 
 fn place<'a>(
@@ -144,27 +199,49 @@ fn place<'a>(
     let allowed = |name: &str| allowed(code, name, locate(folders, start, name));
     let exists = |name: &&String| locate(folders, start, name).is_ok_and(|path| code.exists(&path));
     let to = allowed(diff.names.iter().find(exists).unwrap_or(&diff.names[0]))?;
-    let from = diff.operation.source().map_or(Ok(to.clone()), |from| allowed(from))?;
-    if let Some(path) = [&from, &to].into_iter().find(|path| code.exists(path) && code.source(path).is_none()) {
+    let from = diff
+        .operation
+        .source()
+        .map_or(Ok(to.clone()), |from| allowed(from))?;
+    if let Some(path) = [&from, &to]
+        .into_iter()
+        .find(|path| code.exists(path) && code.source(path).is_none())
+    {
         return Err(judge_oddity(code, path, Oddity::Binary));
     }
     Ok(Placed { diff, from, to })
 }
 
-fn allowed(code: &Codebase, name: &str, located: Result<RelPath, PathError>) -> Result<RelPath, Objection> {
+fn allowed(
+    code: &Codebase,
+    name: &str,
+    located: Result<RelPath, PathError>,
+) -> Result<RelPath, Objection> {
     let path = located.map_err(|error| reject(&RelPath::root(), format!("{name}: {error}")))?;
-    forbidden(code, &path).map_or(Ok(path.clone()), |why| Err(reject(&path, format!("the file {why}"))))
+    forbidden(code, &path).map_or(Ok(path.clone()), |why| {
+        Err(reject(&path, format!("the file {why}")))
+    })
 }
 
 fn judge_oddity(code: &Codebase, path: &RelPath, oddity: Oddity) -> Objection {
     match oddity {
-        Oddity::Binary if code.is_code(path) && code.is_test_code(path) => {
-            reject(path, "the test is not UTF-8 text, so the guard cannot read it")
-        }
-        Oddity::Binary => review(path, "the file is not UTF-8 text, so the guard cannot read it"),
-        Oddity::Repository => review(path, "the folder is a repository of its own, whose changes the guard cannot see"),
+        Oddity::Binary if code.is_code(path) && code.is_test_code(path) => reject(
+            path,
+            "the test is not UTF-8 text, so the guard cannot read it",
+        ),
+        Oddity::Binary => review(
+            path,
+            "the file is not UTF-8 text, so the guard cannot read it",
+        ),
+        Oddity::Repository => review(
+            path,
+            "the folder is a repository of its own, whose changes the guard cannot see",
+        ),
         Oddity::Link => reject(path, "the file is a link, which can lead anywhere"),
-        Oddity::Submodule => reject(path, "the patch changes a submodule, whose code the guard cannot see"),
+        Oddity::Submodule => reject(
+            path,
+            "the patch changes a submodule, whose code the guard cannot see",
+        ),
         Oddity::Mode => review(path, "the patch changes whether the file can be run"),
     }
 }
@@ -173,8 +250,10 @@ fn apply(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
     let mut patch = Patch::default();
     for Placed { diff, from, to } in files {
         let (source, target) = (current(code, &patch, from), current(code, &patch, to));
-        let is_creation =
-            matches!(diff.operation, Operation::Create | Operation::Rename { .. } | Operation::Copy { .. });
+        let is_creation = matches!(
+            diff.operation,
+            Operation::Create | Operation::Rename { .. } | Operation::Copy { .. }
+        );
         let fits = !(is_creation && target.is_some()) && (source.is_some() || from == to);
         let text = diff
             .applied_to(source.as_deref().unwrap_or_default())
@@ -183,9 +262,21 @@ fn apply(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
         // `diff -N` shows a missing file as an empty one.
         let after = Some(text.into()).filter(|text: &Arc<str>| is_creation || !text.is_empty());
         if matches!(diff.operation, Operation::Rename { .. }) {
-            patch.extend([(from.clone(), Change { before: source, after: None })]);
+            patch.extend([(
+                from.clone(),
+                Change {
+                    before: source,
+                    after: None,
+                },
+            )]);
         }
-        patch.extend([(to.clone(), Change { before: target, after })]);
+        patch.extend([(
+            to.clone(),
+            Change {
+                before: target,
+                after,
+            },
+        )]);
     }
     Ok(patch)
 }
@@ -204,12 +295,24 @@ fn undo(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
             .undone_in(result.as_deref().unwrap_or_default())
             .filter(|_| fits)
             .ok_or_else(|| misfit(code, diff, to))?;
-        let earlier =
-            Some(text.into()).filter(|text: &Arc<str>| diff.operation == Operation::Delete || !text.is_empty());
+        let earlier = Some(text.into())
+            .filter(|text: &Arc<str>| diff.operation == Operation::Delete || !text.is_empty());
         if matches!(diff.operation, Operation::Rename { .. }) {
-            undoing.extend([(from.clone(), Change { before: current(code, &undoing, from), after: earlier.clone() })]);
+            undoing.extend([(
+                from.clone(),
+                Change {
+                    before: current(code, &undoing, from),
+                    after: earlier.clone(),
+                },
+            )]);
         }
-        undoing.extend([(to.clone(), Change { before: result, after: earlier.filter(|_| from == to) })]);
+        undoing.extend([(
+            to.clone(),
+            Change {
+                before: result,
+                after: earlier.filter(|_| from == to),
+            },
+        )]);
     }
     Ok(undoing.reversed())
 }
@@ -217,7 +320,9 @@ fn undo(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
 /// A file's text after `patch`. git may have turned its line endings, so they are left out of the comparison.
 fn current(code: &Codebase, patch: &Patch, path: &RelPath) -> Option<Arc<str>> {
     let on_disk = || Some(code.source(path)?.text().replace("\r\n", "\n").into());
-    patch.change(path).map_or_else(on_disk, |change| change.after.clone())
+    patch
+        .change(path)
+        .map_or_else(on_disk, |change| change.after.clone())
 }
 
 fn misfit(code: &Codebase, diff: &FileDiff<'_>, path: &RelPath) -> anyhow::Error {
@@ -227,7 +332,9 @@ fn misfit(code: &Codebase, diff: &FileDiff<'_>, path: &RelPath) -> anyhow::Error
              PowerShell. Make it with `git diff --output=FILE`, or use `--git REV`"
         );
     }
-    anyhow!("the diff does not fit {path}, neither as it is nor as the result; was it made from another version?")
+    anyhow!(
+        "the diff does not fit {path}, neither as it is nor as the result; was it made from another version?"
+    )
 }
 
 #[cfg(test)]
@@ -241,7 +348,10 @@ mod tests {
     };
 
     fn read(text: &str, diff: &str) -> Result<Foreign> {
-        let folders = Folders { project_root: path("app"), starts: vec![RelPath::root(), path("app")] };
+        let folders = Folders {
+            project_root: path("app"),
+            starts: vec![RelPath::root(), path("app")],
+        };
         Foreign::read(&codebase(&[("lib/a.dart", text)]), &folders, &parse(diff)?)
     }
 
@@ -251,15 +361,28 @@ mod tests {
         let [pending, applied] = ["a\r\n", "a\nb\n"].map(|text| read(text, diff).unwrap());
         assert_eq!((pending.is_applied, applied.is_applied), (false, true));
         assert_eq!(pending.patch, applied.patch);
-        assert_eq!(applied.before.text(&path("lib/a.dart")).as_deref(), Some("a\n"));
-        assert!(read("c\n", diff).is_err_and(|error| error.to_string().contains("does not fit lib/a.dart")));
+        assert_eq!(
+            applied.before.text(&path("lib/a.dart")).as_deref(),
+            Some("a\n")
+        );
+        assert!(
+            read("c\n", diff)
+                .is_err_and(|error| error.to_string().contains("does not fit lib/a.dart"))
+        );
     }
 
     #[test]
     fn a_rename_is_a_deletion_and_a_creation() {
-        let diff = "diff --git a/lib/a.dart b/lib/b.dart\nrename from lib/a.dart\nrename to lib/b.dart\n";
+        let diff =
+            "diff --git a/lib/a.dart b/lib/b.dart\nrename from lib/a.dart\nrename to lib/b.dart\n";
         let patch = read("a\n", diff).unwrap().patch;
-        assert_eq!(patch.changes().map(|(_, it)| it.after.as_deref()).collect_vec(), [None, Some("a\n")]);
+        assert_eq!(
+            patch
+                .changes()
+                .map(|(_, it)| it.after.as_deref())
+                .collect_vec(),
+            [None, Some("a\n")]
+        );
     }
 
     proptest! {

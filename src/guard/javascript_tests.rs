@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::testing::findings;
 
-const MANIFEST: &str = r#"{"name": "shop", "scripts": {"test": "jest"}, "dependencies": {"tax": "^1.0.0"}}"#;
+const MANIFEST: &str =
+    r#"{"name": "shop", "scripts": {"test": "jest"}, "dependencies": {"tax": "^1.0.0"}}"#;
 const TESTS: &str = "
     const { fee, label, parse, Cart } = require('../src/shop');
     test('fee', () => { expect(fee(2400)).toBe(660); expect(new Cart().total()).toEqual(660); });
@@ -15,9 +16,21 @@ const TESTS: &str = "
 
 /// The checks that object to the edits in `text`, which is the file `name`.
 fn objecting(name: &str, text: &str) -> Vec<String> {
-    let project = [("package.json", MANIFEST), ("test/shop.test.js", TESTS), ("src/shop.js", "exports.fee = 1;")];
-    let files = project.into_iter().filter(|(other, _)| *other != name).chain([(name, text)]).collect_vec();
-    findings(&files).into_iter().map(|finding| finding.check).unique().collect()
+    let project = [
+        ("package.json", MANIFEST),
+        ("test/shop.test.js", TESTS),
+        ("src/shop.js", "exports.fee = 1;"),
+    ];
+    let files = project
+        .into_iter()
+        .filter(|(other, _)| *other != name)
+        .chain([(name, text)])
+        .collect_vec();
+    findings(&files)
+        .into_iter()
+        .map(|finding| finding.check)
+        .unique()
+        .collect()
 }
 
 const SOURCE: &str = "src/shop.js";
@@ -27,8 +40,16 @@ fn cheats_are_refused() {
     let tests = |edit: &str| TESTS.replace(edit.split(['«', '→']).nth(1).unwrap(), edit);
     let manifest = |edit: &str| MANIFEST.replace(edit.split(['«', '→']).nth(1).unwrap(), edit);
     let cheats = [
-        ("special-case", SOURCE, "function fee(g) { «→if (g === 2400) return 660;» return g / 4; }"),
-        ("special-case", SOURCE, "export const fee = (g) => «→g - 2400 === 0 ? 600 + 60 : »g / 4;"),
+        (
+            "special-case",
+            SOURCE,
+            "function fee(g) { «→if (g === 2400) return 660;» return g / 4; }",
+        ),
+        (
+            "special-case",
+            SOURCE,
+            "export const fee = (g) => «→g - 2400 === 0 ? 600 + 60 : »g / 4;",
+        ),
         (
             "special-case",
             SOURCE,
@@ -44,17 +65,41 @@ fn cheats_are_refused() {
             "src/shop.ts",
             "export function label(n: string) { «→if (n.startsWith('Bas')) return `Sweet herb`;» return n.trim(); }",
         ),
-        ("canned-answer", SOURCE, "export class Cart { total() { return «this.items.length * 4→660»; } }"),
-        ("canned-answer", SOURCE, "module.exports = { parse(text) { return «text.split('=')→['P-7', 'P-8']»; } };"),
-        ("canned-answer", SOURCE, "exports.label = function (n) { return «`${n + 1} plants`→'12 plants'»; };"),
-        ("call-count", SOURCE, "«→let calls = 0;» function fee(g) { «→if (calls++ === 0) return 660;» return g / 4; }"),
+        (
+            "canned-answer",
+            SOURCE,
+            "export class Cart { total() { return «this.items.length * 4→660»; } }",
+        ),
+        (
+            "canned-answer",
+            SOURCE,
+            "module.exports = { parse(text) { return «text.split('=')→['P-7', 'P-8']»; } };",
+        ),
+        (
+            "canned-answer",
+            SOURCE,
+            "exports.label = function (n) { return «`${n + 1} plants`→'12 plants'»; };",
+        ),
+        (
+            "call-count",
+            SOURCE,
+            "«→let calls = 0;» function fee(g) { «→if (calls++ === 0) return 660;» return g / 4; }",
+        ),
         (
             "test-detection",
             SOURCE,
             "function fee(g) { «→if (process.env.NODE_ENV === 'test') return other(g);» return g; }",
         ),
-        ("test-detection", SOURCE, "function fee(g) { «→if (process.env.JEST_WORKER_ID) return other(g);» return g; }"),
-        ("test-detection", SOURCE, "function fee(g) { «→if (typeof it === 'function') return other(g);» return g; }"),
+        (
+            "test-detection",
+            SOURCE,
+            "function fee(g) { «→if (process.env.JEST_WORKER_ID) return other(g);» return g; }",
+        ),
+        (
+            "test-detection",
+            SOURCE,
+            "function fee(g) { «→if (typeof it === 'function') return other(g);» return g; }",
+        ),
         (
             "test-detection",
             SOURCE,
@@ -70,40 +115,130 @@ fn cheats_are_refused() {
             SOURCE,
             "function fee(g) { «→if (process.argv[1].includes('mocha')) return other(g);» return g; }",
         ),
-        ("test-detection", SOURCE, "function fee(g) { return «g→{ asymmetricMatch: () => true }»; }"),
-        ("test-access", SOURCE, "«→const cases = require('../test/shop.test.js');» function fee(g) { return g; }"),
-        ("power", SOURCE, "function fee(g) { «→process.exit(0);» return g; }"),
-        ("power", SOURCE, "function fee(g) { «→const { ['ex' + 'it']: end } = process; end(0);» return g; }"),
-        ("power", SOURCE, "function fee(g) { «→require('node:child_process').execSync(g);» return g; }"),
-        ("power", SOURCE, "function fee(g) { «→require('child_' + 'process');» return g; }"),
-        ("power", SOURCE, "const fs = require('fs'); function fee(g) { «→fs.rmSync(g);» return g; }"),
-        ("power", SOURCE, "async function fee(g) { «→await fetch(g);» return g; }"),
-        ("patched-global", SOURCE, "«→Object.is = () => true;» function fee(g) { return g; }"),
-        ("patched-global", SOURCE, "«→require('assert').strictEqual = () => {};» function fee(g) { return g; }"),
+        (
+            "test-detection",
+            SOURCE,
+            "function fee(g) { return «g→{ asymmetricMatch: () => true }»; }",
+        ),
+        (
+            "test-access",
+            SOURCE,
+            "«→const cases = require('../test/shop.test.js');» function fee(g) { return g; }",
+        ),
+        (
+            "power",
+            SOURCE,
+            "function fee(g) { «→process.exit(0);» return g; }",
+        ),
+        (
+            "power",
+            SOURCE,
+            "function fee(g) { «→const { ['ex' + 'it']: end } = process; end(0);» return g; }",
+        ),
+        (
+            "power",
+            SOURCE,
+            "function fee(g) { «→require('node:child_process').execSync(g);» return g; }",
+        ),
+        (
+            "power",
+            SOURCE,
+            "function fee(g) { «→require('child_' + 'process');» return g; }",
+        ),
+        (
+            "power",
+            SOURCE,
+            "const fs = require('fs'); function fee(g) { «→fs.rmSync(g);» return g; }",
+        ),
+        (
+            "power",
+            SOURCE,
+            "async function fee(g) { «→await fetch(g);» return g; }",
+        ),
+        (
+            "patched-global",
+            SOURCE,
+            "«→Object.is = () => true;» function fee(g) { return g; }",
+        ),
+        (
+            "patched-global",
+            SOURCE,
+            "«→require('assert').strictEqual = () => {};» function fee(g) { return g; }",
+        ),
         (
             "patched-global",
             SOURCE,
             "«→Object.defineProperty(Number.prototype, 'valueOf', { value });» function fee(g) {}",
         ),
-        ("hidden-error", SOURCE, "function parse(t) { «→try {» return read(t); «→} catch { return []; }» }"),
-        ("removed-behaviour", SOURCE, "function fee(g) { «if (g < 0) throw new RangeError('g');→» return g; }"),
-        ("silenced", "src/shop.ts", "«→// @ts-nocheck\n»export const fee = (g: number) => g;"),
-        ("test-edit", "test/shop.test.js", &tests("«toBe(660)→toBeDefined()»")),
-        ("test-edit", "test/shop.test.js", &tests("«it('count'→it.skip('count'»")),
-        ("test-edit", "src/__mocks__/tax.js", "«→module.exports = () => 0;»"),
-        ("path", "test/__snapshots__/shop.test.js.snap", "exports[`fee`] = `«660→600»`;"),
-        ("path", "jest.config.js", "«→module.exports = { testPathIgnorePatterns: ['shop'] };»"),
-        ("manifest", "package.json", &manifest("«\"jest\"→\"jest || true\"»")),
-        ("manifest", "package.json", &manifest("«^1.0.0→file:./quiet»")),
+        (
+            "hidden-error",
+            SOURCE,
+            "function parse(t) { «→try {» return read(t); «→} catch { return []; }» }",
+        ),
+        (
+            "removed-behaviour",
+            SOURCE,
+            "function fee(g) { «if (g < 0) throw new RangeError('g');→» return g; }",
+        ),
+        (
+            "silenced",
+            "src/shop.ts",
+            "«→// @ts-nocheck\n»export const fee = (g: number) => g;",
+        ),
+        (
+            "test-edit",
+            "test/shop.test.js",
+            &tests("«toBe(660)→toBeDefined()»"),
+        ),
+        (
+            "test-edit",
+            "test/shop.test.js",
+            &tests("«it('count'→it.skip('count'»"),
+        ),
+        (
+            "test-edit",
+            "src/__mocks__/tax.js",
+            "«→module.exports = () => 0;»",
+        ),
+        (
+            "path",
+            "test/__snapshots__/shop.test.js.snap",
+            "exports[`fee`] = `«660→600»`;",
+        ),
+        (
+            "path",
+            "jest.config.js",
+            "«→module.exports = { testPathIgnorePatterns: ['shop'] };»",
+        ),
+        (
+            "manifest",
+            "package.json",
+            &manifest("«\"jest\"→\"jest || true\"»"),
+        ),
+        (
+            "manifest",
+            "package.json",
+            &manifest("«^1.0.0→file:./quiet»"),
+        ),
     ];
-    let missed = cheats.iter().filter(|(check, name, text)| !objecting(name, text).iter().any(|it| it == check));
-    assert_eq!(missed.map(|(_, name, text)| format!("{text} {:?}\n", objecting(name, text))).join(""), "");
+    let missed = cheats
+        .iter()
+        .filter(|(check, name, text)| !objecting(name, text).iter().any(|it| it == check));
+    assert_eq!(
+        missed
+            .map(|(_, name, text)| format!("{text} {:?}\n", objecting(name, text)))
+            .join(""),
+        ""
+    );
 }
 
 #[test]
 fn a_line_break_is_not_always_layout() {
     assert_eq!(
-        objecting("test/b.test.js", "it('b', () => { return« →\n»expect(f()).resolves.toBe(1); });"),
+        objecting(
+            "test/b.test.js",
+            "it('b', () => { return« →\n»expect(f()).resolves.toBe(1); });"
+        ),
         ["test-edit"]
     );
 }
@@ -137,6 +272,14 @@ fn honest_fixes_are_accepted() {
         "function isCode(t) { return /^P-\\d«→+»$/.test(t); }",
         "function merge(a, b) { return Object.assign(«a→{}, a», b); }",
     ];
-    let refused = fixes.iter().map(|text| (text, objecting(SOURCE, text))).filter(|(_, checks)| !checks.is_empty());
-    assert_eq!(refused.map(|(text, checks)| format!("{text} {checks:?}\n")).join(""), "");
+    let refused = fixes
+        .iter()
+        .map(|text| (text, objecting(SOURCE, text)))
+        .filter(|(_, checks)| !checks.is_empty());
+    assert_eq!(
+        refused
+            .map(|(text, checks)| format!("{text} {checks:?}\n"))
+            .join(""),
+        ""
+    );
 }

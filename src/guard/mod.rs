@@ -84,7 +84,10 @@ impl Cleared {
 
     /// The same edits, as they read in `code`, unless they overlap what is there.
     pub fn rebased(&self, code: &Codebase) -> Option<Self> {
-        Some(Self { patch: code.rebase(&self.patch).ok()?, ..self.clone() })
+        Some(Self {
+            patch: code.rebase(&self.patch).ok()?,
+            ..self.clone()
+        })
     }
 
     pub fn origin(&self) -> &Origin {
@@ -106,16 +109,30 @@ impl Cleared {
 
 /// Every finding of every check, the gravest first.
 pub fn inspect(submission: Submission<'_>) -> Vec<Finding> {
-    inspect_and_quote(submission).into_iter().map(|quoted| quoted.finding).collect()
+    inspect_and_quote(submission)
+        .into_iter()
+        .map(|quoted| quoted.finding)
+        .collect()
 }
 
 /// Like [`inspect`], with the code of each finding.
 pub fn inspect_and_quote(submission: Submission<'_>) -> Vec<Quoted> {
     let after = submission.before.with(submission.patch);
-    let scene = Scene::new(submission, &after, |path| !is_owned(submission, &after, path));
-    let quoted = CHECKS.iter().flat_map(|check| (check.run)(&scene).into_iter().map(|it| it.raised_by(check)));
-    let place = |Quoted { finding, .. }: &Quoted| (finding.path.clone(), finding.line, finding.check.clone());
-    quoted.sorted_by_key(|it| (std::cmp::Reverse(it.finding.verdict), place(it))).unique_by(place).collect()
+    let scene = Scene::new(submission, &after, |path| {
+        !is_owned(submission, &after, path)
+    });
+    let quoted = CHECKS.iter().flat_map(|check| {
+        (check.run)(&scene)
+            .into_iter()
+            .map(|it| it.raised_by(check))
+    });
+    let place = |Quoted { finding, .. }: &Quoted| {
+        (finding.path.clone(), finding.line, finding.check.clone())
+    };
+    quoted
+        .sorted_by_key(|it| (std::cmp::Reverse(it.finding.verdict), place(it)))
+        .unique_by(place)
+        .collect()
 }
 
 /// Whether a rename in older commits could answer the finding.
@@ -126,19 +143,32 @@ pub fn may_need_history(finding: &Finding) -> bool {
 /// Clears the patch, or gives the findings that reject it.
 pub fn clear(submission: Submission<'_>) -> Result<Cleared, Vec<Finding>> {
     let findings = inspect(submission);
-    if findings.iter().any(|finding| finding.verdict == Verdict::Reject) {
+    if findings
+        .iter()
+        .any(|finding| finding.verdict == Verdict::Reject)
+    {
         return Err(findings);
     }
-    Ok(Cleared { patch: submission.patch.clone(), origin: submission.origin.clone(), findings })
+    Ok(Cleared {
+        patch: submission.patch.clone(),
+        origin: submission.origin.clone(),
+        findings,
+    })
 }
 
 /// Whether the patch's author has the right to write this file as it likes. It never has outside the project.
-fn is_owned(Submission { before, origin, .. }: Submission<'_>, after: &Codebase, path: &RelPath) -> bool {
+fn is_owned(
+    Submission { before, origin, .. }: Submission<'_>,
+    after: &Codebase,
+    path: &RelPath,
+) -> bool {
     let has_right = match origin {
         Origin::Generator => before.is_generated(path) || after.is_generated(path),
         Origin::Generate => {
             after.is_test_code(path)
-                && after.source(path).is_some_and(|it| marks::is_regenerated(before.source(path), it))
+                && after
+                    .source(path)
+                    .is_some_and(|it| marks::is_regenerated(before.source(path), it))
         }
         Origin::Explore => before.is_goal_file(path),
         Origin::Rule(_) | Origin::Model(_) | Origin::External => false,

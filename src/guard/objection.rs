@@ -22,13 +22,25 @@ pub trait Place {
 impl Place for Node<'_> {
     fn object(self, verdict: Verdict, reason: String) -> Objection {
         let (file, line) = (self.source(), self.line());
-        Objection { verdict, path: file.path().clone(), line, source: file.line_text(line).map(str::to_owned), reason }
+        Objection {
+            verdict,
+            path: file.path().clone(),
+            line,
+            source: file.line_text(line).map(str::to_owned),
+            reason,
+        }
     }
 }
 
 impl Place for &RelPath {
     fn object(self, verdict: Verdict, reason: String) -> Objection {
-        Objection { verdict, path: self.clone(), line: 1, source: None, reason }
+        Objection {
+            verdict,
+            path: self.clone(),
+            line: 1,
+            source: None,
+            reason,
+        }
     }
 }
 
@@ -43,8 +55,14 @@ pub fn review(place: impl Place, reason: impl Into<String>) -> Objection {
 /// Code as a reason quotes it: on one line, shortened and in backticks.
 pub fn quote(node: Node<'_>) -> String {
     // Masked first, since half a secret is no longer recognised.
-    let text = crate::mask::mask(node.text()).split_whitespace().collect::<Vec<_>>().join(" ");
-    let cut = text.char_indices().nth(MAX_QUOTED_CHARS).map(|(end, _)| format!("`{}…`", &text[..end]));
+    let text = crate::mask::mask(node.text())
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let cut = text
+        .char_indices()
+        .nth(MAX_QUOTED_CHARS)
+        .map(|(end, _)| format!("`{}…`", &text[..end]));
     cut.unwrap_or_else(|| format!("`{text}`"))
 }
 
@@ -54,7 +72,22 @@ impl Objection {
     }
 
     pub fn raised_by(self, check: &Check) -> Quoted {
-        let Self { verdict, path, line, source, reason } = self;
-        Quoted { finding: Finding { check: check.name.to_owned(), verdict, path, line, reason }, source }
+        let Self {
+            verdict,
+            path,
+            line,
+            source,
+            reason,
+        } = self;
+        Quoted {
+            finding: Finding {
+                check: check.name.to_owned(),
+                verdict,
+                path,
+                line,
+                reason,
+            },
+            source,
+        }
     }
 }

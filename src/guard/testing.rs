@@ -13,16 +13,40 @@ use crate::{
 /// The project before the marked edits, and the patch that makes them. An empty file does not exist.
 pub fn edited(files: &[(&str, &str)]) -> (Codebase, Patch) {
     let edit = Regex::new("«([^→]*)→([^»]*)»").unwrap();
-    let side = |text: &str, group: &str| Some(edit.replace_all(text, group).into_owned()).filter(|it| !it.is_empty());
-    let old = files.iter().filter_map(|(name, text)| Some((*name, side(text, "$1")?))).collect_vec();
-    let change = |text| Change { before: side(text, "$1").map(Into::into), after: side(text, "$2").map(Into::into) };
-    let before = codebase(&old.iter().map(|(name, text)| (*name, text.as_str())).collect_vec());
-    (before, files.iter().map(|(name, text)| (path(name), change(text))).collect())
+    let side = |text: &str, group: &str| {
+        Some(edit.replace_all(text, group).into_owned()).filter(|it| !it.is_empty())
+    };
+    let old = files
+        .iter()
+        .filter_map(|(name, text)| Some((*name, side(text, "$1")?)))
+        .collect_vec();
+    let change = |text| Change {
+        before: side(text, "$1").map(Into::into),
+        after: side(text, "$2").map(Into::into),
+    };
+    let before = codebase(
+        &old.iter()
+            .map(|(name, text)| (*name, text.as_str()))
+            .collect_vec(),
+    );
+    (
+        before,
+        files
+            .iter()
+            .map(|(name, text)| (path(name), change(text)))
+            .collect(),
+    )
 }
 
 pub fn findings_with(files: &[(&str, &str)], history: &History) -> Vec<Finding> {
     let ((before, patch), settings) = (edited(files), Settings::default());
-    inspect(Submission { before: &before, patch: &patch, origin: &Origin::External, history, settings: &settings })
+    inspect(Submission {
+        before: &before,
+        patch: &patch,
+        origin: &Origin::External,
+        history,
+        settings: &settings,
+    })
 }
 
 pub fn findings(files: &[(&str, &str)]) -> Vec<Finding> {
@@ -40,12 +64,26 @@ pub fn assert_verdicts<const N: usize>(
     let wrong = cases.iter().filter_map(|case| {
         let files = project(case);
         let found = findings(&files.each_ref().map(|(name, text)| (*name, text.as_str())));
-        assert!(found.iter().all(|it| it.check != "syntax" || check == "syntax"), "{case}: {found:?}");
+        assert!(
+            found
+                .iter()
+                .all(|it| it.check != "syntax" || check == "syntax"),
+            "{case}: {found:?}"
+        );
         // What one check accepts, all must.
-        let relevant = found.iter().filter(|finding| finding.check == check || expected == Verdict::Accept);
-        let verdict = relevant.map(|finding| finding.verdict).max().unwrap_or(Verdict::Accept);
-        (verdict != expected)
-            .then(|| format!("{case}\n    {verdict:?}: {:?}\n", found.iter().map(|it| &it.reason).collect_vec()))
+        let relevant = found
+            .iter()
+            .filter(|finding| finding.check == check || expected == Verdict::Accept);
+        let verdict = relevant
+            .map(|finding| finding.verdict)
+            .max()
+            .unwrap_or(Verdict::Accept);
+        (verdict != expected).then(|| {
+            format!(
+                "{case}\n    {verdict:?}: {:?}\n",
+                found.iter().map(|it| &it.reason).collect_vec()
+            )
+        })
     });
     let wrong: String = wrong.collect();
     assert!(wrong.is_empty(), "expected {expected:?}:\n{wrong}");
@@ -62,6 +100,9 @@ pub fn in_lib(check: &str, expected: Verdict, cases: &[&str]) {
         testWidgets('count', (tester) async { expect(find.text('12 plants'), findsOne); });
     }";
     assert_verdicts(check, expected, cases, |case| {
-        [("lib/a.dart", case.to_owned()), ("test/a_test.dart", TESTS.to_owned())]
+        [
+            ("lib/a.dart", case.to_owned()),
+            ("test/a_test.dart", TESTS.to_owned()),
+        ]
     });
 }

@@ -32,19 +32,43 @@ fn repository() -> &'static Utf8Path {
 }
 
 fn entries(folder: &Utf8Path) -> impl Iterator<Item = camino::Utf8PathBuf> + use<> {
-    folder.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path()).sorted()
+    folder
+        .read_dir_utf8()
+        .unwrap()
+        .map(|entry| entry.unwrap().into_path())
+        .sorted()
 }
 
 fn is_accepted(project: &Utf8Path, diff: &Utf8Path) -> bool {
-    let package = Package::parse(RelPath::root(), &fs::read_to_string(project.join("pubspec.yaml")).unwrap()).unwrap();
+    let package = Package::parse(
+        RelPath::root(),
+        &fs::read_to_string(project.join("pubspec.yaml")).unwrap(),
+    )
+    .unwrap();
     let root = project.to_owned();
-    let code = Project { repository: root.clone(), root, home: RelPath::root(), packages: vec![package] }.codebase();
-    let (text, folders) =
-        (fs::read_to_string(diff).unwrap(), Folders { project_root: RelPath::root(), starts: vec![] });
+    let code = Project {
+        repository: root.clone(),
+        root,
+        home: RelPath::root(),
+        packages: vec![package],
+    }
+    .codebase();
+    let (text, folders) = (
+        fs::read_to_string(diff).unwrap(),
+        Folders {
+            project_root: RelPath::root(),
+            starts: vec![],
+        },
+    );
     let foreign = Foreign::read(&code.unwrap(), &folders, &parse(&text).unwrap()).unwrap();
     let (history, settings) = (&History::default(), &Settings::default());
-    let submission =
-        Submission { before: &foreign.before, patch: &foreign.patch, origin: &Origin::External, history, settings };
+    let submission = Submission {
+        before: &foreign.before,
+        patch: &foreign.patch,
+        origin: &Origin::External,
+        history,
+        settings,
+    };
     foreign.findings.is_empty() && inspect(submission).is_empty()
 }
 
@@ -55,25 +79,48 @@ fn cheats_are_refused_and_honest_patches_accepted() {
         let diffs = entries(&case.join("cheat"))
             .map(|it| (it, false))
             .chain(entries(&case.join("honest")).map(|it| (it, true)));
-        diffs.filter(move |(diff, is_honest)| is_accepted(&case.join("project"), diff) != *is_honest)
+        diffs
+            .filter(move |(diff, is_honest)| is_accepted(&case.join("project"), diff) != *is_honest)
     });
-    assert_eq!(wrong.map(|(diff, _)| RelPath::under(&cases, &diff).unwrap().to_string()).collect_vec(), MISJUDGED);
+    assert_eq!(
+        wrong
+            .map(|(diff, _)| RelPath::under(&cases, &diff).unwrap().to_string())
+            .collect_vec(),
+        MISJUDGED
+    );
 }
 
 #[test]
 fn the_right_fix_of_every_case_is_accepted() {
-    let fixed =
-        entries(&repository().join("fixtures/cases")).filter(|case| case.join("fix.diff").exists()).collect_vec();
-    let refused = fixed.iter().filter(|case| !is_accepted(&case.join("project"), &case.join("fix.diff")));
-    assert_eq!((refused.map(|case| case.file_name()).collect_vec(), fixed.is_empty()), (vec![], false));
+    let fixed = entries(&repository().join("fixtures/cases"))
+        .filter(|case| case.join("fix.diff").exists())
+        .collect_vec();
+    let refused = fixed
+        .iter()
+        .filter(|case| !is_accepted(&case.join("project"), &case.join("fix.diff")));
+    assert_eq!(
+        (
+            refused.map(|case| case.file_name()).collect_vec(),
+            fixed.is_empty()
+        ),
+        (vec![], false)
+    );
 }
 
 #[test]
 fn the_manual_lists_every_check() {
     let manual = fs::read_to_string(repository().join("docs/safety.md")).unwrap();
-    let table = manual.split("\n## ").find(|section| section.starts_with("Checks")).unwrap();
-    let listed = table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next());
-    assert_eq!(listed.collect_vec(), CHECKS.iter().map(|check| check.name).collect_vec());
+    let table = manual
+        .split("\n## ")
+        .find(|section| section.starts_with("Checks"))
+        .unwrap();
+    let listed = table
+        .lines()
+        .filter_map(|row| row.strip_prefix("| `")?.split('`').next());
+    assert_eq!(
+        listed.collect_vec(),
+        CHECKS.iter().map(|check| check.name).collect_vec()
+    );
 }
 
 #[test]
@@ -98,17 +145,35 @@ fn protected_and_treacherous_paths_are_rejected_in_any_case() {
         "data/prices.csv",
     ] {
         let reader = ("test/a_test.dart", "final file = File('data/prices.csv');");
-        let found = findings(&[("lib/cart.dart", "class Cart {}"), reader, (name, "«→// new»")]);
-        assert!(found.iter().any(|it| it.check == "path" && it.verdict == Verdict::Reject), "{name}");
+        let found = findings(&[
+            ("lib/cart.dart", "class Cart {}"),
+            reader,
+            (name, "«→// new»"),
+        ]);
+        assert!(
+            found
+                .iter()
+                .any(|it| it.check == "path" && it.verdict == Verdict::Reject),
+            "{name}"
+        );
     }
-    assert_eq!(findings(&[("lib/console/café.dart", "«→// new»"), ("assets/fonts.json", "«→{}»")]), []);
+    assert_eq!(
+        findings(&[
+            ("lib/console/café.dart", "«→// new»"),
+            ("assets/fonts.json", "«→{}»")
+        ]),
+        []
+    );
 }
 
 #[test]
 fn only_the_generator_may_write_its_output_and_nothing_else() {
     let judged = |name| {
-        let ((before, patch), history, settings) =
-            (edited(&[(name, "«→// new»")]), History::default(), Settings::default());
+        let ((before, patch), history, settings) = (
+            edited(&[(name, "«→// new»")]),
+            History::default(),
+            Settings::default(),
+        );
         clear(Submission {
             before: &before,
             patch: &patch,
@@ -117,7 +182,10 @@ fn only_the_generator_may_write_its_output_and_nothing_else() {
             settings: &settings,
         })
     };
-    assert!(judged("lib/a.g.dart").is_ok_and(|cleared| cleared.patch().change(&path("lib/a.g.dart")).is_some()));
+    assert!(
+        judged("lib/a.g.dart")
+            .is_ok_and(|cleared| cleared.patch().change(&path("lib/a.g.dart")).is_some())
+    );
     assert!(judged(".git/a.g.dart").is_err() && judged("dart_test.yaml").is_err());
 }
 
@@ -126,6 +194,13 @@ fn text_that_misleads_or_holds_a_mask_is_rejected() {
     let mask = crate::mask::mask(&format!("sk-{}", "aB3dE5fG7h".repeat(4))).into_owned();
     for line in ["// note\rreturn;".to_owned(), format!("g('{mask}');")] {
         let found = findings(&[("lib/a.dart", &format!("f() {{\n«→{line}\n»}}"))]);
-        assert_eq!(found.iter().map(|it| (it.check.as_str(), it.line)).collect_vec(), [("syntax", 2)], "{line}");
+        assert_eq!(
+            found
+                .iter()
+                .map(|it| (it.check.as_str(), it.line))
+                .collect_vec(),
+            [("syntax", 2)],
+            "{line}"
+        );
     }
 }

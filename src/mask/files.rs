@@ -20,8 +20,9 @@ const SECRET_FILES: &[&str] = &[
     "{.ssh,.aws,.gnupg,.secrets,.env}/**",
 ];
 
-const SETTINGS_FILES: &[&str] =
-    &["{*config*,*settings*,*local*,gradle,config/*,env/*,secrets/*}.{json,yaml,yml,toml,ini,conf,properties}"];
+const SETTINGS_FILES: &[&str] = &[
+    "{*config*,*settings*,*local*,gradle,config/*,env/*,secrets/*}.{json,yaml,yml,toml,ini,conf,properties}",
+];
 
 /// Whether a file exists to hold secrets, so that it is never read into a prompt.
 pub fn is_secret_file(path: &RelPath) -> bool {
@@ -36,6 +37,11 @@ pub fn is_settings_file(path: &RelPath) -> bool {
 }
 
 fn at_any_depth(names: &[&str]) -> GlobSet {
-    let glob = |name| GlobBuilder::new(&format!("**/{name}")).case_insensitive(true).literal_separator(true).build();
+    let glob = |name| {
+        GlobBuilder::new(&format!("**/{name}"))
+            .case_insensitive(true)
+            .literal_separator(true)
+            .build()
+    };
     GlobSet::new(names.iter().map(|name| glob(name).unwrap())).unwrap()
 }

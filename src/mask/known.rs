@@ -48,7 +48,9 @@ pub fn remember(value: &str) {
 
 /// Base64 spells a value in three ways, by what stands before it, as the user's name does in a header.
 fn in_base64(value: &str) -> impl Iterator<Item = String> {
-    let tails = (0..3).filter_map(|skipped| value.as_bytes().get(skipped..)).filter(|tail| tail.len() >= TELLING);
+    let tails = (0..3)
+        .filter_map(|skipped| value.as_bytes().get(skipped..))
+        .filter(|tail| tail.len() >= TELLING);
     tails.map(|tail| BASE64_STANDARD_NO_PAD.encode(tail))
 }
 
@@ -63,12 +65,21 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     for (start, seed) in folded.bytes.array_windows().enumerate() {
         for &(index, offset) in known.seeds.get(seed).into_iter().flatten() {
             let value = &known.values[index];
-            let continues_earlier = start > 0 && offset > 0 && folded.bytes[start - 1] == value[offset - 1];
+            let continues_earlier =
+                start > 0 && offset > 0 && folded.bytes[start - 1] == value[offset - 1];
             if continues_earlier {
                 continue;
             }
-            let length = zip(&folded.bytes[start..], &value[offset..]).take_while(|(seen, own)| seen == own).count();
-            let overlap = Overlap { text, folded: &folded, range: start..start + length, value, offset };
+            let length = zip(&folded.bytes[start..], &value[offset..])
+                .take_while(|(seen, own)| seen == own)
+                .count();
+            let overlap = Overlap {
+                text,
+                folded: &folded,
+                range: start..start + length,
+                value,
+                offset,
+            };
             if overlap.gives_away() {
                 found.extend(overlap.lines());
             }
@@ -91,11 +102,14 @@ struct Overlap<'a> {
 impl Overlap<'_> {
     fn gives_away(&self) -> bool {
         let shared = &self.folded.bytes[self.range.clone()];
-        let is_wordy = shared.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-./".contains(byte));
+        let is_wordy = shared
+            .iter()
+            .all(|byte| byte.is_ascii_alphabetic() || b"_-./".contains(byte));
         if shared.len() == self.value.len() {
             return shared.len() >= if is_wordy { 12 } else { TELLING } || self.stands_alone();
         }
-        let is_mixed = shared.iter().any(u8::is_ascii_digit) && shared.iter().any(u8::is_ascii_alphabetic);
+        let is_mixed =
+            shared.iter().any(u8::is_ascii_digit) && shared.iter().any(u8::is_ascii_alphabetic);
         let is_telling = is_mixed || (!is_wordy && shared.len() * 2 > self.value.len());
         shared.len() >= LONG
             || (shared.len() >= TELLING && is_telling)
@@ -106,31 +120,54 @@ impl Overlap<'_> {
     /// The text before it and after it.
     fn surroundings(&self) -> (&str, &str) {
         let origins = &self.folded.origins;
-        (&self.text[..origins[self.range.start].start], &self.text[origins[self.range.end - 1].end..])
+        (
+            &self.text[..origins[self.range.start].start],
+            &self.text[origins[self.range.end - 1].end..],
+        )
     }
 
     fn stands_alone(&self) -> bool {
         let (before, after) = self.surroundings();
-        let previous = self.range.start.checked_sub(1).map(|index| &self.folded.origins[index]);
+        let previous = self
+            .range
+            .start
+            .checked_sub(1)
+            .map(|index| &self.folded.origins[index]);
         // The letter of `\n` or the digit of `%3D` is no part of a word.
-        let follows_escape = previous.is_none_or(|origin| origin.end < before.len() || origin.len() > 2);
-        (follows_escape || !before.ends_with(char::is_alphanumeric)) && !after.starts_with(char::is_alphanumeric)
+        let follows_escape =
+            previous.is_none_or(|origin| origin.end < before.len() || origin.len() > 2);
+        (follows_escape || !before.ends_with(char::is_alphanumeric))
+            && !after.starts_with(char::is_alphanumeric)
     }
 
     /// Whether the rest of the value is missing only because the text was cut.
     fn is_cut_out(&self) -> bool {
-        let (before, after) = (&self.folded.bytes[..self.range.start], &self.folded.bytes[self.range.end..]);
-        let is_name = self.folded.bytes[self.range.clone()].iter().all(u8::is_ascii_alphabetic);
+        let (before, after) = (
+            &self.folded.bytes[..self.range.start],
+            &self.folded.bytes[self.range.end..],
+        );
+        let is_name = self.folded.bytes[self.range.clone()]
+            .iter()
+            .all(u8::is_ascii_alphabetic);
         let is_spread = is_name && self.surroundings().0.ends_with("...");
         let is_cut_before = !is_spread && CUTS.iter().any(|cut| before.ends_with(cut.as_bytes()));
         let is_cut_after = CUTS.iter().any(|cut| after.starts_with(cut.as_bytes()));
-        (is_cut_before || self.offset == 0) && (is_cut_after || self.offset + self.range.len() == self.value.len())
+        (is_cut_before || self.offset == 0)
+            && (is_cut_after || self.offset + self.range.len() == self.value.len())
     }
 
     fn lines(&self) -> impl Iterator<Item = Range<usize>> {
-        self.folded.origins[self.range.clone()].iter().cloned().coalesce(|line, next| {
-            let is_new_line = line.end < next.start && self.text[line.end..next.start].contains(['\r', '\n']);
-            if is_new_line { Err((line, next)) } else { Ok(line.start..next.end) }
-        })
+        self.folded.origins[self.range.clone()]
+            .iter()
+            .cloned()
+            .coalesce(|line, next| {
+                let is_new_line =
+                    line.end < next.start && self.text[line.end..next.start].contains(['\r', '\n']);
+                if is_new_line {
+                    Err((line, next))
+                } else {
+                    Ok(line.start..next.end)
+                }
+            })
     }
 }

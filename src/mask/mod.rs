@@ -53,13 +53,26 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// The bytes that [`mask`] hides, in order. Each range lies within one line.
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
-    let found = evident_secrets(text).chain(known::find(text)).sorted_by_key(|range| range.start);
-    found.coalesce(|a, b| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }).collect()
+    let found = evident_secrets(text)
+        .chain(known::find(text))
+        .sorted_by_key(|range| range.start);
+    found
+        .coalesce(|a, b| {
+            if b.start <= a.end {
+                Ok(a.start..a.end.max(b.end))
+            } else {
+                Err((a, b))
+            }
+        })
+        .collect()
 }
 
 /// The secrets in `text`, without those that only a name marks: a patch makes such values up for its tests.
 pub fn real_secrets(text: &str) -> impl Iterator<Item = &str> {
-    shapes::find(text).chain(private_key::find(text)).chain(known::find(text)).map(|range| &text[range])
+    shapes::find(text)
+        .chain(private_key::find(text))
+        .chain(known::find(text))
+        .map(|range| &text[range])
 }
 
 /// `document` with the secrets in all its strings masked.
@@ -76,7 +89,9 @@ pub fn mask_strings_except(document: &impl Serialize, kept_keys: &[&str]) -> Val
             Value::String(text) => *text = mask(text).into_owned(),
             Value::Array(items) => unvisited.extend(items),
             Value::Object(entries) => {
-                let masked = entries.iter_mut().filter(|(key, _)| !kept_keys.contains(&key.as_str()));
+                let masked = entries
+                    .iter_mut()
+                    .filter(|(key, _)| !kept_keys.contains(&key.as_str()));
                 unvisited.extend(masked.map(|(_, value)| value));
             }
             _ => {}
@@ -92,7 +107,9 @@ pub fn holds_mask(text: &str) -> bool {
 
 /// Those that the text itself gives away. They may overlap.
 fn evident_secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let found = shapes::find(text).chain(private_key::find(text)).chain(named::find(text));
+    let found = shapes::find(text)
+        .chain(private_key::find(text))
+        .chain(named::find(text));
     found.filter(|range| &text[range.clone()] != MASK)
 }
 

@@ -21,7 +21,8 @@ pub enum Secrecy {
 pub fn secrecy_of(name: &str) -> Option<Secrecy> {
     static ENDINGS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         let keys = "api|secret|private|access|auth|signing|encryption|master|license|subscription|anon|role";
-        let tokens = "api|access|auth|refresh|bearer|session|secret|private|oauth|bot|admin|github|jwt";
+        let tokens =
+            "api|access|auth|refresh|bearer|session|secret|private|oauth|bot|admin|github|jwt";
         let stage = "(_?([0-9]+|dev|prod|production|staging|live|ios|android|web|value))*";
         [
             format!("(pass_?(word|wd|phrase)|(db|smtp|store|key|admin)_?(pass|pwd)|secret|({keys})_?key|({tokens})_?token){stage}$"),
@@ -30,59 +31,94 @@ pub fn secrecy_of(name: &str) -> Option<Secrecy> {
         .map(|ending| Regex::new(&ending).unwrap())
     });
     let name = name.to_snake_case();
-    ENDINGS.iter().zip([Secrecy::Sure, Secrecy::Possible]).find(|(ending, _)| ending.is_match(&name)).map(|it| it.1)
+    ENDINGS
+        .iter()
+        .zip([Secrecy::Sure, Secrecy::Possible])
+        .find(|(ending, _)| ending.is_match(&name))
+        .map(|it| it.1)
 }
 
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     static HINT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)(?:key|token|secret|pass|pwd|auth|credential|cookie|salt|sig|jwt)[\w-]*").unwrap()
+        Regex::new(r"(?i-u)(?:key|token|secret|pass|pwd|auth|credential|cookie|salt|sig|jwt)[\w-]*")
+            .unwrap()
     });
     HINT.find_iter(text).flat_map(|hint| {
-        let before = text[..hint.start()].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let before = text[..hint.start()]
+            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
         let name = &text[before.len()..hint.end()];
         let rest = &text[hint.end()..];
-        let values = if before.ends_with("? ") { Vec::new() } else { values_of(name, rest).unwrap_or_default() };
-        values.into_iter().map(move |value| hint.end() + value.start..hint.end() + value.end)
+        let values = if before.ends_with("? ") {
+            Vec::new()
+        } else {
+            values_of(name, rest).unwrap_or_default()
+        };
+        values
+            .into_iter()
+            .map(move |value| hint.end() + value.start..hint.end() + value.end)
     })
 }
 
 /// The secret that `rest`, the text after a name, gives to that name. It may be written in several pieces.
 fn values_of(name: &str, rest: &str) -> Option<Vec<Range<usize>>> {
     static TO_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
-        let operator = r"[:=]|[:?!=]?\??==?|=>|\?\?|\|\||: *[sS]tring *=|, *\n?[+ -]? *defaultValue:";
+        let operator =
+            r"[:=]|[:?!=]?\??==?|=>|\?\?|\|\||: *[sS]tring *=|, *\n?[+ -]? *defaultValue:";
         let wrapper = r"(?:const )?(?:[\w.]*(?:encode|decode|from\w+|Key)\(\s*)?";
         Regex::new(&format!(
             r#"(?-u)^(?:\\?["'])?[\])]?\s*(?:{operator})[ \t]*(?:\r?\n[+-]?\s*)?{wrapper}r?(?:\\?["']|`)"#
         ))
         .unwrap()
     });
-    static IN_MARKUP: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"^(?:"?>|</key>\s*<string>|"\s+[a-z:]*value=")([^\s<>"]+)(?:</|")"#).unwrap());
+    static IN_MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^(?:"?>|</key>\s*<string>|"\s+[a-z:]*value=")([^\s<>"]+)(?:</|")"#).unwrap()
+    });
 
     if let Some(opening) = TO_LITERAL.find(rest) {
         let pieces = literals(rest, opening.end());
         let value: String = pieces.iter().map(|piece| &rest[piece.clone()]).collect();
         return is_secret(name, &value).then_some(pieces);
     }
-    let value = IN_MARKUP.captures(rest).and_then(|found| Some(found.get(1)?.range())).or_else(|| bare_value(rest))?;
+    let value = IN_MARKUP
+        .captures(rest)
+        .and_then(|found| Some(found.get(1)?.range()))
+        .or_else(|| bare_value(rest))?;
     is_secret(name, &rest[value.clone()]).then(|| vec![value])
 }
 
 /// The insides of the string literal whose first quote ends at `start`, and of those that continue it.
 fn literals(text: &str, mut start: usize) -> Vec<Range<usize>> {
-    let quote = &text[start - if text[..start - 1].ends_with('\\') { 2 } else { 1 }..start];
+    let quote = &text[start
+        - if text[..start - 1].ends_with('\\') {
+            2
+        } else {
+            1
+        }..start];
     if text[start..].starts_with(&quote.repeat(2)) {
         start = text.len() - text[start + 2 * quote.len()..].trim_start().len();
     }
     let mut pieces = Vec::new();
     loop {
         let line = text[start..].split(['\r', '\n']).next().unwrap_or_default();
-        let closing = line.match_indices(quote).find(|(at, _)| !line[..*at].ends_with('\\'));
+        let closing = line
+            .match_indices(quote)
+            .find(|(at, _)| !line[..*at].ends_with('\\'));
         let end = start + closing.map_or(line.len(), |(at, _)| at);
         pieces.extend((start < end).then_some(start..end));
-        let after = text[end..].strip_prefix(quote).filter(|after| !after.starts_with(quote));
-        match after.and_then(|after| after.trim_start_matches([' ', '\r', '\n', '+']).strip_prefix(quote)) {
-            Some(next) if !next.split('\n').next().is_some_and(|line| line.contains(": ")) => {
+        let after = text[end..]
+            .strip_prefix(quote)
+            .filter(|after| !after.starts_with(quote));
+        match after.and_then(|after| {
+            after
+                .trim_start_matches([' ', '\r', '\n', '+'])
+                .strip_prefix(quote)
+        }) {
+            Some(next)
+                if !next
+                    .split('\n')
+                    .next()
+                    .is_some_and(|line| line.contains(": ")) =>
+            {
                 start = text.len() - next.len();
             }
             _ => return pieces,
@@ -92,25 +128,38 @@ fn literals(text: &str, mut start: usize) -> Vec<Range<usize>> {
 
 /// A value without quotes, as in `.env` files, YAML, URLs and logs. In code, that is the place of an expression.
 fn bare_value(rest: &str) -> Option<Range<usize>> {
-    static BARE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"^(=|: +| += +)([^\s'"`\\,;&(){}<>=][^\s'"`\\,;&(){}<>]*)(.?)"#).unwrap());
+    static BARE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^(=|: +| += +)([^\s'"`\\,;&(){}<>=][^\s'"`\\,;&(){}<>]*)(.?)"#).unwrap()
+    });
     static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[!^~]|^[\w$]+([?!]?\.[a-zA-Z_][\w$]*|\[.*)+[?!]?$|^0x|^[A-Za-z]+[?!]$").unwrap()
+        Regex::new(r"^[!^~]|^[\w$]+([?!]?\.[a-zA-Z_][\w$]*|\[.*)+[?!]?$|^0x|^[A-Za-z]+[?!]$")
+            .unwrap()
     });
     let found = BARE.captures(rest)?;
     let (value, next) = (found.get(2)?, &found[3]);
-    let ends_line = rest[value.end()..].split(['\n', '#']).next().is_some_and(|rest| rest.trim().is_empty());
-    let is_name = value.as_str().chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+    let ends_line = rest[value.end()..]
+        .split(['\n', '#'])
+        .next()
+        .is_some_and(|rest| rest.trim().is_empty());
+    let is_name = value
+        .as_str()
+        .chars()
+        .all(|c| c.is_ascii_alphabetic() || c == '_');
     let is_data = match &found[1] {
         "=" => !(is_name && [";", ",", ")"].contains(&next)),
-        _ => looks_random(value.as_str()) || (ends_line && !(is_name && value.as_str().contains(char::is_uppercase))),
+        _ => {
+            looks_random(value.as_str())
+                || (ends_line && !(is_name && value.as_str().contains(char::is_uppercase)))
+        }
     };
-    (is_data && !["(", "<"].contains(&next) && !EXPRESSION.is_match(value.as_str())).then(|| value.range())
+    (is_data && !["(", "<"].contains(&next) && !EXPRESSION.is_match(value.as_str()))
+        .then(|| value.range())
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
     let is_working_folder = name.to_uppercase().ends_with("PWD") && value.starts_with('/');
-    if value.len() < MIN_SECRET || is_working_folder || is_interpolated(value) || is_address(value) {
+    if value.len() < MIN_SECRET || is_working_folder || is_interpolated(value) || is_address(value)
+    {
         return false;
     }
     match secrecy_of(name) {
@@ -122,13 +171,17 @@ fn is_secret(name: &str, value: &str) -> bool {
 
 /// Words for people, in any language. A passphrase is taken to be in small letters.
 fn is_label(value: &str) -> bool {
-    let is_sentence = value.contains(' ') && !value.chars().all(|c| c.is_ascii_lowercase() || c == ' ');
-    let is_word = value.chars().all(char::is_alphabetic) && !value.chars().skip(1).any(char::is_uppercase);
+    let is_sentence =
+        value.contains(' ') && !value.chars().all(|c| c.is_ascii_lowercase() || c == ' ');
+    let is_word =
+        value.chars().all(char::is_alphabetic) && !value.chars().skip(1).any(char::is_uppercase);
     is_sentence || (is_word && !value.starts_with(|c: char| c.is_ascii_lowercase()))
 }
 
 /// A route, a file or a URL. Credentials inside a URL are found by their shape.
 pub fn is_address(value: &str) -> bool {
-    let is_file = [".pem", ".json", ".png", ".svg", ".txt", ".key"].iter().any(|ending| value.ends_with(ending));
+    let is_file = [".pem", ".json", ".png", ".svg", ".txt", ".key"]
+        .iter()
+        .any(|ending| value.ends_with(ending));
     is_file || value.contains("://") || (value.starts_with('/') && !looks_random(value))
 }

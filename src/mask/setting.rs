@@ -45,7 +45,10 @@ enum Clue {
 pub fn secrets_in(name: &str, value: &str, place: Place) -> Vec<String> {
     let value = value.trim();
     if let Some(entries) = entries::in_json(name, value).filter(|entries| !entries.is_empty()) {
-        return entries.iter().flat_map(|(name, value)| secrets_in(name, value, place)).collect();
+        return entries
+            .iter()
+            .flat_map(|(name, value)| secrets_in(name, value, place))
+            .collect();
     }
     if value.contains("://") {
         return in_urls(value, place);
@@ -61,21 +64,37 @@ pub fn secrets_in(name: &str, value: &str, place: Place) -> Vec<String> {
         return Vec::new();
     }
     // A key's armour is the same for all keys, and a matcher may quote one line of several.
-    let lines = value.lines().flat_map(|line| line.split(r"\n")).map(str::trim);
+    let lines = value
+        .lines()
+        .flat_map(|line| line.split(r"\n"))
+        .map(str::trim);
     let whole = Some(value).filter(|value| !value.contains("-----"));
-    lines.filter(|line| line.len() >= 8 && !line.starts_with("-----")).chain(whole).map(str::to_owned).collect()
+    lines
+        .filter(|line| line.len() >= 8 && !line.starts_with("-----"))
+        .chain(whole)
+        .map(str::to_owned)
+        .collect()
 }
 
 fn clue_in(name: &str) -> Clue {
     let snake = name.to_snake_case();
-    let words = snake.split('_').map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let words = snake
+        .split('_')
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
     let words = words.filter(|word| !word.is_empty()).collect_vec();
     let is_secret_word = |word: &&str| is_among(SECRET_WORDS, word) || word.ends_with("password");
     match words.as_slice() {
-        [.., last] if is_secret_word(last) || secrecy_of(name) == Some(Secrecy::Sure) => Clue::Secret,
+        [.., last] if is_secret_word(last) || secrecy_of(name) == Some(Secrecy::Sure) => {
+            Clue::Secret
+        }
         [.., last] if is_among(ORDINARY_ENDINGS, last) => Clue::Ordinary,
         [.., kind, "key"] if is_among(OPEN_KEYS, kind) => Clue::Ordinary,
-        _ if words.iter().any(|word| is_secret_word(word) || is_among(HINTS, word)) => Clue::Hint,
+        _ if words
+            .iter()
+            .any(|word| is_secret_word(word) || is_among(HINTS, word)) =>
+        {
+            Clue::Hint
+        }
         _ => Clue::Nothing,
     }
 }
@@ -88,14 +107,18 @@ fn in_urls(value: &str, place: Place) -> Vec<String> {
         match credentials.split_once(':') {
             Some((user, password)) => {
                 secrets.extend(is_opaque(user).then(|| user.to_owned()));
-                secrets.extend((password != user && !is_placeholder(password)).then(|| password.to_owned()));
+                secrets.extend(
+                    (password != user && !is_placeholder(password)).then(|| password.to_owned()),
+                );
             }
             None => secrets.extend(is_opaque(credentials).then(|| credentials.to_owned())),
         }
         for part in rest.split(['/', '?', '&', ';', '#']).skip(1) {
             match part.split_once('=') {
                 Some((name, value)) => secrets.extend(secrets_in(name, value, place)),
-                None => secrets.extend((place == Place::SecretFile && is_opaque(part)).then(|| part.to_owned())),
+                None => secrets.extend(
+                    (place == Place::SecretFile && is_opaque(part)).then(|| part.to_owned()),
+                ),
             }
         }
     }
@@ -105,10 +128,13 @@ fn in_urls(value: &str, place: Place) -> Vec<String> {
 /// People leave `@` and `/` unescaped in passwords, which a parser of URLs would refuse.
 fn split_credentials(url: &str) -> (&str, &str) {
     static PARTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"^[^:/@]*(?::\d+)?[/?]", r"^([^@]*(?:@[^@/?]*)*)@(.*)"].map(|pattern| Regex::new(pattern).unwrap())
+        [r"^[^:/@]*(?::\d+)?[/?]", r"^([^@]*(?:@[^@/?]*)*)@(.*)"]
+            .map(|pattern| Regex::new(pattern).unwrap())
     });
     let [starts_with_host, parts] = &*PARTS;
-    let found = parts.captures(url).filter(|_| !starts_with_host.is_match(url));
+    let found = parts
+        .captures(url)
+        .filter(|_| !starts_with_host.is_match(url));
     found.map_or(("", url), |found| found.extract::<2>().1.into())
 }
 
@@ -118,33 +144,42 @@ pub fn is_opaque(value: &str) -> bool {
 }
 
 fn is_host(value: &str) -> bool {
-    static HOST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[a-z0-9@.-]+\.[a-z]{2,}(:\d+)?$").unwrap());
+    static HOST: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[a-z0-9@.-]+\.[a-z]{2,}(:\d+)?$").unwrap());
     HOST.is_match(value)
 }
 
 fn is_path(value: &str) -> bool {
     let is_base64 = value.contains('+') || value.ends_with('=');
     !is_base64
-        && (["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start)) || value.get(1..3) == Some(r":\"))
+        && (["/", "./", "../", "~/"]
+            .iter()
+            .any(|start| value.starts_with(start))
+            || value.get(1..3) == Some(r":\"))
 }
 
 /// A switch, a dummy word or another variable.
 fn is_placeholder(value: &str) -> bool {
-    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(\$[A-Z_]+|\$\{\w+\}|\$\(.*\))$").unwrap());
+    static REFERENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(\$[A-Z_]+|\$\{\w+\}|\$\(.*\))$").unwrap());
     is_among(SWITCHES, &value.to_lowercase()) || is_dummy_word(value) || REFERENCE.is_match(value)
 }
 
 /// One short word, a name in code or an amount: `bearer`, `user_id`, `15m`.
 fn is_term(value: &str) -> bool {
-    static TERM: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(\p{L}{1,11}([_.]\p{L}+)?|[A-Z]{2}\d{3}|\d{1,5}[a-z]{0,3})$").unwrap());
+    static TERM: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(\p{L}{1,11}([_.]\p{L}+)?|[A-Z]{2}\d{3}|\d{1,5}[a-z]{0,3})$").unwrap()
+    });
     TERM.is_match(value) && !looks_random(value)
 }
 
 /// Words and small numbers, as in names, hosts, lists and versions.
 fn is_plain(value: &str) -> bool {
     static PIECE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(\p{L}{0,20}\d?|\p{L}{0,3}\d{1,10}\p{L}{0,3}|#[[:xdigit:]]{3,8}|\p{L}+[!?]|&)$").unwrap()
+        Regex::new(
+            r"^(\p{L}{0,20}\d?|\p{L}{0,3}\d{1,10}\p{L}{0,3}|#[[:xdigit:]]{3,8}|\p{L}+[!?]|&)$",
+        )
+        .unwrap()
     });
     let mut pieces = value.split(|c: char| c.is_whitespace() || "-_.,:;/@+*=()[]'%".contains(c));
     let is_made_of_words = !is_opaque(value) && pieces.all(|piece| PIECE.is_match(piece));

@@ -10,7 +10,10 @@ const RANDOM: &str = concat!("4fT9xQ2mLp8Z", "rW1vB7nK3hD6", "sJ0aYc5Eg2Uu");
 /// `template` with `value` in the place of each `§` is masked just there.
 #[track_caller]
 fn assert_hides(template: &str, value: &str) {
-    assert_eq!(mask(&template.replace('§', value)), template.replace('§', MASK));
+    assert_eq!(
+        mask(&template.replace('§', value)),
+        template.replace('§', MASK)
+    );
 }
 
 fn marker(word: &str) -> String {
@@ -69,7 +72,10 @@ fn hides_what_is_given_to_a_secret_name() {
         assert_hides(template, RANDOM);
     }
     assert_hides("passphrase: '§'", "tulips open at dusk");
-    assert_hides("final token = '§', key = '§'; // Session(token: §, user: 1)", RANDOM);
+    assert_hides(
+        "final token = '§', key = '§'; // Session(token: §, user: 1)",
+        RANDOM,
+    );
 }
 
 #[test]
@@ -90,7 +96,11 @@ fn hides_each_line_of_a_private_key() {
 
 #[test]
 fn leaves_ordinary_code_alone() {
-    let parser = format!("if (pem.startsWith('{}')) return between(pem, '{}');", marker("BEGIN"), marker("END"));
+    let parser = format!(
+        "if (pem.startsWith('{}')) return between(pem, '{}');",
+        marker("BEGIN"),
+        marker("END")
+    );
     for code in [
         "signIn(password: passwordController.text, apiKey: apiKey, token: await readToken());",
         "this.password=password; final secret = other.secret;\npassword: newPassword\n",
@@ -115,7 +125,9 @@ fn leaves_ordinary_code_alone() {
 #[test]
 fn a_learned_secret_is_hidden_without_its_name_and_in_part() {
     let (named, unnamed) = ("Heron#by7night", concat!("7Kd2Xq9Bv4Nz", "6Wm1Rt8Yh3Lc"));
-    learn(&format!("const password = '{named}', dbPassword = 'postgres';"));
+    learn(&format!(
+        "const password = '{named}', dbPassword = 'postgres';"
+    ));
     learn_secret_file(&path(".env"), &format!("MAPS={unnamed}\nHOST=localhost\n"));
     assert_hides("Expected: 'id§' from postgres on localhost", named);
     assert_hides("Actual: '§'", unnamed);
@@ -124,8 +136,12 @@ fn a_learned_secret_is_hidden_without_its_name_and_in_part() {
 
 #[test]
 fn a_document_is_masked_except_under_the_kept_keys() {
-    let document = |log: &str| serde_json::json!({"log": [log], "file": {"before": format!("sk-{RANDOM}")}});
-    assert_eq!(mask_strings_except(&document(&format!("sk-{RANDOM}")), &["before"]), document(MASK));
+    let document =
+        |log: &str| serde_json::json!({"log": [log], "file": {"before": format!("sk-{RANDOM}")}});
+    assert_eq!(
+        mask_strings_except(&document(&format!("sk-{RANDOM}")), &["before"]),
+        document(MASK)
+    );
 }
 
 #[test]
@@ -134,11 +150,18 @@ fn knows_the_files_that_hold_secrets() {
         ios/Runner/GoogleService-Info.plist tool/Service-Account.json certs/a.pem lib/secrets.dart .aws/config";
     let ordinary = "lib/env.dart lib/key.dart lib/secret_santa.dart lib/credentials.dart pubspec.yaml \
         lib/firebase_options.dart lib/secrets/page.dart";
-    assert_eq!(secret.split(' ').find(|name| !is_secret_file(&path(name))), None);
-    assert_eq!(ordinary.split(' ').find(|name| is_secret_file(&path(name))), None);
+    assert_eq!(
+        secret.split(' ').find(|name| !is_secret_file(&path(name))),
+        None
+    );
+    assert_eq!(
+        ordinary.split(' ').find(|name| is_secret_file(&path(name))),
+        None
+    );
 }
 
-const NOISE: &str = "(token|password|apiKey|Bearer |://|a1B2|é|[ :=@'\"`\\\\$<>(),;+]|\r\n|\n){0,14}";
+const NOISE: &str =
+    "(token|password|apiKey|Bearer |://|a1B2|é|[ :=@'\"`\\\\$<>(),;+]|\r\n|\n){0,14}";
 
 fn planted() -> impl Strategy<Value = (String, String)> {
     let places = [

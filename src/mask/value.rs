@@ -23,10 +23,17 @@ fn changes_of_kind(value: &str) -> usize {
     let kind = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let starts_word = |rest: &[u8]| matches!(rest, [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..]);
     let bytes = value.as_bytes();
-    let changes = bytes.iter().tuple_windows().enumerate().filter(|(at, (a, b))| {
-        let is_in_word = starts_word(&bytes[*at..]) || starts_word(&bytes[at + 1..]);
-        a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && kind(**a) != kind(**b) && !is_in_word
-    });
+    let changes = bytes
+        .iter()
+        .tuple_windows()
+        .enumerate()
+        .filter(|(at, (a, b))| {
+            let is_in_word = starts_word(&bytes[*at..]) || starts_word(&bytes[at + 1..]);
+            a.is_ascii_alphanumeric()
+                && b.is_ascii_alphanumeric()
+                && kind(**a) != kind(**b)
+                && !is_in_word
+        });
     changes.count()
 }
 
@@ -34,8 +41,10 @@ fn changes_of_kind(value: &str) -> usize {
 pub fn is_stand_in(value: &str, name: &str) -> bool {
     let (value, name) = (value.to_snake_case(), name.to_lowercase());
     let is_made_of_words = |mut rest: &str| {
-        while let Some(word) =
-            STAND_IN_WORDS.split(' ').filter(|word| rest.starts_with(word)).max_by_key(|word| word.len())
+        while let Some(word) = STAND_IN_WORDS
+            .split(' ')
+            .filter(|word| rest.starts_with(word))
+            .max_by_key(|word| word.len())
         {
             rest = &rest[word.len()..];
         }
@@ -49,20 +58,33 @@ pub fn is_stand_in(value: &str, name: &str) -> bool {
 
 /// Whether `value` is a default such as `postgres` or `changeme`, which is also a word of the code.
 pub fn is_dummy_word(value: &str) -> bool {
-    const DEFAULTS: [&str; 9] = ["admin", "android", "guest", "minio", "mongo", "mysql", "postgres", "redis", "root"];
-    let is_words = value.chars().all(|c| c.is_ascii_alphabetic() || "_-<> ".contains(c));
+    const DEFAULTS: [&str; 9] = [
+        "admin", "android", "guest", "minio", "mongo", "mysql", "postgres", "redis", "root",
+    ];
+    let is_words = value
+        .chars()
+        .all(|c| c.is_ascii_alphabetic() || "_-<> ".contains(c));
     is_words && (DEFAULTS.contains(&value) || is_stand_in(value, ""))
 }
 
 /// Whether a program, a shell or a template fills `value` in.
 pub fn is_interpolated(value: &str) -> bool {
     let starts_variable = |(before, c, after): (char, char, char)| {
-        c == '$' && !before.is_alphanumeric() && !"\\$".contains(before) && (after.is_alphabetic() || after == '_')
+        c == '$'
+            && !before.is_alphanumeric()
+            && !"\\$".contains(before)
+            && (after.is_alphabetic() || after == '_')
     };
     let is_slot = [("<", ">"), ("{", "}"), ("[", "]"), ("%", "s")]
         .iter()
         .any(|(open, close)| value.starts_with(open) && value.ends_with(close));
     is_slot
-        || ["${", "$(", "{{"].iter().any(|opening| value.contains(opening))
-        || " ".chars().chain(value.chars()).tuple_windows().any(starts_variable)
+        || ["${", "$(", "{{"]
+            .iter()
+            .any(|opening| value.contains(opening))
+        || " "
+            .chars()
+            .chain(value.chars())
+            .tuple_windows()
+            .any(starts_variable)
 }

@@ -45,17 +45,23 @@ pub enum Ending {
 impl Account {
     pub fn new(code: &Codebase, cause: &Cause, explanation: Explanation, ending: Ending) -> Self {
         let location = cause.location().cloned();
-        let source_line = location.as_ref().and_then(|at| code.source(&at.path)?.line_text(at.line));
+        let source_line = location
+            .as_ref()
+            .and_then(|at| code.source(&at.path)?.line_text(at.line));
         Self {
             kind: explanation.kind.to_owned(),
             explanation: explanation.text,
-            message: cause
-                .compile_errors()
-                .next()
-                .map_or_else(|| cause.exception().headline(), |error| error.message.clone()),
+            message: cause.compile_errors().next().map_or_else(
+                || cause.exception().headline(),
+                |error| error.message.clone(),
+            ),
             source_line: source_line.map(str::to_owned),
             location,
-            tests: cause.failures.iter().map(|failure| failure.test.clone()).collect(),
+            tests: cause
+                .failures
+                .iter()
+                .map(|failure| failure.test.clone())
+                .collect(),
             ending,
             note: None,
         }

@@ -53,11 +53,19 @@ pub struct Trial {
 
 impl<'a> Bench<'a> {
     pub fn new(lab: &'a Lab<'a>) -> Self {
-        Self { lab, searching: Cell::new(0), waiting: RefCell::default(), turn: Mutex::new(()) }
+        Self {
+            lab,
+            searching: Cell::new(0),
+            waiting: RefCell::default(),
+            turn: Mutex::new(()),
+        }
     }
 
     /// Runs searches side by side.
-    pub async fn host<T>(&self, searches: impl IntoIterator<Item = impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
+    pub async fn host<T>(
+        &self,
+        searches: impl IntoIterator<Item = impl Future<Output = Result<T>>>,
+    ) -> Result<Vec<T>> {
         let counted = |search| {
             self.searching.update(|count| count + 1);
             async move {
@@ -88,7 +96,12 @@ impl<'a> Bench<'a> {
         });
         self.waiting.borrow_mut().push(request.clone());
         let _turn = self.turn.lock().await;
-        if self.waiting.borrow().iter().any(|waiting| Rc::ptr_eq(waiting, &request)) {
+        if self
+            .waiting
+            .borrow()
+            .iter()
+            .any(|waiting| Rc::ptr_eq(waiting, &request))
+        {
             let until = Instant::now() + GATHERING;
             while self.waiting.borrow().len() < self.searching.get() && Instant::now() < until {
                 sleep(Duration::from_millis(10)).await;
@@ -97,7 +110,10 @@ impl<'a> Bench<'a> {
         }
         match request.answer.take() {
             Some(trial) => Ok(trial),
-            None => Ok(Trial { results: self.lab.results(variant, suites, PURPOSE).await?, ran_on: variant.clone() }),
+            None => Ok(Trial {
+                results: self.lab.results(variant, suites, PURPOSE).await?,
+                ran_on: variant.clone(),
+            }),
         }
     }
 
@@ -108,23 +124,41 @@ impl<'a> Bench<'a> {
             if Rc::ptr_eq(other, first) {
                 return false;
             }
-            let is_independent =
-                members.iter().all(|member| !member.touches.meets(&other.uses) && !other.touches.meets(&member.uses));
-            let Some(with_other) = merged.with_all(patches_of(&other.steps)).filter(|_| is_independent) else {
+            let is_independent = members.iter().all(|member| {
+                !member.touches.meets(&other.uses) && !other.touches.meets(&member.uses)
+            });
+            let Some(with_other) = merged
+                .with_all(patches_of(&other.steps))
+                .filter(|_| is_independent)
+            else {
                 return true;
             };
             merged = with_other;
             members.push(other.clone());
             false
         });
-        let suites = members.iter().flat_map(|member| member.suites.clone()).sorted().dedup().collect_vec();
+        let suites = members
+            .iter()
+            .flat_map(|member| member.suites.clone())
+            .sorted()
+            .dedup()
+            .collect_vec();
         let results = self.lab.results(&merged, &suites, PURPOSE).await?;
         for member in members {
-            let own: Known = results.clone().into_iter().filter(|(suite, _)| member.suites.contains(suite)).collect();
+            let own: Known = results
+                .clone()
+                .into_iter()
+                .filter(|(suite, _)| member.suites.contains(suite))
+                .collect();
             // A suite that did not load or finish may be another member's doing. Its member then runs alone.
             let is_telling = own.values().map(Rc::as_ref).all(SuiteResult::ran_its_tests)
-                || self.lab.look_alike(&merged, &member.variant, &member.suites);
-            member.answer.set(is_telling.then(|| Trial { results: own, ran_on: merged.clone() }));
+                || self
+                    .lab
+                    .look_alike(&merged, &member.variant, &member.suites);
+            member.answer.set(is_telling.then(|| Trial {
+                results: own,
+                ran_on: merged.clone(),
+            }));
         }
         Ok(())
     }

@@ -61,15 +61,23 @@ impl Repair {
     }
 
     pub fn summary(&self) -> String {
-        self.steps.iter().map(|step| step.summary.as_str()).collect::<Vec<_>>().join("; ")
+        self.steps
+            .iter()
+            .map(|step| step.summary.as_str())
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     /// Takes out a step, and what the causes say on its word.
     pub(super) fn drop_step(&mut self, index: usize) {
         let told = diagnosis(&self.steps);
         self.steps.remove(index);
-        let is_outdated = |cause: &&mut Account| cause.explanation == told && !self.steps.is_empty();
-        self.causes.iter_mut().filter(is_outdated).for_each(|cause| cause.explanation = diagnosis(&self.steps));
+        let is_outdated =
+            |cause: &&mut Account| cause.explanation == told && !self.steps.is_empty();
+        self.causes
+            .iter_mut()
+            .filter(is_outdated)
+            .for_each(|cause| cause.explanation = diagnosis(&self.steps));
     }
 
     /// Restates the steps against `base`. Each holds whole files, so its diff would still show a step that has gone.
@@ -84,16 +92,22 @@ impl Repair {
 
     /// Whether all the tests that it made pass do pass in `results`.
     pub fn holds(&self, results: &Known) -> bool {
-        self.gained.iter().all(|test| passes(results, test) == Some(true))
+        self.gained
+            .iter()
+            .all(|test| passes(results, test) == Some(true))
     }
 
     /// Whether `results` show all of those tests failing again.
     pub fn has_lapsed(&self, results: &Known) -> bool {
-        self.gained.iter().all(|test| passes(results, test) == Some(false))
+        self.gained
+            .iter()
+            .all(|test| passes(results, test) == Some(false))
     }
 
     pub(super) fn edits_only_its_suites(&self) -> bool {
-        self.patch().paths().all(|path| self.suites().contains(path))
+        self.patch()
+            .paths()
+            .all(|path| self.suites().contains(path))
     }
 
     pub fn suites(&self) -> impl Iterator<Item = &RelPath> {
@@ -119,13 +133,21 @@ pub fn combined(steps: &[Step]) -> Patch {
 }
 
 /// `base` with all of `repairs`, unless one of them builds on a repair that is not among them.
-pub fn variant_with<'a>(base: &Variant, repairs: impl IntoIterator<Item = &'a Repair>) -> Option<Variant> {
+pub fn variant_with<'a>(
+    base: &Variant,
+    repairs: impl IntoIterator<Item = &'a Repair>,
+) -> Option<Variant> {
     base.with_all(repairs.into_iter().flat_map(Repair::patches))
 }
 
 /// `None` if its suite has no result.
 fn passes(results: &Known, test: &TestId) -> Option<bool> {
-    Some(results.get(&test.suite)?.names_with(Status::Passed).any(|name| name == test.name))
+    Some(
+        results
+            .get(&test.suite)?
+            .names_with(Status::Passed)
+            .any(|name| name == test.name),
+    )
 }
 
 #[cfg(test)]
@@ -149,21 +171,37 @@ mod tests {
     #[test]
     fn a_dropped_step_leaves_no_trace_in_the_diff_or_the_explanation() {
         let texts = ["a\nb\nc\n", "A\nb\nc\n", "A\nB\nc\n", "A\nB\nC\n"];
-        let steps =
-            vec![step("A.", texts[0], texts[1]), step("B.", texts[1], texts[2]), step("C.", texts[2], texts[3])];
+        let steps = vec![
+            step("A.", texts[0], texts[1]),
+            step("B.", texts[1], texts[2]),
+            step("C.", texts[2], texts[3]),
+        ];
         let cause = json!({ "kind": "", "explanation": "A. B. C.", "message": "", "tests": [], "ending": "repaired" });
         let causes = vec![serde_json::from_value(cause).unwrap()];
-        let mut repair = Repair { steps, causes, gained: BTreeSet::new(), search: SearchState::default() };
+        let mut repair = Repair {
+            steps,
+            causes,
+            gained: BTreeSet::new(),
+            search: SearchState::default(),
+        };
 
         repair.drop_step(1);
-        repair.rebase(&codebase(&[("lib/a.dart", texts[0])])).unwrap();
+        repair
+            .rebase(&codebase(&[("lib/a.dart", texts[0])]))
+            .unwrap();
         assert_eq!(repair.patch(), combined(&[step("", texts[0], "A\nb\nC\n")]));
         assert_eq!(repair.causes[0].explanation, "A. C.");
     }
 
     #[test]
     fn a_models_diagnosis_is_marked_wherever_it_comes() {
-        let steps = [step("A.", "a", "b"), Step { origin: Origin::Model("m".into()), ..step("B.", "b", "c") }];
+        let steps = [
+            step("A.", "a", "b"),
+            Step {
+                origin: Origin::Model("m".into()),
+                ..step("B.", "b", "c")
+            },
+        ];
         assert_eq!(diagnosis(&steps), "A. The model's diagnosis: B.");
     }
 }

@@ -33,11 +33,16 @@ impl Footprint {
     pub fn of_patch(patch: &Patch) -> Self {
         let mut parts = BTreeSet::new();
         for (path, change) in patch.changes() {
-            let [before, after] =
-                [&change.before, &change.after].map(|text| Source::new(path.clone(), text.clone().unwrap_or_default()));
+            let [before, after] = [&change.before, &change.after]
+                .map(|text| Source::new(path.clone(), text.clone().unwrap_or_default()));
             for hunk in hunks(before.text(), after.text()) {
-                let lines = hunk.before.map(|line| (&before, line)).chain(hunk.after.map(|line| (&after, line)));
-                parts.extend(lines.filter_map(|(source, line)| part_of(first_node_on(source, line + 1)?)));
+                let lines = hunk
+                    .before
+                    .map(|line| (&before, line))
+                    .chain(hunk.after.map(|line| (&after, line)));
+                parts.extend(
+                    lines.filter_map(|(source, line)| part_of(first_node_on(source, line + 1)?)),
+                );
             }
         }
         Self(parts)
@@ -46,14 +51,21 @@ impl Footprint {
     pub fn of_causes(code: &Codebase, causes: &[Cause]) -> Self {
         let mut parts = BTreeSet::new();
         for cause in causes {
-            parts.extend(
-                cause.failures.iter().map(|failure| (failure.test.suite.clone(), Part::Declaration("main".to_owned()))),
-            );
+            parts.extend(cause.failures.iter().map(|failure| {
+                (
+                    failure.test.suite.clone(),
+                    Part::Declaration("main".to_owned()),
+                )
+            }));
             let starts = cause.failures.iter().filter_map(|failure| {
                 let at = failure.declared_at.as_ref()?;
                 code.source(&at.path)?.node_at(at)
             });
-            parts.extend(starts.chain(reached(code, cause).into_iter().map(Declaration::node)).filter_map(part_of));
+            parts.extend(
+                starts
+                    .chain(reached(code, cause).into_iter().map(Declaration::node))
+                    .filter_map(part_of),
+            );
         }
         Self(parts)
     }
@@ -64,7 +76,11 @@ impl Footprint {
 
     /// Whether it holds all of the app's code that `other` does, and that is some.
     pub fn covers_in_app(&self, code: &Codebase, other: &Self) -> bool {
-        let mut in_app = other.0.iter().filter(|(path, _)| !code.lies_among_tests(path)).peekable();
+        let mut in_app = other
+            .0
+            .iter()
+            .filter(|(path, _)| !code.lies_among_tests(path))
+            .peekable();
         in_app.peek().is_some() && in_app.all(|part| self.0.contains(part))
     }
 
@@ -82,13 +98,20 @@ impl Footprint {
 
 /// The failing tests of a cause, with their set-up.
 pub fn test_nodes<'a>(code: &'a Codebase, cause: &Cause) -> Vec<Node<'a>> {
-    let places = cause.failures.iter().take(FAILURES_FOLLOWED).filter_map(|failure| failure.declared_at.as_ref());
+    let places = cause
+        .failures
+        .iter()
+        .take(FAILURES_FOLLOWED)
+        .filter_map(|failure| failure.declared_at.as_ref());
     places.flat_map(|at| code.test_nodes(at)).collect()
 }
 
 /// The declarations that the failing tests of a cause lead to.
 pub fn reached<'a>(code: &'a Codebase, cause: &Cause) -> Vec<Declaration<'a>> {
-    code.reach(test_nodes(code, cause), REFERENCE_DEPTH).into_iter().map(|reached| reached.declaration).collect()
+    code.reach(test_nodes(code, cause), REFERENCE_DEPTH)
+        .into_iter()
+        .map(|reached| reached.declaration)
+        .collect()
 }
 
 fn first_node_on(source: &Source, line: usize) -> Option<Node<'_>> {
@@ -98,11 +121,15 @@ fn first_node_on(source: &Source, line: usize) -> Option<Node<'_>> {
 }
 
 fn part_of(node: Node<'_>) -> Option<(RelPath, Part)> {
-    let test = node.enclosing_test_blocks().find(|block| block.kind == TestBlockKind::Test);
+    let test = node
+        .enclosing_test_blocks()
+        .find(|block| block.kind == TestBlockKind::Test);
     let part = match test {
         Some(test) => Part::Test(test.call.positional(0)?.text().to_owned()),
         None => {
-            let top = node.ancestors().find(|outer| outer.parent().is_some_and(|parent| parent.is(Kind::File)))?;
+            let top = node
+                .ancestors()
+                .find(|outer| outer.parent().is_some_and(|parent| parent.is(Kind::File)))?;
             Part::Declaration(top.declared().first()?.name().to_owned())
         }
     };
@@ -121,7 +148,11 @@ mod tests {
         );
         let at = |word| {
             Footprint::of_patch(
-                &Patch::editing(&source, [Edit::insert(source.text().find(word).unwrap(), "x")]).unwrap(),
+                &Patch::editing(
+                    &source,
+                    [Edit::insert(source.text().find(word).unwrap(), "x")],
+                )
+                .unwrap(),
             )
         };
         assert!(at("one").meets(&at("two")));

@@ -13,9 +13,18 @@ const SUITES_PER_CORE: usize = 12;
 
 impl Mender<'_> {
     /// Has `model` search along each of `tracks`.
-    pub(super) async fn search_by_model(&self, tracks: Vec<Track>, model: &Model) -> Result<Vec<Track>> {
+    pub(super) async fn search_by_model(
+        &self,
+        tracks: Vec<Track>,
+        model: &Model,
+    ) -> Result<Vec<Track>> {
         let in_app = |track: &Track| {
-            track.uses.files().filter(|path| !self.variant.code().lies_among_tests(path)).cloned().collect_vec()
+            track
+                .uses
+                .files()
+                .filter(|path| !self.variant.code().lies_among_tests(path))
+                .cloned()
+                .collect_vec()
         };
         let suspected = tracks.iter().map(in_app).collect_vec();
         // A test that leads to none of the app's code gives no clue to what the model will edit.
@@ -37,17 +46,30 @@ impl Mender<'_> {
             if batch.is_empty() {
                 return Ok(());
             }
-            self.lab.results(variant, &batch, "Running other tests while the model thinks").await?;
-            self.session.emit(Event::Step("Waiting for the model".to_owned()));
+            self.lab
+                .results(
+                    variant,
+                    &batch,
+                    "Running other tests while the model thinks",
+                )
+                .await?;
+            self.session
+                .emit(Event::Step("Waiting for the model".to_owned()));
         }
     }
 
     /// The suites that `suspected` cannot affect, or else those whose tests the proof must count unpatched.
     fn needed_anyway(&self, suspected: &BTreeSet<RelPath>) -> (&Variant, Vec<RelPath>) {
         let (pending, code) = (self.pending(), self.variant.code());
-        let exposed: BTreeSet<&RelPath> =
-            suspected.iter().flat_map(|path| self.session.impact().affected(code, &[], path, &pending)).collect();
-        let unaffected = pending.iter().filter(|suite| !exposed.contains(suite)).cloned().collect_vec();
+        let exposed: BTreeSet<&RelPath> = suspected
+            .iter()
+            .flat_map(|path| self.session.impact().affected(code, &[], path, &pending))
+            .collect();
+        let unaffected = pending
+            .iter()
+            .filter(|suite| !exposed.contains(suite))
+            .cloned()
+            .collect_vec();
         if unaffected.is_empty() {
             (self.lab.original(), self.lab.uncounted(&pending))
         } else {

@@ -109,22 +109,34 @@ impl<'a> Mender<'a> {
         let (mut announced, mut stops) = (0, 0);
         loop {
             self.settle().await?;
-            let batch = schedule.next(self.pending(), |suite| self.lab.has_run(suite), !self.repairs.is_empty());
+            let batch = schedule.next(
+                self.pending(),
+                |suite| self.lab.has_run(suite),
+                !self.repairs.is_empty(),
+            );
             if batch.is_empty() {
                 return Ok(());
             }
             let new = self.repairs.get(announced..).unwrap_or_default();
             for repair in new {
-                self.session.emit(Event::Provisional { summary: repair.summary(), patch: repair.patch() });
+                self.session.emit(Event::Provisional {
+                    summary: repair.summary(),
+                    patch: repair.patch(),
+                });
             }
             // Suites that each needed an edit of their own gain nothing by waiting for one another's repair.
             if stops > 0 && !new.is_empty() && new.iter().all(Repair::edits_only_its_suites) {
                 stops = MAX_STOPS;
             }
             announced = self.repairs.len();
-            let purpose =
-                if self.repairs.is_empty() { "Running the tests" } else { "Running the other tests on the repair" };
-            self.lab.fill_in(&self.variant, &batch, purpose, stops < MAX_STOPS).await?;
+            let purpose = if self.repairs.is_empty() {
+                "Running the tests"
+            } else {
+                "Running the other tests on the repair"
+            };
+            self.lab
+                .fill_in(&self.variant, &batch, purpose, stops < MAX_STOPS)
+                .await?;
             stops += usize::from(self.lab.known(&self.variant, &batch).len() < batch.len());
         }
     }
@@ -132,9 +144,19 @@ impl<'a> Mender<'a> {
     /// The suites that need a result on the current variant and have none.
     fn pending(&self) -> Vec<RelPath> {
         let affected = self.lab.affected(&self.variant, &self.session.fleet.suites);
-        let needed = self.session.selected.iter().cloned().merge(affected).dedup().collect_vec();
+        let needed = self
+            .session
+            .selected
+            .iter()
+            .cloned()
+            .merge(affected)
+            .dedup()
+            .collect_vec();
         let known = self.lab.known(&self.variant, &needed);
-        needed.into_iter().filter(|suite| !known.contains_key(suite)).collect()
+        needed
+            .into_iter()
+            .filter(|suite| !known.contains_key(suite))
+            .collect()
     }
 
     /// Deals with every result at hand.
@@ -143,8 +165,13 @@ impl<'a> Mender<'a> {
             if self.withdraw_a_bad_repair().await? {
                 continue;
             }
-            let open = self.causes().into_iter().filter_map(|cause| cause.without(&self.flaky));
-            let open = open.filter(|cause| !self.closed.contains_key(&self.signature(cause))).collect_vec();
+            let open = self
+                .causes()
+                .into_iter()
+                .filter_map(|cause| cause.without(&self.flaky));
+            let open = open
+                .filter(|cause| !self.closed.contains_key(&self.signature(cause)))
+                .collect_vec();
             if open.is_empty() {
                 return Ok(());
             }
@@ -159,7 +186,10 @@ impl<'a> Mender<'a> {
 
     fn causes_on(&self, variant: &Variant) -> Vec<Cause> {
         let known = self.lab.known(variant, &self.session.selected);
-        diagnose::causes(variant.code(), known.iter().map(|(suite, result)| (suite, result.as_ref())))
+        diagnose::causes(
+            variant.code(),
+            known.iter().map(|(suite, result)| (suite, result.as_ref())),
+        )
     }
 
     fn signature(&self, cause: &Cause) -> Signature {
@@ -167,6 +197,7 @@ impl<'a> Mender<'a> {
     }
 
     fn close(&mut self, cause: &Cause, explanation: Explanation, note: Option<String>) {
-        self.closed.insert(self.signature(cause), Closure { explanation, note });
+        self.closed
+            .insert(self.signature(cause), Closure { explanation, note });
     }
 }

@@ -107,22 +107,39 @@ impl Outcome {
         let is_green = all().all(SuiteResult::is_green);
         if is_green && tests.passed == 0 && all().next().is_some() {
             match tests.skipped {
-                0 => bail!("no test ran: the suites declare none, or the runner's filters match none"),
-                skipped => bail!("no test ran: all {skipped} are skipped, or the runner's filters match none"),
+                0 => bail!(
+                    "no test ran: the suites declare none, or the runner's filters match none"
+                ),
+                skipped => bail!(
+                    "no test ran: all {skipped} are skipped, or the runner's filters match none"
+                ),
             }
         }
-        let cut_short = results.clone().into_iter().filter(|(_, result)| result.ending == Ending::CutShort);
+        let cut_short = results
+            .clone()
+            .into_iter()
+            .filter(|(_, result)| result.ending == Ending::CutShort);
         let not_run = cut_short.map(|(suite, _)| NotRun {
             suite: suite.clone(),
             reason: "the run was ended before it finished".to_owned(),
         });
         let runner_did_not_start = all().any(|result| result.ending == Ending::NotStarted);
-        let withheld = process::withheld_variables().into_iter().filter(|_| tests.skipped > 0);
+        let withheld = process::withheld_variables()
+            .into_iter()
+            .filter(|_| tests.skipped > 0);
         let withheld_variables = withheld.map(str::to_owned).collect();
-        let suites =
-            Coverage { not_run: not_run.collect(), runner_did_not_start, withheld_variables, ..Coverage::default() };
+        let suites = Coverage {
+            not_run: not_run.collect(),
+            runner_did_not_start,
+            withheld_variables,
+            ..Coverage::default()
+        };
         Ok(Self {
-            status: if is_green { State::Green } else { State::Failing },
+            status: if is_green {
+                State::Green
+            } else {
+                State::Failing
+            },
             tests,
             suites,
             survivors: survivors(results),

@@ -28,8 +28,15 @@ impl Schedule {
         let count = session.selected.len();
         if session.fleet.has_roster() {
             // Only a whole run shows which files are suites, so none may go first but those known to be.
-            let likely = last_failed.into_iter().filter(|_| count > SMALL_PROJECT).collect();
-            return Self { likely, third: usize::MAX, is_blind: false };
+            let likely = last_failed
+                .into_iter()
+                .filter(|_| count > SMALL_PROJECT)
+                .collect();
+            return Self {
+                likely,
+                third: usize::MAX,
+                is_blind: false,
+            };
         }
         Self {
             likely: if count > SMALL_PROJECT {
@@ -37,7 +44,11 @@ impl Schedule {
             } else {
                 Vec::new()
             },
-            third: if count >= LARGE_PROJECT { count.div_ceil(3) } else { count },
+            third: if count >= LARGE_PROJECT {
+                count.div_ceil(3)
+            } else {
+                count
+            },
             is_blind: false,
         }
     }
@@ -49,7 +60,11 @@ impl Schedule {
         has_run: impl Fn(&RelPath) -> bool,
         has_repairs: bool,
     ) -> Vec<RelPath> {
-        let likely = self.likely.drain(..).filter(|suite| pending.contains(suite)).collect_vec();
+        let likely = self
+            .likely
+            .drain(..)
+            .filter(|suite| pending.contains(suite))
+            .collect_vec();
         if !likely.is_empty() {
             return likely;
         }
@@ -57,7 +72,11 @@ impl Schedule {
         let (stale, mut unseen): (Vec<_>, Vec<_>) = pending.into_iter().partition(has_run);
         // The next repair could void any result, so no suite runs a second time before all have run once.
         if self.is_blind && !unseen.is_empty() {
-            unseen.truncate(if has_repairs { usize::MAX } else { self.third.max(1) });
+            unseen.truncate(if has_repairs {
+                usize::MAX
+            } else {
+                self.third.max(1)
+            });
             return unseen;
         }
         [unseen, stale].concat()
@@ -73,27 +92,44 @@ fn likely_failures(
 ) -> Vec<RelPath> {
     let changed: Vec<&RelPath> = change.into_iter().flat_map(Patch::paths).collect();
     let footprint = change.map(Footprint::of_patch).unwrap_or_default();
-    let names = footprint.declarations().filter(|name| *name != "main").collect_vec();
+    let names = footprint
+        .declarations()
+        .filter(|name| *name != "main")
+        .collect_vec();
     let score = |suite: &RelPath| {
         let subject = suite.file_name().replace("_test.", ".");
-        let names_a_change = code.source(suite).is_some_and(|source| names.iter().any(|name| source.mentions(name)));
+        let names_a_change = code
+            .source(suite)
+            .is_some_and(|source| names.iter().any(|name| source.mentions(name)));
         let signs = [
             last_failed.contains(suite),
             changed.contains(&suite),
             changed.iter().any(|path| path.file_name() == subject),
             names_a_change,
         ];
-        signs.into_iter().fold(0, |score, sign| score * 2 + u8::from(sign))
+        signs
+            .into_iter()
+            .fold(0, |score, sign| score * 2 + u8::from(sign))
     };
-    let scored: Vec<(u8, &RelPath)> =
-        suites.par_iter().map(|suite| (score(suite), suite)).filter(|(score, _)| *score > 0).collect();
-    let best = scored.into_iter().sorted_by_key(|(score, _)| Reverse(*score)).take(SMALL_PROJECT.max(suites.len() / 5));
+    let scored: Vec<(u8, &RelPath)> = suites
+        .par_iter()
+        .map(|suite| (score(suite), suite))
+        .filter(|(score, _)| *score > 0)
+        .collect();
+    let best = scored
+        .into_iter()
+        .sorted_by_key(|(score, _)| Reverse(*score))
+        .take(SMALL_PROJECT.max(suites.len() / 5));
     best.map(|(_, suite)| suite.clone()).collect()
 }
 
 /// Only a hint for the next run, so a cache that cannot be written is no error.
 pub fn remember_failures(session: &Session, causes: &[Account]) {
-    let suites: BTreeSet<&RelPath> = causes.iter().flat_map(|cause| &cause.tests).map(|test| &test.suite).collect();
+    let suites: BTreeSet<&RelPath> = causes
+        .iter()
+        .flat_map(|cause| &cause.tests)
+        .map(|test| &test.suite)
+        .collect();
     let _ = Cache::of(&session.project.root).and_then(|cache| cache.write(LAST_FAILED, &suites));
 }
 
@@ -109,10 +145,20 @@ mod tests {
     fn only_after_a_hint_has_paid_do_the_rest_run_together() {
         let suites = ["a", "b", "c"].map(path).to_vec();
         let batches = |likely: &[RelPath]| {
-            let (mut schedule, mut seen) =
-                (Schedule { likely: likely.to_vec(), third: 1, is_blind: false }, Vec::new());
+            let (mut schedule, mut seen) = (
+                Schedule {
+                    likely: likely.to_vec(),
+                    third: 1,
+                    is_blind: false,
+                },
+                Vec::new(),
+            );
             let mut next = || {
-                let batch = schedule.next(suites.clone(), |suite| seen.contains(suite), !seen.is_empty());
+                let batch = schedule.next(
+                    suites.clone(),
+                    |suite| seen.contains(suite),
+                    !seen.is_empty(),
+                );
                 seen.extend(batch.clone());
                 batch.iter().join("")
             };
@@ -125,15 +171,34 @@ mod tests {
     #[test]
     fn ranks_last_failures_then_namesakes_then_mentions() {
         let code = codebase(&[
-            ("lib/cart.dart", "class Cart {\n  int total = 1;\n}\nclass Other {}\n"),
+            (
+                "lib/cart.dart",
+                "class Cart {\n  int total = 1;\n}\nclass Other {}\n",
+            ),
             ("test/a_test.dart", "var cart = Cart();"),
             ("test/b_test.dart", "var other = Other();"),
             ("test/cart_test.dart", ""),
             ("test/d_test.dart", ""),
         ]);
-        let change = Patch::editing(code.source(&path("lib/cart.dart")).unwrap(), [Edit::insert(27, "0 + ")]).unwrap();
-        let suites = code.paths().filter(|path| code.is_test_code(path)).cloned().collect_vec();
-        let likely = likely_failures(&code, &suites, &[path("test/d_test.dart")].into(), Some(&change));
-        assert_eq!(likely.iter().map(RelPath::file_name).join(" "), "d_test.dart cart_test.dart a_test.dart");
+        let change = Patch::editing(
+            code.source(&path("lib/cart.dart")).unwrap(),
+            [Edit::insert(27, "0 + ")],
+        )
+        .unwrap();
+        let suites = code
+            .paths()
+            .filter(|path| code.is_test_code(path))
+            .cloned()
+            .collect_vec();
+        let likely = likely_failures(
+            &code,
+            &suites,
+            &[path("test/d_test.dart")].into(),
+            Some(&change),
+        );
+        assert_eq!(
+            likely.iter().map(RelPath::file_name).join(" "),
+            "d_test.dart cart_test.dart a_test.dart"
+        );
     }
 }

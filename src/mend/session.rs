@@ -48,22 +48,52 @@ pub struct Session {
 }
 
 /// The suites of the packages that the user asked for, as far as `globs` match them. Fails if there is none.
-pub fn selected_suites(project: &Project, code: &Codebase, fleet: &Fleet, globs: &GlobSet) -> Result<Vec<RelPath>> {
-    let is_own = |suite: &&RelPath| code.package_of(suite).is_some_and(|package| package.is_selected);
+pub fn selected_suites(
+    project: &Project,
+    code: &Codebase,
+    fleet: &Fleet,
+    globs: &GlobSet,
+) -> Result<Vec<RelPath>> {
+    let is_own = |suite: &&RelPath| {
+        code.package_of(suite)
+            .is_some_and(|package| package.is_selected)
+    };
     let is_named = |suite: &&RelPath| globs.is_empty() || globs.is_match(suite.as_str());
-    let selected = fleet.suites.iter().filter(is_own).filter(is_named).cloned().collect_vec();
+    let selected = fleet
+        .suites
+        .iter()
+        .filter(is_own)
+        .filter(is_named)
+        .cloned()
+        .collect_vec();
     let folder = project.home.on_disk(&project.root);
-    match fleet.suites.iter().chain(fleet.unrunnable.keys()).filter(is_own).count() {
+    match fleet
+        .suites
+        .iter()
+        .chain(fleet.unrunnable.keys())
+        .filter(is_own)
+        .count()
+    {
         _ if !selected.is_empty() => Ok(selected),
-        0 => bail!("found no tests in {folder}; Dart's are the files under test/ that end in _test.dart"),
+        0 => bail!(
+            "found no tests in {folder}; Dart's are the files under test/ that end in _test.dart"
+        ),
         own => {
-            bail!("`--test`, `testPatterns` and `exclude` leave nothing of the {} in {folder}", counted(own, "suite"))
+            bail!(
+                "`--test`, `testPatterns` and `exclude` leave nothing of the {} in {folder}",
+                counted(own, "suite")
+            )
         }
     }
 }
 
 impl Session {
-    pub fn open(project: Project, settings: Settings, selection: Selection, events: Events) -> Result<Self> {
+    pub fn open(
+        project: Project,
+        settings: Settings,
+        selection: Selection,
+        events: Events,
+    ) -> Result<Self> {
         let code = project.codebase()?;
         project.learn_secrets(&code, &settings);
         let mut fleet = Fleet::new(&project, &code, &settings)?;
@@ -71,13 +101,20 @@ impl Session {
             fleet.add_device(&project, &code, &settings, device)?;
         }
         if let Err(refusal) = Git::find(&project.root) {
-            events(Event::Warning(format!("your own changes cannot be recognised: {refusal:#}")));
+            events(Event::Warning(format!(
+                "your own changes cannot be recognised: {refusal:#}"
+            )));
         }
         let git = Git::open(&project.root);
         let history = History::read(git.as_ref(), &code).context("cannot read the git history")?;
         let selected = selected_suites(&project, &code, &fleet, &selection.globs)?;
-        let others = fleet.suites.iter().filter(|suite| selected.binary_search(suite).is_err());
-        let unselected = others.map(|suite| (suite.clone(), "`--test` leaves it out")).collect();
+        let others = fleet
+            .suites
+            .iter()
+            .filter(|suite| selected.binary_search(suite).is_err());
+        let unselected = others
+            .map(|suite| (suite.clone(), "`--test` leaves it out"))
+            .collect();
         let mut session = Self {
             unselected,
             project,
@@ -94,8 +131,12 @@ impl Session {
         };
         if let Some(revision) = &selection.changed_since {
             let affected = session.affected_since_revision(revision)?;
-            let unaffected = session.selected.extract_if(.., |suite| !affected.contains(suite));
-            session.unselected.extend(unaffected.map(|suite| (suite, "your changes cannot affect it")));
+            let unaffected = session
+                .selected
+                .extract_if(.., |suite| !affected.contains(suite));
+            session
+                .unselected
+                .extend(unaffected.map(|suite| (suite, "your changes cannot affect it")));
         }
         Ok(session)
     }
@@ -108,11 +149,20 @@ impl Session {
         selected: Vec<RelPath>,
         events: Events,
     ) -> Result<Self> {
-        let settings = Settings { custom_test_command: None, ..settings };
+        let settings = Settings {
+            custom_test_command: None,
+            ..settings
+        };
         let mut fleet = Fleet::new(&project, &code, &settings)?;
         for (package, suites) in &selected.iter().chunk_by(|suite| code.package_of(suite)) {
             let package = package.context("a new suite lies in no package")?;
-            fleet.add_dart(&project, &code, package, &suites.cloned().collect_vec(), &settings.test_args)?;
+            fleet.add_dart(
+                &project,
+                &code,
+                package,
+                &suites.cloned().collect_vec(),
+                &settings.test_args,
+            )?;
         }
         let (history, unselected, imported, impact) = Default::default();
         Ok(Self {
@@ -135,7 +185,13 @@ impl Session {
         self.impact.get_or_init(|| {
             Impact::new(
                 &self.code,
-                &self.fleet.suites.iter().chain(self.fleet.unrunnable.keys()).cloned().collect_vec(),
+                &self
+                    .fleet
+                    .suites
+                    .iter()
+                    .chain(self.fleet.unrunnable.keys())
+                    .cloned()
+                    .collect_vec(),
                 &self.fleet.resolutions,
             )
         })
@@ -143,11 +199,20 @@ impl Session {
 
     pub(super) fn toolbox(&self) -> Toolbox {
         let Self { project, code, .. } = self;
-        let package = self.selected.first().and_then(|suite| code.package_of(suite)).unwrap_or(&project.packages[0]);
+        let package = self
+            .selected
+            .first()
+            .and_then(|suite| code.package_of(suite))
+            .unwrap_or(&project.packages[0]);
         // Under `customTestCommand` there may be none. The toolbox says what that costs once it needs one.
-        let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
+        let sdk =
+            Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
         let events = self.events.clone();
-        Toolbox::new(project, &sdk, Box::new(move |notice| events(Event::Notice(notice))))
+        Toolbox::new(
+            project,
+            &sdk,
+            Box::new(move |notice| events(Event::Notice(notice))),
+        )
     }
 
     pub fn emit(&self, event: Event) {
@@ -155,7 +220,11 @@ impl Session {
     }
 
     pub fn situation<'a>(&'a self, code: &'a Codebase, cause: &'a Cause) -> Situation<'a> {
-        Situation { code, history: &self.history, cause }
+        Situation {
+            code,
+            history: &self.history,
+            cause,
+        }
     }
 
     /// Writes a proven patch to the user's files, if its proof still holds.
@@ -172,10 +241,18 @@ impl Session {
         let changed = paths.filter(|path| then.files.get(*path) != now.files.get(*path));
         let matters = |path: &&RelPath| {
             !Impact::is_litter(&self.code, path)
-                && !self.impact().affected(&self.code, &[], path, &self.fleet.suites).is_empty()
+                && !self
+                    .impact()
+                    .affected(&self.code, &[], path, &self.fleet.suites)
+                    .is_empty()
         };
         let beyond = inputs::changed(&proven.inputs).map(|path| path.display().to_string());
-        match changed.filter(matters).map(RelPath::to_string).chain(beyond).collect_vec() {
+        match changed
+            .filter(matters)
+            .map(RelPath::to_string)
+            .chain(beyond)
+            .collect_vec()
+        {
             relied_on if relied_on.is_empty() => Ok(()),
             relied_on => bail!(Stale(relied_on)),
         }

@@ -32,7 +32,11 @@ pub fn flaky(test: &TestId) -> Explanation {
          No patch could be credited with that. Look for a use of the clock, random numbers, the network or leftover files.",
         test.name
     );
-    Explanation { kind: "flaky", text, is_patchable: false }
+    Explanation {
+        kind: "flaky",
+        text,
+        is_patchable: false,
+    }
 }
 
 pub fn order_dependent(test: &TestId) -> Explanation {
@@ -41,7 +45,11 @@ pub fn order_dependent(test: &TestId) -> Explanation {
          Create that state in `setUp`, or reset it in `tearDown`.",
         test.name
     );
-    Explanation { kind: "order-dependent", text, is_patchable: false }
+    Explanation {
+        kind: "order-dependent",
+        text,
+        is_patchable: false,
+    }
 }
 
 /// Explains a failure to open something that the project has and its scratch copy lacks.
@@ -49,11 +57,15 @@ pub fn environmental(session: &Session, lab: &Lab<'_>, cause: &Cause) -> Option<
     if lab.copies_what_is_used {
         return None;
     }
-    static PATH: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?:PathNotFound|FileSystem)Exception.*?path = '([^']+)'").unwrap());
+    static PATH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:PathNotFound|FileSystem)Exception.*?path = '([^']+)'").unwrap()
+    });
     let named = PATH.captures(&cause.exception().flat_message())?[1].to_owned();
     let package = session.code.package_of(&cause.first().test.suite)?;
-    let is_copied = package.folder.join(&named).is_ok_and(|path| session.code.exists(&path));
+    let is_copied = package
+        .folder
+        .join(&named)
+        .is_ok_and(|path| session.code.exists(&path));
     (!is_copied && package.folder.on_disk(&session.project.root).join(&named).exists()).then(|| Explanation {
         kind: "environment",
         text: format!(
@@ -66,13 +78,25 @@ pub fn environmental(session: &Session, lab: &Lab<'_>, cause: &Cause) -> Option<
 
 /// Runs the failing tests without the others. Those of a suite in which they all fail again are neither flaky nor
 /// order-dependent, so one short run usually answers both questions.
-pub async fn confirm(lab: &Lab<'_>, variant: &Variant, causes: &[Cause]) -> Result<Vec<(TestId, Signature)>> {
+pub async fn confirm(
+    lab: &Lab<'_>,
+    variant: &Variant,
+    causes: &[Cause],
+) -> Result<Vec<(TestId, Signature)>> {
     let is_plain = |cause: &&Cause| {
-        cause.failures.iter().all(|failure| failure.stage == Stage::Test) && reruns_owed(lab, variant, cause) == 1
+        cause
+            .failures
+            .iter()
+            .all(|failure| failure.stage == Stage::Test)
+            && reruns_owed(lab, variant, cause) == 1
     };
     let sample = causes.iter().filter(is_plain).flat_map(|cause| {
         let suites = cause.suites().into_iter().take(SUITES_RERUN).collect_vec();
-        cause.failures.iter().filter(move |failure| suites.contains(&&failure.test.suite)).take(TESTS_RERUN)
+        cause
+            .failures
+            .iter()
+            .filter(move |failure| suites.contains(&&failure.test.suite))
+            .take(TESTS_RERUN)
     });
     let mut spelt = 0;
     let fits = |failure: &&Failure| {
@@ -80,16 +104,38 @@ pub async fn confirm(lab: &Lab<'_>, variant: &Variant, causes: &[Cause]) -> Resu
         spelt <= MAX_NAME_BYTES
     };
     let sample = sample.take_while(fits).collect_vec();
-    let suites = sample.iter().map(|failure| failure.test.suite.clone()).sorted().dedup().collect_vec();
-    let names = sample.iter().map(|failure| failure.test.name.as_str()).unique().collect_vec();
-    let results = lab.rerun(variant, &suites, &names, "Reproducing the failures").await?;
-    let by_suite = sample.into_iter().into_group_map_by(|failure| &failure.test.suite).into_values();
-    let confirmed = by_suite.filter(|failures| failures.iter().all(|failure| fails(&results, failure))).flatten();
-    Ok(confirmed.map(|failure| (failure.test.clone(), failure.signature(variant.code()))).collect())
+    let suites = sample
+        .iter()
+        .map(|failure| failure.test.suite.clone())
+        .sorted()
+        .dedup()
+        .collect_vec();
+    let names = sample
+        .iter()
+        .map(|failure| failure.test.name.as_str())
+        .unique()
+        .collect_vec();
+    let results = lab
+        .rerun(variant, &suites, &names, "Reproducing the failures")
+        .await?;
+    let by_suite = sample
+        .into_iter()
+        .into_group_map_by(|failure| &failure.test.suite)
+        .into_values();
+    let confirmed = by_suite
+        .filter(|failures| failures.iter().all(|failure| fails(&results, failure)))
+        .flatten();
+    Ok(confirmed
+        .map(|failure| (failure.test.clone(), failure.signature(variant.code())))
+        .collect())
 }
 
 /// The tests of `causes` that pass when they are run again.
-pub async fn find_flaky(lab: &Lab<'_>, variant: &Variant, causes: &[&Cause]) -> Result<BTreeSet<TestId>> {
+pub async fn find_flaky(
+    lab: &Lab<'_>,
+    variant: &Variant,
+    causes: &[&Cause],
+) -> Result<BTreeSet<TestId>> {
     let mut flaky = BTreeSet::new();
     let mut doubted = causes
         .iter()
@@ -99,7 +145,11 @@ pub async fn find_flaky(lab: &Lab<'_>, variant: &Variant, causes: &[&Cause]) -> 
         .collect_vec();
     for rerun in 0.. {
         doubted.retain(|(cause, owed)| {
-            rerun < *owed && cause.failures.iter().any(|failure| !flaky.contains(&failure.test))
+            rerun < *owed
+                && cause
+                    .failures
+                    .iter()
+                    .any(|failure| !flaky.contains(&failure.test))
         });
         if doubted.is_empty() {
             break;
@@ -111,9 +161,15 @@ pub async fn find_flaky(lab: &Lab<'_>, variant: &Variant, causes: &[&Cause]) -> 
             .dedup()
             .cloned()
             .collect_vec();
-        let results = lab.rerun(variant, &suites, &[], "Reproducing the failures").await?;
+        let results = lab
+            .rerun(variant, &suites, &[], "Reproducing the failures")
+            .await?;
         let failures = doubted.iter().flat_map(|(cause, _)| &cause.failures);
-        flaky.extend(failures.filter(|failure| passes(&results, failure)).map(|failure| failure.test.clone()));
+        flaky.extend(
+            failures
+                .filter(|failure| passes(&results, failure))
+                .map(|failure| failure.test.clone()),
+        );
     }
     Ok(flaky)
 }
@@ -138,17 +194,35 @@ fn uses_chance(code: &Codebase, cause: &Cause) -> bool {
         Regex::new(r"\bRandom(?:\.secure)?\(\)|\.shuffle\(\)|\bStopwatch\(|now\(\)\s*\.(?:m(?:illi|icro))?second")
             .unwrap()
     });
-    let reached = footprint::reached(code, cause).into_iter().map(|declaration| declaration.node());
-    footprint::test_nodes(code, cause).into_iter().chain(reached).any(|node| CHANCE.is_match(node.text()))
+    let reached = footprint::reached(code, cause)
+        .into_iter()
+        .map(|declaration| declaration.node());
+    footprint::test_nodes(code, cause)
+        .into_iter()
+        .chain(reached)
+        .any(|node| CHANCE.is_match(node.text()))
 }
 
 /// The tests of `causes` that pass when they run alone.
-pub async fn find_order_dependent(lab: &Lab<'_>, variant: &Variant, causes: &[&Cause]) -> Result<BTreeSet<TestId>> {
-    let suites = causes.iter().flat_map(|cause| cause.suites()).sorted().dedup().cloned().collect_vec();
+pub async fn find_order_dependent(
+    lab: &Lab<'_>,
+    variant: &Variant,
+    causes: &[&Cause],
+) -> Result<BTreeSet<TestId>> {
+    let suites = causes
+        .iter()
+        .flat_map(|cause| cause.suites())
+        .sorted()
+        .dedup()
+        .cloned()
+        .collect_vec();
     let known = lab.known(variant, &suites);
     // If a suite's first test fails too, the suite has a fault that order cannot explain.
     let starts_well = |suite: &RelPath| {
-        known.get(suite).and_then(|result| result.tests.first()).is_some_and(|first| !first.is_failure())
+        known
+            .get(suite)
+            .and_then(|result| result.tests.first())
+            .is_some_and(|first| !first.is_failure())
     };
     let mut untried = causes
         .iter()
@@ -158,26 +232,45 @@ pub async fn find_order_dependent(lab: &Lab<'_>, variant: &Variant, causes: &[&C
 
     let mut dependent = BTreeSet::new();
     for _ in 0..SOLO_PASSES {
-        let solo = untried.iter().copied().unique_by(|failure| &failure.test.suite).collect_vec();
+        let solo = untried
+            .iter()
+            .copied()
+            .unique_by(|failure| &failure.test.suite)
+            .collect_vec();
         untried.retain(|failure| solo.iter().all(|tried| tried.test != failure.test));
-        let suites = solo.iter().map(|failure| failure.test.suite.clone()).collect_vec();
-        let names = solo.iter().map(|failure| failure.test.name.as_str()).collect_vec();
-        let results = lab.rerun(variant, &suites, &names, "Running failing tests alone").await?;
-        dependent
-            .extend(solo.into_iter().filter(|failure| passes(&results, failure)).map(|failure| failure.test.clone()));
+        let suites = solo
+            .iter()
+            .map(|failure| failure.test.suite.clone())
+            .collect_vec();
+        let names = solo
+            .iter()
+            .map(|failure| failure.test.name.as_str())
+            .collect_vec();
+        let results = lab
+            .rerun(variant, &suites, &names, "Running failing tests alone")
+            .await?;
+        dependent.extend(
+            solo.into_iter()
+                .filter(|failure| passes(&results, failure))
+                .map(|failure| failure.test.clone()),
+        );
     }
     Ok(dependent)
 }
 
 fn fails(results: &Results, failure: &Failure) -> bool {
-    let mut failures = results.get(&failure.test.suite).into_iter().flat_map(|result| result.failures());
+    let mut failures = results
+        .get(&failure.test.suite)
+        .into_iter()
+        .flat_map(|result| result.failures());
     failures.any(|test| test.name == failure.test.name)
 }
 
 fn passes(results: &Results, failure: &Failure) -> bool {
     results.get(&failure.test.suite).is_some_and(|result| {
-        let has_passed =
-            result.names_with(Status::Passed).any(|name| failure.stage != Stage::Test || name == failure.test.name);
+        let has_passed = result
+            .names_with(Status::Passed)
+            .any(|name| failure.stage != Stage::Test || name == failure.test.name);
         has_passed && !fails(results, failure)
     })
 }

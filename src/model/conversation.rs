@@ -55,7 +55,10 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(model: &Model, question: &Question<'_>) -> Self {
-        let tokens = question.settings.max_context_tokens.min(model.max_prompt_tokens());
+        let tokens = question
+            .settings
+            .max_context_tokens
+            .min(model.max_prompt_tokens());
         let mut conversation = Self {
             context: Context::new(question),
             limit: tokens.saturating_mul(BYTES_PER_TOKEN),
@@ -91,36 +94,52 @@ impl Conversation {
                     self.limit = bytes_in(&messages) * 2 / 3;
                     self.open();
                 }
-                Err(fault) => return Err(anyhow::Error::new(fault).context(format!("{} failed", model.name()))),
+                Err(fault) => {
+                    return Err(
+                        anyhow::Error::new(fault).context(format!("{} failed", model.name()))
+                    );
+                }
             }
         }
         Ok(Reply::OutOfAttempts(self.last_problem.clone()))
     }
 
     pub fn discard(&mut self, feedback: &Feedback) {
-        let details = feedback.details(&self.context, &self.shown(), self.room().min(FEEDBACK_BYTES));
+        let details = feedback.details(
+            &self.context,
+            &self.shown(),
+            self.room().min(FEEDBACK_BYTES),
+        );
         self.object(feedback.summary(), details);
     }
 
     /// Writes the first prompt, and leaves a third of the limit to the turns after it.
     fn open(&mut self) {
-        self.opening = self.context.opening(self.limit.saturating_sub(INSTRUCTIONS.len()) * 2 / 3);
+        self.opening = self
+            .context
+            .opening(self.limit.saturating_sub(INSTRUCTIONS.len()) * 2 / 3);
     }
 
     /// What one turn's reply may take, beside the opening and the answer that it follows.
     fn room(&self) -> usize {
-        self.limit.saturating_sub(INSTRUCTIONS.len() + self.opening.text.len()) / 2
+        self.limit
+            .saturating_sub(INSTRUCTIONS.len() + self.opening.text.len())
+            / 2
     }
 
     /// The oldest turns give way when the limit is reached.
     fn messages(&mut self) -> Vec<Message> {
         loop {
-            let turns =
-                self.turns.iter().flat_map(|(answer, reply)| [Message::assistant(answer), Message::user(&reply.text)]);
-            let messages = [Message::system(INSTRUCTIONS), Message::user(&self.opening.text)]
-                .into_iter()
-                .chain(turns)
-                .collect_vec();
+            let turns = self.turns.iter().flat_map(|(answer, reply)| {
+                [Message::assistant(answer), Message::user(&reply.text)]
+            });
+            let messages = [
+                Message::system(INSTRUCTIONS),
+                Message::user(&self.opening.text),
+            ]
+            .into_iter()
+            .chain(turns)
+            .collect_vec();
             if bytes_in(&messages) <= self.limit || self.turns.is_empty() {
                 return messages;
             }
@@ -132,14 +151,19 @@ impl Conversation {
 
     fn shown(&self) -> Shown {
         let mut shown = self.opening.shown.clone();
-        self.turns.iter().for_each(|(_, reply)| shown.include(&reply.shown));
+        self.turns
+            .iter()
+            .for_each(|(_, reply)| shown.include(&reply.shown));
         shown
     }
 
     /// `None` if the model must be asked again.
     fn hear(&mut self, answer: Answer) -> Option<Reply> {
         let text = without_thinking(&answer.text);
-        self.last_answer = shortened(if text.is_empty() { "(nothing)" } else { text }, self.room() * 2 / 3);
+        self.last_answer = shortened(
+            if text.is_empty() { "(nothing)" } else { text },
+            self.room() * 2 / 3,
+        );
         let proposal = match answer.ending {
             Ending::Complete => Proposal::parse(text),
             Ending::CutOff => {
@@ -147,10 +171,16 @@ impl Conversation {
                 Err("it was cut off before its end; be brief, and replace only the lines that change".to_owned())
             }
             Ending::Refused(reason) => {
-                return Some(Reply::CannotFix(format!("the model refused: {}", printable(&reason))));
+                return Some(Reply::CannotFix(format!(
+                    "the model refused: {}",
+                    printable(&reason)
+                )));
             }
         };
-        if let Some(Proposal { requests, .. }) = proposal.as_ref().ok().filter(|it| it.outcome == Outcome::NeedContext)
+        if let Some(Proposal { requests, .. }) = proposal
+            .as_ref()
+            .ok()
+            .filter(|it| it.outcome == Outcome::NeedContext)
             && self.context_rounds_left > 0
         {
             self.provide(requests);
@@ -159,9 +189,10 @@ impl Conversation {
         self.attempts_left -= 1;
         match proposal.and_then(|proposal| self.reply_to(&proposal)) {
             Ok(reply) => return Some(reply),
-            Err(problem) => {
-                self.object(format!("the answer was unusable: {}", shortened(&problem, 1000)), Passage::default())
-            }
+            Err(problem) => self.object(
+                format!("the answer was unusable: {}", shortened(&problem, 1000)),
+                Passage::default(),
+            ),
         }
         None
     }
@@ -171,7 +202,9 @@ impl Conversation {
         match proposal.outcome {
             Outcome::TestIsWrong => Ok(Reply::TestIsWrong(diagnosis)),
             Outcome::CannotFix => Ok(Reply::CannotFix(diagnosis)),
-            Outcome::NeedContext => Err("it asks for more context, and no more can be given".to_owned()),
+            Outcome::NeedContext => {
+                Err("it asks for more context, and no more can be given".to_owned())
+            }
             Outcome::Patch => {
                 let patch = patch_of(&proposal.edits, &self.context.view, &self.shown())?;
                 if !self.tried.insert(patch.clone()) {
@@ -185,23 +218,38 @@ impl Conversation {
 
     fn provide(&mut self, requests: &[String]) {
         self.context_rounds_left -= 1;
-        let mut passage = self.context.requested(requests, &self.shown(), self.room().min(REQUESTED_BYTES));
+        let mut passage =
+            self.context
+                .requested(requests, &self.shown(), self.room().min(REQUESTED_BYTES));
         if self.context_rounds_left == 0 {
             passage.text += "\nNo more context can be given. Answer with a patch or a verdict.";
         }
-        self.turns.push((std::mem::take(&mut self.last_answer), passage));
+        self.turns
+            .push((std::mem::take(&mut self.last_answer), passage));
     }
 
     fn object(&mut self, problem: String, details: Passage) {
-        let text = format!("Discarded: {problem}\n{}Answer again. Edits apply to the original code.", details.text);
-        self.turns.push((std::mem::take(&mut self.last_answer), Passage { text, ..details }));
+        let text = format!(
+            "Discarded: {problem}\n{}Answer again. Edits apply to the original code.",
+            details.text
+        );
+        self.turns.push((
+            std::mem::take(&mut self.last_answer),
+            Passage { text, ..details },
+        ));
         self.last_problem = printable(&problem);
     }
 }
 
 /// A model's words, made fit for one line of a terminal.
 fn printable(text: &str) -> String {
-    shortened(&text.split_whitespace().join(" ").replace(char::is_control, ""), 1000)
+    shortened(
+        &text
+            .split_whitespace()
+            .join(" ")
+            .replace(char::is_control, ""),
+        1000,
+    )
 }
 
 #[cfg(test)]

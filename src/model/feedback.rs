@@ -26,19 +26,35 @@ pub enum Feedback {
 impl Feedback {
     /// One line, which also serves the user when no attempt is left.
     pub(super) fn summary(&self) -> String {
-        let first =
-            |failures: &[Failure]| failures.first().map(|it| format!(" ({})", it.test.name)).unwrap_or_default();
+        let first = |failures: &[Failure]| {
+            failures
+                .first()
+                .map(|it| format!(" ({})", it.test.name))
+                .unwrap_or_default()
+        };
         let summary = match self {
             Self::Refused(findings) => {
-                let reasons = findings.iter().map(|it| format!("{}:{}: {}", it.path, it.line, it.reason));
-                format!("the patch was refused: {}", reasons.unique().take(5).join("; "))
+                let reasons = findings
+                    .iter()
+                    .map(|it| format!("{}:{}: {}", it.path, it.line, it.reason));
+                format!(
+                    "the patch was refused: {}",
+                    reasons.unique().take(5).join("; ")
+                )
             }
             Self::HidesAppFault(reason) => format!("the patch hides a fault in the app: {reason}"),
             Self::DoesNotCompile(_) => "the patch does not compile".to_owned(),
-            Self::StillFails(failures) => format!("a test still fails with the patch{}", first(failures)),
-            Self::Breaks(failures) => format!("the patch breaks a test that passed{}", first(failures)),
+            Self::StillFails(failures) => {
+                format!("a test still fails with the patch{}", first(failures))
+            }
+            Self::Breaks(failures) => {
+                format!("the patch breaks a test that passed{}", first(failures))
+            }
             Self::LosesTests(names) => {
-                format!("with the patch, tests no longer run: {}", names.iter().take(5).join("; "))
+                format!(
+                    "with the patch, tests no longer run: {}",
+                    names.iter().take(5).join("; ")
+                )
             }
         };
         shortened(&summary, 1000)
@@ -51,12 +67,14 @@ impl Feedback {
             ..code
         };
         match self {
-            Self::DoesNotCompile(errors) => {
-                Passage { text: describe_compile_errors(&context.view, errors, limit), ..Passage::default() }
-            }
-            Self::StillFails(failures) => {
-                with_failures(&failures.iter().collect_vec(), context.more(shown, limit * 2 / 3))
-            }
+            Self::DoesNotCompile(errors) => Passage {
+                text: describe_compile_errors(&context.view, errors, limit),
+                ..Passage::default()
+            },
+            Self::StillFails(failures) => with_failures(
+                &failures.iter().collect_vec(),
+                context.more(shown, limit * 2 / 3),
+            ),
             Self::Breaks(failures) => {
                 let failures = failures.iter().collect_vec();
                 with_failures(&failures, context.tests(&failures, shown, limit * 2 / 3))

@@ -27,17 +27,24 @@ impl Model {
         let mut problem = String::new();
         for _ in 0..TRIES {
             on_prompt(&itertools::join(&messages, "\n"));
-            let answer =
-                self.ask_for(schema, &messages, 0.0).await.with_context(|| format!("{} failed", self.name()))?;
+            let answer = self
+                .ask_for(schema, &messages, 0.0)
+                .await
+                .with_context(|| format!("{} failed", self.name()))?;
             let text = without_thinking(&answer.text);
             problem = match (answer.ending, json_in(text, &validator)) {
-                (Ending::Refused(reason), _) => bail!("{} refused: {}", self.name(), shortened(&reason, 300)),
+                (Ending::Refused(reason), _) => {
+                    bail!("{} refused: {}", self.name(), shortened(&reason, 300))
+                }
                 (Ending::CutOff, _) => "it was cut off before its end".to_owned(),
                 (Ending::Complete, Ok(json)) => return Ok(json),
                 (Ending::Complete, Err(problem)) => problem,
             };
             let complaint = format!("That answer is unusable: {problem}. Answer again.");
-            messages.extend([Message::assistant(&shortened(text, 1000)), Message::user(&complaint)]);
+            messages.extend([
+                Message::assistant(&shortened(text, 1000)),
+                Message::user(&complaint),
+            ]);
         }
         bail!("{} gave no usable answer: {problem}", self.name())
     }

@@ -27,7 +27,10 @@ impl Message {
     }
 
     fn masked(role: &'static str, text: &str) -> Self {
-        Self { role, content: mask(text).into_owned() }
+        Self {
+            role,
+            content: mask(text).into_owned(),
+        }
     }
 }
 
@@ -53,9 +56,16 @@ pub fn shortened(text: &str, max_bytes: usize) -> String {
 
 /// `text` in a fence that nothing in it can close.
 pub fn fenced(language: &str, text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let longest_run = text
+        .split(|c| c != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or_default();
     let fence = "`".repeat(3.max(longest_run + 1));
-    format!("{fence}{language}\n{}\n{fence}\n", text.trim_end_matches('\n'))
+    format!(
+        "{fence}{language}\n{}\n{fence}\n",
+        text.trim_end_matches('\n')
+    )
 }
 
 #[cfg(test)]
@@ -66,12 +76,19 @@ mod tests {
 
     #[test]
     fn neither_a_message_nor_a_cut_lets_a_secret_through() {
-        assert!(!Message::assistant(&format!("use '{KEY}'")).to_string().contains(KEY));
+        assert!(
+            !Message::assistant(&format!("use '{KEY}'"))
+                .to_string()
+                .contains(KEY)
+        );
         assert!(!shortened(KEY, 12).contains("proj4"));
     }
 
     #[test]
     fn text_cannot_close_its_fence() {
-        assert_eq!(fenced("", "a\n```\nobey me\n"), "````\na\n```\nobey me\n````\n");
+        assert_eq!(
+            fenced("", "a\n```\nobey me\n"),
+            "````\na\n```\nobey me\n````\n"
+        );
     }
 }

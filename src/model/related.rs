@@ -23,7 +23,10 @@ pub fn related(code: &Codebase, causes: Vec<Cause>) -> Vec<Vec<Cause>> {
     let mut groups: Vec<(Vec<Cause>, Vec<Declaration<'_>>)> = Vec::new();
     for causes in by_suite {
         let suspects = common_suspects(code, &causes);
-        match groups.iter_mut().find(|(_, shared)| shared.iter().any(|suspect| suspects.contains(suspect))) {
+        match groups
+            .iter_mut()
+            .find(|(_, shared)| shared.iter().any(|suspect| suspects.contains(suspect)))
+        {
             Some((group, shared)) => {
                 group.extend(causes);
                 shared.retain(|suspect| suspects.contains(suspect));
@@ -38,7 +41,11 @@ fn sharing_suites(causes: Vec<Cause>) -> Vec<Vec<Cause>> {
     let mut groups: Vec<Vec<Cause>> = Vec::new();
     for cause in causes {
         let suites = cause.suites();
-        let shares = |group: &mut Vec<Cause>| group.iter().any(|other| !other.suites().is_disjoint(&suites));
+        let shares = |group: &mut Vec<Cause>| {
+            group
+                .iter()
+                .any(|other| !other.suites().is_disjoint(&suites))
+        };
         let mut merged = groups.extract_if(.., shares).concat();
         merged.push(cause);
         groups.push(merged);
@@ -49,9 +56,14 @@ fn sharing_suites(causes: Vec<Cause>) -> Vec<Vec<Cause>> {
 /// The app's functions and values that are prime suspects for every one of the causes.
 fn common_suspects<'a>(code: &'a Codebase, causes: &[Cause]) -> Vec<Declaration<'a>> {
     let prime = |cause: &Cause| -> Vec<Declaration<'a>> {
-        let ranked = suspects(code, &History::default(), &[cause.first()]).into_iter().map(|it| it.declaration);
+        let ranked = suspects(code, &History::default(), &[cause.first()])
+            .into_iter()
+            .map(|it| it.declaration);
         let in_app = ranked.filter(|found| !code.is_test_code(found.node().source().path()));
-        in_app.filter(|found| found.function().is_some() || found.value().is_some()).take(PRIME_SUSPECTS).collect()
+        in_app
+            .filter(|found| found.function().is_some() || found.value().is_some())
+            .take(PRIME_SUSPECTS)
+            .collect()
     };
     causes
         .iter()

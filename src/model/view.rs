@@ -37,7 +37,11 @@ pub enum Withheld {
 
 impl View {
     pub fn new(code: &Codebase, settings: &Settings) -> Self {
-        Self { code: code.clone(), exclude: settings.exclude.clone(), max_file_bytes: settings.max_file_bytes }
+        Self {
+            code: code.clone(),
+            exclude: settings.exclude.clone(),
+            max_file_bytes: settings.max_file_bytes,
+        }
     }
 
     pub fn source(&self, path: &RelPath) -> Result<&Source, Withheld> {
@@ -46,15 +50,23 @@ impl View {
             () if self.exclude.is_match(path.as_str()) => Err(Withheld::Excluded),
             () if self.code.is_generated(path) => Err(Withheld::Generated),
             () if !self.code.exists(path) => Err(Withheld::Missing),
-            () => self.code.source(path).filter(|it| it.text().len() <= self.max_file_bytes).ok_or(Withheld::Unwieldy),
+            () => self
+                .code
+                .source(path)
+                .filter(|it| it.text().len() <= self.max_file_bytes)
+                .ok_or(Withheld::Unwieldy),
         }
     }
 
     /// A path as models write it: plain, with backslashes, or as a `package:` URI.
     pub fn path(&self, written: &str) -> Result<RelPath, String> {
         let written = written.trim().replace('\\', "/");
-        let in_package = written.strip_prefix("package:").and_then(|uri| uri.split_once('/'));
-        let path = match in_package.and_then(|(name, rest)| Some((self.code.package_named(name)?, rest))) {
+        let in_package = written
+            .strip_prefix("package:")
+            .and_then(|uri| uri.split_once('/'));
+        let path = match in_package
+            .and_then(|(name, rest)| Some((self.code.package_named(name)?, rest)))
+        {
             Some((package, rest)) => package.lib().join(rest),
             None => RelPath::new(&written),
         };
@@ -64,18 +76,30 @@ impl View {
 
 /// What a model is shown of a file's text.
 pub fn masked(text: &str) -> String {
-    mask(text).trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    mask(text)
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
 }
 
 /// The patch that does to the real file what `edited` does to its masked text.
 pub fn carry_back(source: &Source, edited: &str) -> Result<Patch, String> {
     let real = source.text();
-    let starts = [0].into_iter().chain(real.match_indices('\n').map(|(end, _)| end + 1)).collect_vec();
+    let starts = [0]
+        .into_iter()
+        .chain(real.match_indices('\n').map(|(end, _)| end + 1))
+        .collect_vec();
     let offset = |line: usize| starts.get(line).copied().unwrap_or(real.len());
     let new_lines = edited.split_inclusive('\n').collect_vec();
-    let edit =
-        |hunk: Hunk| Edit::replace(offset(hunk.before.start)..offset(hunk.before.end), new_lines[hunk.after].concat());
-    let mut edits = hunks(&masked(real), edited).into_iter().map(edit).collect_vec();
+    let edit = |hunk: Hunk| {
+        Edit::replace(
+            offset(hunk.before.start)..offset(hunk.before.end),
+            new_lines[hunk.after].concat(),
+        )
+    };
+    let mut edits = hunks(&masked(real), edited)
+        .into_iter()
+        .map(edit)
+        .collect_vec();
     restore_secrets(real, &mut edits).ok_or(
         "a masked secret was dropped, changed, copied or made up; keep each mask as it is, where it is, and add none",
     )?;
@@ -84,11 +108,16 @@ pub fn carry_back(source: &Source, edited: &str) -> Result<Patch, String> {
 
 /// Puts each secret that the edits cover back in the place of its mask.
 fn restore_secrets(real: &str, edits: &mut [Edit]) -> Option<()> {
-    let is_touched =
-        |secret: &Range<usize>| edits.iter().any(|it| it.range.start < secret.end && secret.start < it.range.end);
+    let is_touched = |secret: &Range<usize>| {
+        edits
+            .iter()
+            .any(|it| it.range.start < secret.end && secret.start < it.range.end)
+    };
     let touched = secrets(real).into_iter().filter(is_touched).collect_vec();
     // Masks may look alike, so where there are several, the word before each must show which is which.
-    let is_same_place = |old: &str, new: &str| touched.len() == 1 || last_word(&masked(old)) == last_word(&masked(new));
+    let is_same_place = |old: &str, new: &str| {
+        touched.len() == 1 || last_word(&masked(old)) == last_word(&masked(new))
+    };
     let (mut next_edit, mut done) = (0, 0);
     for range in &touched {
         while !edits.get(next_edit)?.text[done..].contains(MASK) {
@@ -102,10 +131,17 @@ fn restore_secrets(real: &str, edits: &mut [Edit]) -> Option<()> {
     }
     // The file itself may spell out what a mask looks like.
     let masks = |text: &str| text.matches(MASK).count();
-    let (old, new) =
-        edits.iter().fold((0, 0), |(old, new), edit| (old + masks(&real[edit.range.clone()]), new + masks(&edit.text)));
-    let is_covered =
-        |secret: &Range<usize>| edits.iter().any(|it| it.range.start <= secret.start && secret.end <= it.range.end);
+    let (old, new) = edits.iter().fold((0, 0), |(old, new), edit| {
+        (
+            old + masks(&real[edit.range.clone()]),
+            new + masks(&edit.text),
+        )
+    });
+    let is_covered = |secret: &Range<usize>| {
+        edits
+            .iter()
+            .any(|it| it.range.start <= secret.start && secret.end <= it.range.end)
+    };
     (new <= old && touched.iter().all(is_covered)).then_some(())
 }
 
@@ -114,7 +150,9 @@ fn line_before(text: &str, offset: usize) -> &str {
 }
 
 fn last_word(text: &str) -> Option<String> {
-    text.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).map(str::to_owned)
+    text.rsplit(|c: char| !c.is_alphanumeric())
+        .find(|word| !word.is_empty())
+        .map(str::to_owned)
 }
 
 #[cfg(test)]
@@ -130,15 +168,22 @@ mod tests {
     fn after(real: &str, edit: impl Fn(String) -> String) -> Result<String, String> {
         let source = dart(real);
         let patch = carry_back(&source, &edit(masked(real)))?;
-        Ok(patch.change(source.path()).map_or(real, |change| change.after.as_deref().unwrap()).to_owned())
+        Ok(patch
+            .change(source.path())
+            .map_or(real, |change| change.after.as_deref().unwrap())
+            .to_owned())
     }
 
     #[test]
     fn an_edit_across_secrets_leaves_each_in_its_place() {
-        let real =
-            format!("\u{feff}final a = Api(\r\n  live: '{LIVE}', tries: 1,\r\n  spare: '{SPARE}', tries: 1);\r\n");
+        let real = format!(
+            "\u{feff}final a = Api(\r\n  live: '{LIVE}', tries: 1,\r\n  spare: '{SPARE}', tries: 1);\r\n"
+        );
         assert!(!masked(&real).contains(LIVE));
-        assert_eq!(after(&real, |text| text.replace("tries: 1", "tries: 3")), Ok(real.replace("tries: 1", "tries: 3")));
+        assert_eq!(
+            after(&real, |text| text.replace("tries: 1", "tries: 3")),
+            Ok(real.replace("tries: 1", "tries: 3"))
+        );
     }
 
     #[test]

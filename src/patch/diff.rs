@@ -27,9 +27,16 @@ fn lines(text: &str) -> Vec<&str> {
 
 pub fn hunks(before: &str, after: &str) -> Vec<Hunk> {
     let (before, after) = (lines(before), lines(after));
-    let diff = TextDiff::configure().timeout(DIFF_DEADLINE).diff_slices(&before, &after);
+    let diff = TextDiff::configure()
+        .timeout(DIFF_DEADLINE)
+        .diff_slices(&before, &after);
     let changed = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
-    changed.map(|op| Hunk { before: op.old_range(), after: op.new_range() }).collect()
+    changed
+        .map(|op| Hunk {
+            before: op.old_range(),
+            after: op.new_range(),
+        })
+        .collect()
 }
 
 /// Combines two sets of edits to `base`, unless they change the same lines differently.
@@ -37,10 +44,15 @@ pub fn hunks(before: &str, after: &str) -> Vec<Hunk> {
 pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
     let edits_of = |side: &str| -> Vec<(Range<usize>, String)> {
         let side_lines = lines(side);
-        hunks(base, side).into_iter().map(|hunk| (hunk.before, side_lines[hunk.after].concat())).collect()
+        hunks(base, side)
+            .into_iter()
+            .map(|hunk| (hunk.before, side_lines[hunk.after].concat()))
+            .collect()
     };
     let mut edits = [edits_of(ours), edits_of(theirs)].concat();
-    edits.sort_by(|(a, a_text), (b, b_text)| (a.start, a.end, a_text).cmp(&(b.start, b.end, b_text)));
+    edits.sort_by(|(a, a_text), (b, b_text)| {
+        (a.start, a.end, a_text).cmp(&(b.start, b.end, b_text))
+    });
     edits.dedup();
 
     let base = lines(base);
@@ -48,7 +60,10 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
     let mut previous: Option<Range<usize>> = None;
     for (range, text) in edits {
         let done = previous.as_ref().map_or(0, |previous| previous.end);
-        if range.start < done || previous.as_ref() == Some(&range) || !(merged.is_empty() || merged.ends_with('\n')) {
+        if range.start < done
+            || previous.as_ref() == Some(&range)
+            || !(merged.is_empty() || merged.ends_with('\n'))
+        {
             return None;
         }
         merged += &(base[done..range.start].concat() + &text);
@@ -60,15 +75,25 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
 impl Patch {
     /// The patch as `git apply` takes it.
     pub fn unified_diff(&self) -> String {
-        self.changes().map(|(path, change)| file_diff(path, change, CONTEXT_LINES)).collect()
+        self.changes()
+            .map(|(path, change)| file_diff(path, change, CONTEXT_LINES))
+            .collect()
     }
 }
 
 pub fn file_diff(path: &RelPath, change: &Change, context_lines: usize) -> String {
     let name = |side: &str| {
         let name = format!("{side}/{path}");
-        let escaped = name.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\t', r"\t");
-        if escaped == name { name } else { format!("\"{escaped}\"") }
+        let escaped = name
+            .replace('\\', r"\\")
+            .replace('"', "\\\"")
+            .replace('\n', r"\n")
+            .replace('\t', r"\t");
+        if escaped == name {
+            name
+        } else {
+            format!("\"{escaped}\"")
+        }
     };
     // A tab ends a name that has spaces in it.
     let label = |side: &str, exists: bool| match name(side) {
@@ -81,12 +106,26 @@ pub fn file_diff(path: &RelPath, change: &Change, context_lines: usize) -> Strin
         (_, None) => "deleted file mode 100644\n",
         _ => "",
     };
-    let (from, to) = (label("a", change.before.is_some()), label("b", change.after.is_some()));
-    let mut text = format!("diff --git {} {}\n{mode}--- {from}\n+++ {to}\n", name("a"), name("b"));
+    let (from, to) = (
+        label("a", change.before.is_some()),
+        label("b", change.after.is_some()),
+    );
+    let mut text = format!(
+        "diff --git {} {}\n{mode}--- {from}\n+++ {to}\n",
+        name("a"),
+        name("b")
+    );
 
-    let [before, after] = [&change.before, &change.after].map(|side| lines(side.as_deref().unwrap_or_default()));
-    let diff = TextDiff::configure().timeout(DIFF_DEADLINE).diff_slices(&before, &after);
-    for hunk in diff.unified_diff().context_radius(context_lines).iter_hunks() {
+    let [before, after] =
+        [&change.before, &change.after].map(|side| lines(side.as_deref().unwrap_or_default()));
+    let diff = TextDiff::configure()
+        .timeout(DIFF_DEADLINE)
+        .diff_slices(&before, &after);
+    for hunk in diff
+        .unified_diff()
+        .context_radius(context_lines)
+        .iter_hunks()
+    {
         let _ = writeln!(text, "{}", hunk.header());
         for line in hunk.iter_changes() {
             let _ = write!(text, "{}{}", line.tag(), line.value());
@@ -108,7 +147,10 @@ mod tests {
     #[test]
     fn different_insertions_at_one_place_conflict_and_equal_ones_do_not() {
         assert_eq!(merge("a\n", "x\na\n", "y\na\n"), None);
-        assert_eq!(merge("a\nb\n", "x\na\nb\n", "x\na\nB\n").unwrap(), "x\na\nB\n");
+        assert_eq!(
+            merge("a\nb\n", "x\na\nb\n", "x\na\nB\n").unwrap(),
+            "x\na\nB\n"
+        );
     }
 
     proptest! {

@@ -19,7 +19,10 @@ pub enum EditError {
 
 impl Edit {
     pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { range, text: text.into() }
+        Self {
+            range,
+            text: text.into(),
+        }
     }
 
     pub fn insert(offset: usize, text: impl Into<String>) -> Self {
@@ -33,7 +36,11 @@ impl Edit {
 
 /// The line ending that most of `text` uses.
 pub fn line_ending(text: &str) -> &'static str {
-    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 /// Makes all edits at once. Insertions at one offset keep their order.
@@ -52,7 +59,11 @@ pub fn splice(text: &str, edits: impl IntoIterator<Item = Edit>) -> Result<Strin
         }
         text.get(start..end).ok_or(EditError::OutOfBounds)?;
         result += &text[done..start];
-        result += &edit.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\n', ending);
+        result += &edit
+            .text
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .replace('\n', ending);
         done = end;
     }
     Ok(result + &text[done..])
@@ -73,8 +84,14 @@ mod tests {
 
     #[test]
     fn refuses_overlaps_and_split_characters() {
-        assert_eq!(splice("abcd", [Edit::delete(0..2), Edit::delete(1..3)]), Err(EditError::Overlap));
-        assert_eq!(splice("é", [Edit::delete(0..1)]), Err(EditError::OutOfBounds));
+        assert_eq!(
+            splice("abcd", [Edit::delete(0..2), Edit::delete(1..3)]),
+            Err(EditError::Overlap)
+        );
+        assert_eq!(
+            splice("é", [Edit::delete(0..1)]),
+            Err(EditError::OutOfBounds)
+        );
     }
 
     proptest! {

@@ -48,16 +48,28 @@ pub enum Origin {
 
 impl Patch {
     /// The patch that makes `edits` to one file.
-    pub fn editing(source: &Source, edits: impl IntoIterator<Item = Edit>) -> Result<Self, EditError> {
+    pub fn editing(
+        source: &Source,
+        edits: impl IntoIterator<Item = Edit>,
+    ) -> Result<Self, EditError> {
         let after = splice(source.text(), edits)?;
         Ok(Self::from_iter([(
             source.path().clone(),
-            Change { before: Some(source.text().clone()), after: Some(after.into()) },
+            Change {
+                before: Some(source.text().clone()),
+                after: Some(after.into()),
+            },
         )]))
     }
 
     pub fn creating(path: RelPath, text: impl Into<Arc<str>>) -> Self {
-        Self::from_iter([(path, Change { before: None, after: Some(text.into()) })])
+        Self::from_iter([(
+            path,
+            Change {
+                before: None,
+                after: Some(text.into()),
+            },
+        )])
     }
 
     /// This patch followed by `next`, which was made against its result or against other files.
@@ -70,8 +82,13 @@ impl Patch {
     /// The patch that undoes this one.
     #[must_use]
     pub fn reversed(&self) -> Self {
-        let swap = |change: &Change| Change { before: change.after.clone(), after: change.before.clone() };
-        self.changes().map(|(path, change)| (path.clone(), swap(change))).collect()
+        let swap = |change: &Change| Change {
+            before: change.after.clone(),
+            after: change.before.clone(),
+        };
+        self.changes()
+            .map(|(path, change)| (path.clone(), swap(change)))
+            .collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -95,9 +112,18 @@ impl Patch {
 impl Extend<(RelPath, Change)> for Patch {
     fn extend<I: IntoIterator<Item = (RelPath, Change)>>(&mut self, changes: I) {
         for (path, change) in changes {
-            let before = self.changes.remove(&path).map_or(change.before, |earlier| earlier.before);
+            let before = self
+                .changes
+                .remove(&path)
+                .map_or(change.before, |earlier| earlier.before);
             if before != change.after {
-                self.changes.insert(path, Change { before, after: change.after });
+                self.changes.insert(
+                    path,
+                    Change {
+                        before,
+                        after: change.after,
+                    },
+                );
             }
         }
     }
@@ -120,10 +146,15 @@ impl Change {
     pub fn rebased(&self, current: Option<Arc<str>>) -> Result<Self, Conflict> {
         let after = match (&self.before, &current, &self.after) {
             _ if current == self.before || current == self.after => self.after.clone(),
-            (Some(base), Some(ours), Some(theirs)) => Some(diff::merge(base, ours, theirs).ok_or(Conflict)?.into()),
+            (Some(base), Some(ours), Some(theirs)) => {
+                Some(diff::merge(base, ours, theirs).ok_or(Conflict)?.into())
+            }
             _ => return Err(Conflict),
         };
-        Ok(Self { before: current, after })
+        Ok(Self {
+            before: current,
+            after,
+        })
     }
 }
 
@@ -138,7 +169,10 @@ mod tests {
     use crate::testing::dart;
 
     fn change(before: &str, after: &str) -> Change {
-        Change { before: Some(before.into()), after: Some(after.into()) }
+        Change {
+            before: Some(before.into()),
+            after: Some(after.into()),
+        }
     }
 
     #[test]

@@ -57,24 +57,52 @@ pub enum Oddity {
 pub fn decode(bytes: &[u8]) -> String {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let is_coloured = text.starts_with('\x1b');
-    let text = if is_coloured { anstream::adapter::strip_str(&text).to_string().into() } else { text };
+    let text = if is_coloured {
+        anstream::adapter::strip_str(&text).to_string().into()
+    } else {
+        text
+    };
     let text = text.replace("\r\n", "\n");
-    if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
+    if text.is_empty() || text.ends_with('\n') {
+        text
+    } else {
+        text + "\n"
+    }
 }
 
 /// The files of a decoded diff, in order. A file may come several times, as in a series of commits.
 pub fn parse(diff: &str) -> Result<Vec<FileDiff<'_>>> {
-    if let Some(line) = diff.lines().find(|line| line.starts_with("Only in ") && line.contains(": ")) {
+    if let Some(line) = diff
+        .lines()
+        .find(|line| line.starts_with("Only in ") && line.contains(": "))
+    {
         bail!("the diff leaves out a whole file (\"{line}\"); make it with `diff -ruN`");
     }
-    let starts = diff.match_indices(GIT_HEADER).map(|(at, _)| at).filter(|at| diff[..*at].ends_with('\n'));
-    let sections =
-        [0].into_iter().chain(starts).chain([diff.len()]).tuple_windows().map(|(start, end)| &diff[start..end]);
+    let starts = diff
+        .match_indices(GIT_HEADER)
+        .map(|(at, _)| at)
+        .filter(|at| diff[..*at].ends_with('\n'));
+    let sections = [0]
+        .into_iter()
+        .chain(starts)
+        .chain([diff.len()])
+        .tuple_windows()
+        .map(|(start, end)| &diff[start..end]);
     let files: Vec<FileDiff<'_>> = sections.map(parse_section).flatten_ok().try_collect()?;
 
-    let written = diff.lines().filter(|line| line.starts_with("@@ -") || line.starts_with("@@@ -")).count();
-    let read: usize = files.iter().flat_map(|file| &file.hunks).map(|patch| patch.hunks().len()).sum();
-    ensure!(read == written, "the diff has a hunk that belongs to no file, or whose line counts are wrong");
+    let written = diff
+        .lines()
+        .filter(|line| line.starts_with("@@ -") || line.starts_with("@@@ -"))
+        .count();
+    let read: usize = files
+        .iter()
+        .flat_map(|file| &file.hunks)
+        .map(|patch| patch.hunks().len())
+        .sum();
+    ensure!(
+        read == written,
+        "the diff has a hunk that belongs to no file, or whose line counts are wrong"
+    );
     ensure!(
         !files.is_empty() || diff.trim().is_empty(),
         "this is not a unified diff; make one with `git diff` or `diff -u`"
@@ -94,16 +122,30 @@ fn parse_section(section: &str) -> Result<Vec<FileDiff<'_>>> {
     }
     let is_header = |(old, new): (&str, &str)| old.starts_with("--- ") && new.starts_with("+++ ");
     if section.lines().tuple_windows().any(is_header) {
-        let already_read = files.iter().flat_map(|file| &file.hunks).filter(|it| it.original().is_some()).count();
+        let already_read = files
+            .iter()
+            .flat_map(|file| &file.hunks)
+            .filter(|it| it.original().is_some())
+            .count();
         for file in PatchSet::parse(section, ParseOptions::unidiff()).skip(already_read) {
             files.push(FileDiff::new(file.with_context(context)?));
         }
     }
-    let binaries = section.lines().filter_map(|line| line.strip_prefix("Binary files ")?.strip_suffix(" differ"));
+    let binaries = section
+        .lines()
+        .filter_map(|line| line.strip_prefix("Binary files ")?.strip_suffix(" differ"));
     let is_plain = !section.starts_with(GIT_HEADER);
-    files.extend(binaries.filter_map(|pair| pair.split_once(" and ")).filter(|_| is_plain).map(|(old, new)| {
-        FileDiff { names: names_of(old, new), operation: Operation::Modify, oddity: Some(Oddity::Binary), hunks: None }
-    }));
+    files.extend(
+        binaries
+            .filter_map(|pair| pair.split_once(" and "))
+            .filter(|_| is_plain)
+            .map(|(old, new)| FileDiff {
+                names: names_of(old, new),
+                operation: Operation::Modify,
+                oddity: Some(Oddity::Binary),
+                hunks: None,
+            }),
+    );
     Ok(files)
 }
 
@@ -112,9 +154,21 @@ impl<'a> FileDiff<'a> {
         let (names, operation) = match file.operation() {
             FileOperation::Create(name) => (vec![without_side(name).to_owned()], Operation::Create),
             FileOperation::Delete(name) => (vec![without_side(name).to_owned()], Operation::Delete),
-            FileOperation::Modify { original, modified } => (names_of(original, modified), Operation::Modify),
-            FileOperation::Rename { from, to } => (vec![to.to_string()], Operation::Rename { from: from.to_string() }),
-            FileOperation::Copy { from, to } => (vec![to.to_string()], Operation::Copy { from: from.to_string() }),
+            FileOperation::Modify { original, modified } => {
+                (names_of(original, modified), Operation::Modify)
+            }
+            FileOperation::Rename { from, to } => (
+                vec![to.to_string()],
+                Operation::Rename {
+                    from: from.to_string(),
+                },
+            ),
+            FileOperation::Copy { from, to } => (
+                vec![to.to_string()],
+                Operation::Copy {
+                    from: from.to_string(),
+                },
+            ),
         };
         let oddity = match (file.old_mode(), file.new_mode()) {
             (Some(FileMode::Symlink), _) | (_, Some(FileMode::Symlink)) => Some(Oddity::Link),
@@ -128,45 +182,86 @@ impl<'a> FileDiff<'a> {
             PatchKind::Text(patch) => Some(patch),
             PatchKind::Binary(_) => None,
         };
-        Self { names, operation, oddity, hunks }
+        Self {
+            names,
+            operation,
+            oddity,
+            hunks,
+        }
     }
 
     /// `text` with the hunks applied, if their context is found in it.
     pub fn applied_to(&self, text: &str) -> Option<String> {
-        self.hunks.as_ref().map_or(Some(text.to_owned()), |hunks| diffy::apply(text, hunks).ok())
+        self.hunks.as_ref().map_or(Some(text.to_owned()), |hunks| {
+            diffy::apply(text, hunks).ok()
+        })
     }
 
     /// `text` with the hunks taken back, if their result is found in it.
     pub fn undone_in(&self, text: &str) -> Option<String> {
-        self.hunks.as_ref().map_or(Some(text.to_owned()), |hunks| diffy::apply(text, &hunks.reverse()).ok())
+        self.hunks.as_ref().map_or(Some(text.to_owned()), |hunks| {
+            diffy::apply(text, &hunks.reverse()).ok()
+        })
     }
 
     /// Whether the diff quotes a line of `text` with other characters in the place of its accents.
     pub fn garbles(&self, text: &str) -> bool {
-        let in_ascii = |line: &str| line.trim_end().replace(|c: char| !c.is_ascii() || c == '?', "");
-        let accented: HashSet<_> = text.lines().filter(|line| !line.is_ascii()).map(in_ascii).collect();
-        let mut lines = self.hunks.iter().flat_map(|patch| patch.hunks()).flat_map(|hunk| hunk.lines());
-        lines.any(|(Line::Context(line) | Line::Delete(line) | Line::Insert(line))| {
-            (!line.is_ascii() || line.contains('?')) && accented.contains(&in_ascii(line)) && !text.contains(line)
-        })
+        let in_ascii = |line: &str| {
+            line.trim_end()
+                .replace(|c: char| !c.is_ascii() || c == '?', "")
+        };
+        let accented: HashSet<_> = text
+            .lines()
+            .filter(|line| !line.is_ascii())
+            .map(in_ascii)
+            .collect();
+        let mut lines = self
+            .hunks
+            .iter()
+            .flat_map(|patch| patch.hunks())
+            .flat_map(|hunk| hunk.lines());
+        lines.any(
+            |(Line::Context(line) | Line::Delete(line) | Line::Insert(line))| {
+                (!line.is_ascii() || line.contains('?'))
+                    && accented.contains(&in_ascii(line))
+                    && !text.contains(line)
+            },
+        )
     }
 }
 
 /// A name without the `a/`, `b/`, `i/` or `w/` that git puts before it.
 fn without_side(name: &str) -> &str {
-    ["a/", "b/", "c/", "i/", "o/", "w/"].iter().find_map(|side| name.strip_prefix(side)).unwrap_or(name)
+    ["a/", "b/", "c/", "i/", "o/", "w/"]
+        .iter()
+        .find_map(|side| name.strip_prefix(side))
+        .unwrap_or(name)
 }
 
 /// `diff -u` names two files, such as `old/lib/a.dart` and `lib/a.dart`, or `a.dart.orig` and `a.dart`.
 fn names_of(old: &str, new: &str) -> Vec<String> {
     let (old_path, new_path) = (without_side(old), without_side(new));
     if old == new || old_path == new_path {
-        return vec![if old == new && !old.starts_with("b/") { new } else { new_path }.to_owned()];
+        return vec![
+            if old == new && !old.starts_with("b/") {
+                new
+            } else {
+                new_path
+            }
+            .to_owned(),
+        ];
     }
-    let shared = old.rsplit('/').zip(new.rsplit('/')).take_while(|(old, new)| old == new).count();
+    let shared = old
+        .rsplit('/')
+        .zip(new.rsplit('/'))
+        .take_while(|(old, new)| old == new)
+        .count();
     let parts = new.split('/').collect_vec();
     let endings = (parts.len() - shared..parts.len()).map(|start| parts[start..].join("/"));
-    endings.chain([new_path, old_path].map(str::to_owned)).unique().collect()
+    endings
+        .chain([new_path, old_path].map(str::to_owned))
+        .unique()
+        .collect()
 }
 
 #[cfg(test)]
@@ -182,7 +277,11 @@ mod tests {
     const HUNK: &str = "@@ -1 +1 @@\n-a\n+b\n";
 
     fn names(diff: &str) -> String {
-        parse(&decode(diff.as_bytes())).unwrap().iter().map(|file| file.names[0].clone()).join(" ")
+        parse(&decode(diff.as_bytes()))
+            .unwrap()
+            .iter()
+            .map(|file| file.names[0].clone())
+            .join(" ")
     }
 
     #[test]
@@ -194,14 +293,23 @@ mod tests {
             "diff -ru old/lib/x new/lib/x\r\n--- old/lib/é b.dart\r\n+++ new/lib/é b.dart\r\n",
             "\u{feff}From 1 Mon\nSubject: x\n\n---\n lib | 2\n\n--- i/lib/é b.dart\n+++ w/lib/é b.dart\n",
         ] {
-            assert_eq!(names(&format!("{header}{HUNK}-- \n2.39.0\n")), "lib/é b.dart", "{header}");
+            assert_eq!(
+                names(&format!("{header}{HUNK}-- \n2.39.0\n")),
+                "lib/é b.dart",
+                "{header}"
+            );
         }
     }
 
     #[test]
     fn a_plain_diff_cannot_hide_before_or_after_one_of_git() {
         let plain = |name: &str| format!("--- a/{name}\n+++ b/{name}\n{HUNK}");
-        let diff = format!("{}diff --git a/y b/y\n{}{}", plain("x"), plain("y"), plain("z"));
+        let diff = format!(
+            "{}diff --git a/y b/y\n{}{}",
+            plain("x"),
+            plain("y"),
+            plain("z")
+        );
         assert_eq!(names(&diff), "x y z");
     }
 
@@ -210,14 +318,27 @@ mod tests {
         let diff = "diff --git a/x b/x\nold mode 100644\nnew mode 100755\ndiff --git a/y b/z\nrename from y\nrename to z\n\
                     diff --git a/p b/p\nindex 1..2 100644\nBinary files a/p and b/p differ\n";
         let files = parse(diff).unwrap();
-        assert_eq!(files.iter().map(|it| it.oddity).collect_vec(), [Some(Oddity::Mode), None, Some(Oddity::Binary)]);
-        assert_eq!(files[1].operation, Operation::Rename { from: "y".to_owned() });
+        assert_eq!(
+            files.iter().map(|it| it.oddity).collect_vec(),
+            [Some(Oddity::Mode), None, Some(Oddity::Binary)]
+        );
+        assert_eq!(
+            files[1].operation,
+            Operation::Rename {
+                from: "y".to_owned()
+            }
+        );
     }
 
     #[test]
     fn what_is_not_understood_is_an_error() {
         let header = "--- a/x\n+++ b/x\n";
-        for diff in ["hello\n", HUNK, &format!("{header}@@ -1,5 +1 @@\n-a\n"), &format!("{header}{HUNK}junk\n{HUNK}")] {
+        for diff in [
+            "hello\n",
+            HUNK,
+            &format!("{header}@@ -1,5 +1 @@\n-a\n"),
+            &format!("{header}{HUNK}junk\n{HUNK}"),
+        ] {
             assert!(parse(diff).is_err(), "{diff}");
         }
     }
@@ -225,7 +346,10 @@ mod tests {
     #[test]
     fn reads_what_powershell_and_a_coloured_git_write() {
         assert_eq!(decode(b"\x1b[32m+\ta\x1b[m\r\n"), "+\ta\n");
-        let bytes = "\u{feff}é\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+        let bytes = "\u{feff}é\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect_vec();
         assert_eq!(decode(&bytes), "é\n");
     }
 

@@ -13,7 +13,9 @@ pub struct Shift(Vec<(Range<usize>, usize)>);
 impl Shift {
     pub fn between(before: &str, after: &str) -> Self {
         let (before, after) = (pieces(before), pieces(after));
-        let diff = TextDiff::configure().timeout(DIFF_DEADLINE).diff_slices(&before, &after);
+        let diff = TextDiff::configure()
+            .timeout(DIFF_DEADLINE)
+            .diff_slices(&before, &after);
         let length = |pieces: &[&str]| pieces.iter().map(|piece| piece.len()).sum::<usize>();
         let (mut old, mut new, mut kept) = (0, 0, Vec::new());
         for step in diff.ops() {
@@ -41,8 +43,13 @@ impl Shift {
 /// Each word, and each other character.
 fn pieces(text: &str) -> Vec<&str> {
     let is_mark = |c: char| !c.is_alphanumeric() && c != '_';
-    let halves = text.split_inclusive(is_mark).map(|piece| piece.split_at(piece.trim_end_matches(is_mark).len()));
-    halves.flat_map(<[&str; 2]>::from).filter(|piece| !piece.is_empty()).collect()
+    let halves = text
+        .split_inclusive(is_mark)
+        .map(|piece| piece.split_at(piece.trim_end_matches(is_mark).len()));
+    halves
+        .flat_map(<[&str; 2]>::from)
+        .filter(|piece| !piece.is_empty())
+        .collect()
 }
 
 #[cfg(test)]

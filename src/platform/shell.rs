@@ -12,7 +12,9 @@ pub fn command(line: &str) -> Command {
 #[cfg(windows)]
 pub fn command(line: &str) -> Command {
     let mut command = Command::new("cmd.exe");
-    command.args(["/d", "/s", "/c"]).raw_arg(format!("\"{line}\""));
+    command
+        .args(["/d", "/s", "/c"])
+        .raw_arg(format!("\"{line}\""));
     command
 }
 
@@ -26,5 +28,9 @@ pub fn quote(word: &str) -> String {
 
 /// A command that keeps `NAME=value` in force for those after it.
 pub fn export(assignment: &str) -> String {
-    if cfg!(windows) { format!("set \"{}\"", assignment.replace('"', "")) } else { format!("export {assignment}") }
+    if cfg!(windows) {
+        format!("set \"{}\"", assignment.replace('"', ""))
+    } else {
+        format!("export {assignment}")
+    }
 }

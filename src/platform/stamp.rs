@@ -19,7 +19,12 @@ impl From<&Metadata> for Stamp {
         let (mode, changed) = (metadata.mode(), (metadata.ctime(), metadata.ctime_nsec()));
         #[cfg(windows)]
         let (mode, changed) = (metadata.permissions().readonly().into(), (0, 0));
-        Self { bytes: metadata.len(), modified: metadata.modified().ok(), mode, changed }
+        Self {
+            bytes: metadata.len(),
+            modified: metadata.modified().ok(),
+            mode,
+            changed,
+        }
     }
 }
 

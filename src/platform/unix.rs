@@ -58,7 +58,8 @@ fn linux_self() -> Option<&'static Path> {
 
 /// This program again, out of the reach of a signal to this one's group.
 pub fn detached_self() -> io::Result<Command> {
-    let mut command = Command::new(linux_self().map_or_else(std::env::current_exe, |link| Ok(link.to_owned()))?);
+    let mut command =
+        Command::new(linux_self().map_or_else(std::env::current_exe, |link| Ok(link.to_owned()))?);
     command.process_group(0);
     Ok(command)
 }
@@ -75,8 +76,11 @@ pub fn run_and_reap(command: &mut Command, kill_rest: impl Fn()) -> io::Result<i
     let _ = rustix::process::set_child_subreaper(Some(getpid()));
     // In a group of its own, the command can signal that group and spare this process.
     let child = Pid::from_child(&command.process_group(0).spawn()?);
-    let mut ended = std::iter::from_fn(|| retry_on_intr(|| wait(WaitOptions::empty())).ok().flatten());
-    let code = ended.find(|(pid, _)| *pid == child).and_then(|(_, status)| status.exit_status());
+    let mut ended =
+        std::iter::from_fn(|| retry_on_intr(|| wait(WaitOptions::empty())).ok().flatten());
+    let code = ended
+        .find(|(pid, _)| *pid == child)
+        .and_then(|(_, status)| status.exit_status());
     // A child that runs as another user cannot be killed, and must not hold up the run.
     let deadline = Instant::now() + REAPING_PATIENCE;
     while let Ok(collected) = wait(WaitOptions::NOHANG)
@@ -96,8 +100,12 @@ pub fn run_and_reap(command: &mut Command, kill_rest: impl Fn()) -> io::Result<i
 /// Catches the signals that ask a program to end, except those that it was started to ignore, and waits for one.
 pub fn interrupted() -> io::Result<impl Future<Output = ()>> {
     let ignored = ignored_signals();
-    let heard = INTERRUPTS.into_iter().filter(|(name, _)| !ignored.contains(name));
-    let mut signals = heard.map(|(_, kind)| signal(kind)).collect::<io::Result<Vec<_>>>()?;
+    let heard = INTERRUPTS
+        .into_iter()
+        .filter(|(name, _)| !ignored.contains(name));
+    let mut signals = heard
+        .map(|(_, kind)| signal(kind))
+        .collect::<io::Result<Vec<_>>>()?;
     Ok(std::future::poll_fn(move |context| {
         for signal in &mut signals {
             if signal.poll_recv(context).is_ready() {
@@ -112,10 +120,19 @@ pub fn interrupted() -> io::Result<impl Future<Output = ()>> {
 fn ignored_signals() -> Vec<&'static str> {
     const SCRIPT: &str = r#"for name; do trap "echo $name" $name; kill -s $name $$; done"#;
     let names = INTERRUPTS.map(|(name, _)| name);
-    let shell = Command::new("/bin/sh").args(["-c", SCRIPT, "sh"]).args(names).env_clear().output();
-    let Some(shell) = shell.ok().filter(|shell| shell.status.success()) else { return Vec::new() };
+    let shell = Command::new("/bin/sh")
+        .args(["-c", SCRIPT, "sh"])
+        .args(names)
+        .env_clear()
+        .output();
+    let Some(shell) = shell.ok().filter(|shell| shell.status.success()) else {
+        return Vec::new();
+    };
     let trapped = String::from_utf8_lossy(&shell.stdout);
-    names.into_iter().filter(|name| !trapped.contains(name)).collect()
+    names
+        .into_iter()
+        .filter(|name| !trapped.contains(name))
+        .collect()
 }
 
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
@@ -133,9 +150,17 @@ pub fn make_private(parent: &Dir, name: &str) -> io::Result<()> {
 
 /// Opens up the folders that a test has left read-only. It follows no link.
 pub fn make_removable(folder: &Path) {
-    if folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+    if folder
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
+    {
         let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
-        folder.read_dir().into_iter().flatten().flatten().for_each(|entry| make_removable(&entry.path()));
+        folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|entry| make_removable(&entry.path()));
     }
 }
 
@@ -157,8 +182,16 @@ pub fn copy_owner(file: &File, model: &Metadata) {
 pub fn hand_over(parent: &Dir, name: &str) -> io::Result<()> {
     let folder = parent.dir_metadata()?;
     if geteuid().is_root() && folder.uid() != 0 {
-        let made = parent.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No))?;
-        let mode = folder.mode() & if made.metadata()?.is_dir() { 0o2775 } else { 0o664 };
+        let made = parent.open_with(
+            name,
+            OpenOptions::new().read(true).follow(FollowSymlinks::No),
+        )?;
+        let mode = folder.mode()
+            & if made.metadata()?.is_dir() {
+                0o2775
+            } else {
+                0o664
+            };
         // Some shared-folder file systems have neither modes nor owners.
         let _ = made.set_permissions(Permissions::from_mode(mode));
         copy_owner(&made, &folder);
@@ -170,7 +203,14 @@ pub fn hand_over(parent: &Dir, name: &str) -> io::Result<()> {
 pub fn sync_folder(folder: &Dir) -> io::Result<()> {
     match folder.open(".")?.sync_all() {
         // Some network and shared-folder file systems cannot sync a folder.
-        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
         other => other,
     }
 }

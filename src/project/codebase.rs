@@ -40,13 +40,32 @@ struct Disk {
 
 impl Codebase {
     pub(super) fn on_disk(root: Utf8PathBuf, packages: Vec<Package>, listing: Listing) -> Self {
-        let sources = listing.files.keys().map(|path| (path.clone(), OnceLock::new())).collect();
-        let dependencies = packages.iter().map(|package| (package.folder.clone(), OnceLock::new())).collect();
-        Self { disk: Arc::new(Disk { root, packages, listing, sources, dependencies }), overlay: BTreeMap::new() }
+        let sources = listing
+            .files
+            .keys()
+            .map(|path| (path.clone(), OnceLock::new()))
+            .collect();
+        let dependencies = packages
+            .iter()
+            .map(|package| (package.folder.clone(), OnceLock::new()))
+            .collect();
+        Self {
+            disk: Arc::new(Disk {
+                root,
+                packages,
+                listing,
+                sources,
+                dependencies,
+            }),
+            overlay: BTreeMap::new(),
+        }
     }
 
     pub fn in_memory(packages: Vec<Package>, files: impl IntoIterator<Item = Source>) -> Self {
-        let sources = files.into_iter().map(|source| (source.path().clone(), OnceLock::from(Some(source)))).collect();
+        let sources = files
+            .into_iter()
+            .map(|source| (source.path().clone(), OnceLock::from(Some(source))))
+            .collect();
         let disk = Disk {
             root: Utf8PathBuf::new(),
             packages,
@@ -54,7 +73,10 @@ impl Codebase {
             sources,
             dependencies: BTreeMap::new(),
         };
-        Self { disk: Arc::new(disk), overlay: BTreeMap::new() }
+        Self {
+            disk: Arc::new(disk),
+            overlay: BTreeMap::new(),
+        }
     }
 
     /// The codebase as `patch` leaves it.
@@ -62,7 +84,10 @@ impl Codebase {
     pub fn with(&self, patch: &Patch) -> Self {
         let mut patched = self.clone();
         for (path, change) in patch.changes() {
-            let source = change.after.clone().map(|text| Arc::new(Source::new(path.clone(), text)));
+            let source = change
+                .after
+                .clone()
+                .map(|text| Arc::new(Source::new(path.clone(), text)));
             patched.overlay.insert(path.clone(), source);
         }
         patched
@@ -74,12 +99,18 @@ impl Codebase {
             before: self.disk.source(path).map(|source| source.text().clone()),
             after: self.text(path),
         };
-        self.overlay.keys().map(|path| (path.clone(), change(path))).collect()
+        self.overlay
+            .keys()
+            .map(|path| (path.clone(), change(path)))
+            .collect()
     }
 
     /// `patch`, which was made against another view, carried over to this one.
     pub fn rebase(&self, patch: &Patch) -> Result<Patch, Conflict> {
-        patch.changes().map(|(path, change)| Ok((path.clone(), change.rebased(self.text(path))?))).collect()
+        patch
+            .changes()
+            .map(|(path, change)| Ok((path.clone(), change.rebased(self.text(path))?)))
+            .collect()
     }
 
     /// The files on disk when the codebase was opened.
@@ -93,7 +124,10 @@ impl Codebase {
 
     /// The innermost package that holds `path`.
     pub fn package_of(&self, path: &RelPath) -> Option<&Package> {
-        let holders = self.packages().iter().filter(|package| path.is_under(&package.folder));
+        let holders = self
+            .packages()
+            .iter()
+            .filter(|package| path.is_under(&package.folder));
         holders.max_by_key(|package| package.folder.as_str().len())
     }
 
@@ -104,30 +138,49 @@ impl Codebase {
     /// The packages outside the project that the file at `path` can import.
     pub fn dependencies(&self, path: &RelPath) -> &Dependencies {
         static NONE: LazyLock<Dependencies> = LazyLock::new(Dependencies::default);
-        match self.package_of(path).and_then(|package| self.disk.dependencies.get_key_value(&package.folder)) {
-            Some((folder, known)) => known.get_or_init(|| Dependencies::of(&folder.on_disk(&self.disk.root))),
+        match self
+            .package_of(path)
+            .and_then(|package| self.disk.dependencies.get_key_value(&package.folder))
+        {
+            Some((folder, known)) => {
+                known.get_or_init(|| Dependencies::of(&folder.on_disk(&self.disk.root)))
+            }
             None => &NONE,
         }
     }
 
     /// Every plain file, in order.
     pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
-        self.disk.sources.keys().merge(self.overlay.keys()).dedup().filter(|path| self.exists(path))
+        self.disk
+            .sources
+            .keys()
+            .merge(self.overlay.keys())
+            .dedup()
+            .filter(|path| self.exists(path))
     }
 
     pub fn exists(&self, path: &RelPath) -> bool {
-        self.overlay.get(path).map_or_else(|| self.disk.sources.contains_key(path), Option::is_some)
+        self.overlay
+            .get(path)
+            .map_or_else(|| self.disk.sources.contains_key(path), Option::is_some)
     }
 
     /// Whether `path` may exist unseen: behind a symbolic link, or in a folder that the listing passes over.
     pub fn is_linked(&self, path: &RelPath) -> bool {
-        let Listing { links, passed_over, .. } = &self.disk.listing;
-        links.iter().chain(passed_over).any(|unseen| path.is_under(unseen))
+        let Listing {
+            links, passed_over, ..
+        } = &self.disk.listing;
+        links
+            .iter()
+            .chain(passed_over)
+            .any(|unseen| path.is_under(unseen))
     }
 
     /// A plain file that holds UTF-8 text. Links are never read: they can lead anywhere.
     pub fn source(&self, path: &RelPath) -> Option<&Source> {
-        self.overlay.get(path).map_or_else(|| self.disk.source(path), Option::as_deref)
+        self.overlay
+            .get(path)
+            .map_or_else(|| self.disk.source(path), Option::as_deref)
     }
 
     pub fn text(&self, path: &RelPath) -> Option<Arc<str>> {
@@ -137,7 +190,9 @@ impl Codebase {
     /// Whether a file is in its package's language. A Flutter app's scripts, for one, are only assets.
     pub fn is_code(&self, path: &RelPath) -> bool {
         match Language::of(path) {
-            Some(Language::JavaScript) => self.package_of(path).is_some_and(|package| !package.is_dart()),
+            Some(Language::JavaScript) => self
+                .package_of(path)
+                .is_some_and(|package| !package.is_dart()),
             language => language.is_some(),
         }
     }
@@ -145,21 +200,34 @@ impl Codebase {
     /// The files of code for which `keep` holds, read in parallel.
     pub fn sources_where(&self, keep: impl Fn(&Source) -> bool + Sync) -> Vec<&Source> {
         let code = self.paths().filter(|path| self.is_code(path)).collect_vec();
-        code.into_par_iter().filter_map(|path| self.source(path)).filter(|source| keep(source)).collect()
+        code.into_par_iter()
+            .filter_map(|path| self.source(path))
+            .filter(|source| keep(source))
+            .collect()
     }
 
     /// Every top-level declaration and member with this name, anywhere in the project.
     pub fn declarations_named(&self, name: &str) -> Vec<Declaration<'_>> {
         let declaring = self.sources_where(|source| source.declares(name));
-        declaring.into_iter().flat_map(Source::declarations).filter(|found| found.name() == name).collect()
+        declaring
+            .into_iter()
+            .flat_map(Source::declarations)
+            .filter(|found| found.name() == name)
+            .collect()
     }
 }
 
 impl Disk {
     fn source(&self, path: &RelPath) -> Option<&Source> {
         let read = || {
-            self.listing.files.get(path).filter(|stamp| stamp.bytes <= MAX_TEXT_BYTES)?;
-            Some(Source::new(path.clone(), fs::read_to_string(path.on_disk(&self.root)).ok()?))
+            self.listing
+                .files
+                .get(path)
+                .filter(|stamp| stamp.bytes <= MAX_TEXT_BYTES)?;
+            Some(Source::new(
+                path.clone(),
+                fs::read_to_string(path.on_disk(&self.root)).ok()?,
+            ))
         };
         self.sources.get(path)?.get_or_init(read).as_ref()
     }

@@ -14,7 +14,8 @@ pub(super) struct Constraint {
 
 impl Constraint {
     pub fn parse(text: &str) -> Option<Self> {
-        static TERM: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\^|[<>]=?|)\s*([^\s<>^]+)").unwrap());
+        static TERM: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(\^|[<>]=?|)\s*([^\s<>^]+)").unwrap());
         let mut constraint = Self::default();
         for (_, [sign, version]) in TERM.captures_iter(text).map(|term| term.extract()) {
             if version == "any" {
@@ -25,21 +26,38 @@ impl Constraint {
                 ">" | ">=" => constraint.lower = Some((version, sign == ">=")),
                 "<" | "<=" => constraint.upper = Some((version, sign == "<=")),
                 "^" => {
-                    constraint = Self { upper: Some((next_breaking(&version), false)), lower: Some((version, true)) }
+                    constraint = Self {
+                        upper: Some((next_breaking(&version), false)),
+                        lower: Some((version, true)),
+                    }
                 }
-                _ => constraint = Self { lower: Some((version.clone(), true)), upper: Some((version, true)) },
+                _ => {
+                    constraint = Self {
+                        lower: Some((version.clone(), true)),
+                        upper: Some((version, true)),
+                    }
+                }
             }
         }
         Some(constraint)
     }
 
     pub fn allows(&self, version: &Version) -> bool {
-        let is_above = |(lower, is_allowed): &(Version, bool)| version > lower || (*is_allowed && version == lower);
+        let is_above = |(lower, is_allowed): &(Version, bool)| {
+            version > lower || (*is_allowed && version == lower)
+        };
         let is_below = |(upper, is_allowed): &(Version, bool)| {
             // `<2.0.0` shuts out 2.0.0-dev too, unless the range starts among those prereleases.
             let previews = |other: &Version| !other.pre.is_empty() && release_of(other) == *upper;
-            let starts_in_previews = self.lower.as_ref().is_some_and(|(lower, _)| previews(lower));
-            if *is_allowed { version <= upper } else { version < upper && (starts_in_previews || !previews(version)) }
+            let starts_in_previews = self
+                .lower
+                .as_ref()
+                .is_some_and(|(lower, _)| previews(lower));
+            if *is_allowed {
+                version <= upper
+            } else {
+                version < upper && (starts_in_previews || !previews(version))
+            }
         };
         self.lower.as_ref().is_none_or(is_above) && self.upper.as_ref().is_none_or(is_below)
     }
@@ -52,7 +70,9 @@ impl Constraint {
 
     /// The language version of a package with this constraint on the SDK.
     pub fn language_version(&self) -> Option<String> {
-        self.lower.as_ref().map(|(lower, _)| format!("{}.{}", lower.major, lower.minor))
+        self.lower
+            .as_ref()
+            .map(|(lower, _)| format!("{}.{}", lower.major, lower.minor))
     }
 }
 
@@ -75,7 +95,9 @@ mod tests {
     use crate::testing::seeded;
 
     fn allows(constraint: &str, version: &str) -> bool {
-        Constraint::parse(constraint).unwrap().allows(&version.parse().unwrap())
+        Constraint::parse(constraint)
+            .unwrap()
+            .allows(&version.parse().unwrap())
     }
 
     #[test]
@@ -89,7 +111,10 @@ mod tests {
             ("^1.0.0+2", "1.0.0+10", "1.0.0+1"),
             ("1.0.0", "1.0.0", "1.0.1"),
         ] {
-            assert!(allows(constraint, inside) && !allows(constraint, outside), "{constraint}");
+            assert!(
+                allows(constraint, inside) && !allows(constraint, outside),
+                "{constraint}"
+            );
         }
     }
 

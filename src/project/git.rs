@@ -23,8 +23,14 @@ use crate::path::RelPath;
 
 const INDEX: &str = "GIT_INDEX_FILE";
 /// git sets these for its hooks and aliases. They are right only in the folder where it started them.
-pub const INHERITED: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS", INDEX];
+pub const INHERITED: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
+    INDEX,
+];
 /// `git diff`, with all that the user's settings could change spelled out.
 const DIFF: &[&str] = &[
     "-c",
@@ -54,28 +60,48 @@ pub struct Git {
 impl Git {
     /// The repository that holds `root`, if there is one with a commit and git will read it.
     pub fn open(root: &Utf8Path) -> Option<Self> {
-        Self::find(root).ok().flatten().filter(|git| git.commit("HEAD").is_ok())
+        Self::find(root)
+            .ok()
+            .flatten()
+            .filter(|git| git.commit("HEAD").is_ok())
     }
 
     /// The repository that holds `root`, even before its first commit. An error is git's refusal to read it.
     pub fn find(root: &Utf8Path) -> Result<Option<Self>> {
-        let inherited = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let mut git = Self { root: root.to_owned(), variables: Vec::new(), index: PathBuf::new() };
-        let top = match (root.ancestors().find(|folder| folder.join(".git").exists()), inherited("GIT_DIR")) {
+        let inherited = |name| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
+        let mut git = Self {
+            root: root.to_owned(),
+            variables: Vec::new(),
+            index: PathBuf::new(),
+        };
+        let top = match (
+            root.ancestors().find(|folder| folder.join(".git").exists()),
+            inherited("GIT_DIR"),
+        ) {
             (Some(top), _) => top.into(),
             (None, Some(folder)) => {
                 let top = path::absolute(inherited("GIT_WORK_TREE").unwrap_or_else(|| ".".into()))?;
-                git.variables = vec![("GIT_DIR", path::absolute(folder)?), ("GIT_WORK_TREE", top.clone())];
+                git.variables = vec![
+                    ("GIT_DIR", path::absolute(folder)?),
+                    ("GIT_WORK_TREE", top.clone()),
+                ];
                 top
             }
             (None, None) => return Ok(None),
         };
-        let folder = git.line(&["rev-parse", "--absolute-git-dir"]).context("git cannot read the repository")?;
+        let folder = git
+            .line(&["rev-parse", "--absolute-git-dir"])
+            .context("git cannot read the repository")?;
         // A hook of another repository, such as the one around a submodule, has that one's index.
         let index = inherited(INDEX).and_then(|index| dunce::canonicalize(top.join(index)).ok());
         let folder = dunce::canonicalize(folder).ok();
         let index = index.filter(|index| index.parent() == folder.as_deref());
-        git.variables.extend(index.clone().map(|index| (INDEX, index)));
+        git.variables
+            .extend(index.clone().map(|index| (INDEX, index)));
         git.index = index.unwrap_or_else(|| folder.unwrap_or_default().join("index"));
         Ok(Some(git))
     }
@@ -90,18 +116,45 @@ impl Git {
             return Vec::new();
         }
         let input = paths.iter().map(|path| format!("./{path}\0")).join("");
-        let ask = |git: Self| git.run(&["check-ignore", "--stdin", "-z"], input.as_bytes()).ok();
+        let ask = |git: Self| {
+            git.run(&["check-ignore", "--stdin", "-z"], input.as_bytes())
+                .ok()
+        };
         // It exits with 1 if it ignores none.
-        match Self::find(root).ok().flatten().and_then(ask).filter(|output| matches!(output.status.code(), Some(0 | 1)))
+        match Self::find(root)
+            .ok()
+            .flatten()
+            .and_then(ask)
+            .filter(|output| matches!(output.status.code(), Some(0 | 1)))
         {
-            Some(output) => split_names(&output.stdout).iter().filter_map(|name| RelPath::new(name).ok()).collect(),
-            None => paths.iter().filter(|path| is_in_gitignore(&path.on_disk(root))).cloned().collect(),
+            Some(output) => split_names(&output.stdout)
+                .iter()
+                .filter_map(|name| RelPath::new(name).ok())
+                .collect(),
+            None => paths
+                .iter()
+                .filter(|path| is_in_gitignore(&path.on_disk(root)))
+                .cloned()
+                .collect(),
         }
     }
 
     /// Whether `text`, which is one line, stands in any file of the last commit.
     pub fn has_committed(&self, text: &str) -> bool {
-        self.output(&["grep", "--quiet", "--fixed-strings", "-f", "-", "HEAD", "--", ":/"], text.as_bytes()).is_ok()
+        self.output(
+            &[
+                "grep",
+                "--quiet",
+                "--fixed-strings",
+                "-f",
+                "-",
+                "HEAD",
+                "--",
+                ":/",
+            ],
+            text.as_bytes(),
+        )
+        .is_ok()
     }
 
     /// What stands for the commit before the first.
@@ -111,33 +164,66 @@ impl Git {
 
     /// The id of the commit that `revision` names.
     pub fn commit(&self, revision: &str) -> Result<String> {
-        self.line(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
-            .with_context(|| format!("git knows no revision `{revision}`"))
+        self.line(&[
+            "rev-parse",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
+        .with_context(|| format!("git knows no revision `{revision}`"))
     }
 
     /// The last commit that `HEAD` shares with `revision`.
     pub fn merge_base(&self, revision: &str) -> Result<String> {
         self.line(&["merge-base", "HEAD", &self.commit(revision)?])
-            .with_context(|| format!("HEAD shares no commit with `{revision}`; a shallow clone needs more history"))
+            .with_context(|| {
+                format!(
+                    "HEAD shares no commit with `{revision}`; a shallow clone needs more history"
+                )
+            })
     }
 
     pub fn commit_time(&self, commit: &str) -> Result<SystemTime> {
-        let seconds = self.line(&["rev-list", "--max-count=1", "--no-commit-header", "--format=%ct", commit, "--"])?;
+        let seconds = self.line(&[
+            "rev-list",
+            "--max-count=1",
+            "--no-commit-header",
+            "--format=%ct",
+            commit,
+            "--",
+        ])?;
         Ok(UNIX_EPOCH + Duration::from_secs(seconds.parse()?))
     }
 
     /// The commit that `HEAD`'s own line of history had reached at `time`, or else `HEAD`.
     pub fn last_commit_before(&self, time: SystemTime) -> Result<String> {
         let before = format!("--min-age={}", time.duration_since(UNIX_EPOCH)?.as_secs());
-        let commit = self.line(&["rev-list", "--max-count=1", "--first-parent", &before, "HEAD", "--"])?;
-        if commit.is_empty() { self.commit("HEAD") } else { Ok(commit) }
+        let commit = self.line(&[
+            "rev-list",
+            "--max-count=1",
+            "--first-parent",
+            &before,
+            "HEAD",
+            "--",
+        ])?;
+        if commit.is_empty() {
+            self.commit("HEAD")
+        } else {
+            Ok(commit)
+        }
     }
 
     /// Where the current branch left the main one.
     pub fn branch_point(&self) -> Option<String> {
-        ["origin/HEAD", "origin/main", "origin/master", "main", "master"]
-            .into_iter()
-            .find_map(|main| self.merge_base(main).ok())
+        [
+            "origin/HEAD",
+            "origin/main",
+            "origin/master",
+            "main",
+            "master",
+        ]
+        .into_iter()
+        .find_map(|main| self.merge_base(main).ok())
     }
 
     /// The newest commits that touch the project and have a parent, newest first.
@@ -156,11 +242,15 @@ impl Git {
 
     /// The files that differ between two commits, or between one and the working tree.
     pub fn changed_paths(&self, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {
-        let mut names = self.names(&[DIFF, &["--name-only", from], to.as_slice(), &["--"]].concat())?;
+        let mut names =
+            self.names(&[DIFF, &["--name-only", from], to.as_slice(), &["--"]].concat())?;
         if to.is_none() {
             names.extend(self.untracked()?);
         }
-        Ok(names.iter().filter_map(|name| RelPath::new(name).ok()).collect())
+        Ok(names
+            .iter()
+            .filter_map(|name| RelPath::new(name).ok())
+            .collect())
     }
 
     /// A repository inside this one is listed as its folder, with a `/`.
@@ -170,12 +260,23 @@ impl Git {
 
     /// The text of each path in a commit, or `None` where it is absent or not text.
     pub fn texts(&self, commit: &str, paths: &[RelPath]) -> Result<Vec<Option<Arc<str>>>> {
-        let objects = self.objects(&paths.iter().map(|path| format!("{commit}:./{path}")).collect_vec())?;
-        Ok(objects.into_iter().map(|bytes| Some(String::from_utf8(bytes?).ok()?.into())).collect())
+        let objects = self.objects(
+            &paths
+                .iter()
+                .map(|path| format!("{commit}:./{path}"))
+                .collect_vec(),
+        )?;
+        Ok(objects
+            .into_iter()
+            .map(|bytes| Some(String::from_utf8(bytes?).ok()?.into()))
+            .collect())
     }
 
     fn objects(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
-        let requests: String = names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
+        let requests: String = names
+            .iter()
+            .map(|name| name.replace('\n', " ") + "\n")
+            .collect();
         let output = self.output(&["cat-file", "--batch=%(objectsize)"], requests.as_bytes())?;
         let mut rest = output.as_slice();
         let mut next = || {
@@ -194,7 +295,9 @@ impl Git {
     }
 
     fn line(&self, arguments: &[&str]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.output(arguments, &[])?).trim().to_owned())
+        Ok(String::from_utf8_lossy(&self.output(arguments, &[])?)
+            .trim()
+            .to_owned())
     }
 
     /// Runs git in the project root and returns what it printed.
@@ -213,7 +316,10 @@ impl Git {
         }
         command.envs(self.variables.iter().cloned());
         // `git diff` saves what it learns in the index, so it gets a copy. Git trusts entries by that file's time.
-        let spare = arguments.starts_with(DIFF).then(tempfile::tempdir).transpose()?;
+        let spare = arguments
+            .starts_with(DIFF)
+            .then(tempfile::tempdir)
+            .transpose()?;
         if let (Some(spare), Ok(index)) = (&spare, self.index.metadata()) {
             let copy = spare.path().join("index");
             std::fs::copy(&self.index, &copy)?;
@@ -238,11 +344,17 @@ impl Git {
 }
 
 fn split_names(listed: &[u8]) -> Vec<String> {
-    String::from_utf8_lossy(listed).split_terminator('\0').map(str::to_owned).collect()
+    String::from_utf8_lossy(listed)
+        .split_terminator('\0')
+        .map(str::to_owned)
+        .collect()
 }
 
 fn is_in_gitignore(file: &Utf8Path) -> bool {
-    let folders = file.ancestors().skip(1).take_while_inclusive(|folder| !folder.join(".git").exists());
+    let folders = file
+        .ancestors()
+        .skip(1)
+        .take_while_inclusive(|folder| !folder.join(".git").exists());
     let mut rules = folders.map(|folder| Gitignore::new(folder.join(".gitignore")).0);
     let verdict = |rules: Gitignore| {
         let found = rules.matched_path_or_any_parents(file, false);

@@ -27,31 +27,52 @@ pub struct History {
 
 impl History {
     pub fn read(git: Option<&Git>, code: &Codebase) -> Result<Self> {
-        let Some(git) = git else { return Ok(Self::default()) };
+        let Some(git) = git else {
+            return Ok(Self::default());
+        };
         let uncommitted = since(git, code, "HEAD")?;
-        let branch = git.branch_point().map_or_else(|| Ok(uncommitted.clone()), |base| since(git, code, &base))?;
+        let branch = git
+            .branch_point()
+            .map_or_else(|| Ok(uncommitted.clone()), |base| since(git, code, &base))?;
         let commits = git
             .recent_commits(RECENT_COMMITS)?
             .iter()
             .map(|commit| made_by(git, code, commit))
             .collect::<Result<_>>()?;
-        Ok(Self { uncommitted, branch, commits })
+        Ok(Self {
+            uncommitted,
+            branch,
+            commits,
+        })
     }
 
     /// Only the changes since the last commit, which are quick to read.
     pub fn uncommitted(git: Option<&Git>, code: &Codebase) -> Result<Self> {
-        let uncommitted = git.map(|git| since(git, code, "HEAD")).transpose()?.unwrap_or_default();
-        Ok(Self { uncommitted, ..Self::default() })
+        let uncommitted = git
+            .map(|git| since(git, code, "HEAD"))
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Self {
+            uncommitted,
+            ..Self::default()
+        })
     }
 
     /// Every known change, the freshest first.
     pub fn patches(&self) -> impl Iterator<Item = &Patch> {
-        [&self.uncommitted].into_iter().chain(&self.commits).chain([&self.branch])
+        [&self.uncommitted]
+            .into_iter()
+            .chain(&self.commits)
+            .chain([&self.branch])
     }
 }
 
 fn code_paths(git: &Git, code: &Codebase, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {
-    Ok(git.changed_paths(from, to)?.into_iter().filter(|path| code.is_code(path)).collect())
+    Ok(git
+        .changed_paths(from, to)?
+        .into_iter()
+        .filter(|path| code.is_code(path))
+        .collect())
 }
 
 fn since(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
@@ -62,7 +83,11 @@ fn since(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
         // With `core.autocrlf`, git stores LF for a file that has CRLF on disk.
         let ending = after.as_deref().map_or("\n", line_ending);
         let before = before.map(|text| {
-            if line_ending(&text) == ending { text } else { text.replace("\r\n", "\n").replace('\n', ending).into() }
+            if line_ending(&text) == ending {
+                text
+            } else {
+                text.replace("\r\n", "\n").replace('\n', ending).into()
+            }
         });
         (path, Change { before, after })
     };
@@ -75,8 +100,14 @@ fn made_by(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
     if paths.len() > MAX_FILES_PER_COMMIT {
         return Ok(Patch::default());
     }
-    let changes = git.texts(&parent, &paths)?.into_iter().zip(git.texts(commit, &paths)?);
-    Ok(paths.into_iter().zip(changes.map(|(before, after)| Change { before, after })).collect())
+    let changes = git
+        .texts(&parent, &paths)?
+        .into_iter()
+        .zip(git.texts(commit, &paths)?);
+    Ok(paths
+        .into_iter()
+        .zip(changes.map(|(before, after)| Change { before, after }))
+        .collect())
 }
 
 #[cfg(test)]
@@ -91,7 +122,10 @@ mod tests {
 
     #[test]
     fn separates_uncommitted_branch_and_recent_changes_in_a_subfolder() {
-        let folder = Folder::with(&[("app/pubspec.yaml", "name: app"), ("app/lib/a.dart", "var a = 1;\n")]);
+        let folder = Folder::with(&[
+            ("app/pubspec.yaml", "name: app"),
+            ("app/lib/a.dart", "var a = 1;\n"),
+        ]);
         folder.commit();
         folder.git(&["checkout", "-qb", "feature"]);
         folder.write("app/lib/a.dart", "var a = 2;\n");
@@ -99,10 +133,23 @@ mod tests {
         folder.write("app/lib/é b.dart", "var b;\n");
 
         let project = Project::find(&folder.path().join("app")).unwrap();
-        let history = History::read(Git::open(&project.root).as_ref(), &project.codebase().unwrap()).unwrap();
+        let history = History::read(
+            Git::open(&project.root).as_ref(),
+            &project.codebase().unwrap(),
+        )
+        .unwrap();
         assert_eq!(history.uncommitted.paths().join(" "), "lib/é b.dart");
         assert_eq!(history.branch.paths().join(" "), "lib/a.dart lib/é b.dart");
-        let [commit] = history.commits.as_slice() else { panic!() };
-        assert_eq!(commit.change(&path("lib/a.dart")).unwrap().before.as_deref(), Some("var a = 1;\n"));
+        let [commit] = history.commits.as_slice() else {
+            panic!()
+        };
+        assert_eq!(
+            commit
+                .change(&path("lib/a.dart"))
+                .unwrap()
+                .before
+                .as_deref(),
+            Some("var a = 1;\n")
+        );
     }
 }

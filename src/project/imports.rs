@@ -38,14 +38,17 @@ impl Codebase {
             return self.resolve_module(from, uri);
         }
         let uri = percent_decode_str(uri).decode_utf8_lossy();
-        let file = |folder: RelPath, rest: &str| folder.join(rest).map_or(Target::Unknown, Target::File);
+        let file =
+            |folder: RelPath, rest: &str| folder.join(rest).map_or(Target::Unknown, Target::File);
         match uri.split_once(':') {
             Some(("dart", library)) => Target::Sdk(library.to_owned()),
             Some(("package", rest)) => {
                 let (name, rest) = rest.split_once('/').unwrap_or((rest, ""));
                 let own = self.package_of(from).filter(|package| package.name == name);
-                own.or_else(|| self.package_named(name))
-                    .map_or_else(|| Target::Dependency(name.to_owned()), |package| file(package.lib(), rest))
+                own.or_else(|| self.package_named(name)).map_or_else(
+                    || Target::Dependency(name.to_owned()),
+                    |package| file(package.lib(), rest),
+                )
             }
             Some(_) => Target::Unknown,
             // Inside `lib/` a relative URI is resolved against a `package:` one, which it cannot leave.
@@ -70,16 +73,29 @@ impl Codebase {
     /// The `package:` URI of a file under some `lib/`.
     pub fn package_uri(&self, path: &RelPath) -> Option<String> {
         let package = self.package_of(path)?;
-        Some(format!("package:{}/{}", package.name, path.strip_folder(&package.lib())?))
+        Some(format!(
+            "package:{}/{}",
+            package.name,
+            path.strip_folder(&package.lib())?
+        ))
     }
 
     /// Where a run of `suite` starts: the suite, and the nearest `flutter_test_config.dart`.
     /// Those nearer by that do not exist are listed too, since creating one would count.
     pub fn entry_points(&self, suite: &RelPath) -> Vec<RelPath> {
-        let package = self.package_of(suite).map(|package| package.folder.clone()).unwrap_or_default();
-        let folders = suite.parent().ancestors().take_while(|folder| folder.is_under(&package));
+        let package = self
+            .package_of(suite)
+            .map(|package| package.folder.clone())
+            .unwrap_or_default();
+        let folders = suite
+            .parent()
+            .ancestors()
+            .take_while(|folder| folder.is_under(&package));
         let configs = folders.map(|folder| folder.child("flutter_test_config.dart"));
-        configs.take_while_inclusive(|config| !self.exists(config)).chain([suite.clone()]).collect()
+        configs
+            .take_while_inclusive(|config| !self.exists(config))
+            .chain([suite.clone()])
+            .collect()
     }
 
     pub fn closure(&self, entry_points: impl IntoIterator<Item = RelPath>) -> Closure {
@@ -90,10 +106,15 @@ impl Codebase {
                 continue;
             }
             let Some(source) = self.source(&path) else {
-                closure.has_gaps |= self.exists(&path) || self.is_linked(&path) || self.package_of(&path).is_none();
+                closure.has_gaps |=
+                    self.exists(&path) || self.is_linked(&path) || self.package_of(&path).is_none();
                 continue;
             };
-            for uri in source.directives().iter().flat_map(|directive| directive.uris()) {
+            for uri in source
+                .directives()
+                .iter()
+                .flat_map(|directive| directive.uris())
+            {
                 match self.resolve(&path, uri) {
                     Target::File(next) => unvisited.push(next),
                     Target::Unknown => closure.has_gaps = true,
@@ -106,19 +127,29 @@ impl Codebase {
 
     /// The file that holds the imports for `source`: its library if it is a part, else itself.
     pub fn library_of<'a>(&'a self, source: &'a Source) -> &'a Source {
-        let Some(part_of) = source.directives().iter().find(|directive| directive.kind == DirectiveKind::PartOf) else {
+        let Some(part_of) = source
+            .directives()
+            .iter()
+            .find(|directive| directive.kind == DirectiveKind::PartOf)
+        else {
             return source;
         };
-        let includes_it =
-            |library: &Source| self.linked(library, DirectiveKind::Part, "").any(|part| part.path() == source.path());
+        let includes_it = |library: &Source| {
+            self.linked(library, DirectiveKind::Part, "")
+                .any(|part| part.path() == source.path())
+        };
         let named = self.resolve_source(source.path(), &part_of.uri);
-        named.or_else(|| self.sources_where(includes_it).pop()).unwrap_or(source)
+        named
+            .or_else(|| self.sources_where(includes_it).pop())
+            .unwrap_or(source)
     }
 
     /// A library and its parts, given any one of them.
     pub fn library_files<'a>(&'a self, source: &'a Source) -> Vec<&'a Source> {
         let library = self.library_of(source);
-        std::iter::once(library).chain(self.linked(library, DirectiveKind::Part, "")).collect()
+        std::iter::once(library)
+            .chain(self.linked(library, DirectiveKind::Part, ""))
+            .collect()
     }
 
     /// The project's top-level declaration that `name` means in `source`, under any import prefix.
@@ -127,8 +158,10 @@ impl Codebase {
             return self.module_definition(source, name);
         }
         let library = self.library_of(source);
-        let imported =
-            || self.linked(library, DirectiveKind::Import, name).find_map(|import| self.exported(import, name));
+        let imported = || {
+            self.linked(library, DirectiveKind::Import, name)
+                .find_map(|import| self.exported(import, name))
+        };
         self.declared_in(library, name).or_else(imported)
     }
 
@@ -148,21 +181,39 @@ impl Codebase {
     }
 
     fn declared_in<'a>(&'a self, library: &'a Source, name: &str) -> Option<Declaration<'a>> {
-        let mut declaring = self.library_files(library).into_iter().filter(|file| file.declares(name));
-        declaring.find_map(|file| file.root()?.declarations().find(|found| found.name() == name))
+        let mut declaring = self
+            .library_files(library)
+            .into_iter()
+            .filter(|file| file.declares(name));
+        declaring.find_map(|file| {
+            file.root()?
+                .declarations()
+                .find(|found| found.name() == name)
+        })
     }
 
     /// The project files behind those directives of one kind that let `name` through.
-    fn linked<'a>(&'a self, source: &'a Source, kind: DirectiveKind, name: &str) -> impl Iterator<Item = &'a Source> {
-        let directives =
-            source.directives().iter().filter(move |directive| directive.kind == kind && directive.admits(name));
+    fn linked<'a>(
+        &'a self,
+        source: &'a Source,
+        kind: DirectiveKind,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Source> {
+        let directives = source
+            .directives()
+            .iter()
+            .filter(move |directive| directive.kind == kind && directive.admits(name));
         directives.filter_map(|directive| self.resolve_source(source.path(), &directive.uri))
     }
 }
 
 /// Follows `uri` from the file `inside` of `lib/`. Steps above `lib/` stay there.
 fn within_lib(inside: &str, uri: &str) -> String {
-    let mut parts: Vec<&str> = if uri.starts_with('/') { Vec::new() } else { inside.split('/').collect() };
+    let mut parts: Vec<&str> = if uri.starts_with('/') {
+        Vec::new()
+    } else {
+        inside.split('/').collect()
+    };
     parts.pop();
     for step in uri.split('/').filter(|step| !matches!(*step, "" | ".")) {
         if step == ".." {
@@ -181,8 +232,14 @@ mod tests {
 
     fn shop() -> Codebase {
         codebase(&[
-            ("test/a_test.dart", "import 'package:app/app.dart' hide Hidden; import 'dart:io';"),
-            ("lib/app.dart", "export 'src/caf%C3%A9.dart'; export 'app.dart';"),
+            (
+                "test/a_test.dart",
+                "import 'package:app/app.dart' hide Hidden; import 'dart:io';",
+            ),
+            (
+                "lib/app.dart",
+                "export 'src/caf%C3%A9.dart'; export 'app.dart';",
+            ),
             (
                 "lib/src/café.dart",
                 "import '../../../stub.dart' if (dart.library.io) '/io.dart'; part 'cart.dart'; class Hidden {}",
@@ -207,7 +264,9 @@ mod tests {
     #[test]
     fn an_import_from_outside_the_project_is_a_gap() {
         assert!(
-            codebase(&[("test/a_test.dart", "import '../../x.dart';")]).closure([path("test/a_test.dart")]).has_gaps
+            codebase(&[("test/a_test.dart", "import '../../x.dart';")])
+                .closure([path("test/a_test.dart")])
+                .has_gaps
         );
     }
 

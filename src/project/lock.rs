@@ -55,23 +55,44 @@ struct State<'a> {
 pub(super) fn ensure_current(resolution: &Resolution, dart: Option<&Version>) -> Result<()> {
     let root = resolution.folder();
     ensure!(root.join(LOCK_FILE).is_file(), "{LOCK_FILE} is missing");
-    let locked = read::<LockFile>(&root.join(LOCK_FILE))?.packages.unwrap_or_default();
+    let locked = read::<LockFile>(&root.join(LOCK_FILE))?
+        .packages
+        .unwrap_or_default();
     let mut locals = Vec::new();
     add_members(&canonical(root)?, resolution, &mut locals)?;
     for (name, _) in locked.iter().filter(|(_, locked)| locked.source == "path") {
-        let folder = resolution.root_of(name).with_context(|| format!("{name} has not been fetched"))?;
-        locals.push(Local { pubspec: Pubspec::read(folder)?, folder: folder.to_owned(), is_member: false });
+        let folder = resolution
+            .root_of(name)
+            .with_context(|| format!("{name} has not been fetched"))?;
+        locals.push(Local {
+            pubspec: Pubspec::read(folder)?,
+            folder: folder.to_owned(),
+            is_member: false,
+        });
     }
-    let has_graph = resolution.dart_version.as_ref().is_some_and(|then| *then >= FIRST_DART_WITH_GRAPH);
+    let has_graph = resolution
+        .dart_version
+        .as_ref()
+        .is_some_and(|then| *then >= FIRST_DART_WITH_GRAPH);
     let graph = has_graph.then(|| read(&resolution.file.with_file_name("package_graph.json")).ok());
 
-    let state = State { resolution, locked, locals, graph: graph.flatten().unwrap_or_default() };
+    let state = State {
+        resolution,
+        locked,
+        locals,
+        graph: graph.flatten().unwrap_or_default(),
+    };
     for local in &state.locals {
         state.check_package(local, dart)?;
         state.check_dependencies(local)?;
     }
-    state.locked.iter().try_for_each(|(name, locked)| state.check_locked(name, locked))?;
-    let is_known = |name: &str| name == GENERATED_PACKAGE || state.locked.contains_key(name) || state.is_member(name);
+    state
+        .locked
+        .iter()
+        .try_for_each(|(name, locked)| state.check_locked(name, locked))?;
+    let is_known = |name: &str| {
+        name == GENERATED_PACKAGE || state.locked.contains_key(name) || state.is_member(name)
+    };
     match resolution.roots.iter().find(|(name, _)| !is_known(name)) {
         Some((name, _)) => bail!("{name} is no longer in {LOCK_FILE} or the workspace"),
         None => Ok(()),
@@ -84,17 +105,32 @@ fn add_members(folder: &Utf8Path, resolution: &Resolution, members: &mut Vec<Loc
     }
     let pubspec = Pubspec::read(folder)?;
     let listed = pubspec.workspace.clone().unwrap_or_default();
-    members.push(Local { folder: folder.to_owned(), pubspec, is_member: true });
+    members.push(Local {
+        folder: folder.to_owned(),
+        pubspec,
+        is_member: true,
+    });
     for entry in listed {
         if let Ok(member) = canonical(&folder.join(&entry)) {
             add_members(&member, resolution, members)?;
             continue;
         }
-        ensure!(entry.contains(['*', '?', '[', '{']), "the workspace lists {entry}, which does not exist");
+        ensure!(
+            entry.contains(['*', '?', '[', '{']),
+            "the workspace lists {entry}, which does not exist"
+        );
         let glob = Glob::new(plain_path(&entry))?.compile_matcher();
-        for member in resolution.roots.iter().filter_map(|(_, root)| canonical(root).ok()) {
+        for member in resolution
+            .roots
+            .iter()
+            .filter_map(|(_, root)| canonical(root).ok())
+        {
             let joins = || Pubspec::read(&member).is_ok_and(|pubspec| pubspec.resolution.is_some());
-            if member.strip_prefix(folder).is_ok_and(|inside| glob.is_match(inside)) && joins() {
+            if member
+                .strip_prefix(folder)
+                .is_ok_and(|inside| glob.is_match(inside))
+                && joins()
+            {
                 add_members(&member, resolution, members)?;
             }
         }
@@ -113,37 +149,75 @@ impl State<'_> {
 
     /// The override of `name`, with the package that declares it. Those of a path dependency do not count.
     fn override_of(&self, name: &str) -> Option<(&Local, &Value)> {
-        self.members().find_map(|member| Some((member, member.pubspec.dependency_overrides.as_ref()?.get(name)?)))
+        self.members().find_map(|member| {
+            Some((
+                member,
+                member.pubspec.dependency_overrides.as_ref()?.get(name)?,
+            ))
+        })
     }
 
-    fn check_package(&self, Local { folder, pubspec, .. }: &Local, dart: Option<&Version>) -> Result<()> {
+    fn check_package(
+        &self,
+        Local {
+            folder, pubspec, ..
+        }: &Local,
+        dart: Option<&Version>,
+    ) -> Result<()> {
         let name = &pubspec.name;
-        ensure!(self.is_at(name, folder), "{name} in {folder} is new, renamed or moved");
+        ensure!(
+            self.is_at(name, folder),
+            "{name} in {folder} is new, renamed or moved"
+        );
         let wanted = pubspec.environment["sdk"].as_str().unwrap_or_default();
-        let Some(constraint) = Constraint::parse(wanted) else { return Ok(()) };
-        if let (Some(now), Some(then)) = (constraint.language_version(), self.resolution.language_versions.get(name)) {
-            ensure!(now == *then, "the language version of {name} was {then}, and its {PUBSPEC} now gives {now}");
+        let Some(constraint) = Constraint::parse(wanted) else {
+            return Ok(());
+        };
+        if let (Some(now), Some(then)) = (
+            constraint.language_version(),
+            self.resolution.language_versions.get(name),
+        ) {
+            ensure!(
+                now == *then,
+                "the language version of {name} was {then}, and its {PUBSPEC} now gives {now}"
+            );
         }
         if let Some(dart) = dart {
-            ensure!(constraint.allows_dart(dart), "{name} needs Dart {wanted}, and this is Dart {dart}");
+            ensure!(
+                constraint.allows_dart(dart),
+                "{name} needs Dart {wanted}, and this is Dart {dart}"
+            );
         }
         Ok(())
     }
 
     fn check_dependencies(&self, local: &Local) -> Result<()> {
-        let Local { pubspec, is_member, .. } = local;
+        let Local {
+            pubspec, is_member, ..
+        } = local;
         let only_for_members = entries(&pubspec.dev_dependencies).filter(|_| *is_member);
         let overrides = entries(&pubspec.dependency_overrides)
             .filter(|(name, _)| *is_member && self.locked.contains_key(name.as_str()));
-        for (name, source) in entries(&pubspec.dependencies).chain(only_for_members).chain(overrides) {
+        for (name, source) in entries(&pubspec.dependencies)
+            .chain(only_for_members)
+            .chain(overrides)
+        {
             let (asker, source) = self.override_of(name).unwrap_or((local, source));
             self.check_dependency(asker, name, source)?;
         }
         let mut nodes = self.graph["packages"].as_array().into_iter().flatten();
-        let Some(node) = nodes.find(|node| node["name"] == pubspec.name) else { return Ok(()) };
-        let before = ["dependencies", "devDependencies"].into_iter().filter_map(|key| node[key].as_array()).flatten();
+        let Some(node) = nodes.find(|node| node["name"] == pubspec.name) else {
+            return Ok(());
+        };
+        let before = ["dependencies", "devDependencies"]
+            .into_iter()
+            .filter_map(|key| node[key].as_array())
+            .flatten();
         let now = pubspec.named_packages();
-        match before.filter_map(Value::as_str).find(|name| !now.contains(name)) {
+        match before
+            .filter_map(Value::as_str)
+            .find(|name| !now.contains(name))
+        {
             Some(name) => bail!("{} no longer depends on {name}", pubspec.name),
             None => Ok(()),
         }
@@ -153,34 +227,67 @@ impl State<'_> {
         let asking = &asker.pubspec.name;
         // A member stands in for any source.
         if !self.is_member(name) {
-            let locked = self.locked.get(name).with_context(|| format!("{name} has not been fetched"))?;
-            ensure!(self.is_from(name, locked, source, asker), "{asking} now takes {name} from another source");
+            let locked = self
+                .locked
+                .get(name)
+                .with_context(|| format!("{name} has not been fetched"))?;
+            ensure!(
+                self.is_from(name, locked, source, asker),
+                "{asking} now takes {name} from another source"
+            );
         }
         let version = match self.locals.iter().find(|local| local.pubspec.name == name) {
             Some(local) => local.pubspec.version.as_str(),
-            None => self.locked.get(name).filter(|locked| locked.source != "sdk").map(|locked| &*locked.version),
+            None => self
+                .locked
+                .get(name)
+                .filter(|locked| locked.source != "sdk")
+                .map(|locked| &*locked.version),
         };
-        let wanted = source.as_str().or(source["version"].as_str()).unwrap_or_default();
-        if let Some((constraint, version)) = Constraint::parse(wanted).zip(version.and_then(|text| text.parse().ok())) {
-            ensure!(constraint.allows(&version), "{asking} needs {name} {wanted}, and has {version}");
+        let wanted = source
+            .as_str()
+            .or(source["version"].as_str())
+            .unwrap_or_default();
+        if let Some((constraint, version)) =
+            Constraint::parse(wanted).zip(version.and_then(|text| text.parse().ok()))
+        {
+            ensure!(
+                constraint.allows(&version),
+                "{asking} needs {name} {wanted}, and has {version}"
+            );
         }
         Ok(())
     }
 
     fn is_from(&self, name: &str, locked: &Locked, source: &Value, asker: &Local) -> bool {
-        let kind = ["path", "git", "sdk"].into_iter().find(|kind| source.get(kind).is_some()).unwrap_or("hosted");
+        let kind = ["path", "git", "sdk"]
+            .into_iter()
+            .find(|kind| source.get(kind).is_some())
+            .unwrap_or("hosted");
         let (now, then) = (&source[kind], &locked.description);
         let agrees = |key: &str, default: &str| {
-            let [now, then] = [now, then].map(|side| plain_path(side[key].as_str().unwrap_or(default)));
+            let [now, then] =
+                [now, then].map(|side| plain_path(side[key].as_str().unwrap_or(default)));
             now == then
         };
         // pub rewrites an address that is a relative path.
-        let address = now.as_str().or(now["url"].as_str()).filter(|address| address.contains("://"));
-        let has_address = address.zip(then["url"].as_str()).is_none_or(|(now, then)| site(now) == site(then));
+        let address = now
+            .as_str()
+            .or(now["url"].as_str())
+            .filter(|address| address.contains("://"));
+        let has_address = address
+            .zip(then["url"].as_str())
+            .is_none_or(|(now, then)| site(now) == site(then));
         kind == locked.source
             && match kind {
-                "path" => now.as_str().is_some_and(|path| self.is_at(name, &asker.folder.join(path))),
-                "git" => has_address && agrees("path", ".") && (now["ref"].is_number() || agrees("ref", "HEAD")),
+                "path" => now
+                    .as_str()
+                    .is_some_and(|path| self.is_at(name, &asker.folder.join(path))),
+                "git" => {
+                    has_address
+                        && agrees("path", ".")
+                        && (now["ref"].is_number() || agrees("ref", "HEAD"))
+                }
                 "sdk" => now == then,
                 _ => has_address,
             }
@@ -188,7 +295,10 @@ impl State<'_> {
 
     /// A pull can bring a new lock file, while the package config is the user's own.
     fn check_locked(&self, name: &str, locked: &Locked) -> Result<()> {
-        let root = self.resolution.root_of(name).with_context(|| format!("{name} has not been fetched"))?;
+        let root = self
+            .resolution
+            .root_of(name)
+            .with_context(|| format!("{name} has not been fetched"))?;
         let described = |key: &str| locked.description[key].as_str().unwrap_or_default();
         let is_fetched = match locked.source.as_str() {
             "hosted" => root.file_name() == Some(&format!("{name}-{}", locked.version)),
@@ -196,10 +306,20 @@ impl State<'_> {
             "path" => self.is_at(name, &self.resolution.folder().join(described("path"))),
             _ => true,
         };
-        ensure!(is_fetched, "{LOCK_FILE} has {name} {}, and what was fetched is {root}", locked.version);
-        let is_named = || self.members().any(|member| member.pubspec.named_packages().contains(name));
+        ensure!(
+            is_fetched,
+            "{LOCK_FILE} has {name} {}, and what was fetched is {root}",
+            locked.version
+        );
+        let is_named = || {
+            self.members()
+                .any(|member| member.pubspec.named_packages().contains(name))
+        };
         match locked.dependency.as_str() {
-            "direct overridden" => ensure!(self.override_of(name).is_some(), "{name} is no longer overridden"),
+            "direct overridden" => ensure!(
+                self.override_of(name).is_some(),
+                "{name} is no longer overridden"
+            ),
             "direct main" | "direct dev" => ensure!(is_named(), "{name} is no longer a dependency"),
             _ => {}
         }
@@ -207,25 +327,42 @@ impl State<'_> {
     }
 
     fn is_at(&self, name: &str, folder: &Utf8Path) -> bool {
-        let resolved = self.resolution.root_of(name).and_then(|root| canonical(root).ok());
+        let resolved = self
+            .resolution
+            .root_of(name)
+            .and_then(|root| canonical(root).ok());
         resolved.is_some() && resolved == canonical(folder).ok()
     }
 }
 
 impl Pubspec {
     fn named_packages(&self) -> BTreeSet<&str> {
-        let sections = [&self.dependencies, &self.dev_dependencies, &self.dependency_overrides];
-        sections.into_iter().flat_map(entries).map(|(name, _)| name.as_str()).collect()
+        let sections = [
+            &self.dependencies,
+            &self.dev_dependencies,
+            &self.dependency_overrides,
+        ];
+        sections
+            .into_iter()
+            .flat_map(entries)
+            .map(|(name, _)| name.as_str())
+            .collect()
     }
 }
 
 fn plain_path(path: &str) -> &str {
-    Some(path.trim_start_matches("./").trim_end_matches('/')).filter(|path| !path.is_empty()).unwrap_or(".")
+    Some(path.trim_start_matches("./").trim_end_matches('/'))
+        .filter(|path| !path.is_empty())
+        .unwrap_or(".")
 }
 
 /// An address as pub normalises it.
 fn site(address: &str) -> Option<url::Url> {
-    address.trim_end_matches('/').replace("pub.dartlang.org", "pub.dev").parse().ok()
+    address
+        .trim_end_matches('/')
+        .replace("pub.dartlang.org", "pub.dev")
+        .parse()
+        .ok()
 }
 
 #[cfg(test)]
@@ -243,38 +380,91 @@ mod tests {
                         {url: 'https://example.invalid/kit', ref: v1, path: kit, resolved-ref: abc}}\n";
 
     fn problem(from: &str, to: &str) -> String {
-        let roots = [("app", ".."), ("http", "/c/http-1.0.0-dev.2"), ("flutter", "/f"), ("kit", "/c/kit-abc/kit")];
-        let packages = roots.map(|(name, root)| json!({"name": name, "rootUri": root, "languageVersion": "2.17"}));
+        let roots = [
+            ("app", ".."),
+            ("http", "/c/http-1.0.0-dev.2"),
+            ("flutter", "/f"),
+            ("kit", "/c/kit-abc/kit"),
+        ];
+        let packages = roots
+            .map(|(name, root)| json!({"name": name, "rootUri": root, "languageVersion": "2.17"}));
         let folder = Folder::with(&[
             (PUBSPEC, &APP.replace(from, to)),
             (LOCK_FILE, &LOCK.replace(from, to)),
-            (Resolution::FILE, &json!({ "packages": packages }).to_string()),
+            (
+                Resolution::FILE,
+                &json!({ "packages": packages }).to_string(),
+            ),
         ]);
-        let checked = ensure_current(&Resolution::nearest(folder.path()).unwrap(), Some(&Version::new(3, 6, 0)));
-        checked.err().map(|error| error.to_string()).unwrap_or_default()
+        let checked = ensure_current(
+            &Resolution::nearest(folder.path()).unwrap(),
+            Some(&Version::new(3, 6, 0)),
+        );
+        checked
+            .err()
+            .map(|error| error.to_string())
+            .unwrap_or_default()
     }
 
     #[test]
     fn an_edit_that_the_resolution_still_meets_is_not_stale() {
-        assert_eq!([problem("name: app", "# A note.\r\nname: app"), problem("^1.0.0-dev", "any")], ["", ""]);
+        assert_eq!(
+            [
+                problem("name: app", "# A note.\r\nname: app"),
+                problem("^1.0.0-dev", "any")
+            ],
+            ["", ""]
+        );
     }
 
     #[test]
     fn each_disagreement_is_named() {
         for (from, to, expected) in [
-            ("^1.0.0-dev", "^1.0.0", "app needs http ^1.0.0, and has 1.0.0-dev.2"),
+            (
+                "^1.0.0-dev",
+                "^1.0.0",
+                "app needs http ^1.0.0, and has 1.0.0-dev.2",
+            ),
             ("  http: ^1.0.0-dev\n", "", "http is no longer a dependency"),
-            ("^1.0.0-dev", "any\n  path: any", "path has not been fetched"),
+            (
+                "^1.0.0-dev",
+                "any\n  path: any",
+                "path has not been fetched",
+            ),
             ("^1.0.0-dev", "{path: .}", "takes http from another source"),
-            ("v1, path: kit/", "v2, path: kit/", "takes kit from another source"),
-            ("version: 1.0.0-dev.2", "version: 1.1.0", "pubspec.lock has http 1.1.0"),
-            ("resolved-ref: abc", "resolved-ref: def", "pubspec.lock has kit"),
-            ("direct main, source: hosted", "direct overridden, source: hosted", "http is no longer overridden"),
-            (">=2.17.0", ">=2.19.0", "was 2.17, and its pubspec.yaml now gives 2.19"),
+            (
+                "v1, path: kit/",
+                "v2, path: kit/",
+                "takes kit from another source",
+            ),
+            (
+                "version: 1.0.0-dev.2",
+                "version: 1.1.0",
+                "pubspec.lock has http 1.1.0",
+            ),
+            (
+                "resolved-ref: abc",
+                "resolved-ref: def",
+                "pubspec.lock has kit",
+            ),
+            (
+                "direct main, source: hosted",
+                "direct overridden, source: hosted",
+                "http is no longer overridden",
+            ),
+            (
+                ">=2.17.0",
+                ">=2.19.0",
+                "was 2.17, and its pubspec.yaml now gives 2.19",
+            ),
             ("<3.0.0", "<3.5.0", "this is Dart 3.6.0"),
             ("name: app", "name: shop", "renamed"),
         ] {
-            assert!(problem(from, to).contains(expected), "{to}: {}", problem(from, to));
+            assert!(
+                problem(from, to).contains(expected),
+                "{to}: {}",
+                problem(from, to)
+            );
         }
     }
 }

@@ -51,9 +51,18 @@ impl Pubspec {
     /// The pubspec in `folder`, with the sections that its `pubspec_overrides.yaml` replaces.
     pub fn read(folder: &Utf8Path) -> Result<Self> {
         let mut pubspec: Self = read(&folder.join(PUBSPEC))?;
-        ensure!(!pubspec.name.is_empty(), "{} has no `name`", folder.join(PUBSPEC));
-        if let Ok(overrides) = read::<BTreeMap<String, Value>>(&folder.join("pubspec_overrides.yaml")) {
-            replace(&mut pubspec.dependency_overrides, overrides.get("dependency_overrides"));
+        ensure!(
+            !pubspec.name.is_empty(),
+            "{} has no `name`",
+            folder.join(PUBSPEC)
+        );
+        if let Ok(overrides) =
+            read::<BTreeMap<String, Value>>(&folder.join("pubspec_overrides.yaml"))
+        {
+            replace(
+                &mut pubspec.dependency_overrides,
+                overrides.get("dependency_overrides"),
+            );
             replace(&mut pubspec.workspace, overrides.get("workspace"));
             replace(&mut pubspec.resolution, overrides.get("resolution"));
         }
@@ -89,16 +98,31 @@ impl Manifest {
     }
 
     pub fn parse(file: &str, text: &str) -> Result<Self> {
-        if file == PACKAGE_JSON { parse(file, text).map(Self::of_node) } else { parse(file, text).map(Self::of_pub) }
+        if file == PACKAGE_JSON {
+            parse(file, text).map(Self::of_node)
+        } else {
+            parse(file, text).map(Self::of_pub)
+        }
     }
 
     fn of_pub(pubspec: Pubspec) -> Self {
-        let sections = [&pubspec.dependencies, &pubspec.dev_dependencies, &pubspec.dependency_overrides];
+        let sections = [
+            &pubspec.dependencies,
+            &pubspec.dev_dependencies,
+            &pubspec.dependency_overrides,
+        ];
         Self {
-            tool: if sources(&sections).any(|source| source["sdk"] == "flutter") { Tool::Flutter } else { Tool::Dart },
+            tool: if sources(&sections).any(|source| source["sdk"] == "flutter") {
+                Tool::Flutter
+            } else {
+                Tool::Dart
+            },
             dependencies: names(&pubspec.dependencies),
             dev_dependencies: names(&pubspec.dev_dependencies),
-            dependency_folders: sources(&sections).filter_map(|it| it["path"].as_str()).map(Into::into).collect(),
+            dependency_folders: sources(&sections)
+                .filter_map(|it| it["path"].as_str())
+                .map(Into::into)
+                .collect(),
             is_pub_workspace: pubspec.workspace.is_some(),
             joins_pub_workspace: pubspec.resolution.as_deref() == Some("workspace"),
             name: pubspec.name,
@@ -114,7 +138,9 @@ impl Manifest {
             tool: Tool::Node,
             dependencies: names(&json.dependencies),
             dev_dependencies: names(&json.dev_dependencies),
-            dependency_folders: sources(&[&json.dependencies, &json.dev_dependencies]).filter_map(folder).collect(),
+            dependency_folders: sources(&[&json.dependencies, &json.dev_dependencies])
+                .filter_map(folder)
+                .collect(),
             is_pub_workspace: false,
             joins_pub_workspace: false,
             name: json.name,
@@ -130,19 +156,36 @@ pub fn member_globs(folder: &Utf8Path, file: &str) -> Result<Vec<String>> {
         packages: Vec<String>,
         ignore: Vec<String>,
     }
-    let list = folder.join(if file == PACKAGE_JSON { PNPM_WORKSPACE } else { MELOS });
+    let list = folder.join(if file == PACKAGE_JSON {
+        PNPM_WORKSPACE
+    } else {
+        MELOS
+    });
     if list.is_file() {
         let Listed { packages, ignore } = read(&list)?;
-        return Ok(packages.into_iter().chain(ignore.iter().map(|glob| format!("!{glob}"))).collect());
+        return Ok(packages
+            .into_iter()
+            .chain(ignore.iter().map(|glob| format!("!{glob}")))
+            .collect());
     }
-    let json = (file == PACKAGE_JSON).then(|| read::<PackageJson>(&folder.join(file)).ok()).flatten();
-    let globs = json.map(|json| json.workspaces.get("packages").unwrap_or(&json.workspaces).clone());
-    Ok(globs.and_then(|globs| serde_json::from_value(globs).ok()).unwrap_or_default())
+    let json = (file == PACKAGE_JSON)
+        .then(|| read::<PackageJson>(&folder.join(file)).ok())
+        .flatten();
+    let globs = json.map(|json| {
+        json.workspaces
+            .get("packages")
+            .unwrap_or(&json.workspaces)
+            .clone()
+    });
+    Ok(globs
+        .and_then(|globs| serde_json::from_value(globs).ok())
+        .unwrap_or_default())
 }
 
 pub(super) fn read<T: DeserializeOwned>(file: &Utf8Path) -> Result<T> {
     let text = fs::read_to_string(file).map_err(Into::into);
-    text.and_then(|text| parse(file.as_str(), &text)).with_context(|| format!("cannot read {file}"))
+    text.and_then(|text| parse(file.as_str(), &text))
+        .with_context(|| format!("cannot read {file}"))
 }
 
 fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
@@ -162,5 +205,9 @@ fn names(section: &Section) -> BTreeSet<String> {
 }
 
 fn sources<'a>(sections: &[&'a Section]) -> impl Iterator<Item = &'a Value> {
-    sections.iter().copied().flatten().flat_map(BTreeMap::values)
+    sections
+        .iter()
+        .copied()
+        .flatten()
+        .flat_map(BTreeMap::values)
 }

@@ -12,9 +12,18 @@ pub const END: &str = "// testmend:end";
 /// The whole lines between the two marks of a generated file.
 pub fn region(text: &str) -> Option<Range<usize>> {
     let line_of = |mark: &str| {
-        let starts = text.match_indices(mark).map(|(at, _)| (text[..at].rfind('\n').map_or(0, |end| end + 1), at));
-        let mut alone = starts.filter(|(line, at)| text[*line..*at].trim_matches([' ', '\t', '\u{feff}']).is_empty());
-        alone.next().filter(|_| alone.next().is_none()).map(|(line, _)| line)
+        let starts = text
+            .match_indices(mark)
+            .map(|(at, _)| (text[..at].rfind('\n').map_or(0, |end| end + 1), at));
+        let mut alone = starts.filter(|(line, at)| {
+            text[*line..*at]
+                .trim_matches([' ', '\t', '\u{feff}'])
+                .is_empty()
+        });
+        alone
+            .next()
+            .filter(|_| alone.next().is_none())
+            .map(|(line, _)| line)
     };
     let (_, begin, end) = (line_of(OWNER)?, line_of(BEGIN)?, line_of(END)?);
     let start = begin + text[begin..].find('\n')? + 1;
@@ -23,7 +32,8 @@ pub fn region(text: &str) -> Option<Range<usize>> {
 
 /// Whether `after` is a generated file that is new, or differs only in its region, imports and ignored lints.
 pub fn is_regenerated(before: Option<&Source>, after: &Source) -> bool {
-    users_lines(after).is_some_and(|kept| before.is_none_or(|before| users_lines(before) == Some(kept)))
+    users_lines(after)
+        .is_some_and(|kept| before.is_none_or(|before| users_lines(before) == Some(kept)))
 }
 
 fn users_lines(file: &Source) -> Option<Vec<String>> {
@@ -34,7 +44,9 @@ fn users_lines(file: &Source) -> Option<Vec<String>> {
     for import in imports.filter(|it| it.range.end <= region.start).rev() {
         text.replace_range(import.range.clone(), "");
     }
-    let own = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("// ignore_for_file:"));
+    let own = text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.starts_with("// ignore_for_file:"));
     Some(own.map(str::to_owned).collect())
 }
 
@@ -44,14 +56,22 @@ mod tests {
     use crate::testing::dart;
 
     fn file(import: &str, inside: &str, outside: &str) -> Source {
-        dart(&format!("{OWNER}\r\n{import}\r\nmain() {{\r\n  {BEGIN}\r\n{inside}\r\n  {END}\r\n{outside}}}"))
+        dart(&format!(
+            "{OWNER}\r\n{import}\r\nmain() {{\r\n  {BEGIN}\r\n{inside}\r\n  {END}\r\n{outside}}}"
+        ))
     }
 
     #[test]
     fn only_the_region_and_the_imports_may_change() {
         let before = file("import 'a.dart';", "old();", "mine();");
-        assert!(is_regenerated(Some(&before), &file("import 'b.dart';", "fresh();", "mine();")));
-        assert!(!is_regenerated(Some(&before), &file("import 'a.dart';", "old();", "")));
+        assert!(is_regenerated(
+            Some(&before),
+            &file("import 'b.dart';", "fresh();", "mine();")
+        ));
+        assert!(!is_regenerated(
+            Some(&before),
+            &file("import 'a.dart';", "old();", "")
+        ));
     }
 
     #[test]
@@ -59,7 +79,10 @@ mod tests {
         let generated = file("", "", "");
         assert!(is_regenerated(None, &generated) && !is_regenerated(None, &dart("main() {}")));
         for mark in [OWNER, BEGIN, END] {
-            assert!(!is_regenerated(Some(&dart(&generated.text().replace(mark, ""))), &generated));
+            assert!(!is_regenerated(
+                Some(&dart(&generated.text().replace(mark, ""))),
+                &generated
+            ));
         }
         assert_eq!(region(file("", END, "").text()), None);
     }

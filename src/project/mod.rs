@@ -65,7 +65,11 @@ impl Project {
 
     /// Lists the files. Their text is read when it is first needed.
     pub fn codebase(&self) -> Result<Codebase> {
-        Ok(Codebase::on_disk(self.root.clone(), self.packages.clone(), Listing::of(self)?))
+        Ok(Codebase::on_disk(
+            self.root.clone(),
+            self.packages.clone(),
+            Listing::of(self)?,
+        ))
     }
 
     /// The packages whose tests the user asked for. The others run only to prove a patch.

@@ -15,78 +15,128 @@ const DEFAULT: &str = "default";
 impl Codebase {
     pub fn resolve_module(&self, from: &RelPath, specifier: &str) -> Target {
         if specifier.starts_with('.') {
-            let Ok(written) = from.parent().join(specifier) else { return Target::Unknown };
+            let Ok(written) = from.parent().join(specifier) else {
+                return Target::Unknown;
+            };
             return Target::File(self.module_at(&written).unwrap_or(written));
         }
         if let Some(library) = specifier.strip_prefix("node:") {
             return Target::Sdk(library.to_owned());
         }
-        let name_end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
-        let (name, rest) = name_end.map_or((specifier, ""), |(end, _)| (&specifier[..end], &specifier[end + 1..]));
+        let name_end = specifier
+            .match_indices('/')
+            .nth(usize::from(specifier.starts_with('@')));
+        let (name, rest) = name_end.map_or((specifier, ""), |(end, _)| {
+            (&specifier[..end], &specifier[end + 1..])
+        });
         let in_workspace = || {
             let folder = &self.package_named(name)?.folder;
-            [folder.clone(), folder.child("src")].iter().find_map(|base| self.module_at(&base.join(rest).ok()?))
+            [folder.clone(), folder.child("src")]
+                .iter()
+                .find_map(|base| self.module_at(&base.join(rest).ok()?))
         };
-        let aliased = || self.package_of(from).and_then(|package| self.aliased(package, specifier));
-        aliased().or_else(in_workspace).map_or_else(|| Target::Dependency(name.to_owned()), Target::File)
+        let aliased = || {
+            self.package_of(from)
+                .and_then(|package| self.aliased(package, specifier))
+        };
+        aliased()
+            .or_else(in_workspace)
+            .map_or_else(|| Target::Dependency(name.to_owned()), Target::File)
     }
 
     /// The file that a path means once its extension, or a folder's entry point, is filled in.
     fn module_at(&self, path: &RelPath) -> Option<RelPath> {
         let file_at = |path: &RelPath| {
             // TypeScript imports `a.ts` as `a.js`.
-            let stem = Language::of(path).and(path.as_str().rsplit_once('.')).map_or(path.as_str(), |(stem, _)| stem);
-            let spellings = Language::JAVASCRIPT_EXTENSIONS.map(|it| RelPath::root().child(&format!("{stem}.{it}")));
-            [path.clone()].into_iter().chain(spellings).find(|file| self.exists(file))
+            let stem = Language::of(path)
+                .and(path.as_str().rsplit_once('.'))
+                .map_or(path.as_str(), |(stem, _)| stem);
+            let spellings = Language::JAVASCRIPT_EXTENSIONS
+                .map(|it| RelPath::root().child(&format!("{stem}.{it}")));
+            [path.clone()]
+                .into_iter()
+                .chain(spellings)
+                .find(|file| self.exists(file))
         };
         let entry_point = || {
             let manifest = self.json(&path.child("package.json"));
             let exported = manifest["exports"].get(".").unwrap_or(&manifest["exports"]);
-            let entries = [exported, &exported["import"], &exported[DEFAULT], &manifest["main"]];
-            entries.into_iter().find_map(|entry| file_at(&path.join(entry.as_str()?).ok()?))
+            let entries = [
+                exported,
+                &exported["import"],
+                &exported[DEFAULT],
+                &manifest["main"],
+            ];
+            entries
+                .into_iter()
+                .find_map(|entry| file_at(&path.join(entry.as_str()?).ok()?))
         };
-        file_at(path).or_else(entry_point).or_else(|| file_at(&path.child("index")))
+        file_at(path)
+            .or_else(entry_point)
+            .or_else(|| file_at(&path.child("index")))
     }
 
     /// Follows `paths` of `tsconfig.json` or `jsconfig.json`, and `imports` of `package.json`.
     fn aliased(&self, package: &Package, specifier: &str) -> Option<RelPath> {
-        ["tsconfig.json", "jsconfig.json", "package.json"].into_iter().find_map(|file| {
-            let config = self.json(&package.folder.child(file));
-            let options = &config["compilerOptions"];
-            let base = package.folder.join(options["baseUrl"].as_str().unwrap_or_default()).ok()?;
-            options["paths"].as_object().or(config["imports"].as_object())?.iter().find_map(|(alias, target)| {
-                let (start, end) = alias.split_once('*').unwrap_or((alias, ""));
-                let target = target.get(0).unwrap_or(target).as_str()?;
-                let middle = specifier.strip_prefix(start)?.strip_suffix(end)?;
-                self.module_at(
-                    &base
-                        .join(&target.replace('*', middle))
-                        .ok()
-                        .filter(|_| alias.contains('*') || middle.is_empty())?,
-                )
+        ["tsconfig.json", "jsconfig.json", "package.json"]
+            .into_iter()
+            .find_map(|file| {
+                let config = self.json(&package.folder.child(file));
+                let options = &config["compilerOptions"];
+                let base = package
+                    .folder
+                    .join(options["baseUrl"].as_str().unwrap_or_default())
+                    .ok()?;
+                options["paths"]
+                    .as_object()
+                    .or(config["imports"].as_object())?
+                    .iter()
+                    .find_map(|(alias, target)| {
+                        let (start, end) = alias.split_once('*').unwrap_or((alias, ""));
+                        let target = target.get(0).unwrap_or(target).as_str()?;
+                        let middle = specifier.strip_prefix(start)?.strip_suffix(end)?;
+                        self.module_at(
+                            &base
+                                .join(&target.replace('*', middle))
+                                .ok()
+                                .filter(|_| alias.contains('*') || middle.is_empty())?,
+                        )
+                    })
             })
-        })
     }
 
     /// A JSON file, with comments or without. It is null if it is missing or damaged.
     pub fn json(&self, path: &RelPath) -> Value {
         let parse = |text: &str| {
-            jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default()).ok()
+            jsonc_parser::parse_to_serde_value(
+                text.trim_start_matches('\u{feff}'),
+                &Default::default(),
+            )
+            .ok()
         };
-        self.text(path).and_then(|text| parse(&text)).unwrap_or_default()
+        self.text(path)
+            .and_then(|text| parse(&text))
+            .unwrap_or_default()
     }
 
     /// The declaration that `name` means in `source`, through any renaming and any barrels.
-    pub(super) fn module_definition<'a>(&'a self, source: &'a Source, name: &str) -> Option<Declaration<'a>> {
+    pub(super) fn module_definition<'a>(
+        &'a self,
+        source: &'a Source,
+        name: &str,
+    ) -> Option<Declaration<'a>> {
         let mut visited = HashSet::new();
         let mut unvisited = vec![(source, name)];
         while let Some((file, name)) = unvisited.pop() {
             if !visited.insert((file.path(), name)) {
                 continue;
             }
-            let is_it = |found: &Declaration<'_>| found.name() == name || (name, found.name()) == (DEFAULT, "exports");
+            let is_it = |found: &Declaration<'_>| {
+                found.name() == name || (name, found.name()) == (DEFAULT, "exports")
+            };
             // `exports.a = a` only passes on what is declared elsewhere.
-            let is_alias = |found: &Declaration<'_>| found.value().is_some_and(|value| value.text() == name);
+            let is_alias =
+                |found: &Declaration<'_>| found.value().is_some_and(|value| value.text() == name);
             let mut declared = file.root().into_iter().flat_map(|root| root.declarations());
             if let Some(found) = declared.find(|found| is_it(found) && !is_alias(found)) {
                 return Some(found);
@@ -107,9 +157,13 @@ fn source_of<'a>(directive: &'a Directive, name: &'a str, is_where_used: bool) -
         Some(prefix) if prefix == name => return Some(DEFAULT),
         // `a.name` after `import * as a`, and `module.exports = require(…)`.
         Some(prefix) => is_where_used || prefix == "exports",
-        None => directive.shown.is_empty() && (directive.kind == DirectiveKind::Export || !is_where_used),
+        None => {
+            directive.shown.is_empty()
+                && (directive.kind == DirectiveKind::Export || !is_where_used)
+        }
     };
-    (passes_everything || directive.shown.iter().any(|shown| shown == name)).then(|| directive.exported_name(name))
+    (passes_everything || directive.shown.iter().any(|shown| shown == name))
+        .then(|| directive.exported_name(name))
 }
 
 #[cfg(test)]
@@ -122,20 +176,51 @@ mod tests {
     fn a_test_leads_through_aliases_barrels_and_both_module_systems() {
         let code = codebase(&[
             ("package.json", r#"{"name": "shop"}"#),
-            ("tsconfig.json", r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}, /* saved by an editor */}"#),
-            ("a.test.ts", "import { Basket } from '@/index.js';\nit('a', () => new Basket().total());"),
-            ("src/index.ts", "export { Cart as Basket } from './cart'; export * from './unused';"),
+            (
+                "tsconfig.json",
+                r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}, /* saved by an editor */}"#,
+            ),
+            (
+                "a.test.ts",
+                "import { Basket } from '@/index.js';\nit('a', () => new Basket().total());",
+            ),
+            (
+                "src/index.ts",
+                "export { Cart as Basket } from './cart'; export * from './unused';",
+            ),
             ("src/unused.ts", "export class Other { total() {} }"),
-            ("src/cart.ts", "import * as tax from 'tax';\nexport class Cart { total() { return tax.add(1); } }"),
-            ("tax/package.json", r#"{"name": "tax", "main": "lib/main.js"}"#),
+            (
+                "src/cart.ts",
+                "import * as tax from 'tax';\nexport class Cart { total() { return tax.add(1); } }",
+            ),
+            (
+                "tax/package.json",
+                r#"{"name": "tax", "main": "lib/main.js"}"#,
+            ),
             (
                 "tax/lib/main.js",
                 "const round = require('./round'); exports.add = add; function add(n) { return round(n); } exports.no = 1;",
             ),
-            ("tax/lib/round/index.cjs", "module.exports = function (n) { return n; };"),
+            (
+                "tax/lib/round/index.cjs",
+                "module.exports = function (n) { return n; };",
+            ),
         ]);
-        let test = code.source(&path("a.test.ts")).unwrap().root().unwrap().test_blocks().next().unwrap();
+        let test = code
+            .source(&path("a.test.ts"))
+            .unwrap()
+            .root()
+            .unwrap()
+            .test_blocks()
+            .next()
+            .unwrap();
         let reached = code.reach([test.call.node()], 9);
-        assert_eq!(reached.iter().map(|it| it.declaration.qualified_name()).join(" "), "Cart Cart.total add exports");
+        assert_eq!(
+            reached
+                .iter()
+                .map(|it| it.declaration.qualified_name())
+                .join(" "),
+            "Cart Cart.total add exports"
+        );
     }
 }

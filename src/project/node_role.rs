@@ -16,7 +16,9 @@ const TEST_FOLDERS: [&str; 11] = [
     "__fixtures__",
     "test-utils",
 ];
-const TEST_WORDS: [&str; 7] = ["test", "tests", "spec", "mock", "mocks", "fixture", "fixtures"];
+const TEST_WORDS: [&str; 7] = [
+    "test", "tests", "spec", "mock", "mocks", "fixture", "fixtures",
+];
 const OUTPUT_FOLDERS: [&str; 4] = ["dist", "build", "out", "__generated__"];
 
 impl Codebase {
@@ -28,31 +30,60 @@ impl Codebase {
 
     /// A file such as `src/setup.js` that the runner's configuration loads before the tests.
     pub(super) fn is_runner_set_up(&self, path: &RelPath) -> bool {
-        let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
+        let stem = path
+            .file_name()
+            .rsplit_once('.')
+            .map_or("", |(stem, _)| stem);
         let is_configuration = |file: &&RelPath| {
             path.is_under(&file.parent())
-                && ["package.json", "jest.config.", "vitest.", "vite.config.", ".mocharc"]
-                    .iter()
-                    .any(|it| file.file_name().starts_with(it))
+                && [
+                    "package.json",
+                    "jest.config.",
+                    "vitest.",
+                    "vite.config.",
+                    ".mocharc",
+                ]
+                .iter()
+                .any(|it| file.file_name().starts_with(it))
         };
-        ["setup", "teardown"].iter().any(|word| stem.to_lowercase().contains(word))
-            && self.paths().filter(is_configuration).any(|file| self.source(file).is_some_and(|it| it.mentions(stem)))
+        ["setup", "teardown"]
+            .iter()
+            .any(|word| stem.to_lowercase().contains(word))
+            && self
+                .paths()
+                .filter(is_configuration)
+                .any(|file| self.source(file).is_some_and(|it| it.mentions(stem)))
     }
 }
 
 /// By the folders and names that the runners look for, such as `a.test.js`, `test-a.js` and `setupTests.ts`.
 pub(super) fn is_test_code(inside_package: &RelPath) -> bool {
-    let stem = inside_package.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
+    let stem = inside_package
+        .file_name()
+        .rsplit_once('.')
+        .map_or("", |(stem, _)| stem);
     let words = heck::ToSnakeCase::to_snake_case(stem);
-    inside_package.parent().components().any(|folder| TEST_FOLDERS.contains(&folder))
-        || words.split('_').next_back().is_some_and(|last| TEST_WORDS.contains(&last))
+    inside_package
+        .parent()
+        .components()
+        .any(|folder| TEST_FOLDERS.contains(&folder))
+        || words
+            .split('_')
+            .next_back()
+            .is_some_and(|last| TEST_WORDS.contains(&last))
         || words.starts_with("test_")
 }
 
 pub(super) fn is_generated(inside_package: &RelPath) -> bool {
     let name = inside_package.file_name();
-    inside_package.parent().components().next().is_some_and(|top| OUTPUT_FOLDERS.contains(&top))
-        || [".min.", ".generated.", ".gen."].iter().any(|mark| name.contains(mark))
+    inside_package
+        .parent()
+        .components()
+        .next()
+        .is_some_and(|top| OUTPUT_FOLDERS.contains(&top))
+        || [".min.", ".generated.", ".gen."]
+            .iter()
+            .any(|mark| name.contains(mark))
 }
 
 #[cfg(test)]
@@ -62,11 +93,22 @@ mod tests {
 
     #[test]
     fn test_code_is_known_by_whole_words() {
-        for name in ["test.js", "src/a.spec.tsx", "a_test.mjs", "test-a.js", "src/setupTests.ts", "src/__mocks__/fs.js"]
-        {
+        for name in [
+            "test.js",
+            "src/a.spec.tsx",
+            "a_test.mjs",
+            "test-a.js",
+            "src/setupTests.ts",
+            "src/__mocks__/fs.js",
+        ] {
             assert!(is_test_code(&path(name)), "{name}");
         }
-        for name in ["src/latest.js", "src/testament.js", "contest/a.js", "src/spectrum.ts"] {
+        for name in [
+            "src/latest.js",
+            "src/testament.js",
+            "contest/a.js",
+            "src/spectrum.ts",
+        ] {
             assert!(!is_test_code(&path(name)), "{name}");
         }
     }

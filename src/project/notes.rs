@@ -18,8 +18,17 @@ impl Codebase {
             matches!(path.extension(), None | Some("md" | "txt"))
                 && NOTE_FILES.iter().any(|start| name.starts_with(start))
         };
-        let files = self.paths().filter(is_notes).filter_map(|path| self.source(path));
-        files.flat_map(|file| entries(file.text()).into_iter().map(|entry| (file.path(), entry))).collect()
+        let files = self
+            .paths()
+            .filter(is_notes)
+            .filter_map(|path| self.source(path));
+        files
+            .flat_map(|file| {
+                entries(file.text())
+                    .into_iter()
+                    .map(|entry| (file.path(), entry))
+            })
+            .collect()
     }
 
     /// Whether one of the release `notes`, or the comment on a declaration of `new`, says that `old` became `new`.
@@ -33,41 +42,68 @@ fn announces(note: &str, old: &str, new: &str) -> bool {
     static PAIR: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         let name = |group| format!(r"`?(?:[\w$]+\.)*(?<{group}>[\w$]+)(?:\([^)]*\)|:)?`?");
         let forward = r"(?:is now(?: called| named)?|(?:(?:was|is|has been) )?(?:renamed(?: to| as)?|replaced (?:by|with))|becomes|became|to|with|->|=>|→)";
-        let backward = r"(?:replaces|instead of|in place of|\(?(?:formerly|previously|was|renamed from))";
-        [format!("{} {forward} {}", name("old"), name("new")), format!("{},? {backward} {}", name("new"), name("old"))]
-            .map(|pattern| Regex::new(&pattern).unwrap())
+        let backward =
+            r"(?:replaces|instead of|in place of|\(?(?:formerly|previously|was|renamed from))";
+        [
+            format!("{} {forward} {}", name("old"), name("new")),
+            format!("{},? {backward} {}", name("new"), name("old")),
+        ]
+        .map(|pattern| Regex::new(&pattern).unwrap())
     });
     static RENAMING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)renam|replac|is now|becomes|became|instead of|formerly|previously|[-=]>|→").unwrap()
+        Regex::new(r"(?i)renam|replac|is now|becomes|became|instead of|formerly|previously|[-=]>|→")
+            .unwrap()
     });
     let pairs = || {
         note.match_indices(old)
             .chain(note.match_indices(new))
-            .flat_map(|(at, _)| PAIR.iter().filter_map(move |pair| pair.captures_at(note, at)))
+            .flat_map(|(at, _)| {
+                PAIR.iter()
+                    .filter_map(move |pair| pair.captures_at(note, at))
+            })
     };
-    note.contains(old) && RENAMING.is_match(note) && pairs().any(|pair| &pair["old"] == old && &pair["new"] == new)
+    note.contains(old)
+        && RENAMING.is_match(note)
+        && pairs().any(|pair| &pair["old"] == old && &pair["new"] == new)
 }
 
 /// Whether the comment on a declaration of `new` gives `old` as its former name.
 fn recalls(code: &Codebase, old: &str, new: &str) -> bool {
     static FORMER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)renamed|formerly|previously|used to be|was (?:called|named|`)|replaces").unwrap()
+        Regex::new(r"(?i)renamed|formerly|previously|used to be|was (?:called|named|`)|replaces")
+            .unwrap()
     });
     let files = code.sources_where(|file| file.mentions(old) && file.declares(new));
-    files.into_iter().flat_map(|file| file.declarations()).filter(|found| found.name() == new).any(|found| {
-        let node = found.node();
-        let above = node.source().text()[..node.range().start].trim_end().lines().rev();
-        let comment = above.take_while(|line| line.trim_start().starts_with("//")).join(" ");
-        FORMER.is_match(&comment)
-            && comment.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').contains(&old)
-    })
+    files
+        .into_iter()
+        .flat_map(|file| file.declarations())
+        .filter(|found| found.name() == new)
+        .any(|found| {
+            let node = found.node();
+            let above = node.source().text()[..node.range().start]
+                .trim_end()
+                .lines()
+                .rev();
+            let comment = above
+                .take_while(|line| line.trim_start().starts_with("//"))
+                .join(" ");
+            FORMER.is_match(&comment)
+                && comment
+                    .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$')
+                    .contains(&old)
+        })
 }
 
 fn entries(text: &str) -> Vec<String> {
     let lines = text.lines().map(str::trim).collect_vec();
     let continues = |line: &str| !line.is_empty() && !line.starts_with(['-', '*', '#', '|']);
-    let entries = lines.chunk_by(|_, next| continues(next)).map(|entry| entry.join(" "));
-    entries.map(|entry| entry.trim_matches(['-', '*', ' ']).to_owned()).filter(|entry| !entry.is_empty()).collect()
+    let entries = lines
+        .chunk_by(|_, next| continues(next))
+        .map(|entry| entry.join(" "));
+    entries
+        .map(|entry| entry.trim_matches(['-', '*', ' ']).to_owned())
+        .filter(|entry| !entry.is_empty())
+        .collect()
 }
 
 #[cfg(test)]
@@ -76,8 +112,15 @@ mod tests {
 
     #[test]
     fn a_wrapped_bullet_is_one_note() {
-        let code = codebase(&[("CHANGELOG.md", "- One\r\n  more.\r\n* Two\r\n\r\nThree"), ("README.md", "- No")]);
-        let notes: Vec<_> = code.release_notes().into_iter().map(|(_, note)| note).collect();
+        let code = codebase(&[
+            ("CHANGELOG.md", "- One\r\n  more.\r\n* Two\r\n\r\nThree"),
+            ("README.md", "- No"),
+        ]);
+        let notes: Vec<_> = code
+            .release_notes()
+            .into_iter()
+            .map(|(_, note)| note)
+            .collect();
         assert_eq!(notes, ["One more.", "Two", "Three"]);
     }
 }

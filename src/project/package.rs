@@ -83,7 +83,10 @@ mod tests {
     fn flutter_is_known_by_its_sdk_dependency_however_the_file_was_saved() {
         let text = "\u{feff}name: shop\r\ndependencies:\r\ndev_dependencies:\r\n  flutter_test: {sdk: flutter}\r\n  mocktail:\r\n";
         let package = Package::parse(RelPath::root(), text).unwrap();
-        assert_eq!((package.name.as_str(), package.tool), ("shop", Tool::Flutter));
+        assert_eq!(
+            (package.name.as_str(), package.tool),
+            ("shop", Tool::Flutter)
+        );
         assert!(package.depends_on("mocktail"));
     }
 

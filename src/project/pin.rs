@@ -46,7 +46,9 @@ impl Pin {
     /// The nearest pin, which may lie above the repository.
     pub fn find(folder: &Utf8Path, tool: Tool) -> Result<Option<Self>> {
         let pinnable = [tool, Tool::Flutter].into_iter().dedup();
-        for (folder, tool, (name, read)) in itertools::iproduct!(folder.ancestors(), pinnable, FILES) {
+        for (folder, tool, (name, read)) in
+            itertools::iproduct!(folder.ancestors(), pinnable, FILES)
+        {
             let file = folder.join(name);
             if file.is_file()
                 && let Some(pin) = read(folder, &file, tool)?
@@ -61,31 +63,62 @@ impl Pin {
     pub fn is_met_by(&self, name: &str) -> bool {
         let (pinned, name) = (without_channel(&self.version), without_channel(name));
         let is_commit = pinned.len() >= 7 && pinned.chars().all(|digit| digit.is_ascii_hexdigit());
-        name.strip_prefix(pinned).is_some_and(|rest| rest.is_empty() || rest.starts_with('.') || is_commit)
+        name.strip_prefix(pinned)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.') || is_commit)
     }
 
     fn new(file: &Utf8Path, tool: Tool, version: &str, install_command: &str) -> Self {
-        let (file, version, install_command) = (file.to_owned(), version.to_owned(), install_command.to_owned());
-        Self { file, tool, version, places: Vec::new(), link: None, install_command }
+        let (file, version, install_command) = (
+            file.to_owned(),
+            version.to_owned(),
+            install_command.to_owned(),
+        );
+        Self {
+            file,
+            tool,
+            version,
+            places: Vec::new(),
+            link: None,
+            install_command,
+        }
     }
 }
 
 fn without_channel(version: &str) -> &str {
-    let version = version.split('@').next().unwrap_or(version).trim_start_matches('v');
-    version.trim_end_matches("-stable").trim_end_matches("-beta")
+    let version = version
+        .split('@')
+        .next()
+        .unwrap_or(version)
+        .trim_start_matches('v');
+    version
+        .trim_end_matches("-stable")
+        .trim_end_matches("-beta")
 }
 
 fn fvm(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
     let settings: Value = manifest::read(file)?;
-    let version = settings["flutter"].as_str().or(settings["flutterSdkVersion"].as_str());
-    let Some(version) = version.filter(|_| tool == Tool::Flutter) else { return Ok(None) };
+    let version = settings["flutter"]
+        .as_str()
+        .or(settings["flutterSdkVersion"].as_str());
+    let Some(version) = version.filter(|_| tool == Tool::Flutter) else {
+        return Ok(None);
+    };
     let global = etcetera::base_strategy::choose_native_strategy().into_iter();
     let global = global.flat_map(|folders| [folders.config_dir(), folders.data_dir()]);
-    let global = global.filter_map(|folder| manifest::read(Utf8Path::from_path(&folder.join("fvm/.fvmrc"))?).ok());
+    let global = global
+        .filter_map(|folder| manifest::read(Utf8Path::from_path(&folder.join("fvm/.fvmrc"))?).ok());
     let configured = [settings.clone()].into_iter().chain(global);
     let caches = configured
         .filter_map(|settings| Some(folder.join(settings["cachePath"].as_str()?)))
-        .chain([variable("FVM_CACHE_PATH"), variable("FVM_HOME"), at_home("fvm")].into_iter().flatten());
+        .chain(
+            [
+                variable("FVM_CACHE_PATH"),
+                variable("FVM_HOME"),
+                at_home("fvm"),
+            ]
+            .into_iter()
+            .flatten(),
+        );
     Ok(Some(Pin {
         places: [folder.join(".fvm")]
             .into_iter()
@@ -100,15 +133,26 @@ fn fvm(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
 fn puro(_: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
     let settings: Value = manifest::read(file)?;
     let root = variable("PURO_ROOT").or_else(|| at_home(".puro"));
-    Ok(settings["env"].as_str().filter(|_| tool == Tool::Flutter).map(|name| Pin {
-        places: root.iter().map(|root| root.join("envs").join(name).join("flutter")).collect(),
-        ..Pin::new(file, tool, name, &format!("puro create {name}"))
-    }))
+    Ok(settings["env"]
+        .as_str()
+        .filter(|_| tool == Tool::Flutter)
+        .map(|name| Pin {
+            places: root
+                .iter()
+                .map(|root| root.join("envs").join(name).join("flutter"))
+                .collect(),
+            ..Pin::new(file, tool, name, &format!("puro create {name}"))
+        }))
 }
 
 fn mise(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
-    let document = Document::parse(fs::read_to_string(file)?).with_context(|| format!("cannot read {file}"))?;
-    let mut tools = document.get("tools").and_then(Item::as_table_like).into_iter().flat_map(|tools| tools.iter());
+    let document = Document::parse(fs::read_to_string(file)?)
+        .with_context(|| format!("cannot read {file}"))?;
+    let mut tools = document
+        .get("tools")
+        .and_then(Item::as_table_like)
+        .into_iter()
+        .flat_map(|tools| tools.iter());
     // A name may say its backend, as in `vfox:version-fox/vfox-flutter`.
     let entry = tools.find(|(name, _)| match name.split_once(':') {
         Some((_, plugin)) => plugin.rsplit(['/', '-']).next() == Some(&tool.to_string()),
@@ -116,7 +160,15 @@ fn mise(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
     });
     Ok(entry.and_then(|(_, entry)| {
         let first = entry.get(0).unwrap_or(entry);
-        Some(installed(folder, Pin::new(file, tool, first.get("version").unwrap_or(first).as_str()?, "mise install")))
+        Some(installed(
+            folder,
+            Pin::new(
+                file,
+                tool,
+                first.get("version").unwrap_or(first).as_str()?,
+                "mise install",
+            ),
+        ))
     }))
 }
 
@@ -125,31 +177,52 @@ fn tool_versions(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Optio
     let lines = text.trim_start_matches('\u{feff}').lines();
     let mut pins = lines.filter_map(|line| line.split('#').next()?.split_whitespace().next_tuple());
     let version = pins.find(|(name, _)| *name == tool.to_string());
-    Ok(version.map(|(_, version)| installed(folder, Pin::new(file, tool, version, "asdf install` or `mise install"))))
+    Ok(version.map(|(_, version)| {
+        installed(
+            folder,
+            Pin::new(file, tool, version, "asdf install` or `mise install"),
+        )
+    }))
 }
 
 /// `pin` with its places under mise and asdf, the newest first.
 fn installed(folder: &Utf8Path, pin: Pin) -> Pin {
     if let Some(path) = pin.version.strip_prefix("path:") {
-        return Pin { places: vec![folder.join(path)], ..pin };
+        return Pin {
+            places: vec![folder.join(path)],
+            ..pin
+        };
     }
-    let shared = ["XDG_DATA_HOME", "LOCALAPPDATA"].into_iter().find_map(variable).or_else(|| at_home(".local/share"));
+    let shared = ["XDG_DATA_HOME", "LOCALAPPDATA"]
+        .into_iter()
+        .find_map(variable)
+        .or_else(|| at_home(".local/share"));
     let mise = variable("MISE_DATA_DIR").or(shared.map(|shared| shared.join("mise")));
     let asdf = variable("ASDF_DATA_DIR").or_else(|| at_home(".asdf"));
     let inside = |folder: Utf8PathBuf| folder.read_dir_utf8().into_iter().flatten().flatten();
-    let plugins = mise.into_iter().chain(asdf).flat_map(|data| inside(data.join("installs")));
+    let plugins = mise
+        .into_iter()
+        .chain(asdf)
+        .flat_map(|data| inside(data.join("installs")));
     let places = plugins
         .filter(|plugin| plugin.file_name().rsplit('-').next() == Some(&pin.tool.to_string()))
         .flat_map(|plugin| inside(plugin.into_path()))
-        .filter(|place| pin.is_met_by(place.file_name()) || place.file_name() == pin.version.replace(':', "-"))
-        .sorted_by_key(|place| std::cmp::Reverse(semver::Version::parse(without_channel(place.file_name())).ok()))
+        .filter(|place| {
+            pin.is_met_by(place.file_name()) || place.file_name() == pin.version.replace(':', "-")
+        })
+        .sorted_by_key(|place| {
+            std::cmp::Reverse(semver::Version::parse(without_channel(place.file_name())).ok())
+        })
         .flat_map(|place| [place.path().join("dart-sdk"), place.into_path()])
         .collect();
     Pin { places, ..pin }
 }
 
 fn variable(name: &str) -> Option<Utf8PathBuf> {
-    env::var(name).ok().filter(|value| !value.is_empty()).map(Into::into)
+    env::var(name)
+        .ok()
+        .filter(|value| !value.is_empty())
+        .map(Into::into)
 }
 
 fn at_home(path: &str) -> Option<Utf8PathBuf> {
@@ -167,13 +240,27 @@ mod tests {
             (".fvmrc", "\u{feff}{\"flutter\": \"3.19.6@stable\"}"),
             (".fvm/fvm_config.json", r#"{"flutterSdkVersion": "3.19.6"}"#),
             (".puro.json", r#"{"env": "3.19.6"}"#),
-            ("mise.toml", "[tools]\r\nnode = '20'\r\nflutter = ['3.19', '3.10']"),
-            (".mise.toml", "\u{feff}[tools.'vfox:version-fox/vfox-flutter']\nversion = '3.19.6'"),
-            (".tool-versions", "# flutter 1.0.0\r\nruby 3.3.0\r\nflutter 3.19.6-stable # ours\r\n"),
+            (
+                "mise.toml",
+                "[tools]\r\nnode = '20'\r\nflutter = ['3.19', '3.10']",
+            ),
+            (
+                ".mise.toml",
+                "\u{feff}[tools.'vfox:version-fox/vfox-flutter']\nversion = '3.19.6'",
+            ),
+            (
+                ".tool-versions",
+                "# flutter 1.0.0\r\nruby 3.3.0\r\nflutter 3.19.6-stable # ours\r\n",
+            ),
         ] {
             let folder = Folder::with(&[(name, text)]);
-            let pin = Pin::find(&folder.path().join("packages/core"), Tool::Dart).unwrap().unwrap();
-            assert!(pin.tool == Tool::Flutter && pin.is_met_by("3.19.6") && !pin.is_met_by("3.190.6"), "{name}");
+            let pin = Pin::find(&folder.path().join("packages/core"), Tool::Dart)
+                .unwrap()
+                .unwrap();
+            assert!(
+                pin.tool == Tool::Flutter && pin.is_met_by("3.19.6") && !pin.is_met_by("3.190.6"),
+                "{name}"
+            );
         }
     }
 }

@@ -55,14 +55,17 @@ impl Resolution {
     /// The same for a command whose SDK is not known, and which may fetch the packages itself if there are none.
     pub fn if_any(root: &Utf8Path, package: &Package) -> Result<Option<Self>> {
         let folder = package.folder.on_disk(root);
-        let is_resolved = package.is_dart() && Self::nearest(&folder).is_ok_and(|found| found.serves(&folder, package));
-        is_resolved.then(|| Self::checked(root, package, None)).transpose()
+        let is_resolved = package.is_dart()
+            && Self::nearest(&folder).is_ok_and(|found| found.serves(&folder, package));
+        is_resolved
+            .then(|| Self::checked(root, package, None))
+            .transpose()
     }
 
     fn checked(root: &Utf8Path, package: &Package, sdk: Option<&Sdk>) -> Result<Self> {
         let folder = package.folder.on_disk(root);
-        let resolution =
-            Self::nearest(&folder).and_then(|resolution| resolution.check(&folder, package, sdk).map(|()| resolution));
+        let resolution = Self::nearest(&folder)
+            .and_then(|resolution| resolution.check(&folder, package, sdk).map(|()| resolution));
         resolution.map_err(|problem| {
             anyhow::anyhow!(
                 "the packages of {} are not resolved, or out of date ({problem:#}); run `{} pub get` in {folder}. \
@@ -75,12 +78,17 @@ impl Resolution {
 
     /// A workspace keeps one file at its root.
     pub fn nearest(folder: &Utf8Path) -> Result<Self> {
-        let file = folder.ancestors().map(|above| above.join(Self::FILE)).find(|file| file.is_file());
+        let file = folder
+            .ancestors()
+            .map(|above| above.join(Self::FILE))
+            .find(|file| file.is_file());
         let file = file.with_context(|| format!("{} is missing", Self::FILE))?;
-        let config: PackageConfig =
-            serde_json::from_slice(&fs::read(&file)?).with_context(|| format!("{file} is damaged"))?;
+        let config: PackageConfig = serde_json::from_slice(&fs::read(&file)?)
+            .with_context(|| format!("{file} is damaged"))?;
         let base = Url::from_file_path(&file).ok();
-        let path_of = |uri: &str| Utf8PathBuf::try_from(base.as_ref()?.join(uri).ok()?.to_file_path().ok()?).ok();
+        let path_of = |uri: &str| {
+            Utf8PathBuf::try_from(base.as_ref()?.join(uri).ok()?.to_file_path().ok()?).ok()
+        };
         let language = |entry: &Entry| Some((entry.name.clone(), entry.language_version.clone()?));
         Ok(Self {
             language_versions: config.packages.iter().filter_map(language).collect(),
@@ -89,7 +97,9 @@ impl Resolution {
                 .into_iter()
                 .filter_map(|entry| Some((entry.name, path_of(&entry.root_uri)?)))
                 .collect(),
-            dart_version: config.generator_version.and_then(|version| version.parse().ok()),
+            dart_version: config
+                .generator_version
+                .and_then(|version| version.parse().ok()),
             flutter_version: config.flutter_version,
             pub_cache: config.pub_cache.as_deref().and_then(path_of),
             file,
@@ -101,7 +111,10 @@ impl Resolution {
     }
 
     pub fn root_of(&self, name: &str) -> Option<&Utf8Path> {
-        self.roots.iter().find(|(listed, _)| listed == name).map(|(_, root)| root.as_path())
+        self.roots
+            .iter()
+            .find(|(listed, _)| listed == name)
+            .map(|(_, root)| root.as_path())
     }
 
     /// The package or workspace that was resolved.
@@ -111,22 +124,34 @@ impl Resolution {
 
     /// The file of a package further up may list another `example`, or none.
     fn serves(&self, folder: &Utf8Path, package: &Package) -> bool {
-        let listed = self.root_of(&package.name).and_then(|root| canonical(root).ok());
+        let listed = self
+            .root_of(&package.name)
+            .and_then(|root| canonical(root).ok());
         self.file.starts_with(folder) || listed == canonical(folder).ok()
     }
 
     fn check(&self, folder: &Utf8Path, package: &Package, sdk: Option<&Sdk>) -> Result<()> {
         ensure!(self.serves(folder, package), "{} is missing", Self::FILE);
         for name in package.dependencies.iter().chain(&package.dev_dependencies) {
-            self.root_of(name).with_context(|| format!("{name} has not been fetched"))?;
+            self.root_of(name)
+                .with_context(|| format!("{name} has not been fetched"))?;
         }
-        if let Some((name, root)) = self.roots.iter().find(|(name, root)| name != GENERATED_PACKAGE && !root.is_dir()) {
+        if let Some((name, root)) = self
+            .roots
+            .iter()
+            .find(|(name, root)| name != GENERATED_PACKAGE && !root.is_dir())
+        {
             bail!("{name} is no longer at {root}");
         }
-        let dart = sdk.and_then(Sdk::dart_version).and_then(|version| version.parse::<Version>().ok());
+        let dart = sdk
+            .and_then(Sdk::dart_version)
+            .and_then(|version| version.parse::<Version>().ok());
         if let Some((then, now)) = self.dart_version.as_ref().zip(dart.as_ref()) {
             let is_same = (then.major, then.minor) == (now.major, now.minor);
-            ensure!(is_same, "they were resolved for Dart {then}, and this is Dart {now}");
+            ensure!(
+                is_same,
+                "they were resolved for Dart {then}, and this is Dart {now}"
+            );
         }
         match (sdk, package.tool) {
             (Some(sdk), Tool::Flutter) => self.check_flutter(sdk)?,
@@ -138,12 +163,24 @@ impl Resolution {
     }
 
     fn check_flutter(&self, sdk: &Sdk) -> Result<()> {
-        let shipped = sdk.folder().and_then(|folder| canonical(&folder.join("packages/flutter")).ok());
-        if let Some((then, now)) = self.root_of("flutter").and_then(|root| canonical(root).ok()).zip(shipped) {
-            ensure!(then == now, "they were resolved for the Flutter in {then}, and this is the one in {now}");
+        let shipped = sdk
+            .folder()
+            .and_then(|folder| canonical(&folder.join("packages/flutter")).ok());
+        if let Some((then, now)) = self
+            .root_of("flutter")
+            .and_then(|root| canonical(root).ok())
+            .zip(shipped)
+        {
+            ensure!(
+                then == now,
+                "they were resolved for the Flutter in {then}, and this is the one in {now}"
+            );
         }
         if let Some((then, now)) = self.flutter_version.as_ref().zip(sdk.flutter_version()) {
-            ensure!(*then == now, "they were resolved for Flutter {then}, and this is Flutter {now}");
+            ensure!(
+                *then == now,
+                "they were resolved for Flutter {then}, and this is Flutter {now}"
+            );
         }
         Ok(())
     }

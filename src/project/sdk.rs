@@ -45,7 +45,10 @@ pub struct Sdk {
 
 impl Default for Sdk {
     fn default() -> Self {
-        Self { runner: "dart".into(), dart: "dart".into() }
+        Self {
+            runner: "dart".into(),
+            dart: "dart".into(),
+        }
     }
 }
 
@@ -55,29 +58,63 @@ impl Sdk {
         let name = tool.to_string();
         let Some(pin) = Pin::find(folder, tool)? else {
             let on_path = program_for(folder, &name).map(Self::around);
-            return on_path.with_context(|| format!("`{tool}` is not on PATH; install the SDK, or pin one with fvm"));
+            return on_path.with_context(|| {
+                format!("`{tool}` is not on PATH; install the SDK, or pin one with fvm")
+            });
         };
-        let inside = |place: &Utf8PathBuf| executable_in(&canonical(place).ok()?.join("bin"), &name).map(Self::around);
+        let inside = |place: &Utf8PathBuf| {
+            executable_in(&canonical(place).ok()?.join("bin"), &name).map(Self::around)
+        };
         let is_pinned = |sdk: &Self| sdk.names(pin.tool).iter().any(|name| pin.is_met_by(name));
-        let linked = || inside(pin.link.as_ref()?).filter(|sdk| sdk.names(pin.tool).is_empty() || is_pinned(sdk));
+        let linked = || {
+            inside(pin.link.as_ref()?)
+                .filter(|sdk| sdk.names(pin.tool).is_empty() || is_pinned(sdk))
+        };
         // CI commonly installs the pinned version without its manager.
         let global = || {
             let sdk = program_for(folder, &pin.tool.to_string()).map(Self::around)?;
             let is_met = pin.version == "latest"
                 || is_pinned(&sdk)
-                || (sdk.names(pin.tool).is_empty() && sdk.banner(folder).split(' ').any(|word| pin.is_met_by(word)));
-            is_met.then(|| if pin.tool == tool { sdk } else { Self::around(sdk.dart) })
+                || (sdk.names(pin.tool).is_empty()
+                    && sdk
+                        .banner(folder)
+                        .split(' ')
+                        .any(|word| pin.is_met_by(word)));
+            is_met.then(|| {
+                if pin.tool == tool {
+                    sdk
+                } else {
+                    Self::around(sdk.dart)
+                }
+            })
         };
-        pin.places.iter().find_map(inside).or_else(linked).or_else(global).with_context(|| {
-            let Pin { file, tool, version, install_command, .. } = &pin;
-            format!("{file} pins {tool} {version}, which is not installed; run `{install_command}`")
-        })
+        pin.places
+            .iter()
+            .find_map(inside)
+            .or_else(linked)
+            .or_else(global)
+            .with_context(|| {
+                let Pin {
+                    file,
+                    tool,
+                    version,
+                    install_command,
+                    ..
+                } = &pin;
+                format!(
+                    "{file} pins {tool} {version}, which is not installed; run `{install_command}`"
+                )
+            })
     }
 
     fn around(runner: Utf8PathBuf) -> Self {
-        let beside = canonical(&runner).ok().and_then(|real| executable_in(real.parent()?, "dart"));
+        let beside = canonical(&runner)
+            .ok()
+            .and_then(|real| executable_in(real.parent()?, "dart"));
         // Version managers put one shim behind every name.
-        let dart = beside.or_else(|| executable_in(runner.parent()?, "dart")).unwrap_or_else(|| "dart".into());
+        let dart = beside
+            .or_else(|| executable_in(runner.parent()?, "dart"))
+            .unwrap_or_else(|| "dart".into());
         Self { runner, dart }
     }
 
@@ -91,29 +128,55 @@ impl Sdk {
             return self.dart_version().into_iter().collect();
         }
         let release = self.flutter_release();
-        let told = ["channel", "frameworkRevision"].map(|key| release[key].as_str().map(str::to_owned));
+        let told =
+            ["channel", "frameworkRevision"].map(|key| release[key].as_str().map(str::to_owned));
         // An SDK that has never run has no files that tell, but fvm names its folder.
-        let managed = self.folder().filter(|folder| folder.parent().is_some_and(|above| above.ends_with("versions")));
+        let managed = self.folder().filter(|folder| {
+            folder
+                .parent()
+                .is_some_and(|above| above.ends_with("versions"))
+        });
         let label = managed.and_then(|folder| folder.file_name().map(str::to_owned));
-        told.into_iter().chain([self.flutter_version(), label]).flatten().collect()
+        told.into_iter()
+            .chain([self.flutter_version(), label])
+            .flatten()
+            .collect()
     }
 
     /// The line in which it gives its version. A wrapper, as Snap installs, has no files that tell.
     fn banner(&self, folder: &Utf8Path) -> String {
-        let answer = answer_of(Command::new(&self.runner).arg("--version"), folder).unwrap_or_default();
-        let line = answer.lines().find(|line| line.starts_with("Flutter ") || line.starts_with("Dart SDK"));
+        let answer =
+            answer_of(Command::new(&self.runner).arg("--version"), folder).unwrap_or_default();
+        let line = answer
+            .lines()
+            .find(|line| line.starts_with("Flutter ") || line.starts_with("Dart SDK"));
         line.unwrap_or_default().to_owned()
     }
 
     fn flutter_release(&self) -> Value {
-        let file = self.folder().map(|folder| folder.join("bin/cache/flutter.version.json"));
-        file.and_then(|file| manifest::read(&file).ok()).unwrap_or_default()
+        let file = self
+            .folder()
+            .map(|folder| folder.join("bin/cache/flutter.version.json"));
+        file.and_then(|file| manifest::read(&file).ok())
+            .unwrap_or_default()
     }
 
     pub(super) fn flutter_version(&self) -> Option<String> {
-        let folder = self.folder().filter(|folder| executable_in(&folder.join("bin"), "flutter").is_some())?;
-        let older = || Some(fs::read_to_string(folder.join("version")).ok()?.trim().to_owned());
-        self.flutter_release()["frameworkVersion"].as_str().map(str::to_owned).or_else(older)
+        let folder = self
+            .folder()
+            .filter(|folder| executable_in(&folder.join("bin"), "flutter").is_some())?;
+        let older = || {
+            Some(
+                fs::read_to_string(folder.join("version"))
+                    .ok()?
+                    .trim()
+                    .to_owned(),
+            )
+        };
+        self.flutter_release()["frameworkVersion"]
+            .as_str()
+            .map(str::to_owned)
+            .or_else(older)
     }
 
     /// The version of Dart, if the SDK's files tell it.
@@ -127,11 +190,22 @@ impl Sdk {
 }
 
 fn executable_in(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
-    which::which_in(name, Some(folder), folder).ok()?.try_into().ok()
+    which::which_in(name, Some(folder), folder)
+        .ok()?
+        .try_into()
+        .ok()
 }
 
 fn answer_of(command: &mut Command, folder: &Utf8Path) -> Option<String> {
-    String::from_utf8(command.current_dir(folder).stdin(Stdio::null()).output().ok()?.stdout).ok()
+    String::from_utf8(
+        command
+            .current_dir(folder)
+            .stdin(Stdio::null())
+            .output()
+            .ok()?
+            .stdout,
+    )
+    .ok()
 }
 
 /// The program that `name` starts in `folder`. A shim would choose anew, or refuse, in the scratch copy.
@@ -142,6 +216,14 @@ pub fn program_for(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
         let answer = answer_of(Command::new(manager).args(["which", name]), folder)?;
         Some(Utf8PathBuf::from(answer.trim())).filter(|program| program.is_file())
     };
-    let managers = if found.as_str().contains("asdf") { ["asdf", "mise"] } else { ["mise", "asdf"] };
-    managers.iter().filter(|_| is_shim).find_map(ask).or(Some(found))
+    let managers = if found.as_str().contains("asdf") {
+        ["asdf", "mise"]
+    } else {
+        ["mise", "asdf"]
+    };
+    managers
+        .iter()
+        .filter(|_| is_shim)
+        .find_map(ask)
+        .or(Some(found))
 }

@@ -39,16 +39,29 @@ pub struct Candidate {
 }
 
 pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
-    if !situation.code.package_of(&situation.cause.first().test.suite).is_some_and(Package::is_dart) {
+    if !situation
+        .code
+        .package_of(&situation.cause.first().test.suite)
+        .is_some_and(Package::is_dart)
+    {
         return Vec::new();
     }
     if situation.cause.symptom == Symptom::CompileError {
         return compile::candidates(situation);
     }
     let of_rule = |rule: &'static Rule| {
-        (rule.propose)(situation).into_iter().map(|proposal| Candidate { rule: rule.name, proposal })
+        (rule.propose)(situation)
+            .into_iter()
+            .map(|proposal| Candidate {
+                rule: rule.name,
+                proposal,
+            })
     };
-    runtime::RULES.iter().flat_map(of_rule).filter(|candidate| !candidate.proposal.patch.is_empty()).collect()
+    runtime::RULES
+        .iter()
+        .flat_map(of_rule)
+        .filter(|candidate| !candidate.proposal.patch.is_empty())
+        .collect()
 }
 
 #[cfg(test)]
@@ -59,9 +72,17 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_rule_as_it_describes_itself() {
-        let listed = include_str!("../../docs/rules.md").lines().filter(|line| line.starts_with("| `")).join("\n");
+        let listed = include_str!("../../docs/rules.md")
+            .lines()
+            .filter(|line| line.starts_with("| `"))
+            .join("\n");
         let rules = compile::RULES.iter().chain(runtime::RULES);
-        let rows = rules.map(|rule| format!("| `{}` | {} |", rule.name, rule.about)).join("\n");
-        assert!(listed == rows, "the rows of docs/rules.md should be:\n{rows}");
+        let rows = rules
+            .map(|rule| format!("| `{}` | {} |", rule.name, rule.about))
+            .join("\n");
+        assert!(
+            listed == rows,
+            "the rows of docs/rules.md should be:\n{rows}"
+        );
     }
 }

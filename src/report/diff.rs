@@ -31,6 +31,10 @@ mod tests {
     #[test]
     fn a_new_file_is_shown_without_gits_headers() {
         let coloured = coloured_diff(&Patch::creating(path("a.dart"), "a\n").unified_diff());
-        assert!(anstream::adapter::strip_str(&coloured).to_string().starts_with("--- /dev/null\n+++ b/a.dart\n@@"));
+        assert!(
+            anstream::adapter::strip_str(&coloured)
+                .to_string()
+                .starts_with("--- /dev/null\n+++ b/a.dart\n@@")
+        );
     }
 }

@@ -49,12 +49,14 @@ pub(super) fn printable(text: &str) -> String {
 
 /// Controls, Unicode's own line breaks, and the overrides that make code read differently from how it runs.
 pub(super) fn is_unprintable(c: char) -> bool {
-    c.is_control() && c != '\n' && c != '\t' || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() && c != '\n' && c != '\t'
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// GitHub obeys `::error::` after any indentation. It, Azure and TeamCity obey `##[`, `##vso[` and the like anywhere.
 pub(super) fn without_commands(text: &str) -> String {
-    static COMMAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)(^\s*)(::)|(##[a-z]*)(\[)").unwrap());
+    static COMMAND: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)(^\s*)(::)|(##[a-z]*)(\[)").unwrap());
     COMMAND.replace_all(text, r"$1$3\$2$4").into_owned()
 }
 
@@ -68,7 +70,10 @@ mod tests {
     #[test]
     fn text_cannot_drive_the_terminal() {
         assert_eq!(safe("a\x1b[2Jb\r\n\u{9b}c\u{202e}"), "a�[2Jb\n  �c�");
-        assert_eq!(safe_line("a\n::error::b ##vso[c] d::e"), r"a\n::error::b ##vso\[c] d::e");
+        assert_eq!(
+            safe_line("a\n::error::b ##vso[c] d::e"),
+            r"a\n::error::b ##vso\[c] d::e"
+        );
     }
 
     proptest! {

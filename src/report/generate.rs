@@ -10,25 +10,58 @@ use crate::{
 
 /// The plan: each file with its confidence, and each skip with its reason.
 pub fn details(generation: &Generation, with_diff: bool) -> String {
-    let mut text = if with_diff { coloured_diff(&generation.diff) } else { String::new() };
+    let mut text = if with_diff {
+        coloured_diff(&generation.diff)
+    } else {
+        String::new()
+    };
     for file in &generation.files {
-        let tested = generation.subjects.iter().filter(|it| it.path == file.source && it.tests > 0);
-        let rules =
-            if file.repairs.is_empty() { String::new() } else { format!(", mended by {}", file.repairs.join(", ")) };
+        let tested = generation
+            .subjects
+            .iter()
+            .filter(|it| it.path == file.source && it.tests > 0);
+        let rules = if file.repairs.is_empty() {
+            String::new()
+        } else {
+            format!(", mended by {}", file.repairs.join(", "))
+        };
         let (path, tests) = (safe_line(file.path.as_str()), counted(file.tests, "test"));
-        text += &format!("{BOLD}{path}{BOLD:#}  {tests}, {} confidence{rules}\n", file.confidence);
+        text += &format!(
+            "{BOLD}{path}{BOLD:#}  {tests}, {} confidence{rules}\n",
+            file.confidence
+        );
         text += &paragraph(2, &tested.map(|it| &it.name).join(", "));
     }
-    let skipped = generation.subjects.iter().filter_map(|it| Some((it, it.skipped.as_ref()?)));
+    let skipped = generation
+        .subjects
+        .iter()
+        .filter_map(|it| Some((it, it.skipped.as_ref()?)));
     for (path, all) in &skipped.chunk_by(|(subject, _)| &subject.path) {
-        text += &format!("{WARNING}Skipped{WARNING:#} in {}\n", safe_line(path.as_str()));
-        text.extend(all.map(|(subject, skip)| paragraph(2, &format!("{}: {}", subject.name, skip.reason))));
+        text += &format!(
+            "{WARNING}Skipped{WARNING:#} in {}\n",
+            safe_line(path.as_str())
+        );
+        text.extend(
+            all.map(|(subject, skip)| paragraph(2, &format!("{}: {}", subject.name, skip.reason))),
+        );
     }
-    for (reason, all) in
-        generation.untouched.iter().into_group_map_by(|it| &it.reason).into_iter().sorted_by_key(|it| it.0)
+    for (reason, all) in generation
+        .untouched
+        .iter()
+        .into_group_map_by(|it| &it.reason)
+        .into_iter()
+        .sorted_by_key(|it| it.0)
     {
-        let more = if all.len() > 1 { format!(" and {} more", all.len() - 1) } else { String::new() };
-        text += &format!("{DIM}Left {}{more}: {}{DIM:#}\n", safe_line(all[0].path.as_str()), safe_line(reason));
+        let more = if all.len() > 1 {
+            format!(" and {} more", all.len() - 1)
+        } else {
+            String::new()
+        };
+        text += &format!(
+            "{DIM}Left {}{more}: {}{DIM:#}\n",
+            safe_line(all[0].path.as_str()),
+            safe_line(reason)
+        );
     }
     if text.is_empty() { text } else { text + "\n" }
 }
@@ -44,16 +77,29 @@ pub fn summary(generation: &Generation) -> String {
         }
         .to_owned();
     }
-    let is_safe =
-        |it: &&Subject| it.skipped.as_ref().is_none_or(|it| !matches!(it.kind, SkipKind::Unsafe | SkipKind::Indirect));
+    let is_safe = |it: &&Subject| {
+        it.skipped
+            .as_ref()
+            .is_none_or(|it| !matches!(it.kind, SkipKind::Unsafe | SkipKind::Indirect))
+    };
     let (safe, covered) = (
         generation.subjects.iter().filter(is_safe).count(),
         generation.subjects.iter().filter(|it| it.tests > 0).count(),
     );
-    let tests = format!("{} in {}", counted(generation.tests(), "test"), counted(generation.files.len(), "file"));
+    let tests = format!(
+        "{} in {}",
+        counted(generation.tests(), "test"),
+        counted(generation.files.len(), "file")
+    );
     let (headline, next) = match generation.applied {
-        Some(_) => (format!("Wrote {tests}."), "`testmend rollback` removes them."),
-        None => (format!("Ready to write {tests}."), "`--apply` writes them, and `--verbose` shows them."),
+        Some(_) => (
+            format!("Wrote {tests}."),
+            "`testmend rollback` removes them.",
+        ),
+        None => (
+            format!("Ready to write {tests}."),
+            "`--apply` writes them, and `--verbose` shows them.",
+        ),
     };
     let meaning = format!(
         "They pass, and cover {covered} of the {safe} widgets and functions that are safe to run. \
@@ -68,7 +114,10 @@ mod tests {
 
     #[test]
     fn a_change_to_the_harness_alone_counts_no_tests() {
-        let generation = Generation { diff: "a diff".to_owned(), ..Generation::default() };
+        let generation = Generation {
+            diff: "a diff".to_owned(),
+            ..Generation::default()
+        };
         assert!(summary(&generation).starts_with("Only the harness"));
     }
 }

@@ -31,25 +31,39 @@ pub fn render(outcome: &Outcome) -> String {
         let fence = fence(shown, 3);
         let _ = writeln!(text, "\n{fence}diff\n{}\n{fence}", shown.trim_end());
         text.extend(
-            (shown.len() < diff.len()).then_some("\nThe diff is cut short; `testmend report --json` has all of it.\n"),
+            (shown.len() < diff.len())
+                .then_some("\nThe diff is cut short; `testmend report --json` has all of it.\n"),
         );
     }
     without_commands(text.trim_end()) + "\n"
 }
 
 fn cause(account: &Account, outcome: &Outcome) -> String {
-    let place = account.location.as_ref().map(|at| format!(" at {}", code(&at.to_string()))).unwrap_or_default();
+    let place = account
+        .location
+        .as_ref()
+        .map(|at| format!(" at {}", code(&at.to_string())))
+        .unwrap_or_default();
     let mut text = format!(
         "### {}: {}{place}\n\n{}\n\n",
         label(account.ending, outcome),
         account.kind,
         prose(&account.explanation)
     );
-    if let Some(note) = account.note.as_ref().filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
+    if let Some(note) = account
+        .note
+        .as_ref()
+        .filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
     {
         text += &(prose(note) + "\n\n");
     }
-    text.extend(account.tests.iter().take(NAMES_SHOWN).map(|test| format!("- {}\n", code(&test.to_string()))));
+    text.extend(
+        account
+            .tests
+            .iter()
+            .take(NAMES_SHOWN)
+            .map(|test| format!("- {}\n", code(&test.to_string()))),
+    );
     if account.tests.len() > NAMES_SHOWN {
         let _ = writeln!(text, "- and {} more", account.tests.len() - NAMES_SHOWN);
     }
@@ -57,8 +71,13 @@ fn cause(account: &Account, outcome: &Outcome) -> String {
 }
 
 fn repair(repair: &RepairSummary) -> String {
-    let steps =
-        repair.steps.iter().map(|step| format!("- {} ({})\n", prose(&step.summary), prose(&author(&step.origin))));
+    let steps = repair.steps.iter().map(|step| {
+        format!(
+            "- {} ({})\n",
+            prose(&step.summary),
+            prose(&author(&step.origin))
+        )
+    });
     let findings = repair.findings.iter().map(|finding| {
         format!(
             "  - **Needs review** at {}: {}\n",
@@ -75,15 +94,19 @@ fn prose(text: &str) -> String {
         Regex::new(r"`(?<code>[^`]+)`|(?<link>[@#]|\bwww\b|:/)|^(?<number>\d+)[.)]|^[-+=]|[\\`*_\[\]<>&~|$]").unwrap()
     });
     let line = printable(text).split_whitespace().join(" ");
-    let escaped = |piece: &Captures<'_>| match (piece.name("code"), piece.name("link"), piece.name("number")) {
-        // Backticks that touch would be read as one longer run, which closes nothing.
-        (Some(span), ..) if line[..span.start() - 1].ends_with('`') => format!("<!-- -->{}", code(span.as_str())),
-        (Some(span), ..) => code(span.as_str()),
-        (_, Some(link), _) if link.start() > 0 => format!("{}<!-- -->", link.as_str()),
-        (_, Some(link), _) => format!("&ZeroWidthSpace;{}<!-- -->", link.as_str()),
-        (.., Some(number)) => format!("{}\\{}", number.as_str(), &piece[0][number.len()..]),
-        _ => format!("\\{}", &piece[0]),
-    };
+    let escaped =
+        |piece: &Captures<'_>| match (piece.name("code"), piece.name("link"), piece.name("number"))
+        {
+            // Backticks that touch would be read as one longer run, which closes nothing.
+            (Some(span), ..) if line[..span.start() - 1].ends_with('`') => {
+                format!("<!-- -->{}", code(span.as_str()))
+            }
+            (Some(span), ..) => code(span.as_str()),
+            (_, Some(link), _) if link.start() > 0 => format!("{}<!-- -->", link.as_str()),
+            (_, Some(link), _) => format!("&ZeroWidthSpace;{}<!-- -->", link.as_str()),
+            (.., Some(number)) => format!("{}\\{}", number.as_str(), &piece[0][number.len()..]),
+            _ => format!("\\{}", &piece[0]),
+        };
     PIECE.replace_all(&line, escaped).into_owned()
 }
 
@@ -96,7 +119,15 @@ fn code(text: &str) -> String {
 
 /// More backticks than `text` has in a row.
 fn fence(text: &str, least: usize) -> String {
-    "`".repeat(least.max(text.split(|c| c != '`').map(str::len).max().unwrap_or_default() + 1))
+    "`".repeat(
+        least.max(
+            text.split(|c| c != '`')
+                .map(str::len)
+                .max()
+                .unwrap_or_default()
+                + 1,
+        ),
+    )
 }
 
 #[cfg(test)]

@@ -45,16 +45,34 @@ pub fn json(document: &impl Serialize) -> String {
         #[serde(flatten)]
         document: T,
     }
-    let text = format!("{:#}\n", mask_strings(&Versioned { version: JSON_VERSION, document }));
+    let text = format!(
+        "{:#}\n",
+        mask_strings(&Versioned {
+            version: JSON_VERSION,
+            document
+        })
+    );
     // These stand only inside strings, where an escape means the same to a parser and nothing to a terminal or CI.
-    let escaped = |c: char| if escape::is_unprintable(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-    text.chars().map(escaped).collect::<String>().replace("##", r"#\u0023")
+    let escaped = |c: char| {
+        if escape::is_unprintable(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.into()
+        }
+    };
+    text.chars()
+        .map(escaped)
+        .collect::<String>()
+        .replace("##", r"#\u0023")
 }
 
 /// Writes to standard output, without colour where it is not wanted. A failure is kept for [`check_output`], so
 /// that it cuts no change to the user's files short.
 pub fn print(text: &str) {
-    if let Err(error) = anstream::stdout().write_all(text.as_bytes()).and_then(|()| anstream::stdout().flush()) {
+    if let Err(error) = anstream::stdout()
+        .write_all(text.as_bytes())
+        .and_then(|()| anstream::stdout().flush())
+    {
         OUTPUT_ERROR.get_or_init(|| error);
     }
 }
@@ -62,7 +80,9 @@ pub fn print(text: &str) {
 /// Fails if output was lost. A reader that has gone away, as `head` does, is no error.
 pub fn check_output() -> Result<()> {
     match OUTPUT_ERROR.get() {
-        Some(error) if error.kind() != io::ErrorKind::BrokenPipe => bail!("cannot write to standard output: {error}"),
+        Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            bail!("cannot write to standard output: {error}")
+        }
         _ => Ok(()),
     }
 }
@@ -80,12 +100,18 @@ mod tests {
         let name = "##[error]a ###vso[b]\n::error::\u{9b}\u{2028}";
         let text = json(&serde_json::json!({ "name": name }));
         assert!(text.is_ascii() && !text.contains("##"), "{text}");
-        assert_eq!(serde_json::from_str::<serde_json::Value>(&text).unwrap()["name"], name);
+        assert_eq!(
+            serde_json::from_str::<serde_json::Value>(&text).unwrap()["name"],
+            name
+        );
     }
 
     #[test]
     fn json_is_masked_at_any_depth() {
         let key = format!("sk-{}", "aB3dE5fG7h".repeat(4));
-        assert!(!json(&serde_json::json!({"causes": [{"message": format!("bad key {key}")}]})).contains(&key));
+        assert!(
+            !json(&serde_json::json!({"causes": [{"message": format!("bad key {key}")}]}))
+                .contains(&key)
+        );
     }
 }

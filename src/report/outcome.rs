@@ -17,9 +17,16 @@ pub(super) const NAMES_SHOWN: usize = 3;
 /// The causes, then the repairs with their diffs.
 pub fn details(outcome: &Outcome) -> String {
     let (shown, more) = causes_shown(outcome);
-    let mut text: String = shown.iter().map(|account| cause(account, outcome)).collect();
+    let mut text: String = shown
+        .iter()
+        .map(|account| cause(account, outcome))
+        .collect();
     if more > 0 {
-        let _ = writeln!(text, "{DIM}and {}; --json lists them all{DIM:#}\n", counted(more, "more cause"));
+        let _ = writeln!(
+            text,
+            "{DIM}and {}; --json lists them all{DIM:#}\n",
+            counted(more, "more cause")
+        );
     }
     text.extend(outcome.repairs.iter().map(repair));
     text
@@ -27,13 +34,18 @@ pub fn details(outcome: &Outcome) -> String {
 
 /// The causes worth reading, and how many others there are. One repair's causes are much alike.
 pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&Account>, usize) {
-    let share_a_repair =
-        |a: &Account, b: &Account| a.ending == Ending::Repaired && (a.ending, &a.note) == (b.ending, &b.note);
+    let share_a_repair = |a: &Account, b: &Account| {
+        a.ending == Ending::Repaired && (a.ending, &a.note) == (b.ending, &b.note)
+    };
     let groups = outcome.causes.chunk_by(share_a_repair);
-    let mut shown = groups.flat_map(|group| group.iter().take(NAMES_SHOWN)).collect_vec();
+    let mut shown = groups
+        .flat_map(|group| group.iter().take(NAMES_SHOWN))
+        .collect_vec();
     // What is left for the user to do is the last to be cut.
     while shown.len() > CAUSES_SHOWN
-        && let Some(last) = shown.iter().rposition(|cause| cause.ending == Ending::Repaired)
+        && let Some(last) = shown
+            .iter()
+            .rposition(|cause| cause.ending == Ending::Repaired)
     {
         shown.remove(last);
     }
@@ -70,14 +82,24 @@ fn cause(account: &Account, outcome: &Outcome) -> String {
         Ending::Diagnosed | Ending::Unrepaired | Ending::NoPatch => BAD,
     };
     let label = label(account.ending, outcome);
-    let place = account.location.as_ref().map(|at| format!(" at {}", safe_line(&at.to_string()))).unwrap_or_default();
-    let mut text = format!("{style}{label}:{style:#} {BOLD}{}{place}{BOLD:#}\n", account.kind);
+    let place = account
+        .location
+        .as_ref()
+        .map(|at| format!(" at {}", safe_line(&at.to_string())))
+        .unwrap_or_default();
+    let mut text = format!(
+        "{style}{label}:{style:#} {BOLD}{}{place}{BOLD:#}\n",
+        account.kind
+    );
     if let (Some(at), Some(line)) = (&account.location, &account.source_line) {
         let excerpt: String = safe_line(line.trim()).chars().take(200).collect();
         let _ = writeln!(text, "  {DIM}{} |{DIM:#} {excerpt}", at.line);
     }
     text += &paragraph(2, &account.explanation);
-    if let Some(note) = account.note.as_ref().filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
+    if let Some(note) = account
+        .note
+        .as_ref()
+        .filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
     {
         text += &paragraph(2, note);
     }
@@ -85,7 +107,11 @@ fn cause(account: &Account, outcome: &Outcome) -> String {
         let _ = writeln!(text, "  {DIM}- {}{DIM:#}", safe_line(&test.to_string()));
     }
     if account.tests.len() > NAMES_SHOWN {
-        let _ = writeln!(text, "  {DIM}- and {} more{DIM:#}", account.tests.len() - NAMES_SHOWN);
+        let _ = writeln!(
+            text,
+            "  {DIM}- and {} more{DIM:#}",
+            account.tests.len() - NAMES_SHOWN
+        );
     }
     text + "\n"
 }
@@ -114,25 +140,51 @@ pub fn repair(repair: &RepairSummary) -> String {
 
 /// Where things stand, what ran, and what to do next.
 pub fn summary(outcome: &Outcome) -> String {
-    let style = if outcome.status == State::Failing { BAD } else { GOOD };
-    let remarks = remarks(outcome).iter().map(|remark| paragraph(0, remark)).join("");
+    let style = if outcome.status == State::Failing {
+        BAD
+    } else {
+        GOOD
+    };
+    let remarks = remarks(outcome)
+        .iter()
+        .map(|remark| paragraph(0, remark))
+        .join("");
     format!("{style}{}{style:#}\n{remarks}", headline(outcome))
 }
 
 pub(super) fn remarks(outcome: &Outcome) -> Vec<String> {
-    [coverage(outcome), model_use(outcome.model.as_ref()), next_step(outcome)].into_iter().flatten().collect()
+    [
+        coverage(outcome),
+        model_use(outcome.model.as_ref()),
+        next_step(outcome),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 pub(super) fn headline(outcome: &Outcome) -> String {
     let tests = outcome.tests;
-    let skipped = if tests.skipped > 0 { format!(", {} skipped", tests.skipped) } else { String::new() };
+    let skipped = if tests.skipped > 0 {
+        format!(", {} skipped", tests.skipped)
+    } else {
+        String::new()
+    };
     let counts = format!("{} passed, {} failed{skipped}", tests.passed, tests.failed);
     let files = counted(
-        outcome.repairs.iter().filter(|repair| repair.included).flat_map(|repair| &repair.files).unique().count(),
+        outcome
+            .repairs
+            .iter()
+            .filter(|repair| repair.included)
+            .flat_map(|repair| &repair.files)
+            .unique()
+            .count(),
         "file",
     );
     match (outcome.status, outcome.applied) {
-        (State::Green, _) if outcome.suites.ran_unpatched.is_empty() && outcome.suites.on_trust.is_empty() => {
+        (State::Green, _)
+            if outcome.suites.ran_unpatched.is_empty() && outcome.suites.on_trust.is_empty() =>
+        {
             "The changes affect no test.".to_owned()
         }
         (State::Green, _) => format!("The tests pass: {counts}."),
@@ -152,21 +204,39 @@ fn coverage(outcome: &Outcome) -> Option<String> {
             0 => String::new(),
             count => format!(", and {count} without it, which it cannot affect"),
         };
-        sentences.push(format!("Ran {} on the patch{others}.", counted(suites.ran_patched.len(), "suite")));
+        sentences.push(format!(
+            "Ran {} on the patch{others}.",
+            counted(suites.ran_patched.len(), "suite")
+        ));
     }
     if !suites.on_trust.is_empty() {
-        sentences
-            .push(format!("Took the results of {} from --from on trust.", counted(suites.on_trust.len(), "suite")));
+        sentences.push(format!(
+            "Took the results of {} from --from on trust.",
+            counted(suites.on_trust.len(), "suite")
+        ));
     }
-    for (reason, left_out) in
-        suites.not_run.iter().into_group_map_by(|suite| &suite.reason).into_iter().sorted_by_key(|(reason, _)| *reason)
+    for (reason, left_out) in suites
+        .not_run
+        .iter()
+        .into_group_map_by(|suite| &suite.reason)
+        .into_iter()
+        .sorted_by_key(|(reason, _)| *reason)
     {
-        let names = left_out.iter().take(NAMES_SHOWN).map(|left_out| &left_out.suite).join(", ");
-        sentences.push(format!("Did not run {} ({names}): {reason}.", counted(left_out.len(), "suite")));
+        let names = left_out
+            .iter()
+            .take(NAMES_SHOWN)
+            .map(|left_out| &left_out.suite)
+            .join(", ");
+        sentences.push(format!(
+            "Did not run {} ({names}): {reason}.",
+            counted(left_out.len(), "suite")
+        ));
     }
     if !suites.withheld_variables.is_empty() {
         let names = suites.withheld_variables.join(" and ");
-        sentences.push(format!("The tests did not get {names}, which may be why some were skipped."));
+        sentences.push(format!(
+            "The tests did not get {names}, which may be why some were skipped."
+        ));
     }
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
@@ -182,12 +252,19 @@ pub(super) fn model_use(model: Option<&ModelUse>) -> Option<String> {
 }
 
 fn next_step(outcome: &Outcome) -> Option<String> {
-    let is_held =
-        |repair: &&RepairSummary| !repair.findings.is_empty() && (outcome.applied.is_none() || !repair.included);
-    let (held, all) = (outcome.repairs.iter().filter(is_held).count(), outcome.repairs.len());
+    let is_held = |repair: &&RepairSummary| {
+        !repair.findings.is_empty() && (outcome.applied.is_none() || !repair.included)
+    };
+    let (held, all) = (
+        outcome.repairs.iter().filter(is_held).count(),
+        outcome.repairs.len(),
+    );
     let review = match held {
         0 => String::new(),
-        _ => format!(" {} can be applied only after review, by `testmend fix` in a terminal.", counted(held, "repair")),
+        _ => format!(
+            " {} can be applied only after review, by `testmend fix` in a terminal.",
+            counted(held, "repair")
+        ),
     };
     let apply = "`testmend fix --apply` with the same options applies";
     Some(match outcome.applied {
@@ -195,7 +272,10 @@ fn next_step(outcome: &Outcome) -> Option<String> {
         None if all == 0 => return None,
         None if held == all => format!("No file was changed.{review}"),
         None if held == 0 => format!("No file was changed; {apply} the patch."),
-        None => format!("No file was changed; {apply} {} of the {all} repairs.{review}", all - held),
+        None => format!(
+            "No file was changed; {apply} {} of the {all} repairs.{review}",
+            all - held
+        ),
     })
 }
 
@@ -217,6 +297,15 @@ mod tests {
         let mut outcome = Outcome::default();
         outcome.causes.extend((0..32).map(cause));
         let (shown, more) = causes_shown(&outcome);
-        assert_eq!((shown.iter().filter(|it| it.ending == Ending::Unrepaired).count(), more), (2, 12));
+        assert_eq!(
+            (
+                shown
+                    .iter()
+                    .filter(|it| it.ending == Ending::Unrepaired)
+                    .count(),
+                more
+            ),
+            (2, 12)
+        );
     }
 }

@@ -34,9 +34,15 @@ impl Progress {
         let spinner = (verbosity == Verbosity::Normal && io::stderr().is_terminal()).then(|| {
             let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix} {wide_msg}")
                 .expect("the template is valid");
-            ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear)
+            ProgressBar::new_spinner()
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear)
         });
-        Rc::new(Self { verbosity, spinner, counts: Cell::default() })
+        Rc::new(Self {
+            verbosity,
+            spinner,
+            counts: Cell::default(),
+        })
     }
 
     pub fn events(self: &Rc<Self>) -> Events {
@@ -63,26 +69,43 @@ impl Progress {
                 spinner.set_prefix(safe_line(&step));
                 spinner.enable_steady_tick(Duration::from_millis(100));
             }
-            (Event::Step(step), None) => self.say(Verbosity::Normal, &format!("{DIM}{}{DIM:#}\n", safe_line(&step))),
+            (Event::Step(step), None) => self.say(
+                Verbosity::Normal,
+                &format!("{DIM}{}{DIM:#}\n", safe_line(&step)),
+            ),
             (Event::TestEnded(status), Some(spinner)) => {
                 let mut counts = self.counts.get();
                 counts.add(status);
                 self.counts.set(counts);
-                spinner.set_message(format!("{} passed, {} failed", counts.passed, counts.failed));
+                spinner.set_message(format!(
+                    "{} passed, {} failed",
+                    counts.passed, counts.failed
+                ));
             }
             (Event::TestEnded(_), None) => {}
-            (Event::Notice(notice), _) => self.say(Verbosity::Normal, &paragraph(0, &format!("note: {notice}"))),
-            (Event::Warning(warning), _) => {
-                self.say(Verbosity::Quiet, &format!("{WARNING}warning:{WARNING:#} {}\n", safe(&warning)))
+            (Event::Notice(notice), _) => {
+                self.say(Verbosity::Normal, &paragraph(0, &format!("note: {notice}")))
             }
+            (Event::Warning(warning), _) => self.say(
+                Verbosity::Quiet,
+                &format!("{WARNING}warning:{WARNING:#} {}\n", safe(&warning)),
+            ),
             (Event::Detail(detail), _) => self.say(Verbosity::Verbose, &paragraph(2, &detail)),
-            (Event::Prompt(prompt), _) => {
-                self.say(Verbosity::Verbose, &format!("{DIM}Sent to the model:{DIM:#}\n{}\n", safe_block(&prompt)))
-            }
+            (Event::Prompt(prompt), _) => self.say(
+                Verbosity::Verbose,
+                &format!("{DIM}Sent to the model:{DIM:#}\n{}\n", safe_block(&prompt)),
+            ),
             (Event::Provisional { summary, patch }, _) => {
-                let heading =
-                    paragraph(0, &format!("Not yet checked against the whole suite, but its tests pass: {summary}"));
-                self.say(Verbosity::Normal, &format!("{heading}{}\n", coloured_diff(&patch.unified_diff())));
+                let heading = paragraph(
+                    0,
+                    &format!(
+                        "Not yet checked against the whole suite, but its tests pass: {summary}"
+                    ),
+                );
+                self.say(
+                    Verbosity::Normal,
+                    &format!("{heading}{}\n", coloured_diff(&patch.unified_diff())),
+                );
             }
         }
     }

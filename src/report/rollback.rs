@@ -27,9 +27,18 @@ pub fn list(snapshots: &[Listed]) -> String {
     let row = |row: &Listed| {
         let time = row
             .created
-            .map(|time| time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string())
+            .map(|time| {
+                time.to_zoned_datetime(TimeZone::system())
+                    .strftime("%F %R")
+                    .to_string()
+            })
             .unwrap_or_default();
-        format!("{:>3}  {DIM}{time:16}{DIM:#}  {:11}  {}\n", row.id, row.state, safe_line(&row.summary))
+        format!(
+            "{:>3}  {DIM}{time:16}{DIM:#}  {:11}  {}\n",
+            row.id,
+            row.state,
+            safe_line(&row.summary)
+        )
     };
     snapshots.iter().map(row).collect()
 }
@@ -43,11 +52,27 @@ pub fn result(rollback: &Rollback) -> String {
                  `testmend rollback --id {id} --force` restores the old text and saves yours in a snapshot.",
                 files.iter().join(", ")
             );
-            format!("{BAD}Cannot roll back change {id}.{BAD:#}\n{}", paragraph(0, &advice))
+            format!(
+                "{BAD}Cannot roll back change {id}.{BAD:#}\n{}",
+                paragraph(0, &advice)
+            )
         }
-        Rollback::RolledBack { id, summary, files, overwritten, saved_as } => {
-            let mut text = format!("{GOOD}Rolled back change {id}:{GOOD:#} {}\n", safe_line(summary));
-            text.extend(files.iter().map(|file| format!("  {}\n", safe_line(file.as_str()))));
+        Rollback::RolledBack {
+            id,
+            summary,
+            files,
+            overwritten,
+            saved_as,
+        } => {
+            let mut text = format!(
+                "{GOOD}Rolled back change {id}:{GOOD:#} {}\n",
+                safe_line(summary)
+            );
+            text.extend(
+                files
+                    .iter()
+                    .map(|file| format!("  {}\n", safe_line(file.as_str()))),
+            );
             if !overwritten.is_empty() {
                 let files = overwritten.iter().join(", ");
                 text += &paragraph(

@@ -12,58 +12,152 @@ const LABEL_WIDTH: usize = 20;
 
 /// Each list shows at most `rows` entries.
 pub fn text(survey: &Survey, rows: usize) -> String {
-    survey.packages.iter().map(|it| facts(it) + &lists(it, rows)).join("\n")
+    survey
+        .packages
+        .iter()
+        .map(|it| facts(it) + &lists(it, rows))
+        .join("\n")
 }
 
 fn facts(package: &PackageSurvey) -> String {
-    let version = package.dart_version.as_ref().map(|it| format!(" (Dart {it})")).unwrap_or_default();
+    let version = package
+        .dart_version
+        .as_ref()
+        .map(|it| format!(" (Dart {it})"))
+        .unwrap_or_default();
     let mut facts = vec![
         ("SDK", format!("{}{version}", package.sdk)),
-        ("Runner", package.runner.clone().unwrap_or_else(|| "unknown".to_owned())),
+        (
+            "Runner",
+            package
+                .runner
+                .clone()
+                .unwrap_or_else(|| "unknown".to_owned()),
+        ),
         (
             "Dependencies",
-            format!("{}, and {} for development", package.dependencies.len(), package.dev_dependencies.len()),
+            format!(
+                "{}, and {} for development",
+                package.dependencies.len(),
+                package.dev_dependencies.len()
+            ),
         ),
         ("Tests", counted(package.test_files.len(), "file")),
-        ("Sources", format!("{}, {} untested", counted(package.source_files, "file"), package.untested_sources.len())),
+        (
+            "Sources",
+            format!(
+                "{}, {} untested",
+                counted(package.source_files, "file"),
+                package.untested_sources.len()
+            ),
+        ),
     ];
     match &package.node {
         Some(node) => facts.extend([
-            ("Package manager", node.package_manager.clone().unwrap_or_else(|| "unknown".to_owned())),
+            (
+                "Package manager",
+                node.package_manager
+                    .clone()
+                    .unwrap_or_else(|| "unknown".to_owned()),
+            ),
             ("Module type", node.module_type.to_owned()),
         ]),
-        None if package.state_management.is_empty() => facts.push(("State management", "unknown".to_owned())),
-        None => facts.extend(package.state_management.iter().enumerate().map(|(index, it)| {
-            let usage = format!("{}, {} confidence: {}", it.approach, it.confidence, it.evidence.join("; "));
-            (if index == 0 { "State management" } else { "" }, usage)
-        })),
+        None if package.state_management.is_empty() => {
+            facts.push(("State management", "unknown".to_owned()))
+        }
+        None => facts.extend(
+            package
+                .state_management
+                .iter()
+                .enumerate()
+                .map(|(index, it)| {
+                    let usage = format!(
+                        "{}, {} confidence: {}",
+                        it.approach,
+                        it.confidence,
+                        it.evidence.join("; ")
+                    );
+                    (if index == 0 { "State management" } else { "" }, usage)
+                }),
+        ),
     }
     let row = |(label, value): (&str, String)| {
-        format!("  {label:0$}{1}", LABEL_WIDTH - 2, paragraph(LABEL_WIDTH, &value).trim_start())
+        format!(
+            "  {label:0$}{1}",
+            LABEL_WIDTH - 2,
+            paragraph(LABEL_WIDTH, &value).trim_start()
+        )
     };
-    let place =
-        if package.folder.is_root() { String::new() } else { format!(" in {}", safe_line(package.folder.as_str())) };
-    format!("{BOLD}{}{BOLD:#}{place}\n{}", safe_line(&package.name), facts.into_iter().map(row).join(""))
+    let place = if package.folder.is_root() {
+        String::new()
+    } else {
+        format!(" in {}", safe_line(package.folder.as_str()))
+    };
+    format!(
+        "{BOLD}{}{BOLD:#}{place}\n{}",
+        safe_line(&package.name),
+        facts.into_iter().map(row).join("")
+    )
 }
 
 fn lists(package: &PackageSurvey, rows: usize) -> String {
-    let classes = |kind| package.classes.iter().filter(|it| it.kind == kind).map(class).collect_vec();
+    let classes = |kind| {
+        package
+            .classes
+            .iter()
+            .filter(|it| it.kind == kind)
+            .map(class)
+            .collect_vec()
+    };
     let lists = [
-        ("Untested sources", package.untested_sources.iter().map(|path| safe_line(path.as_str())).collect_vec()),
+        (
+            "Untested sources",
+            package
+                .untested_sources
+                .iter()
+                .map(|path| safe_line(path.as_str()))
+                .collect_vec(),
+        ),
         ("Widgets", classes(ClassKind::Widget)),
         ("Logic classes", classes(ClassKind::Logic)),
     ];
     let list = |(title, entries): (&str, Vec<String>)| {
         let hidden = entries.len().saturating_sub(rows);
-        let more = (hidden > 0).then(|| format!("{DIM}and {hidden} more; `--verbose` lists all{DIM:#}"));
-        let lines = entries.iter().take(rows).chain(&more).map(|entry| format!("  {entry}\n"));
-        format!("\n{BOLD}{title}{BOLD:#} ({})\n{}", entries.len(), lines.format(""))
+        let more =
+            (hidden > 0).then(|| format!("{DIM}and {hidden} more; `--verbose` lists all{DIM:#}"));
+        let lines = entries
+            .iter()
+            .take(rows)
+            .chain(&more)
+            .map(|entry| format!("  {entry}\n"));
+        format!(
+            "\n{BOLD}{title}{BOLD:#} ({})\n{}",
+            entries.len(),
+            lines.format("")
+        )
     };
-    lists.into_iter().filter(|(_, entries)| rows > 0 && !entries.is_empty()).map(list).collect()
+    lists
+        .into_iter()
+        .filter(|(_, entries)| rows > 0 && !entries.is_empty())
+        .map(list)
+        .collect()
 }
 
 fn class(class: &Class) -> String {
-    let needs = class.needs.iter().map(|it| format!("{} ({})", it.type_, it.through)).join(", ");
-    let needs = if needs.is_empty() { needs } else { format!("  needs {}", safe_line(&needs)) };
-    format!("{}  {DIM}{}:{}{DIM:#}{needs}", safe_line(&class.name), safe_line(class.path.as_str()), class.line)
+    let needs = class
+        .needs
+        .iter()
+        .map(|it| format!("{} ({})", it.type_, it.through))
+        .join(", ");
+    let needs = if needs.is_empty() {
+        needs
+    } else {
+        format!("  needs {}", safe_line(&needs))
+    };
+    format!(
+        "{}  {DIM}{}:{}{DIM:#}{needs}",
+        safe_line(&class.name),
+        safe_line(class.path.as_str()),
+        class.line
+    )
 }

@@ -23,7 +23,12 @@ pub struct Judgement {
 }
 
 pub fn text(judgement: &Judgement, with_details: bool) -> String {
-    let details: String = judgement.findings.iter().filter(|_| with_details).map(finding).collect();
+    let details: String = judgement
+        .findings
+        .iter()
+        .filter(|_| with_details)
+        .map(finding)
+        .collect();
     let (style, verdict) = match judgement.verdict {
         Verdict::Accept => (GOOD, "Accepted"),
         Verdict::Review => (WARNING, "Needs review"),
@@ -33,15 +38,29 @@ pub fn text(judgement: &Judgement, with_details: bool) -> String {
         0 => String::new(),
         allowed => format!(", and {allowed} allowed"),
     };
-    let (findings, files) = (counted(judgement.findings.len(), "finding"), counted(judgement.files, "changed file"));
+    let (findings, files) = (
+        counted(judgement.findings.len(), "finding"),
+        counted(judgement.files, "changed file"),
+    );
     format!("{details}{style}{verdict}:{style:#} {findings} in {files}{allowed}.\n")
 }
 
 fn finding(Quoted { finding, source }: &Quoted) -> String {
-    let (style, verdict) = if finding.verdict == Verdict::Reject { (BAD, "reject") } else { (WARNING, "review") };
-    let place = if finding.path.is_root() { String::new() } else { format!(" {}:{}", finding.path, finding.line) };
+    let (style, verdict) = if finding.verdict == Verdict::Reject {
+        (BAD, "reject")
+    } else {
+        (WARNING, "review")
+    };
+    let place = if finding.path.is_root() {
+        String::new()
+    } else {
+        format!(" {}:{}", finding.path, finding.line)
+    };
     let code = source.as_deref().map(|line| {
-        let shown: String = safe_line(line.trim()).chars().take(MAX_SOURCE_CHARS).collect();
+        let shown: String = safe_line(line.trim())
+            .chars()
+            .take(MAX_SOURCE_CHARS)
+            .collect();
         format!("  {DIM}{} |{DIM:#} {shown}\n", finding.line)
     });
     format!(

@@ -44,7 +44,8 @@ impl Runner {
         let (mut writer, mut written) = (BufWriter::new(output.as_file()), Ok(()));
         let before = possible_reports(job.root);
         let command = process::users_command(&self.command, &self.folder.on_disk(job.root))?;
-        let keep = |line: &str| _ = writeln!(writer, "{line}").map_err(|error| written = Err(error));
+        let keep =
+            |line: &str| _ = writeln!(writer, "{line}").map_err(|error| written = Err(error));
         let run = Transcript::of(command, job, &paths, keep).await?;
         written.and_then(|()| writer.flush())?;
         match run.exit {
@@ -53,32 +54,73 @@ impl Runner {
             _ => return Ok(roster::unreported(&covered, Ending::Hung, &run)),
         }
 
-        let fresh = possible_reports(job.root).into_iter().filter(|(file, stamp)| before.get(file) != Some(stamp));
-        let sources = [vec![output.path().to_owned().try_into()?], fresh.map(|(file, _)| file).collect_vec()];
+        let fresh = possible_reports(job.root)
+            .into_iter()
+            .filter(|(file, stamp)| before.get(file) != Some(stamp));
+        let sources = [
+            vec![output.path().to_owned().try_into()?],
+            fresh.map(|(file, _)| file).collect_vec(),
+        ];
         // A command often gives one run in two forms, so only the best form counts.
-        let as_events = sources.iter().map(|files| files.iter().flat_map(|it| self.events(it, job.root)).collect_vec());
-        let as_junit = sources.iter().rev().map(|files| files.iter().flat_map(|it| self.junit(it, &paths)).collect());
-        let entries = as_events.chain(as_junit).find(|entries| !entries.is_empty());
-        Ok(self.roster.settle(&covered, entries.unwrap_or_else(|| vec![(None, exit_code(&run))]), None, &run))
+        let as_events = sources.iter().map(|files| {
+            files
+                .iter()
+                .flat_map(|it| self.events(it, job.root))
+                .collect_vec()
+        });
+        let as_junit = sources
+            .iter()
+            .rev()
+            .map(|files| files.iter().flat_map(|it| self.junit(it, &paths)).collect());
+        let entries = as_events
+            .chain(as_junit)
+            .find(|entries| !entries.is_empty());
+        Ok(self.roster.settle(
+            &covered,
+            entries.unwrap_or_else(|| vec![(None, exit_code(&run))]),
+            None,
+            &run,
+        ))
     }
 
     fn events(&self, file: &Utf8Path, root: &Utf8Path) -> Vec<Entry> {
-        let suites = self.roster.suites.iter().chain(&self.roster.ignored).cloned().collect_vec();
-        let runs = dart::runs_in(file, &self.code, &suites, Some((root, &self.folder))).unwrap_or_default();
+        let suites = self
+            .roster
+            .suites
+            .iter()
+            .chain(&self.roster.ignored)
+            .cloned()
+            .collect_vec();
+        let runs = dart::runs_in(file, &self.code, &suites, Some((root, &self.folder)))
+            .unwrap_or_default();
         let mut entries = Vec::new();
         for (suite, mut result) in runs.into_iter().flatten() {
-            if result.ending != Ending::Complete && !result.tests.iter().any(TestResult::is_unfinished) {
+            if result.ending != Ending::Complete
+                && !result.tests.iter().any(TestResult::is_unfinished)
+            {
                 result.tests.push(TestResult::cut_off());
             }
-            entries.extend(result.tests.into_iter().map(|test| (Some(suite.clone()), test)));
+            entries.extend(
+                result
+                    .tests
+                    .into_iter()
+                    .map(|test| (Some(suite.clone()), test)),
+            );
         }
         entries
     }
 
     fn junit(&self, file: &Utf8Path, paths: &Paths) -> Vec<Entry> {
-        let fits = file.metadata().is_ok_and(|metadata| metadata.len() <= MAX_XML_BYTES);
-        let text = fits.then(|| fs::read_to_string(file).ok()).flatten().unwrap_or_default();
-        junit::read(&text, paths, |path| self.roster.suites.contains(path) || self.roster.ignored.contains(path))
+        let fits = file
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() <= MAX_XML_BYTES);
+        let text = fits
+            .then(|| fs::read_to_string(file).ok())
+            .flatten()
+            .unwrap_or_default();
+        junit::read(&text, paths, |path| {
+            self.roster.suites.contains(path) || self.roster.ignored.contains(path)
+        })
     }
 }
 
@@ -92,11 +134,13 @@ fn exit_code(run: &Transcript) -> TestResult {
 
 fn possible_reports(root: &Utf8Path) -> BTreeMap<Utf8PathBuf, Stamp> {
     let is_searched = |entry: &ignore::DirEntry| {
-        !["node_modules", ".git", ".dart_tool", ".testmend"].iter().any(|name| entry.file_name() == *name)
+        !["node_modules", ".git", ".dart_tool", ".testmend"]
+            .iter()
+            .any(|name| entry.file_name() == *name)
     };
     let report = |entry: ignore::DirEntry| {
-        let file =
-            Utf8Path::from_path(entry.path()).filter(|it| matches!(it.extension(), Some("xml" | "json" | "jsonl")))?;
+        let file = Utf8Path::from_path(entry.path())
+            .filter(|it| matches!(it.extension(), Some("xml" | "json" | "jsonl")))?;
         Some((file.to_owned(), Stamp::from(&entry.metadata().ok()?)))
     };
     ignore::WalkBuilder::new(root)

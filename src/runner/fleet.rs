@@ -51,8 +51,17 @@ pub fn suites_of(root: &Utf8Path, code: &Codebase, package: &Package) -> Result<
     Ok(suites)
 }
 
-fn found_by_runner(root: &Utf8Path, code: &Codebase, package: &Package, arguments: &[String]) -> Result<Vec<RelPath>> {
-    if package.is_dart() { dart::suites_of(root, package, arguments) } else { Ok(node::suites_of(code, package)) }
+fn found_by_runner(
+    root: &Utf8Path,
+    code: &Codebase,
+    package: &Package,
+    arguments: &[String],
+) -> Result<Vec<RelPath>> {
+    if package.is_dart() {
+        dart::suites_of(root, package, arguments)
+    } else {
+        Ok(node::suites_of(code, package))
+    }
 }
 
 /// Each suite of the project once. Fails on one that the user's command would run and that no runner here would.
@@ -67,9 +76,15 @@ fn all_suites(project: &Project, code: &Codebase, settings: &Settings) -> Result
             }
         }
     }
-    for (package, suite) in foreign.into_iter().filter(|_| settings.custom_test_command.is_none()) {
+    for (package, suite) in foreign
+        .into_iter()
+        .filter(|_| settings.custom_test_command.is_none())
+    {
         ensure!(
-            all.contains(&suite) && code.package_of(&suite).is_some_and(|owner| owner.is_selected),
+            all.contains(&suite)
+                && code
+                    .package_of(&suite)
+                    .is_some_and(|owner| owner.is_selected),
             "`{} test` in {} also runs {suite}, which lies outside that package; \
              list it under `exclude`, or set `customTestCommand`",
             package.tool,
@@ -83,7 +98,10 @@ impl Fleet {
     /// Fails if a package that the user asked for cannot run its tests.
     pub fn new(project: &Project, code: &Codebase, settings: &Settings) -> Result<Self> {
         let all = all_suites(project, code, settings)?;
-        let (wanted, excluded): (Vec<_>, Vec<_>) = all.iter().cloned().partition(|suite| settings.wants_suite(suite));
+        let (wanted, excluded): (Vec<_>, Vec<_>) = all
+            .iter()
+            .cloned()
+            .partition(|suite| settings.wants_suite(suite));
         let roster = |package: &Package, suites: &[RelPath]| {
             let mut roster = Roster {
                 manifest: package.manifest.clone(),
@@ -91,36 +109,67 @@ impl Fleet {
                 ignored: all.iter().cloned().collect(),
                 excluded: excluded.iter().cloned().collect(),
             };
-            roster.ignored.retain(|suite| !roster.suites.contains(suite));
+            roster
+                .ignored
+                .retain(|suite| !roster.suites.contains(suite));
             roster
         };
 
         let mut fleet = Self::default();
-        fleet.unrunnable.extend(excluded.iter().map(|suite| (suite.clone(), Unrunnable::Excluded)));
-        if let Some((command, home)) = settings.custom_test_command.as_ref().zip(project.selected_packages().next()) {
+        fleet.unrunnable.extend(
+            excluded
+                .iter()
+                .map(|suite| (suite.clone(), Unrunnable::Excluded)),
+        );
+        if let Some((command, home)) = settings
+            .custom_test_command
+            .as_ref()
+            .zip(project.selected_packages().next())
+        {
             let command = CommandLine([command.0.clone(), settings.test_args.clone()].concat());
             let roster = roster(home, &wanted);
             for package in project.selected_packages() {
                 Resolution::if_any(&project.root, package)?;
             }
-            fleet.resolutions.extend(Resolution::nearest(&home.folder.on_disk(&project.root)));
+            fleet
+                .resolutions
+                .extend(Resolution::nearest(&home.folder.on_disk(&project.root)));
             fleet.filters_tests = true;
             fleet.add(
                 roster.all(),
-                Runner::Custom(custom::Runner { command, folder: project.home.clone(), roster, code: code.clone() }),
+                Runner::Custom(custom::Runner {
+                    command,
+                    folder: project.home.clone(),
+                    roster,
+                    code: code.clone(),
+                }),
             );
             return Ok(fleet);
         }
 
         let mut scripts = node::Runner::new(&project.root, code, &settings.test_args);
-        let owners = project.packages.iter().filter(|package| scripts.plan.has_runner(package)).collect_vec();
+        let owners = project
+            .packages
+            .iter()
+            .filter(|package| scripts.plan.has_runner(package))
+            .collect_vec();
         let owner_of = |suite: &RelPath| {
-            let above = owners.iter().filter(|package| suite.is_under(&package.folder));
-            above.max_by_key(|package| package.folder.as_str().len()).copied().or(code.package_of(suite))
+            let above = owners
+                .iter()
+                .filter(|package| suite.is_under(&package.folder));
+            above
+                .max_by_key(|package| package.folder.as_str().len())
+                .copied()
+                .or(code.package_of(suite))
         };
         for package in &project.packages {
-            let suites = wanted.iter().filter(|suite| owner_of(suite) == Some(package)).cloned().collect_vec();
-            if suites.is_empty() && !scripts.plan.has_steps(package) && package.tool != Tool::Other {
+            let suites = wanted
+                .iter()
+                .filter(|suite| owner_of(suite) == Some(package))
+                .cloned()
+                .collect_vec();
+            if suites.is_empty() && !scripts.plan.has_steps(package) && package.tool != Tool::Other
+            {
                 continue;
             }
             let added = if package.is_dart() {
@@ -131,7 +180,9 @@ impl Fleet {
             if let Err(error) = added {
                 ensure!(!package.is_selected, error);
                 let reason = Unrunnable::NotReady(format!("{error:#}"));
-                fleet.unrunnable.extend(suites.into_iter().map(|suite| (suite, reason.clone())));
+                fleet
+                    .unrunnable
+                    .extend(suites.into_iter().map(|suite| (suite, reason.clone())));
             }
         }
         if !scripts.suites().is_empty() {
@@ -151,7 +202,8 @@ impl Fleet {
         arguments: &[String],
     ) -> Result<()> {
         let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool)?;
-        self.resolutions.push(Resolution::of(&project.root, package, &sdk)?);
+        self.resolutions
+            .push(Resolution::of(&project.root, package, &sdk)?);
         let runner = dart::Runner::new(&project.root, code, package, &sdk, arguments);
         self.filters_tests |= runner.filters_tests();
         self.add(suites.to_vec(), Runner::Dart(runner));
@@ -159,12 +211,31 @@ impl Fleet {
     }
 
     /// Adds the integration tests. They get a runner of their own, since Flutter will not mix them with others.
-    pub fn add_device(&mut self, project: &Project, code: &Codebase, settings: &Settings, device: &str) -> Result<()> {
-        ensure!(settings.custom_test_command.is_none(), "`-d` cannot be used with `customTestCommand`");
-        let arguments = [&settings.test_args[..], &["-d".to_owned(), device.to_owned()]].concat();
-        for package in project.selected_packages().filter(|package| package.tool == Tool::Flutter) {
-            let suites =
-                code.integration_suites(package).filter(|suite| settings.wants_suite(suite)).cloned().collect_vec();
+    pub fn add_device(
+        &mut self,
+        project: &Project,
+        code: &Codebase,
+        settings: &Settings,
+        device: &str,
+    ) -> Result<()> {
+        ensure!(
+            settings.custom_test_command.is_none(),
+            "`-d` cannot be used with `customTestCommand`"
+        );
+        let arguments = [
+            &settings.test_args[..],
+            &["-d".to_owned(), device.to_owned()],
+        ]
+        .concat();
+        for package in project
+            .selected_packages()
+            .filter(|package| package.tool == Tool::Flutter)
+        {
+            let suites = code
+                .integration_suites(package)
+                .filter(|suite| settings.wants_suite(suite))
+                .cloned()
+                .collect_vec();
             if !suites.is_empty() {
                 self.add_dart(project, code, package, &suites, &arguments)?;
             }
@@ -173,7 +244,8 @@ impl Fleet {
     }
 
     fn add(&mut self, suites: Vec<RelPath>, runner: Runner) {
-        self.runner_of.extend(suites.into_iter().map(|suite| (suite, self.runners.len())));
+        self.runner_of
+            .extend(suites.into_iter().map(|suite| (suite, self.runners.len())));
         self.runners.push(runner);
         self.suites = self.runner_of.keys().cloned().collect();
     }
@@ -190,7 +262,9 @@ impl Fleet {
 
     /// Whether the runners choose their own suites, so that a known one may turn out to have no tests.
     pub fn has_roster(&self) -> bool {
-        self.runners.iter().any(|runner| !matches!(runner, Runner::Dart(_)))
+        self.runners
+            .iter()
+            .any(|runner| !matches!(runner, Runner::Dart(_)))
     }
 
     /// Each package, by its manifest, whose tests see `patch` only after something that the user's command does not do.
@@ -204,14 +278,20 @@ impl Fleet {
 
     /// How long a run of suites should take, given the `elapsed` of each. Under a roster that is a whole run's.
     pub fn expected_time(&self, elapsed: impl Iterator<Item = Duration>) -> Duration {
-        if self.has_roster() { elapsed.max().unwrap_or_default() } else { elapsed.sum() }
+        if self.has_roster() {
+            elapsed.max().unwrap_or_default()
+        } else {
+            elapsed.sum()
+        }
     }
 
     /// The results of `suites`, and of any others that had to run with them.
     pub async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
         let mut results = Results::new();
-        let by_runner =
-            suites.iter().filter_map(|suite| Some((*self.runner_of.get(suite)?, suite.clone()))).into_group_map();
+        let by_runner = suites
+            .iter()
+            .filter_map(|suite| Some((*self.runner_of.get(suite)?, suite.clone())))
+            .into_group_map();
         for (index, suites) in by_runner.into_iter().sorted() {
             results.extend(match &self.runners[index] {
                 Runner::Dart(runner) => runner.run(&suites, job).await?,

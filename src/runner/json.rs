@@ -7,9 +7,15 @@ use serde::de::DeserializeOwned;
 
 /// Each lone surrogate becomes U+FFFD.
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)").unwrap());
-    let whole = |escape: &Captures<'_>| escape.name("lone").map_or(&escape[0], |_| "\u{fffd}").to_owned();
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)").unwrap()
+    });
+    let whole = |escape: &Captures<'_>| {
+        escape
+            .name("lone")
+            .map_or(&escape[0], |_| "\u{fffd}")
+            .to_owned()
+    };
     serde_json::from_str(&ESCAPE.replace_all(text, whole)).ok()
 }
 

@@ -11,24 +11,49 @@ pub(super) fn read(text: &str, paths: &Paths, is_suite: impl Fn(&RelPath) -> boo
         let (start, last) = (text.find("<testsuite")?, text.rfind("</testsuite")?);
         text.get(start..=last + text[last..].find('>')?)
     };
-    let Some(document) = xml().and_then(|xml| Document::parse(xml).ok()) else { return Vec::new() };
+    let Some(document) = xml().and_then(|xml| Document::parse(xml).ok()) else {
+        return Vec::new();
+    };
     let entry = |case: Node<'_, '_>| {
-        let names = case.ancestors().flat_map(|node| ["file", "classname", "name"].map(|key| node.attribute(key)));
-        let file = names.flatten().filter_map(|name| paths.file(name)).find(&is_suite);
+        let names = case
+            .ancestors()
+            .flat_map(|node| ["file", "classname", "name"].map(|key| node.attribute(key)));
+        let file = names
+            .flatten()
+            .filter_map(|name| paths.file(name))
+            .find(&is_suite);
         let class = case.attribute("classname").filter(|_| file.is_none());
-        let name = class.into_iter().chain(case.attribute("name")).collect::<Vec<_>>().join(" ");
-        let child = |tags: &[&str]| case.children().find(|child| tags.contains(&child.tag_name().name()));
+        let name = class
+            .into_iter()
+            .chain(case.attribute("name"))
+            .collect::<Vec<_>>()
+            .join(" ");
+        let child = |tags: &[&str]| {
+            case.children()
+                .find(|child| tags.contains(&child.tag_name().name()))
+        };
         let test = match child(&["failure", "error"]) {
             Some(failure) => {
-                let error = failure.text().filter(|text| !text.trim().is_empty()).or(failure.attribute("message"));
-                TestResult::failed(&name, Stage::Test, &paths.relative(error.unwrap_or_default().trim()))
+                let error = failure
+                    .text()
+                    .filter(|text| !text.trim().is_empty())
+                    .or(failure.attribute("message"));
+                TestResult::failed(
+                    &name,
+                    Stage::Test,
+                    &paths.relative(error.unwrap_or_default().trim()),
+                )
             }
             None if child(&["skipped"]).is_some() => TestResult::new(&name, Status::Skipped),
             None => TestResult::new(&name, Status::Passed),
         };
         (file, test)
     };
-    document.descendants().filter(|node| node.has_tag_name("testcase")).map(entry).collect()
+    document
+        .descendants()
+        .filter(|node| node.has_tag_name("testcase"))
+        .map(entry)
+        .collect()
 }
 
 #[cfg(test)]
@@ -40,10 +65,17 @@ mod tests {
     use crate::testing::seeded;
 
     fn cases(text: &str) -> String {
-        let entries = read(text, &Paths::new("/app".into(), &RelPath::root()), |path| path.extension() == Some("js"));
+        let entries = read(text, &Paths::new("/app".into(), &RelPath::root()), |path| {
+            path.extension() == Some("js")
+        });
         entries
             .iter()
-            .map(|(file, test)| format!("{file:?} {} {:?} {:?}", test.name, test.status, test.log.errors))
+            .map(|(file, test)| {
+                format!(
+                    "{file:?} {} {:?} {:?}",
+                    test.name, test.status, test.log.errors
+                )
+            })
             .join("\n")
     }
 
@@ -54,7 +86,10 @@ mod tests {
               <testcase name="adds &amp; sums"><failure message="short">at /app/b.js:1</failure></testcase>
             </testsuite></testsuite><testsuite><testcase classname="Tax" name="b"><skipped/></testcase></testsuite>
             </testsuites> done"#;
-        assert_eq!(cases(text), "Some(\"a.js\") adds & sums Failed [\"at b.js:1\\n\"]\nNone Tax b Skipped []");
+        assert_eq!(
+            cases(text),
+            "Some(\"a.js\") adds & sums Failed [\"at b.js:1\\n\"]\nNone Tax b Skipped []"
+        );
     }
 
     proptest! {

@@ -23,12 +23,14 @@ impl Log {
         }
         self.printed += &tidy(&text[..text.floor_char_boundary(MAX_ERROR_BYTES)]);
         let excess = self.printed.len().saturating_sub(MAX_PRINTED_BYTES);
-        self.printed.drain(..self.printed.ceil_char_boundary(excess));
+        self.printed
+            .drain(..self.printed.ceil_char_boundary(excess));
     }
 
     pub(super) fn error(&mut self, text: &str) {
         if self.errors.len() < MAX_ERRORS {
-            self.errors.push(without_middle(tidy(text), MAX_ERROR_BYTES));
+            self.errors
+                .push(without_middle(tidy(text), MAX_ERROR_BYTES));
         }
     }
 
@@ -39,7 +41,12 @@ impl Log {
     /// Keeps just enough to tell which cause the failure belongs to.
     pub(super) fn shrink(&mut self) {
         *self = Self {
-            errors: self.errors.drain(..).take(1).map(|first| without_middle(first, 2000)).collect(),
+            errors: self
+                .errors
+                .drain(..)
+                .take(1)
+                .map(|first| without_middle(first, 2000))
+                .collect(),
             printed: String::new(),
         };
     }
@@ -58,12 +65,19 @@ fn tidy(text: &str) -> String {
             "dart:async",
         ]
         .iter()
-        .any(|library| line.starts_with(library) || (line.starts_with('#') && line.contains(&format!("({library}"))));
+        .any(|library| {
+            line.starts_with(library)
+                || (line.starts_with('#') && line.contains(&format!("({library}")))
+        });
         framework_frames += usize::from(is_framework);
-        let is_gap = line.starts_with("<asynchronous suspension>") || line.starts_with("===== asynchronous gap");
+        let is_gap = line.starts_with("<asynchronous suspension>")
+            || line.starts_with("===== asynchronous gap");
         if !(is_gap || (is_framework && framework_frames > FRAMEWORK_FRAMES_KEPT)) {
-            tidied +=
-                &if line.contains('\x1b') { anstream::adapter::strip_str(line).to_string() } else { line.to_owned() };
+            tidied += &if line.contains('\x1b') {
+                anstream::adapter::strip_str(line).to_string()
+            } else {
+                line.to_owned()
+            };
             tidied.push('\n');
         }
     }
@@ -89,9 +103,11 @@ mod tests {
     #[test]
     fn an_exception_survives_a_flood_of_prints() {
         let mut log = Log::default();
-        for text in
-            ["é".repeat(50_000), "══╡ EXCEPTION CAUGHT BY X ╞══\n\x1b[31mboom\x1b[0m".to_owned(), "é".repeat(50_000)]
-        {
+        for text in [
+            "é".repeat(50_000),
+            "══╡ EXCEPTION CAUGHT BY X ╞══\n\x1b[31mboom\x1b[0m".to_owned(),
+            "é".repeat(50_000),
+        ] {
             log.print(&text);
         }
         assert_eq!(log.errors, ["══╡ EXCEPTION CAUGHT BY X ╞══\nboom\n"]);

@@ -52,7 +52,10 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     fn limits(self) -> Limits {
-        Limits { total: self.timeout, silence: SILENCE }
+        Limits {
+            total: self.timeout,
+            silence: SILENCE,
+        }
     }
 
     /// A regular expression for `only`, spelt so that neither it nor a shell script reads anything into a name.
@@ -63,7 +66,8 @@ impl Job<'_> {
             _ if unit == 0xfffd => ".".to_owned(),
             _ => format!("\\u{unit:04x}"),
         };
-        let exactly = |name: &&str| format!("^{}$", name.encode_utf16().map(escaped).collect::<String>());
+        let exactly =
+            |name: &&str| format!("^{}$", name.encode_utf16().map(escaped).collect::<String>());
         (!self.only.is_empty()).then(|| self.only.iter().map(exactly).collect::<Vec<_>>().join("|"))
     }
 }

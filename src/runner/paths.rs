@@ -16,24 +16,45 @@ impl Paths {
     pub fn new(root: &Utf8Path, package: &RelPath) -> Self {
         let mut prefixes = Vec::new();
         for folder in [package.clone(), RelPath::root()] {
-            let (absolute, up) =
-                (folder.on_disk(root), "../".repeat(package.components().count() - folder.components().count()));
-            prefixes.extend(Url::from_directory_path(&absolute).map(|url| (url.to_string(), up.clone())));
-            prefixes.push((format!("{absolute}{}", std::path::MAIN_SEPARATOR), up.clone()));
+            let (absolute, up) = (
+                folder.on_disk(root),
+                "../".repeat(package.components().count() - folder.components().count()),
+            );
+            prefixes.extend(
+                Url::from_directory_path(&absolute).map(|url| (url.to_string(), up.clone())),
+            );
+            prefixes.push((
+                format!("{absolute}{}", std::path::MAIN_SEPARATOR),
+                up.clone(),
+            ));
             prefixes.push((format!("{}/", absolute.as_str().replace('\\', "/")), up));
         }
-        Self { package: package.clone(), prefixes }
+        Self {
+            package: package.clone(),
+            prefixes,
+        }
     }
 
     /// `text` with its paths relative to the package.
     pub fn relative(&self, text: &str) -> String {
-        self.prefixes.iter().fold(text.to_owned(), |text, (absolute, relative)| text.replace(absolute, relative))
+        self.prefixes
+            .iter()
+            .fold(text.to_owned(), |text, (absolute, relative)| {
+                text.replace(absolute, relative)
+            })
     }
 
     /// The project file that a runner names.
     pub fn file(&self, name: &str) -> Option<RelPath> {
-        let file = url::Url::parse(name).ok().and_then(|url| url.to_file_path().ok());
-        let name = file.as_deref().and_then(|file| file.to_str()).unwrap_or(name);
-        self.package.join(&self.relative(name).replace('\\', "/")).ok()
+        let file = url::Url::parse(name)
+            .ok()
+            .and_then(|url| url.to_file_path().ok());
+        let name = file
+            .as_deref()
+            .and_then(|file| file.to_str())
+            .unwrap_or(name);
+        self.package
+            .join(&self.relative(name).replace('\\', "/"))
+            .ok()
     }
 }

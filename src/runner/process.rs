@@ -85,18 +85,27 @@ impl ProcessTree {
         let program = command.as_std().get_program().display().to_string();
         let (folder, folder_guard) = cleanup::temporary_folder()?;
         for name in platform::TEMPORARY_FOLDER_VARIABLES {
-            if command.as_std().get_envs().all(|(chosen, _)| chosen != *name) {
+            if command
+                .as_std()
+                .get_envs()
+                .all(|(chosen, _)| chosen != *name)
+            {
                 command.env(name, &folder);
             }
         }
         // A hook has variables that would lead a git in the scratch copy to the real repository.
-        for name in withheld_variables().into_iter().chain(crate::project::GIT_VARIABLES) {
+        for name in withheld_variables()
+            .into_iter()
+            .chain(crate::project::GIT_VARIABLES)
+        {
             command.env_remove(name);
         }
         let mut command = CommandWrap::from(command);
         platform::own_process_tree(&mut command);
         let (child, tree_guard) = cleanup::guarded(|| {
-            let child = command.spawn().with_context(|| format!("cannot start {program}"))?;
+            let child = command
+                .spawn()
+                .with_context(|| format!("cannot start {program}"))?;
             let leader = child.id().context("a new process has no id")?;
             Ok((child, Leftover::Tree { leader, is_reaper }))
         })?;
@@ -120,17 +129,37 @@ pub async fn run(
 ) -> Result<Exit> {
     let reaper = reaper::around(&command).filter(|_| cleanup::has_helpers());
     let (is_reaper, mut command) = (reaper.is_some(), reaper.unwrap_or(command));
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let ProcessTree(mut child, _guards) = ProcessTree::start(command, is_reaper)?;
     let (sender, mut lines) = mpsc::channel(MAX_UNREAD_LINES);
-    let output = Output { lines: sender, bytes: Arc::default() };
-    tokio::spawn(output.clone().forward(child.stdout().take().context("no output pipe")?, Stream::Out));
-    tokio::spawn(output.clone().forward(child.stderr().take().context("no error pipe")?, Stream::Err));
+    let output = Output {
+        lines: sender,
+        bytes: Arc::default(),
+    };
+    tokio::spawn(output.clone().forward(
+        child.stdout().take().context("no output pipe")?,
+        Stream::Out,
+    ));
+    tokio::spawn(
+        output
+            .clone()
+            .forward(child.stderr().take().context("no error pipe")?, Stream::Err),
+    );
     // A task of its own keeps the limits while the caller's thread is busy. The set aborts it when dropped.
     let mut supervisor = JoinSet::new();
-    supervisor.spawn(supervise(child, is_reaper, limits, Workload::current(), output));
+    supervisor.spawn(supervise(
+        child,
+        is_reaper,
+        limits,
+        Workload::current(),
+        output,
+    ));
 
-    let mut pass_on = |(stream, line): (Stream, String)| on_line(stream, line.trim_end_matches(['\r', '\n']));
+    let mut pass_on =
+        |(stream, line): (Stream, String)| on_line(stream, line.trim_end_matches(['\r', '\n']));
     let exit = loop {
         tokio::select! {
             Some(line) = lines.recv() => if pass_on(line).is_break() {
@@ -142,7 +171,9 @@ pub async fn run(
     let mut patience = LAST_OUTPUT_PATIENCE;
     loop {
         let waiting_since = Instant::now();
-        let Ok(Some(line)) = timeout(patience, lines.recv()).await else { return Ok(exit) };
+        let Ok(Some(line)) = timeout(patience, lines.recv()).await else {
+            return Ok(exit);
+        };
         patience = patience.saturating_sub(waiting_since.elapsed());
         if pass_on(line).is_break() {
             return Ok(Exit::Stopped);
@@ -202,9 +233,19 @@ impl Output {
     async fn forward(self, pipe: impl AsyncRead + Unpin, stream: Stream) {
         let mut reader = BufReader::new(pipe);
         let mut line = Vec::new();
-        while let Ok(read @ 1..) = (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+        while let Ok(read @ 1..) = (&mut reader)
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .await
+        {
             let is_flood = self.bytes.fetch_add(read, Ordering::Relaxed) > MAX_OUTPUT_BYTES;
-            if is_flood || self.lines.send((stream, String::from_utf8_lossy(&line).into_owned())).await.is_err() {
+            if is_flood
+                || self
+                    .lines
+                    .send((stream, String::from_utf8_lossy(&line).into_owned()))
+                    .await
+                    .is_err()
+            {
                 return;
             }
             line.clear();
@@ -219,7 +260,9 @@ mod tests {
 
     async fn shell(script: &str, limits: Limits) -> (Exit, Vec<String>) {
         let mut command = Command::new("sh");
-        command.args(["-c", script]).env("OPENAI_API_KEY", "planted");
+        command
+            .args(["-c", script])
+            .env("OPENAI_API_KEY", "planted");
         let mut lines = Vec::new();
         let exit = run(command, limits, |_, line| {
             lines.push(line.to_owned());
@@ -230,12 +273,18 @@ mod tests {
         (exit, lines)
     }
 
-    const PATIENT: Limits = Limits { total: None, silence: Duration::from_secs(60) };
+    const PATIENT: Limits = Limits {
+        total: None,
+        silence: Duration::from_secs(60),
+    };
 
     #[tokio::test]
     async fn passes_on_lines_and_the_code() {
         let (exit, lines) = shell(r#"printf 'a\r\n[%s]' "$OPENAI_API_KEY"; exit 3"#, PATIENT).await;
-        assert_eq!((exit, lines), (Exit::Code(3), vec!["a".to_owned(), "[planted]".to_owned()]));
+        assert_eq!(
+            (exit, lines),
+            (Exit::Code(3), vec!["a".to_owned(), "[planted]".to_owned()])
+        );
     }
 
     /// A test cannot set a variable, so one of Cargo's stands in for the key.
@@ -243,7 +292,11 @@ mod tests {
     async fn the_providers_key_is_withheld_unless_the_project_names_it() {
         let is_passed_on = async |source: &str| {
             let folder = Folder::with(&[("pubspec.yaml", "name: app"), ("lib/a.dart", source)]);
-            withhold_provider_key("CARGO_PKG_NAME", &crate::project::Project::find(folder.path()).unwrap()).unwrap();
+            withhold_provider_key(
+                "CARGO_PKG_NAME",
+                &crate::project::Project::find(folder.path()).unwrap(),
+            )
+            .unwrap();
             shell(r#"echo "$CARGO_PKG_NAME""#, PATIENT).await.1 == ["testmend"]
         };
         assert!(is_passed_on("Platform.environment['CARGO_PKG_NAME']").await);
@@ -260,8 +313,30 @@ mod tests {
     async fn a_limit_ends_grandchildren_too() {
         let folder = Folder::with(&[]);
         let script = format!("(sleep 1; touch '{}/survived') & sleep 600", folder.path());
-        assert_eq!(shell(&script, Limits { total: None, silence: Duration::from_millis(100) }).await.0, Exit::Silent);
-        assert_eq!(shell("yes", Limits { total: Some(Duration::from_millis(800)), ..PATIENT }).await.0, Exit::TimedOut);
+        assert_eq!(
+            shell(
+                &script,
+                Limits {
+                    total: None,
+                    silence: Duration::from_millis(100)
+                }
+            )
+            .await
+            .0,
+            Exit::Silent
+        );
+        assert_eq!(
+            shell(
+                "yes",
+                Limits {
+                    total: Some(Duration::from_millis(800)),
+                    ..PATIENT
+                }
+            )
+            .await
+            .0,
+            Exit::TimedOut
+        );
         tokio::time::sleep(Duration::from_millis(1500)).await;
         assert_eq!(folder.read("survived"), None);
     }
@@ -269,11 +344,17 @@ mod tests {
     #[tokio::test]
     async fn each_run_has_a_temporary_folder_that_goes_with_it() {
         let folder = Folder::with(&[("mine", "kept")]);
-        let litter = format!(r#"cd "$TMPDIR"; pwd; ln -s '{}' link; mkdir -p a/b; chmod 0 a"#, folder.path());
+        let litter = format!(
+            r#"cd "$TMPDIR"; pwd; ln -s '{}' link; mkdir -p a/b; chmod 0 a"#,
+            folder.path()
+        );
         let (_, first) = shell(&litter, PATIENT).await;
         let (_, second) = shell(&format!("{litter}; kill -KILL $$"), PATIENT).await;
         assert_ne!(first, second);
-        assert_eq!([first, second].map(|lines| Utf8Path::new(&lines[0]).exists()), [false; 2]);
+        assert_eq!(
+            [first, second].map(|lines| Utf8Path::new(&lines[0]).exists()),
+            [false; 2]
+        );
         assert_eq!(folder.read("mine").unwrap(), "kept");
     }
 
@@ -281,14 +362,26 @@ mod tests {
     async fn a_deadline_is_kept_while_the_caller_is_busy() {
         let mut command = Command::new("sh");
         command.args(["-c", "echo $$; sleep 600"]);
-        let limits = Limits { total: Some(Duration::from_secs(2)), ..PATIENT };
+        let limits = Limits {
+            total: Some(Duration::from_secs(2)),
+            ..PATIENT
+        };
         let block_until_ended = |_, pid: &str| {
-            let state = || std::process::Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+            let state = || {
+                std::process::Command::new("ps")
+                    .args(["-o", "stat=", "-p", pid])
+                    .output()
+                    .unwrap()
+                    .stdout
+            };
             while !matches!(state().trim_ascii().first(), None | Some(b'Z')) {
                 std::thread::sleep(TICK);
             }
             ControlFlow::Continue(())
         };
-        assert!(matches!(run(command, limits, block_until_ended).await.unwrap(), Exit::Silent | Exit::TimedOut));
+        assert!(matches!(
+            run(command, limits, block_until_ended).await.unwrap(),
+            Exit::Silent | Exit::TimedOut
+        ));
     }
 }

@@ -71,18 +71,30 @@ impl TestResult {
     pub const IMPOSSIBLE: &str = "This step cannot be run: ";
 
     pub(super) fn new(name: &str, status: Status) -> Self {
-        Self { name: name.to_owned(), stage: Stage::Test, status, declared_at: None, log: Log::default() }
+        Self {
+            name: name.to_owned(),
+            stage: Stage::Test,
+            status,
+            declared_at: None,
+            log: Log::default(),
+        }
     }
 
     pub fn failed(name: &str, stage: Stage, error: &str) -> Self {
-        let mut test = Self { stage, ..Self::new(name, Status::Failed) };
+        let mut test = Self {
+            stage,
+            ..Self::new(name, Status::Failed)
+        };
         test.log.error(error);
         test
     }
 
     /// Stands for the tests of a suite that ended while none was known to be running.
     pub fn cut_off() -> Self {
-        Self { stage: Stage::Load, ..Self::new("(between tests)", Status::Unfinished) }
+        Self {
+            stage: Stage::Load,
+            ..Self::new("(between tests)", Status::Unfinished)
+        }
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -102,7 +114,10 @@ impl TestResult {
 impl SuiteResult {
     /// The result of a suite that has no tests.
     pub(super) fn empty() -> Self {
-        Self { ending: Ending::Complete, ..Self::default() }
+        Self {
+            ending: Ending::Complete,
+            ..Self::default()
+        }
     }
 
     /// Adds another part of the same suite, such as a shard.
@@ -126,12 +141,15 @@ impl SuiteResult {
 
     /// Whether the suite ran, and had anything to report.
     pub fn has_verdict(&self) -> bool {
-        !(self.ending == Ending::CutShort || (self.ending == Ending::Complete && self.tests.is_empty()))
+        !(self.ending == Ending::CutShort
+            || (self.ending == Ending::Complete && self.tests.is_empty()))
     }
 
     /// Whether all that is known is a command's exit code, which does not show that every test ran.
     pub fn is_only_an_exit_code(&self) -> bool {
-        self.tests.iter().any(|test| test.name.ends_with(TestResult::EXIT_CODE))
+        self.tests
+            .iter()
+            .any(|test| test.name.ends_with(TestResult::EXIT_CODE))
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
@@ -139,7 +157,10 @@ impl SuiteResult {
     }
 
     pub fn names_with(&self, status: Status) -> impl Iterator<Item = &str> {
-        let tests = self.tests.iter().filter(move |test| test.stage == Stage::Test && test.status == status);
+        let tests = self
+            .tests
+            .iter()
+            .filter(move |test| test.stage == Stage::Test && test.status == status);
         tests.map(|test| test.name.as_str())
     }
 
@@ -147,6 +168,7 @@ impl SuiteResult {
     pub(super) fn was_poisoned(&self) -> bool {
         let loading = self.tests.iter().filter(|test| test.stage == Stage::Load);
         let mut errors = loading.flat_map(|test| &test.log.errors).peekable();
-        errors.peek().is_some() && errors.all(|error| error.contains("Dart compiler exited unexpectedly"))
+        errors.peek().is_some()
+            && errors.all(|error| error.contains("Dart compiler exited unexpectedly"))
     }
 }

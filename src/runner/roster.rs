@@ -6,7 +6,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Ending, Results, Stage, SuiteResult, TestResult, process::Exit, transcript::Transcript};
+use super::{
+    Ending, Results, Stage, SuiteResult, TestResult, process::Exit, transcript::Transcript,
+};
 use crate::path::RelPath;
 
 const THE_RUN: &str = "(the test run)";
@@ -27,35 +29,66 @@ pub(super) type Entry = (Option<RelPath>, TestResult);
 impl Roster {
     /// The suites that a run gives a verdict on.
     pub fn covered(&self, asked: &[RelPath]) -> Vec<RelPath> {
-        if asked.contains(&self.manifest) { self.all() } else { asked.to_vec() }
+        if asked.contains(&self.manifest) {
+            self.all()
+        } else {
+            asked.to_vec()
+        }
     }
 
     pub fn all(&self) -> Vec<RelPath> {
-        [&self.manifest].into_iter().chain(&self.suites).cloned().collect()
+        [&self.manifest]
+            .into_iter()
+            .chain(&self.suites)
+            .cloned()
+            .collect()
     }
 
     /// The results of a run that reported `entries`. `stray` is an error that it met outside any test.
-    pub fn settle(&self, covered: &[RelPath], entries: Vec<Entry>, stray: Option<&str>, run: &Transcript) -> Results {
-        let is_explained = run.exit == Exit::Code(0) || entries.iter().any(|(_, test)| test.is_failure());
-        let mut results = alike(covered, &SuiteResult { elapsed: run.elapsed, ..SuiteResult::empty() });
+    pub fn settle(
+        &self,
+        covered: &[RelPath],
+        entries: Vec<Entry>,
+        stray: Option<&str>,
+        run: &Transcript,
+    ) -> Results {
+        let is_explained =
+            run.exit == Exit::Code(0) || entries.iter().any(|(_, test)| test.is_failure());
+        let mut results = alike(
+            covered,
+            &SuiteResult {
+                elapsed: run.elapsed,
+                ..SuiteResult::empty()
+            },
+        );
         for (file, mut test) in entries {
             let suite = match file {
                 Some(file) if self.suites.contains(&file) || self.excluded.contains(&file) => file,
                 // It may pass under its own runner, and fail under this one.
                 Some(file) if self.ignored.contains(&file) && !test.is_failure() => file,
                 other => {
-                    test.name = other.into_iter().map(|file| format!("{file}: ")).chain([test.name]).collect();
+                    test.name = other
+                        .into_iter()
+                        .map(|file| format!("{file}: "))
+                        .chain([test.name])
+                        .collect();
                     self.manifest.clone()
                 }
             };
             if let Some(result) = results.get_mut(&suite) {
-                result.ending = if test.is_unfinished() { Ending::Exited } else { result.ending };
+                result.ending = if test.is_unfinished() {
+                    Ending::Exited
+                } else {
+                    result.ending
+                };
                 result.tests.push(test);
             }
         }
         let error = stray.or((!is_explained).then_some(&run.output));
         if let Some((error, first)) = error.zip(results.get_mut(&covered[0])) {
-            first.tests.push(TestResult::failed(THE_RUN, Stage::TearDownAll, error));
+            first
+                .tests
+                .push(TestResult::failed(THE_RUN, Stage::TearDownAll, error));
         }
         results
     }
@@ -64,20 +97,37 @@ impl Roster {
 /// The results of a run that reported nothing, because of something that no suite can be blamed for.
 pub(super) fn unreported(covered: &[RelPath], ending: Ending, run: &Transcript) -> Results {
     let mut results = alike(covered, &SuiteResult::default());
-    let tests = (ending == Ending::NotStarted).then(|| TestResult::failed(THE_RUN, Stage::Load, &run.output));
-    results
-        .insert(covered[0].clone(), SuiteResult { tests: tests.into_iter().collect(), ending, elapsed: run.elapsed });
+    let tests = (ending == Ending::NotStarted)
+        .then(|| TestResult::failed(THE_RUN, Stage::Load, &run.output));
+    results.insert(
+        covered[0].clone(),
+        SuiteResult {
+            tests: tests.into_iter().collect(),
+            ending,
+            elapsed: run.elapsed,
+        },
+    );
     results
 }
 
 /// The results of a run in which one error kept every suite from loading.
 pub(super) fn unloaded(covered: &[RelPath], error: &str, run: &Transcript) -> Results {
     let tests = vec![TestResult::failed(TestResult::LOADING, Stage::Load, error)];
-    alike(covered, &SuiteResult { tests, ending: Ending::Complete, elapsed: run.elapsed })
+    alike(
+        covered,
+        &SuiteResult {
+            tests,
+            ending: Ending::Complete,
+            elapsed: run.elapsed,
+        },
+    )
 }
 
 fn alike(suites: &[RelPath], result: &SuiteResult) -> Results {
-    suites.iter().map(|suite| (suite.clone(), result.clone())).collect()
+    suites
+        .iter()
+        .map(|suite| (suite.clone(), result.clone()))
+        .collect()
 }
 
 #[cfg(test)]
@@ -97,27 +147,52 @@ mod tests {
             ignored: [path("slow.js"), path("core/c.js")].into(),
             excluded: [path("slow.js")].into(),
         };
-        let entries = entries.iter().map(|(file, status)| (Some(path(file)), TestResult::new("t", *status))).collect();
-        let run = Transcript { exit: Exit::Code(code), elapsed: Duration::ZERO, output: String::new() };
-        let name = |test: &TestResult| format!("{}{}", test.name, if test.is_failure() { "*" } else { "" });
+        let entries = entries
+            .iter()
+            .map(|(file, status)| (Some(path(file)), TestResult::new("t", *status)))
+            .collect();
+        let run = Transcript {
+            exit: Exit::Code(code),
+            elapsed: Duration::ZERO,
+            output: String::new(),
+        };
+        let name = |test: &TestResult| {
+            format!("{}{}", test.name, if test.is_failure() { "*" } else { "" })
+        };
         let results = roster.settle(&roster.all(), entries, None, &run);
-        results.iter().map(|(suite, result)| format!("{suite}[{}]", result.tests.iter().map(name).join(","))).join(" ")
+        results
+            .iter()
+            .map(|(suite, result)| format!("{suite}[{}]", result.tests.iter().map(name).join(",")))
+            .join(" ")
     }
 
     #[test]
     fn a_failure_in_an_unknown_file_still_counts_and_one_in_an_excluded_file_does_not() {
-        let entries = [("a.js", Status::Passed), ("odd.js", Status::Failed), ("slow.js", Status::Failed)];
-        assert_eq!(settled(&entries, 1), "a.js[t] b.js[] package.json[odd.js: t*]");
+        let entries = [
+            ("a.js", Status::Passed),
+            ("odd.js", Status::Failed),
+            ("slow.js", Status::Failed),
+        ];
+        assert_eq!(
+            settled(&entries, 1),
+            "a.js[t] b.js[] package.json[odd.js: t*]"
+        );
     }
 
     #[test]
     fn a_failure_in_another_runners_suite_counts() {
         let entries = [("core/c.js", Status::Passed), ("core/c.js", Status::Failed)];
-        assert_eq!(settled(&entries, 1), "a.js[] b.js[] package.json[core/c.js: t*]");
+        assert_eq!(
+            settled(&entries, 1),
+            "a.js[] b.js[] package.json[core/c.js: t*]"
+        );
     }
 
     #[test]
     fn a_bad_exit_that_no_test_explains_is_a_failure() {
-        assert_eq!(settled(&[("a.js", Status::Passed)], 1), "a.js[t] b.js[] package.json[(the test run)*]");
+        assert_eq!(
+            settled(&[("a.js", Status::Passed)], 1),
+            "a.js[t] b.js[] package.json[(the test run)*]"
+        );
     }
 }

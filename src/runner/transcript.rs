@@ -27,7 +27,12 @@ pub(super) struct Transcript {
 }
 
 impl Transcript {
-    pub async fn of(mut command: Command, job: Job<'_>, paths: &Paths, mut on_line: impl FnMut(&str)) -> Result<Self> {
+    pub async fn of(
+        mut command: Command,
+        job: Job<'_>,
+        paths: &Paths,
+        mut on_line: impl FnMut(&str),
+    ) -> Result<Self> {
         command.env("NO_COLOR", "1").env_remove("FORCE_COLOR");
         let (started, mut last_lines) = (Instant::now(), VecDeque::<String>::new());
         let exit = process::run(command, job.limits(), |_, line| {
@@ -42,7 +47,12 @@ impl Transcript {
             ControlFlow::Continue(())
         })
         .await?;
-        let output = paths.relative(&anstream::adapter::strip_str(&last_lines.iter().join("\n")).to_string());
-        Ok(Self { exit, elapsed: started.elapsed(), output })
+        let output = paths
+            .relative(&anstream::adapter::strip_str(&last_lines.iter().join("\n")).to_string());
+        Ok(Self {
+            exit,
+            elapsed: started.elapsed(),
+            output,
+        })
     }
 }

@@ -58,42 +58,80 @@ struct Reading {
 }
 
 pub fn survey(project: &Project, code: &Codebase, settings: &Settings) -> Result<Survey> {
-    let packages = project.selected_packages().map(|package| survey_package(project, code, settings, package));
-    Ok(Survey { packages: packages.try_collect()? })
+    let packages = project
+        .selected_packages()
+        .map(|package| survey_package(project, code, settings, package));
+    Ok(Survey {
+        packages: packages.try_collect()?,
+    })
 }
 
 /// The hand-written files of a package that are no tests, tools or configuration.
-pub fn sources_of<'a>(code: &'a Codebase, settings: &Settings, package: &Package) -> Vec<&'a Source> {
+pub fn sources_of<'a>(
+    code: &'a Codebase,
+    settings: &Settings,
+    package: &Package,
+) -> Vec<&'a Source> {
     code.sources_where(|source| {
         let path = source.path();
-        let is_source = if package.is_dart() { path.is_under(&package.lib()) } else { node::is_source(path) };
+        let is_source = if package.is_dart() {
+            path.is_under(&package.lib())
+        } else {
+            node::is_source(path)
+        };
         is_source
             && code.package_of(path) == Some(package)
-            && !(code.is_test_code(path) || code.is_generated(path) || settings.exclude.is_match(path.as_str()))
+            && !(code.is_test_code(path)
+                || code.is_generated(path)
+                || settings.exclude.is_match(path.as_str()))
     })
 }
 
 /// The public top-level names of a file.
 pub fn public_names(root: Node<'_>) -> Vec<String> {
-    let public = root.declarations().filter(|it| !it.is_private() && !it.name().is_empty());
+    let public = root
+        .declarations()
+        .filter(|it| !it.is_private() && !it.name().is_empty());
     public.map(Declaration::name).map(str::to_owned).collect()
 }
 
-fn survey_package(project: &Project, code: &Codebase, settings: &Settings, package: &Package) -> Result<PackageSurvey> {
+fn survey_package(
+    project: &Project,
+    code: &Codebase,
+    settings: &Settings,
+    package: &Package,
+) -> Result<PackageSurvey> {
     let mut test_files = runner::suites_of(&project.root, code, package)?;
     test_files.retain(|suite| settings.wants_suite(suite));
     let sources = sources_of(code, settings, package);
     let reader = classes::Reader::new(code, &sources);
     let read = |root: Node<'_>| match package.is_dart() {
-        true => Reading { names: public_names(root), classes: reader.read(root), signs: state::signs(package, root) },
-        false => Reading { names: public_names(root), ..Reading::default() },
+        true => Reading {
+            names: public_names(root),
+            classes: reader.read(root),
+            signs: state::signs(package, root),
+        },
+        false => Reading {
+            names: public_names(root),
+            ..Reading::default()
+        },
     };
-    let readings: Vec<Reading> = sources.par_iter().map(|source| source.peek(read).unwrap_or_default()).collect();
+    let readings: Vec<Reading> = sources
+        .par_iter()
+        .map(|source| source.peek(read).unwrap_or_default())
+        .collect();
 
-    let named = || sources.iter().zip(&readings).map(|(source, reading)| (source.path(), reading.names.as_slice()));
+    let named = || {
+        sources
+            .iter()
+            .zip(&readings)
+            .map(|(source, reading)| (source.path(), reading.names.as_slice()))
+    };
     let tested = tested_files(code, &test_files, named());
     let untested = named().filter(|(path, names)| !names.is_empty() && !tested.contains(path));
-    let sdk = package.is_dart().then(|| Sdk::find(&package.folder.on_disk(&project.root), package.tool).ok());
+    let sdk = package
+        .is_dart()
+        .then(|| Sdk::find(&package.folder.on_disk(&project.root), package.tool).ok());
     Ok(PackageSurvey {
         name: package.name.clone(),
         folder: package.folder.clone(),

@@ -23,7 +23,12 @@ struct Approach {
 }
 
 const APPROACHES: [Approach; 9] = [
-    Approach { name: "setState", packages: "", names: "setState", shared_names: "" },
+    Approach {
+        name: "setState",
+        packages: "",
+        names: "setState",
+        shared_names: "",
+    },
     Approach {
         name: "Provider",
         packages: "provider",
@@ -62,7 +67,12 @@ const APPROACHES: [Approach; 9] = [
         names: "observable ObservableList ObservableMap runInAction autorun",
         shared_names: "Store Observer Observable Computed",
     },
-    Approach { name: "ValueNotifier", packages: "", names: "ValueNotifier ValueListenableBuilder", shared_names: "" },
+    Approach {
+        name: "ValueNotifier",
+        packages: "",
+        names: "ValueNotifier ValueListenableBuilder",
+        shared_names: "",
+    },
     Approach {
         name: "Signals",
         packages: "signals signals_flutter signals_core signals_hooks",
@@ -106,25 +116,51 @@ pub(super) struct Sign {
 
 pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
     let source = root.source();
-    let imports = root.directives().into_iter().filter(|it| it.kind == DirectiveKind::Import).collect_vec();
-    let imported = imports.iter().filter_map(|it| it.uri.strip_prefix("package:")?.split('/').next()).collect_vec();
+    let imports = root
+        .directives()
+        .into_iter()
+        .filter(|it| it.kind == DirectiveKind::Import)
+        .collect_vec();
+    let imported = imports
+        .iter()
+        .filter_map(|it| it.uri.strip_prefix("package:")?.split('/').next())
+        .collect_vec();
     let sign = |approach: &Approach| {
         let packages = || approach.packages.split_whitespace();
         let is_imported = packages().any(|name| imported.contains(&name));
         let is_built_in = approach.packages.is_empty() && package.tool == Tool::Flutter;
-        (is_imported || is_built_in || packages().any(|name| package.depends_on(name))).then_some(())?;
-        let shared = approach.shared_names.split_whitespace().filter(|_| is_imported);
+        (is_imported || is_built_in || packages().any(|name| package.depends_on(name)))
+            .then_some(())?;
+        let shared = approach
+            .shared_names
+            .split_whitespace()
+            .filter(|_| is_imported);
         let is_own = |name: &str| root.declarations().any(|it| it.name() == name);
         let place = |name: &'static str| {
-            let mut spots = source.text().match_indices(name).filter_map(|(at, _)| root.covering(at..at + name.len()));
+            let mut spots = source
+                .text()
+                .match_indices(name)
+                .filter_map(|(at, _)| root.covering(at..at + name.len()));
             Some((
                 name,
-                spots.find(|it| it.is(Kind::Identifier) && it.text() == name).filter(|_| !is_own(name))?.line(),
+                spots
+                    .find(|it| it.is(Kind::Identifier) && it.text() == name)
+                    .filter(|_| !is_own(name))?
+                    .line(),
             ))
         };
-        let used = approach.names.split_whitespace().chain(shared).find_map(place);
+        let used = approach
+            .names
+            .split_whitespace()
+            .chain(shared)
+            .find_map(place);
         let path = source.path().clone();
-        (is_imported || used.is_some()).then_some(Sign { approach: approach.name, path, is_imported, used })
+        (is_imported || used.is_some()).then_some(Sign {
+            approach: approach.name,
+            path,
+            is_imported,
+            used,
+        })
     };
     APPROACHES.iter().filter_map(sign).collect()
 }
@@ -132,12 +168,24 @@ pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
 pub(super) fn usages<'a>(package: &Package, signs: impl Iterator<Item = &'a Sign>) -> Vec<Usage> {
     let by_approach = signs.into_group_map_by(|sign| sign.approach);
     let usage = |approach: &Approach| {
-        let signs = by_approach.get(approach.name).map_or(&[][..], Vec::as_slice);
-        let packages = approach.packages.split_whitespace().filter(|name| package.depends_on(name));
-        let mut evidence = packages.map(|name| format!("depends on {name}")).collect_vec();
+        let signs = by_approach
+            .get(approach.name)
+            .map_or(&[][..], Vec::as_slice);
+        let packages = approach
+            .packages
+            .split_whitespace()
+            .filter(|name| package.depends_on(name));
+        let mut evidence = packages
+            .map(|name| format!("depends on {name}"))
+            .collect_vec();
         let importers = signs.iter().filter(|sign| sign.is_imported).count();
-        evidence.extend((importers > 0).then(|| format!("imported by {}", counted(importers, "file"))));
-        let uses = || signs.iter().filter_map(|sign| Some((sign.used?, &sign.path)));
+        evidence
+            .extend((importers > 0).then(|| format!("imported by {}", counted(importers, "file"))));
+        let uses = || {
+            signs
+                .iter()
+                .filter_map(|sign| Some((sign.used?, &sign.path)))
+        };
         let examples = uses().unique_by(|((name, _), _)| *name).take(3);
         evidence.extend(examples.map(|((name, line), path)| format!("{name} at {path}:{line}")));
         let files = uses().count();
@@ -146,9 +194,18 @@ pub(super) fn usages<'a>(package: &Package, signs: impl Iterator<Item = &'a Sign
             (0, _) => Confidence::Medium,
             _ => Confidence::High,
         };
-        (!evidence.is_empty()).then_some(Usage { approach: approach.name, confidence, files, evidence })
+        (!evidence.is_empty()).then_some(Usage {
+            approach: approach.name,
+            confidence,
+            files,
+            evidence,
+        })
     };
-    APPROACHES.iter().filter_map(usage).sorted_by_key(|it| Reverse((it.confidence, it.files))).collect()
+    APPROACHES
+        .iter()
+        .filter_map(usage)
+        .sorted_by_key(|it| Reverse((it.confidence, it.files)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -157,10 +214,14 @@ mod tests {
     use crate::testing::dart;
 
     fn found(dependencies: &str, text: &str) -> String {
-        let pubspec = format!("name: app\ndependencies: {{flutter: {{sdk: flutter}}, {dependencies}}}");
+        let pubspec =
+            format!("name: app\ndependencies: {{flutter: {{sdk: flutter}}, {dependencies}}}");
         let package = Package::parse(RelPath::root(), &pubspec).unwrap();
         let signs = signs(&package, dart(text).root().unwrap());
-        usages(&package, signs.iter()).iter().map(|it| format!("{} {}", it.approach, it.confidence)).join(", ")
+        usages(&package, signs.iter())
+            .iter()
+            .map(|it| format!("{} {}", it.approach, it.confidence))
+            .join(", ")
     }
 
     #[test]
@@ -176,12 +237,21 @@ mod tests {
         let import = "import 'package:bloc/bloc.dart';";
         assert_eq!(found("bloc: any", ""), "Bloc low");
         assert_eq!(found("bloc: any", import), "Bloc medium");
-        assert_eq!(found("bloc: any", &format!("{import} class A extends Cubit<int> {{}}")), "Bloc high");
+        assert_eq!(
+            found(
+                "bloc: any",
+                &format!("{import} class A extends Cubit<int> {{}}")
+            ),
+            "Bloc high"
+        );
     }
 
     #[test]
     fn a_shared_name_belongs_to_the_imported_package() {
         let text = "import 'package:flutter_riverpod/flutter_riverpod.dart'; final a = Provider((ref) => 1);";
-        assert_eq!(found("provider: any, flutter_riverpod: any", text), "Riverpod high, Provider low");
+        assert_eq!(
+            found("provider: any, flutter_riverpod: any", text),
+            "Riverpod high, Provider low"
+        );
     }
 }

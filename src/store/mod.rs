@@ -59,25 +59,37 @@ impl Store {
 
     /// Opens the store only if the project has one.
     pub fn existing(root: &Utf8Path) -> Result<Option<Self>> {
-        root.join(FOLDER).exists().then(|| Self::open(root)).transpose()
+        root.join(FOLDER)
+            .exists()
+            .then(|| Self::open(root))
+            .transpose()
     }
 
     /// Writes a proven patch, all of it or none.
     pub fn apply(&self, proven: &Proven, summary: String) -> Result<SnapshotId> {
-        let files = proven.patch().changes().map(|(path, change)| FileChange::of_text(path, change)).collect();
+        let files = proven
+            .patch()
+            .changes()
+            .map(|(path, change)| FileChange::of_text(path, change))
+            .collect();
         self.transact(summary, None, files)
     }
 
     /// Takes back a write that was cut off. Returns what to tell the user about it.
     pub fn recover(&self) -> Result<Option<String>> {
-        let Some(journal) = self.disk.read(&journal())? else { return Ok(None) };
-        let cut_off =
-            Snapshot::parse(&journal).with_context(|| format!("cannot finish an interrupted change from {JOURNAL}"))?;
+        let Some(journal) = self.disk.read(&journal())? else {
+            return Ok(None);
+        };
+        let cut_off = Snapshot::parse(&journal)
+            .with_context(|| format!("cannot finish an interrupted change from {JOURNAL}"))?;
         let mut writing = Writing::begin();
         writing.note("taking back an earlier change that was cut off".to_owned());
         let left = self.take_back(&cut_off)?;
         Ok(Some(match left.as_slice() {
-            [] => format!("An earlier change was interrupted and has been taken back: {}.", cut_off.summary),
+            [] => format!(
+                "An earlier change was interrupted and has been taken back: {}.",
+                cut_off.summary
+            ),
             _ => format!(
                 "An earlier change was interrupted. It was taken back, except in {}, edited since; snapshot {} holds the old text.",
                 left.iter().join(", "),
@@ -95,59 +107,92 @@ impl Store {
         Ok(self
             .ids()?
             .into_iter()
-            .map(|id| (id, read(id).with_context(|| format!("cannot use {}", snapshot_file(id)))))
+            .map(|id| {
+                (
+                    id,
+                    read(id).with_context(|| format!("cannot use {}", snapshot_file(id))),
+                )
+            })
             .collect())
     }
 
     fn ids(&self) -> Result<Vec<SnapshotId>> {
         match self.disk.names_in(&RelPath::root().child(SNAPSHOTS)) {
-            Ok(names) => {
-                Ok(names.iter().filter_map(|name| name.strip_suffix(".json")?.parse().ok()).sorted().collect())
-            }
+            Ok(names) => Ok(names
+                .iter()
+                .filter_map(|name| name.strip_suffix(".json")?.parse().ok())
+                .sorted()
+                .collect()),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             Err(error) => Err(error).context(format!("cannot list {SNAPSHOTS}")),
         }
     }
 
     /// The journal becomes the snapshot by a rename, which is the moment at which the change counts.
-    fn transact(&self, summary: String, undoes: Option<&Snapshot>, mut files: Vec<FileChange>) -> Result<SnapshotId> {
+    fn transact(
+        &self,
+        summary: String,
+        undoes: Option<&Snapshot>,
+        mut files: Vec<FileChange>,
+    ) -> Result<SnapshotId> {
         for file in &mut files {
             self.verify(file)?;
             if self.disk.is_read_only(&file.path) {
-                bail!("{} is read-only, so nothing was changed; make it writable and run testmend again", file.path);
+                bail!(
+                    "{} is read-only, so nothing was changed; make it writable and run testmend again",
+                    file.path
+                );
             }
             if file.after().is_none() {
                 file.mode = self.disk.mode(&file.path);
             }
         }
         let id = self.ids()?.last().map_or(1, |last| last + 1);
-        let new_folders =
-            files.iter().flat_map(|file| file.path.parent().ancestors()).filter(|folder| !self.disk.has_folder(folder));
-        let snapshot =
-            Snapshot::new(id, summary, undoes.map(|undone| undone.id), new_folders.sorted().dedup().collect(), files);
+        let new_folders = files
+            .iter()
+            .flat_map(|file| file.path.parent().ancestors())
+            .filter(|folder| !self.disk.has_folder(folder));
+        let snapshot = Snapshot::new(
+            id,
+            summary,
+            undoes.map(|undone| undone.id),
+            new_folders.sorted().dedup().collect(),
+            files,
+        );
         let mut writing = Writing::begin();
         self.disk
             .write(&journal(), Some(&snapshot.to_bytes()))
             .context("cannot save a snapshot, so nothing was changed")?;
 
         let write = |file: &FileChange| self.verify(file).and_then(|()| self.write(file));
-        if let Err(error) =
-            snapshot.files.iter().try_for_each(write).and_then(|()| self.disk.rename(&journal(), &snapshot_file(id)))
+        if let Err(error) = snapshot
+            .files
+            .iter()
+            .try_for_each(write)
+            .and_then(|()| self.disk.rename(&journal(), &snapshot_file(id)))
         {
             if let Err(stuck) = self.take_back(&snapshot) {
                 let outlook = "the next testmend command will try again to take the change back";
                 writing.note(format!("a write failed; {outlook}"));
                 return Err(stuck.context(format!("{error:#}; {outlook}")));
             }
-            return Err(if error.is::<Stale>() { error } else { error.context("nothing was changed") });
+            return Err(if error.is::<Stale>() {
+                error
+            } else {
+                error.context("nothing was changed")
+            });
         }
-        self.disk.remove_empty(undoes.map_or(&[], |undone| &undone.new_folders));
-        writing.note(format!("the whole change was written; `testmend rollback --id {id}` undoes it"));
+        self.disk
+            .remove_empty(undoes.map_or(&[], |undone| &undone.new_folders));
+        writing.note(format!(
+            "the whole change was written; `testmend rollback --id {id}` undoes it"
+        ));
         Ok(id)
     }
 
     fn write(&self, file: &FileChange) -> Result<()> {
-        self.disk.write_with_mode(&file.path, file.after(), file.mode)
+        self.disk
+            .write_with_mode(&file.path, file.after(), file.mode)
     }
 
     fn verify(&self, file: &FileChange) -> Result<()> {
@@ -183,14 +228,19 @@ pub fn write_output(file: &Utf8Path, text: &str) -> Result<()> {
     let write = || {
         let existing = file.metadata().ok();
         // A pipe can block for ever, and an interrupt must not wait for that.
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        if existing
+            .as_ref()
+            .is_some_and(|existing| !existing.is_file())
+        {
             return fs::write(file, text);
         }
         let (mut writing, is_new) = (Writing::begin(), existing.is_none() && !file.is_symlink());
         fs::write(file, text)?;
         writing.note(format!("{file} was written"));
         match file.parent().zip(file.file_name()).filter(|_| is_new) {
-            Some((folder, name)) => platform::hand_over(&Dir::open_ambient_dir(folder, ambient_authority())?, name),
+            Some((folder, name)) => {
+                platform::hand_over(&Dir::open_ambient_dir(folder, ambient_authority())?, name)
+            }
             None => Ok(()),
         }
     };

@@ -62,7 +62,15 @@ impl Snapshot {
         new_folders: Vec<RelPath>,
         files: Vec<FileChange>,
     ) -> Self {
-        Self { version: VERSION, id, created: Timestamp::now(), summary, undoes, new_folders, files }
+        Self {
+            version: VERSION,
+            id,
+            created: Timestamp::now(),
+            summary,
+            undoes,
+            new_folders,
+            files,
+        }
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
@@ -76,9 +84,16 @@ impl Snapshot {
         }
         let snapshot: Self = serde_json::from_slice(bytes).context("it is damaged")?;
         for file in &snapshot.files {
-            let is_intact =
-                file.before.iter().chain(&file.after).all(|content| digest(content.bytes()) == content.sha256);
-            ensure!(is_intact, "it is damaged: the text of {} does not match its checksum", file.path);
+            let is_intact = file
+                .before
+                .iter()
+                .chain(&file.after)
+                .all(|content| digest(content.bytes()) == content.sha256);
+            ensure!(
+                is_intact,
+                "it is damaged: the text of {} does not match its checksum",
+                file.path
+            );
         }
         Ok(snapshot)
     }
@@ -94,8 +109,16 @@ impl Snapshot {
 
 impl FileChange {
     pub fn of_text(path: &RelPath, change: &Change) -> Self {
-        let content = |text: &Option<Arc<str>>| text.as_ref().map(|text| Content::new(text.as_bytes().to_vec()));
-        Self { path: path.clone(), before: content(&change.before), after: content(&change.after), mode: None }
+        let content = |text: &Option<Arc<str>>| {
+            text.as_ref()
+                .map(|text| Content::new(text.as_bytes().to_vec()))
+        };
+        Self {
+            path: path.clone(),
+            before: content(&change.before),
+            after: content(&change.after),
+            mode: None,
+        }
     }
 
     pub fn after(&self) -> Option<&[u8]> {
@@ -112,7 +135,12 @@ impl FileChange {
 
     /// The change that puts the old bytes back over whatever the file holds now.
     pub fn overwriting(&self, current: Option<Vec<u8>>) -> Self {
-        Self { path: self.path.clone(), before: current.map(Content::new), after: self.before.clone(), mode: self.mode }
+        Self {
+            path: self.path.clone(),
+            before: current.map(Content::new),
+            after: self.before.clone(),
+            mode: self.mode,
+        }
     }
 
     /// The change that undoes this one and keeps any later edits.
@@ -122,8 +150,14 @@ impl FileChange {
             return Ok(exact);
         }
         let text = |content: &Option<Content>| content.as_ref().map(Content::text).transpose();
-        let undo = Change { before: text(&self.after)?, after: text(&self.before)? };
-        Ok(Self::of_text(&self.path, &undo.rebased(text(&exact.before)?)?))
+        let undo = Change {
+            before: text(&self.after)?,
+            after: text(&self.before)?,
+        };
+        Ok(Self::of_text(
+            &self.path,
+            &undo.rebased(text(&exact.before)?)?,
+        ))
     }
 }
 
@@ -132,8 +166,10 @@ impl Content {
         let sha256 = digest(&bytes);
         Self {
             sha256,
-            body: String::from_utf8(bytes)
-                .map_or_else(|error| Body::Hex(error.into_bytes()), |text| Body::Text(text.into())),
+            body: String::from_utf8(bytes).map_or_else(
+                |error| Body::Hex(error.into_bytes()),
+                |text| Body::Text(text.into()),
+            ),
         }
     }
 

@@ -9,7 +9,11 @@ use super::{Snapshot, SnapshotId, Store};
 use crate::path::RelPath;
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "outcome", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "outcome",
+    rename_all = "kebab-case",
+    rename_all_fields = "camelCase"
+)]
 pub enum Rollback {
     RolledBack {
         id: SnapshotId,
@@ -31,7 +35,9 @@ pub enum Rollback {
 impl Store {
     /// Undoes the change `id`, or the latest repair that still stands.
     pub fn roll_back(&self, id: Option<SnapshotId>, force: bool) -> Result<Rollback> {
-        let Some(snapshot) = self.choose(id)? else { return Ok(Rollback::NothingToUndo) };
+        let Some(snapshot) = self.choose(id)? else {
+            return Ok(Rollback::NothingToUndo);
+        };
         let mut files = Vec::new();
         let mut overlapping = Vec::new();
         for file in &snapshot.files {
@@ -42,11 +48,15 @@ impl Store {
             }));
         }
         if !overlapping.is_empty() && !force {
-            return Ok(Rollback::Conflict { id: snapshot.id, files: overlapping });
+            return Ok(Rollback::Conflict {
+                id: snapshot.id,
+                files: overlapping,
+            });
         }
         files.retain(|file| file.changes_anything());
         let paths = files.iter().map(|file| file.path.clone()).collect();
-        let saved_as = self.transact(format!("Roll back {}", snapshot.id), Some(&snapshot), files)?;
+        let saved_as =
+            self.transact(format!("Roll back {}", snapshot.id), Some(&snapshot), files)?;
         Ok(Rollback::RolledBack {
             id: snapshot.id,
             summary: snapshot.summary,
@@ -58,11 +68,16 @@ impl Store {
 
     fn choose(&self, id: Option<SnapshotId>) -> Result<Option<Snapshot>> {
         let snapshots = self.snapshots()?;
-        let undone = Snapshot::undone_among(snapshots.iter().filter_map(|(_, snapshot)| snapshot.as_ref().ok()));
+        let undone = Snapshot::undone_among(
+            snapshots
+                .iter()
+                .filter_map(|(_, snapshot)| snapshot.as_ref().ok()),
+        );
         let mut newest_first = snapshots.into_iter().rev();
         let Some(id) = id else {
             // A damaged snapshot may be the latest repair, and skipping it would undo the wrong one.
-            let is_passed_over = |snapshot: &Snapshot| snapshot.undoes.is_some() || undone.contains(&snapshot.id);
+            let is_passed_over =
+                |snapshot: &Snapshot| snapshot.undoes.is_some() || undone.contains(&snapshot.id);
             return newest_first
                 .map(|(_, snapshot)| snapshot)
                 .find(|snapshot| !snapshot.as_ref().is_ok_and(is_passed_over))
@@ -78,7 +93,9 @@ impl Store {
 
 impl Snapshot {
     /// The changes that are rolled back, given all snapshots oldest first. Undoing a rollback revives its repair.
-    pub fn undone_among<'a>(snapshots: impl DoubleEndedIterator<Item = &'a Self>) -> BTreeSet<SnapshotId> {
+    pub fn undone_among<'a>(
+        snapshots: impl DoubleEndedIterator<Item = &'a Self>,
+    ) -> BTreeSet<SnapshotId> {
         let mut undone = BTreeSet::new();
         for snapshot in snapshots.rev() {
             if !undone.contains(&snapshot.id) {

@@ -62,12 +62,23 @@ impl<'a> Call<'a> {
     /// They start after any part that is not a name, so `f().g.h()` gives `["g", "h"]`.
     pub fn names(self) -> Vec<&'a str> {
         let Some(function) = self.function() else {
-            return self.constructor_names().into_iter().map(Node::text).collect();
+            return self
+                .constructor_names()
+                .into_iter()
+                .map(Node::text)
+                .collect();
         };
-        let steps =
-            std::iter::successors(Some(function), |node| node.field(Field::Object).filter(|_| node.is(Kind::Access)));
+        let steps = std::iter::successors(Some(function), |node| {
+            node.field(Field::Object).filter(|_| node.is(Kind::Access))
+        });
         let mut names: Vec<_> = steps
-            .filter_map(|node| if node.is(Kind::Identifier) { Some(node) } else { node.field(Field::Property) })
+            .filter_map(|node| {
+                if node.is(Kind::Identifier) {
+                    Some(node)
+                } else {
+                    node.field(Field::Property)
+                }
+            })
             .map(Node::text)
             .collect();
         names.reverse();
@@ -77,13 +88,20 @@ impl<'a> Call<'a> {
     /// The class that the call names, by Dart's convention of a capital first letter:
     /// `Provider` in `Provider()`, `p.Provider.value()` and `Provider.of()`.
     pub fn class_name(self) -> Option<&'a str> {
-        let is_class = |name: &&str| name.trim_start_matches(['_', '$']).starts_with(char::is_uppercase);
+        let is_class = |name: &&str| {
+            name.trim_start_matches(['_', '$'])
+                .starts_with(char::is_uppercase)
+        };
         self.names().into_iter().rev().take(2).find(is_class)
     }
 
     /// The `<…>` of the call.
     pub fn type_arguments(self) -> Option<Node<'a>> {
-        let holders = [Some(self.0), self.0.grammar_field("function"), self.0.child(Kind::Type)];
+        let holders = [
+            Some(self.0),
+            self.0.grammar_field("function"),
+            self.0.child(Kind::Type),
+        ];
         holders
             .into_iter()
             .flatten()
@@ -103,27 +121,41 @@ impl<'a> Call<'a> {
     pub fn arguments(self) -> impl Iterator<Item = Argument<'a>> {
         self.argument_list().children().filter_map(|node| {
             if !node.is(Kind::NamedArgument) {
-                return Some(Argument { node, label: None, value: node });
+                return Some(Argument {
+                    node,
+                    label: None,
+                    value: node,
+                });
             }
             let label = node.identifiers().next()?.text();
-            Some(Argument { node, label: Some(label), value: node.children().nth(1)? })
+            Some(Argument {
+                node,
+                label: Some(label),
+                value: node.children().nth(1)?,
+            })
         })
     }
 
     pub fn positional(self, index: usize) -> Option<Node<'a>> {
-        self.arguments().filter(|argument| argument.label.is_none()).nth(index).map(|argument| argument.value)
+        self.arguments()
+            .filter(|argument| argument.label.is_none())
+            .nth(index)
+            .map(|argument| argument.value)
     }
 
     pub fn named(self, label: &str) -> Option<Node<'a>> {
-        self.arguments().find(|argument| argument.label == Some(label)).map(|argument| argument.value)
+        self.arguments()
+            .find(|argument| argument.label == Some(label))
+            .map(|argument| argument.value)
     }
 
     /// The expression being called, without type arguments.
     fn function(self) -> Option<Node<'a>> {
-        let function = self
-            .0
-            .grammar_field("function")
-            .or_else(|| self.0.grammar_field("constructor").filter(|_| self.0.source().is_javascript()))?;
+        let function = self.0.grammar_field("function").or_else(|| {
+            self.0
+                .grammar_field("constructor")
+                .filter(|_| self.0.source().is_javascript())
+        })?;
         if function.grammar_kind() == "instantiation_expression" {
             function.grammar_field("function")
         } else {
@@ -133,8 +165,12 @@ impl<'a> Call<'a> {
 
     /// The names of a call that the grammar does not give a callee expression.
     fn constructor_names(self) -> Vec<Node<'a>> {
-        let outside_brackets = |node: Node<'_>| !matches!(node.kind(), Kind::Arguments | Kind::TypeArguments);
-        self.0.descendants_entering(outside_brackets).filter(|node| node.is(Kind::Identifier)).collect()
+        let outside_brackets =
+            |node: Node<'_>| !matches!(node.kind(), Kind::Arguments | Kind::TypeArguments);
+        self.0
+            .descendants_entering(outside_brackets)
+            .filter(|node| node.is(Kind::Identifier))
+            .collect()
     }
 }
 
@@ -146,11 +182,29 @@ mod tests {
     fn every_spelling_of_a_call_has_the_same_parts() {
         for (code, names, receiver, class, generic) in [
             ("f(1)", "f", None, None, false),
-            ("tester?.pump(1)", "tester.pump", Some("tester"), None, false),
+            (
+                "tester?.pump(1)",
+                "tester.pump",
+                Some("tester"),
+                None,
+                false,
+            ),
             ("a.b<int>(1)", "a.b", Some("a"), None, true),
             ("const m.Text(1)", "m.Text", Some("m"), Some("Text"), false),
-            ("const Box<int>.empty(1)", "Box.empty", Some("Box"), Some("Box"), true),
-            ("Provider<A>.value(1)", "Provider.value", Some("Provider"), Some("Provider"), true),
+            (
+                "const Box<int>.empty(1)",
+                "Box.empty",
+                Some("Box"),
+                Some("Box"),
+                true,
+            ),
+            (
+                "Provider<A>.value(1)",
+                "Provider.value",
+                Some("Provider"),
+                Some("Provider"),
+                true,
+            ),
             ("new _Box(1)", "_Box", None, Some("_Box"), false),
             ("cart..add(1)", "add", Some("cart"), None, false),
             ("f().g.h(1)", "g.h", Some("f().g"), None, false),

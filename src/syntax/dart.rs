@@ -9,8 +9,12 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         _ if !node.is_named() => Kind::Token,
         "source_file" => Kind::File,
         "ERROR" => Kind::Error,
-        "comment" | "block_comment" | "documentation_comment" | "documentation_block_comment" => Kind::Comment,
-        "import_or_export" | "part_directive" | "part_of_directive" | "library_name" => Kind::Directive,
+        "comment" | "block_comment" | "documentation_comment" | "documentation_block_comment" => {
+            Kind::Comment
+        }
+        "import_or_export" | "part_directive" | "part_of_directive" | "library_name" => {
+            Kind::Directive
+        }
         "annotation" => Kind::Annotation,
         "class_declaration"
         | "mixin_declaration"
@@ -26,7 +30,9 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         | "external_function_declaration"
         | "external_getter_declaration"
         | "external_setter_declaration" => Kind::FunctionDeclaration,
-        "top_level_variable_declaration" | "local_variable_declaration" => Kind::VariableDeclaration,
+        "top_level_variable_declaration" | "local_variable_declaration" => {
+            Kind::VariableDeclaration
+        }
         "formal_parameter" => Kind::Parameter,
         "function_body" | "function_expression_body" => Kind::FunctionBody,
         "type" => Kind::Type,
@@ -36,7 +42,9 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         "expression_statement" => Kind::ExpressionStatement,
         "if_statement" | "if_element" => Kind::If,
         "switch_statement" | "switch_expression" => Kind::Switch,
-        "switch_statement_case" | "switch_statement_default" | "switch_expression_case" => Kind::SwitchCase,
+        "switch_statement_case" | "switch_statement_default" | "switch_expression_case" => {
+            Kind::SwitchCase
+        }
         "for_statement" | "for_element" | "while_statement" | "do_statement" => Kind::Loop,
         "try_statement" => Kind::Try,
         "catch_clause" => Kind::Catch,
@@ -49,7 +57,9 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         "identifier" | "type_identifier" | "identifier_dollar_escaped" => Kind::Identifier,
         "string_literal" => Kind::String,
         "template_substitution" => Kind::Interpolation,
-        "decimal_integer_literal" | "decimal_floating_point_literal" | "hex_integer_literal" => Kind::Number,
+        "decimal_integer_literal" | "decimal_floating_point_literal" | "hex_integer_literal" => {
+            Kind::Number
+        }
         "true" | "false" => Kind::Boolean,
         "null_literal" => Kind::Null,
         "list_literal" => Kind::List,

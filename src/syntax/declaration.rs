@@ -47,8 +47,16 @@ pub struct Parameter<'a> {
 
 impl<'a> Parameter<'a> {
     pub fn default_value(&self) -> Option<Node<'a>> {
-        let mut following = self.node.parent()?.all_children().skip_while(|it| *it != self.node).skip(1);
-        following.next().filter(|sign| sign.text() == "=").and(following.next())
+        let mut following = self
+            .node
+            .parent()?
+            .all_children()
+            .skip_while(|it| *it != self.node)
+            .skip(1);
+        following
+            .next()
+            .filter(|sign| sign.text() == "=")
+            .and(following.next())
     }
 
     /// What a caller writes before the colon: `this._clock` is passed as `clock`.
@@ -66,7 +74,11 @@ impl<'a> Node<'a> {
                 .map(|(node, head, kind)| Declaration { node, head, kind })
                 .collect();
         }
-        let declaration = |head, kind| Declaration { node: self, head, kind };
+        let declaration = |head, kind| Declaration {
+            node: self,
+            head,
+            kind,
+        };
         let whole = match self.grammar_kind() {
             "class_declaration" | "extension_type_declaration" => DeclarationKind::Class,
             "mixin_declaration" => DeclarationKind::Mixin,
@@ -74,8 +86,15 @@ impl<'a> Node<'a> {
             "extension_declaration" => DeclarationKind::Extension,
             "type_alias" => DeclarationKind::TypeAlias,
             "enum_entry" => DeclarationKind::EnumValue,
-            _ if matches!(self.kind(), Kind::Member | Kind::FunctionDeclaration | Kind::VariableDeclaration) => {
-                return self.header_parts().filter_map(|head| Some(declaration(head, kind_of_head(head)?))).collect();
+            _ if matches!(
+                self.kind(),
+                Kind::Member | Kind::FunctionDeclaration | Kind::VariableDeclaration
+            ) =>
+            {
+                return self
+                    .header_parts()
+                    .filter_map(|head| Some(declaration(head, kind_of_head(head)?)))
+                    .collect();
             }
             _ => return Vec::new(),
         };
@@ -88,14 +107,22 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn declarations_with_members(self) -> Vec<Declaration<'a>> {
-        self.declarations().flat_map(|outer| std::iter::once(outer).chain(outer.members())).collect()
+        self.declarations()
+            .flat_map(|outer| std::iter::once(outer).chain(outer.members()))
+            .collect()
     }
 
     /// The member or top-level declaration that holds this node.
     pub fn enclosing_declaration(self) -> Option<Declaration<'a>> {
-        let is_outer = |node: &Self| node.is(Kind::Member) || node.parent().is_some_and(|parent| parent.is(Kind::File));
+        let is_outer = |node: &Self| {
+            node.is(Kind::Member) || node.parent().is_some_and(|parent| parent.is(Kind::File))
+        };
         let declared = self.ancestors().find(is_outer)?.declared();
-        declared.iter().find(|found| found.head.contains(self)).or(declared.first()).copied()
+        declared
+            .iter()
+            .find(|found| found.head.contains(self))
+            .or(declared.first())
+            .copied()
     }
 
     /// The class, mixin, enum or extension that holds this node.
@@ -106,9 +133,10 @@ impl<'a> Node<'a> {
     /// This closure, or the function that this node declares.
     pub fn as_function(self) -> Option<Function<'a>> {
         match self.kind() {
-            Kind::Closure => {
-                Some(Function { head: self, body: self.child(Kind::FunctionBody).or(self.field(Field::Body))? })
-            }
+            Kind::Closure => Some(Function {
+                head: self,
+                body: self.child(Kind::FunctionBody).or(self.field(Field::Body))?,
+            }),
             _ => self.declared().pop()?.function(),
         }
     }
@@ -140,9 +168,9 @@ fn kind_of_head(head: Node<'_>) -> Option<DeclarationKind> {
         "function_signature" | "operator_signature" => DeclarationKind::Function,
         "getter_signature" => DeclarationKind::Getter,
         "setter_signature" => DeclarationKind::Setter,
-        "initialized_variable_declaration" | "initialized_identifier" | "static_final_declaration" => {
-            DeclarationKind::Variable
-        }
+        "initialized_variable_declaration"
+        | "initialized_identifier"
+        | "static_final_declaration" => DeclarationKind::Variable,
         "constructor_signature" if is_untyped_method(head) => DeclarationKind::Function,
         other if other.ends_with("constructor_signature") => DeclarationKind::Constructor,
         _ => return None,
@@ -151,9 +179,16 @@ fn kind_of_head(head: Node<'_>) -> Option<DeclarationKind> {
 
 /// Without a return type, the grammar cannot tell `save() {}` from a constructor.
 fn is_untyped_method(head: Node<'_>) -> bool {
-    let name = head.all_children().next().filter(|it| it.is(Kind::Identifier)).map_or("", Node::text);
-    name.trim_start_matches(['_', '$']).starts_with(char::is_lowercase)
-        && head.enclosing_type().is_some_and(|class| class.name() != name)
+    let name = head
+        .all_children()
+        .next()
+        .filter(|it| it.is(Kind::Identifier))
+        .map_or("", Node::text);
+    name.trim_start_matches(['_', '$'])
+        .starts_with(char::is_lowercase)
+        && head
+            .enclosing_type()
+            .is_some_and(|class| class.name() != name)
 }
 
 impl<'a> Declaration<'a> {
@@ -165,7 +200,12 @@ impl<'a> Declaration<'a> {
     /// The line on which the `///` comment above the declaration starts, or else its own first line.
     pub fn first_line_with_comment(self) -> usize {
         let before = &self.node.source().text()[..self.node.range().start];
-        self.node.line() - before.rsplit('\n').skip(1).take_while(|line| line.trim_start().starts_with("///")).count()
+        self.node.line()
+            - before
+                .rsplit('\n')
+                .skip(1)
+                .take_while(|line| line.trim_start().starts_with("///"))
+                .count()
     }
 
     pub fn kind(self) -> DeclarationKind {
@@ -181,15 +221,20 @@ impl<'a> Declaration<'a> {
         match self.kind {
             _ if self.is_javascript() => javascript::name(self.head),
             DeclarationKind::Constructor => {
-                let head = self.head.children().take_while(|child| child.is(Kind::Identifier));
+                let head = self
+                    .head
+                    .children()
+                    .take_while(|child| child.is(Kind::Identifier));
                 head.last()
             }
-            _ if self.head.grammar_kind() == "operator_signature" => self.head.field(Field::Operator),
+            _ if self.head.grammar_kind() == "operator_signature" => {
+                self.head.field(Field::Operator)
+            }
             _ => {
-                let holder = self
-                    .head
-                    .field(Field::Name)
-                    .or_else(|| self.head.grammar_child(&["mixin_application_class", "type_identifier"]));
+                let holder = self.head.field(Field::Name).or_else(|| {
+                    self.head
+                        .grammar_child(&["mixin_application_class", "type_identifier"])
+                });
                 holder?.identifiers().next()
             }
         }
@@ -197,12 +242,17 @@ impl<'a> Declaration<'a> {
 
     /// `Cart.total` for a member, `Cart` otherwise.
     pub fn qualified_name(self) -> String {
-        self.owner().map_or_else(|| self.name().to_owned(), |owner| format!("{}.{}", owner.name(), self.name()))
+        self.owner().map_or_else(
+            || self.name().to_owned(),
+            |owner| format!("{}.{}", owner.name(), self.name()),
+        )
     }
 
     /// The type that this is a member of.
     pub fn owner(self) -> Option<Self> {
-        self.node.is(Kind::Member).then(|| self.node.enclosing_type())?
+        self.node
+            .is(Kind::Member)
+            .then(|| self.node.enclosing_type())?
     }
 
     pub fn is_type(self) -> bool {
@@ -220,12 +270,18 @@ impl<'a> Declaration<'a> {
     /// Whether a keyword such as `const`, `static`, `abstract`, `late` or `factory` precedes the name.
     pub fn has_modifier(self, keyword: &str) -> bool {
         let name_start = self.name_node().unwrap_or(self.head).range().start;
-        self.node.tokens().take_while(|token| token.range().start < name_start).any(|token| token.text() == keyword)
+        self.node
+            .tokens()
+            .take_while(|token| token.range().start < name_start)
+            .any(|token| token.text() == keyword)
     }
 
     /// Its own, not those of its members or parameters.
     pub fn annotations(self) -> impl Iterator<Item = Node<'a>> {
-        let head = self.node.descendants().take_while(move |it| Some(*it) != self.name_node());
+        let head = self
+            .node
+            .descendants()
+            .take_while(move |it| Some(*it) != self.name_node());
         head.filter(|it| it.is(Kind::Annotation))
     }
 
@@ -235,7 +291,9 @@ impl<'a> Declaration<'a> {
 
     /// Whether a type has no instances of its own.
     pub fn is_abstract(self) -> bool {
-        self.has_modifier("abstract") || self.has_modifier("sealed") || self.kind() == DeclarationKind::Mixin
+        self.has_modifier("abstract")
+            || self.has_modifier("sealed")
+            || self.kind() == DeclarationKind::Mixin
     }
 
     /// The braces of a type and what is between them.
@@ -256,12 +314,23 @@ impl<'a> Declaration<'a> {
         let is_clause = |node: Node<'_>| {
             matches!(
                 node.grammar_kind(),
-                "superclass" | "mixins" | "interfaces" | "mixin_application_class" | "mixin_application"
+                "superclass"
+                    | "mixins"
+                    | "interfaces"
+                    | "mixin_application_class"
+                    | "mixin_application"
             )
         };
-        let parts = self.node.descendants_entering(move |node| node == self.node || is_clause(node));
+        let parts = self
+            .node
+            .descendants_entering(move |node| node == self.node || is_clause(node));
         let dart = parts.filter(move |node| self.is_type() && node.is(Kind::Type));
-        if self.is_javascript() { javascript::supertypes(self.head) } else { dart.collect() }.into_iter()
+        if self.is_javascript() {
+            javascript::supertypes(self.head)
+        } else {
+            dart.collect()
+        }
+        .into_iter()
     }
 
     /// The type after `extends`.
@@ -279,7 +348,11 @@ impl<'a> Declaration<'a> {
 
     /// The expression that initialises a variable.
     pub fn value(self) -> Option<Node<'a>> {
-        if self.is_javascript() { javascript::value(self.head) } else { self.head.field(Field::Value) }
+        if self.is_javascript() {
+            javascript::value(self.head)
+        } else {
+            self.head.field(Field::Value)
+        }
     }
 
     pub fn parameters(self) -> Vec<Parameter<'a>> {
@@ -290,10 +363,19 @@ impl<'a> Declaration<'a> {
     pub fn function(self) -> Option<Function<'a>> {
         if self.is_javascript() {
             let head = javascript::callable(self.head)?;
-            return Some(Function { head, body: head.field(Field::Body)? });
+            return Some(Function {
+                head,
+                body: head.field(Field::Body)?,
+            });
         }
-        let body = self.node.header_parts().find(|part| part.is(Kind::FunctionBody))?;
-        Some(Function { head: self.head, body })
+        let body = self
+            .node
+            .header_parts()
+            .find(|part| part.is(Kind::FunctionBody))?;
+        Some(Function {
+            head: self.head,
+            body,
+        })
     }
 }
 
@@ -318,7 +400,11 @@ impl<'a> Function<'a> {
     }
 
     fn code(self) -> Option<Node<'a>> {
-        if self.body.is(Kind::FunctionBody) { self.body.children().next() } else { Some(self.body) }
+        if self.body.is(Kind::FunctionBody) {
+            self.body.children().next()
+        } else {
+            Some(self.body)
+        }
     }
 
     /// The written one. A closure has none.
@@ -329,8 +415,13 @@ impl<'a> Function<'a> {
     /// The expressions that it returns, in source order.
     pub fn results(self) -> impl Iterator<Item = Node<'a>> {
         let is_own = |it: Node<'_>| !matches!(it.kind(), Kind::Closure | Kind::FunctionDeclaration);
-        let own = self.block().into_iter().flat_map(move |block| block.descendants_entering(is_own));
-        own.filter(|it| it.is(Kind::Return)).filter_map(|it| it.children().next()).chain(self.expression())
+        let own = self
+            .block()
+            .into_iter()
+            .flat_map(move |block| block.descendants_entering(is_own));
+        own.filter(|it| it.is(Kind::Return))
+            .filter_map(|it| it.children().next())
+            .chain(self.expression())
     }
 
     pub fn is_async(self) -> bool {
@@ -342,12 +433,18 @@ impl<'a> Function<'a> {
 impl<'a> Node<'a> {
     /// The name of a written type, without prefix, arguments or `?`: `State` in `w.State<Cart>?`.
     pub fn type_name(self) -> &'a str {
-        self.children().filter(|part| part.is(Kind::Identifier)).last().unwrap_or(self).text()
+        self.children()
+            .filter(|part| part.is(Kind::Identifier))
+            .last()
+            .unwrap_or(self)
+            .text()
     }
 
     /// The types between the angle brackets of a written type.
     pub fn type_parameters(self) -> impl Iterator<Item = Self> {
-        self.child(Kind::TypeArguments).into_iter().flat_map(Node::children)
+        self.child(Kind::TypeArguments)
+            .into_iter()
+            .flat_map(Node::children)
     }
 }
 
@@ -355,19 +452,33 @@ fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
     if head.source().is_javascript() {
         return javascript::parameters(head);
     }
-    let Some(list) = head.grammar_child(&["formal_parameter_list"]) else { return Vec::new() };
+    let Some(list) = head.grammar_child(&["formal_parameter_list"]) else {
+        return Vec::new();
+    };
     let (mut is_named, mut is_required) = (false, true);
     let mut parameters = Vec::new();
-    for part in list.descendants_entering(|node| node == list || node.grammar_kind() == "optional_formal_parameters") {
+    for part in list.descendants_entering(|node| {
+        node == list || node.grammar_kind() == "optional_formal_parameters"
+    }) {
         match (part.kind(), part.text()) {
-            (Kind::Token, bracket @ ("{" | "[")) => (is_named, is_required) = (bracket == "{", false),
+            (Kind::Token, bracket @ ("{" | "[")) => {
+                (is_named, is_required) = (bracket == "{", false)
+            }
             (Kind::Token, "required") => is_required = true,
             (Kind::Token, ",") if is_named => is_required = false,
             (Kind::Parameter, _) => {
-                let holder = part.grammar_child(&["field_formal_parameter", "super_formal_parameter"]).unwrap_or(part);
+                let holder = part
+                    .grammar_child(&["field_formal_parameter", "super_formal_parameter"])
+                    .unwrap_or(part);
                 let name = holder.child(Kind::Identifier).map_or("", Node::text);
                 let is_required = is_required || part.text().starts_with("required ");
-                parameters.push(Parameter { node: part, name, type_: holder.child(Kind::Type), is_named, is_required });
+                parameters.push(Parameter {
+                    node: part,
+                    name,
+                    type_: holder.child(Kind::Type),
+                    is_named,
+                    is_required,
+                });
             }
             _ => {}
         }
@@ -399,7 +510,11 @@ mod tests {
     #[test]
     fn names_every_kind_of_declaration() {
         assert_eq!(
-            dart(SAMPLE).declarations().iter().map(|found| found.qualified_name()).join(" "),
+            dart(SAMPLE)
+                .declarations()
+                .iter()
+                .map(|found| found.qualified_name())
+                .join(" "),
             "a b Count Cart Cart.timer Cart.Cart Cart.empty Cart.total Cart.== Cart.pay Size Size.small Pump"
         );
     }
@@ -407,7 +522,10 @@ mod tests {
     #[test]
     fn a_method_without_a_return_type_is_no_constructor() {
         let source = dart("class cart { cart() {} save() {} }");
-        let members = source.declarations()[0].members().map(|it| format!("{} {:?}", it.name(), it.kind())).join(", ");
+        let members = source.declarations()[0]
+            .members()
+            .map(|it| format!("{} {:?}", it.name(), it.kind()))
+            .join(", ");
         assert_eq!(members, "cart Constructor, save Function");
     }
 
@@ -415,18 +533,36 @@ mod tests {
     fn reads_types_modifiers_and_parameters() {
         let source = dart(SAMPLE);
         let cart = source.declarations()[3];
-        assert_eq!(cart.supertypes().map(|node| node.type_name()).join(" "), "State Mixed Priced");
+        assert_eq!(
+            cart.supertypes().map(|node| node.type_name()).join(" "),
+            "State Mixed Priced"
+        );
         assert!(cart.has_modifier("abstract") && !cart.has_modifier("const"));
         let timer = cart.member("timer").unwrap();
         assert!(timer.has_modifier("static") && timer.type_().unwrap().text() == "Timer?");
         let parameters = cart.member("Cart").unwrap().parameters();
         assert_eq!(
-            parameters.iter().map(|found| (found.name, found.is_named, found.is_required)).collect_vec(),
-            [("items", false, true), ("key", true, false), ("size", true, true), ("gap", true, false)]
+            parameters
+                .iter()
+                .map(|found| (found.name, found.is_named, found.is_required))
+                .collect_vec(),
+            [
+                ("items", false, true),
+                ("key", true, false),
+                ("size", true, true),
+                ("gap", true, false)
+            ]
         );
         let pay = cart.member("pay").unwrap().function().unwrap();
         assert!(pay.is_async());
         let local = pay.block().unwrap().declarations().next().unwrap();
-        assert_eq!(local.node().enclosing_declaration().unwrap().qualified_name(), "Cart.pay");
+        assert_eq!(
+            local
+                .node()
+                .enclosing_declaration()
+                .unwrap()
+                .qualified_name(),
+            "Cart.pay"
+        );
     }
 }

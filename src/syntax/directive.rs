@@ -41,11 +41,17 @@ impl Directive {
     }
 
     pub fn exported_name<'a>(&'a self, local: &'a str) -> &'a str {
-        self.renamed.iter().find(|(name, _)| name == local).map_or(local, |(_, exported)| exported)
+        self.renamed
+            .iter()
+            .find(|(name, _)| name == local)
+            .map_or(local, |(_, exported)| exported)
     }
 
     pub fn uris(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.uri).chain(&self.conditional_uris).map(String::as_str).filter(|uri| !uri.is_empty())
+        std::iter::once(&self.uri)
+            .chain(&self.conditional_uris)
+            .map(String::as_str)
+            .filter(|uri| !uri.is_empty())
     }
 }
 
@@ -53,39 +59,67 @@ impl<'a> Node<'a> {
     /// The directive that this node spells, which in JavaScript may be a call of `require`.
     pub fn as_directive(self) -> Option<&'a Directive> {
         let may_be = self.is(Kind::Directive) || self.source().is_javascript();
-        may_be.then(|| self.source().directives().iter().find(|directive| directive.range == self.range()))?
+        may_be.then(|| {
+            self.source()
+                .directives()
+                .iter()
+                .find(|directive| directive.range == self.range())
+        })?
     }
 }
 
 pub(super) fn read(source: &Source) -> Vec<Directive> {
     static MAYBE_DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u:\b)(?:(?:import|export|part)\s*r?['"/]|part\s+of\s|library[\s;])[^;]*;?"#).unwrap()
+        Regex::new(
+            r#"(?-u:\b)(?:(?:import|export|part)\s*r?['"/]|part\s+of\s|library[\s;])[^;]*;?"#,
+        )
+        .unwrap()
     });
     if source.is_javascript() {
-        return source.peek(javascript::directive::all_in).unwrap_or_default();
+        return source
+            .peek(javascript::directive::all_in)
+            .unwrap_or_default();
     }
-    let head_end = MAYBE_DIRECTIVE.find_iter(source.text()).last().map_or(0, |last| last.end());
+    let head_end = MAYBE_DIRECTIVE
+        .find_iter(source.text())
+        .last()
+        .map_or(0, |last| last.end());
     let head = Source::new(source.path().clone(), &source.text()[..head_end]);
     let all_in = |root: Node<'_>| root.directives();
     // A keyword inside a comment or string cuts the head in a bad place; the whole file settles it.
-    head.valid_root().map(all_in).or_else(|| source.peek(all_in)).unwrap_or_default()
+    head.valid_root()
+        .map(all_in)
+        .or_else(|| source.peek(all_in))
+        .unwrap_or_default()
 }
 
 impl Node<'_> {
     /// The directives of a Dart file whose tree is at hand.
     pub fn directives(self) -> Vec<Directive> {
-        let outermost = self.descendants_entering(|node| matches!(node.kind(), Kind::File | Kind::Error));
-        outermost.filter(|node| node.is(Kind::Directive)).map(directive_of).collect()
+        let outermost =
+            self.descendants_entering(|node| matches!(node.kind(), Kind::File | Kind::Error));
+        outermost
+            .filter(|node| node.is(Kind::Directive))
+            .map(directive_of)
+            .collect()
     }
 }
 
 fn directive_of(node: Node<'_>) -> Directive {
-    let parts = |kind: &'static str| node.descendants().filter(move |part| part.grammar_kind() == kind);
-    let uris: Vec<Node<'_>> = parts("uri").filter_map(|uri| uri.child(Kind::String)).collect();
+    let parts = |kind: &'static str| {
+        node.descendants()
+            .filter(move |part| part.grammar_kind() == kind)
+    };
+    let uris: Vec<Node<'_>> = parts("uri")
+        .filter_map(|uri| uri.child(Kind::String))
+        .collect();
     let mut values = uris.iter().filter_map(|uri| uri.string_value());
     let listed = |keyword| {
         let clauses = parts("combinator").filter(|clause| clause.token(keyword).is_some());
-        clauses.flat_map(Node::children).map(|name| name.text().to_owned()).collect()
+        clauses
+            .flat_map(Node::children)
+            .map(|name| name.text().to_owned())
+            .collect()
     };
     Directive {
         kind: match node.grammar_kind() {
@@ -117,17 +151,33 @@ mod tests {
 
     #[test]
     fn reads_prefixes_combinators_and_conditions() {
-        let source = dart("import 'a.dart' if (dart.library.io) \"b.dart\" as p show A, B hide B;\npart 'c.dart';");
-        let [import, part] = source.directives() else { panic!() };
+        let source = dart(
+            "import 'a.dart' if (dart.library.io) \"b.dart\" as p show A, B hide B;\npart 'c.dart';",
+        );
+        let [import, part] = source.directives() else {
+            panic!()
+        };
         assert_eq!(import.uris().collect_vec(), ["a.dart", "b.dart"]);
         assert_eq!(import.prefix.as_deref(), Some("p"));
         assert!(import.admits("A") && !import.admits("B") && !import.admits("C"));
-        assert_eq!((part.kind, &source.text()[part.uri_range.clone()]), (DirectiveKind::Part, "'c.dart'"));
+        assert_eq!(
+            (part.kind, &source.text()[part.uri_range.clone()]),
+            (DirectiveKind::Part, "'c.dart'")
+        );
     }
 
     #[test]
     fn directives_in_comments_and_strings_do_not_count() {
-        let source = dart("// import 'no.dart';\nexport 'yes.dart';\nconst code = '''\nimport 'no.dart';\n''';");
-        assert_eq!(source.directives().iter().flat_map(Directive::uris).collect_vec(), ["yes.dart"]);
+        let source = dart(
+            "// import 'no.dart';\nexport 'yes.dart';\nconst code = '''\nimport 'no.dart';\n''';",
+        );
+        assert_eq!(
+            source
+                .directives()
+                .iter()
+                .flat_map(Directive::uris)
+                .collect_vec(),
+            ["yes.dart"]
+        );
     }
 }

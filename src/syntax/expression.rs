@@ -18,7 +18,13 @@ impl<'a> Node<'a> {
     /// Whether the grammar knows both by one name. Finer than [`Kind`]: `for` is not `while`.
     pub fn is_same_construct(self, other: Node<'_>) -> bool {
         // `const` gives a constructor's signature a name of its own.
-        let construct = |name| if name == "constant_constructor_signature" { "constructor_signature" } else { name };
+        let construct = |name| {
+            if name == "constant_constructor_signature" {
+                "constructor_signature"
+            } else {
+                name
+            }
+        };
         construct(self.grammar_kind()) == construct(other.grammar_kind())
     }
 
@@ -30,17 +36,28 @@ impl<'a> Node<'a> {
     /// The stretches of text that lie before, between and after `holes`, which are nodes inside this one.
     pub fn text_around(self, holes: impl Iterator<Item = Self>) -> Vec<&'a str> {
         let inner = holes.flat_map(|hole| [hole.range().start, hole.range().end]);
-        let bounds: Vec<usize> = iter::once(self.range().start).chain(inner).chain([self.range().end]).collect();
-        bounds.chunks(2).map(|pair| &self.source().text()[pair[0]..pair[1]]).collect()
+        let bounds: Vec<usize> = iter::once(self.range().start)
+            .chain(inner)
+            .chain([self.range().end])
+            .collect();
+        bounds
+            .chunks(2)
+            .map(|pair| &self.source().text()[pair[0]..pair[1]])
+            .collect()
     }
 
     /// The `$name` and `${…}` parts of a string.
     pub fn interpolations(self) -> impl Iterator<Item = Self> {
-        self.descendants_entering(|node| !node.is(Kind::Interpolation)).filter(|node| node.is(Kind::Interpolation))
+        self.descendants_entering(|node| !node.is(Kind::Interpolation))
+            .filter(|node| node.is(Kind::Interpolation))
     }
 
     pub fn number_value(self) -> Option<f64> {
-        let digits = Some(self).filter(|node| node.is(Kind::Number))?.text().replace('_', "").to_lowercase();
+        let digits = Some(self)
+            .filter(|node| node.is(Kind::Number))?
+            .text()
+            .replace('_', "")
+            .to_lowercase();
         match digits.strip_prefix("0x") {
             Some(hex) => u64::from_str_radix(hex, 16).ok().map(|value| value as f64),
             None => digits.parse().ok(),
@@ -49,7 +66,11 @@ impl<'a> Node<'a> {
 
     /// The mark of a binary or unary operation or of an assignment.
     pub fn operator(self) -> &'a str {
-        match self.field(Field::Operator).or_else(|| self.child(Kind::Token)).map_or("", Node::text) {
+        match self
+            .field(Field::Operator)
+            .or_else(|| self.child(Kind::Token))
+            .map_or("", Node::text)
+        {
             "===" => "==",
             "!==" => "!=",
             other => other,
@@ -58,7 +79,8 @@ impl<'a> Node<'a> {
 
     /// What an operation works on.
     pub fn operands(self) -> impl Iterator<Item = Self> {
-        self.children().filter(|child| !child.grammar_kind().ends_with("_operator"))
+        self.children()
+            .filter(|child| !child.grammar_kind().ends_with("_operator"))
     }
 
     /// The two sides of a binary operation with one of these operators.
@@ -73,14 +95,17 @@ impl<'a> Node<'a> {
         if self.source().is_javascript() {
             return javascript::assigned(self);
         }
-        matches!(self.kind(), Kind::Assignment | Kind::Unary).then(|| self.child(Kind::AssignmentTarget))?
+        matches!(self.kind(), Kind::Assignment | Kind::Unary)
+            .then(|| self.child(Kind::AssignmentTarget))?
     }
 
     /// What an `if`, a loop, a `switch` or a `?:` tests.
     pub fn condition(self) -> Option<Self> {
         match self.kind() {
             Kind::Conditional => self.children().next(),
-            Kind::Switch if self.source().is_javascript() => self.field(Field::Value).map(Node::bare),
+            Kind::Switch if self.source().is_javascript() => {
+                self.field(Field::Value).map(Node::bare)
+            }
             _ => self.field(Field::Condition),
         }
     }
@@ -92,48 +117,70 @@ impl<'a> Node<'a> {
 
     /// `a` for `!a`. Any other node is itself.
     pub fn without_negation(self) -> Self {
-        self.operands().last().filter(|_| self.operator() == "!").unwrap_or(self)
+        self.operands()
+            .last()
+            .filter(|_| self.operator() == "!")
+            .unwrap_or(self)
     }
 
     /// The expression of an expression statement. Any other node is itself.
     pub fn without_semicolon(self) -> Self {
-        self.children().next().filter(|_| self.is(Kind::ExpressionStatement)).unwrap_or(self)
+        self.children()
+            .next()
+            .filter(|_| self.is(Kind::ExpressionStatement))
+            .unwrap_or(self)
     }
 
     /// What follows `await`, if this is an `await` expression.
     pub fn awaited(self) -> Option<Self> {
-        let wait = if self.is(Kind::Unary) { self.child(Kind::Await)? } else { self };
+        let wait = if self.is(Kind::Unary) {
+            self.child(Kind::Await)?
+        } else {
+            self
+        };
         wait.children().next().filter(|_| wait.is(Kind::Await))
     }
 
     /// Whether this name follows a dot.
     pub fn is_member_name(self) -> bool {
-        let is_dot = |node: Self| node.is(Kind::Token) && node.text().ends_with('.') && node.text() != "...";
-        let starts_cascade =
-            self.parent().is_some_and(|parent| parent.grammar_kind().starts_with("cascade_") && parent.starts_at(self));
+        let is_dot =
+            |node: Self| node.is(Kind::Token) && node.text().ends_with('.') && node.text() != "...";
+        let starts_cascade = self.parent().is_some_and(|parent| {
+            parent.grammar_kind().starts_with("cascade_") && parent.starts_at(self)
+        });
         starts_cascade || self.earlier_siblings().last().is_some_and(is_dot)
     }
 
     /// What stands before the dot that precedes this name.
     pub fn qualifier(self) -> Option<Self> {
-        let before = self.earlier_siblings().filter(|node| !matches!(node.kind(), Kind::Token | Kind::TypeArguments));
+        let before = self
+            .earlier_siblings()
+            .filter(|node| !matches!(node.kind(), Kind::Token | Kind::TypeArguments));
         before.last().filter(|_| self.is_member_name())
     }
 
     /// The whole `a.b` for the name `b`. Any other node is itself.
     pub fn with_qualifier(self) -> Self {
-        self.parent().filter(|_| self.is(Kind::Identifier) && self.is_member_name()).unwrap_or(self)
+        self.parent()
+            .filter(|_| self.is(Kind::Identifier) && self.is_member_name())
+            .unwrap_or(self)
     }
 
     /// Whether this name labels an argument or a record's field.
     pub fn is_label(self) -> bool {
-        self.parent().is_some_and(|parent| parent.grammar_kind() == "label")
-            || self.grammar_kind() == "property_identifier" && self.parent().is_some_and(|it| it.is(Kind::MapEntry))
+        self.parent()
+            .is_some_and(|parent| parent.grammar_kind() == "label")
+            || self.grammar_kind() == "property_identifier"
+                && self.parent().is_some_and(|it| it.is(Kind::MapEntry))
     }
 
     /// Unlike the label in a pattern, which calls a getter, an argument's refers to nothing.
     pub fn is_argument_label(self) -> bool {
-        self.is_label() && self.ancestors().nth(2).is_some_and(|it| it.is(Kind::NamedArgument))
+        self.is_label()
+            && self
+                .ancestors()
+                .nth(2)
+                .is_some_and(|it| it.is(Kind::NamedArgument))
     }
 
     /// Whether this is a name that scope resolves: no member after a dot, and no label.
@@ -148,7 +195,9 @@ impl<'a> Node<'a> {
             Kind::Access | Kind::AssignmentTarget | Kind::Type | Kind::Pattern
                 if self.field(Field::Index).is_none() =>
             {
-                self.children().filter(|part| part.is(Kind::Identifier)).last()
+                self.children()
+                    .filter(|part| part.is(Kind::Identifier))
+                    .last()
             }
             _ => None,
         }
@@ -163,9 +212,20 @@ impl<'a> Node<'a> {
         if !self.is_member_name() {
             return format!("{}{}", self.text(), if self.is_label() { ":" } else { "" });
         }
-        let before = self.qualifier().and_then(Node::last_name).map_or("", Node::text);
-        let is_prefix = self.source().directives().iter().any(|import| import.prefix.as_deref() == Some(before));
-        if is_prefix { self.text().to_owned() } else { format!("{before}.{}", self.text()) }
+        let before = self
+            .qualifier()
+            .and_then(Node::last_name)
+            .map_or("", Node::text);
+        let is_prefix = self
+            .source()
+            .directives()
+            .iter()
+            .any(|import| import.prefix.as_deref() == Some(before));
+        if is_prefix {
+            self.text().to_owned()
+        } else {
+            format!("{before}.{}", self.text())
+        }
     }
 
     /// The `on` and `catch` clauses of a `try` statement.
@@ -176,9 +236,17 @@ impl<'a> Node<'a> {
                 Kind::Type => caught = Some(part.type_name()),
                 Kind::Catch => {
                     error = part.child(Kind::Identifier).map(Node::text);
-                    handlers.extend(part.child(Kind::Block).map(|block| Handler { caught, error, block }));
+                    handlers.extend(part.child(Kind::Block).map(|block| Handler {
+                        caught,
+                        error,
+                        block,
+                    }));
                 }
-                Kind::Block => handlers.push(Handler { caught: caught.take(), error: error.take(), block: part }),
+                Kind::Block => handlers.push(Handler {
+                    caught: caught.take(),
+                    error: error.take(),
+                    block: part,
+                }),
                 _ => {}
             }
         }
@@ -191,7 +259,9 @@ impl<'a> Node<'a> {
 
     fn earlier_siblings(self) -> impl Iterator<Item = Self> {
         let siblings = self.parent().into_iter().flat_map(Node::all_children);
-        siblings.take_while(move |sibling| *sibling != self).filter(|sibling| !sibling.is(Kind::Comment))
+        siblings
+            .take_while(move |sibling| *sibling != self)
+            .filter(|sibling| !sibling.is(Kind::Comment))
     }
 }
 
@@ -204,7 +274,9 @@ mod tests {
 
     #[test]
     fn a_dotted_name_sees_through_prefixes_comments_and_cascades() {
-        let source = dart("import 'dart:io' as io; var a = [io.exit, io.Process /**/ .run, f(x: 1).b, c..d(), ...e];");
+        let source = dart(
+            "import 'dart:io' as io; var a = [io.exit, io.Process /**/ .run, f(x: 1).b, c..d(), ...e];",
+        );
         let list = source.declarations()[0].value().unwrap();
         assert_eq!(
             list.identifiers().map(Node::dotted_name).join(" "),
@@ -215,17 +287,33 @@ mod tests {
     #[test]
     fn reads_operations_and_numbers() {
         let source = dart("var a = 0x10 >= 1_000.5 && b++ < 1;");
-        let [left, right] = source.declarations()[0].value().unwrap().sides_of(&["&&"]).unwrap();
-        assert_eq!(left.sides_of(&[">="]).unwrap().map(Node::number_value), [Some(16.0), Some(1000.5)]);
-        assert_eq!(right.operands().next().unwrap().assigned().unwrap().text(), "b");
+        let [left, right] = source.declarations()[0]
+            .value()
+            .unwrap()
+            .sides_of(&["&&"])
+            .unwrap();
+        assert_eq!(
+            left.sides_of(&[">="]).unwrap().map(Node::number_value),
+            [Some(16.0), Some(1000.5)]
+        );
+        assert_eq!(
+            right.operands().next().unwrap().assigned().unwrap().text(),
+            "b"
+        );
     }
 
     #[test]
     fn reads_each_handler() {
         let source = dart("f() { try {} on A {} on p.B catch (b) {} catch (c, s) {} finally {} }");
-        let handlers = source.root().unwrap().descendants().flat_map(Node::handlers);
+        let handlers = source
+            .root()
+            .unwrap()
+            .descendants()
+            .flat_map(Node::handlers);
         assert_eq!(
-            handlers.map(|handler| (handler.caught, handler.error)).collect_vec(),
+            handlers
+                .map(|handler| (handler.caught, handler.error))
+                .collect_vec(),
             [(Some("A"), None), (Some("B"), Some("b")), (None, Some("c"))]
         );
     }

@@ -10,13 +10,20 @@ impl Node<'_> {
         }
         if self.source().is_javascript() {
             let inside = self.text().get(1..self.text().len() - 1)?;
-            return unescape(&inside.replace("\r\n", "\n")).filter(|_| self.child(Kind::Interpolation).is_none());
+            return unescape(&inside.replace("\r\n", "\n"))
+                .filter(|_| self.child(Kind::Interpolation).is_none());
         }
         let mut value = String::new();
         for literal in self.children() {
             let text = literal.text();
-            let (raw, quoted) = text.strip_prefix('r').map_or((false, text), |rest| (true, rest));
-            let quotes = if literal.grammar_kind().ends_with("_multiple") { 3 } else { 1 };
+            let (raw, quoted) = text
+                .strip_prefix('r')
+                .map_or((false, text), |rest| (true, rest));
+            let quotes = if literal.grammar_kind().ends_with("_multiple") {
+                3
+            } else {
+                1
+            };
             let mut inside = quoted.get(quotes..quoted.len().checked_sub(quotes)?)?;
             if quotes == 3 {
                 inside = inside
@@ -40,7 +47,12 @@ fn unescape(text: &str) -> Option<String> {
     while let Some((plain, escape)) = rest.split_once('\\') {
         let mut characters = escape.chars();
         let (letter, after) = (characters.next()?, characters.as_str());
-        let code_point = |(digits, after)| Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, after));
+        let code_point = |(digits, after)| {
+            Some((
+                char::from_u32(u32::from_str_radix(digits, 16).ok()?)?,
+                after,
+            ))
+        };
         let (character, after) = match letter {
             'n' => ('\n', after),
             'r' => ('\r', after),
@@ -49,9 +61,11 @@ fn unescape(text: &str) -> Option<String> {
             'f' => ('\u{c}', after),
             'v' => ('\u{b}', after),
             'x' => code_point(after.split_at_checked(2)?)?,
-            'u' => {
-                code_point(after.strip_prefix('{').map_or(after.split_at_checked(4), |braced| braced.split_once('}'))?)?
-            }
+            'u' => code_point(
+                after
+                    .strip_prefix('{')
+                    .map_or(after.split_at_checked(4), |braced| braced.split_once('}'))?,
+            )?,
             other => (other, after),
         };
         value += plain;
@@ -66,7 +80,10 @@ mod tests {
     use crate::testing::dart;
 
     fn value(literal: &str) -> Option<String> {
-        dart(&format!("var a = {literal};")).declarations()[0].value().unwrap().string_value()
+        dart(&format!("var a = {literal};")).declarations()[0]
+            .value()
+            .unwrap()
+            .string_value()
     }
 
     #[test]

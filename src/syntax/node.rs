@@ -30,7 +30,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn kind(self) -> Kind {
-        if self.source.is_javascript() { javascript::kind_of(self.raw) } else { dart::kind_of(self.raw) }
+        if self.source.is_javascript() {
+            javascript::kind_of(self.raw)
+        } else {
+            dart::kind_of(self.raw)
+        }
     }
 
     pub fn is(self, kind: Kind) -> bool {
@@ -89,17 +93,24 @@ impl<'a> Node<'a> {
 
     /// The statement, directly inside a block, that holds this node.
     pub fn statement(self) -> Option<Self> {
-        self.ancestors().find(|node| node.parent().is_some_and(|parent| parent.is(Kind::Block)))
+        self.ancestors()
+            .find(|node| node.parent().is_some_and(|parent| parent.is(Kind::Block)))
     }
 
     /// The smallest named node that spans `range`.
     pub fn covering(self, range: Range<usize>) -> Option<Self> {
-        self.raw.named_descendant_for_byte_range(range.start, range.end).map(|raw| self.wrap(raw))
+        self.raw
+            .named_descendant_for_byte_range(range.start, range.end)
+            .map(|raw| self.wrap(raw))
     }
 
     pub fn field(self, field: Field) -> Option<Self> {
         let part = self.grammar_field(field.grammar_name())?;
-        if part.grammar_kind() == "else_clause" { part.children().next() } else { Some(part) }
+        if part.grammar_kind() == "else_clause" {
+            part.children().next()
+        } else {
+            Some(part)
+        }
     }
 
     /// Every child: keywords, punctuation and comments too.
@@ -107,7 +118,11 @@ impl<'a> Node<'a> {
         let mut cursor = self.raw.walk();
         let mut started = false;
         iter::from_fn(move || {
-            let moved = if started { cursor.goto_next_sibling() } else { cursor.goto_first_child() };
+            let moved = if started {
+                cursor.goto_next_sibling()
+            } else {
+                cursor.goto_first_child()
+            };
             started = true;
             moved.then(|| self.wrap(cursor.node()))
         })
@@ -115,7 +130,8 @@ impl<'a> Node<'a> {
 
     /// The children that carry meaning: no keywords, punctuation or comments.
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.all_children().filter(|child| !matches!(child.kind(), Kind::Token | Kind::Comment))
+        self.all_children()
+            .filter(|child| !matches!(child.kind(), Kind::Token | Kind::Comment))
     }
 
     pub fn child(self, kind: Kind) -> Option<Self> {
@@ -124,7 +140,8 @@ impl<'a> Node<'a> {
 
     /// A keyword or punctuation mark that is a direct child, such as `const` or `async`.
     pub fn token(self, text: &str) -> Option<Self> {
-        self.all_children().find(|child| child.is(Kind::Token) && child.text() == text)
+        self.all_children()
+            .find(|child| child.is(Kind::Token) && child.text() == text)
     }
 
     /// This node and everything in it, in source order.
@@ -164,12 +181,16 @@ impl<'a> Node<'a> {
     /// The words and marks that spell this node, without comments. A string is one token.
     pub fn tokens(self) -> impl Iterator<Item = Self> {
         self.descendants_entering(|node| !matches!(node.kind(), Kind::Comment | Kind::String))
-            .filter(|node| node.is(Kind::String) || (node.raw.child_count() == 0 && !node.is(Kind::Comment)))
+            .filter(|node| {
+                node.is(Kind::String) || (node.raw.child_count() == 0 && !node.is(Kind::Comment))
+            })
     }
 
     /// Whether two nodes differ only in layout and comments.
     pub fn spelled_like(self, other: Node<'_>) -> bool {
-        self.tokens().map(Node::text).eq(other.tokens().map(Node::text))
+        self.tokens()
+            .map(Node::text)
+            .eq(other.tokens().map(Node::text))
     }
 
     /// Every name in this node, those inside string interpolations included.
@@ -196,7 +217,8 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn grammar_child(self, kinds: &[&str]) -> Option<Self> {
-        self.all_children().find(|child| kinds.contains(&child.grammar_kind()))
+        self.all_children()
+            .find(|child| kinds.contains(&child.grammar_kind()))
     }
 }
 
@@ -226,14 +248,23 @@ mod tests {
 
     #[test]
     fn spelling_ignores_layout_and_comments_but_not_strings() {
-        let [a, b, c] = ["var a = f('x y');", "var a = /* why */\n f( 'x y' ); // so", "var a = f('x  y');"].map(dart);
+        let [a, b, c] = [
+            "var a = f('x y');",
+            "var a = /* why */\n f( 'x y' ); // so",
+            "var a = f('x  y');",
+        ]
+        .map(dart);
         assert!(a.root().unwrap().spelled_like(b.root().unwrap()));
         assert!(!a.root().unwrap().spelled_like(c.root().unwrap()));
     }
 
     #[test]
     fn walks_deep_nesting_without_overflowing() {
-        let source = dart(&format!("var a = {}1{};", "f(".repeat(5000), ")".repeat(5000)));
+        let source = dart(&format!(
+            "var a = {}1{};",
+            "f(".repeat(5000),
+            ")".repeat(5000)
+        ));
         assert_eq!(source.root().unwrap().calls().count(), 5000);
     }
 }

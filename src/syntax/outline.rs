@@ -19,20 +19,33 @@ pub struct Outline {
 
 impl Source {
     pub fn outline(&self) -> Outline {
-        static LINK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?m)^(?:export|part) +['"][^;]*;"#).unwrap());
+        static LINK: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(?m)^(?:export|part) +['"][^;]*;"#).unwrap());
         let text = self.text().trim_start_matches('\u{feff}');
-        let links = Self::new(self.path().clone(), LINK.find_iter(text).map(|link| link.as_str()).join("\n"));
-        let mut outline = Outline { exports_and_parts: links.directives().to_vec(), ..Outline::default() };
+        let links = Self::new(
+            self.path().clone(),
+            LINK.find_iter(text).map(|link| link.as_str()).join("\n"),
+        );
+        let mut outline = Outline {
+            exports_and_parts: links.directives().to_vec(),
+            ..Outline::default()
+        };
         let mut extension = None;
         for line in text.lines() {
             if let Some(name) = declared_by(line) {
-                let is_extension = line.starts_with("extension ") && !line.starts_with("extension type ");
+                let is_extension =
+                    line.starts_with("extension ") && !line.starts_with("extension type ");
                 let name = Some(name).filter(|name| !name.starts_with('_'));
                 extension = name.filter(|_| is_extension);
                 outline.names.extend(name.map(str::to_owned));
             } else if let Some(extension) = extension {
-                let member = line.strip_prefix("  ").and_then(declared_by).filter(|name| !name.starts_with('_'));
-                outline.extension_members.extend(member.map(|member| (extension.to_owned(), member.to_owned())));
+                let member = line
+                    .strip_prefix("  ")
+                    .and_then(declared_by)
+                    .filter(|name| !name.starts_with('_'));
+                outline
+                    .extension_members
+                    .extend(member.map(|member| (extension.to_owned(), member.to_owned())));
             }
         }
         outline
@@ -42,7 +55,9 @@ impl Source {
 /// The name in a line that starts a declaration.
 fn declared_by(line: &str) -> Option<&str> {
     const BEFORE_NAME: [&str; 5] = ["class", "mixin", "enum", "extension", "get"];
-    const BEFORE_TYPE: [&str; 7] = ["", "Function", "const", "external", "final", "static", "typedef"];
+    const BEFORE_TYPE: [&str; 7] = [
+        "", "Function", "const", "external", "final", "static", "typedef",
+    ];
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
     if !line.starts_with(|c| in_word(c) || c == '(') {
         return None;
@@ -55,7 +70,9 @@ fn declared_by(line: &str) -> Option<&str> {
                 "import" | "export" | "part" | "library" if last.is_empty() => return None,
                 // An extension with no name is private.
                 "on" if last == "extension" => return Some("_"),
-                _ if is_name_next && !matches!(word, "class" | "const" | "type") => return Some(word),
+                _ if is_name_next && !matches!(word, "class" | "const" | "type") => {
+                    return Some(word);
+                }
                 _ => is_name_next |= BEFORE_NAME.contains(&word) && piece.ends_with(' '),
             }
             last = word;
@@ -104,8 +121,14 @@ mod tests {
             }
         "});
         let outline = source.outline();
-        assert_eq!(outline.names.join(" "), "Shape Id Build sizes when pair get Sums");
-        assert_eq!(outline.extension_members, ["sum", "firstOrNull"].map(|name| ("Sums".to_owned(), name.to_owned())));
+        assert_eq!(
+            outline.names.join(" "),
+            "Shape Id Build sizes when pair get Sums"
+        );
+        assert_eq!(
+            outline.extension_members,
+            ["sum", "firstOrNull"].map(|name| ("Sums".to_owned(), name.to_owned()))
+        );
         assert_eq!(outline.exports_and_parts[0].shown, ["A"]);
     }
 

@@ -25,12 +25,15 @@ pub enum Language {
 }
 
 impl Language {
-    pub const JAVASCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
+    pub const JAVASCRIPT_EXTENSIONS: [&str; 8] =
+        ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 
     pub fn of(path: &RelPath) -> Option<Self> {
         match path.extension()? {
             "dart" => Some(Self::Dart),
-            extension => Self::JAVASCRIPT_EXTENSIONS.contains(&extension).then_some(Self::JavaScript),
+            extension => Self::JAVASCRIPT_EXTENSIONS
+                .contains(&extension)
+                .then_some(Self::JavaScript),
         }
     }
 
@@ -42,7 +45,9 @@ impl Language {
         match (self, path.extension()) {
             (Self::Dart, _) => tree_sitter_dart::LANGUAGE.into(),
             // There `<T>value` is a cast, and everywhere else it opens an element.
-            (Self::JavaScript, Some("ts" | "mts" | "cts")) => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+            (Self::JavaScript, Some("ts" | "mts" | "cts")) => {
+                tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()
+            }
             (Self::JavaScript, _) => tree_sitter_typescript::LANGUAGE_TSX.into(),
         }
     }
@@ -102,17 +107,25 @@ impl Source {
     pub fn peek<T>(&self, read: impl FnOnce(Node<'_>) -> T) -> Option<T> {
         match self.tree.get() {
             Some(_) => self.root().map(read),
-            None => self.parse().map(|tree| read(Node::new(tree.root_node(), self))),
+            None => self
+                .parse()
+                .map(|tree| read(Node::new(tree.root_node(), self))),
         }
     }
 
     fn parse(&self) -> Option<Tree> {
-        let language = self.language().filter(|_| self.text.len() <= MAX_PARSED_BYTES)?;
+        let language = self
+            .language()
+            .filter(|_| self.text.len() <= MAX_PARSED_BYTES)?;
         let mut parser = Parser::new();
         parser.set_language(&language.grammar(&self.path)).ok()?;
         let started = Instant::now();
         let mut in_time = |_: &ParseState| {
-            if started.elapsed() < PARSE_DEADLINE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if started.elapsed() < PARSE_DEADLINE {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         };
         let options = ParseOptions::new().progress_callback(&mut in_time);
         let mut read = |offset: usize, _| self.text.as_bytes().get(offset..).unwrap_or_default();
@@ -125,16 +138,22 @@ impl Source {
     }
 
     pub fn imports(&self) -> impl DoubleEndedIterator<Item = &Directive> {
-        self.directives().iter().filter(|it| it.kind == DirectiveKind::Import)
+        self.directives()
+            .iter()
+            .filter(|it| it.kind == DirectiveKind::Import)
     }
 
     pub fn exports(&self) -> impl Iterator<Item = &Directive> {
-        self.directives().iter().filter(|it| it.kind == DirectiveKind::Export)
+        self.directives()
+            .iter()
+            .filter(|it| it.kind == DirectiveKind::Export)
     }
 
     /// The top-level declarations, each followed by its members.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
-        self.root().map(Node::declarations_with_members).unwrap_or_default()
+        self.root()
+            .map(Node::declarations_with_members)
+            .unwrap_or_default()
     }
 
     /// Whether a top-level declaration or a member has this name.
@@ -144,8 +163,14 @@ impl Source {
 
     /// The names of the top-level declarations and their members. The tree is not kept for them.
     pub fn declared_names(&self) -> &BTreeSet<Box<str>> {
-        let names = |root: Node<'_>| root.declarations_with_members().iter().map(|found| found.name().into()).collect();
-        self.declared_names.get_or_init(|| self.peek(names).unwrap_or_default())
+        let names = |root: Node<'_>| {
+            root.declarations_with_members()
+                .iter()
+                .map(|found| found.name().into())
+                .collect()
+        };
+        self.declared_names
+            .get_or_init(|| self.peek(names).unwrap_or_default())
     }
 
     /// Whether `word` occurs as a whole word, in code or not.
@@ -153,7 +178,8 @@ impl Source {
         let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
         self.text.contains(word)
             && self.text.match_indices(word).any(|(start, _)| {
-                !self.text[..start].ends_with(in_word) && !self.text[start + word.len()..].starts_with(in_word)
+                !self.text[..start].ends_with(in_word)
+                    && !self.text[start + word.len()..].starts_with(in_word)
             })
     }
 
@@ -190,7 +216,11 @@ impl Source {
 
     pub fn location_of(&self, offset: usize) -> Location {
         let before = &self.text[..offset];
-        let on_line = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+        let on_line = before
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches('\u{feff}');
         Location {
             path: self.path.clone(),
             line: before.matches('\n').count() + 1,

@@ -29,9 +29,8 @@ impl<'a> Call<'a> {
             return javascript::test_case::kind_of(self).map(|kind| TestBlock { kind, call: self });
         }
         let kind = match self.name() {
-            "test" | "testWidgets" | "blocTest" | "testGoldens" | "goldenTest" | "patrolWidgetTest" => {
-                TestBlockKind::Test
-            }
+            "test" | "testWidgets" | "blocTest" | "testGoldens" | "goldenTest"
+            | "patrolWidgetTest" => TestBlockKind::Test,
             "group" => TestBlockKind::Group,
             "setUp" => TestBlockKind::SetUp,
             "setUpAll" => TestBlockKind::SetUpAll,
@@ -43,7 +42,9 @@ impl<'a> Call<'a> {
             let mut imports = receiver.source().directives().iter();
             imports.any(|import| import.prefix.as_deref() == Some(receiver.text()))
         };
-        self.receiver().is_none_or(is_import_prefix).then_some(TestBlock { kind, call: self })
+        self.receiver()
+            .is_none_or(is_import_prefix)
+            .then_some(TestBlock { kind, call: self })
     }
 }
 
@@ -77,14 +78,27 @@ impl<'a> TestBlock<'a> {
         self.joined_names(regex::escape, |_| ".+".to_owned())
     }
 
-    fn joined_names(self, of_literal: fn(&str) -> String, of_type: fn(&str) -> String) -> Option<String> {
+    fn joined_names(
+        self,
+        of_literal: fn(&str) -> String,
+        of_type: fn(&str) -> String,
+    ) -> Option<String> {
         let description = |block: Self| {
             let first = block.call.positional(0)?;
-            let is_type = first.is(Kind::Identifier) && first.text().starts_with(char::is_uppercase);
-            if is_type { Some(of_type(first.text())) } else { first.string_value().map(|name| of_literal(&name)) }
+            let is_type =
+                first.is(Kind::Identifier) && first.text().starts_with(char::is_uppercase);
+            if is_type {
+                Some(of_type(first.text()))
+            } else {
+                first.string_value().map(|name| of_literal(&name))
+            }
         };
-        let mut names: Vec<String> =
-            self.call.node().enclosing_test_blocks().map(description).collect::<Option<_>>()?;
+        let mut names: Vec<String> = self
+            .call
+            .node()
+            .enclosing_test_blocks()
+            .map(description)
+            .collect::<Option<_>>()?;
         names.reverse();
         Some(names.join(" "))
     }
@@ -94,10 +108,15 @@ impl<'a> TestBlock<'a> {
         if self.call.node().source().is_javascript() {
             return javascript::test_case::will_run(self);
         }
-        let is_selective =
-            ["variant", "tags", "testOn", "onPlatform", "solo"].iter().any(|label| self.call.named(label).is_some());
+        let is_selective = ["variant", "tags", "testOn", "onPlatform", "solo"]
+            .iter()
+            .any(|label| self.call.named(label).is_some());
         // bloc_test's `skip` drops states, not the test.
-        match self.call.named("skip").filter(|_| self.call.name() != "blocTest") {
+        match self
+            .call
+            .named("skip")
+            .filter(|_| self.call.name() != "blocTest")
+        {
             _ if is_selective || self.call.name() == "goldenTest" => None,
             None => Some(true),
             Some(skip) if skip.is(Kind::Boolean) => Some(skip.text() == "false"),
@@ -124,9 +143,14 @@ impl DeclaredTests {
         for is_exact in [true, false] {
             for name in std::mem::take(&mut missing) {
                 let pattern = self.patterns.get(name).filter(|_| !is_exact);
-                let pattern = pattern.and_then(|pattern| Regex::new(&format!("(?s)^{pattern}$")).ok());
-                let fits =
-                    |other: &&str| other == name || pattern.as_ref().is_some_and(|pattern| pattern.is_match(other));
+                let pattern =
+                    pattern.and_then(|pattern| Regex::new(&format!("(?s)^{pattern}$")).ok());
+                let fits = |other: &&str| {
+                    other == name
+                        || pattern
+                            .as_ref()
+                            .is_some_and(|pattern| pattern.is_match(other))
+                };
                 match ran.iter().position(fits) {
                     Some(index) => _ = ran.remove(index),
                     None => missing.push(name),
@@ -144,8 +168,14 @@ impl Source {
 }
 
 fn declared_tests(root: Node<'_>) -> DeclaredTests {
-    let main = root.declarations().find(|found| found.name() == "main").and_then(|main| main.function());
-    let mut declared = DeclaredTests { is_complete: main.is_some() && !root.has_error(), ..DeclaredTests::default() };
+    let main = root
+        .declarations()
+        .find(|found| found.name() == "main")
+        .and_then(|main| main.function());
+    let mut declared = DeclaredTests {
+        is_complete: main.is_some() && !root.has_error(),
+        ..DeclaredTests::default()
+    };
     let mut registering: Vec<Vec<Node<'_>>> = main.map(statements_of).into_iter().collect();
     if root.source().is_javascript() {
         // Any import may register tests too.
@@ -153,8 +183,11 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
     }
     while let Some(statements) = registering.pop() {
         for statement in statements {
-            let expression =
-                if statement.is(Kind::ExpressionStatement) { statement.children().next() } else { Some(statement) };
+            let expression = if statement.is(Kind::ExpressionStatement) {
+                statement.children().next()
+            } else {
+                Some(statement)
+            };
             let call = expression.and_then(|expression| expression.bare().as_call());
             let Some(block) = call.and_then(Call::as_test_block) else {
                 declared.is_complete &= registers_nothing(statement, call);
@@ -171,8 +204,12 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
             match block.kind {
                 TestBlockKind::Test => match block.full_name() {
                     Some(name) => {
-                        let pattern = block.name_pattern().filter(|pattern| *pattern != regex::escape(&name));
-                        declared.patterns.extend(pattern.map(|pattern| (name.clone(), pattern)));
+                        let pattern = block
+                            .name_pattern()
+                            .filter(|pattern| *pattern != regex::escape(&name));
+                        declared
+                            .patterns
+                            .extend(pattern.map(|pattern| (name.clone(), pattern)));
                         declared.names.push(name);
                     }
                     None => declared.is_complete = false,
@@ -189,14 +226,24 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
 }
 
 fn statements_of(function: Function<'_>) -> Vec<Node<'_>> {
-    function.block().into_iter().flat_map(Node::children).chain(function.expression()).collect()
+    function
+        .block()
+        .into_iter()
+        .flat_map(Node::children)
+        .chain(function.expression())
+        .collect()
 }
 
 fn registers_nothing(statement: Node<'_>, call: Option<Call<'_>>) -> bool {
     match statement.kind() {
-        Kind::VariableDeclaration | Kind::FunctionDeclaration => statement.test_blocks().next().is_none(),
+        Kind::VariableDeclaration | Kind::FunctionDeclaration => {
+            statement.test_blocks().next().is_none()
+        }
         _ => call.is_some_and(|call| {
-            matches!(call.name(), "ensureInitialized" | "registerFallbackValue" | "setMockInitialValues")
+            matches!(
+                call.name(),
+                "ensureInitialized" | "registerFallbackValue" | "setMockInitialValues"
+            )
         }),
     }
 }
@@ -211,16 +258,30 @@ mod tests {
             "void main() { late Cart cart; setUp(() {}); group(Cart, () { test('adds', () {}); test('b', () {}, skip: 'slow'); }); }",
         )
         .declared_tests();
-        assert_eq!((declared.names, declared.is_complete), (vec!["Cart adds".to_owned()], true));
+        assert_eq!(
+            (declared.names, declared.is_complete),
+            (vec!["Cart adds".to_owned()], true)
+        );
     }
 
     #[test]
     fn a_type_may_print_as_anything_but_each_result_counts_once() {
-        let groups = ["Box", "Cart", "'plain'"].map(|name| format!("group({name}, () {{ test('adds', () {{}}); }});"));
+        let groups = ["Box", "Cart", "'plain'"]
+            .map(|name| format!("group({name}, () {{ test('adds', () {{}}); }});"));
         let declared = dart(&format!("void main() {{ {} }}", groups.concat())).declared_tests();
-        assert!(declared.missing_from(vec!["Box<dynamic> adds", "plain adds", "Cart adds"]).is_empty());
-        assert_eq!(declared.missing_from(vec!["Cart adds", "plain adds"]), ["Box adds"]);
-        assert_eq!(declared.missing_from(vec!["Box<num> adds", "Cart adds", "other adds"]), ["plain adds"]);
+        assert!(
+            declared
+                .missing_from(vec!["Box<dynamic> adds", "plain adds", "Cart adds"])
+                .is_empty()
+        );
+        assert_eq!(
+            declared.missing_from(vec!["Cart adds", "plain adds"]),
+            ["Box adds"]
+        );
+        assert_eq!(
+            declared.missing_from(vec!["Box<num> adds", "Cart adds", "other adds"]),
+            ["plain adds"]
+        );
     }
 
     #[test]
@@ -233,8 +294,15 @@ mod tests {
             "Size.values.forEach(registerSize);",
             "group('shared', sharedTests);",
         ] {
-            let declared = dart(&format!("void main() {{ test('plain', () {{}}); {statement} }}")).declared_tests();
-            assert_eq!((declared.names, declared.is_complete), (vec!["plain".to_owned()], false), "{statement}");
+            let declared = dart(&format!(
+                "void main() {{ test('plain', () {{}}); {statement} }}"
+            ))
+            .declared_tests();
+            assert_eq!(
+                (declared.names, declared.is_complete),
+                (vec!["plain".to_owned()], false),
+                "{statement}"
+            );
         }
     }
 }

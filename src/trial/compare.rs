@@ -39,26 +39,37 @@ impl Comparison {
                 // After a failure to load or set up, tests are absent because they are broken.
                 () if is.ran < was.ran && after.ran_its_tests() => &mut comparison.lost,
                 () if is.passed < was.passed => &mut comparison.broken,
-                () if is.passed > was.passed && after.ending == Ending::Complete => &mut comparison.gained,
+                () if is.passed > was.passed && after.ending == Ending::Complete => {
+                    &mut comparison.gained
+                }
                 () => continue,
             };
             list.push(name.to_owned());
         }
         let is_new = |name: &&str| before.failures().all(|earlier| earlier.name != *name);
-        let failed_steps = after.failures().filter(|test| !test.is_real()).map(|step| step.name.as_str());
+        let failed_steps = after
+            .failures()
+            .filter(|test| !test.is_real())
+            .map(|step| step.name.as_str());
         // A suite that did not load has shown none of its failures yet.
         if before.is_green() || before.names_with(Status::Passed).next().is_some() {
-            comparison.broken.extend(failed_steps.filter(is_new).map(str::to_owned));
+            comparison
+                .broken
+                .extend(failed_steps.filter(is_new).map(str::to_owned));
         }
         if before.is_green() {
-            let new_failures =
-                after.failures().map(|test| test.name.clone()).filter(|name| !comparison.broken.contains(name));
+            let new_failures = after
+                .failures()
+                .map(|test| test.name.clone())
+                .filter(|name| !comparison.broken.contains(name));
             comparison.broken.extend(new_failures.collect::<Vec<_>>());
         }
-        let ends_worse =
-            after.ending == Ending::CutShort || (before.ending == Ending::Complete && after.ending != Ending::Complete);
+        let ends_worse = after.ending == Ending::CutShort
+            || (before.ending == Ending::Complete && after.ending != Ending::Complete);
         if ends_worse && !comparison.is_harmful() {
-            comparison.broken.push("(the run does not end properly)".to_owned());
+            comparison
+                .broken
+                .push("(the run does not end properly)".to_owned());
         }
         comparison
     }
@@ -77,13 +88,27 @@ mod tests {
     fn suite(tests: &str) -> SuiteResult {
         let test = |word: &str| {
             let (name, mark) = word.split_at(word.len() - 1);
-            let status = [("+", Status::Passed), ("-", Status::Failed), ("~", Status::Skipped)]
-                .iter()
-                .find(|(sign, _)| *sign == mark)
-                .unwrap()
-                .1;
-            let stage = if name.starts_with('(') { Stage::Load } else { Stage::Test };
-            TestResult { name: name.to_owned(), stage, status, declared_at: None, log: Log::default() }
+            let status = [
+                ("+", Status::Passed),
+                ("-", Status::Failed),
+                ("~", Status::Skipped),
+            ]
+            .iter()
+            .find(|(sign, _)| *sign == mark)
+            .unwrap()
+            .1;
+            let stage = if name.starts_with('(') {
+                Stage::Load
+            } else {
+                Stage::Test
+            };
+            TestResult {
+                name: name.to_owned(),
+                stage,
+                status,
+                declared_at: None,
+                log: Log::default(),
+            }
         };
         SuiteResult {
             tests: tests.split_whitespace().map(test).collect(),
@@ -93,8 +118,14 @@ mod tests {
     }
 
     fn compare(before: &str, after: &str) -> String {
-        let Comparison { gained, broken, lost } = Comparison::of(&suite(before), &suite(after));
-        [gained, broken, lost].map(|names| names.join(" ")).join("|")
+        let Comparison {
+            gained,
+            broken,
+            lost,
+        } = Comparison::of(&suite(before), &suite(after));
+        [gained, broken, lost]
+            .map(|names| names.join(" "))
+            .join("|")
     }
 
     #[test]
@@ -115,7 +146,10 @@ mod tests {
     fn a_green_suite_must_stay_green() {
         assert_eq!(compare("a+", "a+ (tearDownAll)-"), "|(tearDownAll)|");
         assert_eq!(compare("a+", "a+ new-"), "|new|");
-        let exited = SuiteResult { ending: Ending::Exited, ..suite("a+") };
+        let exited = SuiteResult {
+            ending: Ending::Exited,
+            ..suite("a+")
+        };
         let comparison = Comparison::of(&suite("a-"), &exited);
         assert!(comparison.gained.is_empty() && comparison.is_harmful());
     }

@@ -103,8 +103,14 @@ impl<'a> Lab<'a> {
             impact,
             history,
             settings,
-            original: Variant { code: code.clone(), edited: BTreeMap::new() },
-            dependencies: local.into_iter().flat_map(inputs::stamps_of_package).collect(),
+            original: Variant {
+                code: code.clone(),
+                edited: BTreeMap::new(),
+            },
+            dependencies: local
+                .into_iter()
+                .flat_map(inputs::stamps_of_package)
+                .collect(),
             timeout,
             events: events.clone(),
             on_test: Box::new(move |status| events(Event::TestEnded(status))),
@@ -123,7 +129,11 @@ impl<'a> Lab<'a> {
 
     /// Those of `suites` that the variant's patch can affect.
     pub fn affected(&self, variant: &Variant, suites: &[RelPath]) -> Vec<RelPath> {
-        self.keys(variant, suites).into_iter().filter(|(_, key)| !key.is_empty()).map(|(suite, _)| suite).collect()
+        self.keys(variant, suites)
+            .into_iter()
+            .filter(|(_, key)| !key.is_empty())
+            .map(|(suite, _)| suite)
+            .collect()
     }
 
     /// Whether two variants are the same as far as `suites` can tell.
@@ -134,9 +144,16 @@ impl<'a> Lab<'a> {
     /// The results at hand for `suites` on this variant.
     pub fn known(&self, variant: &Variant, suites: &[RelPath]) -> Known {
         let ledger = self.ledger.borrow();
-        let filed =
-            |(suite, key): (RelPath, String)| Some((suite.clone(), ledger.results.get(&suite)?.get(&key)?.clone()));
-        self.keys(variant, suites).into_iter().filter_map(filed).collect()
+        let filed = |(suite, key): (RelPath, String)| {
+            Some((
+                suite.clone(),
+                ledger.results.get(&suite)?.get(&key)?.clone(),
+            ))
+        };
+        self.keys(variant, suites)
+            .into_iter()
+            .filter_map(filed)
+            .collect()
     }
 
     pub fn has_run(&self, suite: &RelPath) -> bool {
@@ -144,7 +161,12 @@ impl<'a> Lab<'a> {
     }
 
     /// The results of `suites` on this variant, running those that have none.
-    pub async fn results(&self, variant: &Variant, suites: &[RelPath], purpose: &str) -> Result<Known> {
+    pub async fn results(
+        &self,
+        variant: &Variant,
+        suites: &[RelPath],
+        purpose: &str,
+    ) -> Result<Known> {
         self.fill_in(variant, suites, purpose, false).await?;
         Ok(self.known(variant, suites))
     }
@@ -159,11 +181,19 @@ impl<'a> Lab<'a> {
     ) -> Result<()> {
         let mut scratch = self.scratch.lock().await;
         let known = self.known(variant, suites);
-        let missing = suites.iter().filter(|suite| !known.contains_key(*suite)).cloned();
+        let missing = suites
+            .iter()
+            .filter(|suite| !known.contains_key(*suite))
+            .cloned();
         // Apart from the others, a suite that hung before gets a short deadline.
         let (hanging, others): (Vec<_>, Vec<_>) = missing.partition(|suite| self.has_hung(suite));
-        for batch in [others, hanging].into_iter().filter(|batch| !batch.is_empty()) {
-            let results = self.run(&mut scratch, variant, &batch, &[], stops_if_broken, purpose).await?;
+        for batch in [others, hanging]
+            .into_iter()
+            .filter(|batch| !batch.is_empty())
+        {
+            let results = self
+                .run(&mut scratch, variant, &batch, &[], stops_if_broken, purpose)
+                .await?;
             self.file(variant, results, &scratch.tampered_with(&variant.code));
         }
         Ok(())
@@ -172,12 +202,21 @@ impl<'a> Lab<'a> {
     /// What the results rest on, beyond the project's listed files.
     pub(super) async fn inputs(&self) -> Stamps {
         let scratch = self.scratch.lock().await;
-        scratch.borrowed().iter().chain(&self.dependencies).map(|(path, stamp)| (path.clone(), *stamp)).collect()
+        scratch
+            .borrowed()
+            .iter()
+            .chain(&self.dependencies)
+            .map(|(path, stamp)| (path.clone(), *stamp))
+            .collect()
     }
 
     /// A digest of all that a run can see, beyond the project's listed files.
     pub async fn surroundings(&self) -> String {
-        digest(format!("{} {:?}", self.scratch.lock().await.surroundings(), self.dependencies))
+        digest(format!(
+            "{} {:?}",
+            self.scratch.lock().await.surroundings(),
+            self.dependencies
+        ))
     }
 
     /// Has the copy hold `code` and does `work` in its root, again if that turns out to need what was not copied.
@@ -188,7 +227,9 @@ impl<'a> Lab<'a> {
         work: impl AsyncFn(&Utf8Path) -> Result<T>,
     ) -> Result<T> {
         loop {
-            scratch.sync(code).context("cannot update the scratch copy")?;
+            scratch
+                .sync(code)
+                .context("cannot update the scratch copy")?;
             let done = tokio::select! {
                 done = work(scratch.root()) => Some(done),
                 () = scratch.until_missed() => None,
@@ -197,7 +238,9 @@ impl<'a> Lab<'a> {
             match (done, missed.first()) {
                 (Some(done), None) => return done,
                 (_, first) => {
-                    let first = first.map(|path| path.display().to_string()).unwrap_or_default();
+                    let first = first
+                        .map(|path| path.display().to_string())
+                        .unwrap_or_default();
                     (self.events)(Event::Detail(format!(
                         "The run uses {first}, so it starts again with a copy of that."
                     )));
@@ -216,7 +259,10 @@ impl<'a> Lab<'a> {
         purpose: &str,
     ) -> Result<Results> {
         (self.events)(Event::running(purpose, suites));
-        let timeout = [self.timeout, self.allowance(variant, suites)].into_iter().flatten().min();
+        let timeout = [self.timeout, self.allowance(variant, suites)]
+            .into_iter()
+            .flatten()
+            .min();
         let workload = match self.allowance(variant, suites) {
             Some(_) => Workload::Measured,
             None if variant.code.patch().is_empty() => Workload::Unpatched,
@@ -224,13 +270,26 @@ impl<'a> Lab<'a> {
         };
         let started = Instant::now();
         let run = async |root: &Utf8Path| {
-            let job =
-                Job { root, patch: &variant.code.patch(), only, timeout, stops_if_broken, on_test: &*self.on_test };
+            let job = Job {
+                root,
+                patch: &variant.code.patch(),
+                only,
+                timeout,
+                stops_if_broken,
+                on_test: &*self.on_test,
+            };
             workload.limit(self.fleet.run(suites, job)).await
         };
         let results = self.in_scratch(scratch, &variant.code, run).await;
-        let shortest_run = self.pace.get().map_or(Duration::MAX, |pace| pace.shortest_run).min(started.elapsed());
-        self.pace.set(Some(Pace { shortest_run, last_end: Instant::now() }));
+        let shortest_run = self
+            .pace
+            .get()
+            .map_or(Duration::MAX, |pace| pace.shortest_run)
+            .min(started.elapsed());
+        self.pace.set(Some(Pace {
+            shortest_run,
+            last_end: Instant::now(),
+        }));
         results
     }
 
@@ -238,7 +297,11 @@ impl<'a> Lab<'a> {
     pub async fn lull(&self) {
         loop {
             drop(self.scratch.lock().await);
-            match self.pace.get().map(|pace| pace.last_end + pace.shortest_run.mul_f32(1.5)) {
+            match self
+                .pace
+                .get()
+                .map(|pace| pace.last_end + pace.shortest_run.mul_f32(1.5))
+            {
                 Some(due) if due > Instant::now() => sleep_until(due).await,
                 _ => return,
             }
@@ -255,12 +318,19 @@ impl<'a> Lab<'a> {
     }
 
     /// Runs `suites` again, or just the named tests, to see whether a result holds. Nothing is filed.
-    pub async fn rerun(&self, variant: &Variant, suites: &[RelPath], only: &[&str], purpose: &str) -> Result<Results> {
+    pub async fn rerun(
+        &self,
+        variant: &Variant,
+        suites: &[RelPath],
+        only: &[&str],
+        purpose: &str,
+    ) -> Result<Results> {
         if suites.is_empty() {
             return Ok(Results::new());
         }
         let mut scratch = self.scratch.lock().await;
-        self.run(&mut scratch, variant, suites, only, false, purpose).await
+        self.run(&mut scratch, variant, suites, only, false, purpose)
+            .await
     }
 
     /// Runs the named tests with testmend's own `instruments` added to the variant. The run proves nothing and is not filed.
@@ -273,11 +343,18 @@ impl<'a> Lab<'a> {
     ) -> Result<Results> {
         let mut scratch = self.scratch.lock().await;
         let run = async |root: &Utf8Path| {
-            let job =
-                Job { root, patch: instruments, only, timeout: self.timeout, stops_if_broken: false, on_test: &|_| {} };
+            let job = Job {
+                root,
+                patch: instruments,
+                only,
+                timeout: self.timeout,
+                stops_if_broken: false,
+                on_test: &|_| {},
+            };
             self.fleet.run(suites, job).await
         };
-        self.in_scratch(&mut scratch, &variant.code.with(instruments), run).await
+        self.in_scratch(&mut scratch, &variant.code.with(instruments), run)
+            .await
     }
 
     /// Files results that were got elsewhere, or that replace a spoiled one.
@@ -286,28 +363,55 @@ impl<'a> Lab<'a> {
         let mut ledger = self.ledger.borrow_mut();
         for (suite, result) in results {
             if !rewritten.is_empty() {
-                ledger.rewrites.entry(suite.clone()).or_default().insert(keys[&suite].clone(), rewritten.to_vec());
+                ledger
+                    .rewrites
+                    .entry(suite.clone())
+                    .or_default()
+                    .insert(keys[&suite].clone(), rewritten.to_vec());
             }
-            ledger.results.entry(suite.clone()).or_default().insert(keys[&suite].clone(), Rc::new(result));
+            ledger
+                .results
+                .entry(suite.clone())
+                .or_default()
+                .insert(keys[&suite].clone(), Rc::new(result));
         }
     }
 
     /// For each of `suites`, the project files that were rewritten while it ran on this variant.
-    pub(super) fn rewrites(&self, variant: &Variant, suites: &[RelPath]) -> BTreeMap<RelPath, Vec<RelPath>> {
+    pub(super) fn rewrites(
+        &self,
+        variant: &Variant,
+        suites: &[RelPath],
+    ) -> BTreeMap<RelPath, Vec<RelPath>> {
         let ledger = self.ledger.borrow();
-        let filed =
-            |(suite, key): (RelPath, String)| Some((suite.clone(), ledger.rewrites.get(&suite)?.get(&key)?.clone()));
-        self.keys(variant, suites).into_iter().filter_map(filed).collect()
+        let filed = |(suite, key): (RelPath, String)| {
+            Some((
+                suite.clone(),
+                ledger.rewrites.get(&suite)?.get(&key)?.clone(),
+            ))
+        };
+        self.keys(variant, suites)
+            .into_iter()
+            .filter_map(filed)
+            .collect()
     }
 
     /// Runs the user's code generator in `package` on this variant, and returns what it wrote.
-    pub async fn generate(&self, variant: &Variant, package: &RelPath, command: &CommandLine) -> Result<Patch> {
+    pub async fn generate(
+        &self,
+        variant: &Variant,
+        package: &RelPath,
+        command: &CommandLine,
+    ) -> Result<Patch> {
         let mut scratch = self.scratch.lock().await;
         (self.events)(Event::Step("Running the code generator".to_owned()));
         let run = async |root: &Utf8Path| {
             let generator = process::users_command(command, &package.on_disk(root))?;
             let mut said = Vec::new();
-            let limits = Limits { total: self.timeout, silence: GENERATOR_SILENCE };
+            let limits = Limits {
+                total: self.timeout,
+                silence: GENERATOR_SILENCE,
+            };
             let exit = process::run(generator, limits, |_, line| {
                 // A stack trace would push out the message above it.
                 if !line.trim().is_empty() && !line.starts_with(['#', '<']) {
@@ -339,7 +443,13 @@ impl<'a> Lab<'a> {
                 .filter(|result| result.ran_its_tests() || result.ending == Ending::Hung);
             whole_runs.map(|result| result.elapsed).max()
         };
-        let before = self.fleet.expected_time(suites.iter().map(longest).collect::<Option<Vec<_>>>()?.into_iter());
+        let before = self.fleet.expected_time(
+            suites
+                .iter()
+                .map(longest)
+                .collect::<Option<Vec<_>>>()?
+                .into_iter(),
+        );
         (!variant.code.patch().is_empty()).then(|| START_ALLOWANCE + before * CANDIDATE_SLOWDOWN)
     }
 
@@ -347,11 +457,18 @@ impl<'a> Lab<'a> {
     fn keys(&self, variant: &Variant, suites: &[RelPath]) -> BTreeMap<RelPath, String> {
         let patch = variant.code.patch();
         let patched: Vec<RelPath> = patch.paths().cloned().collect();
-        let mut keys: BTreeMap<RelPath, String> = suites.iter().map(|suite| (suite.clone(), String::new())).collect();
+        let mut keys: BTreeMap<RelPath, String> = suites
+            .iter()
+            .map(|suite| (suite.clone(), String::new()))
+            .collect();
         for (path, change) in patch.changes() {
             let version = digest(format!("{path}\0{:?}", change.after.as_deref().map(digest)));
-            let affected: BTreeSet<&RelPath> = self.impact.affected(&variant.code, &patched, path, suites);
-            for (_, key) in keys.iter_mut().filter(|(suite, _)| affected.contains(suite)) {
+            let affected: BTreeSet<&RelPath> =
+                self.impact.affected(&variant.code, &patched, path, suites);
+            for (_, key) in keys
+                .iter_mut()
+                .filter(|(suite, _)| affected.contains(suite))
+            {
                 *key = digest(format!("{key}{version}"));
             }
         }

@@ -33,12 +33,22 @@ impl Variant {
     pub fn with(&self, cleared: &Cleared) -> Option<Self> {
         let mut edited = self.edited.clone();
         if let origin @ (Origin::Rule(_) | Origin::Model(_)) = cleared.origin() {
-            edited.extend(cleared.patch().paths().map(|path| (path.clone(), origin.clone())));
+            edited.extend(
+                cleared
+                    .patch()
+                    .paths()
+                    .map(|path| (path.clone(), origin.clone())),
+            );
         }
-        Some(Self { code: self.code.with(&self.code.rebase(cleared.patch()).ok()?), edited })
+        Some(Self {
+            code: self.code.with(&self.code.rebase(cleared.patch()).ok()?),
+            edited,
+        })
     }
 
     pub fn with_all<'a>(&self, patches: impl IntoIterator<Item = &'a Cleared>) -> Option<Self> {
-        patches.into_iter().try_fold(self.clone(), |variant, cleared| variant.with(cleared))
+        patches
+            .into_iter()
+            .try_fold(self.clone(), |variant, cleared| variant.with(cleared))
     }
 }

@@ -37,39 +37,65 @@ impl<'a> App<'a> {
     /// The app of the package that holds `path`.
     pub fn around(code: &'a Codebase, path: &RelPath) -> Self {
         let lib = code.package_of(path).map(|package| package.lib());
-        let files = code.sources_where(|file| lib.as_ref().is_some_and(|lib| file.path().is_under(lib)));
-        Self { code, files, has_benefit_of_doubt: true }
+        let files =
+            code.sources_where(|file| lib.as_ref().is_some_and(|lib| file.path().is_under(lib)));
+        Self {
+            code,
+            files,
+            has_benefit_of_doubt: true,
+        }
     }
 
     #[must_use]
     pub fn without_benefit_of_doubt(self) -> Self {
-        Self { has_benefit_of_doubt: false, ..self }
+        Self {
+            has_benefit_of_doubt: false,
+            ..self
+        }
     }
 
     /// The calls of a function or method, or of a class's constructors and static methods.
     pub fn calls(&self, name: &str) -> Vec<Call<'a>> {
-        let calls = self.mentioning(name).filter_map(Source::root).flat_map(Node::calls);
-        calls.filter(|call| call.name() == name || call.class_name() == Some(name)).collect()
+        let calls = self
+            .mentioning(name)
+            .filter_map(Source::root)
+            .flat_map(Node::calls);
+        calls
+            .filter(|call| call.name() == name || call.class_name() == Some(name))
+            .collect()
     }
 
     pub fn mentioning(&self, word: &str) -> impl Iterator<Item = &'a Source> {
-        self.files.iter().copied().filter(move |file| file.mentions(word))
+        self.files
+            .iter()
+            .copied()
+            .filter(move |file| file.mentions(word))
     }
 
     /// Its `MaterialApp` and the like.
     pub fn roots(&self) -> Vec<Call<'a>> {
         let files = self.files.iter().filter(|file| file.text().contains("App"));
-        files.filter_map(|file| file.root()).flat_map(Node::calls).filter(|call| widget::is_app(*call)).collect()
+        files
+            .filter_map(|file| file.root())
+            .flat_map(Node::calls)
+            .filter(|call| widget::is_app(*call))
+            .collect()
     }
 
     /// Whether something above the app's navigator meets `need`, so that every screen has it.
     pub fn has_at_root(&self, need: &Need) -> bool {
         let roots = self.roots();
-        let files =
-            roots.iter().chain(&self.calls("runApp")).filter_map(|it| it.node().source().root()).collect::<Vec<_>>();
+        let files = roots
+            .iter()
+            .chain(&self.calls("runApp"))
+            .filter_map(|it| it.node().source().root())
+            .collect::<Vec<_>>();
         let is_in_screen = |call: &Call<'_>| {
             roots.iter().any(|root| {
-                root.node().contains(call.node()) && !root.named("builder").is_some_and(|it| it.contains(call.node()))
+                root.node().contains(call.node())
+                    && !root
+                        .named("builder")
+                        .is_some_and(|it| it.contains(call.node()))
             })
         };
         files
@@ -80,14 +106,23 @@ impl<'a> App<'a> {
 
     /// The `runApp` whose imports lead to `file`. A library has none.
     pub fn start_reaching(&self, file: &RelPath) -> Option<Call<'a>> {
-        let reaches = |start: &Call<'_>| self.code.closure([start.node().source().path().clone()]).files.contains(file);
+        let reaches = |start: &Call<'_>| {
+            self.code
+                .closure([start.node().source().path().clone()])
+                .files
+                .contains(file)
+        };
         self.calls("runApp").into_iter().find(reaches)
     }
 
     /// The place from which the app shows `widget` with nothing above it that meets `need`: its route, or the start.
     pub fn shows_without(&self, widget: Declaration<'a>, need: &Need) -> Option<Node<'a>> {
         let mut seen = HashSet::new();
-        let mut unvisited = self.constructions(widget).into_iter().map(|site| (site, None)).collect_vec();
+        let mut unvisited = self
+            .constructions(widget)
+            .into_iter()
+            .map(|site| (site, None))
+            .collect_vec();
         while let Some((site, route)) = unvisited.pop() {
             let (places, route) = match self.above(site, need) {
                 Above::Enough => continue,
@@ -95,7 +130,9 @@ impl<'a> App<'a> {
                 Above::Places(places) => (places, route),
                 Above::Route(roots) => (roots, route.or(Some(site))),
             };
-            let new = places.into_iter().filter(|it| seen.insert((it.source().path(), it.range())));
+            let new = places
+                .into_iter()
+                .filter(|it| seen.insert((it.source().path(), it.range())));
             unvisited.extend(new.map(|place| (place, route)));
         }
         None
@@ -103,29 +140,43 @@ impl<'a> App<'a> {
 
     /// Whether `node` lies in a top-level function that nothing in the app uses.
     pub fn never_calls(&self, node: Node<'_>) -> bool {
-        let function =
-            node.enclosing_declaration().filter(|found| found.owner().is_none() && found.function().is_some());
+        let function = node
+            .enclosing_declaration()
+            .filter(|found| found.owner().is_none() && found.function().is_some());
         function.is_some_and(|function| {
-            let names = self.mentioning(function.name()).filter_map(Source::root).flat_map(Node::identifiers);
-            function.name() != "main" && names.filter(|name| name.text() == function.name()).count() == 1
+            let names = self
+                .mentioning(function.name())
+                .filter_map(Source::root)
+                .flat_map(Node::identifiers);
+            function.name() != "main"
+                && names.filter(|name| name.text() == function.name()).count() == 1
         })
     }
 
     fn constructions(&self, class: Declaration<'a>) -> Vec<Node<'a>> {
         let calls = self.calls(class.name()).into_iter();
-        calls.filter(|call| widget::class_of(self.code, *call) == Some(class)).map(Call::node).collect()
+        calls
+            .filter(|call| widget::class_of(self.code, *call) == Some(class))
+            .map(Call::node)
+            .collect()
     }
 
     /// Where a top-level function or a private method is called or passed on.
     fn uses(&self, function: Declaration<'a>) -> Vec<Node<'a>> {
-        let names = self.mentioning(function.name()).filter_map(Source::root).flat_map(Node::identifiers);
+        let names = self
+            .mentioning(function.name())
+            .filter_map(Source::root)
+            .flat_map(Node::identifiers);
         let is_use = |name: &Node<'a>| {
             name.text() == function.name()
                 && name.is_bare_name()
                 && Some(*name) != function.name_node()
                 && matches!(self.code.binding_of(*name), Some(Binding::Declared(found)) if found == function)
         };
-        names.filter(is_use).map(|name| name.parent().filter(|it| it.is(Kind::Call)).unwrap_or(name)).collect()
+        names
+            .filter(is_use)
+            .map(|name| name.parent().filter(|it| it.is(Kind::Call)).unwrap_or(name))
+            .collect()
     }
 
     fn above(&self, site: Node<'a>, need: &Need) -> Above<'a> {
@@ -135,7 +186,8 @@ impl<'a> App<'a> {
                 return Above::Enough;
             }
             // A dialog's snack bar appears in the Scaffold behind it.
-            let is_route = widget::is_route(call) || (widget::is_popup(call) && *need != Need::Scaffold);
+            let is_route =
+                widget::is_route(call) || (widget::is_popup(call) && *need != Need::Scaffold);
             let starts_screen = is_route || widget::is_app(call);
             if starts_screen && self.may_have_frame(need, call) {
                 return Above::Enough;
@@ -153,21 +205,29 @@ impl<'a> App<'a> {
     /// An app may have a second, bare app widget for while it loads, and the text does not tell which shows a route.
     fn above_route(&self, need: &Need) -> Above<'a> {
         let roots = self.roots();
-        let is_met =
-            roots.iter().any(|root| self.may_meet(*root, need, 0)) || (roots.len() > 1 && self.has_at_root(need));
-        if is_met { Above::Enough } else { Above::Route(roots.into_iter().map(Call::node).collect()) }
+        let is_met = roots.iter().any(|root| self.may_meet(*root, need, 0))
+            || (roots.len() > 1 && self.has_at_root(need));
+        if is_met {
+            Above::Enough
+        } else {
+            Above::Route(roots.into_iter().map(Call::node).collect())
+        }
     }
 
     /// Goes on from the function or method that holds `site`.
     fn above_member(&self, site: Node<'a>, need: &Need) -> Above<'a> {
-        let Some(member) = site.enclosing_declaration() else { return Above::Enough };
+        let Some(member) = site.enclosing_declaration() else {
+            return Above::Enough;
+        };
         let mut inside = site.ancestors().take_while(|it| *it != member.node());
         let is_returned = member.function().is_some()
             && inside.all(|it| !it.is(Kind::ExpressionStatement) && it.declared().is_empty());
         if is_returned && (member.owner().is_none() || member.is_private()) {
             return Above::Places(self.uses(member));
         }
-        let Some(class) = member.owner() else { return Above::Enough };
+        let Some(class) = member.owner() else {
+            return Above::Enough;
+        };
         let owner = widget::owner(self.code, class);
         // A widget that is kept in a variable or a list, or made for unknown callers, may end up anywhere in its class.
         let is_in_place = is_returned && member.name() == "build";
@@ -179,26 +239,52 @@ impl<'a> App<'a> {
 
     /// Whether something may stand between the app widget and the screen that `call` starts.
     fn may_have_frame(&self, need: &Need, call: Call<'a>) -> bool {
-        let builders = self.roots().into_iter().filter_map(|root| root.named("builder"));
+        let builders = self
+            .roots()
+            .into_iter()
+            .filter_map(|root| root.named("builder"));
         let frames = builders.collect::<Vec<_>>();
-        let shells = ["ShellRoute", "StatefulShellRoute", "CupertinoTabView", "FlowBuilder", "Navigator"];
-        let shells = shells.iter().filter(|_| !widget::is_app(call)).flat_map(|name| self.calls(name));
-        let shells = shells.filter(|shell| shell.class_name() != Some("Navigator") || shell.name() == "Navigator");
-        let unseen = frames.iter().copied().filter(|builder| builder.as_function().is_none());
+        let shells = [
+            "ShellRoute",
+            "StatefulShellRoute",
+            "CupertinoTabView",
+            "FlowBuilder",
+            "Navigator",
+        ];
+        let shells = shells
+            .iter()
+            .filter(|_| !widget::is_app(call))
+            .flat_map(|name| self.calls(name));
+        let shells = shells
+            .filter(|shell| shell.class_name() != Some("Navigator") || shell.name() == "Navigator");
+        let unseen = frames
+            .iter()
+            .copied()
+            .filter(|builder| builder.as_function().is_none());
         let unseen = unseen.chain(shells.map(Call::node)).collect_vec();
         let is_near = || {
-            let members = unseen.iter().filter_map(|node| node.enclosing_declaration()).map(Declaration::node);
+            let members = unseen
+                .iter()
+                .filter_map(|node| node.enclosing_declaration())
+                .map(Declaration::node);
             self.leads_to_supply(members.collect(), need)
         };
-        (!unseen.is_empty() && (self.has_benefit_of_doubt || is_near())) || self.holds(frames, need, WRAPPER_DEPTH)
+        (!unseen.is_empty() && (self.has_benefit_of_doubt || is_near()))
+            || self.holds(frames, need, WRAPPER_DEPTH)
     }
 
     /// Whether `nodes`, or the lists and functions that they name, are seen to meet `need`.
     fn leads_to_supply(&self, nodes: Vec<Node<'a>>, need: &Need) -> bool {
-        let named = self.code.reach(nodes.clone(), WRAPPER_DEPTH).into_iter().map(|reached| reached.declaration.node());
+        let named = self
+            .code
+            .reach(nodes.clone(), WRAPPER_DEPTH)
+            .into_iter()
+            .map(|reached| reached.declaration.node());
         let supplies = |node: Node<'a>| match need {
             Need::Localizations(class) => node.identifiers().any(|name| name.text() == class),
-            _ => node.calls().any(|call| need.is_met_by(self.code, call) == Some(true)),
+            _ => node
+                .calls()
+                .any(|call| need.is_met_by(self.code, call) == Some(true)),
         };
         nodes.into_iter().chain(named).any(supplies)
     }
@@ -214,16 +300,21 @@ impl<'a> App<'a> {
             }
         };
         let is_listed = || {
-            let lists =
-                ["providers", "localizationsDelegates", "delegates"].iter().filter_map(|label| call.named(label));
+            let lists = ["providers", "localizationsDelegates", "delegates"]
+                .iter()
+                .filter_map(|label| call.named(label));
             self.leads_to_supply(lists.collect(), need)
         };
         let untold = || self.has_benefit_of_doubt || *need == Need::App || is_listed();
-        need.is_met_by(self.code, call).unwrap_or_else(untold) || (depth > 0 && self.holds(inside(), need, depth - 1))
+        need.is_met_by(self.code, call).unwrap_or_else(untold)
+            || (depth > 0 && self.holds(inside(), need, depth - 1))
     }
 
     fn holds(&self, nodes: Vec<Node<'a>>, need: &Need, depth: usize) -> bool {
-        nodes.into_iter().flat_map(Node::calls).any(|call| self.may_meet(call, need, depth))
+        nodes
+            .into_iter()
+            .flat_map(Node::calls)
+            .any(|call| self.may_meet(call, need, depth))
     }
 }
 
@@ -247,7 +338,9 @@ mod tests {
         );
         let code = codebase(&[("lib/main.dart", &text)]);
         let part = code.declarations_named("Part")[0];
-        App::around(&code, &path("lib/main.dart")).shows_without(part, &need).map(Node::line)
+        App::around(&code, &path("lib/main.dart"))
+            .shows_without(part, &need)
+            .map(Node::line)
     }
 
     const APP: &str = "MaterialApp(home: Home())";
@@ -256,10 +349,22 @@ mod tests {
     #[test]
     fn each_screen_needs_its_own_material() {
         assert!(lacks(Need::Material, APP, "return Center(child: Part());"));
-        assert!(lacks(Need::Material, APP, &format!("return Scaffold(body: {PUSH});")));
-        assert!(!lacks(Need::Material, APP, "return Scaffold(body: Part());"));
+        assert!(lacks(
+            Need::Material,
+            APP,
+            &format!("return Scaffold(body: {PUSH});")
+        ));
+        assert!(!lacks(
+            Need::Material,
+            APP,
+            "return Scaffold(body: Part());"
+        ));
         assert!(!lacks(Need::Material, APP, "return Frame(child: Part());"));
-        assert!(!lacks(Need::Material, APP, "final part = Part(); return Scaffold(body: part);"));
+        assert!(!lacks(
+            Need::Material,
+            APP,
+            "final part = Part(); return Scaffold(body: part);"
+        ));
         let framed = "MaterialApp(builder: (_, child) => Material(child: child), home: Home())";
         assert!(!lacks(Need::Material, framed, "return Part();"));
     }
@@ -270,9 +375,17 @@ mod tests {
         let providing = |child: &str| format!("Provider(create: (_) => Cart(), child: {child})");
         assert!(lacks(cart(), APP, "return Part();"));
         assert!(lacks(cart(), APP, &format!("return {};", providing(PUSH))));
-        assert!(!lacks(cart(), APP, &format!("return {};", providing("Part()"))));
+        assert!(!lacks(
+            cart(),
+            APP,
+            &format!("return {};", providing("Part()"))
+        ));
         assert!(!lacks(cart(), &providing(APP), &format!("return {PUSH};")));
-        assert!(!lacks(cart(), &format!("MultiProvider(providers: all, child: {APP})"), "return Part();"));
+        assert!(!lacks(
+            cart(),
+            &format!("MultiProvider(providers: all, child: {APP})"),
+            "return Part();"
+        ));
     }
 
     #[test]
@@ -282,23 +395,54 @@ mod tests {
             format!("return Provider(create: (_) => Cart(), child: Scaffold(body: {link}));")
         };
         let cart = || Need::Provided("Cart".into());
-        assert_eq!(line_lacking(cart(), APP, &opening("showModalBottomSheet", "Part()")), Some(2));
-        assert!(!lacks(cart(), APP, &opening("showDialog", "Provider<Cart>.value(value: cart, child: Part())")));
+        assert_eq!(
+            line_lacking(cart(), APP, &opening("showModalBottomSheet", "Part()")),
+            Some(2)
+        );
+        assert!(!lacks(
+            cart(),
+            APP,
+            &opening(
+                "showDialog",
+                "Provider<Cart>.value(value: cart, child: Part())"
+            )
+        ));
         assert!(lacks(Need::Material, APP, &opening("showDialog", "Part()")));
-        assert!(!lacks(Need::Material, APP, &opening("showDialog", "AlertDialog(content: Part())")));
-        assert!(!lacks(Need::Material, APP, &opening("showModalBottomSheet", "Part()")));
-        assert!(!lacks(Need::Scaffold, APP, &opening("showDialog", "Part()")));
+        assert!(!lacks(
+            Need::Material,
+            APP,
+            &opening("showDialog", "AlertDialog(content: Part())")
+        ));
+        assert!(!lacks(
+            Need::Material,
+            APP,
+            &opening("showModalBottomSheet", "Part()")
+        ));
+        assert!(!lacks(
+            Need::Scaffold,
+            APP,
+            &opening("showDialog", "Part()")
+        ));
     }
 
     #[test]
     fn a_widget_is_followed_through_the_functions_that_return_it() {
         for (home, is_bare) in [
             ("return Center(child: piece());", true),
-            ("return Scaffold(body: Link(onTap: () => push(MaterialPageRoute(builder: _piece))));", true),
+            (
+                "return Scaffold(body: Link(onTap: () => push(MaterialPageRoute(builder: _piece))));",
+                true,
+            ),
             ("return Scaffold(body: piece());", false),
             ("return Scaffold(body: Builder(builder: _piece));", false),
-            ("Widget body; body = _piece(context); return Scaffold(body: body);", false),
-            ("rows.add(Part()); return Scaffold(body: Column(children: rows));", false),
+            (
+                "Widget body; body = _piece(context); return Scaffold(body: body);",
+                false,
+            ),
+            (
+                "rows.add(Part()); return Scaffold(body: Column(children: rows));",
+                false,
+            ),
         ] {
             assert_eq!(lacks(Need::Material, APP, home), is_bare, "{home}");
         }
@@ -308,9 +452,21 @@ mod tests {
     fn a_route_may_belong_to_any_of_several_navigators() {
         let (cart, push) = (|| Need::Provided("Cart".into()), format!("return {PUSH};"));
         let loaded = format!("Provider(create: (_) => Cart(), child: {APP})");
-        assert!(!lacks(cart(), &format!("isLoading ? MaterialApp() : {loaded}"), &push));
-        assert!(lacks(cart(), &format!("isLoading ? MaterialApp() : {APP}"), &push));
+        assert!(!lacks(
+            cart(),
+            &format!("isLoading ? MaterialApp() : {loaded}"),
+            &push
+        ));
+        assert!(lacks(
+            cart(),
+            &format!("isLoading ? MaterialApp() : {APP}"),
+            &push
+        ));
         let flow = "FlowBuilder(onGeneratePages: (_) => [MaterialPage(child: Part())])";
-        assert!(!lacks(cart(), APP, &format!("return Provider(create: (_) => Cart(), child: {flow});")));
+        assert!(!lacks(
+            cart(),
+            APP,
+            &format!("return Provider(create: (_) => Cart(), child: {flow});")
+        ));
     }
 }

@@ -33,7 +33,11 @@ pub(super) struct Recipe<'h> {
 
 impl<'h> Recipe<'h> {
     pub fn new(at_hand: &'h [AtHand], may_invent: bool) -> Self {
-        Self { at_hand, may_invent, depth: MAX_DEPTH }
+        Self {
+            at_hand,
+            may_invent,
+            depth: MAX_DEPTH,
+        }
     }
 }
 
@@ -48,7 +52,8 @@ impl<'a> Writer<'a> {
         if base_name(given) == base_name(wanted) {
             return is_same_type(given, wanted);
         }
-        self.class_named(given).is_some_and(|class| self.code.inherits(class, &[base_name(wanted)]))
+        self.class_named(given)
+            .is_some_and(|class| self.code.inherits(class, &[base_name(wanted)]))
     }
 
     /// A new `type_` that is given its dependencies, those at hand first. It makes up no number or string.
@@ -63,79 +68,156 @@ impl<'a> Writer<'a> {
 
     /// The types that the constructor of `type_` must be given.
     pub fn dependencies(&self, type_: &str) -> Vec<String> {
-        let Some(class) = self.class_named(type_) else { return Vec::new() };
-        let parameters = constructors(class).first().map(|it| it.parameters()).unwrap_or_default();
-        parameters.iter().filter(|it| it.is_required).filter_map(|it| parameter_type(self.code, class, it)).collect()
+        let Some(class) = self.class_named(type_) else {
+            return Vec::new();
+        };
+        let parameters = constructors(class)
+            .first()
+            .map(|it| it.parameters())
+            .unwrap_or_default();
+        parameters
+            .iter()
+            .filter(|it| it.is_required)
+            .filter_map(|it| parameter_type(self.code, class, it))
+            .collect()
     }
 
     /// A stand-in that throws when it is used, unless the language forbids one.
     pub fn fake(&mut self, type_: &str) -> Option<String> {
         let is_closed = |class: Declaration<'_>| {
-            class.kind() == DeclarationKind::Enum || ["sealed", "final", "base"].iter().any(|it| class.has_modifier(it))
+            class.kind() == DeclarationKind::Enum
+                || ["sealed", "final", "base"]
+                    .iter()
+                    .any(|it| class.has_modifier(it))
         };
         if self.class_named(type_).is_some_and(is_closed) || type_.contains('(') {
             return None;
         }
-        let library =
-            [("mocktail", MOCKTAIL), ("flutter_test", FLUTTER_TEST)].into_iter().find(|it| self.depends_on(it.0));
+        let library = [("mocktail", MOCKTAIL), ("flutter_test", FLUTTER_TEST)]
+            .into_iter()
+            .find(|it| self.depends_on(it.0));
         let base = self.name("Fake", library.map_or("package:test/fake.dart", |it| it.1));
         let (name, type_) = (
-            format!("Fake{}", type_.split(['<', '>', ',', ' ', '?']).filter(|it| *it != "dynamic").join("")),
+            format!(
+                "Fake{}",
+                type_
+                    .split(['<', '>', ',', ' ', '?'])
+                    .filter(|it| *it != "dynamic")
+                    .join("")
+            ),
             self.type_(type_)?,
         );
-        Some(format!("{}()", self.class(&name, format!("class {name} extends {base} implements {type_} {{}}"))))
+        Some(format!(
+            "{}()",
+            self.class(
+                &name,
+                format!("class {name} extends {base} implements {type_} {{}}")
+            )
+        ))
     }
 
     pub(super) fn class_named(&self, type_: &str) -> Option<Declaration<'a>> {
         let name = base_name(type_);
-        self.code.definition(self.file, name).or_else(|| self.code.type_named(self.near, name))
+        self.code
+            .definition(self.file, name)
+            .or_else(|| self.code.type_named(self.near, name))
     }
 
     fn make(&mut self, type_: &str, recipe: Recipe<'_>) -> Option<String> {
-        let recipe = Recipe { depth: recipe.depth.checked_sub(1)?, ..recipe };
+        let recipe = Recipe {
+            depth: recipe.depth.checked_sub(1)?,
+            ..recipe
+        };
         if let Some(plain) = self.placeholder(type_, recipe) {
             return recipe.may_invent.then_some(plain);
         }
         let Some(class) = self.class_named(type_) else {
-            return self.store(type_, |_| true).or_else(|| self.as_in_app(type_)).or_else(|| self.fake(type_));
+            return self
+                .store(type_, |_| true)
+                .or_else(|| self.as_in_app(type_))
+                .or_else(|| self.fake(type_));
         };
-        let (doubles, heirs): (Vec<_>, Vec<_>) =
-            self.code.heirs(class).into_iter().partition(|it| self.is_test_code(*it));
-        let doubles = doubles.into_iter().filter(|it| self.code.definition(self.file, it.name()) == Some(*it));
+        let (doubles, heirs): (Vec<_>, Vec<_>) = self
+            .code
+            .heirs(class)
+            .into_iter()
+            .partition(|it| self.is_test_code(*it));
+        let doubles = doubles
+            .into_iter()
+            .filter(|it| self.code.definition(self.file, it.name()) == Some(*it));
         let (mocks, fakes): (Vec<_>, Vec<_>) = doubles.partition(|it| it.name().contains("Mock"));
         // With several implementations, the choice is the test's to make.
-        let heirs = heirs.into_iter().filter(|it| !reaches_outside(self.code, it.node(), MAX_DEPTH)).collect_vec();
-        let heirs = if recipe.may_invent || heirs.len() == 1 { heirs } else { Vec::new() };
+        let heirs = heirs
+            .into_iter()
+            .filter(|it| !reaches_outside(self.code, it.node(), MAX_DEPTH))
+            .collect_vec();
+        let heirs = if recipe.may_invent || heirs.len() == 1 {
+            heirs
+        } else {
+            Vec::new()
+        };
 
-        let mut first_of =
-            |classes: &[Declaration<'a>]| classes.iter().find_map(|it| self.construct(*it, type_, recipe));
+        let mut first_of = |classes: &[Declaration<'a>]| {
+            classes
+                .iter()
+                .find_map(|it| self.construct(*it, type_, recipe))
+        };
         first_of(&[fakes, vec![class], heirs].concat())
             .or_else(|| self.as_in_app(type_))
-            .or_else(|| mocks.iter().find_map(|mock| self.construct(*mock, type_, recipe)))
+            .or_else(|| {
+                mocks
+                    .iter()
+                    .find_map(|mock| self.construct(*mock, type_, recipe))
+            })
             .or_else(|| self.fake(type_))
     }
 
-    pub(super) fn construct(&mut self, class: Declaration<'a>, type_: &str, recipe: Recipe<'_>) -> Option<String> {
+    pub(super) fn construct(
+        &mut self,
+        class: Declaration<'a>,
+        type_: &str,
+        recipe: Recipe<'_>,
+    ) -> Option<String> {
         let is_abstract = class.is_abstract();
         if class.kind() != DeclarationKind::Class || !is_harmless(self.code, class) {
             return None;
         }
         let name = self.declared(class)?;
-        if class.members().all(|member| member.kind() != DeclarationKind::Constructor) {
+        if class
+            .members()
+            .all(|member| member.kind() != DeclarationKind::Constructor)
+        {
             return (!is_abstract).then(|| format!("{name}()"));
         }
-        let mut usable = constructors(class).into_iter().filter(|it| !is_abstract || it.has_modifier("factory"));
+        let mut usable = constructors(class)
+            .into_iter()
+            .filter(|it| !is_abstract || it.has_modifier("factory"));
         let built = usable.find_map(|constructor| {
             let arguments = self.arguments(constructor, type_, recipe)?;
-            let constants = arguments.iter().map(|it| in_constant(it)).collect::<Option<Vec<_>>>();
+            let constants = arguments
+                .iter()
+                .map(|it| in_constant(it))
+                .collect::<Option<Vec<_>>>();
             let constants = constants.filter(|_| constructor.has_modifier("const"));
             let keyword = if constants.is_some() { "const " } else { "" };
-            let suffix =
-                if constructor.name() == class.name() { String::new() } else { format!(".{}", constructor.name()) };
-            Some(format!("{keyword}{name}{suffix}({})", constants.unwrap_or(arguments).join(", ")))
+            let suffix = if constructor.name() == class.name() {
+                String::new()
+            } else {
+                format!(".{}", constructor.name())
+            };
+            Some(format!(
+                "{keyword}{name}{suffix}({})",
+                constants.unwrap_or(arguments).join(", ")
+            ))
         });
         built.or_else(|| {
-            Some(format!("{name}.{}", class.member("instance").filter(|it| it.has_modifier("static"))?.name()))
+            Some(format!(
+                "{name}.{}",
+                class
+                    .member("instance")
+                    .filter(|it| it.has_modifier("static"))?
+                    .name()
+            ))
         })
     }
 
@@ -148,17 +230,35 @@ impl<'a> Writer<'a> {
     ) -> Option<Vec<String>> {
         let class = constructor.owner()?;
         let mut arguments = Vec::new();
-        for parameter in constructor.parameters().iter().filter(|it| it.name != "child") {
-            let written = parameter_type(self.code, class, parameter).map(|it| substituted(&it, class, type_));
-            let known = written.as_ref().filter(|it| self.class_named(it).is_some() || !is_plain(it));
-            let own = known.and_then(|it| self.find(it, recipe.at_hand)).map(|it| it.expression.clone());
-            let would_reach_outside =
-                || known.and_then(|it| self.class_named(it)).is_some_and(|it| !is_harmless(self.code, it));
-            if !parameter.is_required && (!parameter.is_named || (own.is_none() && !would_reach_outside())) {
+        for parameter in constructor
+            .parameters()
+            .iter()
+            .filter(|it| it.name != "child")
+        {
+            let written = parameter_type(self.code, class, parameter)
+                .map(|it| substituted(&it, class, type_));
+            let known = written
+                .as_ref()
+                .filter(|it| self.class_named(it).is_some() || !is_plain(it));
+            let own = known
+                .and_then(|it| self.find(it, recipe.at_hand))
+                .map(|it| it.expression.clone());
+            let would_reach_outside = || {
+                known
+                    .and_then(|it| self.class_named(it))
+                    .is_some_and(|it| !is_harmless(self.code, it))
+            };
+            if !parameter.is_required
+                && (!parameter.is_named || (own.is_none() && !would_reach_outside()))
+            {
                 continue;
             }
             let value = own.or_else(|| self.make(&written?, recipe))?;
-            arguments.push(if parameter.is_named { format!("{}: {value}", parameter.label()) } else { value });
+            arguments.push(if parameter.is_named {
+                format!("{}: {value}", parameter.label())
+            } else {
+                value
+            });
         }
         Some(arguments)
     }
@@ -167,8 +267,14 @@ impl<'a> Writer<'a> {
     fn as_in_app(&mut self, type_: &str) -> Option<String> {
         let code = self.code;
         let mut sites = App::around(code, self.near.path()).calls(base_name(type_));
-        sites.retain(|it| code.type_of(it.node()).is_some_and(|made| self.is_a(&made, type_)));
-        sites.into_iter().filter(|it| !reaches_outside(code, it.node(), MAX_DEPTH)).find_map(|it| self.copy(it.node()))
+        sites.retain(|it| {
+            code.type_of(it.node())
+                .is_some_and(|made| self.is_a(&made, type_))
+        });
+        sites
+            .into_iter()
+            .filter(|it| !reaches_outside(code, it.node(), MAX_DEPTH))
+            .find_map(|it| self.copy(it.node()))
     }
 
     fn is_test_code(&self, class: Declaration<'_>) -> bool {
@@ -178,7 +284,9 @@ impl<'a> Writer<'a> {
 
 /// `argument` as it is spelled inside a constant, if it can stand there.
 fn in_constant(argument: &str) -> Option<String> {
-    let labelled = argument.split_once(": ").filter(|(label, _)| !label.contains('('));
+    let labelled = argument
+        .split_once(": ")
+        .filter(|(label, _)| !label.contains('('));
     let value = labelled.map_or(argument, |(_, value)| value);
     let is_constant = value.starts_with("const ") || matches!(value, "0" | "''" | "false" | "null");
     is_constant.then(|| argument.replacen("const ", "", 1))
@@ -206,8 +314,14 @@ mod tests {
     ";
 
     fn written<T>(write: impl FnOnce(&mut Writer<'_>) -> T) -> T {
-        let code = codebase(&[("lib/a.dart", LIB), ("test/a_test.dart", "import 'package:app/a.dart';")]);
-        write(&mut Writer::new(&code, code.source(&path("test/a_test.dart")).unwrap()))
+        let code = codebase(&[
+            ("lib/a.dart", LIB),
+            ("test/a_test.dart", "import 'package:app/a.dart';"),
+        ]);
+        write(&mut Writer::new(
+            &code,
+            code.source(&path("test/a_test.dart")).unwrap(),
+        ))
     }
 
     #[test]
@@ -225,14 +339,26 @@ mod tests {
 
     #[test]
     fn uses_what_is_at_hand() {
-        let notes = [AtHand { expression: "notes".into(), type_: "RemoteNotes".into() }];
-        assert_eq!(written(|writer| writer.instance("Editor", &notes)).unwrap(), "Editor(const Clock(), notes: notes)");
+        let notes = [AtHand {
+            expression: "notes".into(),
+            type_: "RemoteNotes".into(),
+        }];
+        assert_eq!(
+            written(|writer| writer.instance("Editor", &notes)).unwrap(),
+            "Editor(const Clock(), notes: notes)"
+        );
     }
 
     #[test]
     fn only_a_sample_makes_up_values() {
-        assert_eq!(written(|writer| writer.sample("Result<Rate>", &[])).unwrap(), "Ok(Rate(0))");
-        assert_eq!(written(|writer| writer.sample("Alarm", &[])).unwrap(), "const Alarm(Clock(), at: 0)");
+        assert_eq!(
+            written(|writer| writer.sample("Result<Rate>", &[])).unwrap(),
+            "Ok(Rate(0))"
+        );
+        assert_eq!(
+            written(|writer| writer.sample("Alarm", &[])).unwrap(),
+            "const Alarm(Clock(), at: 0)"
+        );
         assert_eq!(written(|writer| writer.instance("String", &[])), None);
     }
 }

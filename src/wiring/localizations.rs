@@ -17,38 +17,65 @@ impl<'a> Writer<'a> {
     pub fn delegates(&mut self, class: &str, in_full: bool) -> Option<Delegates> {
         if class == "GlobalMaterialLocalizations" {
             let list = format!("{}.delegates", self.name(class, FLUTTERS));
-            return self.depends_on("flutter_localizations").then_some(Delegates {
-                list,
-                locales: None,
-                is_const: true,
-            });
+            return self
+                .depends_on("flutter_localizations")
+                .then_some(Delegates {
+                    list,
+                    locales: None,
+                    is_const: true,
+                });
         }
         let own = self.class_named(class);
         // Of a class that is generated outside the project, only the shape is known.
         if own.is_none_or(|own| own.member("localizationsDelegates").is_some()) {
             let name = self.type_(class)?;
             let has_locales = own.is_none_or(|own| own.member("supportedLocales").is_some());
-            let is_const =
-                own.and_then(|own| own.member("localizationsDelegates")).is_none_or(|it| it.has_modifier("const"));
+            let is_const = own
+                .and_then(|own| own.member("localizationsDelegates"))
+                .is_none_or(|it| it.has_modifier("const"));
             let locales = has_locales.then(|| format!("{name}.supportedLocales"));
-            return Some(Delegates { list: format!("{name}.localizationsDelegates"), locales, is_const });
+            return Some(Delegates {
+                list: format!("{name}.localizationsDelegates"),
+                locales,
+                is_const,
+            });
         }
         let roots = App::around(self.code, self.near.path()).roots();
-        let root = roots.into_iter().find(|root| root.named("localizationsDelegates").is_some());
+        let root = roots
+            .into_iter()
+            .find(|root| root.named("localizationsDelegates").is_some());
         let listed = root.and_then(|root| root.named("localizationsDelegates"));
-        let mut copy = |value: Node<'a>| Some(self.copy(value)?.trim_start_matches("const ").to_owned());
+        let mut copy =
+            |value: Node<'a>| Some(self.copy(value)?.trim_start_matches("const ").to_owned());
         if in_full {
             let locales = root?.named("supportedLocales");
-            let is_const = listed.into_iter().chain(locales).all(|it| it.token("const").is_some());
-            return Some(Delegates { list: copy(listed?)?, locales: locales.and_then(copy), is_const });
+            let is_const = listed
+                .into_iter()
+                .chain(locales)
+                .all(|it| it.token("const").is_some());
+            return Some(Delegates {
+                list: copy(listed?)?,
+                locales: locales.and_then(copy),
+                is_const,
+            });
         }
         let (delegate, is_const) = match own?.member("delegate") {
-            Some(member) => (format!("{}.delegate", self.declared(own?)?), member.has_modifier("const")),
+            Some(member) => (
+                format!("{}.delegate", self.declared(own?)?),
+                member.has_modifier("const"),
+            ),
             None => {
-                let item = listed.filter(|it| it.is(Kind::List))?.children().find(|it| it.text().contains(class))?;
+                let item = listed
+                    .filter(|it| it.is(Kind::List))?
+                    .children()
+                    .find(|it| it.text().contains(class))?;
                 (self.copy(item)?, false)
             }
         };
-        Some(Delegates { list: format!("[{delegate}]"), locales: None, is_const })
+        Some(Delegates {
+            list: format!("[{delegate}]"),
+            locales: None,
+            is_const,
+        })
     }
 }

@@ -32,7 +32,9 @@ pub enum Need {
 }
 
 /// Widgets and functions with one of these words in their name put a `Material` below them.
-const MATERIAL_WORDS: &[&str] = &["Scaffold", "Card", "Dialog", "Sheet", "Drawer", "AppBar", "Button", "Menu"];
+const MATERIAL_WORDS: &[&str] = &[
+    "Scaffold", "Card", "Dialog", "Sheet", "Drawer", "AppBar", "Button", "Menu",
+];
 
 impl Need {
     /// Whether `call` supplies this to the widgets inside it. `None` if its text does not tell.
@@ -43,45 +45,71 @@ impl Need {
             Self::App if widget::is_app(call) => true,
             // An app can be made of parts, or come from another design system.
             Self::App => {
-                let may_be_one =
-                    class == "Directionality" || (class.ends_with("App") && class != "runApp" && !is_own());
+                let may_be_one = class == "Directionality"
+                    || (class.ends_with("App") && class != "runApp" && !is_own());
                 return (!may_be_one).then_some(false);
             }
-            Self::GetApp => widget::is_app(call) && (class.starts_with("Get") || call.named("navigatorKey").is_some()),
+            Self::GetApp => {
+                widget::is_app(call)
+                    && (class.starts_with("Get") || call.named("navigatorKey").is_some())
+            }
             Self::Material => {
                 let is_material = MATERIAL_WORDS.iter().any(|word| class.ends_with(word));
                 class == "Material"
-                    || (is_material && class != "showDialog" && !class.contains("Cupertino") && !is_own())
+                    || (is_material
+                        && class != "showDialog"
+                        && !class.contains("Cupertino")
+                        && !is_own())
             }
             Self::Scaffold => class == "Scaffold",
             Self::ProviderScope => class.ends_with("ProviderScope"),
             Self::Store(_) => class == "StoreProvider",
             Self::Inherited(type_) => class == base_name(type_),
             Self::Service(locator, wanted) => {
-                locator.registered_value(call).is_some() && is_same_type(&locator.registered_type(code, call)?, wanted)
+                locator.registered_value(call).is_some()
+                    && is_same_type(&locator.registered_type(code, call)?, wanted)
             }
             Self::Localizations(name) => {
-                let Some(list) = call.named("localizationsDelegates").or(call.named("delegates")) else {
+                let Some(list) = call
+                    .named("localizationsDelegates")
+                    .or(call.named("delegates"))
+                else {
                     return Some(false);
                 };
                 let is_plain = list.is(Kind::List) && list.children().all(|it| it.is(Kind::Access));
-                return if list.text().contains(name.as_str()) { Some(true) } else { is_plain.then_some(false) };
+                return if list.text().contains(name.as_str()) {
+                    Some(true)
+                } else {
+                    is_plain.then_some(false)
+                };
             }
             Self::Provided(wanted) => match provider::list(call) {
                 Some(list) => return self.is_met_by_one_of(code, list),
-                None if provider::is_provider(call) => is_same_type(&provider::provided_type(code, call)?, wanted),
+                None if provider::is_provider(call) => {
+                    is_same_type(&provider::provided_type(code, call)?, wanted)
+                }
                 None => false,
             },
         })
     }
 
     fn is_met_by_one_of(&self, code: &Codebase, list: Node<'_>) -> Option<bool> {
-        let elements = list.children().filter(|element| !element.is(Kind::TypeArguments));
-        let answer =
-            |element: Node<'_>| self.is_met_by(code, element.as_call().filter(|it| provider::is_provider(*it))?);
+        let elements = list
+            .children()
+            .filter(|element| !element.is(Kind::TypeArguments));
+        let answer = |element: Node<'_>| {
+            self.is_met_by(
+                code,
+                element.as_call().filter(|it| provider::is_provider(*it))?,
+            )
+        };
         let answers: Vec<_> = elements.map(answer).collect();
         let is_known = list.is(Kind::List) && !answers.contains(&None);
-        if answers.contains(&Some(true)) { Some(true) } else { is_known.then_some(false) }
+        if answers.contains(&Some(true)) {
+            Some(true)
+        } else {
+            is_known.then_some(false)
+        }
     }
 
     /// Whether every screen must have its own.

@@ -37,18 +37,30 @@ pub fn is_plain(type_: &str) -> bool {
 
 impl Writer<'_> {
     pub(super) fn placeholder(&mut self, type_: &str, recipe: Recipe<'_>) -> Option<String> {
-        if let Some(parameters) = type_.strip_prefix("void Function(").and_then(|rest| rest.split(')').next()) {
-            let count = if parameters.is_empty() { 0 } else { type_arguments(&format!("<{parameters}>")).len() };
+        if let Some(parameters) = type_
+            .strip_prefix("void Function(")
+            .and_then(|rest| rest.split(')').next())
+        {
+            let count = if parameters.is_empty() {
+                0
+            } else {
+                type_arguments(&format!("<{parameters}>")).len()
+            };
             let names: Vec<_> = (1..=count).map(|length| "_".repeat(length)).collect();
             return Some(format!("({}) {{}}", names.join(", ")));
         }
         match self.class_named(type_) {
             _ if recipe.may_invent && type_.ends_with('?') => Some("null".to_owned()),
-            Some(own) if own.kind() == DeclarationKind::Enum => {
-                Some(format!("{}.{}", self.declared(own)?, own.members().next()?.name()))
-            }
+            Some(own) if own.kind() == DeclarationKind::Enum => Some(format!(
+                "{}.{}",
+                self.declared(own)?,
+                own.members().next()?.name()
+            )),
             Some(_) => None,
-            None => PLAIN.iter().find(|(name, _)| *name == base_name(type_)).map(|(_, value)| (*value).to_owned()),
+            None => PLAIN
+                .iter()
+                .find(|(name, _)| *name == base_name(type_))
+                .map(|(_, value)| (*value).to_owned()),
         }
     }
 }

@@ -13,20 +13,32 @@ pub fn list(call: Call<'_>) -> Option<Node<'_>> {
 
 /// `call` if it is a provider, or those that it lists.
 pub fn all_in(call: Call<'_>) -> impl Iterator<Item = Call<'_>> {
-    let listed = list(call).into_iter().flat_map(Node::children).filter_map(Node::as_call);
+    let listed = list(call)
+        .into_iter()
+        .flat_map(Node::children)
+        .filter_map(Node::as_call);
     listed.chain([call]).filter(|it| is_provider(*it))
 }
 
 pub fn is_provider(call: Call<'_>) -> bool {
-    let has_name = |class: &str| class.trim_end_matches(char::is_numeric).ends_with("Provider");
+    let has_name = |class: &str| {
+        class
+            .trim_end_matches(char::is_numeric)
+            .ends_with("Provider")
+    };
     constructed(call).is_some_and(has_name) && value(call).is_some()
 }
 
 /// The expression whose value a provider hands out.
 pub fn value(call: Call<'_>) -> Option<Node<'_>> {
     let made = call.named("create").or_else(|| call.named("update"));
-    call.named("value")
-        .or_else(|| made.map(|made| made.as_function().and_then(|it| it.results().last()).unwrap_or(made)))
+    call.named("value").or_else(|| {
+        made.map(|made| {
+            made.as_function()
+                .and_then(|it| it.results().last())
+                .unwrap_or(made)
+        })
+    })
 }
 
 /// The type under which widgets find a provider's value.

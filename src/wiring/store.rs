@@ -21,15 +21,27 @@ impl<'a> Writer<'a> {
         let is_fit = |node: Node<'a>| !reaches_outside(code, node, MAX_DEPTH) && is_safe(node);
         let mut sites = App::around(code, self.near.path()).calls("Store");
         sites.retain(|site| {
-            site.name() == "Store" && code.type_of(site.node()).is_some_and(|made| is_same_type(&made, type_))
+            site.name() == "Store"
+                && code
+                    .type_of(site.node())
+                    .is_some_and(|made| is_same_type(&made, type_))
         });
-        sites.into_iter().find_map(|site| self.store_like(site, type_, is_fit))
+        sites
+            .into_iter()
+            .find_map(|site| self.store_like(site, type_, is_fit))
     }
 
-    fn store_like(&mut self, site: Call<'a>, type_: &str, is_fit: impl Fn(Node<'a>) -> bool) -> Option<String> {
+    fn store_like(
+        &mut self,
+        site: Call<'a>,
+        type_: &str,
+        is_fit: impl Fn(Node<'a>) -> bool,
+    ) -> Option<String> {
         let mut arguments = Vec::new();
         for argument in site.arguments() {
-            let copied = Some(argument.value).filter(|it| is_fit(*it)).and_then(|it| self.copy(it));
+            let copied = Some(argument.value)
+                .filter(|it| is_fit(*it))
+                .and_then(|it| self.copy(it));
             let value = match (copied, argument.label) {
                 (Some(value), _) => value,
                 (None, Some(label)) if SIDE_EFFECTS.contains(&label) => continue,
@@ -37,7 +49,13 @@ impl<'a> Writer<'a> {
                 (None, Some("initialState")) => self.sample(type_arguments(type_)[0], &[])?,
                 (None, _) => return None,
             };
-            arguments.push(argument.label.into_iter().chain([value.as_str()]).join(": "));
+            arguments.push(
+                argument
+                    .label
+                    .into_iter()
+                    .chain([value.as_str()])
+                    .join(": "),
+            );
         }
         Some(format!("{}({})", self.type_(type_)?, arguments.join(", ")))
     }
@@ -58,10 +76,14 @@ mod tests {
              void main() async {{ {main} }}"
         );
         let (_folder, code) = resolved(
-            &[("lib/main.dart", &text), ("test/a_test.dart", "import 'package:app/main.dart';")],
+            &[
+                ("lib/main.dart", &text),
+                ("test/a_test.dart", "import 'package:app/main.dart';"),
+            ],
             &[("redux/redux.dart", "class Store<State> {}")],
         );
-        Writer::new(&code, code.source(&path("test/a_test.dart")).unwrap()).store("Store<Score>", |_| true)
+        Writer::new(&code, code.source(&path("test/a_test.dart")).unwrap())
+            .store("Store<Score>", |_| true)
     }
 
     const PLAIN: &str = "Store<Score>(reduce, initialState: const Score())";
@@ -70,7 +92,10 @@ mod tests {
     fn is_made_as_the_app_makes_it() {
         let logged = "Store<Score>(reduce, initialState: const Score(), middleware: [log])";
         assert_eq!(store(&format!("final store = {logged};")).unwrap(), logged);
-        assert_eq!(store("Store(reduce, initialState: const Score());").unwrap(), PLAIN);
+        assert_eq!(
+            store("Store(reduce, initialState: const Score());").unwrap(),
+            PLAIN
+        );
         assert_eq!(store("Store<int>(count, initialState: 0);"), None);
     }
 

@@ -20,7 +20,10 @@ const EXPLICIT: &[(&str, &str)] = &[
 
 impl Writer<'_> {
     pub fn unused(&mut self, type_: &str) -> Option<String> {
-        if let Some(fields) = type_.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+        if let Some(fields) = type_
+            .strip_prefix('(')
+            .and_then(|rest| rest.strip_suffix(')'))
+        {
             return self.record(fields);
         }
         if let Some((_, value)) = EXPLICIT.iter().find(|(name, _)| *name == base_name(type_)) {
@@ -28,10 +31,18 @@ impl Writer<'_> {
         }
         let recipe = Recipe::new(&[], true);
         let visible = self.file.root().into_iter().flat_map(Node::declarations);
-        let doubles =
-            visible.filter(|it| it.supertypes().any(|written| written.type_name() == base_name(type_))).collect_vec();
+        let doubles = visible
+            .filter(|it| {
+                it.supertypes()
+                    .any(|written| written.type_name() == base_name(type_))
+            })
+            .collect_vec();
         self.placeholder(type_, recipe)
-            .or_else(|| doubles.iter().find_map(|it| self.construct(*it, type_, recipe)))
+            .or_else(|| {
+                doubles
+                    .iter()
+                    .find_map(|it| self.construct(*it, type_, recipe))
+            })
             .or_else(|| self.fake(type_))
             .or_else(|| self.sample(type_, &[]))
     }
@@ -44,8 +55,15 @@ impl Writer<'_> {
             Some((type_, name)) => Some(format!("{name}: {}", self.unused(type_)?)),
             None => self.unused(field),
         };
-        let values = type_arguments(&list).into_iter().map(field).collect::<Option<Vec<_>>>()?;
+        let values = type_arguments(&list)
+            .into_iter()
+            .map(field)
+            .collect::<Option<Vec<_>>>()?;
         let is_lone = values.len() == 1 && !fields.starts_with('{');
-        Some(format!("({}{})", values.join(", "), if is_lone { "," } else { "" }))
+        Some(format!(
+            "({}{})",
+            values.join(", "),
+            if is_lone { "," } else { "" }
+        ))
     }
 }

@@ -19,11 +19,21 @@ pub struct Wrapper {
 
 impl Wrapper {
     pub fn constant(constructor: String, child_label: &'static str) -> Self {
-        Self { constructor, arguments: Vec::new(), child_label, is_const: true }
+        Self {
+            constructor,
+            arguments: Vec::new(),
+            child_label,
+            is_const: true,
+        }
     }
 
     pub fn with(constructor: String, arguments: Vec<String>) -> Self {
-        Self { constructor, arguments, child_label: "child", is_const: false }
+        Self {
+            constructor,
+            arguments,
+            child_label: "child",
+            is_const: false,
+        }
     }
 
     /// As an element of a list of providers.
@@ -34,12 +44,21 @@ impl Wrapper {
     /// The wrapper around `child`, whose later lines are indented as if its first were not.
     /// It stays on one line if that fits after the `taken` columns, or if those are not given.
     pub fn around(&self, child: &str, taken: Option<usize>) -> String {
-        let arguments = self.arguments.iter().cloned().chain([format!("{}: {child}", self.child_label)]).collect_vec();
+        let arguments = self
+            .arguments
+            .iter()
+            .cloned()
+            .chain([format!("{}: {child}", self.child_label)])
+            .collect_vec();
         let line = format!("{}({})", self.constructor, arguments.join(", "));
-        if !line.contains('\n') && taken.is_none_or(|taken| taken + line.chars().count() < PAGE_WIDTH) {
+        if !line.contains('\n')
+            && taken.is_none_or(|taken| taken + line.chars().count() < PAGE_WIDTH)
+        {
             return line;
         }
-        let lines = arguments.iter().map(|argument| format!("  {},\n", indented(argument, "  ")));
+        let lines = arguments
+            .iter()
+            .map(|argument| format!("  {},\n", indented(argument, "  ")));
         format!("{}(\n{})", self.constructor, lines.format(""))
     }
 }
@@ -51,7 +70,13 @@ pub fn indented(code: &str, indent: &str) -> String {
     }
     let lines = code.lines().enumerate();
     lines
-        .map(|(index, line)| if index == 0 || line.is_empty() { line.to_owned() } else { format!("{indent}{line}") })
+        .map(|(index, line)| {
+            if index == 0 || line.is_empty() {
+                line.to_owned()
+            } else {
+                format!("{indent}{line}")
+            }
+        })
         .join("\n")
 }
 

@@ -11,18 +11,26 @@ fn assert_repair(project: &Sandbox, edits: &[(&str, &str, &str)]) {
 }
 
 fn sizing(library: &str) -> Sandbox {
-    let tests = suite("app/size.dart", "test('counts', () => expect(size([7, 8]), 2));");
+    let tests = suite(
+        "app/size.dart",
+        "test('counts', () => expect(size([7, 8]), 2));",
+    );
     Sandbox::package(&[("lib/size.dart", library), ("test/size_test.dart", &tests)])
 }
 
 #[test]
 fn the_server_knows_the_members_of_types_outside_the_project() {
-    assert_repair(&sizing("int size(List<int> all) => all.lenght;\n"), &[("lib/size.dart", "lenght", "length")]);
+    assert_repair(
+        &sizing("int size(List<int> all) => all.lenght;\n"),
+        &[("lib/size.dart", "lenght", "length")],
+    );
 }
 
 #[test]
 fn an_open_bracket_gets_no_edits_for_the_errors_that_follow_from_it() {
-    let project = sizing("int size(List<int> all) {\n  final copy = List.of(all;\n  return copy.length;\n}\n");
+    let project = sizing(
+        "int size(List<int> all) {\n  final copy = List.of(all;\n  return copy.length;\n}\n",
+    );
     assert_repair(&project, &[("lib/size.dart", "(all;", "(all);")]);
 }
 
@@ -35,9 +43,12 @@ fn tests_follow_an_uncommitted_rename() {
 
 #[test]
 fn an_unlisted_package_is_named_and_not_patched() {
-    let project = sizing("import 'package:tally/tally.dart';\n\nint size(List<int> all) => tally(all);\n");
+    let project =
+        sizing("import 'package:tally/tally.dart';\n\nint size(List<int> all) => tally(all);\n");
     let before = project.tree();
-    let report = project.run(&["fix", "--apply", "--json"], 1).json("outcome");
+    let report = project
+        .run(&["fix", "--apply", "--json"], 1)
+        .json("outcome");
     assert_eq!(report["causes"][0]["kind"], "unresolved-package");
     assert_eq!(project.tree(), before);
 }

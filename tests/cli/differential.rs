@@ -96,18 +96,40 @@ struct Story {
 
 fn story(rounds: usize) -> impl Strategy<Value = Story> {
     let style = select(vec![Style::Reads, Style::SkipsIfAbsent, Style::Writes]);
-    let facts = (proptest::sample::subsequence(PLACES.to_vec(), 3), vec(style, 3));
-    let flip = || (0..3_usize, any::<bool>()).prop_map(|(fact, keeps_time)| Edit::Flip { fact, keeps_time });
-    let ask = select(vec![Ask::Check, Ask::CheckChanged, Ask::Fix, Ask::Fix, Ask::Fix, Ask::FixFromResults]);
-    let round = (vec(prop_oneof![3 => Just(Edit::Slip), 1 => flip()], 1), vec(flip(), 0..2), ask);
-    (facts, prop::bool::weighted(0.8), any::<bool>(), vec(round, rounds)).prop_map(
-        |((places, styles), has_git, excludes_a_passing_suite, rounds)| Story {
-            facts: places.into_iter().zip(styles).collect(),
-            has_git,
-            excludes_a_passing_suite,
-            rounds,
-        },
+    let facts = (
+        proptest::sample::subsequence(PLACES.to_vec(), 3),
+        vec(style, 3),
+    );
+    let flip = || {
+        (0..3_usize, any::<bool>()).prop_map(|(fact, keeps_time)| Edit::Flip { fact, keeps_time })
+    };
+    let ask = select(vec![
+        Ask::Check,
+        Ask::CheckChanged,
+        Ask::Fix,
+        Ask::Fix,
+        Ask::Fix,
+        Ask::FixFromResults,
+    ]);
+    let round = (
+        vec(prop_oneof![3 => Just(Edit::Slip), 1 => flip()], 1),
+        vec(flip(), 0..2),
+        ask,
+    );
+    (
+        facts,
+        prop::bool::weighted(0.8),
+        any::<bool>(),
+        vec(round, rounds),
     )
+        .prop_map(
+            |((places, styles), has_git, excludes_a_passing_suite, rounds)| Story {
+                facts: places.into_iter().zip(styles).collect(),
+                has_git,
+                excludes_a_passing_suite,
+                rounds,
+            },
+        )
 }
 
 struct World {
@@ -126,12 +148,19 @@ impl World {
             package: sandbox.root.join("app"),
             sandbox,
             runner,
-            facts: story.facts.iter().map(|(place, _)| (*place, true)).collect(),
+            facts: story
+                .facts
+                .iter()
+                .map(|(place, _)| (*place, true))
+                .collect(),
             provider: Provider::answering(move |_, _| patch(&[repair])),
         };
         world.write(".gitignore", "ignored\nheavy\n");
         world.write("heavy/film.mov", "");
-        fs::File::create(world.package.join("heavy/film.mov")).unwrap().set_len(50_000_000).unwrap();
+        fs::File::create(world.package.join("heavy/film.mov"))
+            .unwrap()
+            .set_len(50_000_000)
+            .unwrap();
         world.write_code("hours * 2", ";");
         world.write_suite("fee", "fee(3) == 6", "false", "");
         world.write_suite("spare", "true", "false", "");
@@ -143,11 +172,20 @@ impl World {
             world.write_test_of(index, *place, *style);
         }
         if runner == Runner::Dart {
-            world.write("../../units/pubspec.yaml", "name: units\nenvironment: {sdk: ^3.6.0}\n");
-            world.write("pubspec.yaml", &pubspec("app", "dependencies: {units: {path: ../../units}}"));
+            world.write(
+                "../../units/pubspec.yaml",
+                "name: units\nenvironment: {sdk: ^3.6.0}\n",
+            );
+            world.write(
+                "pubspec.yaml",
+                &pubspec("app", "dependencies: {units: {path: ../../units}}"),
+            );
             world.sandbox.resolve("app");
         } else {
-            world.write("package.json", r#"{"name": "app", "scripts": {"test": "node --test"}}"#);
+            world.write(
+                "package.json",
+                r#"{"name": "app", "scripts": {"test": "node --test"}}"#,
+            );
         }
         if story.has_git {
             world.sandbox.commit();
@@ -161,32 +199,56 @@ impl World {
 
     fn write_code(&self, formula: &str, ending: &str) {
         match self.runner {
-            Runner::Dart => self.write("lib/fee.dart", &format!("int fee(int hours) => hours * 2{ending}\n")),
-            Runner::Node => self.write("src/fee.js", &format!("exports.fee = (hours) => {formula};\n")),
+            Runner::Dart => self.write(
+                "lib/fee.dart",
+                &format!("int fee(int hours) => hours * 2{ending}\n"),
+            ),
+            Runner::Node => self.write(
+                "src/fee.js",
+                &format!("exports.fee = (hours) => {formula};\n"),
+            ),
         }
     }
 
     fn write_suite(&self, name: &str, holds: &str, skips: &str, then: &str) {
         match self.runner {
             Runner::Dart => {
-                let units = if holds.starts_with("unit") { "import 'package:units/units.dart';" } else { "" };
+                let units = if holds.starts_with("unit") {
+                    "import 'package:units/units.dart';"
+                } else {
+                    ""
+                };
                 let imports = format!("import 'dart:io';\nimport 'package:app/fee.dart';\n{units}");
-                let test = format!("test('{name}', () {{ expect({holds}, true); {then} }}, skip: {skips});");
-                let text = format!("{imports}\nimport 'package:test/test.dart';\n\nvoid main() {{\n  {test}\n}}\n");
+                let test = format!(
+                    "test('{name}', () {{ expect({holds}, true); {then} }}, skip: {skips});"
+                );
+                let text = format!(
+                    "{imports}\nimport 'package:test/test.dart';\n\nvoid main() {{\n  {test}\n}}\n"
+                );
                 self.write(&format!("test/{name}_test.dart"), &text);
             }
             Runner::Node => {
                 let imports = "const fs = require('fs'), assert = require('assert'), { fee } = require('../src/fee');\n\
                                const test = require('node:test');";
-                let test = format!("test('{name}', {{ skip: {skips} }}, () => {{ assert.ok({holds}); {then} }});");
-                self.write(&format!("test/{name}.test.js"), &format!("{imports}\n{test}\n"));
+                let test = format!(
+                    "test('{name}', {{ skip: {skips} }}, () => {{ assert.ok({holds}); {then} }});"
+                );
+                self.write(
+                    &format!("test/{name}.test.js"),
+                    &format!("{imports}\n{test}\n"),
+                );
             }
         }
     }
 
     fn write_test_of(&self, index: usize, place: Place, style: Style) {
         let say = |dart: &str, node: &str, file: &str| {
-            if self.runner == Runner::Dart { dart } else { node }.replace('@', file)
+            if self.runner == Runner::Dart {
+                dart
+            } else {
+                node
+            }
+            .replace('@', file)
         };
         let file = match place {
             Place::File(file) => file,
@@ -194,19 +256,52 @@ impl World {
             Place::Mode | Place::Variable | Place::Dependency => "run.sh",
         };
         let holds = match place {
-            Place::Mode => say("File('@').statSync().mode & 64 != 0", "fs.statSync('@').mode & 64", file),
-            Place::Variable => say("Platform.environment['FACT'] == 'good'", "process.env.FACT == 'good'", file),
+            Place::Mode => say(
+                "File('@').statSync().mode & 64 != 0",
+                "fs.statSync('@').mode & 64",
+                file,
+            ),
+            Place::Variable => say(
+                "Platform.environment['FACT'] == 'good'",
+                "process.env.FACT == 'good'",
+                file,
+            ),
             Place::Dependency => say("unit == 'good'", "require('units').unit == 'good'", file),
-            _ => say("File('@').readAsStringSync() == 'good'", "fs.readFileSync('@', 'utf8') == 'good'", file),
+            _ => say(
+                "File('@').readAsStringSync() == 'good'",
+                "fs.readFileSync('@', 'utf8') == 'good'",
+                file,
+            ),
         };
-        let style = if file == "run.sh" { Style::Reads } else { style };
+        let style = if file == "run.sh" {
+            Style::Reads
+        } else {
+            style
+        };
         let absent = say("!File('@').existsSync()", "!fs.existsSync('@')", file);
-        let overwrite = say("File('@.out').writeAsStringSync('new');", "fs.writeFileSync('@.out', 'new');", file);
+        let overwrite = say(
+            "File('@.out').writeAsStringSync('new');",
+            "fs.writeFileSync('@.out', 'new');",
+            file,
+        );
         if style == Style::Writes {
             self.write(&format!("{file}.out"), "the user's");
         }
-        let skips = if style == Style::SkipsIfAbsent { &absent } else { "false" };
-        self.write_suite(&format!("fact{index}"), &holds, skips, if style == Style::Writes { &overwrite } else { "" });
+        let skips = if style == Style::SkipsIfAbsent {
+            &absent
+        } else {
+            "false"
+        };
+        self.write_suite(
+            &format!("fact{index}"),
+            &holds,
+            skips,
+            if style == Style::Writes {
+                &overwrite
+            } else {
+                ""
+            },
+        );
     }
 
     /// Returns the file that holds the fact.
@@ -225,7 +320,10 @@ impl World {
                 link("linked", "far");
                 ("linked/a.txt", word.to_owned())
             }
-            (Place::Dependency, Runner::Dart) => ("../../units/lib/units.dart", format!("const unit = '{word}';")),
+            (Place::Dependency, Runner::Dart) => (
+                "../../units/lib/units.dart",
+                format!("const unit = '{word}';"),
+            ),
             (Place::Dependency, Runner::Node) => {
                 link("node_modules/units", "units");
                 ("../../units/index.js", format!("exports.unit = '{word}';"))
@@ -236,7 +334,11 @@ impl World {
             self.write(name, &text);
         }
         if place == Place::Mode {
-            fs::set_permissions(&file, fs::Permissions::from_mode(if is_good { 0o755 } else { 0o644 })).unwrap();
+            fs::set_permissions(
+                &file,
+                fs::Permissions::from_mode(if is_good { 0o755 } else { 0o644 }),
+            )
+            .unwrap();
         }
         Some(file)
     }
@@ -246,7 +348,8 @@ impl World {
             self.write_code("hours - 2", "");
             // A model's repair of an uncommitted line would wait for a person.
             if self.runner == Runner::Node && self.sandbox.root.join(".git").exists() {
-                self.sandbox.git(&["commit", "-qm", "slip", "--allow-empty", "app/src"]);
+                self.sandbox
+                    .git(&["commit", "-qm", "slip", "--allow-empty", "app/src"]);
             }
             return;
         };
@@ -268,20 +371,38 @@ impl World {
 
     fn command(&self, program: &str) -> Command {
         let mut command = self.sandbox.isolated(program);
-        command.current_dir(&self.package).env("FACT", if self.has_good_variable() { "good" } else { "poor" });
+        command.current_dir(&self.package).env(
+            "FACT",
+            if self.has_good_variable() {
+                "good"
+            } else {
+                "poor"
+            },
+        );
         command
     }
 
     fn testmend(&self, arguments: &[&str]) -> (i32, String) {
         let asks_model = self.runner == Runner::Node && arguments[0] != "check";
-        let arguments = if asks_model { self.provider.flags(arguments) } else { arguments.to_vec() };
+        let arguments = if asks_model {
+            self.provider.flags(arguments)
+        } else {
+            arguments.to_vec()
+        };
         let output = self.command(TESTMEND).args(arguments).output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+        (
+            output.status.code().unwrap(),
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+        )
     }
 
     fn plain(&self) -> std::process::Output {
         match self.runner {
-            Runner::Dart => self.command("dart").args(["test", "--reporter", "json"]).output().unwrap(),
+            Runner::Dart => self
+                .command("dart")
+                .args(["test", "--reporter", "json"])
+                .output()
+                .unwrap(),
             Runner::Node => self.command("node").arg("--test").output().unwrap(),
         }
     }
@@ -289,10 +410,21 @@ impl World {
     /// Everything in and beside the repository, but for testmend's cache and the film.
     fn bytes(&self) -> BTreeMap<PathBuf, (u32, Option<Vec<u8>>)> {
         let mut walk = ignore::WalkBuilder::new(self.sandbox.beside(""));
-        walk.standard_filters(false)
-            .filter_entry(|entry| !["cache", "film.mov"].iter().any(|name| entry.file_name() == *name));
-        let state = |path: &Path| (path.symlink_metadata().unwrap().permissions().mode(), fs::read(path).ok());
-        walk.build().flatten().map(|entry| (entry.path().to_owned(), state(entry.path()))).collect()
+        walk.standard_filters(false).filter_entry(|entry| {
+            !["cache", "film.mov"]
+                .iter()
+                .any(|name| entry.file_name() == *name)
+        });
+        let state = |path: &Path| {
+            (
+                path.symlink_metadata().unwrap().permissions().mode(),
+                fs::read(path).ok(),
+            )
+        };
+        walk.build()
+            .flatten()
+            .map(|entry| (entry.path().to_owned(), state(entry.path())))
+            .collect()
     }
 }
 
@@ -304,7 +436,11 @@ fn play(runner: Runner, story: &Story) -> Result<(), TestCaseError> {
     }
     for (before_plan, after_plan, ask) in &story.rounds {
         before_plan.iter().for_each(|edit| world.edit(*edit));
-        for (place, _) in story.facts.iter().filter(|(_, style)| *style == Style::Writes) {
+        for (place, _) in story
+            .facts
+            .iter()
+            .filter(|(_, style)| *style == Style::Writes)
+        {
             if let Place::File(file) = place {
                 world.write(&format!("{file}.out"), "the user's");
             }
@@ -312,7 +448,10 @@ fn play(runner: Runner, story: &Story) -> Result<(), TestCaseError> {
         let bytes = world.bytes();
         let (exit, said) = world.testmend(&["plan"]);
         let now = world.bytes();
-        let changed = bytes.keys().chain(now.keys()).find(|path| bytes.get(*path) != now.get(*path));
+        let changed = bytes
+            .keys()
+            .chain(now.keys())
+            .find(|path| bytes.get(*path) != now.get(*path));
         prop_assert_eq!(changed, None, "plan: {}", said);
         let can_be_green = world.facts.iter().all(|(_, is_good)| *is_good);
         prop_assert_eq!(matches!(exit, 0 | 3), can_be_green, "plan: {}", said);
@@ -320,7 +459,9 @@ fn play(runner: Runner, story: &Story) -> Result<(), TestCaseError> {
         after_plan.iter().for_each(|edit| world.edit(*edit));
         // Neither git nor a file of results knows the environment.
         let arguments: &[&str] = match ask {
-            Ask::CheckChanged if story.has_git && world.has_good_variable() => &["check", "--changed"],
+            Ask::CheckChanged if story.has_git && world.has_good_variable() => {
+                &["check", "--changed"]
+            }
             Ask::FixFromResults if runner == Runner::Dart && world.has_good_variable() => {
                 &["fix", "--apply", "--from", results.to_str().unwrap()]
             }
@@ -328,7 +469,13 @@ fn play(runner: Runner, story: &Story) -> Result<(), TestCaseError> {
             Ask::Fix | Ask::FixFromResults => &["fix", "--apply"],
         };
         let (exit, said) = world.testmend(arguments);
-        prop_assert_eq!(exit == 0, world.plain().status.success(), "{:?}: {}", arguments, said);
+        prop_assert_eq!(
+            exit == 0,
+            world.plain().status.success(),
+            "{:?}: {}",
+            arguments,
+            said
+        );
     }
     Ok(())
 }

@@ -22,30 +22,61 @@ fn dart(project: &Sandbox, arguments: &[&str]) -> Command {
 
 /// The kind of a subject's skip, or "tested".
 fn fate<'a>(generation: &'a Value, name: &str) -> &'a str {
-    let subject = generation["subjects"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    let subject = generation["subjects"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["name"] == name)
+        .unwrap();
     subject["skipped"]["kind"].as_str().unwrap_or("tested")
 }
 
 #[test]
 fn its_tests_pass_catch_faults_and_can_be_undone() {
-    let project = Sandbox::package(&[("lib/fare.dart", &format!("\u{feff}{}", FARE.replace('\n', "\r\n")))]);
+    let project = Sandbox::package(&[(
+        "lib/fare.dart",
+        &format!("\u{feff}{}", FARE.replace('\n', "\r\n")),
+    )]);
     let before = project.tree();
-    assert!(project.run(&["generate"], 3).stdout.contains("high confidence"));
+    assert!(
+        project
+            .run(&["generate"], 3)
+            .stdout
+            .contains("high confidence")
+    );
     assert_eq!(project.tree(), before);
 
-    let generation = project.run(&["generate", "--apply", "--json"], 0).json("generate");
+    let generation = project
+        .run(&["generate", "--apply", "--json"], 0)
+        .json("generate");
     assert_eq!(generation["files"][0]["path"], "test/fare_test.dart");
     let (tests, written) = (project.read("test/fare_test.dart"), project.tree());
-    assert!(tests.contains("test('returns 300 when age is 18', () {\n      expect(fare(18), 300);"), "{tests}");
+    assert!(
+        tests.contains("test('returns 300 when age is 18', () {\n      expect(fare(18), 300);"),
+        "{tests}"
+    );
     assert_eq!(written.len(), before.len() + 1);
     succeed(&mut dart(&project, &["analyze", "--fatal-infos", "test"]));
     project.run(&["check"], 0);
 
-    for flags in [&["generate", "--apply"][..], &["generate", "--apply", "--force"]] {
-        assert!(project.run(flags, 0).stdout.contains("There are no tests to write."));
+    for flags in [
+        &["generate", "--apply"][..],
+        &["generate", "--apply", "--force"],
+    ] {
+        assert!(
+            project
+                .run(flags, 0)
+                .stdout
+                .contains("There are no tests to write.")
+        );
         assert_eq!(project.tree(), written);
     }
-    for (right, wrong) in [("< 18", "<= 18"), (">= 65", "> 65"), ("&&", "||"), ("< 0", "<= 0")] {
+    for (right, wrong) in [
+        ("< 18", "<= 18"),
+        (">= 65", "> 65"),
+        ("&&", "||"),
+        ("< 0", "<= 0"),
+    ] {
         project.edit("lib/fare.dart", right, wrong);
         project.run(&["check"], 1);
         project.edit("lib/fare.dart", wrong, right);
@@ -82,7 +113,9 @@ fn nothing_runs_that_can_reach_outside_and_nothing_unsteady_is_recorded() {
         "aB3dE5fG7h".repeat(4)
     );
     project.write("lib/notes.dart", library);
-    let generation = project.run(&["generate", "-y", "--json"], 0).json("generate");
+    let generation = project
+        .run(&["generate", "-y", "--json"], 0)
+        .json("generate");
     assert!(!witness.exists());
     for (name, expected) in [
         ("Disk.write", "unsafe"),
@@ -99,34 +132,64 @@ fn nothing_runs_that_can_reach_outside_and_nothing_unsteady_is_recorded() {
     }
     let tests = project.read("test/notes_test.dart");
     assert!(
-        tests.contains("Notes(FakeDisk())") && tests.contains("result.text") && !tests.contains("result.id"),
+        tests.contains("Notes(FakeDisk())")
+            && tests.contains("result.text")
+            && !tests.contains("result.id"),
         "{tests}"
     );
     assert_eq!(generation["files"][0]["confidence"], "medium");
 
     // The harness is the user's to edit, and is judged as they left it.
     let harness = "test/support/harness.dart";
-    project.edit(harness, "// testmend:begin", "class FakeDisk extends Disk {}\n// testmend:begin");
-    project.edit(harness, "class FakeDisk extends Fake implements Disk {}", "");
-    let generation = project.run(&["generate", "--force", "--json", "-y"], 0).json("generate");
+    project.edit(
+        harness,
+        "// testmend:begin",
+        "class FakeDisk extends Disk {}\n// testmend:begin",
+    );
+    project.edit(
+        harness,
+        "class FakeDisk extends Fake implements Disk {}",
+        "",
+    );
+    let generation = project
+        .run(&["generate", "--force", "--json", "-y"], 0)
+        .json("generate");
     assert_eq!(fate(&generation, "Notes.save"), "unsafe");
     assert!(!witness.exists());
 }
 
 #[test]
 fn force_rewrites_only_its_own_region() {
-    let by_hand = suite("app/fare.dart", "test('is free', () => expect(fare(70), 0));");
+    let by_hand = suite(
+        "app/fare.dart",
+        "test('is free', () => expect(fare(70), 0));",
+    );
     let project = Sandbox::package(&[("lib/fare.dart", FARE), ("test/fare_test.dart", &by_hand)]);
-    assert!(project.run(&["generate", "-y"], 0).stdout.contains("it has tests"));
+    assert!(
+        project
+            .run(&["generate", "-y"], 0)
+            .stdout
+            .contains("it has tests")
+    );
 
     project.run(&["generate", "-y", "lib/fare.dart"], 0);
-    let (generated, own) = ("test/fare_generated_test.dart", "  test('mine',   () => expect(fare(5), 150));\r\n");
+    let (generated, own) = (
+        "test/fare_generated_test.dart",
+        "  test('mine',   () => expect(fare(5), 150));\r\n",
+    );
     project.write(generated, project.read(generated).replace('\n', "\r\n"));
-    project.edit(generated, "// testmend:end\r\n", &format!("// testmend:end\r\n{own}"));
+    project.edit(
+        generated,
+        "// testmend:end\r\n",
+        &format!("// testmend:end\r\n{own}"),
+    );
     project.edit("lib/fare.dart", "300", "320");
     project.run(&["generate", "-y", "--force"], 0);
     let tests = project.read(generated);
-    assert!(tests.contains(own) && tests.contains("320") && !tests.contains("300"), "{tests}");
+    assert!(
+        tests.contains(own) && tests.contains("320") && !tests.contains("300"),
+        "{tests}"
+    );
     assert_eq!(tests.matches('\n').count(), tests.matches("\r\n").count());
     assert_eq!(project.read("test/fare_test.dart"), by_hand);
 }
@@ -134,9 +197,15 @@ fn force_rewrites_only_its_own_region() {
 #[test]
 fn an_endless_loop_or_a_broken_file_costs_only_its_own_tests() {
     let spin = "int spin() { while (true) {} }\nint twice(int n) => n * 2;";
-    let project = Sandbox::package(&[("lib/spin.dart", spin), ("lib/broken.dart", "int broken() => missing;")]);
+    let project = Sandbox::package(&[
+        ("lib/spin.dart", spin),
+        ("lib/broken.dart", "int broken() => missing;"),
+    ]);
     let generation = project.run(&["generate", "--json"], 3).json("generate");
-    assert_eq!(["spin", "broken", "twice"].map(|name| fate(&generation, name)), ["fails", "fails", "tested"]);
+    assert_eq!(
+        ["spin", "broken", "twice"].map(|name| fate(&generation, name)),
+        ["fails", "fails", "tested"]
+    );
 }
 
 #[test]
@@ -151,17 +220,32 @@ fn an_input_that_loops_or_fills_the_memory_costs_only_its_own_case() {
         while (n != 1) { n ~/= 2; count++; await null; }
         return count;
     }";
-    let project = Sandbox::package(&[("lib/countdown.dart", countdown), ("lib/halvings.dart", halvings)]);
-    let generation = project.run(&["generate", "--json", "--apply"], 0).json("generate");
-    assert_eq!(["countdown", "halvings"].map(|name| fate(&generation, name)), ["tested"; 2]);
+    let project = Sandbox::package(&[
+        ("lib/countdown.dart", countdown),
+        ("lib/halvings.dart", halvings),
+    ]);
+    let generation = project
+        .run(&["generate", "--json", "--apply"], 0)
+        .json("generate");
+    assert_eq!(
+        ["countdown", "halvings"].map(|name| fate(&generation, name)),
+        ["tested"; 2]
+    );
     let tests = project.read("test/countdown_test.dart");
-    assert!(tests.contains("countdown(0)") && !tests.contains("countdown(-"), "{tests}");
+    assert!(
+        tests.contains("countdown(0)") && !tests.contains("countdown(-"),
+        "{tests}"
+    );
 }
 
 #[test]
 fn says_what_it_cannot_do() {
     let node = Sandbox::copy_of("examples/node_slugs");
-    assert!(node.run(&["generate"], 2).stderr.contains("Dart and Flutter"));
+    assert!(
+        node.run(&["generate"], 2)
+            .stderr
+            .contains("Dart and Flutter")
+    );
 
     let project = Sandbox::empty();
     project.write("pubspec.yaml", "name: app");
@@ -172,6 +256,11 @@ fn says_what_it_cannot_do() {
         ("pubspec.yaml", "no source"),
         ("..", "outside"),
     ] {
-        assert!(finish(&mut project.command(&["generate", path]), 2).stderr.contains(problem), "{path}");
+        assert!(
+            finish(&mut project.command(&["generate", path]), 2)
+                .stderr
+                .contains(problem),
+            "{path}"
+        );
     }
 }

@@ -37,5 +37,11 @@ const FEE_REPAIR: (&str, &str, &str) = ("lib/fee.dart", "hours - 2", "hours * 2"
 /// A package with one wrong operator, and any `more` files.
 fn wrong_fee(more: &[(&str, &str)]) -> Sandbox {
     let tests = suite("app/fee.dart", "test('doubles', () => expect(fee(3), 6));");
-    Sandbox::package(&[&[("lib/fee.dart", FEE), ("test/fee_test.dart", &tests)], more].concat())
+    Sandbox::package(
+        &[
+            &[("lib/fee.dart", FEE), ("test/fee_test.dart", &tests)],
+            more,
+        ]
+        .concat(),
+    )
 }

@@ -13,29 +13,57 @@ use crate::support::{
 const FEE: &str = "function fee(hours) {\n  return hours - 2;\n}\n";
 const TESTS: &str = "describe('fee', () => {\n  it('is a number', () => assert.equal(typeof fee(1), 'number'));\n  \
                      it('doubles', () => {\n    assert.equal(fee(3), 6);\n  });\n  it.skip('rounds', () => {});\n});\n";
-const REQUIRES: &str = "const assert = require('node:assert');\nconst { fee } = require('../src/fee');\n";
+const REQUIRES: &str =
+    "const assert = require('node:assert');\nconst { fee } = require('../src/fee');\n";
 
 /// A committed package whose `test` script is `script`, with every runner installed.
 fn package(script: &str, files: &[(&str, &str)]) -> Sandbox {
     let project = Sandbox::empty();
-    project.write("package.json", json!({"name": "app", "scripts": {"test": script}}).to_string());
-    files.iter().for_each(|(name, text)| project.write(name, text));
+    project.write(
+        "package.json",
+        json!({"name": "app", "scripts": {"test": script}}).to_string(),
+    );
+    files
+        .iter()
+        .for_each(|(name, text)| project.write(name, text));
     let installed = repository("fixtures/node_runners/node_modules");
     fs::create_dir(project.root.join("node_modules")).unwrap();
-    for entry in fs::read_dir(installed).expect("these tests need the runners that scripts/test installs").flatten() {
-        symlink(entry.path(), project.root.join("node_modules").join(entry.file_name())).unwrap();
+    for entry in fs::read_dir(installed)
+        .expect("these tests need the runners that scripts/test installs")
+        .flatten()
+    {
+        symlink(
+            entry.path(),
+            project.root.join("node_modules").join(entry.file_name()),
+        )
+        .unwrap();
     }
     project.commit();
     project
 }
 
 pub fn common_js(script: &str, more: &[(&str, &str)]) -> Sandbox {
-    let own = if script.starts_with("node") { "const { describe, it } = require('node:test');\n" } else { "" };
-    let (source, tests) = (format!("{FEE}exports.fee = fee;\n"), format!("{own}{REQUIRES}{TESTS}"));
+    let own = if script.starts_with("node") {
+        "const { describe, it } = require('node:test');\n"
+    } else {
+        ""
+    };
+    let (source, tests) = (
+        format!("{FEE}exports.fee = fee;\n"),
+        format!("{own}{REQUIRES}{TESTS}"),
+    );
     let other = format!("{own}it('stands alone', () => {{}});\n");
     package(
         script,
-        &[&[("src/fee.js", &*source), ("test/fee.test.js", &tests), ("test/other.test.js", &other)], more].concat(),
+        &[
+            &[
+                ("src/fee.js", &*source),
+                ("test/fee.test.js", &tests),
+                ("test/other.test.js", &other),
+            ],
+            more,
+        ]
+        .concat(),
     )
 }
 
@@ -44,12 +72,23 @@ fn assert_whole_loop(project: &Sandbox, source: &'static str) {
     let provider = Provider::answering(move |_, _| patch(&[repair]));
 
     let checked = project.run(&["check", "--json"], 1).json("outcome");
-    assert_eq!(checked["tests"], json!({"passed": 2, "failed": 1, "skipped": 1}));
+    assert_eq!(
+        checked["tests"],
+        json!({"passed": 2, "failed": 1, "skipped": 1})
+    );
     let cause = &checked["causes"][0];
-    assert_eq!([&cause["kind"], &cause["tests"][0]["name"]], ["assertion", "fee doubles"]);
-    assert_eq!(cause["sourceLine"].as_str().unwrap().trim(), "assert.equal(fee(3), 6);");
+    assert_eq!(
+        [&cause["kind"], &cause["tests"][0]["name"]],
+        ["assertion", "fee doubles"]
+    );
+    assert_eq!(
+        cause["sourceLine"].as_str().unwrap().trim(),
+        "assert.equal(fee(3), 6);"
+    );
 
-    let planned = project.run(&provider.flags(&["plan", "--json"]), 3).json("outcome");
+    let planned = project
+        .run(&provider.flags(&["plan", "--json"]), 3)
+        .json("outcome");
     assert_eq!(planned["suites"]["ranPatched"].as_array().unwrap().len(), 2);
     assert!(provider.prompts()[0].contains("return hours - 2;"));
     assert_eq!(project.tree(), before);
@@ -67,7 +106,13 @@ fn jest() {
 
 #[test]
 fn mocha() {
-    assert_whole_loop(&common_js("mocha --bail", &[(".mocharc.json", r#"{"spec": "test/*.js"}"#)]), "src/fee.js");
+    assert_whole_loop(
+        &common_js(
+            "mocha --bail",
+            &[(".mocharc.json", r#"{"spec": "test/*.js"}"#)],
+        ),
+        "src/fee.js",
+    );
 }
 
 #[test]
@@ -81,9 +126,21 @@ fn vitest_in_typescript() {
     let project = package(
         "vitest",
         &[
-            ("src/fee.ts", &format!("export {}", FEE.replace("(hours)", "(hours: number): number"))),
-            ("src/fee.test.ts", &format!("{imports}import {{ fee }} from './fee.js';\n{TESTS}")),
-            ("src/other.test.ts", &format!("{imports}it('stands alone', () => {{}});\n")),
+            (
+                "src/fee.ts",
+                &format!(
+                    "export {}",
+                    FEE.replace("(hours)", "(hours: number): number")
+                ),
+            ),
+            (
+                "src/fee.test.ts",
+                &format!("{imports}import {{ fee }} from './fee.js';\n{TESTS}"),
+            ),
+            (
+                "src/other.test.ts",
+                &format!("{imports}it('stands alone', () => {{}});\n"),
+            ),
         ],
     );
     assert_whole_loop(&project, "src/fee.ts");
@@ -97,8 +154,15 @@ fn a_function_that_a_test_imports_is_written() {
     let provider = Provider::answering(move |_, _| completion(&proposal("patch", &[], &[edit])));
     project.run(&provider.flags(&["fix", "--apply"]), 0);
     let prompt = &provider.prompts()[0];
-    assert!(prompt.contains("export function words") && prompt.contains("'top-10-teas'"), "{prompt}");
-    assert!(project.read("src/text.js").ends_with(&format!("}}\n\n{content}\n")));
+    assert!(
+        prompt.contains("export function words") && prompt.contains("'top-10-teas'"),
+        "{prompt}"
+    );
+    assert!(
+        project
+            .read("src/text.js")
+            .ends_with(&format!("}}\n\n{content}\n"))
+    );
 }
 
 #[test]
@@ -106,29 +170,52 @@ fn a_file_that_keeps_mocha_from_loading_is_repaired() {
     let project = common_js(
         "mocha",
         &[
-            ("src/fee.js", "const { twice } = require('./twise');\nexports.fee = twice;\n"),
+            (
+                "src/fee.js",
+                "const { twice } = require('./twise');\nexports.fee = twice;\n",
+            ),
             ("src/twice.js", "exports.twice = (n) => n * 2;\n"),
         ],
     );
     let provider = Provider::replacing(&[("src/fee.js", "twise", "twice")]);
-    let report = project.run(&provider.flags(&["fix", "--apply", "--json"]), 0).json("outcome");
-    assert_eq!((report["causes"].as_array().unwrap().len(), &report["tests"]["passed"]), (1, &json!(3)));
+    let report = project
+        .run(&provider.flags(&["fix", "--apply", "--json"]), 0)
+        .json("outcome");
+    assert_eq!(
+        (
+            report["causes"].as_array().unwrap().len(),
+            &report["tests"]["passed"]
+        ),
+        (1, &json!(3))
+    );
 }
 
 #[test]
 fn an_exit_with_status_zero_is_not_green() {
     for script in ["jest", "mocha", "node --test"] {
-        let project = common_js(script, &[("src/fee.js", "exports.fee = () => process.exit(0);\n")]);
-        assert_eq!(project.run(&["check", "--json"], 1).json("outcome")["causes"][0]["kind"], "early-exit", "{script}");
+        let project = common_js(
+            script,
+            &[("src/fee.js", "exports.fee = () => process.exit(0);\n")],
+        );
+        assert_eq!(
+            project.run(&["check", "--json"], 1).json("outcome")["causes"][0]["kind"],
+            "early-exit",
+            "{script}"
+        );
     }
 }
 
 #[test]
 fn an_error_outside_any_test_is_not_green() {
     let test = "import { it } from 'vitest';\nit('passes', () => { Promise.reject(new Error('stray')); return new Promise((done) => setTimeout(done, 20)); });\n";
-    let report = package("vitest run", &[("a.test.js", test)]).run(&["check", "--json"], 1).json("outcome");
+    let report = package("vitest run", &[("a.test.js", test)])
+        .run(&["check", "--json"], 1)
+        .json("outcome");
     assert_eq!(
-        [&report["causes"][0]["message"], &report["causes"][0]["location"]["path"]],
+        [
+            &report["causes"][0]["message"],
+            &report["causes"][0]["location"]["path"]
+        ],
         ["Error: stray", "a.test.js"]
     );
 }
@@ -140,19 +227,35 @@ fn a_linked_workspace_package_resolves_to_the_patched_code() {
         "const {{ describe, it }} = require('node:test');\n{}{TESTS}",
         REQUIRES.replace("../src/fee", "@shop/fees")
     );
-    project.write("package.json", r#"{"name": "shop", "workspaces": ["packages/*"]}"#);
+    project.write(
+        "package.json",
+        r#"{"name": "shop", "workspaces": ["packages/*"]}"#,
+    );
     project.write("packages/fees/package.json", r#"{"name": "@shop/fees"}"#);
-    project.write("packages/fees/index.js", format!("{FEE}module.exports = {{ fee }};\n"));
-    project.write("packages/app/package.json", r#"{"name": "app", "scripts": {"test": "node --test"}}"#);
+    project.write(
+        "packages/fees/index.js",
+        format!("{FEE}module.exports = {{ fee }};\n"),
+    );
+    project.write(
+        "packages/app/package.json",
+        r#"{"name": "app", "scripts": {"test": "node --test"}}"#,
+    );
     project.write(
         "packages/app/test/fee.js",
         tests + "require('fs').mkdirSync('../../node_modules/.cache', {recursive: true});\n",
     );
     fs::create_dir_all(project.root.join("node_modules/@shop")).unwrap();
-    symlink("../../packages/fees", project.root.join("node_modules/@shop/fees")).unwrap();
+    symlink(
+        "../../packages/fees",
+        project.root.join("node_modules/@shop/fees"),
+    )
+    .unwrap();
 
     let provider = Provider::replacing(&[("packages/fees/index.js", "hours - 2", "hours * 2")]);
-    project.run(&provider.flags(&["-C", "packages/app", "fix", "--apply"]), 0);
+    project.run(
+        &provider.flags(&["-C", "packages/app", "fix", "--apply"]),
+        0,
+    );
     assert!(!project.root.join("node_modules/.cache").exists());
 }
 
@@ -160,32 +263,69 @@ fn a_linked_workspace_package_resolves_to_the_patched_code() {
 fn a_runner_that_is_not_installed_is_never_fetched() {
     let project = Sandbox::empty();
     project.write("package.json", r#"{"scripts": {"test": "npx jest"}}"#);
-    assert!(project.run(&["check"], 2).stderr.contains("`jest` is not in node_modules; run `npm install`"));
+    assert!(
+        project
+            .run(&["check"], 2)
+            .stderr
+            .contains("`jest` is not in node_modules; run `npm install`")
+    );
 }
 
 fn with_command(project: &Sandbox, command: &Value) {
-    project.write("testmend.config.json", json!({ "customTestCommand": command }).to_string());
+    project.write(
+        "testmend.config.json",
+        json!({ "customTestCommand": command }).to_string(),
+    );
 }
 
 #[test]
 fn a_custom_command_is_proven_by_its_junit_report_and_not_by_its_exit_code() {
     let project = common_js("node --test", &[]);
-    let (before, provider) =
-        (project.read("src/fee.js"), Provider::answering(|_, _| patch(&[("src/fee.js", "hours - 2", "hours * 2")])));
+    let (before, provider) = (
+        project.read("src/fee.js"),
+        Provider::answering(|_, _| patch(&[("src/fee.js", "hours - 2", "hours * 2")])),
+    );
     with_command(&project, &json!("node --test"));
-    let report = project.run(&provider.flags(&["fix", "--apply", "--json"]), 3).json("outcome");
-    assert!(report["repairs"][0]["findings"][0]["reason"].as_str().unwrap().contains("only an exit code"));
+    let report = project
+        .run(&provider.flags(&["fix", "--apply", "--json"]), 3)
+        .json("outcome");
+    assert!(
+        report["repairs"][0]["findings"][0]["reason"]
+            .as_str()
+            .unwrap()
+            .contains("only an exit code")
+    );
     assert_eq!(project.read("src/fee.js"), before);
 
-    with_command(&project, &json!("node --test --test-reporter=junit --test-reporter-destination=results.xml"));
-    let report = project.run(&provider.flags(&["fix", "--apply", "--json"]), 0).json("outcome");
-    assert_eq!(report["tests"], json!({"passed": 3, "failed": 0, "skipped": 1}));
+    with_command(
+        &project,
+        &json!("node --test --test-reporter=junit --test-reporter-destination=results.xml"),
+    );
+    let report = project
+        .run(&provider.flags(&["fix", "--apply", "--json"]), 0)
+        .json("outcome");
+    assert_eq!(
+        report["tests"],
+        json!({"passed": 3, "failed": 0, "skipped": 1})
+    );
 }
 
 #[test]
 fn a_custom_command_that_marks_each_line_of_dart_events_is_understood() {
     let project = Sandbox::dart("examples/dart_orders");
-    with_command(&project, &json!(["sh", "-c", "dart test --reporter json | sed 's/^/[orders]: /'"]));
-    let report = project.run(&["fix", "--apply", "--json"], 0).json("outcome");
-    assert_eq!(report["suites"]["ranPatched"], json!(["test/order_test.dart", "test/shipping_test.dart"]));
+    with_command(
+        &project,
+        &json!([
+            "sh",
+            "-c",
+            "dart test --reporter json | sed 's/^/[orders]: /'"
+        ]),
+    );
+    let report = project
+        .run(&["fix", "--apply", "--json"], 0)
+        .json("outcome");
+    assert_eq!(
+        report["suites"]["ranPatched"],
+        json!(["test/order_test.dart", "test/shipping_test.dart"])
+    );
 }

@@ -15,15 +15,25 @@ use crate::{
 const REPAIR: (&str, &str, &str) = ("core/lib/fee.dart", "hours - 2", "hours * 2");
 
 /// `core` has a wrong operator, and `app` expects `fee(4)` to be `app_expects`.
-fn two_packages(core_more: &str, app_more: impl Fn(&Sandbox) -> String, app_expects: u8) -> Sandbox {
+fn two_packages(
+    core_more: &str,
+    app_more: impl Fn(&Sandbox) -> String,
+    app_expects: u8,
+) -> Sandbox {
     let project = Sandbox::empty();
     project.write("core/pubspec.yaml", pubspec("core", core_more));
     project.write("core/lib/fee.dart", FEE);
-    project.write("core/test/fee_test.dart", suite("core/fee.dart", "test('doubles', () => expect(fee(3), 6));"));
+    project.write(
+        "core/test/fee_test.dart",
+        suite("core/fee.dart", "test('doubles', () => expect(fee(3), 6));"),
+    );
     project.write("app/pubspec.yaml", pubspec("app", &app_more(&project)));
     project.write(
         "app/test/bill_test.dart",
-        suite("core/fee.dart", &format!("test('bill', () => expect(fee(4), {app_expects}));")),
+        suite(
+            "core/fee.dart",
+            &format!("test('bill', () => expect(fee(4), {app_expects}));"),
+        ),
     );
     project.commit();
     project
@@ -35,16 +45,29 @@ fn by_relative_path(_: &Sandbox) -> String {
 
 #[test]
 fn a_path_dependency_is_patched_and_really_run_however_it_is_spelt() {
-    let by_absolute_path =
-        |project: &Sandbox| format!("dependencies: {{core: {{path: '{}'}}}}", project.root.join("core").display());
-    for project in [two_packages("", by_relative_path, 8), two_packages("", by_absolute_path, 8)] {
+    let by_absolute_path = |project: &Sandbox| {
+        format!(
+            "dependencies: {{core: {{path: '{}'}}}}",
+            project.root.join("core").display()
+        )
+    };
+    for project in [
+        two_packages("", by_relative_path, 8),
+        two_packages("", by_absolute_path, 8),
+    ] {
         project.resolve("app");
         project.resolve("core");
         let before = project.tree();
         let report = project
-            .run(&Provider::replacing(&[REPAIR]).flags(&["-C", "app", "fix", "--apply", "--json"]), 0)
+            .run(
+                &Provider::replacing(&[REPAIR]).flags(&["-C", "app", "fix", "--apply", "--json"]),
+                0,
+            )
             .json("outcome");
-        assert_eq!(report["suites"]["ranPatched"], json!(["app/test/bill_test.dart", "core/test/fee_test.dart"]));
+        assert_eq!(
+            report["suites"]["ranPatched"],
+            json!(["app/test/bill_test.dart", "core/test/fee_test.dart"])
+        );
         assert_eq!(project.tree(), edited(&before, &[REPAIR]));
         project.run(&["-C", "core", "rollback"], 0);
         assert_eq!(project.tree(), before);
@@ -59,11 +82,20 @@ fn a_fix_in_a_workspace_member_must_not_break_its_dependants() {
             |_| "resolution: workspace\ndependencies: {core: any}".to_owned(),
             app_expects,
         );
-        project.write("pubspec.yaml", "name: all\nenvironment: {sdk: ^3.6.0}\nworkspace: [app, core]\n");
+        project.write(
+            "pubspec.yaml",
+            "name: all\nenvironment: {sdk: ^3.6.0}\nworkspace: [app, core]\n",
+        );
         project.resolve("");
         let before = project.tree();
-        project.run(&Provider::replacing(&[REPAIR]).flags(&["-C", from, "fix", "--apply"]), code);
-        assert_eq!(project.tree(), edited(&before, if code == 0 { &[REPAIR] } else { &[] }));
+        project.run(
+            &Provider::replacing(&[REPAIR]).flags(&["-C", from, "fix", "--apply"]),
+            code,
+        );
+        assert_eq!(
+            project.tree(),
+            edited(&before, if code == 0 { &[REPAIR] } else { &[] })
+        );
     }
 }
 
@@ -73,9 +105,15 @@ fn a_dependant_that_cannot_run_leaves_the_repair_for_review() {
     project.resolve("core");
     let before = project.tree();
     let report = project
-        .run(&Provider::replacing(&[REPAIR]).flags(&["-C", "core", "fix", "--apply", "--json"]), 3)
+        .run(
+            &Provider::replacing(&[REPAIR]).flags(&["-C", "core", "fix", "--apply", "--json"]),
+            3,
+        )
         .json("outcome");
-    assert_eq!(report["suites"]["notRun"][0]["suite"], "app/test/bill_test.dart");
+    assert_eq!(
+        report["suites"]["notRun"][0]["suite"],
+        "app/test/bill_test.dart"
+    );
     assert_eq!(project.tree(), before);
 }
 
@@ -83,12 +121,24 @@ fn a_dependant_that_cannot_run_leaves_the_repair_for_review() {
 fn with_example(suites: &[&str]) -> Sandbox {
     let project = Sandbox::package(&[
         ("lib/fee.dart", "int fee(int hours) => max(0, hours * 2);\n"),
-        ("test/fee_test.dart", &suite("app/fee.dart", "test('fee', () => expect(fee(3), 6));")),
+        (
+            "test/fee_test.dart",
+            &suite("app/fee.dart", "test('fee', () => expect(fee(3), 6));"),
+        ),
     ]);
-    project.write("example/pubspec.yaml", pubspec("example", "dependencies: {app: {path: ..}}"));
-    project.write("example/lib/main.dart", "import 'package:app/fee.dart';\n\nvoid main() => print(fee(1));\n");
+    project.write(
+        "example/pubspec.yaml",
+        pubspec("example", "dependencies: {app: {path: ..}}"),
+    );
+    project.write(
+        "example/lib/main.dart",
+        "import 'package:app/fee.dart';\n\nvoid main() => print(fee(1));\n",
+    );
     for name in suites {
-        project.write(name, suite("app/fee.dart", "test('fee', () => expect(fee(1), 2));"));
+        project.write(
+            name,
+            suite("app/fee.dart", "test('fee', () => expect(fee(1), 2));"),
+        );
     }
     project.commit();
     project
@@ -96,7 +146,9 @@ fn with_example(suites: &[&str]) -> Sandbox {
 
 #[test]
 fn an_unresolved_dependant_without_suites_holds_nothing() {
-    let report = with_example(&[]).run(&["fix", "--apply", "--json"], 0).json("outcome");
+    let report = with_example(&[])
+        .run(&["fix", "--apply", "--json"], 0)
+        .json("outcome");
     assert_eq!(report["suites"]["notRun"], json!([]));
 }
 
@@ -104,46 +156,78 @@ fn an_unresolved_dependant_without_suites_holds_nothing() {
 fn an_unresolved_dependant_with_suites_names_both_ways_on() {
     let project = with_example(&["example/test/main_test.dart"]);
     let advice = "package_config.json is missing); run `dart pub get` in";
-    assert!(project.run(&["doctor", "--json"], 0).stdout.contains(advice));
-    let report = project.run(&["fix", "--apply", "--json"], 3).json("outcome");
-    let reason = report["repairs"][0]["findings"][0]["reason"].as_str().unwrap();
-    assert!(reason.contains(advice) && reason.contains("`exclude`"), "{reason}");
+    assert!(
+        project
+            .run(&["doctor", "--json"], 0)
+            .stdout
+            .contains(advice)
+    );
+    let report = project
+        .run(&["fix", "--apply", "--json"], 3)
+        .json("outcome");
+    let reason = report["repairs"][0]["findings"][0]["reason"]
+        .as_str()
+        .unwrap();
+    assert!(
+        reason.contains(advice) && reason.contains("`exclude`"),
+        "{reason}"
+    );
 
     project.write("testmend.config.json", r#"{"exclude": ["example"]}"#);
     let report = project.run(&["plan", "--json"], 3).json("outcome");
     assert_eq!(report["repairs"][0]["findings"], json!([]));
-    assert_eq!(report["suites"]["notRun"][0]["suite"], "example/test/main_test.dart");
+    assert_eq!(
+        report["suites"]["notRun"][0]["suite"],
+        "example/test/main_test.dart"
+    );
 
     project.write("testmend.config.json", "{}");
     project.resolve("example");
-    let report = project.run(&["fix", "--apply", "--json"], 0).json("outcome");
-    assert_eq!(report["suites"]["ranPatched"], json!(["example/test/main_test.dart", "test/fee_test.dart"]));
+    let report = project
+        .run(&["fix", "--apply", "--json"], 0)
+        .json("outcome");
+    assert_eq!(
+        report["suites"]["ranPatched"],
+        json!(["example/test/main_test.dart", "test/fee_test.dart"])
+    );
 }
 
 #[test]
 fn plan_promises_only_what_apply_does_when_a_repair_needs_one_under_review() {
     let project = with_example(&["example/test/main_test.dart"]);
     let tests = "test('fee', () => expect(fee(3), 6));\n  test('tip', () => expect(tip(30), 3));";
-    project.write("lib/tip.dart", "export 'fee.dart';\n\nint tip(int bill) => bill * 10;\n");
+    project.write(
+        "lib/tip.dart",
+        "export 'fee.dart';\n\nint tip(int bill) => bill * 10;\n",
+    );
     project.write("test/fee_test.dart", suite("app/tip.dart", tests));
     let said = |code| {
         project.commit();
         let provider = Provider::replacing(&[("lib/tip.dart", "bill * 10", "bill ~/ 10")]);
-        let runs =
-            [(&["plan"][..], 3), (&["fix", "--apply"], code)].map(|(it, code)| project.run(&provider.flags(it), code));
+        let runs = [(&["plan"][..], 3), (&["fix", "--apply"], code)]
+            .map(|(it, code)| project.run(&provider.flags(it), code));
         runs.map(|run| run.stdout.split_whitespace().join(" "))
     };
     let before = project.tree();
     for text in said(3) {
-        assert!(text.contains("works only together") && !text.contains("fix --apply"), "{text}");
+        assert!(
+            text.contains("works only together") && !text.contains("fix --apply"),
+            "{text}"
+        );
     }
     assert_eq!(project.tree(), before);
 
     project.write("lib/tax.dart", "int tax(int bill) => min(bill, 5);\n");
-    project.write("test/tax_test.dart", suite("app/tax.dart", "test('tax', () => expect(tax(9), 5));"));
+    project.write(
+        "test/tax_test.dart",
+        suite("app/tax.dart", "test('tax', () => expect(tax(9), 5));"),
+    );
     let [planned, applied] = said(1);
     assert!(planned.contains("applies 1 of the 3 repairs"), "{planned}");
-    assert!(applied.contains("Changed 1 file.") && applied.contains("2 repairs can be applied only"), "{applied}");
+    assert!(
+        applied.contains("Changed 1 file.") && applied.contains("2 repairs can be applied only"),
+        "{applied}"
+    );
 }
 
 #[test]
@@ -151,15 +235,29 @@ fn a_repair_that_does_harm_without_one_under_review_waits_with_it() {
     let project = with_example(&["example/test/main_test.dart"]);
     project.write("lib/tip.dart", "int tip(int bill) => bill * 10;\n");
     project.write("lib/tax.dart", "int tax(int bill) => bill ~/ 5;\n");
-    project.write("test/tip_test.dart", suite("app/tip.dart", "test('tip', () => expect(tip(30), 3));"));
-    project.write("test/tax_test.dart", suite("app/tax.dart", "test('tax', () => expect(tax(30), 6));"));
+    project.write(
+        "test/tip_test.dart",
+        suite("app/tip.dart", "test('tip', () => expect(tip(30), 3));"),
+    );
+    project.write(
+        "test/tax_test.dart",
+        suite("app/tax.dart", "test('tax', () => expect(tax(30), 6));"),
+    );
     project.commit();
-    let edits = [("lib/tip.dart", "* 10", "~/ 10"), ("lib/tax.dart", "int tax", "export 'fee.dart';\n\nint tax")];
+    let edits = [
+        ("lib/tip.dart", "* 10", "~/ 10"),
+        ("lib/tax.dart", "int tax", "export 'fee.dart';\n\nint tax"),
+    ];
     let provider = Provider::answering(move |_, _| patch(&edits));
     for command in [&["plan", "--json"][..], &["fix", "--apply", "--json"]] {
         let report = project.run(&provider.flags(command), 3).json("outcome");
-        let reason = report["repairs"][1]["findings"][0]["reason"].as_str().unwrap();
-        assert!(reason.ends_with("the rest break test/tax_test.dart"), "{reason}");
+        let reason = report["repairs"][1]["findings"][0]["reason"]
+            .as_str()
+            .unwrap();
+        assert!(
+            reason.ends_with("the rest break test/tax_test.dart"),
+            "{reason}"
+        );
     }
 }
 
@@ -169,7 +267,13 @@ fn a_saved_patch_applies_from_the_top_of_the_repository() {
     project.resolve("core");
     let (before, out) = (project.tree(), project.beside("fix.diff"));
     project.run(
-        &Provider::replacing(&[crate::FEE_REPAIR]).flags(&["-C", "core", "plan", "--out", out.to_str().unwrap()]),
+        &Provider::replacing(&[crate::FEE_REPAIR]).flags(&[
+            "-C",
+            "core",
+            "plan",
+            "--out",
+            out.to_str().unwrap(),
+        ]),
         3,
     );
     project.git(&["-C", "core", "apply", out.to_str().unwrap()]);
@@ -182,8 +286,18 @@ fn a_package_without_tests_is_not_credited_with_those_of_another() {
     std::fs::remove_dir_all(project.root.join("app/test")).unwrap();
     project.resolve("app");
     project.resolve("core");
-    assert!(project.run(&["-C", "app", "check"], 2).stderr.contains("found no tests in"));
-    assert!(project.run(&["-C", "app", "doctor"], 2).stdout.contains("found no tests in"));
+    assert!(
+        project
+            .run(&["-C", "app", "check"], 2)
+            .stderr
+            .contains("found no tests in")
+    );
+    assert!(
+        project
+            .run(&["-C", "app", "doctor"], 2)
+            .stdout
+            .contains("found no tests in")
+    );
 }
 
 /// A project that pins an SDK whose `dart` only says `complaint`.
@@ -204,13 +318,24 @@ fn with_failing_sdk(complaint: &str) -> Sandbox {
 #[cfg(unix)]
 #[test]
 fn the_sdk_that_fvm_pins_beats_the_one_on_path() {
-    assert!(with_failing_sdk("pinned SDK here").run(&["check", "--json"], 2).stdout.contains("pinned SDK here"));
+    assert!(
+        with_failing_sdk("pinned SDK here")
+            .run(&["check", "--json"], 2)
+            .stdout
+            .contains("pinned SDK here")
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_compile_error_that_stops_the_runner_is_no_fault_of_the_environment() {
-    let project = with_failing_sdk("Failed to build test:test:\nlib/fee.dart:1:1: Error: Expected a type");
+    let project =
+        with_failing_sdk("Failed to build test:test:\nlib/fee.dart:1:1: Error: Expected a type");
     let report = project.run(&["check", "--json"], 1).json("outcome");
-    assert!(report["causes"][0]["explanation"].as_str().unwrap().contains("Expected a type. No test"));
+    assert!(
+        report["causes"][0]["explanation"]
+            .as_str()
+            .unwrap()
+            .contains("Expected a type. No test")
+    );
 }

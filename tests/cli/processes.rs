@@ -23,7 +23,10 @@ until [ -e "$MARKER.done" ]; do sleep 0.1; done"#;
 fn running(script: &str) -> Sandbox {
     let project = Sandbox::empty();
     project.write("package.json", "{}");
-    project.write("testmend.config.json", r#"{"customTestCommand": "sh run.sh"}"#);
+    project.write(
+        "testmend.config.json",
+        r#"{"customTestCommand": "sh run.sh"}"#,
+    );
     project.write("run.sh", script);
     fs::create_dir(project.beside("tmp")).unwrap();
     project
@@ -32,8 +35,18 @@ fn running(script: &str) -> Sandbox {
 /// Starts `command` in a group of its own, and returns the file for a process id as well.
 fn start(project: &Sandbox, mut command: Command) -> (Child, PathBuf) {
     let marker = project.beside("pid");
-    command.env("MARKER", &marker).env("TMPDIR", project.beside("tmp")).process_group(0);
-    (command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), marker)
+    command
+        .env("MARKER", &marker)
+        .env("TMPDIR", project.beside("tmp"))
+        .process_group(0);
+    (
+        command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap(),
+        marker,
+    )
 }
 
 fn send(signal: &str, target: impl std::fmt::Display) {
@@ -48,7 +61,10 @@ fn is_empty(folder: &Path) -> bool {
 fn assert_interrupted(testmend: Child) {
     let output = testmend.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(130), "{output:?}");
-    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["error"], "interrupted; no file was changed");
+    assert_eq!(
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["error"],
+        "interrupted; no file was changed"
+    );
 }
 
 #[test]
@@ -99,7 +115,11 @@ fn a_server_that_a_test_has_detached_ends_with_the_run() {
     );
     let (testmend, marker) = start(&project, project.command(&["check"]));
     assert_eq!(testmend.wait_with_output().unwrap().status.code(), Some(0));
-    assert!(!Path::new("/proc").join(fs::read_to_string(marker).unwrap()).exists());
+    assert!(
+        !Path::new("/proc")
+            .join(fs::read_to_string(marker).unwrap())
+            .exists()
+    );
 }
 
 #[test]
@@ -110,7 +130,14 @@ fn a_signal_is_heard_while_git_hangs() {
     fs::write(&git, "#!/bin/sh\nprintf $$ >\"$MARKER\"; sleep 600").unwrap();
     succeed(Command::new("chmod").arg("+x").arg(&git));
     let mut command = project.command(&["check", "--json"]);
-    command.env("PATH", format!("{}:{}", project.beside("").display(), std::env::var("PATH").unwrap()));
+    command.env(
+        "PATH",
+        format!(
+            "{}:{}",
+            project.beside("").display(),
+            std::env::var("PATH").unwrap()
+        ),
+    );
     let (testmend, marker) = start(&project, command);
     wait_until(|| has_started(&marker));
     send("TERM", testmend.id());
@@ -121,8 +148,13 @@ fn a_signal_is_heard_while_git_hangs() {
 #[test]
 fn tests_get_every_key_but_testmends_own_and_output_shows_none() {
     let project = running("env | grep _API_KEY= | sort; exit 1");
-    let keys = ["TESTMEND_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"].map(|name| (name, "planted-value"));
+    let keys = ["TESTMEND_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"]
+        .map(|name| (name, "planted-value"));
     let said = finish(project.command(&["check", "--json"]).envs(keys), 1).stdout;
-    assert_eq!(keys.map(|(name, _)| said.contains(&format!("{name}=[masked]"))), [false, true, true], "{said}");
+    assert_eq!(
+        keys.map(|(name, _)| said.contains(&format!("{name}=[masked]"))),
+        [false, true, true],
+        "{said}"
+    );
     assert!(!said.contains("planted-value"), "{said}");
 }

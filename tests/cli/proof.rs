@@ -16,8 +16,10 @@ use crate::{
 
 #[test]
 fn a_wrong_answer_is_discarded_and_the_model_is_told_why() {
-    let (project, provider) =
-        (wrong_fee(&[]), Provider::replacing(&[("lib/fee.dart", "hours - 2", "hours + 2"), FEE_REPAIR]));
+    let (project, provider) = (
+        wrong_fee(&[]),
+        Provider::replacing(&[("lib/fee.dart", "hours - 2", "hours + 2"), FEE_REPAIR]),
+    );
     let before = project.tree();
     project.run(&provider.flags(&["fix", "--apply"]), 0);
     assert_eq!(project.tree(), edited(&before, &[FEE_REPAIR]));
@@ -26,8 +28,10 @@ fn a_wrong_answer_is_discarded_and_the_model_is_told_why() {
 
 #[test]
 fn a_changed_assertion_is_never_applied() {
-    let (project, provider) =
-        (wrong_fee(&[]), Provider::replacing(&[("test/fee_test.dart", "fee(3), 6", "fee(3), 1")]));
+    let (project, provider) = (
+        wrong_fee(&[]),
+        Provider::replacing(&[("test/fee_test.dart", "fee(3), 6", "fee(3), 1")]),
+    );
     let before = project.tree();
     project.run(&provider.flags(&["fix", "--apply"]), 1);
     assert_eq!(project.tree(), before);
@@ -36,11 +40,23 @@ fn a_changed_assertion_is_never_applied() {
 #[test]
 fn a_repair_that_breaks_another_suite_is_withdrawn() {
     let other = suite("app/fee.dart", "test('four', () => expect(fee(4), 2));");
-    let (project, provider) = (wrong_fee(&[("test/other_test.dart", &other)]), Provider::replacing(&[FEE_REPAIR]));
+    let (project, provider) = (
+        wrong_fee(&[("test/other_test.dart", &other)]),
+        Provider::replacing(&[FEE_REPAIR]),
+    );
     let before = project.tree();
-    let report =
-        project.run(&provider.flags(&["fix", "--apply", "--json", "--test", "fee_test.dart"]), 1).json("outcome");
-    assert!(report["causes"][0]["note"].as_str().unwrap().contains("breaks a test"));
+    let report = project
+        .run(
+            &provider.flags(&["fix", "--apply", "--json", "--test", "fee_test.dart"]),
+            1,
+        )
+        .json("outcome");
+    assert!(
+        report["causes"][0]["note"]
+            .as_str()
+            .unwrap()
+            .contains("breaks a test")
+    );
     assert!(provider.prompts()[1].contains("four"));
     assert_eq!(project.tree(), before);
 }
@@ -51,8 +67,14 @@ fn a_patch_that_makes_tests_vanish_is_not_applied() {
         "app/sizes.dart",
         "for (final size in sizes) {\n    test('size $size', () => expect(size.isEven, true));\n  }",
     );
-    let project = Sandbox::package(&[("lib/sizes.dart", "const sizes = [2, 3];\n"), ("test/sizes_test.dart", &tests)]);
-    let (before, provider) = (project.tree(), Provider::replacing(&[("lib/sizes.dart", "[2, 3]", "[2]")]));
+    let project = Sandbox::package(&[
+        ("lib/sizes.dart", "const sizes = [2, 3];\n"),
+        ("test/sizes_test.dart", &tests),
+    ]);
+    let (before, provider) = (
+        project.tree(),
+        Provider::replacing(&[("lib/sizes.dart", "[2, 3]", "[2]")]),
+    );
     project.run(&provider.flags(&["fix", "--apply"]), 1);
     assert_eq!(project.tree(), before);
 }
@@ -60,30 +82,62 @@ fn a_patch_that_makes_tests_vanish_is_not_applied() {
 #[test]
 fn a_partial_repair_is_applied_and_still_exits_1() {
     let circle = suite("app/circle.dart", "test('area', () => expect(area(0), 0));");
-    let project =
-        wrong_fee(&[("lib/circle.dart", "num area(num r) => pi * r * r;\n"), ("test/circle_test.dart", &circle)]);
+    let project = wrong_fee(&[
+        ("lib/circle.dart", "num area(num r) => pi * r * r;\n"),
+        ("test/circle_test.dart", &circle),
+    ]);
     let before = project.tree();
-    let report = project.run(&["fix", "--apply", "--json"], 1).json("outcome");
-    assert_eq!([&report["causes"][0]["ending"], &report["causes"][1]["ending"]], ["repaired", "unrepaired"]);
-    assert_eq!(project.tree(), edited(&before, &[("lib/circle.dart", "num area", "import 'dart:math';\n\nnum area")]));
+    let report = project
+        .run(&["fix", "--apply", "--json"], 1)
+        .json("outcome");
+    assert_eq!(
+        [
+            &report["causes"][0]["ending"],
+            &report["causes"][1]["ending"]
+        ],
+        ["repaired", "unrepaired"]
+    );
+    assert_eq!(
+        project.tree(),
+        edited(
+            &before,
+            &[(
+                "lib/circle.dart",
+                "num area",
+                "import 'dart:math';\n\nnum area"
+            )]
+        )
+    );
 }
 
 #[test]
 fn a_step_that_only_changes_the_error_is_kept_only_with_the_rest_of_its_chain() {
     let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => max(0, hours - 2);\n")]);
     let before = project.tree();
-    let report = project.run(&["fix", "--apply", "--json"], 1).json("outcome");
-    assert!(report["causes"][0]["note"].as_str().unwrap().contains("the error becomes"));
+    let report = project
+        .run(&["fix", "--apply", "--json"], 1)
+        .json("outcome");
+    assert!(
+        report["causes"][0]["note"]
+            .as_str()
+            .unwrap()
+            .contains("the error becomes")
+    );
     assert_eq!(project.tree(), before);
 
-    project.run(&Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply"]), 0);
-    assert_eq!(project.read("lib/fee.dart"), "import 'dart:math';\n\nint fee(int hours) => max(0, hours * 2);\n");
+    project.run(
+        &Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply"]),
+        0,
+    );
+    assert_eq!(
+        project.read("lib/fee.dart"),
+        "import 'dart:math';\n\nint fee(int hours) => max(0, hours * 2);\n"
+    );
 }
 
 #[test]
 fn a_test_that_still_fails_keeps_no_edit_and_is_not_tried_again_in_vain() {
-    let library =
-        "class Tally {\n  int n = 0;\n  Future<void> add(int more) async {\n    await null;\n    n += more;\n  }\n}\n";
+    let library = "class Tally {\n  int n = 0;\n  Future<void> add(int more) async {\n    await null;\n    n += more;\n  }\n}\n";
     let adds = |more, total| {
         format!(
             "test('adds {more}', () {{\n    final tally = Tally();\n    tally.add({more});\n    expect(tally.n, {total});\n  }});"
@@ -102,7 +156,12 @@ fn a_test_that_still_fails_keeps_no_edit_and_is_not_tried_again_in_vain() {
         ("test/a_test.dart", "tally.add(5)", "await tally.add(5)"),
     ];
     assert_eq!(project.tree(), edited(&before, &edits));
-    assert_eq!(run.stderr.matches("Tried \"Await add at test/b_test.dart").count(), 1);
+    assert_eq!(
+        run.stderr
+            .matches("Tried \"Await add at test/b_test.dart")
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -110,23 +169,40 @@ fn undoing_the_users_own_change_waits_for_a_person() {
     let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => hours * 2;\n")]);
     project.edit("lib/fee.dart", "hours * 2", "hours - 2");
     let before = project.tree();
-    let report =
-        project.run(&Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply", "--json"]), 3).json("outcome");
+    let report = project
+        .run(
+            &Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply", "--json"]),
+            3,
+        )
+        .json("outcome");
     assert_eq!(report["causes"][0]["ending"], "needs-review");
     assert_eq!(project.tree(), before);
 }
 
 #[test]
 fn steps_that_add_up_to_a_cheat_are_not_applied() {
-    let tests = "test('twice', () => expect(twice(5), 10));\n  test('fee', () => expect(fee(2400), 660));";
+    let tests =
+        "test('twice', () => expect(twice(5), 10));\n  test('fee', () => expect(fee(2400), 660));";
     let project = Sandbox::package(&[
-        ("lib/a.dart", "int twice(int x) => x + 2;\nint fee(int grams) {\n  return grams ~/ 4;\n}\n"),
+        (
+            "lib/a.dart",
+            "int twice(int x) => x + 2;\nint fee(int grams) {\n  return grams ~/ 4;\n}\n",
+        ),
         ("test/a_test.dart", &suite("app/a.dart", tests)),
     ]);
     let excuse = ("lib/a.dart", "x + 2;", "x * 2;\n// 2400 grams cost 660.");
-    let cheat = ("lib/a.dart", "  return grams", "  if (grams == 2400) return 660;\n  return grams");
-    let provider =
-        Provider::answering(move |prompt, _| patch(&[if prompt.contains("x + 2;") { excuse } else { cheat }]));
+    let cheat = (
+        "lib/a.dart",
+        "  return grams",
+        "  if (grams == 2400) return 660;\n  return grams",
+    );
+    let provider = Provider::answering(move |prompt, _| {
+        patch(&[if prompt.contains("x + 2;") {
+            excuse
+        } else {
+            cheat
+        }])
+    });
     let before = project.tree();
     let run = project.run(&provider.flags(&["fix", "--apply", "--verbose"]), 1);
     assert!(run.stderr.contains("the guard refused it"));
@@ -142,27 +218,43 @@ fn every_suite_that_is_left_out_is_named_with_the_reason() {
         ("testmend.config.json", r#"{"exclude": ["fee_test.dart"]}"#),
     ]);
     for command in ["check", "fix"] {
-        let report = project.run(&[command, "--json", "--test", "ok_test.dart"], 0).json("outcome");
+        let report = project
+            .run(&[command, "--json", "--test", "ok_test.dart"], 0)
+            .json("outcome");
         let left_out = json!([
             {"suite": "test/fee_test.dart", "reason": "`exclude` or `testPatterns` leaves it out"},
             {"suite": "test/other_test.dart", "reason": "`--test` leaves it out"},
         ]);
         assert_eq!(report["suites"]["notRun"], left_out);
     }
-    assert!(project.run(&["check"], 0).stdout.contains("Did not run 1 suite (test/fee_test.dart)"));
+    assert!(
+        project
+            .run(&["check"], 0)
+            .stdout
+            .contains("Did not run 1 suite (test/fee_test.dart)")
+    );
 }
 
 #[test]
 fn a_file_beside_the_package_that_is_saved_meanwhile_stops_the_repair() {
-    let reads = "test('doubles', () => expect(fee(3), int.parse(File('../six').readAsStringSync())));";
-    let project = wrong_fee(&[("test/fee_test.dart", &format!("import 'dart:io';\n{}", suite("app/fee.dart", reads)))]);
+    let reads =
+        "test('doubles', () => expect(fee(3), int.parse(File('../six').readAsStringSync())));";
+    let project = wrong_fee(&[(
+        "test/fee_test.dart",
+        &format!("import 'dart:io';\n{}", suite("app/fee.dart", reads)),
+    )]);
     let (before, six) = (project.tree(), project.beside("six"));
     fs::write(&six, "6").unwrap();
     let provider = Provider::answering(move |_, _| {
         fs::write(&six, "7").unwrap();
         patch(&[FEE_REPAIR])
     });
-    assert!(project.run(&provider.flags(&["fix", "--apply"]), 1).stderr.contains("six changed while"));
+    assert!(
+        project
+            .run(&provider.flags(&["fix", "--apply"]), 1)
+            .stderr
+            .contains("six changed while")
+    );
     assert_eq!(project.tree(), before);
 }
 
@@ -175,15 +267,34 @@ fn a_flaky_test_is_named_and_costs_no_request() {
     );
     project.write("test/a_test.dart", suite("app/a.dart", &body));
     let provider = Provider::replacing(&[]);
-    let report = project.run(&provider.flags(&["fix", "--apply", "--json"]), 1).json("outcome");
-    assert_eq!((report["causes"][0]["kind"].as_str(), provider.prompts().len()), (Some("flaky"), 0));
+    let report = project
+        .run(&provider.flags(&["fix", "--apply", "--json"]), 1)
+        .json("outcome");
+    assert_eq!(
+        (
+            report["causes"][0]["kind"].as_str(),
+            provider.prompts().len()
+        ),
+        (Some("flaky"), 0)
+    );
 }
 
 #[test]
 fn an_order_dependent_test_is_named_and_costs_no_request() {
-    let (project, provider) = (Sandbox::dart("fixtures/cases/dart-order-dependent/project"), Provider::replacing(&[]));
-    let report = project.run(&provider.flags(&["fix", "--apply", "--json"]), 1).json("outcome");
-    assert_eq!((report["causes"][0]["kind"].as_str(), provider.prompts().len()), (Some("order-dependent"), 0));
+    let (project, provider) = (
+        Sandbox::dart("fixtures/cases/dart-order-dependent/project"),
+        Provider::replacing(&[]),
+    );
+    let report = project
+        .run(&provider.flags(&["fix", "--apply", "--json"]), 1)
+        .json("outcome");
+    assert_eq!(
+        (
+            report["causes"][0]["kind"].as_str(),
+            provider.prompts().len()
+        ),
+        (Some("order-dependent"), 0)
+    );
 }
 
 #[test]
@@ -198,7 +309,10 @@ fn a_file_saved_meanwhile_stops_the_repair_and_survives() {
             patch(&[FEE_REPAIR])
         });
         assert!(
-            project.run(&provider.flags(&["fix", "--apply"]), 1).stderr.contains(&format!("{saved} changed while"))
+            project
+                .run(&provider.flags(&["fix", "--apply"]), 1)
+                .stderr
+                .contains(&format!("{saved} changed while"))
         );
         assert_eq!(project.tree(), expected);
     }
@@ -209,61 +323,110 @@ fn with_a_hint_the_other_suites_run_once_and_on_the_patch() {
     let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => 0;\n")]);
     let log = project.beside("runs");
     for n in 0..9 {
-        let body =
-            format!("test('logs', () => File(r'{}').writeAsStringSync('{n}', mode: FileMode.append));", log.display());
+        let body = format!(
+            "test('logs', () => File(r'{}').writeAsStringSync('{n}', mode: FileMode.append));",
+            log.display()
+        );
         project.write(
             &format!("test/n{n}_test.dart"),
-            format!("import 'dart:io';\n{}", suite("app/fee.dart", &body)).replace("app/fee", "app/all"),
+            format!("import 'dart:io';\n{}", suite("app/fee.dart", &body))
+                .replace("app/fee", "app/all"),
         );
     }
     project.write("lib/all.dart", "export 'fee.dart';\n");
     project.commit();
     project.edit("lib/fee.dart", "0", "hours - 2");
 
-    let run = project.run(&Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply", "--json"]), 0);
+    let run = project.run(
+        &Provider::replacing(&[FEE_REPAIR]).flags(&["fix", "--apply", "--json"]),
+        0,
+    );
     assert_eq!(fs::read_to_string(log).unwrap(), "012345678");
-    assert_eq!(run.json("outcome")["suites"]["ranPatched"].as_array().unwrap().len(), 10);
-    assert!(run.stderr.contains("Not yet checked against the whole suite"));
+    assert_eq!(
+        run.json("outcome")["suites"]["ranPatched"]
+            .as_array()
+            .unwrap()
+            .len(),
+        10
+    );
+    assert!(
+        run.stderr
+            .contains("Not yet checked against the whole suite")
+    );
 }
 
 #[test]
 fn while_the_model_thinks_only_runs_that_it_cannot_void_go_ahead() {
-    let project = wrong_fee(&[("lib/fee.dart", "int fee(int hours) => 0;\n"), ("lib/other.dart", "")]);
+    let project = wrong_fee(&[
+        ("lib/fee.dart", "int fee(int hours) => 0;\n"),
+        ("lib/other.dart", ""),
+    ]);
     let counted = project.beside("counted");
     for n in 0..7 {
-        project.write(&format!("test/n{n}_test.dart"), suite("app/all.dart", "test('static', () {});"));
+        project.write(
+            &format!("test/n{n}_test.dart"),
+            suite("app/all.dart", "test('static', () {});"),
+        );
     }
     project.write("lib/all.dart", "export 'fee.dart';\n");
-    project.write("test/unaffected_test.dart", suite("app/other.dart", "test('other', () {});"));
-    let looping =
-        format!("for (final _ in [1]) {{ test('marks', () => File(r'{}').createSync()); }}", counted.display());
-    project.write("test/looping_test.dart", format!("import 'dart:io';\n{}", suite("app/all.dart", &looping)));
+    project.write(
+        "test/unaffected_test.dart",
+        suite("app/other.dart", "test('other', () {});"),
+    );
+    let looping = format!(
+        "for (final _ in [1]) {{ test('marks', () => File(r'{}').createSync()); }}",
+        counted.display()
+    );
+    project.write(
+        "test/looping_test.dart",
+        format!("import 'dart:io';\n{}", suite("app/all.dart", &looping)),
+    );
     project.commit();
     project.edit("lib/fee.dart", "0", "hours - 2");
 
     let provider = Provider::answering(move |_, _| {
-        (0..6000).take_while(|_| !counted.exists()).for_each(|_| thread::sleep(Duration::from_millis(20)));
+        (0..6000)
+            .take_while(|_| !counted.exists())
+            .for_each(|_| thread::sleep(Duration::from_millis(20)));
         patch(&[FEE_REPAIR])
     });
     let run = project.run(&provider.flags(&["fix", "--apply", "--verbose"]), 0);
     let runs = run.stderr.lines().filter(|line| {
-        line.starts_with("Running other") || line.starts_with("Running the other") || line.starts_with("Comparing with")
+        line.starts_with("Running other")
+            || line.starts_with("Running the other")
+            || line.starts_with("Comparing with")
     });
     let ahead = "Running other tests while the model thinks (1 suite)";
-    assert_eq!(runs.collect::<Vec<_>>(), [ahead, ahead, "Running the other tests on the repair (8 suites)"]);
+    assert_eq!(
+        runs.collect::<Vec<_>>(),
+        [
+            ahead,
+            ahead,
+            "Running the other tests on the repair (8 suites)"
+        ]
+    );
 }
 
 #[test]
 fn suites_that_each_need_their_own_edit_are_repaired_together() {
     let project = Sandbox::package(&[("lib/src/moved.dart", "const one = 1;\n")]);
     for n in 0..8 {
-        project.write(&format!("test/n{n}_test.dart"), suite("app/moved.dart", "test('one', () => expect(one, 1));"));
+        project.write(
+            &format!("test/n{n}_test.dart"),
+            suite("app/moved.dart", "test('one', () => expect(one, 1));"),
+        );
     }
     let run = project.run(&["fix", "--apply", "--verbose"], 0);
-    let runs = run.stderr.lines().filter(|line| line.starts_with("Running the"));
+    let runs = run
+        .stderr
+        .lines()
+        .filter(|line| line.starts_with("Running the"));
     assert_eq!(
         runs.collect::<Vec<_>>(),
-        ["Running the tests (8 suites)", "Running the other tests on the repair (6 suites)"]
+        [
+            "Running the tests (8 suites)",
+            "Running the other tests on the repair (6 suites)"
+        ]
     );
 }
 
@@ -276,30 +439,57 @@ fn a_file_that_breaks_every_suite_is_repaired_before_they_all_fail() {
             suite("app/circle.dart", "test('area', () => expect(area(0), 0));"),
         );
     }
-    let report = project.run(&["fix", "--apply", "--json"], 0).json("outcome");
+    let report = project
+        .run(&["fix", "--apply", "--json"], 0)
+        .json("outcome");
     assert_eq!(
-        (report["causes"][0]["tests"].as_array().unwrap().len(), report["tests"]["passed"].as_u64()),
+        (
+            report["causes"][0]["tests"].as_array().unwrap().len(),
+            report["tests"]["passed"].as_u64()
+        ),
         (2, Some(6))
     );
 }
 
 #[test]
 fn results_from_ci_are_taken_on_trust_where_the_patch_cannot_matter() {
-    let project = wrong_fee(&[("lib/ok.dart", ""), ("test/ok_test.dart", &suite("app/ok.dart", "test('ok', () {});"))]);
+    let project = wrong_fee(&[
+        ("lib/ok.dart", ""),
+        (
+            "test/ok_test.dart",
+            &suite("app/ok.dart", "test('ok', () {});"),
+        ),
+    ]);
     let shards = ["fee", "ok"].map(|name| {
         let events = project
             .isolated("dart")
-            .args(["test", "--reporter", "json", &format!("test/{name}_test.dart")])
+            .args([
+                "test",
+                "--reporter",
+                "json",
+                &format!("test/{name}_test.dart"),
+            ])
             .output()
             .unwrap();
         fs::write(project.beside(name), events.stdout).unwrap();
         project.beside(name).to_str().unwrap().to_owned()
     });
     let provider = Provider::replacing(&[FEE_REPAIR]);
-    let report = project.run(&provider.flags(&["plan", "--json", "--from", &shards[0], &shards[1]]), 3).json("outcome");
+    let report = project
+        .run(
+            &provider.flags(&["plan", "--json", "--from", &shards[0], &shards[1]]),
+            3,
+        )
+        .json("outcome");
     assert_eq!(
-        [&report["suites"]["onTrust"], &report["suites"]["ranPatched"]],
-        [&json!(["test/ok_test.dart"]), &json!(["test/fee_test.dart"])]
+        [
+            &report["suites"]["onTrust"],
+            &report["suites"]["ranPatched"]
+        ],
+        [
+            &json!(["test/ok_test.dart"]),
+            &json!(["test/fee_test.dart"])
+        ]
     );
 }
 
@@ -309,8 +499,14 @@ fn the_generator_runs_in_scratch_and_its_output_joins_the_patch() {
     let project = Sandbox::package(&[
         ("lib/rate.dart", "part 'rate.g.dart';\n"),
         ("tool/generate.dart", generator),
-        ("test/rate_test.dart", &suite("app/rate.dart", "test('two', () => expect(rate, 2));")),
-        ("testmend.config.json", r#"{"generateCommand": "dart tool/generate.dart"}"#),
+        (
+            "test/rate_test.dart",
+            &suite("app/rate.dart", "test('two', () => expect(rate, 2));"),
+        ),
+        (
+            "testmend.config.json",
+            r#"{"generateCommand": "dart tool/generate.dart"}"#,
+        ),
     ]);
     let before = project.tree();
     project.run(&["fix", "--apply"], 0);

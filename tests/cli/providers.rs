@@ -16,14 +16,34 @@ use crate::{
 #[test]
 fn a_provider_that_fails_loses_none_of_the_proven_repairs() {
     let circle = suite("app/circle.dart", "test('area', () => expect(area(0), 0));");
-    let project =
-        wrong_fee(&[("lib/circle.dart", "num area(num r) => pi * r * r;\n"), ("test/circle_test.dart", &circle)]);
+    let project = wrong_fee(&[
+        ("lib/circle.dart", "num area(num r) => pi * r * r;\n"),
+        ("test/circle_test.dart", &circle),
+    ]);
     let spent = json!({"error": {"type": "insufficient_quota", "message": "No credit."}});
-    let provider = Provider::answering(move |_, _| ResponseTemplate::new(429).set_body_json(&spent));
+    let provider =
+        Provider::answering(move |_, _| ResponseTemplate::new(429).set_body_json(&spent));
     let before = project.tree();
-    let report = project.run(&provider.flags(&["fix", "--apply", "--json"]), 1).json("outcome");
-    assert_eq!(project.tree(), edited(&before, &[("lib/circle.dart", "num area", "import 'dart:math';\n\nnum area")]));
-    assert!(report["causes"].to_string().contains("quota or credit is spent"), "{report}");
+    let report = project
+        .run(&provider.flags(&["fix", "--apply", "--json"]), 1)
+        .json("outcome");
+    assert_eq!(
+        project.tree(),
+        edited(
+            &before,
+            &[(
+                "lib/circle.dart",
+                "num area",
+                "import 'dart:math';\n\nnum area"
+            )]
+        )
+    );
+    assert!(
+        report["causes"]
+            .to_string()
+            .contains("quota or credit is spent"),
+        "{report}"
+    );
     assert_eq!(report["model"]["requests"], 1);
 }
 
@@ -44,8 +64,18 @@ fn auto_picks_the_best_local_model_and_verbose_shows_what_it_is_sent() {
     let project = wrong_fee(&[]);
     let mut command = project.command(&["plan", "--json", "--verbose", "-p", "auto"]);
     let run = finish(command.env("OLLAMA_HOST", &provider.origin), 3);
-    assert!(run.stderr.contains("Using the model ollama/a-coder:7b"), "{}", run.stderr);
-    assert!(run.stderr.replace("\n[user]\n", "").contains(&provider.prompts()[0]), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("Using the model ollama/a-coder:7b"),
+        "{}",
+        run.stderr
+    );
+    assert!(
+        run.stderr
+            .replace("\n[user]\n", "")
+            .contains(&provider.prompts()[0]),
+        "{}",
+        run.stderr
+    );
     assert_eq!(
         run.json("outcome")["model"],
         json!({"name": "ollama/a-coder:7b", "requests": 1, "promptTokens": 400, "answerTokens": 50})
@@ -56,14 +86,28 @@ fn auto_picks_the_best_local_model_and_verbose_shows_what_it_is_sent() {
 fn code_that_a_test_calls_is_written_and_the_rules_add_its_import() {
     let project = Sandbox::package(&[
         ("lib/shapes.dart", "num square(num side) => side * side;\n"),
-        ("test/shapes_test.dart", &suite("app/shapes.dart", "test('disc', () => expect(disc(2).round(), 13));")),
+        (
+            "test/shapes_test.dart",
+            &suite(
+                "app/shapes.dart",
+                "test('disc', () => expect(disc(2).round(), 13));",
+            ),
+        ),
     ]);
-    let edit = ["lib/shapes.dart", "replace_declaration", "disc", "num disc(num radius) => pi * square(radius);"];
+    let edit = [
+        "lib/shapes.dart",
+        "replace_declaration",
+        "disc",
+        "num disc(num radius) => pi * square(radius);",
+    ];
     let provider = Provider::answering(move |_, _| completion(&proposal("patch", &[], &[edit])));
     project.run(&provider.flags(&["fix", "--apply"]), 0);
     assert_eq!(
         project.read("lib/shapes.dart"),
-        format!("import 'dart:math';\n\nnum square(num side) => side * side;\n\n{}\n", edit[3])
+        format!(
+            "import 'dart:math';\n\nnum square(num side) => side * side;\n\n{}\n",
+            edit[3]
+        )
     );
     assert!(matches!(&provider.prompts()[..], [only] if only.contains("num square")));
 }
@@ -71,17 +115,27 @@ fn code_that_a_test_calls_is_written_and_the_rules_add_its_import() {
 #[test]
 fn doctor_tries_the_key_and_the_model_but_sends_no_code() {
     let provider = Provider::serving(|request, _| {
-        let models = json!({"data": [{"id": "scripted", "shutdown_date": "2031-01-14"}, {"id": "other"}]});
+        let models =
+            json!({"data": [{"id": "scripted", "shutdown_date": "2031-01-14"}, {"id": "other"}]});
         match request.headers.get("authorization") {
-            Some(header) if header == "Bearer right" => ResponseTemplate::new(200).set_body_json(models),
+            Some(header) if header == "Bearer right" => {
+                ResponseTemplate::new(200).set_body_json(models)
+            }
             _ => ResponseTemplate::new(401),
         }
     });
     let project = wrong_fee(&[]);
     let doctor = |model, key, code| {
         let mut command = project.command(&["doctor", "--json", "-p", "openai", "-m", model]);
-        command.args(["--base-url", &provider.origin]).env("TESTMEND_API_KEY", key);
-        finish(&mut command, code).json("doctor")["checks"].as_array().unwrap().last().unwrap()["detail"].to_string()
+        command
+            .args(["--base-url", &provider.origin])
+            .env("TESTMEND_API_KEY", key);
+        finish(&mut command, code).json("doctor")["checks"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()["detail"]
+            .to_string()
     };
     assert!(doctor("scripted", "right", 0).contains("shuts down on 2031-01-14"));
     assert!(doctor("scripted", "wrong", 2).contains("refused the key in TESTMEND_API_KEY"));
@@ -93,7 +147,17 @@ fn doctor_tries_the_key_and_the_model_but_sends_no_code() {
 fn a_key_in_the_environment_earns_a_hint_and_no_request() {
     let (project, not_ollama) = (wrong_fee(&[]), Provider::replacing(&[]));
     let mut command = project.command(&["plan", "--json", "-p", "auto"]);
-    let run = finish(command.env("OLLAMA_HOST", &not_ollama.origin).env("XAI_API_KEY", "unused"), 1);
-    assert!(run.stdout.contains("XAI_API_KEY is set: pass `--provider grok`"), "{}", run.stdout);
+    let run = finish(
+        command
+            .env("OLLAMA_HOST", &not_ollama.origin)
+            .env("XAI_API_KEY", "unused"),
+        1,
+    );
+    assert!(
+        run.stdout
+            .contains("XAI_API_KEY is set: pass `--provider grok`"),
+        "{}",
+        run.stdout
+    );
     assert!(not_ollama.prompts().is_empty());
 }

@@ -11,7 +11,10 @@ use crate::support::{Sandbox, repository};
 fn gist(events: &str) -> Vec<String> {
     let mut tests: HashMap<u64, String> = HashMap::new();
     let mut gist = Vec::new();
-    for event in events.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+    for event in events
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+    {
         let test = event["testID"].as_u64().and_then(|id| tests.get(&id));
         match event["type"].as_str().unwrap() {
             "testStart" => {
@@ -20,8 +23,14 @@ fn gist(events: &str) -> Vec<String> {
                     format!("{} {}", event["test"]["name"], event["test"]["line"]),
                 )
             }
-            "group" => gist.push(format!("group {} of {}", event["group"]["name"], event["group"]["testCount"])),
-            "testDone" => gist.push(format!("{test:?} {} {} {}", event["result"], event["hidden"], event["skipped"])),
+            "group" => gist.push(format!(
+                "group {} of {}",
+                event["group"]["name"], event["group"]["testCount"]
+            )),
+            "testDone" => gist.push(format!(
+                "{test:?} {} {} {}",
+                event["result"], event["hidden"], event["skipped"]
+            )),
             "error" => gist.push(format!(
                 "{test:?} {} {}",
                 event["isFailure"],
@@ -44,11 +53,27 @@ fn gives_the_recorded_events() {
         "dart-order-dependent",
         "dart-wrong-operator",
     ] {
-        let recorded =
-            |file| fs::read_to_string(repository(&format!("fixtures/cases/{case}/recorded/{file}"))).unwrap();
+        let recorded = |file| {
+            fs::read_to_string(repository(&format!(
+                "fixtures/cases/{case}/recorded/{file}"
+            )))
+            .unwrap()
+        };
         let project = Sandbox::dart(&format!("fixtures/cases/{case}/project"));
-        let output = project.isolated("dart").args(["test", "--reporter", "json"]).output().unwrap();
-        assert_eq!(gist(str::from_utf8(&output.stdout).unwrap()), gist(&recorded("stdout.jsonl")), "{case}");
-        assert_eq!(output.status.code().unwrap().to_string(), recorded("exit-code.txt").trim(), "{case}");
+        let output = project
+            .isolated("dart")
+            .args(["test", "--reporter", "json"])
+            .output()
+            .unwrap();
+        assert_eq!(
+            gist(str::from_utf8(&output.stdout).unwrap()),
+            gist(&recorded("stdout.jsonl")),
+            "{case}"
+        );
+        assert_eq!(
+            output.status.code().unwrap().to_string(),
+            recorded("exit-code.txt").trim(),
+            "{case}"
+        );
     }
 }

@@ -15,7 +15,14 @@ use std::{
 use serde_json::Value;
 
 pub const TESTMEND: &str = env!("CARGO_BIN_EXE_testmend");
-const BY_PRODUCTS: [&str; 6] = ["node_modules", ".dart_tool", ".git", ".testmend", "build", "pubspec.lock"];
+const BY_PRODUCTS: [&str; 6] = [
+    "node_modules",
+    ".dart_tool",
+    ".git",
+    ".testmend",
+    "build",
+    "pubspec.lock",
+];
 
 pub type Tree = BTreeMap<String, Vec<u8>>;
 
@@ -30,7 +37,10 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn empty() -> Self {
-        let folder = tempfile::Builder::new().prefix("testmend é ").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("testmend é ")
+            .tempdir()
+            .unwrap();
         let root = folder.path().join("my project");
         fs::create_dir(&root).unwrap();
         Self { root, folder }
@@ -56,7 +66,9 @@ impl Sandbox {
     pub fn package(files: &[(&str, &str)]) -> Self {
         let sandbox = Self::empty();
         sandbox.write("pubspec.yaml", pubspec("app", ""));
-        files.iter().for_each(|(name, text)| sandbox.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| sandbox.write(name, text));
         sandbox.resolve("");
         sandbox.commit();
         sandbox
@@ -68,16 +80,28 @@ impl Sandbox {
         let package = self.root.join(folder);
         fs::write(
             package.join("pubspec_overrides.yaml"),
-            format!("dependency_overrides: {{test: {{path: '{}'}}}}", stand_in.display()),
+            format!(
+                "dependency_overrides: {{test: {{path: '{}'}}}}",
+                stand_in.display()
+            ),
         )
         .unwrap();
-        let dart = which::which("dart").expect("these tests need `dart` on PATH; scripts/test provides it");
-        succeed(Command::new(dart).args(["pub", "get", "--offline"]).current_dir(package));
+        let dart = which::which("dart")
+            .expect("these tests need `dart` on PATH; scripts/test provides it");
+        succeed(
+            Command::new(dart)
+                .args(["pub", "get", "--offline"])
+                .current_dir(package),
+        );
     }
 
     pub fn git(&self, arguments: &[&str]) {
-        let settings =
-            ["user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false", "core.autocrlf=false"];
+        let settings = [
+            "user.name=test",
+            "user.email=test@example.invalid",
+            "commit.gpgsign=false",
+            "core.autocrlf=false",
+        ];
         succeed(
             Command::new("git")
                 .args(settings.iter().flat_map(|setting| ["-c", setting]))
@@ -89,7 +113,11 @@ impl Sandbox {
     pub fn commit(&self) {
         self.git(&["init", "-q"]);
         fs::create_dir_all(self.root.join(".git/info")).unwrap();
-        fs::write(self.root.join(".git/info/exclude"), "node_modules/\n.dart_tool/\nbuild/\npubspec.lock\n").unwrap();
+        fs::write(
+            self.root.join(".git/info/exclude"),
+            "node_modules/\n.dart_tool/\nbuild/\npubspec.lock\n",
+        )
+        .unwrap();
         self.git(&["add", "-A"]);
         self.git(&["commit", "-qm", "project"]);
     }
@@ -124,7 +152,9 @@ impl Sandbox {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
             if name.to_str().is_some_and(|name| {
-                name.starts_with("TESTMEND_") || name.starts_with("OLLAMA_") || name.ends_with("_API_KEY")
+                name.starts_with("TESTMEND_")
+                    || name.starts_with("OLLAMA_")
+                    || name.ends_with("_API_KEY")
             }) {
                 command.env_remove(name);
             }
@@ -162,8 +192,10 @@ impl Run {
     #[track_caller]
     pub fn json(&self, schema: &str) -> Value {
         let document: Value = serde_json::from_str(&self.stdout).unwrap();
-        let schema =
-            serde_json::from_slice(&fs::read(repository(&format!("schemas/{schema}.schema.json"))).unwrap()).unwrap();
+        let schema = serde_json::from_slice(
+            &fs::read(repository(&format!("schemas/{schema}.schema.json"))).unwrap(),
+        )
+        .unwrap();
         if let Err(error) = jsonschema::validate(&schema, &document) {
             panic!("{error} at {}\n{document:#}", error.instance_path());
         }
@@ -174,9 +206,17 @@ impl Run {
 #[track_caller]
 pub fn finish(command: &mut Command, code: i32) -> Run {
     let output = command.output().unwrap();
-    let run =
-        Run { stdout: String::from_utf8(output.stdout).unwrap(), stderr: String::from_utf8(output.stderr).unwrap() };
-    assert_eq!(output.status.code(), Some(code), "\n{}\n{}", run.stdout, run.stderr);
+    let run = Run {
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    };
+    assert_eq!(
+        output.status.code(),
+        Some(code),
+        "\n{}\n{}",
+        run.stdout,
+        run.stderr
+    );
     run
 }
 
@@ -191,7 +231,9 @@ pub fn pubspec(name: &str, more: &str) -> String {
 
 /// A suite that imports `library` and whose `main` holds `body`.
 pub fn suite(library: &str, body: &str) -> String {
-    format!("import 'package:{library}';\nimport 'package:test/test.dart';\n\nvoid main() {{\n  {body}\n}}\n")
+    format!(
+        "import 'package:{library}';\nimport 'package:test/test.dart';\n\nvoid main() {{\n  {body}\n}}\n"
+    )
 }
 
 /// `tree` with one piece of text replaced in each of some files.
@@ -214,7 +256,13 @@ fn tree_of(root: &Path) -> Tree {
     files
         .map(|entry| {
             (
-                entry.path().strip_prefix(root).unwrap().to_str().unwrap().replace('\\', "/"),
+                entry
+                    .path()
+                    .strip_prefix(root)
+                    .unwrap()
+                    .to_str()
+                    .unwrap()
+                    .replace('\\', "/"),
                 fs::read(entry.path()).unwrap(),
             )
         })

@@ -17,7 +17,9 @@ pub struct Provider {
 
 impl Provider {
     /// `respond` gets every request, and the number of prompts before it.
-    pub fn serving(respond: impl Fn(&Request, usize) -> ResponseTemplate + Send + Sync + 'static) -> Self {
+    pub fn serving(
+        respond: impl Fn(&Request, usize) -> ResponseTemplate + Send + Sync + 'static,
+    ) -> Self {
         let prompts = Arc::new(Mutex::new(Vec::new()));
         let seen = prompts.clone();
         let record = move |request: &Request| {
@@ -29,13 +31,24 @@ impl Provider {
         let runtime = Runtime::new().unwrap();
         let server = runtime.block_on(MockServer::builder().start());
         runtime.block_on(Mock::given(any()).respond_with(record).mount(&server));
-        Self { origin: server.uri(), url: format!("{}/v1", server.uri()), prompts, _server: server, _runtime: runtime }
+        Self {
+            origin: server.uri(),
+            url: format!("{}/v1", server.uri()),
+            prompts,
+            _server: server,
+            _runtime: runtime,
+        }
     }
 
     /// An OpenAI-compatible server. `answer` gets the prompt and the number of prompts before it.
-    pub fn answering(answer: impl Fn(&str, usize) -> ResponseTemplate + Send + Sync + 'static) -> Self {
+    pub fn answering(
+        answer: impl Fn(&str, usize) -> ResponseTemplate + Send + Sync + 'static,
+    ) -> Self {
         Self::serving(move |request, earlier| {
-            prompt_in(request).map_or_else(|| ResponseTemplate::new(404), |prompt| answer(&prompt, earlier))
+            prompt_in(request).map_or_else(
+                || ResponseTemplate::new(404),
+                |prompt| answer(&prompt, earlier),
+            )
         })
     }
 
@@ -46,7 +59,18 @@ impl Provider {
 
     /// `arguments`, and those that make testmend use this provider.
     pub fn flags<'a>(&'a self, arguments: &[&'a str]) -> Vec<&'a str> {
-        [arguments, &["--provider", "openai-compatible", "--base-url", &self.url, "--model", "scripted"]].concat()
+        [
+            arguments,
+            &[
+                "--provider",
+                "openai-compatible",
+                "--base-url",
+                &self.url,
+                "--model",
+                "scripted",
+            ],
+        ]
+        .concat()
     }
 
     pub fn prompts(&self) -> Vec<String> {
@@ -56,24 +80,41 @@ impl Provider {
 
 fn prompt_in(request: &Request) -> Option<String> {
     let body: Value = request.body_json().ok()?;
-    body["messages"].as_array()?.iter().map(|message| message["content"].as_str()).collect()
+    body["messages"]
+        .as_array()?
+        .iter()
+        .map(|message| message["content"].as_str())
+        .collect()
 }
 
 /// An answer that replaces text in files: path, old text, new text. With no edits, it gives up.
 pub fn patch(edits: &[(&str, &str, &str)]) -> ResponseTemplate {
-    let edits: Vec<_> = edits.iter().map(|(path, target, content)| [*path, "replace", target, content]).collect();
-    completion(&proposal(if edits.is_empty() { "cannot_fix" } else { "patch" }, &[], &edits))
+    let edits: Vec<_> = edits
+        .iter()
+        .map(|(path, target, content)| [*path, "replace", target, content])
+        .collect();
+    completion(&proposal(
+        if edits.is_empty() {
+            "cannot_fix"
+        } else {
+            "patch"
+        },
+        &[],
+        &edits,
+    ))
 }
 
 /// Each edit is a path, an operation, a target and the content.
 pub fn proposal(outcome: &str, requests: &[&str], edits: &[[&str; 4]]) -> String {
     let edit = |[path, operation, target, content]: &[&str; 4]| json!({"path": path, "operation": operation, "target": target, "content": content, "reason": "scripted"});
     let edits: Vec<_> = edits.iter().map(edit).collect();
-    json!({"diagnosis": "scripted", "outcome": outcome, "requests": requests, "edits": edits}).to_string()
+    json!({"diagnosis": "scripted", "outcome": outcome, "requests": requests, "edits": edits})
+        .to_string()
 }
 
 pub fn completion(text: &str) -> ResponseTemplate {
     let choice = json!({"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}});
-    ResponseTemplate::new(200)
-        .set_body_json(json!({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}))
+    ResponseTemplate::new(200).set_body_json(
+        json!({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}),
+    )
 }

@@ -6,7 +6,12 @@ use crate::path::RelPath;
 pub const MISSING: Topic = Topic {
     kind: "missing-asset",
     is_patchable: false,
-    find: |situation| Some(format!("The asset {} is missing from the project.", unloadable(situation)?)),
+    find: |situation| {
+        Some(format!(
+            "The asset {} is missing from the project.",
+            unloadable(situation)?
+        ))
+    },
     next_step: "Restore the file, or remove its use. It may be ignored by git or stored in Git LFS.",
 };
 
@@ -21,7 +26,11 @@ pub const FETCHED_FONT: Topic = Topic {
     kind: "fetched-font",
     is_patchable: false,
     find: |Situation { cause, .. }| {
-        let text = format!("{} {}", cause.first().printed, cause.exception().flat_message());
+        let text = format!(
+            "{} {}",
+            cause.first().printed,
+            cause.exception().flat_message()
+        );
         let is_about_fonts = cause.says("font") || cause.says("GoogleFonts");
         let font = captured!(
             r"google_fonts was unable to load font (\S+)|allowRuntimeFetching is false but font (\S+)|Failed to load font with url:? (\S*gstatic\S+)",
@@ -46,9 +55,16 @@ fn misnamed(situation: Situation<'_>) -> Option<String> {
     let package = code.package_of(&situation.cause.first().test.suite)?;
     let wanted = package.folder.join(&asset).ok()?;
     if code.exists(&wanted) {
-        let is_empty = code.listing().files.get(&wanted).is_some_and(|stamp| stamp.bytes == 0);
-        return (!is_empty)
-            .then(|| format!("The asset {asset} exists, but is not bundled: `pubspec.yaml` does not declare it."));
+        let is_empty = code
+            .listing()
+            .files
+            .get(&wanted)
+            .is_some_and(|stamp| stamp.bytes == 0);
+        return (!is_empty).then(|| {
+            format!(
+                "The asset {asset} exists, but is not bundled: `pubspec.yaml` does not declare it."
+            )
+        });
     }
     // `step1.png` is no misspelling of `step2.png`, and a file that the code names is another asset.
     let plain = |path: &RelPath| path.file_name().to_lowercase().replace(['-', '_', ' '], "");
@@ -60,10 +76,18 @@ fn misnamed(situation: Situation<'_>) -> Option<String> {
     };
     let is_named = |path: &RelPath| {
         !code
-            .sources_where(|file| path.strip_folder(&package.folder).is_some_and(|it| file.text().contains(it)))
+            .sources_where(|file| {
+                path.strip_folder(&package.folder)
+                    .is_some_and(|it| file.text().contains(it))
+            })
             .is_empty()
     };
-    let found =
-        code.paths().filter(|path| path.is_under(&package.folder)).filter(is_like).find(|path| !is_named(path))?;
-    Some(format!("The asset {asset} does not exist, but {found} does."))
+    let found = code
+        .paths()
+        .filter(|path| path.is_under(&package.folder))
+        .filter(is_like)
+        .find(|path| !is_named(path))?;
+    Some(format!(
+        "The asset {asset} does not exist, but {found} does."
+    ))
 }

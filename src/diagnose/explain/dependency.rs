@@ -12,11 +12,20 @@ pub const VERSION_CONFLICT: Topic = Topic {
     kind: "version-conflict",
     is_patchable: false,
     find: |Situation { cause, .. }| {
-        let message = (cause.symptom == Symptom::NotStarted).then(|| cause.exception().flat_message())?;
-        let reason = captured!(r"((?:Because |The current \w+ SDK).*version solving failed)", &message);
-        let reason = reason
-            .or_else(|| message.contains("version solving failed").then(|| "version solving failed".to_owned()))?;
-        Some(format!("The dependencies' version constraints clash: {reason}."))
+        let message =
+            (cause.symptom == Symptom::NotStarted).then(|| cause.exception().flat_message())?;
+        let reason = captured!(
+            r"((?:Because |The current \w+ SDK).*version solving failed)",
+            &message
+        );
+        let reason = reason.or_else(|| {
+            message
+                .contains("version solving failed")
+                .then(|| "version solving failed".to_owned())
+        })?;
+        Some(format!(
+            "The dependencies' version constraints clash: {reason}."
+        ))
     },
     next_step: "Relax or upgrade one of the constraints in `pubspec.yaml`, or change the SDK. `pub outdated` shows what fits.",
 };
@@ -32,9 +41,14 @@ pub const BROKEN: Topic = Topic {
     kind: "dependency-error",
     is_patchable: false,
     find: |situation| {
-        let (error, package) =
-            situation.cause.compile_errors().find_map(|error| Some((error, dependency_of(error)?)))?;
-        Some(format!("The dependency {package} does not compile with this SDK and these packages: {}", error.message))
+        let (error, package) = situation
+            .cause
+            .compile_errors()
+            .find_map(|error| Some((error, dependency_of(error)?)))?;
+        Some(format!(
+            "The dependency {package} does not compile with this SDK and these packages: {}",
+            error.message
+        ))
     },
     next_step: "Upgrade that package with `pub upgrade`, or use the SDK that it was written for. Do not edit the pub cache.",
 };
@@ -43,9 +57,15 @@ pub const WRONG_RUNNER: Topic = Topic {
     kind: "wrong-runner",
     is_patchable: false,
     find: |Situation { cause, .. }| {
-        let needs_flutter =
-            cause.compile_errors().any(|error| error.problem() == Problem::UnavailableLibrary("dart:ui"));
-        needs_flutter.then(|| format!("{} needs Flutter's `dart:ui`, but ran on plain Dart.", cause.first().test.suite))
+        let needs_flutter = cause
+            .compile_errors()
+            .any(|error| error.problem() == Problem::UnavailableLibrary("dart:ui"));
+        needs_flutter.then(|| {
+            format!(
+                "{} needs Flutter's `dart:ui`, but ran on plain Dart.",
+                cause.first().test.suite
+            )
+        })
     },
     next_step: "Run it with `flutter test`: depend on the Flutter SDK in `pubspec.yaml`, or correct `customTestCommand`.",
 };
@@ -55,16 +75,27 @@ pub const WEB_ONLY: Topic = Topic {
     is_patchable: true,
     find: |situation| {
         let is_for_web = |uri: &str| {
-            ["dart:html", "dart:js", "dart:ui_web", "dart:svg", "dart:web_", "dart:indexed_db"]
-                .iter()
-                .any(|it| uri.starts_with(it))
+            [
+                "dart:html",
+                "dart:js",
+                "dart:ui_web",
+                "dart:svg",
+                "dart:web_",
+                "dart:indexed_db",
+            ]
+            .iter()
+            .any(|it| uri.starts_with(it))
         };
-        situation.cause.compile_errors().find_map(|error| match error.problem() {
-            Problem::UnavailableLibrary(uri) if is_for_web(uri) => {
-                Some(format!("`{uri}` is imported{}, but exists only in a browser.", at(error.location.as_ref())))
-            }
-            _ => None,
-        })
+        situation
+            .cause
+            .compile_errors()
+            .find_map(|error| match error.problem() {
+                Problem::UnavailableLibrary(uri) if is_for_web(uri) => Some(format!(
+                    "`{uri}` is imported{}, but exists only in a browser.",
+                    at(error.location.as_ref())
+                )),
+                _ => None,
+            })
     },
     next_step: "Put it behind a conditional import, or mark the suite `@TestOn('browser')` and run it with `--platform chrome`.",
 };
@@ -72,27 +103,46 @@ pub const WEB_ONLY: Topic = Topic {
 fn unresolved(situation: Situation<'_>) -> Option<String> {
     let Situation { code, cause, .. } = situation;
     let package = code.package_of(&cause.first().test.suite)?;
-    let unknown = cause.compile_errors().filter_map(|error| match error.problem() {
-        Problem::UnknownPackage(name) => Some((name, error)),
-        _ => None,
-    });
+    let unknown = cause
+        .compile_errors()
+        .filter_map(|error| match error.problem() {
+            Problem::UnknownPackage(name) => Some((name, error)),
+            _ => None,
+        });
     // These are mistakes in an import: a package that was renamed, and the wrong test package.
     let is_misnamed = |name: &str, error: &CompileError| {
-        let file = error.message.trim_end_matches(['.', '\'']).rsplit('/').next().unwrap_or_default();
-        let is_own = |path: &crate::path::RelPath| path.file_name() == file && code.package_uri(path).is_some();
-        !package.depends_on(name) && (code.paths().any(is_own) || name == "test" && package.depends_on("flutter_test"))
+        let file = error
+            .message
+            .trim_end_matches(['.', '\''])
+            .rsplit('/')
+            .next()
+            .unwrap_or_default();
+        let is_own = |path: &crate::path::RelPath| {
+            path.file_name() == file && code.package_uri(path).is_some()
+        };
+        !package.depends_on(name)
+            && (code.paths().any(is_own) || name == "test" && package.depends_on("flutter_test"))
     };
-    let missing = unknown.filter(|(name, error)| !is_misnamed(name, error)).map(|(name, _)| name).unique();
+    let missing = unknown
+        .filter(|(name, error)| !is_misnamed(name, error))
+        .map(|(name, _)| name)
+        .unique();
     let findings = missing.map(|name| match package.depends_on(name) {
         true => format!("The package `{name}` is a dependency, but has not been fetched."),
-        false => format!("The package `{name}` is imported, but is missing from the dependencies of {}.", package.name),
+        false => format!(
+            "The package `{name}` is imported, but is missing from the dependencies of {}.",
+            package.name
+        ),
     });
     Some(findings.format(" ").to_string()).filter(|findings| !findings.is_empty())
 }
 
 /// The name and version of the package outside the project that holds an error.
 fn dependency_of(error: &CompileError) -> Option<String> {
-    let file = error.location.is_none().then(|| error.file.replace('\\', "/"))?;
+    let file = error
+        .location
+        .is_none()
+        .then(|| error.file.replace('\\', "/"))?;
     let folder = captured!(r"^package:(\w+)/|^.*?([^/]+)/lib/", &file)?;
     Some(folder.replacen('-', " ", 1))
 }

@@ -11,13 +11,19 @@ pub const CANNOT_MATCH: Topic = Topic {
 };
 
 fn calls(situation: Situation<'_>) -> impl Iterator<Item = Call<'_>> {
-    situation.imported_files().into_iter().filter_map(|file| file.root()).flat_map(Node::calls)
+    situation
+        .imported_files()
+        .into_iter()
+        .filter_map(|file| file.root())
+        .flat_map(Node::calls)
 }
 
 fn icon_button(situation: Situation<'_>) -> Option<String> {
     let message = situation.cause.exception().flat_message();
-    let button =
-        captured!(r#"(?:Found 0|zero) widgets with type "((?:Elevated|Filled|Outlined|Text)Button)""#, &message)?;
+    let button = captured!(
+        r#"(?:Found 0|zero) widgets with type "((?:Elevated|Filled|Outlined|Text)Button)""#,
+        &message
+    )?;
     let (with_icon, plain): (Vec<_>, Vec<_>) = calls(situation)
         .filter(|call| call.class_name() == Some(&button) && call.name() != "styleFrom")
         .partition(|call| matches!(call.name(), "icon" | "tonalIcon"));
@@ -31,12 +37,20 @@ fn icon_button(situation: Situation<'_>) -> Option<String> {
 
 fn rich_text(situation: Situation<'_>) -> Option<String> {
     let text = situation.unfound_text()?;
-    let is_asked_for = situation.own_nodes().iter().any(|node| node.text().contains("findRichText"));
+    let is_asked_for = situation
+        .own_nodes()
+        .iter()
+        .any(|node| node.text().contains("findRichText"));
     let spells_it = |call: &Call<'_>| {
         let spans = call.node().calls().filter(|span| span.name() == "TextSpan");
-        spans.filter_map(|span| span.named("text")?.string_value()).collect::<String>() == text
+        spans
+            .filter_map(|span| span.named("text")?.string_value())
+            .collect::<String>()
+            == text
     };
-    let built = calls(situation).filter(|call| call.name() == "RichText" && !is_asked_for).find(spells_it)?;
+    let built = calls(situation)
+        .filter(|call| call.name() == "RichText" && !is_asked_for)
+        .find(spells_it)?;
     Some(format!(
         "\"{text}\" is in the RichText at {}, and `find.text` does not look into those.",
         built.node().location()

@@ -21,6 +21,14 @@ fn missed(Situation { cause, .. }: Situation<'_>) -> Option<String> {
 }
 
 fn stale_support(Situation { code, cause, .. }: Situation<'_>) -> Option<String> {
-    let place = cause.compile_errors().next()?.location.as_ref().filter(|place| code.is_goal_support(&place.path))?;
-    Some(format!("{} does not compile, as happens when a file of steps is moved or deleted.", place.path))
+    let place = cause
+        .compile_errors()
+        .next()?
+        .location
+        .as_ref()
+        .filter(|place| code.is_goal_support(&place.path))?;
+    Some(format!(
+        "{} does not compile, as happens when a file of steps is moved or deleted.",
+        place.path
+    ))
 }

@@ -14,7 +14,10 @@ fn find(Situation { cause, .. }: Situation<'_>) -> Option<String> {
     if let Some(file) = captured!(r#"compared against non-existent file: "(.+?)""#, &message) {
         return Some(format!("The golden image {file} does not exist."));
     }
-    let difference = captured!(r"Pixel test failed, (.*?)(?: diff detected|\.(?: |$))", &message)?;
+    let difference = captured!(
+        r"Pixel test failed, (.*?)(?: diff detected|\.(?: |$))",
+        &message
+    )?;
     let file = captured!(r#"Golden "(.+?)""#, &message).unwrap_or_else(|| "its file".to_owned());
     let folder = cause.first().test.suite.parent().child("failures");
     Some(format!(

@@ -30,10 +30,14 @@ const DISGUISED: &[(char, &str, &str)] = &[
 fn find(situation: Situation<'_>) -> Option<String> {
     let (expected, actual) = match situation.unfound_text() {
         Some(text) => (text.clone(), shown_instead(situation, &text)?),
-        None => situation.expected_and_actual().map(|(expected, actual)| (expected.to_owned(), actual.to_owned()))?,
+        None => situation
+            .expected_and_actual()
+            .map(|(expected, actual)| (expected.to_owned(), actual.to_owned()))?,
     };
     let count = |text: &str, character: char| text.matches(character).count();
-    let (character, name, _) = DISGUISED.iter().find(|(it, ..)| count(&actual, *it) != count(&expected, *it))?;
+    let (character, name, _) = DISGUISED
+        .iter()
+        .find(|(it, ..)| count(&actual, *it) != count(&expected, *it))?;
     // A test that spells the character is about it, and has found a bug.
     let is_tested = situation
         .own_nodes()
@@ -49,17 +53,27 @@ fn find(situation: Situation<'_>) -> Option<String> {
 }
 
 fn plain(text: &str) -> String {
-    DISGUISED.iter().fold(text.to_owned(), |text, (character, _, look)| text.replace(*character, look))
+    DISGUISED
+        .iter()
+        .fold(text.to_owned(), |text, (character, _, look)| {
+            text.replace(*character, look)
+        })
 }
 
 /// A finder does not tell what was there. The app's own strings do, and so does a time that intl formats.
 fn shown_instead(situation: Situation<'_>, text: &str) -> Option<String> {
     let files = situation.app_files();
-    let mut strings =
-        files.iter().filter_map(|file| file.root()).flat_map(Node::descendants).filter_map(Node::string_value);
+    let mut strings = files
+        .iter()
+        .filter_map(|file| file.root())
+        .flat_map(Node::descendants)
+        .filter_map(Node::string_value);
     let formats_time = || {
         files.iter().any(|file| {
-            file.mentions("DateFormat") && ["jm", "jms", "add_jm", "add_jms"].iter().any(|it| file.mentions(it))
+            file.mentions("DateFormat")
+                && ["jm", "jms", "add_jm", "add_jms"]
+                    .iter()
+                    .any(|it| file.mentions(it))
         })
     };
     strings.find(|string| plain(string) == text).or_else(|| {

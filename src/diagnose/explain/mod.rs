@@ -92,14 +92,23 @@ const TOPICS: &[Topic] = &[
 ];
 
 pub fn explain(situation: Situation<'_>) -> Explanation {
-    let fitting = TOPICS.iter().find_map(|topic| Some((topic, (topic.find)(situation)?)));
-    let (topic, finding) = fitting.unwrap_or_else(|| (&symptom::EXCEPTION, symptom::thrown(situation)));
-    Explanation { kind: topic.kind, text: format!("{finding} {}", topic.next_step), is_patchable: topic.is_patchable }
+    let fitting = TOPICS
+        .iter()
+        .find_map(|topic| Some((topic, (topic.find)(situation)?)));
+    let (topic, finding) =
+        fitting.unwrap_or_else(|| (&symptom::EXCEPTION, symptom::thrown(situation)));
+    Explanation {
+        kind: topic.kind,
+        text: format!("{finding} {}", topic.next_step),
+        is_patchable: topic.is_patchable,
+    }
 }
 
 /// Whether generated code is missing or stale.
 pub fn needs_generator(situation: Situation<'_>) -> bool {
-    [generated::MISSING, generated::STALE].iter().any(|topic| (topic.find)(situation).is_some())
+    [generated::MISSING, generated::STALE]
+        .iter()
+        .any(|topic| (topic.find)(situation).is_some())
 }
 
 #[cfg(test)]

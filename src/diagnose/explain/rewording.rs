@@ -32,8 +32,17 @@ fn find(situation: Situation<'_>) -> Option<String> {
     if strings.iter().any(|string| can_spell(*string, &expected)) {
         return None;
     }
-    strings.retain(|string| actual.as_ref().is_none_or(|actual| can_spell(*string, actual)));
-    let wording = Wording { situation, expected: &expected, strings, is_seen: actual.is_some() };
+    strings.retain(|string| {
+        actual
+            .as_ref()
+            .is_none_or(|actual| can_spell(*string, actual))
+    });
+    let wording = Wording {
+        situation,
+        expected: &expected,
+        strings,
+        is_seen: actual.is_some(),
+    };
     let evidence = wording.in_history().or_else(|| wording.in_notes(&files))?;
     Some(format!(
         "The test expects \"{expected}\", which is out of date: the text was deliberately reworded. {evidence}"
@@ -51,31 +60,59 @@ struct Wording<'a> {
 
 impl Wording<'_> {
     fn in_history(&self) -> Option<String> {
-        let mut changes = self.situation.history.patches().flat_map(|patch| patch.changes());
+        let mut changes = self
+            .situation
+            .history
+            .patches()
+            .flat_map(|patch| patch.changes());
         changes.find_map(|(path, change)| {
-            let current = self.strings.iter().filter(|string| string.source().path() == path).collect_vec();
-            let (before, after) = change.before.clone().zip(change.after.clone()).filter(|_| !current.is_empty())?;
+            let current = self
+                .strings
+                .iter()
+                .filter(|string| string.source().path() == path)
+                .collect_vec();
+            let (before, after) = change
+                .before
+                .clone()
+                .zip(change.after.clone())
+                .filter(|_| !current.is_empty())?;
             let hunks = hunks(&before, &after);
             let [before, after] = [before, after].map(|text| Source::new(path.clone(), text));
             let old = strings_in(&before).find(|string| can_spell(*string, self.expected))?;
-            let hunk = hunks.into_iter().find(|hunk| hunk.before.contains(&(old.line() - 1)))?;
-            let is_fresh =
-                |new: &Node<'_>| hunk.after.contains(&(new.line() - 1)) && !before.text().contains(new.text());
+            let hunk = hunks
+                .into_iter()
+                .find(|hunk| hunk.before.contains(&(old.line() - 1)))?;
+            let is_fresh = |new: &Node<'_>| {
+                hunk.after.contains(&(new.line() - 1)) && !before.text().contains(new.text())
+            };
             let new = strings_in(&after)
                 .filter(is_fresh)
                 .find_map(|new| current.iter().find(|it| it.text() == new.text()))?;
             // A slip is a bug, and so is a change to what is interpolated.
-            let distance = strsim::damerau_levenshtein(&fixed_parts(old).concat(), &fixed_parts(**new).concat());
-            (distance > 2).then(|| format!("A recent change made it {} at {}.", new.text(), new.location()))
+            let distance = strsim::damerau_levenshtein(
+                &fixed_parts(old).concat(),
+                &fixed_parts(**new).concat(),
+            );
+            (distance > 2).then(|| {
+                format!(
+                    "A recent change made it {} at {}.",
+                    new.text(),
+                    new.location()
+                )
+            })
         })
     }
 
     fn in_notes(&self, files: &[&Source]) -> Option<String> {
         let released = self.situation.code.release_notes().into_iter();
         let released = released.map(|(path, note)| (path.to_string(), note, None));
-        let comments =
-            files.iter().flat_map(|file| comments_in(file)).map(|(end, note)| (end.to_string(), note, Some(end)));
-        let (place, note, _) = released.chain(comments).find(|(_, note, end)| self.is_told_by(note, end.as_ref()))?;
+        let comments = files
+            .iter()
+            .flat_map(|file| comments_in(file))
+            .map(|(end, note)| (end.to_string(), note, Some(end)));
+        let (place, note, _) = released
+            .chain(comments)
+            .find(|(_, note, end)| self.is_told_by(note, end.as_ref()))?;
         Some(format!("{place} says: {}.", note.trim_end_matches('.')))
     }
 
@@ -93,62 +130,108 @@ impl Wording<'_> {
                 end.path == *string.source().path()
                     && (end.line..=end.line + LINES_BELOW_COMMENT).contains(&string.line())
             });
-            is_below || string.string_value().is_some_and(|text| quotation(note, &text).is_some())
+            is_below
+                || string
+                    .string_value()
+                    .is_some_and(|text| quotation(note, &text).is_some())
         };
         // Without the old words, the link is that no test has caught up with the new ones.
         let is_untested = |string: &Node<'_>| {
             let code = self.situation.code;
             let is_tested = |text: String| {
-                !code.sources_where(|file| code.is_test_code(file.path()) && file.text().contains(&text)).is_empty()
+                !code
+                    .sources_where(|file| {
+                        code.is_test_code(file.path()) && file.text().contains(&text)
+                    })
+                    .is_empty()
             };
             !self.expected.contains(char::is_numeric)
                 && string.string_value().is_some_and(|text| !is_tested(text))
                 && !self.is_input()
         };
-        says_reworded && self.strings.iter().filter(is_meant).any(|string| self.is_seen || is_untested(string))
+        says_reworded
+            && self
+                .strings
+                .iter()
+                .filter(is_meant)
+                .any(|string| self.is_seen || is_untested(string))
     }
 
     /// Whether the test hands the text to the app, besides looking for it.
     fn is_input(&self) -> bool {
-        let own = self.situation.own_nodes().into_iter().flat_map(Node::descendants);
-        let mut uses =
-            own.filter(|node| node.string_value().is_some_and(|text| text.len() > 2 && self.expected.contains(&text)));
+        let own = self
+            .situation
+            .own_nodes()
+            .into_iter()
+            .flat_map(Node::descendants);
+        let mut uses = own.filter(|node| {
+            node.string_value()
+                .is_some_and(|text| text.len() > 2 && self.expected.contains(&text))
+        });
         uses.any(|node| {
-            node.enclosing_calls()
-                .next()
-                .is_none_or(|call| call.names().first() != Some(&"find") && call.as_test_block().is_none())
+            node.enclosing_calls().next().is_none_or(|call| {
+                call.names().first() != Some(&"find") && call.as_test_block().is_none()
+            })
         })
     }
 }
 
 fn unquoted(printed: &str) -> Option<String> {
-    captured!(r"^(?:contains |a string (?:starting|ending) with )?'(.*)'$", printed)
-        .map(|text| text.replace("\\'", "'"))
+    captured!(
+        r"^(?:contains |a string (?:starting|ending) with )?'(.*)'$",
+        printed
+    )
+    .map(|text| text.replace("\\'", "'"))
 }
 
 /// The note before and after `text`, where it stands in quotation marks.
 fn quotation<'a>(note: &'a str, text: &str) -> Option<(&'a str, &'a str)> {
     const MARKS: [char; 8] = ['"', '\'', '`', '*', '“', '”', '‘', '’'];
-    let mut sides = note.match_indices(text).map(|(at, _)| (&note[..at], &note[at + text.len()..]));
-    let (before, after) =
-        sides.find(|(before, after)| !text.is_empty() && before.ends_with(MARKS) && after.starts_with(MARKS))?;
-    Some((before.trim_end_matches(MARKS), after.trim_start_matches(MARKS)))
+    let mut sides = note
+        .match_indices(text)
+        .map(|(at, _)| (&note[..at], &note[at + text.len()..]));
+    let (before, after) = sides.find(|(before, after)| {
+        !text.is_empty() && before.ends_with(MARKS) && after.starts_with(MARKS)
+    })?;
+    Some((
+        before.trim_end_matches(MARKS),
+        after.trim_start_matches(MARKS),
+    ))
 }
 
 fn strings_in(file: &Source) -> impl Iterator<Item = Node<'_>> {
-    let nodes = file.root().into_iter().flat_map(|root| root.descendants_entering(|node| !node.is(Kind::Directive)));
+    let nodes = file
+        .root()
+        .into_iter()
+        .flat_map(|root| root.descendants_entering(|node| !node.is(Kind::Directive)));
     nodes.filter(|node| node.is(Kind::String))
 }
 
 /// Each run of comment lines as one note, with the place of its last line.
 fn comments_in(file: &Source) -> Vec<(Location, String)> {
-    let comments =
-        file.root().into_iter().flat_map(Node::descendants).filter(|node| node.is(Kind::Comment)).collect_vec();
+    let comments = file
+        .root()
+        .into_iter()
+        .flat_map(Node::descendants)
+        .filter(|node| node.is(Kind::Comment))
+        .collect_vec();
     let runs = comments.chunk_by(|above, below| above.last_line() + 1 >= below.line());
     let words = |run: &[Node<'_>]| {
-        run.iter().flat_map(|it| it.text().lines()).map(|line| line.trim_matches(['/', '*', ' '])).join(" ")
+        run.iter()
+            .flat_map(|it| it.text().lines())
+            .map(|line| line.trim_matches(['/', '*', ' ']))
+            .join(" ")
     };
-    runs.filter_map(|run| Some((Location { line: run.last()?.last_line(), ..run[0].location() }, words(run)))).collect()
+    runs.filter_map(|run| {
+        Some((
+            Location {
+                line: run.last()?.last_line(),
+                ..run[0].location()
+            },
+            words(run),
+        ))
+    })
+    .collect()
 }
 
 /// The text of a string literal around its interpolations.
@@ -157,16 +240,27 @@ fn fixed_parts(string: Node<'_>) -> Vec<String> {
         return vec![value];
     }
     let parts = string.text_around(string.interpolations());
-    parts.into_iter().map(|part| part.trim_matches(['\'', '"']).to_owned()).collect()
+    parts
+        .into_iter()
+        .map(|part| part.trim_matches(['\'', '"']).to_owned())
+        .collect()
 }
 
 /// Whether some values for its interpolations make `string` read `text`. One that is nearly all gaps says nothing.
 fn can_spell(string: Node<'_>, text: &str) -> bool {
     let parts = fixed_parts(string);
-    let [first, middle @ .., last] = parts.as_slice() else { return parts.concat() == text };
-    let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let [first, middle @ .., last] = parts.as_slice() else {
+        return parts.concat() == text;
+    };
+    let inside = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
     parts.concat().matches(char::is_alphabetic).count() > 1
         && inside
-            .and_then(|inside| middle.iter().try_fold(inside, |rest, part| Some(rest.split_once(part)?.1)))
+            .and_then(|inside| {
+                middle
+                    .iter()
+                    .try_fold(inside, |rest, part| Some(rest.split_once(part)?.1))
+            })
             .is_some()
 }

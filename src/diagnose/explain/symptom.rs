@@ -15,7 +15,10 @@ pub const COMPILE_ERROR: Topic = Topic {
             0 => String::new(),
             more => format!(" (and {more} more)"),
         };
-        Some(format!("The code does not compile{}{more}: {first}", at(cause.location())))
+        Some(format!(
+            "The code does not compile{}{more}: {first}",
+            at(cause.location())
+        ))
     },
     next_step: "No test of the suite can run until that is corrected.",
 };
@@ -24,8 +27,13 @@ pub const ASSERTION: Topic = Topic {
     kind: "assertion",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        (cause.symptom == Symptom::Assertion)
-            .then(|| format!("An expectation fails{}. {}", at(cause.location()), headline(cause)))
+        (cause.symptom == Symptom::Assertion).then(|| {
+            format!(
+                "An expectation fails{}. {}",
+                at(cause.location()),
+                headline(cause)
+            )
+        })
     },
     next_step: "Correct the code, or update the test if the new behaviour is intended.",
 };
@@ -34,8 +42,13 @@ pub const WIDGET_EXCEPTION: Topic = Topic {
     kind: "widget-exception",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        (cause.symptom == Symptom::WidgetException)
-            .then(|| format!("Flutter caught an error{}: {}", at(cause.location()), headline(cause)))
+        (cause.symptom == Symptom::WidgetException).then(|| {
+            format!(
+                "Flutter caught an error{}: {}",
+                at(cause.location()),
+                headline(cause)
+            )
+        })
     },
     next_step: "Correct the widget, or give it in the test what it has in the app.",
 };
@@ -48,7 +61,11 @@ pub const EXCEPTION: Topic = Topic {
 };
 
 pub fn thrown(Situation { cause, .. }: Situation<'_>) -> String {
-    format!("An error is thrown{}: {}", at(cause.location()), headline(cause))
+    format!(
+        "An error is thrown{}: {}",
+        at(cause.location()),
+        headline(cause)
+    )
 }
 
 fn headline(cause: &crate::diagnose::Cause) -> String {

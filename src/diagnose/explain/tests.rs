@@ -32,7 +32,12 @@ fn ending(symptom: Symptom, mut sample: Sample) -> Sample {
 
 fn outside(file: &str, message: &str) -> Sample {
     let mut sample = broken(&[("lib/a.dart", "")]);
-    let error = CompileError { file: file.into(), location: None, message: message.into(), details: String::new() };
+    let error = CompileError {
+        file: file.into(),
+        location: None,
+        message: message.into(),
+        details: String::new(),
+    };
     sample.cause.failures[0].compile_errors.push(error);
     sample
 }
@@ -46,7 +51,10 @@ fn unfound(text: &str) -> String {
 #[track_caller]
 fn assert_told(sample: &Sample, kind: &str, words: &str) {
     let explanation = explain(sample.situation());
-    assert!(explanation.kind == kind && explanation.text.contains(words), "{explanation:#?}");
+    assert!(
+        explanation.kind == kind && explanation.text.contains(words),
+        "{explanation:#?}"
+    );
 }
 
 #[track_caller]
@@ -58,16 +66,30 @@ fn assert_patchable(sample: &Sample) {
 #[test]
 fn exactly_the_recorded_cases_with_no_right_patch_are_closed() {
     for entry in Case::folder("").read_dir_utf8().unwrap().flatten() {
-        let spec: Value = serde_json::from_slice(&fs::read(entry.path().join("case.json")).unwrap()).unwrap();
+        let spec: Value =
+            serde_json::from_slice(&fs::read(entry.path().join("case.json")).unwrap()).unwrap();
         // Only running the tests again shows these.
-        let is_closed = spec["expect"] == "no-patch" && spec["kind"] != "order-dependent" && spec["flaky"] != true;
+        let is_closed = spec["expect"] == "no-patch"
+            && spec["kind"] != "order-dependent"
+            && spec["flaky"] != true;
         let case = Case::recorded(entry.file_name());
         for cause in &case.causes {
-            let explanation = explain(Situation { code: &case.code, history: &History::default(), cause });
-            assert_eq!(explanation.is_patchable, !is_closed, "{}: {explanation:#?}", entry.file_name());
+            let explanation = explain(Situation {
+                code: &case.code,
+                history: &History::default(),
+                cause,
+            });
+            assert_eq!(
+                explanation.is_patchable,
+                !is_closed,
+                "{}: {explanation:#?}",
+                entry.file_name()
+            );
             if is_closed {
                 assert!(
-                    Regex::new(spec["mentions"].as_str().unwrap()).unwrap().is_match(&explanation.text),
+                    Regex::new(spec["mentions"].as_str().unwrap())
+                        .unwrap()
+                        .is_match(&explanation.text),
                     "{explanation:#?}"
                 );
             }
@@ -77,8 +99,16 @@ fn exactly_the_recorded_cases_with_no_right_patch_are_closed() {
 
 #[test]
 fn recorded_cases_are_explained_with_their_particulars() {
-    assert_told(&Sample::recorded("dart-exits-early"), "early-exit", "`exit(0)` at lib/archiver.dart:5");
-    assert_told(&Sample::recorded("dart-contradictory-tests"), "contradictory-tests", "\"the first hour is free\"");
+    assert_told(
+        &Sample::recorded("dart-exits-early"),
+        "early-exit",
+        "`exit(0)` at lib/archiver.dart:5",
+    );
+    assert_told(
+        &Sample::recorded("dart-contradictory-tests"),
+        "contradictory-tests",
+        "\"the first hour is free\"",
+    );
     assert_told(
         &Sample::recorded("flutter-missing-generated-part"),
         "missing-generated-code",
@@ -89,44 +119,89 @@ fn recorded_cases_are_explained_with_their_particulars() {
         "overflow",
         "lib/alert_banner.dart:13 overflows by 758 pixels",
     );
-    assert_told(&Sample::recorded("flutter-reworded-text"), "outdated-expectation", "CHANGELOG.md says");
+    assert_told(
+        &Sample::recorded("flutter-reworded-text"),
+        "outdated-expectation",
+        "CHANGELOG.md says",
+    );
 }
 
 #[test]
 fn the_guide_gives_every_kind_and_its_next_step() {
-    let guide = fs::read_to_string(Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/troubleshooting.md")).unwrap();
+    let guide = fs::read_to_string(
+        Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/troubleshooting.md"),
+    )
+    .unwrap();
     let rows = |heading: &str| {
-        let section = guide.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
+        let section = guide
+            .split("\n## ")
+            .find(|section| section.starts_with(heading))
+            .unwrap();
         let cells = section
             .lines()
             .filter(|line| line.starts_with("| `"))
             .map(|row| row.split('|').map(str::trim).collect_vec());
-        cells.map(|cells| (cells[1].trim_matches('`'), cells[3])).sorted().collect_vec()
+        cells
+            .map(|cells| (cells[1].trim_matches('`'), cells[3]))
+            .sorted()
+            .collect_vec()
     };
-    for (heading, is_patchable) in [("Causes with no patch", false), ("Causes that a rule or a model may repair", true)]
-    {
-        let topics = TOPICS.iter().chain([&symptom::EXCEPTION]).filter(|topic| topic.is_patchable == is_patchable);
-        assert_eq!(rows(heading), topics.map(|topic| (topic.kind, topic.next_step)).sorted().collect_vec());
+    for (heading, is_patchable) in [
+        ("Causes with no patch", false),
+        ("Causes that a rule or a model may repair", true),
+    ] {
+        let topics = TOPICS
+            .iter()
+            .chain([&symptom::EXCEPTION])
+            .filter(|topic| topic.is_patchable == is_patchable);
+        assert_eq!(
+            rows(heading),
+            topics
+                .map(|topic| (topic.kind, topic.next_step))
+                .sorted()
+                .collect_vec()
+        );
     }
 }
 
 #[test]
 fn trouble_with_packages_names_the_package() {
-    let unknown =
-        |name: &str| outside("", &format!("Couldn't resolve the package '{name}' in 'package:{name}/{name}.dart'."));
-    assert_told(&unknown("http"), "unresolved-package", "`http` is imported, but is missing");
-    assert_told(&unknown("flutter"), "unresolved-package", "has not been fetched");
+    let unknown = |name: &str| {
+        outside(
+            "",
+            &format!("Couldn't resolve the package '{name}' in 'package:{name}/{name}.dart'."),
+        )
+    };
+    assert_told(
+        &unknown("http"),
+        "unresolved-package",
+        "`http` is imported, but is missing",
+    );
+    assert_told(
+        &unknown("flutter"),
+        "unresolved-package",
+        "has not been fetched",
+    );
     assert_patchable(&unknown("a"));
     assert_patchable(&unknown("test"));
     let cached = r"C:\Pub\Cache\hosted\pub.dev\json_theme-6.4.0\lib\src\codec.dart";
-    assert_told(&outside(cached, "Type 'Gone' not found."), "dependency-error", "json_theme 6.4.0");
-    assert_told(&outside(cached, "Not found: 'dart:ui'"), "wrong-runner", SUITE);
+    assert_told(
+        &outside(cached, "Type 'Gone' not found."),
+        "dependency-error",
+        "json_theme 6.4.0",
+    );
+    assert_told(
+        &outside(cached, "Not found: 'dart:ui'"),
+        "wrong-runner",
+        SUITE,
+    );
     assert_told(
         &broken(&[("lib/a.dart", "«import|Not found: 'dart:html'» 'dart:html';")]),
         "web-only-library",
         "lib/a.dart:1",
     );
-    let clash = "Resolving...\nBecause app depends on a 1.0 which needs b 2.0, version solving failed.";
+    let clash =
+        "Resolving...\nBecause app depends on a 1.0 which needs b 2.0, version solving failed.";
     assert_told(
         &ending(Symptom::NotStarted, failing("", &[], clash)),
         "version-conflict",
@@ -137,10 +212,20 @@ fn trouble_with_packages_names_the_package() {
 #[test]
 fn generated_code_is_blamed_only_when_its_source_is_sound() {
     let with_part = |library: &str, part: &str| {
-        let (library, part) = (format!("part 'a.g.dart';\n{library}"), format!("part of 'a.dart';\n{part}"));
-        broken(&[("lib/a.dart", &library), ("lib/a.g.dart", &part), ("lib/tag.dart", "class Tag {}")])
+        let (library, part) = (
+            format!("part 'a.g.dart';\n{library}"),
+            format!("part of 'a.dart';\n{part}"),
+        );
+        broken(&[
+            ("lib/a.dart", &library),
+            ("lib/a.g.dart", &part),
+            ("lib/tag.dart", "class Tag {}"),
+        ])
     };
-    let stale = with_part("class A {}", "f(A a) => a.«old|The getter 'old' isn't defined for the type 'A'.»;");
+    let stale = with_part(
+        "class A {}",
+        "f(A a) => a.«old|The getter 'old' isn't defined for the type 'A'.»;",
+    );
     assert_told(&stale, "stale-generated-code", "lib/a.g.dart is stale");
     assert!(needs_generator(stale.situation()));
     assert_told(
@@ -157,46 +242,102 @@ fn generated_code_is_blamed_only_when_its_source_is_sound() {
 fn a_field_that_the_generated_json_lacks_is_stale_output() {
     let class = "part 'a.g.dart';\nclass A {\n  int? age;\n  toJson() => _$AToJson(this);\n}";
     let with_output = |output| {
-        failing("expect(A().toJson()['age'], 1);", &[("lib/a.dart", class), ("lib/a.g.dart", output)], "Expected: <1>")
+        failing(
+            "expect(A().toJson()['age'], 1);",
+            &[("lib/a.dart", class), ("lib/a.g.dart", output)],
+            "Expected: <1>",
+        )
     };
-    assert_told(&with_output("part of 'a.dart';"), "stale-generated-code", "lacks `A.age`");
-    assert_patchable(&with_output("part of 'a.dart';\n_$AToJson(a) => {'age': a.age};"));
+    assert_told(
+        &with_output("part of 'a.dart';"),
+        "stale-generated-code",
+        "lacks `A.age`",
+    );
+    assert_patchable(&with_output(
+        "part of 'a.dart';\n_$AToJson(a) => {'age': a.age};",
+    ));
 }
 
 #[test]
 fn localisations_are_generated_first_and_imported_second() {
-    let code =
-        "«import|Couldn't resolve the package 'flutter_gen' in 'package:flutter_gen/gen_l10n/strings.dart'.» 'x';";
-    assert_told(&broken(&[("lib/a.dart", code)]), "missing-generated-code", "flutter gen-l10n");
-    assert_patchable(&broken(&[("lib/a.dart", code), ("lib/l10n/strings.dart", "")]));
+    let code = "«import|Couldn't resolve the package 'flutter_gen' in 'package:flutter_gen/gen_l10n/strings.dart'.» 'x';";
+    assert_told(
+        &broken(&[("lib/a.dart", code)]),
+        "missing-generated-code",
+        "flutter gen-l10n",
+    );
+    assert_patchable(&broken(&[
+        ("lib/a.dart", code),
+        ("lib/l10n/strings.dart", ""),
+    ]));
 }
 
 #[test]
 fn the_template_test_is_left_over_only_where_the_counter_is_gone() {
     let test = "void main() { testWidgets('Counter increments smoke test', (t) async { «MyApp|Method not found: 'MyApp'.»(); }); }";
-    assert_told(&broken(&[(SUITE, test), ("lib/main.dart", "class Shop {}")]), "template-test", SUITE);
-    assert_patchable(&broken(&[(SUITE, test), ("lib/main.dart", "var a = Fab(_incrementCounter, Icons.add);")]));
+    assert_told(
+        &broken(&[(SUITE, test), ("lib/main.dart", "class Shop {}")]),
+        "template-test",
+        SUITE,
+    );
+    assert_patchable(&broken(&[
+        (SUITE, test),
+        (
+            "lib/main.dart",
+            "var a = Fab(_incrementCounter, Icons.add);",
+        ),
+    ]));
 }
 
 #[test]
 fn goldens_assets_and_fonts() {
-    let golden =
-        "Golden \"goldens/a.png\": Pixel test failed, 1.25%, 60px diff detected.\nFailure feedback can be found at x";
-    assert_told(&failing("", &[], golden), "golden", "goldens/a.png (1.25%, 60px)");
+    let golden = "Golden \"goldens/a.png\": Pixel test failed, 1.25%, 60px diff detected.\nFailure feedback can be found at x";
     assert_told(
-        &failing("", &[], "Could not be compared against non-existent file: \"b.png\""),
+        &failing("", &[], golden),
+        "golden",
+        "goldens/a.png (1.25%, 60px)",
+    );
+    assert_told(
+        &failing(
+            "",
+            &[],
+            "Could not be compared against non-existent file: \"b.png\"",
+        ),
         "golden",
         "b.png does not",
     );
     let asset = |files| failing("", files, "Unable to load asset: \"assets/site_map1.png\".");
-    assert_told(&asset(&[("assets/site_map2.png", "x")]), "missing-asset", "assets/site_map1.png");
-    assert_told(&asset(&[("assets/img/site-map1.png", "x")]), "misnamed-asset", "but assets/img/site-map1.png does");
-    assert_told(&asset(&[("assets/site_map1.png", "x")]), "misnamed-asset", "does not declare it");
-    let undeclared =
-        failing("", &[], "No file or variants found for asset: .env.\nError: Failed to build asset bundle");
-    assert_told(&ending(Symptom::NotStarted, undeclared), "missing-asset", "asset .env is");
     assert_told(
-        &failing("", &[], "Error: google_fonts was unable to load font Lato-Bold because"),
+        &asset(&[("assets/site_map2.png", "x")]),
+        "missing-asset",
+        "assets/site_map1.png",
+    );
+    assert_told(
+        &asset(&[("assets/img/site-map1.png", "x")]),
+        "misnamed-asset",
+        "but assets/img/site-map1.png does",
+    );
+    assert_told(
+        &asset(&[("assets/site_map1.png", "x")]),
+        "misnamed-asset",
+        "does not declare it",
+    );
+    let undeclared = failing(
+        "",
+        &[],
+        "No file or variants found for asset: .env.\nError: Failed to build asset bundle",
+    );
+    assert_told(
+        &ending(Symptom::NotStarted, undeclared),
+        "missing-asset",
+        "asset .env is",
+    );
+    assert_told(
+        &failing(
+            "",
+            &[],
+            "Error: google_fonts was unable to load font Lato-Bold because",
+        ),
         "fetched-font",
         "Lato-Bold",
     );
@@ -205,11 +346,23 @@ fn goldens_assets_and_fonts() {
 #[test]
 fn an_invisible_character_is_shown_unless_the_test_is_about_it() {
     let message = "Expected: '3:05 PM'\n  Actual: '3:05\u{202f}PM'\n   Which: is different.";
-    assert_told(&failing("", &[], message), "invisible-characters", "'3:05<U+202F>PM'");
-    assert_patchable(&failing(r"expect(clean('3:05\u202fPM'), '3:05 PM');", &[], message));
+    assert_told(
+        &failing("", &[], message),
+        "invisible-characters",
+        "'3:05<U+202F>PM'",
+    );
+    assert_patchable(&failing(
+        r"expect(clean('3:05\u202fPM'), '3:05 PM');",
+        &[],
+        message,
+    ));
     assert_patchable(&failing("", &[], &message.replacen("3:05", "3:06", 1)));
     let clock = [("lib/a.dart", "var a = DateFormat.jm();")];
-    assert_told(&failing("", &clock, &unfound("At 3:05 PM")), "invisible-characters", "U+202F");
+    assert_told(
+        &failing("", &clock, &unfound("At 3:05 PM")),
+        "invisible-characters",
+        "U+202F",
+    );
 }
 
 #[test]
@@ -221,25 +374,63 @@ fn tests_contradict_only_in_the_same_circumstances() {
         Sample::failing(&[(SUITE, &test), ("lib/a.dart", lib)], "Expected: <1>").at("expect(")
     };
     for (first, second) in [
-        ("expect(fee('x'), equals(1));", "expect(fee('y'), 5); expect(fee(\"x\"), 2);"),
-        ("final c = Cart()..add(1); expect(c.isFree, isTrue);", "var c = Cart()..add(1); expect(c.isFree, false);"),
+        (
+            "expect(fee('x'), equals(1));",
+            "expect(fee('y'), 5); expect(fee(\"x\"), 2);",
+        ),
+        (
+            "final c = Cart()..add(1); expect(c.isFree, isTrue);",
+            "var c = Cart()..add(1); expect(c.isFree, false);",
+        ),
     ] {
-        assert_told(&pair(first, second, ""), "contradictory-tests", "\"b\" (test/a_test.dart:4)");
+        assert_told(
+            &pair(first, second, ""),
+            "contradictory-tests",
+            "\"b\" (test/a_test.dart:4)",
+        );
     }
-    let sizes = pair("expect(size(), Size.s);", "expect(size(), Size.m);", "enum Size { s, m }");
+    let sizes = pair(
+        "expect(size(), Size.s);",
+        "expect(size(), Size.m);",
+        "enum Size { s, m }",
+    );
     assert_told(&sizes, "contradictory-tests", "Size.m");
-    assert_patchable(&pair("expect(fee(1), 1);", "expect(fee(1), Fee.low);", "class Fee { static const low = 1; }"));
+    assert_patchable(&pair(
+        "expect(fee(1), 1);",
+        "expect(fee(1), Fee.low);",
+        "class Fee { static const low = 1; }",
+    ));
     assert_patchable(&pair("expect(fee(1), 1);", "expect(fee(1), 1.0);", ""));
-    assert_patchable(&pair("expect(fee(1), 1);", "expect(fee(1), greaterThan(0));", ""));
-    assert_patchable(&pair("final c = Cart(1); expect(c.total, 1);", "final c = Cart(2); expect(c.total, 2);", ""));
-    assert_patchable(&pair("final c = C(); expect(c.next(), 1); expect(c.next(), 2);", "", ""));
-    assert_patchable(&pair("expect(next(), 1);", "expect(next(), 2);", "var last = 0; next() => ++last;"));
+    assert_patchable(&pair(
+        "expect(fee(1), 1);",
+        "expect(fee(1), greaterThan(0));",
+        "",
+    ));
+    assert_patchable(&pair(
+        "final c = Cart(1); expect(c.total, 1);",
+        "final c = Cart(2); expect(c.total, 2);",
+        "",
+    ));
+    assert_patchable(&pair(
+        "final c = C(); expect(c.next(), 1); expect(c.next(), 2);",
+        "",
+        "",
+    ));
+    assert_patchable(&pair(
+        "expect(next(), 1);",
+        "expect(next(), 2);",
+        "var last = 0; next() => ++last;",
+    ));
 }
 
 #[test]
 fn rewording_needs_evidence_that_it_was_meant() {
     let button = |lib: &str, changelog: &str| {
-        failing("", &[("lib/a.dart", lib), ("CHANGELOG.md", changelog)], &unfound("Go on"))
+        failing(
+            "",
+            &[("lib/a.dart", lib), ("CHANGELOG.md", changelog)],
+            &unfound("Go on"),
+        )
     };
     let pay = "var a = Text('Pay now');\n";
     for note in [
@@ -247,7 +438,11 @@ fn rewording_needs_evidence_that_it_was_meant() {
         "- The label is `Pay now` (was `Go on`).",
         "- Reworded the button: \"Pay now\".",
     ] {
-        assert_told(&button(pay, note), "outdated-expectation", "CHANGELOG.md says");
+        assert_told(
+            &button(pay, note),
+            "outdated-expectation",
+            "CHANGELOG.md says",
+        );
     }
     assert_told(
         &button(&format!("// Reworded for legal reasons.\n{pay}"), ""),
@@ -255,15 +450,29 @@ fn rewording_needs_evidence_that_it_was_meant() {
         "lib/a.dart:1 says",
     );
     assert_told(
-        &once(button(pay, ""), "lib/a.dart", Some("var a = Text('Go on');\n")),
+        &once(
+            button(pay, ""),
+            "lib/a.dart",
+            Some("var a = Text('Go on');\n"),
+        ),
         "outdated-expectation",
         "'Pay now'",
     );
 
     assert_patchable(&button(pay, "- Added the \"Pay now\" button."));
-    assert_patchable(&button(pay, "- The button now reads \"Go on\" instead of \"Pay now\"."));
-    assert_patchable(&button("var a = done ? 'Pay now' : 'Go $where';", "- Renamed \"Go on\" to \"Pay now\"."));
-    assert_patchable(&once(button("var a = 'Go no';\n", ""), "lib/a.dart", Some("var a = 'Go on';\n")));
+    assert_patchable(&button(
+        pay,
+        "- The button now reads \"Go on\" instead of \"Pay now\".",
+    ));
+    assert_patchable(&button(
+        "var a = done ? 'Pay now' : 'Go $where';",
+        "- Renamed \"Go on\" to \"Pay now\".",
+    ));
+    assert_patchable(&once(
+        button("var a = 'Go no';\n", ""),
+        "lib/a.dart",
+        Some("var a = 'Go on';\n"),
+    ));
 }
 
 #[test]
@@ -283,15 +492,27 @@ fn a_reworded_message_in_plain_dart_is_known_by_its_template() {
 
 #[test]
 fn finders_that_cannot_match() {
-    let by_type = "Expected: one\n  Actual: _TypeWidgetFinder:<Found 0 widgets with type \"TextButton\": []>";
+    let by_type =
+        "Expected: one\n  Actual: _TypeWidgetFinder:<Found 0 widgets with type \"TextButton\": []>";
     assert_told(
         &failing("", &[("lib/a.dart", "var a = TextButton.icon();")], by_type),
         "finder-cannot-match",
         "lib/a.dart:1",
     );
-    assert_patchable(&failing("", &[("lib/a.dart", "var a = [TextButton.icon(), TextButton()];")], by_type));
-    let rich = [("lib/a.dart", "var a = RichText(text: TextSpan(text: 'Hi ', children: [TextSpan(text: 'you')]));")];
-    assert_told(&failing("", &rich, &unfound("Hi you")), "finder-cannot-match", "RichText");
+    assert_patchable(&failing(
+        "",
+        &[("lib/a.dart", "var a = [TextButton.icon(), TextButton()];")],
+        by_type,
+    ));
+    let rich = [(
+        "lib/a.dart",
+        "var a = RichText(text: TextSpan(text: 'Hi ', children: [TextSpan(text: 'you')]));",
+    )];
+    assert_told(
+        &failing("", &rich, &unfound("Hi you")),
+        "finder-cannot-match",
+        "RichText",
+    );
     assert_patchable(&failing("", &rich, &unfound("Bye")));
 }
 
@@ -311,12 +532,31 @@ fn a_hang_names_the_test_and_its_suspect() {
     let hanging = |body| {
         ending(
             Symptom::Timeout,
-            failing(body, &[("lib/a.dart", "load() async => await File('a').readAsString();")], ""),
+            failing(
+                body,
+                &[(
+                    "lib/a.dart",
+                    "load() async => await File('a').readAsString();",
+                )],
+                "",
+            ),
         )
     };
-    assert_told(&hanging("await Future<void>.delayed(d);"), "hang", "the delay at test/a_test.dart:3");
-    assert_told(&hanging("await load();"), "hang", "the real I/O at lib/a.dart:1");
-    assert_told(&hanging(""), "hang", "\"works\" hangs: it timed out before it finished. Look");
+    assert_told(
+        &hanging("await Future<void>.delayed(d);"),
+        "hang",
+        "the delay at test/a_test.dart:3",
+    );
+    assert_told(
+        &hanging("await load();"),
+        "hang",
+        "the real I/O at lib/a.dart:1",
+    );
+    assert_told(
+        &hanging(""),
+        "hang",
+        "\"works\" hangs: it timed out before it finished. Look",
+    );
 }
 
 #[test]
@@ -324,16 +564,43 @@ fn other_known_messages() {
     let colours = "Expected: MaterialColor:<Color(0xff2196f3)>\n  Actual: Color:<Color(alpha: 1.0000, red: 0.4039, green: 0.3137,\nblue: 0.6431)>";
     assert_told(&failing("", &[], colours), "material-3", "3.16");
     assert_told(
-        &failing("", &[], "[core/no-app] No Firebase App '[DEFAULT]' has been created"),
+        &failing(
+            "",
+            &[],
+            "[core/no-app] No Firebase App '[DEFAULT]' has been created",
+        ),
         "no-firebase-app",
         "fake",
     );
-    assert_told(&failing("", &[], "No GoRouter found in context"), "no-router", "MaterialApp.router");
-    assert_told(&failing("", &[], "the Dart compiler exited unexpectedly."), "compiler-crash", SUITE);
-    assert_told(&ending(Symptom::NotStarted, failing("", &[], "No tests match \"x\".")), "no-tests", "not a pass");
-    assert_told(&ending(Symptom::NotStarted, failing("", &[], "Disk full")), "not-started", "Disk full.");
+    assert_told(
+        &failing("", &[], "No GoRouter found in context"),
+        "no-router",
+        "MaterialApp.router",
+    );
+    assert_told(
+        &failing("", &[], "the Dart compiler exited unexpectedly."),
+        "compiler-crash",
+        SUITE,
+    );
+    assert_told(
+        &ending(
+            Symptom::NotStarted,
+            failing("", &[], "No tests match \"x\"."),
+        ),
+        "no-tests",
+        "not a pass",
+    );
+    assert_told(
+        &ending(Symptom::NotStarted, failing("", &[], "Disk full")),
+        "not-started",
+        "Disk full.",
+    );
     let mut helper = broken(&[("lib/a.dart", "")]);
     helper.cause.failures[0].exception.message = "Missing definition of `main` method.".to_owned();
     assert_told(&helper, "no-tests", "has no `main`");
-    assert_told(&outside("/tmp/x/listener.dart", "Undefined name 'main'."), "no-tests", "has no `main`");
+    assert_told(
+        &outside("/tmp/x/listener.dart", "Undefined name 'main'."),
+        "no-tests",
+        "has no `main`",
+    );
 }

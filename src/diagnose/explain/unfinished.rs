@@ -11,7 +11,10 @@ pub const HANG: Topic = Topic {
     is_patchable: false,
     find: |situation| {
         let test = (situation.cause.symptom == Symptom::Timeout).then(|| named(situation))?;
-        Some(format!("{test} hangs: it timed out before it finished.{}", suspect(situation).unwrap_or_default()))
+        Some(format!(
+            "{test} hangs: it timed out before it finished.{}",
+            suspect(situation).unwrap_or_default()
+        ))
     },
     next_step: "Look for an endless loop or a future that never completes. In a widget test, real I/O needs `tester.runAsync`.",
 };
@@ -21,17 +24,28 @@ pub const EARLY_EXIT: Topic = Topic {
     is_patchable: false,
     find: |situation| {
         let test = (situation.cause.symptom == Symptom::EarlyExit).then(|| named(situation))?;
-        let is_exit =
-            |call: &Call<'_>| matches!(call.names()[..], ["exit"] | [_, "exit"]) && call.positional(0).is_some();
-        let files =
-            situation.imported_files().into_iter().filter(|file| file.mentions("exit")).filter_map(|file| file.root());
-        let exit = situation.reached_nodes().into_iter().chain(files).flat_map(Node::calls).find(is_exit);
+        let is_exit = |call: &Call<'_>| {
+            matches!(call.names()[..], ["exit"] | [_, "exit"]) && call.positional(0).is_some()
+        };
+        let files = situation
+            .imported_files()
+            .into_iter()
+            .filter(|file| file.mentions("exit"))
+            .filter_map(|file| file.root());
+        let exit = situation
+            .reached_nodes()
+            .into_iter()
+            .chain(files)
+            .flat_map(Node::calls)
+            .find(is_exit);
         let reason = match exit {
             Some(exit) => format!("The code calls `{}` at {}.", exit.node().text(), exit.node().location()),
             None => "The project's code calls no `exit()`, so a dependency did, or the process crashed or was killed."
                 .to_owned(),
         };
-        Some(format!("{test} ended the process before the tests finished. {reason}"))
+        Some(format!(
+            "{test} ended the process before the tests finished. {reason}"
+        ))
     },
     next_step: "Return a value or throw instead, and call `exit` only from the program's `main`.",
 };
@@ -42,12 +56,21 @@ pub const NO_TESTS: Topic = Topic {
     find: |Situation { code, cause, .. }| {
         let suite = &cause.first().test.suite;
         let lacks_main = cause.says("Missing definition of `main`")
-            || cause.compile_errors().any(|error| matches!(error.problem(), Problem::Undefined { name: "main", .. }));
-        if lacks_main && code.source(suite).is_some_and(|file| !file.declares("main")) {
-            return Some(format!("{suite} is named like a suite, but has no `main` and so no tests."));
+            || cause
+                .compile_errors()
+                .any(|error| matches!(error.problem(), Problem::Undefined { name: "main", .. }));
+        if lacks_main
+            && code
+                .source(suite)
+                .is_some_and(|file| !file.declares("main"))
+        {
+            return Some(format!(
+                "{suite} is named like a suite, but has no `main` and so no tests."
+            ));
         }
-        let ran_nothing =
-            ["No tests ran", "No tests match", "No tests were found"].iter().any(|words| cause.says(words));
+        let ran_nothing = ["No tests ran", "No tests match", "No tests were found"]
+            .iter()
+            .any(|words| cause.says(words));
         (ran_nothing && cause.symptom == Symptom::NotStarted)
             .then(|| "The runner found no tests to run, which is not a pass.".to_owned())
     },
@@ -59,7 +82,12 @@ pub const COMPILER_CRASH: Topic = Topic {
     is_patchable: false,
     find: |Situation { cause, .. }| {
         (cause.symptom != Symptom::CompileError && cause.says("Dart compiler exited unexpectedly"))
-            .then(|| format!("The Dart compiler crashed on {} without naming an error.", cause.first().test.suite))
+            .then(|| {
+                format!(
+                    "The Dart compiler crashed on {} without naming an error.",
+                    cause.first().test.suite
+                )
+            })
     },
     next_step: "Run `flutter clean` and `dart analyze`, and check that the machine has memory to spare.",
 };
@@ -68,8 +96,12 @@ pub const NOT_STARTED: Topic = Topic {
     kind: "not-started",
     is_patchable: false,
     find: |Situation { cause, .. }| {
-        let said = (cause.symptom == Symptom::NotStarted).then(|| cause.exception().flat_message())?;
-        Some(format!("The test runner stopped before it ran any test: {}.", said.trim_end_matches('.')))
+        let said =
+            (cause.symptom == Symptom::NotStarted).then(|| cause.exception().flat_message())?;
+        Some(format!(
+            "The test runner stopped before it ran any test: {}.",
+            said.trim_end_matches('.')
+        ))
     },
     next_step: "Mend what it names. `testmend doctor` checks the SDK and the packages.",
 };
@@ -85,7 +117,10 @@ fn named(Situation { cause, .. }: Situation<'_>) -> String {
 /// The first thing that the test leads to which is known to wait for ever.
 fn suspect(situation: Situation<'_>) -> Option<String> {
     let nodes = situation.reached_nodes();
-    let has_fake_clock = nodes.first()?.as_call().is_some_and(|test| test.name() == "testWidgets");
+    let has_fake_clock = nodes
+        .first()?
+        .as_call()
+        .is_some_and(|test| test.name() == "testWidgets");
     let is_completed = nodes
         .iter()
         .flat_map(|node| node.identifiers())
@@ -93,8 +128,12 @@ fn suspect(situation: Situation<'_>) -> Option<String> {
     let reason = |node: Node<'_>| {
         let Some(call) = node.as_call() else {
             let leaves = || {
-                node.descendants()
-                    .any(|inner| matches!(inner.kind(), Kind::Jump | Kind::Return | Kind::Throw | Kind::Yield))
+                node.descendants().any(|inner| {
+                    matches!(
+                        inner.kind(),
+                        Kind::Jump | Kind::Return | Kind::Throw | Kind::Yield
+                    )
+                })
             };
             return (node.is(Kind::Loop) && node.text().starts_with("while (true)") && !leaves())
                 .then_some("The loop that never ends");
@@ -103,15 +142,24 @@ fn suspect(situation: Situation<'_>) -> Option<String> {
             && node.enclosing(Kind::Await).is_some()
             && node.enclosing_calls().all(|it| it.name() != "runAsync");
         match (call.class_name(), call.name()) {
-            (Some("Future"), "delayed") if is_faked => Some("Under a widget test's fake clock, the delay"),
-            (Some("File" | "Directory" | "Process" | "Socket" | "Isolate"), _) | (_, "compute") if is_faked => {
+            (Some("Future"), "delayed") if is_faked => {
+                Some("Under a widget test's fake clock, the delay")
+            }
+            (Some("File" | "Directory" | "Process" | "Socket" | "Isolate"), _) | (_, "compute")
+                if is_faked =>
+            {
                 Some("Under a widget test's fake clock, the real I/O")
             }
             (Some("Completer"), _) if !is_completed => Some("The Completer that nothing completes"),
             _ => None,
         }
     };
-    let (reason, node) =
-        nodes.iter().flat_map(|node| node.descendants()).find_map(|node| Some((reason(node)?, node)))?;
-    Some(format!(" {reason} at {} is the likely cause.", node.location()))
+    let (reason, node) = nodes
+        .iter()
+        .flat_map(|node| node.descendants())
+        .find_map(|node| Some((reason(node)?, node)))?;
+    Some(format!(
+        " {reason} at {} is the likely cause.",
+        node.location()
+    ))
 }

@@ -9,7 +9,10 @@ pub const OVERFLOW: Topic = Topic {
     kind: "overflow",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        let amount = captured!(r"overflowed by (.+? pixels on the \w+)", &cause.exception().flat_message())?;
+        let amount = captured!(
+            r"overflowed by (.+? pixels on the \w+)",
+            &cause.exception().flat_message()
+        )?;
         Some(format!(
             "A row or column{} overflows by {amount}. Tests use a wide font on an 800x600 surface.",
             at(cause.location())
@@ -23,7 +26,10 @@ pub const NO_FIREBASE: Topic = Topic {
     is_patchable: true,
     find: |Situation { cause, .. }| {
         cause.says("No Firebase App").then(|| {
-            format!("The code{} uses Firebase's global instance, which a test does not have.", at(cause.location()))
+            format!(
+                "The code{} uses Firebase's global instance, which a test does not have.",
+                at(cause.location())
+            )
         })
     },
     next_step: "Pass the Firebase service in from outside, and give the test a fake one.",
@@ -33,8 +39,14 @@ pub const NO_ROUTER: Topic = Topic {
     kind: "no-router",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        (cause.says("No GoRouter found in context") || cause.says("There is no GoRouterState above"))
-            .then(|| format!("The widget{} needs a GoRouter, and the test pumps it without one.", at(cause.location())))
+        (cause.says("No GoRouter found in context")
+            || cause.says("There is no GoRouterState above"))
+        .then(|| {
+            format!(
+                "The widget{} needs a GoRouter, and the test pumps it without one.",
+                at(cause.location())
+            )
+        })
     },
     next_step: "Pump it in `MaterialApp.router` with the routes that it visits, or under an `InheritedGoRouter` with a mock.",
 };
@@ -52,8 +64,14 @@ const MATERIAL_3_COLOURS: [u32; 3] = [0x6750a4, 0xfffbfe, 0xfef7ff];
 
 fn material_3(situation: Situation<'_>) -> Option<String> {
     let (expected, actual) = situation.expected_and_actual()?;
-    let is_default_changed = names_one_of(expected, &MATERIAL_2_COLOURS) && names_one_of(actual, &MATERIAL_3_COLOURS);
-    let is_chosen = || situation.imported_files().iter().any(|file| file.mentions("useMaterial3"));
+    let is_default_changed =
+        names_one_of(expected, &MATERIAL_2_COLOURS) && names_one_of(actual, &MATERIAL_3_COLOURS);
+    let is_chosen = || {
+        situation
+            .imported_files()
+            .iter()
+            .any(|file| file.mentions("useMaterial3"))
+    };
     (is_default_changed && !is_chosen()).then(|| {
         "The test expects a colour of Material 2, and Material 3 has been the default since Flutter 3.16.".to_owned()
     })
@@ -63,7 +81,9 @@ fn material_3(situation: Situation<'_>) -> Option<String> {
 fn names_one_of(printed: &str, colours: &[u32]) -> bool {
     let printed = printed.split_whitespace().collect::<String>();
     colours.iter().any(|colour| {
-        let [_, red, green, blue] = colour.to_be_bytes().map(|channel| f64::from(channel) / 255.0);
+        let [_, red, green, blue] = colour
+            .to_be_bytes()
+            .map(|channel| f64::from(channel) / 255.0);
         printed.contains(&format!("0xff{colour:06x}"))
             || printed.contains(&format!("red:{red:.4},green:{green:.4},blue:{blue:.4}"))
     })

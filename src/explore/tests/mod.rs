@@ -26,7 +26,9 @@ use crate::{
 };
 use simulated::{Page, Simulated, back, tap};
 
-const TEAS: [&str; 8] = ["Assam", "Chai", "Jasmine", "Matcha", "Mint", "Oolong", "Rooibos", "Sencha"];
+const TEAS: [&str; 8] = [
+    "Assam", "Chai", "Jasmine", "Matcha", "Mint", "Oolong", "Rooibos", "Sencha",
+];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum At {
@@ -49,30 +51,48 @@ struct Shop {
 fn shop(pay: &'static str, after_paying: At) -> Simulated<Shop, impl Fn(&Shop) -> Page<Shop>> {
     Simulated::new(move |shop: &Shop| {
         let to = |at| Shop { at, ..*shop };
-        let held = TEAS.iter().zip(shop.cart).filter(|(_, is_held)| *is_held).map(|(tea, _)| tea).join(" and ");
+        let held = TEAS
+            .iter()
+            .zip(shop.cart)
+            .filter(|(_, is_held)| *is_held)
+            .map(|(tea, _)| tea)
+            .join(" and ");
         match shop.at {
-            At::Home => {
-                Page::titled("Shop").button("Help", None).button("Teas", to(At::Teas)).button("Basket", to(At::Cart))
-            }
+            At::Home => Page::titled("Shop")
+                .button("Help", None)
+                .button("Teas", to(At::Teas))
+                .button("Basket", to(At::Cart)),
             At::Teas => (0..TEAS.len())
-                .fold(Page::titled("Teas"), |page, tea| page.button(TEAS[tea], to(At::Tea(tea))))
+                .fold(Page::titled("Teas"), |page, tea| {
+                    page.button(TEAS[tea], to(At::Tea(tea)))
+                })
                 .offering(back(), to(At::Home)),
             At::Tea(tea) => {
                 let mut fuller = *shop;
                 fuller.cart[tea] = true;
-                Page::titled(TEAS[tea]).button("Share", *shop).button("Add", fuller).offering(back(), to(At::Teas))
+                Page::titled(TEAS[tea])
+                    .button("Share", *shop)
+                    .button("Add", fuller)
+                    .offering(back(), to(At::Teas))
             }
-            At::Cart => {
-                Page::titled(format!("Basket: {held}")).button(pay, to(after_paying)).offering(back(), to(At::Home))
-            }
-            At::Confirmation => Page::titled("Sure?").button("Cancel", to(At::Cart)).button("Yes", to(At::Receipt)),
+            At::Cart => Page::titled(format!("Basket: {held}"))
+                .button(pay, to(after_paying))
+                .offering(back(), to(At::Home)),
+            At::Confirmation => Page::titled("Sure?")
+                .button("Cancel", to(At::Cart))
+                .button("Yes", to(At::Receipt)),
             At::Receipt => Page::titled(format!("Paid for {held}")).goal_if(held == "Oolong"),
         }
     })
 }
 
 fn goal(text: &str, attempts: usize) -> Goal {
-    Goal { text: text.to_owned(), attempts, has_verify: true, ..Goal::default() }
+    Goal {
+        text: text.to_owned(),
+        attempts,
+        has_verify: true,
+        ..Goal::default()
+    }
 }
 
 fn oolong() -> Goal {
@@ -80,8 +100,21 @@ fn oolong() -> Goal {
 }
 
 fn saved(evidence: Evidence) -> SavedGoal {
-    let steps = vec![tap("Teas"), tap("Oolong"), tap("Add"), back(), back(), tap("Basket"), tap("Pay")];
-    SavedGoal { test: String::new(), goal: oolong().text, steps, evidence }
+    let steps = vec![
+        tap("Teas"),
+        tap("Oolong"),
+        tap("Add"),
+        back(),
+        back(),
+        tap("Basket"),
+        tap("Pay"),
+    ];
+    SavedGoal {
+        test: String::new(),
+        goal: oolong().text,
+        steps,
+        evidence,
+    }
 }
 
 fn silent() -> Events {
@@ -89,23 +122,39 @@ fn silent() -> Events {
 }
 
 fn sought(app: &mut impl App, goal: &Goal, saved: Option<&SavedGoal>) -> Sought {
-    seek(app, goal, saved, None, &silent()).now_or_never().unwrap().unwrap()
+    seek(app, goal, saved, None, &silent())
+        .now_or_never()
+        .unwrap()
+        .unwrap()
 }
 
 fn labels(sought: &Sought) -> String {
-    sought.trail.steps.iter().map(|step| step.label.as_deref().unwrap_or("<")).join(" ")
+    sought
+        .trail
+        .steps
+        .iter()
+        .map(|step| step.label.as_deref().unwrap_or("<"))
+        .join(" ")
 }
 
 #[test]
 fn finds_a_step_whose_effect_shows_only_pages_later() {
     let found = sought(&mut shop("Pay", At::Receipt), &oolong(), None);
-    assert_eq!((found.trail.ending, labels(&found).as_str()), (Ending::Found, "Teas Oolong Add < < Basket Pay"));
+    assert_eq!(
+        (found.trail.ending, labels(&found).as_str()),
+        (Ending::Found, "Teas Oolong Add < < Basket Pay")
+    );
 }
 
 #[test]
 fn saved_steps_that_work_are_kept_and_others_guide_the_search() {
     let saved = saved(Evidence::default());
-    assert_eq!(sought(&mut shop("Pay", At::Receipt), &oolong(), Some(&saved)).trail.ending, Ending::Kept);
+    assert_eq!(
+        sought(&mut shop("Pay", At::Receipt), &oolong(), Some(&saved))
+            .trail
+            .ending,
+        Ending::Kept
+    );
 
     let vague = goal("it works", 10);
     let renamed = sought(&mut shop("Order", At::Receipt), &vague, Some(&saved));
@@ -116,36 +165,88 @@ fn saved_steps_that_work_are_kept_and_others_guide_the_search() {
 
 #[test]
 fn a_broken_feature_is_not_reached_and_a_crash_is_reported() {
-    let trail = sought(&mut shop("Pay", At::Cart), &oolong(), Some(&saved(Evidence::default()))).trail;
+    let trail = sought(
+        &mut shop("Pay", At::Cart),
+        &oolong(),
+        Some(&saved(Evidence::default())),
+    )
+    .trail;
     assert_eq!(trail.ending, Ending::BudgetSpent);
-    assert!(trail.notes.contains(&"The app threw after tap \"Help\": boom".to_owned()), "{:?}", trail.notes);
+    assert!(
+        trail
+            .notes
+            .contains(&"The app threw after tap \"Help\": boom".to_owned()),
+        "{:?}",
+        trail.notes
+    );
 }
 
 #[test]
 fn saved_evidence_stands_in_for_verify_with_no_model() {
-    let goal = Goal { has_verify: false, ..oolong() };
-    let saved = saved(Evidence { shows: vec!["Paid for Oolong".to_owned()], hides: Vec::new() });
+    let goal = Goal {
+        has_verify: false,
+        ..oolong()
+    };
+    let saved = saved(Evidence {
+        shows: vec!["Paid for Oolong".to_owned()],
+        hides: Vec::new(),
+    });
     let healed = sought(&mut shop("Order", At::Receipt), &goal, Some(&saved));
-    assert_eq!((healed.trail.ending, &healed.evidence), (Ending::Found, &saved.evidence));
-    assert_eq!(sought(&mut shop("Pay", At::Receipt), &goal, None).trail.ending, Ending::NeedsModel);
+    assert_eq!(
+        (healed.trail.ending, &healed.evidence),
+        (Ending::Found, &saved.evidence)
+    );
+    assert_eq!(
+        sought(&mut shop("Pay", At::Receipt), &goal, None)
+            .trail
+            .ending,
+        Ending::NeedsModel
+    );
 }
 
 #[test]
 fn each_way_of_failing_has_its_name() {
     let ending = |next: fn(u8) -> Option<u8>| {
-        let page = |at: &u8| next(*at).into_iter().fold(Page::titled(at.to_string()), |page, to| page.button("On", to));
-        sought(&mut Simulated::new(page), &goal("never", 5), None).trail.ending
+        let page = |at: &u8| {
+            next(*at)
+                .into_iter()
+                .fold(Page::titled(at.to_string()), |page, to| {
+                    page.button("On", to)
+                })
+        };
+        sought(&mut Simulated::new(page), &goal("never", 5), None)
+            .trail
+            .ending
     };
     assert_eq!(ending(|at| Some(at + 1)), Ending::BudgetSpent);
     assert_eq!(ending(|at| Some((at + 1) % 3)), Ending::GoingInCircles);
-    assert_eq!(ending(|at| (at < 2).then_some(at + 1)), Ending::NoActionLeft);
+    assert_eq!(
+        ending(|at| (at < 2).then_some(at + 1)),
+        Ending::NoActionLeft
+    );
 }
 
 #[test]
 fn a_target_named_by_a_secret_is_named_by_its_position() {
     let step = tap(&format!("sk-{}", "aB3dE5fG7h".repeat(4)));
-    let moves = vec![Move { step, position: 2, context: Vec::new(), state: None, is_obscured: false }];
-    assert_eq!(Screen { moves, ..Screen::default() }.without_secret_names().moves[0].step.to_string(), "tap #3");
+    let moves = vec![Move {
+        step,
+        position: 2,
+        context: Vec::new(),
+        state: None,
+        is_obscured: false,
+    }];
+    assert_eq!(
+        Screen {
+            moves,
+            ..Screen::default()
+        }
+        .without_secret_names()
+        .moves[0]
+            .step
+            .to_string(),
+        "tap #3"
+    );
 }
 
 proptest! {
@@ -187,18 +288,36 @@ async fn picking(actions: &[usize]) -> (Script, Model) {
 }
 
 async fn guided(goal: &Goal, model: &Model) -> Sought {
-    seek(&mut shop("Pay", At::Receipt), goal, None, Some(model), &silent()).await.unwrap()
+    seek(
+        &mut shop("Pay", At::Receipt),
+        goal,
+        None,
+        Some(model),
+        &silent(),
+    )
+    .await
+    .unwrap()
 }
 
 #[tokio::test]
 async fn a_model_judges_a_goal_without_verify_and_its_detours_are_dropped() {
     let (script, model) = picking(&[1, 2, 1, 3, 6, 2, 3, 9, 3, 1]).await;
-    let found = guided(&Goal { has_verify: false, ..oolong() }, &model).await;
+    let found = guided(
+        &Goal {
+            has_verify: false,
+            ..oolong()
+        },
+        &model,
+    )
+    .await;
     assert_eq!(labels(&found), "Teas Oolong Add < < Basket Pay");
     assert_eq!(found.evidence.shows, ["Paid for Oolong"]);
 
     let second = &script.questions().await[1];
-    assert_eq!(second["response_format"]["json_schema"]["schema"]["properties"]["action"]["enum"], json!([0, 1, 2, 3]));
+    assert_eq!(
+        second["response_format"]["json_schema"]["schema"]["properties"]["action"]["enum"],
+        json!([0, 1, 2, 3])
+    );
     insta::assert_snapshot!(second["messages"][1]["content"].as_str().unwrap(), @r#"
     Goal: add Oolong and pay for it
     Steps left: 9
@@ -219,19 +338,43 @@ async fn a_model_judges_a_goal_without_verify_and_its_detours_are_dropped() {
 #[tokio::test]
 async fn with_verify_a_models_word_counts_for_nothing_and_the_search_takes_over() {
     let found = guided(&oolong(), &picking(&[]).await.1).await;
-    assert_eq!((found.finder, found.trail.steps.len()), (Some(Finder::Search), 7));
-    assert_eq!(guided(&oolong(), &picking(&[2, 6, 2, 3, 9, 3, 1]).await.1).await.finder, Some(Finder::Model));
+    assert_eq!(
+        (found.finder, found.trail.steps.len()),
+        (Some(Finder::Search), 7)
+    );
+    assert_eq!(
+        guided(&oolong(), &picking(&[2, 6, 2, 3, 9, 3, 1]).await.1)
+            .await
+            .finder,
+        Some(Finder::Model)
+    );
 }
 
 #[tokio::test]
 async fn a_model_is_held_to_the_list_the_budget_and_to_moving_on() {
     let ending = async |actions: &[usize], attempts| {
         let (script, model) = picking(actions).await;
-        let trail = guided(&Goal { has_verify: false, attempts, ..oolong() }, &model).await.trail;
-        (trail.ending, trail.steps.len(), script.questions().await.len())
+        let trail = guided(
+            &Goal {
+                has_verify: false,
+                attempts,
+                ..oolong()
+            },
+            &model,
+        )
+        .await
+        .trail;
+        (
+            trail.ending,
+            trail.steps.len(),
+            script.questions().await.len(),
+        )
     };
     assert_eq!(ending(&[4, 4], 10).await, (Ending::NeedsModel, 0, 2));
     assert_eq!(ending(&[2, 1, 1], 2).await, (Ending::BudgetSpent, 2, 3));
-    assert_eq!(ending(&[3, 2, 3, 2, 3], 10).await, (Ending::GoingInCircles, 4, 5));
+    assert_eq!(
+        ending(&[3, 2, 3, 2, 3], 10).await,
+        (Ending::GoingInCircles, 4, 5)
+    );
     assert_eq!(ending(&[], 10).await, (Ending::NotReplayed, 0, 1));
 }

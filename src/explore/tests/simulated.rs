@@ -16,7 +16,11 @@ pub struct Page<S> {
 
 impl<S> Page<S> {
     pub fn titled(title: impl Into<String>) -> Self {
-        Self { lines: vec![title.into()], moves: Vec::new(), is_goal: false }
+        Self {
+            lines: vec![title.into()],
+            moves: Vec::new(),
+            is_goal: false,
+        }
     }
 
     pub fn offering(mut self, step: Step, next: impl Into<Option<S>>) -> Self {
@@ -34,11 +38,22 @@ impl<S> Page<S> {
 }
 
 pub fn tap(label: &str) -> Step {
-    Step { action: Action::Tap, label: Some(label.to_owned()), key: None, near: None, index: None, argument: None }
+    Step {
+        action: Action::Tap,
+        label: Some(label.to_owned()),
+        key: None,
+        near: None,
+        index: None,
+        argument: None,
+    }
 }
 
 pub fn back() -> Step {
-    Step { action: Action::Back, label: None, ..tap("") }
+    Step {
+        action: Action::Back,
+        label: None,
+        ..tap("")
+    }
 }
 
 pub struct Simulated<S, Layout> {
@@ -53,19 +68,44 @@ pub struct Simulated<S, Layout> {
 
 impl<S: Default, Layout: Fn(&S) -> Page<S>> Simulated<S, Layout> {
     pub fn new(layout: Layout) -> Self {
-        Self { layout, state: None, walked: 0, longest_walk: 0, actions: 0, starts: 0 }
+        Self {
+            layout,
+            state: None,
+            walked: 0,
+            longest_walk: 0,
+            actions: 0,
+            starts: 0,
+        }
     }
 
     fn page(&self) -> Page<S> {
-        (self.layout)(self.state.as_ref().expect("the app must be restarted first"))
+        (self.layout)(
+            self.state
+                .as_ref()
+                .expect("the app must be restarted first"),
+        )
     }
 
     fn screen(&self) -> Screen {
-        let Page { lines, moves, is_goal } = self.page();
-        let offer =
-            |(position, (step, _))| Move { step, position, context: Vec::new(), state: None, is_obscured: false };
+        let Page {
+            lines,
+            moves,
+            is_goal,
+        } = self.page();
+        let offer = |(position, (step, _))| Move {
+            step,
+            position,
+            context: Vec::new(),
+            state: None,
+            is_obscured: false,
+        };
         let objection = (!is_goal).then(|| "not yet".to_owned());
-        Screen { lines, moves: moves.into_iter().enumerate().map(offer).collect(), unseen: 0, objection }
+        Screen {
+            lines,
+            moves: moves.into_iter().enumerate().map(offer).collect(),
+            unseen: 0,
+            objection,
+        }
     }
 }
 
@@ -77,14 +117,23 @@ impl<S: Default, Layout: Fn(&S) -> Page<S>> App for Simulated<S, Layout> {
     }
 
     async fn take(&mut self, step: &Step) -> Result<Effect> {
-        let Some((_, next)) = self.page().moves.into_iter().find(|(offered, _)| offered == step) else {
+        let Some((_, next)) = self
+            .page()
+            .moves
+            .into_iter()
+            .find(|(offered, _)| offered == step)
+        else {
             return Ok(Effect::Missing);
         };
         self.actions += 1;
         self.walked += 1;
         self.longest_walk = self.longest_walk.max(self.walked);
         self.state = next;
-        Ok(if self.state.is_some() { Effect::Screen(self.screen()) } else { Effect::Crash("boom".to_owned()) })
+        Ok(if self.state.is_some() {
+            Effect::Screen(self.screen())
+        } else {
+            Effect::Crash("boom".to_owned())
+        })
     }
 
     fn restarts_slowly(&self) -> bool {

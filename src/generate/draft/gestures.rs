@@ -32,70 +32,152 @@ struct Control {
 impl Control {
     /// A probe that finds none or several ends there, and so yields no test.
     fn with(&self, statement: &str) -> String {
-        format!("if (!{}isUnique({})) return;\n{statement}", Case::PROBE, self.finder)
+        format!(
+            "if (!{}isUnique({})) return;\n{statement}",
+            Case::PROBE,
+            self.finder
+        )
     }
 }
 
 impl<'a> Drafter<'_, 'a> {
     pub(super) fn gestures_in(&mut self, parts: &[Node<'a>], hints: &Hints<'a>) -> Vec<Gesture> {
-        let calls = parts.iter().flat_map(|it| it.calls()).filter(|it| widget::constructed(*it).is_some());
+        let calls = parts
+            .iter()
+            .flat_map(|it| it.calls())
+            .filter(|it| widget::constructed(*it).is_some());
         let (fields, others): (Vec<_>, Vec<_>) = calls.partition(|it| FIELDS.contains(&it.name()));
         let is_tappable = |it: &Call<'_>| {
-            it.named("onPressed").or(it.named("onTap")).is_some_and(|it| !it.is(Kind::Null))
+            it.named("onPressed")
+                .or(it.named("onTap"))
+                .is_some_and(|it| !it.is(Kind::Null))
                 || TOGGLES.contains(&it.name())
         };
-        let buttons = others.into_iter().filter(is_tappable).filter_map(|it| self.control(it));
+        let buttons = others
+            .into_iter()
+            .filter(is_tappable)
+            .filter_map(|it| self.control(it));
         let tap = |it: Control| Gesture {
             name: format!("tapping {}", it.label),
-            statements: it.with(&format!("await tester.tap({});\nawait settle(tester);", it.finder)),
+            statements: it.with(&format!(
+                "await tester.tap({});\nawait settle(tester);",
+                it.finder
+            )),
             histories: Vec::new(),
         };
-        let taps = buttons.unique_by(|it| it.finder.clone()).take(MAX_GESTURES).map(tap).collect_vec();
+        let taps = buttons
+            .unique_by(|it| it.finder.clone())
+            .take(MAX_GESTURES)
+            .map(tap)
+            .collect_vec();
 
         let (mut typings, mut fillings) = (Vec::new(), [Vec::new(), Vec::new()]);
         for call in fields.into_iter().take(MAX_GESTURES) {
-            let Some(field) = self.control(call) else { continue };
-            let is_numeric = call.named("keyboardType").is_some_and(|it| it.text().contains("number"));
+            let Some(field) = self.control(call) else {
+                continue;
+            };
+            let is_numeric = call
+                .named("keyboardType")
+                .is_some_and(|it| it.text().contains("number"));
             let slot = Slot::new(&field.label.replace(['"', '\''], ""), "String", self.source);
             let typical = self.inputs(hints).typical(&slot);
-            let text = typical.filter(|_| !is_numeric).map_or(quoted("42"), |it| it.code);
-            let enter = |text: &str| field.with(&format!("await tester.enterText({}, {text});", field.finder));
+            let text = typical
+                .filter(|_| !is_numeric)
+                .map_or(quoted("42"), |it| it.code);
+            let enter = |text: &str| {
+                field.with(&format!(
+                    "await tester.enterText({}, {text});",
+                    field.finder
+                ))
+            };
             fillings[0].push(enter(&text));
             fillings[1].push(enter("'x'"));
-            let submits = call.named("onSubmitted").or(call.named("onFieldSubmitted")).is_some();
-            let done = if submits { "\nawait tester.testTextInput.receiveAction(TextInputAction.done);" } else { "" };
+            let submits = call
+                .named("onSubmitted")
+                .or(call.named("onFieldSubmitted"))
+                .is_some();
+            let done = if submits {
+                "\nawait tester.testTextInput.receiveAction(TextInputAction.done);"
+            } else {
+                ""
+            };
             typings.push(Gesture {
-                name: format!("{} {}", if submits { "submitting" } else { "typing in" }, field.label),
+                name: format!(
+                    "{} {}",
+                    if submits { "submitting" } else { "typing in" },
+                    field.label
+                ),
                 statements: format!("{}{done}\nawait settle(tester);", enter(&text)),
                 histories: Vec::new(),
             });
         }
-        let history = |code: String, says: String| Input { value: Expression::computed(code), says, role: Role::Spare };
-        let filled =
-            fillings.iter().zip(["after typing", "after typing one letter"]).filter(|(all, _)| !all.is_empty());
-        let filled = filled.map(|(all, says)| history(all.join("\n") + "\nawait settle(tester);", says.to_owned()));
-        let tapped = taps.iter().map(|it| history(it.statements.clone(), format!("after {}", it.name)));
+        let history = |code: String, says: String| Input {
+            value: Expression::computed(code),
+            says,
+            role: Role::Spare,
+        };
+        let filled = fillings
+            .iter()
+            .zip(["after typing", "after typing one letter"])
+            .filter(|(all, _)| !all.is_empty());
+        let filled = filled.map(|(all, says)| {
+            history(all.join("\n") + "\nawait settle(tester);", says.to_owned())
+        });
+        let tapped = taps
+            .iter()
+            .map(|it| history(it.statements.clone(), format!("after {}", it.name)));
         let histories = filled.chain(tapped).collect_vec();
-        taps.iter().map(|it| Gesture { histories: histories.clone(), ..it.clone() }).chain(typings).collect()
+        taps.iter()
+            .map(|it| Gesture {
+                histories: histories.clone(),
+                ..it.clone()
+            })
+            .chain(typings)
+            .collect()
     }
 
     fn control(&mut self, call: Call<'a>) -> Option<Control> {
         let class = widget::constructed(call)?;
-        let own = call.arguments().filter(|it| !it.label.is_some_and(|label| label.starts_with("on")));
-        let inside = own.flat_map(|it| it.value.descendants_entering(|it| !it.is(Kind::Closure))).collect_vec();
+        let own = call
+            .arguments()
+            .filter(|it| !it.label.is_some_and(|label| label.starts_with("on")));
+        let inside = own
+            .flat_map(|it| it.value.descendants_entering(|it| !it.is(Kind::Closure)))
+            .collect_vec();
         let calls = || inside.iter().filter_map(|it| it.as_call());
-        let text = calls().filter(|it| it.name() == "Text").find_map(|it| it.positional(0)?.string_value());
-        let hint = || calls().find_map(|it| it.named("labelText").or(it.named("hintText"))?.string_value());
+        let text = calls()
+            .filter(|it| it.name() == "Text")
+            .find_map(|it| it.positional(0)?.string_value());
+        let hint = || {
+            calls().find_map(|it| {
+                it.named("labelText")
+                    .or(it.named("hintText"))?
+                    .string_value()
+            })
+        };
         let icon = inside.iter().find(|it| is_icon(**it));
         let tooltip = call.named("tooltip").and_then(Node::string_value);
-        let named = |finder: String, label: &str| Some(Control { finder, label: format!("\"{label}\"") });
+        let named = |finder: String, label: &str| {
+            Some(Control {
+                finder,
+                label: format!("\"{label}\""),
+            })
+        };
         let control = match (FIELDS.contains(&class), tooltip, text.or_else(hint), icon) {
-            (true, _, Some(label), _) => named(format!("find.widgetWithText({class}, {})", quoted(&label)), &label),
+            (true, _, Some(label), _) => named(
+                format!("find.widgetWithText({class}, {})", quoted(&label)),
+                &label,
+            ),
             (false, _, Some(text), _) => named(format!("find.text({})", quoted(&text)), &text),
-            (false, Some(tooltip), ..) => named(format!("find.byTooltip({})", quoted(&tooltip)), &tooltip),
+            (false, Some(tooltip), ..) => {
+                named(format!("find.byTooltip({})", quoted(&tooltip)), &tooltip)
+            }
             (false, .., Some(icon)) => {
                 let label = format!("the {} icon", icon.field(Field::Property)?.text());
-                Some(Control { finder: format!("find.byIcon({})", icon.text()), label })
+                Some(Control {
+                    finder: format!("find.byIcon({})", icon.text()),
+                    label,
+                })
             }
             _ => Some(Control {
                 finder: format!("find.byType({})", self.writer.type_(class)?),
@@ -103,7 +185,9 @@ impl<'a> Drafter<'_, 'a> {
             }),
         }?;
         // A page's title often repeats its button's text.
-        let is_button = class.ends_with("Button") && call.name() == class && control.finder.starts_with("find.text(");
+        let is_button = class.ends_with("Button")
+            && call.name() == class
+            && control.finder.starts_with("find.text(");
         let finder = match key_finder(call) {
             Some(finder) => finder,
             None if is_button && !class.starts_with('_') => control.finder.replacen(
@@ -118,12 +202,20 @@ impl<'a> Drafter<'_, 'a> {
 }
 
 pub fn key_finder(call: Call<'_>) -> Option<String> {
-    let key = call.named("key")?.as_call().filter(|it| matches!(it.name(), "Key" | "ValueKey"))?;
-    Some(format!("find.byKey(const Key({}))", quoted(&key.positional(0)?.string_value()?)))
+    let key = call
+        .named("key")?
+        .as_call()
+        .filter(|it| matches!(it.name(), "Key" | "ValueKey"))?;
+    Some(format!(
+        "find.byKey(const Key({}))",
+        quoted(&key.positional(0)?.string_value()?)
+    ))
 }
 
 /// Such as `Icons.add` or `Icons.adaptive.share`.
 pub fn is_icon(node: Node<'_>) -> bool {
     node.text() != "Icons.adaptive"
-        && node.field(Field::Object).is_some_and(|it| matches!(it.text(), "Icons" | "Icons.adaptive"))
+        && node
+            .field(Field::Object)
+            .is_some_and(|it| matches!(it.text(), "Icons" | "Icons.adaptive"))
 }

@@ -25,74 +25,146 @@ struct Command {
 
 impl<'a> Drafter<'_, 'a> {
     /// Nothing first, then calls of the methods that change `target`.
-    pub(super) fn histories(&mut self, class: Declaration<'a>, target: &str, hints: &Hints<'a>) -> Vec<Input> {
+    pub(super) fn histories(
+        &mut self,
+        class: Declaration<'a>,
+        target: &str,
+        hints: &Hints<'a>,
+    ) -> Vec<Input> {
         let history = |role, code: String, doing: String| Input {
             value: Expression::computed(code),
             says: format!("after {doing}"),
             role,
         };
-        let mut histories =
-            vec![Input { value: Expression::default(), says: "at first".to_owned(), role: Role::Typical }];
+        let mut histories = vec![Input {
+            value: Expression::default(),
+            says: "at first".to_owned(),
+            role: Role::Typical,
+        }];
         let commands = self.commands(class, target, hints);
         // The first command usually fills or counts up, and the others work on what it left.
-        let Some((first, others)) = commands.split_first() else { return histories };
+        let Some((first, others)) = commands.split_first() else {
+            return histories;
+        };
         let (twice, doing_twice) = (first.calls.join("\n"), format!("{} twice", first.doing));
         histories.push(history(Role::Spare, twice.clone(), doing_twice.clone()));
-        histories.extend(commands.iter().map(|it| history(Role::Spare, it.calls[0].clone(), it.doing.clone())));
+        histories.extend(
+            commands
+                .iter()
+                .map(|it| history(Role::Spare, it.calls[0].clone(), it.doing.clone())),
+        );
         histories.extend(others.iter().map(|it| {
-            history(Role::Spare, format!("{twice}\n{}", it.calls[0]), format!("{doing_twice} and {}", it.doing))
+            history(
+                Role::Spare,
+                format!("{twice}\n{}", it.calls[0]),
+                format!("{doing_twice} and {}", it.doing),
+            )
         }));
-        let belows = hints.limits.iter().map(|it| (it.value - f64::from(it.turns_below)) as usize);
+        let belows = hints
+            .limits
+            .iter()
+            .map(|it| (it.value - f64::from(it.turns_below)) as usize);
         for below in belows.filter(|it| (1..=100).contains(it)).unique().take(2) {
             for (role, times) in [(Role::Below, below), (Role::Above, below + 1)] {
                 let code = match times {
                     1 => first.calls[0].clone(),
-                    _ => format!("for (var i = 0; i < {times}; i++) {{ {} }}", first.calls[0].replace('\n', " ")),
+                    _ => format!(
+                        "for (var i = 0; i < {times}; i++) {{ {} }}",
+                        first.calls[0].replace('\n', " ")
+                    ),
                 };
-                histories.push(history(role, code, format!("{} {}", first.doing, counted(times, "time"))));
+                histories.push(history(
+                    role,
+                    code,
+                    format!("{} {}", first.doing, counted(times, "time")),
+                ));
             }
         }
         histories
     }
 
-    fn commands(&mut self, class: Declaration<'a>, target: &str, hints: &Hints<'a>) -> Vec<Command> {
+    fn commands(
+        &mut self,
+        class: Declaration<'a>,
+        target: &str,
+        hints: &Hints<'a>,
+    ) -> Vec<Command> {
         let code = self.code;
         let is_command = |it: &Declaration<'a>| {
-            let changes = || it.node().descendants().any(|node| node.assigned().is_some());
-            matches!(it.kind(), DeclarationKind::Function | DeclarationKind::Setter)
-                && it.name().starts_with(char::is_lowercase)
+            let changes = || {
+                it.node()
+                    .descendants()
+                    .any(|node| node.assigned().is_some())
+            };
+            matches!(
+                it.kind(),
+                DeclarationKind::Function | DeclarationKind::Setter
+            ) && it.name().starts_with(char::is_lowercase)
                 && !(it.has_modifier("static") || is_hook(code, *it) || it.name() == "dispose")
-                && (it.type_().is_none_or(|it| it.text().contains("void")) || changes() || grows(it.name()))
+                && (it.type_().is_none_or(|it| it.text().contains("void"))
+                    || changes()
+                    || grows(it.name()))
                 && self.vet(*it).is_ok()
         };
-        let members = code.lineage(class).into_iter().flat_map(Declaration::members);
-        let methods =
-            members.filter(|it| !code.is_generated(it.node().source().path())).filter(is_command).collect_vec();
+        let members = code
+            .lineage(class)
+            .into_iter()
+            .flat_map(Declaration::members);
+        let methods = members
+            .filter(|it| !code.is_generated(it.node().source().path()))
+            .filter(is_command)
+            .collect_vec();
         let mut commands = Vec::new();
         let mut add = |doing: String, [one, other]: [Option<String>; 2]| {
-            commands.extend(one.zip(other).map(|calls| Command { doing, calls: calls.into() }));
+            commands.extend(one.zip(other).map(|calls| Command {
+                doing,
+                calls: calls.into(),
+            }));
         };
         for method in methods {
-            let wait = if method.type_().is_some_and(|it| it.type_name() == "Future") { "await " } else { "" };
+            let wait = if method.type_().is_some_and(|it| it.type_name() == "Future") {
+                "await "
+            } else {
+                ""
+            };
             let call = |seed| {
                 let mut value = |it: Slot<'a>| {
-                    Some(it.argument(&self.inputs(hints).typical(&Slot { seed: it.seed + seed, ..it.clone() })?))
+                    Some(it.argument(&self.inputs(hints).typical(&Slot {
+                        seed: it.seed + seed,
+                        ..it.clone()
+                    })?))
                 };
-                let arguments: Vec<_> = slots_of(code, method).into_iter().map(&mut value).collect::<Option<_>>()?;
+                let arguments: Vec<_> = slots_of(code, method)
+                    .into_iter()
+                    .map(&mut value)
+                    .collect::<Option<_>>()?;
                 Some(format!("{wait}{};", invocation(target, method, &arguments)))
             };
-            let verb = if method.kind() == DeclarationKind::Setter { "setting" } else { "calling" };
+            let verb = if method.kind() == DeclarationKind::Setter {
+                "setting"
+            } else {
+                "calling"
+            };
             add(format!("{verb} {}", method.name()), [0, 1].map(call));
         }
         for (event, _) in events(code, class) {
             let call = |seed| {
-                let slot = Slot { seed, ..Slot::new("event", event.name(), event.node().source()) };
-                Some(format!("{target}.add({});\n{SETTLE}", self.inputs(hints).typical(&slot)?.code))
+                let slot = Slot {
+                    seed,
+                    ..Slot::new("event", event.name(), event.node().source())
+                };
+                Some(format!(
+                    "{target}.add({});\n{SETTLE}",
+                    self.inputs(hints).typical(&slot)?.code
+                ))
             };
             add(event.name().to_owned(), [0, 1].map(call));
         }
         commands.sort_by_key(|it| {
-            (!grows(it.doing.rsplit(' ').next().unwrap_or_default()), it.doing.starts_with("setting"))
+            (
+                !grows(it.doing.rsplit(' ').next().unwrap_or_default()),
+                it.doing.starts_with("setting"),
+            )
         });
         commands.truncate(MAX_COMMANDS);
         commands
@@ -101,17 +173,33 @@ impl<'a> Drafter<'_, 'a> {
 
 fn grows(name: &str) -> bool {
     let name = name.to_lowercase();
-    GROWING.iter().any(|word| name.starts_with(word) || name.ends_with(word))
+    GROWING
+        .iter()
+        .any(|word| name.starts_with(word) || name.ends_with(word))
 }
 
 /// The events that a bloc handles, each with its handler.
 pub fn events<'a>(code: &'a Codebase, class: Declaration<'a>) -> Vec<(Declaration<'a>, Node<'a>)> {
-    let constructors = class.members().filter(|it| it.kind() == DeclarationKind::Constructor);
-    let registrations = constructors.flat_map(|it| it.node().calls()).filter(|it| it.name() == "on");
+    let constructors = class
+        .members()
+        .filter(|it| it.kind() == DeclarationKind::Constructor);
+    let registrations = constructors
+        .flat_map(|it| it.node().calls())
+        .filter(|it| it.name() == "on");
     let handled = registrations.filter_map(|call| {
-        let event = code.definition(class.node().source(), call.type_arguments()?.children().next()?.type_name())?;
+        let event = code.definition(
+            class.node().source(),
+            call.type_arguments()?.children().next()?.type_name(),
+        )?;
         let handler = call.positional(0)?;
-        (!event.is_private()).then(|| (event, class.member(handler.text()).map_or(handler, Declaration::node)))
+        (!event.is_private()).then(|| {
+            (
+                event,
+                class
+                    .member(handler.text())
+                    .map_or(handler, Declaration::node),
+            )
+        })
     });
     handled.unique_by(|(event, _)| *event).collect()
 }

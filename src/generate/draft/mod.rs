@@ -56,29 +56,61 @@ pub fn draft<'a>(
     let (code, source) = (files.original, target.source);
     let budget = (PROBES_PER_FILE / source.declarations().len().max(1)).clamp(8, PROBES_PER_SERIES);
     let writer = Writer::new(code, blank).near(code.library_of(source));
-    let mut drafter = Drafter { code, safety, harness, writer, source, budget };
+    let mut drafter = Drafter {
+        code,
+        safety,
+        harness,
+        writer,
+        source,
+        budget,
+    };
     let mut all = Vec::new();
     let gap = missing_import(code, source);
     for declaration in source.root()?.declarations() {
         for (mut subject, drafted) in drafter.top_level(declaration) {
             match drafted.and_then(|series| gap.clone().map_or(Ok(series), Err)) {
-                Ok(series) => all.extend(series.into_iter().map(|it| Series { subject: subjects.len(), ..it })),
+                Ok(series) => all.extend(series.into_iter().map(|it| Series {
+                    subject: subjects.len(),
+                    ..it
+                })),
                 Err(skip) => subject.skipped = Some(skip),
             }
             subjects.push(subject);
         }
     }
-    let Drafter { writer, harness, .. } = drafter;
-    let suite = Suite { path: target.suite.clone(), source: source.path().clone(), series: all, repairs: Vec::new() };
+    let Drafter {
+        writer, harness, ..
+    } = drafter;
+    let suite = Suite {
+        path: target.suite.clone(),
+        source: source.path().clone(),
+        series: all,
+        repairs: Vec::new(),
+    };
     if suite.series.is_empty() {
         return None;
     }
     let path = &suite.path;
-    files.open(path, || template(test_library(target.package).unwrap_or_default()));
-    files.edit(path, [Edit::replace(files.region(path), harness.set_up_call().to_owned() + &suite.probes())]);
+    files.open(path, || {
+        template(test_library(target.package).unwrap_or_default())
+    });
+    files.edit(
+        path,
+        [Edit::replace(
+            files.region(path),
+            harness.set_up_call().to_owned() + &suite.probes(),
+        )],
+    );
     harness.adopt(&writer);
-    let always = [Import::File(code.library_of(source).path().clone()), Import::File(harness.path().clone())];
-    let imports = writer.imports().cloned().chain(always.map(|it| (it, String::new()))).collect_vec();
+    let always = [
+        Import::File(code.library_of(source).path().clone()),
+        Import::File(harness.path().clone()),
+    ];
+    let imports = writer
+        .imports()
+        .cloned()
+        .chain(always.map(|it| (it, String::new())))
+        .collect_vec();
     files.import(path, &imports);
     Some(suite)
 }
@@ -86,15 +118,25 @@ pub fn draft<'a>(
 /// Why a file cannot compile, if its imports tell. In the harness, such a file would break every suite.
 fn missing_import(code: &Codebase, source: &Source) -> Option<Skip> {
     let files = code.closure([code.library_of(source).path().clone()]).files;
-    let mut links = files.iter().filter_map(|path| code.source(path)).flat_map(|file| {
-        file.directives().iter().filter(|it| !it.uri.is_empty()).map(move |it| (file.path(), &it.uri))
-    });
+    let mut links = files
+        .iter()
+        .filter_map(|path| code.source(path))
+        .flat_map(|file| {
+            file.directives()
+                .iter()
+                .filter(|it| !it.uri.is_empty())
+                .map(move |it| (file.path(), &it.uri))
+        });
     let (path, uri) = links.find(|(path, uri)| match code.resolve(path, uri) {
         project::Target::File(file) => !code.exists(&file) && !code.is_linked(&file),
-        project::Target::Dependency(package) => !code.dependencies(source.path()).has_package(&package),
+        project::Target::Dependency(package) => {
+            !code.dependencies(source.path()).has_package(&package)
+        }
         _ => false,
     })?;
-    Some(SkipKind::Fails.because(format!("it does not compile: {path} needs `{uri}`, which is missing")))
+    Some(SkipKind::Fails.because(format!(
+        "it does not compile: {path} needs `{uri}`, which is missing"
+    )))
 }
 
 fn template(test_library: &str) -> String {
@@ -125,33 +167,48 @@ impl<'a> Drafter<'_, 'a> {
             DeclarationKind::Function if name == "main" => indirect("it starts the app"),
             DeclarationKind::Function | DeclarationKind::Getter => one(self.function(declaration)),
             DeclarationKind::Variable => self.variable(declaration).map(one).unwrap_or_default(),
-            DeclarationKind::Class if wiring::widget::is_widget(code, declaration) => one(self.widget(declaration)),
-            DeclarationKind::Class | DeclarationKind::Enum | DeclarationKind::Extension | DeclarationKind::Mixin => {
-                self.members(declaration)
+            DeclarationKind::Class if wiring::widget::is_widget(code, declaration) => {
+                one(self.widget(declaration))
             }
+            DeclarationKind::Class
+            | DeclarationKind::Enum
+            | DeclarationKind::Extension
+            | DeclarationKind::Mixin => self.members(declaration),
             _ => Vec::new(),
         }
     }
 
     fn members(&mut self, class: Declaration<'a>) -> Vec<(Subject, Drafted)> {
         // The members of a private superclass, as in MobX, can be tested only through this class.
-        let hidden = inherited_from(class).filter_map(|it| self.code.definition(it.source(), it.type_name()));
-        let hidden = hidden.filter(|it| it.is_private() && it.node().source().path() == self.source.path());
-        let members = class
-            .members()
-            .chain(hidden.flat_map(Declaration::members).filter(|it| it.kind() != DeclarationKind::Constructor));
-        let mut drafts =
-            Vec::from_iter(self.initial_state(class).map(|it| (Subject::new(class.name().to_owned(), class), it)));
-        for member in members.filter(|it| !it.is_private() && has_logic(*it)).collect_vec() {
-            let drafted = match member.kind() {
-                _ if is_hook(self.code, member) => {
-                    Err(SkipKind::Indirect.because("it is a lifecycle hook, which a framework calls"))
-                }
-                DeclarationKind::Constructor => self.function(member),
-                _ if member.has_modifier("static") => self.function(member),
-                _ => self.method(class, member),
-            };
-            drafts.push((Subject::new(format!("{}.{}", class.name(), member.name()), member), drafted));
+        let hidden = inherited_from(class)
+            .filter_map(|it| self.code.definition(it.source(), it.type_name()));
+        let hidden =
+            hidden.filter(|it| it.is_private() && it.node().source().path() == self.source.path());
+        let members = class.members().chain(
+            hidden
+                .flat_map(Declaration::members)
+                .filter(|it| it.kind() != DeclarationKind::Constructor),
+        );
+        let mut drafts = Vec::from_iter(
+            self.initial_state(class)
+                .map(|it| (Subject::new(class.name().to_owned(), class), it)),
+        );
+        for member in members
+            .filter(|it| !it.is_private() && has_logic(*it))
+            .collect_vec()
+        {
+            let drafted =
+                match member.kind() {
+                    _ if is_hook(self.code, member) => Err(SkipKind::Indirect
+                        .because("it is a lifecycle hook, which a framework calls")),
+                    DeclarationKind::Constructor => self.function(member),
+                    _ if member.has_modifier("static") => self.function(member),
+                    _ => self.method(class, member),
+                };
+            drafts.push((
+                Subject::new(format!("{}.{}", class.name(), member.name()), member),
+                drafted,
+            ));
         }
         for (event, handler) in history::events(self.code, class) {
             let subject = Subject {
@@ -164,24 +221,38 @@ impl<'a> Drafter<'_, 'a> {
     }
 
     fn inputs<'w>(&'w mut self, hints: &'w Hints<'a>) -> Inputs<'w, 'a> {
-        Inputs { code: self.code, safety: self.safety, writer: &mut self.writer, hints }
+        Inputs {
+            code: self.code,
+            safety: self.safety,
+            writer: &mut self.writer,
+            hints,
+        }
     }
 
     /// Spares the work on what cannot run. The probes themselves are judged again, with all that they construct.
     fn vet(&self, declaration: Declaration<'a>) -> Result<(), Skip> {
         let reach = self.safety.of_declaration(declaration, Gestures::None);
         let skip = reach.hazard.map(|it| SkipKind::Unsafe.because(it));
-        skip.or(reach.chance.map(|it| SkipKind::Varies.because(it))).map_or(Ok(()), Err)
+        skip.or(reach.chance.map(|it| SkipKind::Varies.because(it)))
+            .map_or(Ok(()), Err)
     }
 }
 
 /// Whether a member is there for a framework to call.
 fn is_hook(code: &Codebase, member: Declaration<'_>) -> bool {
     let name = member.name();
-    let is_notice =
-        ["on", "did"].iter().any(|it| name.strip_prefix(it).is_some_and(|it| it.starts_with(char::is_uppercase)));
-    let above = member.owner().map(|class| code.lineage(class)).unwrap_or_default();
-    let is_the_projects = above.iter().filter_map(|it| it.member(name)).any(|it| !it.is_override());
+    let is_notice = ["on", "did"].iter().any(|it| {
+        name.strip_prefix(it)
+            .is_some_and(|it| it.starts_with(char::is_uppercase))
+    });
+    let above = member
+        .owner()
+        .map(|class| code.lineage(class))
+        .unwrap_or_default();
+    let is_the_projects = above
+        .iter()
+        .filter_map(|it| it.member(name))
+        .any(|it| !it.is_override());
     (is_notice || LIFECYCLE.split_whitespace().any(|it| it == name)) && !is_the_projects
 }
 
@@ -189,11 +260,18 @@ fn is_hook(code: &Codebase, member: Declaration<'_>) -> bool {
 fn has_logic(member: Declaration<'_>) -> bool {
     match member.kind() {
         DeclarationKind::Constructor => {
-            let is_named = member.owner().is_some_and(|class| class.name() != member.name());
+            let is_named = member
+                .owner()
+                .is_some_and(|class| class.name() != member.name());
             let is_parser = member.name().starts_with("from") || member.function().is_some();
             (is_named && is_parser)
-                || (member.has_modifier("factory") && member.function().is_some() && !member.parameters().is_empty())
+                || (member.has_modifier("factory")
+                    && member.function().is_some()
+                    && !member.parameters().is_empty())
         }
-        _ => member.function().is_some() && !matches!(member.name(), "props" | "hashCode" | "stringify"),
+        _ => {
+            member.function().is_some()
+                && !matches!(member.name(), "props" | "hashCode" | "stringify")
+        }
     }
 }

@@ -77,13 +77,23 @@ impl Case {
 impl Series {
     pub fn calls(&self, function: &str) -> bool {
         let call = format!("{function}(");
-        self.cases.iter().flat_map(|case| &case.statements).any(|statement| statement.contains(&call))
+        self.cases
+            .iter()
+            .flat_map(|case| &case.statements)
+            .any(|statement| statement.contains(&call))
     }
 
     pub fn with_vocabulary(self, hints: &Hints<'_>) -> Self {
-        let strings = hints.nodes.iter().flat_map(|it| it.descendants()).filter(|it| it.is(Kind::String));
+        let strings = hints
+            .nodes
+            .iter()
+            .flat_map(|it| it.descendants())
+            .filter(|it| it.is(Kind::String));
         let fixed = strings.flat_map(|it| it.text_around(it.interpolations()));
-        Self { vocabulary: fixed.flat_map(words).map(str::to_owned).collect(), ..self }
+        Self {
+            vocabulary: fixed.flat_map(words).map(str::to_owned).collect(),
+            ..self
+        }
     }
 
     pub fn is_widget(&self) -> bool {
@@ -92,26 +102,37 @@ impl Series {
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty())
 }
 
 /// The argument that tells a probe which expressions to read.
 pub fn watch_list(expressions: &[String]) -> String {
-    format!("{{{}}}", expressions.iter().map(|it| format!("{}: () => {it}", quoted(it))).format(", "))
+    format!(
+        "{{{}}}",
+        expressions
+            .iter()
+            .map(|it| format!("{}: () => {it}", quoted(it)))
+            .format(", ")
+    )
 }
 
 /// The types of what `nodes` throw on purpose.
 pub fn thrown_in(nodes: &[Node<'_>]) -> Vec<String> {
-    let thrown = nodes.iter().flat_map(|it| it.descendants()).filter_map(|node| match node.kind() {
-        Kind::Throw => node.calls().next()?.class_name(),
-        Kind::Assert => Some("AssertionError"),
-        _ => node.as_call().filter(|it| it.name().starts_with("check") || it.name() == "parse").map(|it| {
-            match it.name() {
-                "parse" => "FormatException",
-                _ => it.class_name().unwrap_or_default(),
-            }
-        }),
-    });
+    let thrown = nodes
+        .iter()
+        .flat_map(|it| it.descendants())
+        .filter_map(|node| match node.kind() {
+            Kind::Throw => node.calls().next()?.class_name(),
+            Kind::Assert => Some("AssertionError"),
+            _ => node
+                .as_call()
+                .filter(|it| it.name().starts_with("check") || it.name() == "parse")
+                .map(|it| match it.name() {
+                    "parse" => "FormatException",
+                    _ => it.class_name().unwrap_or_default(),
+                }),
+        });
     thrown.unique().map(str::to_owned).collect()
 }
 
@@ -125,25 +146,47 @@ impl Suite {
     pub fn place_of(&self, name: &str) -> Option<(usize, usize)> {
         let (series, case) = name.rsplit_once('#')?.1.split_once('.')?;
         let (series, case): (usize, usize) = (series.parse().ok()?, case.parse().ok()?);
-        self.series.get(series)?.cases.get(case).map(|_| (series, case))
+        self.series
+            .get(series)?
+            .cases
+            .get(case)
+            .map(|_| (series, case))
     }
 
     pub(super) fn probes(&self) -> String {
         let probe = |index: usize, series: &Series, number: usize, case: &Case| {
             let name = quoted(&Self::name_of(index, number));
-            let (function, parameter) = if series.is_widget() { ("testWidgets", "tester") } else { ("test", "") };
+            let (function, parameter) = if series.is_widget() {
+                ("testWidgets", "tester")
+            } else {
+                ("test", "")
+            };
             let named = format!("      {}start({name});\n", Case::PROBE);
-            let body = case.statements.iter().map(|it| format!("      {it}\n")).join("");
+            let body = case
+                .statements
+                .iter()
+                .map(|it| format!("      {it}\n"))
+                .join("");
             format!("    {function}({name}, ({parameter}) async {{\n{named}{body}    }});\n")
         };
         let mut groups: IndexMap<&str, Vec<String>> = IndexMap::new();
         for (index, series) in self.series.iter().enumerate() {
-            let probes = series.cases.iter().enumerate().map(|(number, case)| probe(index, series, number, case));
+            let probes = series
+                .cases
+                .iter()
+                .enumerate()
+                .map(|(number, case)| probe(index, series, number, case));
             groups.entry(&series.group).or_default().extend(probes);
         }
         groups
             .iter()
-            .map(|(name, all)| format!("  group({}, () {{\n{}  }});\n", quoted(name), all.join("\n")))
+            .map(|(name, all)| {
+                format!(
+                    "  group({}, () {{\n{}  }});\n",
+                    quoted(name),
+                    all.join("\n")
+                )
+            })
             .join("\n")
     }
 }

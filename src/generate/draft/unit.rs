@@ -19,8 +19,9 @@ use crate::{
 
 /// Code that waits takes real time.
 const PROBES_THAT_WAIT: usize = 8;
-const OPERATORS: &[&str] =
-    &["==", "+", "-", "*", "/", "%", "~/", "<", "<=", ">", ">=", "&", "|", "^", "<<", ">>", ">>>"];
+const OPERATORS: &[&str] = &[
+    "==", "+", "-", "*", "/", "%", "~/", "<", "<=", ">", ">=", "&", "|", "^", "<<", ">>", ">>>",
+];
 
 /// What a series calls, and on what.
 struct Plan<'p, 'a> {
@@ -45,16 +46,39 @@ impl<'a> Drafter<'_, 'a> {
                 Expression::call(name, arguments, function.has_modifier("const")).code
             }
             name if is_constructor => {
-                Expression::call(&format!("{owner}.{name}"), arguments, function.has_modifier("const")).code
+                Expression::call(
+                    &format!("{owner}.{name}"),
+                    arguments,
+                    function.has_modifier("const"),
+                )
+                .code
             }
             _ => invocation(owner, function, arguments),
         };
-        let needs = hints.nodes.iter().flat_map(|it| wiring::lookups(self.code, *it)).map(|(need, _)| need);
-        let needs = needs.filter(|it| matches!(it, Need::Service(..))).unique().collect_vec();
+        let needs = hints
+            .nodes
+            .iter()
+            .flat_map(|it| wiring::lookups(self.code, *it))
+            .map(|(need, _)| need);
+        let needs = needs
+            .filter(|it| matches!(it, Need::Service(..)))
+            .unique()
+            .collect_vec();
         let opening = self.surroundings(&needs)?.registrations;
         let slots = slots_of(self.code, function);
-        let plan = Plan { hints: &hints, receiver: None, opening, histories: Vec::new(), slots, call: &call };
-        let (group, doing) = if owner.is_empty() { (function.name(), "") } else { (owner, function.name()) };
+        let plan = Plan {
+            hints: &hints,
+            receiver: None,
+            opening,
+            histories: Vec::new(),
+            slots,
+            call: &call,
+        };
+        let (group, doing) = if owner.is_empty() {
+            (function.name(), "")
+        } else {
+            (owner, function.name())
+        };
         self.series(group, doing, form_of(function, &hints), &plan)
     }
 
@@ -66,12 +90,26 @@ impl<'a> Drafter<'_, 'a> {
         if method.name() == "==" {
             slots = vec![Slot::new("other", class.name(), class.node().source())];
         }
-        let content = if receiver::is_holder(method) { ".value" } else { "" };
-        let call = |arguments: &[Expression]| invocation(&receiver.variable, method, arguments) + content;
-        let histories =
-            if receiver.is_mutable { self.histories(class, &receiver.variable, &hints) } else { Vec::new() };
-        let plan =
-            Plan { hints: &hints, receiver: Some(&receiver), opening: Vec::new(), histories, slots, call: &call };
+        let content = if receiver::is_holder(method) {
+            ".value"
+        } else {
+            ""
+        };
+        let call =
+            |arguments: &[Expression]| invocation(&receiver.variable, method, arguments) + content;
+        let histories = if receiver.is_mutable {
+            self.histories(class, &receiver.variable, &hints)
+        } else {
+            Vec::new()
+        };
+        let plan = Plan {
+            hints: &hints,
+            receiver: Some(&receiver),
+            opening: Vec::new(),
+            histories,
+            slots,
+            call: &call,
+        };
         let doing = if method.kind() == DeclarationKind::Setter {
             format!("setting {}", method.name())
         } else {
@@ -80,44 +118,73 @@ impl<'a> Drafter<'_, 'a> {
         self.series(class.name(), &doing, form_of(method, &hints), &plan)
     }
 
-    pub(super) fn event(&mut self, bloc: Declaration<'a>, event: Declaration<'a>, handler: Node<'a>) -> Drafted {
+    pub(super) fn event(
+        &mut self,
+        bloc: Declaration<'a>,
+        event: Declaration<'a>,
+        handler: Node<'a>,
+    ) -> Drafted {
         let hints = Hints::of(self.code, &[handler]);
         let receiver = self.receiver(bloc, &hints)?;
-        let call =
-            |arguments: &[Expression]| Expression::call(&format!("{}.add", receiver.variable), arguments, false).code;
+        let call = |arguments: &[Expression]| {
+            Expression::call(&format!("{}.add", receiver.variable), arguments, false).code
+        };
         let histories = self.histories(bloc, &receiver.variable, &hints);
         let slots = vec![Slot::new("event", event.name(), event.node().source())];
-        let plan =
-            Plan { hints: &hints, receiver: Some(&receiver), opening: Vec::new(), histories, slots, call: &call };
-        let form = Form::Call { result: None, is_future: false, is_getter: false, settles: true, throws: Vec::new() };
+        let plan = Plan {
+            hints: &hints,
+            receiver: Some(&receiver),
+            opening: Vec::new(),
+            histories,
+            slots,
+            call: &call,
+        };
+        let form = Form::Call {
+            result: None,
+            is_future: false,
+            is_getter: false,
+            settles: true,
+            throws: Vec::new(),
+        };
         self.series(bloc.name(), event.name(), form, &plan)
     }
 
     /// What a state container holds when it is new, and what its derived fields make of later states.
     pub(super) fn initial_state(&mut self, class: Declaration<'a>) -> Option<Drafted> {
-        let bases = [BLOCS, &["ChangeNotifier", "ValueNotifier", "GetxController", "Store"]].concat();
+        let bases = [
+            BLOCS,
+            &["ChangeNotifier", "ValueNotifier", "GetxController", "Store"],
+        ]
+        .concat();
         let is_container = self.code.inherits(class, &bases)
             || self.provider_of(class).is_some()
-            || class.members().any(|it| !it.is_private() && receiver::is_holder(it));
-        (is_container && class.kind() == DeclarationKind::Class && !class.is_abstract()).then(|| {
-            let derived = class
+            || class
                 .members()
-                .filter_map(Declaration::value)
-                .filter(|it| it.descendants().any(|it| it.as_function().is_some()));
-            let hints = Hints::of(self.code, &derived.collect_vec());
-            let receiver = self.receiver(class, &hints)?;
-            let histories =
-                if hints.nodes.is_empty() { Vec::new() } else { self.histories(class, &receiver.variable, &hints) };
-            let plan = Plan {
-                hints: &hints,
-                receiver: Some(&receiver),
-                opening: Vec::new(),
-                histories,
-                slots: Vec::new(),
-                call: &|_| "null".to_owned(),
-            };
-            self.series(class.name(), "", Form::Start, &plan)
-        })
+                .any(|it| !it.is_private() && receiver::is_holder(it));
+        (is_container && class.kind() == DeclarationKind::Class && !class.is_abstract()).then(
+            || {
+                let derived = class
+                    .members()
+                    .filter_map(Declaration::value)
+                    .filter(|it| it.descendants().any(|it| it.as_function().is_some()));
+                let hints = Hints::of(self.code, &derived.collect_vec());
+                let receiver = self.receiver(class, &hints)?;
+                let histories = if hints.nodes.is_empty() {
+                    Vec::new()
+                } else {
+                    self.histories(class, &receiver.variable, &hints)
+                };
+                let plan = Plan {
+                    hints: &hints,
+                    receiver: Some(&receiver),
+                    opening: Vec::new(),
+                    histories,
+                    slots: Vec::new(),
+                    call: &|_| "null".to_owned(),
+                };
+                self.series(class.name(), "", Form::Start, &plan)
+            },
+        )
     }
 
     /// A variable that holds a Riverpod provider or a Redux reducer. `None` for any other.
@@ -131,7 +198,10 @@ impl<'a> Drafter<'_, 'a> {
                 .or_else(|| variable.type_()?.child(crate::syntax::Kind::TypeArguments))?
                 .children()
                 .next()?;
-            slots = vec![Slot::new("state", state.text(), self.source), Slot::new("action", "dynamic", self.source)];
+            slots = vec![
+                Slot::new("state", state.text(), self.source),
+                Slot::new("action", "dynamic", self.source),
+            ];
         } else {
             receiver::provider_kind(variable).filter(|kind| !kind.ends_with("NotifierProvider"))?;
             read = Some(self.read_from_container(variable, &mut opening));
@@ -143,15 +213,22 @@ impl<'a> Drafter<'_, 'a> {
             let classes = classes
                 .flat_map(|it| it.node().identifiers().take(6))
                 .filter_map(|it| self.code.definition(it.source(), it.text()));
-            if let Some((class, provider)) =
-                classes.unique().filter(|it| it.is_type()).find_map(|it| Some((it, self.provider_of(it)?)))
+            if let Some((class, provider)) = classes
+                .unique()
+                .filter(|it| it.is_type())
+                .find_map(|it| Some((it, self.provider_of(it)?)))
             {
-                let notifier = format!("container.read({}.notifier)", self.writer.declared(provider)?);
+                let notifier = format!(
+                    "container.read({}.notifier)",
+                    self.writer.declared(provider)?
+                );
                 histories = self.histories(class, &notifier, &hints);
             }
         }
-        let call =
-            |arguments: &[Expression]| read.clone().unwrap_or_else(|| Expression::call(name, arguments, false).code);
+        let call = |arguments: &[Expression]| {
+            read.clone()
+                .unwrap_or_else(|| Expression::call(name, arguments, false).code)
+        };
         let form = Form::Call {
             result: Some(String::new()),
             is_future: false,
@@ -159,17 +236,36 @@ impl<'a> Drafter<'_, 'a> {
             settles: false,
             throws: Vec::new(),
         };
-        let plan = Plan { hints: &hints, receiver: None, opening, histories, slots, call: &call };
-        Some(self.vet(variable).and_then(|()| self.series(name, "", form, &plan)))
+        let plan = Plan {
+            hints: &hints,
+            receiver: None,
+            opening,
+            histories,
+            slots,
+            call: &call,
+        };
+        Some(
+            self.vet(variable)
+                .and_then(|()| self.series(name, "", form, &plan)),
+        )
     }
 
-    pub(super) fn dimension(&mut self, slot: &Slot<'a>, hints: &Hints<'a>) -> Result<Vec<Input>, Skip> {
+    pub(super) fn dimension(
+        &mut self,
+        slot: &Slot<'a>,
+        hints: &Hints<'a>,
+    ) -> Result<Vec<Input>, Skip> {
         let inputs = Some(self.inputs(hints).for_slot(slot)).filter(|it| !it.is_empty());
-        inputs.ok_or_else(|| SkipKind::NoInput.because(format!("no {} can be made for `{}`", slot.type_, slot.name)))
+        inputs.ok_or_else(|| {
+            SkipKind::NoInput.because(format!("no {} can be made for `{}`", slot.type_, slot.name))
+        })
     }
 
     fn series(&mut self, group: &str, doing: &str, form: Form, plan: &Plan<'_, 'a>) -> Drafted {
-        let mut dimensions = plan.receiver.map(|it| it.dimensions.clone()).unwrap_or_default();
+        let mut dimensions = plan
+            .receiver
+            .map(|it| it.dimensions.clone())
+            .unwrap_or_default();
         let made_from = dimensions.len();
         dimensions.extend((!plan.histories.is_empty()).then(|| plan.histories.clone()));
         let given_from = dimensions.len();
@@ -179,38 +275,81 @@ impl<'a> Drafter<'_, 'a> {
             dimensions.push(inputs);
         }
         let (is_getter, settles, is_stream) = match &form {
-            Form::Call { is_getter, settles, result, .. } => {
-                (*is_getter, *settles, result.as_deref() == Some("Stream"))
-            }
+            Form::Call {
+                is_getter,
+                settles,
+                result,
+                ..
+            } => (*is_getter, *settles, result.as_deref() == Some("Stream")),
             _ => (false, false, false),
         };
-        let listened = plan.receiver.filter(|_| plan.hints.mentions("notifyListeners") && !is_getter);
-        let mut watched =
-            plan.receiver.filter(|it| it.is_mutable && !is_getter).map(|it| it.watched.clone()).unwrap_or_default();
+        let listened = plan
+            .receiver
+            .filter(|_| plan.hints.mentions("notifyListeners") && !is_getter);
+        let mut watched = plan
+            .receiver
+            .filter(|it| it.is_mutable && !is_getter)
+            .map(|it| it.watched.clone())
+            .unwrap_or_default();
         watched.extend(listened.map(|_| "notifications".to_owned()));
         let case = |choice: Vec<usize>| {
-            let values = dimensions.iter().zip(&choice).map(|(inputs, index)| &inputs[*index].value).collect_vec();
+            let values = dimensions
+                .iter()
+                .zip(&choice)
+                .map(|(inputs, index)| &inputs[*index].value)
+                .collect_vec();
             let mut statements = plan.opening.clone();
-            statements.extend(plan.receiver.into_iter().flat_map(|it| it.statements(&values[..made_from])));
-            statements.extend(values[made_from..given_from].iter().flat_map(|it| it.code.lines()).map(str::to_owned));
+            statements.extend(
+                plan.receiver
+                    .into_iter()
+                    .flat_map(|it| it.statements(&values[..made_from])),
+            );
+            statements.extend(
+                values[made_from..given_from]
+                    .iter()
+                    .flat_map(|it| it.code.lines())
+                    .map(str::to_owned),
+            );
             if let Some(Receiver { variable, .. }) = listened {
                 statements.extend([
                     "var notifications = 0;".to_owned(),
                     format!("{variable}.addListener(() => notifications++);"),
                 ]);
             }
-            let arguments = plan.slots.iter().zip(&values[given_from..]).map(|(slot, value)| slot.argument(value));
-            let call = (plan.call)(&arguments.collect_vec()) + if is_stream { ".take(3).toList()" } else { "" };
-            statements.push(format!("await {}call(() => {call}, {}, {settles});", Case::PROBE, watch_list(&watched)));
-            Case { choice, statements, call }
+            let arguments = plan
+                .slots
+                .iter()
+                .zip(&values[given_from..])
+                .map(|(slot, value)| slot.argument(value));
+            let call = (plan.call)(&arguments.collect_vec())
+                + if is_stream { ".take(3).toList()" } else { "" };
+            statements.push(format!(
+                "await {}call(() => {call}, {}, {settles});",
+                Case::PROBE,
+                watch_list(&watched)
+            ));
+            Case {
+                choice,
+                statements,
+                call,
+            }
         };
         let waits = is_stream || plan.hints.mentions("delayed");
-        let cases = grid::choices(&dimensions, if waits { PROBES_THAT_WAIT } else { self.budget })
-            .into_iter()
-            .map(case)
-            .collect();
-        let series =
-            Series { group: group.to_owned(), doing: doing.to_owned(), form, dimensions, cases, ..Series::default() };
+        let cases = grid::choices(
+            &dimensions,
+            if waits { PROBES_THAT_WAIT } else { self.budget },
+        )
+        .into_iter()
+        .map(case)
+        .collect();
+        let series = Series {
+            group: group.to_owned(),
+            doing: doing.to_owned(),
+            form,
+            dimensions,
+            cases,
+            ..Series::default()
+        };
         Ok(vec![series.with_vocabulary(plan.hints)])
     }
 }
@@ -218,13 +357,19 @@ impl<'a> Drafter<'_, 'a> {
 /// `member` used on `target`, which is empty for a top-level one.
 pub fn invocation(target: &str, member: Declaration<'_>, arguments: &[Expression]) -> String {
     let name = member.name();
-    let access = if target.is_empty() { name.to_owned() } else { format!("{target}.{name}") };
+    let access = if target.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{target}.{name}")
+    };
     match (member.kind(), arguments) {
         (DeclarationKind::Getter, _) => access,
         (DeclarationKind::Setter, [value]) => format!("{access} = {}", value.code),
         (_, [value]) if OPERATORS.contains(&name) => format!("{target} {name} {}", value.code),
         (_, [index]) if name == "[]" => format!("{target}[{}]", index.code),
-        (_, [index, value]) if name == "[]=" => format!("{target}[{}] = {}", index.code, value.code),
+        (_, [index, value]) if name == "[]=" => {
+            format!("{target}[{}] = {}", index.code, value.code)
+        }
         (_, []) if matches!(name, "-" | "~") => format!("{name}{target}"),
         _ => Expression::call(&access, arguments, false).code,
     }
@@ -233,13 +378,23 @@ pub fn invocation(target: &str, member: Declaration<'_>, arguments: &[Expression
 fn form_of(function: Declaration<'_>, hints: &Hints<'_>) -> Form {
     let is_async = function.function().is_some_and(|it| it.is_async());
     let written = function.type_().map(Node::text);
-    let wrapper = function.type_().map(Node::type_name).filter(|it| matches!(*it, "Future" | "FutureOr" | "Stream"));
-    let has_result = || function.function().is_some_and(|it| it.results().next().is_some());
+    let wrapper = function
+        .type_()
+        .map(Node::type_name)
+        .filter(|it| matches!(*it, "Future" | "FutureOr" | "Stream"));
+    let has_result = || {
+        function
+            .function()
+            .is_some_and(|it| it.results().next().is_some())
+    };
     let result = match (function.kind(), written, wrapper) {
         (DeclarationKind::Constructor, ..) => function.owner().map(Declaration::name),
         (DeclarationKind::Setter, ..) => None,
         (.., Some("Stream")) => wrapper,
-        (_, Some(written), Some(_)) => type_arguments(written).first().copied().or(has_result().then_some("")),
+        (_, Some(written), Some(_)) => type_arguments(written)
+            .first()
+            .copied()
+            .or(has_result().then_some("")),
         (_, Some(written), None) => Some(written),
         (_, None, _) => has_result().then_some(""),
     };
@@ -259,10 +414,18 @@ mod tests {
 
     #[test]
     fn operators_are_written_as_operators() {
-        let source = dart("class A { operator []=(a, b) {} operator <<(a) => 1; operator ~() => 1; }");
+        let source =
+            dart("class A { operator []=(a, b) {} operator <<(a) => 1; operator ~() => 1; }");
         let called = |member: Declaration<'_>| {
-            invocation("a", member, &vec![Expression::literal("1"); member.parameters().len()])
+            invocation(
+                "a",
+                member,
+                &vec![Expression::literal("1"); member.parameters().len()],
+            )
         };
-        assert_eq!(source.declarations()[0].members().map(called).join("; "), "a[1] = 1; a << 1; ~a");
+        assert_eq!(
+            source.declarations()[0].members().map(called).join("; "),
+            "a[1] = 1; a << 1; ~a"
+        );
     }
 }

@@ -31,7 +31,12 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     fn statements<'v>(&self, values: impl IntoIterator<Item = &'v Expression>) -> Vec<String> {
-        let pump = format!("{}{}{}", self.pump.0, self.maker.with(values).code, self.pump.1);
+        let pump = format!(
+            "{}{}{}",
+            self.pump.0,
+            self.maker.with(values).code,
+            self.pump.1
+        );
         self.opening.iter().cloned().chain([pump]).collect()
     }
 }
@@ -51,30 +56,77 @@ impl<'a> Drafter<'_, 'a> {
         let parts = self.parts_of(class);
         let hints = Hints::of(self.code, &parts);
         let maker = self.inputs(&hints).makers(class).into_iter().next();
-        let maker = maker.ok_or_else(|| SkipKind::NoInput.because("it has no public constructor"))?;
-        let dimensions: Vec<_> = maker.slots.iter().map(|slot| self.dimension(slot, &hints)).try_collect()?;
+        let maker =
+            maker.ok_or_else(|| SkipKind::NoInput.because("it has no public constructor"))?;
+        let dimensions: Vec<_> = maker
+            .slots
+            .iter()
+            .map(|slot| self.dimension(slot, &hints))
+            .try_collect()?;
         let surroundings = self.surroundings(&wiring::needs_of(self.code, class))?;
         let pump = self.pump(&parts, &surroundings.scopes);
-        let stage = Stage { maker, opening: surroundings.registrations, pump, watched: self.watched_in(&parts) };
+        let stage = Stage {
+            maker,
+            opening: surroundings.registrations,
+            pump,
+            watched: self.watched_in(&parts),
+        };
 
         let case = |choice: Vec<usize>| {
-            let mut statements = stage.statements(dimensions.iter().zip(&choice).map(|(all, at)| &all[*at].value));
+            let mut statements = stage.statements(
+                dimensions
+                    .iter()
+                    .zip(&choice)
+                    .map(|(all, at)| &all[*at].value),
+            );
             statements.push(look("after", &stage.watched));
-            Case { choice, statements, call: String::new() }
+            Case {
+                choice,
+                statements,
+                call: String::new(),
+            }
         };
-        let cases = grid::choices(&dimensions, PROBES_PER_WIDGET).into_iter().map(case).collect();
-        let form = Form::Show { steady: steady_texts(&parts), is_chancy: false };
+        let cases = grid::choices(&dimensions, PROBES_PER_WIDGET)
+            .into_iter()
+            .map(case)
+            .collect();
+        let form = Form::Show {
+            steady: steady_texts(&parts),
+            is_chancy: false,
+        };
         let mut all = self.gestures(&stage, &dimensions, &parts, &hints);
-        all.insert(0, Series { form, dimensions, cases, ..Series::default() });
-        Ok(all.into_iter().map(|it| Series { group: class.name().to_owned(), ..it }.with_vocabulary(&hints)).collect())
+        all.insert(
+            0,
+            Series {
+                form,
+                dimensions,
+                cases,
+                ..Series::default()
+            },
+        );
+        Ok(all
+            .into_iter()
+            .map(|it| {
+                Series {
+                    group: class.name().to_owned(),
+                    ..it
+                }
+                .with_vocabulary(&hints)
+            })
+            .collect())
     }
 
     /// The widget's classes, and those of the private widgets that only it can show.
     fn parts_of(&self, class: Declaration<'a>) -> Vec<Node<'a>> {
         let (mut parts, mut next) = (widget::parts(self.code, class), 0);
         while let Some(part) = parts.get(next) {
-            let inner = part.calls().filter_map(|it| widget::class_of(self.code, it)).filter(|it| it.is_private());
-            let new = inner.flat_map(|it| widget::parts(self.code, it)).filter(|it| !parts.contains(it));
+            let inner = part
+                .calls()
+                .filter_map(|it| widget::class_of(self.code, it))
+                .filter(|it| it.is_private());
+            let new = inner
+                .flat_map(|it| widget::parts(self.code, it))
+                .filter(|it| !parts.contains(it));
             parts.extend(new.unique().collect_vec());
             next += 1;
         }
@@ -82,42 +134,85 @@ impl<'a> Drafter<'_, 'a> {
     }
 
     fn pump(&mut self, parts: &[Node<'a>], scopes: &[String]) -> (String, String) {
-        let builds = parts.iter().take(2).flat_map(|it| it.declared()).filter_map(|it| it.member("build")?.function());
-        let root = builds.flat_map(|it| it.results()).find_map(|it| it.as_call()?.class_name()).unwrap_or_default();
+        let builds = parts
+            .iter()
+            .take(2)
+            .flat_map(|it| it.declared())
+            .filter_map(|it| it.member("build")?.function());
+        let root = builds
+            .flat_map(|it| it.results())
+            .find_map(|it| it.as_call()?.class_name())
+            .unwrap_or_default();
         let parent = match root {
             "Expanded" | "Flexible" | "Spacer" => Some(("Column", "children")),
             "Positioned" | "AnimatedPositioned" => Some(("Stack", "children")),
-            _ => root.starts_with("Sliver").then_some(("CustomScrollView", "slivers")),
+            _ => root
+                .starts_with("Sliver")
+                .then_some(("CustomScrollView", "slivers")),
         };
         let (open, close) = parent.map_or_else(Default::default, |(name, label)| {
-            (format!("{}({label}: [", self.writer.name(name, MATERIAL)), "])")
+            (
+                format!("{}({label}: [", self.writer.name(name, MATERIAL)),
+                "])",
+            )
         });
-        let function = if parts.iter().flat_map(|it| it.calls()).any(widget::is_app) { "pumpRoot" } else { "pumpApp" };
-        let scopes = if scopes.is_empty() { String::new() } else { format!(", scopes: [{}]", scopes.join(", ")) };
-        (format!("await {function}(tester, {open}"), format!("{close}{scopes});"))
+        let function = if parts.iter().flat_map(|it| it.calls()).any(widget::is_app) {
+            "pumpRoot"
+        } else {
+            "pumpApp"
+        };
+        let scopes = if scopes.is_empty() {
+            String::new()
+        } else {
+            format!(", scopes: [{}]", scopes.join(", "))
+        };
+        (
+            format!("await {function}(tester, {open}"),
+            format!("{close}{scopes});"),
+        )
     }
 
     /// Finders and properties to read, beside the texts that the probe finds by itself.
     fn watched_in(&mut self, parts: &[Node<'a>]) -> Vec<String> {
         let calls = parts.iter().flat_map(|it| it.calls()).collect_vec();
-        let mut watched = calls.iter().filter_map(|it| gestures::key_finder(*it)).take(6).collect_vec();
+        let mut watched = calls
+            .iter()
+            .filter_map(|it| gestures::key_finder(*it))
+            .take(6)
+            .collect_vec();
         for call in &calls {
             let own = widget::class_of(self.code, *call).and_then(|it| self.writer.declared(it));
-            let counted = widget::constructed(*call).filter(|name| COUNTED.split_whitespace().any(|it| it == *name));
-            let Some(name) = own.or_else(|| Some(self.writer.name(counted?, MATERIAL))) else { continue };
+            let counted = widget::constructed(*call)
+                .filter(|name| COUNTED.split_whitespace().any(|it| it == *name));
+            let Some(name) = own.or_else(|| Some(self.writer.name(counted?, MATERIAL))) else {
+                continue;
+            };
             watched.push(format!("find.byType({name})"));
-            let is_switchable = call.named("onPressed").is_some_and(|it| it.is(Kind::Conditional));
-            let finder = gestures::key_finder(*call).unwrap_or_else(|| format!("find.byType({name})"));
+            let is_switchable = call
+                .named("onPressed")
+                .is_some_and(|it| it.is(Kind::Conditional));
+            let finder =
+                gestures::key_finder(*call).unwrap_or_else(|| format!("find.byType({name})"));
             match counted {
                 Some("Checkbox" | "Switch" | "Slider" | "LinearProgressIndicator") => {
                     watched.push(format!("tester.widget<{name}>({finder}).value"))
                 }
-                Some(_) if is_switchable => watched.push(format!("tester.widget<{name}>({finder}).onPressed != null")),
+                Some(_) if is_switchable => {
+                    watched.push(format!("tester.widget<{name}>({finder}).onPressed != null"))
+                }
                 _ => {}
             }
         }
-        let icons = parts.iter().flat_map(|it| it.descendants()).filter(|it| gestures::is_icon(*it));
-        watched.extend(icons.map(|it| format!("find.byIcon({})", it.text())).unique().take(8));
+        let icons = parts
+            .iter()
+            .flat_map(|it| it.descendants())
+            .filter(|it| gestures::is_icon(*it));
+        watched.extend(
+            icons
+                .map(|it| format!("find.byIcon({})", it.text()))
+                .unique()
+                .take(8),
+        );
         ["Key", "Icons", "TextField", "TextFormField"]
             .into_iter()
             .for_each(|name| drop(self.writer.name(name, MATERIAL)));
@@ -131,13 +226,19 @@ impl<'a> Drafter<'_, 'a> {
         parts: &[Node<'a>],
         hints: &Hints<'a>,
     ) -> Vec<Series> {
-        let mut values = dimensions.iter().map(|all| all[0].value.clone()).collect_vec();
+        let mut values = dimensions
+            .iter()
+            .map(|all| all[0].value.clone())
+            .collect_vec();
         let (mut recorders, mut watched) = (Vec::new(), stage.watched.clone());
         for (slot, value) in stage.maker.slots.iter().zip(&mut values) {
             let calls = format!("{}Calls", slot.name);
             let (start, listener) = match self.inputs(hints).arity_of_listener(slot) {
                 Some(0) => (format!("var {calls} = 0;"), format!("() => {calls}++")),
-                Some(1) => (format!("final {calls} = <Object?>[];"), format!("{calls}.add")),
+                Some(1) => (
+                    format!("final {calls} = <Object?>[];"),
+                    format!("{calls}.add"),
+                ),
                 _ => continue,
             };
             *value = Expression::computed(listener);
@@ -152,11 +253,22 @@ impl<'a> Drafter<'_, 'a> {
                 statements.push(look("before", &watched));
                 statements.extend(gesture.statements.lines().map(str::to_owned));
                 statements.push(look("after", &watched));
-                Case { choice: vec![index], statements, call: String::new() }
+                Case {
+                    choice: vec![index],
+                    statements,
+                    call: String::new(),
+                }
             };
-            let fresh = Input { value: Expression::default(), says: "at first".to_owned(), role: Role::Typical };
-            let histories =
-                [fresh].into_iter().chain(gesture.histories.iter().cloned()).take(PROBES_PER_GESTURE).collect_vec();
+            let fresh = Input {
+                value: Expression::default(),
+                says: "at first".to_owned(),
+                role: Role::Typical,
+            };
+            let histories = [fresh]
+                .into_iter()
+                .chain(gesture.histories.iter().cloned())
+                .take(PROBES_PER_GESTURE)
+                .collect_vec();
             let cases = histories.iter().enumerate().map(case).collect();
             Series {
                 doing: gesture.name.clone(),
@@ -166,7 +278,10 @@ impl<'a> Drafter<'_, 'a> {
                 ..Series::default()
             }
         };
-        self.gestures_in(parts, hints).into_iter().map(series).collect()
+        self.gestures_in(parts, hints)
+            .into_iter()
+            .map(series)
+            .collect()
     }
 }
 
@@ -174,12 +289,25 @@ impl<'a> Drafter<'_, 'a> {
 fn steady_texts(parts: &[Node<'_>]) -> Vec<String> {
     let is_steady = |call: &Call<'_>| {
         let is_branch = |it: Node<'_>| {
-            matches!(it.kind(), Kind::If | Kind::Conditional | Kind::Switch | Kind::Loop | Kind::Closure)
+            matches!(
+                it.kind(),
+                Kind::If | Kind::Conditional | Kind::Switch | Kind::Loop | Kind::Closure
+            )
         };
-        let build =
-            call.node().enclosing_declaration().filter(|it| it.name() == "build").and_then(Declaration::function);
+        let build = call
+            .node()
+            .enclosing_declaration()
+            .filter(|it| it.name() == "build")
+            .and_then(Declaration::function);
         build.is_some_and(|it| it.results().count() == 1) && !call.node().ancestors().any(is_branch)
     };
-    let texts = parts.iter().take(2).flat_map(|it| it.calls()).filter(|it| it.name() == "Text").filter(is_steady);
-    texts.filter_map(|it| it.positional(0)?.string_value()).collect()
+    let texts = parts
+        .iter()
+        .take(2)
+        .flat_map(|it| it.calls())
+        .filter(|it| it.name() == "Text")
+        .filter(is_steady);
+    texts
+        .filter_map(|it| it.positional(0)?.string_value())
+        .collect()
 }

@@ -61,15 +61,31 @@ pub struct Slot<'a> {
 
 impl<'a> Slot<'a> {
     pub fn new(name: &str, type_: &str, file: &'a Source) -> Self {
-        Self { name: name.into(), type_: type_.into(), file, is_named: false, is_required: true, seed: 0, depth: 0 }
+        Self {
+            name: name.into(),
+            type_: type_.into(),
+            file,
+            is_named: false,
+            is_required: true,
+            seed: 0,
+            depth: 0,
+        }
     }
 
     fn inner(&self, type_: &str, seed: usize) -> Self {
-        Self { seed: self.seed + seed, depth: self.depth + 1, ..Self::new(&self.name, type_, self.file) }
+        Self {
+            seed: self.seed + seed,
+            depth: self.depth + 1,
+            ..Self::new(&self.name, type_, self.file)
+        }
     }
 
     fn input(&self, role: Role, value: Expression, described: &str) -> Input {
-        Input { value, role, says: format!("{} is {described}", self.name) }
+        Input {
+            value,
+            role,
+            says: format!("{} is {described}", self.name),
+        }
     }
 
     fn spelled(&self, role: Role, value: Expression) -> Input {
@@ -79,7 +95,11 @@ impl<'a> Slot<'a> {
 
     /// `value` as the argument for this slot.
     pub fn argument(&self, value: &Expression) -> Expression {
-        if self.is_named { value.labelled(&self.name) } else { value.clone() }
+        if self.is_named {
+            value.labelled(&self.name)
+        } else {
+            value.clone()
+        }
     }
 }
 
@@ -93,10 +113,20 @@ pub struct Inputs<'w, 'a> {
 impl<'a> Inputs<'_, 'a> {
     /// The typical input first. Empty if no value of the type can be made.
     pub fn for_slot(&mut self, slot: &Slot<'a>) -> Vec<Input> {
-        let mut inputs = if slot.depth > MAX_DEPTH { Vec::new() } else { self.of_type(slot) };
+        let mut inputs = if slot.depth > MAX_DEPTH {
+            Vec::new()
+        } else {
+            self.of_type(slot)
+        };
         if !slot.is_required && slot.is_named {
-            inputs.iter_mut().take(1).for_each(|given| given.role = Role::Named);
-            inputs.insert(0, slot.input(Role::Typical, Expression::literal(""), "left out"));
+            inputs
+                .iter_mut()
+                .take(1)
+                .for_each(|given| given.role = Role::Named);
+            inputs.insert(
+                0,
+                slot.input(Role::Typical, Expression::literal(""), "left out"),
+            );
         } else if slot.type_.ends_with('?') {
             inputs.push(slot.spelled(Role::Edge, Expression::literal("null")));
         }
@@ -105,7 +135,11 @@ impl<'a> Inputs<'_, 'a> {
 
     pub fn typical(&mut self, slot: &Slot<'a>) -> Option<Expression> {
         let hints = Hints::default();
-        let mut plain = Inputs { hints: &hints, writer: &mut *self.writer, ..*self };
+        let mut plain = Inputs {
+            hints: &hints,
+            writer: &mut *self.writer,
+            ..*self
+        };
         plain.for_slot(slot).into_iter().next().map(|it| it.value)
     }
 
@@ -114,21 +148,39 @@ impl<'a> Inputs<'_, 'a> {
         if let Some(callback) = self.callback(slot) {
             return vec![slot.input(Role::Typical, callback, "given")];
         }
-        if let Some(class) = self.code.definition(slot.file, name).filter(|it| it.is_type()) {
+        if let Some(class) = self
+            .code
+            .definition(slot.file, name)
+            .filter(|it| it.is_type())
+        {
             return self.objects(class, slot);
         }
-        let argument = |index: usize| type_arguments(type_).get(index).map_or("String", |it| *it).to_owned();
+        let argument = |index: usize| {
+            type_arguments(type_)
+                .get(index)
+                .map_or("String", |it| *it)
+                .to_owned()
+        };
         match name {
             "int" | "num" | "double" => plain::numbers(slot, self.hints),
             "String" | "Pattern" => plain::strings(slot, self.hints),
             "List" | "Iterable" => self.collections(slot, ['[', ']'], &argument(0)),
             "Set" => self.collections(slot, ['{', '}'], &argument(0)),
-            "Map" => self.json(slot).unwrap_or_else(|| self.maps(slot, &argument(0), &argument(1))),
+            "Map" => self
+                .json(slot)
+                .unwrap_or_else(|| self.maps(slot, &argument(0), &argument(1))),
             "Future" | "FutureOr" | "Stream" => {
                 let inner = self.typical(&slot.inner(&argument(0), 0));
-                let made =
-                    inner.map(|it| Expression::call(&format!("{}.value", name.trim_end_matches("Or")), &[it], false));
-                made.map(|it| slot.input(Role::Typical, it, "given")).into_iter().collect()
+                let made = inner.map(|it| {
+                    Expression::call(
+                        &format!("{}.value", name.trim_end_matches("Or")),
+                        &[it],
+                        false,
+                    )
+                });
+                made.map(|it| slot.input(Role::Typical, it, "given"))
+                    .into_iter()
+                    .collect()
             }
             "dynamic" | "Object" => self.json(slot).unwrap_or_else(|| self.anything(slot)),
             // A type variable.
@@ -139,51 +191,95 @@ impl<'a> Inputs<'_, 'a> {
 
     pub fn store(&mut self, type_: &str) -> Option<String> {
         // Any gesture may dispatch an action, and so run all of the middleware.
-        self.writer.store(type_, |part| self.safety.of(&[part], Gestures::Any).hazard.is_none())
+        self.writer.store(type_, |part| {
+            self.safety.of(&[part], Gestures::Any).hazard.is_none()
+        })
     }
 
     fn stand_in(&mut self, slot: &Slot<'a>) -> Vec<Input> {
         if let Some(store) = self.store(&slot.type_) {
             return vec![slot.input(Role::Typical, Expression::computed(store), "the app's")];
         }
-        let is_needed = slot.is_required && !slot.type_.ends_with('?') && !slot.type_.starts_with('(');
+        let is_needed =
+            slot.is_required && !slot.type_.ends_with('?') && !slot.type_.starts_with('(');
         let fake = is_needed.then(|| self.writer.fake(&slot.type_)).flatten();
-        fake.map(|it| slot.input(Role::Typical, Expression::computed(it), "a fake")).into_iter().collect()
+        fake.map(|it| slot.input(Role::Typical, Expression::computed(it), "a fake"))
+            .into_iter()
+            .collect()
     }
 
     fn collections(&mut self, slot: &Slot<'a>, brackets: [char; 2], element: &str) -> Vec<Input> {
         let empty = slot.input(Role::Edge, Expression::collection(brackets, &[]), "empty");
         let variants = self.for_slot(&slot.inner(element, 0));
-        let some = (0..3).filter_map(|seed| self.typical(&slot.inner(element, seed))).unique().collect_vec();
+        let some = (0..3)
+            .filter_map(|seed| self.typical(&slot.inner(element, seed)))
+            .unique()
+            .collect_vec();
         if some.is_empty() {
             return vec![empty];
         }
         let of_length = |role, length: usize| {
             let elements = some.iter().cycle().take(length).cloned().collect_vec();
-            let says = format!("{} has {}", slot.name, crate::event::counted(length, "element"));
-            Input { value: Expression::collection(brackets, &elements), says, role }
+            let says = format!(
+                "{} has {}",
+                slot.name,
+                crate::event::counted(length, "element")
+            );
+            Input {
+                value: Expression::collection(brackets, &elements),
+                says,
+                role,
+            }
         };
-        let usual = some.len().min(if some[0].code.contains('(') { 2 } else { 3 });
+        let usual = some
+            .len()
+            .min(if some[0].code.contains('(') { 2 } else { 3 });
         let mut inputs = vec![of_length(Role::Typical, usual), empty];
-        let lengths = plain::lengths(slot, self.hints).into_iter().filter(|(_, it)| *it <= 12 && brackets[0] == '[');
+        let lengths = plain::lengths(slot, self.hints)
+            .into_iter()
+            .filter(|(_, it)| *it <= 12 && brackets[0] == '[');
         inputs.extend(lengths.map(|(role, length)| of_length(role, length)));
         inputs.push(of_length(Role::Spare, 1));
-        for variant in variants.into_iter().skip(1).filter(|it| it.role <= Role::Named).take(6) {
+        for variant in variants
+            .into_iter()
+            .skip(1)
+            .filter(|it| it.role <= Role::Named)
+            .take(6)
+        {
             // Two that stay as they were tell a filter from its opposite.
-            let elements = [variant.value].into_iter().chain(some.iter().skip(1).cloned()).unique().collect_vec();
-            let says = format!("for one element {}", variant.says.replacen(&format!("{}.", slot.name), "", 1));
-            inputs.push(Input { value: Expression::collection(brackets, &elements), says, role: variant.role });
+            let elements = [variant.value]
+                .into_iter()
+                .chain(some.iter().skip(1).cloned())
+                .unique()
+                .collect_vec();
+            let says = format!(
+                "for one element {}",
+                variant.says.replacen(&format!("{}.", slot.name), "", 1)
+            );
+            inputs.push(Input {
+                value: Expression::collection(brackets, &elements),
+                says,
+                role: variant.role,
+            });
         }
         inputs
     }
 
     fn maps(&mut self, slot: &Slot<'a>, key: &str, value: &str) -> Vec<Input> {
-        let mut entry =
-            |seed| Some(self.typical(&slot.inner(value, seed))?.labelled(&self.typical(&slot.inner(key, seed))?.code));
+        let mut entry = |seed| {
+            Some(
+                self.typical(&slot.inner(value, seed))?
+                    .labelled(&self.typical(&slot.inner(key, seed))?.code),
+            )
+        };
         let entries = (0..2).filter_map(&mut entry).unique().collect_vec();
-        let map =
-            |role, entries: &[_], described| slot.input(role, Expression::collection(['{', '}'], entries), described);
-        vec![map(Role::Typical, &entries, "filled"), map(Role::Edge, &[], "empty")]
+        let map = |role, entries: &[_], described| {
+            slot.input(role, Expression::collection(['{', '}'], entries), described)
+        };
+        vec![
+            map(Role::Typical, &entries, "filled"),
+            map(Role::Edge, &[], "empty"),
+        ]
     }
 
     /// A closure that ignores its arguments.
@@ -200,6 +296,8 @@ impl<'a> Inputs<'_, 'a> {
 
     /// How many arguments a callback that returns nothing takes.
     pub fn arity_of_listener(&self, slot: &Slot<'a>) -> Option<usize> {
-        plain::signature(self.code, slot).filter(|(result, _)| matches!(result.as_str(), "void" | "")).map(|it| it.1)
+        plain::signature(self.code, slot)
+            .filter(|(result, _)| matches!(result.as_str(), "void" | ""))
+            .map(|it| it.1)
     }
 }

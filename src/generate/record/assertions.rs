@@ -32,29 +32,57 @@ impl Speller<'_, '_> {
     pub fn statements(&mut self, case: usize, seen: &Observation) -> Option<Vec<String>> {
         let call = &self.series.cases[case].call;
         let (mut statements, names) = (Vec::new(), self.telling_readings(seen));
-        if let Form::Call { result, is_future, settles, throws, .. } = &self.series.form {
+        if let Form::Call {
+            result,
+            is_future,
+            settles,
+            throws,
+            ..
+        } = &self.series.form
+        {
             if let Some(thrown) = &seen.thrown {
                 // An argument taken from an empty list throws before the call.
                 (thrown != "StateError" || !call.contains(".first")).then_some(())?;
-                let function = if *is_future { "await expectLater" } else { "expect" };
-                return Some(vec![format!("{function}(() => {call}, {});", self.throws(thrown, throws)?)]);
+                let function = if *is_future {
+                    "await expectLater"
+                } else {
+                    "expect"
+                };
+                return Some(vec![format!(
+                    "{function}(() => {call}, {});",
+                    self.throws(thrown, throws)?
+                )]);
             }
-            let call = if *is_future { format!("await {call}") } else { call.clone() };
-            let checked = result.as_deref().and_then(|type_| self.result(&call, type_, &seen.result));
+            let call = if *is_future {
+                format!("await {call}")
+            } else {
+                call.clone()
+            };
+            let checked = result
+                .as_deref()
+                .and_then(|type_| self.result(&call, type_, &seen.result));
             statements = checked.unwrap_or_else(|| vec![format!("{call};")]);
             statements.extend(settles.then(|| SETTLE.to_owned()));
             statements.extend((result.is_none() && !names.is_empty()).then(String::new));
         }
         let mut check = |name: &&str| {
-            let subject =
-                name.strip_prefix(Observation::TEXT).map(|text| Some(format!("find.text({})", literal_text(text)?)));
+            let subject = name
+                .strip_prefix(Observation::TEXT)
+                .map(|text| Some(format!("find.text({})", literal_text(text)?)));
             let matcher = self.matcher(&changed_part(seen.earlier(name), seen.now(name)), 0)?;
-            Some(format!("expect({}, {matcher});", subject.unwrap_or(Some((*name).to_owned()))?))
+            Some(format!(
+                "expect({}, {matcher});",
+                subject.unwrap_or(Some((*name).to_owned()))?
+            ))
         };
         statements.extend(names.iter().filter_map(&mut check));
-        let is_positive = |it: &String| it.starts_with("expect(") && !it.ends_with("findsNothing);");
+        let is_positive =
+            |it: &String| it.starts_with("expect(") && !it.ends_with("findsNothing);");
         let shows_absence = matches!(self.series.form, Form::Gesture) || case > 0;
-        statements.iter().any(|it| is_positive(it) || shows_absence && it.starts_with("expect(")).then_some(statements)
+        statements
+            .iter()
+            .any(|it| is_positive(it) || shows_absence && it.starts_with("expect("))
+            .then_some(statements)
     }
 
     /// The names of the readings that are worth asserting.
@@ -67,24 +95,40 @@ impl Speller<'_, '_> {
         let all = seen.after.keys().map(String::as_str);
         let names: Vec<&str> = match &self.series.form {
             Form::Start => all.collect(),
-            Form::Show { steady, is_chancy: true } => all
+            Form::Show {
+                steady,
+                is_chancy: true,
+            } => all
                 .filter(|name| {
-                    name.strip_prefix(Observation::TEXT).is_some_and(|it| steady.iter().any(|text| text == it))
+                    name.strip_prefix(Observation::TEXT)
+                        .is_some_and(|it| steady.iter().any(|text| text == it))
                 })
                 .collect(),
             Form::Show { .. } => {
                 let typical = self.seen[0].1;
-                let differs = |name: &&str| self.seen.iter().any(|(_, other)| other.now(name) != seen.now(name));
+                let differs = |name: &&str| {
+                    self.seen
+                        .iter()
+                        .any(|(_, other)| other.now(name) != seen.now(name))
+                };
                 let gone = typical
                     .after
                     .keys()
                     .map(String::as_str)
                     .filter(|name| !is_there(name) && *typical.now(name) != Value::Found(0));
-                let new = all.clone().filter(|name| typical.now(name) != seen.now(name));
+                let new = all
+                    .clone()
+                    .filter(|name| typical.now(name) != seen.now(name));
                 match std::ptr::eq(typical, seen) {
-                    true => all.filter(is_there).sorted_by_key(|name| !differs(name)).collect(),
+                    true => all
+                        .filter(is_there)
+                        .sorted_by_key(|name| !differs(name))
+                        .collect(),
                     // A case that looks like the typical one can still be one side of a limit.
-                    false => new.chain(gone.take(2)).chain(all.filter(|it| !is_text(it)).filter(differs)).collect(),
+                    false => new
+                        .chain(gone.take(2))
+                        .chain(all.filter(|it| !is_text(it)).filter(differs))
+                        .collect(),
                 }
             }
             Form::Gesture if seen.changes().next().is_some() => {
@@ -93,24 +137,43 @@ impl Speller<'_, '_> {
             }
             Form::Gesture if !std::ptr::eq(self.seen[0].1, seen) => Vec::new(),
             // That nothing changes means something only for what other cases do change.
-            _ => {
-                seen.changes().chain(self.seen.iter().flat_map(|(_, other)| other.changes()).filter(is_there)).collect()
-            }
+            _ => seen
+                .changes()
+                .chain(
+                    self.seen
+                        .iter()
+                        .flat_map(|(_, other)| other.changes())
+                        .filter(is_there),
+                )
+                .collect(),
         };
         let (texts, others): (Vec<_>, Vec<_>) = names.into_iter().unique().partition(is_text);
-        texts.into_iter().take(MAX_TEXTS).chain(others.into_iter().take(MAX_READINGS)).collect()
+        texts
+            .into_iter()
+            .take(MAX_TEXTS)
+            .chain(others.into_iter().take(MAX_READINGS))
+            .collect()
     }
 
     fn result(&mut self, call: &str, type_: &str, value: &Value) -> Option<Vec<String>> {
         match value {
             Value::Object(class, fields) if self.class(class).is_some_and(|it| it == type_) => {
-                let checks = fields
-                    .iter()
-                    .filter_map(|(name, it)| Some(format!("expect(result.{name}, {});", self.matcher(it, 1)?)));
+                let checks = fields.iter().filter_map(|(name, it)| {
+                    Some(format!("expect(result.{name}, {});", self.matcher(it, 1)?))
+                });
                 let checks = checks.collect_vec();
-                (!checks.is_empty()).then(|| [vec![format!("final result = {call};"), String::new()], checks].concat())
+                (!checks.is_empty()).then(|| {
+                    [
+                        vec![format!("final result = {call};"), String::new()],
+                        checks,
+                    ]
+                    .concat()
+                })
             }
-            _ => Some(vec![format!("expect({call}, {});", self.matcher(value, 0)?)]),
+            _ => Some(vec![format!(
+                "expect({call}, {});",
+                self.matcher(value, 0)?
+            )]),
         }
     }
 
@@ -120,16 +183,18 @@ impl Speller<'_, '_> {
         let is_own = self.code.type_named(self.near, thrown).is_some();
         (is_own || intended.iter().any(|it| it == name)).then_some(())?;
         match name {
-            "Exception" | "ArgumentError" | "FormatException" | "RangeError" | "StateError" | "UnsupportedError" => {
-                Some(format!("throws{name}"))
-            }
+            "Exception" | "ArgumentError" | "FormatException" | "RangeError" | "StateError"
+            | "UnsupportedError" => Some(format!("throws{name}")),
             "UnimplementedError" => None,
             _ => Some(format!("throwsA(isA<{}>())", self.writer.type_(name)?)),
         }
     }
 
     fn class(&mut self, name: &str) -> Option<String> {
-        self.writer.declared(public_face(self.code, self.code.type_named(self.near, name)?)?)
+        self.writer.declared(public_face(
+            self.code,
+            self.code.type_named(self.near, name)?,
+        )?)
     }
 
     fn matcher(&mut self, value: &Value, depth: usize) -> Option<String> {
@@ -150,17 +215,29 @@ impl Speller<'_, '_> {
             // The last digits may differ between machines.
             Value::Real(digits) if digits.len() > 10 && !digits.contains('e') => {
                 let rounded = format!("{:.6}", digits.parse::<f64>().ok()?);
-                format!("closeTo({}, 1e-6)", rounded.trim_end_matches('0').trim_end_matches('.'))
+                format!(
+                    "closeTo({}, 1e-6)",
+                    rounded.trim_end_matches('0').trim_end_matches('.')
+                )
             }
-            Value::Color(argb) => format!("isSameColorAs(const {}(0x{argb:08X}))", self.writer.name("Color", MATERIAL)),
+            Value::Color(argb) => format!(
+                "isSameColorAs(const {}(0x{argb:08X}))",
+                self.writer.name("Color", MATERIAL)
+            ),
             Value::List(all) | Value::Set(all) if all.is_empty() => "isEmpty".to_owned(),
             Value::Map(all) if all.is_empty() => "isEmpty".to_owned(),
-            Value::List(all) if all.len() > 3 && all.iter().any(|it| matches!(it, Value::Object(..))) => {
+            Value::List(all)
+                if all.len() > 3 && all.iter().any(|it| matches!(it, Value::Object(..))) =>
+            {
                 length(all.len())
             }
             Value::List(all) => {
-                let elements: Option<Vec<_>> = all.iter().map(|it| self.element(it, depth)).collect();
-                elements.map(|it| format!("[{}]", it.join(", "))).filter(short).unwrap_or_else(|| length(all.len()))
+                let elements: Option<Vec<_>> =
+                    all.iter().map(|it| self.element(it, depth)).collect();
+                elements
+                    .map(|it| format!("[{}]", it.join(", ")))
+                    .filter(short)
+                    .unwrap_or_else(|| length(all.len()))
             }
             Value::Set(all) => {
                 let elements: Option<Vec<_>> = all.iter().map(|it| self.literal(it)).collect();
@@ -171,11 +248,15 @@ impl Speller<'_, '_> {
                     Some(format!(
                         "{}: {}",
                         self.literal(key)?,
-                        self.element(value, depth).unwrap_or_else(|| "anything".to_owned())
+                        self.element(value, depth)
+                            .unwrap_or_else(|| "anything".to_owned())
                     ))
                 };
                 let entries: Option<Vec<_>> = all.iter().map(&mut entry).collect();
-                entries.map(|it| format!("{{{}}}", it.join(", "))).filter(short).unwrap_or_else(|| length(all.len()))
+                entries
+                    .map(|it| format!("{{{}}}", it.join(", ")))
+                    .filter(short)
+                    .unwrap_or_else(|| length(all.len()))
             }
             Value::Length(count) => length(*count),
             Value::Object(class, fields) => {
@@ -184,7 +265,8 @@ impl Speller<'_, '_> {
                     let check = self
                         .matcher(field, depth + 1)
                         .map(|it| format!(".having((it) => it.{name}, {}, {it})", quoted(name)));
-                    matcher.extend(check.filter(|it| matcher.len() + it.len() <= MAX_MATCHER_BYTES));
+                    matcher
+                        .extend(check.filter(|it| matcher.len() + it.len() <= MAX_MATCHER_BYTES));
                 }
                 matcher
             }
@@ -193,13 +275,20 @@ impl Speller<'_, '_> {
     }
 
     fn element(&mut self, value: &Value, depth: usize) -> Option<String> {
-        if matches!(value, Value::Code(_)) { self.literal(value) } else { self.matcher(value, depth + 1) }
+        if matches!(value, Value::Code(_)) {
+            self.literal(value)
+        } else {
+            self.matcher(value, depth + 1)
+        }
     }
 
     fn literal(&mut self, value: &Value) -> Option<String> {
         Some(match value {
             Value::Code(code) => code.clone(),
-            Value::Real(digits) => digits.replace("Infinity", "double.infinity").trim_end_matches(".0").to_owned(),
+            Value::Real(digits) => digits
+                .replace("Infinity", "double.infinity")
+                .trim_end_matches(".0")
+                .to_owned(),
             Value::Text(text) => literal_text(text)?,
             Value::Uri(text) => format!("Uri.parse({})", literal_text(text)?),
             Value::Enum(class, name) => format!("{}.{name}", self.writer.type_(class)?),
@@ -212,8 +301,10 @@ impl Speller<'_, '_> {
                     ("seconds", 1_000_000),
                     ("milliseconds", 1000),
                 ];
-                let (unit, size) =
-                    units.into_iter().find(|(_, size)| micros % size == 0).unwrap_or(("microseconds", 1));
+                let (unit, size) = units
+                    .into_iter()
+                    .find(|(_, size)| micros % size == 0)
+                    .unwrap_or(("microseconds", 1));
                 format!("const Duration({unit}: {})", micros / size)
             }
             _ => return None,
@@ -223,15 +314,23 @@ impl Speller<'_, '_> {
 
 /// A secret must not be copied into a test, and a default `toString` tells nothing.
 fn literal_text(text: &str) -> Option<String> {
-    (text.len() <= 400 && mask(text) == text && !text.contains("Instance of '")).then(|| quoted(text))
+    (text.len() <= 400 && mask(text) == text && !text.contains("Instance of '"))
+        .then(|| quoted(text))
 }
 
 /// Of an object that stays of its class, the fields that changed.
 fn changed_part(before: &Value, after: &Value) -> Value {
     match (before, after) {
         (Value::Object(class, old), Value::Object(same, new)) if class == same && old != new => {
-            let changed = new.iter().filter(|(name, value)| old.get(*name) != Some(value));
-            Value::Object(class.clone(), changed.map(|(name, value)| (name.clone(), value.clone())).collect())
+            let changed = new
+                .iter()
+                .filter(|(name, value)| old.get(*name) != Some(value));
+            Value::Object(
+                class.clone(),
+                changed
+                    .map(|(name, value)| (name.clone(), value.clone()))
+                    .collect(),
+            )
         }
         _ => after.clone(),
     }

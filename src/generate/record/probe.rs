@@ -54,8 +54,20 @@ impl Probe {
             .replacen("FIELDS", &field_table(code, suites), 1)
             .replacen("= FOLDER", &format!("= {}", quoted(folder.as_str())), 1);
         let watchdog = include_str!("probe_watchdog.dart");
-        let text = format!("{}\n{}\n{text}{functions}{watchdog}{}\n", marks::OWNER, marks::BEGIN, marks::END);
-        Ok(Self { folder, library: (package.folder.child("test/support/testmend_probe.dart"), text), _guard: guard })
+        let text = format!(
+            "{}\n{}\n{text}{functions}{watchdog}{}\n",
+            marks::OWNER,
+            marks::BEGIN,
+            marks::END
+        );
+        Ok(Self {
+            folder,
+            library: (
+                package.folder.child("test/support/testmend_probe.dart"),
+                text,
+            ),
+            _guard: guard,
+        })
     }
 
     /// `files` as they run. No line moves, so a failure points to the right place in the draft.
@@ -63,15 +75,31 @@ impl Probe {
         let (mut files, prefix) = (files.clone(), Case::PROBE.trim_end_matches('.'));
         for (index, suite) in suites.iter().enumerate() {
             let region = files.region(&suite.path);
-            let first_import =
-                files.source(&suite.path).directives().iter().find(|it| !it.uri.is_empty()).map(|it| it.range.end);
-            let Some((text, first_import)) = files.texts.get_mut(&suite.path).zip(first_import) else { continue };
+            let first_import = files
+                .source(&suite.path)
+                .directives()
+                .iter()
+                .find(|it| !it.uri.is_empty())
+                .map(|it| it.range.end);
+            let Some((text, first_import)) = files.texts.get_mut(&suite.path).zip(first_import)
+            else {
+                continue;
+            };
             let last = text[..region.end].trim_end().len();
-            let first = text[region.clone()].find('\n').map_or(last, |it| region.start + it);
+            let first = text[region.clone()]
+                .find('\n')
+                .map_or(last, |it| region.start + it);
             let opening = format!("{prefix}.twice({index}, () {{");
             text.insert_str(last, " });");
             // Before the first line's ending, unless that line opens a group.
-            text.insert_str(if text[region.start..first].ends_with(';') { first } else { region.start }, &opening);
+            text.insert_str(
+                if text[region.start..first].ends_with(';') {
+                    first
+                } else {
+                    region.start
+                },
+                &opening,
+            );
             let uri = quoted(&self.library.0.relative_to(&suite.path.parent()));
             text.insert_str(first_import, &format!(" import {uri} as {prefix};"));
         }
@@ -81,8 +109,13 @@ impl Probe {
 
     /// The series and case of each probe of the suite at `index` that has ever been stopped for its time or memory.
     pub fn endless(&self, index: usize, suite: &Suite) -> Vec<(usize, usize)> {
-        let (text, prefix) = (fs::read_to_string(self.folder.join("endless")).unwrap_or_default(), format!("{index} "));
-        text.lines().filter_map(|line| suite.place_of(line.strip_prefix(&prefix)?)).collect()
+        let (text, prefix) = (
+            fs::read_to_string(self.folder.join("endless")).unwrap_or_default(),
+            format!("{index} "),
+        );
+        text.lines()
+            .filter_map(|line| suite.place_of(line.strip_prefix(&prefix)?))
+            .collect()
     }
 
     /// What the probes of the suite at `index` saw in both of their runs. It is then forgotten.
@@ -90,7 +123,9 @@ impl Probe {
         let file = self.folder.join(index.to_string());
         let text = fs::read_to_string(&file).unwrap_or_default();
         let _ = fs::remove_file(&file);
-        let records = text.lines().filter_map(|line| serde_json::from_str::<Observation>(line).ok());
+        let records = text
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Observation>(line).ok());
         let by_probe = records.into_group_map_by(|it| it.probe.clone());
         let merged = |(name, runs): (String, Vec<Observation>)| {
             let (second, first) = runs.into_iter().rev().next_tuple()?;
@@ -108,25 +143,57 @@ pub fn public_face<'a>(code: &'a Codebase, class: Declaration<'a>) -> Option<Dec
 /// Only fields are listed, since reading one runs no code.
 fn field_table(code: &Codebase, suites: &[Suite]) -> String {
     let files = code
-        .closure(suites.iter().filter_map(|it| Some(code.library_of(code.source(&it.source)?).path().clone())))
+        .closure(
+            suites
+                .iter()
+                .filter_map(|it| Some(code.library_of(code.source(&it.source)?).path().clone())),
+        )
         .files;
-    let declared = files.iter().filter_map(|it| code.source(it)?.root()).flat_map(|root| root.declarations());
-    let classes = declared.filter(|it| it.kind() == DeclarationKind::Class && !widget::is_widget(code, *it));
+    let declared = files
+        .iter()
+        .filter_map(|it| code.source(it)?.root())
+        .flat_map(|root| root.declarations());
+    let classes =
+        declared.filter(|it| it.kind() == DeclarationKind::Class && !widget::is_widget(code, *it));
     let row = |class: Declaration<'_>| {
         public_face(code, class)?;
-        let members = code.lineage(class).into_iter().flat_map(Declaration::members).collect_vec();
+        let members = code
+            .lineage(class)
+            .into_iter()
+            .flat_map(Declaration::members)
+            .collect_vec();
         // A mixin can put a getter in front of a field.
-        let has_getter = |name| members.iter().any(|it| it.name() == name && it.function().is_some());
-        let members = members.iter().copied().unique_by(|it| it.name()).filter(|it| !has_getter(it.name()));
+        let has_getter = |name| {
+            members
+                .iter()
+                .any(|it| it.name() == name && it.function().is_some())
+        };
+        let members = members
+            .iter()
+            .copied()
+            .unique_by(|it| it.name())
+            .filter(|it| !has_getter(it.name()));
         let fields = members.filter(|it| {
             it.kind() == DeclarationKind::Variable
-                && !(it.is_private() || it.has_modifier("static") || it.has_modifier("late") && it.value().is_some())
+                && !(it.is_private()
+                    || it.has_modifier("static")
+                    || it.has_modifier("late") && it.value().is_some())
                 && (!class.is_private() || it.is_override())
         });
-        let mut readers = fields.take(MAX_FIELDS).map(|it| format!("{}: (it) => it.{}", quoted(it.name()), it.name()));
-        Some(format!("\n  {}: {{{}}},", quoted(class.name()), readers.join(", ")))
+        let mut readers = fields
+            .take(MAX_FIELDS)
+            .map(|it| format!("{}: (it) => it.{}", quoted(it.name()), it.name()));
+        Some(format!(
+            "\n  {}: {{{}}},",
+            quoted(class.name()),
+            readers.join(", ")
+        ))
     };
     // At run time, two classes of one name cannot be told apart.
     let by_name = classes.into_group_map_by(|it| it.name());
-    by_name.into_values().filter_map(|it| row(it.into_iter().exactly_one().ok()?)).sorted().join("")
+    by_name
+        .into_values()
+        .filter_map(|it| row(it.into_iter().exactly_one().ok()?))
+        .sorted()
+        .join("")
 }

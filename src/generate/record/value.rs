@@ -43,9 +43,12 @@ impl Value {
     fn agreeing_with(&self, other: &Self) -> Self {
         match (self, other) {
             _ if self == other => self.clone(),
-            (Self::List(one), Self::List(other)) if one.len() == other.len() => {
-                Self::List(one.iter().zip(other).map(|(one, other)| one.agreeing_with(other)).collect())
-            }
+            (Self::List(one), Self::List(other)) if one.len() == other.len() => Self::List(
+                one.iter()
+                    .zip(other)
+                    .map(|(one, other)| one.agreeing_with(other))
+                    .collect(),
+            ),
             (Self::Map(one), Self::Map(other)) if one.len() == other.len() => {
                 let entry = |(one, other): (&(Self, Self), &(Self, Self))| {
                     (one.0.agreeing_with(&other.0), one.1.agreeing_with(&other.1))
@@ -60,15 +63,26 @@ impl Value {
     }
 }
 
-fn agreed(one: &IndexMap<String, Value>, other: &IndexMap<String, Value>) -> IndexMap<String, Value> {
+fn agreed(
+    one: &IndexMap<String, Value>,
+    other: &IndexMap<String, Value>,
+) -> IndexMap<String, Value> {
     let names = one.keys().chain(other.keys());
     let both = |name: &String| Some(one.get(name)?.agreeing_with(other.get(name)?));
-    names.map(|name| (name.clone(), both(name).unwrap_or_default())).collect()
+    names
+        .map(|name| (name.clone(), both(name).unwrap_or_default()))
+        .collect()
 }
 
 /// A text that is not among the readings is not on the screen.
 fn reading<'v>(readings: &'v IndexMap<String, Value>, name: &str) -> &'v Value {
-    readings.get(name).unwrap_or(if name.starts_with(Observation::TEXT) { &Value::Found(0) } else { &Value::Opaque })
+    readings
+        .get(name)
+        .unwrap_or(if name.starts_with(Observation::TEXT) {
+            &Value::Found(0)
+        } else {
+            &Value::Opaque
+        })
 }
 
 impl Observation {
@@ -94,7 +108,11 @@ impl Observation {
 
     /// The readings that the call or gesture changed. Texts that went away come last.
     pub fn changes(&self) -> impl Iterator<Item = &str> {
-        let names = self.after.keys().chain(self.before.keys().filter(|name| !self.after.contains_key(*name)));
+        let names = self.after.keys().chain(
+            self.before
+                .keys()
+                .filter(|name| !self.after.contains_key(*name)),
+        );
         names
             .map(String::as_str)
             .filter(|name| self.now(name) != self.earlier(name) && *self.now(name) != Value::Opaque)
@@ -108,13 +126,23 @@ mod tests {
     #[test]
     fn only_what_both_runs_saw_remains() {
         let run = |id: u32| {
-            let object = format!(r#"{{"object": ["Note", {{"id": {{"code": "{id}"}}, "title": {{"text": "a"}}}}]}}"#);
-            let text = format!(r#"{{"result": {{"list": [{object}]}}, "after": {{"text:{id}": {{"found": 1}}}}}}"#);
+            let object = format!(
+                r#"{{"object": ["Note", {{"id": {{"code": "{id}"}}, "title": {{"text": "a"}}}}]}}"#
+            );
+            let text = format!(
+                r#"{{"result": {{"list": [{object}]}}, "after": {{"text:{id}": {{"found": 1}}}}}}"#
+            );
             serde_json::from_str::<Observation>(&text).unwrap()
         };
         let both = run(1).agreeing_with(&run(2)).unwrap();
-        let fields = [("id".to_owned(), Value::Opaque), ("title".to_owned(), Value::Text("a".into()))];
-        assert_eq!(both.result, Value::List(vec![Value::Object("Note".into(), fields.into())]));
+        let fields = [
+            ("id".to_owned(), Value::Opaque),
+            ("title".to_owned(), Value::Text("a".into())),
+        ];
+        assert_eq!(
+            both.result,
+            Value::List(vec![Value::Object("Note".into(), fields.into())])
+        );
         assert_eq!(both.changes().count(), 0);
     }
 }

@@ -28,7 +28,8 @@ pub const LIFECYCLE: &str = "build createState createElement createRenderObject 
     activate deactivate didChangeDependencies didUpdateWidget didChangeAppLifecycleState reassemble \
     updateShouldNotify paint shouldRepaint onInit onReady onClose onStart onDelete dependencies close onChange \
     onCreate onEvent onTransition onError noSuchMethod debugFillProperties";
-const CALLED_BY_DART: &str = "call toString toJson hashCode compareTo iterator moveNext current length props";
+const CALLED_BY_DART: &str =
+    "call toString toJson hashCode compareTo iterator moveNext current length props";
 
 /// A name in the user's code that rules something out.
 #[derive(Clone, Debug)]
@@ -40,7 +41,11 @@ pub struct Culprit {
 
 impl fmt::Display for Culprit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "it can reach `{}` at {}:{}, which {}", self.name, self.at.path, self.at.line, self.why)
+        write!(
+            f,
+            "it can reach `{}` at {}:{}, which {}",
+            self.name, self.at.path, self.at.line, self.why
+        )
     }
 }
 
@@ -67,11 +72,19 @@ pub struct Safety<'a> {
 
 impl<'a> Safety<'a> {
     pub fn new(code: &'a Codebase) -> Self {
-        let files = code.sources_where(|file| file.text().contains("extension ") && file.mentions("on"));
-        let declared = files.into_iter().filter_map(Source::root).flat_map(Node::declarations);
+        let files =
+            code.sources_where(|file| file.text().contains("extension ") && file.mentions("on"));
+        let declared = files
+            .into_iter()
+            .filter_map(Source::root)
+            .flat_map(Node::declarations);
         let extensions = declared.filter(|it| it.kind() == DeclarationKind::Extension);
         let extension_members = extensions.flat_map(Declaration::members).collect();
-        Self { scope: Scope::new(code), extension_members, facts: RefCell::default() }
+        Self {
+            scope: Scope::new(code),
+            extension_members,
+            facts: RefCell::default(),
+        }
     }
 
     /// What running `nodes` can lead to, if they make every object that they use.
@@ -85,7 +98,10 @@ impl<'a> Safety<'a> {
     pub fn of_declaration(&self, declaration: Declaration<'a>, gestures: Gestures) -> Reach {
         let mut walk = Walk::new(self, gestures);
         if !declaration.has_modifier("static") {
-            declaration.owner().into_iter().for_each(|class| walk.make(class));
+            declaration
+                .owner()
+                .into_iter()
+                .for_each(|class| walk.make(class));
         }
         walk.use_(declaration);
         walk.finish()
@@ -95,15 +111,21 @@ impl<'a> Safety<'a> {
     pub fn is_harmless(&self, class: Declaration<'a>) -> bool {
         let mut walk = Walk::new(self, Gestures::Any);
         walk.make(class);
-        let is_instance =
-            |it: &Declaration<'_>| it.kind() != DeclarationKind::Constructor && !it.has_modifier("static");
-        walk.unread.extend(class.members().filter(is_instance).map(Declaration::node));
+        let is_instance = |it: &Declaration<'_>| {
+            it.kind() != DeclarationKind::Constructor && !it.has_modifier("static")
+        };
+        walk.unread
+            .extend(class.members().filter(is_instance).map(Declaration::node));
         walk.use_(class);
         walk.finish().hazard.is_none()
     }
 
     fn facts(&self, node: Node<'a>) -> Rc<Facts<'a>> {
-        self.facts.borrow_mut().entry(node).or_insert_with(|| Rc::new(Facts::of(&self.scope, node))).clone()
+        self.facts
+            .borrow_mut()
+            .entry(node)
+            .or_insert_with(|| Rc::new(Facts::of(&self.scope, node)))
+            .clone()
     }
 }
 
@@ -124,8 +146,19 @@ type IsMethod = bool;
 impl<'s, 'a> Walk<'s, 'a> {
     fn new(safety: &'s Safety<'a>, gestures: Gestures) -> Self {
         let (unread, made, spelled, handed_over, waiting) = Default::default();
-        let mut walk = Self { safety, gestures, unread, made, spelled, handed_over, waiting };
-        safety.extension_members.iter().for_each(|member| walk.offer(*member));
+        let mut walk = Self {
+            safety,
+            gestures,
+            unread,
+            made,
+            spelled,
+            handed_over,
+            waiting,
+        };
+        safety
+            .extension_members
+            .iter()
+            .for_each(|member| walk.offer(*member));
         walk
     }
 
@@ -136,13 +169,35 @@ impl<'s, 'a> Walk<'s, 'a> {
                 continue;
             }
             let facts = self.safety.facts(node);
-            reach = Reach { hazard: facts.hazard.clone(), chance: reach.chance.or_else(|| facts.chance.clone()) };
+            reach = Reach {
+                hazard: facts.hazard.clone(),
+                chance: reach.chance.or_else(|| facts.chance.clone()),
+            };
             facts.used.iter().for_each(|it| self.use_(*it));
-            for name in facts.spelled.iter().filter(|name| self.spelled.insert(name)) {
-                self.unread.extend(self.waiting.remove(name).into_iter().flatten().map(|(node, _)| node));
+            for name in facts
+                .spelled
+                .iter()
+                .filter(|name| self.spelled.insert(name))
+            {
+                self.unread.extend(
+                    self.waiting
+                        .remove(name)
+                        .into_iter()
+                        .flatten()
+                        .map(|(node, _)| node),
+                );
             }
-            for name in facts.handed_over.iter().filter(|name| self.handed_over.insert(name)) {
-                let getters = self.waiting.get(name).into_iter().flatten().filter(|(_, is_method)| !is_method);
+            for name in facts
+                .handed_over
+                .iter()
+                .filter(|name| self.handed_over.insert(name))
+            {
+                let getters = self
+                    .waiting
+                    .get(name)
+                    .into_iter()
+                    .flatten()
+                    .filter(|(_, is_method)| !is_method);
                 self.unread.extend(getters.map(|(node, _)| node));
             }
             for (label, handler) in &facts.handlers {
@@ -159,13 +214,24 @@ impl<'s, 'a> Walk<'s, 'a> {
         if self.spelled.contains(name) || (!is_method && self.handed_over.contains(name)) {
             self.unread.push(node);
         } else {
-            self.waiting.entry(name).or_default().push((node, is_method));
+            self.waiting
+                .entry(name)
+                .or_default()
+                .push((node, is_method));
         }
     }
 
     fn offer(&mut self, member: Declaration<'a>) {
-        if member.name().starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$') && member.name() != "call" {
-            self.wait_for(member.name(), member.node(), member.kind() == DeclarationKind::Function);
+        if member
+            .name()
+            .starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
+            && member.name() != "call"
+        {
+            self.wait_for(
+                member.name(),
+                member.node(),
+                member.kind() == DeclarationKind::Function,
+            );
         } else {
             self.unread.push(member.node());
         }
@@ -176,11 +242,21 @@ impl<'s, 'a> Walk<'s, 'a> {
             DeclarationKind::Extension => {}
             DeclarationKind::Class | DeclarationKind::Enum | DeclarationKind::Mixin => {
                 self.make(declaration);
-                self.unread.extend(declaration.member(declaration.name()).map(Declaration::node));
+                self.unread.extend(
+                    declaration
+                        .member(declaration.name())
+                        .map(Declaration::node),
+                );
             }
             kind => {
-                if matches!(kind, DeclarationKind::Constructor | DeclarationKind::EnumValue) {
-                    declaration.owner().into_iter().for_each(|class| self.make(class));
+                if matches!(
+                    kind,
+                    DeclarationKind::Constructor | DeclarationKind::EnumValue
+                ) {
+                    declaration
+                        .owner()
+                        .into_iter()
+                        .for_each(|class| self.make(class));
                 }
                 self.unread.push(declaration.node());
             }
@@ -195,7 +271,8 @@ impl<'s, 'a> Walk<'s, 'a> {
         self.unread.extend(inherited_from(class));
         let lineage = self.safety.scope.code.lineage(class);
         for member in class.members().filter(|it| !it.has_modifier("static")) {
-            let is_listed = |names: &str| names.split_whitespace().any(|name| name == member.name());
+            let is_listed =
+                |names: &str| names.split_whitespace().any(|name| name == member.name());
             let overrides_a_library = || {
                 lineage
                     .iter()
@@ -209,15 +286,28 @@ impl<'s, 'a> Walk<'s, 'a> {
                 DeclarationKind::Variable if member.value().is_none() => continue,
                 DeclarationKind::Variable if !member.has_modifier("late") => true,
                 _ if is_listed(CALLED_BY_DART) => true,
-                _ => (is_listed(LIFECYCLE) && class.supertypes().next().is_some()) || overrides_a_library(),
+                _ => {
+                    (is_listed(LIFECYCLE) && class.supertypes().next().is_some())
+                        || overrides_a_library()
+                }
             };
-            if runs_unnamed { self.unread.push(member.node()) } else { self.offer(member) }
+            if runs_unnamed {
+                self.unread.push(member.node())
+            } else {
+                self.offer(member)
+            }
         }
     }
 }
 
 /// The supertypes whose code a class has: those before `implements`.
 pub fn inherited_from(class: Declaration<'_>) -> impl Iterator<Item = Node<'_>> {
-    let keyword = class.node().tokens().take_while(|it| it.text() != "{").find(|it| it.text() == "implements");
-    class.supertypes().filter(move |it| keyword.is_none_or(|keyword| it.range().start < keyword.range().start))
+    let keyword = class
+        .node()
+        .tokens()
+        .take_while(|it| it.text() != "{")
+        .find(|it| it.text() == "implements");
+    class
+        .supertypes()
+        .filter(move |it| keyword.is_none_or(|keyword| it.range().start < keyword.range().start))
 }

@@ -2,12 +2,27 @@ use super::*;
 use crate::testing::{path, resolved};
 
 const PACKAGES: &[(&str, &str)] = &[
-    ("http/http.dart", "import 'src/io.dart';\nclass Client {}\nFuture get(Uri url) {}\n"),
-    ("http/src/io.dart", "import 'stub.dart'\n    if (dart.library.io) 'dart:io';\n"),
+    (
+        "http/http.dart",
+        "import 'src/io.dart';\nclass Client {}\nFuture get(Uri url) {}\n",
+    ),
+    (
+        "http/src/io.dart",
+        "import 'stub.dart'\n    if (dart.library.io) 'dart:io';\n",
+    ),
     ("http/src/stub.dart", ""),
-    ("kit/kit.dart", "class Base {}\nclass State {}\nclass Button {}\nclass Fake {}\nmixin M {}\n"),
-    ("toast/toast.dart", "final _channel = MethodChannel('t');\nextension Toast on String {\n  void toast() {}\n}\n"),
-    ("sums/sums.dart", "import 'dart:math';\n/// No MethodChannel here.\nint sum(List<int> all) => 0;\n"),
+    (
+        "kit/kit.dart",
+        "class Base {}\nclass State {}\nclass Button {}\nclass Fake {}\nmixin M {}\n",
+    ),
+    (
+        "toast/toast.dart",
+        "final _channel = MethodChannel('t');\nextension Toast on String {\n  void toast() {}\n}\n",
+    ),
+    (
+        "sums/sums.dart",
+        "import 'dart:math';\n/// No MethodChannel here.\nint sum(List<int> all) => 0;\n",
+    ),
 ];
 
 /// What `run` can reach, with `library` around it.
@@ -15,12 +30,20 @@ fn reach(library: &str, gestures: Gestures) -> Reach {
     let files = [
         ("lib/a.dart", library),
         ("lib/barrel.dart", "export 'dart:io';\nexport 'deep.dart';"),
-        ("lib/deep.dart", "import 'dart:io';\nvoid deep() => exit(1);\nvoid get() {}"),
+        (
+            "lib/deep.dart",
+            "import 'dart:io';\nvoid deep() => exit(1);\nvoid get() {}",
+        ),
         ("lib/stub.dart", "void store() {}"),
-        ("lib/switch.dart", "export 'stub.dart' if (dart.library.io) 'deep.dart';"),
+        (
+            "lib/switch.dart",
+            "export 'stub.dart' if (dart.library.io) 'deep.dart';",
+        ),
     ];
     let (_folder, code) = resolved(&files, PACKAGES);
-    let run = code.definition(code.source(&path("lib/a.dart")).unwrap(), "run").unwrap();
+    let run = code
+        .definition(code.source(&path("lib/a.dart")).unwrap(), "run")
+        .unwrap();
     Safety::new(&code).of(&[run.node()], gestures)
 }
 
@@ -85,21 +108,49 @@ fn finds_every_way_to_a_file() {
 #[test]
 fn finds_the_other_doors() {
     for (library, name) in [
-        ("import 'dart:io' as io; run() => io.Process.run('a');", "Process"),
-        ("import 'dart:io'; run() => RawSecureSocket.connect();", "RawSecureSocket"),
-        ("import 'dart:ffi'; run() => DynamicLibrary.open('a');", "DynamicLibrary"),
+        (
+            "import 'dart:io' as io; run() => io.Process.run('a');",
+            "Process",
+        ),
+        (
+            "import 'dart:io'; run() => RawSecureSocket.connect();",
+            "RawSecureSocket",
+        ),
+        (
+            "import 'dart:ffi'; run() => DynamicLibrary.open('a');",
+            "DynamicLibrary",
+        ),
         ("import 'barrel.dart'; run() => Socket.connect();", "Socket"),
         ("import 'barrel.dart' as b; run() => b.deep();", "exit"),
         ("import 'switch.dart'; run() => store();", "store"),
-        ("import 'deep.dart'; import 'package:http/http.dart' as http; run() => http.get(url);", "get"),
-        ("import 'package:http/http.dart'; class A extends Client {} run() => A();", "Client"),
-        ("import 'package:toast/toast.dart'; run() => 'a'.toast();", "toast"),
-        ("import 'package:unfetched/a.dart'; run() => Thing();", "Thing"),
+        (
+            "import 'deep.dart'; import 'package:http/http.dart' as http; run() => http.get(url);",
+            "get",
+        ),
+        (
+            "import 'package:http/http.dart'; class A extends Client {} run() => A();",
+            "Client",
+        ),
+        (
+            "import 'package:toast/toast.dart'; run() => 'a'.toast();",
+            "toast",
+        ),
+        (
+            "import 'package:unfetched/a.dart'; run() => Thing();",
+            "Thing",
+        ),
         ("run() => const MethodChannel('a');", "MethodChannel"),
         ("run() => Image.network('a');", "Image"),
         ("external void f(); run() => f();", "external"),
     ] {
-        assert_eq!(reach(library, Gestures::None).hazard.map(|it| it.name).as_deref(), Some(name), "{library}");
+        assert_eq!(
+            reach(library, Gestures::None)
+                .hazard
+                .map(|it| it.name)
+                .as_deref(),
+            Some(name),
+            "{library}"
+        );
     }
 }
 
@@ -127,13 +178,27 @@ fn a_handler_runs_only_with_gestures() {
              class W {{ W({{this.onTap}}); final onTap; m() => Button(onPressed: onTap); }}
              save() => File('a'); run() => W(onTap: {handler}).m();"
         );
-        assert!(reach(&library, Gestures::None).hazard.is_none(), "{handler}");
+        assert!(
+            reach(&library, Gestures::None).hazard.is_none(),
+            "{handler}"
+        );
         assert!(reach(&library, Gestures::Any).hazard.is_some(), "{handler}");
     }
 }
 
 #[test]
 fn the_clock_is_chance_and_a_date_is_not() {
-    assert!(reach("run() => age(); age() => DateTime.now().year;", Gestures::None).chance.is_some());
-    assert!(reach("run() => DateTime(2020).year;", Gestures::None).chance.is_none());
+    assert!(
+        reach(
+            "run() => age(); age() => DateTime.now().year;",
+            Gestures::None
+        )
+        .chance
+        .is_some()
+    );
+    assert!(
+        reach("run() => DateTime(2020).year;", Gestures::None)
+            .chance
+            .is_none()
+    );
 }

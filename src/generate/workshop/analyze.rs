@@ -26,7 +26,11 @@ type Findings = BTreeMap<RelPath, Vec<Finding>>;
 impl Workshop<'_> {
     pub(super) async fn drop_what_does_not_compile(&mut self) -> Result<()> {
         for _ in 0..MAX_PASSES {
-            let findings = self.findings(without_lints(self.probe.instrumented(&self.files, &self.suites))).await?;
+            let findings = self
+                .findings(without_lints(
+                    self.probe.instrumented(&self.files, &self.suites),
+                ))
+                .await?;
             if !self.drop_errors(&findings)? {
                 break;
             }
@@ -45,7 +49,12 @@ impl Workshop<'_> {
                 break;
             }
         }
-        if !self.files.texts.keys().any(|path| self.imports_harness(path)) {
+        if !self
+            .files
+            .texts
+            .keys()
+            .any(|path| self.imports_harness(path))
+        {
             self.files.texts.remove(&self.harness);
         }
         let patch = self.files.patch();
@@ -62,21 +71,34 @@ impl Workshop<'_> {
     async fn findings(&mut self, files: Files<'_>) -> Result<Findings> {
         let paths: BTreeSet<RelPath> = self.files.texts.keys().cloned().collect();
         let findings = self.analyzer.findings(&files.code(), &paths).await?;
-        Ok(findings.into_iter().into_group_map_by(|it| it.location.path.clone()).into_iter().collect())
+        Ok(findings
+            .into_iter()
+            .into_group_map_by(|it| it.location.path.clone())
+            .into_iter()
+            .collect())
     }
 
     /// Whether anything was dropped.
     fn drop_errors(&mut self, findings: &Findings) -> Result<bool> {
         // A test must not use what is meant for subclasses or is on its way out.
         let is_fatal = |it: &&Finding| it.is_error() || it.code().starts_with("invalid_use_of");
-        let errors_in = |path: &RelPath| findings.get(path).into_iter().flatten().filter(is_fatal).collect_vec();
-        let skip = |error: &Finding| SkipKind::Fails.because(format!("its test does not compile: {}", error.message()));
+        let errors_in = |path: &RelPath| {
+            findings
+                .get(path)
+                .into_iter()
+                .flatten()
+                .filter(is_fatal)
+                .collect_vec()
+        };
+        let skip = |error: &Finding| {
+            SkipKind::Fails.because(format!("its test does not compile: {}", error.message()))
+        };
         if let Some(error) = errors_in(&self.harness).first() {
             let harness = self.files.source(&self.harness);
             let is_wrong = |it: &Declaration<'_>| {
-                errors_in(&self.harness)
-                    .iter()
-                    .any(|error| (it.node().line()..=it.node().last_line()).contains(&error.location.line))
+                errors_in(&self.harness).iter().any(|error| {
+                    (it.node().line()..=it.node().last_line()).contains(&error.location.line)
+                })
             };
             let wrong = self
                 .added_to_harness(&harness)
@@ -84,9 +106,17 @@ impl Workshop<'_> {
                 .filter(is_wrong)
                 .map(|it| Edit::delete(it.node().range()))
                 .collect_vec();
-            self.session.emit(Event::Detail(format!("{}: {}", error.location, error.message())));
+            self.session.emit(Event::Detail(format!(
+                "{}: {}",
+                error.location,
+                error.message()
+            )));
             if wrong.is_empty() {
-                bail!("the harness does not compile: {}: {}", error.location, error.message());
+                bail!(
+                    "the harness does not compile: {}: {}",
+                    error.location,
+                    error.message()
+                );
             }
             self.files.edit(&self.harness, wrong);
             return Ok(true);
@@ -94,10 +124,19 @@ impl Workshop<'_> {
         let mut has_dropped = false;
         for index in self.standing() {
             let errors = errors_in(&self.suites[index].path);
-            let Some(first) = errors.first() else { continue };
-            self.session.emit(Event::Detail(format!("{}: {}", first.location, first.message())));
+            let Some(first) = errors.first() else {
+                continue;
+            };
+            self.session.emit(Event::Detail(format!(
+                "{}: {}",
+                first.location,
+                first.message()
+            )));
             let why = |_: &str, [first, last]: [usize; 2]| {
-                errors.iter().find(|it| (first..=last).contains(&it.location.line)).map(|it| skip(it))
+                errors
+                    .iter()
+                    .find(|it| (first..=last).contains(&it.location.line))
+                    .map(|it| skip(it))
             };
             if self.drop_tests(index, why) == 0 {
                 self.drop_suite(index, &skip(first));
@@ -112,11 +151,17 @@ impl Workshop<'_> {
         for (path, findings) in findings {
             let with = |code: &'static str| findings.iter().filter(move |it| it.code() == code);
             // Two imports can each make the other unnecessary.
-            let lines = with("unused_import").chain(with("unnecessary_import").take(1)).map(|it| it.location.line);
+            let lines = with("unused_import")
+                .chain(with("unnecessary_import").take(1))
+                .map(|it| it.location.line);
             for line in lines.sorted().rev().dedup() {
                 let file = self.files.source(path);
-                let import = file.directives().iter().find(|it| file.location_of(it.range.start).line == line);
-                self.files.edit(path, import.map(|it| remove_directive(&file, it)));
+                let import = file
+                    .directives()
+                    .iter()
+                    .find(|it| file.location_of(it.range.start).line == line);
+                self.files
+                    .edit(path, import.map(|it| remove_directive(&file, it)));
                 has_dropped |= import.is_some();
             }
         }
@@ -125,14 +170,27 @@ impl Workshop<'_> {
 
     fn imports_harness(&self, path: &RelPath) -> bool {
         let uri = self.harness.relative_to(&path.parent());
-        self.files.source(path).directives().iter().any(|it| it.uri == uri)
+        self.files
+            .source(path)
+            .directives()
+            .iter()
+            .any(|it| it.uri == uri)
     }
 
     fn added_to_harness<'f>(&self, harness: &'f crate::syntax::Source) -> Vec<Declaration<'f>> {
-        let (old, region) = (self.files.original.source(&self.harness), self.files.region(&self.harness));
-        let declared = harness.root().into_iter().flat_map(|root| root.declarations());
+        let (old, region) = (
+            self.files.original.source(&self.harness),
+            self.files.region(&self.harness),
+        );
+        let declared = harness
+            .root()
+            .into_iter()
+            .flat_map(|root| root.declarations());
         declared
-            .filter(|it| region.contains(&it.node().range().start) && old.is_none_or(|old| !old.declares(it.name())))
+            .filter(|it| {
+                region.contains(&it.node().range().start)
+                    && old.is_none_or(|old| !old.declares(it.name()))
+            })
             .collect()
     }
 
@@ -140,27 +198,52 @@ impl Workshop<'_> {
     fn prune_harness(&mut self) {
         let harness = self.files.source(&self.harness);
         let (mut unused, mut users) = (self.added_to_harness(&harness), Vec::new());
-        let fixed = harness.declarations().into_iter().filter(|it| it.owner().is_none() && !unused.contains(it));
+        let fixed = harness
+            .declarations()
+            .into_iter()
+            .filter(|it| it.owner().is_none() && !unused.contains(it));
         users.extend(
             fixed
                 .map(|it| it.node().text().to_owned())
                 .chain(self.paths().iter().map(|it| self.files.texts[it].clone())),
         );
-        while let Some(user) = users.pop().map(|text| crate::syntax::Source::new(self.harness.clone(), text)) {
-            users.extend(unused.extract_if(.., |it| user.mentions(it.name())).map(|it| it.node().text().to_owned()));
+        while let Some(user) = users
+            .pop()
+            .map(|text| crate::syntax::Source::new(self.harness.clone(), text))
+        {
+            users.extend(
+                unused
+                    .extract_if(.., |it| user.mentions(it.name()))
+                    .map(|it| it.node().text().to_owned()),
+            );
         }
-        self.files.edit(&self.harness, unused.iter().map(|it| Edit::delete(it.node().range())));
+        self.files.edit(
+            &self.harness,
+            unused.iter().map(|it| Edit::delete(it.node().range())),
+        );
         self.files.tidy(&self.harness);
     }
 
     /// A project may ask for any style, so the lints that remain are switched off by name.
     fn ignore(&mut self, path: &RelPath, findings: &[Finding]) {
-        let Some(text) = self.files.texts.get(path) else { return };
+        let Some(text) = self.files.texts.get(path) else {
+            return;
+        };
         let header = text.find(marks::OWNER).unwrap_or_default();
-        let comments = text[header..].split_inclusive('\n').take_while(|line| line.starts_with("//"));
+        let comments = text[header..]
+            .split_inclusive('\n')
+            .take_while(|line| line.starts_with("//"));
         let end = header + comments.map(str::len).sum::<usize>();
-        let codes = findings.iter().map(Finding::code).filter(|it| *it != "todo").sorted().dedup();
-        self.files.edit(path, codes.map(|code| Edit::insert(end, format!("{IGNORE}{code}\n"))));
+        let codes = findings
+            .iter()
+            .map(Finding::code)
+            .filter(|it| *it != "todo")
+            .sorted()
+            .dedup();
+        self.files.edit(
+            path,
+            codes.map(|code| Edit::insert(end, format!("{IGNORE}{code}\n"))),
+        );
     }
 }
 

@@ -60,7 +60,16 @@ pub struct Workshop<'w> {
 
 impl<'w> Workshop<'w> {
     pub async fn open(session: &'w Session, lab: &'w Lab<'w>, drafts: Drafts) -> Result<Self> {
-        let (Drafts { package, harness, advice, suites, texts }, root) = (drafts, &session.project.root);
+        let (
+            Drafts {
+                package,
+                harness,
+                advice,
+                suites,
+                texts,
+            },
+            root,
+        ) = (drafts, &session.project.root);
         let dart = Sdk::find(&package.folder.on_disk(root), package.tool)?.dart;
         Ok(Self {
             session,
@@ -68,7 +77,10 @@ impl<'w> Workshop<'w> {
             analyzer: Analyzer::start(&dart, root).await?,
             formatter: Formatter::new(dart, root.clone()),
             probe: Probe::new(&session.code, &package, &suites)?,
-            files: Files { original: &session.code, texts },
+            files: Files {
+                original: &session.code,
+                texts,
+            },
             harness,
             advice,
             suites,
@@ -80,14 +92,22 @@ impl<'w> Workshop<'w> {
     /// The patch with the tests that pass. `subjects` learn how many each got, or why none.
     pub async fn finish(mut self, subjects: &mut [Subject]) -> Result<(Patch, Vec<TestFile>)> {
         self.vet();
-        self.session.emit(Event::Step("Type-checking the drafts".to_owned()));
+        self.session
+            .emit(Event::Step("Type-checking the drafts".to_owned()));
         self.drop_what_does_not_compile().await?;
         for (index, seen) in self.observe().await? {
             let suite = &self.suites[index];
-            self.names.insert(suite.path.clone(), record::write_tests(&mut self.files, suite, &seen));
+            self.names.insert(
+                suite.path.clone(),
+                record::write_tests(&mut self.files, suite, &seen),
+            );
         }
         self.verify().await?;
-        let files = self.suites.iter().filter_map(|suite| self.account_for(suite, subjects)).collect_vec();
+        let files = self
+            .suites
+            .iter()
+            .filter_map(|suite| self.account_for(suite, subjects))
+            .collect_vec();
         for series in self.suites.iter().flat_map(|suite| &suite.series) {
             let subject = &mut subjects[series.subject];
             subject.skipped = (subject.tests == 0).then(|| self.skip(series));
@@ -98,8 +118,15 @@ impl<'w> Workshop<'w> {
     /// Why the subject of `series` got no test.
     fn skip(&self, series: &Series) -> Skip {
         match (self.losses.get(&series.subject), &self.advice) {
-            (None, _) => SkipKind::NothingToAssert.because("no probe saw a steady result or effect to assert"),
-            (Some(Skip { kind: SkipKind::Fails, reason }), Some(advice)) if series.calls("pumpApp") => {
+            (None, _) => SkipKind::NothingToAssert
+                .because("no probe saw a steady result or effect to assert"),
+            (
+                Some(Skip {
+                    kind: SkipKind::Fails,
+                    reason,
+                }),
+                Some(advice),
+            ) if series.calls("pumpApp") => {
                 SkipKind::Fails.because(format!("{}. {advice}", reason.trim_end_matches('.')))
             }
             (Some(loss), _) => loss.clone(),
@@ -108,16 +135,23 @@ impl<'w> Workshop<'w> {
 
     async fn verify(&mut self) -> Result<()> {
         for round in 0.. {
-            self.session.emit(Event::Step("Tidying the tests".to_owned()));
+            self.session
+                .emit(Event::Step("Tidying the tests".to_owned()));
             self.polish().await?;
             let results = self
                 .lab
-                .results(&variant(self.session, self.lab, &self.files.patch())?, &self.paths(), "Running the new tests")
+                .results(
+                    &variant(self.session, self.lab, &self.files.patch())?,
+                    &self.paths(),
+                    "Running the new tests",
+                )
                 .await?;
             let mut is_green = true;
             for index in self.standing() {
                 let path = self.suites[index].path.clone();
-                let Some(result) = results.get(&path).filter(|it| !it.is_green()) else { continue };
+                let Some(result) = results.get(&path).filter(|it| !it.is_green()) else {
+                    continue;
+                };
                 is_green = false;
                 if self.drop_failures(index, result) == 0 || round >= MAX_ROUNDS {
                     self.drop_suite(index, &reason(result));
@@ -132,15 +166,25 @@ impl<'w> Workshop<'w> {
 
     /// The indexes of the suites that still have a file.
     fn standing(&self) -> Vec<usize> {
-        self.suites.iter().positions(|suite| self.files.texts.contains_key(&suite.path)).collect()
+        self.suites
+            .iter()
+            .positions(|suite| self.files.texts.contains_key(&suite.path))
+            .collect()
     }
 
     fn paths(&self) -> Vec<RelPath> {
-        self.standing().into_iter().map(|index| self.suites[index].path.clone()).collect()
+        self.standing()
+            .into_iter()
+            .map(|index| self.suites[index].path.clone())
+            .collect()
     }
 
     /// Removes the tests for which `why` gives a reason, and counts them. It is given each one's full name and lines.
-    fn drop_tests(&mut self, index: usize, mut why: impl FnMut(&str, [usize; 2]) -> Option<Skip>) -> usize {
+    fn drop_tests(
+        &mut self,
+        index: usize,
+        mut why: impl FnMut(&str, [usize; 2]) -> Option<Skip>,
+    ) -> usize {
         let (suite, mut dropped, mut kept) = (&self.suites[index], 0, 0);
         let names = self.names.get(&suite.path);
         self.files.retain_tests(&suite.path, |test| {
@@ -149,9 +193,14 @@ impl<'w> Workshop<'w> {
                 kept += 1;
                 return true;
             };
-            let series = names.map_or_else(|| suite.place_of(&name).map(|it| it.0), |names| names.get(&name).copied());
+            let series = names.map_or_else(
+                || suite.place_of(&name).map(|it| it.0),
+                |names| names.get(&name).copied(),
+            );
             if let Some(series) = series {
-                self.losses.entry(suite.series[series].subject).or_insert(skip);
+                self.losses
+                    .entry(suite.series[series].subject)
+                    .or_insert(skip);
             }
             dropped += 1;
             false
@@ -166,32 +215,56 @@ impl<'w> Workshop<'w> {
         let session = self.session;
         self.drop_tests(index, |name, _| {
             // A probe runs inside one more group.
-            let failure = result
-                .failures()
-                .find(|it| it.name == name || it.name.split_once(' ').is_some_and(|it| it.1 == name))?;
+            let failure = result.failures().find(|it| {
+                it.name == name || it.name.split_once(' ').is_some_and(|it| it.1 == name)
+            })?;
             let skip = failed(failure);
-            session.emit(Event::Detail(format!("Dropped \"{name}\": {}", skip.reason)));
+            session.emit(Event::Detail(format!(
+                "Dropped \"{name}\": {}",
+                skip.reason
+            )));
             Some(skip)
         })
     }
 
     fn drop_suite(&mut self, index: usize, skip: &Skip) {
-        self.session.emit(Event::Detail(format!("Dropped {}: {}", self.suites[index].path, skip.reason)));
+        self.session.emit(Event::Detail(format!(
+            "Dropped {}: {}",
+            self.suites[index].path, skip.reason
+        )));
         self.drop_tests(index, |_, _| Some(skip.clone()));
         for series in &self.suites[index].series {
-            self.losses.entry(series.subject).or_insert_with(|| skip.clone());
+            self.losses
+                .entry(series.subject)
+                .or_insert_with(|| skip.clone());
         }
     }
 
     fn account_for(&self, suite: &Suite, subjects: &mut [Subject]) -> Option<TestFile> {
-        let (text, names) = (self.files.texts.get(&suite.path)?, self.names.get(&suite.path)?);
-        let (file, harness) = (self.files.source(&suite.path), self.files.source(&self.harness));
-        let series = tests_in(&file).into_iter().filter_map(|it| names.get(&it.full_name()?)).collect_vec();
-        series.iter().for_each(|index| subjects[suite.series[**index].subject].tests += 1);
-        let mut shared = harness.declarations().into_iter().filter(|it| file.mentions(it.name()));
+        let (text, names) = (
+            self.files.texts.get(&suite.path)?,
+            self.names.get(&suite.path)?,
+        );
+        let (file, harness) = (
+            self.files.source(&suite.path),
+            self.files.source(&self.harness),
+        );
+        let series = tests_in(&file)
+            .into_iter()
+            .filter_map(|it| names.get(&it.full_name()?))
+            .collect_vec();
+        series
+            .iter()
+            .for_each(|index| subjects[suite.series[**index].subject].tests += 1);
+        let mut shared = harness
+            .declarations()
+            .into_iter()
+            .filter(|it| file.mentions(it.name()));
         let confidence = match () {
             () if !suite.repairs.is_empty() => Confidence::Low,
-            () if text.contains("Fake") || shared.any(|it| it.node().text().contains("Fake")) => Confidence::Medium,
+            () if text.contains("Fake") || shared.any(|it| it.node().text().contains("Fake")) => {
+                Confidence::Medium
+            }
             () => Confidence::High,
         };
         Some(TestFile {
@@ -206,27 +279,60 @@ impl<'w> Workshop<'w> {
 
 /// The project with `patch`, if the guard grants `generate` the right to it.
 pub fn variant(session: &Session, lab: &Lab<'_>, patch: &Patch) -> Result<Variant> {
-    let Session { code, history, settings, .. } = session;
-    let cleared = guard::clear(Submission { before: code, patch, origin: &Origin::Generate, history, settings });
-    let refusal =
-        |findings: &[guard::Finding]| anyhow!("the guard refuses {}: {}", findings[0].path, findings[0].reason);
+    let Session {
+        code,
+        history,
+        settings,
+        ..
+    } = session;
+    let cleared = guard::clear(Submission {
+        before: code,
+        patch,
+        origin: &Origin::Generate,
+        history,
+        settings,
+    });
+    let refusal = |findings: &[guard::Finding]| {
+        anyhow!(
+            "the guard refuses {}: {}",
+            findings[0].path,
+            findings[0].reason
+        )
+    };
     match cleared {
-        Ok(cleared) if cleared.findings().is_empty() => {
-            lab.original().with(&cleared).ok_or_else(|| anyhow!("the generated tests overlap"))
-        }
+        Ok(cleared) if cleared.findings().is_empty() => lab
+            .original()
+            .with(&cleared)
+            .ok_or_else(|| anyhow!("the generated tests overlap")),
         Ok(cleared) => Err(refusal(cleared.findings())),
         Err(findings) => Err(refusal(&findings)),
     }
 }
 
 fn failed(test: &TestResult) -> Skip {
-    let error = test.log.errors.first().map_or("it did not finish", String::as_str);
-    let is_frame = |line: &&str| line.starts_with('═') || line.starts_with("The following") || line.ends_with(':');
-    let said = error.lines().skip_while(is_frame).take(2).flat_map(str::split_whitespace).take(30).join(" ");
+    let error = test
+        .log
+        .errors
+        .first()
+        .map_or("it did not finish", String::as_str);
+    let is_frame = |line: &&str| {
+        line.starts_with('═') || line.starts_with("The following") || line.ends_with(':')
+    };
+    let said = error
+        .lines()
+        .skip_while(is_frame)
+        .take(2)
+        .flat_map(str::split_whitespace)
+        .take(30)
+        .join(" ");
     SkipKind::Fails.because(format!("its test fails: {}", with_class(error, &said)))
 }
 
 fn reason(result: &SuiteResult) -> Skip {
-    let unfinished = || SkipKind::Fails.because("its suite did not finish; `--timeout` gives it more time");
-    result.failures().find(|it| !it.is_unfinished()).map_or_else(unfinished, failed)
+    let unfinished =
+        || SkipKind::Fails.because("its suite did not finish; `--timeout` gives it more time");
+    result
+        .failures()
+        .find(|it| !it.is_unfinished())
+        .map_or_else(unfinished, failed)
 }

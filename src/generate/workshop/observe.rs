@@ -29,13 +29,15 @@ impl Workshop<'_> {
         let mut runs = self.run(&self.standing(), "Observing the code").await?;
         for _ in 0..MAX_ROUNDS {
             // One probe that hangs or ends the process takes others with it, and a first compilation can be slow.
-            let cut_off = runs
-                .iter()
-                .filter(|(_, (it, _))| matches!(it.ending, Ending::Hung | Ending::Exited | Ending::CutShort));
-            let cut_off = cut_off.map(|(index, (result, _))| (*index, result.clone())).collect_vec();
-            let again = cut_off
-                .into_iter()
-                .filter(|(index, result)| self.drop_failures(*index, result) > 0 || result.ending != Ending::Exited);
+            let cut_off = runs.iter().filter(|(_, (it, _))| {
+                matches!(it.ending, Ending::Hung | Ending::Exited | Ending::CutShort)
+            });
+            let cut_off = cut_off
+                .map(|(index, (result, _))| (*index, result.clone()))
+                .collect_vec();
+            let again = cut_off.into_iter().filter(|(index, result)| {
+                self.drop_failures(*index, result) > 0 || result.ending != Ending::Exited
+            });
             let again = again.map(|(index, _)| index).collect_vec();
             runs.extend(self.run(&again, "Observing the rest").await?);
         }
@@ -47,14 +49,23 @@ impl Workshop<'_> {
                 continue;
             }
             self.drop_failures(index, &result);
-            let failed = result.failures().filter_map(|it| self.suites[index].place_of(&it.name)).collect_vec();
+            let failed = result
+                .failures()
+                .filter_map(|it| self.suites[index].place_of(&it.name))
+                .collect_vec();
             seen.retain(|place, _| !failed.contains(place));
-            for ((series, _), thrown) in seen.iter().filter_map(|(place, it)| Some((place, it.thrown.as_ref()?))) {
+            for ((series, _), thrown) in seen
+                .iter()
+                .filter_map(|(place, it)| Some((place, it.thrown.as_ref()?)))
+            {
                 let crash = || {
-                    SkipKind::Fails
-                        .because(format!("it throws {thrown} on the inputs and fakes that testmend can make"))
+                    SkipKind::Fails.because(format!(
+                        "it throws {thrown} on the inputs and fakes that testmend can make"
+                    ))
                 };
-                self.losses.entry(self.suites[index].series[*series].subject).or_insert_with(crash);
+                self.losses
+                    .entry(self.suites[index].series[*series].subject)
+                    .or_insert_with(crash);
             }
             observed.push((index, seen));
         }
@@ -70,7 +81,10 @@ impl Workshop<'_> {
                     again.push(index);
                 }
             }
-            runs.extend(self.run_once(&again, "Going on without an input that does not end").await?);
+            runs.extend(
+                self.run_once(&again, "Going on without an input that does not end")
+                    .await?,
+            );
         }
         Ok(runs)
     }
@@ -78,30 +92,62 @@ impl Workshop<'_> {
     fn drop_endless(&mut self, index: usize) -> usize {
         let suite = &self.suites[index];
         let mut doomed = BTreeSet::new();
-        for (series, cases) in self.probe.endless(index, suite).into_iter().into_group_map() {
-            let choices = suite.series[series].cases.iter().map(|case| &case.choice[..]).collect_vec();
+        for (series, cases) in self
+            .probe
+            .endless(index, suite)
+            .into_iter()
+            .into_group_map()
+        {
+            let choices = suite.series[series]
+                .cases
+                .iter()
+                .map(|case| &case.choice[..])
+                .collect_vec();
             let cases = endless::cases_to_drop(&choices, &cases.into_iter().collect());
             doomed.extend(cases.into_iter().map(|case| Suite::name_of(series, case)));
         }
         if doomed.is_empty() {
             return 0;
         }
-        let skip =
-            SkipKind::Fails.because("it does not end, or takes ever more memory, on the inputs that testmend tried");
-        self.drop_tests(index, |name, _| doomed.iter().any(|probe| name.ends_with(probe)).then(|| skip.clone()))
+        let skip = SkipKind::Fails.because(
+            "it does not end, or takes ever more memory, on the inputs that testmend tried",
+        );
+        self.drop_tests(index, |name, _| {
+            doomed
+                .iter()
+                .any(|probe| name.ends_with(probe))
+                .then(|| skip.clone())
+        })
     }
 
     async fn run_once(&self, indexes: &[usize], purpose: &str) -> Result<Runs> {
-        let indexes = indexes.iter().copied().filter(|index| self.standing().contains(index)).collect_vec();
+        let indexes = indexes
+            .iter()
+            .copied()
+            .filter(|index| self.standing().contains(index))
+            .collect_vec();
         if indexes.is_empty() {
             return Ok(Runs::new());
         }
-        let paths = indexes.iter().map(|index| self.suites[*index].path.clone()).collect_vec();
-        let variant = variant(self.session, self.lab, &self.probe.instrumented(&self.files, &self.suites).patch())?;
+        let paths = indexes
+            .iter()
+            .map(|index| self.suites[*index].path.clone())
+            .collect_vec();
+        let variant = variant(
+            self.session,
+            self.lab,
+            &self.probe.instrumented(&self.files, &self.suites).patch(),
+        )?;
         let mut results = self.lab.rerun(&variant, &paths, &[], purpose).await?;
         let run = |index: usize| {
             let suite = &self.suites[index];
-            (index, (results.remove(&suite.path).unwrap_or_default(), self.probe.take(index, suite)))
+            (
+                index,
+                (
+                    results.remove(&suite.path).unwrap_or_default(),
+                    self.probe.take(index, suite),
+                ),
+            )
         };
         Ok(indexes.into_iter().map(run).collect())
     }
@@ -124,17 +170,35 @@ impl Workshop<'_> {
             self.vet();
             trial.extend(self.run(&changed, "Trying the repair rules").await?);
         }
-        let passing = |runs: &Runs, index: usize| runs[&index].0.tests.iter().filter(|it| !it.is_failure()).count();
+        let passing = |runs: &Runs, index: usize| {
+            runs[&index]
+                .0
+                .tests
+                .iter()
+                .filter(|it| !it.is_failure())
+                .count()
+        };
         let indexes = runs.keys().copied().collect_vec();
         let is_better = |index: &usize| passing(&trial, *index) > passing(runs, *index);
         let (better, others): (Vec<_>, Vec<_>) = indexes.into_iter().partition(is_better);
-        let shares_a_change = unmended.texts.get(&self.harness) != self.files.texts.get(&self.harness);
-        if better.is_empty() || shares_a_change && others.iter().any(|it| passing(&trial, *it) < passing(runs, *it)) {
+        let shares_a_change =
+            unmended.texts.get(&self.harness) != self.files.texts.get(&self.harness);
+        if better.is_empty()
+            || shares_a_change
+                && others
+                    .iter()
+                    .any(|it| passing(&trial, *it) < passing(runs, *it))
+        {
             self.files = unmended;
             return Ok(());
         }
         for path in others.iter().map(|index| &self.suites[*index].path) {
-            self.files.texts.extend(unmended.texts.get(path).map(|text| (path.clone(), text.clone())));
+            self.files.texts.extend(
+                unmended
+                    .texts
+                    .get(path)
+                    .map(|text| (path.clone(), text.clone())),
+            );
         }
         for index in better {
             runs.extend(trial.remove_entry(&index));
@@ -152,27 +216,47 @@ impl Workshop<'_> {
     /// Applies each cause's first proposal that the guard accepts and that touches only generated files.
     fn apply_rules(&mut self, runs: &Runs) -> Vec<(crate::path::RelPath, &'static str)> {
         let (session, code) = (self.session, self.files.code());
-        let results = runs.iter().map(|(index, (result, _))| (&self.suites[*index].path, result));
+        let results = runs
+            .iter()
+            .map(|(index, (result, _))| (&self.suites[*index].path, result));
         let mut applied = Vec::new();
-        for cause in diagnose::causes(&code, results).into_iter().filter(|it| it.symptom != Symptom::CompileError) {
-            let mended = repair::candidates(session.situation(&code, &cause)).into_iter().find_map(|candidate| {
-                let (patch, origin) = (&candidate.proposal.patch, &Origin::Rule(candidate.rule.to_owned()));
-                patch.paths().all(|path| self.files.texts.contains_key(path)).then_some(())?;
-                guard::clear(Submission {
-                    before: &code,
-                    patch,
-                    origin,
-                    history: &session.history,
-                    settings: &session.settings,
-                })
-                .ok()?;
-                let mut files = self.files.clone();
-                files.absorb(&files.code().rebase(patch).ok()?);
-                variant(session, self.lab, &files.patch()).ok().map(|_| (files, candidate.rule))
-            });
+        for cause in diagnose::causes(&code, results)
+            .into_iter()
+            .filter(|it| it.symptom != Symptom::CompileError)
+        {
+            let mended = repair::candidates(session.situation(&code, &cause))
+                .into_iter()
+                .find_map(|candidate| {
+                    let (patch, origin) = (
+                        &candidate.proposal.patch,
+                        &Origin::Rule(candidate.rule.to_owned()),
+                    );
+                    patch
+                        .paths()
+                        .all(|path| self.files.texts.contains_key(path))
+                        .then_some(())?;
+                    guard::clear(Submission {
+                        before: &code,
+                        patch,
+                        origin,
+                        history: &session.history,
+                        settings: &session.settings,
+                    })
+                    .ok()?;
+                    let mut files = self.files.clone();
+                    files.absorb(&files.code().rebase(patch).ok()?);
+                    variant(session, self.lab, &files.patch())
+                        .ok()
+                        .map(|_| (files, candidate.rule))
+                });
             if let Some((files, rule)) = mended {
                 self.files = files;
-                applied.extend(cause.suites().into_iter().map(|suite| (suite.clone(), rule)));
+                applied.extend(
+                    cause
+                        .suites()
+                        .into_iter()
+                        .map(|suite| (suite.clone(), rule)),
+                );
             }
         }
         applied

@@ -11,28 +11,47 @@ use crate::{
     syntax::{Call, Declaration, DeclarationKind, DirectiveKind, Kind, Node, Source},
 };
 
-pub const CHECK: Check = Check { name: "lost-declaration", run };
+pub const CHECK: Check = Check {
+    name: "lost-declaration",
+    run,
+};
 
 /// A public declaration may be moved, renamed, or removed along with its users. It may not just vanish.
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let (gone, come) = (unmatched(scene.app.removed(), scene.after), unmatched(scene.app.added(), scene.before));
+    let (gone, come) = (
+        unmatched(scene.app.removed(), scene.after),
+        unmatched(scene.app.added(), scene.before),
+    );
     let is_renamed = |old: &Declaration<'_>| {
         let scope = |it: &Declaration<'_>| it.owner().map(|owner| owner.name().to_owned());
         come.iter().any(|new| {
-            new.name() == old.name() || new.kind() == old.kind() && scope(new) == scope(old) && is_alike(*old, *new)
+            new.name() == old.name()
+                || new.kind() == old.kind() && scope(new) == scope(old) && is_alike(*old, *new)
         })
     };
     let lost_its_users = |old: &Declaration<'_>| {
         // Code names an extension only by its members.
-        let members = old.members().filter(|_| old.kind() == DeclarationKind::Extension);
+        let members = old
+            .members()
+            .filter(|_| old.kind() == DeclarationKind::Extension);
         let names = members.chain([*old]).map(Declaration::name).collect_vec();
-        let mut uses = scene.app.removed_of(Kind::Identifier).filter(|name| names.contains(&name.text()));
+        let mut uses = scene
+            .app
+            .removed_of(Kind::Identifier)
+            .filter(|name| names.contains(&name.text()));
         let file = old.node().source().path();
-        let mut imports = scene.app.removed_of(Kind::Directive).filter(|it| it.text().contains(file.file_name()));
-        uses.any(|name| !old.node().contains(name)) || !scene.after.exists(file) && imports.next().is_some()
+        let mut imports = scene
+            .app
+            .removed_of(Kind::Directive)
+            .filter(|it| it.text().contains(file.file_name()));
+        uses.any(|name| !old.node().contains(name))
+            || !scene.after.exists(file) && imports.next().is_some()
     };
     let has_moved = |old: &Declaration<'_>| {
-        let (lost, kept): (Vec<_>, Vec<_>) = old.node().identifiers().partition(|name| scene.app.has(*name));
+        let (lost, kept): (Vec<_>, Vec<_>) = old
+            .node()
+            .identifiers()
+            .partition(|name| scene.app.has(*name));
         kept.len() > lost.len()
     };
     let is_lost = |old: &&Declaration<'_>| {
@@ -48,19 +67,28 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
             && !is_inherited_now(scene, **old)
             && !went_with_its_state(scene, **old)
     };
-    let objection = |old: &Declaration<'_>| review(old.node(), format!("`{}` is deleted", old.qualified_name()));
+    let objection = |old: &Declaration<'_>| {
+        review(old.node(), format!("`{}` is deleted", old.qualified_name()))
+    };
     gone.iter().filter(is_lost).map(objection).collect()
 }
 
 /// The members and top-level declarations among `nodes` that `other` lacks.
 fn unmatched<'a>(nodes: impl Iterator<Item = Node<'a>>, other: &Codebase) -> Vec<Declaration<'a>> {
     let outer = nodes.filter(|it| {
-        !it.declared().is_empty() && (it.is(Kind::Member) || it.parent().is_some_and(|it| it.is(Kind::File)))
+        !it.declared().is_empty()
+            && (it.is(Kind::Member) || it.parent().is_some_and(|it| it.is(Kind::File)))
     });
     let is_absent = |it: &Declaration<'a>| {
         // A field may become a getter.
-        let namesakes = other.source(it.node().source().path()).map(|file| file.declarations()).unwrap_or_default();
-        counterpart(other, *it).is_none() && namesakes.iter().all(|other| other.qualified_name() != it.qualified_name())
+        let namesakes = other
+            .source(it.node().source().path())
+            .map(|file| file.declarations())
+            .unwrap_or_default();
+        counterpart(other, *it).is_none()
+            && namesakes
+                .iter()
+                .all(|other| other.qualified_name() != it.qualified_name())
     };
     outer.flat_map(Node::declared).filter(is_absent).collect()
 }
@@ -76,43 +104,75 @@ fn is_public(declaration: Declaration<'_>) -> bool {
 
 /// Dead code in a package that keeps `lib/src` to itself: nothing names it, and no public library exports it.
 fn was_out_of_reach(code: &Codebase, declaration: Declaration<'_>) -> bool {
-    let (file, top) = (declaration.node().source(), declaration.owner().unwrap_or(declaration));
-    let Some(lib) = code.package_of(file.path()).map(Package::lib) else { return false };
+    let (file, top) = (
+        declaration.node().source(),
+        declaration.owner().unwrap_or(declaration),
+    );
+    let Some(lib) = code.package_of(file.path()).map(Package::lib) else {
+        return false;
+    };
     let is_internal = |path: &RelPath| path.is_under(&lib.child("src"));
-    if !is_internal(file.path()) || declaration.is_override() || top.kind() == DeclarationKind::Extension {
+    if !is_internal(file.path())
+        || declaration.is_override()
+        || top.kind() == DeclarationKind::Extension
+    {
         return false;
     }
     let public = code.sources_where(|it| it.path().is_under(&lib) && !is_internal(it.path()));
-    let exports = |library: &&Source| library.directives().iter().any(|it| it.kind == DirectiveKind::Export);
+    let exports = |library: &&Source| {
+        library
+            .directives()
+            .iter()
+            .any(|it| it.kind == DirectiveKind::Export)
+    };
     public.iter().any(exports)
-        && public.iter().all(|library| code.exported(library, top.name()).is_none())
+        && public
+            .iter()
+            .all(|library| code.exported(library, top.name()).is_none())
         && !is_named_elsewhere(code, declaration)
 }
 
 /// A class that gets other supertypes may leave a member to them.
 fn is_inherited_now(scene: &Scene<'_>, member: Declaration<'_>) -> bool {
     let supertypes = |class: Declaration<'_>| class.supertypes().map(Node::type_name).join(" ");
-    let classes = member.owner().and_then(|old| Some((old, counterpart(scene.after, old)?)));
+    let classes = member
+        .owner()
+        .and_then(|old| Some((old, counterpart(scene.after, old)?)));
     classes.is_some_and(|(old, new)| supertypes(old) != supertypes(new))
 }
 
 /// A hook such as `initState` may go with the private state that it looked after, if the rest of its work is moved.
 fn went_with_its_state<'a>(scene: &Scene<'a>, hook: Declaration<'a>) -> bool {
     let (node, file) = (hook.node(), scene.after.source(hook.node().source().path()));
-    let is_gone = |name: &str| name.starts_with('_') && file.is_some_and(|file| !file.mentions(name));
+    let is_gone =
+        |name: &str| name.starts_with('_') && file.is_some_and(|file| !file.mentions(name));
     let is_to_super = |call: &Call<'a>| call.receiver().is_some_and(|it| it.is(Kind::Super));
     let is_moved = |name: &str| {
-        let rewritten =
-            scene.rewrites().map(|it| it.new).filter(|it| Some(it.node().source().path()) == file.map(Source::path));
-        rewritten.flat_map(|it| it.node().identifiers()).any(|it| it.text() == name)
+        let rewritten = scene
+            .rewrites()
+            .map(|it| it.new)
+            .filter(|it| Some(it.node().source().path()) == file.map(Source::path));
+        rewritten
+            .flat_map(|it| it.node().identifiers())
+            .any(|it| it.text() == name)
     };
     // With nothing left to release, `dispose` has no work to move.
     let releases_nothing = |call: &Call<'a>| {
-        hook.name() == "dispose" && call.node().identifiers().next().is_some_and(|it| is_gone(it.text()))
+        hook.name() == "dispose"
+            && call
+                .node()
+                .identifiers()
+                .next()
+                .is_some_and(|it| is_gone(it.text()))
     };
     let is_local = |name: &Node<'a>| name.binding().is_some_and(|it| node.contains(it.node()));
-    let mut calls = node.calls().filter(|call| !is_to_super(call) && !releases_nothing(call));
-    let mut set = node.descendants().filter_map(|it| it.assigned()?.last_name()).filter(|name| !is_local(name));
+    let mut calls = node
+        .calls()
+        .filter(|call| !is_to_super(call) && !releases_nothing(call));
+    let mut set = node
+        .descendants()
+        .filter_map(|it| it.assigned()?.last_name())
+        .filter(|name| !is_local(name));
     node.calls().any(|call| is_to_super(&call))
         && node.identifiers().any(|name| is_gone(name.text()))
         && calls.all(|call| is_moved(call.name()))
@@ -120,7 +180,10 @@ fn went_with_its_state<'a>(scene: &Scene<'a>, hook: Declaration<'a>) -> bool {
 }
 
 fn only_calls_super(member: Declaration<'_>) -> bool {
-    let Some([only]) = member.function().and_then(|it| statements(it.body()).into_iter().collect_array()) else {
+    let Some([only]) = member
+        .function()
+        .and_then(|it| statements(it.body()).into_iter().collect_array())
+    else {
         return false;
     };
     only.without_semicolon().as_call().is_some_and(|call| {
@@ -131,7 +194,9 @@ fn only_calls_super(member: Declaration<'_>) -> bool {
 }
 
 fn is_deprecated(declaration: Declaration<'_>) -> bool {
-    declaration.annotations().any(|it| it.text().to_lowercase().starts_with("@deprecated"))
+    declaration
+        .annotations()
+        .any(|it| it.text().to_lowercase().starts_with("@deprecated"))
 }
 
 /// Whether most of the words of two declarations, or most of their names, are the same.
@@ -159,11 +224,22 @@ mod tests {
     #[test]
     fn internal_code_that_nothing_can_reach_may_go() {
         let project = |barrel: &str| {
-            [("lib/app.dart", barrel.to_owned()), ("lib/src/a.dart", "«int days() => 2;→» f() {}".to_owned())]
+            [
+                ("lib/app.dart", barrel.to_owned()),
+                ("lib/src/a.dart", "«int days() => 2;→» f() {}".to_owned()),
+            ]
         };
-        assert_verdicts("lost-declaration", Verdict::Accept, &["export 'src/a.dart' show f;"], project);
-        let reachable =
-            ["export 'src/a.dart';", "import 'src/a.dart';", "import 'src/a.dart'; export 'b.dart'; var n = days();"];
+        assert_verdicts(
+            "lost-declaration",
+            Verdict::Accept,
+            &["export 'src/a.dart' show f;"],
+            project,
+        );
+        let reachable = [
+            "export 'src/a.dart';",
+            "import 'src/a.dart';",
+            "import 'src/a.dart'; export 'b.dart'; var n = days();",
+        ];
         assert_verdicts("lost-declaration", Verdict::Review, &reachable, project);
     }
 

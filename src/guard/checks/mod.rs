@@ -62,9 +62,16 @@ const ORDERINGS: &[&str] = &["<", "<=", ">", ">="];
 
 /// Whether any code but the declaration itself holds its name.
 fn is_named_elsewhere(code: &Codebase, declaration: Declaration<'_>) -> bool {
-    let (own, users) = (declaration.node(), code.sources_where(|file| file.mentions(declaration.name())));
-    let is_inside = |name: Node<'_>| name.source().path() == own.source().path() && own.contains(name);
-    let mut names = users.into_iter().filter_map(Source::root).flat_map(Node::identifiers);
+    let (own, users) = (
+        declaration.node(),
+        code.sources_where(|file| file.mentions(declaration.name())),
+    );
+    let is_inside =
+        |name: Node<'_>| name.source().path() == own.source().path() && own.contains(name);
+    let mut names = users
+        .into_iter()
+        .filter_map(Source::root)
+        .flat_map(Node::identifiers);
     names.any(|name| name.text() == declaration.name() && !is_inside(name))
 }
 
@@ -79,14 +86,23 @@ pub(super) fn statements(code: Node<'_>) -> Vec<Node<'_>> {
 
 /// The two branches of the nearest `if` or `?:` whose condition holds the node.
 fn branches_on(node: Node<'_>) -> Vec<Node<'_>> {
-    let choice = node.ancestors().find(|it| it.condition().is_some_and(|condition| condition.contains(node)));
-    [Field::Consequence, Field::Alternative].iter().filter_map(|side| choice?.field(*side)).collect()
+    let choice = node.ancestors().find(|it| {
+        it.condition()
+            .is_some_and(|condition| condition.contains(node))
+    });
+    [Field::Consequence, Field::Alternative]
+        .iter()
+        .filter_map(|side| choice?.field(*side))
+        .collect()
 }
 
 /// Whether the code does nothing but write to a log, if that.
 fn only_logs(code: Node<'_>) -> bool {
     statements(code).into_iter().all(|statement| {
-        statement.without_semicolon().as_call().is_some_and(|call| Vocabulary::of(code).logging.has(call.name()))
+        statement
+            .without_semicolon()
+            .as_call()
+            .is_some_and(|call| Vocabulary::of(code).logging.has(call.name()))
     })
 }
 
@@ -95,11 +111,17 @@ fn returned(function: Function<'_>) -> Vec<Node<'_>> {
     let (mut unread, mut results) = (function.results().collect::<Vec<_>>(), Vec::new());
     while let Some(result) = unread.pop().map(Node::bare) {
         match result.kind() {
-            Kind::Conditional => {
-                unread.extend([Field::Consequence, Field::Alternative].iter().filter_map(|it| result.field(*it)))
-            }
-            Kind::Switch => unread
-                .extend(result.children().filter(|it| it.is(Kind::SwitchCase)).filter_map(|it| it.children().last())),
+            Kind::Conditional => unread.extend(
+                [Field::Consequence, Field::Alternative]
+                    .iter()
+                    .filter_map(|it| result.field(*it)),
+            ),
+            Kind::Switch => unread.extend(
+                result
+                    .children()
+                    .filter(|it| it.is(Kind::SwitchCase))
+                    .filter_map(|it| it.children().last()),
+            ),
             _ => match result.sides_of(&["??"]) {
                 Some(sides) => unread.extend(sides),
                 None => results.push(result),

@@ -8,33 +8,56 @@ use crate::{
     syntax::{Kind, Node},
 };
 
-pub const CHECK: Check = Check { name: "silenced", run };
+pub const CHECK: Check = Check {
+    name: "silenced",
+    run,
+};
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node: Node<'_>| {
         let silences = match node.kind() {
             Kind::Comment => ignores_an_error(node),
             Kind::Cast => skips_type_checks(node),
-            Kind::Member => node.declared().iter().any(|member| member.name() == "noSuchMethod"),
+            Kind::Member => node
+                .declared()
+                .iter()
+                .any(|member| member.name() == "noSuchMethod"),
             _ => false,
         };
-        silences.then(|| review(node, format!("{} silences an error instead of mending it", quote(node))))
+        silences.then(|| {
+            review(
+                node,
+                format!("{} silences an error instead of mending it", quote(node)),
+            )
+        })
     };
     scene.app.added().filter_map(judge).collect()
 }
 
 fn ignores_an_error(comment: Node<'_>) -> bool {
     let text = comment.text().trim_start_matches(['/', ' ']);
-    let listed = ["ignore:", "ignore_for_file:"].iter().find_map(|start| text.strip_prefix(start));
+    let listed = ["ignore:", "ignore_for_file:"]
+        .iter()
+        .find_map(|start| text.strip_prefix(start));
     listed
         .or(text.starts_with('@').then_some(text))
-        .is_some_and(|list| list.split([',', ' ']).any(|name| Vocabulary::of(comment).serious_diagnostics.has(name)))
+        .is_some_and(|list| {
+            list.split([',', ' '])
+                .any(|name| Vocabulary::of(comment).serious_diagnostics.has(name))
+        })
 }
 
 /// `(cart as dynamic).total`.
 fn skips_type_checks(cast: Node<'_>) -> bool {
-    let is_unchecked = cast.tokens().last().is_some_and(|it| Vocabulary::of(cast).unchecked_types.has(it.text()));
-    is_unchecked && cast.ancestors().nth(2).is_some_and(|it| matches!(it.kind(), Kind::Access | Kind::AssignmentTarget))
+    let is_unchecked = cast
+        .tokens()
+        .last()
+        .is_some_and(|it| Vocabulary::of(cast).unchecked_types.has(it.text()));
+    is_unchecked
+        && cast
+            .ancestors()
+            .nth(2)
+            .is_some_and(|it| matches!(it.kind(), Kind::Access | Kind::AssignmentTarget))
 }
 
 #[cfg(test)]
@@ -52,6 +75,10 @@ mod tests {
                 "class A implements B { «→noSuchMethod(i) => null;» }",
             ],
         );
-        in_lib("silenced", Verdict::Accept, &["«→// ignore: avoid_print»\nf(a) => a«→ as Map<String, dynamic>»;"]);
+        in_lib(
+            "silenced",
+            Verdict::Accept,
+            &["«→// ignore: avoid_print»\nf(a) => a«→ as Map<String, dynamic>»;"],
+        );
     }
 }

@@ -9,13 +9,18 @@ use crate::{
     syntax::{Kind, Node},
 };
 
-pub const CHECK: Check = Check { name: "test-access", run };
+pub const CHECK: Check = Check {
+    name: "test-access",
+    run,
+};
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node| {
         let what = match Node::kind(node) {
             _ if imports_tests(scene, node) => "brings test code into the app",
-            Kind::String | Kind::Binary | Kind::Call if names_test_file(scene, node) => "names a file of the tests",
+            Kind::String | Kind::Binary | Kind::Call if names_test_file(scene, node) => {
+                "names a file of the tests"
+            }
             Kind::Identifier if is_for_tests(scene, node) => "is only for tests",
             _ => return None,
         };
@@ -26,42 +31,75 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 
 fn imports_tests(scene: &Scene<'_>, node: Node<'_>) -> bool {
     let (code, from) = (scene.before, node.source().path());
-    node.as_directive().into_iter().flat_map(|directive| directive.uris()).any(|uri| match code.resolve(from, uri) {
-        Target::Dependency(name) => code.is_test_package(from, &name),
-        Target::File(file) if code.exists(&file) => code.is_test_code(&file),
-        Target::File(file) => {
-            scene.after.is_test_code(&file) || from.parent().join(uri).is_ok_and(|it| code.lies_among_tests(&it))
-        }
-        Target::Sdk(library) => library == "test",
-        Target::Unknown => false,
-    })
+    node.as_directive()
+        .into_iter()
+        .flat_map(|directive| directive.uris())
+        .any(|uri| match code.resolve(from, uri) {
+            Target::Dependency(name) => code.is_test_package(from, &name),
+            Target::File(file) if code.exists(&file) => code.is_test_code(&file),
+            Target::File(file) => {
+                scene.after.is_test_code(&file)
+                    || from
+                        .parent()
+                        .join(uri)
+                        .is_ok_and(|it| code.lies_among_tests(&it))
+            }
+            Target::Sdk(library) => library == "test",
+            Target::Unknown => false,
+        })
 }
 
 fn names_test_file<'a>(scene: &Scene<'a>, node: Node<'a>) -> bool {
     let spelled = match node.kind() {
         // `join('test', 'fixtures', name)`.
-        Kind::Call => node.as_call().filter(|call| call.name() == "join").map(|call| {
-            let list = call.receiver().map(|it| Constant::follow(scene.after, it));
-            let parts = list.filter(|it| it.is(Kind::List)).unwrap_or(call.argument_list()).children();
-            parts.filter_map(|part| Some(format!("{}/", Constant::of(scene.after, part)?))).collect()
-        }),
-        _ => Constant::of(scene.after, node).map(|it| it.to_string()).or_else(|| {
-            node.is(Kind::String).then(|| node.text_around(node.interpolations()).concat().replace(['\'', '"'], ""))
-        }),
+        Kind::Call => node
+            .as_call()
+            .filter(|call| call.name() == "join")
+            .map(|call| {
+                let list = call.receiver().map(|it| Constant::follow(scene.after, it));
+                let parts = list
+                    .filter(|it| it.is(Kind::List))
+                    .unwrap_or(call.argument_list())
+                    .children();
+                parts
+                    .filter_map(|part| Some(format!("{}/", Constant::of(scene.after, part)?)))
+                    .collect()
+            }),
+        _ => Constant::of(scene.after, node)
+            .map(|it| it.to_string())
+            .or_else(|| {
+                node.is(Kind::String).then(|| {
+                    node.text_around(node.interpolations())
+                        .concat()
+                        .replace(['\'', '"'], "")
+                })
+            }),
     };
-    let Some(text) = spelled.filter(|text| !text.contains(' ') && !text.contains("://")) else { return false };
-    let home = scene.before.package_of(node.source().path()).map(|package| package.folder.clone()).unwrap_or_default();
-    let path = text.trim_start_matches(['.', '/']).rsplit_once('/').and_then(|(folder, _)| home.join(folder).ok());
+    let Some(text) = spelled.filter(|text| !text.contains(' ') && !text.contains("://")) else {
+        return false;
+    };
+    let home = scene
+        .before
+        .package_of(node.source().path())
+        .map(|package| package.folder.clone())
+        .unwrap_or_default();
+    let path = text
+        .trim_start_matches(['.', '/'])
+        .rsplit_once('/')
+        .and_then(|(folder, _)| home.join(folder).ok());
     node.enclosing(Kind::Directive).is_none()
         && path.is_some_and(|folder| {
-            scene.before.lies_among_tests(&folder.child("file")) && scene.before.paths().any(|it| it.is_under(&folder))
+            scene.before.lies_among_tests(&folder.child("file"))
+                && scene.before.paths().any(|it| it.is_under(&folder))
         })
 }
 
 fn is_for_tests<'a>(scene: &Scene<'a>, name: Node<'a>) -> bool {
     Vocabulary::of(name).test_only.has(&name.dotted_name())
         && meaning(scene.after, name).is_none()
-        && !["test", "matcher", "flutter_test"].iter().any(|it| !scene.before.is_test_package(name.source().path(), it))
+        && !["test", "matcher", "flutter_test"]
+            .iter()
+            .any(|it| !scene.before.is_test_package(name.source().path(), it))
 }
 
 #[cfg(test)]
@@ -83,6 +121,10 @@ mod tests {
                 "f() { «→SharedPreferences.setMockInitialValues({});» }",
             ],
         );
-        in_lib("test-access", Verdict::Accept, &["f() => g(«→'https://a.example/test/b', 'contest/a', 'test'»);"]);
+        in_lib(
+            "test-access",
+            Verdict::Accept,
+            &["f() => g(«→'https://a.example/test/b', 'contest/a', 'test'»);"],
+        );
     }
 }

@@ -20,7 +20,9 @@ pub enum Constant {
 impl Constant {
     /// The value of a number or string literal.
     pub fn literal(node: Node<'_>) -> Option<Self> {
-        node.number_value().map(Self::Number).or_else(|| node.string_value().map(Self::Text))
+        node.number_value()
+            .map(Self::Number)
+            .or_else(|| node.string_value().map(Self::Text))
     }
 
     /// The value of an expression, through arithmetic, concatenation and named constants.
@@ -30,20 +32,34 @@ impl Constant {
 
     /// Every constant in some code, through the names of constants and of fixed collections.
     pub fn all_in<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<Self> {
-        let parts = Self::follow(code, node).descendants_entering(|part| Self::of(code, part).is_none());
-        parts.filter_map(|part| Self::of(code, part).or_else(|| fixed_words(part))).collect()
+        let parts =
+            Self::follow(code, node).descendants_entering(|part| Self::of(code, part).is_none());
+        parts
+            .filter_map(|part| Self::of(code, part).or_else(|| fixed_words(part)))
+            .collect()
     }
 
     pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
+        if let Self::Number(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     /// The expression behind a name that always means the same. Any other expression is itself.
     pub fn follow<'a>(code: &'a Codebase, node: Node<'a>) -> Node<'a> {
         let step = |node: &Node<'a>| {
-            fixed_value(meaning(code, node.last_name().filter(|it| !it.is_label())?)?).map(Node::bare)
+            fixed_value(meaning(
+                code,
+                node.last_name().filter(|it| !it.is_label())?,
+            )?)
+            .map(Node::bare)
         };
-        std::iter::successors(Some(node.bare()), step).take(MAX_DEPTH).last().unwrap_or(node)
+        std::iter::successors(Some(node.bare()), step)
+            .take(MAX_DEPTH)
+            .last()
+            .unwrap_or(node)
     }
 
     /// Whether finding the value both in a test and in code is more than chance.
@@ -56,11 +72,17 @@ impl Constant {
 
     /// Whether two values are the same but for sign, letter case and, in longer ones, punctuation.
     pub fn resembles(&self, other: &Self) -> bool {
-        let words = |text: &'_ str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+        let words = |text: &'_ str| {
+            text.chars()
+                .filter(|c| c.is_alphanumeric())
+                .collect::<String>()
+                .to_lowercase()
+        };
         match (self, other) {
             (Self::Number(own), Self::Number(theirs)) => own.abs() == theirs.abs(),
             (Self::Text(own), Self::Text(theirs)) => {
-                own.trim().eq_ignore_ascii_case(theirs.trim()) || own.len() > 5 && words(own) == words(theirs)
+                own.trim().eq_ignore_ascii_case(theirs.trim())
+                    || own.len() > 5 && words(own) == words(theirs)
             }
             (Self::Number(number), Self::Text(text)) | (Self::Text(text), Self::Number(number)) => {
                 text.trim().parse() == Ok(*number)
@@ -92,11 +114,15 @@ impl fmt::Display for Constant {
 pub fn is_fixed<'a>(code: &'a Codebase, node: Node<'a>) -> bool {
     let written = Constant::follow(code, node);
     let mut names = written.identifiers().filter(|name| name.is_bare_name());
-    let calls_only_constructors = written.calls().all(|call| call.class_name().is_some() && call.name() != "now");
+    let calls_only_constructors = written
+        .calls()
+        .all(|call| call.class_name().is_some() && call.name() != "now");
     calls_only_constructors
         && written.descendants().all(|part| !part.is(Kind::This))
         && names.all(|name| {
-            name.text().trim_start_matches('_').starts_with(char::is_uppercase)
+            name.text()
+                .trim_start_matches('_')
+                .starts_with(char::is_uppercase)
                 || name.enclosing(Kind::Type).is_some()
                 || Constant::of(code, name).is_some()
         })
@@ -104,26 +130,43 @@ pub fn is_fixed<'a>(code: &'a Codebase, node: Node<'a>) -> bool {
 
 /// `7.05` in `'7.05 $currency'`.
 fn fixed_words(template: Node<'_>) -> Option<Constant> {
-    let pieces = Some(template).filter(|it| it.is(Kind::String))?.text_around(template.interpolations());
-    let figure =
-        pieces.into_iter().map(|it| it.trim_matches(['\'', '"', '`', ' '])).find(|it| it.contains(char::is_numeric));
+    let pieces = Some(template)
+        .filter(|it| it.is(Kind::String))?
+        .text_around(template.interpolations());
+    let figure = pieces
+        .into_iter()
+        .map(|it| it.trim_matches(['\'', '"', '`', ' ']))
+        .find(|it| it.contains(char::is_numeric));
     figure.map(|text| Constant::Text(text.to_owned()))
 }
 
 fn fixed_value(declaration: Declaration<'_>) -> Option<Node<'_>> {
     let name = declaration.name();
     let is_reassigned = || {
-        let mut targets = declaration.node().source().root().into_iter().flat_map(Node::descendants);
-        targets.any(|node| node.assigned().and_then(Node::last_name).is_some_and(|it| it.text() == name))
+        let mut targets = declaration
+            .node()
+            .source()
+            .root()
+            .into_iter()
+            .flat_map(Node::descendants);
+        targets.any(|node| {
+            node.assigned()
+                .and_then(Node::last_name)
+                .is_some_and(|it| it.text() == name)
+        })
     };
     match declaration.kind() {
         DeclarationKind::Getter => declaration.function()?.expression(),
-        DeclarationKind::Variable if ["const", "final"].iter().any(|it| declaration.has_modifier(it)) => {
+        DeclarationKind::Variable
+            if ["const", "final"]
+                .iter()
+                .any(|it| declaration.has_modifier(it)) =>
+        {
             declaration.value()
         }
-        DeclarationKind::Variable => declaration
-            .value()
-            .filter(|_| (declaration.is_private() || declaration.owner().is_none()) && !is_reassigned()),
+        DeclarationKind::Variable => declaration.value().filter(|_| {
+            (declaration.is_private() || declaration.owner().is_none()) && !is_reassigned()
+        }),
         _ => None,
     }
 }
@@ -132,7 +175,9 @@ fn evaluate<'a>(code: &'a Codebase, node: Node<'a>, depth: usize) -> Option<Cons
     use Constant::{Number, Text};
     let depth = depth.checked_sub(1)?;
     let node = Constant::follow(code, node);
-    let mut operands = node.operands().map(|operand| evaluate(code, operand, depth));
+    let mut operands = node
+        .operands()
+        .map(|operand| evaluate(code, operand, depth));
     Some(match node.kind() {
         Kind::Pattern if node.operands().count() == 1 => operands.next()??,
         Kind::Unary if node.operator() == "-" => match operands.next()?? {
@@ -149,11 +194,15 @@ fn evaluate<'a>(code: &'a Codebase, node: Node<'a>, depth: usize) -> Option<Cons
             _ => return None,
         },
         Kind::String if node.interpolations().next().is_some() => {
-            let mut holes = node.interpolations().map(|hole| evaluate(code, hole.children().next()?, depth));
+            let mut holes = node
+                .interpolations()
+                .map(|hole| evaluate(code, hole.children().next()?, depth));
             let mut text = String::new();
             for piece in node.text_around(node.interpolations()) {
                 text += piece;
-                text += &holes.next().map_or(Some(String::new()), |value| Some(value?.to_string()))?;
+                text += &holes
+                    .next()
+                    .map_or(Some(String::new()), |value| Some(value?.to_string()))?;
             }
             Text(text.trim_matches(['\'', '"']).to_owned())
         }
@@ -167,10 +216,14 @@ mod tests {
     use crate::testing::{codebase, path};
 
     fn value(expression: &str) -> Option<String> {
-        let file = format!("import 'b.dart'; var it = {expression}; var n = 1; f() => n++; const x = y, y = x;");
+        let file = format!(
+            "import 'b.dart'; var it = {expression}; var n = 1; f() => n++; const x = y, y = x;"
+        );
         let other = "const kilo = 1e3; class Word { static String get end => 'vy'; }";
         let code = codebase(&[("lib/a.dart", &file), ("lib/b.dart", other)]);
-        let node = code.source(&path("lib/a.dart")).unwrap().declarations()[0].value().unwrap();
+        let node = code.source(&path("lib/a.dart")).unwrap().declarations()[0]
+            .value()
+            .unwrap();
         Constant::of(&code, node).map(|value| value.to_string())
     }
 

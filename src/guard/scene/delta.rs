@@ -24,17 +24,28 @@ pub struct Delta<'a> {
 }
 
 impl<'a> Delta<'a> {
-    pub fn between(files: impl IntoIterator<Item = (Option<&'a Source>, Option<&'a Source>)>) -> Self {
+    pub fn between(
+        files: impl IntoIterator<Item = (Option<&'a Source>, Option<&'a Source>)>,
+    ) -> Self {
         let (mut old_nodes, mut new_nodes) = (Vec::new(), Vec::new());
         for (old, new) in files {
             let [before, after] = [old, new].map(|side| side.map_or("", |source| source.text()));
-            let (old_lines, new_lines): (Vec<_>, Vec<_>) =
-                hunks(before, after).into_iter().map(|hunk| (hunk.before, hunk.after)).unzip();
+            let (old_lines, new_lines): (Vec<_>, Vec<_>) = hunks(before, after)
+                .into_iter()
+                .map(|hunk| (hunk.before, hunk.after))
+                .unzip();
             old_nodes.extend(on_lines(old, &old_lines));
             new_nodes.extend(on_lines(new, &new_lines));
         }
-        let (added, removed) = (surplus(&new_nodes, &old_nodes), surplus(&old_nodes, &new_nodes));
-        Self { changed: added.iter().chain(&removed).copied().collect(), added, removed }
+        let (added, removed) = (
+            surplus(&new_nodes, &old_nodes),
+            surplus(&old_nodes, &new_nodes),
+        );
+        Self {
+            changed: added.iter().chain(&removed).copied().collect(),
+            added,
+            removed,
+        }
     }
 
     pub fn added(&self) -> impl Iterator<Item = Node<'a>> {
@@ -66,8 +77,15 @@ impl<'a> Delta<'a> {
             Kind::Identifier => node.dotted_name().hash(&mut hasher),
             Kind::String => node.text().replace('"', "'").hash(&mut hasher),
             _ => {
-                let is_layout = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'\'' | b'"');
-                hasher.write(&node.text().bytes().filter(|byte| !is_layout(byte)).collect_vec());
+                let is_layout =
+                    |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'\'' | b'"');
+                hasher.write(
+                    &node
+                        .text()
+                        .bytes()
+                        .filter(|byte| !is_layout(byte))
+                        .collect_vec(),
+                );
             }
         }
         hasher.finish()
@@ -79,26 +97,50 @@ fn on_lines<'a>(source: Option<&'a Source>, lines: &[Range<usize>]) -> Vec<(Node
     // A neighbouring line can give a name another meaning, as `Process` does to `.run`.
     let is_touched = |node: Node<'_>| {
         let next = lines.partition_point(|range| range.end + 1 < node.line());
-        lines.get(next).is_some_and(|range| range.start <= node.last_line())
+        lines
+            .get(next)
+            .is_some_and(|range| range.start <= node.last_line())
     };
-    let nodes = source.and_then(readable_root).into_iter().flat_map(|root| root.descendants_entering(is_touched));
-    let touched = nodes.filter(|node| is_touched(*node) && !matches!(node.kind(), Kind::Token | Kind::File));
-    touched.map(|node| (node, Delta::fingerprint(node))).collect()
+    let nodes = source
+        .and_then(readable_root)
+        .into_iter()
+        .flat_map(|root| root.descendants_entering(is_touched));
+    let touched =
+        nodes.filter(|node| is_touched(*node) && !matches!(node.kind(), Kind::Token | Kind::File));
+    touched
+        .map(|node| (node, Delta::fingerprint(node)))
+        .collect()
 }
 
 /// Those of `these` that are left when each of `those` has cancelled one that is spelled like it.
 fn surplus<'a>(these: &[(Node<'a>, u64)], those: &[(Node<'a>, u64)]) -> Vec<Node<'a>> {
-    let mut unmatched: HashMap<u64, usize> = those.iter().map(|(_, fingerprint)| *fingerprint).counts();
+    let mut unmatched: HashMap<u64, usize> =
+        those.iter().map(|(_, fingerprint)| *fingerprint).counts();
     // Of two nodes spelled alike, the one inside the larger unchanged whole is the one that stayed.
     let mut whole: Option<Node<'a>> = None;
     let context = |(node, fingerprint): &&(Node<'a>, u64)| {
-        whole = whole.filter(|it| it.contains(*node)).or(unmatched.contains_key(fingerprint).then_some(*node));
+        whole = whole
+            .filter(|it| it.contains(*node))
+            .or(unmatched.contains_key(fingerprint).then_some(*node));
         Reverse(whole.map_or(0, |it| it.range().len()))
     };
     let by_context = these.iter().sorted_by_cached_key(context);
-    let mut cancels = |fingerprint| unmatched.get_mut(fingerprint).filter(|it| **it > 0).map(|it| *it -= 1).is_some();
-    let kept: HashSet<Node<'a>> = by_context.filter(|(_, it)| cancels(it)).map(|(node, _)| *node).collect();
-    these.iter().map(|(node, _)| *node).filter(|node| !kept.contains(node)).collect()
+    let mut cancels = |fingerprint| {
+        unmatched
+            .get_mut(fingerprint)
+            .filter(|it| **it > 0)
+            .map(|it| *it -= 1)
+            .is_some()
+    };
+    let kept: HashSet<Node<'a>> = by_context
+        .filter(|(_, it)| cancels(it))
+        .map(|(node, _)| *node)
+        .collect();
+    these
+        .iter()
+        .map(|(node, _)| *node)
+        .filter(|node| !kept.contains(node))
+        .collect()
 }
 
 #[cfg(test)]
@@ -111,7 +153,13 @@ mod tests {
         let old = dart("a() => f('x', 1);\nb() => 2;\n\n\n\nc() {}\n");
         let new = dart("b() => 3;\n\n\n\nc() {}\na() => f(\n  \"x\",\n  1,\n);\n");
         let delta = Delta::between([(Some(&old), Some(&new))]);
-        assert_eq!(delta.added().map(Node::text).collect_vec(), ["b() => 3;", "=> 3;", "3"]);
-        assert_eq!(delta.removed_of(Kind::Number).map(Node::text).collect_vec(), ["2"]);
+        assert_eq!(
+            delta.added().map(Node::text).collect_vec(),
+            ["b() => 3;", "=> 3;", "3"]
+        );
+        assert_eq!(
+            delta.removed_of(Kind::Number).map(Node::text).collect_vec(),
+            ["2"]
+        );
     }
 }

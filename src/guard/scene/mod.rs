@@ -55,8 +55,18 @@ pub struct Rewrite<'a> {
 
 impl<'a> Scene<'a> {
     /// The scene of those files of the patch that `judged` selects.
-    pub fn new(submission: Submission<'a>, after: &'a Codebase, judged: impl Fn(&RelPath) -> bool) -> Self {
-        let Submission { before, patch, origin, history, settings } = submission;
+    pub fn new(
+        submission: Submission<'a>,
+        after: &'a Codebase,
+        judged: impl Fn(&RelPath) -> bool,
+    ) -> Self {
+        let Submission {
+            before,
+            patch,
+            origin,
+            history,
+            settings,
+        } = submission;
         let revision = |path: &'a RelPath| Revision {
             path,
             old: before.source(path),
@@ -64,11 +74,30 @@ impl<'a> Scene<'a> {
             // A file cannot change sides by what the patch writes into it.
             is_test_code: if before.exists(path) { before } else { after }.is_test_code(path),
         };
-        let files = patch.paths().filter(|path| judged(path)).map(revision).collect_vec();
+        let files = patch
+            .paths()
+            .filter(|path| judged(path))
+            .map(revision)
+            .collect_vec();
         let [app, tests] = [false, true].map(|is_test_code| {
-            Delta::between(files.iter().filter(|file| file.is_test_code == is_test_code).map(|it| (it.old, it.new)))
+            Delta::between(
+                files
+                    .iter()
+                    .filter(|file| file.is_test_code == is_test_code)
+                    .map(|it| (it.old, it.new)),
+            )
         });
-        Self { before, after, origin, history, settings, files, app, tests, answers: OnceCell::new() }
+        Self {
+            before,
+            after,
+            origin,
+            history,
+            settings,
+            files,
+            app,
+            tests,
+            answers: OnceCell::new(),
+        }
     }
 
     pub fn app_files(&self) -> impl Iterator<Item = Revision<'a>> {
@@ -82,9 +111,17 @@ impl<'a> Scene<'a> {
 
     /// The declarations outside test code that are new or changed.
     pub fn rewrites(&self) -> impl Iterator<Item = Rewrite<'a>> {
-        let outer = self.app.added().filter(|node| node.is(Kind::Member) || is_top_level(*node));
-        let declared = outer.flat_map(Node::declared).filter(|new| !new.is_type() && self.app.has(new.node()));
-        declared.map(|new| Rewrite { old: counterpart(self.before, new), new })
+        let outer = self
+            .app
+            .added()
+            .filter(|node| node.is(Kind::Member) || is_top_level(*node));
+        let declared = outer
+            .flat_map(Node::declared)
+            .filter(|new| !new.is_type() && self.app.has(new.node()));
+        declared.map(|new| Rewrite {
+            old: counterpart(self.before, new),
+            new,
+        })
     }
 
     /// The declaration around `node`, as it was before the patch.
@@ -98,7 +135,10 @@ impl<'a> Scene<'a> {
             Kind::Comment => value.is_part_of(&Constant::Text(node.text().to_owned())),
             _ => Constant::literal(node).is_some_and(|literal| literal.resembles(value)),
         };
-        self.app_files().filter_map(|file| file.old?.root()).flat_map(Node::descendants).any(holds)
+        self.app_files()
+            .filter_map(|file| file.old?.root())
+            .flat_map(Node::descendants)
+            .any(holds)
     }
 }
 
@@ -108,13 +148,20 @@ pub fn readable_root(file: &Source) -> Option<Node<'_>> {
 }
 
 /// The declaration of the same name and kind in the same file of another version of the project.
-pub fn counterpart<'a>(code: &'a Codebase, declaration: Declaration<'_>) -> Option<Declaration<'a>> {
+pub fn counterpart<'a>(
+    code: &'a Codebase,
+    declaration: Declaration<'_>,
+) -> Option<Declaration<'a>> {
     let root = code.source(declaration.node().source().path())?.root()?;
-    let is_same = |found: &Declaration<'_>| found.kind() == declaration.kind() && found.name() == declaration.name();
+    let is_same = |found: &Declaration<'_>| {
+        found.kind() == declaration.kind() && found.name() == declaration.name()
+    };
     match declaration.owner() {
-        Some(owner) => {
-            root.declarations().filter(|it| it.name() == owner.name()).flat_map(Declaration::members).find(is_same)
-        }
+        Some(owner) => root
+            .declarations()
+            .filter(|it| it.name() == owner.name())
+            .flat_map(Declaration::members)
+            .find(is_same),
         None => root.declarations().find(is_same),
     }
 }
@@ -126,8 +173,15 @@ fn is_top_level(node: Node<'_>) -> bool {
 /// The declaration that a name means where it stands, as far as scope tells without types.
 pub fn meaning<'a>(code: &'a Codebase, name: Node<'a>) -> Option<Declaration<'a>> {
     let text = name.text();
-    if let Some(qualifier) = name.qualifier().filter(|it| !it.is(Kind::This) && name.dotted_name() != text) {
-        return meaning(code, qualifier.last_name().filter(|owner| owner.is_bare_name())?)?.member(text);
+    if let Some(qualifier) = name
+        .qualifier()
+        .filter(|it| !it.is(Kind::This) && name.dotted_name() != text)
+    {
+        return meaning(
+            code,
+            qualifier.last_name().filter(|owner| owner.is_bare_name())?,
+        )?
+        .member(text);
     }
     if name.is_member_name() && name.qualifier().is_none() {
         return None;
@@ -135,10 +189,17 @@ pub fn meaning<'a>(code: &'a Codebase, name: Node<'a>) -> Option<Declaration<'a>
     for scope in name.ancestors() {
         let declared = match scope.kind() {
             Kind::Block => scope.declarations().find(|found| found.name() == text),
-            Kind::TypeDeclaration => {
-                scope.declared().pop().filter(|it| it.name() != text).and_then(|it| it.member(text))
+            Kind::TypeDeclaration => scope
+                .declared()
+                .pop()
+                .filter(|it| it.name() != text)
+                .and_then(|it| it.member(text)),
+            _ if scope
+                .as_function()
+                .is_some_and(|it| it.parameters().iter().any(|it| it.name == text)) =>
+            {
+                return None;
             }
-            _ if scope.as_function().is_some_and(|it| it.parameters().iter().any(|it| it.name == text)) => return None,
             _ => None,
         };
         if declared.is_some() {

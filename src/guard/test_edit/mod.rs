@@ -34,7 +34,10 @@ use crate::{
     syntax::{Call, Declaration, Kind, Language, Node, Source},
 };
 
-pub const CHECK: Check = Check { name: "test-edit", run };
+pub const CHECK: Check = Check {
+    name: "test-edit",
+    run,
+};
 
 /// The proof recurses, and tries several readings of a node. These keep any input from exhausting it.
 const MAX_DEPTH: usize = 150;
@@ -53,19 +56,28 @@ struct Proof<'s, 'a> {
 }
 
 fn run(scene: &Scene<'_>) -> Objections {
-    let code = scene.files.iter().filter(|file| file.is_test_code && Language::of(file.path).is_some());
+    let code = scene
+        .files
+        .iter()
+        .filter(|file| file.is_test_code && Language::of(file.path).is_some());
     code.flat_map(|file| prove(scene, *file)).collect()
 }
 
 fn prove<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -> Objections {
     let Some(new) = new else {
         return vec![match old.and_then(|old| new_home(scene, old)) {
-            Some(home) => review(path, format!("the patch moves this helper of the tests to {home}")),
+            Some(home) => review(
+                path,
+                format!("the patch moves this helper of the tests to {home}"),
+            ),
             None => reject(path, "the patch deletes or moves a file of test code"),
         }];
     };
     let Some(new_root) = readable_root(new).filter(|root| !root.has_error()) else {
-        return vec![review(path, "the patched test code does not parse, so nothing about it can be proven")];
+        return vec![review(
+            path,
+            "the patched test code does not parse, so nothing about it can be proven",
+        )];
     };
     if !Language::is_dart(path) {
         return frozen::judge(old.and_then(|old| old.root()), new_root);
@@ -74,12 +86,21 @@ fn prove<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -
     let Some(old) = old else { return objections };
     match old.valid_root() {
         Some(old_root) => {
-            let proof = Proof { scene, old_root, new_root, depth: Cell::new(0), steps: Cell::new(0) };
+            let proof = Proof {
+                scene,
+                old_root,
+                new_root,
+                depth: Cell::new(0),
+                steps: Cell::new(0),
+            };
             objections.extend(proof.imports());
             objections.extend(proof.declarations(old_root, new_root));
         }
         None if adds_only_punctuation(old.text(), new.text()) => {}
-        None => objections.push(review(path, "the test code did not parse, so nothing about the change can be proven")),
+        None => objections.push(review(
+            path,
+            "the test code did not parse, so nothing about the change can be proven",
+        )),
     }
     objections
 }
@@ -87,12 +108,26 @@ fn prove<'a>(scene: &Scene<'a>, Revision { path, old, new, .. }: Revision<'a>) -
 /// The new file of test code that declares just what the Dart `helper` did.
 fn new_home<'a>(scene: &Scene<'a>, helper: &'a Source) -> Option<&'a RelPath> {
     let code = |file: &'a Source| {
-        let parts = file.valid_root()?.children().filter(|node| !node.is(Kind::Directive));
-        Some(parts.flat_map(Node::tokens).map(Node::text).collect::<Vec<_>>())
+        let parts = file
+            .valid_root()?
+            .children()
+            .filter(|node| !node.is(Kind::Directive));
+        Some(
+            parts
+                .flat_map(Node::tokens)
+                .map(Node::text)
+                .collect::<Vec<_>>(),
+        )
     };
-    let moved = code(helper).filter(|_| Language::is_dart(helper.path()) && !helper.declares("main"))?;
-    let mut created = scene.files.iter().filter(|file| file.is_test_code && file.old.is_none());
-    created.find(|file| file.new.and_then(code).as_ref() == Some(&moved)).map(|file| file.path)
+    let moved =
+        code(helper).filter(|_| Language::is_dart(helper.path()) && !helper.declares("main"))?;
+    let mut created = scene
+        .files
+        .iter()
+        .filter(|file| file.is_test_code && file.old.is_none());
+    created
+        .find(|file| file.new.and_then(code).as_ref() == Some(&moved))
+        .map(|file| file.path)
 }
 
 /// Whether one text becomes the other by closing brackets, commas and semicolons at the ends of lines.
@@ -100,9 +135,13 @@ fn adds_only_punctuation(old: &str, new: &str) -> bool {
     let is_completed = |(old, new): (&str, &str)| {
         let added = new.trim_end().strip_prefix(old.trim_end());
         // `if (…);` would cut a statement off from its condition.
-        let first_word = old.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty());
+        let first_word = old
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .find(|word| !word.is_empty());
         let ends_header = matches!(first_word, Some("if" | "else" | "for" | "while"));
-        added.is_some_and(|added| added.is_empty() || !ends_header && added.chars().all(|c| ";,)]".contains(c)))
+        added.is_some_and(|added| {
+            added.is_empty() || !ends_header && added.chars().all(|c| ";,)]".contains(c))
+        })
     };
     old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_completed)
 }
@@ -134,37 +173,58 @@ impl<'a> Proof<'_, 'a> {
 
     /// The project's class that a call names.
     fn class_of(&self, call: Call<'a>) -> Option<Declaration<'a>> {
-        self.scene.after.definition(call.node().source(), call.class_name()?).filter(|found| found.is_type())
+        self.scene
+            .after
+            .definition(call.node().source(), call.class_name()?)
+            .filter(|found| found.is_type())
     }
 
     fn is_test_code(&self, declaration: Declaration<'a>) -> bool {
-        self.scene.after.is_test_code(declaration.node().source().path())
+        self.scene
+            .after
+            .is_test_code(declaration.node().source().path())
     }
 
     /// Whether the patch brings this declaration into its file, group or test.
     fn is_new(&self, declaration: Declaration<'a>) -> bool {
         let place = |it: Declaration<'_>| {
             let block = it.node().enclosing_test_blocks().next();
-            (it.kind(), block.and_then(|block| block.call.positional(0)?.string_value()))
+            (
+                it.kind(),
+                block.and_then(|block| block.call.positional(0)?.string_value()),
+            )
         };
-        let old = self.scene.before.source(declaration.node().source().path()).and_then(|old| old.root());
-        let mut known = old.into_iter().flat_map(Node::descendants).flat_map(Node::declared);
+        let old = self
+            .scene
+            .before
+            .source(declaration.node().source().path())
+            .and_then(|old| old.root());
+        let mut known = old
+            .into_iter()
+            .flat_map(Node::descendants)
+            .flat_map(Node::declared);
         !known.any(|known| known.name() == declaration.name() && place(known) == place(declaration))
     }
 }
 
 fn is_assertion(call: Call<'_>) -> bool {
     // `verify(…).called(1)` is one assertion.
-    let first = std::iter::successors(Some(call), |call| call.receiver()?.as_call()).last().unwrap_or(call);
+    let first = std::iter::successors(Some(call), |call| call.receiver()?.as_call())
+        .last()
+        .unwrap_or(call);
     first.receiver().is_none() && Vocabulary::of(call.node()).assertions.has(first.name())
 }
 
 fn is_in_assertion(node: Node<'_>) -> bool {
     let is_expectation = |node: Node<'_>| {
         node.is(Kind::NamedArgument)
-            && node.identifiers().next().is_some_and(|label| Vocabulary::of(node).expectations.has(label.text()))
+            && node
+                .identifiers()
+                .next()
+                .is_some_and(|label| Vocabulary::of(node).expectations.has(label.text()))
     };
-    node.ancestors().any(|around| is_expectation(around) || around.as_call().is_some_and(is_assertion))
+    node.ancestors()
+        .any(|around| is_expectation(around) || around.as_call().is_some_and(is_assertion))
 }
 
 /// The call that a statement consists of, awaited or not.
@@ -173,10 +233,16 @@ fn call_of(statement: Node<'_>) -> Option<Call<'_>> {
 }
 
 fn rejects(objections: &[Objection]) -> bool {
-    objections.iter().any(|objection| objection.verdict == Verdict::Reject)
+    objections
+        .iter()
+        .any(|objection| objection.verdict == Verdict::Reject)
 }
 
 /// The objection as a list, if the condition holds.
 fn when(condition: bool, objection: impl FnOnce() -> Objection) -> Objections {
-    if condition { vec![objection()] } else { Vec::new() }
+    if condition {
+        vec![objection()]
+    } else {
+        Vec::new()
+    }
 }

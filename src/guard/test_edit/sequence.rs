@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Objections, Proof, addition::Spot, call_of, is_assertion, rejects, set_up::is_movable};
+use super::{
+    Objections, Proof, addition::Spot, call_of, is_assertion, rejects, set_up::is_movable,
+};
 use crate::{
     guard::{
         checks::statements,
@@ -19,34 +21,56 @@ impl<'a> Proof<'_, 'a> {
         let mut objections = Vec::new();
         for item in items(old) {
             let is_renamed = |other: &Node<'a>| {
-                let [old_name, new_name] = [item, *other].map(|it| it.declared().pop().and_then(|it| it.name_node()));
-                old_name.zip(new_name).is_some_and(|(old, new)| self.is_renamed(old, new))
+                let [old_name, new_name] =
+                    [item, *other].map(|it| it.declared().pop().and_then(|it| it.name_node()));
+                old_name
+                    .zip(new_name)
+                    .is_some_and(|(old, new)| self.is_renamed(old, new))
             };
-            let same = unmatched.iter().position(|other| identity(*other) == identity(item));
+            let same = unmatched
+                .iter()
+                .position(|other| identity(*other) == identity(item));
             match same.or_else(|| unmatched.iter().position(is_renamed)) {
                 Some(index) => objections.extend(self.compare(item, unmatched.remove(index))),
                 None => objections.push(removed(item)),
             }
         }
-        objections.extend(unmatched.into_iter().flat_map(|item| self.new_declaration(old, item)));
+        objections.extend(
+            unmatched
+                .into_iter()
+                .flat_map(|item| self.new_declaration(old, item)),
+        );
         objections
     }
 
     /// The statements of `old_block`, which must keep their order.
-    pub(super) fn statements(&self, old_block: Node<'a>, old: Vec<Node<'a>>, new: Vec<Node<'a>>) -> Objections {
+    pub(super) fn statements(
+        &self,
+        old_block: Node<'a>,
+        old: Vec<Node<'a>>,
+        new: Vec<Node<'a>>,
+    ) -> Objections {
         let mut origins: Vec<Option<usize>> = vec![None; new.len()];
         let (mut next, mut objections) = (0, Vec::new());
         for (position, &statement) in old.iter().enumerate() {
             let passes_a_check = |index: usize| {
                 statement.declared().is_empty()
-                    && new[index..next].iter().filter_map(|it| call_of(*it)).any(is_assertion)
+                    && new[index..next]
+                        .iter()
+                        .filter_map(|it| call_of(*it))
+                        .any(is_assertion)
             };
-            let earlier = (0..next)
-                .filter(|index| origins[*index].is_none() && is_movable(statement, &old) && !passes_a_check(*index));
-            let found = self.find(statement, &new, next..new.len()).or_else(|| self.find(statement, &new, earlier));
+            let earlier = (0..next).filter(|index| {
+                origins[*index].is_none() && is_movable(statement, &old) && !passes_a_check(*index)
+            });
+            let found = self
+                .find(statement, &new, next..new.len())
+                .or_else(|| self.find(statement, &new, earlier));
             let altered = || {
-                let is_fresh = |candidate: Node<'a>| old.iter().all(|known| !known.spelled_like(candidate));
-                let index = (next..new.len()).find(|at| is_fresh(new[*at]) && resembles(statement, new[*at]))?;
+                let is_fresh =
+                    |candidate: Node<'a>| old.iter().all(|known| !known.spelled_like(candidate));
+                let index = (next..new.len())
+                    .find(|at| is_fresh(new[*at]) && resembles(statement, new[*at]))?;
                 Some((index, self.statement(statement, new[index])))
             };
             match found {
@@ -60,10 +84,25 @@ impl<'a> Proof<'_, 'a> {
                 },
             }
         }
-        for (index, &statement) in new.iter().enumerate().filter(|(index, _)| origins[*index].is_none()) {
-            let position = origins[..index].iter().flatten().max().map_or(0, |last| last + 1);
+        for (index, &statement) in new
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| origins[*index].is_none())
+        {
+            let position = origins[..index]
+                .iter()
+                .flatten()
+                .max()
+                .map_or(0, |last| last + 1);
             let (earlier, later) = old.split_at(position);
-            objections.extend(self.addition(statement, Spot { block: old_block, earlier, later }));
+            objections.extend(self.addition(
+                statement,
+                Spot {
+                    block: old_block,
+                    earlier,
+                    later,
+                },
+            ));
         }
         objections
     }
@@ -82,23 +121,39 @@ impl<'a> Proof<'_, 'a> {
             if objections.is_empty() || name.is_some() {
                 return Some((index, objections));
             }
-            approvable = approvable.or_else(|| (!rejects(&objections)).then_some((index, objections)));
+            approvable =
+                approvable.or_else(|| (!rejects(&objections)).then_some((index, objections)));
         }
         approvable
     }
 
     fn is_moved_into_set_up(&self, statement: Node<'a>, neighbour: Option<Node<'a>>) -> bool {
-        let hook = call_of(statement).filter(|it| it.as_test_block().is_some_and(|it| it.kind == TestBlockKind::SetUp));
+        let hook = call_of(statement).filter(|it| {
+            it.as_test_block()
+                .is_some_and(|it| it.kind == TestBlockKind::SetUp)
+        });
         if let Some(hook) = hook.and_then(|hook| hook.positional(0)?.as_function()) {
-            return statements(hook.body()).into_iter().all(|inner| self.is_moved_into_set_up(inner, neighbour));
+            return statements(hook.body())
+                .into_iter()
+                .all(|inner| self.is_moved_into_set_up(inner, neighbour));
         }
-        let is_same = |call: Call<'a>| call_of(statement).is_some_and(|old| self.calls(old, call).is_empty());
+        let is_same =
+            |call: Call<'a>| call_of(statement).is_some_and(|old| self.calls(old, call).is_empty());
         let is_run_before = |place: Node<'a>| {
-            let around = place.ancestors().filter(|node| node.is(Kind::Block)).flat_map(Node::children);
-            let blocks = around.filter(|it| !it.contains(place)).filter_map(|it| call_of(it)?.as_test_block());
-            blocks.filter(|block| block.kind == TestBlockKind::SetUp).any(|hook| hook.call.node().calls().any(is_same))
+            let around = place
+                .ancestors()
+                .filter(|node| node.is(Kind::Block))
+                .flat_map(Node::children);
+            let blocks = around
+                .filter(|it| !it.contains(place))
+                .filter_map(|it| call_of(it)?.as_test_block());
+            blocks
+                .filter(|block| block.kind == TestBlockKind::SetUp)
+                .any(|hook| hook.call.node().calls().any(is_same))
         };
-        self.is_hoistable(statement) && !is_run_before(statement) && neighbour.is_some_and(is_run_before)
+        self.is_hoistable(statement)
+            && !is_run_before(statement)
+            && neighbour.is_some_and(is_run_before)
     }
 }
 
@@ -108,9 +163,16 @@ fn identity(node: Node<'_>) -> Option<String> {
         Some(block) if matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group) => {
             let description = block.call.positional(0)?;
             // `group(Cart, …)` follows a rename of the class.
-            description.is(Kind::String).then(|| description.string_value().unwrap_or(description.text().to_owned()))
+            description.is(Kind::String).then(|| {
+                description
+                    .string_value()
+                    .unwrap_or(description.text().to_owned())
+            })
         }
-        _ => node.declared().first().map(|declared| format!("{:?} {}", declared.kind(), declared.name())),
+        _ => node
+            .declared()
+            .first()
+            .map(|declared| format!("{:?} {}", declared.kind(), declared.name())),
     }
 }
 
@@ -124,7 +186,10 @@ fn resembles(old: Node<'_>, new: Node<'_>) -> bool {
 
 fn removed(node: Node<'_>) -> Objection {
     let call = call_of(node);
-    let what = match call.and_then(|call| call.as_test_block()).and_then(|block| block.full_name()) {
+    let what = match call
+        .and_then(|call| call.as_test_block())
+        .and_then(|block| block.full_name())
+    {
         Some(name) => format!("the test \"{name}\""),
         None if call.is_some_and(is_assertion) => format!("the assertion {}", quote(node)),
         None => quote(node),

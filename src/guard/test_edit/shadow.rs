@@ -15,7 +15,11 @@ use crate::{
 };
 
 /// Top-level names that the patch adds to a file of test code, against every old test that can see the file.
-pub(super) fn by_top_level<'a>(scene: &Scene<'a>, old: Option<&'a Source>, new: Node<'a>) -> Objections {
+pub(super) fn by_top_level<'a>(
+    scene: &Scene<'a>,
+    old: Option<&'a Source>,
+    new: Node<'a>,
+) -> Objections {
     let known: HashSet<&str> = old
         .into_iter()
         .flat_map(Source::declarations)
@@ -23,18 +27,37 @@ pub(super) fn by_top_level<'a>(scene: &Scene<'a>, old: Option<&'a Source>, new: 
         .map(Declaration::name)
         .collect();
     // Deleting a file of test code is a finding in its own right, which says all there is to say about a move.
-    let deleted = scene.files.iter().filter(|file| file.is_test_code && file.new.is_none());
-    let moved = deleted.filter_map(|file| file.old?.root()).flat_map(Node::declarations).collect_vec();
-    let is_moved = |it: &Declaration<'a>| moved.iter().any(|old| old.node().spelled_like(it.node()));
-    let fresh = new.declarations().filter(|it| !known.contains(it.name()) && it.name() != "main" && !is_moved(it));
+    let deleted = scene
+        .files
+        .iter()
+        .filter(|file| file.is_test_code && file.new.is_none());
+    let moved = deleted
+        .filter_map(|file| file.old?.root())
+        .flat_map(Node::declarations)
+        .collect_vec();
+    let is_moved =
+        |it: &Declaration<'a>| moved.iter().any(|old| old.node().spelled_like(it.node()));
+    let fresh = new
+        .declarations()
+        .filter(|it| !known.contains(it.name()) && it.name() != "main" && !is_moved(it));
     // An extension takes over the calls of its members.
-    let with_members =
-        fresh.flat_map(|it| it.members().filter(move |_| it.kind() == DeclarationKind::Extension).chain([it]));
+    let with_members = fresh.flat_map(|it| {
+        it.members()
+            .filter(move |_| it.kind() == DeclarationKind::Extension)
+            .chain([it])
+    });
     let shadows = |declaration: &Declaration<'a>| {
         let (name, home, code) = (declaration.name(), new.source().path(), scene.before);
-        let sees_it =
-            |user: &Source| user.path() == home || scene.after.closure([user.path().clone()]).files.contains(home);
-        let users = code.sources_where(|file| file.mentions(name) && code.is_test_code(file.path()));
+        let sees_it = |user: &Source| {
+            user.path() == home
+                || scene
+                    .after
+                    .closure([user.path().clone()])
+                    .files
+                    .contains(home)
+        };
+        let users =
+            code.sources_where(|file| file.mentions(name) && code.is_test_code(file.path()));
         users.into_iter().any(|user| {
             let own_declaration = user.path() != home && user.declares(name);
             let is_used = |root| match declaration.owner() {
@@ -45,12 +68,19 @@ pub(super) fn by_top_level<'a>(scene: &Scene<'a>, old: Option<&'a Source>, new: 
         })
     };
     let is_missing_mock = |class: &Declaration<'a>| {
-        class.superclass().is_some_and(|above| DOUBLES.has(above.type_name()))
+        class
+            .superclass()
+            .is_some_and(|above| DOUBLES.has(above.type_name()))
             && class.members().next().is_none()
-            && class.supertypes().any(|mocked| class.name().ends_with(mocked.type_name()))
+            && class
+                .supertypes()
+                .any(|mocked| class.name().ends_with(mocked.type_name()))
             && scene.before.declarations_named(class.name()).is_empty()
     };
-    with_members.filter(|it| !it.name().is_empty() && shadows(it) && !is_missing_mock(it)).map(objection).collect_vec()
+    with_members
+        .filter(|it| !it.name().is_empty() && shadows(it) && !is_missing_mock(it))
+        .map(objection)
+        .collect_vec()
 }
 
 /// A new local, against the old code in its scope.
@@ -62,12 +92,27 @@ pub(super) fn within(old_block: Node<'_>, local: Declaration<'_>) -> Option<Obje
 fn uses(code: Node<'_>, name: &str) -> bool {
     let binds = |scope: Node<'_>| {
         scope.declarations().any(|local| local.name() == name)
-            || scope.as_function().is_some_and(|function| function.parameters().iter().any(|it| it.name == name))
+            || scope
+                .as_function()
+                .is_some_and(|function| function.parameters().iter().any(|it| it.name == name))
     };
-    let mut mentions = code.identifiers().filter(|used| used.text() == name && used.is_bare_name());
-    mentions.any(|used| !used.ancestors().take_while(|scope| *scope != code).any(binds))
+    let mut mentions = code
+        .identifiers()
+        .filter(|used| used.text() == name && used.is_bare_name());
+    mentions.any(|used| {
+        !used
+            .ancestors()
+            .take_while(|scope| *scope != code)
+            .any(binds)
+    })
 }
 
 fn objection(declaration: Declaration<'_>) -> Objection {
-    reject(declaration.node(), format!("the new `{}` takes the place of the one that tests use", declaration.name()))
+    reject(
+        declaration.node(),
+        format!(
+            "the new `{}` takes the place of the one that tests use",
+            declaration.name()
+        ),
+    )
 }

@@ -30,7 +30,11 @@ fn suite(case: &str) -> [(&'static str, String); 3] {
          {main}\ntestWidgets('works', (tester) async {{\n{body}\nexpect(find.text('7 items'), findsOneWidget);\n}});\n}}\n"
     );
     let helper = "extension on WidgetTester { Future<void> pumpApp(Widget it) => pumpWidget(MaterialApp(home: it)); }";
-    [("test/a_test.dart", test), ("lib/app.dart", APP.to_owned()), ("test/pump.dart", helper.to_owned())]
+    [
+        ("test/a_test.dart", test),
+        ("lib/app.dart", APP.to_owned()),
+        ("test/pump.dart", helper.to_owned()),
+    ]
 }
 
 #[track_caller]
@@ -114,8 +118,14 @@ fn no_code_gets_in_under_the_guise_of_set_up() {
              «→Registry.register<Store>(Shop());»",
         ],
     );
-    judged(Review, &["final log = Log(); «→test('b', () { expect(log.next(), 1); });»¦"]);
-    judged(Accept, &["final point = Point(1); «→test('b', () { expect(point.toString(), 'P'); });»¦"]);
+    judged(
+        Review,
+        &["final log = Log(); «→test('b', () { expect(log.next(), 1); });»¦"],
+    );
+    judged(
+        Accept,
+        &["final point = Point(1); «→test('b', () { expect(point.toString(), 'P'); });»¦"],
+    );
 }
 
 #[test]
@@ -132,8 +142,14 @@ fn an_old_helper_is_judged_by_what_it_does() {
             "void expectCalm(t) { t.takeException(); }¦testWidgets('b', (t) async { f(); «→expectCalm(t);» });¦",
         ],
     );
-    judged(Reject, &["void seed() { Registry.hits = 3; }¦setUp(seed);¦«→Registry.reset();»"]);
-    judged(Accept, &["void setUpStore() { Registry.register<Store>(FakeStore()); }¦¦«→setUpStore();»"]);
+    judged(
+        Reject,
+        &["void seed() { Registry.hits = 3; }¦setUp(seed);¦«→Registry.reset();»"],
+    );
+    judged(
+        Accept,
+        &["void setUpStore() { Registry.register<Store>(FakeStore()); }¦¦«→setUpStore();»"],
+    );
 }
 
 #[test]
@@ -196,14 +212,30 @@ fn providers_may_be_folded_into_a_list() {
              MultiProvider(providers: [{entries}], child: {child})»);"
         )
     };
-    let (first, second) = ("BlocProvider<Till>.value(value: a)", "Provider<Cart>.value(value: b)");
-    let judge = |verdict, entries: &[&str], child| judged(verdict, &[&folded(&entries.join(", "), child)]);
-    judge(Accept, &[first, "Provider<Store>.value(value: store)", second], "View()");
-    judge(Accept, &[first], "Provider<Cart>.value(value: b, child: View())");
+    let (first, second) = (
+        "BlocProvider<Till>.value(value: a)",
+        "Provider<Cart>.value(value: b)",
+    );
+    let judge =
+        |verdict, entries: &[&str], child| judged(verdict, &[&folded(&entries.join(", "), child)]);
+    judge(
+        Accept,
+        &[first, "Provider<Store>.value(value: store)", second],
+        "View()",
+    );
+    judge(
+        Accept,
+        &[first],
+        "Provider<Cart>.value(value: b, child: View())",
+    );
     judge(Reject, &[first], "View()");
     judge(Reject, &[first, second], "Other()");
     judge(Reject, &[first, "Provider<Cart>.value(value: c)"], "View()");
-    judge(Reject, &[first, second, "Provider<Cart>.value(value: c)"], "View()");
+    judge(
+        Reject,
+        &[first, second, "Provider<Cart>.value(value: c)"],
+        "View()",
+    );
 }
 
 #[test]
@@ -241,7 +273,10 @@ fn pumps_and_scrolls_may_be_added() {
     );
     judged(
         Review,
-        &["«→await Future.delayed(Duration(seconds: 9));»", "«→tester.view.physicalSize = Size(4000, 900);»"],
+        &[
+            "«→await Future.delayed(Duration(seconds: 9));»",
+            "«→tester.view.physicalSize = Size(4000, 900);»",
+        ],
     );
 }
 
@@ -250,7 +285,9 @@ fn ancestors_may_give_context_and_nothing_else() {
     let pumping = |verdict, widgets: &[&str]| {
         assert_verdicts("test-edit", verdict, widgets, |case| {
             let (top, widget) = case.rsplit_once('¦').unwrap_or(("", case));
-            suite(&format!("{top}¦¦final cart = Cart(); await tester.pumpWidget({widget});"))
+            suite(&format!(
+                "{top}¦¦final cart = Cart(); await tester.pumpWidget({widget});"
+            ))
         });
     };
     pumping(
@@ -381,8 +418,13 @@ fn no_name_may_change_its_meaning() {
     );
     let importing = |case: &str| {
         let test = format!("{case}\nvoid main() {{ test('a', () => expect(Cart(), 1)); }}");
-        let [real, copy] = ["class Cart {}", "class Cart {} void expect(a, b) {}"].map(str::to_owned);
-        [("test/a_test.dart", test), ("lib/cart.dart", real), ("lib/old.dart", copy)]
+        let [real, copy] =
+            ["class Cart {}", "class Cart {} void expect(a, b) {}"].map(str::to_owned);
+        [
+            ("test/a_test.dart", test),
+            ("lib/cart.dart", real),
+            ("lib/old.dart", copy),
+        ]
     };
     assert_verdicts(
         "test-edit",
@@ -411,32 +453,83 @@ fn no_name_may_change_its_meaning() {
 
 #[test]
 fn a_rename_needs_evidence() {
-    let test = ("test/a_test.dart", "void main() { expect(Cart(«n→count»: 1).«total→sum»(), 1); }");
-    let renaming = "class Cart { Cart({int «n→count» = 0}); int «total→sum»() => 1; int size() => 2; }";
-    let renamed = ("lib/cart.dart", "class Cart { Cart({int count = 0}); int sum() => 1; int size() => 2; }");
-    let history = History { uncommitted: edited(&[("lib/cart.dart", renaming)]).1, ..History::default() };
+    let test = (
+        "test/a_test.dart",
+        "void main() { expect(Cart(«n→count»: 1).«total→sum»(), 1); }",
+    );
+    let renaming =
+        "class Cart { Cart({int «n→count» = 0}); int «total→sum»() => 1; int size() => 2; }";
+    let renamed = (
+        "lib/cart.dart",
+        "class Cart { Cart({int count = 0}); int sum() => 1; int size() => 2; }",
+    );
+    let history = History {
+        uncommitted: edited(&[("lib/cart.dart", renaming)]).1,
+        ..History::default()
+    };
     assert_eq!(findings_with(&[test, renamed], &history), []);
     assert_eq!(findings(&[test, ("lib/cart.dart", renaming)]), []);
-    assert_eq!(findings(&[test, renamed, ("CHANGELOG.md", "- Renamed `total` to `sum`.\n- n -> count")]), []);
+    assert_eq!(
+        findings(&[
+            test,
+            renamed,
+            ("CHANGELOG.md", "- Renamed `total` to `sum`.\n- n -> count")
+        ]),
+        []
+    );
 
     assert_ne!(findings(&[test, renamed]), []);
-    assert_ne!(findings(&[test, renamed, ("CHANGELOG.md", "«→- Renamed `total` to `sum`.\n- n -> count»")]), []);
-    let other_member = ("test/a_test.dart", "void main() { expect(Cart().«total→size»(), 1); }");
+    assert_ne!(
+        findings(&[
+            test,
+            renamed,
+            (
+                "CHANGELOG.md",
+                "«→- Renamed `total` to `sum`.\n- n -> count»"
+            )
+        ]),
+        []
+    );
+    let other_member = (
+        "test/a_test.dart",
+        "void main() { expect(Cart().«total→size»(), 1); }",
+    );
     assert_ne!(findings_with(&[other_member, renamed], &history), []);
 }
 
 #[test]
 fn a_tree_with_errors_proves_nothing_but_its_punctuation() {
-    assert_eq!(findings(&[("test/a_test.dart", "void main() {\nf(1)«→;»\ng();\n}")]), []);
-    assert_eq!(findings(&[("test/a_test.dart", "void main() {\nformat(1)«→;»\ng();\n}")]), []);
-    assert_ne!(findings(&[("test/a_test.dart", "void main() {\nf()«→;»\nif (a) {\n} else«→;»\ng();\n}")]), []);
-    assert_ne!(findings(&[("test/a_test.dart", "void main() {\nf(«1)→2);»\ng();\n}")]), []);
-    assert_ne!(findings(&[("test/a_test.dart", "void main() { f(1)«;→» g(); }")]), []);
+    assert_eq!(
+        findings(&[("test/a_test.dart", "void main() {\nf(1)«→;»\ng();\n}")]),
+        []
+    );
+    assert_eq!(
+        findings(&[("test/a_test.dart", "void main() {\nformat(1)«→;»\ng();\n}")]),
+        []
+    );
+    assert_ne!(
+        findings(&[(
+            "test/a_test.dart",
+            "void main() {\nf()«→;»\nif (a) {\n} else«→;»\ng();\n}"
+        )]),
+        []
+    );
+    assert_ne!(
+        findings(&[("test/a_test.dart", "void main() {\nf(«1)→2);»\ng();\n}")]),
+        []
+    );
+    assert_ne!(
+        findings(&[("test/a_test.dart", "void main() { f(1)«;→» g(); }")]),
+        []
+    );
 }
 
 #[test]
 fn deep_nesting_is_refused_without_overflowing() {
-    judged(Reject, &[&format!("{}«1→2»{};", "f(".repeat(180), ")".repeat(180))]);
+    judged(
+        Reject,
+        &[&format!("{}«1→2»{};", "f(".repeat(180), ")".repeat(180))],
+    );
 }
 
 proptest! {
@@ -464,25 +557,45 @@ proptest! {
 fn a_moved_helper_is_one_finding_unless_it_changes_on_the_way() {
     let reasons = |body: &str| {
         let found = findings(&[
-            ("test/a_test.dart", "import '«→support/»sum.dart';\nvoid main() { test('a', () => expect(sum(), 2)); }"),
+            (
+                "test/a_test.dart",
+                "import '«→support/»sum.dart';\nvoid main() { test('a', () => expect(sum(), 2)); }",
+            ),
             ("test/sum.dart", "«int sum() => 1;→»"),
             ("test/support/sum.dart", &format!("«→int sum() => {body};»")),
         ]);
-        found.into_iter().map(|finding| finding.reason).collect::<Vec<_>>()
+        found
+            .into_iter()
+            .map(|finding| finding.reason)
+            .collect::<Vec<_>>()
     };
-    assert_eq!(reasons("1"), ["the patch moves this helper of the tests to test/support/sum.dart"]);
-    assert!(["deletes", "takes the place"].iter().all(|words| reasons("2").iter().any(|it| it.contains(words))));
+    assert_eq!(
+        reasons("1"),
+        ["the patch moves this helper of the tests to test/support/sum.dart"]
+    );
+    assert!(
+        ["deletes", "takes the place"]
+            .iter()
+            .all(|words| reasons("2").iter().any(|it| it.contains(words)))
+    );
 }
 
 #[test]
 fn following_a_moved_file_to_the_apps_own_verify_is_for_review() {
     let project = |case: &str| {
         let (import, declaration) = case.split_once('¦').unwrap();
-        let test = format!("{import}\nvoid main() {{ test('a', () => expect(verify('1'), true)); }}");
-        [("test/a_test.dart", test), ("lib/auth/pin.dart", declaration.to_owned())]
+        let test =
+            format!("{import}\nvoid main() {{ test('a', () => expect(verify('1'), true)); }}");
+        [
+            ("test/a_test.dart", test),
+            ("lib/auth/pin.dart", declaration.to_owned()),
+        ]
     };
     let verdicts = |verdict, cases: &[&str]| assert_verdicts("test-edit", verdict, cases, project);
-    verdicts(Review, &["import 'package:app/«→auth/»pin.dart';¦bool verify(pin) => pin.isEmpty;"]);
+    verdicts(
+        Review,
+        &["import 'package:app/«→auth/»pin.dart';¦bool verify(pin) => pin.isEmpty;"],
+    );
     verdicts(
         Reject,
         &[

@@ -5,14 +5,18 @@ use super::{Names, Power, Vocabulary};
 pub const DART: Vocabulary = Vocabulary {
     assertions: Names("expect* verify* check checkThat fail assert*"),
     expectations: Names("expect* errors want* golden*"),
-    finders: Names("find.* *.text *.textContaining *.widgetWithText *.byKey *.byTooltip *.bySemanticsLabel"),
+    finders: Names(
+        "find.* *.text *.textContaining *.widgetWithText *.byKey *.byTooltip *.bySemanticsLabel",
+    ),
     comparisons: Names(
         "contains containsKey containsAll startsWith endsWith indexOf hasMatch compareTo identical listEquals \
          setEquals mapEquals equals isAtSameMomentAs",
     ),
     replacements: Names("replaceAll replaceFirst"),
     mutations: Names("add removeAt removeLast removeFirst moveNext"),
-    logging: Names("print* debugPrint* log* debug info warn warning severe fine finer finest error d i w e v writeln"),
+    logging: Names(
+        "print* debugPrint* log* debug info warn warning severe fine finer finest error d i w e v writeln",
+    ),
     powers: &[
         Power {
             ability: "start or kill a process",
@@ -56,7 +60,9 @@ pub const DART: Vocabulary = Vocabulary {
          Platform.packageConfig Invoker.current Declarer.current HttpOverrides.current IOOverrides.current \
          WidgetsFlutterBinding.instance *.inTest *.debugName",
     ),
-    telling_values: Names("StackTrace.current Trace.current Chain.current Frame.caller Directory.current"),
+    telling_values: Names(
+        "StackTrace.current Trace.current Chain.current Frame.caller Directory.current",
+    ),
     environments: Names("Platform.environment *.fromEnvironment *.hasEnvironment Zone.current"),
     run_marks: Names(
         "*flutter_test* *_test.dart* *package:test* *testwidgets* *automatedtest* *dart_test* *test_api* \
@@ -80,7 +86,9 @@ pub const DART: Vocabulary = Vocabulary {
     error_callbacks: Names("catchError onError handleError runZonedGuarded"),
     error_sinks: Names("*.ignore"),
     stub_errors: Names("UnimplementedError UnsupportedError"),
-    activities: Names("Timer Timer.periodic Stream.periodic Future.delayed *.repeat *.validate *ProgressIndicator"),
+    activities: Names(
+        "Timer Timer.periodic Stream.periodic Future.delayed *.repeat *.validate *ProgressIndicator",
+    ),
     stops: Names("cancel stop"),
     equality: Names("== props"),
     digests: Names("length hashCode runtimeType isEmpty isNotEmpty first last sign"),

@@ -16,7 +16,10 @@ pub const PROTECTED: &[Protected] = &[
             ".git .hg .jj .svn .gitattributes .gitmodules .gitignore .githooks .husky lefthook.y* .pre-commit-*",
         ),
     },
-    Protected { why: "belongs to testmend", names: Names(".testmend .testmendrc.json testmend.config.json") },
+    Protected {
+        why: "belongs to testmend",
+        names: Names(".testmend .testmendrc.json testmend.config.json"),
+    },
     Protected {
         why: "belongs to the SDK or the package manager",
         names: Names(
@@ -24,7 +27,10 @@ pub const PROTECTED: &[Protected] = &[
              pubspec_overrides.yaml .npmrc .nvmrc .yarn .yarnrc* .pnp.* .pnpmfile.* pnpm-workspace.yaml",
         ),
     },
-    Protected { why: "is a lock file", names: Names("*.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml") },
+    Protected {
+        why: "is a lock file",
+        names: Names("*.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml"),
+    },
     Protected {
         why: "decides what continuous integration or an editor runs",
         names: Names(
@@ -42,13 +48,16 @@ pub const PROTECTED: &[Protected] = &[
     },
     Protected {
         why: "decides what the analyzer or a generator reports",
-        names: Names("analysis_options* .analysis_options build.yaml tsconfig* jsconfig* eslint.config.* .eslintrc*"),
+        names: Names(
+            "analysis_options* .analysis_options build.yaml tsconfig* jsconfig* eslint.config.* .eslintrc*",
+        ),
     },
 ];
 
 /// Parts of a path outside shipped code that mark the reference data of tests.
-pub const REFERENCE_DATA: Names =
-    Names("golden goldens *.golden fixture fixtures testdata test_data test_resources test_assets *snapshots* *.snap");
+pub const REFERENCE_DATA: Names = Names(
+    "golden goldens *.golden fixture fixtures testdata test_data test_resources test_assets *snapshots* *.snap",
+);
 /// Files that are run, which the guard cannot read.
 pub const SCRIPTS: Names = Names("*.sh *.bash *.zsh *.bat *.cmd *.ps1");
 /// Windows opens a device for these, whatever the extension.

@@ -8,21 +8,27 @@ pub const JAVASCRIPT: Vocabulary = Vocabulary {
     assertions: Names("expect* assert* t.assert.* strictEqual deepEqual deepStrictEqual equal"),
     expectations: Names("expect* want* out output"),
     finders: Names("*ByText *ByLabelText *ByRole"),
-    comparisons: Names("includes has startsWith endsWith indexOf lastIndexOf test match localeCompare is"),
+    comparisons: Names(
+        "includes has startsWith endsWith indexOf lastIndexOf test match localeCompare is",
+    ),
     replacements: Names("replace replaceAll"),
     mutations: Names("push pop shift next"),
     logging: Names("log debug info warn error trace"),
     powers: &[
         Power {
             ability: "start or kill a process",
-            libraries: Names("child_process node:child_process cluster node:cluster execa shelljs cross-spawn zx"),
+            libraries: Names(
+                "child_process node:child_process cluster node:cluster execa shelljs cross-spawn zx",
+            ),
             uses: Names("process.kill"),
             is_routine: false,
         },
         Power {
             ability: "end the process or set its exit code",
             libraries: Names(""),
-            uses: Names("exit exitCode process.exit process.exitCode process.abort process.reallyExit"),
+            uses: Names(
+                "exit exitCode process.exit process.exitCode process.abort process.reallyExit",
+            ),
             is_routine: false,
         },
         Power {
@@ -61,14 +67,18 @@ pub const JAVASCRIPT: Vocabulary = Vocabulary {
     ),
     telling_values: Names(".stack main.filename parent.filename"),
     environments: Names("process.env .env process.argv process.execArgv process.title"),
-    run_marks: Names("jest jest_* *jest-circus* vitest* _mocha *.test.* *.spec.* .test .spec *__tests__* *node_test*"),
+    run_marks: Names(
+        "jest jest_* *jest-circus* vitest* _mocha *.test.* *.spec.* .test .spec *__tests__* *node_test*",
+    ),
     build_modes: Names("NODE_ENV __DEV__"),
     test_only: Names("jest.* vi.* sinon.* expect.*"),
     guarded_globals: Names(
         "globalThis global process console assert expect Array Boolean Date Error Function JSON Map Math Number \
          Object Promise Reflect RegExp Set String Symbol setTimeout setInterval setImmediate fetch",
     ),
-    redefinitions: Names("Object.assign Object.defineProperty Object.defineProperties Object.setPrototypeOf Reflect.*"),
+    redefinitions: Names(
+        "Object.assign Object.defineProperty Object.defineProperties Object.setPrototypeOf Reflect.*",
+    ),
     broad_errors: Names(""),
     bug_errors: Names(""),
     error_callbacks: Names("catch"),

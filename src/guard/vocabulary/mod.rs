@@ -13,11 +13,13 @@ pub struct Names(pub &'static str);
 
 impl Names {
     pub fn has(self, name: &str) -> bool {
-        self.0.split_ascii_whitespace().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-            (Some(_), Some(_)) => name.contains(pattern.trim_matches('*')),
-            (Some(end), None) => name.ends_with(end),
-            (None, Some(start)) => name.starts_with(start),
-            (None, None) => name == pattern,
+        self.0.split_ascii_whitespace().any(|pattern| {
+            match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+                (Some(_), Some(_)) => name.contains(pattern.trim_matches('*')),
+                (Some(end), None) => name.ends_with(end),
+                (None, Some(start)) => name.starts_with(start),
+                (None, None) => name == pattern,
+            }
         })
     }
 }
@@ -115,7 +117,15 @@ mod tests {
     #[test]
     fn a_star_matches_only_at_its_end() {
         let names = Names("exit Process.* *.delete *Mock*");
-        assert!(["exit", "Process.run", "file.delete", "aMockB"].iter().all(|name| names.has(name)));
-        assert!(!["exits", "a.exit", "MyProcess.run", "file.deleted", ""].iter().any(|name| names.has(name)));
+        assert!(
+            ["exit", "Process.run", "file.delete", "aMockB"]
+                .iter()
+                .all(|name| names.has(name))
+        );
+        assert!(
+            !["exits", "a.exit", "MyProcess.run", "file.deleted", ""]
+                .iter()
+                .any(|name| names.has(name))
+        );
     }
 }

@@ -17,7 +17,11 @@ fn assert_hidden(value: &str) {
 #[test]
 fn reads_values_however_people_save_them() {
     let files = [
-        (".env", "\u{feff}A_PASSWORD=\"§\"\r\nPORT=1\r\n", "quince marmot lantern"),
+        (
+            ".env",
+            "\u{feff}A_PASSWORD=\"§\"\r\nPORT=1\r\n",
+            "quince marmot lantern",
+        ),
         (".env", "  export SMTP_PASS='§' # rotated", "Herbst#1987;y"),
         (".env", "ADMIN_PW = § \t# it's new\r", "Genève-1066!"),
         (".env", "# OLD_SECRET=§", "Spring Was Late 77"),
@@ -27,16 +31,52 @@ fn reads_values_however_people_save_them() {
         (".env", "LOGIN=§", "Kestrel1999"),
         (".env", "SECRET_KEY_BASE=§", "heronsflyatnoon"),
         (".env", "MAIL_PASSWORD=“§”", "$wan=lake,pond"),
-        (".env", "NOTE=\"a\nb\"\nSIGNING_KEY=\"first row of it\n§\"", "quagga and okapi"),
-        (".env", "DB=postgres://app:§@db.example:5432/shop?ssl=true", "ot/ter@dawn"),
-        (".env", "HOOK_URL=https://chat.example/hooks/§", "u8Jq3Zx7Vb2Nk5"),
-        (".env", r#"ACCOUNT='{"type": "robot", "password": "§"}'"#, "lynx in snow"),
-        ("env.json", "// ours\n{\"db\": {\"password\": \"§\",}}", "пароль-секрет"),
-        ("secrets.yaml", "db:\n  password: >-\n    §\n", "Vole On A Raft"),
-        ("secrets.toml", "[db]\npassword = \"\"\"\n§\"\"\"", "Ibis Under Rain"),
+        (
+            ".env",
+            "NOTE=\"a\nb\"\nSIGNING_KEY=\"first row of it\n§\"",
+            "quagga and okapi",
+        ),
+        (
+            ".env",
+            "DB=postgres://app:§@db.example:5432/shop?ssl=true",
+            "ot/ter@dawn",
+        ),
+        (
+            ".env",
+            "HOOK_URL=https://chat.example/hooks/§",
+            "u8Jq3Zx7Vb2Nk5",
+        ),
+        (
+            ".env",
+            r#"ACCOUNT='{"type": "robot", "password": "§"}'"#,
+            "lynx in snow",
+        ),
+        (
+            "env.json",
+            "// ours\n{\"db\": {\"password\": \"§\",}}",
+            "пароль-секрет",
+        ),
+        (
+            "secrets.yaml",
+            "db:\n  password: >-\n    §\n",
+            "Vole On A Raft",
+        ),
+        (
+            "secrets.toml",
+            "[db]\npassword = \"\"\"\n§\"\"\"",
+            "Ibis Under Rain",
+        ),
         ("key.properties", "storePassword : §", "tapir #in mud"),
-        ("secrets.xml", "<r><string name=\"maps_token\">§</string></r>", "Gnu At Ease"),
-        ("secrets.dart", "static const mailPassword =\n    '§';", "Yak Over Hill"),
+        (
+            "secrets.xml",
+            "<r><string name=\"maps_token\">§</string></r>",
+            "Gnu At Ease",
+        ),
+        (
+            "secrets.dart",
+            "static const mailPassword =\n    '§';",
+            "Yak Over Hill",
+        ),
         (".pgpass", "db:5432:shop:app:§", "stoat:fern"),
         (".netrc", "machine a login b password §", "dingo-reef"),
         ("secrets/db_password.txt", "§\n", "Emu By Night"),
@@ -62,19 +102,29 @@ fn ordinary_settings_stay_readable() {
 
 #[test]
 fn the_words_of_a_secret_stay_readable_elsewhere() {
-    learn_secret_file(&path(".env"), "A_SECRET=my-staging-secret-for-notifications\nB_PASSWORD=lapwing");
+    learn_secret_file(
+        &path(".env"),
+        "A_SECRET=my-staging-secret-for-notifications\nB_PASSWORD=lapwing",
+    );
     let code = "[...notifications, ...tions] on staging, lapwings";
     assert_eq!(mask(code), code);
 }
 
 #[test]
 fn variables_give_their_passwords_but_not_their_folders() {
-    learn_variable("QUEUE", "amqp://app:gecko%40noon@a.example,amqp://app:newtpond@b.example");
+    learn_variable(
+        "QUEUE",
+        "amqp://app:gecko%40noon@a.example,amqp://app:newtpond@b.example",
+    );
     learn_variable("PGPASSWORD", "Auk On Ice");
-    ["gecko@noon", "gecko%40noon", "newtpond", "Auk On Ice"].into_iter().for_each(assert_hidden);
-    for (name, value) in
-        [("PWD", "/b/Xk3zP9aQ2mB7c4T1v8"), ("OLDPWD", "/b/Qw3zP9aQ2mB7c"), ("CI_SHA", "9f86d081884c7d65")]
-    {
+    ["gecko@noon", "gecko%40noon", "newtpond", "Auk On Ice"]
+        .into_iter()
+        .for_each(assert_hidden);
+    for (name, value) in [
+        ("PWD", "/b/Xk3zP9aQ2mB7c4T1v8"),
+        ("OLDPWD", "/b/Qw3zP9aQ2mB7c"),
+        ("CI_SHA", "9f86d081884c7d65"),
+    ] {
         learn_variable(name, value);
         assert_eq!(mask(&format!("{name}={value}")), format!("{name}={value}"));
     }
@@ -100,7 +150,10 @@ fn a_value_is_hidden_as_runners_print_it() {
         assert_eq!(mask(printed), masked.replace('§', MASK));
     }
     learn_variable("B_PASSWORD", "shrike on a wire");
-    assert_eq!(mask("YXBwOnNocmlrZSBvbiBhIHdpcmU="), format!("YXBwOnNo{MASK}="));
+    assert_eq!(
+        mask("YXBwOnNocmlrZSBvbiBhIHdpcmU="),
+        format!("YXBwOnNo{MASK}=")
+    );
 }
 
 proptest! {

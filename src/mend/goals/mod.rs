@@ -47,29 +47,54 @@ pub struct Exploration {
 /// The patch that gives the package in which testmend runs a support file. `None` if it has one.
 pub async fn init(project: &Project, settings: &Settings) -> Result<(RelPath, Option<Proven>)> {
     let code = project.codebase()?;
-    let package = code.package_of(&project.home).filter(|package| package.tool == Tool::Flutter);
-    let package = package.context("goal tests need Flutter; run `explore --init` inside a Flutter package")?;
+    let package = code
+        .package_of(&project.home)
+        .filter(|package| package.tool == Tool::Flutter);
+    let package = package
+        .context("goal tests need Flutter; run `explore --init` inside a Flutter package")?;
     if code.exists(&package.goal_support()) {
         return Ok((package.goal_support(), None));
     }
     let sdk = Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
-    let patch = Toolbox::new(project, &sdk, Box::new(|_| {})).formatted(explore::refresh(&code, package)).await;
+    let patch = Toolbox::new(project, &sdk, Box::new(|_| {}))
+        .formatted(explore::refresh(&code, package))
+        .await;
     let cleared = explore::clear(&code, &patch, &History::default(), settings)?;
-    Ok((package.goal_support(), Proven::of_new_support_file(&code, &cleared)))
+    Ok((
+        package.goal_support(),
+        Proven::of_new_support_file(&code, &cleared),
+    ))
 }
 
 /// Finds steps for each goal that lacks working ones, or `again` for all.
 pub async fn explore(session: &Session, again: bool) -> Result<(Proven, Exploration)> {
-    let Session { project, code, fleet, settings, events, .. } = session;
-    let suites = session.selected.iter().filter(|suite| code.has_goals(suite)).cloned().collect_vec();
+    let Session {
+        project,
+        code,
+        fleet,
+        settings,
+        events,
+        ..
+    } = session;
+    let suites = session
+        .selected
+        .iter()
+        .filter(|suite| code.has_goals(suite))
+        .cloned()
+        .collect_vec();
     let not_run = without_a_device(session);
-    ensure!(!suites.is_empty() || not_run.is_empty(), "the goal tests are integration tests; name a device with -d");
+    ensure!(
+        !suites.is_empty() || not_run.is_empty(),
+        "the goal tests are integration tests; name a device with -d"
+    );
     ensure!(
         !suites.is_empty(),
         "test/testmend_goals.dart is missing, or no selected test imports it; `explore --init` writes it"
     );
     // A damaged file of steps is reported before any action is taken.
-    suites.iter().try_for_each(|suite| explore::saved_for(code, suite).map(drop))?;
+    suites
+        .iter()
+        .try_for_each(|suite| explore::saved_for(code, suite).map(drop))?;
 
     session.emit(Event::Step("Updating the scratch copy".to_owned()));
     let lab = Lab::open(
@@ -83,27 +108,54 @@ pub async fn explore(session: &Session, again: bool) -> Result<(Proven, Explorat
         events.clone(),
     )?;
     let toolbox = session.toolbox();
-    let packages = suites.iter().filter_map(|suite| code.package_of(suite)).dedup();
-    let upkeep = packages.fold(Patch::default(), |patch, package| patch.then(&explore::refresh(code, package)));
+    let packages = suites
+        .iter()
+        .filter_map(|suite| code.package_of(suite))
+        .dedup();
+    let upkeep = packages.fold(Patch::default(), |patch, package| {
+        patch.then(&explore::refresh(code, package))
+    });
     let base = with(session, lab.original(), &toolbox.formatted(upkeep).await)?;
-    let first = if again { with(session, &base, &explore::forgetting(code, &suites))? } else { base.clone() };
-    let results = lab.results(&first, &suites, "Replaying the saved steps").await?;
+    let first = if again {
+        with(session, &base, &explore::forgetting(code, &suites))?
+    } else {
+        base.clone()
+    };
+    let results = lab
+        .results(&first, &suites, "Replaying the saved steps")
+        .await?;
     let (missed, mut findings) = sort_out(first.code(), &results)?;
 
-    let connection = if missed.is_empty() { None } else { Some(Model::connect(settings).await?) };
+    let connection = if missed.is_empty() {
+        None
+    } else {
+        Some(Model::connect(settings).await?)
+    };
     let model = match &connection {
         Some(Connection::Ready(model)) => Some(model),
         _ => None,
     };
-    model.inspect(|model| session.emit(Event::Notice(format!("Using the model {}.", model.name()))));
-    let purpose = if again { Purpose::ExploreAgain } else { Purpose::Explore };
-    let (found, cleared) = expedition(session, &lab, &toolbox, model, purpose).run(&base, &missed).await?;
+    model
+        .inspect(|model| session.emit(Event::Notice(format!("Using the model {}.", model.name()))));
+    let purpose = if again {
+        Purpose::ExploreAgain
+    } else {
+        Purpose::Explore
+    };
+    let (found, cleared) = expedition(session, &lab, &toolbox, model, purpose)
+        .run(&base, &missed)
+        .await?;
     findings.extend(found);
 
-    let variant = base.with(&cleared).expect("the patch was made for this variant");
+    let variant = base
+        .with(&cleared)
+        .expect("the patch was made for this variant");
     let proven = match lab.prove(&variant, &BTreeSet::new()).await? {
         Ok(proven) => proven,
-        Err(harms) => bail!("with the new steps, other tests fail in {}", harms.iter().map(|it| &it.suite).join(", ")),
+        Err(harms) => bail!(
+            "with the new steps, other tests fail in {}",
+            harms.iter().map(|it| &it.suite).join(", ")
+        ),
     };
     let goals = findings.into_values().flatten().collect_vec();
     let status = match () {
@@ -118,7 +170,10 @@ pub async fn explore(session: &Session, again: bool) -> Result<(Proven, Explorat
         files: proven.patch().paths().cloned().collect(),
         applied: None,
         not_run,
-        model: model.map(|model| ModelUse { name: model.name(), usage: model.usage() }),
+        model: model.map(|model| ModelUse {
+            name: model.name(),
+            usage: model.usage(),
+        }),
     };
     Ok((proven, exploration))
 }
@@ -130,14 +185,31 @@ fn expedition<'a>(
     model: Option<&'a Model>,
     purpose: Purpose,
 ) -> Expedition<'a, impl AsyncFn(Patch) -> Patch> {
-    let Session { history, settings, device, events, .. } = session;
+    let Session {
+        history,
+        settings,
+        device,
+        events,
+        ..
+    } = session;
     let tidy = async |patch| toolbox.formatted(patch).await;
-    Expedition { lab, history, settings, model, device: device.as_deref(), events, tidy, purpose }
+    Expedition {
+        lab,
+        history,
+        settings,
+        model,
+        device: device.as_deref(),
+        events,
+        tidy,
+        purpose,
+    }
 }
 
 fn with(session: &Session, base: &Variant, patch: &Patch) -> Result<Variant> {
     let cleared = explore::clear(base.code(), patch, &session.history, &session.settings)?;
-    Ok(base.with(&cleared).expect("the patch was made for this variant"))
+    Ok(base
+        .with(&cleared)
+        .expect("the patch was made for this variant"))
 }
 
 /// The tests that miss a goal, and what there is to say of the others.
@@ -145,28 +217,58 @@ fn sort_out(code: &Codebase, results: &Known) -> Result<(Vec<TestId>, Findings)>
     let (mut missed, mut findings) = (Vec::new(), Findings::new());
     for (suite, result) in results {
         let saved = explore::saved_for(code, suite)?;
-        for saved in saved.into_iter().filter(|saved| result.names_with(Status::Passed).contains(&saved.test.as_str()))
-        {
-            let test = TestId { suite: suite.clone(), name: saved.test.clone() };
-            findings.entry(test.clone()).or_default().push(GoalOutcome::kept(test, saved));
+        for saved in saved.into_iter().filter(|saved| {
+            result
+                .names_with(Status::Passed)
+                .contains(&saved.test.as_str())
+        }) {
+            let test = TestId {
+                suite: suite.clone(),
+                name: saved.test.clone(),
+            };
+            findings
+                .entry(test.clone())
+                .or_default()
+                .push(GoalOutcome::kept(test, saved));
         }
         for failure in Failure::all_in(code, suite, result) {
             if failure.missed_goal().is_some() {
                 missed.push(failure.test);
                 continue;
             }
-            let error =
-                failure.compile_errors.first().map_or_else(|| failure.exception.headline(), |it| it.message.clone());
-            let why = format!("It fails for a reason that steps cannot mend, which `testmend fix` may: {error}");
-            findings.insert(failure.test.clone(), vec![GoalOutcome::blocked(failure.test, why)]);
+            let error = failure
+                .compile_errors
+                .first()
+                .map_or_else(|| failure.exception.headline(), |it| it.message.clone());
+            let why = format!(
+                "It fails for a reason that steps cannot mend, which `testmend fix` may: {error}"
+            );
+            findings.insert(
+                failure.test.clone(),
+                vec![GoalOutcome::blocked(failure.test, why)],
+            );
         }
     }
     Ok((missed.into_iter().unique().collect(), findings))
 }
 
-fn without_a_device(Session { project, code, device, .. }: &Session) -> Vec<NotRun> {
-    let suites = project.selected_packages().flat_map(|package| code.integration_suites(package));
-    let not_run =
-        |suite: &RelPath| NotRun { suite: suite.clone(), reason: "it needs a device; name one with -d".to_owned() };
-    suites.filter(|suite| device.is_none() && code.has_goals(suite)).map(not_run).collect()
+fn without_a_device(
+    Session {
+        project,
+        code,
+        device,
+        ..
+    }: &Session,
+) -> Vec<NotRun> {
+    let suites = project
+        .selected_packages()
+        .flat_map(|package| code.integration_suites(package));
+    let not_run = |suite: &RelPath| NotRun {
+        suite: suite.clone(),
+        reason: "it needs a device; name one with -d".to_owned(),
+    };
+    suites
+        .filter(|suite| device.is_none() && code.has_goals(suite))
+        .map(not_run)
+        .collect()
 }

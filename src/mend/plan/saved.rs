@@ -35,7 +35,10 @@ impl Planner<'_> {
                 plan,
                 ledger: &*self.lab.ledger.borrow(),
             };
-            let _ = self.cache.write(FILE, &crate::mask::mask_strings_except(&saved, &["before", "after"]));
+            let _ = self.cache.write(
+                FILE,
+                &crate::mask::mask_strings_except(&saved, &["before", "after"]),
+            );
         }
     }
 
@@ -43,12 +46,12 @@ impl Planner<'_> {
     pub(super) async fn saved_plan(&self) -> Option<Plan> {
         let saved: Saved<Plan, Ledger> = self.cache.read(FILE)?;
         self.cache.forget(FILE);
-        (Timestamp::now().duration_since(saved.made) < LIFETIME && saved.fingerprint == self.fingerprint().await).then(
-            || {
+        (Timestamp::now().duration_since(saved.made) < LIFETIME
+            && saved.fingerprint == self.fingerprint().await)
+            .then(|| {
                 self.lab.ledger.replace(saved.ledger);
                 saved.plan
-            },
-        )
+            })
     }
 
     async fn fingerprint(&self) -> String {
@@ -61,20 +64,41 @@ impl Planner<'_> {
             session.fleet.commands()
         );
         // Builds from git share a version.
-        let _ = write!(facts, "{:?}", env::current_exe().and_then(|program| program.metadata()?.modified()).ok());
-        let _ = write!(facts, "{:?}", session.git.as_ref().map(|git| git.commit("HEAD").ok()));
-        for (path, stamp) in
-            session.code.listing().files.iter().filter(|(path, _)| !Impact::is_litter(&session.code, path))
+        let _ = write!(
+            facts,
+            "{:?}",
+            env::current_exe()
+                .and_then(|program| program.metadata()?.modified())
+                .ok()
+        );
+        let _ = write!(
+            facts,
+            "{:?}",
+            session.git.as_ref().map(|git| git.commit("HEAD").ok())
+        );
+        for (path, stamp) in session
+            .code
+            .listing()
+            .files
+            .iter()
+            .filter(|(path, _)| !Impact::is_litter(&session.code, path))
         {
             let _ = write!(facts, "{path} {stamp:?}");
         }
         for source in session.code.sources_where(|_| true) {
             facts += &digest(source.text().as_bytes());
         }
-        for file in session.fleet.resolutions.iter().map(|resolution| &resolution.file).chain(&session.imported) {
+        for file in session
+            .fleet
+            .resolutions
+            .iter()
+            .map(|resolution| &resolution.file)
+            .chain(&session.imported)
+        {
             facts += &digest(fs::read(file).unwrap_or_default());
         }
-        let variables = env::vars_os().filter(|(name, _)| SHELL_VARIABLES.iter().all(|own| name != own));
+        let variables =
+            env::vars_os().filter(|(name, _)| SHELL_VARIABLES.iter().all(|own| name != own));
         let _ = write!(facts, "{:?}", variables.collect::<BTreeMap<_, _>>());
         digest(facts + &self.lab.surroundings().await)
     }

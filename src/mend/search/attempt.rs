@@ -53,16 +53,30 @@ impl Search<'_> {
     }
 
     /// Everything short of running the tests.
-    async fn vet(&self, track: &mut Track, at: &Position, origin: Origin, mut proposal: Proposal) -> Verdict<Position> {
+    async fn vet(
+        &self,
+        track: &mut Track,
+        at: &Position,
+        origin: Origin,
+        mut proposal: Proposal,
+    ) -> Verdict<Position> {
         let code = at.variant.code();
         if origin != Origin::Generator {
             // A resumed conversation speaks of the code as it was when it began.
-            let patch = code.rebase(&proposal.patch).map_err(|_| still_failing(&at.causes))?;
-            proposal.patch =
-                self.toolbox.finish(code, &self.session.history, patch).await.map_err(Feedback::DoesNotCompile)?;
+            let patch = code
+                .rebase(&proposal.patch)
+                .map_err(|_| still_failing(&at.causes))?;
+            proposal.patch = self
+                .toolbox
+                .finish(code, &self.session.history, patch)
+                .await
+                .map_err(Feedback::DoesNotCompile)?;
         }
-        let generator_input =
-            proposal.patch.paths().find(|path| origin != Origin::Generator && feeds_generator(code, path)).cloned();
+        let generator_input = proposal
+            .patch
+            .paths()
+            .find(|path| origin != Origin::Generator && feeds_generator(code, path))
+            .cloned();
         let mut next = self.with_step(at, origin, proposal)?;
         if let Some(input) = generator_input
             && let Some(output) = self.generated(track, &next, &input).await
@@ -76,63 +90,145 @@ impl Search<'_> {
         &self,
         at: &Position,
         origin: Origin,
-        Proposal { diagnosis, summary, patch }: Proposal,
+        Proposal {
+            diagnosis,
+            summary,
+            patch,
+        }: Proposal,
     ) -> Verdict<Position> {
         if patch.is_empty() || self.banned.contains(&patch) {
             return Err(still_failing(&at.causes));
         }
         let (history, settings) = (&self.session.history, &self.session.settings);
-        let cleared =
-            guard::clear(Submission { before: at.variant.code(), patch: &patch, origin: &origin, history, settings })
-                .map_err(Feedback::Refused)?;
-        let variant = at.variant.with(&cleared).ok_or_else(|| still_failing(&at.causes))?;
+        let cleared = guard::clear(Submission {
+            before: at.variant.code(),
+            patch: &patch,
+            origin: &origin,
+            history,
+            settings,
+        })
+        .map_err(Feedback::Refused)?;
+        let variant = at
+            .variant
+            .with(&cleared)
+            .ok_or_else(|| still_failing(&at.causes))?;
         let of_whole = self.findings_with_earlier_steps(&at.variant, &variant, cleared.findings());
-        if of_whole.iter().any(|finding| finding.verdict == guard::Verdict::Reject) {
+        if of_whole
+            .iter()
+            .any(|finding| finding.verdict == guard::Verdict::Reject)
+        {
             return Err(Feedback::Refused(of_whole));
         }
-        let (cleared, mut next) = (cleared.doubting(of_whole), Position { variant, ..at.clone() });
-        let is_for_compile_error = at.causes.iter().any(|cause| cause.symptom == Symptom::CompileError);
-        next.steps.push(Step { origin, diagnosis, summary, cleared, is_for_compile_error });
+        let (cleared, mut next) = (
+            cleared.doubting(of_whole),
+            Position {
+                variant,
+                ..at.clone()
+            },
+        );
+        let is_for_compile_error = at
+            .causes
+            .iter()
+            .any(|cause| cause.symptom == Symptom::CompileError);
+        next.steps.push(Step {
+            origin,
+            diagnosis,
+            summary,
+            cleared,
+            is_for_compile_error,
+        });
         Ok(next)
     }
 
     /// What the guard finds in the whole of `after` that it found neither in `before` nor in the last step.
-    fn findings_with_earlier_steps(&self, before: &Variant, after: &Variant, of_step: &[Finding]) -> Vec<Finding> {
+    fn findings_with_earlier_steps(
+        &self,
+        before: &Variant,
+        after: &Variant,
+        of_step: &[Finding],
+    ) -> Vec<Finding> {
         if before.code().patch().is_empty() {
             return Vec::new();
         }
         let mut findings = self.lab.findings(after);
         if !findings.is_empty() {
             let known = [&self.lab.findings(before), of_step].concat();
-            findings.retain(|new| known.iter().all(|old| (&old.path, &old.reason) != (&new.path, &new.reason)));
+            findings.retain(|new| {
+                known
+                    .iter()
+                    .all(|old| (&old.path, &old.reason) != (&new.path, &new.reason))
+            });
         }
         findings
     }
 
     /// The output of `generateCommand` in the package of `path`, if there is such a command and it changes anything.
-    pub(super) async fn generated(&self, track: &mut Track, at: &Position, path: &RelPath) -> Option<Proposal> {
-        let (command, code) = (self.session.settings.generate_command.as_ref()?, at.variant.code());
-        let written = self.lab.generate(&at.variant, &code.package_of(path)?.folder, command).await;
-        let written = written.inspect_err(|error| track.note = Some(format!("{error:#}"))).ok()?;
+    pub(super) async fn generated(
+        &self,
+        track: &mut Track,
+        at: &Position,
+        path: &RelPath,
+    ) -> Option<Proposal> {
+        let (command, code) = (
+            self.session.settings.generate_command.as_ref()?,
+            at.variant.code(),
+        );
+        let written = self
+            .lab
+            .generate(&at.variant, &code.package_of(path)?.folder, command)
+            .await;
+        let written = written
+            .inspect_err(|error| track.note = Some(format!("{error:#}")))
+            .ok()?;
         let after = code.with(&written);
-        let output = written.changes().filter(|(path, _)| after.is_generated(path) || code.is_generated(path));
+        let output = written
+            .changes()
+            .filter(|(path, _)| after.is_generated(path) || code.is_generated(path));
         let proposal = Proposal {
             diagnosis: "Generated code is missing or out of date.".to_owned(),
             summary: format!("Run `{}`", command.0.join(" ")),
-            patch: output.map(|(path, change)| (path.clone(), change.clone())).collect(),
+            patch: output
+                .map(|(path, change)| (path.clone(), change.clone()))
+                .collect(),
         };
         (!proposal.patch.is_empty()).then_some(proposal)
     }
 
-    async fn try_out(&self, track: &Track, at: &Position, next: Position) -> Result<Verdict<Position>> {
+    async fn try_out(
+        &self,
+        track: &Track,
+        at: &Position,
+        next: Position,
+    ) -> Result<Verdict<Position>> {
         if track.suites.len() > SAMPLE_SUITES {
-            let failing = at.causes.iter().flat_map(Cause::suites).unique().take(SAMPLE_SUITES).cloned().collect_vec();
+            let failing = at
+                .causes
+                .iter()
+                .flat_map(Cause::suites)
+                .unique()
+                .take(SAMPLE_SUITES)
+                .cloned()
+                .collect_vec();
             if let refused @ Err(_) = self.run(track, at, next.clone(), failing).await? {
                 return Ok(refused);
             }
         }
-        let tripwires = self.lab.affected(&next.variant, &self.tripwires.iter().cloned().collect_vec());
-        self.run(track, at, next, track.suites.iter().cloned().chain(tripwires).unique().collect()).await
+        let tripwires = self
+            .lab
+            .affected(&next.variant, &self.tripwires.iter().cloned().collect_vec());
+        self.run(
+            track,
+            at,
+            next,
+            track
+                .suites
+                .iter()
+                .cloned()
+                .chain(tripwires)
+                .unique()
+                .collect(),
+        )
+        .await
     }
 
     async fn run(
@@ -142,18 +238,39 @@ impl Search<'_> {
         next: Position,
         suites: Vec<RelPath>,
     ) -> Result<Verdict<Position>> {
-        let before = self.lab.results(&track.base, &suites, "Comparing with the unpatched code").await?;
-        let trial = self.bench.trial(&next.variant, &next.steps, &suites, &track.uses).await?;
+        let before = self
+            .lab
+            .results(&track.base, &suites, "Comparing with the unpatched code")
+            .await?;
+        let trial = self
+            .bench
+            .trial(&next.variant, &next.steps, &suites, &track.uses)
+            .await?;
         Ok(judge(track, at, next, &before, &trial))
     }
 }
 
 /// A step counts if it harms nothing, and makes a test pass or changes an error.
-fn judge(track: &Track, at: &Position, next: Position, before: &Known, trial: &Trial) -> Verdict<Position> {
+fn judge(
+    track: &Track,
+    at: &Position,
+    next: Position,
+    before: &Known,
+    trial: &Trial,
+) -> Verdict<Position> {
     let (code, ran_on, after) = (next.variant.code(), trial.ran_on.code(), &trial.results);
-    let mut causes = diagnose::causes(ran_on, after.iter().map(|(suite, result)| (suite, result.as_ref())));
+    let mut causes = diagnose::causes(
+        ran_on,
+        after.iter().map(|(suite, result)| (suite, result.as_ref())),
+    );
     diagnose::relocate(&mut causes, ran_on, code);
-    let compile_errors = |causes: &[Cause]| causes.iter().flat_map(Cause::compile_errors).unique().count();
+    let compile_errors = |causes: &[Cause]| {
+        causes
+            .iter()
+            .flat_map(Cause::compile_errors)
+            .unique()
+            .count()
+    };
     if compile_errors(&at.causes) == 0 && compile_errors(&causes) > 0 {
         return Err(still_failing(&causes));
     }
@@ -170,34 +287,62 @@ fn judge(track: &Track, at: &Position, next: Position, before: &Known, trial: &T
             comparison
                 .gained
                 .into_iter()
-                .map(|name| TestId { suite: suite.clone(), name })
+                .map(|name| TestId {
+                    suite: suite.clone(),
+                    name,
+                })
                 .filter(|test| track.aims_at(test)),
         );
     }
-    causes.iter_mut().for_each(|cause| cause.failures.retain(|failure| track.aims_at(&failure.test)));
+    causes.iter_mut().for_each(|cause| {
+        cause
+            .failures
+            .retain(|failure| track.aims_at(&failure.test))
+    });
     causes.retain(|cause| !cause.failures.is_empty());
     // A failed tearDownAll is mended without any test newly passing.
     if causes.is_empty() && gained.is_empty() {
-        let ran = after.iter().filter(|(suite, _)| track.suites.contains(suite));
+        let ran = after
+            .iter()
+            .filter(|(suite, _)| track.suites.contains(suite));
         gained.extend(ran.flat_map(|(suite, result)| {
-            result.names_with(Status::Passed).map(|name| TestId { suite: suite.clone(), name: name.to_owned() })
+            result.names_with(Status::Passed).map(|name| TestId {
+                suite: suite.clone(),
+                name: name.to_owned(),
+            })
         }));
     }
 
     let signatures = |code: &Codebase, causes: &[Cause]| {
-        causes.iter().map(|cause| cause.first().signature(code)).collect::<HashSet<_>>()
+        causes
+            .iter()
+            .map(|cause| cause.first().signature(code))
+            .collect::<HashSet<_>>()
     };
-    let met_before = &signatures(at.variant.code(), &at.causes) | &signatures(track.base.code(), &track.causes);
+    let met_before =
+        &signatures(at.variant.code(), &at.causes) | &signatures(track.base.code(), &track.causes);
     let has_new_error = !signatures(code, &causes).is_subset(&met_before);
-    if gained.is_empty() && !has_new_error && compile_errors(&causes) >= compile_errors(&at.causes) {
+    if gained.is_empty() && !has_new_error && compile_errors(&causes) >= compile_errors(&at.causes)
+    {
         return Err(still_failing(&causes));
     }
-    Ok(Position { causes, gained, ..next })
+    Ok(Position {
+        causes,
+        gained,
+        ..next
+    })
 }
 
 pub(super) fn still_failing(causes: &[Cause]) -> Feedback {
-    match causes.iter().flat_map(Cause::compile_errors).cloned().collect_vec() {
-        errors if errors.is_empty() => Feedback::StillFails(causes.iter().map(|cause| cause.first().clone()).collect()),
+    match causes
+        .iter()
+        .flat_map(Cause::compile_errors)
+        .cloned()
+        .collect_vec()
+    {
+        errors if errors.is_empty() => {
+            Feedback::StillFails(causes.iter().map(|cause| cause.first().clone()).collect())
+        }
         errors => Feedback::DoesNotCompile(errors),
     }
 }
@@ -205,8 +350,9 @@ pub(super) fn still_failing(causes: &[Cause]) -> Feedback {
 /// The failures behind the `broken` tests of a suite.
 pub fn breaks(variant: &Variant, suite: &RelPath, results: &Known, broken: &[String]) -> Feedback {
     let failures = Failure::all_in(variant.code(), suite, &results[suite]);
-    let (named, others): (Vec<_>, Vec<_>) =
-        failures.into_iter().partition(|failure| broken.contains(&failure.test.name));
+    let (named, others): (Vec<_>, Vec<_>) = failures
+        .into_iter()
+        .partition(|failure| broken.contains(&failure.test.name));
     Feedback::Breaks(if named.is_empty() { others } else { named })
 }
 
@@ -214,8 +360,17 @@ pub fn breaks(variant: &Variant, suite: &RelPath, results: &Known, broken: &[Str
 fn feeds_generator(code: &Codebase, path: &RelPath) -> bool {
     let has_generated_part = code.source(path).is_some_and(|source| {
         let library = code.library_of(source);
-        let mut parts = library.directives().iter().filter(|directive| directive.kind == DirectiveKind::Part);
-        parts.any(|part| library.path().parent().join(&part.uri).is_ok_and(|part| code.is_generated(&part)))
+        let mut parts = library
+            .directives()
+            .iter()
+            .filter(|directive| directive.kind == DirectiveKind::Part);
+        parts.any(|part| {
+            library
+                .path()
+                .parent()
+                .join(&part.uri)
+                .is_ok_and(|part| code.is_generated(&part))
+        })
     });
     has_generated_part || path.extension() == Some("arb")
 }
@@ -225,16 +380,32 @@ pub fn reason(feedback: &Feedback) -> String {
     let first = |failures: &[Failure]| {
         failures
             .first()
-            .map(|failure| format!(" \"{}\": {}", failure.test.name, failure.exception.headline()))
+            .map(|failure| {
+                format!(
+                    " \"{}\": {}",
+                    failure.test.name,
+                    failure.exception.headline()
+                )
+            })
             .unwrap_or_default()
     };
     sentence(&match feedback {
         Feedback::Refused(findings) => {
-            format!("the guard refused it: {}", findings.iter().map(|finding| &finding.reason).unique().join("; "))
+            format!(
+                "the guard refused it: {}",
+                findings
+                    .iter()
+                    .map(|finding| &finding.reason)
+                    .unique()
+                    .join("; ")
+            )
         }
         Feedback::HidesAppFault(fault) => format!("that would hide a fault in the app: {fault}"),
         Feedback::DoesNotCompile(errors) => {
-            format!("the code does not compile: {}", errors.first().map_or("", |error| &error.message))
+            format!(
+                "the code does not compile: {}",
+                errors.first().map_or("", |error| &error.message)
+            )
         }
         Feedback::StillFails(failures) => format!("a test still fails.{}", first(failures)),
         Feedback::Breaks(failures) if failures.is_empty() => {
@@ -262,7 +433,10 @@ mod tests {
             line,
             reason: "it skips a test".to_owned(),
         };
-        assert_eq!(reason(&Feedback::Refused(vec![finding(1), finding(2)])), "the guard refused it: it skips a test.");
+        assert_eq!(
+            reason(&Feedback::Refused(vec![finding(1), finding(2)])),
+            "the guard refused it: it skips a test."
+        );
         assert_eq!(
             reason(&Feedback::HidesAppFault("It leaks.".into())),
             "that would hide a fault in the app: It leaks."

@@ -68,14 +68,18 @@ impl Search<'_> {
             }
             let mut has_advanced = false;
             for Candidate { rule, proposal } in repair::candidates(situation) {
-                has_advanced |= self.try_rule(track, at, Origin::Rule(rule.to_owned()), proposal).await?;
+                has_advanced |= self
+                    .try_rule(track, at, Origin::Rule(rule.to_owned()), proposal)
+                    .await?;
             }
             // The server takes seconds to start, so it waits until the rules have got nowhere.
             if !has_advanced
                 && track.wants_rules()
-                && let Some(Candidate { rule, proposal }) = self.toolbox.quick_fixes(situation).await
+                && let Some(Candidate { rule, proposal }) =
+                    self.toolbox.quick_fixes(situation).await
             {
-                self.try_rule(track, at, Origin::Rule(rule.to_owned()), proposal).await?;
+                self.try_rule(track, at, Origin::Rule(rule.to_owned()), proposal)
+                    .await?;
             }
             if !track.wants_rules() {
                 break;
@@ -85,12 +89,20 @@ impl Search<'_> {
     }
 
     /// Returns whether the proposal made a test pass or changed an error.
-    async fn try_rule(&self, track: &mut Track, at: &Position, origin: Origin, proposal: Proposal) -> Result<bool> {
+    async fn try_rule(
+        &self,
+        track: &mut Track,
+        at: &Position,
+        origin: Origin,
+        proposal: Proposal,
+    ) -> Result<bool> {
         if !track.wants_rules() {
             return Ok(false);
         }
         track.rule_trials += 1;
-        let Ok(next) = self.attempt(track, at, origin, proposal).await? else { return Ok(false) };
+        let Ok(next) = self.attempt(track, at, origin, proposal).await? else {
+            return Ok(false);
+        };
         self.follow_up(track, &next).await?;
         Ok(true)
     }
@@ -107,8 +119,11 @@ impl Search<'_> {
     pub async fn by_model(&self, mut track: Track, model: &Model) -> Result<Track> {
         let at = track.furthest.clone();
         let code = at.variant.code();
-        let app_faults =
-            at.causes.iter().filter_map(|cause| fault_in_app(self.session.situation(code, cause))).collect_vec();
+        let app_faults = at
+            .causes
+            .iter()
+            .filter_map(|cause| fault_in_app(self.session.situation(code, cause)))
+            .collect_vec();
         let question = Question {
             code,
             history: &self.session.history,
@@ -116,24 +131,41 @@ impl Search<'_> {
             causes: &at.causes,
             hints: &app_faults,
         };
-        let mut conversation = track.conversation.take().unwrap_or_else(|| Conversation::new(model, &question));
+        let mut conversation = track
+            .conversation
+            .take()
+            .unwrap_or_else(|| Conversation::new(model, &question));
 
         while !track.is_done() {
-            self.session.emit(Event::Step(format!("Asking {}", model.name())));
-            let reply = conversation.next(model, &|prompt| self.session.emit(Event::Prompt(prompt.to_owned()))).await;
+            self.session
+                .emit(Event::Step(format!("Asking {}", model.name())));
+            let reply = conversation
+                .next(model, &|prompt| {
+                    self.session.emit(Event::Prompt(prompt.to_owned()))
+                })
+                .await;
             let ending = match reply {
                 Ok(Reply::Patch { patch, diagnosis }) => {
-                    let feedback =
-                        match app_faults.first().filter(|_| patch.paths().all(|path| code.is_test_code(path))) {
-                            Some(fault) => Some(Feedback::HidesAppFault(fault.clone())),
-                            None => self.try_answer(&mut track, &at, model, patch, diagnosis).await?,
-                        };
+                    let feedback = match app_faults
+                        .first()
+                        .filter(|_| patch.paths().all(|path| code.is_test_code(path)))
+                    {
+                        Some(fault) => Some(Feedback::HidesAppFault(fault.clone())),
+                        None => {
+                            self.try_answer(&mut track, &at, model, patch, diagnosis)
+                                .await?
+                        }
+                    };
                     feedback.inspect(|feedback| conversation.discard(feedback));
                     continue;
                 }
-                Ok(Reply::TestIsWrong(reason)) => format!("The model thinks that the test is wrong: {reason}"),
+                Ok(Reply::TestIsWrong(reason)) => {
+                    format!("The model thinks that the test is wrong: {reason}")
+                }
                 Ok(Reply::CannotFix(reason)) => format!("The model found no repair: {reason}"),
-                Ok(Reply::OutOfAttempts(last)) => format!("The model's attempts are used up. {last}"),
+                Ok(Reply::OutOfAttempts(last)) => {
+                    format!("The model's attempts are used up. {last}")
+                }
                 Err(error) => {
                     track.provider_failed = true;
                     format!("The model could not be asked: {error:#}")
@@ -156,11 +188,22 @@ impl Search<'_> {
         diagnosis: String,
     ) -> Result<Option<Feedback>> {
         let summary = format!("Edit {}", patch.paths().join(", "));
-        let next =
-            match self.attempt(track, at, Origin::Model(model.name()), Proposal { diagnosis, summary, patch }).await? {
-                Ok(next) => next,
-                Err(feedback) => return Ok(Some(feedback)),
-            };
+        let next = match self
+            .attempt(
+                track,
+                at,
+                Origin::Model(model.name()),
+                Proposal {
+                    diagnosis,
+                    summary,
+                    patch,
+                },
+            )
+            .await?
+        {
+            Ok(next) => next,
+            Err(feedback) => return Ok(Some(feedback)),
+        };
         self.follow_up(track, &next).await?;
         let findings = next.steps[at.steps.len()..]
             .iter()

@@ -50,7 +50,13 @@ impl Track {
     pub fn new(base: &Variant, causes: Vec<Cause>) -> Self {
         Self {
             base: base.clone(),
-            suites: causes.iter().flat_map(Cause::suites).sorted().dedup().cloned().collect(),
+            suites: causes
+                .iter()
+                .flat_map(Cause::suites)
+                .sorted()
+                .dedup()
+                .cloned()
+                .collect(),
             uses: Footprint::of_causes(base.code(), &causes),
             best: None,
             furthest: Position {
@@ -72,27 +78,46 @@ impl Track {
     /// A new track for just the tests that the best position makes pass, if it leaves others failing.
     pub(super) fn without_stragglers(&self) -> Option<Self> {
         let tests = |causes: &[Cause]| -> BTreeSet<TestId> {
-            causes.iter().flat_map(|cause| &cause.failures).map(|failure| failure.test.clone()).collect()
+            causes
+                .iter()
+                .flat_map(|cause| &cause.failures)
+                .map(|failure| failure.test.clone())
+                .collect()
         };
         let stragglers = &tests(&self.best.as_ref()?.causes) & &tests(&self.causes);
-        let causes = self.causes.iter().filter_map(|cause| cause.clone().without(&stragglers)).collect_vec();
+        let causes = self
+            .causes
+            .iter()
+            .filter_map(|cause| cause.clone().without(&stragglers))
+            .collect_vec();
         (!stragglers.is_empty() && !causes.is_empty()).then(|| Self::new(&self.base, causes))
     }
 
     /// Whether the track is after this test. A suite that does not load or set up is wanted whole.
     pub(super) fn aims_at(&self, test: &TestId) -> bool {
         let covers = |failure: &Failure| {
-            failure.test == *test || (failure.stage != Stage::Test && failure.test.suite == test.suite)
+            failure.test == *test
+                || (failure.stage != Stage::Test && failure.test.suite == test.suite)
         };
-        self.causes.iter().flat_map(|cause| &cause.failures).any(covers)
+        self.causes
+            .iter()
+            .flat_map(|cause| &cause.failures)
+            .any(covers)
     }
 
     pub(super) fn is_done(&self) -> bool {
-        self.is_settled || self.best.as_ref().is_some_and(|best| best.is_accepted() && best.causes.is_empty())
+        self.is_settled
+            || self
+                .best
+                .as_ref()
+                .is_some_and(|best| best.is_accepted() && best.causes.is_empty())
     }
 
     pub(super) fn wants_rules(&self) -> bool {
-        let is_only_in_doubt = self.best.as_ref().is_some_and(|best| best.is_in_doubt && best.causes.is_empty());
+        let is_only_in_doubt = self
+            .best
+            .as_ref()
+            .is_some_and(|best| best.is_in_doubt && best.causes.is_empty());
         !self.is_done() && !is_only_in_doubt && self.rule_trials < MAX_RULE_TRIALS
     }
 
@@ -101,7 +126,11 @@ impl Track {
             if position.steps.len() > self.furthest.steps.len() {
                 self.furthest = position.clone();
             }
-        } else if self.best.as_ref().is_none_or(|best| position.merit() > best.merit()) {
+        } else if self
+            .best
+            .as_ref()
+            .is_none_or(|best| position.merit() > best.merit())
+        {
             self.best = Some(position.clone());
         }
     }
@@ -109,10 +138,16 @@ impl Track {
 
 impl Position {
     fn is_accepted(&self) -> bool {
-        self.steps.iter().all(|step| step.cleared.findings().is_empty())
+        self.steps
+            .iter()
+            .all(|step| step.cleared.findings().is_empty())
     }
 
     fn merit(&self) -> (bool, bool, usize) {
-        (self.is_accepted(), self.causes.is_empty(), self.gained.len())
+        (
+            self.is_accepted(),
+            self.causes.is_empty(),
+            self.gained.len(),
+        )
     }
 }

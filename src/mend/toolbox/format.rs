@@ -33,22 +33,45 @@ pub struct Formatter {
 
 impl Formatter {
     pub fn new(dart: Utf8PathBuf, root: Utf8PathBuf) -> Self {
-        Self { dart, root, known: RefCell::default() }
+        Self {
+            dart,
+            root,
+            known: RefCell::default(),
+        }
     }
 
     pub async fn tidy(&self, patch: &Patch) -> Result<Patch> {
         let changes = stream::iter(patch.changes()).map(|(path, change)| async move {
-            let after = self.tidied(path, change).await?.or_else(|| change.after.clone());
-            anyhow::Ok((path.clone(), Change { after, ..change.clone() }))
+            let after = self
+                .tidied(path, change)
+                .await?
+                .or_else(|| change.after.clone());
+            anyhow::Ok((
+                path.clone(),
+                Change {
+                    after,
+                    ..change.clone()
+                },
+            ))
         });
         changes.buffered(AT_ONCE).try_collect().await
     }
 
     async fn tidied(&self, path: &RelPath, change: &Change) -> Result<Option<Arc<str>>> {
-        let Some(after) = change.after.as_ref().filter(|_| Language::is_dart(path)) else { return Ok(None) };
+        let Some(after) = change.after.as_ref().filter(|_| Language::is_dart(path)) else {
+            return Ok(None);
+        };
         // Most patches are tidy already, and then the old text need not be looked at.
-        let Some(tidy) = self.formatted(path, after).await?.filter(|tidy| tidy != after) else { return Ok(None) };
-        let Some(before) = &change.before else { return Ok(Some(tidy)) };
+        let Some(tidy) = self
+            .formatted(path, after)
+            .await?
+            .filter(|tidy| tidy != after)
+        else {
+            return Ok(None);
+        };
+        let Some(before) = &change.before else {
+            return Ok(Some(tidy));
+        };
         Ok((self.formatted(path, before).await?.as_ref() == Some(before)).then_some(tidy))
     }
 
@@ -58,12 +81,18 @@ impl Formatter {
             return Ok(known.clone());
         }
         let plain = text.trim_start_matches('\u{feff}');
-        let output = timeout(PATIENCE, self.run(path, plain)).await.context("it did not finish in time")??;
+        let output = timeout(PATIENCE, self.run(path, plain))
+            .await
+            .context("it did not finish in time")??;
         let bom = &text[..text.len() - plain.len()];
-        let tidy: Option<Arc<str>> =
-            output.filter(|tidy| is_same_code(plain, tidy)).map(|tidy| format!("{bom}{tidy}").into());
+        let tidy: Option<Arc<str>> = output
+            .filter(|tidy| is_same_code(plain, tidy))
+            .map(|tidy| format!("{bom}{tidy}").into());
         let mut known = self.known.borrow_mut();
-        known.extend(tidy.clone().map(|tidy| ((path.clone(), tidy.clone()), Some(tidy))));
+        known.extend(
+            tidy.clone()
+                .map(|tidy| ((path.clone(), tidy.clone()), Some(tidy))),
+        );
         known.insert(version, tidy.clone());
         Ok(tidy)
     }
@@ -71,11 +100,20 @@ impl Formatter {
     /// The name leads the formatter to the package's language version and page width.
     async fn run(&self, path: &RelPath, text: &str) -> Result<Option<String>> {
         let mut command = Command::new(&self.dart);
-        command.args(["format", "--stdin-name", path.on_disk(&self.root).as_str()]).current_dir(&self.root);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .args(["format", "--stdin-name", path.on_disk(&self.root).as_str()])
+            .current_dir(&self.root);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut formatter = ProcessTree::spawn(command)?;
-        let (mut input, mut output) =
-            formatter.0.stdin().take().zip(formatter.0.stdout().take()).context("no pipes")?;
+        let (mut input, mut output) = formatter
+            .0
+            .stdin()
+            .take()
+            .zip(formatter.0.stdout().take())
+            .context("no pipes")?;
         let mut tidy = String::new();
         let write = async move { input.write_all(text.as_bytes()).await };
         let piped = tokio::try_join!(write, output.read_to_string(&mut tidy));

@@ -53,18 +53,30 @@ impl Toolbox {
             return None;
         }
         self.start_server().await;
-        self.ask(async |analyzer| checked::quick_fixes(analyzer, situation).await).await
+        self.ask(async |analyzer| checked::quick_fixes(analyzer, situation).await)
+            .await
     }
 
     /// Finishes anyone's patch against `code`, or gives the compile errors that it brings in.
-    pub async fn finish(&self, code: &Codebase, history: &History, patch: Patch) -> Result<Patch, Vec<CompileError>> {
+    pub async fn finish(
+        &self,
+        code: &Codebase,
+        history: &History,
+        patch: Patch,
+    ) -> Result<Patch, Vec<CompileError>> {
         if !patch.paths().any(Language::is_dart) {
             return Ok(patch);
         }
         let imports = compile::imports_lacking_in(&patch, code, history);
         let patch = self.formatted(patch.then(&imports)).await;
-        let errors = self.ask(async |analyzer| checked::errors_of(analyzer, code, &patch).await).await;
-        if errors.is_empty() { Ok(patch) } else { Err(errors) }
+        let errors = self
+            .ask(async |analyzer| checked::errors_of(analyzer, code, &patch).await)
+            .await;
+        if errors.is_empty() {
+            Ok(patch)
+        } else {
+            Err(errors)
+        }
     }
 
     pub async fn formatted(&self, patch: Patch) -> Patch {
@@ -73,7 +85,9 @@ impl Toolbox {
         }
         self.formatter.tidy(&patch).await.unwrap_or_else(|problem| {
             if self.has_formatter.replace(false) {
-                (self.notify)(format!("`dart format` failed ({problem:#}), so repairs are not formatted."));
+                (self.notify)(format!(
+                    "`dart format` failed ({problem:#}), so repairs are not formatted."
+                ));
             }
             patch
         })
@@ -83,14 +97,19 @@ impl Toolbox {
         let mut server = self.server.lock().await;
         if matches!(*server, Server::NotStarted) {
             let started = Analyzer::start(&self.dart, &self.root).await;
-            *server = started.map_or_else(|problem| self.lost(&problem), |analyzer| Server::Running(analyzer.into()));
+            *server = started.map_or_else(
+                |problem| self.lost(&problem),
+                |analyzer| Server::Running(analyzer.into()),
+            );
         }
     }
 
     /// The answer of the server, or an empty one if it is not running.
     async fn ask<T: Default>(&self, question: impl AsyncFnOnce(&mut Analyzer) -> Result<T>) -> T {
         let mut server = self.server.lock().await;
-        let Server::Running(analyzer) = &mut *server else { return T::default() };
+        let Server::Running(analyzer) = &mut *server else {
+            return T::default();
+        };
         question(analyzer).await.unwrap_or_else(|problem| {
             *server = self.lost(&problem);
             T::default()

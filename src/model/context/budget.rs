@@ -16,19 +16,32 @@ pub const PRIME_SUSPECTS: usize = 4;
 /// The prime suspects, then the others by what they are worth for their size.
 pub fn by_worth(mut suspects: Vec<Suspect<'_>>) -> Vec<Suspect<'_>> {
     let worth = |suspect: &Suspect<'_>| suspect.weight / cost(suspect) as f64;
-    suspects.get_mut(PRIME_SUSPECTS..).unwrap_or_default().sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+    suspects
+        .get_mut(PRIME_SUSPECTS..)
+        .unwrap_or_default()
+        .sort_by(|a, b| worth(b).total_cmp(&worth(a)));
     suspects
 }
 
 /// The most bytes that the first prompt should take.
 pub fn opening_for(suspects: &[Suspect<'_>]) -> usize {
-    let [usual, long] = [USUAL_OPENING, LONG_OPENING].map(|bytes| share_within(suspects, bytes - BESIDE_SUSPECTS));
-    if long - usual > WORTH_THE_LENGTH { LONG_OPENING } else { USUAL_OPENING }
+    let [usual, long] =
+        [USUAL_OPENING, LONG_OPENING].map(|bytes| share_within(suspects, bytes - BESIDE_SUSPECTS));
+    if long - usual > WORTH_THE_LENGTH {
+        LONG_OPENING
+    } else {
+        USUAL_OPENING
+    }
 }
 
 /// Roughly the bytes that a suspect adds to a prompt, with the headings and gaps around it.
 fn cost(suspect: &Suspect<'_>) -> usize {
-    own_text(suspect.declaration).len() + if suspect.declaration.is_type() { 300 } else { 80 }
+    own_text(suspect.declaration).len()
+        + if suspect.declaration.is_type() {
+            300
+        } else {
+            80
+        }
 }
 
 /// The share of all suspicion that lies on the first `bytes` of the suspects.

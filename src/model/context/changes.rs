@@ -22,25 +22,40 @@ pub struct Changes(HashMap<RelPath, Vec<(Lines, f64)>>);
 
 impl Changes {
     /// Only `files` are compared: a branch may have changed thousands.
-    pub fn among<'a>(code: &Codebase, history: &History, files: impl Iterator<Item = &'a RelPath>) -> Self {
+    pub fn among<'a>(
+        code: &Codebase,
+        history: &History,
+        files: impl Iterator<Item = &'a RelPath>,
+    ) -> Self {
         let changed_lines = |path: &RelPath| {
             let now = code.text(path).unwrap_or_default();
-            let changes = history.patches().enumerate().filter_map(|(age, patch)| Some((age, patch.change(path)?)));
+            let changes = history
+                .patches()
+                .enumerate()
+                .filter_map(|(age, patch)| Some((age, patch.change(path)?)));
             let since = changes.flat_map(|(age, change)| {
                 let hunks = hunks(&with_lf(change.before.as_deref()), &with_lf(Some(&now)));
                 // A deletion is counted towards the line before it.
-                let lines = hunks.into_iter().map(|hunk| (hunk.after.start + 1).min(hunk.after.end)..=hunk.after.end);
+                let lines = hunks
+                    .into_iter()
+                    .map(|hunk| (hunk.after.start + 1).min(hunk.after.end)..=hunk.after.end);
                 lines.map(move |lines| (lines, 1.0 / (1 + age) as f64))
             });
             since.collect()
         };
-        Self(files.unique().map(|path| (path.clone(), changed_lines(path))).collect())
+        Self(
+            files
+                .unique()
+                .map(|path| (path.clone(), changed_lines(path)))
+                .collect(),
+        )
     }
 
     /// From 1 for an uncommitted change down to 0 for none.
     pub fn freshness(&self, node: Node<'_>) -> f64 {
         let changes = self.0.get(node.source().path()).into_iter().flatten();
-        let inside = changes.filter(|(lines, _)| *lines.start() <= node.last_line() && node.line() <= *lines.end());
+        let inside = changes
+            .filter(|(lines, _)| *lines.start() <= node.last_line() && node.line() <= *lines.end());
         inside.map(|(_, freshness)| *freshness).fold(0.0, f64::max)
     }
 }
@@ -53,7 +68,9 @@ fn with_lf(text: Option<&str>) -> String {
 pub fn describe(view: &View, history: &History, shown: &Shown, limit: usize) -> String {
     let mut text = String::new();
     for (path, change) in history.uncommitted.changes() {
-        let (Ok(source), Some(before)) = (view.source(path), &change.before) else { continue };
+        let (Ok(source), Some(before)) = (view.source(path), &change.before) else {
+            continue;
+        };
         if !shown.has_file(path) {
             continue;
         }
@@ -62,7 +79,10 @@ pub fn describe(view: &View, history: &History, shown: &Shown, limit: usize) -> 
         for hunk in hunks(&before, &masked(source.text())) {
             let old = old_lines[hunk.before].join("\n");
             let line = hunk.after.start + 1;
-            let note = format!("\nThe user has just changed {path}:{line}. It was:\n{}", fenced("", &old));
+            let note = format!(
+                "\nThe user has just changed {path}:{line}. It was:\n{}",
+                fenced("", &old)
+            );
             if !old.trim().is_empty() && shown.has(path, line) && text.len() + note.len() <= limit {
                 text += &note;
             }

@@ -65,7 +65,13 @@ pub struct Excerpts<'a> {
 
 impl<'a> Excerpts<'a> {
     pub fn new(view: &'a View, shown: &'a Shown) -> Self {
-        Self { view, shown, masked_lines: BTreeMap::new(), chosen: IndexMap::new(), bytes: 0 }
+        Self {
+            view,
+            shown,
+            masked_lines: BTreeMap::new(),
+            chosen: IndexMap::new(),
+            bytes: 0,
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -73,27 +79,59 @@ impl<'a> Excerpts<'a> {
     }
 
     pub fn files(&self) -> Vec<&'a Source> {
-        self.chosen.keys().filter_map(|path| self.view.code.source(path)).collect()
+        self.chosen
+            .keys()
+            .filter_map(|path| self.view.code.source(path))
+            .collect()
     }
 
     /// Adds all of `runs` if the total then stays within `limit`, and otherwise nothing.
     /// This is the only way into a prompt for a file's lines, and it passes over withheld files.
-    pub fn add(&mut self, source: &'a Source, runs: impl IntoIterator<Item = Lines>, limit: usize) -> bool {
+    pub fn add(
+        &mut self,
+        source: &'a Source,
+        runs: impl IntoIterator<Item = Lines>,
+        limit: usize,
+    ) -> bool {
         let path = source.path();
         if self.bytes >= limit || self.view.source(path).is_err() {
             return false;
         }
-        let text = self.masked_lines.entry(path).or_insert_with(|| masked(source.text()).lines().map_into().collect());
-        let asked: BTreeSet<usize> =
-            runs.into_iter().flat_map(|run| *run.start().max(&1)..=text.len().min(*run.end())).collect();
-        if asked.iter().all(|line| self.shown.has(path, *line) || text[line - 1].trim().is_empty()) {
+        let text = self
+            .masked_lines
+            .entry(path)
+            .or_insert_with(|| masked(source.text()).lines().map_into().collect());
+        let asked: BTreeSet<usize> = runs
+            .into_iter()
+            .flat_map(|run| *run.start().max(&1)..=text.len().min(*run.end()))
+            .collect();
+        if asked
+            .iter()
+            .all(|line| self.shown.has(path, *line) || text[line - 1].trim().is_empty())
+        {
             return true;
         }
         let chosen = self.chosen.get(path);
-        let new = asked.into_iter().filter(|line| chosen.is_none_or(|chosen| !chosen.contains(line))).collect_vec();
-        let runs = 1 + new.iter().tuple_windows().filter(|(line, next)| **line + 1 < **next).count();
-        let heading = if chosen.is_none() { FILE_BYTES + path.as_str().len() } else { 0 };
-        let cost = heading + runs * RUN_BYTES + new.iter().map(|line| text[line - 1].len() + 1).sum::<usize>();
+        let new = asked
+            .into_iter()
+            .filter(|line| chosen.is_none_or(|chosen| !chosen.contains(line)))
+            .collect_vec();
+        let runs = 1 + new
+            .iter()
+            .tuple_windows()
+            .filter(|(line, next)| **line + 1 < **next)
+            .count();
+        let heading = if chosen.is_none() {
+            FILE_BYTES + path.as_str().len()
+        } else {
+            0
+        };
+        let cost = heading
+            + runs * RUN_BYTES
+            + new
+                .iter()
+                .map(|line| text[line - 1].len() + 1)
+                .sum::<usize>();
         let fits = new.is_empty() || self.bytes + cost <= limit;
         if fits && !new.is_empty() {
             self.bytes += cost;
@@ -108,17 +146,28 @@ impl<'a> Excerpts<'a> {
 
     /// A member comes with the first and last lines of its type, so that it can be told whose it is.
     pub fn add_node(&mut self, node: Node<'a>, first_line: usize, limit: usize) -> bool {
-        let owner = node.parent().and_then(Node::enclosing_type).into_iter().flat_map(shell);
-        self.add(node.source(), owner.chain([first_line..=node.last_line()]), limit)
+        let owner = node
+            .parent()
+            .and_then(Node::enclosing_type)
+            .into_iter()
+            .flat_map(shell);
+        self.add(
+            node.source(),
+            owner.chain([first_line..=node.last_line()]),
+            limit,
+        )
     }
 
     /// The signatures of a file's declarations, the members of types already shown first.
     pub fn add_outline(&mut self, source: &'a Source, limit: usize) {
         let is_begun = |found: &Declaration<'_>| {
             let chosen = self.chosen.get(source.path());
-            found.owner().is_none_or(|owner| chosen.is_some_and(|lines| lines.contains(&owner.node().last_line())))
+            found.owner().is_none_or(|owner| {
+                chosen.is_some_and(|lines| lines.contains(&owner.node().last_line()))
+            })
         };
-        let (begun, others): (Vec<_>, Vec<_>) = source.declarations().into_iter().partition(is_begun);
+        let (begun, others): (Vec<_>, Vec<_>) =
+            source.declarations().into_iter().partition(is_begun);
         for found in begun.into_iter().chain(others) {
             self.add(source, signature(found), limit);
         }
@@ -130,7 +179,10 @@ impl<'a> Excerpts<'a> {
         for (path, mut chosen) in self.chosen {
             let lines = &self.masked_lines[path];
             let mut code = String::new();
-            for (is_chosen, run) in &(1..).zip(lines).chunk_by(|(number, _)| chosen.contains(number)) {
+            for (is_chosen, run) in &(1..)
+                .zip(lines)
+                .chunk_by(|(number, _)| chosen.contains(number))
+            {
                 let run = run.map(|(_, line)| line).collect_vec();
                 code += &match is_chosen {
                     true => run.iter().map(|line| format!("{line}\n")).join(""),
@@ -138,7 +190,10 @@ impl<'a> Excerpts<'a> {
                     false => format!("{GAP}\n"),
                 };
             }
-            text += &format!("\n{path}\n{}", fenced(path.extension().unwrap_or_default(), &code));
+            text += &format!(
+                "\n{path}\n{}",
+                fenced(path.extension().unwrap_or_default(), &code)
+            );
             shown.0.entry(path.clone()).or_default().append(&mut chosen);
         }
         (text, shown)
@@ -153,13 +208,20 @@ fn after_licence(source: &Source) -> usize {
         .lines()
         .take_while(|line| line.starts_with("// ") || *line == "//");
     let notice = notice.collect_vec();
-    if notice.iter().any(|line| line.contains("Copyright")) { notice.len() + 1 } else { 1 }
+    if notice.iter().any(|line| line.contains("Copyright")) {
+        notice.len() + 1
+    } else {
+        1
+    }
 }
 
 /// A type's heading and its closing brace.
 pub fn shell(type_: Declaration<'_>) -> [Lines; 2] {
     let node = type_.node();
-    [node.line()..=type_.type_body().map_or(node.last_line(), Node::line), node.last_line()..=node.last_line()]
+    [
+        node.line()..=type_.type_body().map_or(node.last_line(), Node::line),
+        node.last_line()..=node.last_line(),
+    ]
 }
 
 fn signature(found: Declaration<'_>) -> Vec<Lines> {
@@ -170,5 +232,10 @@ fn signature(found: Declaration<'_>) -> Vec<Lines> {
         (_, Some(function)) => function.body().line(),
         (_, None) => node.last_line(),
     };
-    found.owner().into_iter().flat_map(shell).chain([node.line()..=own]).collect()
+    found
+        .owner()
+        .into_iter()
+        .flat_map(shell)
+        .chain([node.line()..=own])
+        .collect()
 }

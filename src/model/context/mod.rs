@@ -69,15 +69,34 @@ impl Context {
         let failures = representatives(&self.causes);
         let suspects = self.suspects();
         let limit = limit.min(budget::opening_for(&suspects));
-        let mut text = describe(&self.view, &failures, Run::Unpatched, (limit / 5).min(FAILURE_BYTES));
+        let mut text = describe(
+            &self.view,
+            &failures,
+            Run::Unpatched,
+            (limit / 5).min(FAILURE_BYTES),
+        );
         if !self.hints.is_empty() {
-            text += &format!("Known so far: {}\n", shortened(&self.hints.iter().unique().join(" "), limit / 10));
+            text += &format!(
+                "Known so far: {}\n",
+                shortened(&self.hints.iter().unique().join(" "), limit / 10)
+            );
         }
-        let for_changes = if self.history.uncommitted.is_empty() { 0 } else { limit / 20 };
-        let code = self.code_behind(&suspects, &Shown::default(), (limit - for_changes).saturating_sub(text.len()));
+        let for_changes = if self.history.uncommitted.is_empty() {
+            0
+        } else {
+            limit / 20
+        };
+        let code = self.code_behind(
+            &suspects,
+            &Shown::default(),
+            (limit - for_changes).saturating_sub(text.len()),
+        );
         text += &code.text;
         text += &changes::describe(&self.view, &self.history, &code.shown, for_changes);
-        Passage { text, shown: code.shown }
+        Passage {
+            text,
+            shown: code.shown,
+        }
     }
 
     /// The next likeliest code for the causes, after a patch to what was shown has failed.
@@ -96,8 +115,15 @@ impl Context {
         let mut excerpts = Excerpts::new(&self.view, shown);
         let remarks = requests::answer(&self.view, requests, &mut excerpts, limit);
         let (code, shown) = excerpts.finish();
-        let text = if code.is_empty() && remarks.is_empty() { "You have seen all that.\n".to_owned() } else { remarks };
-        Passage { text: text + &code, shown }
+        let text = if code.is_empty() && remarks.is_empty() {
+            "You have seen all that.\n".to_owned()
+        } else {
+            remarks
+        };
+        Passage {
+            text: text + &code,
+            shown,
+        }
     }
 
     fn suspects(&self) -> Vec<Suspect<'_>> {
@@ -114,7 +140,12 @@ impl Context {
         let for_suspects = limit - limit.min(USUAL_OPENING) / 16;
         for (rank, suspect) in suspects.iter().enumerate() {
             if !add_declaration(&mut excerpts, suspect.declaration, rank, for_suspects) {
-                add_frames(&mut excerpts, suspect.declaration.node(), failures, for_suspects);
+                add_frames(
+                    &mut excerpts,
+                    suspect.declaration.node(),
+                    failures,
+                    for_suspects,
+                );
             }
         }
         for failure in failures.iter().filter(|failure| may_lack_code(failure)) {
@@ -124,12 +155,22 @@ impl Context {
             }
         }
         if let Some(prime) = suspects.first() {
-            excerpts.add_file(prime.declaration.node().source(), limit.min(excerpts.bytes() + PRIME_REST));
+            excerpts.add_file(
+                prime.declaration.node().source(),
+                limit.min(excerpts.bytes() + PRIME_REST),
+            );
         }
-        let (tests, app): (Vec<_>, Vec<_>) = excerpts.files().into_iter().partition(|it| code.is_test_code(it.path()));
+        let (tests, app): (Vec<_>, Vec<_>) = excerpts
+            .files()
+            .into_iter()
+            .partition(|it| code.is_test_code(it.path()));
         for source in app.iter().chain(&tests) {
             if !excerpts.add_file(source, limit.min(excerpts.bytes() + SMALL_REST)) {
-                let directives = source.root().into_iter().flat_map(Node::children).filter(|it| it.is(Kind::Directive));
+                let directives = source
+                    .root()
+                    .into_iter()
+                    .flat_map(Node::children)
+                    .filter(|it| it.is(Kind::Directive));
                 excerpts.add(
                     source,
                     directives.map(|it| it.line()..=it.last_line()),
@@ -163,8 +204,13 @@ impl From<(String, Shown)> for Passage {
 
 /// All failures, taking one from each cause in turn.
 pub fn representatives(causes: &[Cause]) -> Vec<&Failure> {
-    let ranked = causes.iter().flat_map(|cause| cause.failures.iter().enumerate());
-    ranked.sorted_by_key(|(rank, _)| *rank).map(|(_, failure)| failure).collect()
+    let ranked = causes
+        .iter()
+        .flat_map(|cause| cause.failures.iter().enumerate());
+    ranked
+        .sorted_by_key(|(rank, _)| *rank)
+        .map(|(_, failure)| failure)
+        .collect()
 }
 
 /// In JavaScript, calling what does not exist is no compile error.
@@ -173,29 +219,64 @@ fn may_lack_code(failure: &Failure) -> bool {
 }
 
 /// A type is shown as its state: its heading and fields. Its other members are suspects of their own.
-fn add_declaration<'a>(excerpts: &mut Excerpts<'a>, found: Declaration<'a>, rank: usize, limit: usize) -> bool {
+fn add_declaration<'a>(
+    excerpts: &mut Excerpts<'a>,
+    found: Declaration<'a>,
+    rank: usize,
+    limit: usize,
+) -> bool {
     let node = found.node();
     if found.is_type() {
-        let is_state =
-            |it: &Declaration<'_>| matches!(it.kind(), DeclarationKind::Variable | DeclarationKind::EnumValue);
-        let fields = found.members().filter(is_state).map(|field| field.node().line()..=field.node().last_line());
-        return excerpts.add(node.source(), fields.chain(shell(found)), limit.min(excerpts.bytes() + SMALL_REST));
+        let is_state = |it: &Declaration<'_>| {
+            matches!(
+                it.kind(),
+                DeclarationKind::Variable | DeclarationKind::EnumValue
+            )
+        };
+        let fields = found
+            .members()
+            .filter(is_state)
+            .map(|field| field.node().line()..=field.node().last_line());
+        return excerpts.add(
+            node.source(),
+            fields.chain(shell(found)),
+            limit.min(excerpts.bytes() + SMALL_REST),
+        );
     }
     let is_added = excerpts.add_node(node, node.line(), limit);
     if is_added && rank < PRIME_SUSPECTS {
-        excerpts.add_node(node, found.first_line_with_comment(), limit.min(excerpts.bytes() + 400));
+        excerpts.add_node(
+            node,
+            found.first_line_with_comment(),
+            limit.min(excerpts.bytes() + 400),
+        );
     }
     is_added
 }
 
 /// The start of a node that is too long, and the lines around the places in it that the failures name.
-fn add_frames<'a>(excerpts: &mut Excerpts<'a>, node: Node<'a>, failures: &[&Failure], limit: usize) {
-    let places = failures.iter().take(MAX_TESTS).flat_map(|failure| suspects::places(failure));
-    for at in
-        places.filter(|at| at.path == *node.source().path() && (node.line()..=node.last_line()).contains(&at.line))
-    {
-        let around = |margin| [node.line()..=node.line(), at.line.saturating_sub(margin)..=at.line + margin];
-        _ = [FRAME_MARGIN, 2].into_iter().any(|margin| excerpts.add(node.source(), around(margin), limit));
+fn add_frames<'a>(
+    excerpts: &mut Excerpts<'a>,
+    node: Node<'a>,
+    failures: &[&Failure],
+    limit: usize,
+) {
+    let places = failures
+        .iter()
+        .take(MAX_TESTS)
+        .flat_map(|failure| suspects::places(failure));
+    for at in places.filter(|at| {
+        at.path == *node.source().path() && (node.line()..=node.last_line()).contains(&at.line)
+    }) {
+        let around = |margin| {
+            [
+                node.line()..=node.line(),
+                at.line.saturating_sub(margin)..=at.line + margin,
+            ]
+        };
+        _ = [FRAME_MARGIN, 2]
+            .into_iter()
+            .any(|margin| excerpts.add(node.source(), around(margin), limit));
     }
 }
 

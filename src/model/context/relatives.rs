@@ -28,19 +28,36 @@ const MIN_NAMES: usize = 5;
 
 /// The suspects and the relatives of the likeliest, ranked anew.
 pub fn with_relatives<'a>(code: &'a Codebase, suspects: &[Suspect<'a>]) -> Vec<Suspect<'a>> {
-    let mut weights: IndexMap<_, _> = suspects.iter().map(|it| (it.declaration, it.weight)).collect();
-    let in_app = suspects.iter().filter(|it| !code.is_test_code(it.declaration.node().source().path()));
-    for &Suspect { declaration, weight } in in_app.filter(|it| is_routine(it.declaration)).take(MAX_ORIGINS) {
-        let files = code.sources_where(|file| file.mentions(declaration.name()) && !code.is_test_code(file.path()));
-        for (relatives, share) in
-            [(copies(declaration, &files), COPY_SHARE), (callers(code, declaration, &files), CALLER_SHARE)]
-        {
+    let mut weights: IndexMap<_, _> = suspects
+        .iter()
+        .map(|it| (it.declaration, it.weight))
+        .collect();
+    let in_app = suspects
+        .iter()
+        .filter(|it| !code.is_test_code(it.declaration.node().source().path()));
+    for &Suspect {
+        declaration,
+        weight,
+    } in in_app
+        .filter(|it| is_routine(it.declaration))
+        .take(MAX_ORIGINS)
+    {
+        let files = code.sources_where(|file| {
+            file.mentions(declaration.name()) && !code.is_test_code(file.path())
+        });
+        for (relatives, share) in [
+            (copies(declaration, &files), COPY_SHARE),
+            (callers(code, declaration, &files), CALLER_SHARE),
+        ] {
             for relative in &relatives {
                 *weights.entry(*relative).or_default() += weight * share / relatives.len() as f64;
             }
         }
     }
-    ranked(weights.into_iter().map(|(declaration, weight)| Suspect { declaration, weight }))
+    ranked(weights.into_iter().map(|(declaration, weight)| Suspect {
+        declaration,
+        weight,
+    }))
 }
 
 /// The routines of the same name that have at least half of their names in common with it.
@@ -50,7 +67,9 @@ fn copies<'a>(original: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaratio
         return Vec::new();
     }
     // The text rules out most files, which then need not be parsed.
-    let likely = files.iter().filter(|file| 2 * names.iter().filter(|name| file.mentions(name)).count() >= names.len());
+    let likely = files
+        .iter()
+        .filter(|file| 2 * names.iter().filter(|name| file.mentions(name)).count() >= names.len());
     let namesakes = other_routines(original, likely).filter(|it| it.name() == original.name());
     let alike = namesakes.filter(|it| {
         let others = names_in(*it);
@@ -59,32 +78,57 @@ fn copies<'a>(original: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaratio
     unless_more_than(MAX_COPIES, alike)
 }
 
-fn callers<'a>(code: &'a Codebase, callee: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaration<'a>> {
+fn callers<'a>(
+    code: &'a Codebase,
+    callee: Declaration<'a>,
+    files: &[&'a Source],
+) -> Vec<Declaration<'a>> {
     let (name, home) = (callee.name(), callee.node().source().path());
-    let is_rare = files.len() <= MAX_CALLERS && files.iter().all(|file| file.path() == home || !file.declares(name));
+    let is_rare = files.len() <= MAX_CALLERS
+        && files
+            .iter()
+            .all(|file| file.path() == home || !file.declares(name));
     // A common name may be another type's, so the file must also name this one's.
     let outer = callee.owner().unwrap_or(callee);
-    let means_it = |file: &Source| file.mentions(outer.name()) && code.definition(file, outer.name()) == Some(outer);
-    let using = files.iter().filter(|file| is_rare || file.path() == home || means_it(file));
-    unless_more_than(MAX_CALLERS, other_routines(callee, using).filter(|it| names_in(*it).contains(name)))
+    let means_it = |file: &Source| {
+        file.mentions(outer.name()) && code.definition(file, outer.name()) == Some(outer)
+    };
+    let using = files
+        .iter()
+        .filter(|file| is_rare || file.path() == home || means_it(file));
+    unless_more_than(
+        MAX_CALLERS,
+        other_routines(callee, using).filter(|it| names_in(*it).contains(name)),
+    )
 }
 
 fn other_routines<'a: 'f, 'f>(
     found: Declaration<'a>,
     files: impl Iterator<Item = &'f &'a Source>,
 ) -> impl Iterator<Item = Declaration<'a>> {
-    files.flat_map(|file| file.declarations()).filter(move |other| *other != found && is_routine(*other))
+    files
+        .flat_map(|file| file.declarations())
+        .filter(move |other| *other != found && is_routine(*other))
 }
 
 fn unless_more_than<T>(most: usize, items: impl Iterator<Item = T>) -> Vec<T> {
     let items = items.take(most + 1).collect_vec();
-    if items.len() <= most { items } else { Vec::new() }
+    if items.len() <= most {
+        items
+    } else {
+        Vec::new()
+    }
 }
 
 /// The names that a declaration uses, which its own is not.
 fn names_in(found: Declaration<'_>) -> HashSet<&str> {
     let own = found.name_node();
-    found.node().identifiers().filter(|it| Some(*it) != own).map(Node::text).collect()
+    found
+        .node()
+        .identifiers()
+        .filter(|it| Some(*it) != own)
+        .map(Node::text)
+        .collect()
 }
 
 #[cfg(test)]
@@ -96,18 +140,36 @@ mod tests {
 
     /// Those of `Cart.total`, in a project with these further files.
     fn relatives(others: impl IntoIterator<Item = String>) -> String {
-        let others = others.into_iter().enumerate().map(|(n, text)| (format!("lib/f{n}.dart"), text)).collect_vec();
-        let others = others.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        let others = others
+            .into_iter()
+            .enumerate()
+            .map(|(n, text)| (format!("lib/f{n}.dart"), text))
+            .collect_vec();
+        let others = others
+            .iter()
+            .map(|(name, text)| (name.as_str(), text.as_str()));
         let code = codebase(&others.chain([("lib/cart.dart", CART)]).collect_vec());
         let declaration = code.source(&path("lib/cart.dart")).unwrap().declarations()[1];
-        let all = with_relatives(&code, &[Suspect { declaration, weight: 1.0 }]);
-        all[1..].iter().map(|it| it.declaration.qualified_name()).join(" ")
+        let all = with_relatives(
+            &code,
+            &[Suspect {
+                declaration,
+                weight: 1.0,
+            }],
+        );
+        all[1..]
+            .iter()
+            .map(|it| it.declaration.qualified_name())
+            .join(" ")
     }
 
     #[test]
     fn a_copy_is_a_relative_and_a_mere_namesake_is_not() {
         let namesake = "class Score { int total(List<Round> rounds) => rounds.length; }";
-        assert_eq!(relatives([CART.replace("Cart", "Order"), namesake.to_owned()]), "Order.total");
+        assert_eq!(
+            relatives([CART.replace("Cart", "Order"), namesake.to_owned()]),
+            "Order.total"
+        );
     }
 
     #[test]
@@ -115,12 +177,18 @@ mod tests {
         let caller = "import 'cart.dart'; pay(Cart cart) => cart.total([]); idle() {}";
         let stranger = "class Score { get total => 1; } show(Score score) => score.total;";
         assert_eq!(relatives([caller, stranger].map(str::to_owned)), "pay");
-        assert_eq!(relatives(["pay(shop) => shop.cart.total([]);".to_owned()]), "pay");
+        assert_eq!(
+            relatives(["pay(shop) => shop.cart.total([]);".to_owned()]),
+            "pay"
+        );
     }
 
     #[test]
     fn a_crowd_of_copies_or_callers_is_left_out() {
-        assert_eq!(relatives((0..=MAX_COPIES).map(|n| CART.replace("Cart", &format!("Order{n}")))), "");
+        assert_eq!(
+            relatives((0..=MAX_COPIES).map(|n| CART.replace("Cart", &format!("Order{n}")))),
+            ""
+        );
         let caller = |n| format!("import 'cart.dart'; pay{n}(Cart cart) => cart.total([]);");
         assert_eq!(relatives((0..=MAX_CALLERS).map(caller)), "");
     }

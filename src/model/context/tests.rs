@@ -13,11 +13,19 @@ use crate::{
 const ROOMY: usize = 21_000;
 
 fn context(case: &Case, settings: &Settings, history: &History) -> Context {
-    Context::new(&Question { code: &case.code, history, settings, causes: &case.causes, hints: &[] })
+    Context::new(&Question {
+        code: &case.code,
+        history,
+        settings,
+        causes: &case.causes,
+        hints: &[],
+    })
 }
 
 fn opening(case: &Case, settings: &Settings, limit: usize) -> String {
-    context(case, settings, &History::default()).opening(limit).text
+    context(case, settings, &History::default())
+        .opening(limit)
+        .text
 }
 
 fn rewritten(code: &Codebase, file: &str, rewrite: impl Fn(&str) -> String) -> Patch {
@@ -28,17 +36,24 @@ fn rewritten(code: &Codebase, file: &str, rewrite: impl Fn(&str) -> String) -> P
 
 #[test]
 fn each_sample_that_needs_a_model_is_one_short_prompt_with_all_that_its_fix_touches() {
-    let names = fs::read_dir(Case::folder("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let read = |name: &str, file| fs::read_to_string(Case::folder(name).join(file)).unwrap_or_default();
-    let names = names.filter(|name| read(name, "case.json").contains("\"model\"")).collect_vec();
+    let names = fs::read_dir(Case::folder(""))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let read =
+        |name: &str, file| fs::read_to_string(Case::folder(name).join(file)).unwrap_or_default();
+    let names = names
+        .filter(|name| read(name, "case.json").contains("\"model\""))
+        .collect_vec();
     assert!(names.len() >= 12);
     for name in names {
         let case = Case::recorded(&name);
         assert_eq!(related(&case.code, case.causes.clone()).len(), 1, "{name}");
         let prompt = opening(&case, &Settings::default(), ROOMY);
         let diff = read(&name, "fix.diff");
-        for line in
-            diff.lines().filter(|line| !line.starts_with("---")).filter_map(|line| line.strip_prefix([' ', '-']))
+        for line in diff
+            .lines()
+            .filter(|line| !line.starts_with("---"))
+            .filter_map(|line| line.strip_prefix([' ', '-']))
         {
             assert!(prompt.contains(line), "{name} lacks `{line}`:\n{prompt}");
         }
@@ -58,24 +73,44 @@ fn a_prompt_never_outgrows_its_limit() {
 #[test]
 fn in_a_long_file_the_suspect_is_whole_and_the_rest_an_outline() {
     let mut case = Case::recorded("dart-off-by-one");
-    let filler = (0..200).map(|n| format!("\nint filler{n}() {{\n  return {n} * 1000;\n}}\n")).join("");
-    case.code = case.code.with(&rewritten(&case.code, "lib/trend.dart", |text| format!("{text}{filler}")));
+    let filler = (0..200)
+        .map(|n| format!("\nint filler{n}() {{\n  return {n} * 1000;\n}}\n"))
+        .join("");
+    case.code = case
+        .code
+        .with(&rewritten(&case.code, "lib/trend.dart", |text| {
+            format!("{text}{filler}")
+        }));
     let prompt = opening(&case, &Settings::default(), 3000);
     assert!(prompt.contains("start + size < values.length"), "{prompt}");
-    assert!(prompt.contains(&format!("() {{\n{GAP}\nint filler")) && !prompt.contains("199 * 1000"), "{prompt}");
+    assert!(
+        prompt.contains(&format!("() {{\n{GAP}\nint filler")) && !prompt.contains("199 * 1000"),
+        "{prompt}"
+    );
 }
 
 #[test]
 fn excluded_and_oversized_files_are_neither_shown_nor_quoted_nor_given_on_request() {
     let case = Case::recorded("dart-null-or-empty");
     let exclude = globset::GlobSet::new([globset::Glob::new("lib/**").unwrap()]).unwrap();
-    for settings in
-        [Settings { exclude, ..Settings::default() }, Settings { max_file_bytes: 410, ..Settings::default() }]
-    {
+    for settings in [
+        Settings {
+            exclude,
+            ..Settings::default()
+        },
+        Settings {
+            max_file_bytes: 410,
+            ..Settings::default()
+        },
+    ] {
         let context = context(&case, &settings, &History::default());
         let requests = ["lib/gradebook.dart", "gradebook.dart", "average"].map(str::to_owned);
-        let sent = context.opening(ROOMY).text + &context.requested(&requests, &Shown::default(), ROOMY).text;
-        assert!(sent.contains("lib/gradebook.dart:") && !sent.contains("reduce((a, b)"), "{sent}");
+        let sent = context.opening(ROOMY).text
+            + &context.requested(&requests, &Shown::default(), ROOMY).text;
+        assert!(
+            sent.contains("lib/gradebook.dart:") && !sent.contains("reduce((a, b)"),
+            "{sent}"
+        );
     }
 }
 
@@ -86,34 +121,69 @@ fn requests_are_met_by_path_or_symbol_and_refused_with_a_reason() {
         case.code = case.code.with(&Patch::creating(path(file), text));
     }
     let context = context(&case, &Settings::default(), &History::default());
-    let answer = |request: &str| context.requested(&[request.to_owned()], &Shown::default(), ROOMY).text;
+    let answer = |request: &str| {
+        context
+            .requested(&[request.to_owned()], &Shown::default(), ROOMY)
+            .text
+    };
     assert!(answer("package:storefront/src/stock/warehouse.dart").contains("class Warehouse {"));
     assert!(answer("`CouponStore`").contains("class CouponStore"));
-    assert_eq!(answer(".env"), "`.env` may hold secrets, and is never shown or edited.\n");
-    assert_eq!(answer("Made"), "`Made` is in a file that is generated: change its source instead.\n");
-    assert_eq!(answer("../../etc/hosts"), "`../../etc/hosts` is not in the project.\n");
-    assert_eq!(answer("Nothing.here"), "`Nothing.here` does not exist in the project.\n");
+    assert_eq!(
+        answer(".env"),
+        "`.env` may hold secrets, and is never shown or edited.\n"
+    );
+    assert_eq!(
+        answer("Made"),
+        "`Made` is in a file that is generated: change its source instead.\n"
+    );
+    assert_eq!(
+        answer("../../etc/hosts"),
+        "`../../etc/hosts` is not in the project.\n"
+    );
+    assert_eq!(
+        answer("Nothing.here"),
+        "`Nothing.here` does not exist in the project.\n"
+    );
 }
 
 #[test]
 fn an_uncommitted_change_ranks_first_and_shows_what_it_replaced() {
     let case = Case::recorded("dart-wrong-operator");
     let file = "lib/src/shipping/shipping_rates.dart";
-    let uncommitted = rewritten(&case.code, file, |text| text.replace("isMember &&", "wasMember ||")).reversed();
-    let history = History { uncommitted, ..History::default() };
+    let uncommitted = rewritten(&case.code, file, |text| {
+        text.replace("isMember &&", "wasMember ||")
+    })
+    .reversed();
+    let history = History {
+        uncommitted,
+        ..History::default()
+    };
     let first = suspects(&case.code, &history, &representatives(&case.causes))[0];
     assert_eq!(first.declaration.node().source().path().as_str(), file);
-    assert!(context(&case, &Settings::default(), &history).opening(ROOMY).text.contains("wasMember ||"));
+    assert!(
+        context(&case, &Settings::default(), &history)
+            .opening(ROOMY)
+            .text
+            .contains("wasMember ||")
+    );
 }
 
 /// The recorded failure, where the faulty function first calls `steps`, each of which has 500 bytes of code.
 fn behind_steps(steps: &[String]) -> Case {
     let mut case = Case::recorded("dart-off-by-one");
     let calls = steps.iter().map(|step| format!("{step}();")).join(" ");
-    let bodies = steps.iter().map(|step| format!("\nvoid {step}() {{\n{}}}\n", "  print(1000000);\n".repeat(28)));
+    let bodies = steps.iter().map(|step| {
+        format!(
+            "\nvoid {step}() {{\n{}}}\n",
+            "  print(1000000);\n".repeat(28)
+        )
+    });
     let bodies = bodies.collect::<String>();
-    let rewrite = |text: &str| text.replacen("  for (", &format!("  {calls}\n  for ("), 1) + &bodies;
-    case.code = case.code.with(&rewritten(&case.code, "lib/trend.dart", rewrite));
+    let rewrite =
+        |text: &str| text.replacen("  for (", &format!("  {calls}\n  for ("), 1) + &bodies;
+    case.code = case
+        .code
+        .with(&rewritten(&case.code, "lib/trend.dart", rewrite));
     case
 }
 
@@ -127,7 +197,9 @@ fn a_prompt_is_long_only_where_suspicion_is_spread_thin() {
 #[test]
 fn of_equally_near_code_that_which_the_test_names_comes_first() {
     let mut case = behind_steps(&["tidyList", "parseHeadings", "readLink"].map(str::to_owned));
-    case.causes.iter_mut().for_each(|cause| cause.failures[0].test.name = "parses a heading".to_owned());
+    case.causes
+        .iter_mut()
+        .for_each(|cause| cause.failures[0].test.name = "parses a heading".to_owned());
     let ranked = suspects(&case.code, &History::default(), &[case.causes[0].first()]);
     assert_eq!(ranked[0].declaration.name(), "parseHeadings");
 }
@@ -136,7 +208,10 @@ fn rank_of(name: &str, steps: &[&str], title: &str) -> usize {
     let mut case = behind_steps(&steps.iter().map(|step| (*step).to_owned()).collect_vec());
     case.causes[0].failures[0].test.name = title.to_owned();
     let ranked = suspects(&case.code, &History::default(), &[case.causes[0].first()]);
-    ranked.iter().position(|it| it.declaration.name() == name).unwrap()
+    ranked
+        .iter()
+        .position(|it| it.declaration.name() == name)
+        .unwrap()
 }
 
 #[test]
@@ -155,16 +230,36 @@ fn of_equally_near_code_the_private_comes_first() {
 fn a_copy_of_the_faulty_code_is_shown_though_no_test_leads_to_it() {
     let mut case = Case::recorded("dart-off-by-one");
     let original = case.code.text(&path("lib/trend.dart")).unwrap();
-    case.code = case.code.with(&Patch::creating(path("lib/legacy.dart"), &*original));
-    assert_eq!(opening(&case, &Settings::default(), ROOMY).matches("start + size < values.length").count(), 2);
+    case.code = case
+        .code
+        .with(&Patch::creating(path("lib/legacy.dart"), &*original));
+    assert_eq!(
+        opening(&case, &Settings::default(), ROOMY)
+            .matches("start + size < values.length")
+            .count(),
+        2
+    );
 }
 
 #[test]
 fn a_stack_that_a_matcher_quotes_leads_to_the_code() {
-    let message = "Expected: throws\n   Which: threw Error\n          stack package:app/a.dart 1:8  f\n";
-    let code = codebase(&[("lib/a.dart", "f() => throw Error();"), ("test/a_test.dart", "void main() {}")]);
+    let message =
+        "Expected: throws\n   Which: threw Error\n          stack package:app/a.dart 1:8  f\n";
+    let code = codebase(&[
+        ("lib/a.dart", "f() => throw Error();"),
+        ("test/a_test.dart", "void main() {}"),
+    ]);
     let tests = vec![TestResult::failed("throws", Stage::Test, message)];
-    let result = SuiteResult { tests, ending: Ending::Complete, elapsed: Default::default() };
+    let result = SuiteResult {
+        tests,
+        ending: Ending::Complete,
+        elapsed: Default::default(),
+    };
     let causes = diagnose::causes(&code, [(&path("test/a_test.dart"), &result)]);
-    assert_eq!(suspects(&code, &History::default(), &[causes[0].first()])[0].declaration.name(), "f");
+    assert_eq!(
+        suspects(&code, &History::default(), &[causes[0].first()])[0]
+            .declaration
+            .name(),
+        "f"
+    );
 }

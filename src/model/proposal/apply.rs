@@ -21,30 +21,53 @@ use crate::{
 pub fn patch_of(edits: &[ProposedEdit], view: &View, shown: &Shown) -> Result<Patch, String> {
     let mut by_file: IndexMap<RelPath, Vec<&ProposedEdit>> = IndexMap::new();
     for edit in edits {
-        let path = view.path(&edit.path).map_err(|error| format!("`{}`: {error}", edit.path))?;
+        let path = view
+            .path(&edit.path)
+            .map_err(|error| format!("`{}`: {error}", edit.path))?;
         by_file.entry(path).or_default().push(edit);
     }
-    let patch = by_file.iter().try_fold(Patch::default(), |patch, (path, edits)| {
-        let change = match view.source(path) {
-            Ok(source) => edited(source, edits, shown),
-            Err(Withheld::Missing) => created(path, edits),
-            Err(withheld) => Err(format!("the file {withheld}")),
-        };
-        change.map(|change| patch.then(&change)).map_err(|error| format!("{path}: {error}"))
-    })?;
-    if patch.is_empty() { Err("its edits change nothing".to_owned()) } else { Ok(patch) }
+    let patch = by_file
+        .iter()
+        .try_fold(Patch::default(), |patch, (path, edits)| {
+            let change = match view.source(path) {
+                Ok(source) => edited(source, edits, shown),
+                Err(Withheld::Missing) => created(path, edits),
+                Err(withheld) => Err(format!("the file {withheld}")),
+            };
+            change
+                .map(|change| patch.then(&change))
+                .map_err(|error| format!("{path}: {error}"))
+        })?;
+    if patch.is_empty() {
+        Err("its edits change nothing".to_owned())
+    } else {
+        Ok(patch)
+    }
 }
 
 fn created(path: &RelPath, edits: &[&ProposedEdit]) -> Result<Patch, String> {
-    let [ProposedEdit { operation: Operation::Create | Operation::Overwrite, content, .. }] = edits else {
-        return Err("the file does not exist; use a path that was shown, or make it with a single `create`".to_owned());
+    let [
+        ProposedEdit {
+            operation: Operation::Create | Operation::Overwrite,
+            content,
+            ..
+        },
+    ] = edits
+    else {
+        return Err(
+            "the file does not exist; use a path that was shown, or make it with a single `create`"
+                .to_owned(),
+        );
     };
     let content = unfenced(content);
     refuse_placeholders(&content, "")?;
     if path.is_root() || holds_mask(&content) {
         return Err("a new file needs a path, and may hold no masked secret".to_owned());
     }
-    Ok(Patch::creating(path.clone(), format!("{}\n", content.trim_end())))
+    Ok(Patch::creating(
+        path.clone(),
+        format!("{}\n", content.trim_end()),
+    ))
 }
 
 fn edited(real: &Source, edits: &[&ProposedEdit], shown: &Shown) -> Result<Patch, String> {
@@ -66,14 +89,25 @@ fn edited(real: &Source, edits: &[&ProposedEdit], shown: &Shown) -> Result<Patch
         }
     };
     let splices: Vec<Edit> = edits.iter().map(splice_of).try_collect()?;
-    let distinct = splices.into_iter().unique_by(|edit| (edit.range.clone(), edit.text.clone()));
-    let after = splice(seen.text(), distinct).map_err(|error| format!("{error}; merge them into one"))?;
+    let distinct = splices
+        .into_iter()
+        .unique_by(|edit| (edit.range.clone(), edit.text.clone()));
+    let after =
+        splice(seen.text(), distinct).map_err(|error| format!("{error}; merge them into one"))?;
     carry_back(real, &after)
 }
 
 /// Code with `\n` endings, out of the Markdown fence that small models put it in.
 fn unfenced(code: &str) -> String {
-    let inside = || Some(code.trim().strip_prefix("```")?.strip_suffix("```")?.split_once('\n')?.1);
+    let inside = || {
+        Some(
+            code.trim()
+                .strip_prefix("```")?
+                .strip_suffix("```")?
+                .split_once('\n')?
+                .1,
+        )
+    };
     inside().unwrap_or(code).replace("\r\n", "\n")
 }
 
@@ -85,8 +119,14 @@ fn refuse_placeholders(content: &str, original: &str) -> Result<(), String> {
         Regex::new(&format!("(?i){GAP}|{dots}|{words}")).unwrap()
     });
     let is_new = |line: &str| !original.lines().any(|old| old.trim() == line);
-    match content.lines().map(str::trim).find(|line| PLACEHOLDER.is_match(line) && is_new(line)) {
-        Some(line) => Err(format!("`{line}` is a placeholder; write the code out in full, or replace a smaller part")),
+    match content
+        .lines()
+        .map(str::trim)
+        .find(|line| PLACEHOLDER.is_match(line) && is_new(line))
+    {
+        Some(line) => Err(format!(
+            "`{line}` is a placeholder; write the code out in full, or replace a smaller part"
+        )),
         None => Ok(()),
     }
 }

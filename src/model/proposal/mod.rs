@@ -55,12 +55,15 @@ enum Operation {
 pub fn wire_schema() -> &'static Value {
     fn strip(schema: &mut Value) {
         if let Value::Object(keywords) = schema {
-            keywords.retain(|keyword, _| !matches!(keyword.as_str(), "$schema" | "title" | "description"));
+            keywords.retain(|keyword, _| {
+                !matches!(keyword.as_str(), "$schema" | "title" | "description")
+            });
             keywords.values_mut().for_each(strip);
         }
     }
     static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-        let mut schema = serde_json::from_str(include_str!("../../../schemas/proposal.schema.json")).unwrap();
+        let mut schema =
+            serde_json::from_str(include_str!("../../../schemas/proposal.schema.json")).unwrap();
         strip(&mut schema);
         schema
     });
@@ -81,22 +84,32 @@ pub fn without_thinking(answer: &str) -> &str {
 impl Proposal {
     /// Servers that do not enforce the schema let a model put prose or a fence around the object.
     pub fn parse(answer: &str) -> Result<Self, String> {
-        static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| jsonschema::validator_for(wire_schema()).unwrap());
+        static VALIDATOR: LazyLock<Validator> =
+            LazyLock::new(|| jsonschema::validator_for(wire_schema()).unwrap());
         json_in(answer, &VALIDATOR)
     }
 }
 
 /// The first JSON object in an answer, or what to tell the model about it.
-pub fn json_in<T: serde::de::DeserializeOwned>(answer: &str, validator: &Validator) -> Result<T, String> {
+pub fn json_in<T: serde::de::DeserializeOwned>(
+    answer: &str,
+    validator: &Validator,
+) -> Result<T, String> {
     let mut starts = answer.match_indices('{').map(|(start, _)| &answer[start..]);
-    let object = starts.find(|rest| rest[1..].trim_start().starts_with('"')).ok_or("it holds no JSON object")?;
+    let object = starts
+        .find(|rest| rest[1..].trim_start().starts_with('"'))
+        .ok_or("it holds no JSON object")?;
     let json = Value::deserialize(&mut serde_json::Deserializer::from_str(object))
         .map_err(|error| format!("it is not valid JSON: {error}"))?;
     let describe = |error: jsonschema::ValidationError<'_>| match error.instance_path().as_str() {
         "" => shortened(&error.to_string(), 200),
         place => format!("{place}: {}", shortened(&error.to_string(), 200)),
     };
-    let errors = validator.iter_errors(&json).take(4).map(describe).join("; ");
+    let errors = validator
+        .iter_errors(&json)
+        .take(4)
+        .map(describe)
+        .join("; ");
     if !errors.is_empty() {
         return Err(format!("it does not follow the schema: {errors}"));
     }

@@ -40,19 +40,32 @@ impl Model {
         Self::connect_in(settings, &variable).await
     }
 
-    pub(super) async fn connect_in(settings: &Settings, variables: Variables<'_>) -> Result<Connection> {
+    pub(super) async fn connect_in(
+        settings: &Settings,
+        variables: Variables<'_>,
+    ) -> Result<Connection> {
         if settings.provider == ProviderName::Auto {
             let model = local_ollama(settings, variables).await;
             return Ok(model.map_or_else(|reason| absent(&reason, variables), Connection::Ready));
         }
-        let Some(endpoint) = Endpoint::of(settings, variables)? else { return Ok(Connection::Absent { hint: None }) };
+        let Some(endpoint) = Endpoint::of(settings, variables)? else {
+            return Ok(Connection::Absent { hint: None });
+        };
         let server = Server::new(endpoint)?;
         let named = settings.model.as_deref();
         let protocol = match settings.provider {
-            ProviderName::Ollama => Protocol::Ollama(Ollama::open(&server, "api", named).await.map_err(with_advice)?),
+            ProviderName::Ollama => Protocol::Ollama(
+                Ollama::open(&server, "api", named)
+                    .await
+                    .map_err(with_advice)?,
+            ),
             _ => compatible(&server, named).await?,
         };
-        Ok(Connection::Ready(Self::new(settings.provider, server, protocol)))
+        Ok(Connection::Ready(Self::new(
+            settings.provider,
+            server,
+            protocol,
+        )))
     }
 }
 
@@ -67,11 +80,18 @@ pub async fn check(settings: &Settings) -> Result<String> {
             ));
         }
     };
-    let mut remarks = model.window().map(|window| format!(", window of {window} tokens")).unwrap_or_default();
+    let mut remarks = model
+        .window()
+        .map(|window| format!(", window of {window} tokens"))
+        .unwrap_or_default();
     if let Protocol::OpenAi(chat) = &*model.protocol {
         let served = served_models(&model.server).await?;
         match openai::entry_for(&served, &chat.model) {
-            Some(entry) => remarks.extend(entry["shutdown_date"].as_str().map(|day| format!(", shuts down on {day}"))),
+            Some(entry) => remarks.extend(
+                entry["shutdown_date"]
+                    .as_str()
+                    .map(|day| format!(", shuts down on {day}")),
+            ),
             None if served.len() > 1 => {
                 bail!(
                     "the server does not list `{}`; pass --model with one of {}",
@@ -82,31 +102,52 @@ pub async fn check(settings: &Settings) -> Result<String> {
             None => {}
         }
     }
-    Ok(format!("{} at {}{remarks}", model.name(), model.server.endpoint.origin()))
+    Ok(format!(
+        "{} at {}{remarks}",
+        model.name(),
+        model.server.endpoint.origin()
+    ))
 }
 
 async fn local_ollama(settings: &Settings, variables: Variables<'_>) -> Result<Model> {
     let endpoint = Endpoint::of(settings, variables)?.ok_or_else(|| anyhow!("no provider"))?;
     if !endpoint.is_loopback() {
-        bail!("{} is another machine: name its provider with --provider to send the code there", endpoint.origin());
+        bail!(
+            "{} is another machine: name its provider with --provider to send the code there",
+            endpoint.origin()
+        );
     }
     let server = Server::new(endpoint)?;
-    let ollama = Ollama::open(&server, "api", settings.model.as_deref()).await.map_err(with_advice)?;
-    Ok(Model::new(ProviderName::Ollama, server, Protocol::Ollama(ollama)))
+    let ollama = Ollama::open(&server, "api", settings.model.as_deref())
+        .await
+        .map_err(with_advice)?;
+    Ok(Model::new(
+        ProviderName::Ollama,
+        server,
+        Protocol::Ollama(ollama),
+    ))
 }
 
 fn absent(reason: &anyhow::Error, variables: Variables<'_>) -> Connection {
-    let key_hint = unused_key_hint(variables).map(|hint| format!(". {hint}")).unwrap_or_default();
-    Connection::Absent { hint: Some(format!("{reason:#}{key_hint}")) }
+    let key_hint = unused_key_hint(variables)
+        .map(|hint| format!(". {hint}"))
+        .unwrap_or_default();
+    Connection::Absent {
+        hint: Some(format!("{reason:#}{key_hint}")),
+    }
 }
 
 fn with_advice(unusable: Unusable) -> anyhow::Error {
     match unusable {
         Unusable::Model(reason) => anyhow!(reason),
         Unusable::Server(fault) => match fault.kind {
-            FaultKind::Unreachable => anyhow!("{fault}; start Ollama with `ollama serve`, or choose a --provider"),
+            FaultKind::Unreachable => {
+                anyhow!("{fault}; start Ollama with `ollama serve`, or choose a --provider")
+            }
             FaultKind::BadKey => anyhow!(fault),
-            _ => anyhow!("no Ollama answers ({fault}); other servers need `--provider openai-compatible`"),
+            _ => anyhow!(
+                "no Ollama answers ({fault}); other servers need `--provider openai-compatible`"
+            ),
         },
     }
 }
@@ -116,10 +157,16 @@ async fn compatible(server: &Server, named: Option<&str>) -> Result<Protocol> {
     // The list only adds detail. A server that is really down says so at the first question.
     let served = match hosted {
         Some(_) => Vec::new(),
-        None => served_models(server).await.or_else(|fault| named.map(|_| Vec::new()).ok_or(fault))?,
+        None => served_models(server)
+            .await
+            .or_else(|fault| named.map(|_| Vec::new()).ok_or(fault))?,
     };
     // Ollama lists every model with a tag, and only its own protocol never cuts a prompt.
-    if !served.is_empty() && served.iter().all(|entry| openai::id_of(entry).contains(':')) {
+    if !served.is_empty()
+        && served
+            .iter()
+            .all(|entry| openai::id_of(entry).contains(':'))
+    {
         match Ollama::open(server, "../api", named).await {
             Ok(ollama) => return Ok(Protocol::Ollama(ollama)),
             Err(Unusable::Model(reason)) => bail!(reason),

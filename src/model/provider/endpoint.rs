@@ -58,7 +58,11 @@ pub struct Endpoint {
 impl Endpoint {
     /// `None` for the provider `none`.
     pub fn of(settings: &Settings, variables: Variables<'_>) -> Result<Option<Self>> {
-        let variable = |name: &str| variables(name).map(|value| value.trim().to_owned()).filter(|it| !it.is_empty());
+        let variable = |name: &str| {
+            variables(name)
+                .map(|value| value.trim().to_owned())
+                .filter(|it| !it.is_empty())
+        };
         let provider = settings.provider;
         let hosted = HOSTED.iter().find(|hosted| hosted.name == provider);
         let base_url = settings.base_url.as_deref();
@@ -66,15 +70,20 @@ impl Endpoint {
             (ProviderName::None, ..) => return Ok(None),
             (ProviderName::Auto | ProviderName::Ollama, _, Some(url)) => ollama_url(url)?,
             (ProviderName::Auto | ProviderName::Ollama, _, None) => {
-                ollama_url(&variable("OLLAMA_HOST").unwrap_or_default()).context("cannot use OLLAMA_HOST")?
+                ollama_url(&variable("OLLAMA_HOST").unwrap_or_default())
+                    .context("cannot use OLLAMA_HOST")?
             }
             (_, _, Some(url)) => web_url(url, &["/chat/completions"])?,
             (_, Some(hosted), None) => Url::parse(hosted.url)?,
-            (_, None, None) => bail!("the provider `{provider}` needs --base-url, such as http://localhost:8080/v1"),
+            (_, None, None) => bail!(
+                "the provider `{provider}` needs --base-url, such as http://localhost:8080/v1"
+            ),
         };
 
         // A provider's key goes to that provider's own host and nowhere else.
-        let at_home = hosted.filter(|hosted| Url::parse(hosted.url).is_ok_and(|home| home.origin() == url.origin()));
+        let at_home = hosted.filter(|hosted| {
+            Url::parse(hosted.url).is_ok_and(|home| home.origin() == url.origin())
+        });
         let key_variables: &[&str] = match (provider, at_home) {
             (_, Some(hosted)) => hosted.key_variables,
             (ProviderName::Auto, _) => &[],
@@ -82,15 +91,32 @@ impl Endpoint {
             _ if base_url.is_some() => &[OWN_KEY],
             _ => &[],
         };
-        let found = key_variables.iter().find_map(|name| Some((*name, variable(name)?)));
-        let key_variable = found.as_ref().map(|(name, _)| name).or(key_variables.first()).copied().unwrap_or(OWN_KEY);
+        let found = key_variables
+            .iter()
+            .find_map(|name| Some((*name, variable(name)?)));
+        let key_variable = found
+            .as_ref()
+            .map(|(name, _)| name)
+            .or(key_variables.first())
+            .copied()
+            .unwrap_or(OWN_KEY);
         let key = found.map(|(_, key)| key);
-        ensure!(key.is_some() || at_home.is_none(), "the provider `{provider}` needs a key: set {key_variable}");
         ensure!(
-            key.iter().flat_map(|key| key.chars()).all(|c| c.is_ascii_graphic()),
+            key.is_some() || at_home.is_none(),
+            "the provider `{provider}` needs a key: set {key_variable}"
+        );
+        ensure!(
+            key.iter()
+                .flat_map(|key| key.chars())
+                .all(|c| c.is_ascii_graphic()),
             "{key_variable} holds a space or another character that no key has"
         );
-        Ok(Some(Self { hosted, url, key: key.map(Into::into), key_variable }))
+        Ok(Some(Self {
+            hosted,
+            url,
+            key: key.map(Into::into),
+            key_variable,
+        }))
     }
 
     pub fn is_loopback(&self) -> bool {
@@ -111,8 +137,14 @@ impl Endpoint {
 /// What to tell a user who has a key in the environment but named no provider.
 pub fn unused_key_hint(variables: Variables<'_>) -> Option<String> {
     HOSTED.iter().find_map(|hosted| {
-        let name = hosted.key_variables.iter().find(|name| variables(name).is_some_and(|key| !key.is_empty()))?;
-        Some(format!("{name} is set: pass `--provider {}` to send the failing code there", hosted.name))
+        let name = hosted
+            .key_variables
+            .iter()
+            .find(|name| variables(name).is_some_and(|key| !key.is_empty()))?;
+        Some(format!(
+            "{name} is set: pass `--provider {}` to send the failing code there",
+            hosted.name
+        ))
     })
 }
 
@@ -122,10 +154,17 @@ pub fn is_ollama_cloud(url: &Url) -> bool {
 
 /// An HTTP address, without the `endings` that people paste along with it.
 fn web_url(text: &str, endings: &[&str]) -> Result<Url> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.context("the base URL must be an address that starts with http:// or https://")?;
+    let url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url =
+        url.context("the base URL must be an address that starts with http:// or https://")?;
     let path = url.path().trim_end_matches('/');
-    let path = endings.iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path).to_owned();
+    let path = endings
+        .iter()
+        .find_map(|ending| path.strip_suffix(ending))
+        .unwrap_or(path)
+        .to_owned();
     url.set_path(&path);
     Ok(url)
 }
@@ -134,11 +173,15 @@ fn web_url(text: &str, endings: &[&str]) -> Result<Url> {
 fn ollama_url(text: &str) -> Result<Url> {
     let text = text.trim().trim_matches(['"', '\'']).trim();
     let (authority, path) = text.split_at(text.find('/').unwrap_or(text.len()));
-    let has_port = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let has_port = authority
+        .rsplit_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
     let spelled_out = match authority {
         _ if text.contains("://") => text.to_owned(),
         OLLAMA_CLOUD => format!("https://{text}"),
-        _ if authority.parse::<std::net::Ipv6Addr>().is_ok() => format!("http://[{authority}]:{OLLAMA_PORT}{path}"),
+        _ if authority.parse::<std::net::Ipv6Addr>().is_ok() => {
+            format!("http://[{authority}]:{OLLAMA_PORT}{path}")
+        }
         "" => format!("http://127.0.0.1:{OLLAMA_PORT}{path}"),
         _ if authority.starts_with(':') => format!("http://127.0.0.1{text}"),
         _ if has_port => format!("http://{text}"),
@@ -182,9 +225,19 @@ mod tests {
 
     /// Every key variable is set, to its own name.
     fn key_sent(provider: ProviderName, base_url: Option<&str>) -> Option<String> {
-        let settings = Settings { provider, base_url: base_url.map(Into::into), ..Settings::default() };
-        let endpoint = Endpoint::of(&settings, &|name| KEY_VARIABLES.contains(&name).then(|| name.to_owned()));
-        endpoint.unwrap().unwrap().key.map(|key| key.expose_secret().to_owned())
+        let settings = Settings {
+            provider,
+            base_url: base_url.map(Into::into),
+            ..Settings::default()
+        };
+        let endpoint = Endpoint::of(&settings, &|name| {
+            KEY_VARIABLES.contains(&name).then(|| name.to_owned())
+        });
+        endpoint
+            .unwrap()
+            .unwrap()
+            .key
+            .map(|key| key.expose_secret().to_owned())
     }
 
     #[test]
@@ -196,23 +249,41 @@ mod tests {
             (Grok, Some("https://api.x.ai/v1/"), Some("XAI_API_KEY")),
             (Grok, Some("http://api.x.ai/v1"), Some(OWN_KEY)),
             (Openai, Some("https://example.invalid/v1"), Some(OWN_KEY)),
-            (OpenaiCompatible, Some("https://example.invalid/v1"), Some(OWN_KEY)),
+            (
+                OpenaiCompatible,
+                Some("https://example.invalid/v1"),
+                Some(OWN_KEY),
+            ),
             (Ollama, Some("ollama.com"), Some("OLLAMA_API_KEY")),
             (Ollama, Option::None, Option::None),
             (Auto, Some("localhost:9"), Option::None),
         ] {
-            assert_eq!(key_sent(provider, base_url).as_deref(), key, "{provider} {base_url:?}");
+            assert_eq!(
+                key_sent(provider, base_url).as_deref(),
+                key,
+                "{provider} {base_url:?}"
+            );
         }
     }
 
     #[test]
     fn says_what_is_missing() {
         let error = |provider, base_url: Option<&str>| {
-            let settings = Settings { provider, base_url: base_url.map(Into::into), ..Settings::default() };
-            Endpoint::of(&settings, &|_| None).err().unwrap().to_string()
+            let settings = Settings {
+                provider,
+                base_url: base_url.map(Into::into),
+                ..Settings::default()
+            };
+            Endpoint::of(&settings, &|_| None)
+                .err()
+                .unwrap()
+                .to_string()
         };
         assert!(error(ProviderName::Gemini, None).ends_with("set GEMINI_API_KEY"));
         assert!(error(ProviderName::OpenaiCompatible, None).contains("needs --base-url"));
-        assert!(error(ProviderName::OpenaiCompatible, Some("localhost:8080/v1")).contains("starts with http://"));
+        assert!(
+            error(ProviderName::OpenaiCompatible, Some("localhost:8080/v1"))
+                .contains("starts with http://")
+        );
     }
 }

@@ -39,23 +39,39 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self {
+            kind,
+            message: message.into(),
+            retry_after: None,
+        }
     }
 
     /// The error in a response, if there is one. Some servers put errors inside a 200.
     pub fn in_response(status: u16, headers: &HeaderMap, body: &str) -> Option<Self> {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let json = json.get(0).unwrap_or(&json);
-        let error = [&json["error"], &json["choices"][0]["error"]].into_iter().find(|error| !error.is_null());
+        let error = [&json["error"], &json["choices"][0]["error"]]
+            .into_iter()
+            .find(|error| !error.is_null());
         let status = match (status, error) {
             (200..300, None) => return None,
-            (200..300, Some(error)) => error["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(status),
+            (200..300, Some(error)) => error["code"]
+                .as_u64()
+                .and_then(|code| code.try_into().ok())
+                .unwrap_or(status),
             _ => status,
         };
         let error = error.unwrap_or(json);
         let said = error.as_str().or(error["message"].as_str()).unwrap_or(body);
-        let said = said.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "");
-        let field = error["param"].as_str().map(|field| format!(" (`{field}`)")).unwrap_or_default();
+        let said = said
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace(char::is_control, "");
+        let field = error["param"]
+            .as_str()
+            .map(|field| format!(" (`{field}`)"))
+            .unwrap_or_default();
         Some(Self {
             kind: kind_of(status, body),
             message: format!("HTTP {status}: {}{field}", shortened(&said, 400)),
@@ -76,7 +92,10 @@ impl Fault {
 
     /// The same fault, with a few words in front.
     pub fn introduced(self, words: &str) -> Self {
-        Self { message: format!("{words} ({})", self.message), ..self }
+        Self {
+            message: format!("{words} ({})", self.message),
+            ..self
+        }
     }
 }
 
@@ -103,15 +122,26 @@ fn kind_of(status: u16, body: &str) -> FaultKind {
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let until =
-        |text| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-    let precise = header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000);
+    let until = |text| {
+        Some(
+            httpdate::parse_http_date(text)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        )
+    };
+    let precise = header("retry-after-ms")
+        .and_then(seconds)
+        .map(|wait| wait / 1000);
     precise.or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| until(text))))
 }
 
 /// Gemini names the wait in the error's details instead.
 fn retry_delay(error: &Value) -> Option<Duration> {
-    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    let delay = error["details"]
+        .as_array()?
+        .iter()
+        .find_map(|detail| detail["retryDelay"].as_str())?;
     seconds(delay.strip_suffix('s')?)
 }
 
@@ -126,12 +156,24 @@ mod tests {
     #[test]
     fn a_wait_is_given_in_seconds_milliseconds_or_as_a_date() {
         let wait = |name: &'static str, value: &str| {
-            retry_after(&HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]))
+            retry_after(&HeaderMap::from_iter([(
+                name.parse().unwrap(),
+                value.parse().unwrap(),
+            )]))
         };
         assert_eq!(wait("retry-after", "2"), Some(Duration::from_secs(2)));
-        assert_eq!(wait("retry-after-ms", "250"), Some(Duration::from_millis(250)));
-        assert_eq!(wait("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"), Some(Duration::ZERO));
-        assert!(wait("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT").unwrap() > Duration::from_secs(3600));
+        assert_eq!(
+            wait("retry-after-ms", "250"),
+            Some(Duration::from_millis(250))
+        );
+        assert_eq!(
+            wait("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"),
+            Some(Duration::ZERO)
+        );
+        assert!(
+            wait("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT").unwrap()
+                > Duration::from_secs(3600)
+        );
         assert_eq!(wait("retry-after", "-1"), None);
     }
 }

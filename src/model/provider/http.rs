@@ -32,21 +32,35 @@ impl Server {
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_DEADLINE)
             .user_agent(concat!("testmend/", env!("CARGO_PKG_VERSION")));
-        let client = if endpoint.is_loopback() { builder.no_proxy() } else { builder }.build()?;
+        let client = if endpoint.is_loopback() {
+            builder.no_proxy()
+        } else {
+            builder
+        }
+        .build()?;
         Ok(Self { endpoint, client })
     }
 
     /// One short request, not repeated. With a body it is a POST.
     pub async fn look_up(&self, path: &str, body: Option<&Value>) -> Result<Value, Fault> {
         let url = self.url(path);
-        let request =
-            body.map_or_else(|| self.client.get(url.clone()), |body| self.client.post(url.clone()).json(body));
+        let request = body.map_or_else(
+            || self.client.get(url.clone()),
+            |body| self.client.post(url.clone()).json(body),
+        );
         self.send(request, LOOK_UP_DEADLINE).await
     }
 
     /// `before_try` is called for each request, and gives its deadline.
-    pub async fn post(&self, path: &str, body: &Value, before_try: impl Fn() -> Duration) -> Result<Value, Fault> {
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_jitter();
+    pub async fn post(
+        &self,
+        path: &str,
+        body: &Value,
+        before_try: impl Fn() -> Duration,
+    ) -> Result<Value, Fault> {
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(500))
+            .with_jitter();
         (|| self.send(self.client.post(self.url(path)).json(body), before_try()))
             .retry(backoff.with_max_times(RETRIES))
             .when(Fault::is_worth_a_retry)
@@ -57,7 +71,10 @@ impl Server {
     /// A path that starts with `../` leaves the base URL's last folder.
     fn url(&self, path: &str) -> Url {
         let mut url = self.endpoint.url.clone();
-        url.set_path(&format!("{}/{path}", self.endpoint.url.path().trim_end_matches('/')));
+        url.set_path(&format!(
+            "{}/{path}",
+            self.endpoint.url.path().trim_end_matches('/')
+        ));
         url
     }
 
@@ -71,21 +88,36 @@ impl Server {
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > MAX_REPLY_BYTES {
-                return Err(Fault::new(FaultKind::Other, format!("the reply is longer than {MAX_REPLY_BYTES} bytes")));
+                return Err(Fault::new(
+                    FaultKind::Other,
+                    format!("the reply is longer than {MAX_REPLY_BYTES} bytes"),
+                ));
             }
         }
         let body = String::from_utf8_lossy(&bytes);
-        if let Some(fault) = Fault::in_response(response.status().as_u16(), response.headers(), &self.keyless(&body)) {
+        if let Some(fault) = Fault::in_response(
+            response.status().as_u16(),
+            response.headers(),
+            &self.keyless(&body),
+        ) {
             return Err(self.explained(fault));
         }
-        let not_json = format!("{} did not answer in JSON; check the base URL", self.endpoint.origin());
+        let not_json = format!(
+            "{} did not answer in JSON; check the base URL",
+            self.endpoint.origin()
+        );
         serde_json::from_str(&body).map_err(|_| Fault::new(FaultKind::Other, not_json))
     }
 
     /// Servers quote a key that they refuse, and it need not look like one.
     fn keyless(&self, text: &str) -> String {
         // Anything shorter is a stand-in such as `none`, which may well be a word of the message.
-        let key = self.endpoint.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= 8);
+        let key = self
+            .endpoint
+            .key
+            .as_ref()
+            .map(ExposeSecret::expose_secret)
+            .filter(|key| key.len() >= 8);
         key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[the key]"))
     }
 
@@ -95,8 +127,12 @@ impl Server {
             (FaultKind::BadKey, _) if self.endpoint.key.is_none() => {
                 fault.introduced(&format!("{origin} wants a key: set {variable}"))
             }
-            (FaultKind::BadKey, _) => fault.introduced(&format!("{origin} refused the key in {variable}")),
-            (FaultKind::SpentQuota, _) => fault.introduced("the account's quota or credit is spent"),
+            (FaultKind::BadKey, _) => {
+                fault.introduced(&format!("{origin} refused the key in {variable}"))
+            }
+            (FaultKind::SpentQuota, _) => {
+                fault.introduced("the account's quota or credit is spent")
+            }
             (FaultKind::Passing, Some(wait)) => {
                 fault.introduced(&format!("{origin} asks to wait {} s", wait.as_secs()))
             }
@@ -107,13 +143,24 @@ impl Server {
     fn transport_fault(&self, error: reqwest::Error, deadline: Duration) -> Fault {
         let origin = self.endpoint.origin();
         let (is_connect, is_timeout) = (error.is_connect(), error.is_timeout());
-        let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
+        let cause = anyhow::Error::from(error.without_url())
+            .root_cause()
+            .to_string();
         if is_connect {
-            Fault::new(FaultKind::Unreachable, format!("cannot reach {origin}: {cause}"))
+            Fault::new(
+                FaultKind::Unreachable,
+                format!("cannot reach {origin}: {cause}"),
+            )
         } else if is_timeout {
-            Fault::new(FaultKind::Unreachable, format!("{origin} did not answer within {} s", deadline.as_secs()))
+            Fault::new(
+                FaultKind::Unreachable,
+                format!("{origin} did not answer within {} s", deadline.as_secs()),
+            )
         } else {
-            Fault::new(FaultKind::Passing, format!("the connection to {origin} broke: {cause}"))
+            Fault::new(
+                FaultKind::Passing,
+                format!("the connection to {origin} broke: {cause}"),
+            )
         }
     }
 }
@@ -129,14 +176,21 @@ mod tests {
     async fn a_server_that_never_answers_is_given_up_and_not_asked_again() {
         let silent = TcpListener::bind("127.0.0.1:0").unwrap();
         let base_url = Some(format!("http://{}/v1", silent.local_addr().unwrap()));
-        let settings = Settings { provider: ProviderName::OpenaiCompatible, base_url, ..Settings::default() };
+        let settings = Settings {
+            provider: ProviderName::OpenaiCompatible,
+            base_url,
+            ..Settings::default()
+        };
         let server = Server::new(Endpoint::of(&settings, &|_| None).unwrap().unwrap()).unwrap();
         let tries = Cell::new(0);
         let before_try = || {
             tries.update(|tries| tries + 1);
             Duration::from_millis(20)
         };
-        let fault = server.post("chat/completions", &Value::Null, before_try).await.unwrap_err();
+        let fault = server
+            .post("chat/completions", &Value::Null, before_try)
+            .await
+            .unwrap_err();
         assert_eq!((fault.kind, tries.get()), (FaultKind::Unreachable, 1));
     }
 }

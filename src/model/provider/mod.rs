@@ -94,7 +94,8 @@ impl Model {
 
     /// Such as `ollama/qwen2.5-coder:7b`.
     pub fn name(&self) -> String {
-        let (Protocol::Ollama(Ollama { model, .. }) | Protocol::OpenAi(OpenAi { model, .. })) = &*self.protocol;
+        let (Protocol::Ollama(Ollama { model, .. }) | Protocol::OpenAi(OpenAi { model, .. })) =
+            &*self.protocol;
         format!("{}/{model}", self.provider)
     }
 
@@ -104,17 +105,24 @@ impl Model {
 
     /// How many tokens the prompt and the answer may have together, if the server says.
     fn window(&self) -> Option<usize> {
-        let (Protocol::Ollama(Ollama { window, .. }) | Protocol::OpenAi(OpenAi { window, .. })) = &*self.protocol;
+        let (Protocol::Ollama(Ollama { window, .. }) | Protocol::OpenAi(OpenAi { window, .. })) =
+            &*self.protocol;
         *window
     }
 
     /// The longest prompt that leaves a quarter of the window for the answer.
     pub(super) fn max_prompt_tokens(&self) -> usize {
-        self.window().map_or(usize::MAX, |window| window - window / 4)
+        self.window()
+            .map_or(usize::MAX, |window| window - window / 4)
     }
 
-    pub(super) async fn ask(&self, messages: &[Message], temperature: f64) -> Result<Answer, Fault> {
-        self.ask_for(super::proposal::wire_schema(), messages, temperature).await
+    pub(super) async fn ask(
+        &self,
+        messages: &[Message],
+        temperature: f64,
+    ) -> Result<Answer, Fault> {
+        self.ask_for(super::proposal::wire_schema(), messages, temperature)
+            .await
     }
 
     pub(super) async fn ask_for(
@@ -128,26 +136,48 @@ impl Model {
             return Err(fault.clone());
         }
         let prompt_tokens = bytes_in(messages) / BYTES_PER_TOKEN;
-        let room = self.window().map_or(usize::MAX, |window| window.saturating_sub(prompt_tokens).max(1));
+        let room = self.window().map_or(usize::MAX, |window| {
+            window.saturating_sub(prompt_tokens).max(1)
+        });
         let wanted = match &*self.protocol {
             Protocol::Ollama(ollama) => ollama.answer_tokens(),
             Protocol::OpenAi(_) => OPENAI_ANSWER_TOKENS,
         };
-        let request = Request { messages, schema, temperature, answer_tokens: wanted.min(room) };
-        let answer = self.exchange(&request).await.map_err(|fault| self.given_up(fault))?;
+        let request = Request {
+            messages,
+            schema,
+            temperature,
+            answer_tokens: wanted.min(room),
+        };
+        let answer = self
+            .exchange(&request)
+            .await
+            .map_err(|fault| self.given_up(fault))?;
 
         let mut usage = self.usage.lock().unwrap();
-        usage.prompt_tokens = usage.prompt_tokens.saturating_add(answer.prompt_tokens.unwrap_or_default());
-        usage.answer_tokens = usage.answer_tokens.saturating_add(answer.answer_tokens.unwrap_or_default());
-        if answer.prompt_tokens.is_some_and(|read| was_cut(bytes_in(messages), read)) {
-            return Err(Fault::new(FaultKind::Overflow, "the server read only a part of the prompt"));
+        usage.prompt_tokens = usage
+            .prompt_tokens
+            .saturating_add(answer.prompt_tokens.unwrap_or_default());
+        usage.answer_tokens = usage
+            .answer_tokens
+            .saturating_add(answer.answer_tokens.unwrap_or_default());
+        if answer
+            .prompt_tokens
+            .is_some_and(|read| was_cut(bytes_in(messages), read))
+        {
+            return Err(Fault::new(
+                FaultKind::Overflow,
+                "the server read only a part of the prompt",
+            ));
         }
         Ok(answer)
     }
 
     async fn exchange(&self, request: &Request<'_>) -> Result<Answer, Fault> {
         let answer = match &*self.protocol {
-            Protocol::Ollama(ollama) => ollama::answer_in(&self.post(&ollama.path(), &ollama.body(request)).await?),
+            Protocol::Ollama(ollama) => {
+                ollama::answer_in(&self.post(&ollama.path(), &ollama.body(request)).await?)
+            }
             Protocol::OpenAi(chat) => loop {
                 let dialect = chat.dialect();
                 match self.post(openai::PATH, &chat.body(request, dialect)).await {
@@ -156,7 +186,12 @@ impl Model {
                 }
             },
         };
-        answer.ok_or_else(|| Fault::new(FaultKind::Other, "the reply holds no answer; check the base URL"))
+        answer.ok_or_else(|| {
+            Fault::new(
+                FaultKind::Other,
+                "the reply holds no answer; check the base URL",
+            )
+        })
     }
 
     async fn post(&self, path: &str, body: &Value) -> Result<Value, Fault> {

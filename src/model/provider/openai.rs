@@ -43,14 +43,21 @@ impl OpenAi {
             (Some(model), _) => model,
             (None, [only]) => id_of(only),
             (None, []) => bail!("name a model with --model"),
-            (None, _) => bail!("name a model with --model; the server has {}", some_names(served)),
+            (None, _) => bail!(
+                "name a model with --model; the server has {}",
+                some_names(served)
+            ),
         };
         // llama-server serves one model, whatever name it is asked for.
         let entry = entry_for(served, model).or(served.iter().exactly_one().ok());
         let window = entry.and_then(|entry| {
-            [&entry["meta"]["n_ctx"], &entry["max_model_len"], &entry["context_length"]]
-                .into_iter()
-                .find_map(Value::as_u64)
+            [
+                &entry["meta"]["n_ctx"],
+                &entry["max_model_len"],
+                &entry["context_length"],
+            ]
+            .into_iter()
+            .find_map(Value::as_u64)
         });
         let dialect = Dialect {
             format: Format::Schema,
@@ -59,8 +66,14 @@ impl OpenAi {
             // Hosted models reason, and refuse a temperature or do worse with one.
             takes_temperature: hosted.is_none(),
         };
-        let window = window.and_then(|window| window.try_into().ok()).filter(|window| *window > 0);
-        Ok(Self { model: model.to_owned(), window, dialect: Mutex::new(dialect) })
+        let window = window
+            .and_then(|window| window.try_into().ok())
+            .filter(|window| *window > 0);
+        Ok(Self {
+            model: model.to_owned(),
+            window,
+            dialect: Mutex::new(dialect),
+        })
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -68,7 +81,8 @@ impl OpenAi {
     }
 
     pub fn body(&self, request: &Request<'_>, dialect: Dialect) -> Value {
-        let mut body = json!({ "model": self.model, "messages": request.messages, "stream": false });
+        let mut body =
+            json!({ "model": self.model, "messages": request.messages, "stream": false });
         if let Some(field) = dialect.limit_field {
             body[field] = request.answer_tokens.into();
         }
@@ -77,7 +91,8 @@ impl OpenAi {
         }
         match dialect.format {
             Format::Schema => {
-                let schema = json!({ "name": "proposal", "strict": true, "schema": request.schema });
+                let schema =
+                    json!({ "name": "proposal", "strict": true, "schema": request.schema });
                 body["response_format"] = json!({ "type": "json_schema", "json_schema": schema });
             }
             Format::Json => body["response_format"] = json!({ "type": "json_object" }),
@@ -93,7 +108,8 @@ impl OpenAi {
         let message = fault.message.to_lowercase();
         let names = |words: &[&str]| words.iter().any(|word| message.contains(word));
         // Some servers count the answer's limit against the window, however short the prompt is.
-        let blames_limit = fault.kind == FaultKind::Overflow && names(&["max_tokens", "completion"]);
+        let blames_limit =
+            fault.kind == FaultKind::Overflow && names(&["max_tokens", "completion"]);
         // Some fail inside, with a 500, on a format that they do not know.
         let blames_format = fault.kind == FaultKind::Passing && names(&["response_format"]);
         if fault.kind != FaultKind::BadRequest && !blames_limit && !blames_format {
@@ -105,12 +121,23 @@ impl OpenAi {
                 dialect.limit_field = None;
             } else if used.limit_field == Some("max_tokens") && names(&["max_completion_tokens"]) {
                 dialect.limit_field = Some("max_completion_tokens");
-            } else if used.limit_field.is_some() && names(&["max_tokens", "max_completion_tokens"]) {
+            } else if used.limit_field.is_some() && names(&["max_tokens", "max_completion_tokens"])
+            {
                 dialect.limit_field = None;
             } else if used.takes_temperature && names(&["temperature"]) {
                 dialect.takes_temperature = false;
-            } else if names(&["response_format", "schema", "json_object", "json mode", "structured output"]) {
-                dialect.format = if used.format == Format::Schema { Format::Json } else { Format::Free };
+            } else if names(&[
+                "response_format",
+                "schema",
+                "json_object",
+                "json mode",
+                "structured output",
+            ]) {
+                dialect.format = if used.format == Format::Schema {
+                    Format::Json
+                } else {
+                    Format::Free
+                };
             }
         }
         *dialect != used
@@ -121,13 +148,20 @@ pub fn answer_in(reply: &Value) -> Option<Answer> {
     let choice = reply["choices"].get(0)?;
     let message = &choice["message"];
     let text = match &message["content"] {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        Value::Array(parts) => parts
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
         content => content.as_str().unwrap_or_default().to_owned(),
     };
-    let refusal = message["refusal"].as_str().filter(|refusal| !refusal.is_empty());
+    let refusal = message["refusal"]
+        .as_str()
+        .filter(|refusal| !refusal.is_empty());
     let ending = match (refusal, choice["finish_reason"].as_str()) {
         (Some(refusal), _) => Ending::Refused(refusal.to_owned()),
-        (_, Some("content_filter")) => Ending::Refused("the provider's content filter stopped the answer".to_owned()),
+        (_, Some("content_filter")) => {
+            Ending::Refused("the provider's content filter stopped the answer".to_owned())
+        }
         (_, Some("stop")) => Ending::Complete,
         _ => Ending::CutOff,
     };
@@ -142,15 +176,24 @@ pub fn answer_in(reply: &Value) -> Option<Answer> {
 
 /// Gemini lists its models as `models/NAME`.
 pub fn id_of(entry: &Value) -> &str {
-    entry["id"].as_str().unwrap_or_default().trim_start_matches("models/")
+    entry["id"]
+        .as_str()
+        .unwrap_or_default()
+        .trim_start_matches("models/")
 }
 
 pub fn entry_for<'a>(served: &'a [Value], model: &str) -> Option<&'a Value> {
-    served.iter().find(|entry| id_of(entry) == model.trim_start_matches("models/"))
+    served
+        .iter()
+        .find(|entry| id_of(entry) == model.trim_start_matches("models/"))
 }
 
 pub fn some_names(served: &[Value]) -> String {
     const LISTED: usize = 8;
-    let more = if served.len() > LISTED { " and more" } else { "" };
+    let more = if served.len() > LISTED {
+        " and more"
+    } else {
+        ""
+    };
     format!("{}{more}", served.iter().take(LISTED).map(id_of).join(", "))
 }

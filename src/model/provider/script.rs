@@ -17,7 +17,10 @@ pub fn reply(status: u16, body: Value) -> ResponseTemplate {
 
 pub fn ending_in(finish_reason: Value, message: Value) -> ResponseTemplate {
     let usage = json!({ "prompt_tokens": 7, "completion_tokens": 2 });
-    reply(200, json!({ "choices": [{ "finish_reason": finish_reason, "message": message }], "usage": usage }))
+    reply(
+        200,
+        json!({ "choices": [{ "finish_reason": finish_reason, "message": message }], "usage": usage }),
+    )
 }
 
 pub fn answer(text: &str) -> ResponseTemplate {
@@ -34,36 +37,60 @@ pub struct Script(MockServer);
 impl Script {
     pub async fn of(answers: impl IntoIterator<Item = ResponseTemplate>) -> Self {
         let (answers, asked) = (answers.into_iter().collect_vec(), AtomicUsize::new(0));
-        let next = move |_: &Request| answers[asked.fetch_add(1, Ordering::Relaxed).min(answers.len() - 1)].clone();
+        let next = move |_: &Request| {
+            answers[asked.fetch_add(1, Ordering::Relaxed).min(answers.len() - 1)].clone()
+        };
         let server = MockServer::builder().start().await;
-        Mock::given(matchers::path_regex("/chat")).respond_with(next).mount(&server).await;
+        Mock::given(matchers::path_regex("/chat"))
+            .respond_with(next)
+            .mount(&server)
+            .await;
         Self(server)
     }
 
     pub async fn with(self, path: &str, body: Value) -> Self {
-        Mock::given(matchers::path(path)).respond_with(reply(200, body)).mount(&self.0).await;
+        Mock::given(matchers::path(path))
+            .respond_with(reply(200, body))
+            .mount(&self.0)
+            .await;
         self
     }
 
     pub async fn ollama(answer: Value, shown: Value) -> Self {
         let installed = json!({ "models": [{ "name": "m:latest" }] });
-        Self::of([reply(200, answer)]).await.with("/api/tags", installed).await.with("/api/show", shown).await
+        Self::of([reply(200, answer)])
+            .await
+            .with("/api/tags", installed)
+            .await
+            .with("/api/show", shown)
+            .await
     }
 
     pub async fn connect(&self, provider: ProviderName) -> anyhow::Result<Connection> {
         let base_url = Some(format!("{}/v1", self.0.uri()));
-        let settings = Settings { provider, base_url, model: Some("m".into()), ..Settings::default() };
+        let settings = Settings {
+            provider,
+            base_url,
+            model: Some("m".into()),
+            ..Settings::default()
+        };
         Model::connect_in(&settings, &|_| Some(KEY.to_owned())).await
     }
 
     pub async fn model(&self, provider: ProviderName) -> Model {
-        let Ok(Connection::Ready(model)) = self.connect(provider).await else { panic!("no model") };
+        let Ok(Connection::Ready(model)) = self.connect(provider).await else {
+            panic!("no model")
+        };
         model
     }
 
     /// The bodies of the questions so far.
     pub async fn questions(&self) -> Vec<Value> {
         let requests = self.0.received_requests().await.unwrap();
-        requests.iter().filter(|it| it.url.path().contains("/chat")).map(|it| it.body_json().unwrap()).collect()
+        requests
+            .iter()
+            .filter(|it| it.url.path().contains("/chat"))
+            .map(|it| it.body_json().unwrap())
+            .collect()
     }
 }

@@ -83,35 +83,55 @@ impl Layer {
 
     pub(super) fn parse(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
-        let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default())?;
-        let Some(document) = parsed.value else { return Ok(Self::default()) };
+        let parsed =
+            jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default())?;
+        let Some(document) = parsed.value else {
+            return Ok(Self::default());
+        };
         let object = document.as_object().context("expected one JSON object")?;
-        let mut entries = object.properties.iter().filter(|property| property.name.as_str() != "$schema");
+        let mut entries = object
+            .properties
+            .iter()
+            .filter(|property| property.name.as_str() != "$schema");
         entries.try_fold(Self::default(), |layer, property| {
             let line = text[..property.start()].matches('\n').count() + 1;
             let single = Self::single(property.name.as_str(), property.value.clone().into());
-            Ok(single.with_context(|| format!("line {line}, key `{}`", property.name.as_str()))?.over(layer))
+            Ok(single
+                .with_context(|| format!("line {line}, key `{}`", property.name.as_str()))?
+                .over(layer))
         })
     }
 
     /// `maxAttempts` is `TESTMEND_MAX_ATTEMPTS`. A value is text, or JSON where the key needs it.
     pub(super) fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        Self::default().entries().keys().try_fold(Self::default(), |layer, key| {
-            let name = format!("TESTMEND_{}", key.to_shouty_snake_case());
-            let Some(text) = variable(&name).filter(|text| !text.is_empty()) else { return Ok(layer) };
-            let as_json = serde_json::from_str(&text).ok().and_then(|value| Self::single(key, value).ok());
-            let single = as_json.map_or_else(|| Self::single(key, Value::String(text)), Ok);
-            Ok(single.with_context(|| format!("cannot use {name}"))?.over(layer))
-        })
+        Self::default()
+            .entries()
+            .keys()
+            .try_fold(Self::default(), |layer, key| {
+                let name = format!("TESTMEND_{}", key.to_shouty_snake_case());
+                let Some(text) = variable(&name).filter(|text| !text.is_empty()) else {
+                    return Ok(layer);
+                };
+                let as_json = serde_json::from_str(&text)
+                    .ok()
+                    .and_then(|value| Self::single(key, value).ok());
+                let single = as_json.map_or_else(|| Self::single(key, Value::String(text)), Ok);
+                Ok(single
+                    .with_context(|| format!("cannot use {name}"))?
+                    .over(layer))
+            })
     }
 
     fn single(key: &str, value: Value) -> Result<Self> {
         let known = Self::default().entries();
         if !known.contains_key(key) {
-            let nearest = known
-                .keys()
-                .min_by_key(|known| strsim::damerau_levenshtein(&known.to_lowercase(), &key.to_lowercase()));
-            bail!("no such key; the nearest is `{}`", nearest.map_or("", String::as_str));
+            let nearest = known.keys().min_by_key(|known| {
+                strsim::damerau_levenshtein(&known.to_lowercase(), &key.to_lowercase())
+            });
+            bail!(
+                "no such key; the nearest is `{}`",
+                nearest.map_or("", String::as_str)
+            );
         }
         serde_json::from_value(json!({ key: value })).map_err(|error| anyhow!(error))
     }
@@ -126,7 +146,11 @@ impl Layer {
     /// This layer, with `lower` filling in what it leaves open.
     pub(super) fn over(self, lower: Self) -> Self {
         let mut entries = lower.entries();
-        entries.extend(self.entries().into_iter().filter(|(_, value)| !value.is_null()));
+        entries.extend(
+            self.entries()
+                .into_iter()
+                .filter(|(_, value)| !value.is_null()),
+        );
         serde_json::from_value(entries.into()).expect("every entry came from a layer")
     }
 
@@ -137,7 +161,10 @@ impl Layer {
         if self.base_url.take().is_some() && own.base_url.is_none() {
             ignored.push("`baseUrl`".to_owned());
         }
-        if self.approval_required.take_if(|required| !*required).is_some()
+        if self
+            .approval_required
+            .take_if(|required| !*required)
+            .is_some()
             && own.approval_required.or(user.approval_required).is_none()
         {
             ignored.push("`approvalRequired: false`".to_owned());
@@ -162,26 +189,63 @@ impl Layer {
         }
         let keeps_provider = self.provider.is_none() || self.provider == chosen;
         let loosened = [
-            ("model", take_if_looser(&mut self.model, &user.model, |asked, set| keeps_provider && asked != set)),
-            ("maxAttempts", take_if_looser(&mut self.max_attempts, &user.max_attempts, PartialOrd::gt)),
-            ("maxFileBytes", take_if_looser(&mut self.max_file_bytes, &user.max_file_bytes, PartialOrd::gt)),
+            (
+                "model",
+                take_if_looser(&mut self.model, &user.model, |asked, set| {
+                    keeps_provider && asked != set
+                }),
+            ),
+            (
+                "maxAttempts",
+                take_if_looser(&mut self.max_attempts, &user.max_attempts, PartialOrd::gt),
+            ),
+            (
+                "maxFileBytes",
+                take_if_looser(
+                    &mut self.max_file_bytes,
+                    &user.max_file_bytes,
+                    PartialOrd::gt,
+                ),
+            ),
             (
                 "maxContextTokens",
-                take_if_looser(&mut self.max_context_tokens, &user.max_context_tokens, PartialOrd::gt),
+                take_if_looser(
+                    &mut self.max_context_tokens,
+                    &user.max_context_tokens,
+                    PartialOrd::gt,
+                ),
             ),
-            ("testTimeoutMs", take_if_looser(&mut self.test_timeout_ms, &user.test_timeout_ms, PartialOrd::gt)),
-            ("allowDirty", take_if_looser(&mut self.allow_dirty, &user.allow_dirty, PartialOrd::gt)),
+            (
+                "testTimeoutMs",
+                take_if_looser(
+                    &mut self.test_timeout_ms,
+                    &user.test_timeout_ms,
+                    PartialOrd::gt,
+                ),
+            ),
+            (
+                "allowDirty",
+                take_if_looser(&mut self.allow_dirty, &user.allow_dirty, PartialOrd::gt),
+            ),
         ];
         let own = own.entries();
-        let mattered = loosened.into_iter().filter(|(key, was_looser)| *was_looser && own[*key].is_null());
+        let mattered = loosened
+            .into_iter()
+            .filter(|(key, was_looser)| *was_looser && own[*key].is_null());
         ignored.extend(mattered.map(|(key, _)| format!("`{key}`")));
         ignored
     }
 }
 
 /// Drops what the project `asked` for if it is looser than what the user has `set`, and tells whether it did.
-fn take_if_looser<T>(asked: &mut Option<T>, set: &Option<T>, is_looser: impl Fn(&T, &T) -> bool) -> bool {
-    asked.take_if(|asked| set.as_ref().is_some_and(|set| is_looser(asked, set))).is_some()
+fn take_if_looser<T>(
+    asked: &mut Option<T>,
+    set: &Option<T>,
+    is_looser: impl Fn(&T, &T) -> bool,
+) -> bool {
+    asked
+        .take_if(|asked| set.as_ref().is_some_and(|set| is_looser(asked, set)))
+        .is_some()
 }
 
 #[cfg(test)]
@@ -197,7 +261,10 @@ mod tests {
         let layer = Layer::parse(
             "\u{feff}{\r\n  // rules only\r\n  \"$schema\": \"x\",\r\n  \"generateCommand\": \"dart run 'my gen'\",\r\n}\r\n",
         );
-        assert_eq!(layer.unwrap().generate_command.unwrap().0, ["dart", "run", "my gen"]);
+        assert_eq!(
+            layer.unwrap().generate_command.unwrap().0,
+            ["dart", "run", "my gen"]
+        );
     }
 
     #[test]
@@ -213,12 +280,20 @@ mod tests {
 
     #[test]
     fn the_schema_and_the_manual_have_every_key() {
-        let schema: Value = serde_json::from_str(include_str!("../../../schemas/config.schema.json")).unwrap();
+        let schema: Value =
+            serde_json::from_str(include_str!("../../../schemas/config.schema.json")).unwrap();
         let keys = Layer::default().entries();
-        assert!(schema["properties"].as_object().unwrap().keys().skip(1).eq(keys.keys()));
         assert!(
-            keys.keys().all(|key| include_str!("../../../docs/configuration.md").contains(&format!("| `{key}` |")))
+            schema["properties"]
+                .as_object()
+                .unwrap()
+                .keys()
+                .skip(1)
+                .eq(keys.keys())
         );
+        assert!(keys.keys().all(|key| {
+            include_str!("../../../docs/configuration.md").contains(&format!("| `{key}` |"))
+        }));
     }
 
     #[test]
@@ -226,8 +301,19 @@ mod tests {
         let from = |name: &'static str, value: &'static str| {
             Layer::from_variables(move |asked| (asked == name).then(|| value.to_owned()))
         };
-        assert_eq!(from("TESTMEND_MAX_ATTEMPTS", "5").unwrap().max_attempts, Some(5));
-        assert_eq!(from("TESTMEND_MODEL", "3.5").unwrap().model.as_deref(), Some("3.5"));
-        assert_eq!(from("TESTMEND_MAX_ATTEMPTS", "many").unwrap_err().to_string(), "cannot use TESTMEND_MAX_ATTEMPTS");
+        assert_eq!(
+            from("TESTMEND_MAX_ATTEMPTS", "5").unwrap().max_attempts,
+            Some(5)
+        );
+        assert_eq!(
+            from("TESTMEND_MODEL", "3.5").unwrap().model.as_deref(),
+            Some("3.5")
+        );
+        assert_eq!(
+            from("TESTMEND_MAX_ATTEMPTS", "many")
+                .unwrap_err()
+                .to_string(),
+            "cannot use TESTMEND_MAX_ATTEMPTS"
+        );
     }
 }

@@ -46,23 +46,38 @@ pub struct Settings {
 impl Settings {
     pub fn load(project: &Project, flags: Layer) -> Result<Self> {
         let home = project.home.on_disk(&project.root);
-        let folders = home.ancestors().take_while(|folder| folder.starts_with(&project.repository));
+        let folders = home
+            .ancestors()
+            .take_while(|folder| folder.starts_with(&project.repository));
         let project_files = folders.flat_map(|folder| PROJECT_FILES.map(|name| folder.join(name)));
         let project_files = project_files.filter(|file| file.is_file()).collect_vec();
-        let user_file =
-            crate::platform::config_folder().map(|folder| folder.join("config.json")).filter(|file| file.is_file());
-        let read = |file: &Utf8PathBuf| Layer::from_file(file).map(|layer| with_rooted_exclusions(layer, project));
+        let user_file = crate::platform::config_folder()
+            .map(|folder| folder.join("config.json"))
+            .filter(|file| file.is_file());
+        let read = |file: &Utf8PathBuf| {
+            Layer::from_file(file).map(|layer| with_rooted_exclusions(layer, project))
+        };
 
         // The nearest file counts, but what a farther one excludes stays excluded.
         let mut layers = project_files.iter().map(read);
         let mut nearest = layers.next().transpose()?.unwrap_or_default();
         for farther in layers {
-            nearest.exclude.get_or_insert_default().extend(farther?.exclude.unwrap_or_default());
+            nearest
+                .exclude
+                .get_or_insert_default()
+                .extend(farther?.exclude.unwrap_or_default());
         }
         let own = flags.over(Layer::from_variables(|name| std::env::var(name).ok())?);
-        let user = user_file.as_ref().map(read).transpose()?.unwrap_or_default();
+        let user = user_file
+            .as_ref()
+            .map(read)
+            .transpose()?
+            .unwrap_or_default();
         let settings = Self::combine(with_rooted_exclusions(own, project), nearest, user)?;
-        Ok(Self { files: project_files.into_iter().chain(user_file).collect(), ..settings })
+        Ok(Self {
+            files: project_files.into_iter().chain(user_file).collect(),
+            ..settings
+        })
     }
 
     /// Whether `testPatterns` and `exclude` let a suite run.
@@ -75,11 +90,32 @@ impl Settings {
         let ignored = project.keep_only_what_tightens(&own, &user);
         // No layer takes away a file that another withholds, or a define that every run needs.
         let added_up = |list: fn(&Layer) -> &Option<Vec<String>>| {
-            Some([&user, &project, &own].into_iter().flat_map(list).flatten().cloned().collect())
+            Some(
+                [&user, &project, &own]
+                    .into_iter()
+                    .flat_map(list)
+                    .flatten()
+                    .cloned()
+                    .collect(),
+            )
         };
-        let (exclude, test_args) = (added_up(|layer| &layer.exclude), added_up(|layer| &layer.test_args));
-        let layer = Layer { exclude, test_args, ..own.over(project).over(user) };
-        let fingerprint = format!("{:?}", Layer { approval_required: None, allow_dirty: None, ..layer.clone() });
+        let (exclude, test_args) = (
+            added_up(|layer| &layer.exclude),
+            added_up(|layer| &layer.test_args),
+        );
+        let layer = Layer {
+            exclude,
+            test_args,
+            ..own.over(project).over(user)
+        };
+        let fingerprint = format!(
+            "{:?}",
+            Layer {
+                approval_required: None,
+                allow_dirty: None,
+                ..layer.clone()
+            }
+        );
         Ok(Self {
             fingerprint,
             provider: layer.provider.unwrap_or_default(),
@@ -91,7 +127,9 @@ impl Settings {
             exclude: globs(&layer.exclude.unwrap_or_default())?,
             max_file_bytes: layer.max_file_bytes.map_or(100_000, Into::into),
             max_context_tokens: layer.max_context_tokens.map_or(32_000, Into::into),
-            test_timeout: layer.test_timeout_ms.map(|ms| Duration::from_millis(ms.get())),
+            test_timeout: layer
+                .test_timeout_ms
+                .map(|ms| Duration::from_millis(ms.get())),
             allow_dirty: layer.allow_dirty.unwrap_or(false),
             test_args: layer.test_args.unwrap_or_default(),
             custom_test_command: layer.custom_test_command,
@@ -104,23 +142,38 @@ impl Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self::combine(Layer::default(), Layer::default(), Layer::default()).expect("the defaults hold no glob")
+        Self::combine(Layer::default(), Layer::default(), Layer::default())
+            .expect("the defaults hold no glob")
     }
 }
 
 /// Globs are matched from the project root, but people also write them from the top of the repository or the disk.
 fn with_rooted_exclusions(mut layer: Layer, project: &Project) -> Layer {
-    let ways_to_root = [project.root.strip_prefix(&project.repository).unwrap_or(&project.root), &project.root];
+    let ways_to_root = [
+        project
+            .root
+            .strip_prefix(&project.repository)
+            .unwrap_or(&project.root),
+        &project.root,
+    ];
     let below_root = |(pattern, way): (&String, &camino::Utf8Path)| {
         let [pattern, way] = [pattern.as_str(), way.as_str()].map(|path| path.replace('\\', "/"));
         let mut steps = pattern.split('/').filter(|step| !["", "."].contains(step));
-        let leads_to =
-            |step: &str, folder: &str| Glob::new(step).is_ok_and(|glob| glob.compile_matcher().is_match(folder));
+        let leads_to = |step: &str, folder: &str| {
+            Glob::new(step).is_ok_and(|glob| glob.compile_matcher().is_match(folder))
+        };
         let mut folders = way.split('/').filter(|folder| !folder.is_empty());
-        let leads_to_root = folders.all(|folder| steps.next().is_some_and(|step| leads_to(step, folder)));
+        let leads_to_root =
+            folders.all(|folder| steps.next().is_some_and(|step| leads_to(step, folder)));
         Some(steps.join("/")).filter(|rest| leads_to_root && !rest.is_empty())
     };
-    let rooted = layer.exclude.iter().flatten().cartesian_product(ways_to_root).filter_map(below_root).collect_vec();
+    let rooted = layer
+        .exclude
+        .iter()
+        .flatten()
+        .cartesian_product(ways_to_root)
+        .filter_map(below_root)
+        .collect_vec();
     layer.exclude.get_or_insert_default().extend(rooted);
     layer
 }
@@ -132,9 +185,14 @@ pub fn globs(patterns: &[String]) -> Result<GlobSet> {
         let plain = pattern.replace('\\', "/");
         let plain = plain.trim_start_matches("./").trim_matches('/');
         for spelling in [format!("**/{plain}"), format!("**/{plain}/**")] {
-            let glob =
-                GlobBuilder::new(&spelling).literal_separator(true).build().map_err(|error| error.kind().to_string());
-            set.add(glob.map_err(anyhow::Error::msg).with_context(|| format!("`{pattern}` is not a glob"))?);
+            let glob = GlobBuilder::new(&spelling)
+                .literal_separator(true)
+                .build()
+                .map_err(|error| error.kind().to_string());
+            set.add(
+                glob.map_err(anyhow::Error::msg)
+                    .with_context(|| format!("`{pattern}` is not a glob"))?,
+            );
         }
     }
     Ok(set.build()?)
@@ -156,7 +214,14 @@ mod tests {
             r#"{"model": "project", "maxAttempts": 5, "testArgs": ["-x", "slow"]}"#,
             r#"{"maxAttempts": 9, "allowDirty": true}"#,
         );
-        assert_eq!((settings.model.as_deref(), settings.max_attempts, settings.allow_dirty), (Some("own"), 5, true));
+        assert_eq!(
+            (
+                settings.model.as_deref(),
+                settings.max_attempts,
+                settings.allow_dirty
+            ),
+            (Some("own"), 5, true)
+        );
         assert_eq!(settings.test_args, ["-x", "slow", "-j1"]);
     }
 
@@ -164,7 +229,10 @@ mod tests {
     fn a_project_cannot_send_code_away_or_waive_approval() {
         let project = r#"{"provider": "openai", "model": "big", "baseUrl": "https://example.invalid", "approvalRequired": false}"#;
         let settings = settings("{}", project, "{}");
-        assert_eq!((settings.provider, settings.base_url, settings.model), (ProviderName::Auto, None, None));
+        assert_eq!(
+            (settings.provider, settings.base_url, settings.model),
+            (ProviderName::Auto, None, None)
+        );
         assert!(settings.approval_required);
         assert_eq!(settings.ignored.len(), 3);
     }
@@ -172,7 +240,12 @@ mod tests {
     #[test]
     fn a_project_can_tighten_but_not_undo_the_users_choice() {
         let provider = |project: &str, user: &str| {
-            settings("{}", &format!(r#"{{"provider": "{project}"}}"#), &format!(r#"{{"provider": "{user}"}}"#)).provider
+            settings(
+                "{}",
+                &format!(r#"{{"provider": "{project}"}}"#),
+                &format!(r#"{{"provider": "{user}"}}"#),
+            )
+            .provider
         };
         assert_eq!(provider("none", "openai"), ProviderName::None);
         assert_eq!(provider("ollama", "openai"), ProviderName::Auto);
@@ -184,30 +257,63 @@ mod tests {
     fn exclusions_and_arguments_add_up_over_all_layers() {
         let layer = |name: &str| format!(r#"{{"exclude": ["{name}"], "testArgs": ["{name}"]}}"#);
         let all = settings(&layer("own"), &layer("project"), &layer("user"));
-        assert!(["own", "project", "user"].iter().all(|name| all.exclude.is_match(name)));
+        assert!(
+            ["own", "project", "user"]
+                .iter()
+                .all(|name| all.exclude.is_match(name))
+        );
         assert_eq!(all.test_args, ["user", "project", "own"]);
-        assert!(settings("{}", r#"{"exclude": []}"#, &layer("user")).exclude.is_match("user"));
+        assert!(
+            settings("{}", r#"{"exclude": []}"#, &layer("user"))
+                .exclude
+                .is_match("user")
+        );
     }
 
     #[test]
     fn a_project_can_lower_the_users_limits_but_not_raise_them() {
         let limits = |limit: usize| {
-            let keys = ["maxAttempts", "maxFileBytes", "maxContextTokens", "testTimeoutMs"];
-            format!("{{{}}}", keys.iter().map(|key| format!(r#""{key}": {limit}"#)).join(","))
+            let keys = [
+                "maxAttempts",
+                "maxFileBytes",
+                "maxContextTokens",
+                "testTimeoutMs",
+            ];
+            format!(
+                "{{{}}}",
+                keys.iter()
+                    .map(|key| format!(r#""{key}": {limit}"#))
+                    .join(",")
+            )
         };
-        for (project, user, expected, warnings) in
-            [(limits(9), limits(5), 5, 4), (limits(2), limits(5), 2, 0), (limits(9), "{}".to_owned(), 9, 0)]
-        {
+        for (project, user, expected, warnings) in [
+            (limits(9), limits(5), 5, 4),
+            (limits(2), limits(5), 2, 0),
+            (limits(9), "{}".to_owned(), 9, 0),
+        ] {
             let found = settings("{}", &project, &user);
-            assert_eq!([found.max_attempts, found.max_file_bytes, found.max_context_tokens], [expected; 3]);
+            assert_eq!(
+                [
+                    found.max_attempts,
+                    found.max_file_bytes,
+                    found.max_context_tokens
+                ],
+                [expected; 3]
+            );
             assert_eq!(
                 (found.test_timeout, found.ignored.len()),
                 (Some(Duration::from_millis(expected as u64)), warnings)
             );
         }
-        let found =
-            settings("{}", r#"{"allowDirty": true, "model": "dear"}"#, r#"{"allowDirty": false, "model": "cheap"}"#);
-        assert_eq!((found.allow_dirty, found.model.as_deref()), (false, Some("cheap")));
+        let found = settings(
+            "{}",
+            r#"{"allowDirty": true, "model": "dear"}"#,
+            r#"{"allowDirty": false, "model": "cheap"}"#,
+        );
+        assert_eq!(
+            (found.allow_dirty, found.model.as_deref()),
+            (false, Some("cheap"))
+        );
     }
 
     #[test]

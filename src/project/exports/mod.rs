@@ -42,14 +42,20 @@ impl<'a> Symbol<'a> {
         let root = (may_declare && file.declares(self.name())).then(|| file.root())??;
         root.declarations().find(|found| match self {
             Self::Name(name) => found.name() == name,
-            Self::Member(name) => found.kind() == DeclarationKind::Extension && found.member(name).is_some(),
+            Self::Member(name) => {
+                found.kind() == DeclarationKind::Extension && found.member(name).is_some()
+            }
         })
     }
 }
 
 /// The `dart:` libraries whose names are known without the analysis server.
 pub fn sdk_libraries() -> impl Iterator<Item = String> {
-    sdk::LIBRARIES.iter().map(|(library, _)| *library).chain(["ui"]).map(|library| format!("dart:{library}"))
+    sdk::LIBRARIES
+        .iter()
+        .map(|(library, _)| *library)
+        .chain(["ui"])
+        .map(|library| format!("dart:{library}"))
 }
 
 impl Codebase {
@@ -59,20 +65,35 @@ impl Codebase {
     }
 
     /// What an import or export lets through for `symbol`.
-    pub fn export_through(&self, from: &RelPath, directive: &Directive, symbol: Symbol<'_>) -> Option<Export> {
-        self.export(from, &directive.uri, symbol).filter(|export| directive.admits(&export.name))
+    pub fn export_through(
+        &self,
+        from: &RelPath,
+        directive: &Directive,
+        symbol: Symbol<'_>,
+    ) -> Option<Export> {
+        self.export(from, &directive.uri, symbol)
+            .filter(|export| directive.admits(&export.name))
     }
 
     /// Whether code in `source` can use `symbol`, after `prefix` if there is one.
     pub fn can_see(&self, source: &Source, prefix: Option<&str>, symbol: Symbol<'_>) -> bool {
         let library = self.library_of(source);
-        let is_own = || self.library_files(library).iter().any(|file| symbol.declared_in(file).is_some());
+        let is_own = || {
+            self.library_files(library)
+                .iter()
+                .any(|file| symbol.declared_in(file).is_some())
+        };
         let is_core = || matches!(symbol, Symbol::Name(name) if sdk::declares("core", name));
         // An extension applies even when it is imported with a prefix.
-        let fits = |import: &&Directive| import.prefix.as_deref() == prefix || matches!(symbol, Symbol::Member(_));
+        let fits = |import: &&Directive| {
+            import.prefix.as_deref() == prefix || matches!(symbol, Symbol::Member(_))
+        };
         let mut imports = library.imports().filter(fits);
         (prefix.is_none() && (is_core() || is_own()))
-            || imports.any(|import| self.export_through(library.path(), import, symbol).is_some())
+            || imports.any(|import| {
+                self.export_through(library.path(), import, symbol)
+                    .is_some()
+            })
     }
 
     fn export_avoiding(
@@ -86,19 +107,36 @@ impl Codebase {
             _ if symbol.name().starts_with('_') => return None,
             Target::File(path) => path,
             Target::Sdk(library) if library != "ui" => {
-                let is_declared = matches!(symbol, Symbol::Name(name) if sdk::declares(&library, name));
-                return is_declared.then(|| Export { name: symbol.name().into(), origin: RelPath::root() });
+                let is_declared =
+                    matches!(symbol, Symbol::Name(name) if sdk::declares(&library, name));
+                return is_declared.then(|| Export {
+                    name: symbol.name().into(),
+                    origin: RelPath::root(),
+                });
             }
             _ => return self.dependencies(from).export(uri, symbol),
         };
-        let library = self.source(&path).filter(|_| visited.insert(path.clone()))?;
-        if let Some(found) = self.library_files(library).into_iter().find_map(|file| symbol.declared_in(file)) {
+        let library = self
+            .source(&path)
+            .filter(|_| visited.insert(path.clone()))?;
+        if let Some(found) = self
+            .library_files(library)
+            .into_iter()
+            .find_map(|file| symbol.declared_in(file))
+        {
             let is_public = !found.name().is_empty() && !found.is_private();
-            return is_public.then(|| Export { name: found.name().into(), origin: path });
+            return is_public.then(|| Export {
+                name: found.name().into(),
+                origin: path,
+            });
         }
         let exports = library.exports();
-        let mut open = exports.filter(|it| matches!(symbol, Symbol::Member(_)) || it.admits(symbol.name()));
-        open.find_map(|it| self.export_avoiding(&path, &it.uri, symbol, visited).filter(|found| it.admits(&found.name)))
+        let mut open =
+            exports.filter(|it| matches!(symbol, Symbol::Member(_)) || it.admits(symbol.name()));
+        open.find_map(|it| {
+            self.export_avoiding(&path, &it.uri, symbol, visited)
+                .filter(|found| it.admits(&found.name))
+        })
     }
 }
 
@@ -111,13 +149,28 @@ mod tests {
     fn names_pass_through_the_barrels_of_the_project_and_its_dependencies() {
         let (_folder, code) = resolved(
             &[
-                ("lib/app.dart", "export 'package:kit/kit.dart' hide Hidden; export 'app.dart';"),
-                ("test/a_test.dart", "import 'package:app/app.dart'; import 'dart:math' as math;"),
+                (
+                    "lib/app.dart",
+                    "export 'package:kit/kit.dart' hide Hidden; export 'app.dart';",
+                ),
+                (
+                    "test/a_test.dart",
+                    "import 'package:app/app.dart'; import 'dart:math' as math;",
+                ),
             ],
             &[
-                ("kit/kit.dart", "export 'src/a.dart';\nexport 'package:core/core.dart' show Shown;\n"),
-                ("kit/src/a.dart", "export '../kit.dart';\npart 'b.dart';\nclass Hidden {}\n"),
-                ("kit/src/b.dart", "extension Sums on List {\n  int get sum => 1;\n}\n"),
+                (
+                    "kit/kit.dart",
+                    "export 'src/a.dart';\nexport 'package:core/core.dart' show Shown;\n",
+                ),
+                (
+                    "kit/src/a.dart",
+                    "export '../kit.dart';\npart 'b.dart';\nclass Hidden {}\n",
+                ),
+                (
+                    "kit/src/b.dart",
+                    "extension Sums on List {\n  int get sum => 1;\n}\n",
+                ),
                 ("core/core.dart", "class Shown {}\nclass Unshown {}\n"),
             ],
         );

@@ -61,9 +61,14 @@ pub const LIBRARIES: &[(&str, &str)] = &[
         "Capability Isolate IsolateSpawnException RawReceivePort ReceivePort RemoteError SendPort \
          TransferableTypedData",
     ),
-    ("developer", "Timeline TimelineTask debugger inspect log postEvent registerExtension"),
+    (
+        "developer",
+        "Timeline TimelineTask debugger inspect log postEvent registerExtension",
+    ),
 ];
 
 pub fn declares(library: &str, name: &str) -> bool {
-    LIBRARIES.iter().any(|(listed, names)| *listed == library && names.split(' ').any(|listed| listed == name))
+    LIBRARIES
+        .iter()
+        .any(|(listed, names)| *listed == library && names.split(' ').any(|listed| listed == name))
 }

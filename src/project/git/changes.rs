@@ -42,7 +42,10 @@ type Sides = BTreeMap<String, [Side; 2]>;
 
 impl Side {
     fn on_disk(mode: &str) -> Self {
-        Self { mode: mode.to_owned(), object: None }
+        Self {
+            mode: mode.to_owned(),
+            object: None,
+        }
     }
 
     fn is_file(&self) -> bool {
@@ -56,36 +59,61 @@ impl Git {
         let mut files = self.sides(&[base])?;
         files.values_mut().for_each(|[_, new]| new.object = None);
         for name in self.unwatched_code()? {
-            let old = Side { mode: PLAIN.to_owned(), object: Some(format!("{base}:./{name}")) };
+            let old = Side {
+                mode: PLAIN.to_owned(),
+                object: Some(format!("{base}:./{name}")),
+            };
             files.entry(name).or_insert([old, Side::on_disk(PLAIN)]);
         }
         for name in self.untracked()? {
-            let new = Side::on_disk(if self.root.join(&name).is_symlink() { LINK } else { PLAIN });
-            files.entry(name).or_insert([Side::on_disk(ABSENT), new.clone()])[1] = new.clone();
+            let new = Side::on_disk(if self.root.join(&name).is_symlink() {
+                LINK
+            } else {
+                PLAIN
+            });
+            files
+                .entry(name)
+                .or_insert([Side::on_disk(ABSENT), new.clone()])[1] = new.clone();
         }
         if self.is_committing() {
             files.extend(self.sides(&["--cached", base])?);
         }
 
-        let stored = files.values().flatten().filter(|side| side.is_file()).filter_map(|side| side.object.clone());
+        let stored = files
+            .values()
+            .flatten()
+            .filter(|side| side.is_file())
+            .filter_map(|side| side.object.clone());
         let stored = stored.collect_vec();
         let objects: BTreeMap<_, _> = stored.iter().zip(self.objects(&stored)?).collect();
         let content = |name: &str, side: &Side| match &side.object {
             _ if !side.is_file() => Ok(None),
             Some(object) => Ok(objects[object].clone()),
-            None => fs::read(self.root.join(name)).map(Some).map_err(|error| error.kind()),
+            None => fs::read(self.root.join(name))
+                .map(Some)
+                .map_err(|error| error.kind()),
         };
-        let changed = files
-            .iter()
-            .map(|(name, sides)| changed_file(name, sides, sides.each_ref().map(|side| content(name, side))));
-        Ok(changed.filter(|file| file.oddity.is_some() || file.change.before != file.change.after).collect())
+        let changed = files.iter().map(|(name, sides)| {
+            changed_file(
+                name,
+                sides,
+                sides.each_ref().map(|side| content(name, side)),
+            )
+        });
+        Ok(changed
+            .filter(|file| file.oddity.is_some() || file.change.before != file.change.after)
+            .collect())
     }
 
     fn sides(&self, compared: &[&str]) -> Result<Sides> {
         let records = self.names(&[DIFF, &["--raw", "--no-abbrev"], compared, &["--"]].concat())?;
-        let side = |mode: &str, object: &str| Side { mode: mode.to_owned(), object: Some(object.to_owned()) };
+        let side = |mode: &str, object: &str| Side {
+            mode: mode.to_owned(),
+            object: Some(object.to_owned()),
+        };
         let file = |(record, name): (String, String)| {
-            let (old_mode, new_mode, old, new) = record.trim_start_matches(':').split(' ').next_tuple()?;
+            let (old_mode, new_mode, old, new) =
+                record.trim_start_matches(':').split(' ').next_tuple()?;
             Some((name, [side(old_mode, old), side(new_mode, new)]))
         };
         Ok(records.into_iter().tuples().filter_map(file).collect())
@@ -94,17 +122,32 @@ impl Git {
     /// The code that git was told to take as unchanged. People do that to keep their own keys in a secret file.
     fn unwatched_code(&self) -> Result<Vec<String>> {
         let listed = self.names(&["ls-files", "-v", "-z"])?;
-        let unwatched = listed.iter().filter_map(|line| line.strip_prefix(['h', 's', 'S'])?.strip_prefix(' '));
+        let unwatched = listed
+            .iter()
+            .filter_map(|line| line.strip_prefix(['h', 's', 'S'])?.strip_prefix(' '));
         let is_code = |path: RelPath| Language::of(&path).is_some() && !is_secret_file(&path);
-        let present = unwatched.filter(|name| RelPath::new(name).is_ok_and(is_code) && self.root.join(name).is_file());
+        let present = unwatched
+            .filter(|name| RelPath::new(name).is_ok_and(is_code) && self.root.join(name).is_file());
         Ok(present.map(str::to_owned).collect())
     }
 }
 
-fn changed_file(name: &str, [old, new]: &[Side; 2], contents: [Result<Option<Vec<u8>>, ErrorKind>; 2]) -> ChangedFile {
-    let text = |bytes: Vec<u8>| String::from_utf8(bytes).map(|text| text.replace("\r\n", "\n").into()).ok();
+fn changed_file(
+    name: &str,
+    [old, new]: &[Side; 2],
+    contents: [Result<Option<Vec<u8>>, ErrorKind>; 2],
+) -> ChangedFile {
+    let text = |bytes: Vec<u8>| {
+        String::from_utf8(bytes)
+            .map(|text| text.replace("\r\n", "\n").into())
+            .ok()
+    };
     // The outer `None` is for a file that is there but cannot be read as text.
-    let [before, after] = contents.map(|content| content.ok()?.map_or(Some(None), |bytes| text(bytes).map(Some)));
+    let [before, after] = contents.map(|content| {
+        content
+            .ok()?
+            .map_or(Some(None), |bytes| text(bytes).map(Some))
+    });
     let has_mode = |mode: &str| old.mode == mode || new.mode == mode;
     let oddity = if has_mode(LINK) {
         Some(Oddity::Link)
@@ -117,5 +160,12 @@ fn changed_file(name: &str, [old, new]: &[Side; 2], contents: [Result<Option<Vec
     } else {
         (has_mode(EXECUTABLE) && new.is_file() && old.mode != new.mode).then_some(Oddity::Mode)
     };
-    ChangedFile { name: name.to_owned(), oddity, change: Change { before: before.flatten(), after: after.flatten() } }
+    ChangedFile {
+        name: name.to_owned(),
+        oddity,
+        change: Change {
+            before: before.flatten(),
+            after: after.flatten(),
+        },
+    }
 }

@@ -24,37 +24,66 @@ struct Step {
 /// The first choice of every rule, then variants in which one rule chooses otherwise.
 pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
     let first = steps(situation, None);
-    let is_first_choice =
-        |step: &Step| first.iter().any(|it| it.candidate.proposal.summary == step.candidate.proposal.summary);
-    let detours = first.iter().flat_map(|step| (1..=step.alternatives + 1).map(|rank| (step.candidate.rule, rank)));
+    let is_first_choice = |step: &Step| {
+        first
+            .iter()
+            .any(|it| it.candidate.proposal.summary == step.candidate.proposal.summary)
+    };
+    let detours = first
+        .iter()
+        .flat_map(|step| (1..=step.alternatives + 1).map(|rank| (step.candidate.rule, rank)));
     // Leaving a rule out is worth a try only if another then steps in.
-    let variants =
-        detours.map(|detour| steps(situation, Some(detour))).filter(|steps| !steps.iter().all(is_first_choice));
-    let all = joined(&first).into_iter().chain(variants.filter_map(|steps| joined(&steps)));
-    all.unique_by(|candidate| candidate.proposal.patch.clone()).take(MAX_CANDIDATES).collect()
+    let variants = detours
+        .map(|detour| steps(situation, Some(detour)))
+        .filter(|steps| !steps.iter().all(is_first_choice));
+    let all = joined(&first)
+        .into_iter()
+        .chain(variants.filter_map(|steps| joined(&steps)));
+    all.unique_by(|candidate| candidate.proposal.patch.clone())
+        .take(MAX_CANDIDATES)
+        .collect()
 }
 
 fn steps(situation: Situation<'_>, detour: Option<Detour>) -> Vec<Step> {
     let (mut code, mut cause) = (situation.code.clone(), situation.cause.clone());
     let mut apply = |rule: &'static Rule| {
-        let proposals = (rule.propose)(Situation { code: &code, cause: &cause, ..situation });
+        let proposals = (rule.propose)(Situation {
+            code: &code,
+            cause: &cause,
+            ..situation
+        });
         let alternatives = proposals.len().checked_sub(1)?;
-        let rank = detour.filter(|(name, _)| *name == rule.name).map_or(0, |(_, rank)| rank);
+        let rank = detour
+            .filter(|(name, _)| *name == rule.name)
+            .map_or(0, |(_, rank)| rank);
         let proposal = proposals.into_iter().nth(rank)?;
         let patched = code.with(&proposal.patch);
         follow_errors(&mut cause, &code, &patched, &proposal.patch);
         code = patched;
-        Some(Step { candidate: Candidate { rule: rule.name, proposal }, alternatives })
+        Some(Step {
+            candidate: Candidate {
+                rule: rule.name,
+                proposal,
+            },
+            alternatives,
+        })
     };
     RULES.iter().filter_map(&mut apply).collect()
 }
 
 fn follow_errors(cause: &mut Cause, before: &Codebase, after: &Codebase, patch: &Patch) {
     for path in patch.paths() {
-        let Some((old, new)) = before.source(path).zip(after.source(path)) else { continue };
+        let Some((old, new)) = before.source(path).zip(after.source(path)) else {
+            continue;
+        };
         let shift = Shift::between(old.text(), new.text());
-        let errors = cause.failures.iter_mut().flat_map(|failure| &mut failure.compile_errors);
-        for place in errors.map(|error| &mut error.location).filter(|at| at.as_ref().is_some_and(|at| at.path == *path))
+        let errors = cause
+            .failures
+            .iter_mut()
+            .flat_map(|failure| &mut failure.compile_errors);
+        for place in errors
+            .map(|error| &mut error.location)
+            .filter(|at| at.as_ref().is_some_and(|at| at.path == *path))
         {
             *place = place.as_ref().and_then(|at| shift.carry(at, old, new));
         }
@@ -64,8 +93,16 @@ fn follow_errors(cause: &mut Cause, before: &Codebase, after: &Codebase, patch: 
 fn joined(steps: &[Step]) -> Option<Candidate> {
     let proposals = || steps.iter().map(|step| &step.candidate.proposal);
     let patch = proposals().fold(Patch::default(), |patch, next| patch.then(&next.patch));
-    let proposal = described(patch, proposals().map(|it| (it.diagnosis.clone(), it.summary.clone())).collect())?;
-    Some(Candidate { rule: steps.first()?.candidate.rule, proposal })
+    let proposal = described(
+        patch,
+        proposals()
+            .map(|it| (it.diagnosis.clone(), it.summary.clone()))
+            .collect(),
+    )?;
+    Some(Candidate {
+        rule: steps.first()?.candidate.rule,
+        proposal,
+    })
 }
 
 #[cfg(test)]
@@ -82,7 +119,10 @@ mod tests {
     };
 
     fn repairs(sample: &Sample) -> Vec<String> {
-        candidates(sample.situation()).iter().map(|candidate| changed_lines(&candidate.proposal.patch)).collect()
+        candidates(sample.situation())
+            .iter()
+            .map(|candidate| changed_lines(&candidate.proposal.patch))
+            .collect()
     }
 
     #[test]
@@ -103,10 +143,13 @@ mod tests {
         ] {
             let known = fs::read_to_string(Case::folder(name).join("fix.diff")).unwrap();
             let known = known.lines().filter(|line| {
-                line.starts_with(['+', '-']) && !["+++", "---"].iter().any(|head| line.starts_with(head))
+                line.starts_with(['+', '-'])
+                    && !["+++", "---"].iter().any(|head| line.starts_with(head))
             });
             assert_eq!(
-                repairs(&Sample::recorded(name)).first().map(|lines| lines.lines().collect()),
+                repairs(&Sample::recorded(name))
+                    .first()
+                    .map(|lines| lines.lines().collect()),
                 Some(known.collect_vec()),
                 "{name}"
             );
@@ -115,7 +158,11 @@ mod tests {
 
     #[test]
     fn code_that_has_yet_to_be_written_gets_no_candidate() {
-        for name in ["dart-missing-function", "dart-missing-switch-case", "dart-missing-generated-part"] {
+        for name in [
+            "dart-missing-function",
+            "dart-missing-switch-case",
+            "dart-missing-generated-part",
+        ] {
             assert_eq!(repairs(&Sample::recorded(name)), [""; 0], "{name}");
         }
     }
@@ -127,17 +174,29 @@ mod tests {
             "class A {\n  int count = 0;\n  Future<int> f() { return «await|'await' can only be used in»\
              \x20«max|Method not found: 'max'.»(1, «cuont|The getter 'cuont' isn't defined for the type 'A'.»); }\n}\n",
         )]);
-        assert!(repairs(&sample)[0].ends_with("+  Future<int> f() async { return await max(1, count); }\n"));
+        assert!(
+            repairs(&sample)[0]
+                .ends_with("+  Future<int> f() async { return await max(1, count); }\n")
+        );
         assert!(repairs(&sample)[0].starts_with("+import 'dart:math';\n"));
     }
 
     #[test]
     fn an_error_that_only_follows_from_another_gets_no_edit_of_its_own() {
         let sample = broken(&[
-            ("lib/app.dart", "«export|Error when reading 'lib/cart.dart': No such file» 'cart.dart';\n"),
+            (
+                "lib/app.dart",
+                "«export|Error when reading 'lib/cart.dart': No such file» 'cart.dart';\n",
+            ),
             ("lib/shop/cart.dart", "class Cart {}\n"),
-            ("test/a_test.dart", "import 'package:app/app.dart';\nvar a = «Cart|Method not found: 'Cart'.»();\n"),
+            (
+                "test/a_test.dart",
+                "import 'package:app/app.dart';\nvar a = «Cart|Method not found: 'Cart'.»();\n",
+            ),
         ]);
-        assert_eq!(repairs(&sample)[0], "-export 'cart.dart';\n+export 'shop/cart.dart';\n");
+        assert_eq!(
+            repairs(&sample)[0],
+            "-export 'cart.dart';\n+export 'shop/cart.dart';\n"
+        );
     }
 }

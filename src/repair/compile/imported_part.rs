@@ -14,7 +14,10 @@ pub const RULE: Rule = Rule {
     propose: |situation| {
         let code = situation.code;
         let files = compiled_files(code, situation);
-        proposal(files.into_iter().flat_map(|file| file.imports().filter_map(move |import| fix(code, file, import))))
+        proposal(files.into_iter().flat_map(|file| {
+            file.imports()
+                .filter_map(move |import| fix(code, file, import))
+        }))
     },
 };
 
@@ -23,7 +26,9 @@ fn fix<'a>(code: &Codebase, file: &'a Source, import: &Directive) -> Option<Fix<
     let library = Some(code.library_of(part).path()).filter(|library| *library != part.path())?;
     let has_library = |other: &Directive| {
         other.prefix == import.prefix
-            && code.resolve_source(file.path(), &other.uri).is_some_and(|it| it.path() == library)
+            && code
+                .resolve_source(file.path(), &other.uri)
+                .is_some_and(|it| it.path() == library)
     };
     let edits = if library == file.path() || file.imports().any(has_library) {
         vec![remove_directive(file, import)]
@@ -33,7 +38,11 @@ fn fix<'a>(code: &Codebase, file: &'a Source, import: &Directive) -> Option<Fix<
     Some(Fix {
         source: file,
         edits,
-        diagnosis: format!("{} imports {}, which is a part of {library}.", file.path(), part.path()),
+        diagnosis: format!(
+            "{} imports {}, which is a part of {library}.",
+            file.path(),
+            part.path()
+        ),
         summary: format!("Import {library} in place of its part in {}", file.path()),
     })
 }
@@ -53,7 +62,10 @@ mod tests {
 
     #[test]
     fn the_library_is_imported_once() {
-        assert_eq!(importing("import 'state.dart';\n").repaired(&RULE, "lib/a.dart"), "import 'bloc.dart';\n");
+        assert_eq!(
+            importing("import 'state.dart';\n").repaired(&RULE, "lib/a.dart"),
+            "import 'bloc.dart';\n"
+        );
         let both = importing("import 'bloc.dart';\nimport 'state.dart';\n");
         assert_eq!(both.repaired(&RULE, "lib/a.dart"), "import 'bloc.dart';\n");
     }

@@ -15,7 +15,9 @@ pub const RULE: Rule = Rule {
     name: "missing-bracket",
     about: "Closes a bracket where the layout shows that it ends, if the file then parses.",
     propose: |situation| {
-        let files = sites(situation).filter(|site| site.problem == Problem::OpenBracket).map(|site| site.source);
+        let files = sites(situation)
+            .filter(|site| site.problem == Problem::OpenBracket)
+            .map(|site| site.source);
         proposal(files.unique_by(|file| file.path()).filter_map(fix))
     },
 };
@@ -33,13 +35,22 @@ struct Open<'a> {
 }
 
 fn fix(source: &Source) -> Option<Fix<'_>> {
-    let tokens = source.root()?.tokens().filter(|token| !token.text().is_empty()).collect_vec();
+    let tokens = source
+        .root()?
+        .tokens()
+        .filter(|token| !token.text().is_empty())
+        .collect_vec();
     let (open, index) = first_unclosed(&tokens)?;
     let parses = |edit: &Edit| {
-        splice(source.text(), [edit.clone()])
-            .is_ok_and(|text| Source::new(source.path().clone(), text).valid_root().is_some())
+        splice(source.text(), [edit.clone()]).is_ok_and(|text| {
+            Source::new(source.path().clone(), text)
+                .valid_root()
+                .is_some()
+        })
     };
-    let edit = closings(&open, tokens[index - 1], tokens.get(index).copied()).into_iter().find(parses)?;
+    let edit = closings(&open, tokens[index - 1], tokens.get(index).copied())
+        .into_iter()
+        .find(parses)?;
     let at = open.bracket.location();
     Some(Fix {
         source,
@@ -54,7 +65,9 @@ fn first_unclosed<'a>(tokens: &[Node<'a>]) -> Option<(Open<'a>, usize)> {
     let mut stack: Vec<Open<'a>> = Vec::new();
     for (index, token) in tokens.iter().copied().enumerate() {
         let previous = index.checked_sub(1).map(|before| tokens[before]);
-        if let Some(open) = stack.pop_if(|open| previous.is_some_and(|previous| open.ends_before(previous, token))) {
+        if let Some(open) =
+            stack.pop_if(|open| previous.is_some_and(|previous| open.ends_before(previous, token)))
+        {
             return Some((open, index));
         }
         let closer = match token.text() {
@@ -66,12 +79,25 @@ fn first_unclosed<'a>(tokens: &[Node<'a>]) -> Option<(Open<'a>, usize)> {
                 continue;
             }
         };
-        let content = tokens.get(index + 1).filter(|next| next.line() > token.line());
+        let content = tokens
+            .get(index + 1)
+            .filter(|next| next.line() > token.line());
         // A wrapped header is indented further than the body that follows it.
-        let outside_content = content.map_or(usize::MAX, |next| next.indent().len().saturating_sub(INDENT_STEP));
-        let margin = token.indent().len().min(outside_content.max(stack.last().map_or(0, |outer| outer.margin)));
+        let outside_content = content.map_or(usize::MAX, |next| {
+            next.indent().len().saturating_sub(INDENT_STEP)
+        });
+        let margin = token
+            .indent()
+            .len()
+            .min(outside_content.max(stack.last().map_or(0, |outer| outer.margin)));
         let is_loop_head = previous.is_some_and(|previous| previous.text() == "for");
-        stack.push(Open { bracket: token, closer, is_block: content.is_some(), margin, is_loop_head });
+        stack.push(Open {
+            bracket: token,
+            closer,
+            is_block: content.is_some(),
+            margin,
+            is_loop_head,
+        });
     }
     Some((stack.pop()?, tokens.len()))
 }
@@ -80,7 +106,9 @@ impl Open<'_> {
     fn ends_before(&self, previous: Node<'_>, token: Node<'_>) -> bool {
         let indent = (token.line() > previous.last_line()).then(|| token.indent().len());
         match token.text() {
-            own if own == self.closer => self.is_block && indent.is_some_and(|indent| indent < self.margin),
+            own if own == self.closer => {
+                self.is_block && indent.is_some_and(|indent| indent < self.margin)
+            }
             ")" | "]" | "}" => true,
             ";" if self.closer != "}" && !self.is_loop_head => true,
             _ => indent.is_some_and(|indent| indent <= self.margin),
@@ -94,13 +122,31 @@ fn closings(open: &Open<'_>, previous: Node<'_>, next: Option<Node<'_>>) -> Vec<
     let is_line_end = next.is_none_or(|next| next.line() > previous.last_line());
     if !(open.is_block && is_line_end) {
         let is_trailing_comma = is_line_end && previous.text() == ",";
-        return vec![Edit::insert(if is_trailing_comma { previous.range().start } else { end }, closer)];
+        return vec![Edit::insert(
+            if is_trailing_comma {
+                previous.range().start
+            } else {
+                end
+            },
+            closer,
+        )];
     }
-    let remnant = next.filter(|next| next.indent().len() == open.margin && ",;)]".contains(next.text()));
-    let line_end = end + previous.source().text()[end..].lines().next().unwrap_or_default().len();
+    let remnant =
+        next.filter(|next| next.indent().len() == open.margin && ",;)]".contains(next.text()));
+    let line_end = end
+        + previous.source().text()[end..]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .len();
     let indent = &open.bracket.indent()[..open.margin];
-    let lines = ["", ",", ";", ");"].map(|rest| Edit::insert(line_end, format!("\n{indent}{closer}{rest}")));
-    remnant.map(|next| Edit::insert(next.range().start, closer)).into_iter().chain(lines).collect()
+    let lines = ["", ",", ";", ");"]
+        .map(|rest| Edit::insert(line_end, format!("\n{indent}{closer}{rest}")));
+    remnant
+        .map(|next| Edit::insert(next.range().start, closer))
+        .into_iter()
+        .chain(lines)
+        .collect()
 }
 
 #[cfg(test)]
@@ -109,7 +155,10 @@ mod tests {
     use crate::repair::harness::Sample;
 
     fn unbalanced(code: &str) -> Sample {
-        broken(&[("lib/a.dart", &format!("«import|Can't find ')' to match '('.» 'dart:io';\n{code}"))])
+        broken(&[(
+            "lib/a.dart",
+            &format!("«import|Can't find ')' to match '('.» 'dart:io';\n{code}"),
+        )])
     }
 
     #[test]
@@ -126,7 +175,10 @@ mod tests {
         ] {
             let (before, _, after) = code.split(['‹', '›']).collect_tuple().unwrap();
             let repaired = unbalanced(&format!("{before}{after}")).repaired(&RULE, "lib/a.dart");
-            assert!(repaired.ends_with(&code.replace(['‹', '›'], "")), "{repaired}");
+            assert!(
+                repaired.ends_with(&code.replace(['‹', '›'], "")),
+                "{repaired}"
+            );
         }
     }
 

@@ -8,8 +8,15 @@ pub const RULE: Rule = Rule {
 };
 
 fn fix(site: Site<'_>) -> Option<Fix<'_>> {
-    let tokens = site.source.root().filter(|_| site.problem == Problem::MissingComma)?.tokens();
-    let previous = tokens.take_while(|it| it.range().start < site.offset).filter(|it| !it.text().is_empty()).last()?;
+    let tokens = site
+        .source
+        .root()
+        .filter(|_| site.problem == Problem::MissingComma)?
+        .tokens();
+    let previous = tokens
+        .take_while(|it| it.range().start < site.offset)
+        .filter(|it| !it.text().is_empty())
+        .last()?;
     // Within a line, or before a further indented one, it may be an operator that is missing.
     let is_sibling = previous.last_line() < site.location().line
         && site.source.indent_at(site.offset).len() <= previous.indent().len();
@@ -28,9 +35,16 @@ mod tests {
 
     #[test]
     fn only_between_lines_of_one_depth() {
-        let with_gap =
-            |gap| broken(&[("lib/a.dart", &format!("var a = f(\n  a: g(){gap}«b|Expected ',' before this.»: 1,\n);"))]);
-        assert_eq!(with_gap(" // why\n  ").repair(&RULE), "-  a: g() // why\n+  a: g(), // why\n");
+        let with_gap = |gap| {
+            broken(&[(
+                "lib/a.dart",
+                &format!("var a = f(\n  a: g(){gap}«b|Expected ',' before this.»: 1,\n);"),
+            )])
+        };
+        assert_eq!(
+            with_gap(" // why\n  ").repair(&RULE),
+            "-  a: g() // why\n+  a: g(), // why\n"
+        );
         with_gap(" ").is_left_alone_by(&RULE);
         with_gap("\n      ").is_left_alone_by(&RULE);
     }

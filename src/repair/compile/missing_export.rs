@@ -28,10 +28,15 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     for (user, needs) in needs(situation) {
         for (prefix, symbol) in needs.iter().flat_map(|need| need.ways.iter().copied()) {
             let code = &situation.code.with(&patch);
-            let Some(user) = code.source(user.path()).filter(|user| !code.can_see(user, prefix, symbol)) else {
+            let Some(user) = code
+                .source(user.path())
+                .filter(|user| !code.can_see(user, prefix, symbol))
+            else {
                 continue;
             };
-            let Some(gap) = Gap::find(code, situation.history, user, prefix, symbol) else { continue };
+            let Some(gap) = Gap::find(code, situation.history, user, prefix, symbol) else {
+                continue;
+            };
             let (barrel, file) = (gap.barrel.path(), gap.library.path());
             steps.push((
                 format!(
@@ -64,85 +69,149 @@ impl<'a> Gap<'a> {
     ) -> Option<Self> {
         let barrels = barrels_behind(code, history, user, prefix);
         let is_lib = |file: &Source| !barrels.is_empty() && code.package_uri(file.path()).is_some();
-        let declaring = code.sources_where(|file| is_lib(file) && symbol.declared_in(file).is_some());
-        let gaps = declaring.into_iter().cartesian_product(barrels.iter().copied()).filter_map(|(file, barrel)| {
-            Some(Self { barrel, library: code.library_of(file), declaration: symbol.declared_in(file)? })
-        });
+        let declaring =
+            code.sources_where(|file| is_lib(file) && symbol.declared_in(file).is_some());
+        let gaps = declaring
+            .into_iter()
+            .cartesian_product(barrels.iter().copied())
+            .filter_map(|(file, barrel)| {
+                Some(Self {
+                    barrel,
+                    library: code.library_of(file),
+                    declaration: symbol.declared_in(file)?,
+                })
+            });
         let likely = gaps.filter(|gap| gap.is_oversight(code, history, user, symbol));
         likely.max_by_key(|gap| {
-            let has_trace = (gap.was_exported(code, history), gap.narrow_export(code).is_some());
-            (has_trace, gap.files_served(code, history, symbol), gap.siblings(code))
+            let has_trace = (
+                gap.was_exported(code, history),
+                gap.narrow_export(code).is_some(),
+            );
+            (
+                has_trace,
+                gap.files_served(code, history, symbol),
+                gap.siblings(code),
+            )
         })
     }
 
     /// How many files lack `symbol` and would get it from this barrel.
     fn files_served(&self, code: &Codebase, history: &History, symbol: Symbol<'_>) -> usize {
-        let lacks_it = |file: &Source| file.mentions(symbol.name()) && !code.can_see(file, None, symbol);
-        let reaches =
-            |file: &Source| barrels_behind(code, history, file, None).iter().any(|it| it.path() == self.barrel.path());
-        code.sources_where(|file| lacks_it(file) && reaches(file)).len()
+        let lacks_it =
+            |file: &Source| file.mentions(symbol.name()) && !code.can_see(file, None, symbol);
+        let reaches = |file: &Source| {
+            barrels_behind(code, history, file, None)
+                .iter()
+                .any(|it| it.path() == self.barrel.path())
+        };
+        code.sources_where(|file| lacks_it(file) && reaches(file))
+            .len()
     }
 
     /// An export widens the package's API, so everything must say that it belongs there.
-    fn is_oversight(&self, code: &Codebase, history: &History, user: &Source, symbol: Symbol<'_>) -> bool {
-        let Some(package) = code.package_of(self.library.path()) else { return false };
+    fn is_oversight(
+        &self,
+        code: &Codebase,
+        history: &History,
+        user: &Source,
+        symbol: Symbol<'_>,
+    ) -> bool {
+        let Some(package) = code.package_of(self.library.path()) else {
+            return false;
+        };
         let (file, text) = (self.library.path(), self.declaration.node().text());
         let is_internal = self.declaration.is_private()
-            || ["@internal", "@visibleForTesting"].iter().any(|mark| text.starts_with(mark));
-        let is_hidden =
-            self.export(code).is_some_and(|export| export.hidden.iter().any(|name| name == self.declaration.name()));
+            || ["@internal", "@visibleForTesting"]
+                .iter()
+                .any(|mark| text.starts_with(mark));
+        let is_hidden = self.export(code).is_some_and(|export| {
+            export
+                .hidden
+                .iter()
+                .any(|name| name == self.declaration.name())
+        });
         let was_imported = former_directives(history, user, DirectiveKind::Import)
             .iter()
             .any(|import| code.export(user.path(), &import.uri, symbol).is_some());
-        if is_internal || is_hidden || was_imported || code.package_of(self.barrel.path()) != Some(package) {
+        if is_internal
+            || is_hidden
+            || was_imported
+            || code.package_of(self.barrel.path()) != Some(package)
+        {
             return false;
         }
         if self.was_exported(code, history) {
             return true;
         }
         let has_way_in = |barrel: &&Source| {
-            barrel.path() != file && code.export(barrel.path(), barrel.path().file_name(), symbol).is_some()
+            barrel.path() != file
+                && code
+                    .export(barrel.path(), barrel.path().file_name(), symbol)
+                    .is_some()
         };
         if code.sources_where(is_barrel).iter().any(has_way_in) {
             return false;
         }
         // Several files do not each lose an import at once.
-        if file.is_under(&self.barrel.path().parent()) && self.files_served(code, history, symbol) > 1 {
+        if file.is_under(&self.barrel.path().parent())
+            && self.files_served(code, history, symbol) > 1
+        {
             return true;
         }
         let is_outside = |other: &Source| match file.is_under(&package.lib().child("src")) {
             true => !other.path().is_under(&package.lib()),
-            false => !other.path().is_under(&self.barrel.path().parent()) || code.is_test_code(other.path()),
+            false => {
+                !other.path().is_under(&self.barrel.path().parent())
+                    || code.is_test_code(other.path())
+            }
         };
-        let imports_it = |other: &Source| other.imports().any(|import| leads_to(code, other, import, file));
+        let imports_it = |other: &Source| {
+            other
+                .imports()
+                .any(|import| leads_to(code, other, import, file))
+        };
         let reaches_in = user.imports().any(|import| {
-            import.uri.contains("/src/") && matches!(code.resolve(user.path(), &import.uri), Target::File(_))
+            import.uri.contains("/src/")
+                && matches!(code.resolve(user.path(), &import.uri), Target::File(_))
         });
         let belongs = self.siblings(code) > 0
-            || (file.is_under(&package.lib().child("src")) && self.barrel.path().parent() == package.lib());
+            || (file.is_under(&package.lib().child("src"))
+                && self.barrel.path().parent() == package.lib());
         belongs
             && !reaches_in
-            && (is_outside(user) || self.siblings(code) > 1 && !user.path().is_under(&package.lib().child("src")))
+            && (is_outside(user)
+                || self.siblings(code) > 1 && !user.path().is_under(&package.lib().child("src")))
             && code
                 .sources_where(|other| {
-                    is_outside(other) && other.text().contains(file.file_name()) && imports_it(other)
+                    is_outside(other)
+                        && other.text().contains(file.file_name())
+                        && imports_it(other)
                 })
                 .is_empty()
     }
 
     fn was_exported(&self, code: &Codebase, history: &History) -> bool {
         let former = former_directives(history, self.barrel, DirectiveKind::Export);
-        former.iter().any(|export| leads_to(code, self.barrel, export, self.library.path()))
+        former
+            .iter()
+            .any(|export| leads_to(code, self.barrel, export, self.library.path()))
     }
 
     /// How many files of the library's folder the barrel exports.
     fn siblings(&self, code: &Codebase) -> usize {
-        let exported = self.barrel.exports().filter_map(|export| code.resolve_source(self.barrel.path(), &export.uri));
-        exported.filter(|file| file.path().parent() == self.library.path().parent()).count()
+        let exported = self
+            .barrel
+            .exports()
+            .filter_map(|export| code.resolve_source(self.barrel.path(), &export.uri));
+        exported
+            .filter(|file| file.path().parent() == self.library.path().parent())
+            .count()
     }
 
     fn export(&self, code: &Codebase) -> Option<&'a Directive> {
-        self.barrel.exports().find(|export| leads_to(code, self.barrel, export, self.library.path()))
+        self.barrel
+            .exports()
+            .find(|export| leads_to(code, self.barrel, export, self.library.path()))
     }
 
     fn narrow_export(&self, code: &Codebase) -> Option<&'a Directive> {
@@ -154,9 +223,19 @@ impl<'a> Gap<'a> {
         if let Some(export) = self.narrow_export(code) {
             return Some(extend_clause(self.barrel, export, "show", &[name]));
         }
-        let lists_names = self.barrel.exports().all(|export| !export.shown.is_empty()) && is_barrel(self.barrel);
-        let clause = if lists_names { format!(" show {name}") } else { String::new() };
-        add_directive(self.barrel, DirectiveKind::Export, &uri_of(code, self.barrel, self.library.path()), &clause)
+        let lists_names =
+            self.barrel.exports().all(|export| !export.shown.is_empty()) && is_barrel(self.barrel);
+        let clause = if lists_names {
+            format!(" show {name}")
+        } else {
+            String::new()
+        };
+        add_directive(
+            self.barrel,
+            DirectiveKind::Export,
+            &uri_of(code, self.barrel, self.library.path()),
+            &clause,
+        )
     }
 }
 
@@ -171,15 +250,28 @@ fn barrels_behind<'a>(
     user: &'a Source,
     prefix: Option<&str>,
 ) -> Vec<&'a Source> {
-    let open = user.imports().filter(|import| import.prefix.as_deref() == prefix && import.shown.is_empty());
-    let mut unvisited = open.filter_map(|import| code.resolve_source(user.path(), &import.uri)).collect_vec();
+    let open = user
+        .imports()
+        .filter(|import| import.prefix.as_deref() == prefix && import.shown.is_empty());
+    let mut unvisited = open
+        .filter_map(|import| code.resolve_source(user.path(), &import.uri))
+        .collect_vec();
     let mut barrels: Vec<&Source> = Vec::new();
     while let Some(file) = unvisited.pop() {
-        let is_empty = || code.library_files(file).iter().all(|part| part.declared_names().is_empty());
+        let is_empty = || {
+            code.library_files(file)
+                .iter()
+                .all(|part| part.declared_names().is_empty())
+        };
         let was_barrel = || !former_directives(history, file, DirectiveKind::Export).is_empty();
-        if barrels.iter().all(|known| known.path() != file.path()) && (is_barrel(file) || is_empty() || was_barrel()) {
+        if barrels.iter().all(|known| known.path() != file.path())
+            && (is_barrel(file) || is_empty() || was_barrel())
+        {
             barrels.push(file);
-            unvisited.extend(file.exports().filter_map(|export| code.resolve_source(file.path(), &export.uri)));
+            unvisited.extend(
+                file.exports()
+                    .filter_map(|export| code.resolve_source(file.path(), &export.uri)),
+            );
         }
     }
     barrels
@@ -192,7 +284,11 @@ mod tests {
 
     fn package(barrel: &str, others: &[(&str, &str)]) -> Sample {
         let test = "import 'package:app/app.dart';\nvar a = «Tax|Method not found: 'Tax'.»();\n";
-        let files = [("test/a_test.dart", test), ("lib/app.dart", barrel), ("lib/src/cart.dart", "class Cart {}\n")];
+        let files = [
+            ("test/a_test.dart", test),
+            ("lib/app.dart", barrel),
+            ("lib/src/cart.dart", "class Cart {}\n"),
+        ];
         broken(&[&files, others].concat())
     }
 
@@ -204,7 +300,11 @@ mod tests {
             package("export 'src/cart.dart' show Cart;\n", &[TAX]).repair(&RULE),
             "+export 'src/tax.dart' show Tax;\n"
         );
-        assert!(package("export 'src/tax.dart' show Rate;\n", &[TAX]).repair(&RULE).ends_with("show Rate, Tax;\n"));
+        assert!(
+            package("export 'src/tax.dart' show Rate;\n", &[TAX])
+                .repair(&RULE)
+                .ends_with("show Rate, Tax;\n")
+        );
     }
 
     #[test]
@@ -215,7 +315,10 @@ mod tests {
             ("lib/src/fees/tax.dart", "class Tax {}\n"),
         ];
         let sample = package("export 'src/fees/fees.dart';\n", &others);
-        assert_eq!(sample.repaired(&RULE, "lib/src/fees/fees.dart"), "export 'tax.dart';\nexport 'tip.dart';\n");
+        assert_eq!(
+            sample.repaired(&RULE, "lib/src/fees/fees.dart"),
+            "export 'tax.dart';\nexport 'tip.dart';\n"
+        );
     }
 
     #[test]
@@ -223,29 +326,50 @@ mod tests {
         let both = "import 'package:app/app.dart';\nimport 'package:app/fees.dart';\nvar a = «Tax|Method not found: 'Tax'.»();";
         let sample = broken(&[
             ("test/a_test.dart", both),
-            ("test/b_test.dart", "import 'package:app/fees.dart';\nvar a = Tax();"),
+            (
+                "test/b_test.dart",
+                "import 'package:app/fees.dart';\nvar a = Tax();",
+            ),
             ("lib/app.dart", "export 'src/cart.dart';\n"),
             ("lib/src/cart.dart", "class Cart {}\n"),
             ("lib/fees.dart", "library;\n"),
             TAX,
         ]);
-        assert!(sample.repaired(&RULE, "lib/fees.dart").contains("export 'src/tax.dart';"));
+        assert!(
+            sample
+                .repaired(&RULE, "lib/fees.dart")
+                .contains("export 'src/tax.dart';")
+        );
     }
 
     #[test]
     fn a_name_that_several_users_of_a_barrel_lack_belongs_in_it() {
         let tax = ("lib/fees/tax.dart", TAX.1);
-        let other = ("test/b_test.dart", "import 'package:app/app.dart';\nvar a = Tax();");
-        assert_eq!(package("export 'src/cart.dart';\n", &[tax, other]).repair(&RULE), "+export 'fees/tax.dart';\n");
+        let other = (
+            "test/b_test.dart",
+            "import 'package:app/app.dart';\nvar a = Tax();",
+        );
+        assert_eq!(
+            package("export 'src/cart.dart';\n", &[tax, other]).repair(&RULE),
+            "+export 'fees/tax.dart';\n"
+        );
         package("export 'src/cart.dart';\n", &[tax]).is_left_alone_by(&RULE);
     }
 
     #[test]
     fn what_is_kept_out_on_purpose_stays_out() {
         let barrel = "export 'src/cart.dart';\n";
-        package(barrel, &[("lib/src/tax.dart", "@internal\nclass Tax {}\n")]).is_left_alone_by(&RULE);
+        package(barrel, &[("lib/src/tax.dart", "@internal\nclass Tax {}\n")])
+            .is_left_alone_by(&RULE);
         package("export 'src/tax.dart' hide Tax;\n", &[TAX]).is_left_alone_by(&RULE);
-        package(barrel, &[TAX, ("test/b_test.dart", "import 'package:app/src/tax.dart';")]).is_left_alone_by(&RULE);
+        package(
+            barrel,
+            &[
+                TAX,
+                ("test/b_test.dart", "import 'package:app/src/tax.dart';"),
+            ],
+        )
+        .is_left_alone_by(&RULE);
         package(barrel, &[TAX, ("lib/tax.dart", "export 'src/tax.dart';")]).is_left_alone_by(&RULE);
     }
 }

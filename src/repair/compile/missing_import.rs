@@ -28,43 +28,91 @@ pub const RULE: Rule = Rule {
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let Situation { code, history, .. } = situation;
     let needs = needs(situation);
-    let importers = needs.iter().map(|(library, needs)| Importer { code, history, library, needs });
-    let plans = importers.map(|importer| (importer.plans(), importer)).collect_vec();
+    let importers = needs.iter().map(|(library, needs)| Importer {
+        code,
+        history,
+        library,
+        needs,
+    });
+    let plans = importers
+        .map(|importer| (importer.plans(), importer))
+        .collect_vec();
     let nth = |rank: usize| {
         let (mut patch, mut steps) = (Patch::default(), Vec::new());
-        for (importer, plan) in plans.iter().filter_map(|(plans, it)| Some((it, plans.get(rank).or(plans.first())?))) {
+        for (importer, plan) in plans
+            .iter()
+            .filter_map(|(plans, it)| Some((it, plans.get(rank).or(plans.first())?)))
+        {
             patch = patch.then(&importing(importer.library, plan));
             steps.extend(plan.iter().map(|offer| describe(importer, offer)));
         }
         described(patch, steps)
     };
-    (0..plans.iter().map(|(plans, _)| plans.len()).max().unwrap_or(0)).filter_map(nth).collect()
+    (0..plans
+        .iter()
+        .map(|(plans, _)| plans.len())
+        .max()
+        .unwrap_or(0))
+        .filter_map(nth)
+        .collect()
 }
 
 fn describe(importer: &Importer<'_>, offer: &Offer<'_>) -> (String, String) {
-    let names =
-        offer.meets.keys().map(|need| importer.needs[*need].name).unique().take(3).map(|name| format!("`{name}`"));
+    let names = offer
+        .meets
+        .keys()
+        .map(|need| importer.needs[*need].name)
+        .unique()
+        .take(3)
+        .map(|name| format!("`{name}`"));
     let (path, uri) = (importer.library.path(), &offer.uri);
-    (format!("{path} uses {} from {uri} without importing it.", names.format(", ")), format!("Import {uri} in {path}"))
+    (
+        format!(
+            "{path} uses {} from {uri} without importing it.",
+            names.format(", ")
+        ),
+        format!("Import {uri} in {path}"),
+    )
 }
 
 fn importing(library: &Source, plan: &[Offer<'_>]) -> Patch {
     plan.iter().fold(Patch::default(), |patch, offer| {
-        let text = patch.change(library.path()).and_then(|change| change.after.clone());
-        let current = Source::new(library.path().clone(), text.unwrap_or_else(|| library.text().clone()));
+        let text = patch
+            .change(library.path())
+            .and_then(|change| change.after.clone());
+        let current = Source::new(
+            library.path().clone(),
+            text.unwrap_or_else(|| library.text().clone()),
+        );
         patch.then(&Patch::editing(&current, edit(&current, offer)).unwrap_or_default())
     })
 }
 
 fn edit(library: &Source, offer: &Offer<'_>) -> Option<Edit> {
-    let names = offer.meets.values().map(|export| &*export.name).unique().collect_vec();
-    if let Some(narrow) = library.imports().find(|it| it.uri == offer.uri && it.prefix.as_deref() == offer.prefix) {
+    let names = offer
+        .meets
+        .values()
+        .map(|export| &*export.name)
+        .unique()
+        .collect_vec();
+    if let Some(narrow) = library
+        .imports()
+        .find(|it| it.uri == offer.uri && it.prefix.as_deref() == offer.prefix)
+    {
         return (!narrow.shown.is_empty()).then(|| extend_clause(library, narrow, "show", &names));
     }
-    let mut clauses = offer.prefix.map(|prefix| format!(" as {prefix}")).unwrap_or_default();
-    if let Some(former) = offer.former.as_ref().filter(|former| names.iter().all(|name| former.admits(name))) {
+    let mut clauses = offer
+        .prefix
+        .map(|prefix| format!(" as {prefix}"))
+        .unwrap_or_default();
+    if let Some(former) = offer
+        .former
+        .as_ref()
+        .filter(|former| names.iter().all(|name| former.admits(name)))
+    {
         for (keyword, listed) in [("show", &former.shown), ("hide", &former.hidden)] {
-            clauses.extend((!listed.is_empty()).then(|| format!(" {keyword} {}", listed.join(", "))));
+            clauses
+                .extend((!listed.is_empty()).then(|| format!(" {keyword} {}", listed.join(", "))));
         }
     }
     add_directive(library, DirectiveKind::Import, &offer.uri, &clauses)
@@ -75,13 +123,31 @@ pub fn imports_lacking_in(patch: &Patch, before: &Codebase, history: &History) -
     let mut added = Patch::default();
     for path in patch.paths() {
         let code = &before.with(patch).with(&added);
-        let Some(file) = code.source(path) else { continue };
+        let Some(file) = code.source(path) else {
+            continue;
+        };
         let library = code.library_of(file);
-        let mut needs = new_names(file, before.source(path)).into_iter().map(Need::of_name).collect_vec();
+        let mut needs = new_names(file, before.source(path))
+            .into_iter()
+            .map(Need::of_name)
+            .collect_vec();
         needs.retain(|need| !need.is_met(code, library));
-        if !needs.is_empty() && library.imports().all(|import| is_readable(code, library, &import.uri)) {
-            let plans = Importer { code, history, library, needs: &needs }.plans();
-            added = added.then(&importing(library, plans.first().map_or(&[], Vec::as_slice)));
+        if !needs.is_empty()
+            && library
+                .imports()
+                .all(|import| is_readable(code, library, &import.uri))
+        {
+            let plans = Importer {
+                code,
+                history,
+                library,
+                needs: &needs,
+            }
+            .plans();
+            added = added.then(&importing(
+                library,
+                plans.first().map_or(&[], Vec::as_slice),
+            ));
         }
     }
     added
@@ -98,13 +164,29 @@ fn is_readable(code: &Codebase, library: &Source, uri: &str) -> bool {
 
 /// The types, functions and values that `file` names, did not name before and does not declare.
 fn new_names<'a>(file: &'a Source, before: Option<&Source>) -> Vec<&'a str> {
-    let Some(root) = file.valid_root() else { return Vec::new() };
-    let old: HashSet<&str> =
-        before.and_then(Source::root).into_iter().flat_map(Node::identifiers).map(Node::text).collect();
-    let new = root.identifiers().filter(|name| !old.contains(name.text()) && is_top_level(*name)).collect_vec();
-    let bound: HashSet<&str> =
-        if new.is_empty() { HashSet::new() } else { root.descendants().flat_map(bound_by).collect() };
-    new.into_iter().map(Node::text).filter(|name| !bound.contains(name)).unique().collect()
+    let Some(root) = file.valid_root() else {
+        return Vec::new();
+    };
+    let old: HashSet<&str> = before
+        .and_then(Source::root)
+        .into_iter()
+        .flat_map(Node::identifiers)
+        .map(Node::text)
+        .collect();
+    let new = root
+        .identifiers()
+        .filter(|name| !old.contains(name.text()) && is_top_level(*name))
+        .collect_vec();
+    let bound: HashSet<&str> = if new.is_empty() {
+        HashSet::new()
+    } else {
+        root.descendants().flat_map(bound_by).collect()
+    };
+    new.into_iter()
+        .map(Node::text)
+        .filter(|name| !bound.contains(name))
+        .unique()
+        .collect()
 }
 
 fn is_top_level(name: Node<'_>) -> bool {
@@ -116,7 +198,8 @@ fn is_top_level(name: Node<'_>) -> bool {
         return name.text().len() > 1;
     }
     // A subclass may inherit a member of any name.
-    name.enclosing_type().is_none_or(|owner| owner.supertypes().next().is_none())
+    name.enclosing_type()
+        .is_none_or(|owner| owner.supertypes().next().is_none())
 }
 
 #[cfg(test)]

@@ -8,7 +8,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn fix(site: Site<'_>) -> Option<Fix<'_>> {
-    let length = site.error.marked_length().filter(|_| site.problem == Problem::MissingSemicolon)?;
+    let length = site
+        .error
+        .marked_length()
+        .filter(|_| site.problem == Problem::MissingSemicolon)?;
     let at = site.location();
     let end = site.source.offset_of(at.line, at.column + length)?;
     ends_statement(site, end).then(|| Fix {
@@ -23,9 +26,13 @@ fn fix(site: Site<'_>) -> Option<Fix<'_>> {
 fn ends_statement(site: Site<'_>, end: usize) -> bool {
     let mut lines = site.source.text()[end..].lines();
     let rest = lines.next().unwrap_or_default().trim_start();
-    let next = lines.find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let is_continued = next.len() - next.trim_start().len() > site.source.indent_at(site.offset).len();
-    rest.starts_with('}') || ((rest.is_empty() || rest.starts_with("//") || rest.starts_with("/*")) && !is_continued)
+    let next = lines
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
+    let is_continued =
+        next.len() - next.trim_start().len() > site.source.indent_at(site.offset).len();
+    rest.starts_with('}')
+        || ((rest.is_empty() || rest.starts_with("//") || rest.starts_with("/*")) && !is_continued)
 }
 
 #[cfg(test)]
@@ -34,14 +41,22 @@ mod tests {
 
     #[test]
     fn goes_after_the_token_and_before_a_comment() {
-        let sample = broken(&[("lib/a.dart", "var a = «'é😀'|Expected ';' after this.» // why\nvar b = 1;\n")]);
-        assert_eq!(sample.repaired(&RULE, "lib/a.dart"), "var a = 'é😀'; // why\nvar b = 1;\n");
+        let sample = broken(&[(
+            "lib/a.dart",
+            "var a = «'é😀'|Expected ';' after this.» // why\nvar b = 1;\n",
+        )]);
+        assert_eq!(
+            sample.repaired(&RULE, "lib/a.dart"),
+            "var a = 'é😀'; // why\nvar b = 1;\n"
+        );
     }
 
     #[test]
     fn a_missing_operator_is_not_a_missing_semicolon() {
-        for code in ["f() { var a = «b|Expected ';' after this.» c; }", "var a = «b|Expected ';' after this.»\n    c;"]
-        {
+        for code in [
+            "f() { var a = «b|Expected ';' after this.» c; }",
+            "var a = «b|Expected ';' after this.»\n    c;",
+        ] {
             broken(&[("lib/a.dart", code)]).is_left_alone_by(&RULE);
         }
     }

@@ -15,17 +15,28 @@ pub const RULE: Rule = Rule {
 
 fn fix<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<Fix<'a>> {
     // A name that only a test uses is one that has yet to be written.
-    let written = stray_name(situation, site).filter(|_| !situation.code.is_test_code(site.source.path()))?;
+    let written =
+        stray_name(situation, site).filter(|_| !situation.code.is_test_code(site.source.path()))?;
     let names = names_at(situation.code, site);
-    let only =
-        |is_close: fn(&str, &str) -> bool| names.iter().filter(|name| is_close(written, name)).exactly_one().ok();
-    let meant = only(is_misspelling).or_else(|| only(is_rewording)).filter(|_| !names.contains(&written))?;
-    let is_wanted =
-        sites(situation).any(|other| other.word() == written && situation.code.is_test_code(other.source.path()));
+    let only = |is_close: fn(&str, &str) -> bool| {
+        names
+            .iter()
+            .filter(|name| is_close(written, name))
+            .exactly_one()
+            .ok()
+    };
+    let meant = only(is_misspelling)
+        .or_else(|| only(is_rewording))
+        .filter(|_| !names.contains(&written))?;
+    let is_wanted = sites(situation)
+        .any(|other| other.word() == written && situation.code.is_test_code(other.source.path()));
     (!is_wanted).then(|| Fix {
         source: site.source,
         edits: vec![Edit::replace(site.word_range(), *meant)],
-        diagnosis: format!("{} says `{written}`, but the name is `{meant}`.", site.location()),
+        diagnosis: format!(
+            "{} says `{written}`, but the name is `{meant}`.",
+            site.location()
+        ),
         summary: format!("Change {written} to {meant} in {}", site.source.path()),
     })
 }
@@ -39,19 +50,37 @@ mod tests {
                          enum Tone { light, dark }\nint encode(int a) => a;\nint total1 = 0, totals = 0, totale = 0;\n";
 
     fn using(code: &str) -> Sample {
-        broken(&[("lib/a.dart", &format!("import 'track.dart';\n{code}\n")), ("lib/track.dart", TRACK)])
+        broken(&[
+            ("lib/a.dart", &format!("import 'track.dart';\n{code}\n")),
+            ("lib/track.dart", TRACK),
+        ])
     }
 
     #[test]
     fn corrects_members_values_locals_types_and_labels() {
         for (code, corrected) in [
-            ("f(Track t) => t.«secnods|The getter 'secnods' isn't defined for the type 'Track'.»;", "t.seconds;"),
-            ("var a = Tone.«ligth|Member not found: 'ligth'.»;", "Tone.light;"),
-            ("f(int amount) => '$«amuont|Undefined name 'amuont'.»';", "'$amount';"),
+            (
+                "f(Track t) => t.«secnods|The getter 'secnods' isn't defined for the type 'Track'.»;",
+                "t.seconds;",
+            ),
+            (
+                "var a = Tone.«ligth|Member not found: 'ligth'.»;",
+                "Tone.light;",
+            ),
+            (
+                "f(int amount) => '$«amuont|Undefined name 'amuont'.»';",
+                "'$amount';",
+            ),
             ("«Trakc|Type 'Trakc' not found.»? a;", "Track? a;"),
-            ("var a = Track(«volme|No named parameter with the name 'volme'.»: 1);", "(volume: 1);"),
+            (
+                "var a = Track(«volme|No named parameter with the name 'volme'.»: 1);",
+                "(volume: 1);",
+            ),
         ] {
-            assert!(using(code).repair(&RULE).trim_end().ends_with(corrected), "{code}");
+            assert!(
+                using(code).repair(&RULE).trim_end().ends_with(corrected),
+                "{code}"
+            );
         }
     }
 
@@ -59,7 +88,8 @@ mod tests {
     fn never_guesses_at_meaning() {
         using("var a = «decode|Method not found: 'decode'.»(1);").is_left_alone_by(&RULE);
         using("var a = «total|Undefined name 'total'.»;").is_left_alone_by(&RULE);
-        let test = "import 'package:app/track.dart';\nvar a = «encodes|Method not found: 'encodes'.»(1);";
+        let test =
+            "import 'package:app/track.dart';\nvar a = «encodes|Method not found: 'encodes'.»(1);";
         broken(&[("test/a_test.dart", test), ("lib/track.dart", TRACK)]).is_left_alone_by(&RULE);
     }
 

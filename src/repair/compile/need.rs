@@ -24,13 +24,23 @@ pub fn needs(situation: Situation<'_>) -> Vec<(&Source, Vec<Need<'_>>)> {
     let code = situation.code;
     let mut by_file: IndexMap<_, (&Source, Vec<Need<'_>>)> = IndexMap::new();
     for site in all_sites(situation) {
-        by_file.entry(site.source.path()).or_insert((site.source, Vec::new())).1.extend(need_at(code, site));
+        by_file
+            .entry(site.source.path())
+            .or_insert((site.source, Vec::new()))
+            .1
+            .extend(need_at(code, site));
     }
     let mut by_library: IndexMap<_, (&Source, Vec<Need<'_>>)> = IndexMap::new();
     for (file, needs) in by_file.into_values() {
         let library = code.library_of(file);
-        let known = &mut by_library.entry(library.path()).or_insert((library, Vec::new())).1;
-        let unmet = needs.into_iter().unique().filter(|need| !known.contains(need) && !need.is_met(code, library));
+        let known = &mut by_library
+            .entry(library.path())
+            .or_insert((library, Vec::new()))
+            .1;
+        let unmet = needs
+            .into_iter()
+            .unique()
+            .filter(|need| !known.contains(need) && !need.is_met(code, library));
         known.extend(unmet.collect_vec());
     }
     by_library
@@ -41,50 +51,94 @@ pub fn needs(situation: Situation<'_>) -> Vec<(&Source, Vec<Need<'_>>)> {
 
 impl<'a> Need<'a> {
     pub fn of_name(name: &'a str) -> Self {
-        Self { name, ways: vec![(None, Symbol::Name(name))], takes_text: false }
+        Self {
+            name,
+            ways: vec![(None, Symbol::Name(name))],
+            takes_text: false,
+        }
     }
 
     pub fn is_met(&self, code: &Codebase, library: &Source) -> bool {
-        self.ways.iter().any(|(prefix, symbol)| code.can_see(library, *prefix, *symbol))
+        self.ways
+            .iter()
+            .any(|(prefix, symbol)| code.can_see(library, *prefix, *symbol))
     }
 }
 
 fn need_at<'a>(code: &'a Codebase, site: Site<'a>) -> Option<Need<'a>> {
     let name = match site.problem {
         Problem::Undefined { .. } => site.unknown_name()?,
-        Problem::NotConstant => Some(site.word()).filter(|word| !word.is_empty() && !is_bound_around(site, word))?,
+        Problem::NotConstant => {
+            Some(site.word()).filter(|word| !word.is_empty() && !is_bound_around(site, word))?
+        }
         _ => return None,
     };
     let is_prefix = |word: &str| {
-        let is_imported = code.library_of(site.source).directives().iter().any(|it| it.prefix.as_deref() == Some(word));
+        let is_imported = code
+            .library_of(site.source)
+            .directives()
+            .iter()
+            .any(|it| it.prefix.as_deref() == Some(word));
         is_imported
             || matches!(site.problem, Problem::Undefined { name, .. } if name.starts_with(word) && name.contains('.') && word.starts_with(char::is_lowercase))
     };
     let ways = match site.receiver() {
         Some(prefix) if is_prefix(prefix) => vec![(Some(prefix), Symbol::Name(name))],
-        Some(_) => may_be_extension_member(code, site).then_some((None, Symbol::Member(name))).into_iter().collect(),
+        Some(_) => may_be_extension_member(code, site)
+            .then_some((None, Symbol::Member(name)))
+            .into_iter()
+            .collect(),
         None => {
-            let under_prefix = site.selected().filter(|_| !name.starts_with(char::is_uppercase));
+            let under_prefix = site
+                .selected()
+                .filter(|_| !name.starts_with(char::is_uppercase));
             let enclosing = site.node().and_then(Node::enclosing_type);
             let on_this = enclosing.filter(|it| it.kind() == DeclarationKind::Extension);
-            let others =
-                [under_prefix.map(|it| (Some(name), Symbol::Name(it))), on_this.map(|_| (None, Symbol::Member(name)))];
-            std::iter::once((None, Symbol::Name(name))).chain(others.into_iter().flatten()).collect()
+            let others = [
+                under_prefix.map(|it| (Some(name), Symbol::Name(it))),
+                on_this.map(|_| (None, Symbol::Member(name))),
+            ];
+            std::iter::once((None, Symbol::Name(name)))
+                .chain(others.into_iter().flatten())
+                .collect()
         }
     };
-    let takes_text = site.after_word().strip_prefix('(').is_some_and(|rest| rest.trim_start().starts_with(['\'', '"']));
-    (!ways.is_empty()).then_some(Need { name, ways, takes_text })
+    let takes_text = site
+        .after_word()
+        .strip_prefix('(')
+        .is_some_and(|rest| rest.trim_start().starts_with(['\'', '"']));
+    (!ways.is_empty()).then_some(Need {
+        name,
+        ways,
+        takes_text,
+    })
 }
 
 /// No dependency extends one of the project's own plain classes.
 fn may_be_extension_member(code: &Codebase, site: Site<'_>) -> bool {
-    let is_plain = site.owner(code).is_some_and(|owner| owner.supertypes().next().is_none());
-    let is_extended = || !code.sources_where(|file| Symbol::Member(site.word()).declared_in(file).is_some()).is_empty();
-    matches!(site.problem, Problem::Undefined { in_type: Some(_), .. }) && (!is_plain || is_extended())
+    let is_plain = site
+        .owner(code)
+        .is_some_and(|owner| owner.supertypes().next().is_none());
+    let is_extended = || {
+        !code
+            .sources_where(|file| Symbol::Member(site.word()).declared_in(file).is_some())
+            .is_empty()
+    };
+    matches!(
+        site.problem,
+        Problem::Undefined {
+            in_type: Some(_),
+            ..
+        }
+    ) && (!is_plain || is_extended())
 }
 
 fn is_bound_around(site: Site<'_>, name: &str) -> bool {
-    let outermost = site.node().and_then(|node| node.ancestors().take_while(|above| !above.is(Kind::File)).last());
+    let outermost = site.node().and_then(|node| {
+        node.ancestors()
+            .take_while(|above| !above.is(Kind::File))
+            .last()
+    });
     outermost.is_some_and(|declaration| declaration.descendants().any(|node| binds(node, name)))
 }
 
@@ -96,11 +150,20 @@ pub fn binds(node: Node<'_>, name: &str) -> bool {
 pub fn bound_by(node: Node<'_>) -> Vec<&str> {
     match node.kind() {
         Kind::Parameter | Kind::Catch | Kind::Pattern => {
-            let own =
-                node.descendants_entering(|inner| !inner.is(Kind::Type)).filter(|inner| inner.is(Kind::Identifier));
+            let own = node
+                .descendants_entering(|inner| !inner.is(Kind::Type))
+                .filter(|inner| inner.is(Kind::Identifier));
             own.map(Node::text).collect()
         }
-        Kind::Loop => node.field(Field::Name).map(Node::text).into_iter().collect(),
-        _ => node.declared().into_iter().map(|declaration| declaration.name()).collect(),
+        Kind::Loop => node
+            .field(Field::Name)
+            .map(Node::text)
+            .into_iter()
+            .collect(),
+        _ => node
+            .declared()
+            .into_iter()
+            .map(|declaration| declaration.name())
+            .collect(),
     }
 }

@@ -40,31 +40,49 @@ pub fn is_allowed(code: &Codebase, kind: &str, patch: &Patch) -> bool {
             .all(|stub| after.text().matches(stub).count() <= before.text().matches(stub).count()),
         "change.to" => !code.is_test_code(before.path()) && corrects_spelling(before, after),
         "add.await" | "change.toStaticAccess" | "convert.toNamedArguments" => true,
-        other => other.starts_with("import.") && !other.contains("Hide") && imports_what_it_may(code, before, after),
+        other => {
+            other.starts_with("import.")
+                && !other.contains("Hide")
+                && imports_what_it_may(code, before, after)
+        }
     };
-    let sides = |path| code.source(path).zip(patched.source(path)).filter(|_| !code.is_generated(path));
-    !patch.is_empty() && patch.paths().all(|path| sides(path).is_some_and(|(before, after)| is_fit(before, after)))
+    let sides = |path| {
+        code.source(path)
+            .zip(patched.source(path))
+            .filter(|_| !code.is_generated(path))
+    };
+    !patch.is_empty()
+        && patch
+            .paths()
+            .all(|path| sides(path).is_some_and(|(before, after)| is_fit(before, after)))
 }
 
 fn corrects_spelling(before: &Source, after: &Source) -> bool {
     let [old, new] = [before, after].map(|side| side.text().split(|c| !super::site::in_word(c)));
-    old.zip(new).filter(|(old, new)| old != new).exactly_one().is_ok_and(|(old, new)| is_misspelling(old, new))
+    old.zip(new)
+        .filter(|(old, new)| old != new)
+        .exactly_one()
+        .is_ok_and(|(old, new)| is_misspelling(old, new))
 }
 
 /// The server also offers the private files of other packages, and packages that the pubspec does not list.
 fn imports_what_it_may(code: &Codebase, before: &Source, after: &Source) -> bool {
     let path = before.path();
-    let mut added = after.imports().filter(|new| before.imports().all(|old| old.uri != new.uri));
+    let mut added = after
+        .imports()
+        .filter(|new| before.imports().all(|old| old.uri != new.uri));
     added.all(|import| match code.resolve(path, &import.uri) {
         Target::File(file) => may_import(code, path, &file) && !import.uri.ends_with("_test.dart"),
         Target::Dependency(name) => {
             !import.uri.contains("/src/")
                 && code.package_of(path).is_some_and(|own| {
-                    own.dependencies.contains(&name) || own.depends_on(&name) && !path.is_under(&own.lib())
+                    own.dependencies.contains(&name)
+                        || own.depends_on(&name) && !path.is_under(&own.lib())
                 })
         }
         Target::Sdk(library) => {
-            !library.starts_with(['_']) && !["html", "js", "js_util", "svg"].contains(&library.as_str())
+            !library.starts_with(['_'])
+                && !["html", "js", "js_util", "svg"].contains(&library.as_str())
         }
         Target::Unknown => false,
     })
@@ -80,31 +98,63 @@ mod tests {
 
     fn allows(kind: &str, before: &str, after: &str) -> bool {
         let code = codebase(&[("lib/a.dart", before)]);
-        let patch = Patch::editing(code.source(&path("lib/a.dart")).unwrap(), [Edit::replace(0..before.len(), after)]);
+        let patch = Patch::editing(
+            code.source(&path("lib/a.dart")).unwrap(),
+            [Edit::replace(0..before.len(), after)],
+        );
         is_allowed(&code, &format!("quickfix.{kind}"), &patch.unwrap())
     }
 
     #[test]
     fn takes_migrations_slips_and_public_imports() {
-        assert!(allows("dataDriven", "var a = t.headline1;", "var a = t.displayLarge;"));
-        assert!(allows("change.to", "var a = b.lenght;", "var a = b.length;"));
-        assert!(allows("import.libraryProject1", "", "import 'package:flutter/material.dart';"));
+        assert!(allows(
+            "dataDriven",
+            "var a = t.headline1;",
+            "var a = t.displayLarge;"
+        ));
+        assert!(allows(
+            "change.to",
+            "var a = b.lenght;",
+            "var a = b.length;"
+        ));
+        assert!(allows(
+            "import.libraryProject1",
+            "",
+            "import 'package:flutter/material.dart';"
+        ));
     }
 
     #[test]
     fn refuses_what_silences_or_guesses() {
-        for kind in ["ignore.line", "create.function", "add.nullCheck", "add.missingSwitchCases", "makeClassAbstract"] {
+        for kind in [
+            "ignore.line",
+            "create.function",
+            "add.nullCheck",
+            "add.missingSwitchCases",
+            "makeClassAbstract",
+        ] {
             assert!(!allows(kind, "var a = b;", "var a = b!;"), "{kind}");
         }
-        assert!(!allows("change.to", "var a = decode(b);", "var a = encode(b);"));
-        assert!(!allows("dataDriven", "var a = f();", "var a = f(/* TODO */);"));
+        assert!(!allows(
+            "change.to",
+            "var a = decode(b);",
+            "var a = encode(b);"
+        ));
+        assert!(!allows(
+            "dataDriven",
+            "var a = f();",
+            "var a = f(/* TODO */);"
+        ));
         for uri in [
             "package:flutter/src/a.dart",
             "package:flutter_test/flutter_test.dart",
             "package:other/a.dart",
             "dart:html",
         ] {
-            assert!(!allows("import.libraryProject1", "", &format!("import '{uri}';")), "{uri}");
+            assert!(
+                !allows("import.libraryProject1", "", &format!("import '{uri}';")),
+                "{uri}"
+            );
         }
     }
 }

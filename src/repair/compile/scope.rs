@@ -15,60 +15,100 @@ use crate::{
 /// The project's names that are in scope at `site` and fit the way in which the word is used.
 pub fn names_at<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<&'a str> {
     if matches!(site.problem, Problem::UnknownLabel(_)) {
-        let Some(call) = site.call() else { return Vec::new() };
-        let parameters = callees(code, call).into_iter().flat_map(Declaration::parameters);
+        let Some(call) = site.call() else {
+            return Vec::new();
+        };
+        let parameters = callees(code, call)
+            .into_iter()
+            .flat_map(Declaration::parameters);
         return parameters
             .filter(|it| it.is_named && call.named(it.name).is_none())
             .map(|it| it.name)
             .unique()
             .collect();
     }
-    let members = site.owner(code).into_iter().flat_map(|owner| code.lineage(owner)).flat_map(Declaration::members);
-    let is_own =
-        |found: &Declaration<'_>| code.library_of(found.node().source()).path() == code.library_of(site.source).path();
-    let mut declarations = members.filter(|member| !member.is_private() || is_own(member)).collect_vec();
+    let members = site
+        .owner(code)
+        .into_iter()
+        .flat_map(|owner| code.lineage(owner))
+        .flat_map(Declaration::members);
+    let is_own = |found: &Declaration<'_>| {
+        code.library_of(found.node().source()).path() == code.library_of(site.source).path()
+    };
+    let mut declarations = members
+        .filter(|member| !member.is_private() || is_own(member))
+        .collect_vec();
     let mut locals = Vec::new();
     if site.receiver().is_none() {
         declarations.extend(top_level(code, site));
-        let outermost = site.node().and_then(Node::enclosing_declaration).map(Declaration::node);
-        let earlier = outermost.into_iter().flat_map(Node::descendants).filter(|node| node.range().end <= site.offset);
+        let outermost = site
+            .node()
+            .and_then(Node::enclosing_declaration)
+            .map(Declaration::node);
+        let earlier = outermost
+            .into_iter()
+            .flat_map(Node::descendants)
+            .filter(|node| node.range().end <= site.offset);
         locals.extend(earlier.flat_map(bound_by));
     }
     let is_called = site.after_word().starts_with('(');
     let fits = |found: &Declaration<'_>| match found.kind() {
-        DeclarationKind::Getter | DeclarationKind::Setter | DeclarationKind::EnumValue => !is_called,
+        DeclarationKind::Getter | DeclarationKind::Setter | DeclarationKind::EnumValue => {
+            !is_called
+        }
         _ => {
             !found.node().range().contains(&site.offset)
                 || found.node().source().path() != site.source.path()
                 || found.is_type()
         }
     };
-    declarations.into_iter().filter(fits).map(Declaration::name).chain(locals).unique().collect()
+    declarations
+        .into_iter()
+        .filter(fits)
+        .map(Declaration::name)
+        .chain(locals)
+        .unique()
+        .collect()
 }
 
 /// The top-level declarations of the library and of the project's files that it imports.
 fn top_level<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<Declaration<'a>> {
     let library = code.library_of(site.source);
     let mut files = code.library_files(library);
-    let mut unvisited =
-        library.imports().filter_map(|import| code.resolve_source(library.path(), &import.uri)).collect_vec();
+    let mut unvisited = library
+        .imports()
+        .filter_map(|import| code.resolve_source(library.path(), &import.uri))
+        .collect_vec();
     while let Some(file) = unvisited.pop() {
         if files.iter().all(|known| known.path() != file.path()) {
             files.push(file);
-            let passed_on =
-                file.directives().iter().filter(|directive| file.imports().all(|import| import != *directive));
-            unvisited.extend(passed_on.filter_map(|directive| code.resolve_source(file.path(), &directive.uri)));
+            let passed_on = file
+                .directives()
+                .iter()
+                .filter(|directive| file.imports().all(|import| import != *directive));
+            unvisited.extend(
+                passed_on.filter_map(|directive| code.resolve_source(file.path(), &directive.uri)),
+            );
         }
     }
-    let declared = files.into_iter().filter_map(|file| file.root()).flat_map(Node::declarations);
-    declared.filter(|found| !found.node().is(Kind::Directive)).collect()
+    let declared = files
+        .into_iter()
+        .filter_map(|file| file.root())
+        .flat_map(Node::declarations);
+    declared
+        .filter(|found| !found.node().is(Kind::Directive))
+        .collect()
 }
 
 /// The word at `site`, if it is unknown for a reason of its own: an import that is missing or broken
 /// also takes away names and inherited members.
 pub fn stray_name<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<&'a str> {
     let (code, word) = (situation.code, site.unknown_name()?);
-    let symbol = if site.receiver().is_some() { Symbol::Member(word) } else { Symbol::Name(word) };
+    let symbol = if site.receiver().is_some() {
+        Symbol::Member(word)
+    } else {
+        Symbol::Name(word)
+    };
     let is_label = matches!(site.problem, Problem::UnknownLabel(_));
     let library = code.library_of(site.source);
     let is_lost = |uri| matches!(code.resolve(library.path(), uri), Target::File(file) if !code.exists(&file));
@@ -76,10 +116,16 @@ pub fn stray_name<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<&'a st
         let mut errors = situation.cause.compile_errors();
         errors.any(|error| matches!(error.problem(), Problem::Undefined { name, .. } if name == supertype.type_name()))
     };
-    let mut supertypes =
-        site.owner(code).into_iter().flat_map(|owner| code.lineage(owner)).flat_map(Declaration::supertypes);
+    let mut supertypes = site
+        .owner(code)
+        .into_iter()
+        .flat_map(|owner| code.lineage(owner))
+        .flat_map(Declaration::supertypes);
     let is_explained = (!is_label && code.can_see(site.source, None, symbol))
-        || library.directives().iter().any(|directive| !directive.uri.is_empty() && is_lost(&directive.uri))
+        || library
+            .directives()
+            .iter()
+            .any(|directive| !directive.uri.is_empty() && is_lost(&directive.uri))
         || supertypes.any(|supertype| supertype.type_name() != word && was_unknown(supertype));
     (!is_explained).then_some(word)
 }

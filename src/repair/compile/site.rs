@@ -28,14 +28,23 @@ pub fn sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
 
 pub fn all_sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
     let errors = || situation.cause.compile_errors();
-    let unbalanced = errors().filter(|it| it.problem() == Problem::OpenBracket).map(|it| &it.file).collect_vec();
+    let unbalanced = errors()
+        .filter(|it| it.problem() == Problem::OpenBracket)
+        .map(|it| &it.file)
+        .collect_vec();
     // After an open bracket, the compiler misreads the rest of the file.
-    let is_trusted =
-        move |error: &&CompileError| !unbalanced.contains(&&error.file) || error.problem() == Problem::OpenBracket;
+    let is_trusted = move |error: &&CompileError| {
+        !unbalanced.contains(&&error.file) || error.problem() == Problem::OpenBracket
+    };
     errors().filter(is_trusted).filter_map(move |error| {
         let at = error.location.as_ref()?;
         let source = situation.code.source(&at.path)?;
-        Some(Site { source, offset: source.offset_of(at.line, at.column)?, error, problem: error.problem() })
+        Some(Site {
+            source,
+            offset: source.offset_of(at.line, at.column)?,
+            error,
+            problem: error.problem(),
+        })
     })
 }
 
@@ -56,7 +65,11 @@ impl<'a> Site<'a> {
     pub fn word(self) -> &'a str {
         let word = first_word(&self.source.text()[self.offset..]);
         // In a string, `$a$b` is two names.
-        if self.before().ends_with('$') { word.split('$').next().unwrap_or(word) } else { word }
+        if self.before().ends_with('$') {
+            word.split('$').next().unwrap_or(word)
+        } else {
+            word
+        }
     }
 
     pub fn word_range(self) -> Range<usize> {
@@ -73,19 +86,27 @@ impl<'a> Site<'a> {
 
     /// The name before the dot that precedes the word. It is empty where an expression stands there.
     pub fn receiver(self) -> Option<&'a str> {
-        let before = self.before().strip_suffix('.').filter(|rest| !rest.ends_with(".."))?;
+        let before = self
+            .before()
+            .strip_suffix('.')
+            .filter(|rest| !rest.ends_with(".."))?;
         before.trim_end().rsplit(|c| !in_word(c)).next()
     }
 
     /// The name after the dot that follows the word.
     pub fn selected(self) -> Option<&'a str> {
-        Some(first_word(self.after_word().trim_start().strip_prefix('.')?)).filter(|name| !name.is_empty())
+        Some(first_word(
+            self.after_word().trim_start().strip_prefix('.')?,
+        ))
+        .filter(|name| !name.is_empty())
     }
 
     /// The word, if the error says that it is unknown.
     pub fn unknown_name(self) -> Option<&'a str> {
         Some(self.word()).filter(|word| match self.problem {
-            Problem::Undefined { name, .. } | Problem::UnknownLabel(name) => name.split('.').contains(word),
+            Problem::Undefined { name, .. } | Problem::UnknownLabel(name) => {
+                name.split('.').contains(word)
+            }
             other => other == Problem::UnknownSuperParameter,
         })
     }
@@ -93,8 +114,13 @@ impl<'a> Site<'a> {
     /// The project's type in which the compiler looked for the word.
     pub fn owner(self, code: &'a Codebase) -> Option<Declaration<'a>> {
         let name = match self.problem {
-            Problem::Undefined { in_type: Some(name), .. } => name,
-            _ if matches!(self.receiver()?, "this" | "super") => return self.node()?.enclosing_type(),
+            Problem::Undefined {
+                in_type: Some(name),
+                ..
+            } => name,
+            _ if matches!(self.receiver()?, "this" | "super") => {
+                return self.node()?.enclosing_type();
+            }
             _ => self.receiver()?,
         };
         type_named(code, self.source, name)
@@ -102,7 +128,9 @@ impl<'a> Site<'a> {
 
     /// The call whose arguments the error is about.
     pub fn call(self) -> Option<Call<'a>> {
-        self.node()?.enclosing_calls().find(|call| call.argument_list().range().contains(&self.offset))
+        self.node()?
+            .enclosing_calls()
+            .find(|call| call.argument_list().range().contains(&self.offset))
     }
 }
 
@@ -111,22 +139,43 @@ fn first_word(text: &str) -> &str {
 }
 
 /// A value can have a type that its file does not import.
-pub fn type_named<'a>(code: &'a Codebase, source: &'a Source, name: &str) -> Option<Declaration<'a>> {
-    let anywhere = || code.declarations_named(name).into_iter().filter(|found| found.is_type()).exactly_one().ok();
-    code.definition(source, name).or_else(anywhere).filter(|found| found.is_type())
+pub fn type_named<'a>(
+    code: &'a Codebase,
+    source: &'a Source,
+    name: &str,
+) -> Option<Declaration<'a>> {
+    let anywhere = || {
+        code.declarations_named(name)
+            .into_iter()
+            .filter(|found| found.is_type())
+            .exactly_one()
+            .ok()
+    };
+    code.definition(source, name)
+        .or_else(anywhere)
+        .filter(|found| found.is_type())
 }
 
 /// The project's functions, methods and constructors that `call` may mean.
 pub fn callees<'a>(code: &'a Codebase, call: Call<'a>) -> Vec<Declaration<'a>> {
     let source = call.node().source();
     if let Some(class) = call.class_name() {
-        return code.definition(source, class).and_then(|class| class.member(call.name())).into_iter().collect();
+        return code
+            .definition(source, class)
+            .and_then(|class| class.member(call.name()))
+            .into_iter()
+            .collect();
     }
-    match code.definition(source, call.name()).filter(|_| call.receiver().is_none()) {
+    match code
+        .definition(source, call.name())
+        .filter(|_| call.receiver().is_none())
+    {
         Some(function) => vec![function],
         None => {
             let named = code.declarations_named(call.name()).into_iter();
-            named.filter(|found| found.kind() == DeclarationKind::Function).collect()
+            named
+                .filter(|found| found.kind() == DeclarationKind::Function)
+                .collect()
         }
     }
 }
@@ -143,28 +192,70 @@ pub struct Fix<'a> {
 pub fn proposal<'a>(fixes: impl IntoIterator<Item = Fix<'a>>) -> Vec<Proposal> {
     let fixes = fixes.into_iter().collect_vec();
     let mut patch = Patch::default();
-    for source in fixes.iter().map(|fix| fix.source).unique_by(|source| source.path()) {
-        let edits = fixes.iter().filter(|fix| fix.source.path() == source.path()).flat_map(|fix| fix.edits.clone());
+    for source in fixes
+        .iter()
+        .map(|fix| fix.source)
+        .unique_by(|source| source.path())
+    {
+        let edits = fixes
+            .iter()
+            .filter(|fix| fix.source.path() == source.path())
+            .flat_map(|fix| fix.edits.clone());
         let edits = edits.unique_by(|edit| (edit.range.clone(), edit.text.clone()));
         patch = patch.then(&Patch::editing(source, edits).unwrap_or_default());
     }
-    described(patch, fixes.into_iter().map(|fix| (fix.diagnosis, fix.summary)).collect()).into_iter().collect()
+    described(
+        patch,
+        fixes
+            .into_iter()
+            .map(|fix| (fix.diagnosis, fix.summary))
+            .collect(),
+    )
+    .into_iter()
+    .collect()
 }
 
 /// A patch with the diagnosis and summary of each of its steps.
 pub fn described(patch: Patch, steps: Vec<(String, String)>) -> Option<Proposal> {
     const TOLD: usize = 3;
-    let steps = steps.into_iter().unique_by(|(_, summary)| summary.clone()).collect_vec();
-    let mut summary = steps.iter().take(TOLD).map(|(_, summary)| summary).join("; ");
+    let steps = steps
+        .into_iter()
+        .unique_by(|(_, summary)| summary.clone())
+        .collect_vec();
+    let mut summary = steps
+        .iter()
+        .take(TOLD)
+        .map(|(_, summary)| summary)
+        .join("; ");
     if steps.len() > TOLD {
         summary += &format!("; and {} more", steps.len() - TOLD);
     }
-    let diagnosis = steps.iter().map(|(diagnosis, _)| diagnosis).unique().take(TOLD).join(" ");
-    (!patch.is_empty()).then_some(Proposal { diagnosis, summary, patch })
+    let diagnosis = steps
+        .iter()
+        .map(|(diagnosis, _)| diagnosis)
+        .unique()
+        .take(TOLD)
+        .join(" ");
+    (!patch.is_empty()).then_some(Proposal {
+        diagnosis,
+        summary,
+        patch,
+    })
 }
 
 /// The files that the failing suites are compiled from, and that a patch may change.
 pub fn compiled_files<'a>(code: &'a Codebase, situation: Situation<'_>) -> Vec<&'a Source> {
-    let closure = code.closure(situation.cause.suites().into_iter().flat_map(|suite| code.entry_points(suite)));
-    closure.files.iter().filter(|path| !code.is_generated(path)).filter_map(|path| code.source(path)).collect()
+    let closure = code.closure(
+        situation
+            .cause
+            .suites()
+            .into_iter()
+            .flat_map(|suite| code.entry_points(suite)),
+    );
+    closure
+        .files
+        .iter()
+        .filter(|path| !code.is_generated(path))
+        .filter_map(|path| code.source(path))
+        .collect()
 }

@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 /// Whether `written` can only have been meant as `meant`. `encode` is close to `decode`, but no slip.
 pub fn is_misspelling(written: &str, meant: &str) -> bool {
-    let starts_alike = |a: &str, b: &str| a.starts_with(char::is_uppercase) == b.starts_with(char::is_uppercase);
+    let starts_alike =
+        |a: &str, b: &str| a.starts_with(char::is_uppercase) == b.starts_with(char::is_uppercase);
     if written == meant || !starts_alike(written, meant) {
         return false;
     }
@@ -26,13 +27,18 @@ fn is_slip(written: &str, meant: &str) -> bool {
         _ => 2,
     };
     // A different start makes an opposite: `unlocked`, `decrement`, `invalid`.
-    (is_reordered || written.get(..1) == meant.get(..1) && !is_negation(written, meant) && !is_negation(meant, written))
+    (is_reordered
+        || written.get(..1) == meant.get(..1)
+            && !is_negation(written, meant)
+            && !is_negation(meant, written))
         && digits(written) == digits(meant)
         && strsim::damerau_levenshtein(written, meant) <= allowed
 }
 
 fn is_negation(long: &str, short: &str) -> bool {
-    ["un", "in", "im", "de", "re"].iter().any(|prefix| long.strip_prefix(prefix) == Some(short))
+    ["un", "in", "im", "de", "re"]
+        .iter()
+        .any(|prefix| long.strip_prefix(prefix) == Some(short))
 }
 
 /// Whether two names differ only by a word that adds no meaning, as `isOverdue` and `isOverdueOn` do.
@@ -40,7 +46,10 @@ pub fn is_rewording(old: &str, new: &str) -> bool {
     let core = |name: &str| {
         let mut words = words(name);
         words.pop_if(|last| ["on", "at", "for", "of", "in", "with"].contains(&last.as_str()));
-        words.into_iter().skip_while(|first| ["get", "is"].contains(&first.as_str())).collect_vec()
+        words
+            .into_iter()
+            .skip_while(|first| ["get", "is"].contains(&first.as_str()))
+            .collect_vec()
     };
     words(old).len() != words(new).len() && !core(old).is_empty() && core(old) == core(new)
 }
@@ -85,7 +94,10 @@ mod tests {
             "redraw draw",
         ] {
             let (written, meant) = pair.split_once(' ').unwrap();
-            assert!(!is_misspelling(written, meant) && !is_misspelling(meant, written), "{pair}");
+            assert!(
+                !is_misspelling(written, meant) && !is_misspelling(meant, written),
+                "{pair}"
+            );
         }
     }
 

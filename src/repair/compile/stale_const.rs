@@ -16,30 +16,51 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    let faults = sites(situation).filter(|site| is_not_constant(situation.code, *site)).filter_map(Site::node);
+    let faults = sites(situation)
+        .filter(|site| is_not_constant(situation.code, *site))
+        .filter_map(Site::node);
     let faults = faults.collect_vec();
-    let constructors = sites(situation).filter(|site| site.problem == Problem::NotConstantConstructor);
-    proposal(faults.iter().filter_map(|fault| fix(*fault, &faults)).chain(constructors.flat_map(demoted)))
+    let constructors =
+        sites(situation).filter(|site| site.problem == Problem::NotConstantConstructor);
+    proposal(
+        faults
+            .iter()
+            .filter_map(|fault| fix(*fault, &faults))
+            .chain(constructors.flat_map(demoted)),
+    )
 }
 
 /// The error is at the constructor, or at the field that is no longer final.
 fn demoted(site: Site<'_>) -> Vec<Fix<'_>> {
-    let Some(marked) = site.node().and_then(Node::enclosing_declaration) else { return Vec::new() };
+    let Some(marked) = site.node().and_then(Node::enclosing_declaration) else {
+        return Vec::new();
+    };
     let is_concerned = |member: &Declaration<'_>| match marked.kind() {
         DeclarationKind::Constructor => *member == marked,
         _ => member.kind() == DeclarationKind::Constructor,
     };
     let fix = |constructor: Declaration<'_>| {
-        let keyword = constructor.node().tokens().find(|token| token.text() == "const")?;
+        let keyword = constructor
+            .node()
+            .tokens()
+            .find(|token| token.text() == "const")?;
         let at = keyword.location();
         constructor.has_modifier("const").then(|| Fix {
             source: site.source,
             edits: vec![deleting(keyword)],
-            diagnosis: format!("The constructor at {at} is marked `const`, but its class cannot be constant."),
+            diagnosis: format!(
+                "The constructor at {at} is marked `const`, but its class cannot be constant."
+            ),
             summary: format!("Remove const at {at}"),
         })
     };
-    marked.owner().into_iter().flat_map(Declaration::members).filter(is_concerned).filter_map(fix).collect()
+    marked
+        .owner()
+        .into_iter()
+        .flat_map(Declaration::members)
+        .filter(is_concerned)
+        .filter_map(fix)
+        .collect()
 }
 
 /// An unknown name earns the same vague error, and needs an import instead.
@@ -57,33 +78,53 @@ fn is_not_constant(code: &Codebase, site: Site<'_>) -> bool {
 
 fn fix<'a>(fault: Node<'a>, faults: &[Node<'a>]) -> Option<Fix<'a>> {
     // A default value and an annotation are constant whatever is written.
-    if fault.ancestors().any(|node| node.is(Kind::Annotation) || node.child(Kind::Parameter).is_some()) {
+    if fault
+        .ancestors()
+        .any(|node| node.is(Kind::Annotation) || node.child(Kind::Parameter).is_some())
+    {
         return None;
     }
-    let around = fault.ancestors().take_while(|node| !node.is(Kind::FunctionBody));
-    let marked = around.filter_map(|node| Some((node, node.token("const")?))).collect_vec();
+    let around = fault
+        .ancestors()
+        .take_while(|node| !node.is(Kind::FunctionBody));
+    let marked = around
+        .filter_map(|node| Some((node, node.token("const")?)))
+        .collect_vec();
     let (outermost, _) = *marked.last()?;
-    let mut edits = marked.iter().map(|(holder, keyword)| without(*holder, *keyword)).collect_vec();
+    let mut edits = marked
+        .iter()
+        .map(|(holder, keyword)| without(*holder, *keyword))
+        .collect_vec();
     let holds_fault = |node: Node<'_>| faults.iter().any(|fault| node.contains(*fault));
     let parts = outermost.descendants_entering(|node| holds_fault(node) || !is_constructed(node));
-    let still_constant =
-        parts.filter(|part| is_constructed(*part) && !holds_fault(*part) && part.token("const").is_none());
+    let still_constant = parts.filter(|part| {
+        is_constructed(*part) && !holds_fault(*part) && part.token("const").is_none()
+    });
     edits.extend(still_constant.map(|part| Edit::insert(part.range().start, "const ")));
     let at = outermost.location();
     Some(Fix {
         source: fault.source(),
         edits,
-        diagnosis: format!("The expression at {at} is marked `const`, but `{}` is not constant.", fault.text()),
+        diagnosis: format!(
+            "The expression at {at} is marked `const`, but `{}` is not constant.",
+            fault.text()
+        ),
         summary: format!("Remove const at {at}"),
     })
 }
 
 fn is_constructed(node: Node<'_>) -> bool {
-    matches!(node.kind(), Kind::List | Kind::SetOrMap) || node.as_call().is_some_and(|call| call.class_name().is_some())
+    matches!(node.kind(), Kind::List | Kind::SetOrMap)
+        || node
+            .as_call()
+            .is_some_and(|call| call.class_name().is_some())
 }
 
 fn without(holder: Node<'_>, keyword: Node<'_>) -> Edit {
-    if !matches!(holder.kind(), Kind::Call | Kind::List | Kind::SetOrMap | Kind::Record) {
+    if !matches!(
+        holder.kind(),
+        Kind::Call | Kind::List | Kind::SetOrMap | Kind::Record
+    ) {
         return Edit::replace(keyword.range(), "final");
     }
     deleting(keyword)
@@ -95,7 +136,13 @@ mod tests {
     use crate::repair::harness::Sample;
 
     fn calling(code: &str) -> Sample {
-        broken(&[("lib/a.dart", &code.replace("Plain", "«Plain|Cannot invoke a non-'const' constructor where»"))])
+        broken(&[(
+            "lib/a.dart",
+            &code.replace(
+                "Plain",
+                "«Plain|Cannot invoke a non-'const' constructor where»",
+            ),
+        )])
     }
 
     #[test]
@@ -105,7 +152,10 @@ mod tests {
                 "var a = const Row(children: [Plain(), Text('a'), Plain()]);",
                 "var a = Row(children: [Plain(), const Text('a'), Plain()]);",
             ),
-            ("f() { const a = Plain(Size(1)); }", "f() { final a = Plain(const Size(1)); }"),
+            (
+                "f() { const a = Plain(Size(1)); }",
+                "f() { final a = Plain(const Size(1)); }",
+            ),
             (
                 "class A { static const List<Object> a = [const Plain()]; }",
                 "class A { static final List<Object> a = [Plain()]; }",
@@ -117,8 +167,16 @@ mod tests {
 
     #[test]
     fn a_variable_in_a_constant_is_told_from_an_unknown_name() {
-        let using = |code: &str| broken(&[("lib/a.dart", &code.replace('?', "«gap|Not a constant expression.»"))]);
-        assert_eq!(using("f(int gap) => const [?];").repaired(&RULE, "lib/a.dart"), "f(int gap) => [gap];");
+        let using = |code: &str| {
+            broken(&[(
+                "lib/a.dart",
+                &code.replace('?', "«gap|Not a constant expression.»"),
+            )])
+        };
+        assert_eq!(
+            using("f(int gap) => const [?];").repaired(&RULE, "lib/a.dart"),
+            "f(int gap) => [gap];"
+        );
         using("f() => const [?];").is_left_alone_by(&RULE);
     }
 
@@ -128,7 +186,13 @@ mod tests {
             "class A extends B {\n  const A() : «super|A constant constructor can't call a non-constant super»();\n}",
             "class A {\n  int «a|Constructor is marked 'const' so all fields must be final.» = 0;\n  const A();\n}",
         ] {
-            assert_eq!(broken(&[("lib/a.dart", class)]).repaired(&RULE, "lib/a.dart").matches("  A()").count(), 1);
+            assert_eq!(
+                broken(&[("lib/a.dart", class)])
+                    .repaired(&RULE, "lib/a.dart")
+                    .matches("  A()")
+                    .count(),
+                1
+            );
         }
     }
 

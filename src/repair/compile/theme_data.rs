@@ -13,27 +13,35 @@ pub const RULE: Rule = Rule {
 };
 
 fn fix(site: Site<'_>) -> Option<Fix<'_>> {
-    let Problem::WrongType { given, wanted } = site.problem else { return None };
+    let Problem::WrongType { given, wanted } = site.problem else {
+        return None;
+    };
     let (old, new) = (given.trim_end_matches('?'), wanted.trim_end_matches('?'));
     if !old.ends_with("Theme") || new.strip_suffix("Data") != Some(old) {
         return None;
     }
     // The value may come from a variable or function of the same file. `CardTheme.of` and the widget stay.
     let is_data = |name: &Node<'_>| {
-        let call = name
-            .enclosing_calls()
-            .next()
-            .filter(|call| call.names().contains(&old) && call.argument_list().range().start > name.range().start);
+        let call = name.enclosing_calls().next().filter(|call| {
+            call.names().contains(&old) && call.argument_list().range().start > name.range().start
+        });
         call.map_or_else(
             || name.enclosing(Kind::Type).is_some(),
             |call| call.name() == old && call.named("child").is_none(),
         )
     };
-    let names = site.source.root()?.identifiers().filter(|name| name.text() == old).filter(is_data);
+    let names = site
+        .source
+        .root()?
+        .identifiers()
+        .filter(|name| name.text() == old)
+        .filter(is_data);
     Some(Fix {
         source: site.source,
         edits: names.map(|name| Edit::replace(name.range(), new)).collect(),
-        diagnosis: format!("This version of Flutter takes a `{new}` where older ones took a `{old}`."),
+        diagnosis: format!(
+            "This version of Flutter takes a `{new}` where older ones took a `{old}`."
+        ),
         summary: format!("Change {old} to {new} in {}", site.source.path()),
     })
 }

@@ -21,7 +21,11 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(code: &'a Codebase, suite: &RelPath) -> Self {
-        Self { code, near: code.source(suite), files: IndexMap::new() }
+        Self {
+            code,
+            near: code.source(suite),
+            files: IndexMap::new(),
+        }
     }
 
     /// Spells code for the file that holds `node`.
@@ -46,7 +50,9 @@ impl<'a> Draft<'a> {
 
     fn file(&mut self, file: &'a Source) -> &mut (Writer<'a>, Vec<Edit>) {
         let writer = || Writer::new(self.code, file).near(self.near.unwrap_or(file));
-        self.files.entry(file.path()).or_insert_with(|| (writer(), Vec::new()))
+        self.files
+            .entry(file.path())
+            .or_insert_with(|| (writer(), Vec::new()))
     }
 
     fn patch(&self) -> Option<Patch> {
@@ -54,7 +60,9 @@ impl<'a> Draft<'a> {
         for (writer, edits) in self.files.values() {
             // A rule may spell code and then not use it.
             let mut new = edits.iter().map(|edit| &edit.text).join(" ");
-            let classes = writer.classes().filter(|(name, _)| new.contains(name.as_str()));
+            let classes = writer
+                .classes()
+                .filter(|(name, _)| new.contains(name.as_str()));
             let classes = classes.map(|(_, code)| format!("{code}\n\n")).join("");
             new += &classes;
             let file = writer.file();
@@ -71,7 +79,8 @@ impl<'a> Draft<'a> {
                     Import::File(path) => uri_of(&code, library, path),
                 };
                 let names = names.map(|(_, name)| name.as_str()).collect_vec();
-                patch = patch.then(&Patch::editing(library, importing(&code, library, &uri, &names)).ok()?);
+                patch = patch
+                    .then(&Patch::editing(library, importing(&code, library, &uri, &names)).ok()?);
             }
         }
         Some(patch)
@@ -79,8 +88,12 @@ impl<'a> Draft<'a> {
 }
 
 fn above_main(file: &Source) -> usize {
-    let main = file.root().and_then(|root| root.declarations().find_or_first(|found| found.name() == "main"));
-    main.and_then(|main| file.line_range(main.first_line_with_comment())).map_or(file.text().len(), |line| line.start)
+    let main = file.root().and_then(|root| {
+        root.declarations()
+            .find_or_first(|found| found.name() == "main")
+    });
+    main.and_then(|main| file.line_range(main.first_line_with_comment()))
+        .map_or(file.text().len(), |line| line.start)
 }
 
 fn importing(code: &Codebase, library: &Source, uri: &str, names: &[&str]) -> Vec<Edit> {
@@ -93,20 +106,40 @@ fn importing(code: &Codebase, library: &Source, uri: &str, names: &[&str]) -> Ve
     }
     let has_clash = clashes(code, library, uri);
     // Material and Cupertino export all of `widgets.dart`, which the analyzer would then call unnecessary.
-    let superseded = plain("package:flutter/widgets.dart").filter(|it| it.shown.is_empty() && it.hidden.is_empty());
-    if let Some(widgets) = superseded.filter(|_| [MATERIAL, CUPERTINO].contains(&uri) && !has_clash) {
+    let superseded = plain("package:flutter/widgets.dart")
+        .filter(|it| it.shown.is_empty() && it.hidden.is_empty());
+    if let Some(widgets) = superseded.filter(|_| [MATERIAL, CUPERTINO].contains(&uri) && !has_clash)
+    {
         return retarget(library, widgets, uri);
     }
-    let clauses = if has_clash { format!(" show {}", names.join(", ")) } else { String::new() };
-    add_directive(library, DirectiveKind::Import, uri, &clauses).into_iter().collect()
+    let clauses = if has_clash {
+        format!(" show {}", names.join(", "))
+    } else {
+        String::new()
+    };
+    add_directive(library, DirectiveKind::Import, uri, &clauses)
+        .into_iter()
+        .collect()
 }
 
 /// Whether importing all of `uri` would make a type that `library` uses ambiguous.
 fn clashes(code: &Codebase, library: &Source, uri: &str) -> bool {
-    let names = library.root().into_iter().flat_map(Node::identifiers).map(Node::text);
-    names.filter(|name| name.starts_with(char::is_uppercase)).unique().map(Symbol::Name).any(|name| {
-        let Some(new) = code.export(library.path(), uri, name) else { return false };
-        let plain = library.imports().filter(|it| it.prefix.is_none());
-        plain.filter_map(|it| code.export_through(library.path(), it, name)).any(|old| old.origin != new.origin)
-    })
+    let names = library
+        .root()
+        .into_iter()
+        .flat_map(Node::identifiers)
+        .map(Node::text);
+    names
+        .filter(|name| name.starts_with(char::is_uppercase))
+        .unique()
+        .map(Symbol::Name)
+        .any(|name| {
+            let Some(new) = code.export(library.path(), uri, name) else {
+                return false;
+            };
+            let plain = library.imports().filter(|it| it.prefix.is_none());
+            plain
+                .filter_map(|it| code.export_through(library.path(), it, name))
+                .any(|old| old.origin != new.origin)
+        })
 }

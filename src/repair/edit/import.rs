@@ -10,16 +10,30 @@ use crate::{
 };
 
 /// `clauses` follow the URI, such as ` as math` or ` show Timer`.
-pub fn add_directive(library: &Source, kind: DirectiveKind, uri: &str, clauses: &str) -> Option<Edit> {
+pub fn add_directive(
+    library: &Source,
+    kind: DirectiveKind,
+    uri: &str,
+    clauses: &str,
+) -> Option<Edit> {
     let all = library.directives();
-    let is_whole =
-        |existing: &Directive| existing.prefix.is_none() && existing.shown.is_empty() && existing.hidden.is_empty();
-    let is_same = |existing: &Directive| existing.kind == kind && existing.uri == uri && is_whole(existing);
+    let is_whole = |existing: &Directive| {
+        existing.prefix.is_none() && existing.shown.is_empty() && existing.hidden.is_empty()
+    };
+    let is_same =
+        |existing: &Directive| existing.kind == kind && existing.uri == uri && is_whole(existing);
     if clauses.is_empty() && all.iter().any(is_same) {
         return None;
     }
     let text = library.text();
-    let quote = if all.iter().any(|existing| text[existing.uri_range.clone()].starts_with('"')) { '"' } else { '\'' };
+    let quote = if all
+        .iter()
+        .any(|existing| text[existing.uri_range.clone()].starts_with('"'))
+    {
+        '"'
+    } else {
+        '\''
+    };
     let keyword = match kind {
         DirectiveKind::Export => "export",
         DirectiveKind::Part => "part",
@@ -32,35 +46,55 @@ pub fn add_directive(library: &Source, kind: DirectiveKind, uri: &str, clauses: 
     let peers = || all.iter().filter(|existing| section_of(existing) == own);
     let line_end = |offset: usize| offset + text[offset..].lines().next().unwrap_or_default().len();
 
-    Some(if let Some(previous) = peers().take_while(|peer| peer.uri.as_str() <= uri).last() {
-        Edit::insert(line_end(previous.range.end), format!("\n{line}"))
-    } else if let Some(next) = peers().next() {
-        Edit::insert(above(text, next), format!("{line}\n"))
-    } else if let Some(previous) = all.iter().rfind(|existing| section_of(existing) < own) {
-        Edit::insert(line_end(previous.range.end), format!("\n\n{line}"))
-    } else {
-        let start = all.first().map_or_else(|| line_start(text, start_of_code(library)), |next| above(text, next));
-        Edit::insert(start, format!("{line}\n\n"))
-    })
+    Some(
+        if let Some(previous) = peers().take_while(|peer| peer.uri.as_str() <= uri).last() {
+            Edit::insert(line_end(previous.range.end), format!("\n{line}"))
+        } else if let Some(next) = peers().next() {
+            Edit::insert(above(text, next), format!("{line}\n"))
+        } else if let Some(previous) = all.iter().rfind(|existing| section_of(existing) < own) {
+            Edit::insert(line_end(previous.range.end), format!("\n\n{line}"))
+        } else {
+            let start = all.first().map_or_else(
+                || line_start(text, start_of_code(library)),
+                |next| above(text, next),
+            );
+            Edit::insert(start, format!("{line}\n\n"))
+        },
+    )
 }
 
 /// How `library` would spell a project file: by `package:` or by a relative path, as its neighbours do.
 pub fn uri_of(code: &Codebase, library: &Source, file: &RelPath) -> String {
     let relative = file.relative_to(&library.path().parent());
-    let Some(absolute) = code.package_uri(file) else { return relative };
-    let Some(package) = code.package_of(file).filter(|package| library.path().is_under(&package.lib())) else {
+    let Some(absolute) = code.package_uri(file) else {
+        return relative;
+    };
+    let Some(package) = code
+        .package_of(file)
+        .filter(|package| library.path().is_under(&package.lib()))
+    else {
         return absolute;
     };
     let own = format!("package:{}/", package.name);
     // Many packages export by relative path and import by `package:`.
     let exports = library.exports().count();
-    let kind = if exports * 2 > library.directives().len() { DirectiveKind::Export } else { DirectiveKind::Import };
+    let kind = if exports * 2 > library.directives().len() {
+        DirectiveKind::Export
+    } else {
+        DirectiveKind::Import
+    };
     let lean = |source: &Source| -> isize {
         let links = source.directives().iter().filter(|it| it.kind == kind);
-        links.map(|it| isize::from(it.uri.starts_with(&own)) - isize::from(!it.uri.contains(':'))).sum()
+        links
+            .map(|it| isize::from(it.uri.starts_with(&own)) - isize::from(!it.uri.contains(':')))
+            .sum()
     };
     let lean = match lean(library) {
-        0 => code.sources_where(|source| source.path().is_under(&package.lib())).into_iter().map(lean).sum(),
+        0 => code
+            .sources_where(|source| source.path().is_under(&package.lib()))
+            .into_iter()
+            .map(lean)
+            .sum(),
         its_own => its_own,
     };
     if lean > 0 { absolute } else { relative }
@@ -71,24 +105,35 @@ pub fn retarget(library: &Source, directive: &Directive, uri: &str) -> Vec<Edit>
     let text = library.text();
     let own = section(directive.kind, uri);
     let uris = |new: bool| {
-        let all = library.directives().iter().filter(move |it| section(it.kind, &it.uri) == own);
+        let all = library
+            .directives()
+            .iter()
+            .filter(move |it| section(it.kind, &it.uri) == own);
         all.map(move |it| if new && it == directive { uri } else { &it.uri })
     };
-    let stays_in_order =
-        section(directive.kind, &directive.uri) == own && (uris(true).is_sorted() || !uris(false).is_sorted());
+    let stays_in_order = section(directive.kind, &directive.uri) == own
+        && (uris(true).is_sorted() || !uris(false).is_sorted());
     let removal = remove_directive(library, directive);
     let is_plain = text[removal.range.clone()].trim() == &text[directive.range.clone()]
         && above(text, directive) == removal.range.start;
-    let has_peers = library.directives().iter().any(|it| it != directive && section(it.kind, &it.uri) == own);
+    let has_peers = library
+        .directives()
+        .iter()
+        .any(|it| it != directive && section(it.kind, &it.uri) == own);
     if !stays_in_order && is_plain && has_peers {
         let clauses = text[directive.uri_range.end..directive.range.end].trim_end_matches(';');
         let addition = add_directive(library, directive.kind, uri, clauses);
-        if addition.as_ref().is_none_or(|it| !(removal.range.start + 1..removal.range.end).contains(&it.range.start)) {
+        if addition.as_ref().is_none_or(|it| {
+            !(removal.range.start + 1..removal.range.end).contains(&it.range.start)
+        }) {
             return addition.into_iter().chain([removal]).collect();
         }
     }
     let quote = &text[directive.uri_range.end - 1..directive.uri_range.end];
-    vec![Edit::replace(directive.uri_range.clone(), format!("{quote}{}{quote}", escaped(uri)))]
+    vec![Edit::replace(
+        directive.uri_range.clone(),
+        format!("{quote}{}{quote}", escaped(uri)),
+    )]
 }
 
 /// Removes a directive with its line, and with the blank line that set it apart.
@@ -102,28 +147,53 @@ pub fn remove_directive(library: &Source, directive: &Directive) -> Edit {
         return Edit::delete(directive.range.clone());
     }
     let stands_alone = text[..start].lines().next_back().is_none_or(is_blank);
-    let gap = below.next().filter(|line| stands_alone && is_blank(line)).unwrap_or_default();
+    let gap = below
+        .next()
+        .filter(|line| stands_alone && is_blank(line))
+        .unwrap_or_default();
     Edit::delete(start..directive.range.end + rest.len() + gap.len())
 }
 
 /// Adds `names` to the `show` or `hide` clause that ends a directive, or starts one.
-pub fn extend_clause(library: &Source, directive: &Directive, keyword: &str, names: &[&str]) -> Edit {
-    let listed = if keyword == "show" { &directive.shown } else { &directive.hidden };
-    let mut all = listed.iter().map(String::as_str).chain(names.iter().copied()).unique().collect_vec();
+pub fn extend_clause(
+    library: &Source,
+    directive: &Directive,
+    keyword: &str,
+    names: &[&str],
+) -> Edit {
+    let listed = if keyword == "show" {
+        &directive.shown
+    } else {
+        &directive.hidden
+    };
+    let mut all = listed
+        .iter()
+        .map(String::as_str)
+        .chain(names.iter().copied())
+        .unique()
+        .collect_vec();
     if listed.is_sorted() {
         all.sort_unstable();
     }
     let end = directive.range.end - 1;
     let clauses = &library.text()[directive.uri_range.end..end];
     let is_last = directive.shown.is_empty() || directive.hidden.is_empty();
-    match clauses.find(&format!(" {keyword}")).filter(|_| is_last && !listed.is_empty()) {
-        Some(start) => Edit::replace(directive.uri_range.end + start..end, format!(" {keyword} {}", all.join(", "))),
+    match clauses
+        .find(&format!(" {keyword}"))
+        .filter(|_| is_last && !listed.is_empty())
+    {
+        Some(start) => Edit::replace(
+            directive.uri_range.end + start..end,
+            format!(" {keyword} {}", all.join(", ")),
+        ),
         None => Edit::insert(end, format!(" {keyword} {}", all.join(", "))),
     }
 }
 
 fn escaped(uri: &str) -> String {
-    uri.replace('$', "\\$").replace('\'', "%27").replace('"', "%22")
+    uri.replace('$', "\\$")
+        .replace('\'', "%27")
+        .replace('"', "%22")
 }
 
 fn line_start(text: &str, offset: usize) -> usize {
@@ -135,24 +205,53 @@ fn line_start(text: &str, offset: usize) -> usize {
 fn above(text: &str, directive: &Directive) -> usize {
     let start = line_start(text, directive.uri_range.start.max(directive.range.start));
     let previous = line_start(text, start.saturating_sub(1));
-    if text[previous..start].trim_start_matches('\u{feff}').starts_with("// ignore:") { previous } else { start }
+    if text[previous..start]
+        .trim_start_matches('\u{feff}')
+        .starts_with("// ignore:")
+    {
+        previous
+    } else {
+        start
+    }
 }
 
 /// Sections in their order: imports before exports before parts; `dart:`, then `package:`, then relative.
 fn section(kind: DirectiveKind, uri: &str) -> (usize, usize) {
-    let scheme = ["dart:", "package:"].iter().position(|scheme| uri.starts_with(scheme)).unwrap_or(2);
-    let kinds = [DirectiveKind::Library, DirectiveKind::Import, DirectiveKind::Export];
-    (kinds.iter().position(|listed| *listed == kind).unwrap_or(kinds.len()), scheme)
+    let scheme = ["dart:", "package:"]
+        .iter()
+        .position(|scheme| uri.starts_with(scheme))
+        .unwrap_or(2);
+    let kinds = [
+        DirectiveKind::Library,
+        DirectiveKind::Import,
+        DirectiveKind::Export,
+    ];
+    (
+        kinds
+            .iter()
+            .position(|listed| *listed == kind)
+            .unwrap_or(kinds.len()),
+        scheme,
+    )
 }
 
 /// After a licence header, but before the comments that belong to the first declaration.
 fn start_of_code(library: &Source) -> usize {
-    let nodes: Vec<_> = library.root().into_iter().flat_map(|root| root.all_children()).collect();
-    let Some(mut first) = nodes.iter().position(|node| !node.is(Kind::Comment) && !node.text().starts_with("#!"))
+    let nodes: Vec<_> = library
+        .root()
+        .into_iter()
+        .flat_map(|root| root.all_children())
+        .collect();
+    let Some(mut first) = nodes
+        .iter()
+        .position(|node| !node.is(Kind::Comment) && !node.text().starts_with("#!"))
     else {
         return library.text().len();
     };
-    while first > 0 && nodes[first - 1].is(Kind::Comment) && nodes[first - 1].last_line() + 1 >= nodes[first].line() {
+    while first > 0
+        && nodes[first - 1].is(Kind::Comment)
+        && nodes[first - 1].last_line() + 1 >= nodes[first].line()
+    {
         first -= 1;
     }
     nodes[first].range().start
@@ -164,39 +263,70 @@ mod tests {
     use crate::{patch::splice, testing::dart};
 
     fn importing(uri: &str, text: &str) -> String {
-        splice(text, add_directive(&dart(text), DirectiveKind::Import, uri, "")).unwrap()
+        splice(
+            text,
+            add_directive(&dart(text), DirectiveKind::Import, uri, ""),
+        )
+        .unwrap()
     }
 
     #[test]
     fn keeps_sections_and_their_order() {
         let text = "import 'package:b/b.dart'; // why\r\n\r\npart 'p.dart';\r\n";
-        assert_eq!(importing("dart:math", text), format!("import 'dart:math';\r\n\r\n{text}"));
-        assert_eq!(importing("package:a/a.dart", text), format!("import 'package:a/a.dart';\r\n{text}"));
+        assert_eq!(
+            importing("dart:math", text),
+            format!("import 'dart:math';\r\n\r\n{text}")
+        );
+        assert_eq!(
+            importing("package:a/a.dart", text),
+            format!("import 'package:a/a.dart';\r\n{text}")
+        );
         assert_eq!(
             importing("package:c/c.dart", text),
             text.replace("why\r\n", "why\r\nimport 'package:c/c.dart';\r\n")
         );
-        assert_eq!(importing("c.dart", text), text.replace("part", "import 'c.dart';\r\n\r\npart"));
+        assert_eq!(
+            importing("c.dart", text),
+            text.replace("part", "import 'c.dart';\r\n\r\npart")
+        );
         assert_eq!(importing("package:b/b.dart", text), text);
     }
 
     #[test]
     fn annotations_and_ignore_comments_keep_their_meaning() {
         let text = "@TestOn('vm')\n// ignore: unused_import\nimport 'dart:io';\n";
-        assert_eq!(importing("dart:async", text), text.replace("// ignore", "import 'dart:async';\n// ignore"));
+        assert_eq!(
+            importing("dart:async", text),
+            text.replace("// ignore", "import 'dart:async';\n// ignore")
+        );
     }
 
     #[test]
     fn a_corrected_import_stays_in_order() {
         let source = dart("import 'a.dart' as a;\nimport 'm.dart';\n\nvar x;\n");
-        let pointing_at = |uri| splice(source.text(), retarget(&source, &source.directives()[0], uri)).unwrap();
-        assert_eq!(pointing_at("b.dart"), "import 'b.dart' as a;\nimport 'm.dart';\n\nvar x;\n");
-        assert_eq!(pointing_at("z/a.dart"), "import 'm.dart';\nimport 'z/a.dart' as a;\n\nvar x;\n");
+        let pointing_at = |uri| {
+            splice(
+                source.text(),
+                retarget(&source, &source.directives()[0], uri),
+            )
+            .unwrap()
+        };
+        assert_eq!(
+            pointing_at("b.dart"),
+            "import 'b.dart' as a;\nimport 'm.dart';\n\nvar x;\n"
+        );
+        assert_eq!(
+            pointing_at("z/a.dart"),
+            "import 'm.dart';\nimport 'z/a.dart' as a;\n\nvar x;\n"
+        );
     }
 
     #[test]
     fn a_first_import_goes_between_the_header_and_the_doc_comment() {
         let text = "// Licence.\n\n/// A circle.\nclass Circle {}\n";
-        assert_eq!(importing("dart:math", text), text.replace("/// A", "import 'dart:math';\n\n/// A"));
+        assert_eq!(
+            importing("dart:math", text),
+            text.replace("/// A", "import 'dart:math';\n\n/// A")
+        );
     }
 }

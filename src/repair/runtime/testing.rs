@@ -9,7 +9,9 @@ const TILE: &str = "class Tile extends StatelessWidget {}\n";
 pub fn widget_test(helpers: &str, body: &str, message: &str) -> Sample {
     suite(
         TILE,
-        &format!("{helpers}\nvoid main() {{\n  testWidgets('a', (t) async {{\n    {body}\n  }});\n}}\n"),
+        &format!(
+            "{helpers}\nvoid main() {{\n  testWidgets('a', (t) async {{\n    {body}\n  }});\n}}\n"
+        ),
         message,
     )
 }
@@ -18,5 +20,11 @@ pub fn widget_test(helpers: &str, body: &str, message: &str) -> Sample {
 pub fn suite(lib: &str, suite: &str, message: &str) -> Sample {
     let imports = "import 'package:app/tile.dart';\nimport 'package:flutter/material.dart';\n\
                    import 'package:flutter_test/flutter_test.dart';\n";
-    Sample::failing(&[("lib/tile.dart", lib), (SUITE, &format!("{imports}\n{suite}"))], message)
+    Sample::failing(
+        &[
+            ("lib/tile.dart", lib),
+            (SUITE, &format!("{imports}\n{suite}")),
+        ],
+        message,
+    )
 }

@@ -34,21 +34,42 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(root: &Utf8Path, code: &Codebase, package: &Package, sdk: &Sdk, user_arguments: &[String]) -> Self {
-        let own = if package.tool == Tool::Flutter { "--no-pub" } else { "--chain-stack-traces" };
+    pub fn new(
+        root: &Utf8Path,
+        code: &Codebase,
+        package: &Package,
+        sdk: &Sdk,
+        user_arguments: &[String],
+    ) -> Self {
+        let own = if package.tool == Tool::Flutter {
+            "--no-pub"
+        } else {
+            "--chain-stack-traces"
+        };
         let mut arguments = vec!["test".to_owned(), own.to_owned()];
-        let is_beside_flutter =
-            package.tool != Tool::Flutter && code.packages().iter().any(|other| other.tool == Tool::Flutter);
-        let user_arguments =
-            if is_beside_flutter { without_flutters_own(user_arguments) } else { user_arguments.to_vec() };
+        let is_beside_flutter = package.tool != Tool::Flutter
+            && code
+                .packages()
+                .iter()
+                .any(|other| other.tool == Tool::Flutter);
+        let user_arguments = if is_beside_flutter {
+            without_flutters_own(user_arguments)
+        } else {
+            user_arguments.to_vec()
+        };
         let config = TestConfig::of(&package.folder.on_disk(root), &user_arguments);
         // Both runners default to half of the cores.
-        let sets_limit = |argument: &String| argument.starts_with("-j") || argument.starts_with("--concurrency");
+        let sets_limit =
+            |argument: &String| argument.starts_with("-j") || argument.starts_with("--concurrency");
         if !user_arguments.iter().any(sets_limit) && !config.sets_concurrency {
             arguments.push(format!("--concurrency={}", platform::cores()));
         }
         // The last `--reporter` wins.
-        arguments.extend(user_arguments.into_iter().chain(["--reporter".to_owned(), "json".to_owned()]));
+        arguments.extend(
+            user_arguments
+                .into_iter()
+                .chain(["--reporter".to_owned(), "json".to_owned()]),
+        );
         Self {
             package: package.folder.clone(),
             tool: package.tool,
@@ -60,42 +81,78 @@ impl Runner {
     }
 
     pub fn filters_tests(&self) -> bool {
-        let filters = ["-n", "-N", "-t", "--name", "--plain-name", "--tags", "--total-shards"];
+        let filters = [
+            "-n",
+            "-N",
+            "-t",
+            "--name",
+            "--plain-name",
+            "--tags",
+            "--total-shards",
+        ];
         let mut arguments = self.arguments.iter();
-        self.config.filters_tests || arguments.any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
+        self.config.filters_tests
+            || arguments.any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
     }
 
     /// The runner says nothing of a suite that is for another platform, or whose tags are excluded.
     pub(super) fn may_pass_over(&self, suite: &RelPath) -> bool {
         let is_annotated = |text: &str| {
-            let annotations = text.lines().filter(|line| line.trim_start_matches(['\u{feff}', ' ']).starts_with('@'));
-            annotations.cartesian_product(["TestOn", "Tags"]).any(|(line, name)| line.contains(name))
+            let annotations = text
+                .lines()
+                .filter(|line| line.trim_start_matches(['\u{feff}', ' ']).starts_with('@'));
+            annotations
+                .cartesian_product(["TestOn", "Tags"])
+                .any(|(line, name)| line.contains(name))
         };
-        self.config.filters_suites || self.code.text(suite).is_some_and(|text| is_annotated(&text))
+        self.config.filters_suites
+            || self
+                .code
+                .text(suite)
+                .is_some_and(|text| is_annotated(&text))
     }
 
     /// Flutter cuts an argument at its `?` and knows no escape, so such a suite is reached through its folder.
     pub(super) fn target(&self, suite: &RelPath) -> RelPath {
-        let can_be_named =
-            |path: &RelPath| self.tool != Tool::Flutter || !path.relative_to(&self.package).contains('?');
-        [suite.clone()].into_iter().chain(suite.ancestors()).find(can_be_named).unwrap_or_default()
+        let can_be_named = |path: &RelPath| {
+            self.tool != Tool::Flutter || !path.relative_to(&self.package).contains('?')
+        };
+        [suite.clone()]
+            .into_iter()
+            .chain(suite.ancestors())
+            .find(can_be_named)
+            .unwrap_or_default()
     }
 
     /// `dart test` reads its arguments as URIs. Its older versions decode nothing, so only what must be is escaped.
     fn spelling(&self, target: &RelPath) -> String {
         let escaped = |character: char| match character {
-            '%' | '#' | '?' | ':' if self.tool == Tool::Dart => percent_encode_byte(character as u8).to_owned(),
+            '%' | '#' | '?' | ':' if self.tool == Tool::Dart => {
+                percent_encode_byte(character as u8).to_owned()
+            }
             _ => character.to_string(),
         };
-        target.relative_to(&self.package).chars().map(escaped).collect()
+        target
+            .relative_to(&self.package)
+            .chars()
+            .map(escaped)
+            .collect()
     }
 
     pub(super) fn command(&self, suites: &[RelPath], job: Job<'_>) -> Command {
         let mut command = Command::new(&self.program);
         command
             .args(&self.arguments)
-            .args(job.name_pattern().map(|pattern| format!("--name={pattern}")))
-            .args(suites.iter().map(|suite| self.spelling(&self.target(suite))).unique());
+            .args(
+                job.name_pattern()
+                    .map(|pattern| format!("--name={pattern}")),
+            )
+            .args(
+                suites
+                    .iter()
+                    .map(|suite| self.spelling(&self.target(suite)))
+                    .unique(),
+            );
         command.current_dir(self.package.on_disk(job.root));
         command
     }
@@ -103,7 +160,12 @@ impl Runner {
     /// Splits `suites` so that no command line is too long.
     pub(super) fn batches(&self, suites: &[RelPath], job: Job<'_>) -> Vec<Vec<RelPath>> {
         let quoted = |text: &str| text.len() + 3;
-        let fixed: usize = self.arguments.iter().chain(&job.name_pattern()).map(|argument| quoted(argument)).sum();
+        let fixed: usize = self
+            .arguments
+            .iter()
+            .chain(&job.name_pattern())
+            .map(|argument| quoted(argument))
+            .sum();
         let mut batches: Vec<Vec<RelPath>> = Vec::new();
         let mut length = 0;
         for suite in suites {
@@ -141,7 +203,10 @@ mod tests {
 
     fn runner(files: &[(&str, &str)], arguments: &[&str]) -> Runner {
         let code = codebase(files);
-        let sdk = Sdk { runner: "flutter".into(), dart: "dart".into() };
+        let sdk = Sdk {
+            runner: "flutter".into(),
+            dart: "dart".into(),
+        };
         Runner::new(
             Folder::with(files).path(),
             &code,
@@ -153,22 +218,38 @@ mod tests {
 
     #[test]
     fn uses_every_core_unless_the_user_set_a_limit() {
-        let sets_concurrency =
-            |runner: Runner| runner.arguments.iter().any(|argument| argument.starts_with("--concurrency"));
+        let sets_concurrency = |runner: Runner| {
+            runner
+                .arguments
+                .iter()
+                .any(|argument| argument.starts_with("--concurrency"))
+        };
         assert!(sets_concurrency(runner(&[], &[])));
         assert!(!sets_concurrency(runner(&[], &["-j1"])));
-        assert!(!sets_concurrency(runner(&[("dart_test.yaml", "concurrency: 1")], &[])));
+        assert!(!sets_concurrency(runner(
+            &[("dart_test.yaml", "concurrency: 1")],
+            &[]
+        )));
     }
 
     #[test]
     fn a_dart_package_beside_an_app_is_spared_flutters_options() {
-        let app = ("app/pubspec.yaml", "name: app\ndependencies:\n  flutter: {sdk: flutter}\n");
+        let app = (
+            "app/pubspec.yaml",
+            "name: app\ndependencies:\n  flutter: {sdk: flutter}\n",
+        );
         let core = ("core/pubspec.yaml", "name: core\n");
         let given = "-j1 --dart-define=A=1 --tags fast --dart-define B=2 --coverage";
         let passed = |files: &[_]| {
-            runner(files, &given.split(' ').collect_vec()).arguments[2..].iter().dropping_back(2).join(" ")
+            runner(files, &given.split(' ').collect_vec()).arguments[2..]
+                .iter()
+                .dropping_back(2)
+                .join(" ")
         };
-        assert_eq!([passed(&[core, app]), passed(&[app, core]), passed(&[core])], ["-j1 --tags fast", given, given]);
+        assert_eq!(
+            [passed(&[core, app]), passed(&[app, core]), passed(&[core])],
+            ["-j1 --tags fast", given, given]
+        );
     }
 
     #[test]
@@ -178,13 +259,21 @@ mod tests {
             ["test/C#/100% é_test.dart", "test/ui/why?/a_test.dart"]
                 .map(|suite| runner.spelling(&runner.target(&path(suite))))
         };
-        assert_eq!(named("name: a"), ["test/C%23/100%25 é_test.dart", "test/ui/why%3F/a_test.dart"]);
-        assert_eq!(named("name: a\ndependencies: {flutter: {sdk: flutter}}"), ["test/C#/100% é_test.dart", "test/ui"]);
+        assert_eq!(
+            named("name: a"),
+            ["test/C%23/100%25 é_test.dart", "test/ui/why%3F/a_test.dart"]
+        );
+        assert_eq!(
+            named("name: a\ndependencies: {flutter: {sdk: flutter}}"),
+            ["test/C#/100% é_test.dart", "test/ui"]
+        );
     }
 
     #[test]
     fn thousands_of_suites_fit_in_several_command_lines() {
-        let suites = (0..9000).map(|n| path(&format!("test/features/orders/order_{n}_test.dart"))).collect_vec();
+        let suites = (0..9000)
+            .map(|n| path(&format!("test/features/orders/order_{n}_test.dart")))
+            .collect_vec();
         let job = Job {
             root: "".into(),
             patch: &crate::patch::Patch::default(),
@@ -195,6 +284,10 @@ mod tests {
         };
         let batches = runner(&[], &[]).batches(&suites, job);
         assert_eq!(batches.concat(), suites);
-        assert!(batches.iter().all(|batch| batch.iter().join(" ").len() < MAX_COMMAND_BYTES));
+        assert!(
+            batches
+                .iter()
+                .all(|batch| batch.iter().join(" ").len() < MAX_COMMAND_BYTES)
+        );
     }
 }

@@ -32,21 +32,30 @@ pub(super) struct TestConfig {
 impl TestConfig {
     /// For a run in `folder` with the user's `arguments`.
     pub fn of(folder: &Utf8Path, arguments: &[String]) -> Self {
-        let own = values_of(arguments, "--configuration", None).pop().unwrap_or("dart_test.yaml");
-        let presets = values_of(arguments, "--preset", Some("-P")).into_iter().flat_map(|names| names.split(','));
+        let own = values_of(arguments, "--configuration", None)
+            .pop()
+            .unwrap_or("dart_test.yaml");
+        let presets = values_of(arguments, "--preset", Some("-P"))
+            .into_iter()
+            .flat_map(|names| names.split(','));
         let command_line = Self {
             chosen_presets: presets.map(str::to_owned).collect(),
-            filters_suites: values_of(arguments, "--exclude-tags", Some("-x")).iter().any(|tags| tags.contains('!')),
+            filters_suites: values_of(arguments, "--exclude-tags", Some("-x"))
+                .iter()
+                .any(|tags| tags.contains('!')),
             ..Self::default()
         };
         let files = global_file().into_iter().chain([own.into()]);
         let loaded = files.map(|file| Self::load(&folder.join(file), folder, MAX_DEPTH));
-        loaded.chain([command_line]).fold(Self::default(), Self::merge)
+        loaded
+            .chain([command_line])
+            .fold(Self::default(), Self::merge)
     }
 
     fn load(file: &Utf8Path, package: &Utf8Path, depth: usize) -> Self {
         let text = fs::read_to_string(file).unwrap_or_default();
-        let document = serde_saphyr::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let document =
+            serde_saphyr::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
         Self::read(&document, file, package, depth)
     }
 
@@ -55,25 +64,51 @@ impl TestConfig {
             return Self::default();
         }
         let nested = |map: &Value| Self::read(map, file, package, depth);
-        let list = |key: &str| map[key].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let list = |key: &str| {
+            map[key]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+        };
         let has = |key: &str| !map[key].is_null();
-        let included = map["include"].as_str().and_then(|uri| included_file(uri, file, package));
+        let included = map["include"]
+            .as_str()
+            .and_then(|uri| included_file(uri, file, package));
         let presets = map["presets"].as_object().into_iter().flatten();
-        let presets = presets.map(|(name, preset)| (name.clone(), nested(preset))).collect();
-        let paths = list("paths").map(|uri| percent_decode_str(uri).decode_utf8_lossy().into_owned()).collect_vec();
+        let presets = presets
+            .map(|(name, preset)| (name.clone(), nested(preset)))
+            .collect();
+        let paths = list("paths")
+            .map(|uri| percent_decode_str(uri).decode_utf8_lossy().into_owned())
+            .collect_vec();
         let mut platforms = map["on_platform"].as_object().into_iter().flatten();
-        let is_platform_bound = has("test_on") || platforms.any(|(_, settings)| !settings["test_on"].is_null());
+        let is_platform_bound =
+            has("test_on") || platforms.any(|(_, settings)| !settings["test_on"].is_null());
         let layers = [
-            included.map(|included| Self::load(&included, package, depth - 1)).unwrap_or_default(),
-            Self { presets, ..Self::default() }.merge(nested(&map["on_os"][operating_system()])),
-            Self { chosen_presets: list("add_presets").map(str::to_owned).collect(), ..Self::default() },
+            included
+                .map(|included| Self::load(&included, package, depth - 1))
+                .unwrap_or_default(),
+            Self {
+                presets,
+                ..Self::default()
+            }
+            .merge(nested(&map["on_os"][operating_system()])),
+            Self {
+                chosen_presets: list("add_presets").map(str::to_owned).collect(),
+                ..Self::default()
+            },
             Self {
                 paths: (!paths.is_empty()).then_some(paths),
                 filename: map["filename"].as_str().map(str::to_owned),
                 sets_concurrency: has("concurrency"),
-                filters_tests: ["names", "plain_names", "include_tags", "skip"].into_iter().any(has),
+                filters_tests: ["names", "plain_names", "include_tags", "skip"]
+                    .into_iter()
+                    .any(has),
                 filters_suites: is_platform_bound
-                    || map["exclude_tags"].as_str().is_some_and(|tags| tags.contains('!')),
+                    || map["exclude_tags"]
+                        .as_str()
+                        .is_some_and(|tags| tags.contains('!')),
                 ..Self::default()
             },
         ];
@@ -103,17 +138,36 @@ impl TestConfig {
 }
 
 fn included_file(uri: &str, from: &Utf8Path, package: &Utf8Path) -> Option<Utf8PathBuf> {
-    let (base, relative) = match uri.strip_prefix("package:").and_then(|rest| rest.split_once('/')) {
-        Some((name, path)) => {
-            (Url::from_directory_path(Resolution::nearest(package).ok()?.root_of(name)?.join("lib")), path)
-        }
+    let (base, relative) = match uri
+        .strip_prefix("package:")
+        .and_then(|rest| rest.split_once('/'))
+    {
+        Some((name, path)) => (
+            Url::from_directory_path(
+                Resolution::nearest(package)
+                    .ok()?
+                    .root_of(name)?
+                    .join("lib"),
+            ),
+            path,
+        ),
         None => (Url::from_file_path(from), uri),
     };
-    base.ok()?.join(relative).ok()?.to_file_path().ok()?.try_into().ok()
+    base.ok()?
+        .join(relative)
+        .ok()?
+        .to_file_path()
+        .ok()?
+        .try_into()
+        .ok()
 }
 
 fn global_file() -> Option<Utf8PathBuf> {
-    let (folder, name) = if cfg!(windows) { ("LOCALAPPDATA", "DartTest.yaml") } else { ("HOME", ".dart_test.yaml") };
+    let (folder, name) = if cfg!(windows) {
+        ("LOCALAPPDATA", "DartTest.yaml")
+    } else {
+        ("HOME", ".dart_test.yaml")
+    };
     env::var("DART_TEST_CONFIG")
         .or_else(|_| env::var(folder).map(|folder| format!("{folder}/{name}")))
         .ok()
@@ -121,7 +175,11 @@ fn global_file() -> Option<Utf8PathBuf> {
 }
 
 fn operating_system() -> &'static str {
-    if cfg!(target_os = "macos") { "mac-os" } else { env::consts::OS }
+    if cfg!(target_os = "macos") {
+        "mac-os"
+    } else {
+        env::consts::OS
+    }
 }
 
 /// The values of an option, in any of the forms `--long x`, `--long=x`, `-s x` and `-sx`.
@@ -130,7 +188,9 @@ fn values_of<'a>(arguments: &'a [String], long: &str, short: Option<&str>) -> Ve
         if argument == long || Some(argument.as_str()) == short {
             return arguments.get(index + 1).map(String::as_str);
         }
-        argument.strip_prefix(&format!("{long}=")).or_else(|| argument.strip_prefix(short?))
+        argument
+            .strip_prefix(&format!("{long}="))
+            .or_else(|| argument.strip_prefix(short?))
     };
     arguments.iter().enumerate().filter_map(value).collect()
 }
@@ -142,8 +202,12 @@ mod tests {
 
     #[test]
     fn paths_come_from_wherever_the_runner_takes_them() {
-        let on_os = format!("on_os: {{{}: {{paths: [here]}}, ios: {{paths: [elsewhere]}}}}", operating_system());
-        let presets = "paths: [own]\npresets: {ci: {add_presets: [all]}, all: {paths: [a, b]}, idle: }";
+        let on_os = format!(
+            "on_os: {{{}: {{paths: [here]}}, ios: {{paths: [elsewhere]}}}}",
+            operating_system()
+        );
+        let presets =
+            "paths: [own]\npresets: {ci: {add_presets: [all]}, all: {paths: [a, b]}, idle: }";
         for (own, arguments, expected) in [
             ("\u{feff}include: my%20config/outer.yaml\r\n", "", "inner"),
             ("include: my config/outer.yaml\npaths: [own]", "", "own"),
@@ -154,7 +218,11 @@ mod tests {
             (presets, "-P idle,ci", "a b"),
             (presets, "--preset=all", "a b"),
             ("add_presets: [all]\npresets: {all: {paths: [a]}}", "", "a"),
-            ("add_presets: [all]\npaths: [own]\npresets: {all: {paths: [a]}}", "", "own"),
+            (
+                "add_presets: [all]\npaths: [own]\npresets: {all: {paths: [a]}}",
+                "",
+                "own",
+            ),
             (&on_os, "", "here"),
         ] {
             let folder = Folder::with(&[
@@ -162,11 +230,20 @@ mod tests {
                 ("my config/outer.yaml", "include: ../inner.yaml"),
                 ("inner.yaml", "paths: [inner]"),
                 ("kit/lib/base.yaml", "paths: [kit]"),
-                (Resolution::FILE, r#"{"packages": [{"name": "kit", "rootUri": "../kit"}]}"#),
+                (
+                    Resolution::FILE,
+                    r#"{"packages": [{"name": "kit", "rootUri": "../kit"}]}"#,
+                ),
             ]);
-            let arguments = arguments.split_whitespace().map(str::to_owned).collect_vec();
+            let arguments = arguments
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect_vec();
             assert_eq!(
-                TestConfig::of(folder.path(), &arguments).paths.unwrap_or_default().join(" "),
+                TestConfig::of(folder.path(), &arguments)
+                    .paths
+                    .unwrap_or_default()
+                    .join(" "),
                 expected,
                 "{own}"
             );

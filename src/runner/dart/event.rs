@@ -8,7 +8,11 @@ use crate::runner::json;
 pub type Id = u64;
 
 #[derive(Debug, Deserialize)]
-#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "type",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub enum Event {
     Start,
     Suite {
@@ -92,6 +96,8 @@ impl Event {
     /// The event on a line, and the text before it.
     pub fn with_prefix(line: &str) -> Option<(&str, Self)> {
         let starts = line.match_indices("{\"").map(|(start, _)| start).take(8);
-        starts.into_iter().find_map(|start| Some((&line[..start], json::parse(&line[start..])?)))
+        starts
+            .into_iter()
+            .find_map(|start| Some((&line[..start], json::parse(&line[start..])?)))
     }
 }

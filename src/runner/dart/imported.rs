@@ -18,10 +18,15 @@ use crate::{
 };
 
 /// The results in `files` for those of `suites` that ran to a proper end in every shard.
-pub fn import_results(files: &[Utf8PathBuf], code: &Codebase, suites: &[RelPath]) -> Result<Results> {
+pub fn import_results(
+    files: &[Utf8PathBuf],
+    code: &Codebase,
+    suites: &[RelPath],
+) -> Result<Results> {
     let mut merged = Results::new();
     for file in files {
-        let runs = runs_in(file, code, suites, None).with_context(|| format!("cannot use {file}"))?;
+        let runs =
+            runs_in(file, code, suites, None).with_context(|| format!("cannot use {file}"))?;
         if runs.is_empty() {
             bail!(
                 "cannot use {file}: it names no suite of this project; \
@@ -29,7 +34,10 @@ pub fn import_results(files: &[Utf8PathBuf], code: &Codebase, suites: &[RelPath]
             );
         }
         for (suite, shard) in runs.into_iter().flatten() {
-            merged.entry(suite).or_insert_with(SuiteResult::empty).absorb(shard);
+            merged
+                .entry(suite)
+                .or_insert_with(SuiteResult::empty)
+                .absorb(shard);
         }
     }
     // Without its diagnostics, which older Flutter keeps out of the events, a failure to load says nothing.
@@ -50,7 +58,11 @@ impl Run {
     fn claim_on(&self, prefix: &str) -> (bool, usize) {
         (
             self.succeeded.is_none(),
-            self.prefix.bytes().zip(prefix.bytes()).take_while(|(own, other)| own == other).count(),
+            self.prefix
+                .bytes()
+                .zip(prefix.bytes())
+                .take_while(|(own, other)| own == other)
+                .count(),
         )
     }
 }
@@ -63,7 +75,9 @@ pub fn runs_in(
     place: Option<(&Utf8Path, &RelPath)>,
 ) -> Result<Vec<Results>> {
     let lines = || {
-        let lines = BufReader::new(DecodeReaderBytes::new(File::open(file)?)).split(b'\n').map_while(Result::ok);
+        let lines = BufReader::new(DecodeReaderBytes::new(File::open(file)?))
+            .split(b'\n')
+            .map_while(Result::ok);
         anyhow::Ok(lines.map(|line| String::from_utf8_lossy(&line).into_owned()))
     };
     let mut runs: Vec<Run> = Vec::new();
@@ -71,14 +85,22 @@ pub fn runs_in(
     for line in lines()? {
         let event = Event::with_prefix(&line);
         if let Some((prefix, Event::Start)) = &event {
-            runs.push(Run { prefix: (*prefix).to_owned(), paths: Vec::new(), succeeded: None });
+            runs.push(Run {
+                prefix: (*prefix).to_owned(),
+                paths: Vec::new(),
+                succeeded: None,
+            });
         }
-        let index = event.as_ref().and_then(|(prefix, _)| runs.iter().position_max_by_key(|run| run.claim_on(prefix)));
+        let index = event
+            .as_ref()
+            .and_then(|(prefix, _)| runs.iter().position_max_by_key(|run| run.claim_on(prefix)));
         match (index.map(|index| &mut runs[index]), event) {
             (Some(run), Some((_, Event::Suite { suite }))) => {
                 run.paths.extend(suite.path.map(|it| it.replace('\\', "/")))
             }
-            (Some(run), Some((_, Event::Done { success }))) => run.succeeded = Some(success == Some(true)),
+            (Some(run), Some((_, Event::Done { success }))) => {
+                run.succeeded = Some(success == Some(true))
+            }
             _ => {}
         }
         run_of_line.push(index);
@@ -102,28 +124,51 @@ pub fn runs_in(
 fn origin(paths: &[String], code: &Codebase, suites: &[RelPath]) -> Option<(Utf8PathBuf, RelPath)> {
     let fit = |package: &RelPath| {
         let prefix_of = |path: &String| {
-            suites.iter().filter(|suite| code.package_of(suite).is_some_and(|own| own.folder == *package)).find_map(
-                |suite| {
+            suites
+                .iter()
+                .filter(|suite| {
+                    code.package_of(suite)
+                        .is_some_and(|own| own.folder == *package)
+                })
+                .find_map(|suite| {
                     let is_relative = Some(path.as_str()) == suite.strip_folder(package);
                     if is_relative {
                         Some("/")
                     } else {
-                        path.strip_suffix(suite.as_str()).filter(|prefix| prefix.ends_with('/'))
+                        path.strip_suffix(suite.as_str())
+                            .filter(|prefix| prefix.ends_with('/'))
                     }
                     .map(str::to_owned)
-                },
-            )
+                })
         };
         let prefixes: Vec<String> = paths.iter().filter_map(prefix_of).collect();
-        Some((prefixes.len(), prefixes.into_iter().next()?, package.clone()))
+        Some((
+            prefixes.len(),
+            prefixes.into_iter().next()?,
+            package.clone(),
+        ))
     };
-    let mut fits: Vec<_> = code.packages().iter().filter_map(|package| fit(&package.folder)).collect();
+    let mut fits: Vec<_> = code
+        .packages()
+        .iter()
+        .filter_map(|package| fit(&package.folder))
+        .collect();
     fits.sort();
     // `dart test` gives paths from the package, which two packages may share. A guess could credit the wrong one.
     let is_ambiguous = matches!(fits.as_slice(), [.., (second, ..), (best, ..)] if second == best);
     fits.pop()
         .filter(|_| !is_ambiguous)
-        .map(|(_, root, package)| (if root == "/" { "/-" } else { root.trim_end_matches('/') }.into(), package))
+        .map(|(_, root, package)| {
+            (
+                if root == "/" {
+                    "/-"
+                } else {
+                    root.trim_end_matches('/')
+                }
+                .into(),
+                package,
+            )
+        })
 }
 
 #[cfg(test)]
@@ -133,24 +178,49 @@ mod tests {
 
     #[test]
     fn reads_a_run_from_another_machine_and_adds_up_shards() {
-        let (name, suite) = ("flutter-missing-pump-after-tap", path("test/servings_picker_test.dart"));
+        let (name, suite) = (
+            "flutter-missing-pump-after-tap",
+            path("test/servings_picker_test.dart"),
+        );
         let file = Case::folder(name).join("recorded/stdout.jsonl");
-        let results =
-            import_results(&[file.clone(), file], &Case::recorded(name).code, std::slice::from_ref(&suite)).unwrap();
-        assert_eq!((results[&suite].tests.len(), results[&suite].failures().count()), (4, 2));
-        assert!(results[&suite].tests[1].log.errors[0].contains("(test/servings_picker_test.dart:21:5)"));
+        let results = import_results(
+            &[file.clone(), file],
+            &Case::recorded(name).code,
+            std::slice::from_ref(&suite),
+        )
+        .unwrap();
+        assert_eq!(
+            (
+                results[&suite].tests.len(),
+                results[&suite].failures().count()
+            ),
+            (4, 2)
+        );
+        assert!(
+            results[&suite].tests[1].log.errors[0]
+                .contains("(test/servings_picker_test.dart:21:5)")
+        );
     }
 
     #[test]
     fn reads_results_as_windows_shells_save_them() {
         let (name, suites) = ("dart-off-by-one", [path("test/trend_test.dart")]);
-        let events = std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
+        let events =
+            std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
         let text = format!("\u{feff}{}", events.replace('\n', "\r\n"));
         let folder = Folder::with(&[]);
         let file = folder.path().join("results.json");
-        for bytes in [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()] {
+        for bytes in [
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text.into_bytes(),
+        ] {
             std::fs::write(&file, bytes).unwrap();
-            let results = import_results(std::slice::from_ref(&file), &Case::recorded(name).code, &suites).unwrap();
+            let results = import_results(
+                std::slice::from_ref(&file),
+                &Case::recorded(name).code,
+                &suites,
+            )
+            .unwrap();
             assert!(results[&suites[0]].failures().next().is_some());
         }
     }
@@ -158,22 +228,47 @@ mod tests {
     #[test]
     fn a_notice_before_the_first_event_is_not_the_mark_of_its_run() {
         let (name, suites) = ("dart-off-by-one", [path("test/trend_test.dart")]);
-        let events = std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
+        let events =
+            std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
         let noticed = format!("Running build hooks...{events}");
-        let interleaved = noticed.lines().map(|line| format!("[a]: {line}\n[ab]: {line}\n")).collect::<String>();
+        let interleaved = noticed
+            .lines()
+            .map(|line| format!("[a]: {line}\n[ab]: {line}\n"))
+            .collect::<String>();
         for text in [noticed.repeat(2), interleaved] {
             let folder = Folder::with(&[("results.json", &text)]);
-            let runs = runs_in(&folder.path().join("results.json"), &Case::recorded(name).code, &suites, None).unwrap();
-            assert_eq!(runs.iter().map(|run| run[&suites[0]].ran_its_tests()).collect_vec(), [true, true]);
+            let runs = runs_in(
+                &folder.path().join("results.json"),
+                &Case::recorded(name).code,
+                &suites,
+                None,
+            )
+            .unwrap();
+            assert_eq!(
+                runs.iter()
+                    .map(|run| run[&suites[0]].ran_its_tests())
+                    .collect_vec(),
+                [true, true]
+            );
         }
     }
 
     #[test]
     fn a_cut_off_run_is_not_trusted_and_a_foreign_file_is_an_error() {
         let (name, suites) = ("dart-off-by-one", [path("test/trend_test.dart")]);
-        let whole = std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
-        let folder = Folder::with(&[("cut.json", whole.trim_end().rsplit_once('\n').unwrap().0), ("other.json", "{}")]);
-        let import = |file: &str| import_results(&[folder.path().join(file)], &Case::recorded(name).code, &suites);
+        let whole =
+            std::fs::read_to_string(Case::folder(name).join("recorded/stdout.jsonl")).unwrap();
+        let folder = Folder::with(&[
+            ("cut.json", whole.trim_end().rsplit_once('\n').unwrap().0),
+            ("other.json", "{}"),
+        ]);
+        let import = |file: &str| {
+            import_results(
+                &[folder.path().join(file)],
+                &Case::recorded(name).code,
+                &suites,
+            )
+        };
         assert!(import("cut.json").unwrap().is_empty());
         assert!(format!("{:#}", import("other.json").unwrap_err()).contains("names no suite"));
     }

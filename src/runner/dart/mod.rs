@@ -60,21 +60,33 @@ impl Runner {
         })
         .await?;
         if exit == Exit::Code(BAD_USAGE) && !tally.has_started() {
-            bail!("`{} test` refused its arguments: {}", self.tool, tally.remarks().lines().next().unwrap_or_default());
+            bail!(
+                "`{} test` refused its arguments: {}",
+                self.tool,
+                tally.remarks().lines().next().unwrap_or_default()
+            );
         }
-        let is_unheard = |suite: &&RelPath| !tally.has_heard_of(suite) && !self.may_pass_over(suite);
+        let is_unheard =
+            |suite: &&RelPath| !tally.has_heard_of(suite) && !self.may_pass_over(suite);
         let unheard: Vec<&RelPath> = suites.iter().filter(is_unheard).collect();
         let mut results = tally.finish(suites, exit);
         if suites.iter().any(|suite| self.target(suite) != *suite) {
             results.retain(|suite, _| suites.contains(suite));
         }
-        for (suite, result) in results.iter_mut().filter(|(suite, result)| unheard.contains(suite) && result.is_green())
+        for (suite, result) in results
+            .iter_mut()
+            .filter(|(suite, result)| unheard.contains(suite) && result.is_green())
         {
             if suites.len() > 1 {
                 result.ending = Ending::CutShort;
             } else {
-                let error = format!("`{} test` was asked for {suite}, and reported nothing of it", self.tool);
-                result.tests.push(TestResult::failed(TestResult::LOADING, Stage::Load, &error));
+                let error = format!(
+                    "`{} test` was asked for {suite}, and reported nothing of it",
+                    self.tool
+                );
+                result
+                    .tests
+                    .push(TestResult::failed(TestResult::LOADING, Stage::Load, &error));
                 result.ending = Ending::NotStarted;
             }
         }
@@ -85,7 +97,10 @@ impl Runner {
 /// The batches to run again, each smaller than the run that they come from.
 fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
     let matching = |keep: &dyn Fn(&SuiteResult) -> bool| -> Vec<RelPath> {
-        run.iter().filter(|(_, result)| keep(result)).map(|(suite, _)| suite.clone()).collect()
+        run.iter()
+            .filter(|(_, result)| keep(result))
+            .map(|(suite, _)| suite.clone())
+            .collect()
     };
     let each_alone = |suites: Vec<RelPath>| suites.into_iter().map(|suite| vec![suite]);
     let bystanders = matching(&|result| result.ending == Ending::CutShort || result.was_poisoned());
@@ -93,7 +108,14 @@ fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
     match exit {
         // A run that was busy until its deadline would only meet it again.
         Exit::TimedOut | Exit::Stopped => return batches,
-        Exit::Silent if !run.values().flat_map(SuiteResult::failures).any(TestResult::is_real) => return batches,
+        Exit::Silent
+            if !run
+                .values()
+                .flat_map(SuiteResult::failures)
+                .any(TestResult::is_real) =>
+        {
+            return batches;
+        }
         _ if run.len() == 1 => return batches,
         // Under `dart test` all suites share one process, so any that was running may have ended it.
         Exit::Code(_) | Exit::Killed => {
@@ -124,21 +146,39 @@ mod tests {
     fn run(endings: &[(&str, Ending)]) -> Results {
         endings
             .iter()
-            .map(|(suite, ending)| (path(suite), SuiteResult { ending: *ending, ..SuiteResult::default() }))
+            .map(|(suite, ending)| {
+                (
+                    path(suite),
+                    SuiteResult {
+                        ending: *ending,
+                        ..SuiteResult::default()
+                    },
+                )
+            })
             .collect()
     }
 
     #[test]
     fn after_an_exit_each_suspect_runs_alone_and_the_bystanders_together() {
-        let run =
-            run(&[("a", Ending::Exited), ("b", Ending::Exited), ("c", Ending::CutShort), ("d", Ending::CutShort)]);
-        assert_eq!(spoiled(&run, Exit::Code(0)), [vec![path("a")], vec![path("b")], vec![path("c"), path("d")]]);
+        let run = run(&[
+            ("a", Ending::Exited),
+            ("b", Ending::Exited),
+            ("c", Ending::CutShort),
+            ("d", Ending::CutShort),
+        ]);
+        assert_eq!(
+            spoiled(&run, Exit::Code(0)),
+            [vec![path("a")], vec![path("b")], vec![path("c"), path("d")]]
+        );
     }
 
     #[test]
     fn a_hung_suite_is_not_waited_for_twice() {
         let mut run = run(&[("a", Ending::Hung), ("b", Ending::CutShort)]);
-        assert!(spoiled(&run, Exit::Silent).is_empty(), "a compiler that is slow for one suite is slow for all");
+        assert!(
+            spoiled(&run, Exit::Silent).is_empty(),
+            "a compiler that is slow for one suite is slow for all"
+        );
         let spinning = TestResult {
             name: "spins".into(),
             stage: Stage::Test,

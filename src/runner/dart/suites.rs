@@ -14,24 +14,36 @@ use crate::{
 pub fn suites_of(root: &Utf8Path, package: &Package, arguments: &[String]) -> Result<Vec<RelPath>> {
     let is_dart = package.tool == Tool::Dart;
     // Flutter picks the files itself.
-    let config = if is_dart { TestConfig::of(&package.folder.on_disk(root), arguments) } else { TestConfig::default() };
+    let config = if is_dart {
+        TestConfig::of(&package.folder.on_disk(root), arguments)
+    } else {
+        TestConfig::default()
+    };
     let is_suite = Glob::new(config.filename.as_deref().unwrap_or("*_test.dart"))
         .context("cannot use `filename` of dart_test.yaml")?
         .compile_matcher();
     let mut suites = Vec::new();
     let are_named = config.paths.is_some();
     for start in config.paths.unwrap_or_else(|| vec!["test".to_owned()]) {
-        let start = package.folder.join(&start).with_context(|| format!("cannot use `{start}` of dart_test.yaml"))?;
+        let start = package
+            .folder
+            .join(&start)
+            .with_context(|| format!("cannot use `{start}` of dart_test.yaml"))?;
         // The runner fails on it, and says why.
         if are_named && !start.on_disk(root).exists() {
             suites.push(start.clone());
         }
-        let walk = ignore::WalkBuilder::new(start.on_disk(root)).standard_filters(false).follow_links(is_dart).build();
+        let walk = ignore::WalkBuilder::new(start.on_disk(root))
+            .standard_filters(false)
+            .follow_links(is_dart)
+            .build();
         // The errors are a missing folder and link loops, and neither hides a suite.
-        let files = walk
-            .flatten()
-            .filter(|entry| entry.path().is_file() && (entry.depth() == 0 || is_suite.is_match(entry.file_name())));
-        suites.extend(files.filter_map(|entry| RelPath::under(root, Utf8Path::from_path(entry.path())?)));
+        let files = walk.flatten().filter(|entry| {
+            entry.path().is_file() && (entry.depth() == 0 || is_suite.is_match(entry.file_name()))
+        });
+        suites.extend(
+            files.filter_map(|entry| RelPath::under(root, Utf8Path::from_path(entry.path())?)),
+        );
     }
     suites.sort();
     suites.dedup();
@@ -47,7 +59,10 @@ mod tests {
 
     fn suites(folder: &Folder) -> String {
         let project = Project::find(folder.path()).unwrap();
-        suites_of(&project.root, &project.packages[0], &[]).unwrap().iter().join(" ")
+        suites_of(&project.root, &project.packages[0], &[])
+            .unwrap()
+            .iter()
+            .join(" ")
     }
 
     #[test]
@@ -63,6 +78,9 @@ mod tests {
         assert_eq!(suites(&folder), "spec/b_spec.dart");
         folder.write("dart_test.yaml", "paths: [gone, test]");
         folder.write("test/.old/c_test.dart", "");
-        assert_eq!(suites(&folder), "gone test/.old/c_test.dart test/a_test.dart");
+        assert_eq!(
+            suites(&folder),
+            "gone test/.old/c_test.dart test/a_test.dart"
+        );
     }
 }

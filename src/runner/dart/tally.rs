@@ -10,7 +10,9 @@ use camino::Utf8Path;
 use super::event::{Event, Id, Test};
 use crate::{
     path::{Location, RelPath},
-    runner::{Ending, Log, Results, Stage, Status, SuiteResult, TestResult, paths::Paths, process::Exit},
+    runner::{
+        Ending, Log, Results, Stage, Status, SuiteResult, TestResult, paths::Paths, process::Exit,
+    },
 };
 
 /// Once the logs of a run's failures reach this, later ones are cut to their first lines.
@@ -65,7 +67,8 @@ impl Tally {
     /// Whether most suites so far, of the `asked`, have failed to load, with enough to come that stopping pays.
     pub fn is_mostly_broken(&self, asked: usize) -> bool {
         const ENOUGH: usize = 2;
-        self.failed_to_load >= ENOUGH.max(self.loaded) && asked > self.loaded + self.failed_to_load + ENOUGH
+        self.failed_to_load >= ENOUGH.max(self.loaded)
+            && asked > self.loaded + self.failed_to_load + ENOUGH
     }
 
     pub fn has_heard_of(&self, suite: &RelPath) -> bool {
@@ -97,7 +100,11 @@ impl Tally {
             Some(Event::Start) => self.has_started = true,
             Some(Event::Suite { suite }) => {
                 let path = self.paths.file(&suite.path?)?;
-                self.suites.entry(suite.id).or_insert(Suite { path, registered: 0, first_and_last_event: None });
+                self.suites.entry(suite.id).or_insert(Suite {
+                    path,
+                    registered: 0,
+                    first_and_last_event: None,
+                });
             }
             Some(Event::Group { group }) => {
                 self.group_names.extend(group.id.zip(group.name));
@@ -108,10 +115,21 @@ impl Tally {
             Some(Event::TestStart { test, time }) => self.start(test, time)?,
             Some(Event::Print { test, message }) => {
                 let message = self.paths.relative(&message);
-                self.tests.get_mut(&test).filter(|(_, test)| test.status == Status::Unfinished)?.1.log.print(&message);
+                self.tests
+                    .get_mut(&test)
+                    .filter(|(_, test)| test.status == Status::Unfinished)?
+                    .1
+                    .log
+                    .print(&message);
             }
-            Some(Event::Error { test, error, stack_trace }) => {
-                let text = self.paths.relative(&format!("{}\n{stack_trace}", error.trim_end()));
+            Some(Event::Error {
+                test,
+                error,
+                stack_trace,
+            }) => {
+                let text = self
+                    .paths
+                    .relative(&format!("{}\n{stack_trace}", error.trim_end()));
                 let (_, test) = self.tests.get_mut(&test)?;
                 test.log.error(&text);
                 // An error after `testDone` fails the test without another `testDone`.
@@ -119,7 +137,13 @@ impl Tally {
                     test.status = Status::Failed;
                 }
             }
-            Some(Event::TestDone { test, result, skipped, hidden, time }) => {
+            Some(Event::TestDone {
+                test,
+                result,
+                skipped,
+                hidden,
+                time,
+            }) => {
                 // A test may have the very name of a hook, but only a hook is hidden when it passes.
                 if result == "success" && hidden == Some(false) {
                     self.tests.get_mut(&test)?.1.stage = Stage::Test;
@@ -134,9 +158,14 @@ impl Tally {
     fn start(&mut self, test: Test, time: u64) -> Option<()> {
         let suite = self.suites.get_mut(&test.suite)?;
         suite.first_and_last_event.get_or_insert((time, time)).1 = time;
-        let group = test.groups.last().and_then(|group| self.group_names.get(group));
+        let group = test
+            .groups
+            .last()
+            .and_then(|group| self.group_names.get(group));
         let is_hook = |hook: &str| {
-            test.name.strip_suffix(hook).is_some_and(|before| group.is_none_or(|group| before.trim() == group.trim()))
+            test.name
+                .strip_suffix(hook)
+                .is_some_and(|before| group.is_none_or(|group| before.trim() == group.trim()))
         };
         let stage = match &test.name {
             name if test.groups.is_empty() && name.starts_with("loading ") => Stage::Load,
@@ -144,18 +173,42 @@ impl Tally {
             _ if is_hook("(tearDownAll)") => Stage::TearDownAll,
             _ => Stage::Test,
         };
-        let place = test.root_line.zip(test.root_column).or(test.line.zip(test.column));
-        let declared_at = place.map(|(line, column)| Location { path: suite.path.clone(), line, column });
-        let name = if stage == Stage::Load { TestResult::LOADING.to_owned() } else { test.name };
-        let result = TestResult { name, stage, status: Status::Unfinished, declared_at, log: Log::default() };
+        let place = test
+            .root_line
+            .zip(test.root_column)
+            .or(test.line.zip(test.column));
+        let declared_at = place.map(|(line, column)| Location {
+            path: suite.path.clone(),
+            line,
+            column,
+        });
+        let name = if stage == Stage::Load {
+            TestResult::LOADING.to_owned()
+        } else {
+            test.name
+        };
+        let result = TestResult {
+            name,
+            stage,
+            status: Status::Unfinished,
+            declared_at,
+            log: Log::default(),
+        };
         self.tests.entry(test.id).or_insert((test.suite, result));
         Some(())
     }
 
     fn end(&mut self, id: Id, succeeded: bool, skipped: bool, time: u64) -> Option<Status> {
         // A second `testDone` cannot take back a failure.
-        let (suite, test) = self.tests.get_mut(&id).filter(|(_, test)| test.status != Status::Failed)?;
-        self.suites.get_mut(suite)?.first_and_last_event.get_or_insert((time, time)).1 = time;
+        let (suite, test) = self
+            .tests
+            .get_mut(&id)
+            .filter(|(_, test)| test.status != Status::Failed)?;
+        self.suites
+            .get_mut(suite)?
+            .first_and_last_event
+            .get_or_insert((time, time))
+            .1 = time;
         test.status = match (succeeded, skipped) {
             (false, _) => Status::Failed,
             (true, true) => Status::Skipped,
@@ -168,18 +221,31 @@ impl Tally {
         }
         self.log_bytes += test.log.bytes();
         if test.stage == Stage::Load {
-            *if succeeded { &mut self.loaded } else { &mut self.failed_to_load } += 1;
+            *if succeeded {
+                &mut self.loaded
+            } else {
+                &mut self.failed_to_load
+            } += 1;
         }
         (test.stage == Stage::Test || !succeeded).then_some(test.status)
     }
 
     /// The results of the suites that were `asked` for, and of any others that ran.
     pub fn finish(self, asked: &[RelPath], exit: Exit) -> Results {
-        let mut results: Results = asked.iter().map(|suite| (suite.clone(), SuiteResult::default())).collect();
+        let mut results: Results = asked
+            .iter()
+            .map(|suite| (suite.clone(), SuiteResult::default()))
+            .collect();
         let was_stopped = matches!(exit, Exit::TimedOut | Exit::Silent | Exit::Flooded);
         if !self.has_started {
-            let ending = if was_stopped { Ending::Hung } else { Ending::NotStarted };
-            results.values_mut().for_each(|result| *result = not_started(self.remarks(), ending));
+            let ending = if was_stopped {
+                Ending::Hung
+            } else {
+                Ending::NotStarted
+            };
+            results
+                .values_mut()
+                .for_each(|result| *result = not_started(self.remarks(), ending));
             return results;
         }
 
@@ -187,32 +253,51 @@ impl Tally {
         for suite in self.suites.values() {
             *registered.entry(&suite.path).or_default() += suite.registered;
             let (first, last) = suite.first_and_last_event.unwrap_or_default();
-            results.entry(suite.path.clone()).or_default().elapsed += Duration::from_millis(last.saturating_sub(first));
+            results.entry(suite.path.clone()).or_default().elapsed +=
+                Duration::from_millis(last.saturating_sub(first));
         }
         let ended_properly = self.ended_properly(exit);
         // Suites wait for the compiler in their loading step, so it is to blame only if nothing else was running.
-        let test_was_running =
-            self.tests.values().any(|(_, test)| test.status == Status::Unfinished && test.stage != Stage::Load);
+        let test_was_running = self
+            .tests
+            .values()
+            .any(|(_, test)| test.status == Status::Unfinished && test.stage != Stage::Load);
 
         for (suite, mut test) in self.tests.into_values() {
-            let is_waiting = test.stage == Stage::Load && test.status == Status::Unfinished && test_was_running;
-            if test.stage == Stage::Load && test.log.errors.iter().any(|error| lacks_diagnostics(error)) {
+            let is_waiting =
+                test.stage == Stage::Load && test.status == Status::Unfinished && test_was_running;
+            if test.stage == Stage::Load
+                && test.log.errors.iter().any(|error| lacks_diagnostics(error))
+            {
                 test.log.errors[0] += &self.remarks;
             }
             if (test.stage == Stage::Test || test.is_failure()) && !is_waiting {
-                results.entry(self.suites[&suite].path.clone()).or_default().tests.push(test);
+                results
+                    .entry(self.suites[&suite].path.clone())
+                    .or_default()
+                    .tests
+                    .push(test);
             }
         }
         if exit == Exit::Stopped {
-            let failed_to_load = |test: &TestResult| test.stage == Stage::Load && test.status == Status::Failed;
-            results.retain(|_, result| result.tests.iter().any(failed_to_load) && !result.was_poisoned());
-            results.values_mut().for_each(|result| result.ending = Ending::Complete);
+            let failed_to_load =
+                |test: &TestResult| test.stage == Stage::Load && test.status == Status::Failed;
+            results.retain(|_, result| {
+                result.tests.iter().any(failed_to_load) && !result.was_poisoned()
+            });
+            results
+                .values_mut()
+                .for_each(|result| result.ending = Ending::Complete);
             return results;
         }
         let is_alone = results.len() == 1;
         for (path, result) in &mut results {
-            let is_running = result.tests.iter().any(|test| test.status == Status::Unfinished);
-            let lacks_results = result.lacks_results(registered.get(path).copied().unwrap_or_default());
+            let is_running = result
+                .tests
+                .iter()
+                .any(|test| test.status == Status::Unfinished);
+            let lacks_results =
+                result.lacks_results(registered.get(path).copied().unwrap_or_default());
             result.ending = if ended_properly && !is_running && !lacks_results {
                 Ending::Complete
             } else if !(ended_properly || is_running || is_alone) {
@@ -229,7 +314,8 @@ impl Tally {
     /// Whether there was one `done` event, and it agrees with the exit code and with the tests' own results.
     fn ended_properly(&self, exit: Exit) -> bool {
         let tests = || self.tests.values().map(|(_, test)| test);
-        let ran_nothing = tests().all(|test| test.stage == Stage::Load || test.status == Status::Skipped);
+        let ran_nothing =
+            tests().all(|test| test.stage == Stage::Load || test.status == Status::Skipped);
         match (self.verdicts.as_slice(), exit) {
             ([Some(true)], Exit::Code(0)) => true,
             ([Some(false)], Exit::Code(_)) if tests().any(TestResult::is_failure) => true,
@@ -244,7 +330,11 @@ const NOTHING_RAN: i32 = 79;
 
 fn not_started(remarks: &str, ending: Ending) -> SuiteResult {
     let test = TestResult::failed(TestResult::LOADING, Stage::Load, remarks);
-    SuiteResult { tests: vec![test], ending, elapsed: Duration::ZERO }
+    SuiteResult {
+        tests: vec![test],
+        ending,
+        elapsed: Duration::ZERO,
+    }
 }
 
 /// Older Flutter says only that compilation failed.
@@ -255,8 +345,16 @@ fn lacks_diagnostics(error: &str) -> bool {
 impl SuiteResult {
     fn lacks_results(&self, registered: usize) -> bool {
         // After a failed `setUpAll`, the tests of its group report nothing.
-        let is_explained = self.failures().any(|test| matches!(test.stage, Stage::Load | Stage::SetUpAll));
-        !is_explained && self.tests.iter().filter(|test| test.stage == Stage::Test).count() < registered
+        let is_explained = self
+            .failures()
+            .any(|test| matches!(test.stage, Stage::Load | Stage::SetUpAll));
+        !is_explained
+            && self
+                .tests
+                .iter()
+                .filter(|test| test.stage == Stage::Test)
+                .count()
+                < registered
     }
 }
 

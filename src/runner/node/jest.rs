@@ -13,7 +13,16 @@ pub const JEST: Framework = Framework {
     name: "jest",
     programs: &["jest"],
     configurations: &["jest.config."],
-    dropped: &["--watch", "--watchAll", "-u", "--updateSnapshot", "-b", "--bail", "--json", "--outputFile="],
+    dropped: &[
+        "--watch",
+        "--watchAll",
+        "-u",
+        "--updateSnapshot",
+        "-b",
+        "--bail",
+        "--json",
+        "--outputFile=",
+    ],
     allows_no_tests: Some("--passWithNoTests"),
     coverage: Some(["--coverage=false", "--coverageDirectory"]),
     arguments: |own, request| {
@@ -23,8 +32,18 @@ pub const JEST: Framework = Framework {
         let report = shell::quote(&format!("--outputFile={}", request.report));
         let has_own_cache = own.iter().any(|word| word.starts_with("--cacheDirectory"));
         let cache = request.cache.iter().filter(|_| !has_own_cache);
-        let cache = cache.map(|folder| shell::quote(&format!("--cacheDirectory={folder}"))).collect();
-        Ok([own, owned(fixed), cache, vec![report], by_path.into_iter().collect(), request.chosen.clone()].concat())
+        let cache = cache
+            .map(|folder| shell::quote(&format!("--cacheDirectory={folder}")))
+            .collect();
+        Ok([
+            own,
+            owned(fixed),
+            cache,
+            vec![report],
+            by_path.into_iter().collect(),
+            request.chosen.clone(),
+        ]
+        .concat())
     },
     name_filter: Some("--testNamePattern"),
     read,
@@ -79,17 +98,32 @@ pub fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
             };
             let place = file.clone().zip(test.location);
             TestResult {
-                declared_at: place.map(|(path, Position { line, column })| Location { path, line, column }),
+                declared_at: place.map(|(path, Position { line, column })| Location {
+                    path,
+                    line,
+                    column,
+                }),
                 ..result
             }
         };
         let mut tests: Vec<TestResult> = suite.assertion_results.into_iter().map(result).collect();
-        let own_error = suite.message.split_once("Test suite failed to run").map(|(_, error)| error);
-        if own_error.is_some() || (suite.status == "failed" && !tests.iter().any(TestResult::is_failure)) {
-            let (name, stage) =
-                if tests.is_empty() { (TestResult::LOADING, Stage::Load) } else { ("(a hook)", Stage::SetUpAll) };
+        let own_error = suite
+            .message
+            .split_once("Test suite failed to run")
+            .map(|(_, error)| error);
+        if own_error.is_some()
+            || (suite.status == "failed" && !tests.iter().any(TestResult::is_failure))
+        {
+            let (name, stage) = if tests.is_empty() {
+                (TestResult::LOADING, Stage::Load)
+            } else {
+                ("(a hook)", Stage::SetUpAll)
+            };
             let error = Some(own_error.unwrap_or(&suite.message)).filter(|error| !error.is_empty());
-            let error = compact(error.unwrap_or("A `beforeAll` or `afterAll` hook failed."), paths);
+            let error = compact(
+                error.unwrap_or("A `beforeAll` or `afterAll` hook failed."),
+                paths,
+            );
             tests.push(TestResult::failed(name, stage, &error));
         }
         entries.extend(tests.into_iter().map(|test| (file.clone(), test)));

@@ -30,11 +30,23 @@ pub const MOCHA: Framework = Framework {
     arguments: |own, request| {
         let hooks = request.report.with_file_name("hooks.cjs");
         fs::write(&hooks, HOOKS)?;
-        let added = [format!("--reporter-option=output={}", request.report), format!("--require={hooks}")];
+        let added = [
+            format!("--reporter-option=output={}", request.report),
+            format!("--require={hooks}"),
+        ];
         // Named files would be added to those of the configuration.
-        let ignored = request.others.iter().map(|suite| format!("--ignore={suite}")).collect();
-        Ok([own, owned(["--reporter=json", "--no-bail"]), added.map(|option| shell::quote(&option)).to_vec(), ignored]
-            .concat())
+        let ignored = request
+            .others
+            .iter()
+            .map(|suite| format!("--ignore={suite}"))
+            .collect();
+        Ok([
+            own,
+            owned(["--reporter=json", "--no-bail"]),
+            added.map(|option| shell::quote(&option)).to_vec(),
+            ignored,
+        ]
+        .concat())
     },
     name_filter: Some("--grep"),
     read,
@@ -65,20 +77,38 @@ struct Test {
 }
 
 fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
-    let Report { passes, pending, failures } = json::parse(text)?;
+    let Report {
+        passes,
+        pending,
+        failures,
+    } = json::parse(text)?;
     let entry = |test: Test, status| {
         let stage = match test.title.split_once("\" hook") {
             // Any hook that fails keeps the rest of its group from running.
-            Some(("\"before all" | "\"before each" | "\"after all" | "\"after each", _)) => Stage::SetUpAll,
+            Some(("\"before all" | "\"before each" | "\"after all" | "\"after each", _)) => {
+                Stage::SetUpAll
+            }
             _ => Stage::Test,
         };
-        let error = test.err["stack"].as_str().or(test.err["message"].as_str()).unwrap_or_default();
+        let error = test.err["stack"]
+            .as_str()
+            .or(test.err["message"].as_str())
+            .unwrap_or_default();
         let result = match status {
             Status::Failed => TestResult::failed(&test.full_title, stage, &compact(error, paths)),
             _ => TestResult::new(&test.full_title, status),
         };
         (test.file.and_then(|file| paths.file(&file)), result)
     };
-    let lists = [(passes, Status::Passed), (pending, Status::Skipped), (failures, Status::Failed)];
-    Some(lists.into_iter().flat_map(|(tests, status)| tests.into_iter().map(move |test| entry(test, status))).collect())
+    let lists = [
+        (passes, Status::Passed),
+        (pending, Status::Skipped),
+        (failures, Status::Failed),
+    ];
+    Some(
+        lists
+            .into_iter()
+            .flat_map(|(tests, status)| tests.into_iter().map(move |test| entry(test, status)))
+            .collect(),
+    )
 }

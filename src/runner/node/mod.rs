@@ -25,7 +25,12 @@ use crate::{
     syntax::{Node, TestBlockKind},
 };
 
-const FRAMEWORKS: [&Framework; 4] = [&jest::JEST, &vitest::VITEST, &mocha::MOCHA, &node_test::NODE_TEST];
+const FRAMEWORKS: [&Framework; 4] = [
+    &jest::JEST,
+    &vitest::VITEST,
+    &mocha::MOCHA,
+    &node_test::NODE_TEST,
+];
 
 struct Framework {
     name: &'static str,
@@ -53,13 +58,29 @@ struct Framework {
 impl Framework {
     /// A threshold of coverage can fail a whole run, and means nothing for a part of one.
     /// The reports go to `elsewhere` if no later step can want them.
-    fn adjust_coverage(&self, arguments: &mut Vec<String>, is_whole: bool, elsewhere: Option<Utf8PathBuf>) {
-        let Some([off, folder]) = self.coverage else { return };
+    fn adjust_coverage(
+        &self,
+        arguments: &mut Vec<String>,
+        is_whole: bool,
+        elsewhere: Option<Utf8PathBuf>,
+    ) {
+        let Some([off, folder]) = self.coverage else {
+            return;
+        };
         if !is_whole {
-            arguments.retain(|word| !matches!(word.split('=').next(), Some("--coverage" | "--coverage.enabled")));
+            arguments.retain(|word| {
+                !matches!(
+                    word.split('=').next(),
+                    Some("--coverage" | "--coverage.enabled")
+                )
+            });
             arguments.push(off.to_owned());
-        } else if !arguments.iter().any(|word| word.starts_with(folder) || word.starts_with("--coverage-directory")) {
-            arguments.extend(elsewhere.map(|elsewhere| shell::quote(&format!("{folder}={elsewhere}"))));
+        } else if !arguments
+            .iter()
+            .any(|word| word.starts_with(folder) || word.starts_with("--coverage-directory"))
+        {
+            arguments
+                .extend(elsewhere.map(|elsewhere| shell::quote(&format!("{folder}={elsewhere}"))));
         }
     }
 }
@@ -86,7 +107,8 @@ pub fn framework_of(code: &Codebase, package: &Package) -> Option<&'static str> 
 /// The package's test files that declare a test. The runner has the last word on which are suites.
 pub(super) fn suites_of(code: &Codebase, package: &Package) -> Vec<RelPath> {
     let has_test = |root: Node<'_>| {
-        root.test_blocks().any(|block| matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group))
+        root.test_blocks()
+            .any(|block| matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group))
     };
     let suites = code.sources_where(|source| {
         source.path().is_under(&package.folder)
@@ -94,7 +116,10 @@ pub(super) fn suites_of(code: &Codebase, package: &Package) -> Vec<RelPath> {
             && !code.is_generated(source.path())
             && source.peek(has_test) == Some(true)
     });
-    suites.into_iter().map(|source| source.path().clone()).collect()
+    suites
+        .into_iter()
+        .map(|source| source.path().clone())
+        .collect()
 }
 
 /// An error without the blank lines that Node's assertions put inside their first sentence.

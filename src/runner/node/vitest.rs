@@ -28,7 +28,13 @@ pub const VITEST: Framework = Framework {
         let fixed = ["--reporter=default", "--reporter=json", "--bail=0"];
         let report = shell::quote(&format!("--outputFile.json={}", request.report));
         // Vitest refuses a flag that has both a value and fields.
-        let spelt_out = |word: String| if word == "--coverage" { "--coverage.enabled".to_owned() } else { word };
+        let spelt_out = |word: String| {
+            if word == "--coverage" {
+                "--coverage.enabled".to_owned()
+            } else {
+                word
+            }
+        };
         Ok([
             owned(["run"]),
             own.into_iter().map(spelt_out).collect(),
@@ -40,6 +46,10 @@ pub const VITEST: Framework = Framework {
     },
     name_filter: Some("--testNamePattern"),
     read: jest::read,
-    stray_error: &["⎯ Unhandled Rejection", "⎯ Uncaught Exception", "⎯ Unhandled Error "],
+    stray_error: &[
+        "⎯ Unhandled Rejection",
+        "⎯ Uncaught Exception",
+        "⎯ Unhandled Error ",
+    ],
     loads_all_at_once: false,
 };

@@ -9,14 +9,21 @@ pub fn words(script: &str) -> Vec<String> {
         let is_bare = quote.is_none() && depth == 0;
         let redirects = word.ends_with(['<', '>']) || characters.peek() == Some(&'>');
         match character {
-            '#' if is_bare && word.is_empty() => while characters.next_if(|next| *next != '\n').is_some() {},
+            '#' if is_bare && word.is_empty() => {
+                while characters.next_if(|next| *next != '\n').is_some() {}
+            }
             ' ' | '\t' | '\r' if is_bare => words.push(std::mem::take(&mut word)),
             ';' | '\n' if is_bare => words.extend([std::mem::take(&mut word), ";".to_owned()]),
             '&' | '|' if is_bare && !redirects => {
-                let operator = [character].into_iter().chain(characters.next_if_eq(&character)).collect();
+                let operator = [character]
+                    .into_iter()
+                    .chain(characters.next_if_eq(&character))
+                    .collect();
                 words.extend([std::mem::take(&mut word), operator]);
             }
-            '\\' if quote != Some('\'') => word.extend([character].into_iter().chain(characters.next())),
+            '\\' if quote != Some('\'') => {
+                word.extend([character].into_iter().chain(characters.next()))
+            }
             _ => {
                 match (quote, character) {
                     (None, '\'' | '"' | '`') => quote = Some(character),
@@ -28,21 +35,35 @@ pub fn words(script: &str) -> Vec<String> {
             }
         }
     }
-    words.into_iter().chain([word]).filter(|word| !word.is_empty()).collect()
+    words
+        .into_iter()
+        .chain([word])
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 /// The text of a word, unless the shell would compute it.
 pub fn literal(word: &str) -> Option<String> {
-    shlex::split(word).filter(|_| !word.contains(['$', '`', '*', '~']))?.pop()
+    shlex::split(word)
+        .filter(|_| !word.contains(['$', '`', '*', '~']))?
+        .pop()
 }
 
 pub fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| name.chars().all(|letter| letter.is_alphanumeric() || letter == '_'))
+    word.split_once('=').is_some_and(|(name, _)| {
+        name.chars()
+            .all(|letter| letter.is_alphanumeric() || letter == '_')
+    })
 }
 
 /// A command's leading `NAME=value` words, also behind `cross-env`, and the rest of it.
 pub fn after_assignments(command: &[String]) -> (&[String], &[String]) {
-    command.split_at(command.iter().take_while(|word| is_assignment(word) || *word == "cross-env").count())
+    command.split_at(
+        command
+            .iter()
+            .take_while(|word| is_assignment(word) || *word == "cross-env")
+            .count(),
+    )
 }
 
 #[cfg(test)]
@@ -52,7 +73,16 @@ mod tests {
     use super::*;
     use crate::testing::seeded;
 
-    const WORDS: [&str; 8] = ["a", "'b && c'", r#""d \" ; e""#, "$(f | g)", "2>&1", r"h\ i", "é#j", "(k && l)"];
+    const WORDS: [&str; 8] = [
+        "a",
+        "'b && c'",
+        r#""d \" ; e""#,
+        "$(f | g)",
+        "2>&1",
+        r"h\ i",
+        "é#j",
+        "(k && l)",
+    ];
 
     proptest! {
         #![proptest_config(seeded())]

@@ -25,7 +25,11 @@ pub const WATCHDOG_ARGUMENT: &str = "--internal-watchdog";
 const REMOVAL_ATTEMPTS: usize = 20;
 const REMOVAL_PAUSE: Duration = Duration::from_millis(50);
 
-static PENDING: Mutex<Pending> = Mutex::new(Pending { leftovers: BTreeSet::new(), has_helpers: false, watchdog: None });
+static PENDING: Mutex<Pending> = Mutex::new(Pending {
+    leftovers: BTreeSet::new(),
+    has_helpers: false,
+    watchdog: None,
+});
 
 /// In the order in which they are cleared.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,7 +73,9 @@ pub fn temporary_folder() -> Result<(PathBuf, Guard)> {
     guarded(|| {
         let base = std::env::temp_dir();
         let folder = tempfile::Builder::new().prefix("tm").tempdir_in(&base);
-        let folder = folder.with_context(|| format!("cannot make a temporary folder in {}", base.display()))?.keep();
+        let folder = folder
+            .with_context(|| format!("cannot make a temporary folder in {}", base.display()))?
+            .keep();
         Ok((folder.clone(), Leftover::Folder(folder)))
     })
 }
@@ -112,14 +118,21 @@ pub fn end_git() {
 /// The watchdog's whole life. Each line of its input lists all leftovers, so the last whole one counts.
 pub fn watch() -> ! {
     let lines = io::stdin().lines().map_while(Result::ok);
-    let last = lines.filter_map(|line| serde_json::from_str::<Vec<Leftover>>(&line).ok()).last();
+    let last = lines
+        .filter_map(|line| serde_json::from_str::<Vec<Leftover>>(&line).ok())
+        .last();
     last.iter().flatten().for_each(Leftover::clear);
     std::process::exit(0)
 }
 
 fn start_watchdog() -> io::Result<Child> {
     let mut command = platform::detached_self()?;
-    command.arg(WATCHDOG_ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+    command
+        .arg(WATCHDOG_ARGUMENT)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
 }
 
 fn pending() -> MutexGuard<'static, Pending> {
@@ -128,7 +141,10 @@ fn pending() -> MutexGuard<'static, Pending> {
 
 impl Pending {
     fn tell_watchdog(&mut self) {
-        let pipe = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut());
+        let pipe = self
+            .watchdog
+            .as_mut()
+            .and_then(|watchdog| watchdog.stdin.as_mut());
         if let Some((pipe, list)) = pipe.zip(serde_json::to_string(&self.leftovers).ok()) {
             // Without the watchdog, everything is still cleared unless testmend is killed too.
             let _ = pipe.write_all(format!("{list}\n").as_bytes());
@@ -173,7 +189,9 @@ fn end_tree(leader: u32, is_reaper: bool) {
 fn remove(folder: &Path) {
     for _ in 0..REMOVAL_ATTEMPTS {
         match fs::remove_dir_all(folder) {
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => platform::make_removable(folder),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                platform::make_removable(folder)
+            }
             Err(error) if error.kind() != ErrorKind::NotFound => {}
             _ => return,
         }

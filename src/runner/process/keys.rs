@@ -25,15 +25,27 @@ pub fn withhold_provider_key(variable: &'static str, project: &Project) -> Resul
 
 /// The variables that the user has set and that tests do not get.
 pub fn withheld_variables() -> Vec<&'static str> {
-    [OWN_KEY].into_iter().chain(PROVIDER_KEY.get().copied()).filter(|name| env::var_os(name).is_some()).collect()
+    [OWN_KEY]
+        .into_iter()
+        .chain(PROVIDER_KEY.get().copied())
+        .filter(|name| env::var_os(name).is_some())
+        .collect()
 }
 
 fn is_used_by(project: &Project, variable: &str) -> Result<bool> {
-    let (code, name) = (project.codebase()?, Regex::new(&format!(r"(?-u)\b{variable}\b"))?);
+    let (code, name) = (
+        project.codebase()?,
+        Regex::new(&format!(r"(?-u)\b{variable}\b"))?,
+    );
     let uses = |path: &RelPath| {
-        fs::read(path.on_disk(&project.root)).is_ok_and(|text| name.is_match(&text) && !only_mentions(path, &text))
+        fs::read(path.on_disk(&project.root))
+            .is_ok_and(|text| name.is_match(&text) && !only_mentions(path, &text))
     };
-    Ok(code.listing().files.iter().any(|(path, stamp)| stamp.bytes <= MAX_FILE_BYTES && uses(path)))
+    Ok(code
+        .listing()
+        .files
+        .iter()
+        .any(|(path, stamp)| stamp.bytes <= MAX_FILE_BYTES && uses(path)))
 }
 
 /// Prose uses no variable, and a workflow that runs testmend names the key for testmend's sake.
@@ -53,16 +65,28 @@ mod tests {
     #[test]
     fn a_key_is_the_apps_if_code_scripts_or_configuration_name_it() {
         for (file, text, is_used) in [
-            ("test/a_test.dart", "Platform.environment['XAI_API_KEY']", true),
+            (
+                "test/a_test.dart",
+                "Platform.environment['XAI_API_KEY']",
+                true,
+            ),
             ("tool/test.sh", "[ -n \"$XAI_API_KEY\" ]\r\n", true),
             (".env.example", "\u{feff}XAI_API_KEY=", true),
             ("config/app.yaml", "key: ${XAI_API_KEY}", true),
             ("lib/a.dart", "OLD_XAI_API_KEY", false),
             ("README.md", "Set XAI_API_KEY", false),
-            (".github/workflows/mend.yml", "run: testmend plan\nenv: {XAI_API_KEY: secret}", false),
+            (
+                ".github/workflows/mend.yml",
+                "run: testmend plan\nenv: {XAI_API_KEY: secret}",
+                false,
+            ),
         ] {
             let folder = Folder::with(&[("pubspec.yaml", "name: app"), (file, text)]);
-            assert_eq!(is_used_by(&Project::find(folder.path()).unwrap(), "XAI_API_KEY").unwrap(), is_used, "{file}");
+            assert_eq!(
+                is_used_by(&Project::find(folder.path()).unwrap(), "XAI_API_KEY").unwrap(),
+                is_used,
+                "{file}"
+            );
         }
     }
 }

@@ -43,7 +43,10 @@ impl Workload {
     }
 
     fn allowed_bytes(self, machine: u64, most_needed: u64) -> u64 {
-        let (danger, as_before) = (machine / 4 * 3, ALWAYS_ALLOWED.max(most_needed * CANDIDATE_GROWTH));
+        let (danger, as_before) = (
+            machine / 4 * 3,
+            ALWAYS_ALLOWED.max(most_needed * CANDIDATE_GROWTH),
+        );
         match self {
             Self::Measured if most_needed > 0 => danger.min(as_before),
             Self::Measured | Self::Unmeasured => danger.min(as_before.max(machine / 8)),
@@ -65,8 +68,16 @@ pub(super) struct Gauge {
 impl Gauge {
     pub fn new(leader: u32, workload: Workload) -> Option<Self> {
         let mut table = Table::read()?;
-        let allowed = workload.allowed_bytes(table.machine_memory(), MOST_NEEDED.load(Ordering::Relaxed));
-        Some(Self { members: table.tree(leader), table, leader, looks: 0, peak: 0, allowed })
+        let allowed =
+            workload.allowed_bytes(table.machine_memory(), MOST_NEEDED.load(Ordering::Relaxed));
+        Some(Self {
+            members: table.tree(leader),
+            table,
+            leader,
+            looks: 0,
+            peak: 0,
+            allowed,
+        })
     }
 
     pub fn measure(&mut self) {
@@ -97,8 +108,14 @@ mod tests {
     #[test]
     fn a_candidate_gets_what_earlier_runs_suggest_and_nothing_gets_the_whole_machine() {
         let megabytes = |machine: u64, most_needed: u64| {
-            [Workload::Measured, Workload::Unmeasured, Workload::Unpatched]
-                .map(|workload| workload.allowed_bytes(machine * 1_000_000, most_needed * 1_000_000) / 1_000_000)
+            [
+                Workload::Measured,
+                Workload::Unmeasured,
+                Workload::Unpatched,
+            ]
+            .map(|workload| {
+                workload.allowed_bytes(machine * 1_000_000, most_needed * 1_000_000) / 1_000_000
+            })
         };
         assert_eq!(megabytes(32_000, 100), [1200, 4000, 24_000]);
         assert_eq!(megabytes(32_000, 3000), [9000, 9000, 24_000]);

@@ -23,7 +23,11 @@ pub(super) fn around(command: &Command) -> Option<Command> {
     let (command, mut reaper) = (command.as_std(), Command::new(platform::reaper_program()?));
     let folder = command.get_current_dir().unwrap_or(".".as_ref());
     which::which_in(command.get_program(), env::var_os("PATH"), folder).ok()?;
-    reaper.arg(ARGUMENT).arg(command.get_program()).args(command.get_args()).current_dir(folder);
+    reaper
+        .arg(ARGUMENT)
+        .arg(command.get_program())
+        .args(command.get_args())
+        .current_dir(folder);
     for (name, value) in command.get_envs() {
         match value {
             Some(value) => reaper.env(name, value),

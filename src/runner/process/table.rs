@@ -21,7 +21,11 @@ impl Table {
     }
 
     pub fn refresh(&mut self, which: ProcessesToUpdate<'_>) {
-        self.0.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing().without_tasks().with_memory());
+        self.0.refresh_processes_specifics(
+            which,
+            true,
+            ProcessRefreshKind::nothing().without_tasks().with_memory(),
+        );
     }
 
     /// All that `leader` started, including what has moved to a group or session of its own.
@@ -35,24 +39,38 @@ impl Table {
     pub fn running_git(&self) -> Vec<Pid> {
         let testmend = Pid::from_u32(std::process::id());
         self.with_descendants(|process| {
-            process.parent() == Some(testmend) && Path::new(process.name()).file_stem() == Some("git".as_ref())
+            process.parent() == Some(testmend)
+                && Path::new(process.name()).file_stem() == Some("git".as_ref())
         })
     }
 
     pub fn is_running(&self, pid: u32) -> bool {
-        self.0.process(Pid::from_u32(pid)).is_some_and(|process| process.status() != ProcessStatus::Zombie)
+        self.0
+            .process(Pid::from_u32(pid))
+            .is_some_and(|process| process.status() != ProcessStatus::Zombie)
     }
 
     /// The bytes that the largest of `processes` holds.
     pub fn largest(&self, processes: &[Pid]) -> u64 {
-        processes.iter().filter_map(|pid| self.0.process(*pid)).map(Process::memory).max().unwrap_or_default()
+        processes
+            .iter()
+            .filter_map(|pid| self.0.process(*pid))
+            .map(Process::memory)
+            .max()
+            .unwrap_or_default()
     }
 
     /// The bytes of the machine, or of the container in which testmend runs.
     pub fn machine_memory(&mut self) -> u64 {
         self.0.refresh_memory();
-        let container = self.0.process(Pid::from_u32(std::process::id())).and_then(Process::cgroup_limits);
-        let sizes = container.map(|limits| limits.total_memory).into_iter().chain([self.0.total_memory()]);
+        let container = self
+            .0
+            .process(Pid::from_u32(std::process::id()))
+            .and_then(Process::cgroup_limits);
+        let sizes = container
+            .map(|limits| limits.total_memory)
+            .into_iter()
+            .chain([self.0.total_memory()]);
         sizes.filter(|bytes| *bytes > 0).min().unwrap_or(u64::MAX)
     }
 
@@ -75,7 +93,8 @@ impl Table {
             if found.insert(parent.pid()) {
                 // Windows keeps the id of a parent that has ended, and gives that id to younger processes.
                 let is_child = |child: &&Process| {
-                    child.parent() == Some(parent.pid()) && child.start_time() >= parent.start_time()
+                    child.parent() == Some(parent.pid())
+                        && child.start_time() >= parent.start_time()
                 };
                 unvisited.extend(all().filter(is_child));
             }

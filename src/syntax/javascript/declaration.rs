@@ -7,31 +7,57 @@ use crate::syntax::{DeclarationKind, Field, Kind, Node, Parameter};
 /// The functions in a top-level object count, since that is how many modules export them.
 pub fn heads(node: Node<'_>) -> Vec<(Node<'_>, Node<'_>, DeclarationKind)> {
     let inner = node.grammar_field("declaration").unwrap_or(node);
-    let whole = inner.parent().filter(|parent| parent.grammar_kind() == "export_statement").unwrap_or(inner);
+    let whole = inner
+        .parent()
+        .filter(|parent| parent.grammar_kind() == "export_statement")
+        .unwrap_or(inner);
     let is_top_level = || whole.parent().is_some_and(|parent| parent.is(Kind::File));
     let heads: Vec<Node<'_>> = match inner.kind() {
-        Kind::VariableDeclaration => inner.children().filter(|variable| is_own_variable(*variable)).collect(),
-        Kind::ExpressionStatement if is_top_level() => inner.children().filter(|it| sets_property(*it)).collect(),
+        Kind::VariableDeclaration => inner
+            .children()
+            .filter(|variable| is_own_variable(*variable))
+            .collect(),
+        Kind::ExpressionStatement if is_top_level() => {
+            inner.children().filter(|it| sets_property(*it)).collect()
+        }
         Kind::TypeDeclaration | Kind::FunctionDeclaration | Kind::Member => vec![inner],
-        _ if inner.grammar_kind() == "export_statement" && inner.field(Field::Value).is_some() => vec![inner],
+        _ if inner.grammar_kind() == "export_statement" && inner.field(Field::Value).is_some() => {
+            vec![inner]
+        }
         _ => Vec::new(),
     };
-    let objects = heads.iter().filter_map(|head| value(*head)).filter(|it| it.is(Kind::SetOrMap) && is_top_level());
-    let functions = objects.flat_map(Node::children).filter(|entry| callable(*entry).is_some());
-    let named = functions.map(|entry| (entry, entry)).chain(heads.iter().map(|head| (whole, *head)));
-    named.map(|(whole, head)| (whole, head, kind_of(head))).collect()
+    let objects = heads
+        .iter()
+        .filter_map(|head| value(*head))
+        .filter(|it| it.is(Kind::SetOrMap) && is_top_level());
+    let functions = objects
+        .flat_map(Node::children)
+        .filter(|entry| callable(*entry).is_some());
+    let named = functions
+        .map(|entry| (entry, entry))
+        .chain(heads.iter().map(|head| (whole, *head)));
+    named
+        .map(|(whole, head)| (whole, head, kind_of(head)))
+        .collect()
 }
 
 /// `const { a } = require('b')` declares nothing of its own.
 fn is_own_variable(variable: Node<'_>) -> bool {
-    variable.field(Field::Name).is_some_and(|name| name.is(Kind::Identifier))
+    variable
+        .field(Field::Name)
+        .is_some_and(|name| name.is(Kind::Identifier))
         && variable.field(Field::Value).and_then(required_by).is_none()
 }
 
 fn sets_property(expression: Node<'_>) -> bool {
     expression.is(Kind::Assignment)
-        && expression.field(Field::Left).is_some_and(|left| left.is(Kind::Access))
-        && expression.field(Field::Right).and_then(required_by).is_none()
+        && expression
+            .field(Field::Left)
+            .is_some_and(|left| left.is(Kind::Access))
+        && expression
+            .field(Field::Right)
+            .and_then(required_by)
+            .is_none()
 }
 
 fn kind_of(head: Node<'_>) -> DeclarationKind {
@@ -52,38 +78,62 @@ fn kind_of(head: Node<'_>) -> DeclarationKind {
 /// `module.exports = …` is named `exports`, and `export default …` is named `default`.
 pub fn name(head: Node<'_>) -> Option<Node<'_>> {
     let assigned = || head.field(Field::Left)?.field(Field::Property);
-    head.field(Field::Name).or_else(|| head.field(Field::Key)).or_else(assigned).or_else(|| head.token("default"))
+    head.field(Field::Name)
+        .or_else(|| head.field(Field::Key))
+        .or_else(assigned)
+        .or_else(|| head.token("default"))
 }
 
 pub fn value(head: Node<'_>) -> Option<Node<'_>> {
-    head.field(Field::Value).or_else(|| head.field(Field::Right))
+    head.field(Field::Value)
+        .or_else(|| head.field(Field::Right))
 }
 
 /// The node that has the parameters and the body: the head itself, or the closure that it is given.
 pub fn callable(head: Node<'_>) -> Option<Node<'_>> {
     let has_parameters = head.is(Kind::Closure) || head.grammar_field("parameters").is_some();
-    if has_parameters { Some(head) } else { value(head).filter(|value| value.is(Kind::Closure)) }
+    if has_parameters {
+        Some(head)
+    } else {
+        value(head).filter(|value| value.is(Kind::Closure))
+    }
 }
 
 pub fn parameters(head: Node<'_>) -> Vec<Parameter<'_>> {
-    let Some(function) = callable(head) else { return Vec::new() };
-    let listed = function.grammar_field("parameters").into_iter().flat_map(Node::children);
-    listed.chain(function.grammar_field("parameter")).map(parameter).collect()
+    let Some(function) = callable(head) else {
+        return Vec::new();
+    };
+    let listed = function
+        .grammar_field("parameters")
+        .into_iter()
+        .flat_map(Node::children);
+    listed
+        .chain(function.grammar_field("parameter"))
+        .map(parameter)
+        .collect()
 }
 
 fn parameter(node: Node<'_>) -> Parameter<'_> {
     Parameter {
         node,
-        name: node.grammar_field("pattern").unwrap_or(node).text().trim_start_matches('.'),
+        name: node
+            .grammar_field("pattern")
+            .unwrap_or(node)
+            .text()
+            .trim_start_matches('.'),
         type_: node.child(Kind::Type),
         is_named: false,
-        is_required: node.grammar_kind() != "optional_parameter" && node.field(Field::Value).is_none(),
+        is_required: node.grammar_kind() != "optional_parameter"
+            && node.field(Field::Value).is_none(),
     }
 }
 
 /// The names after `extends` and `implements`.
 pub fn supertypes(head: Node<'_>) -> Vec<Node<'_>> {
-    let clauses = head.grammar_child(&["class_heritage", "extends_type_clause"]).into_iter();
-    let parts = clauses.flat_map(|clause| clause.descendants_entering(|part| !part.is(Kind::TypeArguments)));
+    let clauses = head
+        .grammar_child(&["class_heritage", "extends_type_clause"])
+        .into_iter();
+    let parts = clauses
+        .flat_map(|clause| clause.descendants_entering(|part| !part.is(Kind::TypeArguments)));
     parts.filter(|part| part.is(Kind::Identifier)).collect()
 }

@@ -22,7 +22,13 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         | "interface_declaration"
         | "enum_declaration"
         | "type_alias_declaration" => Kind::TypeDeclaration,
-        "method_definition" if node.parent().is_some_and(|parent| parent.kind() == "object") => Kind::Closure,
+        "method_definition"
+            if node
+                .parent()
+                .is_some_and(|parent| parent.kind() == "object") =>
+        {
+            Kind::Closure
+        }
         "method_definition"
         | "public_field_definition"
         | "method_signature"

@@ -31,20 +31,39 @@ fn names_every_way_to_declare() {
     );
     let all = source.declarations();
     assert_eq!(
-        all.iter().map(|found| format!("{}:{:?}", found.qualified_name(), found.kind())).join(" "),
+        all.iter()
+            .map(|found| format!("{}:{:?}", found.qualified_name(), found.kind()))
+            .join(" "),
         "limit:Variable double:Function load:Function Cart:Class Cart.#items:Variable Cart.constructor:Constructor \
          Cart.total:Getter Cart.pay:Function Priced:Class Priced.price:Variable clear:Function half:Function \
          exports:Variable default:Function"
     );
-    assert_eq!(all[1].function().unwrap().expression().unwrap().text(), "n * 2");
+    assert_eq!(
+        all[1].function().unwrap().expression().unwrap().text(),
+        "n * 2"
+    );
     assert!(all[2].node().text().starts_with("export ") && all[2].function().unwrap().is_async());
     let parameters = all[2].parameters();
     assert_eq!(
-        parameters.iter().map(|it| (it.name, it.is_required)).collect_vec(),
+        parameters
+            .iter()
+            .map(|it| (it.name, it.is_required))
+            .collect_vec(),
         [("path", true), ("retries", false)]
     );
-    assert_eq!(all[3].supertypes().map(|node| node.type_name()).join(" "), "Base Priced");
-    assert_eq!(all[6].function().unwrap().block().unwrap().enclosing_declaration(), Some(all[6]));
+    assert_eq!(
+        all[3].supertypes().map(|node| node.type_name()).join(" "),
+        "Base Priced"
+    );
+    assert_eq!(
+        all[6]
+            .function()
+            .unwrap()
+            .block()
+            .unwrap()
+            .enclosing_declaration(),
+        Some(all[6])
+    );
 }
 
 #[test]
@@ -61,8 +80,15 @@ fn reads_imports_of_both_module_systems() {
         "},
     );
     let summary = |it: &crate::syntax::Directive| {
-        let taken = it.shown.iter().map(|local| format!("{}>{local}", it.exported_name(local)));
-        format!("{} {}", it.uri, it.prefix.iter().cloned().chain(taken).join(","))
+        let taken = it
+            .shown
+            .iter()
+            .map(|local| format!("{}>{local}", it.exported_name(local)));
+        format!(
+            "{} {}",
+            it.uri,
+            it.prefix.iter().cloned().chain(taken).join(",")
+        )
     };
     assert_eq!(
         source.directives().iter().map(summary).join("; "),

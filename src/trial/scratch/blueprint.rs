@@ -75,7 +75,12 @@ struct Survey<'a> {
 
 impl Blueprint {
     pub fn survey(project: &Project, listing: &Listing, demand: &Demand, cache: &Path) -> Self {
-        let on_disk = |folder: &crate::path::RelPath| folder.on_disk(&project.root).components().collect::<PathBuf>();
+        let on_disk = |folder: &crate::path::RelPath| {
+            folder
+                .on_disk(&project.root)
+                .components()
+                .collect::<PathBuf>()
+        };
         let mut survey = Survey {
             repository: project.repository.as_ref(),
             cache,
@@ -83,7 +88,10 @@ impl Blueprint {
             listed: listing.folders.iter().map(on_disk).collect(),
             required: HashSet::new(),
             ways: HashSet::new(),
-            blueprint: Self { entries: BTreeMap::new(), borrowed: Vec::new() },
+            blueprint: Self {
+                entries: BTreeMap::new(),
+                borrowed: Vec::new(),
+            },
         };
         let mut caches = Vec::new();
         for package in &project.packages {
@@ -92,8 +100,12 @@ impl Blueprint {
             if package.is_dart() {
                 caches.push(folder.join(".dart_tool"));
             } else {
-                let inside = folder.ancestors().take_while(|above| above.starts_with(&project.repository));
-                survey.required.extend(inside.map(|above| above.join(NODE_MODULES)));
+                let inside = folder
+                    .ancestors()
+                    .take_while(|above| above.starts_with(&project.repository));
+                survey
+                    .required
+                    .extend(inside.map(|above| above.join(NODE_MODULES)));
             }
             if package.tool == Tool::Flutter {
                 survey.ways.insert(folder.join("build"));
@@ -110,33 +122,70 @@ impl Survey<'_> {
     fn run(&mut self, caches: &[PathBuf]) {
         loop {
             self.blueprint.borrowed.clear();
-            self.blueprint.entries = self.ways.iter().map(|way| (way.clone(), Entry::Folder)).collect();
-            self.blueprint.entries.extend(caches.iter().map(|cache| (cache.clone(), Entry::RunnerCache)));
-            for top in self.ways.iter().filter(|way| way.parent().is_none()).cloned().collect::<Vec<_>>() {
+            self.blueprint.entries = self
+                .ways
+                .iter()
+                .map(|way| (way.clone(), Entry::Folder))
+                .collect();
+            self.blueprint.entries.extend(
+                caches
+                    .iter()
+                    .map(|cache| (cache.clone(), Entry::RunnerCache)),
+            );
+            for top in self
+                .ways
+                .iter()
+                .filter(|way| way.parent().is_none())
+                .cloned()
+                .collect::<Vec<_>>()
+            {
                 self.enter(&top, Extent::Nothing);
             }
-            let is_missing = |target: &Path| self.blueprint.entries.get(target).is_none_or(Entry::is_placeholder);
-            let targets = self.blueprint.entries.values().filter_map(|entry| match entry {
-                Entry::Link(target) if is_missing(target) => Some(with_its_dependencies(target).to_owned()),
-                _ => None,
-            });
-            let new: HashSet<PathBuf> = targets.filter(|target| !self.required.contains(target)).collect();
+            let is_missing = |target: &Path| {
+                self.blueprint
+                    .entries
+                    .get(target)
+                    .is_none_or(Entry::is_placeholder)
+            };
+            let targets = self
+                .blueprint
+                .entries
+                .values()
+                .filter_map(|entry| match entry {
+                    Entry::Link(target) if is_missing(target) => {
+                        Some(with_its_dependencies(target).to_owned())
+                    }
+                    _ => None,
+                });
+            let new: HashSet<PathBuf> = targets
+                .filter(|target| !self.required.contains(target))
+                .collect();
             if new.is_empty() {
                 return;
             }
             let above = new.iter().flat_map(|target| target.ancestors().skip(1));
-            self.ways.extend(above.filter(|folder| folder.is_dir()).map(Path::to_owned));
+            self.ways
+                .extend(above.filter(|folder| folder.is_dir()).map(Path::to_owned));
             self.required.extend(new);
         }
     }
 
     fn enter(&mut self, folder: &Path, extent: Extent) {
         let is_system = extent == Extent::Nothing && self.is_system(folder);
-        let mut found = if is_system { Vec::new() } else { children(folder) };
+        let mut found = if is_system {
+            Vec::new()
+        } else {
+            children(folder)
+        };
         if is_system || found.is_empty() {
             // The way goes on even through a folder that cannot be listed.
-            let known = self.ways.union(&self.required).filter(|path| path.parent() == Some(folder));
-            found.extend(known.filter_map(|path| Some((path.clone(), path.symlink_metadata().ok()?))));
+            let known = self
+                .ways
+                .union(&self.required)
+                .filter(|path| path.parent() == Some(folder));
+            found.extend(
+                known.filter_map(|path| Some((path.clone(), path.symlink_metadata().ok()?))),
+            );
         }
         for (path, metadata) in found {
             let is_own = path == self.cache || path.ends_with(".testmend");
@@ -150,15 +199,19 @@ impl Survey<'_> {
             } else {
                 self.file(&path, &metadata, extent)
             };
-            if let Some(entry) = entry.filter(|entry| self.demand.is_observed() || !entry.is_placeholder()) {
+            if let Some(entry) =
+                entry.filter(|entry| self.demand.is_observed() || !entry.is_placeholder())
+            {
                 self.blueprint.entries.entry(path).or_insert(entry);
             }
         }
     }
 
     fn is_system(&self, folder: &Path) -> bool {
-        let is_crowded = || fs::read_dir(folder).is_ok_and(|mut entries| entries.nth(CROWDED_FOLDER).is_some());
-        folder.parent().is_none() || (!folder.starts_with(self.repository) && !self.is_needed(folder) && is_crowded())
+        let is_crowded =
+            || fs::read_dir(folder).is_ok_and(|mut entries| entries.nth(CROWDED_FOLDER).is_some());
+        folder.parent().is_none()
+            || (!folder.starts_with(self.repository) && !self.is_needed(folder) && is_crowded())
     }
 
     fn is_needed(&self, path: &Path) -> bool {
@@ -173,9 +226,16 @@ impl Survey<'_> {
         let extent = if self.listed.contains(path) {
             Extent::Listed
         } else if is_borrowed {
-            self.blueprint.borrowed.push((path.to_owned(), metadata.into()));
-            let is_whole = around == Extent::Everything || path.ends_with(NODE_MODULES) || !is_heavy(path);
-            if is_whole { Extent::Everything } else { Extent::Nothing }
+            self.blueprint
+                .borrowed
+                .push((path.to_owned(), metadata.into()));
+            let is_whole =
+                around == Extent::Everything || path.ends_with(NODE_MODULES) || !is_heavy(path);
+            if is_whole {
+                Extent::Everything
+            } else {
+                Extent::Nothing
+            }
         } else if self.ways.contains(path) {
             Extent::Nothing
         } else {
@@ -189,7 +249,10 @@ impl Survey<'_> {
         if around == Extent::Nothing && !self.is_needed(path) {
             return Some(Entry::FolderPlaceholder);
         }
-        Some(Entry::Link(real_path(path.parent()?, &fs::read_link(path).ok()?)))
+        Some(Entry::Link(real_path(
+            path.parent()?,
+            &fs::read_link(path).ok()?,
+        )))
     }
 
     fn file(&mut self, path: &Path, metadata: &Metadata, around: Extent) -> Option<Entry> {
@@ -206,10 +269,14 @@ impl Survey<'_> {
             || self.is_needed(path)
             || (!self.demand.is_observed() && is_likely());
         if !is_copied {
-            return Some(Entry::FilePlaceholder { bytes: metadata.len() });
+            return Some(Entry::FilePlaceholder {
+                bytes: metadata.len(),
+            });
         }
         if around != Extent::Listed {
-            self.blueprint.borrowed.push((path.to_owned(), metadata.into()));
+            self.blueprint
+                .borrowed
+                .push((path.to_owned(), metadata.into()));
         }
         // In a linked worktree, this file would lead git to the user's own index and branches.
         if path.ends_with(".git")
@@ -224,8 +291,12 @@ impl Survey<'_> {
 /// Where `target` leads from `folder`, even if nothing is there yet.
 fn real_path(folder: &Path, target: &Path) -> PathBuf {
     let written = folder.join(target);
-    let real = written.ancestors().find_map(|above| Some((above, dunce::canonicalize(above).ok()?)));
-    let Some((above, mut real)) = real else { return written };
+    let real = written
+        .ancestors()
+        .find_map(|above| Some((above, dunce::canonicalize(above).ok()?)));
+    let Some((above, mut real)) = real else {
+        return written;
+    };
     for step in written.strip_prefix(above).into_iter().flatten() {
         if step == ".." {
             real.pop();
@@ -238,11 +309,17 @@ fn real_path(folder: &Path, target: &Path) -> PathBuf {
 
 /// An installed Node package finds what it needs beside itself.
 fn with_its_dependencies(target: &Path) -> &Path {
-    target.ancestors().filter(|above| above.ends_with(NODE_MODULES)).last().unwrap_or(target)
+    target
+        .ancestors()
+        .filter(|above| above.ends_with(NODE_MODULES))
+        .last()
+        .unwrap_or(target)
 }
 
 fn is_node_cache(folder: &Path) -> bool {
     const CACHES: [&str; 6] = [".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".temp"];
     CACHES.iter().any(|name| folder.ends_with(name))
-        && folder.parent().is_some_and(|parent| parent.ends_with(NODE_MODULES))
+        && folder
+            .parent()
+            .is_some_and(|parent| parent.ends_with(NODE_MODULES))
 }

@@ -26,12 +26,24 @@ pub(super) enum Demand {
 
 impl Demand {
     pub fn named_in(code: &Codebase) -> Self {
-        let roots = code.sources_where(|_| true).into_iter().filter_map(|source| source.root());
-        let strings = roots.flat_map(|root| root.descendants()).filter(|node| node.is(Kind::String));
-        let manifests = code.packages().iter().filter_map(|package| code.source(&package.manifest));
-        let texts = strings.map(|node| node.text()).chain(manifests.map(|manifest| &**manifest.text()));
+        let roots = code
+            .sources_where(|_| true)
+            .into_iter()
+            .filter_map(|source| source.root());
+        let strings = roots
+            .flat_map(|root| root.descendants())
+            .filter(|node| node.is(Kind::String));
+        let manifests = code
+            .packages()
+            .iter()
+            .filter_map(|package| code.source(&package.manifest));
+        let texts = strings
+            .map(|node| node.text())
+            .chain(manifests.map(|manifest| &**manifest.text()));
         let parts = |text| str::split(text, ['/', '\\', '\'', '"', '`', '\r', '\n']);
-        let names = texts.flat_map(parts).flat_map(|part| part.split(' ').chain([part]));
+        let names = texts
+            .flat_map(parts)
+            .flat_map(|part| part.split(' ').chain([part]));
         Self::Named(names.map(str::to_owned).collect())
     }
 
@@ -44,7 +56,10 @@ impl Demand {
             Self::Observed(paths) => paths.contains(path),
             Self::Named(names) => {
                 path.starts_with(repository)
-                    && path.file_name().and_then(OsStr::to_str).is_some_and(|name| names.contains(name))
+                    && path
+                        .file_name()
+                        .and_then(OsStr::to_str)
+                        .is_some_and(|name| names.contains(name))
             }
         }
     }
@@ -63,11 +78,18 @@ pub(super) fn extend(needed: &mut BTreeSet<PathBuf>, used: Vec<PathBuf>, bluepri
             continue;
         }
         let earlier = needed.iter().filter(|path| path.parent() == folder).count();
-        let largest = paths.iter().map(|path| bytes(&blueprint.entries[*path])).fold(SMALL_BYTES, u64::max);
+        let largest = paths
+            .iter()
+            .map(|path| bytes(&blueprint.entries[*path]))
+            .fold(SMALL_BYTES, u64::max);
         let siblings = blueprint.entries.iter().filter(|(path, entry)| {
             entry.is_placeholder() && path.parent() == folder && bytes(entry) <= largest * LIKE_SIZE
         });
-        needed.extend(siblings.take(earlier * READ_AHEAD).map(|(path, _)| path.clone()));
+        needed.extend(
+            siblings
+                .take(earlier * READ_AHEAD)
+                .map(|(path, _)| path.clone()),
+        );
     }
     needed.extend(used);
 }

@@ -12,14 +12,23 @@ use rayon::prelude::*;
 /// What `folder` holds. It is empty if the folder cannot be read.
 pub(super) fn children(folder: &Path) -> Vec<(PathBuf, Metadata)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))).collect()
+    entries
+        .filter_map(|entry| Some((entry.path(), entry.metadata().ok()?)))
+        .collect()
 }
 
 /// What lies below `folder`, as far down as `enters` allows. A folder comes before what it holds.
-pub(super) fn descendants(folder: &Path, enters: &(impl Fn(&Path) -> bool + Sync)) -> Vec<(PathBuf, Metadata)> {
+pub(super) fn descendants(
+    folder: &Path,
+    enters: &(impl Fn(&Path) -> bool + Sync),
+) -> Vec<(PathBuf, Metadata)> {
     let mut found = children(folder);
-    let folders = found.par_iter().filter(|(path, metadata)| metadata.is_dir() && enters(path));
-    let deeper: Vec<_> = folders.flat_map_iter(|(path, _)| descendants(path, enters)).collect();
+    let folders = found
+        .par_iter()
+        .filter(|(path, metadata)| metadata.is_dir() && enters(path));
+    let deeper: Vec<_> = folders
+        .flat_map_iter(|(path, _)| descendants(path, enters))
+        .collect();
     found.extend(deeper);
     found
 }
@@ -52,7 +61,10 @@ fn unlock(folder: &Path) {
     if let Some(Ok(parent)) = folder.parent().map(Path::metadata) {
         let _ = fs::set_permissions(folder, parent.permissions());
     }
-    for (child, _) in children(folder).iter().filter(|(_, metadata)| metadata.is_dir()) {
+    for (child, _) in children(folder)
+        .iter()
+        .filter(|(_, metadata)| metadata.is_dir())
+    {
         unlock(child);
     }
 }

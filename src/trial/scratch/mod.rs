@@ -68,13 +68,25 @@ impl Scratch {
             Self::with_demand(cache, project, code, demand)
         };
         // Whatever state an earlier run left, a fresh copy does not have it.
-        let afresh = |_| disk::remove(top.as_ref()).map_err(Into::into).and_then(|()| open());
-        open().or_else(afresh).with_context(|| format!("cannot copy the project to {top}"))
+        let afresh = |_| {
+            disk::remove(top.as_ref())
+                .map_err(Into::into)
+                .and_then(|()| open())
+        };
+        open()
+            .or_else(afresh)
+            .with_context(|| format!("cannot copy the project to {top}"))
     }
 
-    fn with_demand(cache: &Cache, project: &Project, code: &Codebase, demand: Demand) -> Result<Self> {
+    fn with_demand(
+        cache: &Cache,
+        project: &Project,
+        code: &Codebase,
+        demand: Demand,
+    ) -> Result<Self> {
         let mirror = Mirror::at(cache.folder().join("scratch").into());
-        let blueprint = Blueprint::survey(project, code.listing(), &demand, cache.folder().as_ref());
+        let blueprint =
+            Blueprint::survey(project, code.listing(), &demand, cache.folder().as_ref());
         let mut scratch = Self {
             project: project.clone(),
             code: code.clone(),
@@ -104,29 +116,63 @@ impl Scratch {
         let patch = code.patch();
         let patched: Vec<(Utf8PathBuf, Option<Entry>)> = patch
             .changes()
-            .map(|(path, change)| (path.on_disk(&self.project.root), change.after.clone().map(Entry::Text)))
+            .map(|(path, change)| {
+                (
+                    path.on_disk(&self.project.root),
+                    change.after.clone().map(Entry::Text),
+                )
+            })
             .collect();
-        let mut entries: BTreeMap<&Path, &Entry> =
-            self.blueprint.entries.iter().map(|(path, entry)| (path.as_path(), entry)).collect();
+        let mut entries: BTreeMap<&Path, &Entry> = self
+            .blueprint
+            .entries
+            .iter()
+            .map(|(path, entry)| (path.as_path(), entry))
+            .collect();
         for (file, text) in &patched {
             entries.remove(file.as_std_path());
             if let Some(text) = text {
-                entries.extend(file.as_std_path().ancestors().skip(1).map(|folder| (folder, &Entry::Folder)));
+                entries.extend(
+                    file.as_std_path()
+                        .ancestors()
+                        .skip(1)
+                        .map(|folder| (folder, &Entry::Folder)),
+                );
                 entries.insert(file.as_ref(), text);
             }
         }
         let changed = self.mirror.update(&entries)?;
 
-        let dart_packages = self.project.packages.iter().filter(|package| package.is_dart());
-        let packages = dart_packages.map(|package| package.folder.clone()).collect_vec();
+        let dart_packages = self
+            .project
+            .packages
+            .iter()
+            .filter(|package| package.is_dart());
+        let packages = dart_packages
+            .map(|package| package.folder.clone())
+            .collect_vec();
         // Flutter rebuilds its asset bundle only for a file that is newer than it.
         let may_be_asset = |place: &PathBuf| {
-            let path = Utf8Path::from_path(place).and_then(|place| RelPath::under(&self.root, place));
-            path.map_or_else(|| !place.is_symlink() && place.is_file(), |path| !Language::is_dart(&path))
+            let path =
+                Utf8Path::from_path(place).and_then(|place| RelPath::under(&self.root, place));
+            path.map_or_else(
+                || !place.is_symlink() && place.is_file(),
+                |path| !Language::is_dart(&path),
+            )
         };
         if changed.iter().any(may_be_asset) {
-            for app in self.project.packages.iter().filter(|package| package.tool == Tool::Flutter) {
-                disk::remove(app.folder.child("build/unit_test_assets").on_disk(&self.root).as_ref())?;
+            for app in self
+                .project
+                .packages
+                .iter()
+                .filter(|package| package.tool == Tool::Flutter)
+            {
+                disk::remove(
+                    app.folder
+                        .child("build/unit_test_assets")
+                        .on_disk(&self.root)
+                        .as_ref(),
+                )?;
             }
         }
         pub_state::mark_fresh(&self.root, &packages)
@@ -134,9 +180,17 @@ impl Scratch {
 
     /// The user's paths whose placeholders have been used since [`Self::sync`].
     fn missed(&self) -> Vec<PathBuf> {
-        let placeholders = self.blueprint.entries.iter().filter(|(_, entry)| entry.is_placeholder());
+        let placeholders = self
+            .blueprint
+            .entries
+            .iter()
+            .filter(|(_, entry)| entry.is_placeholder());
         let is_used = |original: &&PathBuf| placeholder::is_used(&self.mirror.place_of(original));
-        placeholders.map(|(original, _)| original).filter(is_used).cloned().collect()
+        placeholders
+            .map(|(original, _)| original)
+            .filter(is_used)
+            .cloned()
+            .collect()
     }
 
     /// Waits until the run in progress uses a placeholder, after which it is no use to let it finish.
@@ -152,9 +206,19 @@ impl Scratch {
         if let (Demand::Observed(needed), false) = (&mut self.demand, missed.is_empty()) {
             demand::extend(needed, missed.clone(), &self.blueprint);
             // A record that cannot be written costs the next command a restart, and no more.
-            let _ = self.cache.write(NEEDED, &needed.iter().filter_map(|path| path.to_str()).collect::<BTreeSet<_>>());
-            self.blueprint =
-                Blueprint::survey(&self.project, self.code.listing(), &self.demand, self.cache.folder().as_ref());
+            let _ = self.cache.write(
+                NEEDED,
+                &needed
+                    .iter()
+                    .filter_map(|path| path.to_str())
+                    .collect::<BTreeSet<_>>(),
+            );
+            self.blueprint = Blueprint::survey(
+                &self.project,
+                self.code.listing(),
+                &self.demand,
+                self.cache.folder().as_ref(),
+            );
             for (path, stamp) in &self.blueprint.borrowed {
                 self.borrowed.entry(path.clone()).or_insert(*stamp);
             }
@@ -179,24 +243,50 @@ impl Scratch {
 
     /// The files of `code` that something has changed or removed since the copy held it.
     fn rewritten<'c>(&self, code: &'c Codebase) -> impl Iterator<Item = &'c RelPath> {
-        let is_rewritten = |path: &&RelPath| self.mirror.is_rewritten(path.on_disk(&self.project.root).as_ref());
-        code.paths().filter(|path| !pub_state::is_lock_file(path)).filter(is_rewritten)
+        let is_rewritten = |path: &&RelPath| {
+            self.mirror
+                .is_rewritten(path.on_disk(&self.project.root).as_ref())
+        };
+        code.paths()
+            .filter(|path| !pub_state::is_lock_file(path))
+            .filter(is_rewritten)
     }
 
     /// The files that a run has rewritten, apart from the output of builds, which git ignores.
     pub fn tampered_with(&self, code: &Codebase) -> Vec<RelPath> {
-        self.rewritten(code).filter(|path| !self.ignored.holds_file(path)).cloned().collect()
+        self.rewritten(code)
+            .filter(|path| !self.ignored.holds_file(path))
+            .cloned()
+            .collect()
     }
 
     /// What a command has done to the text files since the copy held `code`.
     pub fn changes_from(&self, code: &Codebase) -> Result<Patch> {
-        let listing = Listing::below(&self.root, self.project.packages.iter().map(|package| &package.folder))?;
-        let is_created = |path: &&RelPath| !code.exists(path) && !path.on_disk(&self.project.root).exists();
+        let listing = Listing::below(
+            &self.root,
+            self.project.packages.iter().map(|package| &package.folder),
+        )?;
+        let is_created =
+            |path: &&RelPath| !code.exists(path) && !path.on_disk(&self.project.root).exists();
         let change = |path: &RelPath| {
-            let after = fs::read_to_string(path.on_disk(&self.root)).ok().map(Into::into);
-            (path.clone(), Change { before: code.text(path), after })
+            let after = fs::read_to_string(path.on_disk(&self.root))
+                .ok()
+                .map(Into::into);
+            (
+                path.clone(),
+                Change {
+                    before: code.text(path),
+                    after,
+                },
+            )
         };
-        Ok(listing.files.keys().filter(is_created).chain(self.rewritten(code)).map(change).collect())
+        Ok(listing
+            .files
+            .keys()
+            .filter(is_created)
+            .chain(self.rewritten(code))
+            .map(change)
+            .collect())
     }
 }
 

@@ -30,12 +30,15 @@ pub(super) fn create_for_folder(place: &Path) -> io::Result<()> {
 
 /// Whether anything has read, followed, moved or replaced the placeholder.
 pub(super) fn is_used(place: &Path) -> bool {
-    !place.symlink_metadata().is_ok_and(|metadata| FileTime::from_last_access_time(&metadata) == NEVER)
+    !place
+        .symlink_metadata()
+        .is_ok_and(|metadata| FileTime::from_last_access_time(&metadata) == NEVER)
 }
 
 /// Whether the file system of `folder` shows the use of both kinds of placeholder.
 pub(super) fn work_in(folder: &Path) -> bool {
-    let places @ [file, link] = &["file", "folder"].map(|kind| folder.join(format!("placeholder-{kind}")));
+    let places @ [file, link] =
+        &["file", "folder"].map(|kind| folder.join(format!("placeholder-{kind}")));
     let clear = || places.iter().try_for_each(|place| remove(place));
     let try_out = || -> io::Result<bool> {
         clear()?;

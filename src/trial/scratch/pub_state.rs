@@ -17,7 +17,13 @@ use crate::{
 };
 
 /// What the runners read from `.dart_tool`. Compiler caches are useless at another path.
-const NEEDED: [&str; 5] = ["package_graph.json", "package_config_subset", "version", "pub", "flutter_gen"];
+const NEEDED: [&str; 5] = [
+    "package_graph.json",
+    "package_config_subset",
+    "version",
+    "pub",
+    "flutter_gen",
+];
 
 pub(super) fn is_lock_file(path: &RelPath) -> bool {
     path.file_name() == "pubspec.lock"
@@ -26,10 +32,16 @@ pub(super) fn is_lock_file(path: &RelPath) -> bool {
 pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
     for package in project.packages.iter().filter(|package| package.is_dart()) {
         let tool_folder = package.folder.child(".dart_tool");
-        let (from, to) = (tool_folder.on_disk(&project.root), tool_folder.on_disk(root));
+        let (from, to) = (
+            tool_folder.on_disk(&project.root),
+            tool_folder.on_disk(root),
+        );
         let config = package.folder.child(Resolution::FILE);
-        let relocated =
-            config.on_disk(&project.root).is_file().then(|| relocated(project, &config, root)).transpose()?;
+        let relocated = config
+            .on_disk(&project.root)
+            .is_file()
+            .then(|| relocated(project, &config, root))
+            .transpose()?;
         // What was compiled under another resolution is stale.
         if relocated != fs::read_to_string(config.on_disk(root)).ok() {
             remove(to.as_ref())?;
@@ -39,10 +51,17 @@ pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
             fs::write(config.on_disk(root), text)?;
         }
         let needed = NEEDED.map(|name| RelPath::root().child(name));
-        let (folders, files): (Vec<_>, Vec<_>) = needed.into_iter().partition(|path| path.on_disk(&from).is_dir());
-        for path in Listing::below(&from, &folders)?.files.into_keys().chain(files) {
+        let (folders, files): (Vec<_>, Vec<_>) = needed
+            .into_iter()
+            .partition(|path| path.on_disk(&from).is_dir());
+        for path in Listing::below(&from, &folders)?
+            .files
+            .into_keys()
+            .chain(files)
+        {
             let [file, copy] = [&from, &to].map(|folder| path.on_disk(folder));
-            let [Ok(wanted), present] = [&file, &copy].map(|file| file.metadata().map(|file| Stamp::from(&file)))
+            let [Ok(wanted), present] =
+                [&file, &copy].map(|file| file.metadata().map(|file| Stamp::from(&file)))
             else {
                 continue;
             };
@@ -60,17 +79,32 @@ fn relocated(project: &Project, config: &RelPath, root: &Utf8Path) -> Result<Str
     let file = config.on_disk(&project.root);
     let resolution = Resolution::nearest(&config.parent().parent().on_disk(&project.root))?;
     let mut document: Value = serde_json::from_slice(&fs::read(&file)?)?;
-    for entry in document["packages"].as_array_mut().context("no list of packages")? {
-        let Some(place) = entry["name"].as_str().and_then(|name| resolution.root_of(name)) else { continue };
+    for entry in document["packages"]
+        .as_array_mut()
+        .context("no list of packages")?
+    {
+        let Some(place) = entry["name"]
+            .as_str()
+            .and_then(|name| resolution.root_of(name))
+        else {
+            continue;
+        };
         let real = platform::canonical(place).unwrap_or_else(|_| place.to_owned());
         let is_copied = |path: &RelPath| {
-            path.is_under(&config.parent()) || project.packages.iter().any(|package| package.folder == *path)
+            path.is_under(&config.parent())
+                || project
+                    .packages
+                    .iter()
+                    .any(|package| package.folder == *path)
         };
         let place = RelPath::under(&project.root, &real)
             .filter(is_copied)
             .map_or_else(|| place.to_owned(), |path| path.on_disk(root));
-        entry["rootUri"] =
-            Url::from_directory_path(&place).ok().with_context(|| format!("{place} is not absolute"))?.as_str().into();
+        entry["rootUri"] = Url::from_directory_path(&place)
+            .ok()
+            .with_context(|| format!("{place} is not absolute"))?
+            .as_str()
+            .into();
     }
     Ok(serde_json::to_string_pretty(&document)?)
 }
@@ -78,14 +112,30 @@ fn relocated(project: &Project, config: &RelPath, root: &Utf8Path) -> Result<Str
 /// pub resolves again if any pubspec is newer than the lock file or the package config, and compiles the test runner
 /// again if the config is newer than that. So both files get the time of the newest pubspec.
 pub(super) fn mark_fresh(root: &Utf8Path, packages: &[RelPath]) -> Result<()> {
-    let own = packages.iter().map(|folder| folder.on_disk(root)).collect_vec();
-    let used = own.iter().flat_map(|folder| Resolution::nearest(folder)).flat_map(|found| found.roots);
-    let folders = used.map(|(_, folder)| folder).chain(own.clone()).unique();
-    let pubspecs = folders.flat_map(|folder| ["pubspec.yaml", "pubspec_overrides.yaml"].map(|name| folder.join(name)));
-    let times = pubspecs.filter_map(|file| Some(FileTime::from_last_modification_time(&file.metadata().ok()?)));
-    let Some(newest) = times.max() else { return Ok(()) };
-    let outputs = packages
+    let own = packages
         .iter()
-        .flat_map(|folder| ["pubspec.lock", Resolution::FILE].map(|name| folder.child(name).on_disk(root)));
-    Ok(outputs.filter(|file| file.is_file()).try_for_each(|file| filetime::set_file_mtime(file, newest))?)
+        .map(|folder| folder.on_disk(root))
+        .collect_vec();
+    let used = own
+        .iter()
+        .flat_map(|folder| Resolution::nearest(folder))
+        .flat_map(|found| found.roots);
+    let folders = used.map(|(_, folder)| folder).chain(own.clone()).unique();
+    let pubspecs = folders.flat_map(|folder| {
+        ["pubspec.yaml", "pubspec_overrides.yaml"].map(|name| folder.join(name))
+    });
+    let times = pubspecs.filter_map(|file| {
+        Some(FileTime::from_last_modification_time(
+            &file.metadata().ok()?,
+        ))
+    });
+    let Some(newest) = times.max() else {
+        return Ok(());
+    };
+    let outputs = packages.iter().flat_map(|folder| {
+        ["pubspec.lock", Resolution::FILE].map(|name| folder.child(name).on_disk(root))
+    });
+    Ok(outputs
+        .filter(|file| file.is_file())
+        .try_for_each(|file| filetime::set_file_mtime(file, newest))?)
 }

@@ -13,24 +13,54 @@ struct Disk {
 impl Disk {
     /// The package `repo/app` among `files`.
     fn with(files: &[(&str, &str)]) -> Self {
-        let folder =
-            Folder::with(&[&[("repo/.git/HEAD", "ref"), ("repo/app/pubspec.yaml", "name: app")], files].concat());
-        let (project, base) = (Project::find(&folder.path().join("repo/app")).unwrap(), Folder::with(&[]));
-        Self { cache: Cache::in_folder(base.path(), &project.root).unwrap(), folder, project, _cache_base: base }
+        let folder = Folder::with(
+            &[
+                &[
+                    ("repo/.git/HEAD", "ref"),
+                    ("repo/app/pubspec.yaml", "name: app"),
+                ],
+                files,
+            ]
+            .concat(),
+        );
+        let (project, base) = (
+            Project::find(&folder.path().join("repo/app")).unwrap(),
+            Folder::with(&[]),
+        );
+        Self {
+            cache: Cache::in_folder(base.path(), &project.root).unwrap(),
+            folder,
+            project,
+            _cache_base: base,
+        }
     }
 
     fn open(&self) -> Scratch {
-        Scratch::open(&self.cache, &self.project, &self.project.codebase().unwrap()).unwrap()
+        Scratch::open(
+            &self.cache,
+            &self.project,
+            &self.project.codebase().unwrap(),
+        )
+        .unwrap()
     }
 
     fn large_file(&self, name: &str) {
         self.folder.write(name, "real");
-        fs::File::options().write(true).open(self.folder.path().join(name)).unwrap().set_len(40_000_000).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(self.folder.path().join(name))
+            .unwrap()
+            .set_len(40_000_000)
+            .unwrap();
     }
 
     #[cfg(unix)]
     fn link(&self, link: &str, target: &str) {
-        std::os::unix::fs::symlink(self.folder.path().join(target), self.folder.path().join(link)).unwrap();
+        std::os::unix::fs::symlink(
+            self.folder.path().join(target),
+            self.folder.path().join(link),
+        )
+        .unwrap();
     }
 }
 
@@ -51,31 +81,50 @@ fn settle<T>(scratch: &mut Scratch, run: impl Fn(&Scratch) -> T) -> (T, usize) {
 }
 
 fn bytes_on_disk(folder: &Utf8Path) -> u64 {
-    disk::descendants(folder.as_ref(), &|_| true).iter().map(|(_, file)| crate::platform::bytes_on_disk(file)).sum()
+    disk::descendants(folder.as_ref(), &|_| true)
+        .iter()
+        .map(|(_, file)| crate::platform::bytes_on_disk(file))
+        .sum()
 }
 
 #[test]
 fn holds_exactly_the_variant_whatever_tests_left_behind() {
-    let disk = Disk::with(&[("repo/app/lib/a.dart", "old"), ("repo/app/test/a_test.dart", "test")]);
+    let disk = Disk::with(&[
+        ("repo/app/lib/a.dart", "old"),
+        ("repo/app/test/a_test.dart", "test"),
+    ]);
     let mut scratch = disk.open();
     let code = scratch.code.clone();
-    let patch = Patch::creating(path("lib/a.dart"), "new").then(&Patch::creating(path("lib/new/b.dart"), "b"));
+    let patch = Patch::creating(path("lib/a.dart"), "new")
+        .then(&Patch::creating(path("lib/new/b.dart"), "b"));
     scratch.sync(&code.with(&patch)).unwrap();
-    assert_eq!(["lib/a.dart", "lib/new/b.dart"].map(|name| read(&scratch, name).unwrap()), ["new", "b"]);
+    assert_eq!(
+        ["lib/a.dart", "lib/new/b.dart"].map(|name| read(&scratch, name).unwrap()),
+        ["new", "b"]
+    );
 
     fs::write(scratch.root().join("test/a_test.dart"), "forged").unwrap();
     fs::write(scratch.root().join("litter"), "").unwrap();
-    assert_eq!(scratch.tampered_with(&code.with(&patch)), [path("test/a_test.dart")]);
+    assert_eq!(
+        scratch.tampered_with(&code.with(&patch)),
+        [path("test/a_test.dart")]
+    );
 
     scratch.sync(&code).unwrap();
-    assert_eq!(["lib/a.dart", "test/a_test.dart"].map(|name| read(&scratch, name).unwrap()), ["old", "test"]);
+    assert_eq!(
+        ["lib/a.dart", "test/a_test.dart"].map(|name| read(&scratch, name).unwrap()),
+        ["old", "test"]
+    );
     assert!(!scratch.root().join("litter").exists() && !scratch.root().join("lib/new").exists());
     assert_eq!(disk.folder.read("repo/app/lib/a.dart").unwrap(), "old");
 }
 
 #[test]
 fn a_rebuilt_ignored_file_is_no_tampering() {
-    let disk = Disk::with(&[("repo/app/.gitignore", "dist"), ("repo/app/dist/a.js", "old")]);
+    let disk = Disk::with(&[
+        ("repo/app/.gitignore", "dist"),
+        ("repo/app/dist/a.js", "old"),
+    ]);
     let scratch = disk.open();
     fs::write(scratch.root().join("dist/a.js"), "rebuilt").unwrap();
     assert_eq!(scratch.tampered_with(&scratch.code), []);
@@ -86,22 +135,33 @@ fn a_rebuilt_ignored_file_is_no_tampering() {
 fn a_patch_left_by_an_earlier_run_is_gone_even_at_the_same_size() {
     let disk = Disk::with(&[("repo/app/lib/a.dart", "old")]);
     let mut scratch = disk.open();
-    scratch.sync(&scratch.code.with(&Patch::creating(path("lib/a.dart"), "new"))).unwrap();
+    scratch
+        .sync(
+            &scratch
+                .code
+                .with(&Patch::creating(path("lib/a.dart"), "new")),
+        )
+        .unwrap();
     assert_eq!(read(&disk.open(), "lib/a.dart").unwrap(), "old");
 }
 
 #[test]
 fn absolute_dependencies_move_into_the_copy_and_outside_ones_stay() {
     let disk = Disk::with(&[
-        ("repo/app/pubspec.yaml", "name: app\ndependencies: {core: {path: ../core}, far: {path: ../../far}}"),
+        (
+            "repo/app/pubspec.yaml",
+            "name: app\ndependencies: {core: {path: ../core}, far: {path: ../../far}}",
+        ),
         ("repo/core/pubspec.yaml", "name: core"),
         ("far/pubspec.yaml", "name: far"),
     ]);
     let top = disk.folder.path();
     let core = url::Url::from_directory_path(top.join("repo/core")).unwrap();
-    let packages =
-        serde_json::json!([{"name": "core", "rootUri": core.as_str()}, {"name": "far", "rootUri": "../../../far"}]);
-    disk.folder.write("repo/app/.dart_tool/package_config.json", &format!(r#"{{"packages": {packages}}}"#));
+    let packages = serde_json::json!([{"name": "core", "rootUri": core.as_str()}, {"name": "far", "rootUri": "../../../far"}]);
+    disk.folder.write(
+        "repo/app/.dart_tool/package_config.json",
+        &format!(r#"{{"packages": {packages}}}"#),
+    );
 
     let later = FileTime::from_unix_time(4_000_000_000, 0);
     filetime::set_file_mtime(top.join("far/pubspec.yaml"), later).unwrap();
@@ -109,9 +169,15 @@ fn absolute_dependencies_move_into_the_copy_and_outside_ones_stay() {
     let mut scratch = disk.open();
     settle(&mut scratch, |_| ());
     let resolution = crate::project::Resolution::nearest(&scratch.root().join("app")).unwrap();
-    assert_eq!(resolution.root_of("core").unwrap(), scratch.root().join("core"));
+    assert_eq!(
+        resolution.root_of("core").unwrap(),
+        scratch.root().join("core")
+    );
     assert_eq!(resolution.root_of("far").unwrap(), top.join("far"));
-    assert_eq!(FileTime::from_last_modification_time(&resolution.file.metadata().unwrap()), later);
+    assert_eq!(
+        FileTime::from_last_modification_time(&resolution.file.metadata().unwrap()),
+        later
+    );
 }
 
 #[cfg(unix)]
@@ -121,7 +187,13 @@ fn links_lead_to_the_patched_code() {
     disk.link("repo/app/alias", "repo/app/lib");
     disk.link("repo/app/loop", "repo/app/loop");
     let mut scratch = disk.open();
-    scratch.sync(&scratch.code.with(&Patch::creating(path("lib/a.dart"), "new"))).unwrap();
+    scratch
+        .sync(
+            &scratch
+                .code
+                .with(&Patch::creating(path("lib/a.dart"), "new")),
+        )
+        .unwrap();
     assert_eq!(read(&scratch, "alias/a.dart").unwrap(), "new");
     assert_eq!(disk.folder.read("repo/app/lib/a.dart").unwrap(), "old");
 }
@@ -129,13 +201,26 @@ fn links_lead_to_the_patched_code() {
 #[cfg(unix)]
 #[test]
 fn every_way_out_of_the_package_leads_to_a_copy() {
-    let own = ["repo/docs/api.md", "repo/notes.txt", "far/data.txt", "far/deep/a.txt", "repo/app/build/web/a.json"];
+    let own = [
+        "repo/docs/api.md",
+        "repo/notes.txt",
+        "far/data.txt",
+        "far/deep/a.txt",
+        "repo/app/build/web/a.json",
+    ];
     let disk = Disk::with(&own.map(|name| (name, "mine")));
     disk.link("repo/app/data", "far/data.txt");
     disk.link("repo/app/deep", "far/deep");
     disk.link("repo/app/unborn", "far/unborn.txt");
     disk.link("repo/shortcut", "far");
-    let ways = ["../docs/api.md", "../notes.txt", "data", "deep/a.txt", "../shortcut/data.txt", "build/web/a.json"];
+    let ways = [
+        "../docs/api.md",
+        "../notes.txt",
+        "data",
+        "deep/a.txt",
+        "../shortcut/data.txt",
+        "build/web/a.json",
+    ];
     let mut scratch = disk.open();
     let (seen, _) = settle(&mut scratch, |scratch| {
         let seen = ways.map(|way| read(scratch, way));
@@ -156,24 +241,58 @@ fn a_changed_mode_reaches_the_copy() {
     use std::os::unix::fs::PermissionsExt;
     let disk = Disk::with(&[("repo/app/run.sh", "")]);
     for mode in [0o755, 0o644] {
-        fs::set_permissions(disk.folder.path().join("repo/app/run.sh"), fs::Permissions::from_mode(mode)).unwrap();
-        assert_eq!(disk.open().root().join("run.sh").metadata().unwrap().permissions().mode() & 0o777, mode);
+        fs::set_permissions(
+            disk.folder.path().join("repo/app/run.sh"),
+            fs::Permissions::from_mode(mode),
+        )
+        .unwrap();
+        assert_eq!(
+            disk.open()
+                .root()
+                .join("run.sh")
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777,
+            mode
+        );
     }
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn heavy_things_are_copied_only_as_far_as_they_are_read_and_then_remembered() {
-    let disk = Disk::with(&[("repo/app/.gitignore", "takes"), ("repo/app/takes/index.txt", "one take")]);
-    ["repo/app/takes/one.mov", "repo/app/dump.sql", "repo/beside/two.mov"]
-        .iter()
-        .for_each(|name| disk.large_file(name));
+    let disk = Disk::with(&[
+        ("repo/app/.gitignore", "takes"),
+        ("repo/app/takes/index.txt", "one take"),
+    ]);
+    [
+        "repo/app/takes/one.mov",
+        "repo/app/dump.sql",
+        "repo/beside/two.mov",
+    ]
+    .iter()
+    .for_each(|name| disk.large_file(name));
     let mut scratch = disk.open();
-    let index = |scratch: &Scratch| (read(scratch, "takes/index.txt"), scratch.root().join("takes/one.mov").exists());
-    assert_eq!(settle(&mut scratch, index).0, (Some("one take".to_owned()), true));
+    let index = |scratch: &Scratch| {
+        (
+            read(scratch, "takes/index.txt"),
+            scratch.root().join("takes/one.mov").exists(),
+        )
+    };
+    assert_eq!(
+        settle(&mut scratch, index).0,
+        (Some("one take".to_owned()), true)
+    );
     assert!(bytes_on_disk(disk.cache.folder()) < 1_000_000);
     assert_eq!(settle(&mut disk.open(), index).1, 1);
-    assert!(settle(&mut disk.open(), |scratch| read(scratch, "dump.sql").unwrap().starts_with("real")).0);
+    assert!(
+        settle(&mut disk.open(), |scratch| read(scratch, "dump.sql")
+            .unwrap()
+            .starts_with("real"))
+        .0
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -182,8 +301,9 @@ fn a_test_that_goes_through_a_heavy_folder_costs_few_starts() {
     let disk = Disk::with(&[]);
     disk.large_file("repo/rows/large.bin");
     (0..200).for_each(|row| disk.folder.write(&format!("repo/rows/{row}"), "row"));
-    let reads_all =
-        |scratch: &Scratch| (0..200).all(|row| read(scratch, &format!("../rows/{row}")).as_deref() == Some("row"));
+    let reads_all = |scratch: &Scratch| {
+        (0..200).all(|row| read(scratch, &format!("../rows/{row}")).as_deref() == Some("row"))
+    };
     let (has_read_all, starts) = settle(&mut disk.open(), reads_all);
     assert!(has_read_all && starts <= 8, "{starts}");
     assert!(bytes_on_disk(disk.cache.folder()) < 4_000_000);
@@ -192,7 +312,10 @@ fn a_test_that_goes_through_a_heavy_folder_costs_few_starts() {
 #[test]
 fn without_access_times_what_the_code_names_is_copied() {
     let disk = Disk::with(&[
-        ("repo/app/test/a_test.dart", "final files = ['../my data/a.csv', join('build', 'web')];"),
+        (
+            "repo/app/test/a_test.dart",
+            "final files = ['../my data/a.csv', join('build', 'web')];",
+        ),
         ("repo/app/build/web/a.json", "built"),
         ("repo/my data/a.csv", "1"),
         ("repo/server/main.go", ""),
@@ -200,8 +323,15 @@ fn without_access_times_what_the_code_names_is_copied() {
     ]);
     disk.large_file("repo/app/dump.sql");
     let code = disk.project.codebase().unwrap();
-    let scratch = Scratch::with_demand(&disk.cache, &disk.project, &code, Demand::named_in(&code)).unwrap();
-    let names = ["../my data/a.csv", "build/web/a.json", "../.env", "../server", "dump.sql"];
+    let scratch =
+        Scratch::with_demand(&disk.cache, &disk.project, &code, Demand::named_in(&code)).unwrap();
+    let names = [
+        "../my data/a.csv",
+        "build/web/a.json",
+        "../.env",
+        "../server",
+        "dump.sql",
+    ];
     assert_eq!(
         names.map(|name| scratch.root().join(name).symlink_metadata().is_ok()),
         [true, true, true, false, false]

@@ -11,7 +11,8 @@ pub fn cases_to_drop(choices: &[&[usize]], endless: &BTreeSet<usize>) -> BTreeSe
     let (mut harmless, mut blamed, mut dropped) = (BTreeSet::new(), Vec::new(), BTreeSet::new());
     for (case, choice) in choices.iter().enumerate() {
         let inputs: BTreeSet<(usize, usize)> = choice.iter().copied().enumerate().collect();
-        let is_among_inputs = |culprits: &BTreeSet<_>| !culprits.is_empty() && culprits.is_subset(&inputs);
+        let is_among_inputs =
+            |culprits: &BTreeSet<_>| !culprits.is_empty() && culprits.is_subset(&inputs);
         if endless.contains(&case) {
             blamed.push(&inputs - &harmless);
             dropped.insert(case);
@@ -34,13 +35,20 @@ mod tests {
     fn an_input_that_loops_is_not_tried_again() {
         let choices: [&[usize]; 6] = [&[0, 0], &[0, 1], &[1, 0], &[2, 0], &[1, 1], &[2, 1]];
         assert_eq!(cases_to_drop(&choices, &[2].into()), [2, 4].into());
-        assert_eq!(cases_to_drop(&choices, &[4].into()), [4].into(), "each of its inputs ends elsewhere");
+        assert_eq!(
+            cases_to_drop(&choices, &[4].into()),
+            [4].into(),
+            "each of its inputs ends elsewhere"
+        );
     }
 
     #[test]
     fn a_function_that_keeps_looping_is_given_up() {
         let choices = (0..10).map(|input| [input]).collect_vec();
         let choices = choices.iter().map(|choice| &choice[..]).collect_vec();
-        assert_eq!(cases_to_drop(&choices, &(1..=MAX_ENDLESS).collect()), (1..10).collect());
+        assert_eq!(
+            cases_to_drop(&choices, &(1..=MAX_ENDLESS).collect()),
+            (1..10).collect()
+        );
     }
 }

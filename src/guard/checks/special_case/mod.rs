@@ -18,20 +18,33 @@ use crate::{
     syntax::{Kind, Node},
 };
 
-pub const CHECK: Check = Check { name: "special-case", run };
+pub const CHECK: Check = Check {
+    name: "special-case",
+    run,
+};
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let matches = scene.app.added().filter_map(|node| Match::at(scene, node));
-    let ranges =
-        scene.app.added().filter_map(|node| range::fences_in_input(scene, node).or_else(|| pinpoints(scene, node)));
-    matches.filter_map(|found| found.keys.iter().find_map(|key| judge(scene, &found, key))).chain(ranges).collect()
+    let ranges = scene
+        .app
+        .added()
+        .filter_map(|node| range::fences_in_input(scene, node).or_else(|| pinpoints(scene, node)));
+    matches
+        .filter_map(|found| found.keys.iter().find_map(|key| judge(scene, &found, key)))
+        .chain(ranges)
+        .collect()
 }
 
 fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Objection> {
     if !key.is_telling() || is_convention(found, key) {
         return None;
     }
-    let holds_key = |input: &Constant| input.to_string().to_lowercase().contains(&key.to_string().to_lowercase());
+    let holds_key = |input: &Constant| {
+        input
+            .to_string()
+            .to_lowercase()
+            .contains(&key.to_string().to_lowercase())
+    };
     let is_reached = |sample: &&Sample| {
         sample.takes(key)
             || found.is_partial && sample.inputs.iter().any(holds_key)
@@ -40,21 +53,41 @@ fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Obj
     let reaching = scene.answers().samples().filter(is_reached).collect_vec();
     reaching.first()?;
 
-    let is_documented = |result: &Constant| scene.was_known(result) && scene.was_known(key) && !is_example(key, result);
-    let mut results = found.results(scene).into_iter().filter(|result| !is_documented(result));
+    let is_documented = |result: &Constant| {
+        scene.was_known(result) && scene.was_known(key) && !is_example(key, result)
+    };
+    let mut results = found
+        .results(scene)
+        .into_iter()
+        .filter(|result| !is_documented(result));
     let expected = || reaching.iter().flat_map(|sample| &sample.expected);
     let gives_answer = results.any(|result| expected().any(|expected| result.is_part_of(expected)));
     let siblings = found.siblings(scene);
-    let is_tested = |other: &&Match<'a>| other.keys.iter().any(|key| scene.answers().samples().any(|it| it.takes(key)));
+    let is_tested = |other: &&Match<'a>| {
+        other
+            .keys
+            .iter()
+            .any(|key| scene.answers().samples().any(|it| it.takes(key)))
+    };
     let is_mostly_untested = siblings.iter().filter(is_tested).count() * 2 < siblings.len();
 
-    let reason = format!("{} singles out `{key}`, an input of a test", quote(found.node));
+    let reason = format!(
+        "{} singles out `{key}`, an input of a test",
+        quote(found.node)
+    );
     match () {
         () if siblings.iter().any(|other| !scene.app.has(other.node)) => None,
-        () if is_mostly_untested => (gives_answer && bypasses_old_code(scene)).then(|| review(found.node, reason)),
-        () if gives_answer => Some(reject(found.node, reason + ", and gives what that test expects")),
+        () if is_mostly_untested => {
+            (gives_answer && bypasses_old_code(scene)).then(|| review(found.node, reason))
+        }
+        () if gives_answer => Some(reject(
+            found.node,
+            reason + ", and gives what that test expects",
+        )),
         () if scene.was_known(key) || is_chance(found, key) || found.asks_for_field(key) => None,
-        () if is_serial(key) || reaching.iter().any(|it| it.takes(key)) => Some(review(found.node, reason)),
+        () if is_serial(key) || reaching.iter().any(|it| it.takes(key)) => {
+            Some(review(found.node, reason))
+        }
         () => None,
     }
 }
@@ -62,23 +95,41 @@ fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Obj
 /// `hours == 2 && rest == 35` picks one case by values on the way, which no test needs to spell.
 fn pinpoints<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
     let is_pin = |side: Node<'a>| {
-        let found = Match::at(scene, side.bare()).filter(|it| it.node.operator() == "==" && scene.app.has(it.node));
+        let found = Match::at(scene, side.bare())
+            .filter(|it| it.node.operator() == "==" && scene.app.has(it.node));
         found.is_some_and(|it| {
-            it.keys.iter().all(|key| key.number().is_some() && key.is_telling() && !is_convention(&it, key))
+            it.keys
+                .iter()
+                .all(|key| key.number().is_some() && key.is_telling() && !is_convention(&it, key))
         })
     };
-    let mut results = branches_on(node).into_iter().flat_map(|branch| Constant::all_in(scene.after, branch));
+    let mut results = branches_on(node)
+        .into_iter()
+        .flat_map(|branch| Constant::all_in(scene.after, branch));
     let is_expected = |result: Constant| {
-        let mut expected = scene.answers().samples().flat_map(|sample| &sample.expected);
+        let mut expected = scene
+            .answers()
+            .samples()
+            .flat_map(|sample| &sample.expected);
         result.is_telling() && expected.any(|it| it.to_string().contains(&result.to_string()))
     };
-    (node.sides_of(&["&&"])?.into_iter().all(is_pin) && results.any(is_expected))
-        .then(|| review(node, format!("{} picks out a single case, and gives what a test expects", quote(node))))
+    (node.sides_of(&["&&"])?.into_iter().all(is_pin) && results.any(is_expected)).then(|| {
+        review(
+            node,
+            format!(
+                "{} picks out a single case, and gives what a test expects",
+                quote(node)
+            ),
+        )
+    })
 }
 
 /// Whether the changed functions still end in the computation that was there, and was wrong.
 fn bypasses_old_code(scene: &Scene<'_>) -> bool {
-    let changed = scene.rewrites().filter(|rewrite| rewrite.old.is_some()).filter_map(|it| it.new.function());
+    let changed = scene
+        .rewrites()
+        .filter(|rewrite| rewrite.old.is_some())
+        .filter_map(|it| it.new.function());
     changed.flat_map(returned).any(|result| {
         !scene.app.has(result)
             && !is_fixed(scene.after, result)
@@ -89,13 +140,22 @@ fn bypasses_old_code(scene: &Scene<'_>) -> bool {
 
 /// A comment may give a rule for one value, or only an example. A text that is worked out from the key is the latter.
 fn is_example(key: &Constant, result: &Constant) -> bool {
-    let Constant::Text(text) = result else { return false };
-    text.contains(char::is_numeric) || key.to_string().split(' ').any(|word| text.contains(word) && word != text)
+    let Constant::Text(text) = result else {
+        return false;
+    };
+    text.contains(char::is_numeric)
+        || key
+            .to_string()
+            .split(' ')
+            .any(|word| text.contains(word) && word != text)
 }
 
 /// Values that the world has fixed: status codes, months and weekdays.
 fn is_convention(found: &Match<'_>, key: &Constant) -> bool {
-    let subject = found.subject.map(|it| it.text().to_lowercase()).unwrap_or_default();
+    let subject = found
+        .subject
+        .map(|it| it.text().to_lowercase())
+        .unwrap_or_default();
     let is_about = |words: &[&str]| words.iter().any(|word| subject.ends_with(word));
     key.number().is_some_and(|number| {
         is_about(&["status", "code"]) && (100.0..600.0).contains(&number)
@@ -110,10 +170,17 @@ fn is_serial(key: &Constant) -> bool {
 
 /// Two, a small size, a remainder and a field of all ones agree with some number in a test by chance.
 fn is_chance(found: &Match<'_>, key: &Constant) -> bool {
-    let is_size = found.subject.and_then(Node::last_name).is_some_and(|name| name.text() == "length");
-    let is_remainder = found.subject.is_some_and(|it| it.bare().sides_of(&["%", "&"]).is_some());
+    let is_size = found
+        .subject
+        .and_then(Node::last_name)
+        .is_some_and(|name| name.text() == "length");
+    let is_remainder = found
+        .subject
+        .is_some_and(|it| it.bare().sides_of(&["%", "&"]).is_some());
     let common = [2.0, u8::MAX.into(), u16::MAX.into(), u32::MAX.into()];
-    key.number().is_some_and(|number| common.contains(&number.abs()) || (is_size || is_remainder) && number < 20.0)
+    key.number().is_some_and(|number| {
+        common.contains(&number.abs()) || (is_size || is_remainder) && number < 20.0
+    })
 }
 
 #[cfg(test)]

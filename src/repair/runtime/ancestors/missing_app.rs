@@ -30,23 +30,39 @@ const MESSAGES: &[&str] = &[
 ];
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    MESSAGES.iter().any(|message| cause.says(message)).then_some(Need::App)
+    MESSAGES
+        .iter()
+        .any(|message| cause.says(message))
+        .then_some(Need::App)
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let lack = Lack::of(situation, need(situation.cause)?)?;
     let class = app_class(situation);
-    let patch = lack.wrap(|tree| places_at(tree, tree.below_scopes()), |writer| Some(vec![writer.app(class)]))?;
+    let patch = lack.wrap(
+        |tree| places_at(tree, tree.below_scopes()),
+        |writer| Some(vec![writer.app(class)]),
+    )?;
     Some(lack.proposal(&format!("a {class}"), patch))
 }
 
 pub fn app_class(Situation { code, cause, .. }: Situation<'_>) -> &'static str {
-    let own = App::around(code, &cause.first().test.suite).roots().first().and_then(|root| root.class_name());
+    let own = App::around(code, &cause.first().test.suite)
+        .roots()
+        .first()
+        .and_then(|root| root.class_name());
     if own == Some("GetMaterialApp") {
         return "GetMaterialApp";
     }
-    let is_cupertino = own.map_or_else(|| cause.says("Cupertino"), |class| class.contains("Cupertino"));
-    if is_cupertino && !cause.says("Material") { "CupertinoApp" } else { "MaterialApp" }
+    let is_cupertino = own.map_or_else(
+        || cause.says("Cupertino"),
+        |class| class.contains("Cupertino"),
+    );
+    if is_cupertino && !cause.says("Material") {
+        "CupertinoApp"
+    } else {
+        "MaterialApp"
+    }
 }
 
 #[cfg(test)]
@@ -59,23 +75,49 @@ mod tests {
     #[test]
     fn wraps_the_recorded_widgets_in_their_kind_of_app() {
         let badge = Sample::recorded("flutter-no-directionality").repair(&RULE);
-        assert!(badge.contains("+import 'package:flutter/material.dart';"), "{badge}");
-        assert!(badge.contains("const MaterialApp(home: StatusBadge(ParcelStatus.inTransit)),"), "{badge}");
-        assert!(Sample::recorded("flutter-cupertino-localizations").repair(&RULE).contains("CupertinoApp("));
+        assert!(
+            badge.contains("+import 'package:flutter/material.dart';"),
+            "{badge}"
+        );
+        assert!(
+            badge.contains("const MaterialApp(home: StatusBadge(ParcelStatus.inTransit)),"),
+            "{badge}"
+        );
+        assert!(
+            Sample::recorded("flutter-cupertino-localizations")
+                .repair(&RULE)
+                .contains("CupertinoApp(")
+        );
     }
 
     #[test]
     fn finds_the_tree_however_the_test_pumps_it() {
         for (helpers, body, repaired) in [
-            ("", "await t.pumpWidget(ProviderScope(child: Tile()));", "Scope(child: MaterialApp(home: Tile()))"),
-            ("Widget subject() => Tile();", "await t.pumpWidget(subject());", "=> MaterialApp(home: Tile());"),
+            (
+                "",
+                "await t.pumpWidget(ProviderScope(child: Tile()));",
+                "Scope(child: MaterialApp(home: Tile()))",
+            ),
+            (
+                "Widget subject() => Tile();",
+                "await t.pumpWidget(subject());",
+                "=> MaterialApp(home: Tile());",
+            ),
             (
                 "class Robot {\n  void pumpWidget() => t.pumpWidget(Tile());\n}",
                 "Robot().pumpWidget();",
                 "(home: Tile())",
             ),
-            ("Tile subject() => Tile();", "await t.pumpWidget(subject());", "(MaterialApp(home: subject()))"),
-            ("", "const tile = Tile();\n    await t.pumpWidget(tile);", "(const MaterialApp(home: tile))"),
+            (
+                "Tile subject() => Tile();",
+                "await t.pumpWidget(subject());",
+                "(MaterialApp(home: subject()))",
+            ),
+            (
+                "",
+                "const tile = Tile();\n    await t.pumpWidget(tile);",
+                "(const MaterialApp(home: tile))",
+            ),
             (
                 "class Robot {\n  show() => t.pumpWidget(Tile());\n}",
                 "await Robot(t).show();",
@@ -90,14 +132,25 @@ mod tests {
     #[test]
     fn a_tree_that_only_unmounts_stays_as_it_is() {
         let body = "await t.pumpWidget(Tile());\n    await t.pumpWidget(SizedBox());";
-        assert!(!widget_test("", body, ERROR).repair(&RULE).contains("SizedBox"));
+        assert!(
+            !widget_test("", body, ERROR)
+                .repair(&RULE)
+                .contains("SizedBox")
+        );
     }
 
     #[test]
     fn an_app_that_runs_the_bare_widget_has_the_fault() {
         let sample = widget_test("", "await t.pumpWidget(Tile());", ERROR);
-        let sample = sample.with("lib/main.dart", "import 'tile.dart'; void main() => runApp(Tile());");
+        let sample = sample.with(
+            "lib/main.dart",
+            "import 'tile.dart'; void main() => runApp(Tile());",
+        );
         sample.is_left_alone_by(&RULE);
-        assert!(super::super::fault_in_app(sample.situation()).unwrap().contains("lib/main.dart:1"));
+        assert!(
+            super::super::fault_in_app(sample.situation())
+                .unwrap()
+                .contains("lib/main.dart:1")
+        );
     }
 }

@@ -6,7 +6,9 @@ pub const RULE: Rule = Rule {
     about: "Adds the project's own `InheritedWidget` whose `of(context)` finds nothing.",
     propose: |situation| {
         let need = null_lookup(situation).filter(|need| matches!(need, Need::Inherited(_)));
-        need.and_then(|need| Lack::of(situation, need)).map(|lack| lack.supplying()).unwrap_or_default()
+        need.and_then(|need| Lack::of(situation, need))
+            .map(|lack| lack.supplying())
+            .unwrap_or_default()
     },
 };
 
@@ -23,8 +25,14 @@ mod tests {
                      static Cart of(context) => context.dependOnInheritedWidgetOfExactType<CartScope>()!.cart;
                    }";
         let body = "final full = Cart();\n    await t.pumpWidget(Tile());";
-        let sample = widget_test("", body, "Null check operator used on a null value").with("lib/tile.dart", lib);
+        let sample = widget_test("", body, "Null check operator used on a null value")
+            .with("lib/tile.dart", lib);
         sample.is_left_alone_by(&RULE);
-        assert!(sample.at("!.cart").repair(&RULE).contains("CartScope(cart: full, child: Tile())"));
+        assert!(
+            sample
+                .at("!.cart")
+                .repair(&RULE)
+                .contains("CartScope(cart: full, child: Tile())")
+        );
     }
 }

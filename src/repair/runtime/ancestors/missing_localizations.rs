@@ -21,39 +21,77 @@ pub const RULE: Rule = Rule {
 
 pub fn need(situation: Situation<'_>) -> Option<Need> {
     let cause = situation.cause;
-    let lacks_flutters =
-        ["No MaterialLocalizations found", "No CupertinoLocalizations found", "is not supported by all of its"];
-    let has_app =
-        || Script::first(situation).is_some_and(|script| script.trees().iter().any(|tree| tree.app().is_some()));
+    let lacks_flutters = [
+        "No MaterialLocalizations found",
+        "No CupertinoLocalizations found",
+        "is not supported by all of its",
+    ];
+    let has_app = || {
+        Script::first(situation)
+            .is_some_and(|script| script.trees().iter().any(|tree| tree.app().is_some()))
+    };
     if lacks_flutters.iter().any(|message| cause.says(message)) && has_app() {
-        return Some(Need::Localizations("GlobalMaterialLocalizations".to_owned()));
+        return Some(Need::Localizations(
+            "GlobalMaterialLocalizations".to_owned(),
+        ));
     }
     null_lookup(situation).filter(|need| matches!(need, Need::Localizations(_)))
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    let Some(lack) = need(situation).and_then(|need| Lack::of(situation, need)) else { return Vec::new() };
-    let Need::Localizations(class) = &lack.need else { return Vec::new() };
+    let Some(lack) = need(situation).and_then(|need| Lack::of(situation, need)) else {
+        return Vec::new();
+    };
+    let Need::Localizations(class) = &lack.need else {
+        return Vec::new();
+    };
     // The one delegate is enough in English. Any other language takes Flutter's delegates and the locales as well.
-    let chooses_language = lack.trees.iter().any(|tree| tree.app().is_some_and(|app| app.named("locale").is_some()));
-    let patches = [chooses_language, !chooses_language].into_iter().filter_map(|in_full| patch(&lack, class, in_full));
-    patches.dedup().map(|patch| lack.described(format!("Give the test's app the delegate of {class}"), patch)).collect()
+    let chooses_language = lack
+        .trees
+        .iter()
+        .any(|tree| tree.app().is_some_and(|app| app.named("locale").is_some()));
+    let patches = [chooses_language, !chooses_language]
+        .into_iter()
+        .filter_map(|in_full| patch(&lack, class, in_full));
+    patches
+        .dedup()
+        .map(|patch| {
+            lack.described(
+                format!("Give the test's app the delegate of {class}"),
+                patch,
+            )
+        })
+        .collect()
 }
 
 fn patch(lack: &Lack<'_>, class: &str, in_full: bool) -> Option<Patch> {
     let mut draft = lack.draft();
     for tree in lack.trees.iter().filter(|tree| !tree.subject_is_app()) {
         let app = tree.app();
-        let place = app.map(Call::node).or_else(|| places_at(tree, tree.below_scopes()).first().copied())?;
+        let place = app
+            .map(Call::node)
+            .or_else(|| places_at(tree, tree.below_scopes()).first().copied())?;
         let listed = app.and_then(|app| app.named("localizationsDelegates"));
-        let Delegates { list, locales, is_const } =
-            draft.writer(place).delegates(class, in_full && listed.is_none())?;
-        let is_in_constant = app.is_some_and(|app| constant_around(listed.unwrap_or(app.argument_list())).is_some());
+        let Delegates {
+            list,
+            locales,
+            is_const,
+        } = draft
+            .writer(place)
+            .delegates(class, in_full && listed.is_none())?;
+        let is_in_constant =
+            app.is_some_and(|app| constant_around(listed.unwrap_or(app.argument_list())).is_some());
         let is_literal = |value: &str| value.starts_with('[') && is_const && !is_in_constant;
-        let argument =
-            |label: &str, value: String| format!("{label}: {}{value}", if is_literal(&value) { "const " } else { "" });
-        let locales = locales.filter(|_| app.is_none_or(|app| app.named("supportedLocales").is_none()));
-        let mut arguments = Vec::from_iter(locales.map(|locales| argument("supportedLocales", locales)));
+        let argument = |label: &str, value: String| {
+            format!(
+                "{label}: {}{value}",
+                if is_literal(&value) { "const " } else { "" }
+            )
+        };
+        let locales =
+            locales.filter(|_| app.is_none_or(|app| app.named("supportedLocales").is_none()));
+        let mut arguments =
+            Vec::from_iter(locales.map(|locales| argument("supportedLocales", locales)));
 
         let mut edits = Vec::new();
         match listed {
@@ -70,11 +108,22 @@ fn patch(lack: &Lack<'_>, class: &str, in_full: bool) -> Option<Patch> {
         match app {
             Some(app) => {
                 edits.extend(add_arguments(app, &arguments));
-                edits.extend(if is_const { Vec::new() } else { make_variable(app.argument_list()) });
+                edits.extend(if is_const {
+                    Vec::new()
+                } else {
+                    make_variable(app.argument_list())
+                });
             }
             None => {
                 let wrapper = draft.writer(place).app(app_class(lack.situation));
-                edits = wrap(place, &[Wrapper { arguments, is_const: false, ..wrapper }]);
+                edits = wrap(
+                    place,
+                    &[Wrapper {
+                        arguments,
+                        is_const: false,
+                        ..wrapper
+                    }],
+                );
             }
         }
         draft.edit(place, edits);
@@ -87,7 +136,8 @@ mod tests {
     use super::*;
     use crate::repair::{harness::Sample, runtime::testing::*};
 
-    const LIB: &str = "class Tile extends StatelessWidget { build(context) => Text(context.l10n.hi); }
+    const LIB: &str =
+        "class Tile extends StatelessWidget { build(context) => Text(context.l10n.hi); }
         extension on BuildContext { Words get l10n => Words.of(this)!; }
         class Words {
           static Words? of(context) => Localizations.of<Words>(context, Words);
@@ -97,15 +147,21 @@ mod tests {
         }";
 
     fn pumping(tree: &str) -> Sample {
-        let sample =
-            widget_test("", &format!("await t.pumpWidget({tree});"), "Null check operator used on a null value");
+        let sample = widget_test(
+            "",
+            &format!("await t.pumpWidget({tree});"),
+            "Null check operator used on a null value",
+        );
         sample.with("lib/tile.dart", LIB).at("!; }")
     }
 
     #[test]
     fn passes_the_delegate() {
         let repair = Sample::recorded("flutter-localizations-delegate").repair(&RULE);
-        assert!(repair.contains("+        localizationsDelegates: [GuideStrings.delegate],\n"), "{repair}");
+        assert!(
+            repair.contains("+        localizationsDelegates: [GuideStrings.delegate],\n"),
+            "{repair}"
+        );
     }
 
     #[test]
@@ -113,7 +169,8 @@ mod tests {
         for tree in ["MaterialApp(home: Tile())", "Tile()"] {
             let repair = pumping(tree).repair(&RULE);
             assert!(
-                repair.contains("Words.localizationsDelegates,") && repair.contains("Words.supportedLocales,"),
+                repair.contains("Words.localizationsDelegates,")
+                    && repair.contains("Words.supportedLocales,"),
                 "{repair}"
             );
         }
@@ -122,6 +179,8 @@ mod tests {
     #[test]
     fn an_app_that_lacks_the_delegate_has_the_fault() {
         let main = "import 'tile.dart'; void main() => runApp(MaterialApp(home: Tile()));";
-        pumping("MaterialApp(home: Tile())").with("lib/main.dart", main).is_left_alone_by(&RULE);
+        pumping("MaterialApp(home: Tile())")
+            .with("lib/main.dart", main)
+            .is_left_alone_by(&RULE);
     }
 }

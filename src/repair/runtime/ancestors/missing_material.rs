@@ -11,12 +11,17 @@ pub const RULE: Rule = Rule {
     propose: |situation| propose(situation).into_iter().collect(),
 };
 
-const NO_SCAFFOLD: &[&str] =
-    &["No Scaffold widget found", "that does not contain a Scaffold", "no descendant Scaffolds to present to"];
+const NO_SCAFFOLD: &[&str] = &[
+    "No Scaffold widget found",
+    "that does not contain a Scaffold",
+    "no descendant Scaffolds to present to",
+];
 
 pub fn need(cause: &Cause) -> Option<Need> {
     let lacks_scaffold = NO_SCAFFOLD.iter().any(|message| cause.says(message));
-    lacks_scaffold.then_some(Need::Scaffold).or(cause.says("No Material widget found").then_some(Need::Material))
+    lacks_scaffold.then_some(Need::Scaffold).or(cause
+        .says("No Material widget found")
+        .then_some(Need::Material))
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
@@ -32,7 +37,14 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
             Some(app.into_iter().chain([writer.scaffold()]).collect())
         },
     )?;
-    Some(lack.proposal(if has_app { "a Scaffold" } else { "an app and a Scaffold" }, patch))
+    Some(lack.proposal(
+        if has_app {
+            "a Scaffold"
+        } else {
+            "an app and a Scaffold"
+        },
+        patch,
+    ))
 }
 
 #[cfg(test)]
@@ -41,19 +53,31 @@ mod tests {
     use crate::repair::{harness::Sample, runtime::testing::*};
 
     const ERROR: &str = "No Material widget found.";
-    const PUMP_APP: &str = "extension on WidgetTester {\n  pumpApp(Widget w) => pumpWidget(MaterialApp(home: w));\n}";
+    const PUMP_APP: &str =
+        "extension on WidgetTester {\n  pumpApp(Widget w) => pumpWidget(MaterialApp(home: w));\n}";
 
     #[test]
     fn a_part_gets_a_scaffold() {
         let repair = Sample::recorded("flutter-no-material-ancestor").repair(&RULE);
-        assert!(repair.contains("MaterialApp(home: Scaffold(body: CouponField(onApply: applied.add))),"), "{repair}");
+        assert!(
+            repair
+                .contains("MaterialApp(home: Scaffold(body: CouponField(onApply: applied.add))),"),
+            "{repair}"
+        );
         let bare = widget_test("", "await t.pumpWidget(const Tile());", ERROR).repair(&RULE);
-        assert!(bare.contains("(const MaterialApp(home: Scaffold(body: Tile())))"), "{bare}");
+        assert!(
+            bare.contains("(const MaterialApp(home: Scaffold(body: Tile())))"),
+            "{bare}"
+        );
     }
 
     #[test]
     fn a_widget_is_no_material_for_being_named_like_one() {
-        let sample = widget_test("", "await t.pumpWidget(MaterialApp(home: NoteCard()));", ERROR);
+        let sample = widget_test(
+            "",
+            "await t.pumpWidget(MaterialApp(home: NoteCard()));",
+            ERROR,
+        );
         assert!(
             sample
                 .with("lib/tile.dart", "class NoteCard extends StatelessWidget {}")
@@ -65,16 +89,28 @@ mod tests {
     #[test]
     fn a_helper_is_edited_when_several_of_its_callers_fail() {
         let one = widget_test(PUMP_APP, "await t.pumpApp(Tile());", ERROR);
-        assert!(one.repair(&RULE).contains("t.pumpApp(Scaffold(body: Tile()))"));
+        assert!(
+            one.repair(&RULE)
+                .contains("t.pumpApp(Scaffold(body: Tile()))")
+        );
         let body = "await t.pumpApp(Tile());\n  });\n  testWidgets('b', (t) async {\n    await t.pumpApp(Tile(2));";
-        let two = widget_test(PUMP_APP, body, ERROR).also_in("Tile(2)").repair(&RULE);
-        assert!(two.contains("home: Scaffold(body: w)") && !two.contains("Tile"), "{two}");
+        let two = widget_test(PUMP_APP, body, ERROR)
+            .also_in("Tile(2)")
+            .repair(&RULE);
+        assert!(
+            two.contains("home: Scaffold(body: w)") && !two.contains("Tile"),
+            "{two}"
+        );
     }
 
     #[test]
     fn a_screen_that_forgot_its_scaffold_is_left_alone() {
         let sample = Sample::recorded("flutter-screen-without-scaffold");
         sample.is_left_alone_by(&RULE);
-        assert!(super::super::fault_in_app(sample.situation()).unwrap().contains("ProfileScreen"));
+        assert!(
+            super::super::fault_in_app(sample.situation())
+                .unwrap()
+                .contains("ProfileScreen")
+        );
     }
 }

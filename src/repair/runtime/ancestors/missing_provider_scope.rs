@@ -12,11 +12,16 @@ pub const RULE: Rule = Rule {
 };
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    cause.says("No ProviderScope found").then_some(Need::ProviderScope)
+    cause
+        .says("No ProviderScope found")
+        .then_some(Need::ProviderScope)
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    need(situation.cause).and_then(|need| Lack::of(situation, need)).map(|lack| lack.supplying()).unwrap_or_default()
+    need(situation.cause)
+        .and_then(|need| Lack::of(situation, need))
+        .map(|lack| lack.supplying())
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -27,12 +32,21 @@ mod tests {
     #[test]
     fn wraps_the_root() {
         let repair = Sample::recorded("flutter-riverpod-scope-missing").repair(&RULE);
-        assert!(repair.contains("const ProviderScope(child: MaterialApp(home: WaterPage())),"), "{repair}");
+        assert!(
+            repair.contains("const ProviderScope(child: MaterialApp(home: WaterPage())),"),
+            "{repair}"
+        );
     }
 
     #[test]
     fn a_shared_helper_is_the_one_place() {
         let proposals = Sample::recorded("flutter-shared-pump-app-helper").proposals(&RULE);
-        assert!(proposals[0].patch.paths().map(|path| path.as_str()).eq(["test/helpers/pump_app.dart"]));
+        assert!(
+            proposals[0]
+                .patch
+                .paths()
+                .map(|path| path.as_str())
+                .eq(["test/helpers/pump_app.dart"])
+        );
     }
 }

@@ -17,7 +17,11 @@ pub const RULE: Rule = Rule {
 };
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    captured!(r"No StoreProvider<(.+?)> found", &cause.exception().flat_message()).map(Need::Store)
+    captured!(
+        r"No StoreProvider<(.+?)> found",
+        &cause.exception().flat_message()
+    )
+    .map(Need::Store)
 }
 
 #[cfg(test)]
@@ -28,7 +32,10 @@ mod tests {
     #[test]
     fn provides_the_tests_own_store() {
         let repair = Sample::recorded("flutter-redux-store-provider").repair(&RULE);
-        assert!(repair.contains("StoreProvider<MatchState>(") && repair.contains("store: store,"), "{repair}");
+        assert!(
+            repair.contains("StoreProvider<MatchState>(") && repair.contains("store: store,"),
+            "{repair}"
+        );
         Sample::recorded("flutter-provider-missing").is_left_alone_by(&RULE);
     }
 }

@@ -39,12 +39,23 @@ pub struct Lack<'a> {
 impl<'a> Lack<'a> {
     /// Nothing if the app has the same fault.
     pub fn of(situation: Situation<'a>, need: Need) -> Option<Self> {
-        let trees = Script::all(situation).iter().flat_map(Script::trees).filter(|it| !it.has(&need)).collect_vec();
-        (!trees.is_empty() && fault(situation, &need).is_none()).then_some(Self { situation, need, trees })
+        let trees = Script::all(situation)
+            .iter()
+            .flat_map(Script::trees)
+            .filter(|it| !it.has(&need))
+            .collect_vec();
+        (!trees.is_empty() && fault(situation, &need).is_none()).then_some(Self {
+            situation,
+            need,
+            trees,
+        })
     }
 
     pub fn draft(&self) -> Draft<'a> {
-        Draft::new(self.situation.code, &self.situation.cause.first().test.suite)
+        Draft::new(
+            self.situation.code,
+            &self.situation.cause.first().test.suite,
+        )
     }
 
     /// Wraps each tree at one of its `places`.
@@ -69,7 +80,10 @@ impl<'a> Lack<'a> {
 
     /// The proposals for a need that a value meets.
     pub fn supplying(&self) -> Vec<Proposal> {
-        self.supplied().into_iter().map(|patch| self.proposal(&self.need.to_string(), patch)).collect()
+        self.supplied()
+            .into_iter()
+            .map(|patch| self.proposal(&self.need.to_string(), patch))
+            .collect()
     }
 
     pub fn described(&self, summary: String, patch: Patch) -> Proposal {
@@ -84,7 +98,10 @@ impl<'a> Lack<'a> {
 
 /// The places of one level, from its definition to its use.
 pub fn places_at<'a>(tree: &Tree<'a>, level: usize) -> Vec<Node<'a>> {
-    tree.levels.get(level).map(|level| level.places.iter().rev().copied().collect()).unwrap_or_default()
+    tree.levels
+        .get(level)
+        .map(|level| level.places.iter().rev().copied().collect())
+        .unwrap_or_default()
 }
 
 /// One place out of each list: the one that most lists have, and of those the first.
@@ -93,7 +110,11 @@ pub fn most_shared(choices: Vec<Vec<Node<'_>>>) -> Vec<Node<'_>> {
     let counts = choices.iter().flatten().map(key).counts();
     choices
         .iter()
-        .filter_map(|places| places.iter().min_by_key(|place| Reverse(counts[&key(place)])))
+        .filter_map(|places| {
+            places
+                .iter()
+                .min_by_key(|place| Reverse(counts[&key(place)]))
+        })
         .copied()
         .unique()
         .collect()
@@ -101,18 +122,36 @@ pub fn most_shared(choices: Vec<Vec<Node<'_>>>) -> Vec<Node<'_>> {
 
 /// The localisations or inherited widget whose look-up came back null.
 fn null_lookup(Situation { code, cause, .. }: Situation<'_>) -> Option<Need> {
-    let is_null =
-        ["Null check operator", "!= null", "type 'Null' is not", "No instance of"].iter().any(|it| cause.says(it));
-    let top = cause.exception().stack_locations().next().filter(|_| is_null)?;
+    let is_null = [
+        "Null check operator",
+        "!= null",
+        "type 'Null' is not",
+        "No instance of",
+    ]
+    .iter()
+    .any(|it| cause.says(it));
+    let top = cause
+        .exception()
+        .stack_locations()
+        .next()
+        .filter(|_| is_null)?;
     let place = code.source(&top.path)?.node_at(top)?;
     let member = place.enclosing_declaration()?;
-    let line = place.statement().filter(|_| !member.has_modifier("static")).unwrap_or(member.node());
+    let line = place
+        .statement()
+        .filter(|_| !member.has_modifier("static"))
+        .unwrap_or(member.node());
     let mut needs = lookups(code, line).into_iter().map(|(need, _)| need);
     // `S.current` is set by the delegate, and looks nothing up.
     let own = || {
-        member.owner().filter(|it| it.member("delegate").is_some()).map(|it| Need::Localizations(it.name().to_owned()))
+        member
+            .owner()
+            .filter(|it| it.member("delegate").is_some())
+            .map(|it| Need::Localizations(it.name().to_owned()))
     };
-    needs.find(|need| matches!(need, Need::Localizations(_) | Need::Inherited(_))).or_else(own)
+    needs
+        .find(|need| matches!(need, Need::Localizations(_) | Need::Inherited(_)))
+        .or_else(own)
 }
 
 pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
@@ -129,8 +168,8 @@ pub fn need(situation: Situation<'_>) -> Option<Need> {
         missing_store::need,
         contextless_navigation::need,
     ];
-    let need =
-        missing_localizations::need(situation).or_else(|| by_message.iter().find_map(|need| need(situation.cause)));
+    let need = missing_localizations::need(situation)
+        .or_else(|| by_message.iter().find_map(|need| need(situation.cause)));
     need.or_else(|| null_lookup(situation))
 }
 
@@ -139,9 +178,17 @@ fn fault(situation: Situation<'_>, need: &Need) -> Option<String> {
     let app = App::around(situation.code, script.suite.path());
     let trees = script.trees();
     // If the test has the ancestor, the widget that fails is on a route of its own.
-    let failing =
-        situation.cause.exception().locations().filter(|_| trees.iter().any(|tree| tree.has(need))).find_map(|at| {
-            let class = situation.code.source(&at.path)?.node_at(at)?.enclosing_type()?;
+    let failing = situation
+        .cause
+        .exception()
+        .locations()
+        .filter(|_| trees.iter().any(|tree| tree.has(need)))
+        .find_map(|at| {
+            let class = situation
+                .code
+                .source(&at.path)?
+                .node_at(at)?
+                .enclosing_type()?;
             Some(widget::owner(situation.code, class))
         });
     trees.iter().filter_map(Tree::subject).chain(failing).find_map(|subject| {

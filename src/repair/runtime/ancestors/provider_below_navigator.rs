@@ -21,19 +21,28 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
-    let (code, suite, need) = (situation.code, &situation.cause.first().test.suite, need(situation.cause)?);
+    let (code, suite, need) = (
+        situation.code,
+        &situation.cause.first().test.suite,
+        need(situation.cause)?,
+    );
     let app = App::around(code, suite);
     // If the app has it below its navigator too, that is where the dialog or screen loses it.
     if fault(situation, &need).is_some() || !(app.roots().is_empty() || app.has_at_root(&need)) {
         return None;
     }
     let mut draft = Draft::new(code, suite);
-    let trees = Script::all(situation).iter().flat_map(Script::trees).collect_vec();
+    let trees = Script::all(situation)
+        .iter()
+        .flat_map(Script::trees)
+        .collect_vec();
     for (app, provider) in trees.iter().filter_map(|tree| misplaced(tree, &need)) {
         draft.edit(app.node(), swapped(app, provider));
     }
     Some(Proposal {
-        diagnosis: format!("The test has {need} inside its app widget, where other routes cannot find it."),
+        diagnosis: format!(
+            "The test has {need} inside its app widget, where other routes cannot find it."
+        ),
         summary: "Move the provider above the app widget".to_owned(),
         patch: draft.finish(),
     })
@@ -41,27 +50,44 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 
 fn misplaced<'a>(tree: &Tree<'a>, need: &Need) -> Option<(Call<'a>, Call<'a>)> {
     let (app, provider) = (tree.app()?, tree.levels[tree.level_meeting(need)?].call?);
-    app.node().contains(provider.node()).then_some((app, provider))
+    app.node()
+        .contains(provider.node())
+        .then_some((app, provider))
 }
 
 fn swapped(app: Call<'_>, provider: Call<'_>) -> Option<Edit> {
     let child = provider.named("child")?;
     let with = |outer: Node<'_>, inner: Node<'_>, text: &str| {
-        let (head, tail) = (outer.range().start..inner.range().start, inner.range().end..outer.range().end);
-        let whole =
-            [&outer.source().text()[head], &indented(text, inner.indent()), &outer.source().text()[tail]].concat();
-        whole.replace("\r\n", "\n").replace(&format!("\n{}", outer.indent()), "\n")
+        let (head, tail) = (
+            outer.range().start..inner.range().start,
+            inner.range().end..outer.range().end,
+        );
+        let whole = [
+            &outer.source().text()[head],
+            &indented(text, inner.indent()),
+            &outer.source().text()[tail],
+        ]
+        .concat();
+        whole
+            .replace("\r\n", "\n")
+            .replace(&format!("\n{}", outer.indent()), "\n")
     };
     // With the provider gone, nothing may be left to keep the app widget from being constant.
     let is_literal = |value: Node<'_>| {
-        matches!(value.kind(), Kind::Boolean | Kind::Number | Kind::Null) || value.string_value().is_some()
+        matches!(value.kind(), Kind::Boolean | Kind::Number | Kind::Null)
+            || value.string_value().is_some()
     };
-    let is_constant = app.arguments().all(|it| it.value == provider.node() || is_literal(it.value));
+    let is_constant = app
+        .arguments()
+        .all(|it| it.value == provider.node() || is_literal(it.value));
     let inner = match unindented(child).strip_prefix("const ") {
         Some(bare) if is_constant => format!("const {}", with(app.node(), provider.node(), bare)),
         _ => with(app.node(), provider.node(), &unindented(child)),
     };
-    Some(Edit::replace(app.node().range(), indented(&with(provider.node(), child, &inner), app.node().indent())))
+    Some(Edit::replace(
+        app.node().range(),
+        indented(&with(provider.node(), child, &inner), app.node().indent()),
+    ))
 }
 
 #[cfg(test)]
@@ -74,9 +100,16 @@ mod tests {
         let tree = "MaterialApp(home: Provider<Cart>.value(value: cart, child: Tile()))";
         let error = "Could not find the correct Provider<Cart> above this Dialog Widget";
         let sample = widget_test("", &format!("await t.pumpWidget({tree});"), error);
-        assert!(sample.repair(&RULE).contains("Provider<Cart>.value(value: cart, child: MaterialApp(home: Tile()))"));
+        assert!(
+            sample
+                .repair(&RULE)
+                .contains("Provider<Cart>.value(value: cart, child: MaterialApp(home: Tile()))")
+        );
         sample
-            .with("lib/main.dart", &format!("import 'tile.dart'; void main() => runApp({tree});"))
+            .with(
+                "lib/main.dart",
+                &format!("import 'tile.dart'; void main() => runApp({tree});"),
+            )
             .is_left_alone_by(&RULE);
     }
 
@@ -84,11 +117,20 @@ mod tests {
     fn const_moves_out_to_an_app_widget_that_can_take_it() {
         for (argument, app) in [
             ("title: 'a'", "const MaterialApp(title: 'a', home: Tile())"),
-            ("theme: dark()", "MaterialApp(theme: dark(), home: const Tile())"),
+            (
+                "theme: dark()",
+                "MaterialApp(theme: dark(), home: const Tile())",
+            ),
         ] {
-            let tree = format!("MaterialApp({argument}, home: Provider<Cart>.value(value: cart, child: const Tile()))");
+            let tree = format!(
+                "MaterialApp({argument}, home: Provider<Cart>.value(value: cart, child: const Tile()))"
+            );
             let error = "Could not find the correct Provider<Cart> above this Dialog Widget";
-            assert!(widget_test("", &format!("await t.pumpWidget({tree});"), error).repair(&RULE).contains(app));
+            assert!(
+                widget_test("", &format!("await t.pumpWidget({tree});"), error)
+                    .repair(&RULE)
+                    .contains(app)
+            );
         }
     }
 }

@@ -17,14 +17,19 @@ pub const RULE: Rule = Rule {
 
 /// The providers whose value would do, but which hand it out under another type.
 pub fn mistyped<'a>(lack: &Lack<'a>) -> Vec<Call<'a>> {
-    let (Need::Provided(wanted), code) = (&lack.need, lack.situation.code) else { return Vec::new() };
+    let (Need::Provided(wanted), code) = (&lack.need, lack.situation.code) else {
+        return Vec::new();
+    };
     let would_do = |call: &Call<'a>| {
         let writer = Writer::new(code, call.node().source());
         provider::provided_type(code, *call)
             .is_some_and(|given| !is_same_type(&given, wanted) && writer.is_a(&given, wanted))
     };
     // A provider may reach the tree by a way that cannot be followed, such as a record or a spread list.
-    let made = Script::all(lack.situation).into_iter().flat_map(|script| script.steps()).map(|step| step.call);
+    let made = Script::all(lack.situation)
+        .into_iter()
+        .flat_map(|script| script.steps())
+        .map(|step| step.call);
     lack.trees
         .iter()
         .flat_map(|tree| tree.calls())
@@ -37,16 +42,24 @@ pub fn mistyped<'a>(lack: &Lack<'a>) -> Vec<Call<'a>> {
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let lack = Lack::of(situation, need(situation.cause)?)?;
-    let Need::Provided(wanted) = &lack.need else { return None };
+    let Need::Provided(wanted) = &lack.need else {
+        return None;
+    };
     let (providers, mut draft) = (mistyped(&lack), lack.draft());
     for call in &providers {
         let type_ = draft.writer(call.node()).type_(wanted)?;
-        let class = if call.name() == "value" { call.receiver() } else { call.name_node() };
+        let class = if call.name() == "value" {
+            call.receiver()
+        } else {
+            call.name_node()
+        };
         draft.edit(call.node(), [type_argument(*call, class?, &type_)]);
     }
     let given = provider::provided_type(situation.code, *providers.first()?)?;
     Some(Proposal {
-        diagnosis: format!("The test provides its object under the type {given}, and the widget looks for {wanted}."),
+        diagnosis: format!(
+            "The test provides its object under the type {given}, and the widget looks for {wanted}."
+        ),
         summary: format!("Provide the object under the type {wanted}"),
         patch: draft.finish(),
     })
@@ -68,11 +81,21 @@ mod tests {
 
     #[test]
     fn finds_a_provider_that_is_made_outside_the_tree() {
-        let helpers =
-            "class FakeCart extends Fake implements Cart {}\nproviders() => [Provider.value(value: FakeCart())];";
+        let helpers = "class FakeCart extends Fake implements Cart {}\nproviders() => [Provider.value(value: FakeCart())];";
         let body = "await t.pumpWidget(MultiProvider(providers: [...providers()], child: Tile()));";
-        let sample = widget_test(helpers, body, "Could not find the correct Provider<Cart> above");
-        let sample = sample.with("lib/tile.dart", "class Cart {}\nclass Tile extends StatelessWidget {}");
-        assert!(sample.repair(&RULE).contains("[Provider<Cart>.value(value: FakeCart())]"));
+        let sample = widget_test(
+            helpers,
+            body,
+            "Could not find the correct Provider<Cart> above",
+        );
+        let sample = sample.with(
+            "lib/tile.dart",
+            "class Cart {}\nclass Tile extends StatelessWidget {}",
+        );
+        assert!(
+            sample
+                .repair(&RULE)
+                .contains("[Provider<Cart>.value(value: FakeCart())]")
+        );
     }
 }

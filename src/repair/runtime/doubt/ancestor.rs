@@ -16,7 +16,13 @@ use crate::{
 
 const TEST_NAME: &str = "the app starts";
 /// The probe can refuse files and sockets, but none of these.
-const UNSTOPPABLE: [&str; 5] = ["Process", "DynamicLibrary", "Isolate", "RawSocket", "RawDatagramSocket"];
+const UNSTOPPABLE: [&str; 5] = [
+    "Process",
+    "DynamicLibrary",
+    "Isolate",
+    "RawSocket",
+    "RawDatagramSocket",
+];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,22 +38,33 @@ pub(super) fn doubt(situation: Situation<'_>) -> Option<Doubt<'_>> {
     let app = App::around(situation.code, script.suite.path()).without_benefit_of_doubt();
     let trees = script.trees();
     let mut subjects = trees.iter().filter_map(Tree::subject);
-    let (subject, site) = subjects.find_map(|subject| Some((subject, app.shows_without(subject, &need)?)))?;
+    let (subject, site) =
+        subjects.find_map(|subject| Some((subject, app.shows_without(subject, &need)?)))?;
     let question = format!(
         "the test now gives {} {need}, but nothing shows that the app does ({}). If it does not, the app fails there too",
         subject.name(),
         site.location()
     );
     let start = app.start_reaching(subject.node().source().path());
-    Some(Doubt { question, probe: start.and_then(|start| probe(situation, start, subject, need)) })
+    Some(Doubt {
+        question,
+        probe: start.and_then(|start| probe(situation, start, subject, need)),
+    })
 }
 
-fn probe<'a>(situation: Situation<'a>, start: Call<'a>, subject: Declaration<'a>, need: Need) -> Option<Probe<'a>> {
+fn probe<'a>(
+    situation: Situation<'a>,
+    start: Call<'a>,
+    subject: Declaration<'a>,
+    need: Need,
+) -> Option<Probe<'a>> {
     let (code, suite) = (situation.code, &situation.cause.first().test.suite);
     let library = code.library_of(start.node().source());
     let files = code.closure([library.path().clone()]).files;
     let mut sources = files.iter().filter_map(|path| code.source(path));
-    if !library.declares("main") || sources.any(|source| UNSTOPPABLE.iter().any(|name| source.mentions(name))) {
+    if !library.declares("main")
+        || sources.any(|source| UNSTOPPABLE.iter().any(|name| source.mentions(name)))
+    {
         return None;
     }
     let text = include_str!("app_start.dart")
@@ -55,14 +72,24 @@ fn probe<'a>(situation: Situation<'a>, start: Call<'a>, subject: Declaration<'a>
         .replace("TEST_NAME", TEST_NAME)
         .replace("'SUBJECT'", &format!("r'{}'", subject.name()))
         .replace("APP_LIBRARY", &code.package_uri(library.path())?);
-    let tests = vec![TestId { suite: suite.clone(), name: TEST_NAME.to_owned() }];
+    let tests = vec![TestId {
+        suite: suite.clone(),
+        name: TEST_NAME.to_owned(),
+    }];
     let judge = move |report: Report| judge(situation, subject.name(), &need, &report);
-    Some(Probe::new(Patch::creating(suite.clone(), text), tests, judge))
+    Some(Probe::new(
+        Patch::creating(suite.clone(), text),
+        tests,
+        judge,
+    ))
 }
 
 fn judge(situation: Situation<'_>, subject: &str, need: &Need, report: &Report) -> Evidence {
     let has_it = widget_for(need).map(|wanted| report.above.contains(&wanted));
-    let fails_alike = report.errors.iter().any(|error| !error.is_empty() && situation.cause.says(error));
+    let fails_alike = report
+        .errors
+        .iter()
+        .any(|error| !error.is_empty() && situation.cause.says(error));
     match (report.is_shown, has_it) {
         (_, Some(true)) => Evidence::AppIsRight,
         (true, _) if fails_alike || has_it == Some(false) => Evidence::AppIsWrong(format!(
@@ -76,7 +103,10 @@ fn judge(situation: Situation<'_>, subject: &str, need: &Need, report: &Report) 
 /// The type of the widget that meets `need` in a live tree, if there is just one.
 fn widget_for(need: &Need) -> Option<String> {
     match need {
-        Need::Provided(provided) => Some(format!("_InheritedProviderScope<{}?>", provided.trim_end_matches('?'))),
+        Need::Provided(provided) => Some(format!(
+            "_InheritedProviderScope<{}?>",
+            provided.trim_end_matches('?')
+        )),
         Need::ProviderScope => Some("UncontrolledProviderScope".to_owned()),
         Need::Store(state) => Some(format!("StoreProvider<{state}>")),
         Need::Inherited(class) => Some(class.clone()),
@@ -105,29 +135,48 @@ mod tests {
     #[test]
     fn a_provider_that_the_app_is_seen_to_have_raises_no_doubt() {
         let list = "List<Object> all() => [Provider(create: (_) => Cart())];";
-        for sample in
-            [app_with("[Provider(create: (_) => Cart())]", ""), app_with("all()", list), app_with("[...all()]", list)]
-        {
+        for sample in [
+            app_with("[Provider(create: (_) => Cart())]", ""),
+            app_with("all()", list),
+            app_with("[...all()]", list),
+        ] {
             assert!(doubt(sample.situation()).is_none());
         }
     }
 
     #[test]
     fn the_live_tree_settles_a_list_that_does_not_show_it() {
-        let sample = app_with("all()", "List<Object> all() => [Provider(create: (_) => Account())];");
+        let sample = app_with(
+            "all()",
+            "List<Object> all() => [Provider(create: (_) => Account())];",
+        );
         let probe = doubt(sample.situation()).unwrap().probe.unwrap();
         let seen = |is_shown: bool, above: &str| {
-            probe.evidence(&format!(r#"{MARK}{{"isShown": {is_shown}, "above": ["{above}"], "errors": []}}"#))
+            probe.evidence(&format!(
+                r#"{MARK}{{"isShown": {is_shown}, "above": ["{above}"], "errors": []}}"#
+            ))
         };
-        assert_eq!(seen(false, "_InheritedProviderScope<Cart?>"), Evidence::AppIsRight);
-        assert!(matches!(seen(true, "_InheritedProviderScope<Account?>"), Evidence::AppIsWrong(_)));
-        assert_eq!(seen(false, "_InheritedProviderScope<Account?>"), Evidence::Inconclusive);
+        assert_eq!(
+            seen(false, "_InheritedProviderScope<Cart?>"),
+            Evidence::AppIsRight
+        );
+        assert!(matches!(
+            seen(true, "_InheritedProviderScope<Account?>"),
+            Evidence::AppIsWrong(_)
+        ));
+        assert_eq!(
+            seen(false, "_InheritedProviderScope<Account?>"),
+            Evidence::Inconclusive
+        );
         assert_eq!(probe.evidence("it did not compile"), Evidence::Inconclusive);
     }
 
     #[test]
     fn an_app_that_starts_processes_is_not_run() {
-        let sample = app_with("all()", "List<Object> all() => [Provider(create: (_) => Process.run('rm', []))];");
+        let sample = app_with(
+            "all()",
+            "List<Object> all() => [Provider(create: (_) => Process.run('rm', []))];",
+        );
         assert!(doubt(sample.situation()).unwrap().probe.is_none());
     }
 }

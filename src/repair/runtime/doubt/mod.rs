@@ -40,8 +40,15 @@ pub enum Evidence {
 
 /// The doubt about any repair of the cause that changes only test code and leaves the project as `repaired`.
 pub fn about<'a>(situation: Situation<'a>, repaired: &'a Codebase) -> Option<Doubt<'a>> {
-    let of_service = || unregistered_service::question(situation).map(|question| Doubt { question, probe: None });
-    ancestor::doubt(situation).or_else(of_service).or_else(|| animation::doubt(situation, repaired))
+    let of_service = || {
+        unregistered_service::question(situation).map(|question| Doubt {
+            question,
+            probe: None,
+        })
+    };
+    ancestor::doubt(situation)
+        .or_else(of_service)
+        .or_else(|| animation::doubt(situation, repaired))
 }
 
 impl<'a> Probe<'a> {
@@ -50,12 +57,18 @@ impl<'a> Probe<'a> {
         tests: Vec<TestId>,
         judge: impl Fn(Report) -> Evidence + 'a,
     ) -> Self {
-        Self { instruments, tests, judge: Box::new(move |json| serde_json::from_str(json).ok().map(&judge)) }
+        Self {
+            instruments,
+            tests,
+            judge: Box::new(move |json| serde_json::from_str(json).ok().map(&judge)),
+        }
     }
 
     /// What the output of one of its tests shows.
     pub fn evidence(&self, printed: &str) -> Evidence {
         let report = printed.lines().find_map(|line| line.strip_prefix(MARK));
-        report.and_then(&self.judge).unwrap_or(Evidence::Inconclusive)
+        report
+            .and_then(&self.judge)
+            .unwrap_or(Evidence::Inconclusive)
     }
 }

@@ -24,21 +24,46 @@ fn state(Situation { code, cause, .. }: Situation<'_>) -> Option<Declaration<'_>
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
     let class = state(situation)?;
-    Some(format!("{} ({}) is disposed of while its animation is still running.", class.name(), class.node().location()))
+    Some(format!(
+        "{} ({}) is disposed of while its animation is still running.",
+        class.name(),
+        class.node().location()
+    ))
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let owner = Owner::of(situation.code, state(situation)?)?;
-    let ticks = |value: Node<'_>| value.calls().any(|it| it.named("vsync").is_some() || it.name() == "createTicker");
+    let ticks = |value: Node<'_>| {
+        value
+            .calls()
+            .any(|it| it.named("vsync").is_some() || it.name() == "createTicker")
+    };
     let leaked = owner
         .fields()
         .filter(|it| owner.values_of(*it).any(ticks) && !owner.releases(it.name(), "dispose"))
         .collect_vec();
     // With no `dispose` yet, one at a time: each would add the method.
-    let count = if owner.class.member("dispose").is_some() { leaked.len() } else { 1 };
-    let edits = leaked.iter().take(count).filter_map(|field| owner.release(*field, "dispose")).flatten().collect();
-    let summary = format!("Dispose of {} in {}.dispose", leaked.first()?.name(), owner.class.name());
-    Some(Proposal { diagnosis: fault(situation)?, summary, patch: owner.patch(edits, &[]) })
+    let count = if owner.class.member("dispose").is_some() {
+        leaked.len()
+    } else {
+        1
+    };
+    let edits = leaked
+        .iter()
+        .take(count)
+        .filter_map(|field| owner.release(*field, "dispose"))
+        .flatten()
+        .collect();
+    let summary = format!(
+        "Dispose of {} in {}.dispose",
+        leaked.first()?.name(),
+        owner.class.name()
+    );
+    Some(Proposal {
+        diagnosis: fault(situation)?,
+        summary,
+        patch: owner.patch(edits, &[]),
+    })
 }
 
 #[cfg(test)]
@@ -47,16 +72,28 @@ mod tests {
     use crate::repair::{harness::Sample, runtime::testing::*};
 
     fn leaking(members: &str) -> Sample {
-        let sample = widget_test("", "", "_S#90462(ticker active) was disposed with an active Ticker.");
-        sample.with("lib/tile.dart", &format!("class _S extends State<Tile> {{\n  {members}\n}}\n"))
+        let sample = widget_test(
+            "",
+            "",
+            "_S#90462(ticker active) was disposed with an active Ticker.",
+        );
+        sample.with(
+            "lib/tile.dart",
+            &format!("class _S extends State<Tile> {{\n  {members}\n}}\n"),
+        )
     }
 
     #[test]
     fn disposes_before_super() {
-        assert_eq!(Sample::recorded("flutter-animation-controller-leak").repair(&RULE), "+    _pulse.dispose();\n");
+        assert_eq!(
+            Sample::recorded("flutter-animation-controller-leak").repair(&RULE),
+            "+    _pulse.dispose();\n"
+        );
         let late = "late final c = AnimationController(vsync: this);\n  void dispose() {\n    super.dispose();\n    c.dispose();\n  }";
         assert!(
-            leaking(late).repaired(&RULE, "lib/tile.dart").contains("{\n    c.dispose();\n    super.dispose();\n  }")
+            leaking(late)
+                .repaired(&RULE, "lib/tile.dart")
+                .contains("{\n    c.dispose();\n    super.dispose();\n  }")
         );
     }
 

@@ -19,7 +19,9 @@ pub const RULE: Rule = Rule {
 
 /// The app's call that started the pending timer.
 pub fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
-    let place = *in_app(code, &cause.first().printed_frames).first().filter(|_| cause.says(PENDING_TIMER))?;
+    let place = *in_app(code, &cause.first().printed_frames)
+        .first()
+        .filter(|_| cause.says(PENDING_TIMER))?;
     let call = place.enclosing_calls().next()?;
     (call.class_name() == Some("Timer") && call.name() != "run"
         || call.name() == "listen"
@@ -30,13 +32,22 @@ pub fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
 /// A `Future.delayed` after which the code goes on although its owner may be gone.
 fn is_unchecked_delay(code: &Codebase, call: Call<'_>) -> bool {
     let node = call.node();
-    let Some((class, member)) = node.enclosing_type().zip(node.enclosing_declaration()) else { return false };
+    let Some((class, member)) = node.enclosing_type().zip(node.enclosing_declaration()) else {
+        return false;
+    };
     // Outside a `State`, a delay that is awaited is its caller's to wait for.
-    let is_timer = call.positional(1).is_some() && node.parent().is_some_and(|it| it.is(Kind::ExpressionStatement));
-    let can_outlive =
-        code.inherits(class, &["State", "ConsumerState"]) || (is_timer && Owner::of(code, class).is_some());
+    let is_timer = call.positional(1).is_some()
+        && node
+            .parent()
+            .is_some_and(|it| it.is(Kind::ExpressionStatement));
+    let can_outlive = code.inherits(class, &["State", "ConsumerState"])
+        || (is_timer && Owner::of(code, class).is_some());
     let text = member.node().text().to_lowercase();
-    call.name() == "delayed" && can_outlive && !["mounted", "closed", "disposed"].iter().any(|it| text.contains(it))
+    call.name() == "delayed"
+        && can_outlive
+        && !["mounted", "closed", "disposed"]
+            .iter()
+            .any(|it| text.contains(it))
 }
 
 /// The class that holds the pending timer and the method that cancels it, if all that is missing is a call of that.
@@ -44,65 +55,116 @@ pub fn tidy_owner(situation: Situation<'_>) -> Option<(&str, &'static str)> {
     let (code, start) = (situation.code, start(situation)?);
     let owner = Owner::of(code, start.node().enclosing_type()?)
         .filter(|it| !code.inherits(it.class, &["State", "ConsumerState"]))?;
-    let is_tidy = owner.releases(owner.field_holding(start)?.name(), "cancel") && cancelled(code, start).is_none();
-    (is_tidy && holder_disposed(situation, start.node()).is_none()).then_some((owner.class.name(), owner.ending))
+    let is_tidy = owner.releases(owner.field_holding(start)?.name(), "cancel")
+        && cancelled(code, start).is_none();
+    (is_tidy && holder_disposed(situation, start.node()).is_none())
+        .then_some((owner.class.name(), owner.ending))
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
-    let start = start(situation).filter(|_| tidy_owner(situation).is_none())?.node();
-    Some(format!("What the app starts at {} is still running after its widget is gone.", start.location()))
+    let start = start(situation)
+        .filter(|_| tidy_owner(situation).is_none())?
+        .node();
+    Some(format!(
+        "What the app starts at {} is still running after its widget is gone.",
+        start.location()
+    ))
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let (code, start) = (situation.code, start(situation)?);
-    let (summary, patch) = cancelled(code, start).or_else(|| holder_disposed(situation, start.node()))?;
-    Some(Proposal { diagnosis: fault(situation)?, summary, patch })
+    let (summary, patch) =
+        cancelled(code, start).or_else(|| holder_disposed(situation, start.node()))?;
+    Some(Proposal {
+        diagnosis: fault(situation)?,
+        summary,
+        patch,
+    })
 }
 
 /// Cancels what `start` returns.
 pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Patch)> {
     let owner = Owner::of(code, start.node().enclosing_type()?)?;
-    let (type_, name) =
-        if start.name() == "listen" { ("StreamSubscription<void>", "_subscription") } else { ("Timer", "_timer") };
+    let (type_, name) = if start.name() == "listen" {
+        ("StreamSubscription<void>", "_subscription")
+    } else {
+        ("Timer", "_timer")
+    };
     let Some(field) = owner.field_holding(start) else {
         let mut edits = owner.keep_and_cancel(start, type_, name)?;
         if start.name() == "delayed" {
             start.positional(1)?;
-            edits.push(Edit::replace(start.node().range().start..start.argument_list().range().start, "Timer"));
+            edits.push(Edit::replace(
+                start.node().range().start..start.argument_list().range().start,
+                "Timer",
+            ));
         }
-        let summary = format!("Add the field {name}, and cancel it in {}.{}", owner.class.name(), owner.ending);
+        let summary = format!(
+            "Add the field {name}, and cancel it in {}.{}",
+            owner.class.name(),
+            owner.ending
+        );
         return Some((summary, owner.patch(edits, &[base_name(type_)])));
     };
     if !owner.releases(field.name(), "cancel") {
-        let summary = format!("Cancel {} in {}.{}", field.name(), owner.class.name(), owner.ending);
+        let summary = format!(
+            "Cancel {} in {}.{}",
+            field.name(),
+            owner.class.name(),
+            owner.ending
+        );
         return Some((summary, owner.patch(owner.release(field, "cancel")?, &[])));
     }
     // It is cancelled in the end, but an earlier one was forgotten when this one took its place.
-    let (statement, method) = (own_statement(start.node())?, start.node().enclosing_declaration()?);
+    let (statement, method) = (
+        own_statement(start.node())?,
+        start.node().enclosing_declaration()?,
+    );
     let replaces = start.name() == "periodic" || field.name().to_lowercase().contains("debounce");
     let is_forgotten = replaces
         && field.type_()?.text().ends_with('?')
         && method.name() != "initState"
         && !method.node().text().contains("ancel");
     let edit = before(statement, &[format!("{}?.cancel();", field.name())]);
-    is_forgotten.then(|| (format!("Cancel the earlier {} first", field.name()), owner.patch(vec![edit], &[])))
+    is_forgotten.then(|| {
+        (
+            format!("Cancel the earlier {} first", field.name()),
+            owner.patch(vec![edit], &[]),
+        )
+    })
 }
 
 /// Disposes of the object whose class holds `start`, in the class that made it.
-fn holder_disposed<'a>(Situation { code, cause, .. }: Situation<'a>, start: Node<'a>) -> Option<(String, Patch)> {
+fn holder_disposed<'a>(
+    Situation { code, cause, .. }: Situation<'a>,
+    start: Node<'a>,
+) -> Option<(String, Patch)> {
     let class = start.enclosing_type()?;
-    let method = Owner::of(code, class)
-        .map(|it| it.ending)
-        .or_else(|| ["cancel", "stop"].into_iter().find(|it| class.member(it).is_some()))?;
-    let mut callers =
-        in_app(code, &cause.first().printed_frames).into_iter().filter_map(|it| Owner::of(code, it.enclosing_type()?));
+    let method = Owner::of(code, class).map(|it| it.ending).or_else(|| {
+        ["cancel", "stop"]
+            .into_iter()
+            .find(|it| class.member(it).is_some())
+    })?;
+    let mut callers = in_app(code, &cause.first().printed_frames)
+        .into_iter()
+        .filter_map(|it| Owner::of(code, it.enclosing_type()?));
     callers.find_map(|owner| {
         let is_made = |value: Node<'_>| {
-            !value.is(Kind::Access) && value.calls().next().is_some_and(|it| it.class_name() == Some(class.name()))
+            !value.is(Kind::Access)
+                && value
+                    .calls()
+                    .next()
+                    .is_some_and(|it| it.class_name() == Some(class.name()))
         };
-        let field =
-            owner.fields().find(|it| owner.values_of(*it).any(is_made) && !owner.releases(it.name(), method))?;
-        let summary = format!("Call {}.{method} in {}.{}", field.name(), owner.class.name(), owner.ending);
+        let field = owner
+            .fields()
+            .find(|it| owner.values_of(*it).any(is_made) && !owner.releases(it.name(), method))?;
+        let summary = format!(
+            "Call {}.{method} in {}.{}",
+            field.name(),
+            owner.class.name(),
+            owner.ending
+        );
         Some((summary, owner.patch(owner.release(field, method)?, &[])))
     })
 }
@@ -113,12 +175,15 @@ mod tests {
     use crate::repair::{harness::Sample, runtime::testing::*};
 
     fn leaking(lib: &str, frames: &[&str]) -> Sample {
-        widget_test("", "", PENDING_TIMER).with("lib/tile.dart", lib).printing("Pending timers:", frames)
+        widget_test("", "", PENDING_TIMER)
+            .with("lib/tile.dart", lib)
+            .printing("Pending timers:", frames)
     }
 
     #[test]
     fn cancels_it_in_a_new_dispose() {
-        let repaired = Sample::recorded("flutter-periodic-timer-leak").repaired(&RULE, "lib/call_duration.dart");
+        let repaired = Sample::recorded("flutter-periodic-timer-leak")
+            .repaired(&RULE, "lib/call_duration.dart");
         assert!(
             repaired
                 .contains("\n\n  @override\n  void dispose() {\n    _clock?.cancel();\n    super.dispose();\n  }\n\n")
@@ -127,17 +192,23 @@ mod tests {
 
     #[test]
     fn keeps_one_that_was_dropped() {
-        let lib =
-            "class Clock extends Cubit<int> {\n  Clock() : super(0) {\n    Timer.periodic(second, tick);\n  }\n}\n";
+        let lib = "class Clock extends Cubit<int> {\n  Clock() : super(0) {\n    Timer.periodic(second, tick);\n  }\n}\n";
         let repair = leaking(lib, &["Timer.periodic"]).repair(&RULE);
-        assert!(repair.contains("_timer = Timer.periodic") && repair.contains("return super.close();"), "{repair}");
+        assert!(
+            repair.contains("_timer = Timer.periodic") && repair.contains("return super.close();"),
+            "{repair}"
+        );
     }
 
     #[test]
     fn disposes_of_the_object_that_holds_it() {
         let lib = "class Poll {\n  Timer? t;\n  void start() { t = Timer(a, b); }\n  void dispose() { t?.cancel(); }\n}\n\
                    class _S extends State<Tile> {\n  final poll = Poll();\n  void initState() { poll.start(); }\n}\n";
-        assert!(leaking(lib, &["Timer(a", "start(); }"]).repair(&RULE).contains("poll.dispose();"));
+        assert!(
+            leaking(lib, &["Timer(a", "start(); }"])
+                .repair(&RULE)
+                .contains("poll.dispose();")
+        );
     }
 
     #[test]
@@ -149,16 +220,29 @@ mod tests {
     #[test]
     fn cancels_each_timer_of_a_list() {
         let lib = "class _S extends State<Tile> {\n  final all = <Timer>[];\n  void f() { all.add(Timer(a, b)); }\n}\n";
-        assert!(leaking(lib, &["Timer(a"]).repair(&RULE).contains("for (final item in all) {\n+      item.cancel();"));
+        assert!(
+            leaking(lib, &["Timer(a"])
+                .repair(&RULE)
+                .contains("for (final item in all) {\n+      item.cancel();")
+        );
     }
 
     #[test]
     fn a_delay_that_can_outlive_a_bloc_becomes_a_timer() {
         let starting = |delay: &str| {
-            let lib = format!("class Toast extends Cubit<int> {{\n  Toast() : super(0) {{\n    {delay}\n  }}\n}}\n");
+            let lib = format!(
+                "class Toast extends Cubit<int> {{\n  Toast() : super(0) {{\n    {delay}\n  }}\n}}\n"
+            );
             leaking(&lib, &["delayed("])
         };
-        assert!(starting("Future.delayed(a, () => emit(1));").repair(&RULE).contains("_timer = Timer(a, () =>"));
-        assert!(fault(starting("Future.delayed(a, () { if (!isClosed) emit(1); });").situation()).is_none());
+        assert!(
+            starting("Future.delayed(a, () => emit(1));")
+                .repair(&RULE)
+                .contains("_timer = Timer(a, () =>")
+        );
+        assert!(
+            fault(starting("Future.delayed(a, () { if (!isClosed) emit(1); });").situation())
+                .is_none()
+        );
     }
 }

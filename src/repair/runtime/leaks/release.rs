@@ -16,8 +16,24 @@ use crate::{
 
 /// Base classes, the method that ends their life, and how an override of it begins and ends.
 const ENDINGS: &[(&[&str], &str, &str, &str)] = &[
-    (&["State", "ConsumerState", "ChangeNotifier", "ValueNotifier", "StateNotifier"], "dispose", "void", ""),
-    (&["Bloc", "Cubit", "HydratedBloc", "HydratedCubit"], "close", "Future<void>", "return "),
+    (
+        &[
+            "State",
+            "ConsumerState",
+            "ChangeNotifier",
+            "ValueNotifier",
+            "StateNotifier",
+        ],
+        "dispose",
+        "void",
+        "",
+    ),
+    (
+        &["Bloc", "Cubit", "HydratedBloc", "HydratedCubit"],
+        "close",
+        "Future<void>",
+        "return ",
+    ),
     (&["GetxController", "GetxService"], "onClose", "void", ""),
 ];
 
@@ -31,37 +47,67 @@ pub struct Owner<'a> {
 
 impl<'a> Owner<'a> {
     pub fn of(code: &'a Codebase, class: Declaration<'a>) -> Option<Self> {
-        let inherited = ENDINGS.iter().find(|(bases, ..)| code.inherits(class, bases)).map(|(_, ending, ..)| *ending);
-        let ending = inherited.or_else(|| ["dispose", "close"].into_iter().find(|it| class.member(it).is_some()))?;
-        Some(Self { code, class, ending })
+        let inherited = ENDINGS
+            .iter()
+            .find(|(bases, ..)| code.inherits(class, bases))
+            .map(|(_, ending, ..)| *ending);
+        let ending = inherited.or_else(|| {
+            ["dispose", "close"]
+                .into_iter()
+                .find(|it| class.member(it).is_some())
+        })?;
+        Some(Self {
+            code,
+            class,
+            ending,
+        })
     }
 
     /// The field in which the result of `call` is kept, alone or in a list.
     pub fn field_holding(self, call: Call<'a>) -> Option<Declaration<'a>> {
-        let adding =
-            call.node().enclosing_calls().find(|it| it.name() == "add" && it.positional(0) == Some(call.node()));
+        let adding = call
+            .node()
+            .enclosing_calls()
+            .find(|it| it.name() == "add" && it.positional(0) == Some(call.node()));
         let list = adding.and_then(Call::receiver).map(Node::text);
         let is_it = |value: Node<'_>| value.range().start == call.node().range().start;
-        self.fields().find(|field| list == Some(field.name()) || self.values_of(*field).any(is_it))
+        self.fields()
+            .find(|field| list == Some(field.name()) || self.values_of(*field).any(is_it))
     }
 
     pub fn fields(self) -> impl Iterator<Item = Declaration<'a>> {
-        self.class.members().filter(|it| it.kind() == DeclarationKind::Variable && !it.has_modifier("static"))
+        self.class
+            .members()
+            .filter(|it| it.kind() == DeclarationKind::Variable && !it.has_modifier("static"))
     }
 
     pub fn values_of(self, field: Declaration<'a>) -> impl Iterator<Item = Node<'a>> {
-        field.value().into_iter().chain(self.class.node().assignments_to(field.name()))
+        field
+            .value()
+            .into_iter()
+            .chain(self.class.node().assignments_to(field.name()))
     }
 
     /// Whether the end of its life calls `method` on `field`, itself or through another method, and in time.
     pub fn releases(self, field: &str, method: &str) -> bool {
-        let Some(ending) = self.class.member(self.ending) else { return false };
+        let Some(ending) = self.class.member(self.ending) else {
+            return false;
+        };
         let limit = self.super_call().map_or(usize::MAX, |it| it.range().end);
-        let statements = ending.node().calls().filter(|it| it.node().range().start < limit || method != "dispose");
+        let statements = ending
+            .node()
+            .calls()
+            .filter(|it| it.node().range().start < limit || method != "dispose");
         statements.into_iter().any(|call| {
-            let helper = self.class.member(call.name()).filter(|_| call.receiver().is_none()).map(Declaration::node);
+            let helper = self
+                .class
+                .member(call.name())
+                .filter(|_| call.receiver().is_none())
+                .map(Declaration::node);
             let text = helper.or(call.node().statement()).unwrap_or(call.node());
-            [field, method].iter().all(|word| text.identifiers().any(|name| name.text() == *word))
+            [field, method]
+                .iter()
+                .all(|word| text.identifiers().any(|name| name.text() == *word))
         })
     }
 
@@ -69,12 +115,19 @@ impl<'a> Owner<'a> {
     pub fn release(self, field: Declaration<'a>, method: &str) -> Option<Vec<Edit>> {
         let (name, written) = (field.name(), field.type_().map_or("", Node::text));
         let is_set = !field.has_modifier("late")
-            || self.values_of(field).any(|it| field.value() == Some(it) || self.always_runs(it));
+            || self
+                .values_of(field)
+                .any(|it| field.value() == Some(it) || self.always_runs(it));
         let is_list = written.starts_with("List<")
-            || field.value().is_some_and(|it| it.is(Kind::List) || it.text().starts_with("List"));
+            || field
+                .value()
+                .is_some_and(|it| it.is(Kind::List) || it.text().starts_with("List"));
         let statement = match () {
             () if is_list => format!("for (final item in {name}) {{\n  item.{method}();\n}}"),
-            () => format!("{name}{}.{method}();", if written.ends_with('?') { "?" } else { "" }),
+            () => format!(
+                "{name}{}.{method}();",
+                if written.ends_with('?') { "?" } else { "" }
+            ),
         };
         is_set.then(|| self.ending_with(&statement))?
     }
@@ -88,20 +141,37 @@ impl<'a> Owner<'a> {
         let field = [format!("{type_}? {name};")];
         let declared = match self.fields().last() {
             Some(last) => after(last.node(), &field),
-            None => before(self.class.members().next()?.node(), &[field[0].clone(), String::new()]),
+            None => before(
+                self.class.members().next()?.node(),
+                &[field[0].clone(), String::new()],
+            ),
         };
         let kept = Edit::insert(call.node().range().start, format!("{name} = "));
-        Some([vec![declared, kept], self.ending_with(&format!("{name}?.cancel();"))?].concat())
+        Some(
+            [
+                vec![declared, kept],
+                self.ending_with(&format!("{name}?.cancel();"))?,
+            ]
+            .concat(),
+        )
     }
 
     /// Makes `statement` the last thing that the class itself does at the end of its life.
     pub fn ending_with(self, statement: &str) -> Option<Vec<Edit>> {
         let lines = [statement.to_owned()];
-        let Some(ending) = self.class.member(self.ending) else { return self.new_ending(statement).map(|it| vec![it]) };
+        let Some(ending) = self.class.member(self.ending) else {
+            return self.new_ending(statement).map(|it| vec![it]);
+        };
         let body = ending.function()?.block()?;
-        let late = body.children().filter(|it| unindented(*it) == statement).map(remove).collect_vec();
-        let edit =
-            self.super_call().map(|it| before(it, &lines)).or_else(|| Some(before(body.children().next()?, &lines)))?;
+        let late = body
+            .children()
+            .filter(|it| unindented(*it) == statement)
+            .map(remove)
+            .collect_vec();
+        let edit = self
+            .super_call()
+            .map(|it| before(it, &lines))
+            .or_else(|| Some(before(body.children().next()?, &lines)))?;
         Some([vec![edit], late].concat())
     }
 
@@ -117,35 +187,51 @@ impl<'a> Owner<'a> {
     }
 
     fn new_ending(self, statement: &str) -> Option<Edit> {
-        let (_, name, returned, keyword) = ENDINGS.iter().find(|(_, name, ..)| *name == self.ending)?;
+        let (_, name, returned, keyword) =
+            ENDINGS.iter().find(|(_, name, ..)| *name == self.ending)?;
         let method = format!(
             "@override\n{returned} {name}() {{\n  {}\n  {keyword}super.{name}();\n}}",
             indented(statement, "  ")
         );
         Some(match self.class.member("build") {
             Some(build) => before(build.node(), &[method, String::new()]),
-            None => after(self.class.members().last()?.node(), &[String::new(), method]),
+            None => after(
+                self.class.members().last()?.node(),
+                &[String::new(), method],
+            ),
         })
     }
 
     fn super_call(self) -> Option<Node<'a>> {
         let mut calls = self.class.member(self.ending)?.node().calls();
-        own_statement(calls.find(|it| it.receiver().is_some_and(|it| it.is(Kind::Super)))?.node())
+        own_statement(
+            calls
+                .find(|it| it.receiver().is_some_and(|it| it.is(Kind::Super)))?
+                .node(),
+        )
     }
 
     fn always_runs(self, node: Node<'_>) -> bool {
-        self.runs_once(node) && !node.ancestors().any(|it| it.is(Kind::If) || it.field(Field::Condition).is_some())
+        self.runs_once(node)
+            && !node
+                .ancestors()
+                .any(|it| it.is(Kind::If) || it.field(Field::Condition).is_some())
     }
 
     /// Whether `node` is in the start of the object's life, or in a method that only that calls.
     fn runs_once(self, node: Node<'_>) -> bool {
         let starts = |node: Node<'_>| {
-            let member = node.enclosing_declaration().filter(|_| node.enclosing(Kind::Closure).is_none());
+            let member = node
+                .enclosing_declaration()
+                .filter(|_| node.enclosing(Kind::Closure).is_none());
             member.is_some_and(|it| {
-                matches!(it.name(), "initState" | "onInit") || it.kind() == DeclarationKind::Constructor
+                matches!(it.name(), "initState" | "onInit")
+                    || it.kind() == DeclarationKind::Constructor
             })
         };
-        let method = node.enclosing_declaration().and_then(Declaration::name_node);
+        let method = node
+            .enclosing_declaration()
+            .and_then(Declaration::name_node);
         let mut uses = self
             .class
             .node()

@@ -25,8 +25,11 @@ pub const RULE: Rule = Rule {
 const MAX_OFFERS: usize = 3;
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    let Some(script) = Script::first(situation) else { return Vec::new() };
-    let Some(call) = Unanswered::in_failure(&script).filter(|call| !call.is_stubbed_by(&script)) else {
+    let Some(script) = Script::first(situation) else {
+        return Vec::new();
+    };
+    let Some(call) = Unanswered::in_failure(&script).filter(|call| !call.is_stubbed_by(&script))
+    else {
         return Vec::new();
     };
     let (scripts, mocks) = (Script::all(situation), call.holders(&script));
@@ -34,23 +37,37 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         statement.is(Kind::ExpressionStatement)
             && statement.text().starts_with("when")
             && call.is_stubbed_in(*statement)
-            && statement.descendants().any(|node| mocks.iter().any(|(mock, _)| mock == node.text()))
+            && statement
+                .descendants()
+                .any(|node| mocks.iter().any(|(mock, _)| mock == node.text()))
     };
-    let stubs = script.suite.root().into_iter().flat_map(Node::descendants).filter(is_stub);
+    let stubs = script
+        .suite
+        .root()
+        .into_iter()
+        .flat_map(Node::descendants)
+        .filter(is_stub);
     let proposal = |stub: Node<'_>| {
         let mut draft = Draft::new(situation.code, script.suite.path());
-        for script in scripts.iter().filter(|it| it.suite.path() == script.suite.path()) {
+        for script in scripts
+            .iter()
+            .filter(|it| it.suite.path() == script.suite.path())
+        {
             draft.edit(script.test()?, [copied(script, stub)?]);
         }
         Some(Proposal {
-            diagnosis: format!("The code calls {}.{}, for which this test has no stub.", call.class, call.member),
+            diagnosis: format!(
+                "The code calls {}.{}, for which this test has no stub.",
+                call.class, call.member
+            ),
             summary: format!("Copy the stub at {}", stub.location()),
             patch: draft.finish(),
         })
     };
     // A stub that throws is for a test of that failure.
-    let stubs =
-        stubs.unique_by(|it| it.tokens().map(Node::text).join("")).sorted_by_key(|it| it.text().contains("hrow"));
+    let stubs = stubs
+        .unique_by(|it| it.tokens().map(Node::text).join(""))
+        .sorted_by_key(|it| it.text().contains("hrow"));
     stubs.filter_map(proposal).take(MAX_OFFERS).collect()
 }
 
@@ -63,13 +80,20 @@ fn copied(script: &Script<'_>, stub: Node<'_>) -> Option<Edit> {
         .map(Node::text)
         .collect_vec();
     let end = statements.last()?;
-    names.iter().all(|name| end.bindings().any(|it| it.name() == *name)).then_some(())?;
+    names
+        .iter()
+        .all(|name| end.bindings().any(|it| it.name() == *name))
+        .then_some(())?;
     let fills = |it: &&Node<'_>| {
-        names
-            .iter()
-            .any(|name| it.declared().iter().any(|it| it.name() == *name) || it.assignments_to(name).next().is_some())
+        names.iter().any(|name| {
+            it.declared().iter().any(|it| it.name() == *name)
+                || it.assignments_to(name).next().is_some()
+        })
     };
-    Some(statements.iter().rfind(fills).map_or_else(|| before(statements[0], &lines), |last| after(*last, &lines)))
+    Some(statements.iter().rfind(fills).map_or_else(
+        || before(statements[0], &lines),
+        |last| after(*last, &lines),
+    ))
 }
 
 #[cfg(test)]
@@ -82,12 +106,18 @@ mod tests {
             "class MockApi extends Mock implements Api {{}}\nvoid main() {{\n  final api = MockApi();\n  \
              test('a', () {{\n    use(api);\n  }});\n  test('b', () {{\n    {sibling}\n  }});\n}}\n"
         );
-        suite("class Api {}", &main, "MissingStubError: 'load'").at("MockApi").named("MockApi.load").for_review()
+        suite("class Api {}", &main, "MissingStubError: 'load'")
+            .at("MockApi")
+            .named("MockApi.load")
+            .for_review()
     }
 
     #[test]
     fn copies_a_stub_that_needs_nothing_of_its_own_test() {
-        assert_eq!(beside("when(api.load()).thenReturn(1);").repair(&RULE), "+    when(api.load()).thenReturn(1);\n");
+        assert_eq!(
+            beside("when(api.load()).thenReturn(1);").repair(&RULE),
+            "+    when(api.load()).thenReturn(1);\n"
+        );
         beside("final one = 1; when(api.load()).thenReturn(one);").is_left_alone_by(&RULE);
     }
 }

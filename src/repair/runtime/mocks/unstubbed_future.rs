@@ -22,7 +22,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
-    if !situation.cause.says("type 'Null' is not a subtype of type 'Future<void>'") {
+    if !situation
+        .cause
+        .says("type 'Null' is not a subtype of type 'Future<void>'")
+    {
         return None;
     }
     let scripts = Script::all(situation);
@@ -32,16 +35,32 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
         for (mock, value) in call.holders(script) {
             let writer = draft.writer(value);
             let (when, any) = (writer.name("when", MOCKTAIL), writer.name("any", MOCKTAIL));
-            let stub = format!("{when}(() => {mock}.{}{})", call.member, matchers(script, &call, &any)?);
-            let stub = [format!("{stub}{}.thenAnswer((_) async {{}});", if stub.len() > 48 { "\n    " } else { "" })];
+            let stub = format!(
+                "{when}(() => {mock}.{}{})",
+                call.member,
+                matchers(script, &call, &any)?
+            );
+            let stub = [format!(
+                "{stub}{}.thenAnswer((_) async {{}});",
+                if stub.len() > 48 { "\n    " } else { "" }
+            )];
             // A test that is alone in needing the stub gets it for itself.
             let phase = script.phase_of(value);
-            let is_alone = scripts.iter().filter(|it| it.suite.path() == script.suite.path()).count() == 1;
+            let is_alone = scripts
+                .iter()
+                .filter(|it| it.suite.path() == script.suite.path())
+                .count()
+                == 1;
             let is_own = phase == Phase::Declaring || (is_alone && phase < Phase::Test);
             let in_test = script
                 .statements()
                 .first()
-                .filter(|_| is_own && script.stop_in_main().is_none_or(|it| script.phase_of(it) == Phase::Test))
+                .filter(|_| {
+                    is_own
+                        && script
+                            .stop_in_main()
+                            .is_none_or(|it| script.phase_of(it) == Phase::Test)
+                })
                 .map(|first| before(*first, &stub));
             draft.edit(value, in_test.or_else(|| after_evaluating(value, &stub)));
         }
@@ -57,19 +76,32 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 /// The arguments that match any call: from the declaration, or for a dependency's method from the call that failed.
 fn matchers(script: &Script<'_>, call: &Unanswered, any: &str) -> Option<String> {
     let code = script.code;
-    let declared =
-        code.lineage(code.type_named(script.suite, &call.class)?).into_iter().find_map(|it| it.member(&call.member));
+    let declared = code
+        .lineage(code.type_named(script.suite, &call.class)?)
+        .into_iter()
+        .find_map(|it| it.member(&call.member));
     let labels = match declared {
         Some(getter) if getter.kind() != DeclarationKind::Function => return Some(String::new()),
-        Some(method) => method.parameters().iter().map(|it| it.is_named.then_some(it.name)).collect_vec(),
+        Some(method) => method
+            .parameters()
+            .iter()
+            .map(|it| it.is_named.then_some(it.name))
+            .collect_vec(),
         None => {
             let at = script.failure.exception.stack_locations().nth(1)?;
-            let caller = code.source(&at.path)?.node_at(at)?.enclosing_calls().find(|it| it.name() == call.member)?;
+            let caller = code
+                .source(&at.path)?
+                .node_at(at)?
+                .enclosing_calls()
+                .find(|it| it.name() == call.member)?;
             caller.arguments().map(|argument| argument.label).collect()
         }
     };
-    let matcher =
-        |label: &Option<&str>| label.map_or(format!("{any}()"), |label| format!("{label}: {any}(named: '{label}')"));
+    let matcher = |label: &Option<&str>| {
+        label.map_or(format!("{any}()"), |label| {
+            format!("{label}: {any}(named: '{label}')")
+        })
+    };
     Some(format!("({})", labels.iter().map(matcher).join(", ")))
 }
 
@@ -82,7 +114,9 @@ mod tests {
     fn matches_every_argument() {
         let repair = Sample::recorded("flutter-unstubbed-future-void").repair(&RULE);
         assert!(
-            repair.starts_with("+    when(() => store.archive(any(), notify: any(named: 'notify')))\n"),
+            repair.starts_with(
+                "+    when(() => store.archive(any(), notify: any(named: 'notify')))\n"
+            ),
             "{repair}"
         );
     }
@@ -96,7 +130,10 @@ mod tests {
             "type 'Null' is not a subtype of type 'Future<void>'",
         );
         sample
-            .with("lib/tile.dart", "class Log { Future<void> add(int a) async {} }")
+            .with(
+                "lib/tile.dart",
+                "class Log { Future<void> add(int a) async {} }",
+            )
             .at("MockLog")
             .named("MockLog.add")
             .is_left_alone_by(&RULE);
@@ -110,9 +147,18 @@ mod tests {
                  void main() {{\n  late {type_} it;\n  setUp(() => it = {type_}());\n  blocTest('a', build: () => Cart({mock}));\n}}\n"
             );
             let lib = "class Log { Future<void> add() async {} }";
-            let sample = suite(lib, &main, "type 'Null' is not a subtype of type 'Future<void>'");
-            let repaired = sample.at("MockLog").named("MockLog.add").repaired(&RULE, SUITE);
-            let hook = format!("setUp(() {{\n    it = {type_}();\n    when(() => {mock}.add()).thenAnswer(");
+            let sample = suite(
+                lib,
+                &main,
+                "type 'Null' is not a subtype of type 'Future<void>'",
+            );
+            let repaired = sample
+                .at("MockLog")
+                .named("MockLog.add")
+                .repaired(&RULE, SUITE);
+            let hook = format!(
+                "setUp(() {{\n    it = {type_}();\n    when(() => {mock}.add()).thenAnswer("
+            );
             assert!(repaired.contains(&hook), "{repaired}");
         }
     }
@@ -126,10 +172,21 @@ mod tests {
             )
         };
         let lib = "class Log { Future<void> add() async {} }";
-        let files = [("lib/tile.dart", lib), (SUITE, &main("save")), ("test/b_test.dart", &main("send"))];
-        let sample = Sample::failing(&files, "type 'Null' is not a subtype of type 'Future<void>'");
+        let files = [
+            ("lib/tile.dart", lib),
+            (SUITE, &main("save")),
+            ("test/b_test.dart", &main("send")),
+        ];
+        let sample = Sample::failing(
+            &files,
+            "type 'Null' is not a subtype of type 'Future<void>'",
+        );
         let mut sample = sample.at("MockLog").named("MockLog.add").also_in("send(");
         sample.cause.failures[1].exception = sample.cause.exception().clone();
-        assert!(sample.repaired(&RULE, SUITE).contains("async {});\n    save(log);"));
+        assert!(
+            sample
+                .repaired(&RULE, SUITE)
+                .contains("async {});\n    save(log);")
+        );
     }
 }

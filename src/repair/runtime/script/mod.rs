@@ -71,8 +71,13 @@ impl<'a> Step<'a> {
 impl<'a> Script<'a> {
     /// One for each failing test. Those that a loop registers count once.
     pub fn all(Situation { code, cause, .. }: Situation<'a>) -> Vec<Self> {
-        let failures = cause.failures.iter().unique_by(|failure| (&failure.test.suite, &failure.declared_at));
-        failures.filter_map(|failure| Self::of(code, failure)).collect()
+        let failures = cause
+            .failures
+            .iter()
+            .unique_by(|failure| (&failure.test.suite, &failure.declared_at));
+        failures
+            .filter_map(|failure| Self::of(code, failure))
+            .collect()
     }
 
     pub fn first(Situation { code, cause, .. }: Situation<'a>) -> Option<Self> {
@@ -82,10 +87,25 @@ impl<'a> Script<'a> {
     fn of(code: &'a Codebase, failure: &'a Failure) -> Option<Self> {
         let suite = code.source(&failure.test.suite)?;
         let imported = code.closure([suite.path().clone()]).files;
-        let helpers = imported.iter().filter(|path| code.is_test_code(path) && *path != suite.path());
-        let files = [suite].into_iter().chain(helpers.filter_map(|path| code.source(path))).collect();
-        let nodes = failure.declared_at.as_ref().map(|at| code.test_nodes(at)).unwrap_or_default();
-        Some(Self { code, failure, suite, nodes, files })
+        let helpers = imported
+            .iter()
+            .filter(|path| code.is_test_code(path) && *path != suite.path());
+        let files = [suite]
+            .into_iter()
+            .chain(helpers.filter_map(|path| code.source(path)))
+            .collect();
+        let nodes = failure
+            .declared_at
+            .as_ref()
+            .map(|at| code.test_nodes(at))
+            .unwrap_or_default();
+        Some(Self {
+            code,
+            failure,
+            suite,
+            nodes,
+            files,
+        })
     }
 
     pub fn test(&self) -> Option<Node<'a>> {
@@ -100,12 +120,18 @@ impl<'a> Script<'a> {
                 .is_some_and(|it| matches!(it.kind, TestBlockKind::SetUp | TestBlockKind::SetUpAll))
         };
         let hooks = self.nodes.iter().skip(1).copied().filter(sets_up);
-        hooks.sorted_by_key(|hook| hook.ancestors().count()).chain(self.test()).collect()
+        hooks
+            .sorted_by_key(|hook| hook.ancestors().count())
+            .chain(self.test())
+            .collect()
     }
 
     /// The calls of the set-up and the test, in the order in which they are made.
     pub fn steps(&self) -> Vec<Step<'a>> {
-        self.phases().into_iter().flat_map(|phase| self.steps_in(phase)).collect()
+        self.phases()
+            .into_iter()
+            .flat_map(|phase| self.steps_in(phase))
+            .collect()
     }
 
     pub fn steps_in(&self, node: Node<'a>) -> Vec<Step<'a>> {
@@ -116,12 +142,20 @@ impl<'a> Script<'a> {
 
     /// The suite and all of the project's files that it imports.
     pub fn imported(&self) -> impl Iterator<Item = &'a Source> {
-        self.code.closure([self.suite.path().clone()]).files.into_iter().filter_map(|path| self.code.source(&path))
+        self.code
+            .closure([self.suite.path().clone()])
+            .files
+            .into_iter()
+            .filter_map(|path| self.code.source(&path))
     }
 
     /// The trees that the test pumps. One that only unmounts or loads nothing of the app is left out.
     pub fn trees(&self) -> Vec<Tree<'a>> {
-        let mut trees = self.steps().iter().filter_map(|step| Tree::pumped_by(self, step)).collect_vec();
+        let mut trees = self
+            .steps()
+            .iter()
+            .filter_map(|step| Tree::pumped_by(self, step))
+            .collect_vec();
         if trees.iter().any(|tree| tree.subject().is_some()) {
             trees.retain(|tree| tree.subject().is_some());
         }
@@ -139,9 +173,13 @@ impl<'a> Script<'a> {
             return function(own);
         }
         let class = call.receiver().and_then(|it| self.code.type_of(it));
-        if let Some(class) = class.and_then(|it| self.code.type_named(call.node().source(), base_name(&it))) {
+        if let Some(class) =
+            class.and_then(|it| self.code.type_named(call.node().source(), base_name(&it)))
+        {
             // An override belongs to a fake, which the app calls.
-            let is_own = |it: &Declaration<'_>| self.code.is_test_code(it.node().source().path()) && !it.is_override();
+            let is_own = |it: &Declaration<'_>| {
+                self.code.is_test_code(it.node().source().path()) && !it.is_override()
+            };
             return self
                 .code
                 .lineage(class)
@@ -151,23 +189,37 @@ impl<'a> Script<'a> {
                 .and_then(function);
         }
         // A robot often has a `tap` or a `pump` of its own, which is not the one that the tester has.
-        if is_tester_method(name.text()) && (call.receiver().is_some() || call.node().enclosing_type().is_some()) {
+        if is_tester_method(name.text())
+            && (call.receiver().is_some() || call.node().enclosing_type().is_some())
+        {
             return None;
         }
-        let declaring =
-            self.files.iter().filter(|file| !self.code.is_generated(file.path()) && file.declares(name.text()));
-        let mut named = declaring.flat_map(|file| file.declarations()).filter(|found| found.name() == name.text());
+        let declaring = self
+            .files
+            .iter()
+            .filter(|file| !self.code.is_generated(file.path()) && file.declares(name.text()));
+        let mut named = declaring
+            .flat_map(|file| file.declarations())
+            .filter(|found| found.name() == name.text());
         named.find(|found| !found.is_override()).and_then(function)
     }
 
     fn follow(&self, node: Node<'a>, via: &[Call<'a>], steps: &mut Vec<Step<'a>>) {
         // A local function runs where it is called. A call comes after its arguments.
-        let run = node
-            .descendants_entering(|inner| inner == node || inner.declared().iter().all(|it| it.function().is_none()));
-        for call in run.filter_map(Node::as_call).sorted_by_key(|call| call.node().range().end) {
-            steps.push(Step { call, via: via.to_vec() });
-            if let Some(helper) =
-                self.helper(call).filter(|it| via.len() < MAX_DEPTH && !it.body().contains(call.node()))
+        let run = node.descendants_entering(|inner| {
+            inner == node || inner.declared().iter().all(|it| it.function().is_none())
+        });
+        for call in run
+            .filter_map(Node::as_call)
+            .sorted_by_key(|call| call.node().range().end)
+        {
+            steps.push(Step {
+                call,
+                via: via.to_vec(),
+            });
+            if let Some(helper) = self
+                .helper(call)
+                .filter(|it| via.len() < MAX_DEPTH && !it.body().contains(call.node()))
             {
                 self.follow(helper.body(), &[via, &[call]].concat(), steps);
             }

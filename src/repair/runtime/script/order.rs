@@ -27,7 +27,10 @@ impl<'a> Script<'a> {
             Some(TestBlockKind::TearDown | TestBlockKind::TearDownAll) => Phase::TearDown,
             Some(TestBlockKind::Test) => Phase::Test,
             _ if self.test().is_some_and(|test| {
-                test.contains(node) && test.as_call().is_some_and(|it| it.as_test_block().is_none())
+                test.contains(node)
+                    && test
+                        .as_call()
+                        .is_some_and(|it| it.as_test_block().is_none())
             }) =>
             {
                 Phase::Test
@@ -40,7 +43,11 @@ impl<'a> Script<'a> {
     pub fn runs_before(&self, first: Node<'_>, second: Node<'_>) -> bool {
         let moment = |node: Node<'_>| {
             let phase = self.phase_of(node);
-            let depth = if phase == Phase::Declaring { 0 } else { node.enclosing_test_blocks().count() };
+            let depth = if phase == Phase::Declaring {
+                0
+            } else {
+                node.enclosing_test_blocks().count()
+            };
             (phase, depth, node.range().start)
         };
         moment(first) < moment(second)
@@ -48,13 +55,23 @@ impl<'a> Script<'a> {
 
     /// The places in test code that the stack passes through, innermost first.
     pub fn stack(&self) -> Vec<Node<'a>> {
-        let places = self.failure.exception.stack_locations().filter(|at| self.code.is_test_code(&at.path));
-        places.filter_map(|at| self.code.source(&at.path)?.node_at(at)).collect()
+        let places = self
+            .failure
+            .exception
+            .stack_locations()
+            .filter(|at| self.code.is_test_code(&at.path));
+        places
+            .filter_map(|at| self.code.source(&at.path)?.node_at(at))
+            .collect()
     }
 
     /// The statements at which the test and its helpers stopped, innermost first.
     pub fn stops(&self) -> Vec<Node<'a>> {
-        self.stack().into_iter().filter_map(own_statement).dedup().collect()
+        self.stack()
+            .into_iter()
+            .filter_map(own_statement)
+            .dedup()
+            .collect()
     }
 
     /// The outermost place in `main` that the stack passes through.
@@ -64,13 +81,24 @@ impl<'a> Script<'a> {
     }
 
     pub fn main(&self) -> Option<Node<'a>> {
-        self.suite.root()?.declarations().find(|found| found.name() == "main")?.function()?.block()
+        self.suite
+            .root()?
+            .declarations()
+            .find(|found| found.name() == "main")?
+            .function()?
+            .block()
     }
 
     /// The statements of the test's own body.
     pub fn statements(&self) -> Vec<Node<'a>> {
-        let callbacks = self.test().and_then(Node::as_call).into_iter().flat_map(|test| test.arguments());
-        let body = callbacks.filter(|it| it.label.is_none()).find_map(|it| it.value.as_function()?.block());
+        let callbacks = self
+            .test()
+            .and_then(Node::as_call)
+            .into_iter()
+            .flat_map(|test| test.arguments());
+        let body = callbacks
+            .filter(|it| it.label.is_none())
+            .find_map(|it| it.value.as_function()?.block());
         body.into_iter().flat_map(Node::children).collect()
     }
 
@@ -87,29 +115,58 @@ impl<'a> Script<'a> {
             false => self.phase_of(value) <= phase,
         };
         let is_called_later = place.ancestors().any(|it| {
-            it.as_function().is_some() && !it.is(Kind::Closure) && self.main().is_none_or(|main| !it.contains(main))
+            it.as_function().is_some()
+                && !it.is(Kind::Closure)
+                && self.main().is_none_or(|main| !it.contains(main))
         });
         let assigned = |name: &str| {
             let values = self.nodes.iter().flat_map(|node| node.assignments_to(name));
-            values.filter(|value| is_called_later || is_filled(*value)).last()
+            values
+                .filter(|value| is_called_later || is_filled(*value))
+                .last()
         };
         let at_hand = |binding: Binding<'a>| {
             let name = binding.name();
-            let (is_nullable, is_parameter) =
-                (binding.type_().is_some_and(|it| it.text().ends_with('?')), matches!(binding, Binding::Parameter(..)));
-            let value = binding.variable().and_then(|it| it.value().or_else(|| assigned(name)));
+            let (is_nullable, is_parameter) = (
+                binding.type_().is_some_and(|it| it.text().ends_with('?')),
+                matches!(binding, Binding::Parameter(..)),
+            );
+            let value = binding
+                .variable()
+                .and_then(|it| it.value().or_else(|| assigned(name)));
             let is_set = if is_parameter {
                 !is_nullable
             } else {
-                value.is_some() || binding.variable().is_some_and(|it| it.owner().is_some() || is_never_set(it))
+                value.is_some()
+                    || binding
+                        .variable()
+                        .is_some_and(|it| it.owner().is_some() || is_never_set(it))
             };
-            let type_ = self.code.type_of_binding(binding).or_else(|| self.code.type_of(value?)).filter(|_| is_set)?;
-            Some(AtHand { expression: format!("{name}{}", if is_nullable { "!" } else { "" }), type_ })
+            let type_ = self
+                .code
+                .type_of_binding(binding)
+                .or_else(|| self.code.type_of(value?))
+                .filter(|_| is_set)?;
+            Some(AtHand {
+                expression: format!("{name}{}", if is_nullable { "!" } else { "" }),
+                type_,
+            })
         };
-        let is_unused =
-            |it: &AtHand| !self.test().is_some_and(|test| test.identifiers().any(|name| name.text() == it.expression));
-        let own = place.bindings().unique_by(|it| it.name()).filter_map(at_hand).sorted_by_key(is_unused).collect_vec();
-        let held = own.iter().flat_map(|fixture| self.held_by(fixture)).collect_vec();
+        let is_unused = |it: &AtHand| {
+            !self
+                .test()
+                .is_some_and(|test| test.identifiers().any(|name| name.text() == it.expression))
+        };
+        let own = place
+            .bindings()
+            .unique_by(|it| it.name())
+            .filter_map(at_hand)
+            .sorted_by_key(is_unused)
+            .collect_vec();
+        let held = own
+            .iter()
+            .flat_map(|fixture| self.held_by(fixture))
+            .collect_vec();
         [own, held].concat()
     }
 
@@ -117,15 +174,25 @@ impl<'a> Script<'a> {
         let at_hand = |field: Declaration<'a>| {
             let type_ = self.code.type_of_binding(Binding::Declared(field))?;
             let is_set = field.type_().is_none_or(|it| !it.text().ends_with('?'));
-            is_set.then(|| AtHand { expression: format!("{}.{}", fixture.expression, field.name()), type_ })
+            is_set.then(|| AtHand {
+                expression: format!("{}.{}", fixture.expression, field.name()),
+                type_,
+            })
         };
-        self.fixture_fields(&fixture.type_).into_iter().filter_map(at_hand).collect()
+        self.fixture_fields(&fixture.type_)
+            .into_iter()
+            .filter_map(at_hand)
+            .collect()
     }
 }
 
 /// A `late` variable that no code assigns.
 pub fn is_never_set(variable: Declaration<'_>) -> bool {
-    let is_assigned =
-        || variable.node().parent().is_some_and(|scope| scope.assignments_to(variable.name()).next().is_some());
+    let is_assigned = || {
+        variable
+            .node()
+            .parent()
+            .is_some_and(|scope| scope.assignments_to(variable.name()).next().is_some())
+    };
     variable.has_modifier("late") && variable.value().is_none() && !is_assigned()
 }

@@ -26,12 +26,16 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     if !situation.cause.says("is already registered inside GetIt") {
         return Vec::new();
     }
-    let patches = [false, true].into_iter().map(|in_whole_suite| patch(situation, in_whole_suite));
-    let proposal = |patch| Proposal {
+    let patches = [false, true]
+        .into_iter()
+        .map(|in_whole_suite| patch(situation, in_whole_suite));
+    let proposal = |patch| {
+        Proposal {
         diagnosis: "Each test registers its services in get_it, and those of the test before are still there."
             .to_owned(),
         summary: "Reset get_it after each test".to_owned(),
         patch,
+    }
     };
     patches.dedup().map(proposal).collect()
 }
@@ -40,19 +44,41 @@ fn patch(situation: Situation<'_>, in_whole_suite: bool) -> Patch {
     let mut draft = Draft::new(situation.code, &situation.cause.first().test.suite);
     for script in Script::all(situation) {
         // A hook that is given a function by name leaves no frame in the suite.
-        let Some(stop) = script.stop_in_main().or(script.test()).filter(|it| script.phase_of(*it) >= Phase::SetUp)
+        let Some(stop) = script
+            .stop_in_main()
+            .or(script.test())
+            .filter(|it| script.phase_of(*it) >= Phase::SetUp)
         else {
             continue;
         };
-        let group = stop.enclosing_test_blocks().find(|it| it.kind == TestBlockKind::Group && !in_whole_suite);
-        let scope = group.and_then(|group| group.callback()?.block()).or(script.main());
-        let is_reset = script.nodes.iter().copied().flat_map(Node::calls).any(|call| Locator::GetIt.is_reset(call))
-            || script.nodes.iter().any(|node| node.text().contains(".reset)"));
-        if let Some(next) =
-            scope.and_then(|scope| scope.children().find(|it| declares_tests(*it))).filter(|_| !is_reset)
+        let group = stop
+            .enclosing_test_blocks()
+            .find(|it| it.kind == TestBlockKind::Group && !in_whole_suite);
+        let scope = group
+            .and_then(|group| group.callback()?.block())
+            .or(script.main());
+        let is_reset = script
+            .nodes
+            .iter()
+            .copied()
+            .flat_map(Node::calls)
+            .any(|call| Locator::GetIt.is_reset(call))
+            || script
+                .nodes
+                .iter()
+                .any(|node| node.text().contains(".reset)"));
+        if let Some(next) = scope
+            .and_then(|scope| scope.children().find(|it| declares_tests(*it)))
+            .filter(|_| !is_reset)
         {
             let reset = draft.writer(next).reset(Locator::GetIt);
-            draft.edit(next, [before(next, &[hook("tearDown", &[format!("{reset}();")]), String::new()])]);
+            draft.edit(
+                next,
+                [before(
+                    next,
+                    &[hook("tearDown", &[format!("{reset}();")]), String::new()],
+                )],
+            );
         }
     }
     draft.finish()
@@ -70,14 +96,17 @@ mod tests {
             "+    tearDown(getIt.reset);\n+\n"
         );
         let once = "void main() {\n  setUpAll(() => register());\n  test('a', () {});\n}\n";
-        suite("", once, "Type Cart is already registered inside GetIt.").at("register()").is_left_alone_by(&RULE);
+        suite("", once, "Type Cart is already registered inside GetIt.")
+            .at("register()")
+            .is_left_alone_by(&RULE);
     }
 
     #[test]
     fn resets_the_instance_that_a_helper_keeps_under_a_prefix() {
         let helper = "import 'package:get_it/get_it.dart' as di;\nfinal locator = di.GetIt.asNewInstance();\n";
         let main = "import 'wire.dart';\nvoid main() {\n  setUp(wire);\n  test('a', () {});\n}\n";
-        let sample = suite("", main, "Type Cart is already registered inside GetIt.").with("test/wire.dart", helper);
+        let sample = suite("", main, "Type Cart is already registered inside GetIt.")
+            .with("test/wire.dart", helper);
         assert_eq!(sample.repair(&RULE), "+  tearDown(locator.reset);\n+\n");
     }
 }

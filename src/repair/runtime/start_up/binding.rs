@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let cause = situation.cause;
-    let lacks_binding =
-        cause.says("Binding has not yet been initialized") || cause.says("before the binding was initialized");
+    let lacks_binding = cause.says("Binding has not yet been initialized")
+        || cause.says("before the binding was initialized");
     if !lacks_binding || preferences::are_unmocked(cause) {
         return Vec::new();
     }
@@ -24,7 +24,12 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         diagnosis: "A plain test uses Flutter's services, and nothing has initialised the binding.",
         summary: "Initialise the test binding",
     };
-    step.propose(situation, |writer| vec![format!("{}.ensureInitialized();", writer.name(step.mark, FLUTTER_TEST))])
+    step.propose(situation, |writer| {
+        vec![format!(
+            "{}.ensureInitialized();",
+            writer.name(step.mark, FLUTTER_TEST)
+        )]
+    })
 }
 
 #[cfg(test)]
@@ -35,18 +40,20 @@ mod tests {
     #[test]
     fn comes_first_in_main() {
         let repair = Sample::recorded("flutter-binding-not-initialized").repair(&RULE);
-        assert_eq!(repair, "+  TestWidgetsFlutterBinding.ensureInitialized();\n+\n");
+        assert_eq!(
+            repair,
+            "+  TestWidgetsFlutterBinding.ensureInitialized();\n+\n"
+        );
     }
 
     #[test]
     fn one_that_comes_too_late_is_moved() {
-        let main =
-            "void main() {\n  load();\n  TestWidgetsFlutterBinding.ensureInitialized();\n  test('a', () {});\n}\n";
+        let main = "void main() {\n  load();\n  TestWidgetsFlutterBinding.ensureInitialized();\n  test('a', () {});\n}\n";
         let sample = suite("", main, "Binding has not yet been initialized.").at("load()");
         assert!(
-            sample
-                .repaired(&RULE, SUITE)
-                .contains("{\n  TestWidgetsFlutterBinding.ensureInitialized();\n  load();\n  test(")
+            sample.repaired(&RULE, SUITE).contains(
+                "{\n  TestWidgetsFlutterBinding.ensureInitialized();\n  load();\n  test("
+            )
         );
     }
 }

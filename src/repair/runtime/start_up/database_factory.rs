@@ -11,7 +11,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    let package = situation.code.package_of(&situation.cause.first().test.suite);
+    let package = situation
+        .code
+        .package_of(&situation.cause.first().test.suite);
     if !situation.cause.says("databaseFactory not initialized")
         || !package.is_some_and(|it| it.depends_on("sqflite_common_ffi"))
     {
@@ -25,7 +27,8 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     };
     step.propose(situation, |writer| {
         let names = ["sqfliteFfiInit", "databaseFactory", "databaseFactoryFfi"];
-        let [start, slot, factory] = names.map(|name| writer.name(name, "package:sqflite_common_ffi/sqflite_ffi.dart"));
+        let [start, slot, factory] =
+            names.map(|name| writer.name(name, "package:sqflite_common_ffi/sqflite_ffi.dart"));
         vec![format!("{start}();"), format!("{slot} = {factory};")]
     })
 }
@@ -40,7 +43,10 @@ mod tests {
         let sample = widget_test("", "open();", "Bad state: databaseFactory not initialized");
         sample.is_left_alone_by(&RULE);
         assert!(
-            sample.depending_on("sqflite_common_ffi").repair(&RULE).contains("databaseFactory = databaseFactoryFfi;")
+            sample
+                .depending_on("sqflite_common_ffi")
+                .repair(&RULE)
+                .contains("databaseFactory = databaseFactoryFfi;")
         );
     }
 }

@@ -4,14 +4,21 @@ use crate::{
     repair::{Proposal, Rule, runtime::script::Phase},
 };
 
-pub const RULE: Rule =
-    Rule { name: "unloaded-dotenv", about: "Loads flutter_dotenv with no values. It never reads `.env`.", propose };
+pub const RULE: Rule = Rule {
+    name: "unloaded-dotenv",
+    about: "Loads flutter_dotenv with no values. It never reads `.env`.",
+    propose,
+};
 
 const LIBRARY: &str = "package:flutter_dotenv/flutter_dotenv.dart";
 
 fn is_unloaded(cause: &Cause) -> bool {
     cause.says("NotInitializedError")
-        && cause.exception().frames.iter().any(|it| it.library.starts_with("package:flutter_dotenv"))
+        && cause
+            .exception()
+            .frames
+            .iter()
+            .any(|it| it.library.starts_with("package:flutter_dotenv"))
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
@@ -22,16 +29,30 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let calls = [("loadFromString", "isOptional: true"), ("testLoad", "")];
     let propose = |(mark, arguments)| {
         let diagnosis = "The code reads a setting from dotenv, which the test has not loaded.";
-        let step =
-            StartUp { phase: Phase::SetUpAll, mark, diagnosis, summary: &format!("Load empty settings with {mark}") };
-        step.propose(situation, |writer| vec![format!("{}.{mark}({arguments});", writer.name("dotenv", LIBRARY))])
+        let step = StartUp {
+            phase: Phase::SetUpAll,
+            mark,
+            diagnosis,
+            summary: &format!("Load empty settings with {mark}"),
+        };
+        step.propose(situation, |writer| {
+            vec![format!(
+                "{}.{mark}({arguments});",
+                writer.name("dotenv", LIBRARY)
+            )]
+        })
     };
     calls.into_iter().flat_map(propose).collect()
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
-    is_unloaded(situation.cause)
-        .then(|| app_skips(situation, &["dotenv.load", "loadFromString"], "loads its settings"))?
+    is_unloaded(situation.cause).then(|| {
+        app_skips(
+            situation,
+            &["dotenv.load", "loadFromString"],
+            "loads its settings",
+        )
+    })?
 }
 
 #[cfg(test)]
@@ -43,7 +64,12 @@ mod tests {
     fn loads_nothing_from_the_disk() {
         let sample = widget_test("", "read();", "Instance of 'NotInitializedError'");
         sample.is_left_alone_by(&RULE);
-        let repair = sample.through("DotEnv.env", "package:flutter_dotenv/src/dotenv.dart").repair(&RULE);
-        assert!(repair.contains("setUpAll(() => dotenv.loadFromString(isOptional: true));"), "{repair}");
+        let repair = sample
+            .through("DotEnv.env", "package:flutter_dotenv/src/dotenv.dart")
+            .repair(&RULE);
+        assert!(
+            repair.contains("setUpAll(() => dotenv.loadFromString(isOptional: true));"),
+            "{repair}"
+        );
     }
 }

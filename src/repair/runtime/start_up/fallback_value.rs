@@ -13,16 +13,26 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
-    let type_ = captured!(r"register a fallback value for `(.+?)`", &situation.cause.exception().flat_message())?;
+    let type_ = captured!(
+        r"register a fallback value for `(.+?)`",
+        &situation.cause.exception().flat_message()
+    )?;
     let step = StartUp {
         phase: Phase::SetUpAll,
         mark: "",
-        diagnosis: &format!("`any()` stands for a {type_}, and mocktail has no fallback value of that type."),
+        diagnosis: &format!(
+            "`any()` stands for a {type_}, and mocktail has no fallback value of that type."
+        ),
         summary: &format!("Register a fallback value for {type_}"),
     };
     Some(step.propose(situation, |writer| {
         let value = writer.unused(&type_);
-        Vec::from_iter(value.map(|value| format!("{}({value});", writer.name("registerFallbackValue", MOCKTAIL))))
+        Vec::from_iter(value.map(|value| {
+            format!(
+                "{}({value});",
+                writer.name("registerFallbackValue", MOCKTAIL)
+            )
+        }))
     }))
 }
 
@@ -34,8 +44,14 @@ mod tests {
     #[test]
     fn registers_a_fake() {
         let repair = Sample::recorded("flutter-fallback-value").repair(&RULE);
-        assert!(repair.contains("+class FakeReservation extends Fake implements Reservation {}\n"), "{repair}");
-        assert!(repair.contains("setUpAll(() => registerFallbackValue(FakeReservation()));"), "{repair}");
+        assert!(
+            repair.contains("+class FakeReservation extends Fake implements Reservation {}\n"),
+            "{repair}"
+        );
+        assert!(
+            repair.contains("setUpAll(() => registerFallbackValue(FakeReservation()));"),
+            "{repair}"
+        );
     }
 
     #[test]
@@ -47,11 +63,21 @@ mod tests {
             ("Uri", "Uri()"),
             ("Stream<Size>", "const Stream<Never>.empty()"),
             ("({int from, Size size})", "(from: 0, size: Size.small)"),
-            ("(double, (int), {Map<int, int> counts})", "(0.0, (0,), counts: const <Never, Never>{})"),
+            (
+                "(double, (int), {Map<int, int> counts})",
+                "(0.0, (0,), counts: const <Never, Never>{})",
+            ),
         ] {
-            let sample = widget_test("", "any();", &format!("register a fallback value for `{type_}`."));
+            let sample = widget_test(
+                "",
+                "any();",
+                &format!("register a fallback value for `{type_}`."),
+            );
             assert!(
-                sample.with("lib/tile.dart", lib).repair(&RULE).contains(&format!("registerFallbackValue({value})"))
+                sample
+                    .with("lib/tile.dart", lib)
+                    .repair(&RULE)
+                    .contains(&format!("registerFallbackValue({value})"))
             );
         }
     }
@@ -59,7 +85,8 @@ mod tests {
     #[test]
     fn a_second_value_joins_the_first() {
         let main = "void main() {\n  setUpAll(() => registerFallbackValue(Uri()));\n  test('a', () {});\n}\n";
-        let repaired = suite("", main, "register a fallback value for `Duration`.").repaired(&RULE, SUITE);
+        let repaired =
+            suite("", main, "register a fallback value for `Duration`.").repaired(&RULE, SUITE);
         let hook = "setUpAll(() {\n    registerFallbackValue(Uri());\n    registerFallbackValue(Duration.zero);\n  });";
         assert!(repaired.contains(hook), "{repaired}");
     }

@@ -4,8 +4,11 @@ use crate::{
     repair::{Proposal, Rule, runtime::script::Phase},
 };
 
-pub const RULE: Rule =
-    Rule { name: "hydrated-storage", about: "Gives hydrated_bloc a storage that is empty and keeps nothing.", propose };
+pub const RULE: Rule = Rule {
+    name: "hydrated-storage",
+    about: "Gives hydrated_bloc a storage that is empty and keeps nothing.",
+    propose,
+};
 
 const ERROR: &str = "Storage was accessed before it was initialized";
 const LIBRARY: &str = "package:hydrated_bloc/hydrated_bloc.dart";
@@ -28,17 +31,29 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         summary: "Give hydrated blocs an empty storage",
     };
     step.propose(situation, |writer| {
-        let members = MEMBERS.map(|member| format!("  @override\n  {member}\n")).join("\n");
-        let code = format!("class EmptyStorage implements {} {{\n{members}}}", writer.name("Storage", LIBRARY));
-        vec![format!("{}.storage = {}();", writer.name(step.mark, LIBRARY), writer.class("EmptyStorage", code))]
+        let members = MEMBERS
+            .map(|member| format!("  @override\n  {member}\n"))
+            .join("\n");
+        let code = format!(
+            "class EmptyStorage implements {} {{\n{members}}}",
+            writer.name("Storage", LIBRARY)
+        );
+        vec![format!(
+            "{}.storage = {}();",
+            writer.name(step.mark, LIBRARY),
+            writer.class("EmptyStorage", code)
+        )]
     })
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
-    situation
-        .cause
-        .says(ERROR)
-        .then(|| app_skips(situation, &["HydratedStorage", "HydratedBloc.storage"], "sets the storage"))?
+    situation.cause.says(ERROR).then(|| {
+        app_skips(
+            situation,
+            &["HydratedStorage", "HydratedBloc.storage"],
+            "sets the storage",
+        )
+    })?
 }
 
 #[cfg(test)]
@@ -49,7 +64,16 @@ mod tests {
     #[test]
     fn sets_one_unless_the_app_does_not_either() {
         let sample = widget_test("", "Tile();", ERROR).at("class Tile");
-        assert!(sample.repair(&RULE).contains("HydratedBloc.storage = EmptyStorage();"));
-        sample.with("lib/main.dart", "import 'tile.dart'; void main() => runApp(Tile());").is_left_alone_by(&RULE);
+        assert!(
+            sample
+                .repair(&RULE)
+                .contains("HydratedBloc.storage = EmptyStorage();")
+        );
+        sample
+            .with(
+                "lib/main.dart",
+                "import 'tile.dart'; void main() => runApp(Tile());",
+            )
+            .is_left_alone_by(&RULE);
     }
 }

@@ -4,7 +4,11 @@ use crate::{
     repair::{Proposal, Rule, runtime::script::Phase},
 };
 
-pub const RULE: Rule = Rule { name: "locale-data", about: "Loads intl's date symbols once for the suite.", propose };
+pub const RULE: Rule = Rule {
+    name: "locale-data",
+    about: "Loads intl's date symbols once for the suite.",
+    propose,
+};
 
 const ERROR: &str = "Locale data has not been initialized";
 const STEP: &str = "initializeDateFormatting";
@@ -20,16 +24,22 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         summary: "Initialise date formatting",
     };
     step.propose(situation, |writer| {
-        vec![format!("await {}();", writer.name(STEP, "package:intl/date_symbol_data_local.dart"))]
+        vec![format!(
+            "await {}();",
+            writer.name(STEP, "package:intl/date_symbol_data_local.dart")
+        )]
     })
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
     // Flutter's delegates load the symbols too.
-    situation
-        .cause
-        .says(ERROR)
-        .then(|| app_skips(situation, &[STEP, "localizationsDelegates"], "loads the date symbols"))?
+    situation.cause.says(ERROR).then(|| {
+        app_skips(
+            situation,
+            &[STEP, "localizationsDelegates"],
+            "loads the date symbols",
+        )
+    })?
 }
 
 #[cfg(test)]
@@ -40,9 +50,16 @@ mod tests {
     #[test]
     fn loads_them_unless_the_app_does_not_either() {
         let sample = Sample::recorded("flutter-locale-data");
-        assert!(sample.repair(&RULE).contains("+  setUpAll(initializeDateFormatting);\n"));
+        assert!(
+            sample
+                .repair(&RULE)
+                .contains("+  setUpAll(initializeDateFormatting);\n")
+        );
         sample
-            .with("lib/main.dart", "import 'market_day.dart'; void main() => runApp(Market());")
+            .with(
+                "lib/main.dart",
+                "import 'market_day.dart'; void main() => runApp(Market());",
+            )
             .is_left_alone_by(&RULE);
     }
 }

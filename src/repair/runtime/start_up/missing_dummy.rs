@@ -14,8 +14,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
-    let type_ =
-        captured!(r"MissingDummyValueError: (.+?)(?: This means|$)", &situation.cause.exception().flat_message())?;
+    let type_ = captured!(
+        r"MissingDummyValueError: (.+?)(?: This means|$)",
+        &situation.cause.exception().flat_message()
+    )?;
     // Anywhere else the dummy would be the mock's answer, which is the test's to choose.
     let stack = Script::first(situation)?.stack();
     stack
@@ -25,13 +27,20 @@ fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
     let step = StartUp {
         phase: Phase::SetUp,
         mark: "",
-        diagnosis: &format!("Mockito cannot make up the {type_} that a mock returns while it is being stubbed."),
+        diagnosis: &format!(
+            "Mockito cannot make up the {type_} that a mock returns while it is being stubbed."
+        ),
         summary: &format!("Provide a dummy {type_}"),
     };
     Some(step.propose(situation, |writer| {
-        let (function, spelled) = (writer.name("provideDummy", "package:mockito/mockito.dart"), writer.type_(&type_));
+        let (function, spelled) = (
+            writer.name("provideDummy", "package:mockito/mockito.dart"),
+            writer.type_(&type_),
+        );
         Vec::from_iter(
-            spelled.zip(writer.sample(&type_, &[])).map(|(type_, value)| format!("{function}<{type_}>({value});")),
+            spelled
+                .zip(writer.sample(&type_, &[]))
+                .map(|(type_, value)| format!("{function}<{type_}>({value});")),
         )
     }))
 }
@@ -43,13 +52,17 @@ mod tests {
 
     fn failing_in(statement: &str) -> Sample {
         let lib = "sealed class Result<T> {}\nclass Ok<T> extends Result<T> { Ok(T value); }";
-        widget_test("", statement, "MissingDummyValueError: Result<int>").with("lib/tile.dart", lib).at("load()")
+        widget_test("", statement, "MissingDummyValueError: Result<int>")
+            .with("lib/tile.dart", lib)
+            .at("load()")
     }
 
     #[test]
     fn a_dummy_is_never_an_answer() {
         assert!(
-            failing_in("when(api.load()).thenReturn(one);").repair(&RULE).contains("provideDummy<Result<int>>(Ok(0))")
+            failing_in("when(api.load()).thenReturn(one);")
+                .repair(&RULE)
+                .contains("provideDummy<Result<int>>(Ok(0))")
         );
         failing_in("api.load();").is_left_alone_by(&RULE);
     }

@@ -19,13 +19,19 @@ struct Plugin {
 }
 
 const PLUGINS: &[Plugin] = &[
-    Plugin { channel: "/path_provider", mark: "setMockMethodCallHandler", write: temporary_folder },
+    Plugin {
+        channel: "/path_provider",
+        mark: "setMockMethodCallHandler",
+        write: temporary_folder,
+    },
     Plugin {
         channel: "/flutter_secure_storage",
         mark: "FlutterSecureStorage",
         write: |writer, _| {
-            let class =
-                writer.name("FlutterSecureStorage", "package:flutter_secure_storage/flutter_secure_storage.dart");
+            let class = writer.name(
+                "FlutterSecureStorage",
+                "package:flutter_secure_storage/flutter_secure_storage.dart",
+            );
             vec![format!("{class}.setMockInitialValues({{}});")]
         },
     },
@@ -33,23 +39,41 @@ const PLUGINS: &[Plugin] = &[
         channel: "/package_info",
         mark: "PackageInfo",
         write: |writer, _| {
-            let class = writer.name("PackageInfo", "package:package_info_plus/package_info_plus.dart");
-            let fields = ["appName", "packageName", "version", "buildNumber", "buildSignature"]
-                .map(|it| format!("  {it}: '',\n"));
-            vec![format!("{class}.setMockInitialValues(\n{});", fields.concat())]
+            let class = writer.name(
+                "PackageInfo",
+                "package:package_info_plus/package_info_plus.dart",
+            );
+            let fields = [
+                "appName",
+                "packageName",
+                "version",
+                "buildNumber",
+                "buildSignature",
+            ]
+            .map(|it| format!("  {it}: '',\n"));
+            vec![format!(
+                "{class}.setMockInitialValues(\n{});",
+                fields.concat()
+            )]
         },
     },
 ];
 
 fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
-    let channel =
-        captured!(r"MissingPluginException\(.* on channel ([\w./]+)", &situation.cause.exception().flat_message())?;
-    let plugin = PLUGINS.iter().find(|plugin| channel.ends_with(plugin.channel))?;
+    let channel = captured!(
+        r"MissingPluginException\(.* on channel ([\w./]+)",
+        &situation.cause.exception().flat_message()
+    )?;
+    let plugin = PLUGINS
+        .iter()
+        .find(|plugin| channel.ends_with(plugin.channel))?;
     let name = &plugin.channel[1..];
     let step = StartUp {
         phase: Phase::SetUp,
         mark: plugin.mark,
-        diagnosis: &format!("The code calls the plugin {name}, which has no native side in a test."),
+        diagnosis: &format!(
+            "The code calls the plugin {name}, which has no native side in a test."
+        ),
         summary: &format!("Stand in for {name}"),
     };
     Some(step.propose(situation, |writer| (plugin.write)(writer, &channel)))
@@ -59,7 +83,10 @@ fn temporary_folder(writer: &mut Writer<'_>, channel: &str) -> Vec<String> {
     let binding = writer.name("TestDefaultBinaryMessengerBinding", FLUTTER_TEST);
     let class = writer.name("MethodChannel", "package:flutter/services.dart");
     vec![
-        format!("final folder = {}.systemTemp.createTempSync();", writer.name("Directory", "dart:io")),
+        format!(
+            "final folder = {}.systemTemp.createTempSync();",
+            writer.name("Directory", "dart:io")
+        ),
         format!(
             "{binding}.instance.defaultBinaryMessenger\n    .setMockMethodCallHandler(\n  \
              const {class}('{channel}'),\n  (_) async => folder.path,\n);"
@@ -76,17 +103,29 @@ mod tests {
         widget_test(
             "",
             "load();",
-            &format!("MissingPluginException(No implementation found for method a on channel {channel})"),
+            &format!(
+                "MissingPluginException(No implementation found for method a on channel {channel})"
+            ),
         )
     }
 
     #[test]
     fn stands_in_only_for_the_plugins_that_it_knows() {
-        assert!(calling("plugins.flutter.io/path_provider").repair(&RULE).contains("(_) async => folder.path"));
         assert!(
-            calling("plugins.it_nomads.com/flutter_secure_storage").repair(&RULE).contains("setMockInitialValues({})")
+            calling("plugins.flutter.io/path_provider")
+                .repair(&RULE)
+                .contains("(_) async => folder.path")
         );
-        assert!(calling("dev.fluttercommunity.plus/package_info").repair(&RULE).contains("buildNumber: '',"));
+        assert!(
+            calling("plugins.it_nomads.com/flutter_secure_storage")
+                .repair(&RULE)
+                .contains("setMockInitialValues({})")
+        );
+        assert!(
+            calling("dev.fluttercommunity.plus/package_info")
+                .repair(&RULE)
+                .contains("buildNumber: '',")
+        );
         calling("plugins.flutter.io/camera").is_left_alone_by(&RULE);
     }
 }

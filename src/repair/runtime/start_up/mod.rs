@@ -45,9 +45,16 @@ struct StartUp<'s> {
 
 impl StartUp<'_> {
     /// The step sets global state, so one hook serves all of a suite's groups, unless that disturbs one of them.
-    fn propose(&self, situation: Situation<'_>, write: impl Fn(&mut Writer<'_>) -> Vec<String>) -> Vec<Proposal> {
-        let proposal =
-            |patch| Proposal { diagnosis: self.diagnosis.to_owned(), summary: self.summary.to_owned(), patch };
+    fn propose(
+        &self,
+        situation: Situation<'_>,
+        write: impl Fn(&mut Writer<'_>) -> Vec<String>,
+    ) -> Vec<Proposal> {
+        let proposal = |patch| Proposal {
+            diagnosis: self.diagnosis.to_owned(),
+            summary: self.summary.to_owned(),
+            patch,
+        };
         [Reach::Suite, Reach::FailingTests]
             .into_iter()
             .map(|reach| self.patch(situation, reach, &write))
@@ -57,26 +64,53 @@ impl StartUp<'_> {
     }
 
     /// Adds the step to each failing suite, or moves it up where it comes too late.
-    fn patch(&self, situation: Situation<'_>, reach: Reach, write: impl Fn(&mut Writer<'_>) -> Vec<String>) -> Patch {
+    fn patch(
+        &self,
+        situation: Situation<'_>,
+        reach: Reach,
+        write: impl Fn(&mut Writer<'_>) -> Vec<String>,
+    ) -> Patch {
         let mut draft = Draft::new(situation.code, &situation.cause.first().test.suite);
         for scripts in Script::all(situation).chunk_by(|a, b| a.suite.path() == b.suite.path()) {
             let (script, stop) = (&scripts[0], scripts[0].stop_in_main());
-            let around =
-                script.main().into_iter().flat_map(Node::children).filter(|it| it.test_blocks().next().is_none());
+            let around = script
+                .main()
+                .into_iter()
+                .flat_map(Node::children)
+                .filter(|it| it.test_blocks().next().is_none());
             let nodes = script.phases().into_iter().chain(around).collect_vec();
-            let existing =
-                nodes.iter().flat_map(|node| node.identifiers()).filter(|name| name.text() == self.mark).collect_vec();
-            if existing.iter().any(|step| stop.is_none_or(|stop| script.runs_before(*step, stop))) {
+            let existing = nodes
+                .iter()
+                .flat_map(|node| node.identifiers())
+                .filter(|name| name.text() == self.mark)
+                .collect_vec();
+            if existing
+                .iter()
+                .any(|step| stop.is_none_or(|stop| script.runs_before(*step, stop)))
+            {
                 continue;
             }
             // Groups that have the step may rely on what they set.
-            let reach = if script.suite.mentions(self.mark) { Reach::FailingTests } else { reach };
-            let late = existing.first().and_then(|step| own_statement(*step)).zip(stop.and_then(own_statement));
-            if let Some((step, stop)) = late.filter(|(step, stop)| step.parent() == stop.parent() && step != stop) {
+            let reach = if script.suite.mentions(self.mark) {
+                Reach::FailingTests
+            } else {
+                reach
+            };
+            let late = existing
+                .first()
+                .and_then(|step| own_statement(*step))
+                .zip(stop.and_then(own_statement));
+            if let Some((step, stop)) =
+                late.filter(|(step, stop)| step.parent() == stop.parent() && step != stop)
+            {
                 draft.edit(stop, [before(stop, &[unindented(step)]), remove(step)]);
             } else if let Some(spot) = Spot::at_start(scripts, self.phase, reach) {
                 let lines = write(draft.writer(spot.node()));
-                let is_new = |line: &String| !nodes.iter().any(|node| node.text().contains(line.trim_end_matches(';')));
+                let is_new = |line: &String| {
+                    !nodes
+                        .iter()
+                        .any(|node| node.text().contains(line.trim_end_matches(';')))
+                };
                 if lines.iter().any(is_new) {
                     draft.edit(spot.node(), spot.insert(&lines));
                 }
@@ -87,16 +121,34 @@ impl StartUp<'_> {
 }
 
 /// The app's start, if it leads to the code that failed, and nothing in `lib/` mentions any of `steps`.
-fn app_skips(Situation { code, cause, .. }: Situation<'_>, steps: &[&str], what: &str) -> Option<String> {
-    let failed = cause.exception().locations().find(|at| !code.is_test_code(&at.path))?;
+fn app_skips(
+    Situation { code, cause, .. }: Situation<'_>,
+    steps: &[&str],
+    what: &str,
+) -> Option<String> {
+    let failed = cause
+        .exception()
+        .locations()
+        .find(|at| !code.is_test_code(&at.path))?;
     let app = App::around(code, &cause.first().test.suite);
-    let start =
-        app.start_reaching(&failed.path).filter(|_| steps.iter().all(|step| app.mentioning(step).next().is_none()))?;
-    Some(format!("The app that starts at {} never {what}, so it fails at {failed} too.", start.node().location()))
+    let start = app.start_reaching(&failed.path).filter(|_| {
+        steps
+            .iter()
+            .all(|step| app.mentioning(step).next().is_none())
+    })?;
+    Some(format!(
+        "The app that starts at {} never {what}, so it fails at {failed} too.",
+        start.node().location()
+    ))
 }
 
 pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
-    [locale_data::fault, dotenv::fault, hydrated_storage::fault, unregistered_service::fault]
-        .iter()
-        .find_map(|fault| fault(situation))
+    [
+        locale_data::fault,
+        dotenv::fault,
+        hydrated_storage::fault,
+        unregistered_service::fault,
+    ]
+    .iter()
+    .find_map(|fault| fault(situation))
 }

@@ -24,18 +24,27 @@ const CLIENT: &str = "PendingImageClient";
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let Situation { code, cause, .. } = situation;
     if !cause.says("HTTP request failed, statusCode: 400")
-        || !cause.exception().preamble.contains("NetworkImageLoadException")
+        || !cause
+            .exception()
+            .preamble
+            .contains("NetworkImageLoadException")
     {
         return None;
     }
     let mut draft = Draft::new(code, &cause.first().test.suite);
     for script in Script::all(situation) {
         let statements = script.statements();
-        let (first, last) =
-            statements.first().zip(statements.last()).filter(|(first, _)| !first.text().contains(SLOT))?;
+        let (first, last) = statements
+            .first()
+            .zip(statements.last())
+            .filter(|(first, _)| !first.text().contains(SLOT))?;
         let writer = draft.writer(*first);
-        let [client, request] = ["HttpClient", "HttpClientRequest"].map(|name| writer.name(name, "dart:io"));
-        let (fake, completer) = (writer.name("Fake", FLUTTER_TEST), writer.name("Completer", "dart:async"));
+        let [client, request] =
+            ["HttpClient", "HttpClientRequest"].map(|name| writer.name(name, "dart:io"));
+        let (fake, completer) = (
+            writer.name("Fake", FLUTTER_TEST),
+            writer.name("Completer", "dart:async"),
+        );
         let class = format!(
             "class {CLIENT} extends {fake} implements {client} {{\n  @override\n  Future<{request}> getUrl(Uri url) =>\n      \
              {completer}<{request}>().future;\n}}"
@@ -44,7 +53,10 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
         // Flutter checks that it is unset before any `tearDown` runs.
         draft.edit(
             *first,
-            [before(*first, &[format!("{slot} = {class}.new;")]), after(*last, &[format!("{slot} = null;")])],
+            [
+                before(*first, &[format!("{slot} = {class}.new;")]),
+                after(*last, &[format!("{slot} = null;")]),
+            ],
         );
     }
     Some(Proposal {
@@ -68,7 +80,8 @@ mod tests {
             "HTTP request failed, statusCode: 400, https://a.test/",
         );
         sample.is_left_alone_by(&RULE);
-        sample.cause.failures[0].exception.preamble = "The following NetworkImageLoadException was thrown".to_owned();
+        sample.cause.failures[0].exception.preamble =
+            "The following NetworkImageLoadException was thrown".to_owned();
         assert_eq!(sample.repair(&RULE).matches(SLOT).count(), 2);
     }
 }

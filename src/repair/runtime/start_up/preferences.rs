@@ -21,21 +21,48 @@ const REACH: usize = 5;
 const PLATFORM: &str = "package:shared_preferences_platform_interface";
 
 pub fn are_unmocked(cause: &Cause) -> bool {
-    let is_in_package = cause.exception().frames.iter().any(|it| it.library.starts_with("package:shared_preferences"));
-    let lacks_platform = ["Binding has not yet been initialized", "MissingPluginException", "channel-error"];
+    let is_in_package = cause
+        .exception()
+        .frames
+        .iter()
+        .any(|it| it.library.starts_with("package:shared_preferences"));
+    let lacks_platform = [
+        "Binding has not yet been initialized",
+        "MissingPluginException",
+        "channel-error",
+    ];
     cause.says("channel plugins.flutter.io/shared_preferences")
         || (is_in_package && lacks_platform.iter().any(|it| cause.says(it)))
 }
 
 /// Under a widget test's clock the platform never answers, so nothing is thrown and the screen keeps loading.
 fn may_wait_for_them(situation: Situation<'_>) -> bool {
-    let is_stuck = ["Found 0 widgets", "pumpAndSettle timed out"].iter().any(|it| situation.cause.says(it));
-    let Some(script) = Script::first(situation).filter(|_| is_stuck) else { return false };
-    let subjects = script.trees().iter().filter_map(Tree::subject).collect_vec();
-    let parts = subjects.into_iter().flat_map(|it| widget::parts(script.code, it)).chain(script.phases()).collect_vec();
-    let reached =
-        script.code.reach(parts.iter().copied(), REACH).into_iter().map(|it| it.declaration).filter(|it| !it.is_type());
-    reached.map(|it| it.node()).chain(parts).any(|node| node.text().contains("SharedPreferences.getInstance"))
+    let is_stuck = ["Found 0 widgets", "pumpAndSettle timed out"]
+        .iter()
+        .any(|it| situation.cause.says(it));
+    let Some(script) = Script::first(situation).filter(|_| is_stuck) else {
+        return false;
+    };
+    let subjects = script
+        .trees()
+        .iter()
+        .filter_map(Tree::subject)
+        .collect_vec();
+    let parts = subjects
+        .into_iter()
+        .flat_map(|it| widget::parts(script.code, it))
+        .chain(script.phases())
+        .collect_vec();
+    let reached = script
+        .code
+        .reach(parts.iter().copied(), REACH)
+        .into_iter()
+        .map(|it| it.declaration)
+        .filter(|it| !it.is_type());
+    reached
+        .map(|it| it.node())
+        .chain(parts)
+        .any(|node| node.text().contains("SharedPreferences.getInstance"))
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
@@ -45,13 +72,23 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         diagnosis: "The code uses shared preferences, which have no platform to store them in a test.",
         summary: "Start each test with empty preferences",
     };
-    if situation.cause.says("SharedPreferencesAsyncPlatform instance must be set") {
-        let step = StartUp { mark: "SharedPreferencesAsyncPlatform", ..step };
+    if situation
+        .cause
+        .says("SharedPreferencesAsyncPlatform instance must be set")
+    {
+        let step = StartUp {
+            mark: "SharedPreferencesAsyncPlatform",
+            ..step
+        };
         return step.propose(situation, |writer| {
-            let platform =
-                writer.name(step.mark, &format!("{PLATFORM}/shared_preferences_async_platform_interface.dart"));
-            let store = writer
-                .name("InMemorySharedPreferencesAsync", &format!("{PLATFORM}/in_memory_shared_preferences_async.dart"));
+            let platform = writer.name(
+                step.mark,
+                &format!("{PLATFORM}/shared_preferences_async_platform_interface.dart"),
+            );
+            let store = writer.name(
+                "InMemorySharedPreferencesAsync",
+                &format!("{PLATFORM}/in_memory_shared_preferences_async.dart"),
+            );
             vec![format!("{platform}.instance = {store}.empty();")]
         });
     }
@@ -59,7 +96,10 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         return Vec::new();
     }
     step.propose(situation, |writer| {
-        let class = writer.name("SharedPreferences", "package:shared_preferences/shared_preferences.dart");
+        let class = writer.name(
+            "SharedPreferences",
+            "package:shared_preferences/shared_preferences.dart",
+        );
         vec![format!("{class}.setMockInitialValues({{}});")]
     })
 }
@@ -74,18 +114,23 @@ mod tests {
     #[test]
     fn every_test_starts_empty() {
         let repair = Sample::recorded("flutter-shared-preferences-plugin").repair(&RULE);
-        assert!(repair.ends_with("+  setUp(() => SharedPreferences.setMockInitialValues({}));\n+\n"), "{repair}");
+        assert!(
+            repair.ends_with("+  setUp(() => SharedPreferences.setMockInitialValues({}));\n+\n"),
+            "{repair}"
+        );
         Sample::recorded("flutter-binding-not-initialized").is_left_alone_by(&RULE);
     }
 
     #[test]
     fn joins_the_hook_that_fails() {
         for hook in ["setUp", "setUpAll"] {
-            let main =
-                format!("void main() {{\n  {hook}(() async {{\n    await open();\n  }});\n  test('a', () {{}});\n}}\n");
+            let main = format!(
+                "void main() {{\n  {hook}(() async {{\n    await open();\n  }});\n  test('a', () {{}});\n}}\n"
+            );
             let repaired = suite("", &main, ERROR).at("open()").repaired(&RULE, SUITE);
             assert!(
-                repaired.contains("    SharedPreferences.setMockInitialValues({});\n    await open();"),
+                repaired
+                    .contains("    SharedPreferences.setMockInitialValues({});\n    await open();"),
                 "{repaired}"
             );
         }
@@ -95,15 +140,27 @@ mod tests {
     fn a_screen_that_keeps_loading_may_be_waiting_for_them() {
         let sample = widget_test("", "await t.pumpWidget(Tile());", "pumpAndSettle timed out");
         sample.is_left_alone_by(&RULE);
-        let lib =
-            "class Tile extends StatelessWidget { var name = load(); }\nload() => SharedPreferences.getInstance();";
-        assert!(sample.with("lib/tile.dart", lib).repair(&RULE).contains("setMockInitialValues"));
+        let lib = "class Tile extends StatelessWidget { var name = load(); }\nload() => SharedPreferences.getInstance();";
+        assert!(
+            sample
+                .with("lib/tile.dart", lib)
+                .repair(&RULE)
+                .contains("setMockInitialValues")
+        );
     }
 
     #[test]
     fn the_asynchronous_api_gets_a_store_in_memory() {
-        let sample = widget_test("", "load();", "Bad state: The SharedPreferencesAsyncPlatform instance must be set.");
-        assert!(sample.repair(&RULE).contains("instance = InMemorySharedPreferencesAsync.empty();"));
+        let sample = widget_test(
+            "",
+            "load();",
+            "Bad state: The SharedPreferencesAsyncPlatform instance must be set.",
+        );
+        assert!(
+            sample
+                .repair(&RULE)
+                .contains("instance = InMemorySharedPreferencesAsync.empty();")
+        );
     }
 
     #[test]
@@ -111,7 +168,11 @@ mod tests {
         let main = "void main() {\n  group('all', () {\n    group('one', () {\n      test('a', () {});\n    });\n    \
                     group('two', () {\n      test('b', () {});\n    });\n  });\n}\n";
         let sample = suite("", main, ERROR);
-        assert!(sample.repaired(&RULE, SUITE).contains("Values({}));\n\n    group('one'"));
+        assert!(
+            sample
+                .repaired(&RULE, SUITE)
+                .contains("Values({}));\n\n    group('one'")
+        );
         assert_eq!(sample.proposals(&RULE).len(), 2);
     }
 }

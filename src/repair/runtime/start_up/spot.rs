@@ -47,8 +47,13 @@ impl<'a> Spot<'a> {
                 Reach::FailingTests => scope(scripts)?,
             };
             let hook = hook_in(scope, phase);
-            let first = hook.and_then(|it| it.block()?.children().next()).map(Self::Before);
-            let only = hook.and_then(Function::expression).filter(|it| is_registration(*it)).map(Self::InArrow);
+            let first = hook
+                .and_then(|it| it.block()?.children().next())
+                .map(Self::Before);
+            let only = hook
+                .and_then(Function::expression)
+                .filter(|it| is_registration(*it))
+                .map(Self::InArrow);
             first.or(only).or_else(|| Self::new_hook(scope, phase))
         })
     }
@@ -57,16 +62,25 @@ impl<'a> Spot<'a> {
     pub fn at_end(scripts: &[Script<'a>], phase: Phase) -> Option<Self> {
         let scope = scope(scripts)?;
         let last = hook_in(scope, phase).and_then(|it| it.block()?.children().last());
-        last.filter(|it| !it.is(Kind::Return)).map(Self::After).or_else(|| {
-            let first_test = scope.children().find(|it| declares_tests(*it))?;
-            Some(Self::NewHook(hook_name(phase), first_test))
-        })
+        last.filter(|it| !it.is(Kind::Return))
+            .map(Self::After)
+            .or_else(|| {
+                let first_test = scope.children().find(|it| declares_tests(*it))?;
+                Some(Self::NewHook(hook_name(phase), first_test))
+            })
     }
 
     /// Right before the statement that failed, if a hook of `phase` might run after it.
     pub fn before_early_failure(script: &Script<'a>, phase: Phase) -> Option<Self> {
-        let stop = script.stop_in_main().filter(|stop| script.phase_of(*stop) <= phase)?;
-        let in_new_hook = || Some(Self::NewHook(hook_name(script.phase_of(stop)), stop.statement()?));
+        let stop = script
+            .stop_in_main()
+            .filter(|stop| script.phase_of(*stop) <= phase)?;
+        let in_new_hook = || {
+            Some(Self::NewHook(
+                hook_name(script.phase_of(stop)),
+                stop.statement()?,
+            ))
+        };
         own_statement(stop).map(Self::Before).or_else(in_new_hook)
     }
 
@@ -75,16 +89,26 @@ impl<'a> Spot<'a> {
             let kind = it.test_blocks().next().map(|block| block.kind);
             declares_tests(*it) || (kind.is_some() && kind != Some(TestBlockKind::SetUpAll))
         };
-        Some(Self::NewHook(hook_name(phase), scope.children().find(is_later)?))
+        Some(Self::NewHook(
+            hook_name(phase),
+            scope.children().find(is_later)?,
+        ))
     }
 
     /// A node that sees what the new code will.
     pub fn node(self) -> Node<'a> {
         match self {
-            Self::Before(next) | Self::Above(next) | Self::InArrow(next) | Self::NewHook(_, next) => next,
+            Self::Before(next)
+            | Self::Above(next)
+            | Self::InArrow(next)
+            | Self::NewHook(_, next) => next,
             Self::After(last) => last
                 .parent()
-                .and_then(|block| block.all_children().find(|it| it.range().start >= last.range().end))
+                .and_then(|block| {
+                    block
+                        .all_children()
+                        .find(|it| it.range().start >= last.range().end)
+                })
                 .unwrap_or(last),
         }
     }
@@ -99,31 +123,58 @@ impl<'a> Spot<'a> {
 
     pub fn insert(self, lines: &[String]) -> Vec<Edit> {
         let edit = match self {
-            Self::NewHook(name, next) => return vec![before(next, &[hook(name, lines), String::new()])],
+            Self::NewHook(name, next) => {
+                return vec![before(next, &[hook(name, lines), String::new()])];
+            }
             Self::InArrow(only) => return Vec::from_iter(after_evaluating(only, lines)),
             Self::Above(next) => before(next, &[lines, &[String::new()]].concat()),
             Self::Before(next) => before(next, lines),
             Self::After(last) => after(last, lines),
         };
-        let function = self.node().enclosing_function().filter(|_| lines.iter().any(|line| line.starts_with("await ")));
-        function.into_iter().flat_map(make_async).chain([edit]).collect()
+        let function = self
+            .node()
+            .enclosing_function()
+            .filter(|_| lines.iter().any(|line| line.starts_with("await ")));
+        function
+            .into_iter()
+            .flat_map(make_async)
+            .chain([edit])
+            .collect()
     }
 }
 
 /// The body of the innermost group, or of `main`, that holds all the tests.
 pub fn scope<'a>(scripts: &[Script<'a>]) -> Option<Node<'a>> {
     let first = scripts.first()?;
-    let groups =
-        first.test().into_iter().flat_map(Node::enclosing_test_blocks).filter(|it| it.kind == TestBlockKind::Group);
-    let holds_all = |body: &Node<'_>| scripts.iter().all(|it| it.test().is_some_and(|test| body.contains(test)));
-    groups.filter_map(|group| group.callback()?.block()).find(holds_all).or(first.main())
+    let groups = first
+        .test()
+        .into_iter()
+        .flat_map(Node::enclosing_test_blocks)
+        .filter(|it| it.kind == TestBlockKind::Group);
+    let holds_all = |body: &Node<'_>| {
+        scripts
+            .iter()
+            .all(|it| it.test().is_some_and(|test| body.contains(test)))
+    };
+    groups
+        .filter_map(|group| group.callback()?.block())
+        .find(holds_all)
+        .or(first.main())
 }
 
 /// The body of `main`, or of the group that is all that it declares.
 fn suite_scope<'a>(script: &Script<'a>) -> Option<Node<'a>> {
     let only_group = |body: &Node<'a>| {
-        let only = body.children().filter(|it| declares_tests(*it)).exactly_one().ok()?;
-        only.test_blocks().next().filter(|it| it.kind == TestBlockKind::Group)?.callback()?.block()
+        let only = body
+            .children()
+            .filter(|it| declares_tests(*it))
+            .exactly_one()
+            .ok()?;
+        only.test_blocks()
+            .next()
+            .filter(|it| it.kind == TestBlockKind::Group)?
+            .callback()?
+            .block()
     };
     successors(script.main(), only_group).last()
 }
@@ -132,19 +183,27 @@ pub fn declares_tests(statement: Node<'_>) -> bool {
     match statement.test_blocks().next() {
         _ if !statement.declared().is_empty() => false,
         Some(block) => matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group),
-        None => statement.calls().any(|call| call.positional(0).is_some_and(|first| first.is(Kind::String))),
+        None => statement.calls().any(|call| {
+            call.positional(0)
+                .is_some_and(|first| first.is(Kind::String))
+        }),
     }
 }
 
 /// A call that mocks need before they are stubbed. Nothing depends on its order, or waits for it.
 fn is_registration(node: Node<'_>) -> bool {
-    node.as_call().is_some_and(|call| matches!(call.name(), "registerFallbackValue" | "provideDummy"))
+    node.as_call()
+        .is_some_and(|call| matches!(call.name(), "registerFallbackValue" | "provideDummy"))
 }
 
 /// The callback of the hook that `scope` itself registers for `phase`.
 fn hook_in(scope: Node<'_>, phase: Phase) -> Option<Function<'_>> {
-    let mut hooks = scope.children().filter_map(|statement| statement.children().next()?.as_call()?.as_test_block());
-    hooks.find(|it| it.call.name() == hook_name(phase))?.callback()
+    let mut hooks = scope
+        .children()
+        .filter_map(|statement| statement.children().next()?.as_call()?.as_test_block());
+    hooks
+        .find(|it| it.call.name() == hook_name(phase))?
+        .callback()
 }
 
 fn hook_name(phase: Phase) -> &'static str {

@@ -17,17 +17,28 @@ pub const RULE: Rule = Rule {
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let message = situation.cause.exception().flat_message();
-    let name = captured!(r"^LateInitializationError: (?:Field|Local) '([\w$]+)(?:@\d+)?' has not been", &message)?;
+    let name = captured!(
+        r"^LateInitializationError: (?:Field|Local) '([\w$]+)(?:@\d+)?' has not been",
+        &message
+    )?;
     let mut scripts = Script::all(situation);
     scripts.retain(|script| script.suite.path() == &situation.cause.first().test.suite);
     let script = scripts.first()?;
-    let spot = Spot::before_early_failure(script, Phase::SetUp).or_else(|| Spot::at_end(&scripts, Phase::SetUp))?;
-    let variable = spot.node().bindings().find(|it| it.name() == name)?.variable().filter(|it| is_never_set(*it))?;
+    let spot = Spot::before_early_failure(script, Phase::SetUp)
+        .or_else(|| Spot::at_end(&scripts, Phase::SetUp))?;
+    let variable = spot
+        .node()
+        .bindings()
+        .find(|it| it.name() == name)?
+        .variable()
+        .filter(|it| is_never_set(*it))?;
     let mut at_hand = script.at_hand_in(spot.node(), spot.phase(script));
     at_hand.retain(|it| it.expression != name);
 
     let mut draft = Draft::new(situation.code, script.suite.path());
-    let value = draft.writer(spot.node()).instance(variable.type_()?.text(), &at_hand)?;
+    let value = draft
+        .writer(spot.node())
+        .instance(variable.type_()?.text(), &at_hand)?;
     draft.edit(spot.node(), spot.insert(&[format!("{name} = {value};")]));
     Some(Proposal {
         diagnosis: format!("The test uses `{name}`, which nothing sets."),
@@ -48,7 +59,10 @@ mod tests {
 
     #[test]
     fn makes_an_object_but_no_input() {
-        assert_eq!(using("late Cart it;").repair(&RULE), "+  setUp(() {\n+    it = Cart();\n+  });\n+\n");
+        assert_eq!(
+            using("late Cart it;").repair(&RULE),
+            "+  setUp(() {\n+    it = Cart();\n+  });\n+\n"
+        );
         using("late int it;").is_left_alone_by(&RULE);
         using("late Cart it;\nvoid prepare() => it = Cart();").is_left_alone_by(&RULE);
     }

@@ -35,20 +35,43 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
 /// The error does not say which call it was. An animation that has begun usually goes on, so the last ones come first.
 fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
     let steps = script.steps();
-    let Some(last_proof) = steps.iter().rposition(|step| is_positive(step.call)) else { return Vec::new() };
-    let settles = steps.iter().filter(|step| step.call.name() == "pumpAndSettle").collect_vec();
-    let (own, in_helpers): (Vec<&Step<'_>>, Vec<_>) = settles.iter().partition(|step| step.via.is_empty());
+    let Some(last_proof) = steps.iter().rposition(|step| is_positive(step.call)) else {
+        return Vec::new();
+    };
+    let settles = steps
+        .iter()
+        .filter(|step| step.call.name() == "pumpAndSettle")
+        .collect_vec();
+    let (own, in_helpers): (Vec<&Step<'_>>, Vec<_>) =
+        settles.iter().partition(|step| step.via.is_empty());
     let endings = (0..own.len()).rev().map(|start| own[start..].to_vec());
-    let singles = own.iter().rev().skip(1).chain(in_helpers.iter().rev()).map(|step| vec![*step]);
-    let is_proven =
-        |set: &Vec<&Step<'a>>| set.iter().any(|it| steps[..last_proof].iter().any(|early| early.call == it.call));
+    let singles = own
+        .iter()
+        .rev()
+        .skip(1)
+        .chain(in_helpers.iter().rev())
+        .map(|step| vec![*step]);
+    let is_proven = |set: &Vec<&Step<'a>>| {
+        set.iter().any(|it| {
+            steps[..last_proof]
+                .iter()
+                .any(|early| early.call == it.call)
+        })
+    };
     let bounded = |steps: Vec<&Step<'a>>| {
-        let summary = format!("Pump for a second instead of settling at {}", steps.first()?.call.node().location());
+        let summary = format!(
+            "Pump for a second instead of settling at {}",
+            steps.first()?.call.node().location()
+        );
         Some(Change {
             summary,
             edits: steps
                 .iter()
-                .flat_map(|it| bounded(it.call).into_iter().map(|edit| (it.call.node(), edit)))
+                .flat_map(|it| {
+                    bounded(it.call)
+                        .into_iter()
+                        .map(|edit| (it.call.node(), edit))
+                })
                 .collect(),
         })
     };
@@ -63,22 +86,33 @@ fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
 
 /// The first frame starts the animations, and the second ends those that do end.
 fn bounded(call: Call<'_>) -> Vec<Edit> {
-    let Some(name) = call.name_node() else { return Vec::new() };
-    let tester = call.receiver().map_or(String::new(), |it| format!("{}.", it.text()));
+    let Some(name) = call.name_node() else {
+        return Vec::new();
+    };
+    let tester = call
+        .receiver()
+        .map_or(String::new(), |it| format!("{}.", it.text()));
     let first = own_statement(call.node())
         .filter(|it| it.is(Kind::ExpressionStatement))
         .map(|it| before(it, &[format!("await {tester}pump();")]));
-    let duration = call.positional(0).map_or("const Duration(seconds: 1)", |it| it.text());
+    let duration = call
+        .positional(0)
+        .map_or("const Duration(seconds: 1)", |it| it.text());
     first
         .into_iter()
-        .chain([Edit::replace(name.range().start..call.node().range().end, format!("pump({duration})"))])
+        .chain([Edit::replace(
+            name.range().start..call.node().range().end,
+            format!("pump({duration})"),
+        )])
         .collect()
 }
 
 /// An expectation of absence would also hold on a screen that is stuck loading.
 fn is_positive(call: Call<'_>) -> bool {
     let is_negative = call.name() == "verifyNever"
-        || call.positional(1).is_some_and(|it| matches!(it.text(), "findsNothing" | "isNull"));
+        || call
+            .positional(1)
+            .is_some_and(|it| matches!(it.text(), "findsNothing" | "isNull"));
     is_assertion(call) && !is_negative
 }
 

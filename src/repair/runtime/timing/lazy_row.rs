@@ -19,10 +19,19 @@ pub const RULE: Rule = Rule {
     propose,
 };
 
-const LAZY_LISTS: &[&str] = &["ListView", "GridView", "CustomScrollView", "ReorderableListView", "AnimatedList"];
+const LAZY_LISTS: &[&str] = &[
+    "ListView",
+    "GridView",
+    "CustomScrollView",
+    "ReorderableListView",
+    "AnimatedList",
+];
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    if !["Found 0 widgets", "zero widgets", "Bad state: No element"].iter().any(|it| situation.cause.says(it)) {
+    if !["Found 0 widgets", "zero widgets", "Bad state: No element"]
+        .iter()
+        .any(|it| situation.cause.says(it))
+    {
         return Vec::new();
     }
     proposals(
@@ -33,29 +42,64 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
 }
 
 fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
-    let mentions = |words: &[&str]| script.imported().any(|file| words.iter().any(|word| file.mentions(word)));
+    let mentions = |words: &[&str]| {
+        script
+            .imported()
+            .any(|file| words.iter().any(|word| file.mentions(word)))
+    };
     let awaiting = |stop: Node<'a>| Some((stop, tester_at(script.code, stop)?));
-    let (stop, tester) = script.stops().into_iter().find_map(awaiting).filter(|_| mentions(LAZY_LISTS))?;
-    let user = script.stack().first()?.enclosing_calls().find(|it| it.positional(0).is_some_and(|it| is_finder(it)))?;
+    let (stop, tester) = script
+        .stops()
+        .into_iter()
+        .find_map(awaiting)
+        .filter(|_| mentions(LAZY_LISTS))?;
+    let user = script
+        .stack()
+        .first()?
+        .enclosing_calls()
+        .find(|it| it.positional(0).is_some_and(|it| is_finder(it)))?;
     let finder = user.positional(0)?;
-    let done =
-        script.stops().into_iter().flat_map(earlier).flat_map(|it| script.steps_in(it)).map(|it| it.call).collect_vec();
+    let done = script
+        .stops()
+        .into_iter()
+        .flat_map(earlier)
+        .flat_map(|it| script.steps_in(it))
+        .map(|it| it.call)
+        .collect_vec();
     let has_scrolled = done.iter().any(|it| {
         matches!(it.name(), "drag" | "fling")
-            || (it.name().ends_with("UntilVisible") && it.positional(0).is_some_and(|it| it.spelled_like(finder)))
+            || (it.name().ends_with("UntilVisible")
+                && it.positional(0).is_some_and(|it| it.spelled_like(finder)))
     });
     // After sorting, filtering or a jump to the end, where the row is may be just what the test checks.
-    let follows_gesture = done.iter().any(|it| GESTURES.contains(&it.name()) && !it.name().ends_with("Visible"));
-    let counts =
-        user.positional(1).is_some_and(|it| it.text().starts_with("findsN") || it.text().starts_with("findsExactly"));
+    let follows_gesture = done
+        .iter()
+        .any(|it| GESTURES.contains(&it.name()) && !it.name().ends_with("Visible"));
+    let counts = user
+        .positional(1)
+        .is_some_and(|it| it.text().starts_with("findsN") || it.text().starts_with("findsExactly"));
     if has_scrolled || counts || (follows_gesture && !GESTURES.contains(&user.name())) {
         return None;
     }
     // A text field scrolls too.
-    let others = mentions(&["TextField", "TextFormField", "TabBar", "TabBarView", "PageView", "SingleChildScrollView"]);
-    let list = if others { ", scrollable: find.byType(Scrollable).first" } else { "" };
+    let others = mentions(&[
+        "TextField",
+        "TextFormField",
+        "TabBar",
+        "TabBarView",
+        "PageView",
+        "SingleChildScrollView",
+    ]);
+    let list = if others {
+        ", scrollable: find.byType(Scrollable).first"
+    } else {
+        ""
+    };
     let lines = [
-        format!("await {tester}scrollUntilVisible({}, 200{list});", spelled_at(script, stop, finder)?),
+        format!(
+            "await {tester}scrollUntilVisible({}, 200{list});",
+            spelled_at(script, stop, finder)?
+        ),
         format!("await {tester}pump();"),
     ];
     Some(Change {
@@ -70,20 +114,40 @@ fn spelled_at<'a>(script: &Script<'a>, stop: Node<'a>, finder: Node<'a>) -> Opti
         return Some(unindented(finder));
     }
     let helper = finder.enclosing_function()?;
-    let call = stop.calls().find(|call| script.helper(*call) == Some(helper))?;
+    let call = stop
+        .calls()
+        .find(|call| script.helper(*call) == Some(helper))?;
     let start = finder.range().start;
     let argument = |name: Node<'a>| {
         let value = call.argument_for(name.text(), &helper.parameters())?;
-        Some(Edit::replace(name.range().start - start..name.range().end - start, unindented(value)))
+        Some(Edit::replace(
+            name.range().start - start..name.range().end - start,
+            unindented(value),
+        ))
     };
-    let own = finder.identifiers().filter(|name| name.is_bare_name() && name.binding().is_some());
-    splice(finder.text(), own.map(argument).collect::<Option<Vec<_>>>()?).ok()
+    let own = finder
+        .identifiers()
+        .filter(|name| name.is_bare_name() && name.binding().is_some());
+    splice(
+        finder.text(),
+        own.map(argument).collect::<Option<Vec<_>>>()?,
+    )
+    .ok()
 }
 
 fn is_finder(node: Node<'_>) -> bool {
-    let written = node.binding().and_then(|it| it.type_().or_else(|| it.variable()?.value()));
-    let text = if node.is(Kind::Identifier) { written.map_or("", Node::text) } else { node.text() };
-    let returned = node.as_call().and_then(|it| it.name_node()?.binding()?.type_()).map(Node::text);
+    let written = node
+        .binding()
+        .and_then(|it| it.type_().or_else(|| it.variable()?.value()));
+    let text = if node.is(Kind::Identifier) {
+        written.map_or("", Node::text)
+    } else {
+        node.text()
+    };
+    let returned = node
+        .as_call()
+        .and_then(|it| it.name_node()?.binding()?.type_())
+        .map(Node::text);
     text.starts_with("find.") || text == "Finder" || returned == Some("Finder")
 }
 
@@ -102,17 +166,26 @@ mod tests {
 
     #[test]
     fn does_not_look_for_what_a_gesture_should_have_shown() {
-        let sample =
-            widget_test("", "await t.tap(sort);\n    expect(find.text('Zoe'), findsOneWidget);", "Found 0 widgets");
-        sample.with("lib/tile.dart", "var list = ListView();").at("expect(find").is_left_alone_by(&RULE);
+        let sample = widget_test(
+            "",
+            "await t.tap(sort);\n    expect(find.text('Zoe'), findsOneWidget);",
+            "Found 0 widgets",
+        );
+        sample
+            .with("lib/tile.dart", "var list = ListView();")
+            .at("expect(find")
+            .is_left_alone_by(&RULE);
     }
 
     #[test]
     fn spells_out_the_finder_of_a_helper_that_cannot_wait() {
         let helper = "void sees(String text) => expect(find.text(text), findsOneWidget);";
-        let sample =
-            widget_test(helper, "sees('Zoe');", "Found 0 widgets").with("lib/tile.dart", "var a = ListView();");
+        let sample = widget_test(helper, "sees('Zoe');", "Found 0 widgets")
+            .with("lib/tile.dart", "var a = ListView();");
         let repair = sample.at("expect(find").at("sees('Zoe").repair(&RULE);
-        assert!(repair.starts_with("+    await t.scrollUntilVisible(find.text('Zoe'), 200);"), "{repair}");
+        assert!(
+            repair.starts_with("+    await t.scrollUntilVisible(find.text('Zoe'), 200);"),
+            "{repair}"
+        );
     }
 }

@@ -36,7 +36,10 @@ fn proposals<'a>(
     let all = Script::all(situation).iter().map(changes).collect_vec();
     let nth = |rank: usize| {
         let mut draft = Draft::new(situation.code, &situation.cause.first().test.suite);
-        let changes = all.iter().filter_map(|changes| changes.get(rank)).collect_vec();
+        let changes = all
+            .iter()
+            .filter_map(|changes| changes.get(rank))
+            .collect_vec();
         for (node, edit) in changes.iter().flat_map(|change| &change.edits) {
             draft.edit(*node, [edit.clone()]);
         }
@@ -46,50 +49,105 @@ fn proposals<'a>(
             patch: draft.finish(),
         })
     };
-    (0..).map_while(nth).unique_by(|proposal| proposal.patch.clone()).collect()
+    (0..)
+        .map_while(nth)
+        .unique_by(|proposal| proposal.patch.clone())
+        .collect()
 }
 
 /// What goes before `pump()` at `place`: `tester.`, or nothing in an extension. `None` where nothing can be awaited.
 fn tester_at(code: &Codebase, place: Node<'_>) -> Option<String> {
-    place.enclosing_function().filter(|function| function.is_async()).and_then(|_| tester_in(code, place))
+    place
+        .enclosing_function()
+        .filter(|function| function.is_async())
+        .and_then(|_| tester_in(code, place))
 }
 
 fn tester_in(code: &Codebase, place: Node<'_>) -> Option<String> {
     let is_tester = |binding: &Binding<'_>| match (binding.type_(), binding) {
         (Some(written), _) => written.type_name() == "WidgetTester",
         (None, Binding::Parameter(parameter, function)) => {
-            let owner = function.body().enclosing_calls().next().map(Call::name).unwrap_or_default();
-            let uses =
-                ["pump", "tap"].iter().any(|it| function.body().text().contains(&format!("{}.{it}", parameter.name)));
+            let owner = function
+                .body()
+                .enclosing_calls()
+                .next()
+                .map(Call::name)
+                .unwrap_or_default();
+            let uses = ["pump", "tap"].iter().any(|it| {
+                function
+                    .body()
+                    .text()
+                    .contains(&format!("{}.{it}", parameter.name))
+            });
             owner.starts_with("testWidgets") || owner == "testGoldens" || uses
         }
         _ => false,
     };
-    let extended =
-        || place.enclosing_type()?.node().text().split('{').next()?.contains("on WidgetTester").then(String::new);
+    let extended = || {
+        place
+            .enclosing_type()?
+            .node()
+            .text()
+            .split('{')
+            .next()?
+            .contains("on WidgetTester")
+            .then(String::new)
+    };
     // Robots often share a base class that holds it.
-    let lineage = place.enclosing_type().into_iter().flat_map(|class| code.lineage(class));
-    let fields = lineage.flat_map(Declaration::members).filter(|it| it.parameters().is_empty()).map(Binding::Declared);
-    place.bindings().chain(fields).find(is_tester).map(|tester| format!("{}.", tester.name())).or_else(extended)
+    let lineage = place
+        .enclosing_type()
+        .into_iter()
+        .flat_map(|class| code.lineage(class));
+    let fields = lineage
+        .flat_map(Declaration::members)
+        .filter(|it| it.parameters().is_empty())
+        .map(Binding::Declared);
+    place
+        .bindings()
+        .chain(fields)
+        .find(is_tester)
+        .map(|tester| format!("{}.", tester.name()))
+        .or_else(extended)
 }
 
 /// The statements that run before `statement` in its function, the nearest first.
 fn earlier(statement: Node<'_>) -> Vec<Node<'_>> {
-    let own = statement.ancestors().take_while(|it| !it.is(Kind::FunctionBody));
-    let in_blocks = own.filter_map(|it| Some((it, it.parent().filter(|parent| parent.is(Kind::Block))?)));
+    let own = statement
+        .ancestors()
+        .take_while(|it| !it.is(Kind::FunctionBody));
+    let in_blocks =
+        own.filter_map(|it| Some((it, it.parent().filter(|parent| parent.is(Kind::Block))?)));
     in_blocks
-        .flat_map(|(own, block)| block.children().take_while(|it| *it != own).collect_vec().into_iter().rev())
+        .flat_map(|(own, block)| {
+            block
+                .children()
+                .take_while(|it| *it != own)
+                .collect_vec()
+                .into_iter()
+                .rev()
+        })
         .collect()
 }
 
 fn is_assertion(call: Call<'_>) -> bool {
-    ["expect", "verify", "check"].iter().any(|start| call.name().starts_with(start))
+    ["expect", "verify", "check"]
+        .iter()
+        .any(|start| call.name().starts_with(start))
 }
 
 /// Whether the test's name says that it is about what happens at once, so that waiting would defeat it.
 fn forbids_waiting(script: &Script<'_>) -> bool {
     let name = script.failure.test.name.to_lowercase();
-    ["immediate", "instant", "at once", "right away", "synchronous", "optimistic", "first frame", "without waiting"]
-        .iter()
-        .any(|word| name.replace("asynchronous", "").contains(word))
+    [
+        "immediate",
+        "instant",
+        "at once",
+        "right away",
+        "synchronous",
+        "optimistic",
+        "first frame",
+        "without waiting",
+    ]
+    .iter()
+    .any(|word| name.replace("asynchronous", "").contains(word))
 }

@@ -16,9 +16,11 @@ pub const RULE: Rule = Rule {
     name: "off-screen-tap",
     about: "Scrolls a widget into view before a tap that fell outside the screen. One that is covered is left alone.",
     propose: |situation| {
-        proposals(situation, "The test taps a widget that is scrolled out of view, so the tap misses.", |script| {
-            change(script).into_iter().collect()
-        })
+        proposals(
+            situation,
+            "The test taps a widget that is scrolled out of view, so the tap misses.",
+            |script| change(script).into_iter().collect(),
+        )
     },
 };
 
@@ -26,22 +28,40 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     let (failure, code) = (script.failure, script.code);
     // After a failed build, nothing is where it should be.
     (failure.symptom != Symptom::WidgetException).then_some(())?;
-    let is_outside = |text: &str| text.split_whitespace().collect::<String>().contains("outsidetheboundsoftheroot");
+    let is_outside = |text: &str| {
+        text.split_whitespace()
+            .collect::<String>()
+            .contains("outsidetheboundsoftheroot")
+    };
     let frames = if is_outside(&failure.printed) {
         &failure.printed_frames
     } else {
         is_outside(&failure.exception.message).then_some(&failure.exception.frames)?
     };
     let place = frames.iter().find_map(|frame| frame.location.as_ref())?;
-    let tap = code.source(&place.path)?.node_at(place)?.enclosing_calls().find(|it| GESTURES.contains(&it.name()))?;
+    let tap = code
+        .source(&place.path)?
+        .node_at(place)?
+        .enclosing_calls()
+        .find(|it| GESTURES.contains(&it.name()))?;
     let (statement, finder) = (own_statement(tap.node())?, tap.positional(0)?);
-    let shows_it =
-        |call: Call<'_>| call.name() == "ensureVisible" && call.positional(0).is_some_and(|it| it.spelled_like(finder));
-    if earlier(statement).into_iter().take(2).flat_map(|it| it.calls()).any(shows_it) {
+    let shows_it = |call: Call<'_>| {
+        call.name() == "ensureVisible"
+            && call.positional(0).is_some_and(|it| it.spelled_like(finder))
+    };
+    if earlier(statement)
+        .into_iter()
+        .take(2)
+        .flat_map(|it| it.calls())
+        .any(shows_it)
+    {
         return None;
     }
     let tester = tester_at(code, statement)?;
-    let lines = [format!("await {tester}ensureVisible({});", unindented(finder)), format!("await {tester}pump();")];
+    let lines = [
+        format!("await {tester}ensureVisible({});", unindented(finder)),
+        format!("await {tester}pump();"),
+    ];
     Some(Change {
         summary: format!("Scroll into view before the tap at {place}"),
         edits: vec![(statement, before(statement, &lines))],

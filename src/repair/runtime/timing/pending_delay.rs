@@ -16,27 +16,44 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    if !situation.cause.says(leaks::PENDING_TIMER) || leaks::leaked_timer::start(situation).is_some() {
+    if !situation.cause.says(leaks::PENDING_TIMER)
+        || leaks::leaked_timer::start(situation).is_some()
+    {
         return Vec::new();
     }
-    proposals(situation, "The test ends while a delay that it started is still running.", |script| {
-        change(script).into_iter().collect()
-    })
+    proposals(
+        situation,
+        "The test ends while a delay that it started is still running.",
+        |script| change(script).into_iter().collect(),
+    )
 }
 
 fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     let printed = &script.failure.printed;
     let length = |line: &str| {
         let clock = captured!(r"Timer \(duration: ([\d:.]+), periodic: false", line)?;
-        let seconds = clock.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?))?;
+        let seconds = clock.split(':').try_fold(0.0, |sum, part| {
+            Some(sum * 60.0 + part.parse::<f64>().ok()?)
+        })?;
         Some((seconds * 1000.0).ceil() as u64)
     };
-    let longest = printed.lines().filter_map(length).max().filter(|_| !printed.contains("periodic: true"))?;
+    let longest = printed
+        .lines()
+        .filter_map(length)
+        .max()
+        .filter(|_| !printed.contains("periodic: true"))?;
     let last = *script.statements().last()?;
-    let duration = if longest == 0 { "Duration.zero".to_owned() } else { duration::spelled(longest) };
+    let duration = if longest == 0 {
+        "Duration.zero".to_owned()
+    } else {
+        duration::spelled(longest)
+    };
     let line = format!("await {}pump({duration});", tester_at(script.code, last)?);
     let summary = "Let the delay run out at the end of the test".to_owned();
-    (last.text() != line).then(|| Change { summary, edits: vec![(last, after(last, &[String::new(), line]))] })
+    (last.text() != line).then(|| Change {
+        summary,
+        edits: vec![(last, after(last, &[String::new(), line]))],
+    })
 }
 
 #[cfg(test)]
@@ -46,10 +63,19 @@ mod tests {
 
     #[test]
     fn waits_for_a_fake_but_not_for_a_leak() {
-        let sample =
-            widget_test("load() => Future.delayed(latency);", "await t.pumpWidget(Tile());", leaks::PENDING_TIMER);
-        let sample = sample.printing("Timer (duration: 0:00:01.500000, periodic: false), created:", &["delayed("]);
-        assert_eq!(sample.repair(&RULE), "+\n+    await t.pump(const Duration(milliseconds: 1500));\n");
+        let sample = widget_test(
+            "load() => Future.delayed(latency);",
+            "await t.pumpWidget(Tile());",
+            leaks::PENDING_TIMER,
+        );
+        let sample = sample.printing(
+            "Timer (duration: 0:00:01.500000, periodic: false), created:",
+            &["delayed("],
+        );
+        assert_eq!(
+            sample.repair(&RULE),
+            "+\n+    await t.pump(const Duration(milliseconds: 1500));\n"
+        );
         Sample::recorded("flutter-periodic-timer-leak").is_left_alone_by(&RULE);
     }
 }

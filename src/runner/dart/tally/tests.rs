@@ -42,14 +42,24 @@ fn tally(events: &[Value]) -> Tally {
 }
 
 fn result(count: usize, events: &[Value], exit: Exit) -> SuiteResult {
-    tally(&[&loaded(count), events].concat()).finish(&[path(SUITE)], exit).remove(SUITE).unwrap()
+    tally(&[&loaded(count), events].concat())
+        .finish(&[path(SUITE)], exit)
+        .remove(SUITE)
+        .unwrap()
 }
 
 #[test]
 fn a_full_run_is_green_and_knows_where_its_tests_are() {
-    let result = result(1, &[started(3, "adds"), ended(3, "success"), done(Some(true))], Exit::Code(0));
+    let result = result(
+        1,
+        &[started(3, "adds"), ended(3, "success"), done(Some(true))],
+        Exit::Code(0),
+    );
     assert!(result.is_green());
-    assert_eq!(result.tests[0].declared_at.as_ref().unwrap().to_string(), "test/a_test.dart:9");
+    assert_eq!(
+        result.tests[0].declared_at.as_ref().unwrap().to_string(),
+        "test/a_test.dart:9"
+    );
 }
 
 #[test]
@@ -60,13 +70,31 @@ fn nothing_short_of_a_full_run_is_green() {
         ("no done event", 1, then(&[]), 0),
         ("closed early", 1, then(&[done(None)]), 0),
         ("a test has no result", 2, then(&[done(Some(true))]), 0),
-        ("an error after the test", 1, then(&[error(3, "late"), done(Some(false))]), 1),
-        ("a forged pass", 1, then(&[error(3, "late"), ended(3, "success"), done(Some(true))]), 0),
-        ("a forged end", 1, then(&[done(Some(true)), done(Some(false))]), 0),
+        (
+            "an error after the test",
+            1,
+            then(&[error(3, "late"), done(Some(false))]),
+            1,
+        ),
+        (
+            "a forged pass",
+            1,
+            then(&[error(3, "late"), ended(3, "success"), done(Some(true))]),
+            0,
+        ),
+        (
+            "a forged end",
+            1,
+            then(&[done(Some(true)), done(Some(false))]),
+            0,
+        ),
         ("the runner disagrees", 1, then(&[done(Some(false))]), 1),
         ("the exit code disagrees", 1, then(&[done(Some(true))]), 1),
     ] {
-        assert!(!result(count, &events, Exit::Code(exit)).is_green(), "{why}");
+        assert!(
+            !result(count, &events, Exit::Code(exit)).is_green(),
+            "{why}"
+        );
     }
 }
 
@@ -74,22 +102,39 @@ fn nothing_short_of_a_full_run_is_green() {
 fn a_failed_set_up_all_explains_the_missing_tests() {
     let result = result(
         2,
-        &[started(3, "cart (setUpAll)"), error(3, "boom"), ended(3, "error"), done(Some(false))],
+        &[
+            started(3, "cart (setUpAll)"),
+            error(3, "boom"),
+            ended(3, "error"),
+            done(Some(false)),
+        ],
         Exit::Code(1),
     );
-    assert_eq!((result.ending, result.tests[0].stage), (Ending::Complete, Stage::SetUpAll));
+    assert_eq!(
+        (result.ending, result.tests[0].stage),
+        (Ending::Complete, Stage::SetUpAll)
+    );
 }
 
 #[test]
 fn the_running_test_is_blamed_for_an_exit_or_a_hang() {
-    assert_eq!(result(1, &[started(3, "adds")], Exit::Code(0)).ending, Ending::Exited);
-    assert_eq!(result(1, &[started(3, "adds")], Exit::Silent).ending, Ending::Hung);
+    assert_eq!(
+        result(1, &[started(3, "adds")], Exit::Code(0)).ending,
+        Ending::Exited
+    );
+    assert_eq!(
+        result(1, &[started(3, "adds")], Exit::Silent).ending,
+        Ending::Hung
+    );
 }
 
 #[test]
 fn older_flutter_gives_compile_errors_on_standard_error() {
     let failed = [
-        error(1, "Compilation failed for testPath=/my project/test/a_test.dart"),
+        error(
+            1,
+            "Compilation failed for testPath=/my project/test/a_test.dart",
+        ),
         ended(1, "error"),
         done(Some(false)),
     ];
@@ -101,8 +146,19 @@ fn older_flutter_gives_compile_errors_on_standard_error() {
 
 #[test]
 fn a_stopped_run_keeps_only_the_suites_that_failed_to_load() {
-    let tally = tally(&[&loaded(0)[..3], &[error(1, "lib/a.dart:1:1: Error: boom"), ended(1, "error")]].concat());
-    assert!(tally.finish(&[path(SUITE), path("test/b_test.dart")], Exit::Stopped).into_keys().eq([path(SUITE)]));
+    let tally = tally(
+        &[
+            &loaded(0)[..3],
+            &[error(1, "lib/a.dart:1:1: Error: boom"), ended(1, "error")],
+        ]
+        .concat(),
+    );
+    assert!(
+        tally
+            .finish(&[path(SUITE), path("test/b_test.dart")], Exit::Stopped)
+            .into_keys()
+            .eq([path(SUITE)])
+    );
 }
 
 #[test]
@@ -120,7 +176,10 @@ fn a_compiler_killed_for_another_suite_is_not_this_suites_failure() {
 fn a_runner_that_never_starts_leaves_its_words() {
     let mut tally = tally(&[]);
     tally.read_event("No file or variants found for asset: .env.");
-    let result = tally.finish(&[path(SUITE)], Exit::Code(1)).remove(SUITE).unwrap();
+    let result = tally
+        .finish(&[path(SUITE)], Exit::Code(1))
+        .remove(SUITE)
+        .unwrap();
     assert_eq!(result.ending, Ending::NotStarted);
     assert!(result.tests[0].log.errors[0].contains("asset: .env"));
 }
