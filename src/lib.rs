@@ -21,6 +21,7 @@ mod repair;
 mod report;
 mod runner;
 mod scan;
+mod semantic;
 mod store;
 mod syntax;
 #[cfg(test)]
