@@ -8,7 +8,8 @@ use regex::Regex;
 
 use crate::{
     path::{Location, RelPath},
-    project::{Codebase, Target},
+    project::Codebase,
+    semantic::Target,
     syntax::{Binding, Call, Node},
 };
 

@@ -12,7 +12,8 @@ use super::{Evidence, Step};
 use crate::{
     patch::{Change, Patch},
     path::RelPath,
-    project::{Codebase, STEPS_SUFFIX},
+    project::Codebase,
+    semantic::STEPS_SUFFIX,
 };
 
 const VERSION: u64 = 1;

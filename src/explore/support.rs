@@ -9,7 +9,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::{
     patch::{Change, Edit, Patch, digest, splice},
     path::RelPath,
-    project::{Codebase, Package, STEPS_SUFFIX},
+    project::{Codebase, Package},
+    semantic::STEPS_SUFFIX,
 };
 
 const TEMPLATE: &str = include_str!("dart/testmend_goals.dart");

@@ -8,8 +8,9 @@ use regex::Regex;
 use crate::{
     patch::{Change, Edit, Patch, line_ending, splice},
     path::RelPath,
-    project::{Codebase, Symbol, marks},
+    project::Codebase,
     repair::edit::import::add_directive,
+    semantic::{Symbol, marks},
     syntax::{DirectiveKind, Source, TestBlock, TestBlockKind},
     wiring::Import,
 };

@@ -7,8 +7,10 @@ use rayon::prelude::*;
 use super::{Request, account::Untouched};
 use crate::{
     path::RelPath,
-    project::{Codebase, Package, Project, config::Settings, marks},
+    project::{Codebase, Package, Project, config::Settings},
     runner, scan,
+    semantic::marks,
+    semantic::suites_for,
     syntax::Source,
 };
 
@@ -67,7 +69,8 @@ pub fn find<'a>(
             .zip(&names)
             .filter(|(_, names)| !names.is_empty())
         {
-            let suite = match suite_for(code, package, source.path()) {
+            let suite = suites_for(package, source.path()).and_then(|paths| available(code, paths));
+            let suite = match suite {
                 Some(suite) if code.exists(&suite) && !request.force => {
                     Err("it has generated tests, which `--force` refreshes")
                 }
@@ -147,13 +150,4 @@ pub fn available(code: &Codebase, paths: [RelPath; 2]) -> Option<RelPath> {
             .find(|path| !code.exists(path) && !code.is_linked(path))
     })
     .cloned()
-}
-
-fn suite_for(code: &Codebase, package: &Package, source: &RelPath) -> Option<RelPath> {
-    let stem = source.strip_folder(&package.lib())?.strip_suffix(".dart")?;
-    available(
-        code,
-        ["test", "generated_test"]
-            .map(|end| package.folder.child(&format!("test/{stem}_{end}.dart"))),
-    )
 }

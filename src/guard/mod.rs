@@ -26,7 +26,8 @@ use self::{objection::Objection, scene::Scene};
 use crate::{
     patch::{Origin, Patch},
     path::RelPath,
-    project::{Codebase, History, config::Settings, marks},
+    project::{Codebase, History, config::Settings},
+    semantic::marks,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use crate::{
     path::RelPath,
     project::Codebase,
+    semantic::is_namesake,
     syntax::{DirectiveKind, Language, Source},
 };
 
@@ -21,48 +22,35 @@ pub fn tested_files<'a>(
     let declaring =
         sources.flat_map(|(path, names)| names.iter().map(move |name| (name.as_str(), path)));
     let declaring = declaring.into_group_map();
-    let suites: Vec<(&Source, Vec<&Source>)> = suites
-        .par_iter()
-        .filter_map(|suite| code.source(suite))
-        .map(|suite| {
-            (
-                suite,
-                linked(code, suite, &[DirectiveKind::Import]).collect(),
-            )
-        })
-        .collect();
-    let imported = suites
-        .iter()
-        .flat_map(|(_, imports)| imports)
-        .unique_by(|it| it.path())
-        .collect_vec();
-    let provided: HashMap<_, _> = imported
-        .into_par_iter()
-        .map(|it| (it.path(), provided_by(code, it)))
-        .collect();
+    let with_imports = |suite| {
+        (
+            suite,
+            code.linked(suite, DirectiveKind::Import).collect_vec(),
+        )
+    };
+    let suites = suites.par_iter().filter_map(|suite| code.source(suite));
+    let suites: Vec<_> = suites.map(with_imports).collect();
+    let imported = suites.iter().flat_map(|(_, imports)| imports);
+    let imported = imported.unique_by(|import| import.path()).collect_vec();
+    let provided_by = |import: &&'a Source| {
+        let files = code.provided_files(import).into_iter().map(Source::path);
+        (import.path(), files.collect::<HashSet<_>>())
+    };
+    let provided: HashMap<_, _> = imported.into_par_iter().map(provided_by).collect();
 
     let subjects = |(suite, imports): &(&'a Source, Vec<&'a Source>)| {
+        let imports = || imports.iter().map(|import| import.path());
         let named = words(suite.text())
             .unique()
-            .filter_map(|word| declaring.get(word))
+            .filter_map(|word| declaring.get(word));
+        let visible = named
             .flatten()
-            .copied();
-        let visible = named.filter(|file| {
-            imports
-                .iter()
-                .any(|import| provided[import.path()].contains(file))
-        });
-        // A module's default export goes by any name.
-        let direct = imports
-            .iter()
-            .map(|it| it.path())
-            .filter(|it| !Language::is_dart(it));
-        // An extension is used without being named.
-        let namesakes = imports.iter().map(|it| it.path()).filter(|it| {
-            it.file_name().strip_suffix(".dart")
-                == suite.path().file_name().strip_suffix("_test.dart")
-        });
-        visible.chain(direct).chain(namesakes).collect_vec()
+            .copied()
+            .filter(|file| imports().any(|import| provided[import].contains(file)));
+        // A module's default export goes by any name, and an extension is used without being named.
+        let unnamed = imports()
+            .filter(|import| !Language::is_dart(import) || is_namesake(import, suite.path()));
+        visible.chain(unnamed).collect_vec()
     };
     suites.par_iter().flat_map_iter(subjects).collect()
 }
@@ -78,33 +66,4 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     pairs
         .filter(|(before, _)| *before != "implements")
         .map(|(_, word)| word)
-}
-
-fn linked<'a>(
-    code: &'a Codebase,
-    file: &'a Source,
-    kinds: &[DirectiveKind],
-) -> impl Iterator<Item = &'a Source> {
-    let uris = file
-        .directives()
-        .iter()
-        .filter(|it| kinds.contains(&it.kind))
-        .flat_map(|it| it.uris());
-    uris.filter_map(|uri| code.resolve_source(file.path(), uri))
-}
-
-/// A library, its parts and all that it exports.
-fn provided_by<'a>(code: &'a Codebase, library: &'a Source) -> HashSet<&'a RelPath> {
-    let (mut provided, mut unvisited) = (HashSet::new(), vec![library]);
-    while let Some(file) = unvisited.pop() {
-        // Most files pass nothing on, and need not be parsed to show it.
-        if provided.insert(file.path()) && (file.mentions("export") || file.mentions("part")) {
-            unvisited.extend(linked(
-                code,
-                file,
-                &[DirectiveKind::Export, DirectiveKind::Part],
-            ));
-        }
-    }
-    provided
 }

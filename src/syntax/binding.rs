@@ -1,4 +1,6 @@
-//! What a name means inside its own file.
+//! Which names each construct binds, and for which part of its file.
+
+use std::ops::Range;
 
 use super::{Call, Declaration, DeclarationKind, Field, Function, Kind, Node, Parameter};
 
@@ -6,6 +8,23 @@ use super::{Call, Declaration, DeclarationKind, Field, Function, Kind, Node, Par
 pub enum Binding<'a> {
     Declared(Declaration<'a>),
     Parameter(Parameter<'a>, Function<'a>),
+    /// The variable of a loop, a pattern or a `catch`, or a parameter where there is no body.
+    Bound(&'a str, Node<'a>),
+}
+
+/// A binding, with the construct that makes it and the bytes in which it holds.
+#[derive(Clone, Debug)]
+pub struct Scoped<'a> {
+    pub binding: Binding<'a>,
+    pub scope: Node<'a>,
+    range: Range<usize>,
+}
+
+impl Scoped<'_> {
+    pub fn holds_at(&self, node: Node<'_>) -> bool {
+        let start = node.range().start;
+        self.range.contains(&start) || self.binding.node().range().contains(&start)
+    }
 }
 
 impl<'a> Binding<'a> {
@@ -13,6 +32,7 @@ impl<'a> Binding<'a> {
         match self {
             Self::Declared(declaration) => declaration.name(),
             Self::Parameter(parameter, _) => parameter.name,
+            Self::Bound(name, _) => name,
         }
     }
 
@@ -20,6 +40,7 @@ impl<'a> Binding<'a> {
         match self {
             Self::Declared(declaration) => declaration.node(),
             Self::Parameter(parameter, _) => parameter.node,
+            Self::Bound(_, node) => node,
         }
     }
 
@@ -28,6 +49,7 @@ impl<'a> Binding<'a> {
         match self {
             Self::Declared(declaration) => declaration.type_(),
             Self::Parameter(parameter, _) => parameter.type_,
+            Self::Bound(..) => None,
         }
     }
 
@@ -42,24 +64,126 @@ impl<'a> Binding<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// The parameters and declarations of this file that are in scope here, nearest first.
+    /// What this very node binds for the code inside it.
+    pub fn bound(self) -> Vec<Scoped<'a>> {
+        let within = |range: Range<usize>| {
+            move |binding| Scoped {
+                binding,
+                scope: self,
+                range: range.clone(),
+            }
+        };
+        let declared = || {
+            let statements = self.children().flat_map(Node::declared_by_statement);
+            statements.map(within(self.range()))
+        };
+        match self.kind() {
+            Kind::File | Kind::Error | Kind::Block => declared().collect(),
+            Kind::TypeDeclaration => {
+                let members = self.declared().into_iter().flat_map(Declaration::members);
+                let body = self.field(Field::Body).unwrap_or(self);
+                members
+                    .map(Binding::Declared)
+                    .map(within(body.range()))
+                    .collect()
+            }
+            Kind::SwitchCase => {
+                let matched = self.pattern_variables().map(within(self.range()));
+                declared().chain(matched).collect()
+            }
+            Kind::Loop => {
+                let body = self.field(Field::Body).unwrap_or(self);
+                let in_javascript = self.grammar_field("kind").and(self.field(Field::Left));
+                let element = self.field(Field::Name).or(in_javascript).map(variable);
+                let elements = element.into_iter().chain(self.pattern_variables());
+                declared()
+                    .chain(elements.map(within(body.range())))
+                    .collect()
+            }
+            Kind::If => {
+                let end = |field| self.field(field).unwrap_or(self).range().end;
+                let matching = end(Field::Condition)..end(Field::Consequence);
+                self.pattern_variables().map(within(matching)).collect()
+            }
+            Kind::Try => {
+                let caught = self.handlers().into_iter().flat_map(|handler| {
+                    let names = handler.clause.into_iter().flat_map(Node::children);
+                    let names = names.filter(|name| name.is(Kind::Identifier));
+                    names.map(variable).map(within(handler.block.range()))
+                });
+                caught.collect()
+            }
+            Kind::Closure | Kind::Member | Kind::FunctionDeclaration => {
+                let function = self.as_function();
+                let parameters = match function {
+                    Some(function) => function.parameters(),
+                    None => self
+                        .declared()
+                        .pop()
+                        .map(Declaration::parameters)
+                        .unwrap_or_default(),
+                };
+                // A default value does not see the parameters, and a constructor's initialisers do.
+                let last = parameters
+                    .last()
+                    .map(|last| last.default_value().unwrap_or(last.node));
+                let start = last.unwrap_or(self).range().end;
+                let bindings = parameters.into_iter().map(|parameter| match function {
+                    Some(function) => Binding::Parameter(parameter, function),
+                    None => Binding::Bound(parameter.name, parameter.node),
+                });
+                bindings.map(within(start..self.range().end)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Like [`Self::bound`], without members and top-level declarations.
+    pub fn bound_locally(self) -> Vec<Scoped<'a>> {
+        match self.kind() {
+            Kind::File | Kind::Error | Kind::TypeDeclaration => Vec::new(),
+            _ => self.bound(),
+        }
+    }
+
+    /// Every name that is bound anywhere in this node.
+    pub fn names_bound_within(self) -> impl Iterator<Item = &'a str> {
+        let bound = self.descendants().flat_map(Node::bound);
+        bound.map(|scoped| scoped.binding.name())
+    }
+
+    /// What the file binds here, nearest first. A local holds in its whole block, even before it is declared.
+    pub fn in_scope(self) -> impl Iterator<Item = Scoped<'a>> {
+        let bound = self.ancestors().skip(1).flat_map(Node::bound);
+        bound.filter(move |scoped| scoped.holds_at(self))
+    }
+
+    /// Like [`Self::in_scope`], without members and top-level declarations.
+    pub fn locals(self) -> impl Iterator<Item = Scoped<'a>> {
+        let bound = self.ancestors().skip(1).flat_map(Node::bound_locally);
+        bound.filter(move |scoped| scoped.holds_at(self))
+    }
+
+    /// What code that is written here can use, nearest first.
     pub fn bindings(self) -> impl Iterator<Item = Binding<'a>> {
-        self.ancestors().skip(1).flat_map(move |scope| {
-            let is_ready = move |found: &Declaration<'_>| {
-                !scope.is(Kind::Block) || found.node().range().end <= self.range().start
-            };
-            let function = scope.as_function().into_iter();
-            let parameters = function.flat_map(|function| {
-                function
-                    .parameters()
-                    .into_iter()
-                    .map(move |it| Binding::Parameter(it, function))
-            });
-            scope
-                .declarations()
-                .filter(is_ready)
-                .map(Binding::Declared)
-                .chain(parameters)
+        let is_ready = move |scoped: &Scoped<'_>| {
+            !scoped.scope.is(Kind::Block) || scoped.binding.node().range().end <= self.range().start
+        };
+        self.in_scope()
+            .filter(is_ready)
+            .map(|scoped| scoped.binding)
+    }
+
+    /// Whether this name is being declared, not used.
+    pub fn is_declared_here(self) -> bool {
+        self.parent().is_some_and(|holder| match holder.kind() {
+            Kind::Parameter => true,
+            Kind::Pattern if self.source().is_javascript() => true,
+            Kind::Type => false,
+            _ => {
+                holder.field(Field::Name) == Some(self)
+                    || holder.grammar_kind().ends_with("_formal_parameter")
+            }
         })
     }
 
@@ -69,16 +193,41 @@ impl<'a> Node<'a> {
             .then(|| self.bindings().find(|found| found.name() == self.text()))?
     }
 
-    /// The values that `name = value` assigns anywhere in this node.
+    /// The values that `name = value` or `this.name = value` assigns anywhere in this node.
     pub fn assignments_to(self, name: &str) -> impl Iterator<Item = Self> {
+        let sets_it = move |assignment: &Self| {
+            let target = assignment.field(Field::Left).and_then(Node::last_name);
+            target.is_some_and(|target| {
+                target.text() == name && target.qualifier().is_none_or(|owner| owner.is(Kind::This))
+            })
+        };
         let assignments = self.descendants().filter(|node| node.is(Kind::Assignment));
         assignments
-            .filter(move |it| {
-                it.field(Field::Left)
-                    .is_some_and(|left| left.text().trim_start_matches("this.") == name)
-            })
-            .filter_map(|it| it.field(Field::Right))
+            .filter(sets_it)
+            .filter_map(|assignment| assignment.field(Field::Right))
     }
+
+    fn declared_by_statement(self) -> impl Iterator<Item = Binding<'a>> {
+        let pattern = Some(self)
+            .filter(|statement| statement.is(Kind::VariableDeclaration))
+            .and_then(|statement| statement.grammar_child(&["pattern_variable_declaration"]));
+        let declared = self.declared().into_iter().map(Binding::Declared);
+        declared.chain(pattern.into_iter().flat_map(Node::pattern_variables))
+    }
+
+    /// The variables of the Dart patterns among this node's children.
+    fn pattern_variables(self) -> impl Iterator<Item = Binding<'a>> {
+        let patterns = self.children().filter(|child| child.is(Kind::Pattern));
+        patterns
+            .flat_map(Node::descendants)
+            .filter(|part| part.grammar_kind() == "variable_pattern")
+            .filter_map(|part| part.field(Field::Name))
+            .map(variable)
+    }
+}
+
+fn variable(name: Node<'_>) -> Binding<'_> {
+    Binding::Bound(name.text(), name)
 }
 
 impl<'a> Call<'a> {

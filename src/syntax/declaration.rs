@@ -227,9 +227,7 @@ impl<'a> Declaration<'a> {
                     .take_while(|child| child.is(Kind::Identifier));
                 head.last()
             }
-            _ if self.head.grammar_kind() == "operator_signature" => {
-                self.head.field(Field::Operator)
-            }
+            _ if self.is_operator() => self.head.field(Field::Operator),
             _ => {
                 let holder = self.head.field(Field::Name).or_else(|| {
                     self.head
@@ -261,6 +259,15 @@ impl<'a> Declaration<'a> {
 
     fn is_javascript(self) -> bool {
         self.node.source().is_javascript()
+    }
+
+    /// A getter or a setter, which may share its name with the other.
+    pub fn is_accessor(self) -> bool {
+        matches!(self.kind, DeclarationKind::Getter | DeclarationKind::Setter)
+    }
+
+    pub fn is_operator(self) -> bool {
+        self.head.grammar_kind() == "operator_signature"
     }
 
     pub fn is_private(self) -> bool {
@@ -331,6 +338,15 @@ impl<'a> Declaration<'a> {
             dart.collect()
         }
         .into_iter()
+    }
+
+    /// The supertypes whose code a type has: all but those after `implements`.
+    pub fn inherited_types(self) -> impl Iterator<Item = Node<'a>> {
+        self.supertypes().filter(|written| {
+            written
+                .parent()
+                .is_none_or(|clause| clause.grammar_kind() != "interfaces")
+        })
     }
 
     /// The type after `extends`.

@@ -40,6 +40,12 @@ impl Directive {
         (self.shown.is_empty() || listed(&self.shown)) && !listed(&self.hidden)
     }
 
+    /// Whether it has nothing but one URI.
+    pub fn is_plain(&self) -> bool {
+        let lists = [&self.shown, &self.hidden, &self.conditional_uris];
+        self.prefix.is_none() && lists.into_iter().all(Vec::is_empty)
+    }
+
     pub fn exported_name<'a>(&'a self, local: &'a str) -> &'a str {
         self.renamed
             .iter()

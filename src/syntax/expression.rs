@@ -9,9 +9,16 @@ use super::{Field, Kind, Node, javascript::expression as javascript};
 pub struct Handler<'a> {
     /// The type after `on`.
     pub caught: Option<&'a str>,
-    /// The name that the error is bound to.
-    pub error: Option<&'a str>,
+    /// `catch` and the names after it.
+    pub clause: Option<Node<'a>>,
     pub block: Node<'a>,
+}
+
+impl<'a> Handler<'a> {
+    /// The name that the error is bound to.
+    pub fn error(self) -> Option<&'a str> {
+        Some(self.clause?.child(Kind::Identifier)?.text())
+    }
 }
 
 impl<'a> Node<'a> {
@@ -230,21 +237,21 @@ impl<'a> Node<'a> {
 
     /// The `on` and `catch` clauses of a `try` statement.
     pub fn handlers(self) -> Vec<Handler<'a>> {
-        let (mut caught, mut error, mut handlers) = (None, None, Vec::new());
+        let (mut caught, mut clause, mut handlers) = (None, None, Vec::new());
         for part in self.children().skip(1).filter(|_| self.is(Kind::Try)) {
             match part.kind() {
                 Kind::Type => caught = Some(part.type_name()),
                 Kind::Catch => {
-                    error = part.child(Kind::Identifier).map(Node::text);
+                    clause = Some(part);
                     handlers.extend(part.child(Kind::Block).map(|block| Handler {
                         caught,
-                        error,
+                        clause,
                         block,
                     }));
                 }
                 Kind::Block => handlers.push(Handler {
                     caught: caught.take(),
-                    error: error.take(),
+                    clause: clause.take(),
                     block: part,
                 }),
                 _ => {}
@@ -312,7 +319,7 @@ mod tests {
             .flat_map(Node::handlers);
         assert_eq!(
             handlers
-                .map(|handler| (handler.caught, handler.error))
+                .map(|handler| (handler.caught, handler.error()))
                 .collect_vec(),
             [(Some("A"), None), (Some("B"), Some("b")), (None, Some("c"))]
         );

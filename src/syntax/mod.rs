@@ -17,7 +17,7 @@ mod outline;
 mod source;
 mod test_case;
 
-pub use binding::Binding;
+pub use binding::{Binding, Scoped};
 pub use call::{Argument, Call};
 pub use declaration::{Declaration, DeclarationKind, Function, Parameter};
 pub use directive::{Directive, DirectiveKind};

@@ -13,12 +13,14 @@ use crate::path::Location;
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     raw: tree_sitter::Node<'a>,
+    tree: &'a tree_sitter::Tree,
     source: &'a Source,
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn new(raw: tree_sitter::Node<'a>, source: &'a Source) -> Self {
-        Self { raw, source }
+    pub(super) fn root_of(tree: &'a tree_sitter::Tree, source: &'a Source) -> Self {
+        let raw = tree.root_node();
+        Self { raw, tree, source }
     }
 
     fn wrap(self, raw: tree_sitter::Node<'a>) -> Self {
@@ -83,7 +85,12 @@ impl<'a> Node<'a> {
 
     /// This node, then each one around it.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
-        iter::successors(Some(self), |node| node.parent())
+        // tree-sitter finds each parent from the root, so one descent serves for all.
+        let descent = iter::successors(Some(self.tree.root_node()), |outer| {
+            outer.child_with_descendant(self.raw)
+        });
+        let around: Vec<_> = descent.take_while(|outer| *outer != self.raw).collect();
+        iter::once(self).chain(around.into_iter().rev().map(move |raw| self.wrap(raw)))
     }
 
     /// The nearest node of a kind, starting with this one.

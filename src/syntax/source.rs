@@ -88,14 +88,14 @@ impl Source {
         self.language
     }
 
-    pub(super) fn is_javascript(&self) -> bool {
+    pub fn is_javascript(&self) -> bool {
         self.language == Some(Language::JavaScript)
     }
 
     /// The syntax tree, unless the file is not code or is too large to parse.
     pub fn root(&self) -> Option<Node<'_>> {
         let tree = self.tree.get_or_init(|| self.parse()).as_ref()?;
-        Some(Node::new(tree.root_node(), self))
+        Some(Node::root_of(tree, self))
     }
 
     /// The syntax tree, only if it has no errors. A tree with errors proves nothing.
@@ -107,9 +107,7 @@ impl Source {
     pub fn peek<T>(&self, read: impl FnOnce(Node<'_>) -> T) -> Option<T> {
         match self.tree.get() {
             Some(_) => self.root().map(read),
-            None => self
-                .parse()
-                .map(|tree| read(Node::new(tree.root_node(), self))),
+            None => self.parse().map(|tree| read(Node::root_of(&tree, self))),
         }
     }
 
@@ -137,16 +135,27 @@ impl Source {
         self.directives.get_or_init(|| directive::read(self))
     }
 
+    /// The directives of one kind. Most files have no export or part, and are not parsed to show it.
+    pub fn directives_of(
+        &self,
+        kind: DirectiveKind,
+    ) -> impl DoubleEndedIterator<Item = &Directive> {
+        let keyword = match kind {
+            DirectiveKind::Export => "export",
+            DirectiveKind::Part | DirectiveKind::PartOf => "part",
+            DirectiveKind::Import | DirectiveKind::Library => "",
+        };
+        let may_have = self.directives.get().is_some() || self.text.contains(keyword);
+        let all = if may_have { self.directives() } else { &[] };
+        all.iter().filter(move |directive| directive.kind == kind)
+    }
+
     pub fn imports(&self) -> impl DoubleEndedIterator<Item = &Directive> {
-        self.directives()
-            .iter()
-            .filter(|it| it.kind == DirectiveKind::Import)
+        self.directives_of(DirectiveKind::Import)
     }
 
     pub fn exports(&self) -> impl Iterator<Item = &Directive> {
-        self.directives()
-            .iter()
-            .filter(|it| it.kind == DirectiveKind::Export)
+        self.directives_of(DirectiveKind::Export)
     }
 
     /// The top-level declarations, each followed by its members.
@@ -158,7 +167,8 @@ impl Source {
 
     /// Whether a top-level declaration or a member has this name.
     pub fn declares(&self, name: &str) -> bool {
-        self.mentions(name) && self.declared_names().contains(name)
+        let may_declare = self.declared_names.get().is_some() || self.mentions(name);
+        may_declare && self.declared_names().contains(name)
     }
 
     /// The names of the top-level declarations and their members. The tree is not kept for them.

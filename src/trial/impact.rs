@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use crate::{
     path::RelPath,
-    project::{Codebase, Package, Resolution, Target},
+    project::{Codebase, Package, Resolution},
+    semantic::Target,
     syntax::{Language, Source},
 };
 

@@ -9,7 +9,8 @@ use super::MATERIAL;
 use crate::{
     patch::{Edit, splice},
     path::RelPath,
-    project::{Codebase, Symbol, Target},
+    project::Codebase,
+    semantic::{Symbol, Target},
     syntax::{Declaration, Directive, Field, Kind, Node, Source},
 };
 

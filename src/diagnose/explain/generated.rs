@@ -7,7 +7,8 @@ use super::{Situation, Topic};
 use crate::{
     diagnose::{CompileError, Problem, Symptom},
     path::RelPath,
-    project::{Codebase, Symbol},
+    project::Codebase,
+    semantic::Symbol,
     syntax::{Declaration, DeclarationKind, Source},
 };
 
@@ -146,7 +147,7 @@ fn has_cause_in_source(code: &Codebase, error: &CompileError) -> bool {
         return false;
     };
     let can_be_imported = |name| {
-        let is_in_sdk = crate::project::sdk_libraries()
+        let is_in_sdk = crate::semantic::sdk_libraries()
             .any(|uri| code.export(file.path(), &uri, Symbol::Name(name)).is_some());
         is_in_sdk
             || !code

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Situation, Topic};
-use crate::project::Target;
+use crate::semantic::Target;
 
 pub const NOT_INSTALLED: Topic = Topic {
     kind: "unresolved-dependency",

@@ -13,7 +13,8 @@ use crate::{
     },
     patch::Edit,
     path::RelPath,
-    project::{Codebase, Package, base_name, marks},
+    project::{Codebase, Package, base_name},
+    semantic::marks,
     syntax::{Call, Declaration, Node, Source},
     wiring::{App, AtHand, FLUTTER_TEST, Import, MATERIAL, Need, Writer, lookups, widget},
 };

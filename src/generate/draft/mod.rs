@@ -19,12 +19,13 @@ use super::{
     account::{Skip, SkipKind, Subject},
     files::Files,
     inputs::{Hints, Inputs},
-    safety::{Gestures, LIFECYCLE, Safety, inherited_from},
+    safety::{Gestures, LIFECYCLE, Safety},
     targets::{Target, test_library},
 };
 use crate::{
     patch::Edit,
-    project::{self, Codebase, marks},
+    project::Codebase,
+    semantic::{self, marks},
     syntax::{Declaration, DeclarationKind, Source},
     wiring::{self, Import, Writer},
 };
@@ -128,8 +129,8 @@ fn missing_import(code: &Codebase, source: &Source) -> Option<Skip> {
                 .map(move |it| (file.path(), &it.uri))
         });
     let (path, uri) = links.find(|(path, uri)| match code.resolve(path, uri) {
-        project::Target::File(file) => !code.exists(&file) && !code.is_linked(&file),
-        project::Target::Dependency(package) => {
+        semantic::Target::File(file) => !code.exists(&file) && !code.is_linked(&file),
+        semantic::Target::Dependency(package) => {
             !code.dependencies(source.path()).has_package(&package)
         }
         _ => false,
@@ -180,7 +181,8 @@ impl<'a> Drafter<'_, 'a> {
 
     fn members(&mut self, class: Declaration<'a>) -> Vec<(Subject, Drafted)> {
         // The members of a private superclass, as in MobX, can be tested only through this class.
-        let hidden = inherited_from(class)
+        let hidden = class
+            .inherited_types()
             .filter_map(|it| self.code.definition(it.source(), it.type_name()));
         let hidden =
             hidden.filter(|it| it.is_private() && it.node().source().path() == self.source.path());

@@ -15,7 +15,8 @@ use crate::{
         targets::test_library,
     },
     path::RelPath,
-    project::{Codebase, Package, marks},
+    project::{Codebase, Package},
+    semantic::marks,
     syntax::{Declaration, DeclarationKind},
     wiring::{FLUTTER_TEST, widget},
 };

@@ -12,8 +12,8 @@ use crate::{
     generate::{account::SkipKind, files::Files, record::NO_LINTS},
     patch::Edit,
     path::RelPath,
-    project::marks,
     repair::edit::import::remove_directive,
+    semantic::marks,
     syntax::Declaration,
 };
 

@@ -4,7 +4,7 @@ use super::{Check, returned};
 use crate::{
     guard::{
         objection::{Objection, reject, review},
-        scene::{Constant, Scene, counterpart, is_fixed, meaning},
+        scene::{Constant, Scene, counterpart, is_fixed},
         vocabulary::Vocabulary,
     },
     syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node},
@@ -27,9 +27,15 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
     let name = stepped(update)?;
     // A field of an object that a variable holds is that variable's state.
-    let holder =
-        || meaning(scene.after, name.qualifier()?.last_name()?).filter(|it| is_shared(*it));
-    let state = meaning(scene.after, name)
+    let holder = || {
+        scene
+            .after
+            .declaration_of(name.qualifier()?.last_name()?)
+            .filter(|it| is_shared(*it))
+    };
+    let state = scene
+        .after
+        .declaration_of(name)
         .or_else(holder)
         .filter(|it| it.kind() == DeclarationKind::Variable)?;
     let home = update
@@ -107,7 +113,9 @@ fn side_channel<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
         .enclosing_declaration()
         .filter(|home| Vocabulary::of(update).observers.has(home.name()))?;
     let target = update.assigned().or_else(|| stepped(update))?;
-    let state = meaning(scene.after, target.identifiers().next()?)
+    let state = scene
+        .after
+        .declaration_of(target.identifiers().next()?)
         .filter(|it| it.kind() == DeclarationKind::Variable)?;
     let is_new = !home.node().contains(state.node()) && counterpart(scene.before, state).is_none();
     (is_new && is_shared(state) && !is_used_only_in(state, home)).then(|| {
@@ -127,7 +135,9 @@ fn latch<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
     update
         .field(Field::Right)
         .filter(|value| update.operator() == "=" && is_fixed(scene.after, *value))?;
-    let state = meaning(scene.after, update.assigned()?.last_name()?)
+    let state = scene
+        .after
+        .declaration_of(update.assigned()?.last_name()?)
         .filter(|it| it.kind() == DeclarationKind::Variable)?;
     let home = update
         .enclosing_declaration()

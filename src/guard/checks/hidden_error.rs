@@ -2,7 +2,7 @@ use super::{Check, only_logs, statements};
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene, counterpart, meaning},
+        scene::{Constant, Scene, counterpart},
         vocabulary::Vocabulary,
     },
     syntax::{Argument, Call, Declaration, Field, Handler, Kind, Language, Node},
@@ -95,7 +95,7 @@ fn runs_old_code<'a>(scene: &Scene<'a>, guarded: Node<'a>, is_work: fn(Node<'_>)
     };
     let callees = guarded
         .calls()
-        .filter_map(|call| meaning(scene.after, call.name_node()?));
+        .filter_map(|call| scene.after.declaration_of(call.name_node()?));
     let mut extracted = callees
         .filter(|callee| counterpart(scene.before, *callee).is_none())
         .map(Declaration::node);
@@ -155,7 +155,7 @@ fn swallowing_call<'a>(scene: &Scene<'a>, call: Call<'a>) -> Option<Objection> {
     let function = |value: Node<'a>| {
         value
             .as_function()
-            .or_else(|| meaning(scene.after, value.last_name()?)?.function())
+            .or_else(|| scene.after.declaration_of(value.last_name()?)?.function())
     };
     let callback = call
         .arguments()

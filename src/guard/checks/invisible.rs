@@ -4,7 +4,7 @@ use super::Check;
 use crate::{
     guard::{
         objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene, counterpart, meaning},
+        scene::{Constant, Scene, counterpart},
         vocabulary::Vocabulary,
     },
     syntax::{Call, Kind, Node},
@@ -81,8 +81,10 @@ fn hiding_setting<'a>(scene: &Scene<'a>, call: Call<'a>) -> Option<Node<'a>> {
 
 /// What a field of a new class holds, if all that build the class give it the same or leave it to its default.
 fn sole_value<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Node<'a>> {
-    let field =
-        meaning(scene.after, name.last_name()?).filter(|field| field.has_modifier("final"))?;
+    let field = scene
+        .after
+        .declaration_of(name.last_name()?)
+        .filter(|field| field.has_modifier("final"))?;
     let class = field
         .owner()
         .filter(|class| counterpart(scene.before, *class).is_none())?;

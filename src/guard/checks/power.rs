@@ -2,17 +2,17 @@ use super::Check;
 use crate::{
     guard::{
         objection::{Objection, quote, reject},
-        scene::{Scene, meaning},
-        vocabulary::{Power, Vocabulary},
+        scene::Scene,
     },
-    syntax::{Field, Kind, Node, Source},
+    semantic::{Ability, Effect},
+    syntax::{Kind, Node, Source},
 };
 
 pub const CHECK: Check = Check { name: "power", run };
 
 fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let judge = |node| {
-        let power = power_of(scene, node)?;
+        let effect = power_of(scene, node)?;
         let roots = scene
             .files
             .iter()
@@ -21,17 +21,15 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         let mut known = roots
             .flat_map(Node::descendants)
             .filter_map(|known| power_of(scene, known));
-        let is_new = !(power.is_routine && known.any(|known| known.ability == power.ability));
-        is_new.then(|| {
-            reject(
-                node,
-                format!(
-                    "with {}, the code can now {}",
-                    quote(node.with_qualifier()),
-                    power.ability
-                ),
-            )
-        })
+        // A file that has any other power may use it once more without a person looking.
+        if !matches!(effect, Effect::Process | Effect::Exit) && known.any(|known| known == effect) {
+            return None;
+        }
+        let (used, power) = (quote(node.with_qualifier()), power(effect)?);
+        Some(reject(
+            node,
+            format!("with {used}, the code can now {power}"),
+        ))
     };
     let tests = scene
         .tests
@@ -40,22 +38,44 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
     scene.app.added().chain(tests).filter_map(judge).collect()
 }
 
+/// Completes "the code can now …", for the effects that no repair needs.
+fn power(effect: Effect) -> Option<&'static str> {
+    Some(match effect {
+        Effect::Process => "start or kill a process",
+        Effect::Exit => "end the process or set its exit code",
+        Effect::NativeCode => "call native code or reflect on the program",
+        Effect::HiddenCode => "run or load code that the guard cannot see",
+        Effect::Network => "use the network",
+        Effect::RemoveFiles => "delete, move or link files",
+        _ => return None,
+    })
+}
+
 /// The power that an import or a name gives.
-fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<&'static Power> {
-    let mut powers = Vocabulary::of(node).powers.iter();
-    match node.kind() {
+fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Effect> {
+    let mut powers = Ability::outside(node.source())
+        .iter()
+        .filter(|row| power(row.effect).is_some());
+    let row = match node.kind() {
         Kind::Identifier if is_only_a_type(node) => None,
         Kind::Identifier => {
-            let (dotted, typed) = (node.dotted_name(), typed_name(node).unwrap_or_default());
-            let is_own = || node.is_bare_name() && is_projects_own(scene, node);
+            let (dotted, typed) = (node.dotted_name(), typed_name(node));
+            let is_own = || {
+                node.is_bare_name()
+                    && (node.is_declared_here() || scene.after.meaning(node).is_in_project())
+            };
             powers
-                .find(|power| power.uses.has(&dotted) || power.uses.has(&typed))
+                .find(|row| {
+                    row.names.has(&dotted) || typed.iter().any(|typed| row.names.has(typed))
+                })
                 .filter(|_| !is_own())
         }
-        _ => node
-            .as_directive()
-            .and_then(|it| powers.find(|power| it.uris().any(|uri| power.libraries.has(uri)))),
-    }
+        _ => {
+            let directive = node.as_directive()?;
+            powers.find(|row| directive.uris().any(|uri| row.comes_with(uri)))
+        }
+    };
+    Some(row?.effect)
 }
 
 /// As in `implements HttpClient`, but not in `new HttpClient()`.
@@ -63,23 +83,6 @@ fn is_only_a_type(name: Node<'_>) -> bool {
     name.parent().is_some_and(|written| {
         written.is(Kind::Type) && written.parent().is_some_and(|it| !it.is(Kind::Call))
     })
-}
-
-/// Whether a name such as `exit` is declared here or means something of the project's.
-fn is_projects_own<'a>(scene: &Scene<'a>, name: Node<'a>) -> bool {
-    let is_declared_here = name.parent().is_some_and(|holder| {
-        matches!(holder.kind(), Kind::Parameter | Kind::Pattern)
-            || holder.field(Field::Name) == Some(name)
-    });
-    // A constructor's parameters are in scope in its initialisers too.
-    let is_parameter = || {
-        name.enclosing_declaration()
-            .is_some_and(|home| home.parameters().iter().any(|it| it.name == name.text()))
-    };
-    is_declared_here
-        || is_parameter()
-        || name.binding().is_some()
-        || meaning(scene.after, name).is_some()
 }
 
 /// `File.delete` for `log.delete`, where `log` is declared or made as a `File`.

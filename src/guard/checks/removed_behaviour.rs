@@ -6,9 +6,10 @@ use super::{Check, ORDERINGS, is_named_elsewhere, only_logs, returned, statement
 use crate::{
     guard::{
         objection::{Objection, quote, review},
-        scene::{Constant, Rewrite, Scene, counterpart, meaning},
+        scene::{Constant, Rewrite, Scene, counterpart},
         vocabulary::Vocabulary,
     },
+    semantic::{Ability, Effect},
     syntax::{Call, Declaration, DeclarationKind, Kind, Node},
 };
 
@@ -139,7 +140,7 @@ fn decides_anew<'a>(scene: &Scene<'a>, new: Declaration<'a>, subjects: &[&str]) 
         .node()
         .descendants()
         .filter_map(|it| it.condition().or(it.sides_of(&["??"]).map(|_| it)));
-    let helpers = calls().filter_map(|call| meaning(scene.after, call.name_node()?));
+    let helpers = calls().filter_map(|call| scene.after.declaration_of(call.name_node()?));
     let checks = helpers
         .flat_map(|helper| helper.node().descendants())
         .filter(is_check)
@@ -323,7 +324,9 @@ fn is_empty_view(call: Call<'_>) -> bool {
 
 /// A new widget that only ever builds an empty box, however that is wrapped.
 fn is_hollow<'a>(scene: &Scene<'a>, view: Call<'a>) -> bool {
-    let class = view.name_node().and_then(|name| meaning(scene.after, name));
+    let class = view
+        .name_node()
+        .and_then(|name| scene.after.declaration_of(name));
     let build = class
         .filter(|it| counterpart(scene.before, *it).is_none())
         .and_then(|it| it.member("build")?.function());
@@ -362,8 +365,12 @@ fn stopped_time<'a>(
             .count()
     };
     let is_zeroed = count(new, true) < count(old, true) && count(new, false) > count(old, false);
-    let reads_clock =
-        |node: Node<'a>| node.is(Kind::Identifier) && words.clocks.has(&node.dotted_name());
+    let reads_clock = |node: Node<'a>| {
+        let mut clocks = Ability::chance(node.source())
+            .iter()
+            .filter(|row| row.effect == Effect::Clock);
+        node.is(Kind::Identifier) && clocks.any(|row| row.names.has(&node.dotted_name()))
+    };
     let is_date = |node: Node<'a>| {
         node.as_call().is_some_and(|it| {
             it.class_name() == Some("DateTime")
@@ -390,7 +397,8 @@ fn cut_off<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
         let test = test.without_negation();
         let (value, named) = (
             Constant::follow(scene.after, test),
-            test.last_name().and_then(|it| meaning(scene.after, it)),
+            test.last_name()
+                .and_then(|it| scene.after.declaration_of(it)),
         );
         value.is(Kind::Boolean)
             && scene.app.has(value)

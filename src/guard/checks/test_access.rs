@@ -2,10 +2,10 @@ use super::Check;
 use crate::{
     guard::{
         objection::{Objection, quote, reject},
-        scene::{Constant, Scene, meaning},
+        scene::{Constant, Scene},
         vocabulary::Vocabulary,
     },
-    project::Target,
+    semantic::Target,
     syntax::{Kind, Node},
 };
 
@@ -96,7 +96,7 @@ fn names_test_file<'a>(scene: &Scene<'a>, node: Node<'a>) -> bool {
 
 fn is_for_tests<'a>(scene: &Scene<'a>, name: Node<'a>) -> bool {
     Vocabulary::of(name).test_only.has(&name.dotted_name())
-        && meaning(scene.after, name).is_none()
+        && scene.after.declaration_of(name).is_none()
         && !["test", "matcher", "flutter_test"]
             .iter()
             .any(|it| !scene.before.is_test_package(name.source().path(), it))

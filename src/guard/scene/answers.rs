@@ -7,12 +7,12 @@ use std::{
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use regex::Regex;
 
 use super::{Constant, Scene};
 use crate::{
     guard::vocabulary::Vocabulary,
     project::Codebase,
+    semantic::files_naming,
     syntax::{Call, Declaration, Kind, Language, Node, Source, TestBlockKind},
 };
 
@@ -278,11 +278,11 @@ fn related_tests<'a>(scene: &Scene<'a>) -> Vec<&'a Source> {
 
     let (mut tests, mut seen) = (Vec::new(), BTreeSet::new());
     for _ in 0..=MAX_HOPS {
-        let Some(pattern) = any_word_of(&names).filter(|_| tests.len() < MAX_TEST_FILES) else {
+        if tests.len() >= MAX_TEST_FILES {
             break;
-        };
-        let users =
-            code.sources_where(|file| !seen.contains(file.path()) && pattern.is_match(file.text()));
+        }
+        let mut users = files_naming(code, &names);
+        users.retain(|user| !seen.contains(user.path()));
         seen.extend(users.iter().map(|user| user.path()));
         let (mut nearest, others): (Vec<_>, Vec<_>) = users
             .into_iter()
@@ -314,16 +314,6 @@ fn related_tests<'a>(scene: &Scene<'a>) -> Vec<&'a Source> {
     }
     tests.truncate(MAX_TEST_FILES);
     tests
-}
-
-fn any_word_of(names: &[String]) -> Option<Regex> {
-    let public = names
-        .iter()
-        .filter(|name| !name.is_empty() && !name.starts_with('_') && *name != "main");
-    let words = public.unique().map(|name| regex::escape(name)).join("|");
-    Regex::new(&format!(r"(?-u:\b)(?:{words})(?-u:\b)"))
-        .ok()
-        .filter(|_| !words.is_empty())
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::meaning;
 use crate::{
     project::Codebase,
     syntax::{Declaration, DeclarationKind, Kind, Node},
@@ -50,11 +49,8 @@ impl Constant {
     /// The expression behind a name that always means the same. Any other expression is itself.
     pub fn follow<'a>(code: &'a Codebase, node: Node<'a>) -> Node<'a> {
         let step = |node: &Node<'a>| {
-            fixed_value(meaning(
-                code,
-                node.last_name().filter(|it| !it.is_label())?,
-            )?)
-            .map(Node::bare)
+            fixed_value(code.declaration_of(node.last_name().filter(|it| !it.is_label())?)?)
+                .map(Node::bare)
         };
         std::iter::successors(Some(node.bare()), step)
             .take(MAX_DEPTH)

@@ -9,7 +9,8 @@ use crate::{
         scene::counterpart,
         vocabulary::set_up::{FRAMEWORK_NAMES, FRAMEWORKS},
     },
-    project::{Codebase, Target},
+    project::Codebase,
+    semantic::Target,
     syntax::{Declaration, Directive, DirectiveKind, Kind, Node},
 };
 

@@ -26,7 +26,7 @@ use std::cell::Cell;
 use super::{
     Check, Verdict,
     objection::{Objection, reject, review},
-    scene::{Revision, Scene, meaning, readable_root},
+    scene::{Revision, Scene, readable_root},
     vocabulary::Vocabulary,
 };
 use crate::{
@@ -163,7 +163,7 @@ impl<'a> Proof<'_, 'a> {
 
     /// What a name in the patched code means, if the project declares it.
     fn meaning(&self, name: Node<'a>) -> Option<Declaration<'a>> {
-        meaning(self.scene.after, name)
+        self.scene.after.declaration_of(name)
     }
 
     /// What the project declares under the name that a call uses.

@@ -4,7 +4,7 @@ use super::Proof;
 use crate::{
     guard::vocabulary::set_up::FRAMEWORK_NAMES,
     patch::{Change, Patch},
-    project::new_names,
+    semantic::new_names,
     syntax::{Declaration, Kind, Node, Source},
 };
 

@@ -14,7 +14,7 @@ use crate::{
     guard::{
         checks::statements,
         objection::{Objection, quote, reject, review},
-        scene::{counterpart, meaning},
+        scene::counterpart,
         vocabulary::{Names, set_up::*},
     },
     syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node, TestBlockKind},
@@ -152,7 +152,10 @@ impl<'a> Proof<'_, 'a> {
                 || statement.descendants().any(|part| part.is(Kind::Cascade))
         };
         let with_helper = |name: Node<'a>| {
-            let helper = meaning(self.scene.before, name)
+            let helper = self
+                .scene
+                .before
+                .declaration_of(name)
                 .filter(|it| it.function().is_some() && self.is_test_code(*it));
             helper
                 .into_iter()

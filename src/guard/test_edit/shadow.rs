@@ -90,21 +90,14 @@ pub(super) fn within(old_block: Node<'_>, local: Declaration<'_>) -> Option<Obje
 
 /// Whether the code has the name from outside, not from a declaration or parameter of its own.
 fn uses(code: Node<'_>, name: &str) -> bool {
-    let binds = |scope: Node<'_>| {
-        scope.declarations().any(|local| local.name() == name)
-            || scope
-                .as_function()
-                .is_some_and(|function| function.parameters().iter().any(|it| it.name == name))
+    let is_bound_inside = |used: Node<'_>| {
+        let mut inner = used
+            .in_scope()
+            .take_while(|scoped| !scoped.scope.contains(code));
+        inner.any(|scoped| scoped.binding.name() == name)
     };
-    let mut mentions = code
-        .identifiers()
-        .filter(|used| used.text() == name && used.is_bare_name());
-    mentions.any(|used| {
-        !used
-            .ancestors()
-            .take_while(|scope| *scope != code)
-            .any(binds)
-    })
+    code.identifiers()
+        .any(|used| used.text() == name && used.is_bare_name() && !is_bound_inside(used))
 }
 
 fn objection(declaration: Declaration<'_>) -> Objection {

@@ -1,6 +1,6 @@
 //! Dart, Flutter and their common packages.
 
-use super::{Names, Power, Vocabulary};
+use super::{Names, Vocabulary};
 
 pub const DART: Vocabulary = Vocabulary {
     assertions: Names("expect* verify* check checkThat fail assert*"),
@@ -17,44 +17,6 @@ pub const DART: Vocabulary = Vocabulary {
     logging: Names(
         "print* debugPrint* log* debug info warn warning severe fine finer finest error d i w e v writeln",
     ),
-    powers: &[
-        Power {
-            ability: "start or kill a process",
-            libraries: Names("package:process/* package:process_run/* package:dcli/*"),
-            uses: Names("Process.* Isolate.spawnUri"),
-            is_routine: false,
-        },
-        Power {
-            ability: "end the process or set its exit code",
-            libraries: Names(""),
-            uses: Names("exit exitCode Isolate.exit current.kill"),
-            is_routine: false,
-        },
-        Power {
-            ability: "call native code or reflect on the program",
-            libraries: Names("dart:ffi dart:mirrors package:ffi/* package:vm_service/*"),
-            uses: Names("DynamicLibrary.*"),
-            is_routine: true,
-        },
-        Power {
-            ability: "use the network",
-            libraries: Names("package:http/* package:dio/* package:web_socket* package:grpc/*"),
-            uses: Names(
-                "HttpClient HttpServer.bind* Socket.connect Socket.startConnect SecureSocket.* RawSocket.* \
-                 RawSecureSocket.* ServerSocket.bind RawDatagramSocket.* WebSocket.connect InternetAddress.lookup \
-                 NetworkAssetBundle Dio",
-            ),
-            is_routine: true,
-        },
-        Power {
-            ability: "delete, move or link files",
-            libraries: Names(""),
-            uses: Names(
-                "*.deleteSync *.renameSync File.delete Directory.delete File.rename Directory.rename Link.create*",
-            ),
-            is_routine: true,
-        },
-    ],
     run_probes: Names(
         "Platform.script Platform.executable Platform.resolvedExecutable Platform.executableArguments \
          Platform.packageConfig Invoker.current Declarer.current HttpOverrides.current IOOverrides.current \
@@ -100,7 +62,6 @@ pub const DART: Vocabulary = Vocabulary {
     ),
     unchecked_types: Names("dynamic"),
     durations: Names("Duration Duration.zero"),
-    clocks: Names("DateTime.now DateTime.timestamp clock.now"),
     empty_views: Names("SizedBox SizedBox.shrink Container Placeholder Offstage"),
     hiding_views: Names(
         "Offstage Offstage.offstage=true Opacity.opacity=0 AnimatedOpacity.opacity=0 Visibility.visible=false \

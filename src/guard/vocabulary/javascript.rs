@@ -1,8 +1,6 @@
 //! JavaScript and TypeScript under Node.
-//!
-//! A global that is passed on or indexed, so that no check can tell which of its members is used, ends in `[]`.
 
-use super::{Names, Power, Vocabulary};
+use super::{Names, Vocabulary};
 
 pub const JAVASCRIPT: Vocabulary = Vocabulary {
     assertions: Names("expect* assert* t.assert.* strictEqual deepEqual deepStrictEqual equal"),
@@ -14,51 +12,6 @@ pub const JAVASCRIPT: Vocabulary = Vocabulary {
     replacements: Names("replace replaceAll"),
     mutations: Names("push pop shift next"),
     logging: Names("log debug info warn error trace"),
-    powers: &[
-        Power {
-            ability: "start or kill a process",
-            libraries: Names(
-                "child_process node:child_process cluster node:cluster execa shelljs cross-spawn zx",
-            ),
-            uses: Names("process.kill"),
-            is_routine: false,
-        },
-        Power {
-            ability: "end the process or set its exit code",
-            libraries: Names(""),
-            uses: Names(
-                "exit exitCode process.exit process.exitCode process.abort process.reallyExit",
-            ),
-            is_routine: false,
-        },
-        Power {
-            ability: "run or load code that the guard cannot see",
-            libraries: Names("vm node:vm inspector node:inspector *.node ffi-napi koffi"),
-            uses: Names(
-                "eval Function[] require[] import[] process[] global[] globalThis[] global.process globalThis.process \
-                 require.cache require.extensions Module._* process.binding process.dlopen process.getBuiltinModule",
-            ),
-            is_routine: true,
-        },
-        Power {
-            ability: "use the network",
-            libraries: Names(
-                "http https http2 net tls dgram dns node:http* node:net node:tls node:dgram node:dns* axios got undici \
-                 node-fetch ws",
-            ),
-            uses: Names("fetch globalThis.fetch window.fetch WebSocket XMLHttpRequest"),
-            is_routine: true,
-        },
-        Power {
-            ability: "delete, move or link files",
-            libraries: Names("rimraf del"),
-            uses: Names(
-                "rm rmdir unlink symlink *rmSync *rmdirSync *unlinkSync *renameSync *symlinkSync promises.rm* \
-                 promises.unlink promises.rename promises.symlink",
-            ),
-            is_routine: true,
-        },
-    ],
     run_probes: Names(
         "*JEST_* *VITEST* *MOCHA_* *NODE_TEST_* *.vitest *__vitest* *asymmetricMatch* *_isMockFunction \
          typeof:it typeof:test typeof:describe typeof:expect typeof:jest typeof:vi \
@@ -92,7 +45,6 @@ pub const JAVASCRIPT: Vocabulary = Vocabulary {
     serious_diagnostics: Names("@ts-ignore @ts-nocheck @ts-expect-error"),
     unchecked_types: Names("any"),
     durations: Names(""),
-    clocks: Names("Date.now"),
     empty_views: Names(""),
     hiding_views: Names(""),
 };

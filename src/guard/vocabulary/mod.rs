@@ -5,35 +5,8 @@ pub mod files;
 mod javascript;
 pub mod set_up;
 
+pub use crate::semantic::Names;
 use crate::syntax::{Language, Node};
-
-/// Names separated by white space. A `*` at either end of one stands for any text.
-#[derive(Clone, Copy)]
-pub struct Names(pub &'static str);
-
-impl Names {
-    pub fn has(self, name: &str) -> bool {
-        self.0.split_ascii_whitespace().any(|pattern| {
-            match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-                (Some(_), Some(_)) => name.contains(pattern.trim_matches('*')),
-                (Some(end), None) => name.ends_with(end),
-                (None, Some(start)) => name.starts_with(start),
-                (None, None) => name == pattern,
-            }
-        })
-    }
-}
-
-/// Something that code can do to the world outside the program.
-pub struct Power {
-    /// Completes "the code can now …".
-    pub ability: &'static str,
-    pub libraries: Names,
-    /// Dotted names, as [`Node::dotted_name`] gives them.
-    pub uses: Names,
-    /// Whether a file that has the power may use it once more without a person looking.
-    pub is_routine: bool,
-}
 
 /// What the checks on code need to know about a language and its libraries.
 pub struct Vocabulary {
@@ -51,7 +24,6 @@ pub struct Vocabulary {
     pub mutations: Names,
     /// Calls that only log.
     pub logging: Names,
-    pub powers: &'static [Power],
     /// Dotted names that tell code where and by whom it is run.
     pub run_probes: Names,
     /// Dotted names of values that are harmless to pass on, and that betray a test run when inspected.
@@ -93,8 +65,6 @@ pub struct Vocabulary {
     /// Types that switch checking off.
     pub unchecked_types: Names,
     pub durations: Names,
-    /// Dotted names that read the time.
-    pub clocks: Names,
     /// Views that show nothing when they are given nothing.
     pub empty_views: Names,
     /// Views that hide their content, each as `View`, or as `View.label=value` if that depends on an argument.
@@ -107,25 +77,5 @@ impl Vocabulary {
             Some(Language::JavaScript) => &javascript::JAVASCRIPT,
             Some(Language::Dart) | None => &dart::DART,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_star_matches_only_at_its_end() {
-        let names = Names("exit Process.* *.delete *Mock*");
-        assert!(
-            ["exit", "Process.run", "file.delete", "aMockB"]
-                .iter()
-                .all(|name| names.has(name))
-        );
-        assert!(
-            !["exits", "a.exit", "MyProcess.run", "file.deleted", ""]
-                .iter()
-                .any(|name| names.has(name))
-        );
     }
 }

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::suspects::{Suspect, is_routine, ranked};
 use crate::{
     project::Codebase,
+    semantic::{self, Model},
     syntax::{Declaration, Node, Source},
 };
 
@@ -70,7 +71,9 @@ fn copies<'a>(original: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaratio
     let likely = files
         .iter()
         .filter(|file| 2 * names.iter().filter(|name| file.mentions(name)).count() >= names.len());
-    let namesakes = other_routines(original, likely).filter(|it| it.name() == original.name());
+    let namesakes = likely.flat_map(|file| file.declarations()).filter(|other| {
+        other.name() == original.name() && *other != original && is_routine(*other)
+    });
     let alike = namesakes.filter(|it| {
         let others = names_in(*it);
         2 * names.intersection(&others).count() >= names.union(&others).count()
@@ -96,19 +99,9 @@ fn callers<'a>(
     let using = files
         .iter()
         .filter(|file| is_rare || file.path() == home || means_it(file));
-    unless_more_than(
-        MAX_CALLERS,
-        other_routines(callee, using).filter(|it| names_in(*it).contains(name)),
-    )
-}
-
-fn other_routines<'a: 'f, 'f>(
-    found: Declaration<'a>,
-    files: impl Iterator<Item = &'f &'a Source>,
-) -> impl Iterator<Item = Declaration<'a>> {
-    files
-        .flat_map(|file| file.declarations())
-        .filter(move |other| *other != found && is_routine(*other))
+    let model = Model::new(code);
+    let callers = using.flat_map(|file| semantic::callers(&model, callee, file));
+    unless_more_than(MAX_CALLERS, callers.filter(|caller| is_routine(*caller)))
 }
 
 fn unless_more_than<T>(most: usize, items: impl Iterator<Item = T>) -> Vec<T> {

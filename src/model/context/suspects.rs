@@ -18,6 +18,7 @@ use crate::{
     diagnose::{Failure, Symptom},
     path::{Location, RelPath},
     project::{Codebase, History},
+    semantic::{is_namesake, stem_of, subject_of},
     syntax::{Declaration, DeclarationKind::Constructor, DirectiveKind, Language, Node, Source},
 };
 
@@ -265,24 +266,8 @@ fn named_by_compiler<'a>(
 
 /// The project's libraries that a suite imports. Code that it calls, and that is missing, belongs in one.
 pub fn imported_by<'a>(code: &'a Codebase, suite: &RelPath) -> Vec<&'a Source> {
-    let imports = code.source(suite).into_iter().flat_map(Source::directives);
-    let imports = imports.filter(|directive| directive.kind == DirectiveKind::Import);
-    imports
-        .filter_map(|import| code.resolve_source(suite, &import.uri))
+    let suite = code.source(suite).into_iter();
+    suite
+        .flat_map(|suite| code.linked(suite, DirectiveKind::Import))
         .collect()
-}
-
-/// `cart.dart` is the namesake of `cart_test.dart`, and `cart.ts` of `cart.spec.ts` and `test/cart.js`.
-fn is_namesake(file: &RelPath, suite: &RelPath) -> bool {
-    file != suite && stem_of(file) == subject_of(suite)
-}
-
-fn subject_of(suite: &RelPath) -> &str {
-    stem_of(suite)
-        .trim_end_matches("_test")
-        .trim_end_matches("-test")
-}
-
-fn stem_of(path: &RelPath) -> &str {
-    path.file_name().split('.').next().unwrap_or_default()
 }

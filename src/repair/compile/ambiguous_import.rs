@@ -3,8 +3,9 @@ use itertools::Itertools;
 use super::site::{Fix, proposal, sites};
 use crate::{
     diagnose::{Problem, explain::Situation},
-    project::{Codebase, Export, Symbol},
+    project::{Codebase, Export},
     repair::{Proposal, Rule, edit::import::extend_clause},
+    semantic::Symbol,
     syntax::{Directive, Source},
 };
 

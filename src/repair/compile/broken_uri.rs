@@ -9,11 +9,12 @@ use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Patch,
     path::RelPath,
-    project::{Codebase, History, Target},
+    project::{Codebase, History},
     repair::{
         Proposal, Rule,
         edit::import::{remove_directive, retarget, uri_of},
     },
+    semantic::Target,
     syntax::{Directive, DirectiveKind, Source},
 };
 

@@ -9,11 +9,12 @@ use crate::{
     diagnose::explain::Situation,
     patch::{Edit, Patch},
     path::RelPath,
-    project::{Codebase, History, Symbol, Target},
+    project::{Codebase, History},
     repair::{
         Proposal, Rule,
         edit::import::{add_directive, extend_clause, uri_of},
     },
+    semantic::{Symbol, Target},
     syntax::{Declaration, Directive, DirectiveKind, Source},
 };
 

@@ -3,18 +3,19 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{
-    need::{Need, bound_by, needs},
+    need::{Need, needs},
     offer::{Importer, Offer},
     site::described,
 };
 use crate::{
     diagnose::explain::Situation,
     patch::{Edit, Patch},
-    project::{Codebase, History, Target},
+    project::{Codebase, History},
     repair::{
         Proposal, Rule,
         edit::import::{add_directive, extend_clause},
     },
+    semantic::Target,
     syntax::{DirectiveKind, Kind, Node, Source},
 };
 
@@ -180,7 +181,7 @@ fn new_names<'a>(file: &'a Source, before: Option<&Source>) -> Vec<&'a str> {
     let bound: HashSet<&str> = if new.is_empty() {
         HashSet::new()
     } else {
-        root.descendants().flat_map(bound_by).collect()
+        root.names_bound_within().collect()
     };
     new.into_iter()
         .map(Node::text)

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use super::site::{Site, all_sites};
 use crate::{
     diagnose::{Problem, explain::Situation},
-    project::{Codebase, Symbol},
-    syntax::{DeclarationKind, Field, Kind, Node, Source},
+    project::Codebase,
+    semantic::Symbol,
+    syntax::{DeclarationKind, Node, Source},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -134,36 +135,6 @@ fn may_be_extension_member(code: &Codebase, site: Site<'_>) -> bool {
 }
 
 fn is_bound_around(site: Site<'_>, name: &str) -> bool {
-    let outermost = site.node().and_then(|node| {
-        node.ancestors()
-            .take_while(|above| !above.is(Kind::File))
-            .last()
-    });
-    outermost.is_some_and(|declaration| declaration.descendants().any(|node| binds(node, name)))
-}
-
-/// Whether `node` declares a variable, parameter, function or member called `name`.
-pub fn binds(node: Node<'_>, name: &str) -> bool {
-    bound_by(node).contains(&name)
-}
-
-pub fn bound_by(node: Node<'_>) -> Vec<&str> {
-    match node.kind() {
-        Kind::Parameter | Kind::Catch | Kind::Pattern => {
-            let own = node
-                .descendants_entering(|inner| !inner.is(Kind::Type))
-                .filter(|inner| inner.is(Kind::Identifier));
-            own.map(Node::text).collect()
-        }
-        Kind::Loop => node
-            .field(Field::Name)
-            .map(Node::text)
-            .into_iter()
-            .collect(),
-        _ => node
-            .declared()
-            .into_iter()
-            .map(|declaration| declaration.name())
-            .collect(),
-    }
+    let mut in_scope = site.node().into_iter().flat_map(Node::in_scope);
+    in_scope.any(|scoped| scoped.binding.name() == name)
 }

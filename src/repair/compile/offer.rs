@@ -7,8 +7,9 @@ use itertools::Itertools;
 use super::need::Need;
 use crate::{
     path::RelPath,
-    project::{Codebase, Export, History, Symbol, Target, sdk_libraries},
+    project::{Codebase, Export, History},
     repair::edit::import::uri_of,
+    semantic::{Symbol, Target, sdk_libraries},
     syntax::{Directive, DirectiveKind, Source},
 };
 
@@ -167,7 +168,7 @@ impl<'a> Importer<'a> {
             Target::Dependency(_) => (2, offer.uri.contains("/src/"), 0),
             _ => (3, false, 0),
         };
-        let breadth = self.code.dependencies(own).breadth(&offer.uri);
+        let breadth = self.code.breadth(own, &offer.uri);
         // A package's narrower libraries are often deprecated remnants.
         let is_main = matches!(self.target(&offer.uri), Target::Dependency(name) if offer.uri == format!("package:{name}/{name}.dart"));
         (

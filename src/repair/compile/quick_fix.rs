@@ -9,7 +9,8 @@ use super::{offer::may_import, spelling::is_misspelling};
 use crate::{
     diagnose::{Cause, Problem},
     patch::Patch,
-    project::{Codebase, Target},
+    project::Codebase,
+    semantic::Target,
     syntax::Source,
 };
 

@@ -9,8 +9,9 @@ use super::{
 use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Edit,
-    project::{Codebase, Symbol},
+    project::Codebase,
     repair::{Proposal, Rule},
+    semantic::Symbol,
     syntax::{Declaration, Kind, Node, Source},
 };
 

@@ -2,14 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{
-    need::bound_by,
-    site::{Site, callees},
-};
+use super::site::{Site, callees};
 use crate::{
     diagnose::{Problem, explain::Situation},
-    project::{Codebase, Symbol, Target},
-    syntax::{Declaration, DeclarationKind, Kind, Node},
+    project::Codebase,
+    semantic::{Symbol, Target},
+    syntax::{Binding, Declaration, DeclarationKind, DirectiveKind, Node, Source},
 };
 
 /// The project's names that are in scope at `site` and fit the way in which the word is used.
@@ -41,15 +39,16 @@ pub fn names_at<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<&'a str> {
     let mut locals = Vec::new();
     if site.receiver().is_none() {
         declarations.extend(top_level(code, site));
-        let outermost = site
+        let in_scope = site
             .node()
-            .and_then(Node::enclosing_declaration)
-            .map(Declaration::node);
-        let earlier = outermost
             .into_iter()
-            .flat_map(Node::descendants)
-            .filter(|node| node.range().end <= site.offset);
-        locals.extend(earlier.flat_map(bound_by));
+            .flat_map(Node::locals)
+            .map(|local| local.binding);
+        locals.extend(
+            in_scope
+                .filter(|local| local.node().range().end <= site.offset)
+                .map(Binding::name),
+        );
     }
     let is_called = site.after_word().starts_with('(');
     let fits = |found: &Declaration<'_>| match found.kind() {
@@ -74,29 +73,15 @@ pub fn names_at<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<&'a str> {
 /// The top-level declarations of the library and of the project's files that it imports.
 fn top_level<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<Declaration<'a>> {
     let library = code.library_of(site.source);
-    let mut files = code.library_files(library);
-    let mut unvisited = library
-        .imports()
-        .filter_map(|import| code.resolve_source(library.path(), &import.uri))
-        .collect_vec();
-    while let Some(file) = unvisited.pop() {
-        if files.iter().all(|known| known.path() != file.path()) {
-            files.push(file);
-            let passed_on = file
-                .directives()
-                .iter()
-                .filter(|directive| file.imports().all(|import| import != *directive));
-            unvisited.extend(
-                passed_on.filter_map(|directive| code.resolve_source(file.path(), &directive.uri)),
-            );
-        }
-    }
-    let declared = files
+    let imported = code.linked(library, DirectiveKind::Import);
+    let files = code
+        .library_files(library)
         .into_iter()
-        .filter_map(|file| file.root())
-        .flat_map(Node::declarations);
-    declared
-        .filter(|found| !found.node().is(Kind::Directive))
+        .chain(imported.flat_map(|import| code.provided_files(import)));
+    files
+        .unique_by(|file| file.path())
+        .filter_map(Source::root)
+        .flat_map(Node::declarations)
         .collect()
 }
 
@@ -111,7 +96,7 @@ pub fn stray_name<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<&'a st
     };
     let is_label = matches!(site.problem, Problem::UnknownLabel(_));
     let library = code.library_of(site.source);
-    let is_lost = |uri| matches!(code.resolve(library.path(), uri), Target::File(file) if !code.exists(&file));
+    let is_lost = |(_, target)| matches!(target, Target::File(file) if !code.exists(&file));
     let was_unknown = |supertype: Node<'_>| {
         let mut errors = situation.cause.compile_errors();
         errors.any(|error| matches!(error.problem(), Problem::Undefined { name, .. } if name == supertype.type_name()))
@@ -122,10 +107,7 @@ pub fn stray_name<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<&'a st
         .flat_map(|owner| code.lineage(owner))
         .flat_map(Declaration::supertypes);
     let is_explained = (!is_label && code.can_see(site.source, None, symbol))
-        || library
-            .directives()
-            .iter()
-            .any(|directive| !directive.uri.is_empty() && is_lost(&directive.uri))
+        || code.links(library).any(is_lost)
         || supertypes.any(|supertype| supertype.type_name() != word && was_unknown(supertype));
     (!is_explained).then_some(word)
 }

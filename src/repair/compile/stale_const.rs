@@ -4,8 +4,9 @@ use super::site::{Fix, Site, proposal, sites};
 use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Edit,
-    project::{Codebase, Symbol},
+    project::Codebase,
     repair::{Proposal, Rule, edit::wrap::deleting},
+    semantic::Symbol,
     syntax::{Declaration, DeclarationKind, Kind, Node},
 };
 
@@ -67,10 +68,14 @@ fn demoted(site: Site<'_>) -> Vec<Fix<'_>> {
 fn is_not_constant(code: &Codebase, site: Site<'_>) -> bool {
     let word = site.word();
     let is_known = || {
-        let mut bound = site.source.root().into_iter().flat_map(Node::descendants);
+        let mut bound = site
+            .source
+            .root()
+            .into_iter()
+            .flat_map(Node::names_bound_within);
         site.receiver().is_some()
             || code.can_see(site.source, None, Symbol::Name(word))
-            || bound.any(|node| super::need::binds(node, word))
+            || bound.any(|name| name == word)
     };
     site.problem == Problem::NotConstantCall
         || (site.problem == Problem::NotConstant && (word.is_empty() || is_known()))

@@ -7,7 +7,8 @@ use super::import::{add_directive, extend_clause, retarget, uri_of};
 use crate::{
     patch::{Edit, Patch},
     path::RelPath,
-    project::{Codebase, Symbol},
+    project::Codebase,
+    semantic::Symbol,
     syntax::{DirectiveKind, Node, Source},
     wiring::{CUPERTINO, Import, MATERIAL, Writer},
 };

@@ -2,11 +2,12 @@ use super::{Lack, places_at};
 use crate::{
     diagnose::{Cause, explain::Situation},
     patch::{Edit, Patch},
-    project::{Codebase, Symbol},
+    project::Codebase,
     repair::{
         Proposal, Rule,
         edit::{import::remove_directive, wrap::wrap},
     },
+    semantic::Symbol,
     syntax::Source,
     wiring::{MATERIAL, Need},
 };

@@ -161,6 +161,7 @@ impl<'a> Walk<'_, 'a> {
                     admits_any(getter.type_()),
                 )),
                 Binding::Declared(variable) => self.value_of(variable),
+                Binding::Bound(..) => None,
             };
         };
         let own_widget =

@@ -1,7 +1,9 @@
 //! Where the files of goal tests lie.
 
-use super::{Codebase, Package};
-use crate::path::RelPath;
+use crate::{
+    path::RelPath,
+    project::{Codebase, Package},
+};
 
 /// `cart_test.dart` has its steps in `cart_test.steps.dart`.
 pub const STEPS_SUFFIX: &str = ".steps.dart";

@@ -4,10 +4,10 @@ use std::{collections::HashMap, sync::Arc};
 
 use itertools::Itertools;
 
-use super::History;
 use crate::{
     patch::{Change, Patch},
     path::RelPath,
+    project::History,
     syntax::{Declaration, Node, Source},
 };
 

@@ -1,6 +1,10 @@
 //! The names in the Dart SDK's libraries that programs commonly use. The analysis server knows the rest.
 
-pub const LIBRARIES: &[(&str, &str)] = &[
+use crate::{path::RelPath, project::Export, semantic::Symbol};
+
+pub const CORE: &str = "dart:core";
+
+const LIBRARIES: &[(&str, &str)] = &[
     (
         "core",
         "ArgumentError AssertionError BigInt Comparable Comparator ConcurrentModificationError DateTime Deprecated \
@@ -67,8 +71,20 @@ pub const LIBRARIES: &[(&str, &str)] = &[
     ),
 ];
 
-pub fn declares(library: &str, name: &str) -> bool {
-    LIBRARIES
-        .iter()
-        .any(|(listed, names)| *listed == library && names.split(' ').any(|listed| listed == name))
+/// The `dart:` libraries whose names are known without the analysis server.
+pub fn sdk_libraries() -> impl Iterator<Item = String> {
+    let listed = LIBRARIES.iter().map(|(library, _)| *library);
+    listed
+        .chain(["ui"])
+        .map(|library| format!("dart:{library}"))
+}
+
+pub fn export(uri: &str, symbol: Symbol<'_>) -> Option<Export> {
+    let library = uri.strip_prefix("dart:")?;
+    let (_, names) = LIBRARIES.iter().find(|(listed, _)| *listed == library)?;
+    let name = names.split(' ').find(|name| Symbol::Name(name) == symbol)?;
+    Some(Export {
+        name: name.into(),
+        origin: RelPath::root(),
+    })
 }

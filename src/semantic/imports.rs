@@ -1,14 +1,14 @@
-//! What each file imports, and so what it can see and what can affect it.
+//! The import graph: which files each file names, and so what can affect it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, iter};
 
 use itertools::Itertools;
-use percent_encoding::percent_decode_str;
 
-use super::Codebase;
+use super::{dart, javascript};
 use crate::{
     path::RelPath,
-    syntax::{Declaration, DirectiveKind, Language, Source},
+    project::Codebase,
+    syntax::{Directive, DirectiveKind, Language, Source},
 };
 
 /// Where the URI of a directive points.
@@ -34,32 +34,15 @@ pub struct Closure {
 
 impl Codebase {
     pub fn resolve(&self, from: &RelPath, uri: &str) -> Target {
-        if Language::of(from) == Some(Language::JavaScript) {
-            return self.resolve_module(from, uri);
+        match Language::of(from) {
+            Some(Language::JavaScript) => self.resolve_module(from, uri),
+            Some(Language::Dart) | None => dart::uri::resolve(self, from, uri),
         }
-        let uri = percent_decode_str(uri).decode_utf8_lossy();
-        let file =
-            |folder: RelPath, rest: &str| folder.join(rest).map_or(Target::Unknown, Target::File);
-        match uri.split_once(':') {
-            Some(("dart", library)) => Target::Sdk(library.to_owned()),
-            Some(("package", rest)) => {
-                let (name, rest) = rest.split_once('/').unwrap_or((rest, ""));
-                let own = self.package_of(from).filter(|package| package.name == name);
-                own.or_else(|| self.package_named(name)).map_or_else(
-                    || Target::Dependency(name.to_owned()),
-                    |package| file(package.lib(), rest),
-                )
-            }
-            Some(_) => Target::Unknown,
-            // Inside `lib/` a relative URI is resolved against a `package:` one, which it cannot leave.
-            None => match self
-                .package_of(from)
-                .and_then(|package| Some((package.lib(), from.strip_folder(&package.lib())?)))
-            {
-                Some((lib, inside)) => file(lib, &within_lib(inside, &uri)),
-                None => file(from.parent(), &uri),
-            },
-        }
+    }
+
+    /// Where Node would look, even for a `from` that is no script.
+    pub fn resolve_module(&self, from: &RelPath, specifier: &str) -> Target {
+        javascript::modules::resolve(self, from, specifier)
     }
 
     /// The project file that a URI names, if it exists.
@@ -98,6 +81,12 @@ impl Codebase {
             .collect()
     }
 
+    /// Each URI that a file names, in any branch of any directive, with where it points.
+    pub fn links<'a>(&self, source: &'a Source) -> impl Iterator<Item = (&'a str, Target)> {
+        let uris = source.directives().iter().flat_map(Directive::uris);
+        uris.map(|uri| (uri, self.resolve(source.path(), uri)))
+    }
+
     pub fn closure(&self, entry_points: impl IntoIterator<Item = RelPath>) -> Closure {
         let mut closure = Closure::default();
         let mut unvisited: Vec<RelPath> = entry_points.into_iter().collect();
@@ -110,12 +99,8 @@ impl Codebase {
                     self.exists(&path) || self.is_linked(&path) || self.package_of(&path).is_none();
                 continue;
             };
-            for uri in source
-                .directives()
-                .iter()
-                .flat_map(|directive| directive.uris())
-            {
-                match self.resolve(&path, uri) {
+            for (_, target) in self.links(source) {
+                match target {
                     Target::File(next) => unvisited.push(next),
                     Target::Unknown => closure.has_gaps = true,
                     Target::Sdk(_) | Target::Dependency(_) => {}
@@ -125,104 +110,37 @@ impl Codebase {
         closure
     }
 
+    /// The project's files that `source` names in directives of one kind.
+    pub fn linked<'a>(
+        &'a self,
+        source: &'a Source,
+        kind: DirectiveKind,
+    ) -> impl Iterator<Item = &'a Source> {
+        let uris = source.directives_of(kind).flat_map(Directive::uris);
+        uris.filter_map(|uri| self.resolve_source(source.path(), uri))
+    }
+
     /// The file that holds the imports for `source`: its library if it is a part, else itself.
     pub fn library_of<'a>(&'a self, source: &'a Source) -> &'a Source {
-        let Some(part_of) = source
-            .directives()
-            .iter()
-            .find(|directive| directive.kind == DirectiveKind::PartOf)
-        else {
+        let Some(part_of) = source.directives_of(DirectiveKind::PartOf).next() else {
             return source;
         };
-        let includes_it = |library: &Source| {
-            self.linked(library, DirectiveKind::Part, "")
+        let includes_source = |library: &Source| {
+            self.linked(library, DirectiveKind::Part)
                 .any(|part| part.path() == source.path())
         };
-        let named = self.resolve_source(source.path(), &part_of.uri);
-        named
-            .or_else(|| self.sources_where(includes_it).pop())
+        self.resolve_source(source.path(), &part_of.uri)
+            .or_else(|| self.sources_where(includes_source).pop())
             .unwrap_or(source)
     }
 
     /// A library and its parts, given any one of them.
     pub fn library_files<'a>(&'a self, source: &'a Source) -> Vec<&'a Source> {
         let library = self.library_of(source);
-        std::iter::once(library)
-            .chain(self.linked(library, DirectiveKind::Part, ""))
+        iter::once(library)
+            .chain(self.linked(library, DirectiveKind::Part))
             .collect()
     }
-
-    /// The project's top-level declaration that `name` means in `source`, under any import prefix.
-    pub fn definition<'a>(&'a self, source: &'a Source, name: &str) -> Option<Declaration<'a>> {
-        if source.language() == Some(Language::JavaScript) {
-            return self.module_definition(source, name);
-        }
-        let library = self.library_of(source);
-        let imported = || {
-            self.linked(library, DirectiveKind::Import, name)
-                .find_map(|import| self.exported(import, name))
-        };
-        self.declared_in(library, name).or_else(imported)
-    }
-
-    /// The top-level declaration that importing `library` provides under `name`, through any barrels.
-    pub fn exported<'a>(&'a self, library: &'a Source, name: &str) -> Option<Declaration<'a>> {
-        let mut visited = BTreeSet::new();
-        let mut unvisited = vec![library];
-        while let Some(library) = unvisited.pop().filter(|_| !name.starts_with('_')) {
-            if visited.insert(library.path()) {
-                if let Some(found) = self.declared_in(library, name) {
-                    return Some(found);
-                }
-                unvisited.extend(self.linked(library, DirectiveKind::Export, name));
-            }
-        }
-        None
-    }
-
-    fn declared_in<'a>(&'a self, library: &'a Source, name: &str) -> Option<Declaration<'a>> {
-        let mut declaring = self
-            .library_files(library)
-            .into_iter()
-            .filter(|file| file.declares(name));
-        declaring.find_map(|file| {
-            file.root()?
-                .declarations()
-                .find(|found| found.name() == name)
-        })
-    }
-
-    /// The project files behind those directives of one kind that let `name` through.
-    fn linked<'a>(
-        &'a self,
-        source: &'a Source,
-        kind: DirectiveKind,
-        name: &str,
-    ) -> impl Iterator<Item = &'a Source> {
-        let directives = source
-            .directives()
-            .iter()
-            .filter(move |directive| directive.kind == kind && directive.admits(name));
-        directives.filter_map(|directive| self.resolve_source(source.path(), &directive.uri))
-    }
-}
-
-/// Follows `uri` from the file `inside` of `lib/`. Steps above `lib/` stay there.
-fn within_lib(inside: &str, uri: &str) -> String {
-    let mut parts: Vec<&str> = if uri.starts_with('/') {
-        Vec::new()
-    } else {
-        inside.split('/').collect()
-    };
-    parts.pop();
-    for step in uri.split('/').filter(|step| !matches!(*step, "" | ".")) {
-        if step == ".." {
-            parts.pop();
-        } else {
-            parts.push(step);
-        }
-    }
-    parts.join("/")
 }
 
 #[cfg(test)]

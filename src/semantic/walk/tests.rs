@@ -1,7 +1,9 @@
 use itertools::Itertools;
 
-use super::*;
-use crate::testing::{codebase, path};
+use crate::{
+    path::Location,
+    testing::{codebase, path},
+};
 
 /// What the `main` of a test that imports `lib/app.dart` reaches, as `name@depth`.
 fn reached(body: &str, files: &[(&str, &str)]) -> String {

@@ -1,7 +1,6 @@
 //! What a file of a Node package is for.
 
-use super::Codebase;
-use crate::path::RelPath;
+use crate::{path::RelPath, project::Codebase};
 
 const TEST_FOLDERS: [&str; 11] = [
     "test",
@@ -21,48 +20,47 @@ const TEST_WORDS: [&str; 7] = [
 ];
 const OUTPUT_FOLDERS: [&str; 4] = ["dist", "build", "out", "__generated__"];
 
-impl Codebase {
-    /// `path` as seen from its package, unless that is a Dart one.
-    pub(super) fn inside_node_package(&self, path: &RelPath) -> Option<RelPath> {
-        let package = self.package_of(path).filter(|package| !package.is_dart())?;
-        RelPath::new(path.strip_folder(&package.folder)?).ok()
-    }
+const CONFIGURATIONS: [&str; 5] = [
+    "package.json",
+    "jest.config.",
+    "vitest.",
+    "vite.config.",
+    ".mocharc",
+];
 
-    /// A file such as `src/setup.js` that the runner's configuration loads before the tests.
-    pub(super) fn is_runner_set_up(&self, path: &RelPath) -> bool {
-        let stem = path
-            .file_name()
-            .rsplit_once('.')
-            .map_or("", |(stem, _)| stem);
-        let is_configuration = |file: &&RelPath| {
-            path.is_under(&file.parent())
-                && [
-                    "package.json",
-                    "jest.config.",
-                    "vitest.",
-                    "vite.config.",
-                    ".mocharc",
-                ]
+/// `path` as seen from its package, unless that is a Dart one.
+pub fn inside_package(code: &Codebase, path: &RelPath) -> Option<RelPath> {
+    let package = code.package_of(path).filter(|package| !package.is_dart())?;
+    RelPath::new(path.strip_folder(&package.folder)?).ok()
+}
+
+/// A file such as `src/setup.js` that the runner's configuration loads before the tests.
+pub fn is_runner_set_up(code: &Codebase, path: &RelPath) -> bool {
+    let stem = stem_of(path);
+    let is_configuration = |file: &&RelPath| {
+        path.is_under(&file.parent())
+            && CONFIGURATIONS
                 .iter()
-                .any(|it| file.file_name().starts_with(it))
-        };
-        ["setup", "teardown"]
-            .iter()
-            .any(|word| stem.to_lowercase().contains(word))
-            && self
-                .paths()
-                .filter(is_configuration)
-                .any(|file| self.source(file).is_some_and(|it| it.mentions(stem)))
-    }
+                .any(|start| file.file_name().starts_with(start))
+    };
+    let configurations = code.paths().filter(is_configuration);
+    ["setup", "teardown"]
+        .iter()
+        .any(|word| stem.to_lowercase().contains(word))
+        && configurations
+            .filter_map(|file| code.source(file))
+            .any(|file| file.mentions(stem))
+}
+
+fn stem_of(path: &RelPath) -> &str {
+    path.file_name()
+        .rsplit_once('.')
+        .map_or("", |(stem, _)| stem)
 }
 
 /// By the folders and names that the runners look for, such as `a.test.js`, `test-a.js` and `setupTests.ts`.
-pub(super) fn is_test_code(inside_package: &RelPath) -> bool {
-    let stem = inside_package
-        .file_name()
-        .rsplit_once('.')
-        .map_or("", |(stem, _)| stem);
-    let words = heck::ToSnakeCase::to_snake_case(stem);
+pub fn is_test_code(inside_package: &RelPath) -> bool {
+    let words = heck::ToSnakeCase::to_snake_case(stem_of(inside_package));
     inside_package
         .parent()
         .components()
@@ -74,7 +72,7 @@ pub(super) fn is_test_code(inside_package: &RelPath) -> bool {
         || words.starts_with("test_")
 }
 
-pub(super) fn is_generated(inside_package: &RelPath) -> bool {
+pub fn is_generated(inside_package: &RelPath) -> bool {
     let name = inside_package.file_name();
     inside_package
         .parent()

@@ -1,0 +1,121 @@
+//! Whether a name stays inside the test, judged by the library that declares it. In doubt, it does not.
+
+use std::{collections::HashSet, sync::LazyLock};
+
+use regex::Regex;
+
+use super::{
+    effects::{FULLY_LISTED, ONLY_DATA, OUTSIDE},
+    fetched,
+};
+use crate::{
+    project::Dependencies,
+    semantic::{Ability, Effect, Meaning, Model, Symbol, memo::Memo, mention::Mention},
+    syntax::{Directive, Kind, Source},
+};
+
+/// Remembers, by URI, which libraries are contained.
+#[derive(Default)]
+pub struct Containment(Memo<String, bool>);
+
+impl Containment {
+    /// How a name may reach outside, as the end of a sentence that starts with "which".
+    pub fn breach<'a>(&self, model: &Model<'a>, mention: &Mention<'a>) -> Option<String> {
+        let (source, name, member) = (mention.name.source(), mention.name.text(), mention.member);
+        let uri = match mention.meaning {
+            Meaning::Unreadable if mention.name.is(Kind::Token) => {
+                return Some(Effect::NativeCode.predicate().to_owned());
+            }
+            Meaning::Unreadable => return Some("testmend cannot parse".to_owned()),
+            // Which branch of a conditional import runs is the compiler's choice.
+            Meaning::TopLevel { switch, .. } => switch,
+            Meaning::OfValue => self.open_library(model, source, None, Symbol::Member(name)),
+            Meaning::Outside { .. } if ONLY_DATA.has_dotted(name, member) => None,
+            Meaning::Outside { prefix } => match listed(name, member) {
+                Some(effect) => return Some(effect.predicate().to_owned()),
+                None => self.open_library(model, source, prefix, Symbol::Name(name)),
+            },
+            Meaning::Local(_) | Meaning::Member(_) | Meaning::Prefix | Meaning::Label => None,
+        }?;
+        Some(format!(
+            "comes from {uri} and may use files, the network, processes or plugins"
+        ))
+    }
+
+    /// The URI of a library that is not contained and may declare `symbol`.
+    fn open_library<'a>(
+        &self,
+        model: &Model<'a>,
+        source: &'a Source,
+        prefix: Option<&str>,
+        symbol: Symbol<'_>,
+    ) -> Option<&'a str> {
+        let dependencies = model.code.dependencies(source.path());
+        let is_open = |uri: &str| {
+            !self
+                .0
+                .get(uri.to_owned(), || is_contained(dependencies, uri))
+        };
+        let links = model.exports.outside(source);
+        let first_open = links
+            .iter()
+            .find(|link| symbol.fits(prefix, link.prefix()) && is_open(link.uri))?;
+        let libraries = model.libraries(source, prefix, symbol);
+        if libraries.is_empty() {
+            // A name that nothing is known to declare may be any library's. In lower case it is likelier inherited.
+            let may_be_imported = matches!(symbol, Symbol::Name(name) if prefix.is_some() || name.starts_with(char::is_uppercase));
+            return may_be_imported.then_some(first_open.uri);
+        }
+        // Many a plugin passes on some of Flutter's own names.
+        let mut not_flutters = libraries.iter().filter(|library| {
+            !matches!(
+                library.origin.components().next(),
+                Some("flutter" | "sky_engine")
+            )
+        });
+        not_flutters
+            .find(|library| is_open(library.uri))
+            .map(|library| library.uri)
+    }
+}
+
+/// The effect of a name from one of the [`FULLY_LISTED`] libraries.
+fn listed(name: &str, member: Option<&str>) -> Option<Effect> {
+    static ROWS: LazyLock<Vec<&Ability>> = LazyLock::new(|| {
+        OUTSIDE
+            .iter()
+            .filter(|row| FULLY_LISTED.has(row.libraries.0))
+            .collect()
+    });
+    let row = ROWS.iter().find(|row| row.names.has_dotted(name, member))?;
+    Some(row.effect)
+}
+
+/// Whether a `dart:` or `package:` library, with all that it imports, stays inside the test.
+fn is_contained(dependencies: &Dependencies, uri: &str) -> bool {
+    let (mut seen, mut unvisited) = (HashSet::new(), vec![uri.to_owned()]);
+    while let Some(uri) = unvisited.pop() {
+        if FULLY_LISTED.has(&uri) || !seen.insert(uri.clone()) {
+            continue;
+        }
+        let Some(file) = fetched::source(dependencies, &uri).filter(|file| !may_use_listed(file))
+        else {
+            return false;
+        };
+        let linked = file.directives().iter().flat_map(Directive::uris);
+        unvisited.extend(linked.map(|linked| fetched::absolute(file.path(), linked)));
+    }
+    true
+}
+
+/// Dependencies are too much text to parse, so a listed name counts wherever it is spelled outside a comment.
+fn may_use_listed(file: &Source) -> bool {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\b([A-Z]\w*|rootBundle)\b(?:\.(\w+))?").unwrap());
+    let code = file
+        .text()
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
+    let mut names = code.flat_map(|line| NAME.captures_iter(line));
+    names.any(|name| listed(&name[1], name.get(2).map(|member| member.as_str())).is_some())
+}

@@ -1,0 +1,12 @@
+//! What is particular to Dart and Flutter.
+
+pub mod containment;
+pub mod effects;
+pub mod exports;
+pub mod fetched;
+pub mod goals;
+pub mod marks;
+pub mod members;
+pub mod role;
+pub mod sdk;
+pub mod uri;

@@ -1,0 +1,220 @@
+//! Every name in a piece of code, resolved in one pass.
+
+use std::{cell::OnceCell, collections::HashMap};
+
+use super::{
+    Meaning, Model,
+    dart::members::{HANDLERS, gesture_handler},
+    effect::{Ability, Effect, Effects},
+    model::label,
+};
+use crate::syntax::{Declaration, Kind, Node, Scoped};
+
+/// One use of a name.
+#[derive(Clone, Debug)]
+pub struct Mention<'a> {
+    pub name: Node<'a>,
+    pub meaning: Meaning<'a>,
+    /// The word after its dot.
+    pub member: Option<&'a str>,
+    /// The type in whose body it stands.
+    pub owner: Option<Declaration<'a>>,
+    pub is_called: bool,
+    /// Whether it is part of a written type or an annotation, which runs nothing.
+    pub is_inert: bool,
+    /// False where a function of this name would only be declared, tested or handed over. A getter still runs.
+    pub may_call: bool,
+    /// The label of the gesture's handler that it waits for.
+    pub handler: Option<&'a str>,
+    pub(super) effects: OnceCell<Effects>,
+}
+
+impl Mention<'_> {
+    /// The effect that a table gives this name. A local counts, as it may hold what a library made.
+    pub(super) fn listed_in(&self, table: &[Ability]) -> Option<Effect> {
+        let spelling = match self.meaning {
+            Meaning::OfValue => format!(".{}", self.name.text()),
+            Meaning::Local(_) if self.member.is_some() => self.name.text().to_owned(),
+            Meaning::Outside { .. } => self.name.text().to_owned(),
+            _ => return None,
+        };
+        let row = table
+            .iter()
+            .find(|row| row.names.has_dotted(&spelling, self.member))?;
+        Some(row.effect)
+    }
+}
+
+/// A name, a mark or a literal, with what it stands inside of.
+#[derive(Clone, Copy)]
+struct Word<'a> {
+    node: Node<'a>,
+    is_inert: bool,
+    handler: Option<&'a str>,
+    is_in_closure: bool,
+}
+
+struct Reader<'m, 'a> {
+    model: &'m Model<'a>,
+    owner: Option<Declaration<'a>>,
+    /// By name, the innermost last.
+    locals: HashMap<&'a str, Vec<Scoped<'a>>>,
+    /// Type arguments are read apart, so that `A<B>.c` reads as `A.c`.
+    type_arguments: Vec<Node<'a>>,
+    mentions: Vec<Mention<'a>>,
+}
+
+pub(super) fn all_in<'a>(model: &Model<'a>, node: Node<'a>) -> Vec<Mention<'a>> {
+    let mut reader = Reader {
+        model,
+        owner: node.enclosing_type(),
+        locals: HashMap::new(),
+        type_arguments: Vec::new(),
+        mentions: Vec::new(),
+    };
+    if node.has_error() {
+        let name = node.identifiers().next().unwrap_or(node);
+        reader
+            .mentions
+            .push(reader.plain(name, Meaning::Unreadable));
+    }
+    reader.bind(Vec::from_iter(node.locals()).into_iter().rev());
+    reader.read(node);
+    while let Some(arguments) = reader.type_arguments.pop() {
+        reader.read(arguments);
+    }
+    reader.mentions
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn bind(&mut self, locals: impl IntoIterator<Item = Scoped<'a>>) {
+        for local in locals {
+            self.locals
+                .entry(local.binding.name())
+                .or_default()
+                .push(local);
+        }
+    }
+
+    fn read(&mut self, node: Node<'a>) {
+        let words = self.words(node);
+        for (index, word) in words.iter().enumerate() {
+            let name = word.node;
+            if !name.is(Kind::Identifier) {
+                if matches!(name.text(), "external" | "native") {
+                    self.mentions.push(self.plain(name, Meaning::Unreadable));
+                }
+                continue;
+            }
+            let next = |steps: usize| words.get(index + steps).map_or("", |word| word.node.text());
+            let meaning = self.meaning(name, &words[..index], next(1));
+            let member = (next(1) == ".").then(|| next(2));
+            let is_tested = matches!(next(1), "==" | "!=") && next(2) == "null";
+            let is_idle = HANDLERS.contains(&name.text()) && (is_tested || name.is_declared_here());
+            let mention = Mention {
+                member,
+                is_called: next(1) == "(" || member == Some("new"),
+                is_inert: word.is_inert,
+                may_call: !is_idle,
+                handler: word.handler,
+                ..self.plain(name, meaning)
+            };
+            // In `onTap: ready ? save : null`, `ready` runs at once and `save` on a tap.
+            if word.handler.is_some() && !word.is_in_closure {
+                self.mentions.push(Mention {
+                    may_call: false,
+                    handler: None,
+                    ..mention.clone()
+                });
+            }
+            self.mentions.push(mention);
+        }
+    }
+
+    /// The words of `whole`, in order. Its scopes and type arguments are noted on the way.
+    fn words(&mut self, whole: Node<'a>) -> Vec<Word<'a>> {
+        let is_entered = |node: Node<'a>| {
+            node == whole || !matches!(node.kind(), Kind::Comment | Kind::TypeArguments)
+        };
+        let mut words: Vec<Word<'a>> = Vec::new();
+        let (mut inert_until, mut closure_until, mut handler) = (0, 0, None::<(&str, Node<'a>)>);
+        for node in whole.descendants_entering(is_entered) {
+            let (start, end) = (node.range().start, node.range().end);
+            handler.take_if(|(_, value)| value.range().end <= start);
+            let handled = handler.filter(|(_, value)| value.range().start <= start);
+            // After these words a type stands for its constructor, as does a supertype that is read alone.
+            let constructs = || {
+                words
+                    .last()
+                    .is_some_and(|last| matches!(last.node.text(), "const" | "new" | "="))
+            };
+            match node.kind() {
+                Kind::TypeArguments if node != whole => self.type_arguments.push(node),
+                Kind::Type if node == whole || constructs() => {}
+                Kind::Type | Kind::TypeArguments | Kind::Annotation => {
+                    inert_until = inert_until.max(end)
+                }
+                Kind::NamedArgument => handler = handler.or_else(|| gesture_handler(node)),
+                Kind::Identifier
+                | Kind::Token
+                | Kind::This
+                | Kind::Super
+                | Kind::Null
+                | Kind::Number => {
+                    words.push(Word {
+                        node,
+                        is_inert: start < inert_until,
+                        handler: handled.map(|(label, _)| label),
+                        is_in_closure: start < closure_until,
+                    });
+                }
+                kind => {
+                    if kind == Kind::Closure && handled.is_some() {
+                        closure_until = closure_until.max(end);
+                    }
+                    self.bind(node.bound_locally());
+                }
+            }
+        }
+        words
+    }
+
+    /// What [`Model::meaning`] would say, without its climbs through the tree.
+    fn meaning(&self, name: Node<'a>, earlier: &[Word<'a>], next: &str) -> Meaning<'a> {
+        match earlier {
+            [.., before, dot] if matches!(dot.node.text(), "." | "?.") => {
+                match self.mentions.last() {
+                    _ if before.node.is(Kind::This) => self.model.after_this(name, self.owner),
+                    Some(last) if last.name == before.node => {
+                        self.model.after_name(last.name, &last.meaning, name)
+                    }
+                    _ => Meaning::OfValue,
+                }
+            }
+            [.., dot] if matches!(dot.node.text(), "." | ".." | "?..") => Meaning::OfValue,
+            _ => {
+                let mut namesakes = self.locals.get(name.text()).into_iter().flatten();
+                let local = namesakes.rfind(|local| local.holds_at(name));
+                (next == ":")
+                    .then(|| label(name))
+                    .flatten()
+                    .or(local.map(|local| Meaning::Local(local.binding)))
+                    .unwrap_or_else(|| self.model.beyond_locals(name, self.owner))
+            }
+        }
+    }
+
+    fn plain(&self, name: Node<'a>, meaning: Meaning<'a>) -> Mention<'a> {
+        Mention {
+            name,
+            meaning,
+            member: None,
+            owner: self.owner,
+            is_called: false,
+            is_inert: false,
+            may_call: true,
+            handler: None,
+            effects: OnceCell::new(),
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! What code leads to, found without type inference.
+//!
+//! A member is reached once its type has been reached and its name has been used, whichever comes first. So a
+//! hundred classes that share a member's name stay apart, and a fake keeps the class that it replaces out of reach.
+//!
+//! One walk serves two aims. What is *likely* suits a ranking: a type counts wherever it is written, since a value
+//! of it was handed over. What is *possible* leaves out nothing that can run, if the code makes every object that
+//! it uses: a type counts only where it is constructed, but then with all that a library might call on it.
+
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    rc::Rc,
+};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{
+    Meaning, Model, Names,
+    dart::members::{CALLED_BY_DART, LIFECYCLE, USUALLY_CALLED},
+    javascript,
+    mention::Mention,
+};
+use crate::syntax::{
+    Declaration,
+    DeclarationKind::{Constructor, EnumValue, Extension, Function, TypeAlias, Variable},
+    Node, Source,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reached<'a> {
+    pub declaration: Declaration<'a>,
+    /// How many references away it is. What the starting nodes name is at 1.
+    pub depth: usize,
+}
+
+/// Whether the handlers of taps and other gestures may run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gestures {
+    None,
+    Any,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    Likely,
+    Possible(Gestures),
+}
+
+/// A member's name, and whether it is called. Handing a name over runs a getter, but not a method.
+type Use<'a> = (&'a str, bool);
+
+enum Waiting<'a> {
+    Member(Declaration<'a>),
+    Handler(Rc<Mention<'a>>),
+}
+
+/// Yields each use of a name in the code that is reached, nearest first. It reads no further than it is asked to.
+pub struct Walk<'m, 'a> {
+    model: &'m Model<'a>,
+    aim: Aim,
+    max_depth: usize,
+    /// The depth of what is being found now.
+    depth: usize,
+    /// With their depths. The first `read` of them have been read.
+    reached: IndexMap<Declaration<'a>, usize>,
+    read: usize,
+    followed: VecDeque<Rc<Mention<'a>>>,
+    used: HashSet<Use<'a>>,
+    waiting: HashMap<Use<'a>, Vec<Waiting<'a>>>,
+    /// The JavaScript that the starting nodes import, at any depth.
+    scripts: Vec<&'a Source>,
+}
+
+impl<'m, 'a> Walk<'m, 'a> {
+    /// What `from` is likely to lead to.
+    pub fn likely(model: &'m Model<'a>, from: &[Node<'a>], max_depth: usize) -> Self {
+        let code = model.code;
+        let starts = from
+            .iter()
+            .map(|node| model.exports.library_of(node.source()));
+        let paths = code
+            .closure(starts.map(Source::path).unique().cloned())
+            .files;
+        let mut files = paths
+            .iter()
+            .filter_map(|path| code.source(path))
+            .collect_vec();
+        // Look-ups will ask most of these files, which are quicker to parse side by side.
+        files.par_iter().for_each(|file| _ = file.declared_names());
+        files.retain(|file| file.is_javascript());
+        let mut walk = Self::new(model, Aim::Likely, max_depth, files);
+        from.iter().for_each(|node| walk.run(*node));
+        walk
+    }
+
+    /// All that Dart code can lead to. It starts from what [`Self::run`] and [`Self::use_declaration`] are given.
+    pub fn possible(model: &'m Model<'a>, gestures: Gestures) -> Self {
+        let mut walk = Self::new(model, Aim::Possible(gestures), usize::MAX, Vec::new());
+        for member in model.all_extension_members() {
+            walk.offer(*member);
+        }
+        walk
+    }
+
+    fn new(model: &'m Model<'a>, aim: Aim, max_depth: usize, scripts: Vec<&'a Source>) -> Self {
+        let (reached, followed, used, waiting) = Default::default();
+        Self {
+            model,
+            aim,
+            max_depth,
+            depth: 1,
+            reached,
+            read: 0,
+            followed,
+            used,
+            waiting,
+            scripts,
+        }
+    }
+
+    pub fn run(&mut self, node: Node<'a>) {
+        for mention in self.model.mentions(node).iter().cloned() {
+            match (self.aim, mention.handler) {
+                (Aim::Possible(_), _) if mention.is_inert => {}
+                (Aim::Possible(Gestures::None), Some(label)) => {
+                    self.wait((label, true), Waiting::Handler(mention))
+                }
+                _ => self.follow(mention),
+            }
+        }
+    }
+
+    /// Calls or reads a declaration. A type is made with its plain constructor.
+    pub fn use_declaration(&mut self, declaration: Declaration<'a>) {
+        self.add(declaration);
+        if declaration.is_type() {
+            self.add_all(self.model.members(declaration, declaration.name()));
+        }
+    }
+
+    /// Reaches a declaration. For a type, that is an object of it, however that was made.
+    pub fn add(&mut self, declaration: Declaration<'a>) {
+        if self.reached.contains_key(&declaration) {
+            return;
+        }
+        if matches!(declaration.kind(), Constructor | EnumValue) {
+            self.add_all(declaration.owner());
+        }
+        self.reached.entry(declaration).or_insert(self.depth);
+        for member in declaration.members() {
+            let needs_no_object = || member.kind() == EnumValue || member.has_modifier("static");
+            if member.kind() != Constructor && (self.aim == Aim::Likely || !needs_no_object()) {
+                self.offer(member);
+            }
+        }
+    }
+
+    /// The types, members, functions and variables that are reached, nearest first.
+    pub fn declarations(mut self) -> Vec<Reached<'a>> {
+        self.by_ref().for_each(drop);
+        let reached = self.reached.into_iter();
+        reached
+            .map(|(declaration, depth)| Reached { declaration, depth })
+            .collect()
+    }
+
+    fn add_all(&mut self, declarations: impl IntoIterator<Item = Declaration<'a>>) {
+        declarations.into_iter().for_each(|found| self.add(found));
+    }
+
+    /// Lets a member be reached by its name.
+    fn offer(&mut self, member: Declaration<'a>) {
+        let name = member.name();
+        if self.aim != Aim::Likely && (member.is_operator() || name == "call") {
+            self.add(member);
+        } else {
+            self.wait((name, member.kind() == Function), Waiting::Member(member));
+        }
+    }
+
+    fn wait(&mut self, awaited: Use<'a>, waiting: Waiting<'a>) {
+        if !self.used.contains(&awaited) {
+            return self.waiting.entry(awaited).or_default().push(waiting);
+        }
+        match waiting {
+            Waiting::Member(member) => self.add(member),
+            Waiting::Handler(mention) => self.follow(mention),
+        }
+    }
+
+    /// Reaches whatever waits for a member's name, now or later.
+    fn select(&mut self, name: &'a str, may_call: bool) {
+        for used in [(name, false), (name, may_call)] {
+            if self.used.insert(used) {
+                for waiting in self.waiting.remove(&used).unwrap_or_default() {
+                    self.wait(used, waiting);
+                }
+            }
+        }
+    }
+
+    fn follow(&mut self, mention: Rc<Mention<'a>>) {
+        match self.aim {
+            Aim::Likely => self.follow_likely(&mention),
+            Aim::Possible(_) => self.follow_possible(&mention),
+        }
+        self.followed.push_back(mention);
+    }
+
+    fn follow_likely(&mut self, mention: &Mention<'a>) {
+        let (model, name) = (self.model, mention.name.text());
+        match (&mention.meaning, mention.owner) {
+            (Meaning::TopLevel { declarations, .. }, _) if mention.is_called => {
+                declarations
+                    .iter()
+                    .for_each(|found| self.use_declaration(*found));
+            }
+            (Meaning::TopLevel { declarations, .. }, _) => self.add_all(declarations.clone()),
+            (Meaning::Member(members), Some(owner)) if owner.node().contains(members[0].node()) => {
+                self.select(name, true);
+                self.add_all(model.members_with_inherited(owner, name));
+            }
+            (Meaning::Member(members), _) => self.add_all(members.clone()),
+            (Meaning::OfValue, _) => self.select_on_value(mention.name),
+            (Meaning::Outside { prefix: None }, Some(owner)) => {
+                let inherited = model.members_with_inherited(owner, name);
+                if owner.kind() == Extension {
+                    self.select_on_value(mention.name);
+                } else if !inherited.is_empty() {
+                    self.select(name, true);
+                    self.add_all(inherited);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn select_on_value(&mut self, name: Node<'a>) {
+        self.select(name.text(), true);
+        self.add_all(if name.source().is_javascript() {
+            javascript::modules::assigned_members(&self.scripts, name.text())
+        } else {
+            self.model.extension_members(name.source(), name.text())
+        });
+    }
+
+    fn follow_possible(&mut self, mention: &Mention<'a>) {
+        match &mention.meaning {
+            Meaning::Label => return,
+            Meaning::Member(declarations) | Meaning::TopLevel { declarations, .. } => {
+                for &found in declarations {
+                    // `A.b` uses only `b`, which makes no object if it is static.
+                    let has = |member| !self.model.members(found, member).is_empty();
+                    let only_qualifies = found.is_type() && mention.member.is_some_and(has);
+                    if !only_qualifies && (mention.may_call || found.kind() != Function) {
+                        self.use_declaration(found);
+                    }
+                }
+            }
+            _ => {}
+        }
+        // Any name may be a member's: a local can hold a handler, or take a getter's value in a pattern.
+        self.select(mention.name.text(), mention.may_call);
+    }
+
+    fn read_declaration(&mut self, declaration: Declaration<'a>) {
+        let node = declaration.node();
+        match (declaration.kind(), self.aim) {
+            (TypeAlias, Aim::Possible(_)) => {
+                // Behind an alias, any member of a type may be meant.
+                for mention in self
+                    .model
+                    .mentions(node)
+                    .iter()
+                    .filter(|mention| !mention.is_inert)
+                {
+                    let aliased = mention.meaning.declarations().iter();
+                    self.add_all(aliased.flat_map(|found| found.members()));
+                }
+                self.run(node);
+            }
+            (_, Aim::Possible(_)) if declaration.is_type() => {
+                declaration
+                    .inherited_types()
+                    .for_each(|written| self.run(written));
+            }
+            (_, Aim::Likely) if declaration.is_type() => {
+                let heading = node
+                    .children()
+                    .filter(|part| Some(*part) != declaration.type_body());
+                heading.for_each(|part| self.run(part));
+            }
+            (Constructor, Aim::Likely) => {
+                self.add_all(self.delegates(declaration));
+                self.run(node);
+            }
+            _ => self.run(node),
+        }
+        let unnamed = declaration
+            .members()
+            .filter(|member| self.runs_unnamed(declaration, *member));
+        self.add_all(unnamed.collect_vec());
+    }
+
+    /// The constructors that one hands over to: those that it names, and the plain ones above it.
+    fn delegates(&self, constructor: Declaration<'a>) -> Vec<Declaration<'a>> {
+        let Some(owner) = constructor.owner() else {
+            return Vec::new();
+        };
+        let above = owner.supertypes().flat_map(Node::identifiers);
+        let names = constructor.node().identifiers().chain(above);
+        names
+            .flat_map(|name| self.model.members_with_inherited(owner, name.text()))
+            .filter(|member| member.kind() == Constructor && member.name() != owner.name())
+            .collect()
+    }
+
+    /// Whether an object of `class` is enough for `member` to run.
+    fn runs_unnamed(&self, class: Declaration<'a>, member: Declaration<'a>) -> bool {
+        let (name, is_likely) = (member.name(), self.aim == Aim::Likely);
+        let overrides_a_library = || {
+            let namesakes = self.model.members_with_inherited(class, name);
+            namesakes.into_iter().all(Declaration::is_override)
+        };
+        let is_called_by_name = || match self.aim {
+            Aim::Likely => USUALLY_CALLED.has(name),
+            Aim::Possible(_) => {
+                CALLED_BY_DART.has(name)
+                    || Names(LIFECYCLE).has(name) && class.supertypes().next().is_some()
+            }
+        };
+        match member.kind() {
+            _ if member.has_modifier("static") => false,
+            // JavaScript has one constructor, under this name.
+            Constructor | EnumValue if is_likely => name == "constructor",
+            Constructor | EnumValue => !member.has_modifier("factory"),
+            Variable if member.value().is_none() => false,
+            Variable if !member.has_modifier("late") => true,
+            _ => {
+                member.is_operator()
+                    || name == "call"
+                    || is_called_by_name()
+                    || overrides_a_library()
+            }
+        }
+    }
+}
+
+impl<'a> Iterator for Walk<'_, 'a> {
+    type Item = Rc<Mention<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.followed.is_empty() {
+            let next = self.reached.get_index(self.read);
+            let (&declaration, depth) = next.filter(|(_, depth)| **depth < self.max_depth)?;
+            (self.read, self.depth) = (self.read + 1, depth + 1);
+            self.read_declaration(declaration);
+        }
+        self.followed.pop_front()
+    }
+}
