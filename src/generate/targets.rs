@@ -31,14 +31,16 @@ pub fn find<'a>(
         [] => package.is_selected,
         paths => {
             is_asked_for(&package.folder)
-                || paths.iter().any(|it| code.package_of(it) == Some(package))
+                || paths
+                    .iter()
+                    .any(|path| code.package_of(path) == Some(package))
         }
     };
     let packages = code
         .packages()
         .iter()
         .filter(is_concerned)
-        .filter(|it| it.is_dart())
+        .filter(|package| package.is_dart())
         .collect_vec();
     ensure!(
         !packages.is_empty(),
@@ -48,13 +50,13 @@ pub fn find<'a>(
     let (mut targets, mut untouched, mut seen) = (Vec::new(), Vec::new(), Vec::new());
     for package in packages {
         let mut sources = scan::sources_of(code, settings, package);
-        sources.retain(|it| request.paths.is_empty() || is_asked_for(it.path()));
-        seen.extend(sources.iter().map(|it| it.path()));
+        sources.retain(|source| request.paths.is_empty() || is_asked_for(source.path()));
+        seen.extend(sources.iter().map(|source| source.path()));
         let mut suites = runner::suites_of(&project.root, code, package)?;
         suites.retain(|suite| !is_generated(code, suite));
         let names: Vec<_> = sources
             .par_iter()
-            .map(|it| it.peek(scan::public_names).unwrap_or_default())
+            .map(|source| source.peek(scan::public_names).unwrap_or_default())
             .collect();
         let tested = scan::tested_files(
             code,
@@ -62,7 +64,7 @@ pub fn find<'a>(
             sources
                 .iter()
                 .zip(&names)
-                .map(|(it, names)| (it.path(), &names[..])),
+                .map(|(source, names)| (source.path(), &names[..])),
         );
         for (source, _) in sources
             .into_iter()
@@ -108,8 +110,9 @@ pub fn find<'a>(
             "{barren} is no source to test: those lie under lib/, and are neither generated nor excluded"
         );
     }
-    if let Some(Target { package, .. }) =
-        targets.iter().find(|it| test_library(it.package).is_none())
+    if let Some(Target { package, .. }) = targets
+        .iter()
+        .find(|target| test_library(target.package).is_none())
     {
         let wanted = if package.tool == crate::project::Tool::Flutter {
             "dev:flutter_test --sdk=flutter"

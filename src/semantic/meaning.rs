@@ -2,10 +2,7 @@
 
 use std::slice;
 
-use crate::{
-    path::RelPath,
-    syntax::{Binding, Declaration, DeclarationKind, Node, Source},
-};
+use crate::syntax::{Binding, Declaration, DeclarationKind, Node, Source};
 
 /// Where a name is declared.
 #[derive(Clone, Debug)]
@@ -48,15 +45,6 @@ impl<'a> Meaning<'a> {
             Self::Local(_) | Self::Member(_) | Self::TopLevel { .. }
         )
     }
-}
-
-/// A library outside the project that provides a name.
-#[derive(Clone, Debug)]
-pub struct Library<'a> {
-    /// As the project imports it.
-    pub uri: &'a str,
-    /// The file that declares the name, as `PACKAGE/PATH`. It is the root for the SDK.
-    pub origin: RelPath,
 }
 
 /// Something that an import can bring into scope.

@@ -1,4 +1,4 @@
-//! Every name in a piece of code, resolved in one pass.
+//! Resolving every name in a piece of code in one pass: a local wins, then a member, then a top-level name.
 
 use std::{cell::OnceCell, collections::HashMap};
 
@@ -6,9 +6,8 @@ use super::{
     Meaning, Model,
     dart::members::{HANDLERS, gesture_handler},
     effect::{Ability, Effect, Effects},
-    model::label,
 };
-use crate::syntax::{Declaration, Kind, Node, Scoped};
+use crate::syntax::{Declaration, DeclarationKind, Kind, Node, Scoped};
 
 /// One use of a name.
 #[derive(Clone, Debug)]
@@ -179,29 +178,60 @@ impl<'a> Reader<'_, 'a> {
         words
     }
 
-    /// What [`Model::meaning`] would say, without its climbs through the tree.
     fn meaning(&self, name: Node<'a>, earlier: &[Word<'a>], next: &str) -> Meaning<'a> {
         match earlier {
             [.., before, dot] if matches!(dot.node.text(), "." | "?.") => {
-                match self.mentions.last() {
-                    _ if before.node.is(Kind::This) => self.model.after_this(name, self.owner),
-                    Some(last) if last.name == before.node => {
-                        self.model.after_name(last.name, &last.meaning, name)
-                    }
-                    _ => Meaning::OfValue,
-                }
+                self.after(before.node, name).unwrap_or(Meaning::OfValue)
             }
             [.., dot] if matches!(dot.node.text(), "." | ".." | "?..") => Meaning::OfValue,
-            _ => {
-                let mut namesakes = self.locals.get(name.text()).into_iter().flatten();
-                let local = namesakes.rfind(|local| local.holds_at(name));
-                (next == ":")
-                    .then(|| label(name))
-                    .flatten()
-                    .or(local.map(|local| Meaning::Local(local.binding)))
-                    .unwrap_or_else(|| self.model.beyond_locals(name, self.owner))
-            }
+            _ if next == ":" && name.is_label() => match name.ancestors().nth(2).map(Node::kind) {
+                // A label in a pattern calls a getter.
+                Some(Kind::Pattern) => Meaning::OfValue,
+                _ => Meaning::Label,
+            },
+            _ => self.bare(name),
         }
+    }
+
+    fn bare(&self, name: Node<'a>) -> Meaning<'a> {
+        let mut locals = self.locals.get(name.text()).into_iter().flatten();
+        if let Some(local) = locals.rfind(|local| local.holds_at(name)) {
+            return Meaning::Local(local.binding);
+        }
+        // JavaScript reaches a member only through `this`.
+        let member = self
+            .own_member(name)
+            .filter(|_| !name.source().is_javascript());
+        member.unwrap_or_else(|| self.model.top_level(name.source(), None, name.text()))
+    }
+
+    /// What `name` means after a dot, if what stands `before` that tells.
+    fn after(&self, before: Node<'a>, name: Node<'a>) -> Option<Meaning<'a>> {
+        if before.is(Kind::This) {
+            return self.own_member(name);
+        }
+        let (model, source) = (self.model, name.source());
+        let qualifier = self.mentions.last().filter(|last| last.name == before)?;
+        let prefixed = || model.top_level(source, Some(before.text()), name.text());
+        let named = qualifier.meaning.declarations().iter();
+        let members = Vec::from_iter(named.flat_map(|found| model.members(*found, name.text())));
+        match qualifier.meaning {
+            Meaning::Prefix => Some(prefixed()),
+            _ if !members.is_empty() => Some(Meaning::Member(members)),
+            // In JavaScript, one name stands both for a module and for its default export.
+            Meaning::TopLevel { .. }
+                if source.is_javascript() && source.has_prefix(before.text()) =>
+            {
+                Some(prefixed()).filter(Meaning::is_in_project)
+            }
+            _ => None,
+        }
+    }
+
+    fn own_member(&self, name: Node<'a>) -> Option<Meaning<'a>> {
+        let mut members = self.model.members(self.owner?, name.text());
+        members.retain(|member| member.kind() != DeclarationKind::Constructor);
+        (!members.is_empty()).then_some(Meaning::Member(members))
     }
 
     fn plain(&self, name: Node<'a>, meaning: Meaning<'a>) -> Mention<'a> {

@@ -17,6 +17,8 @@ mod namesake;
 mod renames;
 mod role;
 mod test_code;
+#[cfg(test)]
+mod tests;
 mod users;
 mod walk;
 
@@ -28,7 +30,7 @@ pub use model::Model;
 pub use names::Names;
 pub use namesake::{is_namesake, stem_of, subject_of, suites_for};
 pub use renames::new_names;
-pub use users::{callers, files_naming};
+pub use users::{callers, files_naming, uses_of};
 pub use walk::{Gestures, Reached, Walk};
 
 use self::dart::{exports::Exports, sdk};
@@ -39,14 +41,10 @@ use crate::{
 };
 
 impl Codebase {
-    /// What a name refers to where it stands.
-    pub fn meaning<'a>(&'a self, name: Node<'a>) -> Meaning<'a> {
-        Model::new(self).meaning(name)
-    }
-
     /// The project's declaration that a name refers to where it stands, be it local, a member or top-level.
     pub fn declaration_of<'a>(&'a self, name: Node<'a>) -> Option<Declaration<'a>> {
-        self.meaning(name).declarations().first().copied()
+        let meaning = Model::new(self).meaning(name);
+        meaning.declarations().first().copied()
     }
 
     /// The project's top-level declaration that `name` means in `source`, under any import prefix.
@@ -88,17 +86,16 @@ impl Codebase {
 
     /// Whether code in `source` can use `symbol`, after `prefix` if there is one.
     pub fn can_see(&self, source: &Source, prefix: Option<&str>, symbol: Symbol<'_>) -> bool {
-        let exports = Exports::new(self);
-        let library = exports.library_of(source);
-        let needs_no_import =
-            || sdk::export(sdk::CORE, symbol).is_some() || !exports.own(source, symbol).is_empty();
-        let is_imported = |import: &Directive| {
+        let library = self.library_of(source);
+        let is_own = || !Exports::new(self).own(library, symbol).is_empty();
+        let provides = |import: &Directive| {
             symbol.fits(prefix, import.prefix.as_deref())
-                && exports
-                    .export(library.path(), &import.uri, symbol)
-                    .is_some_and(|export| import.admits(&export.name))
+                && self
+                    .export_through(library.path(), import, symbol)
+                    .is_some()
         };
-        prefix.is_none() && needs_no_import() || library.imports().any(is_imported)
+        prefix.is_none() && (sdk::export(sdk::CORE, symbol).is_some() || is_own())
+            || library.imports().any(provides)
     }
 
     /// The types, members, functions and variables that `from` is likely to lead to, nearest first.

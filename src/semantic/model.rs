@@ -1,4 +1,4 @@
-//! Resolving names by scope and imports, without types: a local, then a member, then a top-level name.
+//! The questions about names, and the answers so far.
 
 use std::{cell::OnceCell, collections::HashMap, rc::Rc};
 
@@ -6,26 +6,27 @@ use itertools::Itertools;
 
 use super::{
     dart::{
-        containment::Containment,
-        exports::{Exports, Found},
+        containment,
+        exports::{Exports, Found, Link},
         sdk,
     },
     effect::{Ability, Effects},
     javascript,
-    meaning::{Library, Meaning, Symbol},
+    meaning::{Meaning, Symbol},
     memo::Memo,
     mention::{self, Mention},
 };
 use crate::{
     path::RelPath,
-    project::Codebase,
+    project::{Codebase, Export},
     syntax::{Declaration, DeclarationKind, Kind, Node, Source},
 };
 
 pub struct Model<'a> {
     pub code: &'a Codebase,
     pub(super) exports: Exports<'a>,
-    containment: Containment,
+    /// By URI, whether a library stays inside the test.
+    pub(super) contained: Memo<&'a str, bool>,
     top_level: Memo<(&'a RelPath, Option<&'a str>, &'a str), Meaning<'a>>,
     extended: Memo<(&'a RelPath, &'a str), Vec<Declaration<'a>>>,
     members: Memo<Declaration<'a>, Rc<Members<'a>>>,
@@ -41,7 +42,7 @@ impl<'a> Model<'a> {
         Self {
             code,
             exports: Exports::new(code),
-            containment: Containment::default(),
+            contained: Memo::default(),
             top_level: Memo::default(),
             extended: Memo::default(),
             members: Memo::default(),
@@ -53,89 +54,24 @@ impl<'a> Model<'a> {
 
     /// What a name refers to where it stands.
     pub fn meaning(&self, name: Node<'a>) -> Meaning<'a> {
-        // No more than two names can lead to a declaration: `prefix.Type.member`.
-        self.meaning_within(name, 2)
+        let has_name = |before: Node<'_>| before.is(Kind::This) || before.last_name().is_some();
+        if name.is_member_name() && !name.qualifier().is_some_and(has_name) {
+            return Meaning::OfValue;
+        }
+        // A member needs what stands before its dot, and a label its colon.
+        let phrase = name.parent().filter(|_| !name.is_bare_name());
+        let mut mentions = mention::all_in(self, phrase.unwrap_or(name)).into_iter();
+        let own = mentions.rfind(|mention| mention.name == name);
+        own.map_or(Meaning::Unreadable, |mention| mention.meaning)
     }
 
-    fn meaning_within(&self, name: Node<'a>, dots: usize) -> Meaning<'a> {
-        if !name.is_member_name() {
-            let local = || {
-                name.locals()
-                    .map(|local| local.binding)
-                    .find(|local| local.name() == name.text())
-            };
-            return label(name)
-                .or_else(|| local().map(Meaning::Local))
-                .unwrap_or_else(|| self.beyond_locals(name, name.enclosing_type()));
-        }
-        let qualifier = name.qualifier().filter(|_| dots > 0);
-        if qualifier.is_some_and(|qualifier| qualifier.is(Kind::This)) {
-            return self.after_this(name, name.enclosing_type());
-        }
-        match qualifier.and_then(Node::last_name) {
-            Some(before) => self.after_name(before, &self.meaning_within(before, dots - 1), name),
-            None => Meaning::OfValue,
-        }
-    }
-
-    /// What a bare name means in the type `owner`, given that no local has it.
-    pub(super) fn beyond_locals(
+    /// What a name means at the top level of `source`, after `prefix` if there is one.
+    pub(super) fn top_level(
         &self,
-        name: Node<'a>,
-        owner: Option<Declaration<'a>>,
+        source: &'a Source,
+        prefix: Option<&'a str>,
+        name: &'a str,
     ) -> Meaning<'a> {
-        // JavaScript reaches a member only through `this`.
-        let owner = owner.filter(|_| !name.source().is_javascript());
-        match self.after_this(name, owner) {
-            Meaning::OfValue => self.top_level(name.source(), None, name.text()),
-            member => member,
-        }
-    }
-
-    pub(super) fn after_this(&self, name: Node<'a>, owner: Option<Declaration<'a>>) -> Meaning<'a> {
-        let mut members = owner
-            .map(|owner| self.members(owner, name.text()))
-            .unwrap_or_default();
-        members.retain(|member| member.kind() != DeclarationKind::Constructor);
-        if members.is_empty() {
-            Meaning::OfValue
-        } else {
-            Meaning::Member(members)
-        }
-    }
-
-    /// What `name` means after a dot that follows `before`.
-    pub(super) fn after_name(
-        &self,
-        before: Node<'a>,
-        meaning: &Meaning<'a>,
-        name: Node<'a>,
-    ) -> Meaning<'a> {
-        let prefixed = || self.top_level(name.source(), Some(before.text()), name.text());
-        if matches!(meaning, Meaning::Prefix) {
-            return prefixed();
-        }
-        let types = meaning
-            .declarations()
-            .iter()
-            .filter(|found| found.is_type());
-        let members = types
-            .flat_map(|found| self.members(*found, name.text()))
-            .collect_vec();
-        if !members.is_empty() {
-            return Meaning::Member(members);
-        }
-        // In JavaScript, one name stands both for a module and for its default export.
-        let is_module = matches!(meaning, Meaning::TopLevel { .. })
-            && name.source().is_javascript()
-            && self.is_prefix(name.source(), before.text());
-        is_module
-            .then(prefixed)
-            .filter(Meaning::is_in_project)
-            .unwrap_or(Meaning::OfValue)
-    }
-
-    fn top_level(&self, source: &'a Source, prefix: Option<&'a str>, name: &'a str) -> Meaning<'a> {
         self.top_level.get((source.path(), prefix, name), || {
             let found = self.find(source, name, |imported| imported == prefix);
             if !found.is_empty() {
@@ -143,7 +79,7 @@ impl<'a> Model<'a> {
                     declarations: found.iter().map(|found| found.declaration).collect(),
                     switch: found.iter().find_map(|found| found.switch),
                 }
-            } else if prefix.is_none() && self.is_prefix(source, name) {
+            } else if prefix.is_none() && self.exports.library_of(source).has_prefix(name) {
                 Meaning::Prefix
             } else {
                 Meaning::Outside { prefix }
@@ -175,51 +111,34 @@ impl<'a> Model<'a> {
         })
     }
 
-    fn is_prefix(&self, source: &'a Source, word: &str) -> bool {
-        let mut imports = self.exports.library_of(source).imports();
-        imports.any(|import| import.prefix.as_deref() == Some(word))
-    }
-
-    /// The libraries outside the project that give a Dart file `symbol`. Unlike [`Self::meaning`], this reads
-    /// the dependencies, and it knows nothing of those that were not fetched.
+    /// The libraries outside the project that give a Dart file `symbol`, each by its URI. Unlike
+    /// [`Self::meaning`], this reads the dependencies, and knows nothing of those that were not fetched.
     pub fn libraries(
         &self,
         source: &'a Source,
         prefix: Option<&str>,
         symbol: Symbol<'_>,
-    ) -> Vec<Library<'a>> {
+    ) -> Vec<(&'a str, Export)> {
         let links = self.exports.outside(source);
         let fitting = links
             .iter()
             .filter(|link| symbol.fits(prefix, link.prefix()));
-        let imported = fitting
-            .filter_map(|link| Some((link.uri, self.exports.export_from_outside(link, symbol)?)));
+        let provide =
+            |link: &Link<'a>| Some((link.uri, self.exports.fetched_through(link, symbol)?));
         let core = sdk::export(sdk::CORE, symbol).filter(|_| prefix.is_none());
-        imported
-            .chain(core.map(|export| (sdk::CORE, export)))
-            .map(|(uri, export)| Library {
-                uri,
-                origin: export.origin,
-            })
-            .collect()
+        let core = core.map(|export| (sdk::CORE, export));
+        fitting.filter_map(provide).chain(core).collect()
     }
 
     /// The members that a type itself declares under a name.
     pub fn members(&self, owner: Declaration<'a>, name: &str) -> Vec<Declaration<'a>> {
         let by_name = || Rc::new(owner.members().into_group_map_by(|member| member.name()));
-        self.members
-            .get(owner, by_name)
-            .get(name)
-            .cloned()
-            .unwrap_or_default()
+        let members = self.members.get(owner, by_name);
+        members.get(name).cloned().unwrap_or_default()
     }
 
     /// The members so named of a type, then those of its supertypes as far as the project declares them.
-    pub fn members_with_inherited(
-        &self,
-        owner: Declaration<'a>,
-        name: &str,
-    ) -> Vec<Declaration<'a>> {
+    pub fn all_members(&self, owner: Declaration<'a>, name: &str) -> Vec<Declaration<'a>> {
         let lineage = self.lineages.get(owner, || self.code.lineage(owner).into());
         lineage
             .iter()
@@ -258,42 +177,23 @@ impl<'a> Model<'a> {
 
     /// Every name in a piece of code, with its meaning.
     pub fn mentions(&self, node: Node<'a>) -> Rc<[Rc<Mention<'a>>]> {
-        self.mentions.get(node, || {
-            mention::all_in(self, node)
-                .into_iter()
-                .map(Rc::new)
-                .collect()
-        })
+        let read = || mention::all_in(self, node).into_iter().map(Rc::new);
+        self.mentions.get(node, || read().collect())
     }
 
     /// What using a name can do beyond working out a result.
     pub fn effects<'m>(&self, mention: &'m Mention<'a>) -> &'m Effects {
         let source = mention.name.source();
+        let outside = || {
+            if !source.is_javascript() {
+                return containment::breach(self, mention);
+            }
+            let effect = mention.listed_in(Ability::outside(source))?;
+            Some(effect.predicate().to_owned())
+        };
         mention.effects.get_or_init(|| Effects {
-            outside: if source.is_javascript() {
-                mention
-                    .listed_in(Ability::outside(source))
-                    .map(|effect| effect.predicate().to_owned())
-            } else {
-                self.containment.breach(self, mention)
-            },
+            outside: outside(),
             chance: mention.listed_in(Ability::chance(source)),
         })
     }
-}
-
-/// A label in a pattern calls a getter. Any other refers to nothing.
-pub(super) fn label<'a>(name: Node<'_>) -> Option<Meaning<'a>> {
-    let is_in_pattern = || {
-        name.ancestors()
-            .nth(2)
-            .is_some_and(|holder| holder.is(Kind::Pattern))
-    };
-    name.is_label().then(|| {
-        if is_in_pattern() {
-            Meaning::OfValue
-        } else {
-            Meaning::Label
-        }
-    })
 }

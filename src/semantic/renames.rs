@@ -38,7 +38,7 @@ pub fn new_names(patch: &Patch, old: &str) -> Vec<String> {
         let count = |text: &Option<Arc<str>>| {
             text.iter()
                 .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
-                .filter(|it| *it == old)
+                .filter(|word| *word == old)
                 .count()
         };
         change
@@ -54,7 +54,7 @@ pub fn new_names(patch: &Patch, old: &str) -> Vec<String> {
             .filter(|(_, other)| other.before.is_none() && change.after.is_none());
         let heirs = created
             .chain([(path, change)])
-            .filter_map(|(path, it)| source(path, &it.after))
+            .filter_map(|(path, change)| source(path, &change.after))
             .collect_vec();
         Some(successors(&source(path, &change.before)?, &heirs, old))
     };
@@ -84,7 +84,7 @@ fn successors(before: &Source, heirs: &[Source], old: &str) -> Vec<String> {
             .enumerate()
             .map(|(index, new)| (index, likeness(new)));
         let best = rated
-            .filter(|(_, it)| *it >= MIN_LIKENESS)
+            .filter(|(_, likeness)| *likeness >= MIN_LIKENESS)
             .max_set_by(|a, b| a.1.total_cmp(&b.1));
         // Declarations that look alike, as fields of one type do, are told apart by their order.
         let is_clear = |index: usize| {
@@ -136,7 +136,12 @@ fn scopes(files: &[Source]) -> HashMap<String, Vec<Entry<'_>>> {
             );
             let parameters = found.parameters().into_iter();
             parameters
-                .map(move |it| (found.qualified_name() + "()", entry(it.node, it.name)))
+                .map(move |parameter| {
+                    (
+                        found.qualified_name() + "()",
+                        entry(parameter.node, parameter.name),
+                    )
+                })
                 .chain([own])
         });
     entries.into_group_map()

@@ -5,16 +5,19 @@ use regex::Regex;
 
 use super::{Meaning, Model};
 use crate::{
+    path::RelPath,
     project::Codebase,
-    syntax::{Declaration, Source},
+    syntax::{Declaration, Node, Source},
 };
 
 /// The files that may use one of the top-level `names` of another file.
-pub fn files_naming<'a>(code: &'a Codebase, names: &[String]) -> Vec<&'a Source> {
-    let public = names
-        .iter()
-        .filter(|name| !name.is_empty() && !name.starts_with('_') && *name != "main");
-    let words = public.unique().map(|name| regex::escape(name)).join("|");
+pub fn files_naming(
+    code: &Codebase,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Vec<&Source> {
+    let is_public = |name: &String| !name.is_empty() && !name.starts_with('_') && name != "main";
+    let names = names.into_iter().map(|name| regex::escape(name.as_ref()));
+    let words = names.filter(is_public).unique().join("|");
     match Regex::new(&format!(r"(?-u:\b)(?:{words})(?-u:\b)")) {
         Ok(pattern) if !words.is_empty() => {
             code.sources_where(|file| pattern.is_match(file.text()))
@@ -23,31 +26,37 @@ pub fn files_naming<'a>(code: &'a Codebase, names: &[String]) -> Vec<&'a Source>
     }
 }
 
-/// The declarations in `file`, apart from types, that name `callee` or a member of a value that may be it.
+/// Each place where code spells `name`, in the files that `among` selects.
+pub fn uses_of<'a>(
+    code: &'a Codebase,
+    name: &'a str,
+    among: impl Fn(&RelPath) -> bool + Sync,
+) -> impl Iterator<Item = Node<'a>> {
+    let files = code.sources_where(|file| file.mentions(name) && among(file.path()));
+    let roots = files.into_iter().filter_map(Source::root);
+    roots
+        .flat_map(Node::identifiers)
+        .filter(move |used| used.text() == name)
+}
+
+/// The declarations in `file` that name `callee`, or a member of a value that may be it.
 pub fn callers<'a>(
     model: &Model<'a>,
     callee: Declaration<'a>,
     file: &'a Source,
 ) -> Vec<Declaration<'a>> {
-    let name = callee.name();
-    let calls = |caller: &Declaration<'a>| {
-        let uses = caller
-            .node()
-            .identifiers()
-            .filter(|used| used.text() == name);
-        uses.filter(|used| Some(*used) != caller.name_node())
-            .any(|used| match model.meaning(used) {
-                Meaning::OfValue | Meaning::Outside { .. } => true,
-                // The name of a type also stands for its plain constructor.
-                meaning => meaning
-                    .declarations()
-                    .iter()
-                    .any(|found| *found == callee || Some(*found) == callee.owner()),
-            })
+    let may_mean_callee = |used: Node<'a>| match model.meaning(used) {
+        Meaning::OfValue | Meaning::Outside { .. } => true,
+        // The name of a type also stands for its plain constructor.
+        meaning => [Some(callee), callee.owner()]
+            .iter()
+            .flatten()
+            .any(|wanted| meaning.declarations().contains(wanted)),
     };
-    let others = file
-        .declarations()
-        .into_iter()
-        .filter(|found| *found != callee && !found.is_type());
-    others.filter(calls).collect()
+    let names = file.root().into_iter().flat_map(Node::identifiers);
+    let uses = names.filter(|used| {
+        used.text() == callee.name() && !used.is_declared_here() && may_mean_callee(*used)
+    });
+    let callers = uses.filter_map(Node::enclosing_declaration).unique();
+    callers.filter(|caller| *caller != callee).collect()
 }

@@ -259,8 +259,9 @@ mod tests {
             .calls()
             .flat_map(|call| call.arguments());
         let types: Vec<_> = uses
-            .map(|it| {
-                it.value
+            .map(|argument| {
+                argument
+                    .value
                     .binding()
                     .and_then(|found| Some(found.type_()?.text()))
             })

@@ -114,9 +114,7 @@ impl<'a> Node<'a> {
 
     /// The member or top-level declaration that holds this node.
     pub fn enclosing_declaration(self) -> Option<Declaration<'a>> {
-        let is_outer = |node: &Self| {
-            node.is(Kind::Member) || node.parent().is_some_and(|parent| parent.is(Kind::File))
-        };
+        let is_outer = |node: &Self| node.is(Kind::Member) || node.is_top_level();
         let declared = self.ancestors().find(is_outer)?.declared();
         declared
             .iter()
@@ -259,11 +257,6 @@ impl<'a> Declaration<'a> {
 
     fn is_javascript(self) -> bool {
         self.node.source().is_javascript()
-    }
-
-    /// A getter or a setter, which may share its name with the other.
-    pub fn is_accessor(self) -> bool {
-        matches!(self.kind, DeclarationKind::Getter | DeclarationKind::Setter)
     }
 
     pub fn is_operator(self) -> bool {

@@ -178,7 +178,9 @@ impl<'a> Node<'a> {
         self.parent()
             .is_some_and(|parent| parent.grammar_kind() == "label")
             || self.grammar_kind() == "property_identifier"
-                && self.parent().is_some_and(|it| it.is(Kind::MapEntry))
+                && self
+                    .parent()
+                    .is_some_and(|holder| holder.is(Kind::MapEntry))
     }
 
     /// Unlike the label in a pattern, which calls a getter, an argument's refers to nothing.
@@ -187,7 +189,7 @@ impl<'a> Node<'a> {
             && self
                 .ancestors()
                 .nth(2)
-                .is_some_and(|it| it.is(Kind::NamedArgument))
+                .is_some_and(|holder| holder.is(Kind::NamedArgument))
     }
 
     /// Whether this is a name that scope resolves: no member after a dot, and no label.
@@ -223,12 +225,7 @@ impl<'a> Node<'a> {
             .qualifier()
             .and_then(Node::last_name)
             .map_or("", Node::text);
-        let is_prefix = self
-            .source()
-            .directives()
-            .iter()
-            .any(|import| import.prefix.as_deref() == Some(before));
-        if is_prefix {
+        if self.source().has_prefix(before) {
             self.text().to_owned()
         } else {
             format!("{before}.{}", self.text())

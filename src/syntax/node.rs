@@ -145,6 +145,20 @@ impl<'a> Node<'a> {
         self.all_children().find(|child| child.is(kind))
     }
 
+    /// Whether a node of this kind lies anywhere in this one.
+    pub fn has(self, kind: Kind) -> bool {
+        self.descendants().any(|node| node.is(kind))
+    }
+
+    /// Whether `word` is one of its names, keywords or marks, not part of a longer one or of a string.
+    pub fn has_word(self, word: &str) -> bool {
+        self.tokens().any(|token| token.text() == word)
+    }
+
+    pub fn is_top_level(self) -> bool {
+        self.parent().is_some_and(|parent| parent.is(Kind::File))
+    }
+
     /// A keyword or punctuation mark that is a direct child, such as `const` or `async`.
     pub fn token(self, text: &str) -> Option<Self> {
         self.all_children()
@@ -251,7 +265,22 @@ impl fmt::Debug for Node<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::dart;
+    use proptest::prelude::*;
+
+    use crate::testing::{dart, seeded};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn ancestors_are_the_chain_of_parents(text in "(class |if |[ab]|[(){};.=,' ]){0,30}") {
+            let source = dart(&text);
+            for node in source.root().unwrap().descendants() {
+                let parents = std::iter::successors(Some(node), |inner| inner.parent());
+                prop_assert!(node.ancestors().eq(parents));
+            }
+        }
+    }
 
     #[test]
     fn spelling_ignores_layout_and_comments_but_not_strings() {

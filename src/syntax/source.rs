@@ -158,6 +158,12 @@ impl Source {
         self.directives_of(DirectiveKind::Export)
     }
 
+    /// Whether one of its imports has this prefix.
+    pub fn has_prefix(&self, word: &str) -> bool {
+        self.imports()
+            .any(|import| import.prefix.as_deref() == Some(word))
+    }
+
     /// The top-level declarations, each followed by its members.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
         self.root()

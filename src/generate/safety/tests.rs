@@ -98,6 +98,11 @@ fn finds_every_way_to_a_file() {
         "extension E on int { static m() => File('a'); } run() => E.m();",
         "run() => Button(onPressed: make()); make() => File('a');",
         "class A { get g => File('a'); m() => Button(onPressed: g ? () {} : null); } run() => A().m();",
+        "save() => File('a'); f({save = save}) => save(); run() => f();",
+        "get all => [File('a')]; run() { for (final all in all) {} }",
+        "class A { get g => File('a'); } run() { final A(:g) = A(); }",
+        "class A { get onTap => File('a'); } run() => A().onTap == null;",
+        "int get a => 1; class B {} set a(int it) => File('a'); run() => a = 1;",
         "class W { W({this.onTap}) { onTap!(); } } run() => W(onTap: () => File('a'));",
     ] {
         missed.extend((hazard(library).as_deref() != Some("File")).then_some(library));
@@ -139,6 +144,10 @@ fn finds_the_other_doors() {
             "import 'package:unfetched/a.dart'; run() => Thing();",
             "Thing",
         ),
+        (
+            "import 'dart:io'; class A { exit(n) {} } class B extends A { m() => exit(1); } run() => B().m();",
+            "exit",
+        ),
         ("run() => const MethodChannel('a');", "MethodChannel"),
         ("run() => Image.network('a');", "Image"),
         ("external void f(); run() => f();", "external"),
@@ -163,6 +172,7 @@ fn leaves_alone_what_cannot_run() {
         "class A { static m() => 1; final f = File('a'); } run() => A.m();",
         "class A { m() => File('a'); } class FakeA extends Fake implements A {} run() => FakeA().m();",
         "class A { A(); factory A.read() => File('a'); } run() => A();",
+        "run() { for (final pid in [1]) { f(pid); } try {} catch (exit) { f(exit); } }",
         "class File {} run() => File();",
         "import 'package:sums/sums.dart'; run() => sum([HttpStatus.ok]);",
     ] {

@@ -221,9 +221,8 @@ fn lets_anything_pass(member: Declaration<'_>) -> Option<Objection> {
         member.function().filter(|_| member.name() == "==")?,
         member.owner()?,
     );
-    let is_identical = |test: Node<'_>| {
-        test.calls().any(|it| it.name() == "identical") || test.text().contains("super")
-    };
+    let is_identical =
+        |test: Node<'_>| test.calls().any(|it| it.name() == "identical") || test.has(Kind::Super);
     let compares_fields = |test: Node<'_>| {
         test.identifiers()
             .any(|name| class.member(name.text()).is_some())
@@ -234,10 +233,7 @@ fn lets_anything_pass(member: Declaration<'_>) -> Option<Objection> {
             Kind::Boolean if result.text() == "true" => {
                 match result.ancestors().find_map(Node::condition) {
                     Some(test) => !is_identical(test) && !compares_fields(test),
-                    None => {
-                        !compares_fields(function.body())
-                            && !function.body().text().contains("false")
-                    }
+                    None => !compares_fields(function.body()) && !function.body().has_word("false"),
                 }
             }
             _ => {

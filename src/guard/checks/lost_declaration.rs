@@ -8,7 +8,7 @@ use crate::{
     },
     path::RelPath,
     project::{Codebase, Package},
-    syntax::{Call, Declaration, DeclarationKind, DirectiveKind, Kind, Node, Source},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
 };
 
 pub const CHECK: Check = Check {
@@ -43,7 +43,12 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
         let mut imports = scene
             .app
             .removed_of(Kind::Directive)
-            .filter(|it| it.text().contains(file.file_name()));
+            .filter_map(Node::as_directive)
+            .filter(|import| {
+                import
+                    .uris()
+                    .any(|uri| uri.rsplit('/').next() == Some(file.file_name()))
+            });
         uses.any(|name| !old.node().contains(name))
             || !scene.after.exists(file) && imports.next().is_some()
     };
@@ -75,9 +80,8 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
 
 /// The members and top-level declarations among `nodes` that `other` lacks.
 fn unmatched<'a>(nodes: impl Iterator<Item = Node<'a>>, other: &Codebase) -> Vec<Declaration<'a>> {
-    let outer = nodes.filter(|it| {
-        !it.declared().is_empty()
-            && (it.is(Kind::Member) || it.parent().is_some_and(|it| it.is(Kind::File)))
+    let outer = nodes.filter(|node| {
+        !node.declared().is_empty() && (node.is(Kind::Member) || node.is_top_level())
     });
     let is_absent = |it: &Declaration<'a>| {
         // A field may become a getter.
@@ -119,13 +123,9 @@ fn was_out_of_reach(code: &Codebase, declaration: Declaration<'_>) -> bool {
         return false;
     }
     let public = code.sources_where(|it| it.path().is_under(&lib) && !is_internal(it.path()));
-    let exports = |library: &&Source| {
-        library
-            .directives()
-            .iter()
-            .any(|it| it.kind == DirectiveKind::Export)
-    };
-    public.iter().any(exports)
+    public
+        .iter()
+        .any(|library| library.exports().next().is_some())
         && public
             .iter()
             .all(|library| code.exported(library, top.name()).is_none())

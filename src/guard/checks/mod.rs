@@ -24,7 +24,8 @@ mod undo;
 use super::{Objection, Scene, test_edit, vocabulary::Vocabulary};
 use crate::{
     project::Codebase,
-    syntax::{Declaration, Field, Function, Kind, Node, Source},
+    semantic::uses_of,
+    syntax::{Declaration, Field, Function, Kind, Node},
 };
 
 pub struct Check {
@@ -62,17 +63,7 @@ const ORDERINGS: &[&str] = &["<", "<=", ">", ">="];
 
 /// Whether any code but the declaration itself holds its name.
 fn is_named_elsewhere(code: &Codebase, declaration: Declaration<'_>) -> bool {
-    let (own, users) = (
-        declaration.node(),
-        code.sources_where(|file| file.mentions(declaration.name())),
-    );
-    let is_inside =
-        |name: Node<'_>| name.source().path() == own.source().path() && own.contains(name);
-    let mut names = users
-        .into_iter()
-        .filter_map(Source::root)
-        .flat_map(Node::identifiers);
-    names.any(|name| name.text() == declaration.name() && !is_inside(name))
+    uses_of(code, declaration.name(), |_| true).any(|used| !declaration.node().contains(used))
 }
 
 /// The statements of a block or function body. Any other node is one statement.

@@ -4,7 +4,7 @@ use crate::{
         objection::{Objection, quote, reject},
         scene::Scene,
     },
-    semantic::{Ability, Effect},
+    semantic::{Ability, Effect, Model},
     syntax::{Kind, Node, Source},
 };
 
@@ -34,7 +34,7 @@ fn run(scene: &Scene<'_>) -> Vec<Objection> {
     let tests = scene
         .tests
         .added()
-        .filter(|node| !cleans_up_temporary_files(*node) && !is_faked(*node));
+        .filter(|node| !cleans_up_temporary_files(*node));
     scene.app.added().chain(tests).filter_map(judge).collect()
 }
 
@@ -62,7 +62,8 @@ fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Effect> {
             let (dotted, typed) = (node.dotted_name(), typed_name(node));
             let is_own = || {
                 node.is_bare_name()
-                    && (node.is_declared_here() || scene.after.meaning(node).is_in_project())
+                    && (node.is_declared_here()
+                        || Model::new(scene.after).meaning(node).is_in_project())
             };
             powers
                 .find(|row| {
@@ -81,7 +82,10 @@ fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Effect> {
 /// As in `implements HttpClient`, but not in `new HttpClient()`.
 fn is_only_a_type(name: Node<'_>) -> bool {
     name.parent().is_some_and(|written| {
-        written.is(Kind::Type) && written.parent().is_some_and(|it| !it.is(Kind::Call))
+        written.is(Kind::Type)
+            && written
+                .parent()
+                .is_some_and(|holder| !holder.is(Kind::Call))
     })
 }
 
@@ -110,20 +114,14 @@ fn typed_name(member: Node<'_>) -> Option<String> {
 /// A test that makes a temporary folder may remove it when it is done.
 fn cleans_up_temporary_files(node: Node<'_>) -> bool {
     node.text().starts_with("delete")
-        && node.source().text().contains("createTemp")
+        && node
+            .enclosing(Kind::File)
+            .into_iter()
+            .flat_map(Node::calls)
+            .any(|call| call.name().starts_with("createTemp"))
         && node
             .enclosing_calls()
             .any(|call| call.name().to_lowercase().contains("teardown"))
-}
-
-/// `class FakeClient extends Fake implements HttpClient` takes the type's shape and none of its code.
-fn is_faked(name: Node<'_>) -> bool {
-    name.enclosing_type().is_some_and(|class| {
-        let is_fake = class
-            .superclass()
-            .is_some_and(|base| base.type_name() == "Fake");
-        is_fake && class.supertypes().any(|written| written.contains(name))
-    })
 }
 
 #[cfg(test)]
@@ -142,6 +140,7 @@ mod tests {
                 "«→import 'package:http/http.dart';» f() {}",
                 "«→import 'dart:ffi';» f() {}",
                 "f() { «→Socket\n/**/.connect(host, 80);» }",
+                "class A { exit(n) {} } class B extends A { f() { «→exit(0);» } }",
                 "f(File log) { «→log.delete();» }",
                 "f() { «→Directory(path).delete(recursive: true);» }",
                 "f() { Process.run('a', []); «→Process.run('b', []);» }",

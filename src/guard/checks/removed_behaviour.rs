@@ -67,11 +67,11 @@ fn emptied<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) ->
         };
         only_logs(*statement)
             || is_stub(*statement)
-            || statement.identifiers().all(is_free) && !statement.text().contains("this")
+            || statement.identifiers().all(is_free) && !statement.has(Kind::This)
     };
     let worked = !statements(before.body()).iter().all(is_idle);
     let has_moved = removals(scene, old).all(|it| !it.is(Kind::Identifier))
-        || returned(after).iter().any(|it| it.text().contains("super"));
+        || returned(after).iter().any(|result| result.has(Kind::Super));
     (worked && !has_moved && statements(after.body()).iter().all(is_idle)).then(|| {
         review(
             new.node(),

@@ -67,7 +67,7 @@ impl Sample {
         let variables = nodes
             .iter()
             .flat_map(|node| node.declared())
-            .filter(|it| named.contains(&it.name()));
+            .filter(|found| named.contains(&found.name()));
         let rows = nodes
             .iter()
             .copied()
@@ -111,7 +111,7 @@ impl Answers {
             .flatten();
         let shared = helpers
             .flat_map(|helper| &helper.inputs)
-            .filter(|it| it.number().is_none())
+            .filter(|input| input.number().is_none())
             .cloned()
             .collect_vec();
         let mut samples = by_file.into_iter().flatten().collect_vec();
@@ -137,7 +137,7 @@ fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
         let declared = node
             .declared()
             .into_iter()
-            .filter(|it| words.expectations.has(it.name()));
+            .filter(|found| words.expectations.has(found.name()));
         return declared.filter_map(Declaration::value).collect();
     };
     let is_assertion = |call: Call<'_>| {
@@ -149,8 +149,8 @@ fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
     let is_finder = |call: &Call<'_>| words.finders.has(&call.names().join("."));
     let positional = || {
         call.arguments()
-            .filter(|it| it.label.is_none())
-            .map(|it| it.value)
+            .filter(|argument| argument.label.is_none())
+            .map(|argument| argument.value)
     };
     if is_assertion(call) {
         let finders = positional()
@@ -161,7 +161,7 @@ fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
         // A helper such as `expectLabel('a')` has no subject.
         let subjects = usize::from(
             positional().count() > 1
-                || node.parent().is_some_and(|it| it.is(Kind::Access))
+                || node.parent().is_some_and(|outer| outer.is(Kind::Access))
                 || call.name() == "check",
         );
         let expected = positional()
@@ -174,9 +174,11 @@ fn expected_parts(node: Node<'_>) -> Vec<Node<'_>> {
     {
         positional().collect()
     } else {
-        let labelled = call
-            .arguments()
-            .filter(|it| it.label.is_some_and(|label| words.expectations.has(label)));
+        let labelled = call.arguments().filter(|argument| {
+            argument
+                .label
+                .is_some_and(|label| words.expectations.has(label))
+        });
         labelled.map(|argument| argument.value).collect()
     }
 }
@@ -199,8 +201,8 @@ fn samples(code: &Codebase, file: &Source) -> Vec<Sample> {
     };
     let tests = root
         .test_blocks()
-        .filter(|it| it.kind == TestBlockKind::Test)
-        .map(|it| it.call.node())
+        .filter(|block| block.kind == TestBlockKind::Test)
+        .map(|block| block.call.node())
         .collect_vec();
     let mut shared = Sample::of(root, &tests);
     let mut samples = tests
@@ -263,7 +265,7 @@ fn related_tests<'a>(scene: &Scene<'a>) -> Vec<&'a Source> {
         .filter_map(Source::root);
     let mut names = changed
         .flat_map(Node::declarations)
-        .map(|it| it.name().to_owned())
+        .map(|found| found.name().to_owned())
         .collect_vec();
     // Tests name an extension only by its members.
     let members = scene
@@ -286,7 +288,7 @@ fn related_tests<'a>(scene: &Scene<'a>) -> Vec<&'a Source> {
         seen.extend(users.iter().map(|user| user.path()));
         let (mut nearest, others): (Vec<_>, Vec<_>) = users
             .into_iter()
-            .partition(|it| code.is_test_code(it.path()));
+            .partition(|user| code.is_test_code(user.path()));
         nearest.sort_by_cached_key(|test| {
             Reverse(
                 members

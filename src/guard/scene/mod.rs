@@ -84,7 +84,7 @@ impl<'a> Scene<'a> {
                 files
                     .iter()
                     .filter(|file| file.is_test_code == is_test_code)
-                    .map(|it| (it.old, it.new)),
+                    .map(|file| (file.old, file.new)),
             )
         });
         Self {
@@ -114,7 +114,7 @@ impl<'a> Scene<'a> {
         let outer = self
             .app
             .added()
-            .filter(|node| node.is(Kind::Member) || is_top_level(*node));
+            .filter(|node| node.is(Kind::Member) || node.is_top_level());
         let declared = outer
             .flat_map(Node::declared)
             .filter(|new| !new.is_type() && self.app.has(new.node()));
@@ -159,13 +159,9 @@ pub fn counterpart<'a>(
     match declaration.owner() {
         Some(owner) => root
             .declarations()
-            .filter(|it| it.name() == owner.name())
+            .filter(|found| found.name() == owner.name())
             .flat_map(Declaration::members)
             .find(is_same),
         None => root.declarations().find(is_same),
     }
-}
-
-fn is_top_level(node: Node<'_>) -> bool {
-    node.parent().is_some_and(|parent| parent.is(Kind::File))
 }

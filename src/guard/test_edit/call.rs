@@ -93,7 +93,7 @@ impl<'a> Proof<'_, 'a> {
     /// Type arguments may be spelled out. They may be changed where they say what is provided or registered.
     pub(super) fn type_arguments(&self, old: Call<'a>, new: Call<'a>) -> Objections {
         let is_free =
-            |written: Node<'_>| !is_in_assertion(old.node()) && !written.text().contains("dynamic");
+            |written: Node<'_>| !is_in_assertion(old.node()) && !written.has_word("dynamic");
         let provides = REGISTRATIONS.has(old.name())
             || old.class_name().is_some_and(|it| it.ends_with("Provider"));
         match (old.type_arguments(), new.type_arguments()) {

@@ -8,6 +8,7 @@ use crate::{
         objection::{Objection, quote, reject},
         vocabulary::set_up::GROWING_LISTS,
     },
+    semantic::uses_of,
     syntax::{Declaration, Kind, Node, TestBlockKind},
 };
 
@@ -263,20 +264,9 @@ impl<'a> Proof<'_, 'a> {
             })
         };
         let code = self.scene.after;
-        let users = || {
-            code.sources_where(|file| {
-                file.mentions(function.name()) && code.is_test_code(file.path())
-            })
-        };
-        let uses = || {
-            users()
-                .into_iter()
-                .filter_map(|file| file.root())
-                .flat_map(Node::identifiers)
-        };
-        let is_use =
-            |name: &Node<'a>| name.text() == function.name() && Some(*name) != function.name_node();
-        was_future || function.name() == "main" || uses().filter(is_use).all(is_waited_for)
+        let uses = || uses_of(code, function.name(), |path| code.is_test_code(path));
+        let is_fine = |name: Node<'a>| Some(name) == function.name_node() || is_waited_for(name);
+        was_future || function.name() == "main" || uses().all(is_fine)
     }
 }
 

@@ -81,7 +81,7 @@ impl<'a> Proof<'_, 'a> {
             .receiver()
             .and_then(Node::last_name)
             .and_then(|name| self.meaning(name));
-        let is_locator = |found: &Declaration<'_>| found.node().text().contains("GetIt");
+        let is_locator = |found: &Declaration<'_>| found.node().has_word("GetIt");
         variable.is_some_and(|found| {
             !found.is_type() && self.is_test_code(found) && !is_locator(&found)
         })

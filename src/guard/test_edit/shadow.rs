@@ -23,7 +23,7 @@ pub(super) fn by_top_level<'a>(
     let known: HashSet<&str> = old
         .into_iter()
         .flat_map(Source::declarations)
-        .filter(|it| it.owner().is_none())
+        .filter(|found| found.owner().is_none())
         .map(Declaration::name)
         .collect();
     // Deleting a file of test code is a finding in its own right, which says all there is to say about a move.
@@ -35,16 +35,20 @@ pub(super) fn by_top_level<'a>(
         .filter_map(|file| file.old?.root())
         .flat_map(Node::declarations)
         .collect_vec();
-    let is_moved =
-        |it: &Declaration<'a>| moved.iter().any(|old| old.node().spelled_like(it.node()));
-    let fresh = new
-        .declarations()
-        .filter(|it| !known.contains(it.name()) && it.name() != "main" && !is_moved(it));
+    let is_moved = |found: &Declaration<'a>| {
+        moved
+            .iter()
+            .any(|old| old.node().spelled_like(found.node()))
+    };
+    let fresh = new.declarations().filter(|found| {
+        !known.contains(found.name()) && found.name() != "main" && !is_moved(found)
+    });
     // An extension takes over the calls of its members.
-    let with_members = fresh.flat_map(|it| {
-        it.members()
-            .filter(move |_| it.kind() == DeclarationKind::Extension)
-            .chain([it])
+    let with_members = fresh.flat_map(|found| {
+        found
+            .members()
+            .filter(move |_| found.kind() == DeclarationKind::Extension)
+            .chain([found])
     });
     let shadows = |declaration: &Declaration<'a>| {
         let (name, home, code) = (declaration.name(), new.source().path(), scene.before);
@@ -78,7 +82,7 @@ pub(super) fn by_top_level<'a>(
             && scene.before.declarations_named(class.name()).is_empty()
     };
     with_members
-        .filter(|it| !it.name().is_empty() && shadows(it) && !is_missing_mock(it))
+        .filter(|found| !found.name().is_empty() && shadows(found) && !is_missing_mock(found))
         .map(objection)
         .collect_vec()
 }

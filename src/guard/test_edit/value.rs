@@ -15,6 +15,7 @@ use crate::{
         scene::{Constant, Sample},
         vocabulary::{Vocabulary, set_up::*},
     },
+    semantic::{files_naming, uses_of},
     syntax::{Call, Declaration, DeclarationKind, Function, Kind, Node, Source, TestBlockKind},
 };
 
@@ -88,9 +89,8 @@ impl<'a> Proof<'_, 'a> {
         let mut scopes = vec![block.map_or(self.old_root, |block| block.call.node())];
         if self.old_root.test_blocks().next().is_none() {
             let (code, names) = (self.scene.before, self.old_root.source().declared_names());
-            let users = code.sources_where(|it| {
-                names.iter().any(|name| it.mentions(name)) && code.is_test_code(it.path())
-            });
+            let mut users = files_naming(code, names);
+            users.retain(|user| code.is_test_code(user.path()));
             scopes.extend(users.into_iter().take(MAX_USERS).filter_map(Source::root));
         }
         scopes
@@ -169,14 +169,10 @@ impl<'a> Proof<'_, 'a> {
     /// As in `Bloc()..add(Started())`, where the app's own provider does the same.
     fn is_done_by_the_app(&self, call: Call<'a>) -> bool {
         let (code, whole) = (self.scene.before, call.node().enclosing(Kind::Cascade));
-        let holders = code
-            .sources_where(|file| file.mentions(call.name()) && !code.is_test_code(file.path()));
-        let mut known = holders
-            .into_iter()
-            .filter_map(Source::root)
-            .flat_map(Node::descendants);
+        let mut around =
+            uses_of(code, call.name(), |path| !code.is_test_code(path)).flat_map(Node::ancestors);
         whole.is_some_and(|whole| {
-            known.any(|known| known.is(Kind::Cascade) && known.spelled_like(whole))
+            around.any(|known| known.is(Kind::Cascade) && known.spelled_like(whole))
         })
     }
 

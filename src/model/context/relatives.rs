@@ -31,16 +31,16 @@ const MIN_NAMES: usize = 5;
 pub fn with_relatives<'a>(code: &'a Codebase, suspects: &[Suspect<'a>]) -> Vec<Suspect<'a>> {
     let mut weights: IndexMap<_, _> = suspects
         .iter()
-        .map(|it| (it.declaration, it.weight))
+        .map(|suspect| (suspect.declaration, suspect.weight))
         .collect();
     let in_app = suspects
         .iter()
-        .filter(|it| !code.is_test_code(it.declaration.node().source().path()));
+        .filter(|suspect| !code.is_test_code(suspect.declaration.node().source().path()));
     for &Suspect {
         declaration,
         weight,
     } in in_app
-        .filter(|it| is_routine(it.declaration))
+        .filter(|suspect| is_routine(suspect.declaration))
         .take(MAX_ORIGINS)
     {
         let files = code.sources_where(|file| {
@@ -74,8 +74,8 @@ fn copies<'a>(original: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaratio
     let namesakes = likely.flat_map(|file| file.declarations()).filter(|other| {
         other.name() == original.name() && *other != original && is_routine(*other)
     });
-    let alike = namesakes.filter(|it| {
-        let others = names_in(*it);
+    let alike = namesakes.filter(|other| {
+        let others = names_in(*other);
         2 * names.intersection(&others).count() >= names.union(&others).count()
     });
     unless_more_than(MAX_COPIES, alike)
@@ -119,7 +119,7 @@ fn names_in(found: Declaration<'_>) -> HashSet<&str> {
     found
         .node()
         .identifiers()
-        .filter(|it| Some(*it) != own)
+        .filter(|name| Some(*name) != own)
         .map(Node::text)
         .collect()
 }
@@ -152,7 +152,7 @@ mod tests {
         );
         all[1..]
             .iter()
-            .map(|it| it.declaration.qualified_name())
+            .map(|suspect| suspect.declaration.qualified_name())
             .join(" ")
     }
 

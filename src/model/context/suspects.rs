@@ -62,7 +62,7 @@ pub fn suspects<'a>(
     );
     let titles = failures
         .iter()
-        .map(|it| format!("{} {}", subject_of(&it.test.suite), it.test.name))
+        .map(|failure| format!("{} {}", subject_of(&failure.test.suite), failure.test.name))
         .join(" ");
     let texts = evident
         .keys()
@@ -193,7 +193,7 @@ fn evidence<'a>(code: &'a Codebase, failure: &Failure) -> Vec<(Declaration<'a>, 
     let nodes = places(failure).filter_map(|at| code.source(&at.path)?.node_at(at));
     let on_stack = nodes
         .filter_map(Node::enclosing_declaration)
-        .filter(|it| it.name() != "main")
+        .filter(|found| found.name() != "main")
         .unique()
         .collect_vec();
     let mut evidence = on_stack

@@ -229,11 +229,7 @@ impl<'a> Link<'a> {
                 .map(|uri| (uri, None))
                 .collect();
         }
-        let has = |file: &Source, kind| {
-            file.directives()
-                .iter()
-                .any(|directive| directive.kind == kind)
-        };
+        let has = |file: &Source, kind| file.directives_of(kind).next().is_some();
         let fits = |other: &Source| match self.directive.kind {
             DirectiveKind::Part => {
                 has(other, DirectiveKind::PartOf)
@@ -319,9 +315,8 @@ impl<'a> Link<'a> {
     fn others(self) -> impl Iterator<Item = Self> {
         let others = self
             .file
-            .directives()
-            .iter()
-            .filter(move |it| it.kind == self.directive.kind && *it != self.directive);
+            .directives_of(self.directive.kind)
+            .filter(move |other| *other != self.directive);
         others.map(move |directive| Self { directive, ..self })
     }
 

@@ -120,11 +120,12 @@ impl<'a> Gap<'a> {
         let Some(package) = code.package_of(self.library.path()) else {
             return false;
         };
-        let (file, text) = (self.library.path(), self.declaration.node().text());
+        let file = self.library.path();
         let is_internal = self.declaration.is_private()
-            || ["@internal", "@visibleForTesting"]
-                .iter()
-                .any(|mark| text.starts_with(mark));
+            || self
+                .declaration
+                .annotations()
+                .any(|mark| matches!(mark.text(), "@internal" | "@visibleForTesting"));
         let is_hidden = self.export(code).is_some_and(|export| {
             export
                 .hidden
@@ -200,10 +201,7 @@ impl<'a> Gap<'a> {
 
     /// How many files of the library's folder the barrel exports.
     fn siblings(&self, code: &Codebase) -> usize {
-        let exported = self
-            .barrel
-            .exports()
-            .filter_map(|export| code.resolve_source(self.barrel.path(), &export.uri));
+        let exported = code.linked(self.barrel, DirectiveKind::Export);
         exported
             .filter(|file| file.path().parent() == self.library.path().parent())
             .count()
@@ -269,10 +267,7 @@ fn barrels_behind<'a>(
             && (is_barrel(file) || is_empty() || was_barrel())
         {
             barrels.push(file);
-            unvisited.extend(
-                file.exports()
-                    .filter_map(|export| code.resolve_source(file.path(), &export.uri)),
-            );
+            unvisited.extend(code.linked(file, DirectiveKind::Export));
         }
     }
     barrels

@@ -75,12 +75,7 @@ fn need_at<'a>(code: &'a Codebase, site: Site<'a>) -> Option<Need<'a>> {
         _ => return None,
     };
     let is_prefix = |word: &str| {
-        let is_imported = code
-            .library_of(site.source)
-            .directives()
-            .iter()
-            .any(|it| it.prefix.as_deref() == Some(word));
-        is_imported
+        code.library_of(site.source).has_prefix(word)
             || matches!(site.problem, Problem::Undefined { name, .. } if name.starts_with(word) && name.contains('.') && word.starts_with(char::is_lowercase))
     };
     let ways = match site.receiver() {
@@ -94,9 +89,9 @@ fn need_at<'a>(code: &'a Codebase, site: Site<'a>) -> Option<Need<'a>> {
                 .selected()
                 .filter(|_| !name.starts_with(char::is_uppercase));
             let enclosing = site.node().and_then(Node::enclosing_type);
-            let on_this = enclosing.filter(|it| it.kind() == DeclarationKind::Extension);
+            let on_this = enclosing.filter(|owner| owner.kind() == DeclarationKind::Extension);
             let others = [
-                under_prefix.map(|it| (Some(name), Symbol::Name(it))),
+                under_prefix.map(|member| (Some(name), Symbol::Name(member))),
                 on_this.map(|_| (None, Symbol::Member(name))),
             ];
             std::iter::once((None, Symbol::Name(name)))

@@ -338,7 +338,7 @@ fn cover<'a>(offers: Vec<&Offer<'a>>) -> Vec<Offer<'a>> {
 }
 
 pub fn is_barrel(file: &Source) -> bool {
-    file.mentions("export") && file.exports().next().is_some()
+    file.exports().next().is_some()
 }
 
 /// The directives of one kind that `library` had lately and has no more.

@@ -20,8 +20,8 @@ pub fn names_at<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<&'a str> {
             .into_iter()
             .flat_map(Declaration::parameters);
         return parameters
-            .filter(|it| it.is_named && call.named(it.name).is_none())
-            .map(|it| it.name)
+            .filter(|parameter| parameter.is_named && call.named(parameter.name).is_none())
+            .map(|parameter| parameter.name)
             .unique()
             .collect();
     }

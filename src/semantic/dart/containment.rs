@@ -6,77 +6,58 @@ use regex::Regex;
 
 use super::{
     effects::{FULLY_LISTED, ONLY_DATA, OUTSIDE},
+    exports::Link,
     fetched,
 };
 use crate::{
     project::Dependencies,
-    semantic::{Ability, Effect, Meaning, Model, Symbol, memo::Memo, mention::Mention},
-    syntax::{Directive, Kind, Source},
+    semantic::{Ability, Effect, Meaning, Model, Names, Symbol, mention::Mention},
+    syntax::{Directive, Source},
 };
 
-/// Remembers, by URI, which libraries are contained.
-#[derive(Default)]
-pub struct Containment(Memo<String, bool>);
+/// How a name may reach outside, as the end of a sentence that starts with "which".
+pub fn breach<'a>(model: &Model<'a>, mention: &Mention<'a>) -> Option<String> {
+    let (source, name, member) = (mention.name.source(), mention.name.text(), mention.member);
+    let uri = match mention.meaning {
+        Meaning::Unreadable => return Some(Effect::HiddenCode.predicate().to_owned()),
+        // Which branch of a conditional import runs is the compiler's choice.
+        Meaning::TopLevel { switch, .. } => switch,
+        Meaning::OfValue => open_library(model, source, None, Symbol::Member(name)),
+        Meaning::Outside { .. } if ONLY_DATA.has_dotted(name, member) => None,
+        Meaning::Outside { prefix } => match listed(name, member) {
+            Some(effect) => return Some(effect.predicate().to_owned()),
+            None => open_library(model, source, prefix, Symbol::Name(name)),
+        },
+        Meaning::Local(_) | Meaning::Member(_) | Meaning::Prefix | Meaning::Label => None,
+    }?;
+    Some(format!(
+        "comes from {uri} and may use files, the network, processes or plugins"
+    ))
+}
 
-impl Containment {
-    /// How a name may reach outside, as the end of a sentence that starts with "which".
-    pub fn breach<'a>(&self, model: &Model<'a>, mention: &Mention<'a>) -> Option<String> {
-        let (source, name, member) = (mention.name.source(), mention.name.text(), mention.member);
-        let uri = match mention.meaning {
-            Meaning::Unreadable if mention.name.is(Kind::Token) => {
-                return Some(Effect::NativeCode.predicate().to_owned());
-            }
-            Meaning::Unreadable => return Some("testmend cannot parse".to_owned()),
-            // Which branch of a conditional import runs is the compiler's choice.
-            Meaning::TopLevel { switch, .. } => switch,
-            Meaning::OfValue => self.open_library(model, source, None, Symbol::Member(name)),
-            Meaning::Outside { .. } if ONLY_DATA.has_dotted(name, member) => None,
-            Meaning::Outside { prefix } => match listed(name, member) {
-                Some(effect) => return Some(effect.predicate().to_owned()),
-                None => self.open_library(model, source, prefix, Symbol::Name(name)),
-            },
-            Meaning::Local(_) | Meaning::Member(_) | Meaning::Prefix | Meaning::Label => None,
-        }?;
-        Some(format!(
-            "comes from {uri} and may use files, the network, processes or plugins"
-        ))
+/// The URI of a library that is not contained and may declare `symbol`.
+fn open_library<'a>(
+    model: &Model<'a>,
+    source: &'a Source,
+    prefix: Option<&str>,
+    symbol: Symbol<'_>,
+) -> Option<&'a str> {
+    let dependencies = model.code.dependencies(source.path());
+    let is_open = |uri: &'a str| !model.contained.get(uri, || is_contained(dependencies, uri));
+    let links = model.exports.outside(source);
+    let is_suspect = |link: &&Link<'a>| symbol.fits(prefix, link.prefix()) && is_open(link.uri);
+    let first_open = links.iter().find(is_suspect)?.uri;
+    let mut libraries = model.libraries(source, prefix, symbol);
+    if let (Symbol::Name(name), []) = (symbol, &*libraries) {
+        // An unknown name may be any library's. In lower case it is likelier inherited.
+        return (prefix.is_some() || name.starts_with(char::is_uppercase)).then_some(first_open);
     }
-
-    /// The URI of a library that is not contained and may declare `symbol`.
-    fn open_library<'a>(
-        &self,
-        model: &Model<'a>,
-        source: &'a Source,
-        prefix: Option<&str>,
-        symbol: Symbol<'_>,
-    ) -> Option<&'a str> {
-        let dependencies = model.code.dependencies(source.path());
-        let is_open = |uri: &str| {
-            !self
-                .0
-                .get(uri.to_owned(), || is_contained(dependencies, uri))
-        };
-        let links = model.exports.outside(source);
-        let first_open = links
-            .iter()
-            .find(|link| symbol.fits(prefix, link.prefix()) && is_open(link.uri))?;
-        let libraries = model.libraries(source, prefix, symbol);
-        if libraries.is_empty() {
-            // A name that nothing is known to declare may be any library's. In lower case it is likelier inherited.
-            let may_be_imported = matches!(symbol, Symbol::Name(name) if prefix.is_some() || name.starts_with(char::is_uppercase));
-            return may_be_imported.then_some(first_open.uri);
-        }
-        // Many a plugin passes on some of Flutter's own names.
-        let mut not_flutters = libraries.iter().filter(|library| {
-            !matches!(
-                library.origin.components().next(),
-                Some("flutter" | "sky_engine")
-            )
-        });
-        not_flutters
-            .find(|library| is_open(library.uri))
-            .map(|library| library.uri)
-    }
+    // Many a plugin passes on some of Flutter's own names.
+    libraries.retain(|(_, export)| !Names("flutter/* sky_engine/*").has(export.origin.as_str()));
+    libraries
+        .iter()
+        .map(|(uri, _)| *uri)
+        .find(|uri| is_open(uri))
 }
 
 /// The effect of a name from one of the [`FULLY_LISTED`] libraries.

@@ -13,7 +13,11 @@ use crate::{
     path::RelPath,
     project::{Codebase, Export},
     semantic::{Symbol, memo::Memo},
-    syntax::{Declaration, Directive, DirectiveKind, Source},
+    syntax::{
+        Declaration,
+        DeclarationKind::{Getter, Setter, Variable},
+        Directive, DirectiveKind, Source,
+    },
 };
 
 /// Follows imports and exports, and remembers what it found, so that a barrel is unfolded only once.
@@ -178,12 +182,12 @@ impl<'a> Exports<'a> {
         own.or_else(|| {
             self.passed_on(library)
                 .iter()
-                .find_map(|link| self.export_from_outside(link, symbol))
+                .find_map(|link| self.fetched_through(link, symbol))
         })
     }
 
     /// What a library outside the project provides for `symbol` through a link.
-    pub fn export_from_outside(&self, link: &Link<'a>, symbol: Symbol<'_>) -> Option<Export> {
+    pub fn fetched_through(&self, link: &Link<'a>, symbol: Symbol<'_>) -> Option<Export> {
         let export = link
             .files
             .is_empty()
@@ -276,12 +280,13 @@ fn declared_among<'a>(files: &[&'a Source], symbol: Symbol<'_>) -> impl Iterator
     declared.map(Found::directly)
 }
 
-/// Many extensions may offer one member. A name has one home, or one for each platform, so its search ends early.
+/// Ends the search as soon as it can. It goes on for a member of many extensions, a name of many platforms, and
+/// a value, whose setter may follow.
 fn candidates<'a>(symbol: Symbol<'_>, found: impl Iterator<Item = Found<'a>>) -> Vec<Found<'a>> {
     let may_have_more = |found: &Found<'a>| {
         matches!(symbol, Symbol::Member(_))
             || found.switch.is_some()
-            || found.declaration.is_accessor()
+            || matches!(found.declaration.kind(), Getter | Setter | Variable)
     };
     found.take_while_inclusive(may_have_more).collect()
 }

@@ -41,7 +41,10 @@ fn users_lines(file: &Source) -> Option<Vec<String>> {
     let region = region(&text)?;
     text.replace_range(region.clone(), "");
     let imports = file.imports();
-    for import in imports.filter(|it| it.range.end <= region.start).rev() {
+    for import in imports
+        .filter(|import| import.range.end <= region.start)
+        .rev()
+    {
         text.replace_range(import.range.clone(), "");
     }
     let own = text

@@ -223,12 +223,12 @@ impl<'m, 'a> Walk<'m, 'a> {
             (Meaning::TopLevel { declarations, .. }, _) => self.add_all(declarations.clone()),
             (Meaning::Member(members), Some(owner)) if owner.node().contains(members[0].node()) => {
                 self.select(name, true);
-                self.add_all(model.members_with_inherited(owner, name));
+                self.add_all(model.all_members(owner, name));
             }
             (Meaning::Member(members), _) => self.add_all(members.clone()),
             (Meaning::OfValue, _) => self.select_on_value(mention.name),
             (Meaning::Outside { prefix: None }, Some(owner)) => {
-                let inherited = model.members_with_inherited(owner, name);
+                let inherited = model.all_members(owner, name);
                 if owner.kind() == Extension {
                     self.select_on_value(mention.name);
                 } else if !inherited.is_empty() {
@@ -315,7 +315,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         let above = owner.supertypes().flat_map(Node::identifiers);
         let names = constructor.node().identifiers().chain(above);
         names
-            .flat_map(|name| self.model.members_with_inherited(owner, name.text()))
+            .flat_map(|name| self.model.all_members(owner, name.text()))
             .filter(|member| member.kind() == Constructor && member.name() != owner.name())
             .collect()
     }
@@ -324,7 +324,7 @@ impl<'m, 'a> Walk<'m, 'a> {
     fn runs_unnamed(&self, class: Declaration<'a>, member: Declaration<'a>) -> bool {
         let (name, is_likely) = (member.name(), self.aim == Aim::Likely);
         let overrides_a_library = || {
-            let namesakes = self.model.members_with_inherited(class, name);
+            let namesakes = self.model.all_members(class, name);
             namesakes.into_iter().all(Declaration::is_override)
         };
         let is_called_by_name = || match self.aim {

@@ -11,15 +11,15 @@ pub fn heads(node: Node<'_>) -> Vec<(Node<'_>, Node<'_>, DeclarationKind)> {
         .parent()
         .filter(|parent| parent.grammar_kind() == "export_statement")
         .unwrap_or(inner);
-    let is_top_level = || whole.parent().is_some_and(|parent| parent.is(Kind::File));
     let heads: Vec<Node<'_>> = match inner.kind() {
         Kind::VariableDeclaration => inner
             .children()
             .filter(|variable| is_own_variable(*variable))
             .collect(),
-        Kind::ExpressionStatement if is_top_level() => {
-            inner.children().filter(|it| sets_property(*it)).collect()
-        }
+        Kind::ExpressionStatement if whole.is_top_level() => inner
+            .children()
+            .filter(|part| sets_property(*part))
+            .collect(),
         Kind::TypeDeclaration | Kind::FunctionDeclaration | Kind::Member => vec![inner],
         _ if inner.grammar_kind() == "export_statement" && inner.field(Field::Value).is_some() => {
             vec![inner]
@@ -29,7 +29,7 @@ pub fn heads(node: Node<'_>) -> Vec<(Node<'_>, Node<'_>, DeclarationKind)> {
     let objects = heads
         .iter()
         .filter_map(|head| value(*head))
-        .filter(|it| it.is(Kind::SetOrMap) && is_top_level());
+        .filter(|value| value.is(Kind::SetOrMap) && whole.is_top_level());
     let functions = objects
         .flat_map(Node::children)
         .filter(|entry| callable(*entry).is_some());
