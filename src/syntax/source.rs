@@ -61,6 +61,7 @@ pub struct Source {
     text: Arc<str>,
     tree: OnceLock<Option<Tree>>,
     directives: OnceLock<Vec<Directive>>,
+    may_have_export_or_part: OnceLock<bool>,
     declared_names: OnceLock<BTreeSet<Box<str>>>,
 }
 
@@ -72,6 +73,7 @@ impl Source {
             text: text.into(),
             tree: OnceLock::new(),
             directives: OnceLock::new(),
+            may_have_export_or_part: OnceLock::new(),
             declared_names: OnceLock::new(),
         }
     }
@@ -140,12 +142,9 @@ impl Source {
         &self,
         kind: DirectiveKind,
     ) -> impl DoubleEndedIterator<Item = &Directive> {
-        let keyword = match kind {
-            DirectiveKind::Export => "export",
-            DirectiveKind::Part | DirectiveKind::PartOf => "part",
-            DirectiveKind::Import | DirectiveKind::Library => "",
-        };
-        let may_have = self.directives.get().is_some() || self.text.contains(keyword);
+        let spells_one = || self.text.contains("export") || self.text.contains("part");
+        let may_have = matches!(kind, DirectiveKind::Import | DirectiveKind::Library)
+            || *self.may_have_export_or_part.get_or_init(spells_one);
         let all = if may_have { self.directives() } else { &[] };
         all.iter().filter(move |directive| directive.kind == kind)
     }

@@ -173,6 +173,7 @@ fn leaves_alone_what_cannot_run() {
         "class A { m() => File('a'); } class FakeA extends Fake implements A {} run() => FakeA().m();",
         "class A { A(); factory A.read() => File('a'); } run() => A();",
         "run() { for (final pid in [1]) { f(pid); } try {} catch (exit) { f(exit); } }",
+        "T same<T>(T value) => value; run() => same(1);",
         "class File {} run() => File();",
         "import 'package:sums/sums.dart'; run() => sum([HttpStatus.ok]);",
     ] {

@@ -174,20 +174,14 @@ fn new_names<'a>(file: &'a Source, before: Option<&Source>) -> Vec<&'a str> {
         .flat_map(Node::identifiers)
         .map(Node::text)
         .collect();
+    let is_unbound = |name: &Node<'a>| {
+        name.in_scope()
+            .all(|scoped| scoped.binding.name() != name.text())
+    };
     let new = root
         .identifiers()
-        .filter(|name| !old.contains(name.text()) && is_top_level(*name))
-        .collect_vec();
-    let bound: HashSet<&str> = if new.is_empty() {
-        HashSet::new()
-    } else {
-        root.names_bound_within().collect()
-    };
-    new.into_iter()
-        .map(Node::text)
-        .filter(|name| !bound.contains(name))
-        .unique()
-        .collect()
+        .filter(|name| !old.contains(name.text()) && is_top_level(*name));
+    new.filter(is_unbound).map(Node::text).unique().collect()
 }
 
 fn is_top_level(name: Node<'_>) -> bool {

@@ -123,7 +123,7 @@ impl<'a> Site<'a> {
             }
             _ => self.receiver()?,
         };
-        type_named(code, self.source, name)
+        code.type_named(code.library_of(self.source), name)
     }
 
     /// The call whose arguments the error is about.
@@ -138,39 +138,13 @@ fn first_word(text: &str) -> &str {
     text.split(|c| !in_word(c)).next().unwrap_or_default()
 }
 
-/// A value can have a type that its file does not import.
-pub fn type_named<'a>(
-    code: &'a Codebase,
-    source: &'a Source,
-    name: &str,
-) -> Option<Declaration<'a>> {
-    let anywhere = || {
-        code.declarations_named(name)
-            .into_iter()
-            .filter(|found| found.is_type())
-            .exactly_one()
-            .ok()
-    };
-    code.definition(source, name)
-        .or_else(anywhere)
-        .filter(|found| found.is_type())
-}
-
 /// The project's functions, methods and constructors that `call` may mean.
 pub fn callees<'a>(code: &'a Codebase, call: Call<'a>) -> Vec<Declaration<'a>> {
-    let source = call.node().source();
-    if let Some(class) = call.class_name() {
-        return code
-            .definition(source, class)
-            .and_then(|class| class.member(call.name()))
-            .into_iter()
-            .collect();
-    }
-    match code
-        .definition(source, call.name())
-        .filter(|_| call.receiver().is_none())
-    {
+    let declared = call.name_node().and_then(|name| code.declaration_of(name));
+    match declared {
+        Some(class) if class.is_type() => Vec::from_iter(class.member(call.name())),
         Some(function) => vec![function],
+        None if call.class_name().is_some() => Vec::new(),
         None => {
             let named = code.declarations_named(call.name()).into_iter();
             named

@@ -24,6 +24,8 @@ pub fn breach<'a>(model: &Model<'a>, mention: &Mention<'a>) -> Option<String> {
         Meaning::TopLevel { switch, .. } => switch,
         Meaning::OfValue => open_library(model, source, None, Symbol::Member(name)),
         Meaning::Outside { .. } if ONLY_DATA.has_dotted(name, member) => None,
+        // Such as a type parameter.
+        Meaning::Outside { .. } if mention.name.is_declared_here() => None,
         Meaning::Outside { prefix } => match listed(name, member) {
             Some(effect) => return Some(effect.predicate().to_owned()),
             None => open_library(model, source, prefix, Symbol::Name(name)),

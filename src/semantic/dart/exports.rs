@@ -141,6 +141,10 @@ impl<'a> Exports<'a> {
         if symbol.name().starts_with('_') {
             return Vec::new();
         }
+        // Only a barrel's answers are worth keeping.
+        if library.exports().next().is_none() {
+            return self.own(library, symbol);
+        }
         self.provided.get((library.path(), symbol.key()), || {
             let own = self.own(library, symbol);
             if !own.is_empty() && matches!(symbol, Symbol::Name(_)) {

@@ -233,8 +233,8 @@ impl<'m, 'a> Walk<'m, 'a> {
                     self.select_on_value(mention.name);
                 } else if !inherited.is_empty() {
                     self.select(name, true);
-                    self.add_all(inherited);
                 }
+                self.add_all(inherited);
             }
             _ => {}
         }
@@ -339,8 +339,7 @@ impl<'m, 'a> Walk<'m, 'a> {
             // JavaScript has one constructor, under this name.
             Constructor | EnumValue if is_likely => name == "constructor",
             Constructor | EnumValue => !member.has_modifier("factory"),
-            Variable if member.value().is_none() => false,
-            Variable if !member.has_modifier("late") => true,
+            Variable if member.value().is_some() && !member.has_modifier("late") => true,
             _ => {
                 member.is_operator()
                     || name == "call"

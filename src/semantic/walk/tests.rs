@@ -73,6 +73,17 @@ fn a_widget_leads_to_its_state_and_what_the_framework_calls() {
 }
 
 #[test]
+fn a_field_that_a_framework_reads_leads_to_its_type() {
+    let app =
+        "class Routes extends Config { @override late final Pages pages; late final Idle idle; }
+        class Pages {} class Idle {}";
+    assert_eq!(
+        reached("Routes();", &[("lib/app.dart", app)]),
+        "Routes@1 Routes.pages@2 Pages@3"
+    );
+}
+
+#[test]
 fn a_member_is_reached_when_its_type_turns_up_later() {
     let app = "Shape make() => Square.unit(); abstract class Shape { get area; get name; }
         class Square extends Shape { Square.unit(); @override get area => 1; @override get name => ''; }
