@@ -1,8 +1,7 @@
 //! What code can do beyond working out a result. Each language has one table of what reaches outside, and one of
 //! what depends on chance.
 
-use super::{Names, dart, javascript};
-use crate::syntax::Source;
+use super::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -47,24 +46,6 @@ pub struct Effects {
 }
 
 impl Ability {
-    /// What reaches outside in a file's language.
-    pub fn outside(source: &Source) -> &'static [Self] {
-        if source.is_javascript() {
-            javascript::effects::OUTSIDE
-        } else {
-            dart::effects::OUTSIDE
-        }
-    }
-
-    /// What depends on chance in a file's language.
-    pub fn chance(source: &Source) -> &'static [Self] {
-        if source.is_javascript() {
-            javascript::effects::CHANCE
-        } else {
-            dart::effects::CHANCE
-        }
-    }
-
     pub(super) const fn of(effect: Effect, libraries: &'static str) -> Self {
         Self::named(effect, libraries, "")
     }

@@ -4,25 +4,12 @@ use std::{collections::BTreeSet, iter};
 
 use itertools::Itertools;
 
-use super::{dart, javascript};
+use super::{Target, dart, javascript};
 use crate::{
     path::RelPath,
     project::Codebase,
     syntax::{Directive, DirectiveKind, Language, Source},
 };
-
-/// Where the URI of a directive points.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// A path in the project. The file may be missing.
-    File(RelPath),
-    /// `dart:NAME`.
-    Sdk(String),
-    /// A package outside the project.
-    Dependency(String),
-    /// Anything else, such as a path above the project root.
-    Unknown,
-}
 
 /// Everything that a file imports, exports or includes, at any depth.
 #[derive(Debug, Default)]

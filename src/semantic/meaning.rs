@@ -1,8 +1,11 @@
-//! The answers to "what does this name refer to".
+//! What names and URIs refer to.
 
 use std::slice;
 
-use crate::syntax::{Binding, Declaration, DeclarationKind, Node, Source};
+use crate::{
+    path::RelPath,
+    syntax::{Binding, Declaration, DeclarationKind, Node, Source},
+};
 
 /// Where a name is declared.
 #[derive(Clone, Debug)]
@@ -18,7 +21,7 @@ pub enum Meaning<'a> {
         /// The default URI of that import.
         switch: Option<&'a str>,
     },
-    /// In no scope of the project: in a library, which `Model::libraries` names, or else in a supertype.
+    /// In no scope of the project: in a library, which `Scopes::libraries` names, or else in a supertype.
     Outside { prefix: Option<&'a str> },
     /// In the type of the value before its dot, or in an extension of that type.
     OfValue,
@@ -45,6 +48,19 @@ impl<'a> Meaning<'a> {
             Self::Local(_) | Self::Member(_) | Self::TopLevel { .. }
         )
     }
+}
+
+/// Where the URI of a directive points.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// A path in the project. The file may be missing.
+    File(RelPath),
+    /// `dart:NAME`.
+    Sdk(String),
+    /// A package outside the project.
+    Dependency(String),
+    /// Anything else, such as a path above the project root.
+    Unknown,
 }
 
 /// Something that an import can bring into scope.

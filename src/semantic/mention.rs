@@ -3,9 +3,10 @@
 use std::{cell::OnceCell, collections::HashMap};
 
 use super::{
-    Meaning, Model,
+    Meaning,
     dart::members::{HANDLERS, gesture_handler},
     effect::{Ability, Effect, Effects},
+    scopes::Scopes,
 };
 use crate::syntax::{Declaration, DeclarationKind, Kind, Node, Scoped};
 
@@ -54,7 +55,7 @@ struct Word<'a> {
 }
 
 struct Reader<'m, 'a> {
-    model: &'m Model<'a>,
+    scopes: &'m Scopes<'a>,
     owner: Option<Declaration<'a>>,
     /// By name, the innermost last.
     locals: HashMap<&'a str, Vec<Scoped<'a>>>,
@@ -63,9 +64,9 @@ struct Reader<'m, 'a> {
     mentions: Vec<Mention<'a>>,
 }
 
-pub(super) fn all_in<'a>(model: &Model<'a>, node: Node<'a>) -> Vec<Mention<'a>> {
+pub(super) fn all_in<'a>(scopes: &Scopes<'a>, node: Node<'a>) -> Vec<Mention<'a>> {
     let mut reader = Reader {
-        model,
+        scopes,
         owner: node.enclosing_type(),
         locals: HashMap::new(),
         type_arguments: Vec::new(),
@@ -202,7 +203,7 @@ impl<'a> Reader<'_, 'a> {
         let member = self
             .own_member(name)
             .filter(|_| !name.source().is_javascript());
-        member.unwrap_or_else(|| self.model.top_level(name.source(), None, name.text()))
+        member.unwrap_or_else(|| self.scopes.top_level(name.source(), None, name.text()))
     }
 
     /// What `name` means after a dot, if what stands `before` that tells.
@@ -210,11 +211,11 @@ impl<'a> Reader<'_, 'a> {
         if before.is(Kind::This) {
             return self.own_member(name);
         }
-        let (model, source) = (self.model, name.source());
+        let (scopes, source) = (self.scopes, name.source());
         let qualifier = self.mentions.last().filter(|last| last.name == before)?;
-        let prefixed = || model.top_level(source, Some(before.text()), name.text());
+        let prefixed = || scopes.top_level(source, Some(before.text()), name.text());
         let named = qualifier.meaning.declarations().iter();
-        let members = Vec::from_iter(named.flat_map(|found| model.members(*found, name.text())));
+        let members = Vec::from_iter(named.flat_map(|found| scopes.members(*found, name.text())));
         match qualifier.meaning {
             Meaning::Prefix => Some(prefixed()),
             _ if !members.is_empty() => Some(Meaning::Member(members)),
@@ -229,7 +230,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn own_member(&self, name: Node<'a>) -> Option<Meaning<'a>> {
-        let mut members = self.model.members(self.owner?, name.text());
+        let mut members = self.scopes.members(self.owner?, name.text());
         members.retain(|member| member.kind() != DeclarationKind::Constructor);
         (!members.is_empty()).then_some(Meaning::Member(members))
     }

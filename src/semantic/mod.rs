@@ -16,6 +16,7 @@ mod names;
 mod namesake;
 mod renames;
 mod role;
+mod scopes;
 mod test_code;
 #[cfg(test)]
 mod tests;
@@ -24,16 +25,18 @@ mod walk;
 
 pub use dart::{goals::STEPS_SUFFIX, marks, members::LIFECYCLE, sdk::sdk_libraries};
 pub use effect::{Ability, Effect};
-pub use imports::Target;
-pub use meaning::{Meaning, Symbol};
-pub use model::Model;
+pub use meaning::{Meaning, Symbol, Target};
+pub use model::{Model, chance_table, outside_table};
 pub use names::Names;
 pub use namesake::{is_namesake, stem_of, subject_of, suites_for};
 pub use renames::new_names;
 pub use users::{callers, files_naming, uses_of};
 pub use walk::{Gestures, Reached, Walk};
 
-use self::dart::{exports::Exports, sdk};
+use self::{
+    dart::{exports::Exports, sdk},
+    scopes::Scopes,
+};
 use crate::{
     path::RelPath,
     project::{Codebase, Export},
@@ -49,7 +52,7 @@ impl Codebase {
 
     /// The project's top-level declaration that `name` means in `source`, under any import prefix.
     pub fn definition<'a>(&'a self, source: &'a Source, name: &str) -> Option<Declaration<'a>> {
-        Model::new(self).definition(source, name)
+        Scopes::new(self).definition(source, name)
     }
 
     /// The top-level declaration that importing `library` provides under `name`, through any barrels.

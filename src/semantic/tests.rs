@@ -135,13 +135,16 @@ fn an_outside_name_is_traced_to_the_file_that_declares_it() {
         ],
     );
     let (model, file) = (Model::new(&code), code.source(&path("lib/a.dart")).unwrap());
-    let (uri, export) = &model.libraries(file, Some("b"), Symbol::Name("verify"))[0];
+    let (uri, export) = &model
+        .scopes
+        .libraries(file, Some("b"), Symbol::Name("verify"))[0];
     assert_eq!(
         (*uri, export.origin.as_str()),
         ("package:kit/kit.dart", "core/core.dart")
     );
     assert!(
         model
+            .scopes
             .libraries(file, None, Symbol::Name("verify"))
             .is_empty()
     );

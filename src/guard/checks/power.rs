@@ -4,7 +4,7 @@ use crate::{
         objection::{Objection, quote, reject},
         scene::Scene,
     },
-    semantic::{Ability, Effect, Model},
+    semantic::{Effect, Model, outside_table},
     syntax::{Kind, Node, Source},
 };
 
@@ -53,7 +53,7 @@ fn power(effect: Effect) -> Option<&'static str> {
 
 /// The power that an import or a name gives.
 fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Effect> {
-    let mut powers = Ability::outside(node.source())
+    let mut powers = outside_table(node.source())
         .iter()
         .filter(|row| power(row.effect).is_some());
     let row = match node.kind() {

@@ -9,7 +9,7 @@ use crate::{
         scene::{Constant, Rewrite, Scene, counterpart},
         vocabulary::Vocabulary,
     },
-    semantic::{Ability, Effect},
+    semantic::{Effect, chance_table},
     syntax::{Call, Declaration, DeclarationKind, Kind, Node},
 };
 
@@ -366,7 +366,7 @@ fn stopped_time<'a>(
     };
     let is_zeroed = count(new, true) < count(old, true) && count(new, false) > count(old, false);
     let reads_clock = |node: Node<'a>| {
-        let mut clocks = Ability::chance(node.source())
+        let mut clocks = chance_table(node.source())
             .iter()
             .filter(|row| row.effect == Effect::Clock);
         node.is(Kind::Identifier) && clocks.any(|row| row.names.has(&node.dotted_name()))

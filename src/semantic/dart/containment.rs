@@ -11,24 +11,24 @@ use super::{
 };
 use crate::{
     project::Dependencies,
-    semantic::{Ability, Effect, Meaning, Model, Names, Symbol, mention::Mention},
+    semantic::{Ability, Effect, Meaning, Names, Symbol, mention::Mention, scopes::Scopes},
     syntax::{Directive, Source},
 };
 
 /// How a name may reach outside, as the end of a sentence that starts with "which".
-pub fn breach<'a>(model: &Model<'a>, mention: &Mention<'a>) -> Option<String> {
+pub fn breach<'a>(scopes: &Scopes<'a>, mention: &Mention<'a>) -> Option<String> {
     let (source, name, member) = (mention.name.source(), mention.name.text(), mention.member);
     let uri = match mention.meaning {
         Meaning::Unreadable => return Some(Effect::HiddenCode.predicate().to_owned()),
         // Which branch of a conditional import runs is the compiler's choice.
         Meaning::TopLevel { switch, .. } => switch,
-        Meaning::OfValue => open_library(model, source, None, Symbol::Member(name)),
+        Meaning::OfValue => open_library(scopes, source, None, Symbol::Member(name)),
         Meaning::Outside { .. } if ONLY_DATA.has_dotted(name, member) => None,
         // Such as a type parameter.
         Meaning::Outside { .. } if mention.name.is_declared_here() => None,
         Meaning::Outside { prefix } => match listed(name, member) {
             Some(effect) => return Some(effect.predicate().to_owned()),
-            None => open_library(model, source, prefix, Symbol::Name(name)),
+            None => open_library(scopes, source, prefix, Symbol::Name(name)),
         },
         Meaning::Local(_) | Meaning::Member(_) | Meaning::Prefix | Meaning::Label => None,
     }?;
@@ -39,17 +39,21 @@ pub fn breach<'a>(model: &Model<'a>, mention: &Mention<'a>) -> Option<String> {
 
 /// The URI of a library that is not contained and may declare `symbol`.
 fn open_library<'a>(
-    model: &Model<'a>,
+    scopes: &Scopes<'a>,
     source: &'a Source,
     prefix: Option<&str>,
     symbol: Symbol<'_>,
 ) -> Option<&'a str> {
-    let dependencies = model.code.dependencies(source.path());
-    let is_open = |uri: &'a str| !model.contained.get(uri, || is_contained(dependencies, uri));
-    let links = model.exports.outside(source);
+    let dependencies = scopes.code.dependencies(source.path());
+    let is_open = |uri: &'a str| {
+        !scopes
+            .contained
+            .get(uri, || is_contained(dependencies, uri))
+    };
+    let links = scopes.exports.outside(source);
     let is_suspect = |link: &&Link<'a>| symbol.fits(prefix, link.prefix()) && is_open(link.uri);
     let first_open = links.iter().find(is_suspect)?.uri;
-    let mut libraries = model.libraries(source, prefix, symbol);
+    let mut libraries = scopes.libraries(source, prefix, symbol);
     if let (Symbol::Name(name), []) = (symbol, &*libraries) {
         // An unknown name may be any library's. In lower case it is likelier inherited.
         return (prefix.is_some() || name.starts_with(char::is_uppercase)).then_some(first_open);

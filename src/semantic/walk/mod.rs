@@ -24,6 +24,7 @@ use super::{
     dart::members::{CALLED_BY_DART, LIFECYCLE, USUALLY_CALLED},
     javascript,
     mention::Mention,
+    scopes::Scopes,
 };
 use crate::syntax::{
     Declaration,
@@ -62,6 +63,7 @@ enum Waiting<'a> {
 /// Yields each use of a name in the code that is reached, nearest first. It reads no further than it is asked to.
 pub struct Walk<'m, 'a> {
     model: &'m Model<'a>,
+    scopes: &'m Scopes<'a>,
     aim: Aim,
     max_depth: usize,
     /// The depth of what is being found now.
@@ -79,10 +81,10 @@ pub struct Walk<'m, 'a> {
 impl<'m, 'a> Walk<'m, 'a> {
     /// What `from` is likely to lead to.
     pub fn likely(model: &'m Model<'a>, from: &[Node<'a>], max_depth: usize) -> Self {
-        let code = model.code;
+        let code = model.scopes.code;
         let starts = from
             .iter()
-            .map(|node| model.exports.library_of(node.source()));
+            .map(|node| model.scopes.exports.library_of(node.source()));
         let paths = code
             .closure(starts.map(Source::path).unique().cloned())
             .files;
@@ -101,7 +103,7 @@ impl<'m, 'a> Walk<'m, 'a> {
     /// All that Dart code can lead to. It starts from what [`Self::run`] and [`Self::use_declaration`] are given.
     pub fn possible(model: &'m Model<'a>, gestures: Gestures) -> Self {
         let mut walk = Self::new(model, Aim::Possible(gestures), usize::MAX, Vec::new());
-        for member in model.all_extension_members() {
+        for member in model.scopes.all_extension_members() {
             walk.offer(*member);
         }
         walk
@@ -111,6 +113,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         let (reached, followed, used, waiting) = Default::default();
         Self {
             model,
+            scopes: &model.scopes,
             aim,
             max_depth,
             depth: 1,
@@ -139,7 +142,7 @@ impl<'m, 'a> Walk<'m, 'a> {
     pub fn use_declaration(&mut self, declaration: Declaration<'a>) {
         self.add(declaration);
         if declaration.is_type() {
-            self.add_all(self.model.members(declaration, declaration.name()));
+            self.add_all(self.scopes.members(declaration, declaration.name()));
         }
     }
 
@@ -213,7 +216,7 @@ impl<'m, 'a> Walk<'m, 'a> {
     }
 
     fn follow_likely(&mut self, mention: &Mention<'a>) {
-        let (model, name) = (self.model, mention.name.text());
+        let name = mention.name.text();
         match (&mention.meaning, mention.owner) {
             (Meaning::TopLevel { declarations, .. }, _) if mention.is_called => {
                 declarations
@@ -223,12 +226,12 @@ impl<'m, 'a> Walk<'m, 'a> {
             (Meaning::TopLevel { declarations, .. }, _) => self.add_all(declarations.clone()),
             (Meaning::Member(members), Some(owner)) if owner.node().contains(members[0].node()) => {
                 self.select(name, true);
-                self.add_all(model.all_members(owner, name));
+                self.add_all(self.scopes.all_members(owner, name));
             }
             (Meaning::Member(members), _) => self.add_all(members.clone()),
             (Meaning::OfValue, _) => self.select_on_value(mention.name),
             (Meaning::Outside { prefix: None }, Some(owner)) => {
-                let inherited = model.all_members(owner, name);
+                let inherited = self.scopes.all_members(owner, name);
                 if owner.kind() == Extension {
                     self.select_on_value(mention.name);
                 } else if !inherited.is_empty() {
@@ -245,7 +248,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         self.add_all(if name.source().is_javascript() {
             javascript::modules::assigned_members(&self.scripts, name.text())
         } else {
-            self.model.extension_members(name.source(), name.text())
+            self.scopes.extension_members(name.source(), name.text())
         });
     }
 
@@ -255,7 +258,7 @@ impl<'m, 'a> Walk<'m, 'a> {
             Meaning::Member(declarations) | Meaning::TopLevel { declarations, .. } => {
                 for &found in declarations {
                     // `A.b` uses only `b`, which makes no object if it is static.
-                    let has = |member| !self.model.members(found, member).is_empty();
+                    let has = |member| !self.scopes.members(found, member).is_empty();
                     let only_qualifies = found.is_type() && mention.member.is_some_and(has);
                     if !only_qualifies && (mention.may_call || found.kind() != Function) {
                         self.use_declaration(found);
@@ -315,7 +318,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         let above = owner.supertypes().flat_map(Node::identifiers);
         let names = constructor.node().identifiers().chain(above);
         names
-            .flat_map(|name| self.model.all_members(owner, name.text()))
+            .flat_map(|name| self.scopes.all_members(owner, name.text()))
             .filter(|member| member.kind() == Constructor && member.name() != owner.name())
             .collect()
     }
@@ -324,7 +327,7 @@ impl<'m, 'a> Walk<'m, 'a> {
     fn runs_unnamed(&self, class: Declaration<'a>, member: Declaration<'a>) -> bool {
         let (name, is_likely) = (member.name(), self.aim == Aim::Likely);
         let overrides_a_library = || {
-            let namesakes = self.model.all_members(class, name);
+            let namesakes = self.scopes.all_members(class, name);
             namesakes.into_iter().all(Declaration::is_override)
         };
         let is_called_by_name = || match self.aim {
