@@ -1,58 +1,126 @@
-//! What a command has to say while it works.
+//! What a command has to say while it works. `report` puts it into words.
 
-use std::rc::Rc;
+use std::{path::PathBuf, rc::Rc};
 
-use crate::{patch::Patch, path::RelPath, runner::Status, syntax::Language};
+use crate::{
+    patch::Patch,
+    path::{Location, RelPath},
+    runner::Status,
+    syntax::Language,
+};
+
+pub type Events = Rc<dyn Fn(Event)>;
 
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// What is happening now.
-    Step(String),
+    /// The project's configuration sets something that only the user's own may.
+    SettingIgnored(String),
+    /// The store has taken back a change that was cut off, and says this of it.
+    Recovered(String),
+    Uncommitted {
+        files: usize,
+    },
+    RecordNotKept {
+        problem: String,
+    },
+    GitRefused {
+        problem: String,
+    },
+    /// `plan --out` has left these out of `file`, each with the reason.
+    PatchFileIncomplete {
+        file: String,
+        is_empty: bool,
+        left_out: Vec<String>,
+        generator: Option<String>,
+    },
+    FormatterFailed {
+        problem: String,
+    },
+    AnalyzerFailed {
+        problem: String,
+    },
+
+    ReadingCode,
+    UpdatingScratch,
+    Running {
+        reason: Reason,
+        suites: usize,
+    },
+    /// The run has used a path that was not copied yet.
+    Restarting {
+        missed: PathBuf,
+    },
     TestEnded(Status),
-    /// Something that the user must know even with `--quiet`, such as a setting that was ignored.
-    Warning(String),
-    Notice(String),
-    /// Why a patch was discarded, and the like.
-    Detail(String),
+
+    UsingModel(String),
+    AskingModel(String),
+    WaitingForModel,
     /// Exactly what is sent to the model.
     Prompt(String),
+
+    PlanReused,
+    /// A proposal has failed before it became a repair, as this note tells.
+    Discarded(String),
     /// A repair that passes its own suites, while others have yet to run.
     Provisional {
         summary: String,
         patch: Patch,
     },
+    /// A repair has turned out to do harm or no good, as this note tells.
+    Withdrawn(String),
+
+    TypeCheckingDrafts,
+    TidyingTests,
+    DraftError {
+        location: Location,
+        message: String,
+    },
+    DraftDropped {
+        name: String,
+        reason: String,
+    },
+
+    Exploring {
+        test: String,
+    },
+    AppStarted,
+    StepTaken(String),
+}
+
+/// Why an experiment is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    FindFailures,
+    CheckOtherSuites,
+    UseIdleTime,
+    Reproduce,
+    RunAlone,
+    TryRepair,
+    CompareUnpatched,
+    ProbeApp,
+    ConfirmHarm,
+    FindHarmfulRepair,
+    DropNeedlessSteps,
+    CheckChoice,
+    Prove,
+    RunGenerator,
+    ReplaySavedSteps,
+    Explore,
+    ReplayNewSteps,
+    ObserveCode,
+    ObserveRest,
+    ObserveWithoutEndlessInput,
+    MendDrafts,
+    RunNewTests,
 }
 
 impl Event {
-    /// The step of running `suites`. A manifest among them stands for the whole command, and is not counted.
-    pub fn running(purpose: &str, suites: &[RelPath]) -> Self {
-        match suites
+    /// A manifest among `suites` stands for the whole command, and is not counted.
+    pub fn running(reason: Reason, suites: &[RelPath]) -> Self {
+        let suites = suites
             .iter()
             .filter(|suite| Language::of(suite).is_some())
-            .count()
-        {
-            0 => Self::Step(purpose.to_owned()),
-            count => Self::Step(format!("{purpose} ({})", counted(count, "suite"))),
-        }
+            .count();
+        Self::Running { reason, suites }
     }
-}
-
-pub type Events = Rc<dyn Fn(Event)>;
-
-/// Such as "1 test" or "3 suites".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// `text` with a full stop, unless it has an ending. What a tool or a test says often has none.
-pub fn sentence(text: &str) -> String {
-    let text = text.trim_end();
-    format!(
-        "{text}{}",
-        if text.ends_with(['.', '?', '!', '…']) {
-            ""
-        } else {
-            "."
-        }
-    )
 }

@@ -2,19 +2,22 @@
 //!
 //! `ARCHITECTURE.md` has the map of these modules and the invariants that they keep.
 
-mod analyzer;
 mod cache;
+mod check;
 pub mod cli;
 mod diagnose;
 mod event;
 mod explore;
 mod generate;
 mod guard;
+mod lab;
 mod mask;
 mod mend;
 mod model;
+mod outcome;
 mod patch;
 mod path;
+mod plan;
 mod platform;
 mod project;
 mod repair;
@@ -26,5 +29,7 @@ mod store;
 mod syntax;
 #[cfg(test)]
 mod testing;
-mod trial;
+mod tools;
 mod wiring;
+mod words;
+mod workspace;

@@ -4,9 +4,11 @@ use anyhow::Result;
 
 use super::{Context, Exit, options::TestOptions, report_run::remember};
 use crate::{
+    check::check,
     event::Event,
-    mend::{self, Outcome, Session},
+    outcome::Outcome,
     report::outcome::{details, summary},
+    workspace::Workspace,
 };
 
 #[derive(clap::Args)]
@@ -17,7 +19,7 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Result<Exit> {
     let (project, settings) = context.open(args.tests.layer())?;
-    let session = Session::open(
+    let workspace = Workspace::open(
         project,
         settings,
         args.tests.selection()?,
@@ -25,8 +27,8 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
     )?;
     Ok(conclude(
         context,
-        &session,
-        &mend::check(&session).await?,
+        &workspace,
+        &check(&workspace).await?,
         !context.quiet,
     ))
 }
@@ -34,14 +36,14 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
 /// Prints the outcome of a run and gives its exit code.
 pub fn conclude(
     context: &Context,
-    session: &Session,
+    workspace: &Workspace,
     outcome: &Outcome,
     with_details: bool,
 ) -> Exit {
-    if let Err(error) = remember(&session.project.root, outcome) {
-        session.emit(Event::Notice(format!(
-            "This run could not be kept for `testmend report`: {error:#}"
-        )));
+    if let Err(error) = remember(&workspace.project.root, outcome) {
+        workspace.emit(Event::RecordNotKept {
+            problem: format!("{error:#}"),
+        });
     }
     context.print(outcome, || if with_details { details(outcome) } else { String::new() } + &summary(outcome));
     outcome.into()

@@ -9,8 +9,6 @@ use serde_json::json;
 use super::{Context, Exit, options::ModelOptions};
 use crate::{
     cache::Cache,
-    event::counted,
-    mend::selected_suites,
     model,
     project::{
         Git, Package, Project, Resolution, Sdk,
@@ -19,6 +17,8 @@ use crate::{
     report::{BAD, GOOD, paragraph},
     runner::{Fleet, Unrunnable, process::users_command},
     syntax::Language,
+    words::counted,
+    workspace::selected_suites,
 };
 
 #[derive(clap::Args)]

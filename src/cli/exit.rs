@@ -2,7 +2,7 @@
 
 use crate::{
     diagnose::explain::COMPILE_ERROR,
-    mend::{Outcome, State},
+    outcome::{Outcome, State},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,17 +8,16 @@ use super::{
     prompt,
 };
 use crate::{
-    mend::{
-        Session, State,
-        goals::{self, Exploration},
-    },
+    explore::{self, Exploration},
     model::Model,
+    outcome::State,
     project::{Project, config::Settings},
     report::{
         self,
         explore::{details, initialised, summary},
     },
-    store::Store,
+    store::{Approval, Store},
+    workspace::Workspace,
 };
 
 #[derive(clap::Args)]
@@ -44,27 +43,29 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         return init(context, &project, &settings).await;
     }
     Model::check_settings(&settings)?;
-    let session = Session::open(
+    let workspace = Workspace::open(
         project,
         settings,
         args.tests.selection()?,
         context.progress.events(),
     )?;
-    let (proven, mut exploration) = goals::explore(&session, args.again).await?;
+    let (proven, mut exploration) = explore::explore(&workspace, args.again).await?;
 
     let has_patch = !proven.patch().is_empty();
-    let is_unattended = args.apply || !session.settings.approval_required;
+    let is_unattended = args.apply || !workspace.settings.approval_required;
     let asks = has_patch && !is_unattended && !context.json && prompt::has_terminal();
     if asks {
         context.progress.pause();
         report::print(&details(&exploration));
     }
     if has_patch && (is_unattended || (asks && prompt::confirm("Save these steps?").await?)) {
-        exploration.applied =
-            Some(session.apply(&proven, "Save the steps of goal tests".to_owned())?);
-        if exploration.status == State::Repairable {
-            exploration.status = State::Repaired;
-        }
+        let approval = if asks {
+            Approval::ByPerson
+        } else {
+            Approval::Automatic
+        };
+        exploration.applied = Some(workspace.apply(&proven, approval)?);
+        exploration.status = exploration.status.once_applied();
     }
     let with_details = !context.quiet && !asks;
     context.print(
@@ -75,14 +76,14 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
 }
 
 async fn init(context: &Context, project: &Project, settings: &Settings) -> Result<Exit> {
-    let (file, proven) = goals::init(project, settings).await?;
+    let (file, proven) = explore::init(project, settings).await?;
     let mut exploration = Exploration {
         status: State::Green,
         ..Exploration::default()
     };
     if let Some(proven) = proven {
         exploration.applied =
-            Some(Store::open(&project.root)?.apply(&proven, format!("Write {file}"))?);
+            Some(Store::open(&project.root)?.apply(&proven, Approval::Automatic)?);
         (exploration.diff, exploration.files) = (proven.patch().unified_diff(), vec![file.clone()]);
     }
     context.print(&exploration, || {

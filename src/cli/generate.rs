@@ -7,7 +7,6 @@ use camino::Utf8PathBuf;
 
 use super::{Context, Exit, options::milliseconds, prompt};
 use crate::{
-    event::counted,
     generate::{self, Proof, Request},
     path::RelPath,
     platform::canonical,
@@ -16,6 +15,7 @@ use crate::{
         self,
         generate::{details, summary},
     },
+    store::Approval,
 };
 
 #[derive(clap::Args)]
@@ -54,19 +54,21 @@ pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit
     let (mut generation, proof) =
         generate::run(project, settings, &request, context.progress.events()).await?;
 
-    let what = if generation.files.is_empty() {
-        "the harness".to_owned()
-    } else {
-        counted(generation.tests(), "test")
-    };
     let asks = proof.is_some() && !is_wanted && !context.json && prompt::has_terminal();
     if asks {
         context.progress.pause();
         report::print(&details(&generation, is_verbose));
-        is_wanted = prompt::confirm(&format!("Write {what}?")).await?;
+        is_wanted = prompt::confirm(&format!("Write {}?", generation.what())).await?;
     }
-    if let Some(Proof { session, proven }) = proof.as_ref().filter(|_| is_wanted) {
-        generation.applied = Some(session.apply(proven, format!("Generate {what}"))?);
+    if let Some(Proof { workspace, proven }) = proof.as_ref().filter(|_| is_wanted) {
+        generation.applied = Some(workspace.apply(
+            proven,
+            if asks {
+                Approval::ByPerson
+            } else {
+                Approval::Automatic
+            },
+        )?);
     }
     let shown = if context.quiet || asks {
         String::new()

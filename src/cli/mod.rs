@@ -108,9 +108,8 @@ impl Context {
         }
         let settings = Settings::load(&project, flags)?;
         for setting in &settings.ignored {
-            self.progress.show(Event::Warning(format!(
-                "ignored {setting} in the project's configuration: it counts only from your own flag, variable or file"
-            )));
+            self.progress
+                .show(Event::SettingIgnored(setting.to_string()));
         }
         if let Some(variable) = model::key_variable(&settings).filter(|_| self.may_ask_model) {
             process::withhold_provider_key(variable, &project)?;
@@ -123,7 +122,7 @@ impl Context {
         store
             .recover()?
             .into_iter()
-            .for_each(|what| self.progress.show(Event::Warning(what)));
+            .for_each(|what| self.progress.show(Event::Recovered(what)));
         Ok(())
     }
 
@@ -147,6 +146,7 @@ pub async fn main() -> Exit {
         _ => cleanup::enable_helpers(),
     }
     mask::learn_environment();
+    report::log::start();
     let Cli { command, global } = Cli::parse_from(options::with_default_command(
         &Cli::command(),
         env::args_os().collect(),

@@ -7,9 +7,9 @@ use camino::Utf8PathBuf;
 use clap::{ArgAction, Args};
 
 use crate::{
-    mend::Selection,
     project::config::{Layer, ProviderName, globs},
     report::progress::Verbosity,
+    workspace::Selection,
 };
 
 #[derive(Args)]

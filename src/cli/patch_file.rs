@@ -7,15 +7,15 @@ use itertools::Itertools;
 use crate::{
     event::Event,
     mask,
-    mend::Session,
     patch::{CONTEXT_LINES, Patch, file_diff},
     path::RelPath,
     project::Git,
     store,
+    workspace::Workspace,
 };
 
-pub fn write(session: &Session, patch: &Patch, file: &Utf8Path) -> Result<()> {
-    let root = &session.project.root;
+pub fn write(workspace: &Workspace, patch: &Patch, file: &Utf8Path) -> Result<()> {
+    let root = &workspace.project.root;
     // `git apply` reads paths from the top of the repository, and silently skips those that it finds elsewhere.
     let top = root.ancestors().find(|folder| folder.join(".git").exists());
     let prefix = top
@@ -23,6 +23,7 @@ pub fn write(session: &Session, patch: &Patch, file: &Utf8Path) -> Result<()> {
         .unwrap_or_default();
     let ignored = Git::ignored(root, &patch.paths().cloned().collect_vec());
 
+    let git = Git::open(root);
     let (mut text, mut left_out) = (String::new(), Vec::new());
     for (path, change) in patch.changes() {
         // Less context may keep clear of a secret near the change. With none, `git apply` refuses the diff.
@@ -33,7 +34,7 @@ pub fn write(session: &Session, patch: &Patch, file: &Utf8Path) -> Result<()> {
             left_out.push(format!(
                 "{path}, which git ignores and which may hold secrets"
             ));
-        } else if let Some(diff) = diffs.find(|diff| !reveals_secret(diff, session.git.as_ref())) {
+        } else if let Some(diff) = diffs.find(|diff| !reveals_secret(diff, git.as_ref())) {
             text += &diff;
         } else {
             left_out.push(format!(
@@ -44,23 +45,17 @@ pub fn write(session: &Session, patch: &Patch, file: &Utf8Path) -> Result<()> {
     store::write_output(file, &text)?;
 
     if !left_out.is_empty() {
-        let state = if text.is_empty() {
-            "is empty, since it leaves out"
-        } else {
-            "leaves out"
-        };
-        let generator = session
+        let generator = workspace
             .settings
             .generate_command
             .as_ref()
             .map(|command| command.0.join(" "));
-        let generator =
-            generator.map(|command| format!(", and `{command}` writes the generated files"));
-        session.emit(Event::Warning(format!(
-            "{file} {state} {}. `testmend fix` applies the whole repair{}.",
-            left_out.join("; "),
-            generator.unwrap_or_default()
-        )));
+        workspace.emit(Event::PatchFileIncomplete {
+            file: file.to_string(),
+            is_empty: text.is_empty(),
+            left_out,
+            generator,
+        });
     }
     Ok(())
 }

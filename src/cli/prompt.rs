@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 
 use crate::{
-    mend::Outcome,
+    outcome::Outcome,
+    plan::Choice,
     report::{self, BOLD, outcome},
 };
 
@@ -13,8 +14,8 @@ pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-/// Shows the proposal, and returns for each repair whether the user wants it.
-pub async fn choose(proposed: &Outcome) -> Result<Vec<bool>> {
+/// Shows the proposal, and returns the repairs that the user wants.
+pub async fn choose(proposed: &Outcome) -> Result<Choice> {
     report::print(&outcome::details(proposed));
     let count = proposed.repairs.len();
     let question = if count == 1 {
@@ -24,16 +25,16 @@ pub async fn choose(proposed: &Outcome) -> Result<Vec<bool>> {
     };
     let answer = ask(&question).await?;
     if !matches!(answer.as_str(), "p" | "pick") {
-        return Ok(vec![is_yes(&answer); count]);
+        return Ok((0..count).filter(|_| is_yes(&answer)).collect());
     }
-    let mut wanted = Vec::new();
-    for (number, repair) in (1..).zip(&proposed.repairs) {
+    let mut chosen = Choice::new();
+    for (index, repair) in proposed.repairs.iter().enumerate() {
         report::print(&format!("\n{}", outcome::repair(repair)));
-        wanted.push(is_yes(
-            &ask(&format!("Apply repair {number} of {count}? [y/N]")).await?,
-        ));
+        if confirm(&format!("Apply repair {} of {count}?", index + 1)).await? {
+            chosen.insert(index);
+        }
     }
-    Ok(wanted)
+    Ok(chosen)
 }
 
 pub async fn confirm(question: &str) -> Result<bool> {

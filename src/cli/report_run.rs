@@ -7,7 +7,7 @@ use super::{Context, Exit};
 use crate::{
     cache::Cache,
     mask::mask_strings,
-    mend::{Outcome, Record},
+    outcome::{Outcome, Record},
     project::Project,
     report::{self, junit, markdown},
 };

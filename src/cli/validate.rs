@@ -54,9 +54,9 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         Some(revision) => changes_since(revision, &project, &code)?,
         None => {
             if let Err(refusal) = Git::find(&project.root) {
-                context.progress.show(Event::Warning(format!(
-                    "renames cannot be recognised: {refusal:#}"
-                )));
+                context.progress.show(Event::GitRefused {
+                    problem: format!("{refusal:#}"),
+                });
             }
             let diff = parse::decode(&read(args.file.as_deref(), &context.folder).await?);
             let (folders, diffs) = (folders(&project, &context.folder), parse::parse(&diff)?);

@@ -74,7 +74,11 @@ impl Cause {
 
     /// Whether the first exception holds `fragment`, however Flutter wrapped it.
     pub fn says(&self, fragment: &str) -> bool {
-        self.exception().flat_message().contains(fragment)
+        let says_it = self.exception().flat_message().contains(fragment);
+        if !says_it {
+            tracing::trace!("the error does not say {fragment:?}");
+        }
+        says_it
     }
 
     pub fn location(&self) -> Option<&Location> {

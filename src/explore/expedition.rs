@@ -14,29 +14,24 @@ use super::{
 };
 use crate::{
     diagnose::{Failure, TestId},
-    event::{Event, Events},
+    event::{Event, Reason},
     guard::{self, Cleared, Submission},
+    lab::{Known, Variant},
     model::Model,
     patch::{Change, Origin, Patch, line_ending},
     project::{Codebase, History, config::Settings},
     runner::Status,
-    trial::{Known, Lab, Variant},
+    workspace::Workspace,
 };
 
-pub struct Expedition<'a, Tidy> {
-    pub lab: &'a Lab<'a>,
-    pub history: &'a History,
-    pub settings: &'a Settings,
+pub struct Expedition<'a> {
+    pub workspace: &'a Workspace,
     pub model: Option<&'a Model>,
-    pub device: Option<&'a str>,
-    pub events: &'a Events,
-    /// Formats a patch as the project would.
-    pub tidy: Tidy,
-    pub purpose: Purpose,
+    pub mode: Mode,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+pub enum Mode {
     Explore,
     /// As if no steps were saved.
     ExploreAgain,
@@ -47,12 +42,12 @@ pub enum Purpose {
 /// The goals of each test, as far as it got.
 pub type Findings = BTreeMap<TestId, Vec<GoalOutcome>>;
 
-impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
+impl Expedition<'_> {
     /// Explores `tests`. The patch holds the steps of those that then pass, in a plain run of their whole suite.
     pub async fn run(&self, base: &Variant, tests: &[TestId]) -> Result<(Findings, Cleared)> {
         let mut findings = Findings::new();
         for test in tests {
-            let saved = if self.purpose == Purpose::ExploreAgain {
+            let saved = if self.mode == Mode::ExploreAgain {
                 Vec::new()
             } else {
                 saved_for(base.code(), &test.suite)?
@@ -78,8 +73,9 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
                 .dedup()
                 .collect_vec();
             let results = self
+                .workspace
                 .lab
-                .results(&variant, &suites, "Replaying the steps")
+                .results(&variant, &suites, Reason::ReplayNewSteps)
                 .await?;
             let failed = solved
                 .into_iter()
@@ -110,15 +106,10 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
         saved: &[SavedGoal],
         shares_process: bool,
     ) -> Result<Vec<GoalOutcome>> {
-        (self.events)(Event::Step(format!("Exploring \"{}\"", test.name)));
-        let mut live = Live::new(
-            self.lab,
-            base,
-            test,
-            self.device,
-            self.events,
-            shares_process,
-        );
+        self.workspace.emit(Event::Exploring {
+            test: test.name.clone(),
+        });
+        let mut live = Live::new(self.workspace, base, test, shares_process);
         let mut goals = Vec::new();
         let explored = self
             .seek_each_goal(&mut live, test, saved, &mut goals)
@@ -151,7 +142,7 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
                 .iter()
                 .filter(|old| old.test == test.name && old.goal == goal.text)
                 .nth(repeats);
-            if self.purpose == Purpose::Heal && old.is_none() {
+            if self.mode == Mode::Heal && old.is_none() {
                 let why = format!(
                     "The goal \"{}\" has never been explored; run `testmend explore`.",
                     goal.text
@@ -163,13 +154,13 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
                 mut trail,
                 finder,
                 evidence,
-            } = seek(live, &goal, old, self.model, self.events).await?;
+            } = seek(live, &goal, old, self.model, &self.workspace.events).await?;
             if trail.ending == Ending::Found && trail.steps.is_empty() {
                 trail.notes.push(
                     "The goal holds before any step, so the test exercises nothing.".to_owned(),
                 );
                 // A feature that has vanished must not pass for healed.
-                if self.purpose == Purpose::Heal {
+                if self.mode == Mode::Heal {
                     trail.ending = Ending::Blocked;
                 }
             }
@@ -204,6 +195,7 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
                 .map(|source| source.declared_tests())
                 .unwrap_or_default();
             let ran = self
+                .workspace
                 .lab
                 .known(base, std::slice::from_ref(suite))
                 .remove(suite);
@@ -243,11 +235,17 @@ impl<Tidy: AsyncFn(Patch) -> Patch> Expedition<'_, Tidy> {
         let patch = packages.fold(patch.clone(), |patch, package| {
             patch.then(&support::refresh(&after, package))
         });
+        let Workspace {
+            tools,
+            history,
+            settings,
+            ..
+        } = self.workspace;
         clear(
             base.code(),
-            &(self.tidy)(patch).await,
-            self.history,
-            self.settings,
+            &tools.formatted(patch).await,
+            history,
+            settings,
         )
     }
 }

@@ -20,9 +20,9 @@ use super::{
 };
 use crate::{
     diagnose::{Failure, TestId},
-    event::{Event, Events},
-    runner::Results,
-    trial::{Lab, Variant},
+    event::{Event, Reason},
+    lab::{Experiment, Known, Variant},
+    workspace::Workspace,
 };
 
 const ROUNDS_PER_PROCESS: usize = 160;
@@ -35,11 +35,9 @@ const GRACE: Duration = Duration::from_secs(20);
 pub struct Blocked(String);
 
 pub struct Live<'a> {
-    lab: &'a Lab<'a>,
+    workspace: &'a Workspace,
     variant: &'a Variant,
     test: &'a TestId,
-    device: Option<&'a str>,
-    events: &'a Events,
     shares_process: bool,
     run: Option<Run<'a>>,
     line: Option<Line>,
@@ -62,26 +60,22 @@ pub struct Tally {
 struct Run<'a> {
     channel: Channel,
     _tunnel: Option<Tunnel>,
-    results: Fuse<LocalBoxFuture<'a, Result<Results>>>,
+    results: Fuse<LocalBoxFuture<'a, Result<Known>>>,
     rounds: usize,
 }
 
 impl<'a> Live<'a> {
     pub fn new(
-        lab: &'a Lab<'a>,
+        workspace: &'a Workspace,
         variant: &'a Variant,
         test: &'a TestId,
-        device: Option<&'a str>,
-        events: &'a Events,
         shares_process: bool,
     ) -> Self {
         let (earlier, tally) = Default::default();
         Self {
-            lab,
+            workspace,
             variant,
             test,
-            device,
-            events,
             shares_process,
             run: None,
             line: None,
@@ -125,7 +119,7 @@ impl<'a> Live<'a> {
         self.line = None;
         self.line = Some(self.answer().await?);
         self.tally.starts += 1;
-        (self.events)(Event::Detail("start".to_owned()));
+        self.workspace.emit(Event::AppStarted);
         for steps in self.earlier.clone() {
             if self.receive::<Greeting>().await?.is_none() {
                 return Ok(None);
@@ -169,7 +163,10 @@ impl<'a> Live<'a> {
 
     async fn launch(&mut self) -> Result<Run<'a>> {
         let Self {
-            lab, variant, test, ..
+            workspace,
+            variant,
+            test,
+            ..
         } = *self;
         let code = variant.code();
         let package = code
@@ -189,17 +186,18 @@ impl<'a> Live<'a> {
             }
             None => self.shares_process = false,
         }
-        let results = async move {
-            lab.run_instrumented(
-                variant,
-                &instruments,
-                std::slice::from_ref(&test.suite),
-                &[&name],
-            )
-            .await
-        };
-        let tunnel = self
+        let (tree, suite) = (
+            variant.instrumented(&instruments),
+            std::slice::from_ref(&test.suite),
+        );
+        let run = workspace
+            .lab
+            .run(Experiment::afresh(&tree, suite, &[&name], Reason::Explore));
+        let results = async move { Ok(run.await?.results) };
+        let tunnel = workspace
+            .selection
             .device
+            .as_deref()
             .and_then(|device| Tunnel::open(device, channel.port));
         Ok(Run {
             channel,
@@ -209,7 +207,7 @@ impl<'a> Live<'a> {
         })
     }
 
-    fn blocked(&self, results: &Results) -> Blocked {
+    fn blocked(&self, results: &Known) -> Blocked {
         let code = self.variant.code();
         let mut failures = results
             .iter()
@@ -275,7 +273,7 @@ impl App for Live<'_> {
     async fn take(&mut self, step: &Step) -> Result<Effect> {
         self.is_at_start = false;
         self.tally.actions += 1;
-        (self.events)(Event::Detail(format!("- {step}")));
+        self.workspace.emit(Event::StepTaken(step.to_string()));
         self.send(Order::Take(step)).await;
         Ok(match self.receive().await? {
             Some(Effect::Screen(screen)) => Effect::Screen(screen.without_secret_names()),

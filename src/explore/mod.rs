@@ -7,6 +7,7 @@
 
 mod app;
 mod channel;
+mod command;
 mod evidence;
 mod expedition;
 mod guide;
@@ -23,11 +24,11 @@ mod support;
 mod tests;
 mod words;
 
+pub use command::{Exploration, explore, init};
 pub use evidence::Evidence;
-pub use expedition::{Expedition, Findings, Purpose, clear, solved};
+pub use expedition::{Expedition, Findings, Mode, solved};
 pub use outcome::{Ending, Finder, GoalOutcome};
-pub use saved::{SavedGoal, forgetting, saved_for};
+pub use saved::SavedGoal;
 pub use step::{Action, Step};
-pub use support::refresh;
 
 use seek::Trail;

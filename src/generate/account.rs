@@ -84,6 +84,15 @@ impl Subject {
 }
 
 impl Generation {
+    /// Completes "Write …".
+    pub fn what(&self) -> String {
+        if self.files.is_empty() {
+            "the harness".to_owned()
+        } else {
+            crate::words::counted(self.tests(), "test")
+        }
+    }
+
     pub fn tests(&self) -> usize {
         self.files.iter().map(|file| file.tests).sum()
     }

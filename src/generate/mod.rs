@@ -28,14 +28,13 @@ use self::{
     workshop::{Drafts, Workshop},
 };
 use crate::{
-    cache::Cache,
     event::{Event, Events},
-    mend::Session,
+    lab::{self, Proven, Purpose},
     patch::Patch,
     path::RelPath,
     project::{Codebase, Package, Project, config::Settings},
     syntax::Source,
-    trial::{Lab, Proven},
+    workspace::Workspace,
 };
 
 /// A made-up input can send code into an endless loop, so every run has a deadline.
@@ -51,7 +50,7 @@ pub struct Request {
 
 /// Tests that are ready to be written.
 pub struct Proof {
-    pub session: Session,
+    pub workspace: Workspace,
     pub proven: Proven,
 }
 
@@ -61,7 +60,7 @@ pub async fn run(
     request: &Request,
     events: Events,
 ) -> Result<(Generation, Option<Proof>)> {
-    events(Event::Step("Reading the code".to_owned()));
+    events(Event::ReadingCode);
     let code = project.codebase()?;
     project.learn_secrets(&code, &settings);
     let (targets, untouched) = targets::find(&project, &code, &settings, request)?;
@@ -74,7 +73,9 @@ pub async fn run(
     }
     // Whether a dependency is safe is read from its text, so unresolved packages must be reported first.
     let suites = targets.iter().map(|it| it.suite.clone()).collect_vec();
-    let session = Session::for_new_suites(project, settings, code.clone(), suites, events.clone())?;
+    let timeout = |suites: usize| TIME_TO_START + TIME_PER_SUITE.mul_f64(suites as f64);
+    let workspace =
+        Workspace::for_new_suites(project, settings, code.clone(), suites, timeout, events)?;
     let mut all = Vec::new();
     for (package, targets) in &targets.iter().chunk_by(|it| it.package) {
         all.push(drafts(
@@ -90,26 +91,9 @@ pub async fn run(
         return Ok((generation, None));
     }
 
-    let count = u32::try_from(session.fleet.suites.len())?;
-    let timeout = session
-        .settings
-        .test_timeout
-        .unwrap_or(TIME_TO_START + TIME_PER_SUITE * count);
-    let cache = Cache::of(&session.project.root)?;
-    let lab = Lab::open(
-        &session.project,
-        &code,
-        &cache,
-        &session.fleet,
-        session.impact(),
-        (&session.history, &session.settings),
-        Some(timeout),
-        events,
-    )?;
     let mut patch = Patch::default();
     for drafts in all {
-        let (written, files) = Workshop::open(&session, &lab, drafts)
-            .await?
+        let (written, files) = Workshop::open(&workspace, drafts)?
             .finish(&mut generation.subjects)
             .await?;
         generation.files.extend(
@@ -123,10 +107,11 @@ pub async fn run(
         return Ok((generation, None));
     }
     generation.diff = patch.unified_diff();
-    let proven = match lab
-        .prove_new_tests(&workshop::variant(&session, &lab, &patch)?)
-        .await?
-    {
+    let (variant, purpose) = (
+        workshop::variant(&workspace.lab, &patch)?,
+        Purpose::NewTests(format!("Generate {}", generation.what())),
+    );
+    let proven = match lab::prove(&workspace.lab, &variant, purpose, &Default::default()).await? {
         Ok(proven) => proven,
         Err(harms) => {
             let tests = harms.iter().flat_map(|it| {
@@ -141,8 +126,7 @@ pub async fn run(
             )
         }
     };
-    drop(lab);
-    Ok((generation, Some(Proof { session, proven })))
+    Ok((generation, Some(Proof { workspace, proven })))
 }
 
 fn drafts(

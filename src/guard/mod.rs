@@ -30,7 +30,7 @@ use crate::{
     semantic::marks,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Accept,
@@ -39,7 +39,7 @@ pub enum Verdict {
     Reject,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Finding {
     /// The name of the check, as `--allow` takes it.
     pub check: String,
@@ -48,6 +48,19 @@ pub struct Finding {
     /// A line of the patched file or, if the finding is about removed code, of the unpatched one.
     pub line: usize,
     pub reason: String,
+}
+
+impl Finding {
+    /// A gap in a proof, which only a person can accept.
+    pub fn unproven(path: RelPath, reason: String) -> Self {
+        Self {
+            check: "unproven".to_owned(),
+            verdict: Verdict::Review,
+            path,
+            line: 1,
+            reason,
+        }
+    }
 }
 
 /// A finding, with the line of code that it is about.
@@ -71,7 +84,7 @@ pub struct Submission<'a> {
 }
 
 /// A patch that the guard did not reject. Only these are ever run or written.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Cleared {
     patch: Patch,
     origin: Origin,
@@ -98,7 +111,7 @@ impl Cleared {
     /// The same patch, with more reasons for a person to look at it.
     #[must_use]
     pub fn doubting(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
-        self.findings.extend(findings);
+        self.findings = self.findings.into_iter().chain(findings).unique().collect();
         self
     }
 

@@ -1,334 +1,373 @@
 //! One round of repair for the causes that are open.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::{
-    Account, Ending, Mender, Repair,
-    bench::Bench,
-    chain::{SearchState, combined, diagnosis, patches_of},
-    footprint::Footprint,
-    search::{Search, Track},
+    goals,
+    mender::{Mender, Stage},
+    repair::{Repair, combined, diagnosis},
+    revise,
+    search::{self, Search},
     triage,
 };
 use crate::{
     diagnose::{
         Cause, Symptom,
-        explain::{Explanation, explain, needs_generator},
+        explain::{explain, needs_generator},
     },
-    event::{Event, sentence},
+    event::{Event, Reason},
+    lab::{self, Experiment, Footprint},
     model::{self, Connection, Model},
+    outcome::{CauseEnding, CauseOutcome},
     patch::Origin,
-    repair::{candidates, runtime::fault_in_app},
+    path::RelPath,
+    platform,
+    repair::{candidates, fault_in_app},
+    words::sentence,
 };
 
-impl Mender<'_> {
-    /// Repairs or closes each of `causes`, except those that must wait a round for another's repair.
-    pub(super) async fn repair(&mut self, causes: Vec<Cause>) -> Result<()> {
-        // Another repair may be all that a goal's steps need, so goals come last.
-        let (goals, causes): (Vec<_>, Vec<_>) =
-            causes.into_iter().partition(super::goals::can_heal);
-        if causes.is_empty() {
-            return self.heal(goals).await;
-        }
-        let causes = self.close_unpatchable(causes);
-        let unconfirmed = causes
-            .iter()
-            .filter(|cause| !self.is_confirmed(cause))
-            .cloned()
-            .collect_vec();
-        self.confirmed
-            .extend(triage::confirm(self.lab, &self.variant, &unconfirmed).await?);
-        let doubted = unconfirmed
-            .iter()
-            .filter(|cause| !self.is_confirmed(cause))
-            .collect_vec();
-        self.flaky
-            .extend(triage::find_flaky(self.lab, &self.variant, &doubted).await?);
-        let tracks = causes
-            .into_iter()
-            .filter_map(|cause| cause.without(&self.flaky))
-            .map(|cause| Track::new(&self.variant, vec![cause]));
-        let tracks = self.without_consequences(tracks.collect());
+/// An answer that comes while the lab uses idle time waits for that run's end, so such runs are short.
+const IDLE_SUITES_PER_CORE: usize = 12;
 
-        let (mut solved, stuck) = self.try_rules(tracks).await?;
-        // What the rules repaired may repair the rest too, so the model waits for a round in which they add nothing.
-        if solved.is_empty() {
-            solved = self.ask_model(stuck).await?;
-        }
-        let kept_before = self.repairs.len();
-        self.keep(solved);
-        self.drop_needless_steps(kept_before).await
+/// Repairs or closes each of `causes`, except those that must wait a round for another's repair.
+pub(super) async fn run(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<()> {
+    // Another repair may be all that a goal's steps need, so goals come last.
+    let (of_goals, causes): (Vec<_>, Vec<_>) = causes.into_iter().partition(goals::can_heal);
+    if causes.is_empty() {
+        return goals::heal(mender, of_goals).await;
     }
+    let causes = close_unpatchable(mender, causes);
+    let causes = without_flaky(mender, causes).await?;
+    let searches = causes
+        .into_iter()
+        .map(|cause| Search::new(&mender.variant, vec![cause]))
+        .collect();
 
-    /// The tracks that the rules got a test to pass in, and the others.
-    async fn try_rules(&mut self, tracks: Vec<Track>) -> Result<(Vec<Track>, Vec<Track>)> {
-        let notes = std::mem::take(&mut self.setbacks.beyond_rules);
-        let search = self.search();
-        let follow = async |mut track: Track| match notes.get(&self.signature(&track.causes[0])) {
-            Some(note) => {
-                track.note.clone_from(note);
-                Ok(track)
-            }
-            None => search.by_rules(track).await,
-        };
-        let tracks = search.bench.host(tracks.into_iter().map(&follow)).await?;
-        let (solved, stuck): (Vec<_>, Vec<_>) =
-            tracks.into_iter().partition(|track| track.best.is_some());
-
-        let steps = solved
-            .iter()
-            .filter_map(|track| track.best.as_ref())
-            .map(|best| combined(&best.steps));
-        let touched = steps.map(|patch| Footprint::of_patch(&patch)).collect_vec();
-        let would_repeat = |track: &&Track| {
-            let is_untouched =
-                !touched.is_empty() && touched.iter().all(|parts| !parts.meets(&track.uses));
-            is_untouched
-                && track.furthest.steps.is_empty()
-                && track.causes[0].symptom != Symptom::CompileError
-        };
-        let notes = stuck
-            .iter()
-            .filter(would_repeat)
-            .map(|it| (self.signature(&it.causes[0]), it.note.clone()));
-        self.setbacks.beyond_rules = notes.collect();
-        Ok((solved, stuck))
+    let (mut solved, stuck) = try_rules(mender, without_consequences(mender, searches)).await?;
+    // What the rules repaired may repair the rest too, so the model waits for a round in which they add nothing.
+    if solved.is_empty() {
+        let askable = close_unaskable(mender, stuck).await?;
+        solved = ask_model(mender, askable).await?;
     }
+    let first_new = mender.repairs.len();
+    keep(mender, solved);
+    revise::drop_needless_steps(mender, first_new).await
+}
 
-    /// The rules can only guess at a failed assertion, and each guess costs a run. One that relies on the code of
-    /// another, at which they cannot even guess, is likely to pass once that one does.
-    fn without_consequences(&self, mut tracks: Vec<Track>) -> Vec<Track> {
-        let code = self.variant.code();
-        let is_assertion = |track: &mut Track| track.causes[0].symptom == Symptom::Assertion;
-        let assertions = tracks.extract_if(.., is_assertion).collect_vec();
-        if assertions.len() < 2 {
-            return tracks.into_iter().chain(assertions).collect();
-        }
-        let has_guess =
-            |track: &Track| !candidates(self.session.situation(code, &track.causes[0])).is_empty();
-        let (mut guessable, plain): (Vec<_>, Vec<_>) = assertions.into_iter().partition(has_guess);
-        guessable.retain(|track| {
-            !plain
-                .iter()
-                .any(|other| track.uses.covers_in_app(code, &other.uses))
-        });
-        tracks.into_iter().chain(guessable).chain(plain).collect()
-    }
-
-    fn is_confirmed(&self, cause: &Cause) -> bool {
-        self.confirmed
-            .contains(&(cause.first().test.clone(), self.signature(cause)))
-    }
-
-    pub(super) fn search(&self) -> Search<'_> {
-        let (banned, tripwires) = (&self.setbacks.banned, &self.setbacks.tripwires);
-        Search {
-            session: self.session,
-            lab: self.lab,
-            toolbox: &self.toolbox,
-            bench: Bench::new(self.lab),
-            banned,
-            tripwires,
+fn close_unpatchable(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Vec<Cause> {
+    let mut patchable = Vec::new();
+    for cause in causes {
+        let explanation = mender.explain(&cause);
+        let has_generator = mender.workspace.settings.generate_command.is_some();
+        if explanation.is_patchable || (has_generator && needs_generator(mender.situation(&cause)))
+        {
+            patchable.push(cause);
+        } else {
+            mender.close(&cause, explanation, None);
         }
     }
+    patchable
+}
 
-    pub(super) fn explain(&self, cause: &Cause) -> Explanation {
-        triage::environmental(self.session, self.lab, cause)
-            .unwrap_or_else(|| explain(self.session.situation(self.variant.code(), cause)))
+async fn without_flaky(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<Vec<Cause>> {
+    let new = causes
+        .iter()
+        .filter(|cause| !mender.is_reproduced(cause))
+        .collect_vec();
+    for failure in triage::reproduce(mender.lab(), &mender.variant, &new).await? {
+        let signature = failure.signature(mender.variant.code());
+        mender
+            .state_of(signature)
+            .reproduced
+            .insert(failure.test.clone());
     }
+    let doubted = new
+        .into_iter()
+        .filter(|cause| !mender.is_reproduced(cause))
+        .collect_vec();
+    mender
+        .flaky
+        .extend(triage::find_flaky(mender.lab(), &mender.variant, &doubted).await?);
+    Ok(causes
+        .into_iter()
+        .filter_map(|cause| cause.without(&mender.flaky))
+        .collect())
+}
 
-    fn close_unpatchable(&mut self, mut causes: Vec<Cause>) -> Vec<Cause> {
-        causes.retain(|cause| {
-            let explanation = self.explain(cause);
-            let can_generate = self.session.settings.generate_command.is_some()
-                && needs_generator(self.session.situation(self.variant.code(), cause));
-            let stays_open = explanation.is_patchable || can_generate;
-            if !stays_open {
-                self.close(cause, explanation, None);
-            }
-            stays_open
-        });
-        causes
+/// The rules can only guess at a failed assertion, and each guess costs a run. One that relies on the code of another,
+/// at which they cannot even guess, is likely to pass once that one does.
+fn without_consequences(mender: &Mender<'_>, searches: Vec<Search>) -> Vec<Search> {
+    let (assertions, others): (Vec<_>, Vec<_>) = searches
+        .into_iter()
+        .partition(|search| search.cause().symptom == Symptom::Assertion);
+    if assertions.len() < 2 {
+        return others.into_iter().chain(assertions).collect();
     }
+    let has_guess = |search: &Search| !candidates(mender.situation(search.cause())).is_empty();
+    let (mut guessable, plain): (Vec<_>, Vec<_>) = assertions.into_iter().partition(has_guess);
+    guessable.retain(|search| {
+        !plain.iter().any(|other| {
+            search
+                .uses
+                .covers_in_app(mender.variant.code(), &other.uses)
+        })
+    });
+    others.into_iter().chain(guessable).chain(plain).collect()
+}
 
-    /// Returns the tracks that the model got somewhere with, and closes the causes of the others.
-    async fn ask_model(&mut self, stuck: Vec<Track>) -> Result<Vec<Track>> {
-        let doubted = stuck
-            .iter()
-            .map(|track| &track.causes[0])
-            .filter(|cause| !self.is_confirmed(cause));
-        let dependent =
-            triage::find_order_dependent(self.lab, &self.variant, &doubted.collect_vec()).await?;
-        let mut askable = Vec::new();
-        for track in stuck {
-            let (cause, furthest) = (&track.causes[0], &track.furthest);
-            let mut ahead = furthest
-                .causes
-                .iter()
-                .map(|cause| explain(self.session.situation(furthest.variant.code(), cause)));
-            if dependent.contains(&cause.first().test) {
-                self.close(cause, triage::order_dependent(&cause.first().test), None);
-            } else if let Some(obstacle) = ahead.find(|explanation| !explanation.is_patchable) {
-                let behind = furthest.steps.last().map(|step| {
-                    format!(
-                        "After \"{}\", this is in the way: {}",
-                        step.summary, obstacle.text
-                    )
-                });
-                self.close(cause, self.explain(cause), behind.or(track.note));
-            } else {
-                askable.push(track);
-            }
-        }
-        if askable.is_empty() {
-            return Ok(askable);
-        }
-        self.connect().await;
-        let mut tracks = self.regrouped(askable);
-        if let Some(Connection::Ready(model)) = &self.connection {
-            tracks = self.search_by_model(tracks, model).await?;
-        }
-        self.provider_failed |= tracks.iter().any(|track| track.provider_failed);
-        let (solved, unsolved): (Vec<_>, Vec<_>) =
-            tracks.into_iter().partition(|track| track.best.is_some());
-        unsolved.iter().for_each(|track| self.give_up(track));
-        Ok(solved)
-    }
+/// The searches in which the rules got a test to pass, and the others.
+async fn try_rules(
+    mender: &mut Mender<'_>,
+    searches: Vec<Search>,
+) -> Result<(Vec<Search>, Vec<Search>)> {
+    let follow = async |search: Search| match mender.stage(search.cause()) {
+        Stage::BeyondRules { note } => Ok(Search {
+            note: note.clone(),
+            ..search
+        }),
+        _ => search::by_rules(mender, search).await,
+    };
+    let searches = mender
+        .lab()
+        .side_by_side(searches.into_iter().map(&follow).collect())
+        .await?;
+    let (solved, stuck): (Vec<_>, Vec<_>) = searches
+        .into_iter()
+        .partition(|search| search.best.is_some());
 
-    pub(super) async fn connect(&mut self) {
-        if self.connection.is_none() {
-            let connection = Model::connect(&self.session.settings)
-                .await
-                .unwrap_or_else(|error| {
-                    self.provider_failed = true;
-                    Connection::Absent {
-                        hint: Some(format!("The model could not be reached: {error:#}")),
-                    }
-                });
-            if let Connection::Ready(model) = &connection {
-                self.session
-                    .emit(Event::Notice(format!("Using the model {}.", model.name())));
-            }
-            self.connection = Some(connection);
-        }
-    }
-
-    /// One track for each conversation. Those that rules have advanced are about code of their own, and stay apart.
-    fn regrouped(&mut self, tracks: Vec<Track>) -> Vec<Track> {
-        if !matches!(self.connection, Some(Connection::Ready(_))) {
-            return tracks;
-        }
-        let (mut tracks, fresh): (Vec<_>, Vec<_>) = tracks
-            .into_iter()
-            .partition(|track| !track.furthest.steps.is_empty());
-        let groups = model::related(
-            self.variant.code(),
-            fresh.into_iter().flat_map(|track| track.causes).collect(),
-        );
-        tracks.extend(
-            groups
-                .into_iter()
-                .map(|causes| Track::new(&self.variant, causes)),
-        );
-        for track in &mut tracks {
-            track.conversation = self
-                .setbacks
-                .conversations
-                .remove(&self.signature(&track.causes[0]));
-        }
-        tracks
-    }
-
-    fn give_up(&mut self, track: &Track) {
-        for cause in &track.causes {
-            let mut explanation = self.explain(cause);
-            if let Some(fault) = fault_in_app(self.session.situation(self.variant.code(), cause)) {
-                explanation.text = fault;
-            }
-            let no_model = match &self.connection {
-                Some(Connection::Absent { hint }) => Some(format!(
-                    "No rule repairs this. {}",
-                    hint.as_deref()
-                        .unwrap_or("A model might: see `--provider`.")
-                )),
-                _ => None,
+    mender.reopen_for_rules();
+    let found = solved.iter().filter_map(|search| search.best.as_ref());
+    let touched = found
+        .map(|best| Footprint::of_patch(&combined(&best.steps)))
+        .collect_vec();
+    for search in &stuck {
+        let is_untouched =
+            !touched.is_empty() && touched.iter().all(|parts| !parts.meets(&search.uses));
+        if is_untouched
+            && search.furthest.steps.is_empty()
+            && search.cause().symptom != Symptom::CompileError
+        {
+            mender.state(search.cause()).stage = Stage::BeyondRules {
+                note: search.note.clone(),
             };
-            let progress = track
-                .furthest
-                .steps
-                .last()
-                .zip(track.furthest.causes.first())
-                .map(|(step, next)| {
-                    sentence(&format!(
-                        "After \"{}\", the error becomes: {}",
-                        step.summary,
-                        next.exception().headline()
-                    ))
-                });
-            let notes = [
-                self.setbacks.notes.remove(&self.signature(cause)),
-                progress,
-                track.note.clone(),
-                no_model,
-            ];
-            self.close(
+        }
+    }
+    Ok((solved, stuck))
+}
+
+/// Closes the causes that no patch would be right for, and returns the other searches.
+async fn close_unaskable(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<Vec<Search>> {
+    let doubted = stuck
+        .iter()
+        .map(Search::cause)
+        .filter(|cause| !mender.is_reproduced(cause))
+        .collect_vec();
+    let order_dependent =
+        triage::find_order_dependent(mender.lab(), &mender.variant, &doubted).await?;
+    let mut askable = Vec::new();
+    for search in stuck {
+        let (cause, furthest) = (search.cause(), &search.furthest);
+        let mut ahead = furthest
+            .causes
+            .iter()
+            .map(|next| explain(mender.workspace.situation(furthest.variant.code(), next)));
+        if order_dependent.contains(&cause.first().test) {
+            mender.close(cause, triage::order_dependent(&cause.first().test), None);
+        } else if let Some(obstacle) = ahead.find(|explanation| !explanation.is_patchable) {
+            let last = furthest.steps.last();
+            let note = last.map(|step| {
+                format!(
+                    "After \"{}\", this is in the way: {}",
+                    step.summary, obstacle.text
+                )
+            });
+            mender.close(cause, mender.explain(cause), note.or(search.note.clone()));
+        } else {
+            askable.push(search);
+        }
+    }
+    Ok(askable)
+}
+
+/// Returns the searches that the model got somewhere with, and closes the causes of the others.
+async fn ask_model(mender: &mut Mender<'_>, mut searches: Vec<Search>) -> Result<Vec<Search>> {
+    if searches.is_empty() {
+        return Ok(searches);
+    }
+    let connection = mender.workspace.connection().await;
+    let without_model = match connection {
+        Ok(Connection::Ready(model)) => {
+            searches = one_for_each_conversation(mender, searches);
+            searches = converse(mender, searches, model).await?;
+            None
+        }
+        Ok(Connection::Absent { hint }) => Some(
+            hint.clone()
+                .unwrap_or("A model might: see `--provider`.".to_owned()),
+        ),
+        Err(error) => Some(format!("The model could not be reached: {error:#}")),
+    };
+    mender.provider_failed |=
+        connection.is_err() || searches.iter().any(|search| search.provider_failed);
+    let (solved, unsolved): (Vec<_>, Vec<_>) = searches
+        .into_iter()
+        .partition(|search| search.best.is_some());
+    for search in &unsolved {
+        give_up(mender, search, without_model.as_deref());
+    }
+    Ok(solved)
+}
+
+/// Searches that rules have advanced are about code of their own, and stay apart.
+fn one_for_each_conversation(mender: &mut Mender<'_>, searches: Vec<Search>) -> Vec<Search> {
+    let (fresh, mut searches): (Vec<_>, Vec<_>) = searches
+        .into_iter()
+        .partition(|search| search.furthest.steps.is_empty());
+    let groups = model::related(
+        mender.variant.code(),
+        fresh.into_iter().flat_map(|search| search.causes).collect(),
+    );
+    searches.extend(
+        groups
+            .into_iter()
+            .map(|causes| Search::new(&mender.variant, causes)),
+    );
+    for search in &mut searches {
+        search.conversation = mender.state(search.cause()).conversation.take();
+    }
+    searches
+}
+
+/// While the model thinks, the lab runs what will be needed whatever it answers.
+async fn converse(
+    mender: &Mender<'_>,
+    searches: Vec<Search>,
+    model: &Model,
+) -> Result<Vec<Search>> {
+    let in_app = |search: &Search| {
+        search
+            .uses
+            .files()
+            .filter(|path| !mender.variant.code().lies_among_tests(path))
+            .cloned()
+            .collect_vec()
+    };
+    let suspected = searches.iter().map(in_app).collect_vec();
+    // A test that leads to none of the app's code gives no clue to what the model will edit.
+    let can_foresee = !suspected.iter().any(Vec::is_empty) && !mender.workspace.fleet.has_roster();
+    let suspected = suspected.into_iter().flatten().collect();
+    let conversations = searches
+        .into_iter()
+        .map(|search| search::by_model(mender, search, model))
+        .collect();
+    tokio::select! {
+        found = mender.lab().side_by_side(conversations) => found,
+        Err(error) = run_ahead(mender, &suspected), if can_foresee => Err(error),
+    }
+}
+
+/// Runs the suites that an edit of `suspected` cannot affect, and then those whose tests the proof must count unpatched.
+async fn run_ahead(mender: &Mender<'_>, suspected: &BTreeSet<RelPath>) -> Result<()> {
+    let (lab, pending) = (mender.lab(), mender.pending());
+    let exposed = lab.affected_by(&mender.variant, suspected, &pending);
+    let unaffected = pending
+        .iter()
+        .filter(|suite| !exposed.contains(suite))
+        .cloned()
+        .collect_vec();
+    for (variant, suites) in [
+        (&mender.variant, unaffected),
+        (lab.original(), lab::uncounted(lab, &exposed)),
+    ] {
+        for batch in suites.chunks(IDLE_SUITES_PER_CORE * platform::cores()) {
+            lab.run(Experiment::results(variant, batch, Reason::UseIdleTime).when_idle())
+                .await?;
+            mender.workspace.emit(Event::WaitingForModel);
+        }
+    }
+    Ok(())
+}
+
+fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>) {
+    let progress = search
+        .furthest
+        .steps
+        .last()
+        .zip(search.furthest.causes.first())
+        .map(|(step, next)| {
+            sentence(&format!(
+                "After \"{}\", the error becomes: {}",
+                step.summary,
+                next.exception().headline()
+            ))
+        });
+    let no_rule = without_model.map(|hint| format!("No rule repairs this. {hint}"));
+    for cause in &search.causes {
+        let mut explanation = mender.explain(cause);
+        explanation.text = fault_in_app(mender.situation(cause)).unwrap_or(explanation.text);
+        let withdrawal = mender.state(cause).last_withdrawal.take();
+        let note = [&withdrawal, &progress, &search.note, &no_rule]
+            .into_iter()
+            .flatten()
+            .join(" ");
+        mender.close(cause, explanation, Some(note));
+    }
+}
+
+fn keep(mender: &mut Mender<'_>, solved: Vec<Search>) {
+    let mut variant = mender.variant.clone();
+    for search in solved {
+        let Some(best) = search.best else { continue };
+        let Some(with_it) = variant.with_all(best.steps.iter().map(|step| &step.cleared)) else {
+            continue;
+        };
+        variant = with_it;
+        let still_failing = best
+            .causes
+            .iter()
+            .flat_map(|left| &left.failures)
+            .map(|failure| &failure.test)
+            .collect_vec();
+        let outcome_of = |cause: &Cause| {
+            let mut explanation = mender.explain(cause);
+            explanation.text = match best.steps[0].cleared.origin() {
+                Origin::Model(_) => format!("{} {}", explanation.text, diagnosis(&best.steps[..1])),
+                _ => diagnosis(&best.steps),
+            };
+            let mut outcome = CauseOutcome::new(
+                mender.variant.code(),
                 cause,
                 explanation,
-                Some(notes.into_iter().flatten().join(" ")),
+                CauseEnding::Repaired,
             );
-        }
+            outcome.tests.retain(|test| !still_failing.contains(&test));
+            outcome
+        };
+        let causes = search
+            .causes
+            .iter()
+            .map(outcome_of)
+            .filter(|outcome| !outcome.tests.is_empty())
+            .collect();
+        let signatures = search
+            .causes
+            .iter()
+            .map(|cause| mender.signature(cause))
+            .collect();
+        let Search {
+            uses, conversation, ..
+        } = search;
+        mender.repairs.push(Repair {
+            steps: best.steps,
+            causes,
+            gained: best.gained,
+            signatures,
+            uses,
+            conversation,
+        });
     }
-
-    fn keep(&mut self, solved: Vec<Track>) {
-        let mut variant = self.variant.clone();
-        for track in solved {
-            let Some(best) = track.best else { continue };
-            let Some(with_it) = variant.with_all(patches_of(&best.steps)) else {
-                continue;
-            };
-            variant = with_it;
-            let account = |cause: &Cause| {
-                let mut explanation = self.explain(cause);
-                explanation.text = match best.steps[0].origin {
-                    Origin::Model(_) => {
-                        format!("{} {}", explanation.text, diagnosis(&best.steps[..1]))
-                    }
-                    _ => diagnosis(&best.steps),
-                };
-                let mut account =
-                    Account::new(self.variant.code(), cause, explanation, Ending::Repaired);
-                account.tests.retain(|test| {
-                    best.causes
-                        .iter()
-                        .flat_map(|left| &left.failures)
-                        .all(|failure| failure.test != *test)
-                });
-                account
-            };
-            let causes = track
-                .causes
-                .iter()
-                .map(account)
-                .filter(|account| !account.tests.is_empty())
-                .collect();
-            let signatures = track
-                .causes
-                .iter()
-                .map(|cause| self.signature(cause))
-                .collect();
-            let search = SearchState {
-                signatures,
-                uses: track.uses,
-                conversation: track.conversation,
-            };
-            self.repairs.push(Repair {
-                steps: best.steps,
-                causes,
-                gained: best.gained,
-                search,
-            });
-        }
-        self.variant = variant;
-    }
+    mender.variant = variant;
 }

@@ -5,10 +5,11 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Account, Session, footprint::Footprint};
-use crate::{cache::Cache, patch::Patch, path::RelPath, project::Codebase};
+use crate::{
+    lab::Footprint, patch::Patch, path::RelPath, project::Codebase, semantic::is_namesake,
+    workspace::Workspace,
+};
 
-const LAST_FAILED: &str = "last-failed.json";
 /// Below this, starting the runner twice costs more than it can save.
 const SMALL_PROJECT: usize = 8;
 /// Where no hint leads to a repair, a project this large runs in thirds until something does.
@@ -22,14 +23,14 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(session: &Session, cache: &Cache) -> Self {
-        let last_failed: BTreeSet<RelPath> = cache.read(LAST_FAILED).unwrap_or_default();
-        let freshest = session.history.patches().find(|patch| !patch.is_empty());
-        let count = session.selected.len();
-        if session.fleet.has_roster() {
+    pub fn new(workspace: &Workspace, last_failed: &BTreeSet<RelPath>) -> Self {
+        let freshest = workspace.history.patches().find(|patch| !patch.is_empty());
+        let count = workspace.selected.len();
+        if workspace.fleet.has_roster() {
             // Only a whole run shows which files are suites, so none may go first but those known to be.
             let likely = last_failed
-                .into_iter()
+                .iter()
+                .cloned()
                 .filter(|_| count > SMALL_PROJECT)
                 .collect();
             return Self {
@@ -40,7 +41,7 @@ impl Schedule {
         }
         Self {
             likely: if count > SMALL_PROJECT {
-                likely_failures(&session.code, &session.selected, &last_failed, freshest)
+                likely_failures(&workspace.code, &workspace.selected, last_failed, freshest)
             } else {
                 Vec::new()
             },
@@ -97,14 +98,13 @@ fn likely_failures(
         .filter(|name| *name != "main")
         .collect_vec();
     let score = |suite: &RelPath| {
-        let subject = suite.file_name().replace("_test.", ".");
         let names_a_change = code
             .source(suite)
             .is_some_and(|source| names.iter().any(|name| source.mentions(name)));
         let signs = [
             last_failed.contains(suite),
             changed.contains(&suite),
-            changed.iter().any(|path| path.file_name() == subject),
+            changed.iter().any(|path| is_namesake(path, suite)),
             names_a_change,
         ];
         signs
@@ -121,16 +121,6 @@ fn likely_failures(
         .sorted_by_key(|(score, _)| Reverse(*score))
         .take(SMALL_PROJECT.max(suites.len() / 5));
     best.map(|(_, suite)| suite.clone()).collect()
-}
-
-/// Only a hint for the next run, so a cache that cannot be written is no error.
-pub fn remember_failures(session: &Session, causes: &[Account]) {
-    let suites: BTreeSet<&RelPath> = causes
-        .iter()
-        .flat_map(|cause| &cause.tests)
-        .map(|test| &test.suite)
-        .collect();
-    let _ = Cache::of(&session.project.root).and_then(|cache| cache.write(LAST_FAILED, &suites));
 }
 
 #[cfg(test)]

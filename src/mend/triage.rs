@@ -6,14 +6,16 @@ use anyhow::Result;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Session, footprint};
 use crate::{
-    diagnose::{Cause, Failure, Signature, Symptom, TestId, explain::Explanation},
+    diagnose::{Cause, Failure, Symptom, TestId, explain::Explanation},
+    event::Reason,
+    lab::{self, Experiment, Known, Lab, Variant},
     path::RelPath,
     platform::MAX_COMMAND_BYTES,
     project::Codebase,
-    runner::{Results, Stage, Status},
-    trial::{Lab, Variant},
+    runner::{Stage, Status},
+    semantic::{Model, varies_between_runs},
+    workspace::Workspace,
 };
 
 /// A cause that shows in more suites than this is rerun in only so many.
@@ -53,20 +55,20 @@ pub fn order_dependent(test: &TestId) -> Explanation {
 }
 
 /// Explains a failure to open something that the project has and its scratch copy lacks.
-pub fn environmental(session: &Session, lab: &Lab<'_>, cause: &Cause) -> Option<Explanation> {
-    if lab.copies_what_is_used {
+pub fn environmental(workspace: &Workspace, cause: &Cause) -> Option<Explanation> {
+    if !workspace.lab.may_lack_files() {
         return None;
     }
     static PATH: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:PathNotFound|FileSystem)Exception.*?path = '([^']+)'").unwrap()
     });
     let named = PATH.captures(&cause.exception().flat_message())?[1].to_owned();
-    let package = session.code.package_of(&cause.first().test.suite)?;
+    let package = workspace.code.package_of(&cause.first().test.suite)?;
     let is_copied = package
         .folder
         .join(&named)
-        .is_ok_and(|path| session.code.exists(&path));
-    (!is_copied && package.folder.on_disk(&session.project.root).join(&named).exists()).then(|| Explanation {
+        .is_ok_and(|path| workspace.code.exists(&path));
+    (!is_copied && package.folder.on_disk(&workspace.project.root).join(&named).exists()).then(|| Explanation {
         kind: "environment",
         text: format!(
             "The test opens {named}, which is not part of the scratch copy that testmend works in. \
@@ -78,11 +80,11 @@ pub fn environmental(session: &Session, lab: &Lab<'_>, cause: &Cause) -> Option<
 
 /// Runs the failing tests without the others. Those of a suite in which they all fail again are neither flaky nor
 /// order-dependent, so one short run usually answers both questions.
-pub async fn confirm(
-    lab: &Lab<'_>,
+pub async fn reproduce<'c>(
+    lab: &Lab,
     variant: &Variant,
-    causes: &[Cause],
-) -> Result<Vec<(TestId, Signature)>> {
+    causes: &[&'c Cause],
+) -> Result<Vec<&'c Failure>> {
     let is_plain = |cause: &&Cause| {
         cause
             .failures
@@ -90,7 +92,7 @@ pub async fn confirm(
             .all(|failure| failure.stage == Stage::Test)
             && reruns_owed(lab, variant, cause) == 1
     };
-    let sample = causes.iter().filter(is_plain).flat_map(|cause| {
+    let candidates = causes.iter().copied().filter(is_plain).flat_map(|cause| {
         let suites = cause.suites().into_iter().take(SUITES_RERUN).collect_vec();
         cause
             .failures
@@ -98,12 +100,11 @@ pub async fn confirm(
             .filter(move |failure| suites.contains(&&failure.test.suite))
             .take(TESTS_RERUN)
     });
-    let mut spelt = 0;
-    let fits = |failure: &&Failure| {
+    let (mut sample, mut spelt) = (Vec::new(), 0);
+    for failure in candidates {
         spelt += failure.test.name.len();
-        spelt <= MAX_NAME_BYTES
-    };
-    let sample = sample.take_while(fits).collect_vec();
+        sample.extend((spelt <= MAX_NAME_BYTES).then_some(failure));
+    }
     let suites = sample
         .iter()
         .map(|failure| failure.test.suite.clone())
@@ -116,23 +117,27 @@ pub async fn confirm(
         .unique()
         .collect_vec();
     let results = lab
-        .rerun(variant, &suites, &names, "Reproducing the failures")
-        .await?;
+        .run(Experiment::afresh(
+            variant,
+            &suites,
+            &names,
+            Reason::Reproduce,
+        ))
+        .await?
+        .results;
     let by_suite = sample
         .into_iter()
         .into_group_map_by(|failure| &failure.test.suite)
         .into_values();
-    let confirmed = by_suite
+    Ok(by_suite
         .filter(|failures| failures.iter().all(|failure| fails(&results, failure)))
-        .flatten();
-    Ok(confirmed
-        .map(|failure| (failure.test.clone(), failure.signature(variant.code())))
+        .flatten()
         .collect())
 }
 
 /// The tests of `causes` that pass when they are run again.
 pub async fn find_flaky(
-    lab: &Lab<'_>,
+    lab: &Lab,
     variant: &Variant,
     causes: &[&Cause],
 ) -> Result<BTreeSet<TestId>> {
@@ -162,8 +167,9 @@ pub async fn find_flaky(
             .cloned()
             .collect_vec();
         let results = lab
-            .rerun(variant, &suites, &[], "Reproducing the failures")
-            .await?;
+            .run(Experiment::afresh(variant, &suites, &[], Reason::Reproduce))
+            .await?
+            .results;
         let failures = doubted.iter().flat_map(|(cause, _)| &cause.failures);
         flaky.extend(
             failures
@@ -174,7 +180,7 @@ pub async fn find_flaky(
     Ok(flaky)
 }
 
-fn reruns_owed(lab: &Lab<'_>, variant: &Variant, cause: &Cause) -> usize {
+fn reruns_owed(lab: &Lab, variant: &Variant, cause: &Cause) -> usize {
     if uses_chance(variant.code(), cause) {
         return RERUNS_WITH_CHANCE;
     }
@@ -190,22 +196,21 @@ fn reruns_owed(lab: &Lab<'_>, variant: &Variant, cause: &Cause) -> usize {
 }
 
 fn uses_chance(code: &Codebase, cause: &Cause) -> bool {
-    static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\bRandom(?:\.secure)?\(\)|\.shuffle\(\)|\bStopwatch\(|now\(\)\s*\.(?:m(?:illi|icro))?second")
-            .unwrap()
-    });
-    let reached = footprint::reached(code, cause)
-        .into_iter()
-        .map(|declaration| declaration.node());
-    footprint::test_nodes(code, cause)
+    let (model, reached) = (
+        Model::new(code),
+        lab::reached(code, cause)
+            .into_iter()
+            .map(|declaration| declaration.node()),
+    );
+    lab::test_nodes(code, cause)
         .into_iter()
         .chain(reached)
-        .any(|node| CHANCE.is_match(node.text()))
+        .any(|node| varies_between_runs(&model, node))
 }
 
 /// The tests of `causes` that pass when they run alone.
 pub async fn find_order_dependent(
-    lab: &Lab<'_>,
+    lab: &Lab,
     variant: &Variant,
     causes: &[&Cause],
 ) -> Result<BTreeSet<TestId>> {
@@ -247,8 +252,14 @@ pub async fn find_order_dependent(
             .map(|failure| failure.test.name.as_str())
             .collect_vec();
         let results = lab
-            .rerun(variant, &suites, &names, "Running failing tests alone")
-            .await?;
+            .run(Experiment::afresh(
+                variant,
+                &suites,
+                &names,
+                Reason::RunAlone,
+            ))
+            .await?
+            .results;
         dependent.extend(
             solo.into_iter()
                 .filter(|failure| passes(&results, failure))
@@ -258,7 +269,7 @@ pub async fn find_order_dependent(
     Ok(dependent)
 }
 
-fn fails(results: &Results, failure: &Failure) -> bool {
+fn fails(results: &Known, failure: &Failure) -> bool {
     let mut failures = results
         .get(&failure.test.suite)
         .into_iter()
@@ -266,7 +277,7 @@ fn fails(results: &Results, failure: &Failure) -> bool {
     failures.any(|test| test.name == failure.test.name)
 }
 
-fn passes(results: &Results, failure: &Failure) -> bool {
+fn passes(results: &Known, failure: &Failure) -> bool {
     results.get(&failure.test.suite).is_some_and(|result| {
         let has_passed = result
             .names_with(Status::Passed)

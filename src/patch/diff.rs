@@ -73,6 +73,40 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
 }
 
 impl Patch {
+    /// The part of the patch whose hunks `keeps` picks. A file that is created or deleted is one hunk.
+    #[must_use]
+    pub fn with_hunks(&self, keeps: impl Fn(&RelPath, &Hunk) -> bool) -> Self {
+        let part = |(path, change): (&RelPath, &Change)| {
+            let [before, after] =
+                [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+            let (kept, dropped): (Vec<_>, Vec<_>) = hunks(before, after)
+                .into_iter()
+                .partition(|hunk| keeps(path, hunk));
+            let (mut text, after) = (lines(before), lines(after));
+            for hunk in kept.iter().rev() {
+                text.splice(
+                    hunk.before.clone(),
+                    after[hunk.after.clone()].iter().copied(),
+                );
+            }
+            let after = if dropped.is_empty() {
+                change.after.clone()
+            } else {
+                Some(text.concat().into())
+            };
+            (!kept.is_empty()).then(|| {
+                (
+                    path.clone(),
+                    Change {
+                        before: change.before.clone(),
+                        after,
+                    },
+                )
+            })
+        };
+        self.changes().filter_map(part).collect()
+    }
+
     /// The patch as `git apply` takes it.
     pub fn unified_diff(&self) -> String {
         self.changes()

@@ -4,7 +4,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::{fs::Metadata, time::SystemTime};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub bytes: u64,
     pub modified: Option<SystemTime>,

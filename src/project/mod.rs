@@ -23,9 +23,9 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use codebase::Codebase;
+pub use dependencies::{Dependencies, Export, Namespaces};
 pub use files::{Ignored, Listing, is_heavy};
 pub use git::{ChangedFile, Git, INHERITED as GIT_VARIABLES};
-pub use dependencies::{Dependencies, Export, Namespaces};
 pub use history::History;
 pub use package::Package;
 pub use resolution::Resolution;

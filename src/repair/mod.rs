@@ -6,6 +6,8 @@ pub mod edit;
 pub mod harness;
 pub mod runtime;
 
+pub use runtime::{doubt, fault_in_app};
+
 use crate::{
     diagnose::{Symptom, explain::Situation},
     patch::Patch,
@@ -20,6 +22,16 @@ pub struct Rule {
     pub about: &'static str,
     /// The likeliest repair first. Empty if the rule does not apply.
     pub propose: fn(Situation<'_>) -> Vec<Proposal>,
+}
+
+impl Rule {
+    /// What the questions that it asks log within this span says why it stayed silent.
+    fn proposals(&self, situation: Situation<'_>) -> Vec<Proposal> {
+        let _span = tracing::debug_span!("rule", name = self.name).entered();
+        let proposals = (self.propose)(situation);
+        tracing::debug!(test = %situation.cause.first().test, proposals = proposals.len());
+        proposals
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +62,7 @@ pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
         return compile::candidates(situation);
     }
     let of_rule = |rule: &'static Rule| {
-        (rule.propose)(situation)
+        rule.proposals(situation)
             .into_iter()
             .map(|proposal| Candidate {
                 rule: rule.name,

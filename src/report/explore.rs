@@ -9,10 +9,11 @@ use super::{
     safe_line,
 };
 use crate::{
-    event::counted,
+    explore::Exploration,
     explore::{Ending, Finder, GoalOutcome},
-    mend::{State, goals::Exploration},
+    outcome::State,
     path::RelPath,
+    words::counted,
 };
 
 const MAX_NOTE_CHARACTERS: usize = 400;

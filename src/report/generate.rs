@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe_line};
 use crate::{
-    event::counted,
     generate::{Generation, SkipKind, Subject},
+    words::counted,
 };
 
 /// The plan: each file with its confidence, and each skip with its reason.

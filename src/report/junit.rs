@@ -8,7 +8,7 @@ use quick_xml::{
 };
 
 use super::escape::printable;
-use crate::mend::{Record, TestVerdict};
+use crate::outcome::{Record, TestVerdict};
 
 /// Tells the line breaks in text from those of the layout. No printable text holds it.
 const LINE_BREAK: &str = "\u{2028}";

@@ -10,8 +10,8 @@ use super::{
     outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, headline, label, remarks},
 };
 use crate::{
-    event::counted,
-    mend::{Account, Ending, Outcome, RepairSummary},
+    outcome::{CauseEnding, CauseOutcome, Outcome, RepairSummary},
+    words::counted,
 };
 
 /// GitHub takes 65,536 characters.
@@ -21,7 +21,7 @@ pub fn render(outcome: &Outcome) -> String {
     let mut text = format!("## testmend\n\n**{}**\n\n", prose(&headline(outcome)));
     text.extend(remarks(outcome).iter().map(|remark| prose(remark) + "\n\n"));
     let (shown, more) = causes_shown(outcome);
-    text.extend(shown.iter().map(|account| cause(account, outcome)));
+    text.extend(shown.iter().map(|cause| cause_text(cause, outcome)));
     text.extend((more > 0).then(|| format!("And {}.\n\n", counted(more, "more cause"))));
     if !outcome.repairs.is_empty() {
         text += "### Repairs\n\n";
@@ -38,34 +38,34 @@ pub fn render(outcome: &Outcome) -> String {
     without_commands(text.trim_end()) + "\n"
 }
 
-fn cause(account: &Account, outcome: &Outcome) -> String {
-    let place = account
+fn cause_text(cause: &CauseOutcome, outcome: &Outcome) -> String {
+    let place = cause
         .location
         .as_ref()
         .map(|at| format!(" at {}", code(&at.to_string())))
         .unwrap_or_default();
     let mut text = format!(
         "### {}: {}{place}\n\n{}\n\n",
-        label(account.ending, outcome),
-        account.kind,
-        prose(&account.explanation)
+        label(cause.ending, outcome),
+        cause.kind,
+        prose(&cause.explanation)
     );
-    if let Some(note) = account
+    if let Some(note) = cause
         .note
         .as_ref()
-        .filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
+        .filter(|_| matches!(cause.ending, CauseEnding::Unrepaired | CauseEnding::NoPatch))
     {
         text += &(prose(note) + "\n\n");
     }
     text.extend(
-        account
+        cause
             .tests
             .iter()
             .take(NAMES_SHOWN)
             .map(|test| format!("- {}\n", code(&test.to_string()))),
     );
-    if account.tests.len() > NAMES_SHOWN {
-        let _ = writeln!(text, "- and {} more", account.tests.len() - NAMES_SHOWN);
+    if cause.tests.len() > NAMES_SHOWN {
+        let _ = writeln!(text, "- and {} more", cause.tests.len() - NAMES_SHOWN);
     }
     text + "\n"
 }

@@ -2,9 +2,11 @@
 
 mod diff;
 mod escape;
+mod event;
 pub mod explore;
 pub mod generate;
 pub mod junit;
+pub mod log;
 pub mod markdown;
 pub mod outcome;
 pub mod progress;

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe_line};
 use crate::{
-    event::counted,
-    mend::{Account, Ending, ModelUse, Outcome, RepairSummary, State},
+    outcome::{CauseEnding, CauseOutcome, ModelUse, Outcome, RepairSummary, State},
     patch::Origin,
+    words::counted,
 };
 
 pub(super) const CAUSES_SHOWN: usize = 20;
@@ -19,7 +19,7 @@ pub fn details(outcome: &Outcome) -> String {
     let (shown, more) = causes_shown(outcome);
     let mut text: String = shown
         .iter()
-        .map(|account| cause(account, outcome))
+        .map(|cause| cause_text(cause, outcome))
         .collect();
     if more > 0 {
         let _ = writeln!(
@@ -33,9 +33,9 @@ pub fn details(outcome: &Outcome) -> String {
 }
 
 /// The causes worth reading, and how many others there are. One repair's causes are much alike.
-pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&Account>, usize) {
-    let share_a_repair = |a: &Account, b: &Account| {
-        a.ending == Ending::Repaired && (a.ending, &a.note) == (b.ending, &b.note)
+pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&CauseOutcome>, usize) {
+    let share_a_repair = |a: &CauseOutcome, b: &CauseOutcome| {
+        a.ending == CauseEnding::Repaired && (a.ending, &a.note) == (b.ending, &b.note)
     };
     let groups = outcome.causes.chunk_by(share_a_repair);
     let mut shown = groups
@@ -45,7 +45,7 @@ pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&Account>, usize) {
     while shown.len() > CAUSES_SHOWN
         && let Some(last) = shown
             .iter()
-            .rposition(|cause| cause.ending == Ending::Repaired)
+            .rposition(|cause| cause.ending == CauseEnding::Repaired)
     {
         shown.remove(last);
     }
@@ -54,15 +54,15 @@ pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&Account>, usize) {
     (shown, more)
 }
 
-pub(super) fn label(ending: Ending, outcome: &Outcome) -> &'static str {
+pub(super) fn label(ending: CauseEnding, outcome: &Outcome) -> &'static str {
     match ending {
-        Ending::Diagnosed => "failing",
-        Ending::Repaired if outcome.applied.is_some() => "repaired",
-        Ending::Repaired => "repairable",
-        Ending::NeedsReview => "needs review",
-        Ending::Skipped => "skipped",
-        Ending::Unrepaired => "not repaired",
-        Ending::NoPatch => "no patch",
+        CauseEnding::Diagnosed => "failing",
+        CauseEnding::Repaired if outcome.applied.is_some() => "repaired",
+        CauseEnding::Repaired => "repairable",
+        CauseEnding::NeedsReview => "needs review",
+        CauseEnding::Skipped => "skipped",
+        CauseEnding::Unrepaired => "not repaired",
+        CauseEnding::NoPatch => "no patch",
     }
 }
 
@@ -75,42 +75,42 @@ pub(super) fn author(origin: &Origin) -> String {
     }
 }
 
-fn cause(account: &Account, outcome: &Outcome) -> String {
-    let style = match account.ending {
-        Ending::Repaired => GOOD,
-        Ending::NeedsReview | Ending::Skipped => WARNING,
-        Ending::Diagnosed | Ending::Unrepaired | Ending::NoPatch => BAD,
+fn cause_text(cause: &CauseOutcome, outcome: &Outcome) -> String {
+    let style = match cause.ending {
+        CauseEnding::Repaired => GOOD,
+        CauseEnding::NeedsReview | CauseEnding::Skipped => WARNING,
+        CauseEnding::Diagnosed | CauseEnding::Unrepaired | CauseEnding::NoPatch => BAD,
     };
-    let label = label(account.ending, outcome);
-    let place = account
+    let label = label(cause.ending, outcome);
+    let place = cause
         .location
         .as_ref()
         .map(|at| format!(" at {}", safe_line(&at.to_string())))
         .unwrap_or_default();
     let mut text = format!(
         "{style}{label}:{style:#} {BOLD}{}{place}{BOLD:#}\n",
-        account.kind
+        cause.kind
     );
-    if let (Some(at), Some(line)) = (&account.location, &account.source_line) {
+    if let (Some(at), Some(line)) = (&cause.location, &cause.source_line) {
         let excerpt: String = safe_line(line.trim()).chars().take(200).collect();
         let _ = writeln!(text, "  {DIM}{} |{DIM:#} {excerpt}", at.line);
     }
-    text += &paragraph(2, &account.explanation);
-    if let Some(note) = account
+    text += &paragraph(2, &cause.explanation);
+    if let Some(note) = cause
         .note
         .as_ref()
-        .filter(|_| matches!(account.ending, Ending::Unrepaired | Ending::NoPatch))
+        .filter(|_| matches!(cause.ending, CauseEnding::Unrepaired | CauseEnding::NoPatch))
     {
         text += &paragraph(2, note);
     }
-    for test in account.tests.iter().take(NAMES_SHOWN) {
+    for test in cause.tests.iter().take(NAMES_SHOWN) {
         let _ = writeln!(text, "  {DIM}- {}{DIM:#}", safe_line(&test.to_string()));
     }
-    if account.tests.len() > NAMES_SHOWN {
+    if cause.tests.len() > NAMES_SHOWN {
         let _ = writeln!(
             text,
             "  {DIM}- and {} more{DIM:#}",
-            account.tests.len() - NAMES_SHOWN
+            cause.tests.len() - NAMES_SHOWN
         );
     }
     text + "\n"
@@ -292,7 +292,7 @@ mod tests {
             let cause = json!({
                 "kind": "", "explanation": "", "message": "", "tests": [], "ending": ending, "note": note.to_string()
             });
-            serde_json::from_value::<Account>(cause).unwrap()
+            serde_json::from_value::<CauseOutcome>(cause).unwrap()
         };
         let mut outcome = Outcome::default();
         outcome.causes.extend((0..32).map(cause));
@@ -301,7 +301,7 @@ mod tests {
             (
                 shown
                     .iter()
-                    .filter(|it| it.ending == Ending::Unrepaired)
+                    .filter(|it| it.ending == CauseEnding::Unrepaired)
                     .count(),
                 more
             ),

@@ -9,10 +9,15 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{DIM, WARNING, coloured_diff, eprint, escape::safe_block, paragraph, safe, safe_line};
+use super::{
+    DIM, WARNING, coloured_diff, eprint,
+    escape::safe_block,
+    event::{Line, line_for},
+    paragraph, safe, safe_line,
+};
 use crate::{
     event::{Event, Events},
-    mend::TestCounts,
+    outcome::TestCounts,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,8 +64,9 @@ impl Progress {
     }
 
     pub fn show(&self, event: Event) {
-        match (event, &self.spinner) {
-            (Event::Step(step), Some(spinner)) => {
+        let Some(line) = line_for(event) else { return };
+        match (line, &self.spinner) {
+            (Line::Step(step), Some(spinner)) => {
                 if spinner.is_finished() {
                     spinner.reset();
                 }
@@ -69,11 +75,11 @@ impl Progress {
                 spinner.set_prefix(safe_line(&step));
                 spinner.enable_steady_tick(Duration::from_millis(100));
             }
-            (Event::Step(step), None) => self.say(
+            (Line::Step(step), None) => self.say(
                 Verbosity::Normal,
                 &format!("{DIM}{}{DIM:#}\n", safe_line(&step)),
             ),
-            (Event::TestEnded(status), Some(spinner)) => {
+            (Line::TestEnded(status), Some(spinner)) => {
                 let mut counts = self.counts.get();
                 counts.add(status);
                 self.counts.set(counts);
@@ -82,20 +88,20 @@ impl Progress {
                     counts.passed, counts.failed
                 ));
             }
-            (Event::TestEnded(_), None) => {}
-            (Event::Notice(notice), _) => {
+            (Line::TestEnded(_), None) => {}
+            (Line::Notice(notice), _) => {
                 self.say(Verbosity::Normal, &paragraph(0, &format!("note: {notice}")))
             }
-            (Event::Warning(warning), _) => self.say(
+            (Line::Warning(warning), _) => self.say(
                 Verbosity::Quiet,
                 &format!("{WARNING}warning:{WARNING:#} {}\n", safe(&warning)),
             ),
-            (Event::Detail(detail), _) => self.say(Verbosity::Verbose, &paragraph(2, &detail)),
-            (Event::Prompt(prompt), _) => self.say(
+            (Line::Detail(detail), _) => self.say(Verbosity::Verbose, &paragraph(2, &detail)),
+            (Line::Prompt(prompt), _) => self.say(
                 Verbosity::Verbose,
                 &format!("{DIM}Sent to the model:{DIM:#}\n{}\n", safe_block(&prompt)),
             ),
-            (Event::Provisional { summary, patch }, _) => {
+            (Line::Provisional { summary, patch }, _) => {
                 let heading = paragraph(
                     0,
                     &format!(

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{BOLD, DIM, paragraph, safe_line};
 use crate::{
-    event::counted,
     scan::{Class, ClassKind, PackageSurvey, Survey},
+    words::counted,
 };
 
 const LABEL_WIDTH: usize = 20;

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{BAD, BOLD, DIM, GOOD, WARNING, paragraph, safe_line};
 use crate::{
-    event::counted,
     guard::{Quoted, Verdict},
+    words::counted,
 };
 
 /// Minified code can have a single line of a megabyte.

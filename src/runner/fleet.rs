@@ -95,6 +95,14 @@ fn all_suites(project: &Project, code: &Codebase, settings: &Settings) -> Result
 }
 
 impl Fleet {
+    #[cfg(test)]
+    pub fn of_suites(suites: Vec<RelPath>) -> Self {
+        Self {
+            suites,
+            ..Self::default()
+        }
+    }
+
     /// Fails if a package that the user asked for cannot run its tests.
     pub fn new(project: &Project, code: &Codebase, settings: &Settings) -> Result<Self> {
         let all = all_suites(project, code, settings)?;

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{
-    event::counted,
     path::RelPath,
     project::{Package, Tool},
     syntax::{DirectiveKind, Kind, Node},
+    words::counted,
 };
 
 struct Approach {

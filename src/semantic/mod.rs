@@ -20,6 +20,7 @@ mod scopes;
 mod test_code;
 #[cfg(test)]
 mod tests;
+mod unsteady;
 mod users;
 mod walk;
 
@@ -30,6 +31,7 @@ pub use model::{Model, chance_table, outside_table};
 pub use names::Names;
 pub use namesake::{is_namesake, stem_of, subject_of, suites_for};
 pub use renames::new_names;
+pub use unsteady::{may_open_files, varies_between_runs};
 pub use users::{callers, files_naming, uses_of};
 pub use walk::{Gestures, Reached, Walk};
 

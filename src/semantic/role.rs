@@ -25,6 +25,22 @@ const HANDS_OFF_MARKS: &[&str] = &["do not edit", "do not modify", "don't edit",
 const HEADER_LINES: usize = 10;
 
 impl Codebase {
+    /// Whether a generator is likely to read this file.
+    pub fn feeds_generator(&self, path: &RelPath) -> bool {
+        let has_generated_part = self.source(path).is_some_and(|source| {
+            let library = self.library_of(source);
+            let mut parts = library.directives_of(crate::syntax::DirectiveKind::Part);
+            parts.any(|part| {
+                library
+                    .path()
+                    .parent()
+                    .join(&part.uri)
+                    .is_ok_and(|part| self.is_generated(&part))
+            })
+        });
+        has_generated_part || path.extension() == Some("arb")
+    }
+
     /// Whether a file is a test, or a helper, mock or fixture for tests, wherever it lies.
     pub fn is_test_code(&self, path: &RelPath) -> bool {
         let is_support =

@@ -19,7 +19,7 @@ pub use gate::stop_writing;
 pub use snapshot::{Snapshot, SnapshotId};
 pub use undo::Rollback;
 
-use crate::{path::RelPath, platform, trial::Proven};
+use crate::{lab::Proven, path::RelPath, platform};
 use disk::Disk;
 use gate::Writing;
 use snapshot::FileChange;
@@ -30,8 +30,22 @@ const SNAPSHOTS: &str = ".testmend/snapshots";
 
 /// Files that no longer hold what testmend read from them.
 #[derive(Debug, thiserror::Error)]
-#[error("{} changed while testmend was working, so nothing was applied; run it again", .0.iter().take(5).join(", "))]
+#[error("{} changed while testmend was working, so nothing was applied; run it again", .0.join(", "))]
 pub struct Stale(pub Vec<String>);
+
+impl Stale {
+    /// How many are worth naming.
+    pub const NAMED: usize = 5;
+}
+
+/// On whose word a patch is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approval {
+    /// An option or a setting, given before there was a patch.
+    Automatic,
+    /// Someone who has been shown the diff and its findings.
+    ByPerson,
+}
 
 /// A project's `.testmend` folder, locked against other testmend processes.
 pub struct Store {
@@ -66,13 +80,20 @@ impl Store {
     }
 
     /// Writes a proven patch, all of it or none.
-    pub fn apply(&self, proven: &Proven, summary: String) -> Result<SnapshotId> {
+    pub fn apply(&self, proven: &Proven, approval: Approval) -> Result<SnapshotId> {
+        if let (Some(finding), Approval::Automatic) = (proven.findings().first(), approval) {
+            bail!(
+                "nothing was applied, since a person must review {}: {}",
+                finding.path,
+                finding.reason
+            );
+        }
         let files = proven
             .patch()
             .changes()
             .map(|(path, change)| FileChange::of_text(path, change))
             .collect();
-        self.transact(summary, None, files)
+        self.transact(proven.title().to_owned(), None, files)
     }
 
     /// Takes back a write that was cut off. Returns what to tell the user about it.

@@ -25,6 +25,10 @@ macro_rules! captured {
             .captures($text)
             .and_then(|groups| groups.iter().skip(1).flatten().next())
             .map(|group| group.as_str().to_owned())
+            .or_else(|| {
+                tracing::trace!("the error does not match {:?}", $pattern);
+                None
+            })
     }};
 }
 pub(crate) use captured;

@@ -1,7 +1,7 @@
 //! Steps of a Node `test` script that are not runners, such as builds and linters.
 
 use super::{Situation, Topic};
-use crate::{event::sentence, runner::TestResult};
+use crate::{runner::TestResult, words::sentence};
 
 pub const IMPOSSIBLE: Topic = Topic {
     kind: "unrunnable-step",

@@ -3,7 +3,7 @@
 use super::{Situation, Topic, evidence::at};
 use crate::{
     diagnose::{Symptom, with_class},
-    event::sentence,
+    words::sentence,
 };
 
 pub const COMPILE_ERROR: Topic = Topic {

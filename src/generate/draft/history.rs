@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::{Drafter, is_hook, unit::invocation};
 use crate::{
-    event::counted,
     generate::inputs::{Expression, Hints, Input, Role, Slot, slots_of},
     project::Codebase,
     syntax::{Declaration, DeclarationKind, Node},
+    words::counted,
 };
 
 const MAX_COMMANDS: usize = 5;

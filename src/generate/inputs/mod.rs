@@ -223,7 +223,7 @@ impl<'a> Inputs<'_, 'a> {
             let says = format!(
                 "{} has {}",
                 slot.name,
-                crate::event::counted(length, "element")
+                crate::words::counted(length, "element")
             );
             Input {
                 value: Expression::collection(brackets, &elements),

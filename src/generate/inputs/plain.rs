@@ -146,7 +146,7 @@ pub(super) fn strings(slot: &Slot<'_>, hints: &Hints<'_>) -> Vec<Input> {
         let says = format!(
             "{} has {}",
             slot.name,
-            crate::event::counted(length, "character")
+            crate::words::counted(length, "character")
         );
         inputs.push(Input { value, says, role });
     }

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::{Observation, value::Value};
 use crate::{
-    event::counted,
     generate::draft::{Case, Form, Series},
     mask::mask,
+    words::counted,
 };
 
 const MAX_VALUE_CHARS: usize = 32;

@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use super::Workshop;
 use crate::{
-    analyzer::Finding,
     event::Event,
     generate::{account::SkipKind, files::Files, record::NO_LINTS},
     patch::Edit,
@@ -15,6 +14,7 @@ use crate::{
     repair::edit::import::remove_directive,
     semantic::marks,
     syntax::Declaration,
+    tools::Finding,
 };
 
 /// Each pass removes something, which may leave something else unused or undefined.
@@ -58,7 +58,7 @@ impl Workshop<'_> {
             self.files.texts.remove(&self.harness);
         }
         let patch = self.files.patch();
-        let formatted = self.formatter.tidy(&patch).await?;
+        let formatted = self.workspace.tools.formatted(patch.clone()).await;
         // A file that comes out as it is on disk is missing from `formatted`.
         self.files.absorb(&patch.reversed());
         self.files.absorb(&formatted);
@@ -68,9 +68,9 @@ impl Workshop<'_> {
         Ok(())
     }
 
-    async fn findings(&mut self, files: Files<'_>) -> Result<Findings> {
+    async fn findings(&self, files: Files<'_>) -> Result<Findings> {
         let paths: BTreeSet<RelPath> = self.files.texts.keys().cloned().collect();
-        let findings = self.analyzer.findings(&files.code(), &paths).await?;
+        let findings = self.workspace.tools.findings(&files.code(), &paths).await?;
         Ok(findings
             .into_iter()
             .into_group_map_by(|it| it.location.path.clone())
@@ -106,11 +106,10 @@ impl Workshop<'_> {
                 .filter(is_wrong)
                 .map(|it| Edit::delete(it.node().range()))
                 .collect_vec();
-            self.session.emit(Event::Detail(format!(
-                "{}: {}",
-                error.location,
-                error.message()
-            )));
+            self.workspace.emit(Event::DraftError {
+                location: error.location.clone(),
+                message: error.message().to_owned(),
+            });
             if wrong.is_empty() {
                 bail!(
                     "the harness does not compile: {}: {}",
@@ -127,11 +126,10 @@ impl Workshop<'_> {
             let Some(first) = errors.first() else {
                 continue;
             };
-            self.session.emit(Event::Detail(format!(
-                "{}: {}",
-                first.location,
-                first.message()
-            )));
+            self.workspace.emit(Event::DraftError {
+                location: first.location.clone(),
+                message: first.message().to_owned(),
+            });
             let why = |_: &str, [first, last]: [usize; 2]| {
                 errors
                     .iter()

@@ -16,17 +16,16 @@ use super::{
     record::{self, Probe},
 };
 use crate::{
-    analyzer::Analyzer,
     diagnose::with_class,
-    event::Event,
-    guard::{self, Submission},
-    mend::{Session, toolbox::Formatter},
+    event::{Event, Reason},
+    guard,
+    lab::{Lab, Variant},
     patch::{Origin, Patch},
     path::RelPath,
-    project::{Package, Sdk},
+    project::Package,
     runner::{SuiteResult, TestResult},
     scan::Confidence,
-    trial::{Lab, Variant},
+    workspace::Workspace,
 };
 
 /// How often failing tests are dropped and the rest run again.
@@ -43,10 +42,7 @@ pub struct Drafts {
 }
 
 pub struct Workshop<'w> {
-    session: &'w Session,
-    lab: &'w Lab<'w>,
-    analyzer: Analyzer,
-    formatter: Formatter,
+    workspace: &'w Workspace,
     probe: Probe,
     files: Files<'w>,
     harness: RelPath,
@@ -59,26 +55,19 @@ pub struct Workshop<'w> {
 }
 
 impl<'w> Workshop<'w> {
-    pub async fn open(session: &'w Session, lab: &'w Lab<'w>, drafts: Drafts) -> Result<Self> {
-        let (
-            Drafts {
-                package,
-                harness,
-                advice,
-                suites,
-                texts,
-            },
-            root,
-        ) = (drafts, &session.project.root);
-        let dart = Sdk::find(&package.folder.on_disk(root), package.tool)?.dart;
+    pub fn open(workspace: &'w Workspace, drafts: Drafts) -> Result<Self> {
+        let Drafts {
+            package,
+            harness,
+            advice,
+            suites,
+            texts,
+        } = drafts;
         Ok(Self {
-            session,
-            lab,
-            analyzer: Analyzer::start(&dart, root).await?,
-            formatter: Formatter::new(dart, root.clone()),
-            probe: Probe::new(&session.code, &package, &suites)?,
+            workspace,
+            probe: Probe::new(&workspace.code, &package, &suites)?,
             files: Files {
-                original: &session.code,
+                original: &workspace.code,
                 texts,
             },
             harness,
@@ -92,8 +81,7 @@ impl<'w> Workshop<'w> {
     /// The patch with the tests that pass. `subjects` learn how many each got, or why none.
     pub async fn finish(mut self, subjects: &mut [Subject]) -> Result<(Patch, Vec<TestFile>)> {
         self.vet();
-        self.session
-            .emit(Event::Step("Type-checking the drafts".to_owned()));
+        self.workspace.emit(Event::TypeCheckingDrafts);
         self.drop_what_does_not_compile().await?;
         for (index, seen) in self.observe().await? {
             let suite = &self.suites[index];
@@ -135,15 +123,14 @@ impl<'w> Workshop<'w> {
 
     async fn verify(&mut self) -> Result<()> {
         for round in 0.. {
-            self.session
-                .emit(Event::Step("Tidying the tests".to_owned()));
+            self.workspace.emit(Event::TidyingTests);
             self.polish().await?;
-            let results = self
-                .lab
+            let lab = &self.workspace.lab;
+            let results = lab
                 .results(
-                    &variant(self.session, self.lab, &self.files.patch())?,
+                    &*variant(lab, &self.files.patch())?,
                     &self.paths(),
-                    "Running the new tests",
+                    Reason::RunNewTests,
                 )
                 .await?;
             let mut is_green = true;
@@ -212,26 +199,26 @@ impl<'w> Workshop<'w> {
     }
 
     fn drop_failures(&mut self, index: usize, result: &SuiteResult) -> usize {
-        let session = self.session;
+        let workspace = self.workspace;
         self.drop_tests(index, |name, _| {
             // A probe runs inside one more group.
             let failure = result.failures().find(|it| {
                 it.name == name || it.name.split_once(' ').is_some_and(|it| it.1 == name)
             })?;
             let skip = failed(failure);
-            session.emit(Event::Detail(format!(
-                "Dropped \"{name}\": {}",
-                skip.reason
-            )));
+            workspace.emit(Event::DraftDropped {
+                name: format!("\"{name}\""),
+                reason: skip.reason.clone(),
+            });
             Some(skip)
         })
     }
 
     fn drop_suite(&mut self, index: usize, skip: &Skip) {
-        self.session.emit(Event::Detail(format!(
-            "Dropped {}: {}",
-            self.suites[index].path, skip.reason
-        )));
+        self.workspace.emit(Event::DraftDropped {
+            name: self.suites[index].path.to_string(),
+            reason: skip.reason.clone(),
+        });
         self.drop_tests(index, |_, _| Some(skip.clone()));
         for series in &self.suites[index].series {
             self.losses
@@ -278,20 +265,8 @@ impl<'w> Workshop<'w> {
 }
 
 /// The project with `patch`, if the guard grants `generate` the right to it.
-pub fn variant(session: &Session, lab: &Lab<'_>, patch: &Patch) -> Result<Variant> {
-    let Session {
-        code,
-        history,
-        settings,
-        ..
-    } = session;
-    let cleared = guard::clear(Submission {
-        before: code,
-        patch,
-        origin: &Origin::Generate,
-        history,
-        settings,
-    });
+pub fn variant(lab: &Lab, patch: &Patch) -> Result<Variant> {
+    let cleared = lab.clear(lab.original().code(), patch, &Origin::Generate);
     let refusal = |findings: &[guard::Finding]| {
         anyhow!(
             "the guard refuses {}: {}",

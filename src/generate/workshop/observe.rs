@@ -10,8 +10,9 @@ use itertools::Itertools;
 use super::{MAX_ROUNDS, Workshop, reason, variant};
 use crate::{
     diagnose::{self, Symptom},
+    event::Reason,
     generate::{account::SkipKind, draft::Suite, record::Observations},
-    guard::{self, Submission},
+    lab::Experiment,
     patch::Origin,
     repair,
     runner::{Ending, SuiteResult},
@@ -26,7 +27,7 @@ type Runs = BTreeMap<usize, (SuiteResult, Observations)>;
 impl Workshop<'_> {
     /// What the probes that pass have seen, by the index of their suite.
     pub(super) async fn observe(&mut self) -> Result<Vec<(usize, Observations)>> {
-        let mut runs = self.run(&self.standing(), "Observing the code").await?;
+        let mut runs = self.run(&self.standing(), Reason::ObserveCode).await?;
         for _ in 0..MAX_ROUNDS {
             // One probe that hangs or ends the process takes others with it, and a first compilation can be slow.
             let cut_off = runs.iter().filter(|(_, (it, _))| {
@@ -39,7 +40,7 @@ impl Workshop<'_> {
                 self.drop_failures(*index, result) > 0 || result.ending != Ending::Exited
             });
             let again = again.map(|(index, _)| index).collect_vec();
-            runs.extend(self.run(&again, "Observing the rest").await?);
+            runs.extend(self.run(&again, Reason::ObserveRest).await?);
         }
         self.mend(&mut runs).await?;
         let mut observed = Vec::new();
@@ -73,7 +74,7 @@ impl Workshop<'_> {
     }
 
     /// A probe that does not end takes its process with it, so its suite runs again without it.
-    async fn run(&mut self, indexes: &[usize], purpose: &str) -> Result<Runs> {
+    async fn run(&mut self, indexes: &[usize], purpose: Reason) -> Result<Runs> {
         let (mut runs, mut again) = (self.run_once(indexes, purpose).await?, indexes.to_vec());
         while !again.is_empty() {
             for index in std::mem::take(&mut again) {
@@ -82,7 +83,7 @@ impl Workshop<'_> {
                 }
             }
             runs.extend(
-                self.run_once(&again, "Going on without an input that does not end")
+                self.run_once(&again, Reason::ObserveWithoutEndlessInput)
                     .await?,
             );
         }
@@ -120,7 +121,7 @@ impl Workshop<'_> {
         })
     }
 
-    async fn run_once(&self, indexes: &[usize], purpose: &str) -> Result<Runs> {
+    async fn run_once(&self, indexes: &[usize], purpose: Reason) -> Result<Runs> {
         let indexes = indexes
             .iter()
             .copied()
@@ -133,18 +134,25 @@ impl Workshop<'_> {
             .iter()
             .map(|index| self.suites[*index].path.clone())
             .collect_vec();
-        let variant = variant(
-            self.session,
-            self.lab,
-            &self.probe.instrumented(&self.files, &self.suites).patch(),
-        )?;
-        let mut results = self.lab.rerun(&variant, &paths, &[], purpose).await?;
+        let (lab, probes) = (
+            &self.workspace.lab,
+            self.probe.instrumented(&self.files, &self.suites).patch(),
+        );
+        let mut results = lab
+            .run(Experiment::afresh(
+                &*variant(lab, &probes)?,
+                &paths,
+                &[],
+                purpose,
+            ))
+            .await?
+            .results;
         let run = |index: usize| {
             let suite = &self.suites[index];
             (
                 index,
                 (
-                    results.remove(&suite.path).unwrap_or_default(),
+                    std::rc::Rc::unwrap_or_clone(results.remove(&suite.path).unwrap_or_default()),
                     self.probe.take(index, suite),
                 ),
             )
@@ -168,7 +176,7 @@ impl Workshop<'_> {
                 break;
             }
             self.vet();
-            trial.extend(self.run(&changed, "Trying the repair rules").await?);
+            trial.extend(self.run(&changed, Reason::MendDrafts).await?);
         }
         let passing = |runs: &Runs, index: usize| {
             runs[&index]
@@ -215,7 +223,7 @@ impl Workshop<'_> {
 
     /// Applies each cause's first proposal that the guard accepts and that touches only generated files.
     fn apply_rules(&mut self, runs: &Runs) -> Vec<(crate::path::RelPath, &'static str)> {
-        let (session, code) = (self.session, self.files.code());
+        let (workspace, code) = (self.workspace, self.files.code());
         let results = runs
             .iter()
             .map(|(index, (result, _))| (&self.suites[*index].path, result));
@@ -224,7 +232,7 @@ impl Workshop<'_> {
             .into_iter()
             .filter(|it| it.symptom != Symptom::CompileError)
         {
-            let mended = repair::candidates(session.situation(&code, &cause))
+            let mended = repair::candidates(workspace.situation(&code, &cause))
                 .into_iter()
                 .find_map(|candidate| {
                     let (patch, origin) = (
@@ -235,17 +243,10 @@ impl Workshop<'_> {
                         .paths()
                         .all(|path| self.files.texts.contains_key(path))
                         .then_some(())?;
-                    guard::clear(Submission {
-                        before: &code,
-                        patch,
-                        origin,
-                        history: &session.history,
-                        settings: &session.settings,
-                    })
-                    .ok()?;
+                    workspace.lab.clear(&code, patch, origin).ok()?;
                     let mut files = self.files.clone();
                     files.absorb(&files.code().rebase(patch).ok()?);
-                    variant(session, self.lab, &files.patch())
+                    variant(&workspace.lab, &files.patch())
                         .ok()
                         .map(|_| (files, candidate.rule))
                 });

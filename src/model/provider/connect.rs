@@ -21,6 +21,15 @@ pub enum Connection {
     },
 }
 
+impl Connection {
+    pub fn model(&self) -> Option<&Model> {
+        match self {
+            Self::Ready(model) => Some(model),
+            Self::Absent { .. } => None,
+        }
+    }
+}
+
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }

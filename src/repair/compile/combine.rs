@@ -47,7 +47,7 @@ pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
 fn steps(situation: Situation<'_>, detour: Option<Detour>) -> Vec<Step> {
     let (mut code, mut cause) = (situation.code.clone(), situation.cause.clone());
     let mut apply = |rule: &'static Rule| {
-        let proposals = (rule.propose)(Situation {
+        let proposals = rule.proposals(Situation {
             code: &code,
             cause: &cause,
             ..situation

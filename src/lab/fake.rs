@@ -1,0 +1,124 @@
+//! A lab whose tests are a function of the code, for unit tests that need no SDK.
+
+use std::{cell::RefCell, rc::Rc};
+
+use anyhow::Result;
+use futures_util::{FutureExt, future::LocalBoxFuture};
+use itertools::Itertools;
+
+use super::{
+    executor::{Execution, Executor, Task},
+    inputs::Inputs,
+};
+use crate::{
+    path::RelPath,
+    project::{Codebase, History, Project, config::Settings},
+    runner::{Ending, Fleet, Stage, Status, SuiteResult, TestResult},
+    testing::{codebase, path},
+    workspace::Workspace,
+};
+
+/// The suites of each run so far, by the first letter of their names.
+pub type Runs = Rc<RefCell<Vec<String>>>;
+
+struct Fake<Tests> {
+    tests: Tests,
+    runs: Runs,
+}
+
+impl<Tests: FnMut(&Codebase, &str) -> Vec<TestResult>> Executor for Fake<Tests> {
+    fn prepare(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn execute<'a>(
+        &'a mut self,
+        code: &'a Codebase,
+        task: Task<'a>,
+    ) -> LocalBoxFuture<'a, Result<Execution>> {
+        let Task::Tests(asked) = task else {
+            unimplemented!("the fake runs only tests")
+        };
+        self.runs
+            .borrow_mut()
+            .push(asked.suites.iter().map(letter).join(""));
+        let results = asked.suites.iter().map(|suite| {
+            let mut tests = (self.tests)(code, letter(suite));
+            tests.retain(|test| asked.only.is_empty() || asked.only.contains(&test.name.as_str()));
+            (
+                suite.clone(),
+                SuiteResult {
+                    tests,
+                    ending: Ending::Complete,
+                    ..SuiteResult::default()
+                },
+            )
+        });
+        std::future::ready(Ok(Execution {
+            results: results.collect(),
+            ..Execution::default()
+        }))
+        .boxed_local()
+    }
+
+    fn inputs(&mut self) -> Result<Inputs> {
+        Ok(Inputs {
+            stamps: [].into(),
+            digest: String::new(),
+        })
+    }
+}
+
+fn letter(suite: &RelPath) -> &str {
+    &suite.file_name()[..1]
+}
+
+/// `tests` is given the code and a suite's letter.
+pub fn workspace(
+    files: &[(&str, &str)],
+    tests: impl FnMut(&Codebase, &str) -> Vec<TestResult> + 'static,
+) -> (Workspace, Runs) {
+    let (code, runs) = (codebase(files), Runs::default());
+    let suites = code
+        .paths()
+        .filter(|file| file.as_str().ends_with("_test.dart"))
+        .cloned()
+        .collect();
+    // No tool can be started in a folder that does not exist.
+    let root = camino::Utf8PathBuf::from("/no such folder");
+    let project = Project {
+        repository: root.clone(),
+        root,
+        home: RelPath::root(),
+        packages: code.packages().to_vec(),
+    };
+    let (fleet, executor) = (
+        Rc::new(Fleet::of_suites(suites)),
+        Box::new(Fake {
+            tests,
+            runs: runs.clone(),
+        }),
+    );
+    let (settings, history, events) = (Settings::default(), History::default(), Rc::new(|_| {}));
+    (
+        Workspace::with_executor(project, settings, code, history, fleet, executor, events),
+        runs,
+    )
+}
+
+pub fn test(name: &str, passes: bool) -> TestResult {
+    let failed = TestResult::failed(name, Stage::Test, &format!("Bad state: {name} is wrong"));
+    TestResult {
+        status: if passes {
+            Status::Passed
+        } else {
+            Status::Failed
+        },
+        ..failed
+    }
+}
+
+pub fn has(code: &Codebase, file: &str, text: &str) -> bool {
+    code.text(&path(file))
+        .is_some_and(|whole| whole.contains(text))
+}

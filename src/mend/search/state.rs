@@ -1,0 +1,155 @@
+//! The state of the search for one cause, or for a few related ones.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::{
+    diagnose::{Cause, Failure, TestId},
+    lab::{Footprint, Variant},
+    mend::repair::RepairStep,
+    model::Conversation,
+    path::RelPath,
+    runner::Stage,
+};
+
+const MAX_RULE_TRIALS: usize = 16;
+
+pub struct Search {
+    /// Where it started.
+    pub base: Variant,
+    /// Never empty.
+    pub causes: Vec<Cause>,
+    pub suites: Vec<RelPath>,
+    pub uses: Footprint,
+    /// The best position at which some test passes.
+    pub best: Option<Position>,
+    /// The end of the longest chain that has only changed the error so far.
+    pub furthest: Position,
+    pub rule_trials: usize,
+    pub conversation: Option<Conversation>,
+    pub provider_failed: bool,
+    /// Why the last thing that was tried did not work.
+    pub note: Option<String>,
+}
+
+/// A variant that some steps led to, and how the search's tests fare on it.
+#[derive(Clone)]
+pub struct Position {
+    pub variant: Variant,
+    pub steps: Vec<RepairStep>,
+    /// What still fails.
+    pub causes: Vec<Cause>,
+    pub gained: BTreeSet<TestId>,
+    /// Whether a step may hide a fault of the app, as any other repair of the test's set-up then would.
+    pub is_in_doubt: bool,
+}
+
+impl Search {
+    pub fn new(base: &Variant, causes: Vec<Cause>) -> Self {
+        let (steps, gained) = Default::default();
+        Self {
+            base: base.clone(),
+            suites: causes
+                .iter()
+                .flat_map(Cause::suites)
+                .sorted()
+                .dedup()
+                .cloned()
+                .collect(),
+            uses: Footprint::of_causes(base.code(), &causes),
+            best: None,
+            furthest: Position {
+                variant: base.clone(),
+                steps,
+                causes: causes.clone(),
+                gained,
+                is_in_doubt: false,
+            },
+            causes,
+            rule_trials: 0,
+            conversation: None,
+            provider_failed: false,
+            note: None,
+        }
+    }
+
+    /// The cause that speaks for the others.
+    pub fn cause(&self) -> &Cause {
+        &self.causes[0]
+    }
+
+    /// A new search for just the tests that the best position makes pass, if it leaves others failing.
+    pub(super) fn for_repaired_tests(&self) -> Option<Self> {
+        let tests = |causes: &[Cause]| -> BTreeSet<TestId> {
+            causes
+                .iter()
+                .flat_map(|cause| &cause.failures)
+                .map(|failure| failure.test.clone())
+                .collect()
+        };
+        let failing = &tests(&self.best.as_ref()?.causes) & &tests(&self.causes);
+        let causes = self
+            .causes
+            .iter()
+            .filter_map(|cause| cause.clone().without(&failing))
+            .collect_vec();
+        (!failing.is_empty() && !causes.is_empty()).then(|| Self::new(&self.base, causes))
+    }
+
+    /// Whether the search is after this test. A suite that does not load or set up is wanted whole.
+    pub(super) fn aims_at(&self, test: &TestId) -> bool {
+        let covers = |failure: &Failure| {
+            failure.test == *test
+                || (failure.stage != Stage::Test && failure.test.suite == test.suite)
+        };
+        self.causes
+            .iter()
+            .flat_map(|cause| &cause.failures)
+            .any(covers)
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.best
+            .as_ref()
+            .is_some_and(|best| best.is_accepted() && best.causes.is_empty())
+    }
+
+    pub(super) fn wants_rules(&self) -> bool {
+        let is_only_in_doubt = self
+            .best
+            .as_ref()
+            .is_some_and(|best| best.is_in_doubt && best.causes.is_empty());
+        !self.is_done() && !is_only_in_doubt && self.rule_trials < MAX_RULE_TRIALS
+    }
+
+    pub(super) fn consider(&mut self, position: &Position) {
+        if position.gained.is_empty() {
+            if position.steps.len() > self.furthest.steps.len() {
+                self.furthest = position.clone();
+            }
+        } else if self
+            .best
+            .as_ref()
+            .is_none_or(|best| position.merit() > best.merit())
+        {
+            self.best = Some(position.clone());
+        }
+    }
+}
+
+impl Position {
+    fn is_accepted(&self) -> bool {
+        self.steps
+            .iter()
+            .all(|step| step.cleared.findings().is_empty())
+    }
+
+    fn merit(&self) -> (bool, bool, usize) {
+        (
+            self.is_accepted(),
+            self.causes.is_empty(),
+            self.gained.len(),
+        )
+    }
+}

@@ -1,0 +1,132 @@
+//! Work that needs the analysis server: type-checking a patch, and building one from quick fixes.
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::analyzer::{Analyzer, Finding, QuickFix};
+use crate::{
+    diagnose::{CompileError, explain::Situation},
+    patch::{Patch, hunks},
+    path::RelPath,
+    project::Codebase,
+    repair::{
+        Candidate,
+        compile::{described, quick_fix},
+    },
+};
+
+/// Bounds the work on code that has hundreds of errors and few fixes.
+const MAX_QUESTIONS: usize = 200;
+
+/// The errors that `patch` brings into the files that it changes.
+pub async fn errors_of(
+    analyzer: &mut Analyzer,
+    code: &Codebase,
+    patch: &Patch,
+) -> Result<Vec<CompileError>> {
+    let files = patch.paths().cloned().collect();
+    let before = analyzer.errors(code, &files).await?;
+    let after = analyzer.errors(&code.with(patch), &files).await?;
+    let as_error = |finding: &Finding| CompileError {
+        file: finding.location.path.to_string(),
+        location: Some(finding.location.clone()),
+        message: finding.message().to_owned(),
+        details: String::new(),
+    };
+    Ok(introduced(patch, &before, &after)
+        .into_iter()
+        .map(as_error)
+        .collect())
+}
+
+/// Mending one error often uncovers the next, so in broken code only new errors on changed lines count,
+/// and only if there are no fewer errors than before.
+fn introduced<'a>(patch: &Patch, before: &[Finding], after: &'a [Finding]) -> Vec<&'a Finding> {
+    let is_on_changed_line = |finding: &Finding| {
+        patch.change(&finding.location.path).is_some_and(|change| {
+            let [old, new] =
+                [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+            hunks(old, new)
+                .iter()
+                .any(|hunk| hunk.after.contains(&(finding.location.line - 1)))
+        })
+    };
+    let is_new = |finding: &&Finding| count_like(finding, after) > count_like(finding, before);
+    let counts = |finding: &&Finding| {
+        before.is_empty() || after.len() >= before.len() && is_on_changed_line(finding)
+    };
+    after.iter().filter(is_new).filter(counts).collect()
+}
+
+fn count_like(finding: &Finding, all: &[Finding]) -> usize {
+    all.iter()
+        .filter(|other| {
+            other.location.path == finding.location.path && other.message() == finding.message()
+        })
+        .count()
+}
+
+/// Takes one allowed quick fix after another, for as long as each removes its error.
+pub async fn quick_fixes(
+    analyzer: &mut Analyzer,
+    situation: Situation<'_>,
+) -> Result<Option<Candidate>> {
+    let places = situation
+        .cause
+        .compile_errors()
+        .filter_map(|error| error.location.as_ref());
+    let files: BTreeSet<RelPath> = places
+        .map(|at| at.path.clone())
+        .filter(|file| !situation.code.is_generated(file))
+        .collect();
+    let mut code = situation.code.clone();
+    let mut errors = analyzer.errors(&code, &files).await?;
+    let (mut patch, mut steps, mut hopeless) = (Patch::default(), Vec::new(), HashSet::new());
+    let kind = |finding: &Finding| (finding.location.path.clone(), finding.message().to_owned());
+    for _ in 0..MAX_QUESTIONS {
+        let Some(error) = errors
+            .iter()
+            .find(|error| !hopeless.contains(&kind(error)))
+            .cloned()
+        else {
+            break;
+        };
+        let Some((fix, left)) = working_fix(analyzer, &code, &files, &errors, &error).await? else {
+            hopeless.insert(kind(&error));
+            continue;
+        };
+        steps.push((
+            format!("{}: {}", error.location, error.message()),
+            format!("{} in {}", fix.title, error.location.path),
+        ));
+        (code, patch, errors) = (code.with(&fix.patch), patch.then(&fix.patch), left);
+    }
+    Ok(described(patch, steps).map(|proposal| Candidate {
+        rule: quick_fix::NAME,
+        proposal,
+    }))
+}
+
+/// The first allowed fix that removes `error` and adds none, with the errors that it leaves.
+async fn working_fix(
+    analyzer: &mut Analyzer,
+    code: &Codebase,
+    files: &BTreeSet<RelPath>,
+    errors: &[Finding],
+    error: &Finding,
+) -> Result<Option<(QuickFix, Vec<Finding>)>> {
+    let offered = analyzer.fixes(code, error).await?.into_iter();
+    let allowed = offered.filter(|fix| quick_fix::is_allowed(code, &fix.kind, &fix.patch));
+    // A package's own migration knows better than a like name from elsewhere.
+    for fix in allowed.sorted_by_key(|fix| !fix.kind.ends_with("dataDriven")) {
+        let left = analyzer.errors(&code.with(&fix.patch), files).await?;
+        if count_like(error, &left) < count_like(error, errors)
+            && introduced(&fix.patch, errors, &left).is_empty()
+        {
+            return Ok(Some((fix, left)));
+        }
+    }
+    Ok(None)
+}

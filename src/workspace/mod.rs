@@ -1,0 +1,287 @@
+//! All that a command which runs tests has to work with: the project, its lab, the SDK's tools and the model.
+
+mod changes;
+mod selection;
+
+use std::{collections::BTreeSet, rc::Rc, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+use tokio::sync::OnceCell;
+
+pub use self::selection::{Selection, selected_suites};
+use crate::{
+    diagnose::{Cause, explain::Situation},
+    event::{Event, Events},
+    lab::{Executor, Impact, Lab, Proven, ScratchExecutor, inputs},
+    model::{Connection, Model},
+    outcome::{ModelUse, NotRun},
+    path::RelPath,
+    project::{Codebase, Git, History, Listing, Project, Sdk, config::Settings},
+    runner::{Fleet, import_results},
+    store::{Approval, SnapshotId, Stale, Store},
+    tools::Tools,
+};
+
+pub struct Workspace {
+    pub project: Project,
+    pub settings: Rc<Settings>,
+    /// The project as it is on disk.
+    pub code: Codebase,
+    pub history: Rc<History>,
+    pub fleet: Rc<Fleet>,
+    pub selection: Selection,
+    /// The suites that must pass.
+    pub selected: Vec<RelPath>,
+    pub lab: Lab,
+    pub tools: Tools,
+    pub events: Events,
+    /// The suites that the user's own command would run too, and that they asked to leave out.
+    left_out: Vec<NotRun>,
+    connection: OnceCell<Result<Connection>>,
+}
+
+impl Workspace {
+    pub fn open(
+        project: Project,
+        settings: Settings,
+        selection: Selection,
+        events: Events,
+    ) -> Result<Self> {
+        let code = project.codebase()?;
+        project.learn_secrets(&code, &settings);
+        let mut fleet = Fleet::new(&project, &code, &settings)?;
+        if let Some(device) = &selection.device {
+            fleet.add_device(&project, &code, &settings, device)?;
+        }
+        if let Err(refusal) = Git::find(&project.root) {
+            events(Event::GitRefused {
+                problem: format!("{refusal:#}"),
+            });
+        }
+        let history = History::read(Git::open(&project.root).as_ref(), &code)
+            .context("cannot read the git history")?;
+        let named = selected_suites(&project, &code, &fleet, &selection.globs)?;
+        let mut workspace =
+            Self::on_this_machine(project, settings, code, history, fleet, named, events);
+        let named = workspace.selected.clone();
+        if let Some(revision) = &selection.changed_since {
+            workspace.selected = changes::affected_since_revision(&workspace, revision)?;
+        }
+        workspace.left_out = selection::left_out(
+            &workspace.code,
+            &workspace.fleet,
+            &named,
+            &workspace.selected,
+        );
+        Ok(Self {
+            selection,
+            ..workspace
+        })
+    }
+
+    /// For Dart suites that are yet to be written. They run on the SDK's own runner, and always with a deadline.
+    pub fn for_new_suites(
+        project: Project,
+        settings: Settings,
+        code: Codebase,
+        suites: Vec<RelPath>,
+        default_timeout: impl Fn(usize) -> Duration,
+        events: Events,
+    ) -> Result<Self> {
+        let mut settings = Settings {
+            custom_test_command: None,
+            ..settings
+        };
+        let mut fleet = Fleet::new(&project, &code, &settings)?;
+        for (package, suites) in &suites.iter().chunk_by(|suite| code.package_of(suite)) {
+            let package = package.context("a new suite lies in no package")?;
+            fleet.add_dart(
+                &project,
+                &code,
+                package,
+                &suites.cloned().collect_vec(),
+                &settings.test_args,
+            )?;
+        }
+        settings
+            .test_timeout
+            .get_or_insert(default_timeout(fleet.suites.len()));
+        Ok(Self::on_this_machine(
+            project,
+            settings,
+            code,
+            History::default(),
+            fleet,
+            suites,
+            events,
+        ))
+    }
+
+    fn on_this_machine(
+        project: Project,
+        settings: Settings,
+        code: Codebase,
+        history: History,
+        fleet: Fleet,
+        selected: Vec<RelPath>,
+        events: Events,
+    ) -> Self {
+        let package = selected
+            .first()
+            .and_then(|suite| code.package_of(suite))
+            .unwrap_or(&project.packages[0]);
+        // Under `customTestCommand` there may be none. The tools say what that costs once one is needed.
+        let sdk =
+            Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
+        let fleet = Rc::new(fleet);
+        let executor = Box::new(ScratchExecutor::new(
+            &project,
+            &code,
+            fleet.clone(),
+            events.clone(),
+        ));
+        let tools = Tools::new(&project.root, &sdk, events.clone());
+        Self {
+            selected,
+            tools,
+            ..Self::with_executor(project, settings, code, history, fleet, executor, events)
+        }
+    }
+
+    /// Every suite is selected, and there is no SDK.
+    pub fn with_executor(
+        project: Project,
+        settings: Settings,
+        code: Codebase,
+        history: History,
+        fleet: Rc<Fleet>,
+        executor: Box<dyn Executor>,
+        events: Events,
+    ) -> Self {
+        let (settings, history) = (Rc::new(settings), Rc::new(history));
+        Self {
+            lab: Lab::new(
+                &code,
+                history.clone(),
+                settings.clone(),
+                fleet.clone(),
+                executor,
+                events.clone(),
+            ),
+            tools: Tools::new(&project.root, &Sdk::default(), events.clone()),
+            selected: fleet.suites.clone(),
+            selection: Selection::default(),
+            left_out: Vec::new(),
+            connection: OnceCell::new(),
+            project,
+            settings,
+            code,
+            history,
+            fleet,
+            events,
+        }
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.events)(event);
+    }
+
+    pub fn situation<'a>(&'a self, code: &'a Codebase, cause: &'a Cause) -> Situation<'a> {
+        Situation {
+            code,
+            history: &self.history,
+            cause,
+        }
+    }
+
+    /// Connects when a model is first needed.
+    pub async fn connection(&self) -> &Result<Connection> {
+        let connect = async || {
+            let connection = Model::connect(&self.settings).await?;
+            connection
+                .model()
+                .inspect(|model| self.emit(Event::UsingModel(model.name())));
+            Ok(connection)
+        };
+        self.connection.get_or_init(connect).await
+    }
+
+    #[cfg(test)]
+    pub fn use_model(&self, model: Option<Model>) {
+        let _ = self.connection.set(Ok(
+            model.map_or(Connection::Absent { hint: None }, Connection::Ready)
+        ));
+    }
+
+    pub async fn model(&self) -> Option<&Model> {
+        self.connection().await.as_ref().ok()?.model()
+    }
+
+    pub fn model_use(&self) -> Option<ModelUse> {
+        let model = self.connection.get()?.as_ref().ok()?.model()?;
+        Some(ModelUse {
+            name: model.name(),
+            usage: model.usage(),
+        })
+    }
+
+    /// The suites that the user asked to leave out, unless they `have_run` all the same.
+    pub fn left_out(&self, have_run: &[RelPath]) -> impl Iterator<Item = NotRun> {
+        self.left_out
+            .iter()
+            .filter(|left_out| !have_run.contains(&left_out.suite))
+            .cloned()
+    }
+
+    /// Gives the lab those results of `--from` that still hold, and returns their suites.
+    pub fn import_results(&self) -> Result<Vec<RelPath>> {
+        let files = &self.selection.imported;
+        let mut results = import_results(files, &self.code, &self.fleet.suites)?;
+        if let Some(time) = files
+            .iter()
+            .filter_map(|file| file.metadata().ok()?.modified().ok())
+            .min()
+        {
+            for outdated in changes::affected_since_run(self, time)? {
+                results.remove(&outdated);
+            }
+        }
+        let suites = results.keys().cloned().collect();
+        self.lab.trust(results);
+        Ok(suites)
+    }
+
+    /// Writes a proven patch to the user's files, unless something that its proof rests on has been saved since.
+    pub fn apply(&self, proven: &Proven, approval: Approval) -> Result<SnapshotId> {
+        let store = Store::open(&self.project.root)?;
+        let (then, now) = (
+            &self.code.listing().files,
+            Listing::of(&self.project)?.files,
+        );
+        let saved = then
+            .keys()
+            .merge(now.keys())
+            .dedup()
+            .filter(|path| then.get(*path) != now.get(*path));
+        let matters = |path: &&RelPath| {
+            let alone = BTreeSet::from([(*path).clone()]);
+            !Impact::is_litter(&self.code, path)
+                && !self
+                    .lab
+                    .affected_by(self.lab.original(), &alone, &self.fleet.suites)
+                    .is_empty()
+        };
+        let beyond = inputs::changed(&proven.inputs).map(|path| path.display().to_string());
+        let stale = saved
+            .filter(matters)
+            .map(RelPath::to_string)
+            .chain(beyond)
+            .take(Stale::NAMED)
+            .collect_vec();
+        if !stale.is_empty() {
+            bail!(Stale(stale));
+        }
+        store.apply(proven, approval)
+    }
+}
