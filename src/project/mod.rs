@@ -30,7 +30,6 @@ pub use history::History;
 pub use package::Package;
 pub use resolution::Resolution;
 pub use sdk::{Sdk, Tool, program_for};
-pub use types::{base_name, is_same_type, type_arguments};
 
 use crate::path::RelPath;
 

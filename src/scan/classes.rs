@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use crate::{
     path::RelPath,
-    project::{Codebase, base_name},
+    project::Codebase,
+    semantic::{library::Role, value::is_plain},
     syntax::{Call, Declaration, DeclarationKind, Node, Source},
-    wiring::{self, Locator, Need, widget},
+    wiring::{self, Need},
 };
 
 #[derive(Debug, Serialize)]
@@ -54,7 +55,7 @@ impl<'a> Reader<'a> {
         let may_find = |source: &&&Source| {
             ["GetIt", "InheritedWidgetOfExactType", "Localizations.of<"]
                 .iter()
-                .any(|it| source.text().contains(it))
+                .any(|word| source.text().contains(word))
         };
         let names = sources
             .par_iter()
@@ -69,17 +70,18 @@ impl<'a> Reader<'a> {
     pub fn read(&self, root: Node<'_>) -> Vec<Draft> {
         let classes = root
             .declarations()
-            .filter(|it| it.kind() == DeclarationKind::Class)
+            .filter(|found| found.kind() == DeclarationKind::Class)
             .collect_vec();
         let draft = |class: &Declaration<'_>| {
             let states = classes
                 .iter()
-                .filter(|it| state_of(**it) == Some(class.name()));
+                .filter(|other| state_of(**other) == Some(class.name()));
             let looked_up = [class]
                 .into_iter()
                 .chain(states)
                 .flat_map(|part| self.looked_up(*part));
-            let is_code = |it: Declaration<'_>| it.function().is_some() && it.name() != "props";
+            let is_code =
+                |member: Declaration<'_>| member.function().is_some() && member.name() != "props";
             Draft {
                 has_behaviour: class.members().any(is_code),
                 class: Class {
@@ -87,14 +89,20 @@ impl<'a> Reader<'a> {
                     path: root.source().path().clone(),
                     line: class.name_node().unwrap_or(class.node()).line(),
                     kind: ClassKind::Logic,
-                    extends: class.superclass().map(|it| it.type_name().to_owned()),
-                    needs: given(*class).chain(looked_up).unique().collect(),
+                    extends: class
+                        .superclass()
+                        .map(|written| written.type_name().to_owned()),
+                    needs: given(self.code, *class)
+                        .into_iter()
+                        .chain(looked_up)
+                        .unique()
+                        .collect(),
                 },
             }
         };
         classes
             .iter()
-            .filter(|it| !it.is_private() && state_of(**it).is_none())
+            .filter(|class| !class.is_private() && state_of(**class).is_none())
             .map(draft)
             .collect()
     }
@@ -113,7 +121,7 @@ impl<'a> Reader<'a> {
             .node()
             .calls()
             .filter(may_look_up)
-            .filter_map(|it| wiring::looked_up_by(self.code, it));
+            .filter_map(|call| wiring::looked_up_by(self.code, call));
         wiring::inherited_need(class)
             .into_iter()
             .chain(calls)
@@ -126,37 +134,40 @@ impl<'a> Reader<'a> {
 fn state_of(class: Declaration<'_>) -> Option<&str> {
     let written = class
         .superclass()
-        .filter(|it| matches!(it.type_name(), "State" | "ConsumerState"))?;
+        .filter(|written| Role::WidgetState.has(written.type_name()))?;
     Some(written.type_parameters().next()?.type_name())
 }
 
 /// The objects that the first constructor requires. Numbers, strings and callbacks are data, not dependencies.
-fn given(class: Declaration<'_>) -> impl Iterator<Item = Injected> {
-    let constructor = class
+fn given(code: &Codebase, class: Declaration<'_>) -> Vec<Injected> {
+    let Some(constructor) = class
         .members()
-        .find(|it| it.kind() == DeclarationKind::Constructor);
-    let parameters = constructor.map(Declaration::parameters).unwrap_or_default();
-    let types = parameters
+        .find(|member| member.kind() == DeclarationKind::Constructor)
+    else {
+        return Vec::new();
+    };
+    let required = constructor
+        .parameters()
         .into_iter()
-        .filter(|it| it.is_required)
-        .filter_map(move |it| it.type_.or_else(|| class.member(it.name)?.type_()));
-    let objects = types
-        .map(Node::text)
-        .filter(|it| !wiring::is_plain(it) && !matches!(base_name(it), "Key" | "Widget"));
-    objects.map(|type_| Injected {
-        type_: type_.to_owned(),
-        through: "constructor",
-    })
+        .filter(|parameter| parameter.is_required);
+    required
+        .filter_map(|parameter| code.parameter_type(constructor, &parameter))
+        .filter(|(type_, _)| !is_plain(type_) && !matches!(type_.name(), "Key" | "Widget"))
+        .map(|(type_, _)| Injected {
+            type_: type_.to_string(),
+            through: "constructor",
+        })
+        .collect()
 }
 
 fn injected(need: Need) -> Option<Injected> {
     let (type_, through) = match need {
-        Need::Provided(type_) => (type_, "provider"),
-        Need::Service(Locator::GetIt, type_) => (type_, "get_it"),
-        Need::Service(Locator::GetX, type_) => (type_, "GetX"),
+        Need::Provided(type_) => (type_.to_string(), "provider"),
+        Need::Service(locator, type_) => (type_.to_string(), locator.library()),
         Need::Store(state) => (format!("Store<{state}>"), "provider"),
         Need::ProviderScope => ("ProviderScope".to_owned(), "ancestor"),
-        Need::Inherited(type_) | Need::Localizations(type_) => (type_, "ancestor"),
+        Need::Inherited(type_) => (type_.to_string(), "ancestor"),
+        Need::Localizations(class) => (class, "ancestor"),
         _ => return None,
     };
     Some(Injected { type_, through })
@@ -166,20 +177,17 @@ fn injected(need: Need) -> Option<Injected> {
 pub(super) fn settle(drafts: Vec<Draft>) -> Vec<Class> {
     let parents: HashMap<String, String> = drafts
         .iter()
-        .filter_map(|it| Some((it.class.name.clone(), it.class.extends.clone()?)))
+        .filter_map(|draft| Some((draft.class.name.clone(), draft.class.extends.clone()?)))
         .collect();
-    let settled = |Draft {
-                       class,
-                       has_behaviour,
-                   }| {
-        let above = std::iter::successors(class.extends.as_ref(), |name| parents.get(*name));
-        match above.take(parents.len()).any(|name| widget::is_base(name)) {
-            true => Some(Class {
-                kind: ClassKind::Widget,
-                ..class
-            }),
-            false => has_behaviour.then_some(class),
+    let settled = |mut draft: Draft| {
+        let above = std::iter::successors(draft.class.extends.as_ref(), |name| parents.get(*name));
+        if above
+            .take(parents.len())
+            .any(|name| Role::WidgetBase.has(name))
+        {
+            draft.class.kind = ClassKind::Widget;
         }
+        (draft.has_behaviour || draft.class.kind == ClassKind::Widget).then_some(draft.class)
     };
     drafts.into_iter().filter_map(settled).collect()
 }

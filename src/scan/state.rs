@@ -8,78 +8,17 @@ use serde::Serialize;
 use crate::{
     path::RelPath,
     project::{Package, Tool},
+    semantic::library::{LIBRARIES, Library, Role},
     syntax::{DirectiveKind, Kind, Node},
     words::counted,
 };
 
-struct Approach {
-    name: &'static str,
-    /// Empty if it is part of Flutter.
-    packages: &'static str,
-    /// Names that show a use wherever one of `packages` is a dependency.
-    names: &'static str,
-    /// Names that others have too, which count only in a file that imports one of `packages`.
-    shared_names: &'static str,
+/// The libraries for state management.
+fn approaches() -> impl Iterator<Item = &'static Library> {
+    LIBRARIES
+        .iter()
+        .filter(|library| !library.names(Role::Sign).0.is_empty())
 }
-
-const APPROACHES: [Approach; 9] = [
-    Approach {
-        name: "setState",
-        packages: "",
-        names: "setState",
-        shared_names: "",
-    },
-    Approach {
-        name: "Provider",
-        packages: "provider",
-        names: "MultiProvider ProxyProvider ChangeNotifierProxyProvider ListenableProvider",
-        shared_names: "Provider ChangeNotifierProvider FutureProvider StreamProvider Consumer Selector watch read",
-    },
-    Approach {
-        name: "Riverpod",
-        packages: "riverpod flutter_riverpod hooks_riverpod riverpod_annotation",
-        names: "ProviderScope ConsumerWidget ConsumerStatefulWidget HookConsumerWidget WidgetRef NotifierProvider \
-                AsyncNotifierProvider StateNotifierProvider StateProvider ProviderContainer riverpod Riverpod",
-        shared_names: "Provider FutureProvider StreamProvider Notifier AsyncNotifier Consumer",
-    },
-    Approach {
-        name: "Bloc",
-        packages: "bloc flutter_bloc hydrated_bloc replay_bloc",
-        names: "Bloc Cubit HydratedBloc HydratedCubit ReplayBloc ReplayCubit BlocProvider MultiBlocProvider \
-                BlocBuilder BlocListener BlocConsumer BlocSelector",
-        shared_names: "",
-    },
-    Approach {
-        name: "GetX",
-        packages: "get",
-        names: "GetxController GetxService GetBuilder GetView GetX Obx GetMaterialApp obs",
-        shared_names: "Get",
-    },
-    Approach {
-        name: "Redux",
-        packages: "redux flutter_redux async_redux redux_thunk",
-        names: "StoreProvider StoreConnector StoreBuilder combineReducers TypedReducer",
-        shared_names: "Store",
-    },
-    Approach {
-        name: "MobX",
-        packages: "mobx flutter_mobx",
-        names: "observable ObservableList ObservableMap runInAction autorun",
-        shared_names: "Store Observer Observable Computed",
-    },
-    Approach {
-        name: "ValueNotifier",
-        packages: "",
-        names: "ValueNotifier ValueListenableBuilder",
-        shared_names: "",
-    },
-    Approach {
-        name: "Signals",
-        packages: "signals signals_flutter signals_core signals_hooks",
-        names: "SignalsMixin listSignal mapSignal futureSignal createSignal",
-        shared_names: "signal Signal computed Watch",
-    },
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -119,39 +58,39 @@ pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
     let imports = root
         .directives()
         .into_iter()
-        .filter(|it| it.kind == DirectiveKind::Import)
+        .filter(|directive| directive.kind == DirectiveKind::Import)
         .collect_vec();
     let imported = imports
         .iter()
-        .filter_map(|it| it.uri.strip_prefix("package:")?.split('/').next())
+        .filter_map(|import| import.uri.strip_prefix("package:")?.split('/').next())
         .collect_vec();
-    let sign = |approach: &Approach| {
-        let packages = || approach.packages.split_whitespace();
+    let sign = |approach: &Library| {
+        let packages = || approach.packages.iter();
         let is_imported = packages().any(|name| imported.contains(&name));
-        let is_built_in = approach.packages.is_empty() && package.tool == Tool::Flutter;
+        let is_built_in = approach.packages.0.is_empty() && package.tool == Tool::Flutter;
         (is_imported || is_built_in || packages().any(|name| package.depends_on(name)))
             .then_some(())?;
         let shared = approach
-            .shared_names
-            .split_whitespace()
+            .names(Role::SharedSign)
+            .iter()
             .filter(|_| is_imported);
-        let is_own = |name: &str| root.declarations().any(|it| it.name() == name);
+        let is_own = |name: &str| root.declarations().any(|own| own.name() == name);
         let place = |name: &'static str| {
-            let mut spots = source
+            let mut places = source
                 .text()
                 .match_indices(name)
                 .filter_map(|(at, _)| root.covering(at..at + name.len()));
             Some((
                 name,
-                spots
-                    .find(|it| it.is(Kind::Identifier) && it.text() == name)
+                places
+                    .find(|node| node.is(Kind::Identifier) && node.text() == name)
                     .filter(|_| !is_own(name))?
                     .line(),
             ))
         };
         let used = approach
-            .names
-            .split_whitespace()
+            .names(Role::Sign)
+            .iter()
             .chain(shared)
             .find_map(place);
         let path = source.path().clone();
@@ -162,18 +101,18 @@ pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
             used,
         })
     };
-    APPROACHES.iter().filter_map(sign).collect()
+    approaches().filter_map(sign).collect()
 }
 
 pub(super) fn usages<'a>(package: &Package, signs: impl Iterator<Item = &'a Sign>) -> Vec<Usage> {
     let by_approach = signs.into_group_map_by(|sign| sign.approach);
-    let usage = |approach: &Approach| {
+    let usage = |approach: &Library| {
         let signs = by_approach
             .get(approach.name)
             .map_or(&[][..], Vec::as_slice);
         let packages = approach
             .packages
-            .split_whitespace()
+            .iter()
             .filter(|name| package.depends_on(name));
         let mut evidence = packages
             .map(|name| format!("depends on {name}"))
@@ -201,10 +140,9 @@ pub(super) fn usages<'a>(package: &Package, signs: impl Iterator<Item = &'a Sign
             evidence,
         })
     };
-    APPROACHES
-        .iter()
+    approaches()
         .filter_map(usage)
-        .sorted_by_key(|it| Reverse((it.confidence, it.files)))
+        .sorted_by_key(|usage| Reverse((usage.confidence, usage.files)))
         .collect()
 }
 
@@ -220,7 +158,7 @@ mod tests {
         let signs = signs(&package, dart(text).root().unwrap());
         usages(&package, signs.iter())
             .iter()
-            .map(|it| format!("{} {}", it.approach, it.confidence))
+            .map(|usage| format!("{} {}", usage.approach, usage.confidence))
             .join(", ")
     }
 

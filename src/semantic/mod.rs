@@ -8,6 +8,7 @@ mod dart;
 mod effect;
 mod imports;
 mod javascript;
+pub mod library;
 mod meaning;
 mod memo;
 mod mention;
@@ -22,6 +23,8 @@ mod test_code;
 mod tests;
 mod unsteady;
 mod users;
+mod types;
+pub mod value;
 mod walk;
 
 pub use dart::{goals::STEPS_SUFFIX, marks, members::LIFECYCLE, sdk::sdk_libraries};

@@ -457,7 +457,7 @@ impl<'a> Node<'a> {
     }
 }
 
-fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
+pub(super) fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
     if head.source().is_javascript() {
         return javascript::parameters(head);
     }

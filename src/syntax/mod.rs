@@ -16,6 +16,7 @@ mod node;
 mod outline;
 mod source;
 mod test_case;
+mod written_type;
 
 pub use binding::{Binding, Scoped};
 pub use call::{Argument, Call};
@@ -26,3 +27,4 @@ pub use kind::{Field, Kind};
 pub use node::Node;
 pub use source::{Language, Source};
 pub use test_case::{DeclaredTests, TestBlock, TestBlockKind};
+pub use written_type::{Part, Shape, Type};

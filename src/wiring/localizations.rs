@@ -28,11 +28,11 @@ impl<'a> Writer<'a> {
         let own = self.class_named(class);
         // Of a class that is generated outside the project, only the shape is known.
         if own.is_none_or(|own| own.member("localizationsDelegates").is_some()) {
-            let name = self.type_(class)?;
+            let name = self.type_name(class)?;
             let has_locales = own.is_none_or(|own| own.member("supportedLocales").is_some());
             let is_const = own
                 .and_then(|own| own.member("localizationsDelegates"))
-                .is_none_or(|it| it.has_modifier("const"));
+                .is_none_or(|member| member.has_modifier("const"));
             let locales = has_locales.then(|| format!("{name}.supportedLocales"));
             return Some(Delegates {
                 list: format!("{name}.localizationsDelegates"),
@@ -52,7 +52,7 @@ impl<'a> Writer<'a> {
             let is_const = listed
                 .into_iter()
                 .chain(locales)
-                .all(|it| it.token("const").is_some());
+                .all(|list| list.token("const").is_some());
             return Some(Delegates {
                 list: copy(listed?)?,
                 locales: locales.and_then(copy),
@@ -66,9 +66,9 @@ impl<'a> Writer<'a> {
             ),
             None => {
                 let item = listed
-                    .filter(|it| it.is(Kind::List))?
+                    .filter(|list| list.is(Kind::List))?
                     .children()
-                    .find(|it| it.text().contains(class))?;
+                    .find(|item| item.identifiers().any(|name| name.text().contains(class)))?;
                 (self.copy(item)?, false)
             }
         };

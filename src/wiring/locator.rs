@@ -1,9 +1,13 @@
 //! The service locators: get_it, and GetX's `Get.put` and `Get.find`.
 
-use super::{App, AtHand, GET, Need, Writer, lookup::lookups};
+use super::{App, Need, lookup::lookups};
 use crate::{
-    project::{Codebase, base_name},
-    syntax::{Binding, Call, Kind, Node},
+    project::Codebase,
+    semantic::{
+        library::Role,
+        value::{AtHand, Maker, Writer},
+    },
+    syntax::{Binding, Call, Kind, Node, Type},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,43 +17,115 @@ pub enum Locator {
 }
 
 impl Locator {
-    /// The expression whose value `call` registers, if it is one of this locator's registrations.
-    pub fn registered_value(self, call: Call<'_>) -> Option<Node<'_>> {
-        let name = call.name();
-        let registers = match self {
-            Self::GetIt => [
-                "registerSingleton",
-                "registerLazySingleton",
-                "registerFactory",
-            ]
-            .iter()
-            .any(|it| name.starts_with(it)),
-            Self::GetX => matches!(
-                call.names()[..],
-                ["Get", "put" | "lazyPut" | "putAsync" | "create"]
-            ),
-        };
-        let given = call.positional(0).filter(|_| registers)?;
-        Some(
-            given
-                .as_function()
-                .and_then(|factory| factory.results().last())
-                .unwrap_or(given),
-        )
-    }
-
-    /// The type under which `call` registers something.
-    pub fn registered_type(self, code: &Codebase, call: Call<'_>) -> Option<String> {
-        let value = self.registered_value(call)?;
-        match call.type_arguments() {
-            Some(written) => Some(written.children().next()?.text().to_owned()),
-            None => code.type_of(value),
+    /// Its name in the table of libraries.
+    pub fn library(self) -> &'static str {
+        match self {
+            Self::GetIt => "get_it",
+            Self::GetX => "GetX",
         }
     }
 
+    /// The expression whose value `call` registers, if it is one of this locator's registrations.
+    pub fn registered_value(self, call: Call<'_>) -> Option<Node<'_>> {
+        let name = match self {
+            Self::GetIt => call.name(),
+            Self::GetX => &call.names().join("."),
+        };
+        Role::Registration
+            .libraries_with(name)
+            .find(|library| library.name == self.library())?;
+        let given = call.positional(0)?;
+        let made = given
+            .as_function()
+            .and_then(|factory| factory.results().last());
+        Some(made.unwrap_or(given))
+    }
+
+    /// The type under which `call` registers something.
+    pub fn registered_type(self, code: &Codebase, call: Call<'_>) -> Option<Type> {
+        let value = self.registered_value(call)?;
+        call.types()
+            .into_iter()
+            .next()
+            .or_else(|| code.type_of(value))
+    }
+
     pub fn is_reset(self, call: Call<'_>) -> bool {
-        let is_get = call.receiver().is_some_and(|it| it.text() == "Get");
+        let is_get = call.receiver().is_some_and(|object| object.text() == "Get");
         matches!(call.name(), "reset" | "deleteAll") && is_get == (self == Self::GetX)
+    }
+
+    /// The statements that register `type_`, after those for what it looks up in turn, each with its type.
+    /// They skip the types that are `registered`, and add to them.
+    pub fn register(
+        self,
+        maker: &mut Maker<'_, '_>,
+        type_: &Type,
+        at_hand: &[AtHand],
+        registered: &mut Vec<Type>,
+    ) -> Option<Vec<(Type, String)>> {
+        let mut statements = Vec::new();
+        if registered.iter().any(|known| known.name() == type_.name()) {
+            return Some(statements);
+        }
+        registered.push(type_.clone());
+        let locator = self.spelled(maker.writer);
+        let (put, find) = match self {
+            Self::GetIt => ("registerSingleton", ""),
+            Self::GetX => ("put", ".find"),
+        };
+        let value = if let Some(own) = maker.writer.find(type_, at_hand) {
+            own.expression.clone()
+        } else {
+            let (code, class) = (maker.writer.code, maker.writer.class_named(type_.name()));
+            for (need, _) in class
+                .into_iter()
+                .flat_map(|class| lookups(code, class.node()))
+            {
+                if let Need::Service(inner, wanted) = need {
+                    statements.extend(inner.register(maker, &wanted, at_hand, registered)?);
+                }
+            }
+            let mut at_hand = at_hand.to_vec();
+            for known in registered.iter().filter(|known| *known != type_) {
+                let expression = format!("{locator}{find}<{}>()", maker.writer.type_(known)?);
+                at_hand.push(AtHand::new(expression, known.clone()));
+            }
+            maker.using(&at_hand).instance(type_)?.code
+        };
+        let statement = format!("{locator}.{put}<{}>({value});", maker.writer.type_(type_)?);
+        statements.push((type_.clone(), statement));
+        Some(statements)
+    }
+
+    /// The function that empties the locator, for a `tearDown`.
+    pub fn reset(self, writer: &mut Writer<'_>) -> String {
+        format!("{}.reset", self.spelled(writer))
+    }
+
+    /// The project's own variable comes before `GetIt.instance`, since it may hold another instance.
+    fn spelled(self, writer: &mut Writer<'_>) -> String {
+        if self == Self::GetX {
+            return writer.library_name("Get");
+        }
+        let (code, near) = (writer.code, writer.near.path());
+        let (app, imported) = (App::around(code, near), code.closure([near.clone()]).files);
+        let helpers =
+            code.sources_where(|file| code.is_test_code(file.path()) && file.mentions("GetIt"));
+        let others = app
+            .mentioning("GetIt")
+            .chain(helpers)
+            .filter(|file| imported.contains(file.path()));
+        let files = [writer.file].into_iter().chain(others);
+        let mut variables = files
+            .filter_map(|file| file.root())
+            .flat_map(Node::declarations);
+        let own = variables.find(|variable| {
+            variable.node().is(Kind::VariableDeclaration)
+                && variable.value().is_some_and(|value| is_get_it(code, value))
+        });
+        own.and_then(|variable| writer.declared(variable))
+            .unwrap_or_else(|| writer.library_name("GetIt") + ".instance")
     }
 }
 
@@ -57,9 +133,11 @@ impl Locator {
 pub fn is_get_it(code: &Codebase, node: Node<'_>) -> bool {
     // The class may come after an import prefix.
     let names_class = |node: Node<'_>| {
-        node.text()
-            .splitn(2, '.')
-            .any(|part| part.starts_with("GetIt"))
+        let start = node.tokens().take(3).map(Node::text);
+        matches!(
+            start.collect::<Vec<_>>()[..],
+            ["GetIt", ..] | [_, ".", "GetIt"]
+        )
     };
     let holds_one = |binding: Binding<'_>| {
         binding
@@ -68,99 +146,4 @@ pub fn is_get_it(code: &Codebase, node: Node<'_>) -> bool {
             .is_some_and(names_class)
     };
     names_class(node) || code.binding_of(node).is_some_and(holds_one)
-}
-
-impl<'a> Writer<'a> {
-    /// The statements that register `type_`, after those for what it looks up in turn.
-    /// They skip the types that are `registered`, and add to them.
-    pub fn register(
-        &mut self,
-        locator: Locator,
-        type_: &str,
-        at_hand: &[AtHand],
-        registered: &mut Vec<String>,
-    ) -> Option<Vec<String>> {
-        if registered
-            .iter()
-            .any(|known| base_name(known) == base_name(type_))
-        {
-            return Some(Vec::new());
-        }
-        registered.push(type_.to_owned());
-        let mut statements = Vec::new();
-        let value = match self.find(type_, at_hand) {
-            Some(own) => own.expression.clone(),
-            None => {
-                let class = self
-                    .class_named(type_)
-                    .map(|class| lookups(self.code, class.node()))
-                    .unwrap_or_default();
-                for (need, _) in class {
-                    if let Need::Service(inner, wanted) = need {
-                        statements.extend(self.register(inner, &wanted, at_hand, registered)?);
-                    }
-                }
-                let mut at_hand = at_hand.to_vec();
-                for known in registered.iter().filter(|known| *known != type_) {
-                    let find = if locator == Locator::GetX {
-                        ".find"
-                    } else {
-                        ""
-                    };
-                    let expression =
-                        format!("{}{find}<{}>()", self.locator(locator), self.type_(known)?);
-                    at_hand.push(AtHand {
-                        expression,
-                        type_: known.clone(),
-                    });
-                }
-                self.instance(type_, &at_hand)?
-            }
-        };
-        let method = if locator == Locator::GetX {
-            "put"
-        } else {
-            "registerSingleton"
-        };
-        statements.push(format!(
-            "{}.{method}<{}>({value});",
-            self.locator(locator),
-            self.type_(type_)?
-        ));
-        Some(statements)
-    }
-
-    /// The function that empties the locator, for a `tearDown`.
-    pub fn reset(&mut self, locator: Locator) -> String {
-        format!("{}.reset", self.locator(locator))
-    }
-
-    /// The project's own variable comes before `GetIt.instance`, since it may hold another instance.
-    fn locator(&mut self, locator: Locator) -> String {
-        if locator == Locator::GetX {
-            return self.name("Get", GET);
-        }
-        let (code, app) = (self.code, App::around(self.code, self.near.path()));
-        let imported = code.closure([self.near.path().clone()]).files;
-        let helpers =
-            code.sources_where(|file| code.is_test_code(file.path()) && file.mentions("GetIt"));
-        let others = app
-            .mentioning("GetIt")
-            .chain(helpers)
-            .filter(|file| imported.contains(file.path()));
-        let files = [self.file].into_iter().chain(others);
-        let mut variables = files
-            .filter_map(|file| file.root())
-            .flat_map(Node::declarations);
-        let own = variables.find(|it| {
-            it.node().is(Kind::VariableDeclaration)
-                && it.value().is_some_and(|value| is_get_it(code, value))
-        });
-        own.and_then(|it| self.declared(it)).unwrap_or_else(|| {
-            format!(
-                "{}.instance",
-                self.name("GetIt", "package:get_it/get_it.dart")
-            )
-        })
-    }
 }

@@ -111,7 +111,7 @@ pub fn inherited_need(class: Declaration<'_>) -> Option<Need> {
     match written.type_name() {
         "GetView" | "GetWidget" => Some(Need::Service(
             Locator::GetX,
-            written.type_parameters().next()?.text().to_owned(),
+            written.type_parameters().next()?.as_type(),
         )),
         name => RIVERPOD_WIDGETS
             .contains(&name)
@@ -141,15 +141,7 @@ pub fn looked_up_by(code: &Codebase, call: Call<'_>) -> Option<Need> {
             .first()?
             .type_
     };
-    let type_ = || {
-        Some(
-            written
-                .or_else(declared)
-                .or_else(selected)?
-                .text()
-                .to_owned(),
-        )
-    };
+    let type_ = || Some(written.or_else(declared).or_else(selected)?.as_type());
     // Resolving a name reads other files, so only calls that are spelled like a locator's get that far.
     let is_locator = || match call.receiver() {
         Some(object) => matches!(call.name(), "get" | "I" | "instance") && is_get_it(code, object),
@@ -187,7 +179,7 @@ pub fn looked_up_by(code: &Codebase, call: Call<'_>) -> Option<Need> {
             Some(Need::Material)
         }
         ("Scaffold", "of") => Some(Need::Scaffold),
-        ("Localizations", "of") => Some(Need::Localizations(type_()?)),
+        ("Localizations", "of") => Some(Need::Localizations(type_()?.to_string())),
         (_, "dependOnInheritedWidgetOfExactType" | "getInheritedWidgetOfExactType") => {
             Some(Need::Inherited(type_()?))
         }

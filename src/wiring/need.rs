@@ -4,11 +4,11 @@ use std::fmt;
 
 use super::{Locator, provider, widget};
 use crate::{
-    project::{Codebase, base_name, is_same_type},
-    syntax::{Call, Kind, Node},
+    project::Codebase,
+    semantic::library::Role,
+    syntax::{Call, Kind, Node, Type},
 };
 
-/// Types are as Dart prints them, such as `Repository<User>`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
     /// Text direction, media query, overlay and navigator.
@@ -20,21 +20,16 @@ pub enum Need {
     /// A class of localised strings.
     Localizations(String),
     /// From package:provider or flutter_bloc.
-    Provided(String),
+    Provided(Type),
     /// Riverpod's root.
     ProviderScope,
     /// A Redux store with this state.
-    Store(String),
+    Store(Type),
     /// One of the project's own inherited widgets.
-    Inherited(String),
+    Inherited(Type),
     /// A registration, which is no widget.
-    Service(Locator, String),
+    Service(Locator, Type),
 }
-
-/// Widgets and functions with one of these words in their name put a `Material` below them.
-const MATERIAL_WORDS: &[&str] = &[
-    "Scaffold", "Card", "Dialog", "Sheet", "Drawer", "AppBar", "Button", "Menu",
-];
 
 impl Need {
     /// Whether `call` supplies this to the widgets inside it. `None` if its text does not tell.
@@ -54,9 +49,8 @@ impl Need {
                     && (class.starts_with("Get") || call.named("navigatorKey").is_some())
             }
             Self::Material => {
-                let is_material = MATERIAL_WORDS.iter().any(|word| class.ends_with(word));
                 class == "Material"
-                    || (is_material
+                    || (Role::Surface.has(class)
                         && class != "showDialog"
                         && !class.contains("Cupertino")
                         && !is_own())
@@ -64,10 +58,10 @@ impl Need {
             Self::Scaffold => class == "Scaffold",
             Self::ProviderScope => class.ends_with("ProviderScope"),
             Self::Store(_) => class == "StoreProvider",
-            Self::Inherited(type_) => class == base_name(type_),
+            Self::Inherited(type_) => class == type_.name(),
             Self::Service(locator, wanted) => {
                 locator.registered_value(call).is_some()
-                    && is_same_type(&locator.registered_type(code, call)?, wanted)
+                    && locator.registered_type(code, call)?.is_like(wanted)
             }
             Self::Localizations(name) => {
                 let Some(list) = call
@@ -76,8 +70,9 @@ impl Need {
                 else {
                     return Some(false);
                 };
-                let is_plain = list.is(Kind::List) && list.children().all(|it| it.is(Kind::Access));
-                return if list.text().contains(name.as_str()) {
+                let is_plain =
+                    list.is(Kind::List) && list.children().all(|item| item.is(Kind::Access));
+                return if list.identifiers().any(|word| word.text().contains(name)) {
                     Some(true)
                 } else {
                     is_plain.then_some(false)
@@ -86,7 +81,7 @@ impl Need {
             Self::Provided(wanted) => match provider::list(call) {
                 Some(list) => return self.is_met_by_one_of(code, list),
                 None if provider::is_provider(call) => {
-                    is_same_type(&provider::provided_type(code, call)?, wanted)
+                    provider::provided_type(code, call)?.is_like(wanted)
                 }
                 None => false,
             },
@@ -100,7 +95,9 @@ impl Need {
         let answer = |element: Node<'_>| {
             self.is_met_by(
                 code,
-                element.as_call().filter(|it| provider::is_provider(*it))?,
+                element
+                    .as_call()
+                    .filter(|call| provider::is_provider(*call))?,
             )
         };
         let answers: Vec<_> = elements.map(answer).collect();

@@ -2,13 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{
-    constructor::{constructors, parameter_type},
-    instance::MAX_DEPTH,
-    widget,
-};
+use super::widget;
 use crate::{
-    project::{Codebase, base_name},
+    project::Codebase,
+    semantic::value::{Data, Limits, MAX_DEPTH, Maker, Slot, Writer},
     syntax::{Declaration, Node},
 };
 
@@ -32,20 +29,29 @@ const OUTSIDE: &[&str] = &[
     "MethodChannel",
 ];
 
-/// Whether a class stays inside the test, given harmless dependencies.
-pub(super) fn is_harmless<'a>(code: &'a Codebase, class: Declaration<'a>) -> bool {
-    let given = constructors(class)
-        .into_iter()
-        .flat_map(Declaration::parameters);
-    let given = given
-        .filter_map(|it| parameter_type(code, class, &it))
-        .collect_vec();
-    let made = made_in(code, class.node())
-        .filter(|it| given.iter().all(|type_| base_name(type_) != it.name()));
-    !reaches_outside(code, class.node(), 0)
-        && !made
-            .into_iter()
-            .any(|it| reaches_outside(code, it.node(), MAX_DEPTH))
+impl<'a> Limits<'a> for Codebase {
+    fn may_construct(&self, class: Declaration<'a>) -> bool {
+        let constructors = self.constructors(class).into_iter().flatten();
+        let given = constructors
+            .flat_map(|constructor| Slot::all_of(self, constructor))
+            .collect_vec();
+        let is_given =
+            |made: Declaration<'_>| given.iter().any(|slot| slot.type_.name() == made.name());
+        !reaches_outside(self, class.node(), 0)
+            && made_in(self, class.node()).all(|made| is_given(made) || self.may_run(made.node()))
+    }
+
+    fn may_run(&self, expression: Node<'a>) -> bool {
+        !reaches_outside(self, expression, MAX_DEPTH)
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// A maker for a repair, which makes nothing that [`reaches_outside`].
+    pub fn maker(&mut self, data: Data) -> Maker<'_, 'a> {
+        let limits = self.code;
+        Maker::new(self, limits, data)
+    }
 }
 
 /// Whether running `node` may use the network, the disk or a plugin, through `depth` constructors.

@@ -3,7 +3,7 @@
 use super::widget::constructed;
 use crate::{
     project::Codebase,
-    syntax::{Call, Node},
+    syntax::{Call, Node, Type},
 };
 
 /// The list of a `MultiProvider`, `MultiBlocProvider` or `MultiRepositoryProvider`.
@@ -17,7 +17,7 @@ pub fn all_in(call: Call<'_>) -> impl Iterator<Item = Call<'_>> {
         .into_iter()
         .flat_map(Node::children)
         .filter_map(Node::as_call);
-    listed.chain([call]).filter(|it| is_provider(*it))
+    listed.chain([call]).filter(|call| is_provider(*call))
 }
 
 pub fn is_provider(call: Call<'_>) -> bool {
@@ -35,16 +35,13 @@ pub fn value(call: Call<'_>) -> Option<Node<'_>> {
     call.named("value").or_else(|| {
         made.map(|made| {
             made.as_function()
-                .and_then(|it| it.results().last())
+                .and_then(|function| function.results().last())
                 .unwrap_or(made)
         })
     })
 }
 
 /// The type under which widgets find a provider's value.
-pub fn provided_type(code: &Codebase, call: Call<'_>) -> Option<String> {
-    match call.type_arguments() {
-        Some(written) => Some(written.children().last()?.text().to_owned()),
-        None => code.type_of(value(call)?),
-    }
+pub fn provided_type(code: &Codebase, call: Call<'_>) -> Option<Type> {
+    call.types().pop().or_else(|| code.type_of(value(call)?))
 }

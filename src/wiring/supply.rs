@@ -1,61 +1,29 @@
 //! The widgets that meet a need with a value: providers, stores and scopes.
 
-use super::{App, AtHand, Need, Wrapper, Writer, constructor::constructors, instance::Recipe};
-use crate::project::base_name;
-
-const PROVIDER: &str = "package:provider/provider.dart";
-const BLOC: &str = "package:flutter_bloc/flutter_bloc.dart";
-const REDUX: &str = "package:flutter_redux/flutter_redux.dart";
-
-pub const BLOCS: &[&str] = &[
-    "Bloc",
-    "Cubit",
-    "BlocBase",
-    "HydratedBloc",
-    "HydratedCubit",
-    "ReplayBloc",
-    "ReplayCubit",
-];
-const NOTIFIERS: &[&str] = &[
-    "ChangeNotifier",
-    "ValueNotifier",
-    "TextEditingController",
-    "ScrollController",
-];
+use super::{App, Need, Wrapper};
+use crate::{
+    semantic::{
+        library,
+        value::{AtHand, Constructor, Data, Expression, Maker, Writer},
+    },
+    syntax::Type,
+};
 
 impl AtHand {
     /// The value of a provider further up, as the `create` of another reads it.
-    pub fn provided(type_: &str) -> Self {
+    pub fn provided(type_: &Type) -> Self {
         Self {
-            expression: format!("context.read<{type_}>()"),
-            type_: type_.to_owned(),
+            is_provided: true,
+            ..Self::new(format!("context.read<{type_}>()"), type_.clone())
         }
-    }
-
-    pub fn is_provided(&self) -> bool {
-        self.expression.starts_with("context.read<")
     }
 }
 
 impl Writer<'_> {
-    /// The wrappers that meet `needs`, outermost first. Each comes after those that its value is made from,
-    /// and is given their values. A need that no such widget meets, as that for an app, is passed over.
+    /// What [`supply`] gives a repair, which makes up no data.
     pub fn supply(&mut self, needs: &[Need], at_hand: &[AtHand]) -> Option<Vec<Wrapper>> {
-        let (mut at_hand, mut wrappers) = (at_hand.to_vec(), Vec::new());
-        for need in self.in_dependency_order(needs) {
-            wrappers.push(match need {
-                Need::ProviderScope => self.provider_scope(&at_hand),
-                Need::Store(state) => self.store_provider(state, &at_hand)?,
-                Need::Inherited(class) => self.inherited(class, &at_hand)?,
-                Need::Provided(type_) => {
-                    let wrapper = self.provider(type_, &at_hand)?;
-                    at_hand.push(AtHand::provided(type_));
-                    wrapper
-                }
-                _ => continue,
-            });
-        }
-        Some(wrappers)
+        let supplied = supply(&mut self.maker(Data::Forbidden), needs, at_hand).ok()?;
+        Some(supplied.into_iter().map(|(_, wrapper)| wrapper).collect())
     }
 
     /// Whether making what `need` asks for takes what `other` asks for.
@@ -65,121 +33,136 @@ impl Writer<'_> {
         };
         self.dependencies(type_)
             .iter()
-            .any(|dependency| base_name(dependency) == base_name(other))
+            .any(|given| given.name() == other.name())
     }
+}
 
-    fn in_dependency_order<'n>(&self, needs: &'n [Need]) -> Vec<&'n Need> {
-        let (mut waiting, mut ordered): (Vec<_>, _) = (needs.iter().collect(), Vec::new());
-        while !waiting.is_empty() {
-            let is_ready =
-                |need: &&Need| waiting.iter().all(|other| !self.is_made_from(need, other));
-            ordered.push(waiting.remove(waiting.iter().position(is_ready).unwrap_or(0)));
-        }
-        ordered
-    }
-
-    fn provider(&mut self, type_: &str, at_hand: &[AtHand]) -> Option<Wrapper> {
-        let own = self.find(type_, at_hand).filter(|it| !it.is_provided());
-        let (class, library) = self.provider_class(own.map_or(type_, |it| &it.type_), type_);
-        let constructor = format!("{}<{}>", self.name(class, library), self.type_(type_)?);
-        if let Some(own) = own {
-            return Some(Wrapper::with(
-                format!("{constructor}.value"),
-                vec![format!("value: {}", own.expression)],
-            ));
-        }
-        let made = self.instance(type_, at_hand)?;
-        let context = if made.contains("context.read<") {
-            "context"
-        } else {
-            "_"
+/// The wrappers that meet `needs`, outermost first, or the need that cannot be met. Each comes after those that its
+/// value is made from, and is given their values. A need that no such widget meets, as that for an app, is passed over.
+pub fn supply<'n>(
+    maker: &mut Maker<'_, '_>,
+    needs: &'n [Need],
+    at_hand: &[AtHand],
+) -> Result<Vec<(&'n Need, Wrapper)>, &'n Need> {
+    let (mut readable, mut wrappers) = (at_hand.to_vec(), Vec::new());
+    // Only a provider's `create` has a context through which to read another provider.
+    let mut variables = at_hand.to_vec();
+    variables.retain(|own| !own.is_provided);
+    let mut waiting: Vec<_> = needs.iter().collect();
+    while !waiting.is_empty() {
+        let is_ready = |need: &&Need| {
+            waiting
+                .iter()
+                .all(|other| !maker.writer.is_made_from(need, other))
         };
-        Some(Wrapper::with(
-            constructor,
-            vec![format!("create: ({context}) => {made}")],
-        ))
-    }
-
-    fn provider_class(&self, value: &str, type_: &str) -> (&'static str, &'static str) {
-        let is_one_of =
-            |type_: &str, bases: &[&str]| bases.iter().any(|base| self.is_a(type_, base));
-        let prefers_repositories = || {
-            !App::around(self.code, self.near.path())
-                .calls("RepositoryProvider")
-                .is_empty()
-        };
-        match () {
-            () if is_one_of(type_, BLOCS) => ("BlocProvider", BLOC),
-            () if is_one_of(type_, NOTIFIERS) => ("ChangeNotifierProvider", PROVIDER),
-            () if is_one_of(value, NOTIFIERS) || self.is_a(value, "Listenable") => {
-                ("InheritedProvider", PROVIDER)
+        let need = waiting.remove(waiting.iter().position(is_ready).unwrap_or(0));
+        let wrapper = match need {
+            Need::ProviderScope => Some(provider_scope(maker.writer, &variables)),
+            Need::Store(state) => store_provider(maker, state, &variables),
+            Need::Inherited(type_) => inherited(&mut maker.using(&variables), type_),
+            Need::Provided(type_) => {
+                let own = maker.writer.find(type_, &variables);
+                let wrapper = provider(&mut maker.using(&readable), type_, own);
+                readable.push(AtHand::provided(type_));
+                wrapper
             }
-            () if self.depends_on("flutter_bloc")
-                && (!self.depends_on("provider") || prefers_repositories()) =>
-            {
-                ("RepositoryProvider", BLOC)
-            }
-            () => ("Provider", PROVIDER),
+            _ => continue,
+        };
+        wrappers.push((need, wrapper.ok_or(need)?));
+    }
+    Ok(wrappers)
+}
+
+fn provider(maker: &mut Maker<'_, '_>, type_: &Type, own: Option<&AtHand>) -> Option<Wrapper> {
+    let class = provider_class(maker.writer, own.map_or(type_, |own| &own.type_), type_);
+    let mut constructor = format!(
+        "{}<{}>",
+        maker.writer.library_name(class),
+        maker.writer.type_(type_)?
+    );
+    let argument = if let Some(own) = own {
+        constructor += ".value";
+        format!("value: {}", own.expression)
+    } else {
+        let made = maker.instance(type_)?;
+        let context = if made.reads_context { "context" } else { "_" };
+        format!("create: ({context}) => {}", made.code)
+    };
+    Some(Wrapper::with(constructor, vec![argument]))
+}
+
+/// The widget that hands out a `value` under `type_`.
+fn provider_class(writer: &Writer<'_>, value: &Type, type_: &Type) -> &'static str {
+    let own_provider = |type_: &Type| {
+        let container = writer
+            .class_named(type_.name())
+            .and_then(|class| writer.code.container(class))
+            .or_else(|| library::container(type_.name()))?;
+        Some(container.provider).filter(|class| !class.is_empty())
+    };
+    let prefers_repositories = || {
+        let app = App::around(writer.code, writer.near.path());
+        !writer.depends_on("provider") || !app.calls("RepositoryProvider").is_empty()
+    };
+    // A plain `Provider` refuses what can be listened to.
+    if let Some(class) = own_provider(type_) {
+        class
+    } else if own_provider(value) == Some("ChangeNotifierProvider")
+        || writer.is_a(value, &Type::named("Listenable"))
+    {
+        "InheritedProvider"
+    } else if writer.depends_on("flutter_bloc") && prefers_repositories() {
+        "RepositoryProvider"
+    } else {
+        "Provider"
+    }
+}
+
+fn store_provider(maker: &mut Maker<'_, '_>, state: &Type, at_hand: &[AtHand]) -> Option<Wrapper> {
+    let type_ = Type::generic("Store", vec![state.clone()]);
+    let own = maker.writer.find(&type_, at_hand).map(Expression::from);
+    let store = own.or_else(|| maker.using(at_hand).instance(&type_))?;
+    let class = maker.writer.library_name("StoreProvider");
+    let constructor = format!("{class}<{}>", maker.writer.type_(state)?);
+    Some(Wrapper::with(
+        constructor,
+        vec![store.labelled("store").code],
+    ))
+}
+
+fn provider_scope(writer: &mut Writer<'_>, at_hand: &[AtHand]) -> Wrapper {
+    let overrides = Type::generic("List", vec![Type::named("Override")]);
+    let ways = [
+        (
+            Type::named("ProviderContainer"),
+            "UncontrolledProviderScope",
+            "container",
+        ),
+        (overrides, "ProviderScope", "overrides"),
+    ];
+    for (type_, class, label) in ways {
+        if let Some(own) = writer.find(&type_, at_hand) {
+            let argument = format!("{label}: {}", own.expression);
+            return Wrapper::with(writer.library_name(class), vec![argument]);
         }
     }
+    Wrapper::constant(writer.library_name("ProviderScope"), "child")
+}
 
-    fn store_provider(&mut self, state: &str, at_hand: &[AtHand]) -> Option<Wrapper> {
-        let type_ = format!("Store<{state}>");
-        let store = self
-            .find(&type_, at_hand)
-            .map(|it| it.expression.clone())
-            .or_else(|| self.instance(&type_, at_hand))?;
-        let library = if self.depends_on("async_redux") {
-            "package:async_redux/async_redux.dart"
-        } else {
-            REDUX
-        };
-        let constructor = format!(
-            "{}<{}>",
-            self.name("StoreProvider", library),
-            self.type_(state)?
-        );
-        Some(Wrapper::with(constructor, vec![format!("store: {store}")]))
+fn inherited(maker: &mut Maker<'_, '_>, type_: &Type) -> Option<Wrapper> {
+    let (class, outer) = (
+        maker.writer.class_named(type_.name())?,
+        maker.slot_for(type_),
+    );
+    let constructor = Constructor::all_of(maker.writer, class, Some(&outer))
+        .into_iter()
+        .next()?;
+    let mut arguments = Vec::new();
+    for slot in constructor.slots.iter().filter(|slot| slot.name != "child") {
+        arguments.push(slot.argument(&maker.argument(slot)?).code);
     }
-
-    fn provider_scope(&mut self, at_hand: &[AtHand]) -> Wrapper {
-        let hooks_only = self.depends_on("hooks_riverpod") && !self.depends_on("flutter_riverpod");
-        let package = if hooks_only {
-            "hooks_riverpod"
-        } else {
-            "flutter_riverpod"
-        };
-        let (container, overrides) = (
-            self.find("ProviderContainer", at_hand),
-            self.find("List<Override>", at_hand),
-        );
-        let mut name = |class| self.name(class, &format!("package:{package}/{package}.dart"));
-        match (container, overrides) {
-            (Some(own), _) => Wrapper::with(
-                name("UncontrolledProviderScope"),
-                vec![format!("container: {}", own.expression)],
-            ),
-            (_, Some(own)) => Wrapper::with(
-                name("ProviderScope"),
-                vec![format!("overrides: {}", own.expression)],
-            ),
-            _ => Wrapper::constant(name("ProviderScope"), "child"),
-        }
-    }
-
-    fn inherited(&mut self, name: &str, at_hand: &[AtHand]) -> Option<Wrapper> {
-        let class = self.class_named(name)?;
-        let constructor = constructors(class)
-            .into_iter()
-            .find(|it| it.name() == name)?;
-        let variables: Vec<_> = at_hand
-            .iter()
-            .filter(|it| !it.is_provided())
-            .cloned()
-            .collect();
-        let arguments = self.arguments(constructor, name, Recipe::new(&variables, false))?;
-        Some(Wrapper::with(self.declared(class)?, arguments))
-    }
+    arguments.retain(|argument| !argument.is_empty());
+    Some(Wrapper::with(constructor.name, arguments))
 }
 
 #[cfg(test)]

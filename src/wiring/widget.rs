@@ -2,35 +2,9 @@
 
 use crate::{
     project::Codebase,
+    semantic::library::Role,
     syntax::{Call, Declaration, Kind, Node},
 };
-
-const APPS: &[&str] = &[
-    "MaterialApp",
-    "CupertinoApp",
-    "WidgetsApp",
-    "GetMaterialApp",
-    "GetCupertinoApp",
-];
-
-const ROUTES: &[&str] = &[
-    "MaterialPageRoute",
-    "CupertinoPageRoute",
-    "PageRouteBuilder",
-    "MaterialPage",
-    "CupertinoPage",
-    "GoRoute",
-    "GetPage",
-];
-
-const POPUPS: &[&str] = &[
-    "showDialog",
-    "showAdaptiveDialog",
-    "showGeneralDialog",
-    "showCupertinoDialog",
-    "showCupertinoModalPopup",
-    "showModalBottomSheet",
-];
 
 /// The class that `call` constructs. `Theme.of(context)` constructs nothing.
 pub fn constructed(call: Call<'_>) -> Option<&str> {
@@ -39,19 +13,19 @@ pub fn constructed(call: Call<'_>) -> Option<&str> {
 }
 
 pub fn is_app(call: Call<'_>) -> bool {
-    constructed(call).is_some_and(|class| APPS.contains(&class))
+    constructed(call).is_some_and(|class| Role::App.has(class))
 }
 
 /// Whether `call` shows a widget as a screen of its own, which inherits nothing from the screen before it.
 pub fn is_route(call: Call<'_>) -> bool {
     call.class_name()
-        .is_some_and(|class| ROUTES.contains(&class))
-        || matches!(call.names()[..], ["Get", "to" | "off" | "offAll"])
+        .is_some_and(|class| Role::Route.has(class))
+        || Role::Route.has(&call.names().join("."))
 }
 
 /// Whether `call` shows a dialog or a sheet. It is a route too, with the screen still there behind it.
 pub fn is_popup(call: Call<'_>) -> bool {
-    POPUPS.contains(&call.name())
+    Role::Popup.has(call.name())
 }
 
 /// The project's widget class that `call` constructs.
@@ -60,16 +34,11 @@ pub fn class_of<'a>(code: &'a Codebase, call: Call<'a>) -> Option<Declaration<'a
         .filter(|class| is_widget(code, *class))
 }
 
-/// Whether a class that extends `name` is a widget.
-pub fn is_base(name: &str) -> bool {
-    name.ends_with("Widget") || name.starts_with("Inherited") || name == "GetView"
-}
-
 pub fn is_widget(code: &Codebase, class: Declaration<'_>) -> bool {
     code.lineage(class)
         .into_iter()
         .filter_map(Declaration::superclass)
-        .any(|written| is_base(written.type_name()))
+        .any(|written| Role::WidgetBase.has(written.type_name()))
 }
 
 /// The widget whose `State` is `class`, or else `class` itself.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{CUPERTINO, GET, MATERIAL, Writer};
+use super::Writer;
 
 pub const PAGE_WIDTH: usize = 80;
 
@@ -83,15 +83,10 @@ pub fn indented(code: &str, indent: &str) -> String {
 impl Writer<'_> {
     /// `class` is `MaterialApp`, `CupertinoApp` or one of GetX's.
     pub fn app(&mut self, class: &str) -> Wrapper {
-        let library = match class {
-            "MaterialApp" => MATERIAL,
-            "CupertinoApp" => CUPERTINO,
-            _ => GET,
-        };
-        Wrapper::constant(self.name(class, library), "home")
+        Wrapper::constant(self.library_name(class), "home")
     }
 
     pub fn scaffold(&mut self) -> Wrapper {
-        Wrapper::constant(self.name("Scaffold", MATERIAL), "body")
+        Wrapper::constant(self.library_name("Scaffold"), "body")
     }
 }

@@ -4,14 +4,16 @@ use itertools::Itertools;
 
 use super::{Case, Drafter};
 use crate::{
-    generate::inputs::{Expression, Hints, Input, Role, Slot, quoted},
-    syntax::{Call, Field, Kind, Node},
+    generate::inputs::{Input, Role},
+    semantic::{
+        library::Role::{TextField, Toggle},
+        value::{Expression, Slot, quoted, typical_text},
+    },
+    syntax::{Call, Field, Kind, Node, Type},
     wiring::widget,
 };
 
 const MAX_GESTURES: usize = 8;
-const FIELDS: &[&str] = &["TextField", "TextFormField"];
-const TOGGLES: &[&str] = &["Checkbox", "Switch", "CheckboxListTile", "SwitchListTile"];
 
 #[derive(Clone)]
 pub struct Gesture {
@@ -41,17 +43,17 @@ impl Control {
 }
 
 impl<'a> Drafter<'_, 'a> {
-    pub(super) fn gestures_in(&mut self, parts: &[Node<'a>], hints: &Hints<'a>) -> Vec<Gesture> {
+    pub(super) fn gestures_in(&mut self, parts: &[Node<'a>]) -> Vec<Gesture> {
         let calls = parts
             .iter()
             .flat_map(|it| it.calls())
             .filter(|it| widget::constructed(*it).is_some());
-        let (fields, others): (Vec<_>, Vec<_>) = calls.partition(|it| FIELDS.contains(&it.name()));
+        let (fields, others): (Vec<_>, Vec<_>) = calls.partition(|call| TextField.has(call.name()));
         let is_tappable = |it: &Call<'_>| {
             it.named("onPressed")
                 .or(it.named("onTap"))
                 .is_some_and(|it| !it.is(Kind::Null))
-                || TOGGLES.contains(&it.name())
+                || Toggle.has(it.name())
         };
         let buttons = others
             .into_iter()
@@ -79,11 +81,13 @@ impl<'a> Drafter<'_, 'a> {
             let is_numeric = call
                 .named("keyboardType")
                 .is_some_and(|it| it.text().contains("number"));
-            let slot = Slot::new(&field.label.replace(['"', '\''], ""), "String", self.source);
-            let typical = self.inputs(hints).typical(&slot);
-            let text = typical
-                .filter(|_| !is_numeric)
-                .map_or(quoted("42"), |it| it.code);
+            let slot = Slot::new(
+                &field.label.replace(['"', '\''], ""),
+                Type::named("String"),
+                self.source,
+            );
+            let typical = typical_text(&slot, "");
+            let text = quoted(if is_numeric { "42" } else { &typical });
             let enter = |text: &str| {
                 field.with(&format!(
                     "await tester.enterText({}, {text});",
@@ -163,11 +167,22 @@ impl<'a> Drafter<'_, 'a> {
                 label: format!("\"{label}\""),
             })
         };
-        let control = match (FIELDS.contains(&class), tooltip, text.or_else(hint), icon) {
+        let key = key_finder(call);
+        // A page's title often repeats its button's text.
+        let is_button =
+            class.ends_with("Button") && call.name() == class && !class.starts_with('_');
+        let control = match (TextField.has(class), tooltip, text.or_else(hint), icon) {
             (true, _, Some(label), _) => named(
                 format!("find.widgetWithText({class}, {})", quoted(&label)),
                 &label,
             ),
+            (false, _, Some(text), _) if is_button && key.is_none() => {
+                let class = self.writer.type_name(class)?;
+                named(
+                    format!("find.widgetWithText({class}, {})", quoted(&text)),
+                    &text,
+                )
+            }
             (false, _, Some(text), _) => named(format!("find.text({})", quoted(&text)), &text),
             (false, Some(tooltip), ..) => {
                 named(format!("find.byTooltip({})", quoted(&tooltip)), &tooltip)
@@ -180,23 +195,11 @@ impl<'a> Drafter<'_, 'a> {
                 })
             }
             _ => Some(Control {
-                finder: format!("find.byType({})", self.writer.type_(class)?),
+                finder: format!("find.byType({})", self.writer.type_name(class)?),
                 label: format!("the {class}"),
             }),
         }?;
-        // A page's title often repeats its button's text.
-        let is_button = class.ends_with("Button")
-            && call.name() == class
-            && control.finder.starts_with("find.text(");
-        let finder = match key_finder(call) {
-            Some(finder) => finder,
-            None if is_button && !class.starts_with('_') => control.finder.replacen(
-                "find.text(",
-                &format!("find.widgetWithText({}, ", self.writer.type_(class)?),
-                1,
-            ),
-            None => control.finder,
-        };
+        let finder = key.unwrap_or(control.finder);
         Some(Control { finder, ..control })
     }
 }

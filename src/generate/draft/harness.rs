@@ -8,15 +8,17 @@ use crate::{
     generate::{
         account::{Skip, SkipKind},
         files::Files,
-        inputs::{Hints, Inputs, Slot},
         safety::{Gestures, Safety},
     },
     patch::Edit,
     path::RelPath,
-    project::{Codebase, Package, base_name},
-    semantic::marks,
+    project::{Codebase, Package},
+    semantic::{marks,
+        library::FLUTTER_TEST,
+        value::{Data, Import, Limits, Maker, Writer},
+    },
     syntax::{Call, Declaration, Node, Source},
-    wiring::{App, AtHand, FLUTTER_TEST, Import, MATERIAL, Need, Writer, lookups, widget},
+    wiring::{App, CUPERTINO, MATERIAL, Need, PAGE_WIDTH, lookups, supply, widget},
 };
 
 /// What a widget can tell about the app above it.
@@ -81,28 +83,20 @@ impl<'a> Harness<'a> {
         self.imports.extend(writer.imports().cloned());
     }
 
-    /// Declares a function whose code has `NAME` for its name, unless there is one like it. Gives the name.
-    fn declare(&mut self, verb: &str, type_: &str, code: &str) -> String {
-        let stem = format!(
-            "{verb}{}",
-            type_.replace(|c: char| !c.is_alphanumeric(), "")
-        );
-        let mut versions = (1..)
-            .map(|n| {
-                if n == 1 {
-                    stem.clone()
-                } else {
-                    format!("{stem}{n}")
-                }
-            })
-            .map(|name| (code.replacen("NAME", &name, 1), name));
-        let free = versions.find(|(code, name)| {
+    /// Declares the function that `code` spells for a name like `stem`, unless it is there already. Gives the name.
+    fn declare(&mut self, stem: &str, code: impl Fn(&str) -> String) -> String {
+        let numbered = (2..).map(|number| format!("{stem}{number}"));
+        let is_free = |name: &String| {
             self.declarations
                 .get(name)
-                .is_none_or(|known| known == code)
-        });
-        let (code, name) = free.unwrap_or_default();
-        self.declarations.insert(name.clone(), code);
+                .is_none_or(|known| *known == code(name))
+        };
+        let name = [stem.to_owned()]
+            .into_iter()
+            .chain(numbered)
+            .find(is_free)
+            .unwrap_or_default();
+        self.declarations.insert(name.clone(), code(&name));
         name
     }
 
@@ -222,7 +216,7 @@ impl<'a> Harness<'a> {
         writer.name(
             "Widget",
             if class.contains("Cupertino") {
-                crate::wiring::CUPERTINO
+                CUPERTINO
             } else {
                 MATERIAL
             },
@@ -230,7 +224,7 @@ impl<'a> Harness<'a> {
         self.adopt(&writer);
         include_str!("harness.dart")
             .replace("  START_UP\n", &start_up)
-            .replace("APP_WIDGET", &wrapper.around(&home, Some(80)))
+            .replace("APP_WIDGET", &wrapper.around(&home, Some(PAGE_WIDTH)))
     }
 }
 
@@ -239,140 +233,84 @@ impl<'a> Drafter<'_, 'a> {
     pub(super) fn surroundings(&mut self, needs: &[Need]) -> Result<Surroundings, Skip> {
         let (code, near) = (self.code, self.code.library_of(self.source));
         let mut writer = Writer::new(code, self.harness.blank).near(near);
-        let classes = needs
-            .iter()
-            .filter_map(|need| code.type_named(near, base_name(type_of(need)?)));
-        let inner = classes
-            .flat_map(|it| lookups(code, it.node()))
-            .map(|(need, _)| need)
-            .filter(|it| matches!(it, Need::Service(..)));
-        let needs = inner.chain(needs.iter().cloned()).unique().collect_vec();
-        let at_hand = self.stand_ins(&needs, &mut writer);
+        let classes = needs.iter().filter_map(|need| match need {
+            Need::Provided(type_) | Need::Service(_, type_) => writer.class_named(type_.name()),
+            _ => None,
+        });
+        let inner = services_of(code, classes.map(Declaration::node));
+        let needs = inner.iter().chain(needs).unique().cloned().collect_vec();
         let lacking = |need: &Need| {
             SkipKind::NoInput.because(format!("it needs {need}, which testmend cannot make"))
         };
+        let limits = Dependencies {
+            code,
+            safety: self.safety,
+        };
+        let mut maker = Maker::new(&mut writer, &limits, Data::LastResort);
 
         let (mut surroundings, mut registered) = (Surroundings::default(), Vec::new());
         for need in &needs {
             let Need::Service(locator, type_) = need else {
                 continue;
             };
-            for statement in writer
-                .register(*locator, type_, &at_hand, &mut registered)
-                .ok_or_else(|| lacking(need))?
-            {
-                let type_ = statement
-                    .split_once('<')
-                    .and_then(|(_, rest)| rest.split_once(">("))
-                    .map_or("", |it| it.0);
-                let function = format!(
-                    "void NAME() {{\n  {statement}\n  addTearDown({});\n}}",
-                    writer.reset(*locator)
-                );
-                surroundings.registrations.push(format!(
-                    "{}();",
-                    self.harness.declare("register", type_, &function)
-                ));
+            let statements = locator.register(&mut maker, type_, &[], &mut registered);
+            for (type_, statement) in statements.ok_or_else(|| lacking(need))? {
+                let reset = locator.reset(maker.writer);
+                let name = self
+                    .harness
+                    .declare(&format!("register{}", type_.as_identifier()), |name| {
+                        format!("void {name}() {{\n  {statement}\n  addTearDown({reset});\n}}")
+                    });
+                surroundings.registrations.push(name + "();");
             }
         }
-        let Some(wrappers) = writer.supply(&needs, &at_hand) else {
-            let unmet = needs
-                .iter()
-                .find(|it| writer.supply(std::slice::from_ref(it), &at_hand).is_none());
-            return Err(lacking(unmet.unwrap_or(&needs[0])));
-        };
-        for wrapper in wrappers {
-            let type_ = wrapper
-                .constructor
-                .split_once('<')
-                .and_then(|(_, rest)| rest.rsplit_once('>'));
-            let type_ = type_.map_or(wrapper.constructor.trim_start_matches("Provider"), |it| {
-                it.0
-            });
-            let function = format!(
-                "Widget NAME(Widget child) => {};",
-                wrapper.around("child", Some(80))
+        for (need, wrapper) in supply(&mut maker, &needs, &[]).map_err(lacking)? {
+            let provided = match need {
+                Need::Provided(type_) | Need::Store(type_) | Need::Inherited(type_) => {
+                    type_.as_identifier()
+                }
+                _ => "Scope".to_owned(),
+            };
+            let widget = wrapper.around("child", Some(PAGE_WIDTH));
+            let function = |name: &str| format!("Widget {name}(Widget child) => {widget};");
+            surroundings.scopes.push(
+                self.harness
+                    .declare(&format!("provide{provided}"), function),
             );
-            surroundings
-                .scopes
-                .push(self.harness.declare("provide", type_, &function));
         }
         self.harness.adopt(&writer);
         Ok(surroundings)
     }
+}
 
-    /// Values for what the wiring would get wrong for a generated test: it would make a service that reaches outside
-    /// in ways that only [`Safety`] follows, or fake what takes no more than a made-up number.
-    fn stand_ins(&self, needs: &[Need], writer: &mut Writer<'a>) -> Vec<AtHand> {
-        let (code, near, hints) = (
-            self.code,
-            self.code.library_of(self.source),
-            Hints::default(),
-        );
-        let asked = needs
-            .iter()
-            .filter_map(type_of)
-            .map(str::to_owned)
-            .collect_vec();
-        let given = asked.iter().flat_map(|it| writer.dependencies(it));
-        let mut at_hand = Vec::new();
-        for type_ in given.chain(asked.iter().cloned()).unique().collect_vec() {
-            let Some(class) = code.type_named(near, base_name(&type_)) else {
-                continue;
-            };
-            let is_service =
-                class.superclass().is_none() && !code.inherits(class, &["ChangeNotifier"]);
-            let slot = Slot::new("value", &type_, class.node().source());
-            let made = if is_service {
-                let wired = writer.instance(&type_, &at_hand).unwrap_or_default();
-                let own = Inputs {
-                    code,
-                    safety: self.safety,
-                    writer,
-                    hints: &hints,
-                }
-                .typical(&slot)
-                .map(|it| it.code);
-                own.filter(|own| {
-                    own.starts_with("Fake") != wired.starts_with("Fake") || wired.is_empty()
-                })
-            } else if writer
-                .instance(&type_, &at_hand)
-                .is_none_or(|it| it.starts_with("Fake"))
-            {
-                // A fake cannot be listened to, so the real one gets its chance with the probe's own safety check.
-                let mut inputs = Inputs {
-                    code,
-                    safety: self.safety,
-                    writer,
-                    hints: &hints,
-                };
-                inputs.makers(class).into_iter().find_map(|maker| {
-                    let values: Vec<_> = maker
-                        .slots
-                        .iter()
-                        .map(|it| inputs.typical(it))
-                        .collect::<Option<_>>()?;
-                    Some(maker.with(&values).code)
-                })
-            } else {
-                None
-            };
-            at_hand.extend(made.map(|expression| AtHand { expression, type_ }));
-        }
-        for need in needs {
-            let Need::Store(state) = need else { continue };
-            let type_ = format!("Store<{state}>");
-            let made = Inputs {
-                code,
-                safety: self.safety,
-                writer,
-                hints: &hints,
-            }
-            .store(&type_);
-            at_hand.extend(made.map(|expression| AtHand { expression, type_ }));
-        }
-        at_hand
+/// The registrations that `nodes` look up.
+pub(super) fn services_of<'a>(
+    code: &'a Codebase,
+    nodes: impl Iterator<Item = Node<'a>>,
+) -> Vec<Need> {
+    let needs = nodes
+        .flat_map(|node| lookups(code, node))
+        .map(|(need, _)| need);
+    needs
+        .filter(|need| matches!(need, Need::Service(..)))
+        .unique()
+        .collect()
+}
+
+/// The limits on what the harness makes.
+struct Dependencies<'s, 'a> {
+    code: &'a Codebase,
+    safety: &'s Safety<'a>,
+}
+
+impl<'a> Limits<'a> for Dependencies<'_, 'a> {
+    /// A fake container cannot be listened to, so the real one gets its chance with each probe's own safety check.
+    fn may_construct(&self, class: Declaration<'a>) -> bool {
+        self.code.container(class).is_some() || self.safety.may_construct(class)
+    }
+
+    fn may_run(&self, expression: Node<'a>) -> bool {
+        self.safety.may_run(expression)
     }
 }
 
@@ -404,11 +342,4 @@ fn advice(harness: &Source, fresh: &Source) -> Option<String> {
             harness.path()
         )
     })
-}
-
-fn type_of(need: &Need) -> Option<&str> {
-    match need {
-        Need::Provided(type_) | Need::Service(_, type_) => Some(type_),
-        _ => None,
-    }
 }

@@ -4,10 +4,11 @@ use itertools::Itertools;
 
 use super::{Drafter, is_hook, unit::invocation};
 use crate::{
-    generate::inputs::{Expression, Hints, Input, Role, Slot, slots_of},
-    project::Codebase,
-    syntax::{Declaration, DeclarationKind, Node},
     words::counted,
+    generate::inputs::{Hints, Input, Role},
+    project::Codebase,
+    semantic::value::{Expression, Slot},
+    syntax::{Declaration, DeclarationKind, Node, Type},
 };
 
 const MAX_COMMANDS: usize = 5;
@@ -41,7 +42,7 @@ impl<'a> Drafter<'_, 'a> {
             says: "at first".to_owned(),
             role: Role::Typical,
         }];
-        let commands = self.commands(class, target, hints);
+        let commands = self.commands(class, target);
         // The first command usually fills or counts up, and the others work on what it left.
         let Some((first, others)) = commands.split_first() else {
             return histories;
@@ -83,12 +84,7 @@ impl<'a> Drafter<'_, 'a> {
         histories
     }
 
-    fn commands(
-        &mut self,
-        class: Declaration<'a>,
-        target: &str,
-        hints: &Hints<'a>,
-    ) -> Vec<Command> {
+    fn commands(&mut self, class: Declaration<'a>, target: &str) -> Vec<Command> {
         let code = self.code;
         let is_command = |it: &Declaration<'a>| {
             let changes = || {
@@ -101,7 +97,7 @@ impl<'a> Drafter<'_, 'a> {
                 DeclarationKind::Function | DeclarationKind::Setter
             ) && it.name().starts_with(char::is_lowercase)
                 && !(it.has_modifier("static") || is_hook(code, *it) || it.name() == "dispose")
-                && (it.type_().is_none_or(|it| it.text().contains("void"))
+                && (it.type_().is_none_or(|written| is_void(&written.as_type()))
                     || changes()
                     || grows(it.name()))
                 && self.vet(*it).is_ok()
@@ -128,13 +124,11 @@ impl<'a> Drafter<'_, 'a> {
                 ""
             };
             let call = |seed| {
-                let mut value = |it: Slot<'a>| {
-                    Some(it.argument(&self.inputs(hints).typical(&Slot {
-                        seed: it.seed + seed,
-                        ..it.clone()
-                    })?))
+                let mut value = |mut slot: Slot<'a>| {
+                    slot.seed += seed;
+                    Some(slot.argument(&self.maker().argument(&slot)?))
                 };
-                let arguments: Vec<_> = slots_of(code, method)
+                let arguments: Vec<_> = Slot::all_of(code, method)
                     .into_iter()
                     .map(&mut value)
                     .collect::<Option<_>>()?;
@@ -151,11 +145,11 @@ impl<'a> Drafter<'_, 'a> {
             let call = |seed| {
                 let slot = Slot {
                     seed,
-                    ..Slot::new("event", event.name(), event.node().source())
+                    ..Slot::new("event", Type::named(event.name()), event.node().source())
                 };
                 Some(format!(
                     "{target}.add({});\n{SETTLE}",
-                    self.inputs(hints).typical(&slot)?.code
+                    self.maker().value(&slot)?.code
                 ))
             };
             add(event.name().to_owned(), [0, 1].map(call));
@@ -169,6 +163,11 @@ impl<'a> Drafter<'_, 'a> {
         commands.truncate(MAX_COMMANDS);
         commands
     }
+}
+
+/// Whether a result is nothing, now or in the future.
+fn is_void(type_: &Type) -> bool {
+    type_.arguments().first().unwrap_or(type_).name() == "void"
 }
 
 fn grows(name: &str) -> bool {

@@ -25,9 +25,12 @@ use super::{
 use crate::{
     patch::Edit,
     project::Codebase,
-    semantic::{self, marks},
+    semantic::{self, marks,
+        library::Role,
+        value::{Data, Import, Maker, Writer},
+    },
     syntax::{Declaration, DeclarationKind, Source},
-    wiring::{self, Import, Writer},
+    wiring,
 };
 
 /// How many probes one file gets, and one thing in it at most.
@@ -159,7 +162,7 @@ impl<'a> Drafter<'_, 'a> {
             _ if name.is_empty() => Vec::new(),
             DeclarationKind::Class
                 if wiring::widget::owner(code, declaration) != declaration
-                    && code.inherits(declaration, &["State", "ConsumerState"]) =>
+                    && code.inherits_role(declaration, Role::WidgetState) =>
             {
                 indirect("it is a State class, which is tested through its widget")
             }
@@ -182,8 +185,8 @@ impl<'a> Drafter<'_, 'a> {
     fn members(&mut self, class: Declaration<'a>) -> Vec<(Subject, Drafted)> {
         // The members of a private superclass, as in MobX, can be tested only through this class.
         let hidden = class
-            .inherited_types()
-            .filter_map(|it| self.code.definition(it.source(), it.type_name()));
+            .bases()
+            .filter_map(|base| self.code.definition(base.source(), base.type_name()));
         let hidden =
             hidden.filter(|it| it.is_private() && it.node().source().path() == self.source.path());
         let members = class.members().chain(
@@ -220,6 +223,10 @@ impl<'a> Drafter<'_, 'a> {
             drafts.push((subject, self.event(class, event, handler)));
         }
         drafts
+    }
+
+    fn maker(&mut self) -> Maker<'_, 'a> {
+        Maker::new(&mut self.writer, self.safety, Data::Typical)
     }
 
     fn inputs<'w>(&'w mut self, hints: &'w Hints<'a>) -> Inputs<'w, 'a> {

@@ -3,24 +3,22 @@
 use heck::{ToLowerCamelCase, ToSnakeCase};
 use itertools::Itertools;
 
-use super::Drafter;
+use super::{Drafter, harness::services_of};
 use crate::{
     generate::{
         account::{Skip, SkipKind},
-        inputs::{Expression, Hints, Input, Maker, Role, Slot, heirs},
+        inputs::{Hints, Input, Role},
     },
-    project::base_name,
-    syntax::{Declaration, DeclarationKind, Field, Kind, Node},
-    wiring::{self, BLOCS},
+    project::Codebase,
+    semantic::{
+        library,
+        value::{Constructor, Expression, Slot},
+    },
+    syntax::{Declaration, DeclarationKind, Field, Kind, Node, Type},
 };
 
 const MAX_WATCHED: usize = 10;
 
-const RIVERPOD_NOTIFIERS: &str =
-    "Notifier AutoDisposeNotifier AsyncNotifier AutoDisposeAsyncNotifier StateNotifier";
-/// Types and functions of ValueNotifier, GetX, MobX and Signals whose content is read as `.value`.
-const HOLDERS: &str = "ValueNotifier ValueListenable Rx Rxn RxInt RxDouble RxNum RxBool RxString RxnInt RxnString \
-    Observable Computed Signal ReadonlySignal FlutterSignal signal computed listSignal mapSignal setSignal";
 const TAKEN_NAMES: &str = "result test group container expect find notifications assert await break case catch class \
     const continue default do else enum extends false final finally for if in is new null rethrow return super \
     switch this throw true try var void while with yield";
@@ -40,22 +38,22 @@ pub struct Receiver<'a> {
 }
 
 enum Making<'a> {
-    Constructor(Maker<'a>),
+    Constructor(Constructor<'a>),
     /// It is the value of its one dimension.
     Value,
-    Fixed(String),
+    Fixed(Expression),
 }
 
 impl Receiver<'_> {
     /// One of its own elements, or that one's id. No made-up value would match it.
     pub fn own_element(&self, slot: &Slot<'_>) -> Option<Input> {
         let is_id = slot.name == "id" || slot.name.ends_with("Id");
-        let code = self.lists.iter().find_map(|(list, class)| match () {
-            () if class.name() == base_name(&slot.type_) => Some(format!("{list}.first")),
-            () => class
-                .member("id")
-                .filter(|_| is_id)
-                .map(|_| format!("{list}.first.id")),
+        let code = self.lists.iter().find_map(|(list, class)| {
+            if class.name() == slot.type_.name() {
+                Some(format!("{list}.first"))
+            } else {
+                (is_id && class.member("id").is_some()).then(|| format!("{list}.first.id"))
+            }
         })?;
         let says = format!("{} is its first element's", slot.name);
         Some(Input {
@@ -67,9 +65,9 @@ impl Receiver<'_> {
 
     pub fn statements(&self, values: &[&Expression]) -> Vec<String> {
         let made = match &self.making {
-            Making::Constructor(maker) => maker.with(values.iter().copied()),
+            Making::Constructor(constructor) => constructor.with(values.iter().copied()),
             Making::Value => values[0].clone(),
-            Making::Fixed(code) => Expression::computed(code),
+            Making::Fixed(value) => value.clone(),
         };
         [
             self.before.clone(),
@@ -86,74 +84,54 @@ impl<'a> Drafter<'_, 'a> {
         class: Declaration<'a>,
         hints: &Hints<'a>,
     ) -> Result<Receiver<'a>, Skip> {
-        let variable = variable_for(class);
-        let needs = self
-            .code
-            .lineage(class)
-            .into_iter()
-            .flat_map(|it| wiring::lookups(self.code, it.node()));
-        let needs = needs
-            .map(|(need, _)| need)
-            .filter(|it| matches!(it, wiring::Need::Service(..)))
-            .unique()
-            .collect_vec();
-        let mut before = self.surroundings(&needs)?.registrations;
-        let (mut watched, mut after) = (self.properties(class, &variable), Vec::new());
+        let (code, variable) = (self.code, variable_for(class));
+        let needs = services_of(code, code.lineage(class).into_iter().map(Declaration::node));
+        let (mut before, mut after) = (self.surroundings(&needs)?.registrations, Vec::new());
+        // Each expression comes with the node that tells its type.
+        let mut readings = Vec::new();
         let (making, dimensions) = if let Some(provider) = self.provider_of(class) {
-            let state = self.read_from_container(provider, &mut before);
-            watched.insert(0, state);
-            (
-                Making::Fixed(format!("container.read({}.notifier)", provider.name())),
-                Vec::new(),
-            )
+            readings.push((
+                self.read_from_container(provider, &mut before),
+                class.superclass(),
+            ));
+            let notifier = format!("container.read({}.notifier)", provider.name());
+            (Making::Fixed(Expression::computed(notifier)), Vec::new())
         } else {
-            self.making(class, hints).ok_or_else(|| {
-                SkipKind::NoInput.because(format!("no {} can be made", class.name()))
-            })?
+            let lacking = || SkipKind::NoInput.because(format!("no {} can be made", class.name()));
+            self.making(class, hints).ok_or_else(lacking)?
         };
-        if self.code.inherits(class, BLOCS) {
-            watched.insert(0, format!("{variable}.state"));
-            after.push(format!("addTearDown({variable}.close);"));
-        } else if self.code.inherits(class, &["ValueNotifier", "Signal"]) {
-            watched.insert(0, format!("{variable}.value"));
-        }
-        after.extend(self.late_assignments(class, &variable));
-        let list_of = |expression: &String| {
-            let member = class.member(
-                expression
-                    .strip_prefix(&format!("{variable}."))?
-                    .trim_end_matches(".value"),
+        if let Some(container) = code
+            .container(class)
+            .filter(|kind| !kind.content.is_empty())
+        {
+            readings.push((
+                format!("{variable}.{}", container.content),
+                class.superclass(),
+            ));
+            after.extend(
+                (container.ending == "close").then(|| format!("addTearDown({variable}.close);")),
             );
-            member
-                .filter(|it| it.node().text().contains("List<") || it.node().text().contains(">["))
-                .and_then(|it| {
-                    it.node()
-                        .descendants()
-                        .find(|it| it.is(Kind::TypeArguments))
-                })
+        }
+        readings.extend(self.properties(class, &variable));
+        after.extend(self.late_assignments(class, &variable));
+        let list = |(reading, typed): &(String, _)| {
+            Some((reading.clone(), element_class(code, (*typed)?)?))
         };
-        let element = |(index, expression): (usize, &String)| {
-            let written = list_of(expression).or_else(|| {
-                class
-                    .superclass()
-                    .filter(|it| index == 0 && it.text().contains("List<"))
-            })?;
-            let own = written
-                .identifiers()
-                .filter_map(|it| self.code.definition(it.source(), it.text()))
-                .last()?;
-            Some((expression.clone(), own))
+        let is_mutable = match &making {
+            Making::Constructor(constructor) => !constructor.is_const,
+            Making::Value => false,
+            Making::Fixed(_) => true,
         };
-        let lists = watched.iter().enumerate().filter_map(element).collect();
-        watched.truncate(MAX_WATCHED);
-        let is_constant = matches!(&making, Making::Constructor(maker) if maker.is_const)
-            || matches!(making, Making::Value);
         Ok(Receiver {
+            lists: readings.iter().filter_map(list).collect(),
+            watched: readings
+                .into_iter()
+                .map(|(reading, _)| reading)
+                .take(MAX_WATCHED)
+                .collect(),
             variable,
             dimensions,
-            watched,
-            is_mutable: !is_constant,
-            lists,
+            is_mutable,
             making,
             before,
             after,
@@ -162,21 +140,18 @@ impl<'a> Drafter<'_, 'a> {
 
     /// Fills the `late` fields that have a public setter, as the class expects of its owner.
     fn late_assignments(&mut self, class: Declaration<'a>, variable: &str) -> Vec<String> {
-        let is_unset = |it: &Declaration<'_>| {
-            it.kind() == DeclarationKind::Variable
-                && it.has_modifier("late")
-                && it.value().is_none()
+        let is_unset = |field: &Declaration<'_>| {
+            field.kind() == DeclarationKind::Variable
+                && field.has_modifier("late")
+                && field.value().is_none()
         };
         let assignment = |field: Declaration<'a>| {
             let name = field.name().trim_start_matches('_');
             class
                 .members()
-                .find(|it| it.kind() == DeclarationKind::Setter && it.name() == name)?;
-            let value = self.inputs(&Hints::default()).typical(&Slot::new(
-                name,
-                field.type_()?.text(),
-                field.node().source(),
-            ))?;
+                .find(|member| member.kind() == DeclarationKind::Setter && member.name() == name)?;
+            let slot = Slot::new(name, field.type_()?.as_type(), field.node().source());
+            let value = self.maker().value(&slot.within(class))?;
             Some(format!("{variable}.{name} = {};", value.code))
         };
         class
@@ -191,118 +166,90 @@ impl<'a> Drafter<'_, 'a> {
         class: Declaration<'a>,
         hints: &Hints<'a>,
     ) -> Option<(Making<'a>, Vec<Vec<Input>>)> {
-        let (code, file) = (self.code, class.node().source());
-        let mut inputs = self.inputs(hints);
+        let type_ = match class.kind() {
+            DeclarationKind::Extension => class.supertypes().next()?.as_type(),
+            _ => Type::named(class.name()),
+        };
+        let slot = Slot::new("this", type_.non_null(), class.node().source());
         if matches!(
             class.kind(),
             DeclarationKind::Enum | DeclarationKind::Extension
         ) {
-            let type_ = class
-                .supertypes()
-                .next()
-                .filter(|_| class.kind() == DeclarationKind::Extension);
-            let mut values = inputs.for_slot(&Slot::new(
-                "this",
-                type_.map_or(class.name(), Node::text),
-                file,
-            ));
-            // These would not have the extended type.
-            values.retain(|it| !matches!(it.value.code.as_str(), "null" | "[]" | "{}"));
-            for input in &mut values {
-                input.says = input
-                    .says
-                    .replacen("this.", "", 1)
-                    .replacen("this", "it", 1);
-                if type_.is_some_and(|it| it.text() == "double") && !input.value.code.contains('.')
-                {
-                    input.value = Expression::literal(format!("{}.0", input.value.code));
-                }
-            }
+            let values = self.own_values(&slot.within(class), hints);
             return (!values.is_empty()).then(|| (Making::Value, vec![values]));
         }
-        let mut makers = inputs.makers(class);
-        if makers.is_empty() {
-            makers = heirs(code, class)
-                .into_iter()
-                .flat_map(|heir| inputs.makers(heir))
-                .collect();
+        let (code, writer) = (self.code, &mut self.writer);
+        let mut constructors_of = |class| Constructor::all_of(writer, class, Some(&slot));
+        let mut constructors = constructors_of(class);
+        if constructors.is_empty() {
+            constructors.extend(
+                code.implementations(class)
+                    .into_iter()
+                    .flat_map(constructors_of),
+            );
         }
-        let mut filled = makers.into_iter().filter_map(|maker| {
-            let mut dimensions = maker
-                .slots
-                .iter()
-                .map(|slot| {
-                    inputs.for_field(&Slot {
-                        depth: 1,
-                        ..slot.clone()
-                    })
-                })
-                .collect_vec();
-            dimensions
-                .iter_mut()
-                .flatten()
-                .filter(|it| it.role == Role::Edge)
-                .for_each(|it| it.role = Role::Spare);
-            dimensions
-                .iter()
-                .all(|it| !it.is_empty())
-                .then_some((Making::Constructor(maker), dimensions))
-        });
-        filled.next().or_else(|| {
-            let is_shared = |it: &Declaration<'_>| {
-                it.has_modifier("static") && matches!(it.name(), "instance" | "shared" | "I")
-            };
-            Some((
-                Making::Fixed(format!(
-                    "{}.{}",
-                    class.name(),
-                    class.members().find(is_shared)?.name()
-                )),
-                Vec::new(),
-            ))
+        Some(match self.inputs(hints).filled(constructors) {
+            Some((constructor, dimensions)) => (Making::Constructor(constructor), dimensions),
+            None => (Making::Fixed(self.maker().shared(class)?), Vec::new()),
         })
     }
 
-    fn properties(&self, class: Declaration<'a>, variable: &str) -> Vec<String> {
-        let members = self
-            .code
-            .lineage(class)
-            .into_iter()
-            .flat_map(Declaration::members);
-        let is_readable = |it: &Declaration<'a>| {
-            (matches!(
-                it.kind(),
+    /// The values on which a member of an enum or an extension is called. Each must have that very type by itself.
+    fn own_values(&mut self, slot: &Slot<'a>, hints: &Hints<'a>) -> Vec<Input> {
+        let mut values = self.inputs(hints).for_slot(slot);
+        let untyped = Expression::collection(slot.type_.name(), &[]);
+        values.retain(|input| input.value != untyped);
+        for input in &mut values {
+            input.says = input
+                .says
+                .replacen("this.", "", 1)
+                .replacen("this", "it", 1);
+            if slot.type_.name() == "double" && !input.value.code.contains('.') {
+                input.value = Expression::literal(format!("{}.0", input.value.code));
+            }
+        }
+        values
+    }
+
+    fn properties(
+        &self,
+        class: Declaration<'a>,
+        variable: &str,
+    ) -> Vec<(String, Option<Node<'a>>)> {
+        let is_readable = |member: &Declaration<'a>| {
+            let is_value = matches!(
+                member.kind(),
                 DeclarationKind::Variable | DeclarationKind::Getter
-            ) || is_query(*it))
-                && !(it.is_private()
-                    || it.has_modifier("static")
-                    || matches!(it.name(), "props" | "hashCode"))
-                && self.vet(*it).is_ok()
+            );
+            (is_value || is_query(*member))
+                && !(member.is_private() || member.has_modifier("static"))
+                && !matches!(member.name(), "props" | "hashCode")
+                && self.vet(*member).is_ok()
         };
-        let read = |it: Declaration<'_>| {
-            format!(
-                "{variable}.{}{}",
-                it.name(),
-                if is_query(it) {
-                    "()"
-                } else if is_holder(it) {
-                    ".value"
-                } else {
-                    ""
-                }
+        let reading = |member: Declaration<'a>| {
+            let suffix = if is_query(member) {
+                "()"
+            } else {
+                content_of(member)
+            };
+            (
+                format!("{variable}.{}{suffix}", member.name()),
+                member.type_().or(member.value()),
             )
         };
-        members.filter(is_readable).map(read).unique().collect()
+        let lineage = self.code.lineage(class).into_iter();
+        let readable = lineage.flat_map(Declaration::members).filter(is_readable);
+        readable
+            .map(reading)
+            .unique_by(|(code, _)| code.clone())
+            .collect()
     }
 
     /// The Riverpod provider that makes a notifier, unless it takes an argument.
     pub(super) fn provider_of(&self, class: Declaration<'a>) -> Option<Declaration<'a>> {
         let generated = format!("_${}", class.name());
-        let bases = RIVERPOD_NOTIFIERS
-            .split(' ')
-            .chain([generated.as_str()])
-            .collect_vec();
-        self.code.inherits(class, &bases).then_some(())?;
+        let mut bases = self.code.supertype_names(class);
+        bases.find(|base| library::Role::Notifier.has(base) || *base == generated)?;
         let files = self.code.sources_where(|file| {
             file.mentions(class.name()) && !self.code.is_test_code(file.path())
         });
@@ -310,9 +257,9 @@ impl<'a> Drafter<'_, 'a> {
             .into_iter()
             .filter_map(|file| file.root())
             .flat_map(Node::declarations);
-        variables.find(|it| {
-            provider_kind(*it).is_some_and(|kind| kind.ends_with("NotifierProvider"))
-                && it
+        variables.find(|variable| {
+            provider_kind(*variable).is_some_and(|kind| kind.ends_with("NotifierProvider"))
+                && variable
                     .node()
                     .identifiers()
                     .any(|name| name.text() == class.name())
@@ -326,32 +273,16 @@ impl<'a> Drafter<'_, 'a> {
         statements: &mut Vec<String>,
     ) -> String {
         let name = self.writer.declared(provider).unwrap_or_default();
-        let packages = ["flutter_riverpod", "hooks_riverpod"];
-        let package = packages
-            .into_iter()
-            .find(|it| self.writer.depends_on(it))
-            .unwrap_or("riverpod");
-        let container = self.writer.name(
-            "ProviderContainer",
-            &format!("package:{package}/{package}.dart"),
-        );
+        let container = self.writer.library_name("ProviderContainer");
         statements.extend([
             format!("final container = {container}();"),
             "addTearDown(container.dispose);".to_owned(),
         ]);
-        if provider
-            .node()
-            .text()
-            .to_lowercase()
-            .contains("autodispose")
-        {
+        let mut names = provider.node().identifiers();
+        if names.any(|name| library::Role::AutoDispose.has(name.text())) {
             statements.push(format!("container.listen({name}, (_, __) {{}});"));
         }
-        if provider_kind(provider).is_some_and(|kind| {
-            ["Async", "Future", "Stream"]
-                .iter()
-                .any(|it| kind.contains(it))
-        }) {
+        if provider_kind(provider).is_some_and(|kind| library::Role::AsyncProvider.has(kind)) {
             statements.push(format!("await container.read({name}.future);"));
             return format!("container.read({name}).value");
         }
@@ -369,46 +300,55 @@ pub fn provider_kind(variable: Declaration<'_>) -> Option<&str> {
     names
         .first()
         .copied()
-        .filter(|it| it.ends_with("Provider") && !names.contains(&"family"))
+        .filter(|kind| kind.ends_with("Provider") && !names.contains(&"family"))
 }
 
 /// A method that stands for a getter, such as `getItems() => _items`.
 fn is_query(member: Declaration<'_>) -> bool {
     let result = member
         .function()
-        .and_then(|it| it.results().exactly_one().ok());
+        .and_then(|function| function.results().exactly_one().ok());
+    let is_inert = |node: Node<'_>| !node.is(Kind::Call) && node.assigned().is_none();
     member.kind() == DeclarationKind::Function
         && member.parameters().is_empty()
         && member
             .type_()
-            .is_some_and(|it| !matches!(it.type_name(), "void" | "Future" | "Stream"))
-        && result.is_some_and(|it| it.is(Kind::Identifier) && it.text().starts_with('_'))
-        && member.node().calls().next().is_none()
-        && member
-            .node()
-            .descendants()
-            .all(|it| it.assigned().is_none())
+            .is_some_and(|written| !matches!(written.type_name(), "void" | "Future" | "Stream"))
+        && result.is_some_and(|name| name.is(Kind::Identifier) && name.text().starts_with('_'))
+        && member.node().descendants().all(is_inert)
 }
 
-pub fn is_holder(member: Declaration<'_>) -> bool {
-    let is_listed = |name: &str| HOLDERS.split_whitespace().any(|it| it == name);
-    let made = |value: Node<'_>| match value.as_call() {
-        Some(call) => is_listed(call.name()),
+/// What follows a member's name to read it: `.value` for a holder, or else nothing.
+pub fn content_of(member: Declaration<'_>) -> &'static str {
+    let wraps = |access: Node<'_>| {
+        let (object, getter) = (access.field(Field::Object)?, access.field(Field::Property)?);
         // GetX's observable collections are read as they are.
-        None => {
-            value
-                .field(Field::Property)
-                .is_some_and(|it| it.text() == "obs")
-                && value
-                    .field(Field::Object)
-                    .is_some_and(|it| !matches!(it.kind(), Kind::List | Kind::SetOrMap))
-                || value.is(Kind::Unary) && value.text().ends_with(".obs")
-        }
+        Some(
+            library::Role::HolderGetter.has(getter.text())
+                && !matches!(object.kind(), Kind::List | Kind::SetOrMap),
+        )
     };
-    member.type_().map_or_else(
-        || member.value().is_some_and(made),
-        |it| is_listed(base_name(it.text())),
-    )
+    let is_holder = match (member.type_(), member.value()) {
+        (Some(written), _) => library::Role::Holder.has(written.type_name()),
+        (_, Some(value)) if let Some(call) = value.as_call() => {
+            library::Role::Holder.has(call.name())
+        }
+        (_, Some(value)) if value.is(Kind::Unary) => {
+            value.operands().last().and_then(wraps) == Some(true)
+        }
+        (_, value) => value.and_then(wraps) == Some(true),
+    };
+    if is_holder { ".value" } else { "" }
+}
+
+/// The project's class that a list in a type or an initialiser holds.
+fn element_class<'a>(code: &'a Codebase, node: Node<'a>) -> Option<Declaration<'a>> {
+    let is_list = |node: &Node<'_>| node.is(Kind::List) || node.type_name().ends_with("List");
+    let element = node
+        .descendants()
+        .filter(is_list)
+        .find_map(|list| list.type_parameters().next())?;
+    code.definition(node.source(), element.type_name())
 }
 
 fn variable_for(class: Declaration<'_>) -> String {
@@ -421,8 +361,8 @@ fn variable_for(class: Declaration<'_>) -> String {
     } else {
         words.rsplit('_').next().unwrap_or_default()
     };
-    let is_taken =
-        class.kind() == DeclarationKind::Extension || TAKEN_NAMES.split(' ').any(|it| it == name);
+    let is_taken = class.kind() == DeclarationKind::Extension
+        || TAKEN_NAMES.split(' ').any(|taken| taken == name);
     if is_taken || !name.starts_with(char::is_alphabetic) {
         "value"
     } else {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::{
     generate::inputs::{Hints, Input, quoted},
     path::RelPath,
-    syntax::{Kind, Node},
+    syntax::{Kind, Node, Type},
 };
 
 pub struct Suite {
@@ -39,7 +39,7 @@ pub struct Series {
 pub enum Form {
     Call {
         /// The written type, or that of its future. `None` if it returns nothing.
-        result: Option<String>,
+        result: Option<Type>,
         is_future: bool,
         is_getter: bool,
         /// Whether its effect comes after it has returned.

@@ -4,17 +4,20 @@ use itertools::Itertools;
 
 use super::{
     Case, Drafted, Drafter, Form, Series, grid,
+    harness::services_of,
     receiver::{self, Receiver},
     series::{thrown_in, watch_list},
 };
 use crate::{
     generate::{
         account::{Skip, SkipKind},
-        inputs::{Expression, Hints, Input, Slot, slots_of},
+        inputs::{Hints, Input},
     },
-    project::type_arguments,
-    syntax::{Declaration, DeclarationKind, Node},
-    wiring::{self, BLOCS, Need},
+    semantic::{
+        library::Role,
+        value::{Expression, Slot},
+    },
+    syntax::{Declaration, DeclarationKind, Node, Type},
 };
 
 /// Code that waits takes real time.
@@ -41,31 +44,15 @@ impl<'a> Drafter<'_, 'a> {
         let hints = Hints::of(self.code, &[function.node()]);
         let owner = function.owner().map_or("", Declaration::name);
         let is_constructor = function.kind() == DeclarationKind::Constructor;
+        let is_const = function.has_modifier("const");
         let call = |arguments: &[Expression]| match function.name() {
-            name if is_constructor && name == owner => {
-                Expression::call(name, arguments, function.has_modifier("const")).code
-            }
-            name if is_constructor => {
-                Expression::call(
-                    &format!("{owner}.{name}"),
-                    arguments,
-                    function.has_modifier("const"),
-                )
-                .code
-            }
-            _ => invocation(owner, function, arguments),
+            _ if !is_constructor => invocation(owner, function, arguments),
+            name if name == owner => Expression::call(name, arguments, is_const).code,
+            name => Expression::call(&format!("{owner}.{name}"), arguments, is_const).code,
         };
-        let needs = hints
-            .nodes
-            .iter()
-            .flat_map(|it| wiring::lookups(self.code, *it))
-            .map(|(need, _)| need);
-        let needs = needs
-            .filter(|it| matches!(it, Need::Service(..)))
-            .unique()
-            .collect_vec();
+        let needs = services_of(self.code, hints.nodes.iter().copied());
         let opening = self.surroundings(&needs)?.registrations;
-        let slots = slots_of(self.code, function);
+        let slots = Slot::all_of(self.code, function);
         let plan = Plan {
             hints: &hints,
             receiver: None,
@@ -86,15 +73,15 @@ impl<'a> Drafter<'_, 'a> {
         self.vet(method)?;
         let hints = Hints::of(self.code, &[method.node()]);
         let receiver = self.receiver(class, &hints)?;
-        let mut slots = slots_of(self.code, method);
+        let mut slots = Slot::all_of(self.code, method);
         if method.name() == "==" {
-            slots = vec![Slot::new("other", class.name(), class.node().source())];
+            slots = vec![Slot::new(
+                "other",
+                Type::named(class.name()),
+                class.node().source(),
+            )];
         }
-        let content = if receiver::is_holder(method) {
-            ".value"
-        } else {
-            ""
-        };
+        let content = receiver::content_of(method);
         let call =
             |arguments: &[Expression]| invocation(&receiver.variable, method, arguments) + content;
         let histories = if receiver.is_mutable {
@@ -130,7 +117,11 @@ impl<'a> Drafter<'_, 'a> {
             Expression::call(&format!("{}.add", receiver.variable), arguments, false).code
         };
         let histories = self.histories(bloc, &receiver.variable, &hints);
-        let slots = vec![Slot::new("event", event.name(), event.node().source())];
+        let slots = vec![Slot::new(
+            "event",
+            Type::named(event.name()),
+            event.node().source(),
+        )];
         let plan = Plan {
             hints: &hints,
             receiver: Some(&receiver),
@@ -151,16 +142,11 @@ impl<'a> Drafter<'_, 'a> {
 
     /// What a state container holds when it is new, and what its derived fields make of later states.
     pub(super) fn initial_state(&mut self, class: Declaration<'a>) -> Option<Drafted> {
-        let bases = [
-            BLOCS,
-            &["ChangeNotifier", "ValueNotifier", "GetxController", "Store"],
-        ]
-        .concat();
-        let is_container = self.code.inherits(class, &bases)
+        let is_container = self.code.container(class).is_some()
             || self.provider_of(class).is_some()
             || class
                 .members()
-                .any(|it| !it.is_private() && receiver::is_holder(it));
+                .any(|member| !member.is_private() && !receiver::content_of(member).is_empty());
         (is_container && class.kind() == DeclarationKind::Class && !class.is_abstract()).then(
             || {
                 let derived = class
@@ -192,15 +178,18 @@ impl<'a> Drafter<'_, 'a> {
         let (value, name) = (variable.value()?.as_call()?, variable.name());
         let hints = Hints::of(self.code, &[variable.node()]);
         let (mut opening, mut histories, mut slots, mut read) = Default::default();
-        if value.name() == "combineReducers" {
-            let state = value
-                .type_arguments()
-                .or_else(|| variable.type_()?.child(crate::syntax::Kind::TypeArguments))?
-                .children()
-                .next()?;
+        if Role::ReducerCombiner.has(value.name()) {
+            let written = || {
+                variable
+                    .type_()?
+                    .type_parameters()
+                    .next()
+                    .map(Node::as_type)
+            };
+            let state = value.types().into_iter().next().or_else(written)?;
             slots = vec![
-                Slot::new("state", state.text(), self.source),
-                Slot::new("action", "dynamic", self.source),
+                Slot::new("state", state, self.source),
+                Slot::new("action", Type::named("dynamic"), self.source),
             ];
         } else {
             receiver::provider_kind(variable).filter(|kind| !kind.ends_with("NotifierProvider"))?;
@@ -230,7 +219,7 @@ impl<'a> Drafter<'_, 'a> {
                 .unwrap_or_else(|| Expression::call(name, arguments, false).code)
         };
         let form = Form::Call {
-            result: Some(String::new()),
+            result: Some(Type::named("dynamic")),
             is_future: false,
             is_getter: read.is_some(),
             settles: false,
@@ -280,7 +269,11 @@ impl<'a> Drafter<'_, 'a> {
                 settles,
                 result,
                 ..
-            } => (*is_getter, *settles, result.as_deref() == Some("Stream")),
+            } => (
+                *is_getter,
+                *settles,
+                result.as_ref().map(Type::name) == Some("Stream"),
+            ),
             _ => (false, false, false),
         };
         let listened = plan
@@ -377,32 +370,32 @@ pub fn invocation(target: &str, member: Declaration<'_>, arguments: &[Expression
 
 fn form_of(function: Declaration<'_>, hints: &Hints<'_>) -> Form {
     let is_async = function.function().is_some_and(|it| it.is_async());
-    let written = function.type_().map(Node::text);
-    let wrapper = function
-        .type_()
-        .map(Node::type_name)
-        .filter(|it| matches!(*it, "Future" | "FutureOr" | "Stream"));
+    let written = function.type_().map(Node::as_type);
+    let name = written.as_ref().map(Type::name);
+    let wrapper = name.filter(|name| matches!(*name, "Future" | "FutureOr" | "Stream"));
     let has_result = || {
         function
             .function()
             .is_some_and(|it| it.results().next().is_some())
     };
-    let result = match (function.kind(), written, wrapper) {
-        (DeclarationKind::Constructor, ..) => function.owner().map(Declaration::name),
+    let result = match (function.kind(), &written, wrapper) {
+        (DeclarationKind::Constructor, ..) => {
+            function.owner().map(|class| Type::named(class.name()))
+        }
         (DeclarationKind::Setter, ..) => None,
-        (.., Some("Stream")) => wrapper,
-        (_, Some(written), Some(_)) => type_arguments(written)
-            .first()
-            .copied()
-            .or(has_result().then_some("")),
-        (_, Some(written), None) => Some(written),
-        (_, None, _) => has_result().then_some(""),
+        (_, Some(_), None | Some("Stream")) => written.clone(),
+        _ => {
+            let awaited = written.iter().flat_map(Type::arguments).next();
+            awaited
+                .cloned()
+                .or_else(|| has_result().then(|| Type::named("dynamic")))
+        }
     };
     Form::Call {
-        result: result.filter(|it| *it != "void").map(str::to_owned),
+        result: result.filter(|type_| type_.name() != "void"),
         is_future: wrapper.is_some() || (is_async && written.is_none()),
         is_getter: function.kind() == DeclarationKind::Getter,
-        settles: is_async && written == Some("void"),
+        settles: is_async && name == Some("void"),
         throws: thrown_in(&hints.nodes),
     }
 }

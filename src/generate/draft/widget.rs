@@ -6,23 +6,23 @@ use super::{Case, Drafted, Drafter, Form, Series, gestures, grid, series::watch_
 use crate::{
     generate::{
         account::SkipKind,
-        inputs::{Expression, Hints, Input, Maker, Role},
+        inputs::{Hints, Input, Role},
         safety::Gestures,
     },
-    syntax::{Call, Declaration, Kind, Node},
+    semantic::{
+        library,
+        value::{Constructor, Expression},
+    },
+    syntax::{Call, Declaration, Kind, Node, Shape},
     wiring::{self, MATERIAL, widget},
 };
 
 const PROBES_PER_WIDGET: usize = 14;
 const PROBES_PER_GESTURE: usize = 6;
 
-/// Kinds of widget whose number a test states.
-const COUNTED: &str = "ElevatedButton FilledButton OutlinedButton TextButton IconButton FloatingActionButton \
-    TextField TextFormField Form Checkbox Switch Slider CircularProgressIndicator LinearProgressIndicator Image ListTile";
-
 /// How one widget is put on the screen.
 struct Stage<'a> {
-    maker: Maker<'a>,
+    constructor: Constructor<'a>,
     opening: Vec<String>,
     /// The code before and after the widget.
     pump: (String, String),
@@ -34,7 +34,7 @@ impl Stage<'_> {
         let pump = format!(
             "{}{}{}",
             self.pump.0,
-            self.maker.with(values).code,
+            self.constructor.with(values).code,
             self.pump.1
         );
         self.opening.iter().cloned().chain([pump]).collect()
@@ -55,10 +55,12 @@ impl<'a> Drafter<'_, 'a> {
         }
         let parts = self.parts_of(class);
         let hints = Hints::of(self.code, &parts);
-        let maker = self.inputs(&hints).makers(class).into_iter().next();
-        let maker =
-            maker.ok_or_else(|| SkipKind::NoInput.because("it has no public constructor"))?;
-        let dimensions: Vec<_> = maker
+        let constructor = Constructor::all_of(&mut self.writer, class, None)
+            .into_iter()
+            .next();
+        let constructor =
+            constructor.ok_or_else(|| SkipKind::NoInput.because("it has no public constructor"))?;
+        let dimensions: Vec<_> = constructor
             .slots
             .iter()
             .map(|slot| self.dimension(slot, &hints))
@@ -66,7 +68,7 @@ impl<'a> Drafter<'_, 'a> {
         let surroundings = self.surroundings(&wiring::needs_of(self.code, class))?;
         let pump = self.pump(&parts, &surroundings.scopes);
         let stage = Stage {
-            maker,
+            constructor,
             opening: surroundings.registrations,
             pump,
             watched: self.watched_in(&parts),
@@ -94,7 +96,7 @@ impl<'a> Drafter<'_, 'a> {
             steady: steady_texts(&parts),
             is_chancy: false,
         };
-        let mut all = self.gestures(&stage, &dimensions, &parts, &hints);
+        let mut all = self.gestures(&stage, &dimensions, &parts);
         all.insert(
             0,
             Series {
@@ -182,8 +184,8 @@ impl<'a> Drafter<'_, 'a> {
             .collect_vec();
         for call in &calls {
             let own = widget::class_of(self.code, *call).and_then(|it| self.writer.declared(it));
-            let counted = widget::constructed(*call)
-                .filter(|name| COUNTED.split_whitespace().any(|it| it == *name));
+            let counted =
+                widget::constructed(*call).filter(|name| library::Role::Counted.has(name));
             let Some(name) = own.or_else(|| Some(self.writer.name(counted?, MATERIAL))) else {
                 continue;
             };
@@ -224,18 +226,22 @@ impl<'a> Drafter<'_, 'a> {
         stage: &Stage<'a>,
         dimensions: &[Vec<Input>],
         parts: &[Node<'a>],
-        hints: &Hints<'a>,
     ) -> Vec<Series> {
         let mut values = dimensions
             .iter()
             .map(|all| all[0].value.clone())
             .collect_vec();
         let (mut recorders, mut watched) = (Vec::new(), stage.watched.clone());
-        for (slot, value) in stage.maker.slots.iter().zip(&mut values) {
+        for (slot, value) in stage.constructor.slots.iter().zip(&mut values) {
             let calls = format!("{}Calls", slot.name);
-            let (start, listener) = match self.inputs(hints).arity_of_listener(slot) {
-                Some(0) => (format!("var {calls} = 0;"), format!("() => {calls}++")),
-                Some(1) => (
+            let Shape::Function(result, parameters) = slot.unaliased(self.code).type_.shape else {
+                continue;
+            };
+            let (start, listener) = match (result.name(), parameters.len()) {
+                ("void" | "dynamic", 0) => {
+                    (format!("var {calls} = 0;"), format!("() => {calls}++"))
+                }
+                ("void" | "dynamic", 1) => (
                     format!("final {calls} = <Object?>[];"),
                     format!("{calls}.add"),
                 ),
@@ -278,10 +284,7 @@ impl<'a> Drafter<'_, 'a> {
                 ..Series::default()
             }
         };
-        self.gestures_in(parts, hints)
-            .into_iter()
-            .map(series)
-            .collect()
+        self.gestures_in(parts).into_iter().map(series).collect()
     }
 }
 

@@ -1,6 +1,5 @@
 //! Values to call the code with: a typical one, and those on either side of its own conditions.
 
-mod expression;
 mod hints;
 mod json;
 mod object;
@@ -8,19 +7,16 @@ mod plain;
 
 use itertools::Itertools;
 
-pub use expression::{Expression, quoted};
 pub use hints::{Hints, names};
-pub use object::{Maker, heirs, slots_of};
 
 use super::safety::{Gestures, Safety};
+pub use crate::semantic::value::quoted;
 use crate::{
-    project::{Codebase, base_name, type_arguments},
-    syntax::Source,
-    wiring::Writer,
+    words::counted,
+    project::Codebase,
+    semantic::value::{Data, Expression, Limits, MAX_DEPTH, Maker, Slot, Writer, typical_length},
+    syntax::{Declaration, Node},
 };
-
-/// How many constructors deep an argument is built.
-const MAX_DEPTH: usize = 5;
 
 /// Why an input is worth a test, the best reason first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,61 +41,42 @@ pub struct Input {
     pub role: Role,
 }
 
-/// Something to be filled: a parameter, or an element of one.
-#[derive(Clone, Debug)]
-pub struct Slot<'a> {
-    pub name: String,
-    pub type_: String,
-    /// Where the type is written.
-    pub file: &'a Source,
-    pub is_named: bool,
-    pub is_required: bool,
-    /// Slots with different seeds get different typical values, so that swapping them shows.
-    pub seed: usize,
-    pub depth: usize,
+impl Input {
+    fn new(slot: &Slot<'_>, role: Role, value: Expression, described: &str) -> Self {
+        let says = format!("{} is {described}", slot.name);
+        Self { value, says, role }
+    }
+
+    /// One that is described by its own code.
+    fn spelled(slot: &Slot<'_>, role: Role, value: Expression) -> Self {
+        let described = value.constant.as_ref().unwrap_or(&value.code).clone();
+        Self::new(slot, role, value, &described)
+    }
+
+    fn left_out(slot: &Slot<'_>) -> Option<Self> {
+        (slot.is_named && !slot.is_required)
+            .then(|| Self::new(slot, Role::Typical, Expression::default(), "left out"))
+    }
 }
 
-impl<'a> Slot<'a> {
-    pub fn new(name: &str, type_: &str, file: &'a Source) -> Self {
-        Self {
-            name: name.into(),
-            type_: type_.into(),
-            file,
-            is_named: false,
-            is_required: true,
-            seed: 0,
-            depth: 0,
+/// Makes the first of `inputs` the only typical one.
+fn with_one_typical(mut inputs: Vec<Input>) -> Vec<Input> {
+    for input in inputs.iter_mut().skip(1) {
+        if input.role == Role::Typical {
+            input.role = Role::Named;
         }
     }
+    inputs
+}
 
-    fn inner(&self, type_: &str, seed: usize) -> Self {
-        Self {
-            seed: self.seed + seed,
-            depth: self.depth + 1,
-            ..Self::new(&self.name, type_, self.file)
-        }
+impl<'a> Limits<'a> for Safety<'a> {
+    fn may_construct(&self, class: Declaration<'a>) -> bool {
+        self.is_harmless(class)
     }
 
-    fn input(&self, role: Role, value: Expression, described: &str) -> Input {
-        Input {
-            value,
-            role,
-            says: format!("{} is {described}", self.name),
-        }
-    }
-
-    fn spelled(&self, role: Role, value: Expression) -> Input {
-        let described = value.constant.clone().unwrap_or_else(|| value.code.clone());
-        self.input(role, value, &described)
-    }
-
-    /// `value` as the argument for this slot.
-    pub fn argument(&self, value: &Expression) -> Expression {
-        if self.is_named {
-            value.labelled(&self.name)
-        } else {
-            value.clone()
-        }
+    /// Any gesture may dispatch an action, and so run all of a store's middleware.
+    fn may_run(&self, expression: Node<'a>) -> bool {
+        self.of(&[expression], Gestures::Any).hazard.is_none()
     }
 }
 
@@ -113,191 +90,129 @@ pub struct Inputs<'w, 'a> {
 impl<'a> Inputs<'_, 'a> {
     /// The typical input first. Empty if no value of the type can be made.
     pub fn for_slot(&mut self, slot: &Slot<'a>) -> Vec<Input> {
-        let mut inputs = if slot.depth > MAX_DEPTH {
-            Vec::new()
-        } else {
-            self.of_type(slot)
-        };
-        if !slot.is_required && slot.is_named {
-            inputs
-                .iter_mut()
-                .take(1)
-                .for_each(|given| given.role = Role::Named);
-            inputs.insert(
-                0,
-                slot.input(Role::Typical, Expression::literal(""), "left out"),
-            );
-        } else if slot.type_.ends_with('?') {
-            inputs.push(slot.spelled(Role::Edge, Expression::literal("null")));
+        let slot = &slot.unaliased(self.code);
+        let mut inputs = Vec::from_iter(Input::left_out(slot));
+        let takes_null = inputs.is_empty() && slot.type_.is_nullable;
+        if slot.depth <= MAX_DEPTH {
+            inputs.extend(self.of_type(slot));
         }
-        inputs
+        if takes_null {
+            inputs.push(Input::spelled(
+                slot,
+                Role::Edge,
+                Expression::literal("null"),
+            ));
+        }
+        with_one_typical(inputs)
     }
 
-    pub fn typical(&mut self, slot: &Slot<'a>) -> Option<Expression> {
-        let hints = Hints::default();
-        let mut plain = Inputs {
-            hints: &hints,
-            writer: &mut *self.writer,
-            ..*self
+    /// Only the typical input, unless the code reads the field.
+    pub fn for_field(&mut self, slot: &Slot<'a>) -> Vec<Input> {
+        if self.hints.mentions(&slot.name) && slot.depth < 4 {
+            return self.for_slot(slot);
+        }
+        let typical = || {
+            Some(Input::new(
+                slot,
+                Role::Typical,
+                self.maker().value(slot)?,
+                "typical",
+            ))
         };
-        plain.for_slot(slot).into_iter().next().map(|it| it.value)
+        Vec::from_iter(Input::left_out(slot).or_else(typical))
+    }
+
+    fn maker(&mut self) -> Maker<'_, 'a> {
+        Maker::new(self.writer, self.safety, Data::Typical)
     }
 
     fn of_type(&mut self, slot: &Slot<'a>) -> Vec<Input> {
-        let (type_, name) = (slot.type_.trim_end_matches('?'), base_name(&slot.type_));
-        if let Some(callback) = self.callback(slot) {
-            return vec![slot.input(Role::Typical, callback, "given")];
-        }
-        if let Some(class) = self
-            .code
-            .definition(slot.file, name)
-            .filter(|it| it.is_type())
-        {
-            return self.objects(class, slot);
-        }
-        let argument = |index: usize| {
-            type_arguments(type_)
-                .get(index)
-                .map_or("String", |it| *it)
-                .to_owned()
+        let varied = match (slot.class(self.code), slot.type_.name()) {
+            (Some(class), _) => self.objects(class, slot),
+            (_, "int" | "num" | "double") => plain::numbers(slot, self.hints),
+            (_, "String" | "Pattern") => plain::strings(slot, self.hints),
+            (_, "List" | "Iterable" | "Set") => self.collections(slot),
+            (_, "Map") => self.json(slot).unwrap_or_else(|| self.maps(slot)),
+            (_, "dynamic" | "Object") => self.json(slot).unwrap_or_else(|| self.anything(slot)),
+            _ => Vec::new(),
         };
-        match name {
-            "int" | "num" | "double" => plain::numbers(slot, self.hints),
-            "String" | "Pattern" => plain::strings(slot, self.hints),
-            "List" | "Iterable" => self.collections(slot, ['[', ']'], &argument(0)),
-            "Set" => self.collections(slot, ['{', '}'], &argument(0)),
-            "Map" => self
-                .json(slot)
-                .unwrap_or_else(|| self.maps(slot, &argument(0), &argument(1))),
-            "Future" | "FutureOr" | "Stream" => {
-                let inner = self.typical(&slot.inner(&argument(0), 0));
-                let made = inner.map(|it| {
-                    Expression::call(
-                        &format!("{}.value", name.trim_end_matches("Or")),
-                        &[it],
-                        false,
-                    )
-                });
-                made.map(|it| slot.input(Role::Typical, it, "given"))
-                    .into_iter()
-                    .collect()
+        if varied.is_empty() {
+            self.few(slot)
+        } else {
+            varied
+        }
+    }
+
+    /// The typical value, and the one other that is worth a test for some types.
+    fn few(&mut self, slot: &Slot<'a>) -> Vec<Input> {
+        let other = match slot.type_.name() {
+            "bool" => Some(Expression::literal("true")),
+            "Duration" => Some(Expression::literal("Duration.zero")),
+            "DateTime" => self.maker().non_null(&slot.inner(slot.type_.clone(), 1)),
+            _ => None,
+        };
+        let typical = self.maker().non_null(slot).map(|value| {
+            if other.is_some() || value.constant.is_some() {
+                Input::spelled(slot, Role::Typical, value)
+            } else {
+                Input::new(slot, Role::Typical, value, "given")
             }
-            "dynamic" | "Object" => self.json(slot).unwrap_or_else(|| self.anything(slot)),
-            // A type variable.
-            _ if name.len() == 1 => plain::numbers(&slot.inner("int", 0), self.hints),
-            _ => plain::of_library(slot, self.writer).unwrap_or_else(|| self.stand_in(slot)),
-        }
+        });
+        let other = other.map(|value| Input::spelled(slot, Role::Named, value));
+        typical.into_iter().chain(other).collect()
     }
 
-    pub fn store(&mut self, type_: &str) -> Option<String> {
-        // Any gesture may dispatch an action, and so run all of the middleware.
-        self.writer.store(type_, |part| {
-            self.safety.of(&[part], Gestures::Any).hazard.is_none()
-        })
-    }
-
-    fn stand_in(&mut self, slot: &Slot<'a>) -> Vec<Input> {
-        if let Some(store) = self.store(&slot.type_) {
-            return vec![slot.input(Role::Typical, Expression::computed(store), "the app's")];
-        }
-        let is_needed =
-            slot.is_required && !slot.type_.ends_with('?') && !slot.type_.starts_with('(');
-        let fake = is_needed.then(|| self.writer.fake(&slot.type_)).flatten();
-        fake.map(|it| slot.input(Role::Typical, Expression::computed(it), "a fake"))
-            .into_iter()
-            .collect()
-    }
-
-    fn collections(&mut self, slot: &Slot<'a>, brackets: [char; 2], element: &str) -> Vec<Input> {
-        let empty = slot.input(Role::Edge, Expression::collection(brackets, &[]), "empty");
-        let variants = self.for_slot(&slot.inner(element, 0));
-        let some = (0..3)
-            .filter_map(|seed| self.typical(&slot.inner(element, seed)))
-            .unique()
-            .collect_vec();
-        if some.is_empty() {
+    fn collections(&mut self, slot: &Slot<'a>) -> Vec<Input> {
+        let class = slot.type_.name();
+        let empty = Input::new(
+            slot,
+            Role::Edge,
+            Expression::collection(class, &[]),
+            "empty",
+        );
+        let usual = self.maker().elements(slot);
+        if usual.is_empty() {
             return vec![empty];
         }
-        let of_length = |role, length: usize| {
-            let elements = some.iter().cycle().take(length).cloned().collect_vec();
-            let says = format!(
-                "{} has {}",
-                slot.name,
-                crate::words::counted(length, "element")
-            );
+        let of_length = |(role, length): (Role, usize)| {
+            let elements = usual.iter().cycle().take(length).cloned().collect_vec();
+            let says = format!("{} has {}", slot.name, counted(length, "element"));
             Input {
-                value: Expression::collection(brackets, &elements),
+                value: Expression::collection(class, &elements),
                 says,
                 role,
             }
         };
-        let usual = some
-            .len()
-            .min(if some[0].code.contains('(') { 2 } else { 3 });
-        let mut inputs = vec![of_length(Role::Typical, usual), empty];
-        let lengths = plain::lengths(slot, self.hints)
-            .into_iter()
-            .filter(|(_, it)| *it <= 12 && brackets[0] == '[');
-        inputs.extend(lengths.map(|(role, length)| of_length(role, length)));
-        inputs.push(of_length(Role::Spare, 1));
-        for variant in variants
-            .into_iter()
-            .skip(1)
-            .filter(|it| it.role <= Role::Named)
+        let mut inputs = vec![of_length((Role::Typical, typical_length(&usual))), empty];
+        let lengths = plain::lengths(slot, self.hints).into_iter();
+        let lengths = lengths.filter(|(_, length)| *length <= 12 && class != "Set");
+        inputs.extend(lengths.chain([(Role::Spare, 1)]).map(of_length));
+        let variants = self.for_slot(&slot.element(0, 0)).into_iter().skip(1);
+        for Input { value, says, role } in variants
+            .filter(|variant| variant.role <= Role::Named)
             .take(6)
         {
             // Two that stay as they were tell a filter from its opposite.
-            let elements = [variant.value]
-                .into_iter()
-                .chain(some.iter().skip(1).cloned())
-                .unique()
-                .collect_vec();
+            let elements = [&value].into_iter().chain(&usual[1..]).unique().cloned();
+            let value = Expression::collection(class, &elements.collect_vec());
             let says = format!(
                 "for one element {}",
-                variant.says.replacen(&format!("{}.", slot.name), "", 1)
+                says.replacen(&format!("{}.", slot.name), "", 1)
             );
-            inputs.push(Input {
-                value: Expression::collection(brackets, &elements),
-                says,
-                role: variant.role,
-            });
+            inputs.push(Input { value, says, role });
         }
         inputs
     }
 
-    fn maps(&mut self, slot: &Slot<'a>, key: &str, value: &str) -> Vec<Input> {
-        let mut entry = |seed| {
-            Some(
-                self.typical(&slot.inner(value, seed))?
-                    .labelled(&self.typical(&slot.inner(key, seed))?.code),
-            )
-        };
-        let entries = (0..2).filter_map(&mut entry).unique().collect_vec();
-        let map = |role, entries: &[_], described| {
-            slot.input(role, Expression::collection(['{', '}'], entries), described)
-        };
-        vec![
-            map(Role::Typical, &entries, "filled"),
-            map(Role::Edge, &[], "empty"),
-        ]
-    }
-
-    /// A closure that ignores its arguments.
-    fn callback(&mut self, slot: &Slot<'a>) -> Option<Expression> {
-        let (result, count) = plain::signature(self.code, slot)?;
-        let parameters = (1..=count).map(|length| "_".repeat(length)).join(", ");
-        let body = match result.as_str() {
-            "void" | "" | "dynamic" => "{}".to_owned(),
-            "Future<void>" => "async {}".to_owned(),
-            _ => format!("=> {}", self.typical(&slot.inner(&result, 0))?.code),
-        };
-        Some(Expression::computed(format!("({parameters}) {body}")))
-    }
-
-    /// How many arguments a callback that returns nothing takes.
-    pub fn arity_of_listener(&self, slot: &Slot<'a>) -> Option<usize> {
-        plain::signature(self.code, slot)
-            .filter(|(result, _)| matches!(result.as_str(), "void" | ""))
-            .map(|it| it.1)
+    fn maps(&mut self, slot: &Slot<'a>) -> Vec<Input> {
+        let filled = self.maker().non_null(slot);
+        let filled = filled.map(|value| Input::new(slot, Role::Typical, value, "filled"));
+        let empty = Input::new(
+            slot,
+            Role::Edge,
+            Expression::collection("Map", &[]),
+            "empty",
+        );
+        filled.into_iter().chain([empty]).collect()
     }
 }

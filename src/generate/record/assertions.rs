@@ -10,7 +10,7 @@ use crate::{
     },
     mask::mask,
     project::Codebase,
-    syntax::Source,
+    syntax::{Source, Type},
     wiring::{MATERIAL, Writer},
 };
 
@@ -32,6 +32,7 @@ impl Speller<'_, '_> {
     pub fn statements(&mut self, case: usize, seen: &Observation) -> Option<Vec<String>> {
         let call = &self.series.cases[case].call;
         let (mut statements, names) = (Vec::new(), self.telling_readings(seen));
+        let mut is_telling = false;
         if let Form::Call {
             result,
             is_future,
@@ -59,30 +60,26 @@ impl Speller<'_, '_> {
                 call.clone()
             };
             let checked = result
-                .as_deref()
+                .as_ref()
                 .and_then(|type_| self.result(&call, type_, &seen.result));
+            is_telling = checked.is_some();
             statements = checked.unwrap_or_else(|| vec![format!("{call};")]);
             statements.extend(settles.then(|| SETTLE.to_owned()));
             statements.extend((result.is_none() && !names.is_empty()).then(String::new));
         }
-        let mut check = |name: &&str| {
-            let subject = name
-                .strip_prefix(Observation::TEXT)
-                .map(|text| Some(format!("find.text({})", literal_text(text)?)));
-            let matcher = self.matcher(&changed_part(seen.earlier(name), seen.now(name)), 0)?;
-            Some(format!(
-                "expect({}, {matcher});",
-                subject.unwrap_or(Some((*name).to_owned()))?
-            ))
-        };
-        statements.extend(names.iter().filter_map(&mut check));
-        let is_positive =
-            |it: &String| it.starts_with("expect(") && !it.ends_with("findsNothing);");
         let shows_absence = matches!(self.series.form, Form::Gesture) || case > 0;
-        statements
-            .iter()
-            .any(|it| is_positive(it) || shows_absence && it.starts_with("expect("))
-            .then_some(statements)
+        for name in names {
+            let subject = match name.strip_prefix(Observation::TEXT) {
+                Some(text) => literal_text(text).map(|text| format!("find.text({text})")),
+                None => Some(name.to_owned()),
+            };
+            let value = changed_part(seen.earlier(name), seen.now(name));
+            if let Some((subject, matcher)) = subject.zip(self.matcher(&value, 0)) {
+                is_telling |= shows_absence || value != Value::Found(0);
+                statements.push(format!("expect({subject}, {matcher});"));
+            }
+        }
+        is_telling.then_some(statements)
     }
 
     /// The names of the readings that are worth asserting.
@@ -155,9 +152,13 @@ impl Speller<'_, '_> {
             .collect()
     }
 
-    fn result(&mut self, call: &str, type_: &str, value: &Value) -> Option<Vec<String>> {
+    fn result(&mut self, call: &str, type_: &Type, value: &Value) -> Option<Vec<String>> {
         match value {
-            Value::Object(class, fields) if self.class(class).is_some_and(|it| it == type_) => {
+            Value::Object(class, fields)
+                if self
+                    .class(class)
+                    .is_some_and(|name| *type_ == Type::named(&name)) =>
+            {
                 let checks = fields.iter().filter_map(|(name, it)| {
                     Some(format!("expect(result.{name}, {});", self.matcher(it, 1)?))
                 });
@@ -186,7 +187,10 @@ impl Speller<'_, '_> {
             "Exception" | "ArgumentError" | "FormatException" | "RangeError" | "StateError"
             | "UnsupportedError" => Some(format!("throws{name}")),
             "UnimplementedError" => None,
-            _ => Some(format!("throwsA(isA<{}>())", self.writer.type_(name)?)),
+            _ => Some(format!(
+                "throwsA(isA<{}>())",
+                self.writer.type_(&Type::parse(name)?)?
+            )),
         }
     }
 
@@ -291,7 +295,9 @@ impl Speller<'_, '_> {
                 .to_owned(),
             Value::Text(text) => literal_text(text)?,
             Value::Uri(text) => format!("Uri.parse({})", literal_text(text)?),
-            Value::Enum(class, name) => format!("{}.{name}", self.writer.type_(class)?),
+            Value::Enum(class, name) => {
+                format!("{}.{name}", self.writer.type_(&Type::parse(class)?)?)
+            }
             Value::Micros(0) => "Duration.zero".to_owned(),
             Value::Micros(micros) => {
                 let units = [

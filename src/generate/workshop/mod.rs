@@ -25,6 +25,7 @@ use crate::{
     project::Package,
     runner::{SuiteResult, TestResult},
     scan::Confidence,
+    syntax::Node,
     workspace::Workspace,
 };
 
@@ -228,10 +229,8 @@ impl<'w> Workshop<'w> {
     }
 
     fn account_for(&self, suite: &Suite, subjects: &mut [Subject]) -> Option<TestFile> {
-        let (text, names) = (
-            self.files.texts.get(&suite.path)?,
-            self.names.get(&suite.path)?,
-        );
+        self.files.texts.get(&suite.path)?;
+        let names = self.names.get(&suite.path)?;
         let (file, harness) = (
             self.files.source(&suite.path),
             self.files.source(&self.harness),
@@ -243,16 +242,24 @@ impl<'w> Workshop<'w> {
         series
             .iter()
             .for_each(|index| subjects[suite.series[**index].subject].tests += 1);
-        let mut shared = harness
-            .declarations()
+        let shared = harness
+            .root()
             .into_iter()
-            .filter(|it| file.mentions(it.name()));
-        let confidence = match () {
-            () if !suite.repairs.is_empty() => Confidence::Low,
-            () if text.contains("Fake") || shared.any(|it| it.node().text().contains("Fake")) => {
-                Confidence::Medium
-            }
-            () => Confidence::High,
+            .flat_map(Node::declarations)
+            .collect_vec();
+        let is_fake = |name: &str| {
+            shared
+                .iter()
+                .any(|own| own.name() == name && self.session.code.is_double(*own))
+        };
+        let used = shared.iter().filter(|own| file.mentions(own.name()));
+        let mut names = used.flat_map(|own| own.node().identifiers());
+        let confidence = if !suite.repairs.is_empty() {
+            Confidence::Low
+        } else if names.any(|name| is_fake(name.text())) {
+            Confidence::Medium
+        } else {
+            Confidence::High
         };
         Some(TestFile {
             path: suite.path.clone(),

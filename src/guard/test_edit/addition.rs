@@ -210,12 +210,7 @@ impl<'a> Proof<'_, 'a> {
         let inherits = owner
             .superclass()
             .is_some_and(|above| above.type_name() != "Fake")
-            || owner
-                .node()
-                .text()
-                .split('{')
-                .next()
-                .is_some_and(|header| header.contains(" with "));
+            || owner.mixins().next().is_some();
         let is_implicit = matches!(
             member.name(),
             "==" | "hashCode" | "toString" | "noSuchMethod" | "call"

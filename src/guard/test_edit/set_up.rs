@@ -15,7 +15,7 @@ use crate::{
         checks::statements,
         objection::{Objection, quote, reject, review},
         scene::counterpart,
-        vocabulary::{Names, set_up::*},
+        vocabulary::set_up::*,
     },
     syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node, TestBlockKind},
 };
@@ -29,7 +29,7 @@ impl<'a> Proof<'_, 'a> {
         if let Some(stubbed) = stubbed_call(call) {
             return self.stub(call, stubbed, spot);
         }
-        let is = |names: Names| names.has(name.text()) || names.has(&name.dotted_name());
+        let is = |names: Role| names.has(name.text()) || names.has(&name.dotted_name());
         let mut objections = match () {
             () if is(SCREEN_SETTINGS) && !is(RESETS) => return vec![screen_setting(node)],
             () if let Some(objections) = self.wait(call, name, spot) => return objections,

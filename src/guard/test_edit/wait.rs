@@ -8,7 +8,7 @@ use super::{
 use crate::{
     guard::{
         objection::review,
-        vocabulary::{Names, Vocabulary, set_up::*},
+        vocabulary::{Vocabulary, set_up::*},
     },
     syntax::{Call, Kind, Node},
 };
@@ -21,7 +21,7 @@ impl<'a> Proof<'_, 'a> {
         name: Node<'a>,
         spot: Spot<'_, 'a>,
     ) -> Option<Objections> {
-        let is = |names: Names| names.has(name.text()) || names.has(&name.dotted_name());
+        let is = |names: Role| names.has(name.text()) || names.has(&name.dotted_name());
         Some(match () {
             () if is(PUMPS) || is(SCROLLS) || is(DRAGS) && scrolls(call) => self.pump(call),
             () if name.dotted_name() == "Future.delayed" => delay(call),

@@ -6,6 +6,7 @@ use crate::{
     patch::Edit,
     project::Codebase,
     repair::Rule,
+    semantic::value::{Data, Maker, Slot, Writer},
     syntax::{Call, Declaration, DeclarationKind, Kind, Node, Parameter},
 };
 
@@ -26,12 +27,23 @@ fn fix<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<Fix<'a>> {
         .call()
         .filter(|_| code.is_test_code(site.source.path()))?;
     let declares_label = |callee: &Declaration<'_>| {
-        label.is_none_or(|label| callee.parameters().iter().any(|it| it.name == label))
+        label.is_none_or(|label| {
+            callee
+                .parameters()
+                .iter()
+                .any(|parameter| parameter.name == label)
+        })
     };
     let callee = callees(code, call)
         .into_iter()
         .filter(declares_label)
-        .unique_by(|it| it.parameters().iter().map(|it| it.name).join(","))
+        .unique_by(|callee| {
+            callee
+                .parameters()
+                .iter()
+                .map(|parameter| parameter.name)
+                .join(",")
+        })
         .exactly_one()
         .ok()?;
 
@@ -43,12 +55,16 @@ fn fix<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<Fix<'a>> {
     let (named, positional): (Vec<_>, Vec<_>) = callee
         .parameters()
         .into_iter()
-        .filter(|it| it.is_required)
-        .partition(|it| it.is_named);
+        .filter(|parameter| parameter.is_required)
+        .partition(|parameter| parameter.is_named);
     let missing = positional
         .into_iter()
         .skip(given)
-        .chain(named.into_iter().filter(|it| call.named(it.name).is_none()))
+        .chain(
+            named
+                .into_iter()
+                .filter(|parameter| call.named(parameter.name).is_none()),
+        )
         .collect_vec();
     let argument = |parameter: &Parameter<'a>| {
         let value = value_for(code, call, callee, *parameter)?;
@@ -60,7 +76,7 @@ fn fix<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<Fix<'a>> {
     };
     let arguments: Vec<String> = missing.iter().map(argument).collect::<Option<_>>()?;
     let (names, callee) = (
-        missing.iter().map(|it| it.name).join(", "),
+        missing.iter().map(|parameter| parameter.name).join(", "),
         call.names().join("."),
     );
     (!arguments.is_empty()).then(|| Fix {
@@ -99,15 +115,22 @@ fn value_for<'a>(
         .filter(|node| matches!(node.kind(), Kind::Block | Kind::File));
     let mut variables = scopes
         .flat_map(Node::declarations)
-        .filter(|it| it.node().range().end < call.node().range().start);
+        .filter(|declared| declared.node().range().end < call.node().range().start);
     if variables.any(|variable| {
         variable.kind() == DeclarationKind::Variable && variable.name() == parameter.name
     }) {
         return Some(parameter.name.to_owned());
     }
-    let field = || callee.owner()?.member(parameter.name)?.type_();
-    passed_by_another_test(code, call, parameter)
-        .or_else(|| empty_value(code, parameter.type_.or_else(field)?))
+    passed_by_another_test(code, call, parameter).or_else(|| {
+        let (type_, file) = code.parameter_type(callee, &parameter)?;
+        let mut writer = Writer::new(code, call.node().source());
+        let value = Maker::new(&mut writer, code, Data::Empty).data(&Slot::new(
+            parameter.name,
+            type_,
+            file,
+        ));
+        Some(value?.code)
+    })
 }
 
 fn passed_by_another_test(
@@ -127,27 +150,6 @@ fn passed_by_another_test(
     values
         .find(|value| value.identifiers().next().is_none())
         .map(|value| value.text().to_owned())
-}
-
-fn empty_value(code: &Codebase, written: Node<'_>) -> Option<String> {
-    let literal = match written.type_name() {
-        _ if written.text().ends_with('?') => "null",
-        _ if written.text() == "void Function()" => "() {}",
-        "VoidCallback" => "() {}",
-        "ValueChanged" | "ValueSetter" => "(_) {}",
-        "String" => "''",
-        "int" | "double" | "num" => "0",
-        "bool" => "false",
-        "List" | "Iterable" => "const []",
-        "Map" | "Set" => "const {}",
-        "Duration" => "Duration.zero",
-        "DateTime" => "DateTime(2000)",
-        name => {
-            let first = code.definition(written.source(), name)?.members().next()?;
-            return (first.kind() == DeclarationKind::EnumValue).then(|| first.qualified_name());
-        }
-    };
-    Some(literal.to_owned())
 }
 
 #[cfg(test)]

@@ -66,7 +66,7 @@ impl<'a> Draft<'a> {
                 .filter(|(name, _)| new.contains(name.as_str()));
             let classes = classes.map(|(_, code)| format!("{code}\n\n")).join("");
             new += &classes;
-            let file = writer.file();
+            let file = writer.file;
             let declared = (!classes.is_empty()).then(|| Edit::insert(above_main(file), classes));
             patch = patch.then(&Patch::editing(file, edits.iter().cloned().chain(declared)).ok()?);
 

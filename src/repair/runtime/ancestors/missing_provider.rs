@@ -5,6 +5,7 @@ use crate::{
         explain::{Situation, captured},
     },
     repair::{Proposal, Rule},
+    syntax::Type,
     wiring::Need,
 };
 
@@ -28,6 +29,7 @@ pub fn need(cause: &Cause) -> Option<Need> {
         &message
     )
     .or_else(by_bloc)
+    .and_then(|printed| Type::parse(&printed))
     .map(Need::Provided)
 }
 

@@ -2,6 +2,7 @@ use super::Lack;
 use crate::{
     diagnose::{Cause, explain::captured},
     repair::Rule,
+    syntax::Type,
     wiring::Need,
 };
 
@@ -21,6 +22,7 @@ pub fn need(cause: &Cause) -> Option<Need> {
         r"No StoreProvider<(.+?)> found",
         &cause.exception().flat_message()
     )
+    .and_then(|printed| Type::parse(&printed))
     .map(Need::Store)
 }
 

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::{Lack, most_shared, places_at};
 use crate::{
     patch::{Edit, Patch},
-    project::base_name,
     repair::{
         edit::wrap::{insert_item, make_variable, wrap},
         runtime::script::{Script, Tree},
@@ -142,7 +141,7 @@ impl<'a> Lack<'a> {
             .iter()
             .filter_map(|step| code.type_named(script.suite, step.call.class_name()?));
         made.any(|it| {
-            code.is_test_code(it.node().source().path()) && code.inherits(it, &[base_name(wanted)])
+            code.is_test_code(it.node().source().path()) && code.inherits(it, &[wanted.name()])
         })
     }
 

@@ -3,7 +3,6 @@ use itertools::Itertools;
 use super::{Lack, missing_provider::need};
 use crate::{
     diagnose::explain::Situation,
-    project::is_same_type,
     repair::{Proposal, Rule, edit::wrap::type_argument, runtime::script::Script},
     syntax::Call,
     wiring::{Need, Writer, provider},
@@ -23,7 +22,7 @@ pub fn mistyped<'a>(lack: &Lack<'a>) -> Vec<Call<'a>> {
     let would_do = |call: &Call<'a>| {
         let writer = Writer::new(code, call.node().source());
         provider::provided_type(code, *call)
-            .is_some_and(|given| !is_same_type(&given, wanted) && writer.is_a(&given, wanted))
+            .is_some_and(|given| !given.is_like(wanted) && writer.is_a(&given, wanted))
     };
     // A provider may reach the tree by a way that cannot be followed, such as a record or a spread list.
     let made = Script::all(lack.situation)
@@ -36,7 +35,7 @@ pub fn mistyped<'a>(lack: &Lack<'a>) -> Vec<Call<'a>> {
         .chain(made)
         .flat_map(provider::all_in)
         .filter(would_do)
-        .unique_by(|it| it.node())
+        .unique_by(|call| call.node())
         .collect()
 }
 

@@ -2,11 +2,12 @@ use super::{PENDING_TIMER, in_app, release::Owner};
 use crate::{
     diagnose::explain::Situation,
     patch::{Edit, Patch},
-    project::{Codebase, base_name},
+    project::Codebase,
     repair::{
         Proposal, Rule,
         edit::statement::{before, own_statement},
     },
+    semantic::library::Role,
     syntax::{Call, Kind, Node},
 };
 
@@ -40,7 +41,7 @@ fn is_unchecked_delay(code: &Codebase, call: Call<'_>) -> bool {
         && node
             .parent()
             .is_some_and(|it| it.is(Kind::ExpressionStatement));
-    let can_outlive = code.inherits(class, &["State", "ConsumerState"])
+    let can_outlive = code.inherits_role(class, Role::WidgetState)
         || (is_timer && Owner::of(code, class).is_some());
     let text = member.node().text().to_lowercase();
     call.name() == "delayed"
@@ -54,7 +55,7 @@ fn is_unchecked_delay(code: &Codebase, call: Call<'_>) -> bool {
 pub fn tidy_owner(situation: Situation<'_>) -> Option<(&str, &'static str)> {
     let (code, start) = (situation.code, start(situation)?);
     let owner = Owner::of(code, start.node().enclosing_type()?)
-        .filter(|it| !code.inherits(it.class, &["State", "ConsumerState"]))?;
+        .filter(|owner| !code.inherits_role(owner.class, Role::WidgetState))?;
     let is_tidy = owner.releases(owner.field_holding(start)?.name(), "cancel")
         && cancelled(code, start).is_none();
     (is_tidy && holder_disposed(situation, start.node()).is_none())
@@ -85,13 +86,13 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 /// Cancels what `start` returns.
 pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Patch)> {
     let owner = Owner::of(code, start.node().enclosing_type()?)?;
-    let (type_, name) = if start.name() == "listen" {
-        ("StreamSubscription<void>", "_subscription")
+    let (class, arguments, name) = if start.name() == "listen" {
+        ("StreamSubscription", "<void>", "_subscription")
     } else {
-        ("Timer", "_timer")
+        ("Timer", "", "_timer")
     };
     let Some(field) = owner.field_holding(start) else {
-        let mut edits = owner.keep_and_cancel(start, type_, name)?;
+        let mut edits = owner.keep_and_cancel(start, &format!("{class}{arguments}"), name)?;
         if start.name() == "delayed" {
             start.positional(1)?;
             edits.push(Edit::replace(
@@ -104,7 +105,7 @@ pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Pat
             owner.class.name(),
             owner.ending
         );
-        return Some((summary, owner.patch(edits, &[base_name(type_)])));
+        return Some((summary, owner.patch(edits, &[class])));
     };
     if !owner.releases(field.name(), "cancel") {
         let summary = format!(
@@ -122,7 +123,7 @@ pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Pat
     );
     let replaces = start.name() == "periodic" || field.name().to_lowercase().contains("debounce");
     let is_forgotten = replaces
-        && field.type_()?.text().ends_with('?')
+        && field.type_()?.as_type().is_nullable
         && method.name() != "initState"
         && !method.node().text().contains("ancel");
     let edit = before(statement, &[format!("{}?.cancel();", field.name())]);

@@ -10,32 +10,10 @@ use crate::{
         statement::{after, before, own_statement, remove},
         wrap::unindented,
     },
-    syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node},
+    semantic::library::Role,
+    syntax::{Binding, Call, Declaration, DeclarationKind, Field, Kind, Node},
     wiring::indented,
 };
-
-/// Base classes, the method that ends their life, and how an override of it begins and ends.
-const ENDINGS: &[(&[&str], &str, &str, &str)] = &[
-    (
-        &[
-            "State",
-            "ConsumerState",
-            "ChangeNotifier",
-            "ValueNotifier",
-            "StateNotifier",
-        ],
-        "dispose",
-        "void",
-        "",
-    ),
-    (
-        &["Bloc", "Cubit", "HydratedBloc", "HydratedCubit"],
-        "close",
-        "Future<void>",
-        "return ",
-    ),
-    (&["GetxController", "GetxService"], "onClose", "void", ""),
-];
 
 /// A class whose objects are disposed of.
 #[derive(Clone, Copy)]
@@ -47,11 +25,12 @@ pub struct Owner<'a> {
 
 impl<'a> Owner<'a> {
     pub fn of(code: &'a Codebase, class: Declaration<'a>) -> Option<Self> {
-        let inherited = ENDINGS
-            .iter()
-            .find(|(bases, ..)| code.inherits(class, bases))
-            .map(|(_, ending, ..)| *ending);
-        let ending = inherited.or_else(|| {
+        let inherited = if code.inherits_role(class, Role::WidgetState) {
+            Some("dispose")
+        } else {
+            code.container(class).map(|container| container.ending)
+        };
+        let ending = inherited.filter(|ending| !ending.is_empty()).or_else(|| {
             ["dispose", "close"]
                 .into_iter()
                 .find(|it| class.member(it).is_some())
@@ -113,21 +92,22 @@ impl<'a> Owner<'a> {
 
     /// Calls `method` on `field`. A `late` one that may never be set is left alone, since reading it would throw.
     pub fn release(self, field: Declaration<'a>, method: &str) -> Option<Vec<Edit>> {
-        let (name, written) = (field.name(), field.type_().map_or("", Node::text));
+        let (name, written) = (field.name(), field.type_().map(Node::as_type));
         let is_set = !field.has_modifier("late")
             || self
                 .values_of(field)
                 .any(|it| field.value() == Some(it) || self.always_runs(it));
-        let is_list = written.starts_with("List<")
-            || field
-                .value()
-                .is_some_and(|it| it.is(Kind::List) || it.text().starts_with("List"));
-        let statement = match () {
-            () if is_list => format!("for (final item in {name}) {{\n  item.{method}();\n}}"),
-            () => format!(
-                "{name}{}.{method}();",
-                if written.ends_with('?') { "?" } else { "" }
-            ),
+        let is_list = field.value().is_some_and(|value| value.is(Kind::List))
+            || self
+                .code
+                .type_of_binding(Binding::Declared(field))
+                .is_some_and(|type_| type_.name() == "List");
+        let statement = if is_list {
+            format!("for (final item in {name}) {{\n  item.{method}();\n}}")
+        } else if written.is_some_and(|type_| type_.is_nullable) {
+            format!("{name}?.{method}();")
+        } else {
+            format!("{name}.{method}();")
         };
         is_set.then(|| self.ending_with(&statement))?
     }
@@ -187,8 +167,10 @@ impl<'a> Owner<'a> {
     }
 
     fn new_ending(self, statement: &str) -> Option<Edit> {
-        let (_, name, returned, keyword) =
-            ENDINGS.iter().find(|(_, name, ..)| *name == self.ending)?;
+        let (name, returned, keyword) = match self.ending {
+            "close" => ("close", "Future<void>", "return "),
+            other => (other, "void", ""),
+        };
         let method = format!(
             "@override\n{returned} {name}() {{\n  {}\n  {keyword}super.{name}();\n}}",
             indented(statement, "  ")

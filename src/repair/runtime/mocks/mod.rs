@@ -6,7 +6,6 @@ pub mod unstubbed_future;
 use super::script::Script;
 use crate::{
     diagnose::{Frame, explain::captured},
-    project::base_name,
     syntax::Node,
 };
 
@@ -39,9 +38,7 @@ impl Unanswered {
         let (class, member) = frame?.member.split_once('.')?;
         let is_mock = script
             .code
-            .type_named(script.suite, class)?
-            .supertypes()
-            .any(|it| it.type_name().starts_with("Mock"));
+            .is_mock(script.code.type_named(script.suite, class)?);
         is_mock.then(|| Self {
             class: class.to_owned(),
             member: member.to_owned(),
@@ -87,7 +84,7 @@ impl Unanswered {
             script
                 .code
                 .type_of(value)
-                .is_some_and(|it| base_name(&it) == self.class)
+                .is_some_and(|type_| type_.name() == self.class)
         };
         let mut holders = Vec::new();
         for (name, value) in filled {
@@ -95,7 +92,7 @@ impl Unanswered {
             let fields = script
                 .code
                 .type_of(value)
-                .map(|it| script.fixture_fields(&it))
+                .map(|type_| script.fixture_fields(&type_))
                 .unwrap_or_default();
             let held = fields
                 .into_iter()

@@ -76,10 +76,7 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 /// The arguments that match any call: from the declaration, or for a dependency's method from the call that failed.
 fn matchers(script: &Script<'_>, call: &Unanswered, any: &str) -> Option<String> {
     let code = script.code;
-    let declared = code
-        .lineage(code.type_named(script.suite, &call.class)?)
-        .into_iter()
-        .find_map(|it| it.member(&call.member));
+    let declared = code.member_of(code.type_named(script.suite, &call.class)?, &call.member);
     let labels = match declared {
         Some(getter) if getter.kind() != DeclarationKind::Function => return Some(String::new()),
         Some(method) => method

@@ -11,37 +11,13 @@ pub use tree::Tree;
 
 use crate::{
     diagnose::{Failure, explain::Situation},
-    project::{Codebase, base_name},
+    project::Codebase,
+    semantic::library::Role,
     syntax::{Binding, Call, Declaration, DeclarationKind, Function, Node, Source, TestBlockKind},
 };
 
 /// How many helpers deep a test is followed.
 const MAX_DEPTH: usize = 5;
-
-/// What a user does.
-pub const GESTURES: &[&str] = &[
-    "tap",
-    "tapAt",
-    "tapOnText",
-    "longPress",
-    "longPressAt",
-    "press",
-    "enterText",
-    "drag",
-    "dragFrom",
-    "timedDrag",
-    "fling",
-    "flingFrom",
-    "pageBack",
-    "sendKeyEvent",
-    "sendKeyDownEvent",
-    "sendKeyUpEvent",
-    "receiveAction",
-    "showKeyboard",
-    "ensureVisible",
-    "scrollUntilVisible",
-    "dragUntilVisible",
-];
 
 pub struct Script<'a> {
     pub code: &'a Codebase,
@@ -174,7 +150,7 @@ impl<'a> Script<'a> {
         }
         let class = call.receiver().and_then(|it| self.code.type_of(it));
         if let Some(class) =
-            class.and_then(|it| self.code.type_named(call.node().source(), base_name(&it)))
+            class.and_then(|type_| self.code.type_named(call.node().source(), type_.name()))
         {
             // An override belongs to a fake, which the app calls.
             let is_own = |it: &Declaration<'_>| {
@@ -182,9 +158,7 @@ impl<'a> Script<'a> {
             };
             return self
                 .code
-                .lineage(class)
-                .into_iter()
-                .find_map(|it| it.member(name.text()))
+                .member_of(class, name.text())
                 .filter(is_own)
                 .and_then(function);
         }
@@ -228,5 +202,5 @@ impl<'a> Script<'a> {
 }
 
 pub fn is_tester_method(name: &str) -> bool {
-    GESTURES.contains(&name) || matches!(name, "pump" | "pumpAndSettle" | "pumpWidget")
+    Role::Gesture.has(name) || matches!(name, "pump" | "pumpAndSettle" | "pumpWidget")
 }

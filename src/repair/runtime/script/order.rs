@@ -128,7 +128,9 @@ impl<'a> Script<'a> {
         let at_hand = |binding: Binding<'a>| {
             let name = binding.name();
             let (is_nullable, is_parameter) = (
-                binding.type_().is_some_and(|it| it.text().ends_with('?')),
+                binding
+                    .type_()
+                    .is_some_and(|written| written.as_type().is_nullable),
                 matches!(binding, Binding::Parameter(..)),
             );
             let value = binding
@@ -147,10 +149,8 @@ impl<'a> Script<'a> {
                 .type_of_binding(binding)
                 .or_else(|| self.code.type_of(value?))
                 .filter(|_| is_set)?;
-            Some(AtHand {
-                expression: format!("{name}{}", if is_nullable { "!" } else { "" }),
-                type_,
-            })
+            let mark = if is_nullable { "!" } else { "" };
+            Some(AtHand::new(format!("{name}{mark}"), type_))
         };
         let is_unused = |it: &AtHand| {
             !self
@@ -173,11 +173,10 @@ impl<'a> Script<'a> {
     fn held_by(&self, fixture: &AtHand) -> Vec<AtHand> {
         let at_hand = |field: Declaration<'a>| {
             let type_ = self.code.type_of_binding(Binding::Declared(field))?;
-            let is_set = field.type_().is_none_or(|it| !it.text().ends_with('?'));
-            is_set.then(|| AtHand {
-                expression: format!("{}.{}", fixture.expression, field.name()),
-                type_,
-            })
+            let is_set = field
+                .type_()
+                .is_none_or(|written| !written.as_type().is_nullable);
+            is_set.then(|| AtHand::new(format!("{}.{}", fixture.expression, field.name()), type_))
         };
         self.fixture_fields(&fixture.type_)
             .into_iter()

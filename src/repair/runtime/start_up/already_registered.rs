@@ -71,7 +71,7 @@ fn patch(situation: Situation<'_>, in_whole_suite: bool) -> Patch {
             .and_then(|scope| scope.children().find(|it| declares_tests(*it)))
             .filter(|_| !is_reset)
         {
-            let reset = draft.writer(next).reset(Locator::GetIt);
+            let reset = Locator::GetIt.reset(draft.writer(next));
             draft.edit(
                 next,
                 [before(

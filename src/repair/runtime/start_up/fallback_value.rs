@@ -2,6 +2,8 @@ use super::StartUp;
 use crate::{
     diagnose::explain::{Situation, captured},
     repair::{Proposal, Rule, runtime::script::Phase},
+    semantic::value::Data,
+    syntax::Type,
     wiring::MOCKTAIL,
 };
 
@@ -17,6 +19,7 @@ fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
         r"register a fallback value for `(.+?)`",
         &situation.cause.exception().flat_message()
     )?;
+    let type_ = Type::parse(&type_)?;
     let step = StartUp {
         phase: Phase::SetUpAll,
         mark: "",
@@ -26,13 +29,9 @@ fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
         summary: &format!("Register a fallback value for {type_}"),
     };
     Some(step.propose(situation, |writer| {
-        let value = writer.unused(&type_);
-        Vec::from_iter(value.map(|value| {
-            format!(
-                "{}({value});",
-                writer.name("registerFallbackValue", MOCKTAIL)
-            )
-        }))
+        let value = writer.maker(Data::Empty).unused(&type_);
+        let function = writer.name("registerFallbackValue", MOCKTAIL);
+        Vec::from_iter(value.map(|value| format!("{function}({});", value.code)))
     }))
 }
 

@@ -5,6 +5,8 @@ use crate::{
         Proposal, Rule,
         runtime::script::{Phase, Script},
     },
+    semantic::value::Data,
+    syntax::Type,
 };
 
 pub const RULE: Rule = Rule {
@@ -18,12 +20,13 @@ fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
         r"MissingDummyValueError: (.+?)(?: This means|$)",
         &situation.cause.exception().flat_message()
     )?;
+    let type_ = Type::parse(&type_)?;
     // Anywhere else the dummy would be the mock's answer, which is the test's to choose.
     let stack = Script::first(situation)?.stack();
     stack
         .iter()
-        .flat_map(|it| it.enclosing_calls())
-        .find(|it| it.name() == "when" || it.name().starts_with("verify"))?;
+        .flat_map(|place| place.enclosing_calls())
+        .find(|call| call.name() == "when" || call.name().starts_with("verify"))?;
     let step = StartUp {
         phase: Phase::SetUp,
         mark: "",
@@ -39,8 +42,8 @@ fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
         );
         Vec::from_iter(
             spelled
-                .zip(writer.sample(&type_, &[]))
-                .map(|(type_, value)| format!("{function}<{type_}>({value});")),
+                .zip(writer.maker(Data::Empty).instance(&type_))
+                .map(|(type_, value)| format!("{function}<{type_}>({});", value.code)),
         )
     }))
 }

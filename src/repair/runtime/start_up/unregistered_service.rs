@@ -8,7 +8,6 @@ use crate::{
     },
     patch::Patch,
     path::Location,
-    project::base_name,
     repair::{
         Proposal, Rule,
         edit::{
@@ -18,7 +17,8 @@ use crate::{
         },
         runtime::script::{Phase, Script},
     },
-    syntax::{Call, Declaration, Node},
+    semantic::value::Data,
+    syntax::{Call, Declaration, Node, Type},
     wiring::{App, Locator, Need, Writer, reaches_outside},
 };
 
@@ -31,7 +31,7 @@ pub const RULE: Rule = Rule {
 
 struct Wanted {
     locator: Locator,
-    type_: String,
+    type_: Type,
 }
 
 fn wanted(cause: &Cause) -> Option<Wanted> {
@@ -50,7 +50,12 @@ fn wanted(cause: &Cause) -> Option<Wanted> {
     in_get_it
         .map(|it| (Locator::GetIt, it))
         .or_else(in_getx)
-        .map(|(locator, type_)| Wanted { locator, type_ })
+        .and_then(|(locator, printed)| {
+            Some(Wanted {
+                locator,
+                type_: Type::parse(&printed)?,
+            })
+        })
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
@@ -72,12 +77,9 @@ pub fn question(situation: Situation<'_>) -> Option<String> {
 fn unregistered_in_app(
     Situation { code, cause, .. }: Situation<'_>,
     has_benefit_of_doubt: bool,
-) -> Option<(String, Location)> {
+) -> Option<(Type, Location)> {
     let Wanted { locator, type_ } = wanted(cause)?;
-    let (app, name) = (
-        App::around(code, &cause.first().test.suite),
-        base_name(&type_),
-    );
+    let (app, name) = (App::around(code, &cause.first().test.suite), type_.name());
     let start = app.start_reaching(
         &cause
             .exception()
@@ -91,7 +93,7 @@ fn unregistered_in_app(
         let is_other_way = matches!(call.name(), "factory" | "singleton" | "lazySingleton")
             || call.named("init").is_some();
         need.is_met_by(code, call).unwrap_or(has_benefit_of_doubt)
-            || (is_other_way && call.node().text().contains(name))
+            || (is_other_way && call.node().identifiers().any(|word| word.text().contains(name)))
     };
     let may_run = |call: &Call<'_>| has_benefit_of_doubt || !app.never_calls(call.node());
     let calls = app
@@ -204,7 +206,7 @@ impl Wanted {
     fn set_up_functions<'a>(&self, script: &Script<'a>) -> Vec<Declaration<'a>> {
         let (code, need) = (script.code, Need::Service(self.locator, self.type_.clone()));
         let of_app = App::around(code, script.suite.path())
-            .mentioning(base_name(&self.type_))
+            .mentioning(self.type_.name())
             .collect_vec();
         let declared = script
             .files
@@ -256,19 +258,23 @@ impl Wanted {
                         },
                         writer.declared(it)?
                     )],
-                    None => writer.register(
-                        self.locator,
-                        &self.type_,
-                        &script.at_hand_in(place, spot.phase(script)),
-                        &mut known,
-                    )?,
+                    None => {
+                        let (at_hand, maker) = (
+                            script.at_hand_in(place, spot.phase(script)),
+                            &mut writer.maker(Data::Forbidden),
+                        );
+                        let made =
+                            self.locator
+                                .register(maker, &self.type_, &at_hand, &mut known)?;
+                        made.into_iter().map(|(_, statement)| statement).collect()
+                    }
                 };
                 let is_reset = script.nodes.iter().any(|it| {
                     it.identifiers()
                         .any(|name| matches!(name.text(), "reset" | "deleteAll"))
                 });
                 let reset = (made.is_empty() && !is_reset && spot.phase(script) >= Phase::SetUp)
-                    .then(|| writer.reset(self.locator));
+                    .then(|| self.locator.reset(writer));
                 let mut edits = Vec::new();
                 match (reset, spot) {
                     (Some(reset), Spot::NewHook(_, next)) => edits.push(before(

@@ -6,6 +6,7 @@ use crate::{
         edit::Draft,
         runtime::script::{Phase, Script, is_never_set},
     },
+    semantic::value::Data,
 };
 
 pub const RULE: Rule = Rule {
@@ -38,7 +39,10 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let mut draft = Draft::new(situation.code, script.suite.path());
     let value = draft
         .writer(spot.node())
-        .instance(variable.type_()?.text(), &at_hand)?;
+        .maker(Data::Forbidden)
+        .using(&at_hand)
+        .instance(&variable.type_()?.as_type())?
+        .code;
     draft.edit(spot.node(), spot.insert(&[format!("{name} = {value};")]));
     Some(Proposal {
         diagnosis: format!("The test uses `{name}`, which nothing sets."),

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::{Change, GESTURES, earlier, proposals, tester_at};
+use super::{Change, earlier, proposals, tester_at};
 use crate::{
     diagnose::explain::Situation,
     patch::{Edit, splice},
@@ -9,6 +9,7 @@ use crate::{
         edit::{statement::before, wrap::unindented},
         runtime::script::Script,
     },
+    semantic::library::Role,
     syntax::{Kind, Node},
 };
 
@@ -74,11 +75,11 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
     // After sorting, filtering or a jump to the end, where the row is may be just what the test checks.
     let follows_gesture = done
         .iter()
-        .any(|it| GESTURES.contains(&it.name()) && !it.name().ends_with("Visible"));
+        .any(|it| Role::Gesture.has(it.name()) && !it.name().ends_with("Visible"));
     let counts = user
         .positional(1)
         .is_some_and(|it| it.text().starts_with("findsN") || it.text().starts_with("findsExactly"));
-    if has_scrolled || counts || (follows_gesture && !GESTURES.contains(&user.name())) {
+    if has_scrolled || counts || (follows_gesture && !Role::Gesture.has(user.name())) {
         return None;
     }
     // A text field scrolls too.

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::{Change, GESTURES, forbids_waiting, proposals, tester_in};
+use super::{Change, forbids_waiting, proposals, tester_in};
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,
@@ -9,7 +9,8 @@ use crate::{
         edit::statement::make_async,
         runtime::script::{Script, Step},
     },
-    syntax::{Call, Kind, Node},
+    semantic::library::Role,
+    syntax::{Call, Kind, Node, Type},
     wiring::is_get_it,
 };
 
@@ -21,16 +22,6 @@ pub const RULE: Rule = Rule {
 
 const MAX_SINGLE_TRIES: usize = 3;
 
-const TESTER_METHODS: &[&str] = &[
-    "pump",
-    "pumpWidget",
-    "pumpAndSettle",
-    "pumpFrames",
-    "runAsync",
-    "idle",
-    "setSurfaceSize",
-    "restartAndRestore",
-];
 const WAITS: &[&str] = &[
     "delayed",
     "expectLater",
@@ -161,7 +152,7 @@ fn is_kept(call: Call<'_>) -> bool {
 
 fn uses_tester<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
     let is_own =
-        |call: Call<'_>| TESTER_METHODS.contains(&call.name()) || GESTURES.contains(&call.name());
+        |call: Call<'_>| Role::TesterMethod.has(call.name()) || Role::Gesture.has(call.name());
     match script.helper(call) {
         Some(_) => {
             returns_future(script, call)
@@ -195,7 +186,7 @@ fn returns_future<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
     let code = script.code;
     let is_reset = matches!(call.name(), "reset" | "allReady")
         && call.receiver().is_some_and(|it| is_get_it(code, it));
-    let is_future = |written: &str| written.starts_with("Future");
+    let is_future = |type_: Type| matches!(type_.name(), "Future" | "FutureOr");
     let of_helper = script.helper(call).map(|function| {
         let pumps = || {
             function
@@ -205,11 +196,11 @@ fn returns_future<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
         function.is_async()
             || function
                 .return_type()
-                .map_or_else(pumps, |it| is_future(it.text()))
+                .map_or_else(pumps, |written| is_future(written.as_type()))
     });
     is_reset
         || WAITS.contains(&call.name())
-        || of_helper.unwrap_or_else(|| code.type_of(call.node()).is_some_and(|it| is_future(&it)))
+        || of_helper.unwrap_or_else(|| code.type_of(call.node()).is_some_and(is_future))
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 use itertools::Itertools;
 
 use super::{
-    Change, GESTURES, duration, earlier, forbids_waiting, is_assertion, is_tester_method,
-    proposals, tester_at,
+    Change, duration, earlier, forbids_waiting, is_assertion, is_tester_method, proposals,
+    tester_at,
 };
 use crate::{
     diagnose::{Symptom, explain::Situation},
@@ -11,6 +11,7 @@ use crate::{
         edit::statement::{after, before, own_statement},
         runtime::script::Script,
     },
+    semantic::library::Role,
     syntax::{Call, Kind, Node},
     wiring::widget,
 };
@@ -95,8 +96,7 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
 
     // An animation starts with the first frame after its gesture, so the time before that frame is lost on it.
     if let ([_], Some(gesture)) = (&pumps[..], effects.get(1).filter(|_| is_timed)) {
-        let is_gesture =
-            last_call(script, *gesture).is_some_and(|it| GESTURES.contains(&it.name()));
+        let is_gesture = last_call(script, *gesture).is_some_and(|it| Role::Gesture.has(it.name()));
         changes.splice(
             0..0,
             pumping_after(script, *gesture, PUMP).filter(|_| is_gesture),
@@ -120,7 +120,7 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
             .iter()
             .map(|it| it.call.name())
             .find(|it| is_tester_method(it))
-            .is_some_and(|it| GESTURES.contains(&it));
+            .is_some_and(|it| Role::Gesture.has(it));
         starts_with_gesture
             && last_call(script, **this).is_some_and(|it| !it.name().starts_with("pump"))
     });
@@ -166,9 +166,7 @@ fn last_call<'a>(script: &Script<'a>, statement: Node<'a>) -> Option<Call<'a>> {
 fn pumping_after<'a>(script: &Script<'a>, statement: Node<'a>, wait: &str) -> Option<Change<'a>> {
     let last = last_call(script, statement);
     let in_helper = last.filter(|it| {
-        GESTURES.contains(&it.name())
-            && !wait.contains("Duration")
-            && !statement.contains(it.node())
+        Role::Gesture.has(it.name()) && !wait.contains("Duration") && !statement.contains(it.node())
     });
     let places = in_helper
         .and_then(|it| own_statement(it.node()))

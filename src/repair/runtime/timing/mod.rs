@@ -11,7 +11,7 @@ pub mod undisposed_object;
 
 use itertools::Itertools;
 
-use super::script::{GESTURES, Script, is_tester_method};
+use super::script::{Script, is_tester_method};
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,

@@ -1,4 +1,4 @@
-use super::{Change, GESTURES, earlier, proposals, tester_at};
+use super::{Change, earlier, proposals, tester_at};
 use crate::{
     diagnose::Symptom,
     repair::{
@@ -9,6 +9,7 @@ use crate::{
         },
         runtime::script::Script,
     },
+    semantic::library::Role,
     syntax::Call,
 };
 
@@ -43,7 +44,7 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
         .source(&place.path)?
         .node_at(place)?
         .enclosing_calls()
-        .find(|it| GESTURES.contains(&it.name()))?;
+        .find(|it| Role::Gesture.has(it.name()))?;
     let (statement, finder) = (own_statement(tap.node())?, tap.positional(0)?);
     let shows_it = |call: Call<'_>| {
         call.name() == "ensureVisible"

@@ -6,6 +6,7 @@ use crate::{
         edit::statement::after,
         runtime::{leaks::leaked_timer::tidy_owner, script::Script},
     },
+    syntax::Type,
     wiring::Writer,
 };
 
@@ -41,7 +42,7 @@ fn change<'a>(script: &Script<'a>, class: &str, ending: &str) -> Option<Change<'
         format!(
             "{}.{ending}();",
             Writer::new(script.code, script.suite)
-                .find(class, &at_hand)?
+                .find(&Type::named(class), &at_hand)?
                 .expression
         )
     };

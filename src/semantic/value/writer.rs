@@ -1,17 +1,17 @@
 //! Spelling names for one file, and remembering what that file must then import and declare.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use regex::Regex;
+use itertools::Itertools;
 
-use super::MATERIAL;
+use super::AtHand;
 use crate::{
     patch::{Edit, splice},
     path::RelPath,
-    project::Codebase,
-    semantic::{Symbol, Target},
-    syntax::{Declaration, Directive, Field, Kind, Node, Source},
+    project::Codebase, semantic::{Symbol, Target},
+    semantic::library::{self, MATERIAL, Role},
+    syntax::{Declaration, Directive, Field, Kind, Node, Source, Type},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,11 +22,11 @@ pub enum Import {
 }
 
 pub struct Writer<'a> {
-    pub(super) code: &'a Codebase,
+    pub code: &'a Codebase,
     /// Where the code will stand. A new file can be one that only imports its subject.
-    pub(super) file: &'a Source,
+    pub file: &'a Source,
     /// The file in whose imports, at any depth, a bare type name is looked for.
-    pub(super) near: &'a Source,
+    pub near: &'a Source,
     imports: BTreeSet<(Import, String)>,
     /// New top-level classes, by name.
     classes: IndexMap<String, String>,
@@ -49,8 +49,40 @@ impl<'a> Writer<'a> {
         Self { near, ..self }
     }
 
-    pub fn file(&self) -> &'a Source {
-        self.file
+    /// The project's type that a message or a look-up calls `name`.
+    pub fn class_named(&self, name: &str) -> Option<Declaration<'a>> {
+        let name = Some(name).filter(|name| !name.is_empty())?;
+        let visible = self.code.definition(self.file, name);
+        visible.or_else(|| self.code.type_named(self.near, name))
+    }
+
+    /// The first thing at hand that is a `type_`.
+    pub fn find<'h>(&self, type_: &Type, at_hand: &'h [AtHand]) -> Option<&'h AtHand> {
+        at_hand.iter().find(|own| self.is_a(&own.type_, type_))
+    }
+
+    /// Whether a value of the type `given` can stand for a `wanted`.
+    pub fn is_a(&self, given: &Type, wanted: &Type) -> bool {
+        if given.name() == wanted.name() {
+            return given.is_like(wanted);
+        }
+        let class = self.class_named(given.name());
+        class.is_some_and(|class| self.code.inherits(class, &[wanted.name()]))
+    }
+
+    /// The types that the constructor of `type_` must be given.
+    pub fn dependencies(&self, type_: &Type) -> Vec<Type> {
+        let (code, class) = (self.code, self.class_named(type_.name()));
+        let Some(constructor) = class.and_then(|class| code.constructors(class)?.first().copied())
+        else {
+            return Vec::new();
+        };
+        let required = constructor
+            .parameters()
+            .into_iter()
+            .filter(|parameter| parameter.is_required);
+        let types = required.filter_map(|parameter| code.parameter_type(constructor, &parameter));
+        types.map(|(type_, _)| type_).collect()
     }
 
     /// Each name that was spelled and cannot be seen yet, with where it comes from.
@@ -75,12 +107,27 @@ impl<'a> Writer<'a> {
         let origin = |uri: &str| {
             self.code
                 .export(library.path(), uri, Symbol::Name(name))
-                .map(|it| it.origin)
+                .map(|export| export.origin)
         };
         let wanted = origin(uri);
         self.spell(name, Import::Uri(uri.to_owned()), |import| {
             import.uri == uri || (wanted.is_some() && origin(&import.uri) == wanted)
         })
+    }
+
+    /// A name from the table of libraries, out of one that the package depends on if there is a choice.
+    pub fn library_name(&mut self, name: &str) -> String {
+        let uris = library::details(name, |role| match role {
+            Role::From(uri) => Some(uri),
+            _ => None,
+        });
+        let is_available = |uri: &&str| {
+            uri.split([':', '/'])
+                .nth(1)
+                .is_some_and(|package| self.depends_on(package))
+        };
+        let uri = uris.find_or_first(is_available);
+        uri.map_or(name.to_owned(), |uri| self.name(name, uri))
     }
 
     /// One of the project's top-level names, unless it is private to another library.
@@ -95,13 +142,13 @@ impl<'a> Writer<'a> {
         }
         let leads_there = |import: &Directive| {
             code.resolve_source(own.path(), &import.uri)
-                .and_then(|it| code.exported(it, name))
+                .and_then(|file| code.exported(file, name))
                 == Some(declaration)
         };
         let barrel = || {
             let package = code
                 .package_of(home.path())
-                .filter(|it| Some(*it) != code.package_of(own.path()))?;
+                .filter(|package| Some(*package) != code.package_of(own.path()))?;
             let barrel = code.source(&package.lib().child(&format!("{}.dart", package.name)))?;
             code.exported(barrel, name).map(|_| barrel)
         };
@@ -109,35 +156,29 @@ impl<'a> Writer<'a> {
         (!declaration.is_private()).then(|| self.spell(name, import, leads_there))
     }
 
-    /// A type as Dart prints it, such as `Repository<User>`.
-    pub fn type_(&mut self, printed: &str) -> Option<String> {
-        static WORD: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?:\w+\.)?([A-Z_$][\w$]*)").unwrap());
-        let respell = |word: regex::Captures<'_>| {
-            let spelled = match self.code.type_named(self.near, &word[1]) {
-                Some(own) => self.declared(own),
-                None => {
-                    let users = self.code.sources_where(|file| file.mentions(&word[1]));
-                    let is_flutters = self
-                        .code
-                        .export(self.file.path(), MATERIAL, Symbol::Name(&word[1]))
-                        .is_some();
-                    let known = [self.file]
-                        .into_iter()
-                        .chain(users)
-                        .find_map(|user| self.as_in(user, &word[1]));
-                    known.or_else(|| is_flutters.then(|| self.name(&word[1], MATERIAL)))
-                }
-            };
-            Some(Edit::replace(word.get(0)?.range(), spelled?))
-        };
-        splice(
-            printed,
-            WORD.captures_iter(printed)
-                .map(respell)
-                .collect::<Option<Vec<_>>>()?,
-        )
-        .ok()
+    pub fn type_(&mut self, type_: &Type) -> Option<String> {
+        let spelled = type_.replacing(&mut |named| {
+            let name = self.type_name(named.name())?;
+            Some(Type::generic(&name, named.arguments().to_vec()))
+        });
+        Some(spelled?.to_string())
+    }
+
+    /// The name of a type, wherever that is declared.
+    pub fn type_name(&mut self, name: &str) -> Option<String> {
+        if name.starts_with(char::is_lowercase) || name == "Function" {
+            return Some(name.to_owned());
+        }
+        if let Some(own) = self.code.type_named(self.near, name) {
+            return self.declared(own);
+        }
+        let users = self.code.sources_where(|file| file.mentions(name));
+        let mut files = [self.file].into_iter().chain(users);
+        files.find_map(|user| self.as_in(user, name)).or_else(|| {
+            self.code
+                .export(self.file.path(), MATERIAL, Symbol::Name(name))?;
+            Some(self.name(name, MATERIAL))
+        })
     }
 
     /// An expression from another file, if it uses only top-level names that are public.
@@ -199,7 +240,7 @@ impl<'a> Writer<'a> {
             .code
             .library_of(self.file)
             .imports()
-            .filter(|it| it.admits(name) && provides(it));
+            .filter(|import| import.admits(name) && provides(import));
         match existing.map(|import| import.prefix.as_deref()).min() {
             Some(Some(prefix)) => return format!("{prefix}.{name}"),
             Some(None) => {}
@@ -211,9 +252,9 @@ impl<'a> Writer<'a> {
 
 /// Whether a name is looked up in its scope: it is no label, no member after a dot and no new parameter.
 fn is_reference(name: Node<'_>) -> bool {
-    let text = name.source().text();
-    let is_new = name.parent().is_some_and(|it| {
-        it.is(Kind::Parameter) || it.field(Field::Name) == Some(name) && !it.is(Kind::Type)
+    let is_new = name.parent().is_some_and(|parent| {
+        parent.is(Kind::Parameter)
+            || parent.field(Field::Name) == Some(name) && !parent.is(Kind::Type)
     });
-    !name.is_argument_label() && !is_new && !text[..name.range().start].ends_with('.')
+    !name.is_argument_label() && !is_new && !name.is_member_name()
 }

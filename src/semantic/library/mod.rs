@@ -1,0 +1,219 @@
+//! What testmend knows about Dart's and Flutter's libraries. A new library is one entry in [`LIBRARIES`].
+
+mod table;
+
+pub use table::LIBRARIES;
+
+pub const MATERIAL: &str = "package:flutter/material.dart";
+pub const CUPERTINO: &str = "package:flutter/cupertino.dart";
+pub const FLUTTER_TEST: &str = "package:flutter_test/flutter_test.dart";
+pub const MOCKTAIL: &str = "package:mocktail/mocktail.dart";
+
+pub struct Library {
+    pub name: &'static str,
+    /// Empty if it is part of the SDK.
+    pub packages: Names,
+    /// Each role with the [`Names`] that have it.
+    facts: &'static [(Role, &'static str)],
+}
+
+/// What a library's name is, or does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A name that testmend writes, and the URI to import for it.
+    From(&'static str),
+    /// Shows that code uses a library for its state, wherever that is a dependency.
+    Sign,
+    /// The same for a name that others have too, in a file that imports the library.
+    SharedSign,
+
+    /// A type with the spellings of some values.
+    Values(&'static [&'static str]),
+    /// A class whose constructor needs nothing, and whose new objects hold no data.
+    Blank,
+    /// A type that only its framework can make.
+    FrameworkMade,
+    /// A `typedef`, with what it stands for.
+    Alias(&'static str),
+    Immutable,
+    /// A class whose arguments are no data of the test.
+    NeutralValue,
+    /// A named constructor that only builds a value.
+    Factory,
+
+    /// The base of classes that hold an app's state.
+    Container(Container),
+    /// A type, or a function that makes one, whose content is read as `.value`.
+    Holder,
+    /// A getter that wraps its receiver in such a holder.
+    HolderGetter,
+    /// The base of classes that only a Riverpod provider can make.
+    Notifier,
+    /// A provider whose value comes later.
+    AsyncProvider,
+    /// Marks a provider that forgets its value unless something listens.
+    AutoDispose,
+    /// A Redux store.
+    Store,
+    /// An argument that gives a store behaviour beyond its reducer.
+    StoreEffect,
+    /// A function that makes one reducer of several.
+    ReducerCombiner,
+
+    WidgetBase,
+    /// The base of a stateful widget's state.
+    WidgetState,
+    /// The root widget of an app.
+    App,
+    /// Shows a widget as a screen of its own.
+    Route,
+    /// Shows a dialog or a sheet.
+    Popup,
+    /// A widget that only gives a page its frame.
+    Frame,
+    /// Puts a `Material` below itself.
+    Surface,
+    /// A widget that gives context to its child and shows nothing of its own.
+    Ancestor,
+    /// An ancestor that hides an outer one of its kind.
+    Context,
+    /// A widget that lifts the limits on its child's size, and so can hide an overflow.
+    RoomyAncestor,
+    Scrollable,
+    /// A widget that a finder could take for the one under test.
+    Display,
+    /// A widget whose number a generated test states.
+    Counted,
+    TextField,
+    Toggle,
+    /// An argument that may be added to the app widget that a test already pumps.
+    AppSetting,
+    /// An argument whose list may grow.
+    GrowingList,
+    /// Where an ancestor takes its child.
+    ChildLabel,
+    /// What else an ancestor may be given.
+    AncestorSetting,
+
+    /// The URI of a library that provides `test` and `expect`.
+    TestFramework,
+    /// A name of a test library, which nothing in the project may stand in for.
+    TestName,
+    /// A base class that leaves every member to stubs.
+    MockBase,
+    /// What a user does.
+    Gesture,
+    /// A method of the tester, other than a gesture, that must be awaited.
+    TesterMethod,
+    /// A call that lets frames or events pass.
+    Pump,
+    Scroll,
+    /// A gesture that scrolls if it is made on a [`Role::Scrollable`].
+    Drag,
+    /// What the arguments of a pump or a scroll may call.
+    FinderPart,
+    /// A setting that changes how much room text and widgets have.
+    ScreenSetting,
+    /// A way to let a failure pass unseen.
+    Swallowing,
+
+    /// A call that fetches or makes a value and changes nothing.
+    Lookup,
+    /// A call that makes a library ready for use.
+    Initialiser,
+    /// The same, by the conventions for a project's own functions.
+    OwnInitialiser,
+    /// A call that takes a placeholder which never reaches the code under test.
+    Placeholder,
+    /// A call that stands in for a device's stored values.
+    MockStore,
+    MockChannel,
+    /// A call that gives a service locator an object.
+    Registration,
+    Reset,
+    /// The dotted name of a global through which a library is given its platform.
+    PlatformSlot,
+}
+
+/// How one kind of state container is used. What it lacks is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Container {
+    /// The getter for its state.
+    pub content: &'static str,
+    /// The method that ends its life.
+    pub ending: &'static str,
+    /// The widget that provides it.
+    pub provider: &'static str,
+}
+
+/// Names separated by white space. A `*` at either end of one stands for any text.
+#[derive(Clone, Copy)]
+pub struct Names(pub &'static str);
+
+impl Names {
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split_ascii_whitespace()
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.iter().any(
+            |pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+                (Some(_), Some(_)) => name.contains(pattern.trim_matches('*')),
+                (Some(end), None) => name.ends_with(end),
+                (None, Some(start)) => name.starts_with(start),
+                (None, None) => name == pattern,
+            },
+        )
+    }
+}
+
+impl Library {
+    pub fn names(&self, role: Role) -> Names {
+        let fact = self.facts.iter().find(|(known, _)| *known == role);
+        Names(fact.map_or("", |(_, names)| names))
+    }
+}
+
+impl Role {
+    /// Whether `name` has this role in any library.
+    pub fn has(self, name: &str) -> bool {
+        self.libraries_with(name).next().is_some()
+    }
+
+    pub fn libraries_with(self, name: &str) -> impl Iterator<Item = &'static Library> {
+        let libraries = LIBRARIES.iter();
+        libraries.filter(move |library| library.names(self).has(name))
+    }
+}
+
+/// What `detail` takes from each role that `name` has.
+pub fn details<T>(name: &str, detail: impl Fn(Role) -> Option<T>) -> impl Iterator<Item = T> {
+    let facts = LIBRARIES.iter().flat_map(|library| library.facts);
+    facts.filter_map(move |(role, names)| detail(*role).filter(|_| Names(names).has(name)))
+}
+
+pub fn container(name: &str) -> Option<Container> {
+    let detail = |role| match role {
+        Role::Container(container) => Some(container),
+        _ => None,
+    };
+    details(name, detail).next()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::Type;
+
+    #[test]
+    fn no_library_has_a_role_twice_and_each_alias_is_a_type() {
+        for library in LIBRARIES {
+            for (role, names) in library.facts {
+                assert_eq!(library.names(*role).0, *names, "{}", library.name);
+                if let Role::Alias(type_) = role {
+                    assert!(Type::parse(type_).is_some(), "{type_}");
+                }
+            }
+        }
+    }
+}
