@@ -34,18 +34,21 @@ impl Codebase {
             .filter_map(Source::root)
             .flat_map(Node::declarations);
         types
-            .filter(|it| *it != class && self.lineage(*it).contains(&class))
+            .filter(|heir| *heir != class && self.lineage(*heir).contains(&class))
             .collect()
+    }
+
+    /// The names of all that `class` extends, mixes in or implements, nearest first.
+    pub fn supertype_names<'a>(&'a self, class: Declaration<'a>) -> impl Iterator<Item = &'a str> {
+        let lineage = self.lineage(class).into_iter();
+        lineage
+            .flat_map(Declaration::supertypes)
+            .map(Node::type_name)
     }
 
     /// Whether `heir` is one of the types `names`, or inherits from one.
     pub fn inherits(&self, heir: Declaration<'_>, names: &[&str]) -> bool {
-        let mut supertypes = self
-            .lineage(heir)
-            .into_iter()
-            .flat_map(Declaration::supertypes);
-        names.contains(&heir.name())
-            || supertypes.any(|written| names.contains(&written.type_name()))
+        names.contains(&heir.name()) || self.supertype_names(heir).any(|name| names.contains(&name))
     }
 
     /// The type that a message or a stack trace about `near` calls `name`. It need not be imported there.

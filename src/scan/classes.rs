@@ -92,11 +92,7 @@ impl<'a> Reader<'a> {
                     extends: class
                         .superclass()
                         .map(|written| written.type_name().to_owned()),
-                    needs: given(self.code, *class)
-                        .into_iter()
-                        .chain(looked_up)
-                        .unique()
-                        .collect(),
+                    needs: given(self.code, *class).chain(looked_up).unique().collect(),
                 },
             }
         };
@@ -139,25 +135,17 @@ fn state_of(class: Declaration<'_>) -> Option<&str> {
 }
 
 /// The objects that the first constructor requires. Numbers, strings and callbacks are data, not dependencies.
-fn given(code: &Codebase, class: Declaration<'_>) -> Vec<Injected> {
-    let Some(constructor) = class
-        .members()
-        .find(|member| member.kind() == DeclarationKind::Constructor)
-    else {
-        return Vec::new();
-    };
-    let required = constructor
-        .parameters()
+fn given(code: &Codebase, class: Declaration<'_>) -> impl Iterator<Item = Injected> {
+    let mut members = class.members();
+    let first = members.find(|member| member.kind() == DeclarationKind::Constructor);
+    let types = first.map_or(Vec::new(), |first| code.required_types(first));
+    types
         .into_iter()
-        .filter(|parameter| parameter.is_required);
-    required
-        .filter_map(|parameter| code.parameter_type(constructor, &parameter))
-        .filter(|(type_, _)| !is_plain(type_) && !matches!(type_.name(), "Key" | "Widget"))
-        .map(|(type_, _)| Injected {
+        .filter(|type_| !is_plain(type_) && !matches!(type_.name(), "Key" | "Widget"))
+        .map(|type_| Injected {
             type_: type_.to_string(),
             through: "constructor",
         })
-        .collect()
 }
 
 fn injected(need: Need) -> Option<Injected> {

@@ -142,6 +142,14 @@ impl Codebase {
         Some((given, home))
     }
 
+    /// The types of the parameters that a function must be given.
+    pub fn required_types(&self, function: Declaration<'_>) -> Vec<Type> {
+        let parameters = function.parameters();
+        let required = parameters.iter().filter(|parameter| parameter.is_required);
+        let types = required.filter_map(|parameter| self.parameter_type(function, parameter));
+        types.map(|(type_, _)| type_).collect()
+    }
+
     /// The public constructors of a class, the unnamed one first and parsers such as `fromJson` last.
     /// `None` if it declares no constructor at all.
     pub fn constructors<'a>(&'a self, class: Declaration<'a>) -> Option<Vec<Declaration<'a>>> {
@@ -166,14 +174,6 @@ impl Codebase {
         let mut heirs = self.heirs(class);
         heirs.retain(|heir| !(heir.is_private() || heir.is_abstract() || self.is_double(*heir)));
         heirs
-    }
-
-    /// The names of all that `class` extends, mixes in or implements, nearest first.
-    pub fn supertype_names<'a>(&'a self, class: Declaration<'a>) -> impl Iterator<Item = &'a str> {
-        let lineage = self.lineage(class).into_iter();
-        lineage
-            .flat_map(Declaration::supertypes)
-            .map(Node::type_name)
     }
 
     /// Whether one of the supertypes of `class` has `role` in a library.

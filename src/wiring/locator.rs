@@ -50,9 +50,12 @@ impl Locator {
             .or_else(|| code.type_of(value))
     }
 
-    pub fn is_reset(self, call: Call<'_>) -> bool {
-        let is_get = call.receiver().is_some_and(|object| object.text() == "Get");
-        matches!(call.name(), "reset" | "deleteAll") && is_get == (self == Self::GetX)
+    /// Whether `node` calls the function that empties the locator, or passes it on.
+    pub fn is_reset_in(self, node: Node<'_>) -> bool {
+        let mut resets = node
+            .identifiers()
+            .filter(|name| matches!(name.text(), "reset" | "deleteAll"));
+        resets.any(|name| name.dotted_name().starts_with("Get.") == (self == Self::GetX))
     }
 
     /// The statements that register `type_`, after those for what it looks up in turn, each with its type.

@@ -60,11 +60,11 @@ pub fn reaches_outside(code: &Codebase, node: Node<'_>, depth: usize) -> bool {
     for _ in 0..depth {
         level = level
             .iter()
-            .flat_map(|it| made_in(code, *it))
+            .flat_map(|node| made_in(code, *node))
             .map(Declaration::node)
             .unique()
             .collect();
-        level.retain(|it| !seen.contains(it));
+        level.retain(|node| !seen.contains(node));
         seen.extend(&level);
     }
     seen.into_iter()

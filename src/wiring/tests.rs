@@ -144,3 +144,15 @@ fn a_store_does_without_what_a_test_cannot_have() {
         assert_eq!(store(main).unwrap(), PLAIN, "{main}");
     }
 }
+
+#[test]
+fn a_name_that_is_spread_in_a_copied_list_is_imported() {
+    let code = codebase(&[
+        ("lib/a.dart", "const some = [1]; final all = [...some];"),
+        ("test/a_test.dart", ""),
+    ]);
+    let mut writer = Writer::new(&code, code.source(&path("test/a_test.dart")).unwrap());
+    let copied = writer.copy(code.declarations_named("all")[0].value().unwrap());
+    assert_eq!(copied.unwrap(), "[...some]");
+    assert_eq!(writer.imports().next().unwrap().1, "some");
+}

@@ -7,7 +7,7 @@ use crate::{
     generate::inputs::{Input, Role},
     semantic::{
         library::Role::{TextField, Toggle},
-        value::{Expression, Slot, quoted, typical_text},
+        value::{Slot, has_word, quoted, typical_text},
     },
     syntax::{Call, Field, Kind, Node, Type},
     wiring::widget,
@@ -46,29 +46,29 @@ impl<'a> Drafter<'_, 'a> {
     pub(super) fn gestures_in(&mut self, parts: &[Node<'a>]) -> Vec<Gesture> {
         let calls = parts
             .iter()
-            .flat_map(|it| it.calls())
-            .filter(|it| widget::constructed(*it).is_some());
+            .flat_map(|part| part.calls())
+            .filter(|call| widget::constructed(*call).is_some());
         let (fields, others): (Vec<_>, Vec<_>) = calls.partition(|call| TextField.has(call.name()));
-        let is_tappable = |it: &Call<'_>| {
-            it.named("onPressed")
-                .or(it.named("onTap"))
-                .is_some_and(|it| !it.is(Kind::Null))
-                || Toggle.has(it.name())
+        let is_tappable = |call: &Call<'_>| {
+            call.named("onPressed")
+                .or(call.named("onTap"))
+                .is_some_and(|handler| !handler.is(Kind::Null))
+                || Toggle.has(call.name())
         };
         let buttons = others
             .into_iter()
             .filter(is_tappable)
-            .filter_map(|it| self.control(it));
-        let tap = |it: Control| Gesture {
-            name: format!("tapping {}", it.label),
-            statements: it.with(&format!(
+            .filter_map(|call| self.control(call));
+        let tap = |control: Control| Gesture {
+            name: format!("tapping {}", control.label),
+            statements: control.with(&format!(
                 "await tester.tap({});\nawait settle(tester);",
-                it.finder
+                control.finder
             )),
             histories: Vec::new(),
         };
         let taps = buttons
-            .unique_by(|it| it.finder.clone())
+            .unique_by(|control| control.finder.clone())
             .take(MAX_GESTURES)
             .map(tap)
             .collect_vec();
@@ -78,9 +78,10 @@ impl<'a> Drafter<'_, 'a> {
             let Some(field) = self.control(call) else {
                 continue;
             };
-            let is_numeric = call
-                .named("keyboardType")
-                .is_some_and(|it| it.text().contains("number"));
+            let is_numeric = call.named("keyboardType").is_some_and(|kind| {
+                kind.identifiers()
+                    .any(|name| has_word(name.text(), "number"))
+            });
             let slot = Slot::new(
                 &field.label.replace(['"', '\''], ""),
                 Type::named("String"),
@@ -115,26 +116,21 @@ impl<'a> Drafter<'_, 'a> {
                 histories: Vec::new(),
             });
         }
-        let history = |code: String, says: String| Input {
-            value: Expression::computed(code),
-            says,
-            role: Role::Spare,
-        };
+        let history = |code, says: &str| Input::history(Role::Spare, code, says);
         let filled = fillings
             .iter()
-            .zip(["after typing", "after typing one letter"])
+            .zip(["typing", "typing one letter"])
             .filter(|(all, _)| !all.is_empty());
-        let filled = filled.map(|(all, says)| {
-            history(all.join("\n") + "\nawait settle(tester);", says.to_owned())
-        });
+        let filled =
+            filled.map(|(all, says)| history(all.join("\n") + "\nawait settle(tester);", says));
         let tapped = taps
             .iter()
-            .map(|it| history(it.statements.clone(), format!("after {}", it.name)));
+            .map(|tap| history(tap.statements.clone(), &tap.name));
         let histories = filled.chain(tapped).collect_vec();
         taps.iter()
-            .map(|it| Gesture {
+            .map(|tap| Gesture {
                 histories: histories.clone(),
-                ..it.clone()
+                ..tap.clone()
             })
             .chain(typings)
             .collect()
@@ -144,22 +140,26 @@ impl<'a> Drafter<'_, 'a> {
         let class = widget::constructed(call)?;
         let own = call
             .arguments()
-            .filter(|it| !it.label.is_some_and(|label| label.starts_with("on")));
+            .filter(|argument| !argument.label.is_some_and(|label| label.starts_with("on")));
         let inside = own
-            .flat_map(|it| it.value.descendants_entering(|it| !it.is(Kind::Closure)))
+            .flat_map(|argument| {
+                argument
+                    .value
+                    .descendants_entering(|node| !node.is(Kind::Closure))
+            })
             .collect_vec();
-        let calls = || inside.iter().filter_map(|it| it.as_call());
+        let calls = || inside.iter().filter_map(|node| node.as_call());
         let text = calls()
-            .filter(|it| it.name() == "Text")
-            .find_map(|it| it.positional(0)?.string_value());
+            .filter(|call| call.name() == "Text")
+            .find_map(|call| call.positional(0)?.string_value());
         let hint = || {
-            calls().find_map(|it| {
-                it.named("labelText")
-                    .or(it.named("hintText"))?
+            calls().find_map(|call| {
+                call.named("labelText")
+                    .or(call.named("hintText"))?
                     .string_value()
             })
         };
-        let icon = inside.iter().find(|it| is_icon(**it));
+        let icon = inside.iter().find(|node| is_icon(**node));
         let tooltip = call.named("tooltip").and_then(Node::string_value);
         let named = |finder: String, label: &str| {
             Some(Control {
@@ -208,7 +208,7 @@ pub fn key_finder(call: Call<'_>) -> Option<String> {
     let key = call
         .named("key")?
         .as_call()
-        .filter(|it| matches!(it.name(), "Key" | "ValueKey"))?;
+        .filter(|key| matches!(key.name(), "Key" | "ValueKey"))?;
     Some(format!(
         "find.byKey(const Key({}))",
         quoted(&key.positional(0)?.string_value()?)
@@ -220,5 +220,5 @@ pub fn is_icon(node: Node<'_>) -> bool {
     node.text() != "Icons.adaptive"
         && node
             .field(Field::Object)
-            .is_some_and(|it| matches!(it.text(), "Icons" | "Icons.adaptive"))
+            .is_some_and(|object| matches!(object.text(), "Icons" | "Icons.adaptive"))
 }

@@ -121,16 +121,21 @@ impl<'a> Harness<'a> {
             )
         };
         let own = fresh.root().into_iter().flat_map(Node::declarations);
-        let own = own.filter(|it| home(it.name()).is_none_or(|home| home == path));
-        self.declarations
-            .extend(own.map(|it| (it.name().to_owned(), it.node().text().to_owned())));
+        let own =
+            own.filter(|declaration| home(declaration.name()).is_none_or(|home| home == path));
+        self.declarations.extend(own.map(|declaration| {
+            (
+                declaration.name().to_owned(),
+                declaration.node().text().to_owned(),
+            )
+        }));
 
         let (file, region) = (files.source(path), files.region(path));
         let mut edits = Vec::new();
         for (name, declaration) in &self.declarations {
             match file
                 .root()
-                .and_then(|root| root.declarations().find(|it| it.name() == name))
+                .and_then(|root| root.declarations().find(|old| old.name() == name))
                 .map(Declaration::node)
             {
                 None => edits.push(Edit::insert(region.end, format!("\n{declaration}\n"))),
@@ -165,29 +170,29 @@ impl<'a> Harness<'a> {
             App::around(code, self.path()),
             Writer::new(code, self.blank),
         );
-        let is_safe = |it: &Node<'a>| {
-            let reach = safety.of(&[*it], Gestures::None);
-            let mut named = it
+        let is_safe = |node: &Node<'a>| {
+            let reach = safety.of(&[*node], Gestures::None);
+            let mut named = node
                 .identifiers()
                 .filter_map(|name| code.definition(name.source(), name.text()));
             reach.hazard.is_none()
                 && reach.chance.is_none()
-                && named.all(|it| super::missing_import(code, it.node().source()).is_none())
+                && named.all(|named| super::missing_import(code, named.node().source()).is_none())
         };
         let root = app.roots().into_iter().next();
         let class = root
             .and_then(widget::constructed)
-            .filter(|it| *it != "WidgetsApp")
+            .filter(|class| *class != "WidgetsApp")
             .unwrap_or("MaterialApp");
         let mut wrapper = writer.app(class);
         for label in APP_ARGUMENTS {
             let value = root
-                .and_then(|it| it.named(label))
+                .and_then(|root| root.named(label))
                 .filter(is_safe)
-                .and_then(|it| writer.copy(it));
+                .and_then(|value| writer.copy(value));
             wrapper
                 .arguments
-                .extend(value.map(|it| format!("{label}: {it}")));
+                .extend(value.map(|value| format!("{label}: {value}")));
         }
         let home = if class.contains("Cupertino") {
             "widget".to_owned()
@@ -197,21 +202,22 @@ impl<'a> Harness<'a> {
         let main = app
             .calls("runApp")
             .into_iter()
-            .find_map(|it: Call<'a>| it.node().enclosing_function()?.block());
+            .find_map(|start: Call<'a>| start.node().enclosing_function()?.block());
         let statements = main
             .into_iter()
             .flat_map(Node::children)
             .map(Node::without_semicolon);
         let wanted = statements
-            .filter(|it| {
-                it.identifiers()
+            .filter(|statement| {
+                statement
+                    .identifiers()
                     .take(2)
                     .any(|name| START_UP.contains(&name.text()))
             })
             .filter(is_safe);
         let start_up = wanted
-            .filter_map(|it| writer.copy(it))
-            .map(|it| format!("  {it};\n"))
+            .filter_map(|statement| writer.copy(statement))
+            .map(|statement| format!("  {statement};\n"))
             .join("");
         writer.name(
             "Widget",
@@ -319,7 +325,7 @@ fn advice(harness: &Source, fresh: &Source) -> Option<String> {
     let app = fresh
         .root()?
         .calls()
-        .find(|it| widget::is_app(*it))
+        .find(|call| widget::is_app(*call))
         .filter(|_| harness.declares("pumpApp"))?;
     let is_lacking = |label: &&str| {
         let names = |value: Node<'_>| {

@@ -7,7 +7,7 @@ use crate::{
     words::counted,
     generate::inputs::{Hints, Input, Role},
     project::Codebase,
-    semantic::value::{Expression, Slot},
+    semantic::value::Slot,
     syntax::{Declaration, DeclarationKind, Node, Type},
 };
 
@@ -32,40 +32,31 @@ impl<'a> Drafter<'_, 'a> {
         target: &str,
         hints: &Hints<'a>,
     ) -> Vec<Input> {
-        let history = |role, code: String, doing: String| Input {
-            value: Expression::computed(code),
-            says: format!("after {doing}"),
-            role,
-        };
-        let mut histories = vec![Input {
-            value: Expression::default(),
-            says: "at first".to_owned(),
-            role: Role::Typical,
-        }];
+        let mut histories = vec![Input::at_first()];
         let commands = self.commands(class, target);
         // The first command usually fills or counts up, and the others work on what it left.
         let Some((first, others)) = commands.split_first() else {
             return histories;
         };
         let (twice, doing_twice) = (first.calls.join("\n"), format!("{} twice", first.doing));
-        histories.push(history(Role::Spare, twice.clone(), doing_twice.clone()));
-        histories.extend(
-            commands
-                .iter()
-                .map(|it| history(Role::Spare, it.calls[0].clone(), it.doing.clone())),
-        );
-        histories.extend(others.iter().map(|it| {
-            history(
-                Role::Spare,
-                format!("{twice}\n{}", it.calls[0]),
-                format!("{doing_twice} and {}", it.doing),
-            )
-        }));
+        let mut add = |role, code, doing: &str| histories.push(Input::history(role, code, doing));
+        add(Role::Spare, twice.clone(), &doing_twice);
+        for Command { doing, calls } in &commands {
+            add(Role::Spare, calls[0].clone(), doing);
+        }
+        for Command { doing, calls } in others {
+            let code = format!("{twice}\n{}", calls[0]);
+            add(Role::Spare, code, &format!("{doing_twice} and {doing}"));
+        }
         let belows = hints
             .limits
             .iter()
-            .map(|it| (it.value - f64::from(it.turns_below)) as usize);
-        for below in belows.filter(|it| (1..=100).contains(it)).unique().take(2) {
+            .map(|limit| (limit.value - f64::from(limit.turns_below)) as usize);
+        for below in belows
+            .filter(|below| (1..=100).contains(below))
+            .unique()
+            .take(2)
+        {
             for (role, times) in [(Role::Below, below), (Role::Above, below + 1)] {
                 let code = match times {
                     1 => first.calls[0].clone(),
@@ -74,11 +65,8 @@ impl<'a> Drafter<'_, 'a> {
                         first.calls[0].replace('\n', " ")
                     ),
                 };
-                histories.push(history(
-                    role,
-                    code,
-                    format!("{} {}", first.doing, counted(times, "time")),
-                ));
+                let doing = format!("{} {}", first.doing, counted(times, "time"));
+                add(role, code, &doing);
             }
         }
         histories
@@ -86,28 +74,33 @@ impl<'a> Drafter<'_, 'a> {
 
     fn commands(&mut self, class: Declaration<'a>, target: &str) -> Vec<Command> {
         let code = self.code;
-        let is_command = |it: &Declaration<'a>| {
+        let is_command = |member: &Declaration<'a>| {
             let changes = || {
-                it.node()
+                member
+                    .node()
                     .descendants()
                     .any(|node| node.assigned().is_some())
             };
             matches!(
-                it.kind(),
+                member.kind(),
                 DeclarationKind::Function | DeclarationKind::Setter
-            ) && it.name().starts_with(char::is_lowercase)
-                && !(it.has_modifier("static") || is_hook(code, *it) || it.name() == "dispose")
-                && (it.type_().is_none_or(|written| is_void(&written.as_type()))
+            ) && member.name().starts_with(char::is_lowercase)
+                && !(member.has_modifier("static")
+                    || is_hook(code, *member)
+                    || member.name() == "dispose")
+                && (member
+                    .type_()
+                    .is_none_or(|written| is_void(&written.as_type()))
                     || changes()
-                    || grows(it.name()))
-                && self.vet(*it).is_ok()
+                    || grows(member.name()))
+                && self.vet(*member).is_ok()
         };
         let members = code
             .lineage(class)
             .into_iter()
             .flat_map(Declaration::members);
         let methods = members
-            .filter(|it| !code.is_generated(it.node().source().path()))
+            .filter(|member| !code.is_generated(member.node().source().path()))
             .filter(is_command)
             .collect_vec();
         let mut commands = Vec::new();
@@ -118,7 +111,10 @@ impl<'a> Drafter<'_, 'a> {
             }));
         };
         for method in methods {
-            let wait = if method.type_().is_some_and(|it| it.type_name() == "Future") {
+            let wait = if method
+                .type_()
+                .is_some_and(|written| written.type_name() == "Future")
+            {
                 "await "
             } else {
                 ""
@@ -154,10 +150,10 @@ impl<'a> Drafter<'_, 'a> {
             };
             add(event.name().to_owned(), [0, 1].map(call));
         }
-        commands.sort_by_key(|it| {
+        commands.sort_by_key(|command| {
             (
-                !grows(it.doing.rsplit(' ').next().unwrap_or_default()),
-                it.doing.starts_with("setting"),
+                !grows(command.doing.rsplit(' ').next().unwrap_or_default()),
+                command.doing.starts_with("setting"),
             )
         });
         commands.truncate(MAX_COMMANDS);
@@ -181,15 +177,12 @@ fn grows(name: &str) -> bool {
 pub fn events<'a>(code: &'a Codebase, class: Declaration<'a>) -> Vec<(Declaration<'a>, Node<'a>)> {
     let constructors = class
         .members()
-        .filter(|it| it.kind() == DeclarationKind::Constructor);
+        .filter(|member| member.kind() == DeclarationKind::Constructor);
     let registrations = constructors
-        .flat_map(|it| it.node().calls())
-        .filter(|it| it.name() == "on");
+        .flat_map(|constructor| constructor.node().calls())
+        .filter(|call| call.name() == "on");
     let handled = registrations.filter_map(|call| {
-        let event = code.definition(
-            class.node().source(),
-            call.type_arguments()?.children().next()?.type_name(),
-        )?;
+        let event = code.definition(class.node().source(), call.types().first()?.name())?;
         let handler = call.positional(0)?;
         (!event.is_private()).then(|| {
             (

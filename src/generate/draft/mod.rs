@@ -73,9 +73,9 @@ pub fn draft<'a>(
     for declaration in source.root()?.declarations() {
         for (mut subject, drafted) in drafter.top_level(declaration) {
             match drafted.and_then(|series| gap.clone().map_or(Ok(series), Err)) {
-                Ok(series) => all.extend(series.into_iter().map(|it| Series {
+                Ok(series) => all.extend(series.into_iter().map(|series| Series {
                     subject: subjects.len(),
-                    ..it
+                    ..series
                 })),
                 Err(skip) => subject.skipped = Some(skip),
             }
@@ -113,7 +113,7 @@ pub fn draft<'a>(
     let imports = writer
         .imports()
         .cloned()
-        .chain(always.map(|it| (it, String::new())))
+        .chain(always.map(|import| (import, String::new())))
         .collect_vec();
     files.import(path, &imports);
     Some(suite)
@@ -128,8 +128,8 @@ fn missing_import(code: &Codebase, source: &Source) -> Option<Skip> {
         .flat_map(|file| {
             file.directives()
                 .iter()
-                .filter(|it| !it.uri.is_empty())
-                .map(move |it| (file.path(), &it.uri))
+                .filter(|directive| !directive.uri.is_empty())
+                .map(move |directive| (file.path(), &directive.uri))
         });
     let (path, uri) = links.find(|(path, uri)| match code.resolve(path, uri) {
         semantic::Target::File(file) => !code.exists(&file) && !code.is_linked(&file),
@@ -187,19 +187,19 @@ impl<'a> Drafter<'_, 'a> {
         let hidden = class
             .bases()
             .filter_map(|base| self.code.definition(base.source(), base.type_name()));
-        let hidden =
-            hidden.filter(|it| it.is_private() && it.node().source().path() == self.source.path());
+        let hidden = hidden
+            .filter(|base| base.is_private() && base.node().source().path() == self.source.path());
         let members = class.members().chain(
             hidden
                 .flat_map(Declaration::members)
-                .filter(|it| it.kind() != DeclarationKind::Constructor),
+                .filter(|member| member.kind() != DeclarationKind::Constructor),
         );
         let mut drafts = Vec::from_iter(
             self.initial_state(class)
-                .map(|it| (Subject::new(class.name().to_owned(), class), it)),
+                .map(|drafted| (Subject::new(class.name().to_owned(), class), drafted)),
         );
         for member in members
-            .filter(|it| !it.is_private() && has_logic(*it))
+            .filter(|member| !member.is_private() && has_logic(*member))
             .collect_vec()
         {
             let drafted =
@@ -241,8 +241,8 @@ impl<'a> Drafter<'_, 'a> {
     /// Spares the work on what cannot run. The probes themselves are judged again, with all that they construct.
     fn vet(&self, declaration: Declaration<'a>) -> Result<(), Skip> {
         let reach = self.safety.of_declaration(declaration, Gestures::None);
-        let skip = reach.hazard.map(|it| SkipKind::Unsafe.because(it));
-        skip.or(reach.chance.map(|it| SkipKind::Varies.because(it)))
+        let skip = reach.hazard.map(|hazard| SkipKind::Unsafe.because(hazard));
+        skip.or(reach.chance.map(|chance| SkipKind::Varies.because(chance)))
             .map_or(Ok(()), Err)
     }
 }
@@ -250,9 +250,9 @@ impl<'a> Drafter<'_, 'a> {
 /// Whether a member is there for a framework to call.
 fn is_hook(code: &Codebase, member: Declaration<'_>) -> bool {
     let name = member.name();
-    let is_notice = ["on", "did"].iter().any(|it| {
-        name.strip_prefix(it)
-            .is_some_and(|it| it.starts_with(char::is_uppercase))
+    let is_notice = ["on", "did"].iter().any(|start| {
+        name.strip_prefix(start)
+            .is_some_and(|rest| rest.starts_with(char::is_uppercase))
     });
     let above = member
         .owner()
@@ -260,9 +260,9 @@ fn is_hook(code: &Codebase, member: Declaration<'_>) -> bool {
         .unwrap_or_default();
     let is_the_projects = above
         .iter()
-        .filter_map(|it| it.member(name))
-        .any(|it| !it.is_override());
-    (is_notice || LIFECYCLE.split_whitespace().any(|it| it == name)) && !is_the_projects
+        .filter_map(|class| class.member(name))
+        .any(|member| !member.is_override());
+    (is_notice || LIFECYCLE.split_whitespace().any(|hook| hook == name)) && !is_the_projects
 }
 
 /// Fields, abstract members and constructors that only fill fields have nothing to get wrong.

@@ -152,7 +152,7 @@ impl<'a> Drafter<'_, 'a> {
                 let derived = class
                     .members()
                     .filter_map(Declaration::value)
-                    .filter(|it| it.descendants().any(|it| it.as_function().is_some()));
+                    .filter(|value| value.descendants().any(|node| node.as_function().is_some()));
                 let hints = Hints::of(self.code, &derived.collect_vec());
                 let receiver = self.receiver(class, &hints)?;
                 let histories = if hints.nodes.is_empty() {
@@ -197,15 +197,15 @@ impl<'a> Drafter<'_, 'a> {
             let classes = hints
                 .nodes
                 .iter()
-                .flat_map(|it| it.identifiers())
-                .filter_map(|it| self.code.definition(it.source(), it.text()));
+                .flat_map(|node| node.identifiers())
+                .filter_map(|name| self.code.definition(name.source(), name.text()));
             let classes = classes
-                .flat_map(|it| it.node().identifiers().take(6))
-                .filter_map(|it| self.code.definition(it.source(), it.text()));
+                .flat_map(|found| found.node().identifiers().take(6))
+                .filter_map(|name| self.code.definition(name.source(), name.text()));
             if let Some((class, provider)) = classes
                 .unique()
-                .filter(|it| it.is_type())
-                .find_map(|it| Some((it, self.provider_of(it)?)))
+                .filter(|found| found.is_type())
+                .find_map(|class| Some((class, self.provider_of(class)?)))
             {
                 let notifier = format!(
                     "container.read({}.notifier)",
@@ -244,7 +244,7 @@ impl<'a> Drafter<'_, 'a> {
         slot: &Slot<'a>,
         hints: &Hints<'a>,
     ) -> Result<Vec<Input>, Skip> {
-        let inputs = Some(self.inputs(hints).for_slot(slot)).filter(|it| !it.is_empty());
+        let inputs = Some(self.inputs(hints).for_slot(slot)).filter(|inputs| !inputs.is_empty());
         inputs.ok_or_else(|| {
             SkipKind::NoInput.because(format!("no {} can be made for `{}`", slot.type_, slot.name))
         })
@@ -253,14 +253,18 @@ impl<'a> Drafter<'_, 'a> {
     fn series(&mut self, group: &str, doing: &str, form: Form, plan: &Plan<'_, 'a>) -> Drafted {
         let mut dimensions = plan
             .receiver
-            .map(|it| it.dimensions.clone())
+            .map(|receiver| receiver.dimensions.clone())
             .unwrap_or_default();
         let made_from = dimensions.len();
         dimensions.extend((!plan.histories.is_empty()).then(|| plan.histories.clone()));
         let given_from = dimensions.len();
         for slot in &plan.slots {
             let mut inputs = self.dimension(slot, plan.hints)?;
-            inputs.splice(1..1, plan.receiver.and_then(|it| it.own_element(slot)));
+            inputs.splice(
+                1..1,
+                plan.receiver
+                    .and_then(|receiver| receiver.own_element(slot)),
+            );
             dimensions.push(inputs);
         }
         let (is_getter, settles, is_stream) = match &form {
@@ -281,8 +285,8 @@ impl<'a> Drafter<'_, 'a> {
             .filter(|_| plan.hints.mentions("notifyListeners") && !is_getter);
         let mut watched = plan
             .receiver
-            .filter(|it| it.is_mutable && !is_getter)
-            .map(|it| it.watched.clone())
+            .filter(|receiver| receiver.is_mutable && !is_getter)
+            .map(|receiver| receiver.watched.clone())
             .unwrap_or_default();
         watched.extend(listened.map(|_| "notifications".to_owned()));
         let case = |choice: Vec<usize>| {
@@ -295,12 +299,12 @@ impl<'a> Drafter<'_, 'a> {
             statements.extend(
                 plan.receiver
                     .into_iter()
-                    .flat_map(|it| it.statements(&values[..made_from])),
+                    .flat_map(|receiver| receiver.statements(&values[..made_from])),
             );
             statements.extend(
                 values[made_from..given_from]
                     .iter()
-                    .flat_map(|it| it.code.lines())
+                    .flat_map(|history| history.code.lines())
                     .map(str::to_owned),
             );
             if let Some(Receiver { variable, .. }) = listened {
@@ -369,14 +373,16 @@ pub fn invocation(target: &str, member: Declaration<'_>, arguments: &[Expression
 }
 
 fn form_of(function: Declaration<'_>, hints: &Hints<'_>) -> Form {
-    let is_async = function.function().is_some_and(|it| it.is_async());
+    let is_async = function
+        .function()
+        .is_some_and(|function| function.is_async());
     let written = function.type_().map(Node::as_type);
     let name = written.as_ref().map(Type::name);
     let wrapper = name.filter(|name| matches!(*name, "Future" | "FutureOr" | "Stream"));
     let has_result = || {
         function
             .function()
-            .is_some_and(|it| it.results().next().is_some())
+            .is_some_and(|function| function.results().next().is_some())
     };
     let result = match (function.kind(), &written, wrapper) {
         (DeclarationKind::Constructor, ..) => {

@@ -6,11 +6,11 @@ use super::{Case, Drafted, Drafter, Form, Series, gestures, grid, series::watch_
 use crate::{
     generate::{
         account::SkipKind,
-        inputs::{Hints, Input, Role},
+        inputs::{Hints, Input},
         safety::Gestures,
     },
     semantic::{
-        library,
+        library::Role,
         value::{Constructor, Expression},
     },
     syntax::{Call, Declaration, Kind, Node, Shape},
@@ -108,10 +108,10 @@ impl<'a> Drafter<'_, 'a> {
         );
         Ok(all
             .into_iter()
-            .map(|it| {
+            .map(|series| {
                 Series {
                     group: class.name().to_owned(),
-                    ..it
+                    ..series
                 }
                 .with_vocabulary(&hints)
             })
@@ -124,11 +124,11 @@ impl<'a> Drafter<'_, 'a> {
         while let Some(part) = parts.get(next) {
             let inner = part
                 .calls()
-                .filter_map(|it| widget::class_of(self.code, it))
-                .filter(|it| it.is_private());
+                .filter_map(|call| widget::class_of(self.code, call))
+                .filter(|class| class.is_private());
             let new = inner
-                .flat_map(|it| widget::parts(self.code, it))
-                .filter(|it| !parts.contains(it));
+                .flat_map(|class| widget::parts(self.code, class))
+                .filter(|part| !parts.contains(part));
             parts.extend(new.unique().collect_vec());
             next += 1;
         }
@@ -139,11 +139,11 @@ impl<'a> Drafter<'_, 'a> {
         let builds = parts
             .iter()
             .take(2)
-            .flat_map(|it| it.declared())
-            .filter_map(|it| it.member("build")?.function());
+            .flat_map(|part| part.declared())
+            .filter_map(|class| class.member("build")?.function());
         let root = builds
-            .flat_map(|it| it.results())
-            .find_map(|it| it.as_call()?.class_name())
+            .flat_map(|build| build.results())
+            .find_map(|result| result.as_call()?.class_name())
             .unwrap_or_default();
         let parent = match root {
             "Expanded" | "Flexible" | "Spacer" => Some(("Column", "children")),
@@ -158,7 +158,11 @@ impl<'a> Drafter<'_, 'a> {
                 "])",
             )
         });
-        let function = if parts.iter().flat_map(|it| it.calls()).any(widget::is_app) {
+        let function = if parts
+            .iter()
+            .flat_map(|part| part.calls())
+            .any(widget::is_app)
+        {
             "pumpRoot"
         } else {
             "pumpApp"
@@ -176,23 +180,22 @@ impl<'a> Drafter<'_, 'a> {
 
     /// Finders and properties to read, beside the texts that the probe finds by itself.
     fn watched_in(&mut self, parts: &[Node<'a>]) -> Vec<String> {
-        let calls = parts.iter().flat_map(|it| it.calls()).collect_vec();
+        let calls = parts.iter().flat_map(|part| part.calls()).collect_vec();
         let mut watched = calls
             .iter()
-            .filter_map(|it| gestures::key_finder(*it))
+            .filter_map(|call| gestures::key_finder(*call))
             .take(6)
             .collect_vec();
         for call in &calls {
-            let own = widget::class_of(self.code, *call).and_then(|it| self.writer.declared(it));
-            let counted =
-                widget::constructed(*call).filter(|name| library::Role::Counted.has(name));
+            let own = widget::class_of(self.code, *call).and_then(|own| self.writer.declared(own));
+            let counted = widget::constructed(*call).filter(|name| Role::Counted.has(name));
             let Some(name) = own.or_else(|| Some(self.writer.name(counted?, MATERIAL))) else {
                 continue;
             };
             watched.push(format!("find.byType({name})"));
             let is_switchable = call
                 .named("onPressed")
-                .is_some_and(|it| it.is(Kind::Conditional));
+                .is_some_and(|handler| handler.is(Kind::Conditional));
             let finder =
                 gestures::key_finder(*call).unwrap_or_else(|| format!("find.byType({name})"));
             match counted {
@@ -207,11 +210,11 @@ impl<'a> Drafter<'_, 'a> {
         }
         let icons = parts
             .iter()
-            .flat_map(|it| it.descendants())
-            .filter(|it| gestures::is_icon(*it));
+            .flat_map(|part| part.descendants())
+            .filter(|node| gestures::is_icon(*node));
         watched.extend(
             icons
-                .map(|it| format!("find.byIcon({})", it.text()))
+                .map(|icon| format!("find.byIcon({})", icon.text()))
                 .unique()
                 .take(8),
         );
@@ -265,12 +268,7 @@ impl<'a> Drafter<'_, 'a> {
                     call: String::new(),
                 }
             };
-            let fresh = Input {
-                value: Expression::default(),
-                says: "at first".to_owned(),
-                role: Role::Typical,
-            };
-            let histories = [fresh]
+            let histories = [Input::at_first()]
                 .into_iter()
                 .chain(gesture.histories.iter().cloned())
                 .take(PROBES_PER_GESTURE)
@@ -291,26 +289,27 @@ impl<'a> Drafter<'_, 'a> {
 /// The literal texts of a `build` that has no branch above them.
 fn steady_texts(parts: &[Node<'_>]) -> Vec<String> {
     let is_steady = |call: &Call<'_>| {
-        let is_branch = |it: Node<'_>| {
+        let is_branch = |node: Node<'_>| {
             matches!(
-                it.kind(),
+                node.kind(),
                 Kind::If | Kind::Conditional | Kind::Switch | Kind::Loop | Kind::Closure
             )
         };
         let build = call
             .node()
             .enclosing_declaration()
-            .filter(|it| it.name() == "build")
+            .filter(|member| member.name() == "build")
             .and_then(Declaration::function);
-        build.is_some_and(|it| it.results().count() == 1) && !call.node().ancestors().any(is_branch)
+        build.is_some_and(|build| build.results().count() == 1)
+            && !call.node().ancestors().any(is_branch)
     };
     let texts = parts
         .iter()
         .take(2)
-        .flat_map(|it| it.calls())
-        .filter(|it| it.name() == "Text")
+        .flat_map(|part| part.calls())
+        .filter(|call| call.name() == "Text")
         .filter(is_steady);
     texts
-        .filter_map(|it| it.positional(0)?.string_value())
+        .filter_map(|call| call.positional(0)?.string_value())
         .collect()
 }

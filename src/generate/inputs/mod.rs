@@ -53,6 +53,24 @@ impl Input {
         Self::new(slot, role, value, &described)
     }
 
+    /// The history in which nothing has happened yet.
+    pub fn at_first() -> Self {
+        Self {
+            value: Expression::default(),
+            says: "at first".to_owned(),
+            role: Role::Typical,
+        }
+    }
+
+    /// Statements that run before the call that is tested.
+    pub fn history(role: Role, code: String, doing: &str) -> Self {
+        Self {
+            value: Expression::computed(code),
+            says: format!("after {doing}"),
+            role,
+        }
+    }
+
     fn left_out(slot: &Slot<'_>) -> Option<Self> {
         (slot.is_named && !slot.is_required)
             .then(|| Self::new(slot, Role::Typical, Expression::default(), "left out"))

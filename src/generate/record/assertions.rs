@@ -4,14 +4,13 @@ use itertools::Itertools;
 
 use super::{Observation, probe::public_face, value::Value};
 use crate::{
-    generate::{
-        draft::{Form, SETTLE, Series},
-        inputs::quoted,
-    },
+    generate::draft::{Form, SETTLE, Series},
     mask::mask,
-    project::Codebase,
-    syntax::{Source, Type},
-    wiring::{MATERIAL, Writer},
+    semantic::{
+        library::MATERIAL,
+        value::{Expression, Writer, quoted},
+    },
+    syntax::Type,
 };
 
 const MAX_TEXTS: usize = 6;
@@ -19,8 +18,6 @@ const MAX_READINGS: usize = 5;
 const MAX_MATCHER_BYTES: usize = 700;
 
 pub struct Speller<'w, 'a> {
-    pub code: &'a Codebase,
-    pub near: &'a Source,
     pub writer: &'w mut Writer<'a>,
     pub series: &'w Series,
     /// By case.
@@ -98,7 +95,7 @@ impl Speller<'_, '_> {
             } => all
                 .filter(|name| {
                     name.strip_prefix(Observation::TEXT)
-                        .is_some_and(|it| steady.iter().any(|text| text == it))
+                        .is_some_and(|shown| steady.iter().any(|text| text == shown))
                 })
                 .collect(),
             Form::Show { .. } => {
@@ -124,7 +121,7 @@ impl Speller<'_, '_> {
                     // A case that looks like the typical one can still be one side of a limit.
                     false => new
                         .chain(gone.take(2))
-                        .chain(all.filter(|it| !is_text(it)).filter(differs))
+                        .chain(all.filter(|name| !is_text(name)).filter(differs))
                         .collect(),
                 }
             }
@@ -181,8 +178,8 @@ impl Speller<'_, '_> {
     /// A crash is no behaviour to record.
     fn throws(&mut self, thrown: &str, intended: &[String]) -> Option<String> {
         let name = thrown.trim_start_matches('_');
-        let is_own = self.code.type_named(self.near, thrown).is_some();
-        (is_own || intended.iter().any(|it| it == name)).then_some(())?;
+        let is_own = self.writer.class_named(thrown).is_some();
+        (is_own || intended.iter().any(|intended| intended == name)).then_some(())?;
         match name {
             "Exception" | "ArgumentError" | "FormatException" | "RangeError" | "StateError"
             | "UnsupportedError" => Some(format!("throws{name}")),
@@ -195,15 +192,13 @@ impl Speller<'_, '_> {
     }
 
     fn class(&mut self, name: &str) -> Option<String> {
-        self.writer.declared(public_face(
-            self.code,
-            self.code.type_named(self.near, name)?,
-        )?)
+        let class = public_face(self.writer.code, self.writer.class_named(name)?)?;
+        self.writer.declared(class)
     }
 
     fn matcher(&mut self, value: &Value, depth: usize) -> Option<String> {
         let length = |length: usize| format!("hasLength({length})");
-        let short = |it: &String| it.len() <= MAX_MATCHER_BYTES;
+        let short = |code: &String| code.len() <= MAX_MATCHER_BYTES;
         Some(match value {
             Value::Code(code) => match code.as_str() {
                 "null" => "isNull",
@@ -231,21 +226,30 @@ impl Speller<'_, '_> {
             Value::List(all) | Value::Set(all) if all.is_empty() => "isEmpty".to_owned(),
             Value::Map(all) if all.is_empty() => "isEmpty".to_owned(),
             Value::List(all)
-                if all.len() > 3 && all.iter().any(|it| matches!(it, Value::Object(..))) =>
+                if all.len() > 3
+                    && all
+                        .iter()
+                        .any(|element| matches!(element, Value::Object(..))) =>
             {
                 length(all.len())
             }
             Value::List(all) => {
-                let elements: Option<Vec<_>> =
-                    all.iter().map(|it| self.element(it, depth)).collect();
+                let elements: Option<Vec<_>> = all
+                    .iter()
+                    .map(|element| self.element(element, depth))
+                    .collect();
                 elements
-                    .map(|it| format!("[{}]", it.join(", ")))
+                    .map(|elements| format!("[{}]", elements.join(", ")))
                     .filter(short)
                     .unwrap_or_else(|| length(all.len()))
             }
             Value::Set(all) => {
-                let elements: Option<Vec<_>> = all.iter().map(|it| self.literal(it)).collect();
-                elements.map_or_else(|| length(all.len()), |it| format!("{{{}}}", it.join(", ")))
+                let elements: Option<Vec<_>> =
+                    all.iter().map(|element| self.literal(element)).collect();
+                elements.map_or_else(
+                    || length(all.len()),
+                    |elements| format!("{{{}}}", elements.join(", ")),
+                )
             }
             Value::Map(all) => {
                 let mut entry = |(key, value): &(Value, Value)| {
@@ -258,7 +262,7 @@ impl Speller<'_, '_> {
                 };
                 let entries: Option<Vec<_>> = all.iter().map(&mut entry).collect();
                 entries
-                    .map(|it| format!("{{{}}}", it.join(", ")))
+                    .map(|entries| format!("{{{}}}", entries.join(", ")))
                     .filter(short)
                     .unwrap_or_else(|| length(all.len()))
             }
@@ -266,11 +270,12 @@ impl Speller<'_, '_> {
             Value::Object(class, fields) => {
                 let mut matcher = format!("isA<{}>()", self.class(class)?);
                 for (name, field) in fields.iter().filter(|_| depth < 3) {
-                    let check = self
-                        .matcher(field, depth + 1)
-                        .map(|it| format!(".having((it) => it.{name}, {}, {it})", quoted(name)));
-                    matcher
-                        .extend(check.filter(|it| matcher.len() + it.len() <= MAX_MATCHER_BYTES));
+                    let check = self.matcher(field, depth + 1).map(|inner| {
+                        format!(".having((it) => it.{name}, {}, {inner})", quoted(name))
+                    });
+                    matcher.extend(
+                        check.filter(|check| matcher.len() + check.len() <= MAX_MATCHER_BYTES),
+                    );
                 }
                 matcher
             }
@@ -298,21 +303,7 @@ impl Speller<'_, '_> {
             Value::Enum(class, name) => {
                 format!("{}.{name}", self.writer.type_(&Type::parse(class)?)?)
             }
-            Value::Micros(0) => "Duration.zero".to_owned(),
-            Value::Micros(micros) => {
-                let units = [
-                    ("days", 86_400_000_000),
-                    ("hours", 3_600_000_000),
-                    ("minutes", 60_000_000),
-                    ("seconds", 1_000_000),
-                    ("milliseconds", 1000),
-                ];
-                let (unit, size) = units
-                    .into_iter()
-                    .find(|(_, size)| micros % size == 0)
-                    .unwrap_or(("microseconds", 1));
-                format!("const Duration({unit}: {})", micros / size)
-            }
+            Value::Micros(micros) => Expression::duration(*micros).code,
             _ => return None,
         })
     }

@@ -46,8 +46,6 @@ pub fn write_tests(
             .map(|((_, case), it)| (*case, it))
             .collect_vec();
         let mut speller = Speller {
-            code,
-            near,
             writer: &mut writer,
             series,
             seen: &seen,

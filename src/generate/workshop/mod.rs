@@ -137,7 +137,7 @@ impl<'w> Workshop<'w> {
             let mut is_green = true;
             for index in self.standing() {
                 let path = self.suites[index].path.clone();
-                let Some(result) = results.get(&path).filter(|it| !it.is_green()) else {
+                let Some(result) = results.get(&path).filter(|result| !result.is_green()) else {
                     continue;
                 };
                 is_green = false;
@@ -182,7 +182,7 @@ impl<'w> Workshop<'w> {
                 return true;
             };
             let series = names.map_or_else(
-                || suite.place_of(&name).map(|it| it.0),
+                || suite.place_of(&name).map(|place| place.0),
                 |names| names.get(&name).copied(),
             );
             if let Some(series) = series {
@@ -203,8 +203,8 @@ impl<'w> Workshop<'w> {
         let workspace = self.workspace;
         self.drop_tests(index, |name, _| {
             // A probe runs inside one more group.
-            let failure = result.failures().find(|it| {
-                it.name == name || it.name.split_once(' ').is_some_and(|it| it.1 == name)
+            let failure = result.failures().find(|test| {
+                test.name == name || test.name.split_once(' ').is_some_and(|rest| rest.1 == name)
             })?;
             let skip = failed(failure);
             workspace.emit(Event::DraftDropped {
@@ -237,7 +237,7 @@ impl<'w> Workshop<'w> {
         );
         let series = tests_in(&file)
             .into_iter()
-            .filter_map(|it| names.get(&it.full_name()?))
+            .filter_map(|test| names.get(&test.full_name()?))
             .collect_vec();
         series
             .iter()
@@ -315,6 +315,6 @@ fn reason(result: &SuiteResult) -> Skip {
         || SkipKind::Fails.because("its suite did not finish; `--timeout` gives it more time");
     result
         .failures()
-        .find(|it| !it.is_unfinished())
+        .find(|test| !test.is_unfinished())
         .map_or_else(unfinished, failed)
 }

@@ -10,6 +10,7 @@ const fn container(content: &'static str, ending: &'static str, provider: &'stat
     })
 }
 
+// One fact to a line.
 #[rustfmt::skip]
 pub const LIBRARIES: &[Library] = &[
     Library { name: "Dart", packages: Names(""), facts: &[
@@ -17,7 +18,8 @@ pub const LIBRARIES: &[Library] = &[
         (Immutable, "bool int double num String Duration DateTime RegExp"),
         (NeutralValue, "Duration"),
         (Factory, "parse utc now http https fromList empty generate filled initial"),
-        (Lookup, "of get find call I instance getInstance value identity toList copyWith createTemp createTempSync"),
+        (Lookup, "of get find call I instance getInstance value identity toList copyWith \
+            createTemp createTempSync"),
         (Initialiser, "init initialize*"),
         (OwnInitialiser, "init* install* setUp* setup* configure* register* ensure* bootstrap*"),
         (Registration, "register"),
@@ -25,11 +27,12 @@ pub const LIBRARIES: &[Library] = &[
         (Swallowing, "catchError onError runZoned*"),
     ] },
     Library { name: "Flutter", packages: Names("flutter"), facts: &[
-        (From(MATERIAL), "MaterialApp Scaffold Widget Text Icon Icons Colors Size Offset Locale TimeOfDay TextStyle \
-            EdgeInsets Brightness ThemeMode kAlwaysCompleteAnimation TextEditingController ScrollController \
-            PageController FocusNode GlobalKey ThemeData"),
+        (From(MATERIAL), "MaterialApp Scaffold Widget Text Icon Icons Colors Size Offset Locale \
+            TimeOfDay TextStyle EdgeInsets Brightness ThemeMode kAlwaysCompleteAnimation \
+            TextEditingController ScrollController PageController FocusNode GlobalKey ThemeData"),
         (From(CUPERTINO), "CupertinoApp"),
-        (Values(&["const Text('first NAME')", "const Text('second NAME')", "const Text('third NAME')"]), "Widget"),
+        (Values(&["const Text('first NAME')", "const Text('second NAME')", "const Text('third NAME')"]),
+            "Widget"),
         (Values(&["Icons.star"]), "IconData"),
         (Values(&["const Icon(Icons.star)"]), "Icon"),
         (Values(&["Colors.blue", "Colors.red"]), "Color MaterialColor"),
@@ -42,7 +45,8 @@ pub const LIBRARIES: &[Library] = &[
         (Values(&["Brightness.dark"]), "Brightness"),
         (Values(&["ThemeMode.dark"]), "ThemeMode"),
         (Values(&["kAlwaysCompleteAnimation"]), "Animation<double>"),
-        (Blank, "TextEditingController ScrollController PageController FocusNode GlobalKey ThemeData"),
+        (Blank, "TextEditingController ScrollController PageController FocusNode GlobalKey \
+            ThemeData"),
         (FrameworkMade, "BuildContext Key Canvas"),
         (Alias("void Function()"), "VoidCallback GestureTapCallback"),
         (Alias("void Function(dynamic)"), "ValueChanged ValueSetter FormFieldSetter"),
@@ -50,32 +54,37 @@ pub const LIBRARIES: &[Library] = &[
         (Alias("Widget Function(BuildContext)"), "WidgetBuilder"),
         (Alias("Widget Function(BuildContext, int)"), "IndexedWidgetBuilder"),
         (NeutralValue, "Locale Size Offset EdgeInsets Color MethodChannel"),
-        (container("", "dispose", "ChangeNotifierProvider"), "ChangeNotifier TextEditingController ScrollController"),
+        (container("", "dispose", "ChangeNotifierProvider"), "ChangeNotifier \
+            TextEditingController ScrollController"),
         (WidgetBase, "*Widget Inherited*"),
         (App, "MaterialApp CupertinoApp WidgetsApp"),
         (Route, "MaterialPageRoute CupertinoPageRoute PageRouteBuilder MaterialPage CupertinoPage"),
-        (Popup, "showDialog showAdaptiveDialog showGeneralDialog showCupertinoDialog showCupertinoModalPopup \
-            showModalBottomSheet"),
+        (Popup, "showDialog showAdaptiveDialog showGeneralDialog showCupertinoDialog \
+            showCupertinoModalPopup showModalBottomSheet"),
         (Frame, "Scaffold Material CupertinoPageScaffold"),
         (Surface, "*Scaffold *Card *Dialog *Sheet *Drawer *AppBar *Button *Menu"),
         (Ancestor, "*App *Provider *Providers *Scope *Theme *Localization *Localizations Scaffold \
-            CupertinoPageScaffold Material Card Directionality MediaQuery DefaultTabController DefaultTextStyle \
-            DefaultAssetBundle ScaffoldMessenger Overlay OverlayEntry Form Builder Center Align Padding SafeArea \
-            SizedBox Stack Container CustomScrollView"),
-        (Context, "Directionality MediaQuery Theme Localizations DefaultTextStyle DefaultAssetBundle"),
-        (RoomyAncestor, "SingleChildScrollView ListView Row Column Flex FittedBox OverflowBox UnconstrainedBox \
-            ConstrainedBox"),
+            CupertinoPageScaffold Material Card Directionality MediaQuery DefaultTabController \
+            DefaultTextStyle DefaultAssetBundle ScaffoldMessenger Overlay OverlayEntry Form \
+            Builder Center Align Padding SafeArea SizedBox Stack Container CustomScrollView"),
+        (Context, "Directionality MediaQuery Theme Localizations DefaultTextStyle \
+            DefaultAssetBundle"),
+        (RoomyAncestor, "SingleChildScrollView ListView Row Column Flex FittedBox OverflowBox \
+            UnconstrainedBox ConstrainedBox"),
         (Scrollable, "Scrollable ListView GridView *ScrollView"),
-        (Display, "Text RichText SelectableText Icon Image Tooltip Semantics *Button *Indicator AppBar"),
-        (Counted, "ElevatedButton FilledButton OutlinedButton TextButton IconButton FloatingActionButton TextField \
-            TextFormField Form Checkbox Switch Slider CircularProgressIndicator LinearProgressIndicator Image ListTile"),
+        (Display, "Text RichText SelectableText Icon Image Tooltip Semantics *Button *Indicator \
+            AppBar"),
+        (Counted, "ElevatedButton FilledButton OutlinedButton TextButton IconButton \
+            FloatingActionButton TextField TextFormField Form Checkbox Switch Slider \
+            CircularProgressIndicator LinearProgressIndicator Image ListTile"),
         (TextField, "TextField TextFormField"),
         (Toggle, "Checkbox Switch CheckboxListTile SwitchListTile"),
         (AppSetting, "localizationsDelegates supportedLocales locale theme darkTheme navigatorKey"),
         (GrowingList, "localizationsDelegates supportedLocales delegates"),
         (ChildLabel, "child home body builder children slivers initialEntries"),
-        (AncestorSetting, "key notifier data textDirection delegates length type color style padding alignment \
-            width height bundle title debugShowCheckedModeBanner scaffoldMessengerKey"),
+        (AncestorSetting, "key notifier data textDirection delegates length type color style \
+            padding alignment width height bundle title debugShowCheckedModeBanner \
+            scaffoldMessengerKey"),
         (Initialiser, "ensureInitialized"),
         (PlatformSlot, "*Platform.instance debugNetworkImageHttpClientProvider"),
     ] },
@@ -85,23 +94,28 @@ pub const LIBRARIES: &[Library] = &[
         (WidgetState, "State"),
     ] },
     Library { name: "Provider", packages: Names("provider"), facts: &[
-        (From("package:provider/provider.dart"), "Provider ChangeNotifierProvider InheritedProvider"),
+        (From("package:provider/provider.dart"), "Provider ChangeNotifierProvider \
+            InheritedProvider"),
         (Sign, "MultiProvider ProxyProvider ChangeNotifierProxyProvider ListenableProvider"),
-        (SharedSign, "Provider ChangeNotifierProvider FutureProvider StreamProvider Consumer Selector watch read"),
+        (SharedSign, "Provider ChangeNotifierProvider FutureProvider StreamProvider Consumer \
+            Selector watch read"),
         (GrowingList, "providers"),
         (AncestorSetting, "create value lazy update dispose providers"),
         (Lookup, "read watch"),
     ] },
     Library { name: "Riverpod", packages: Names("riverpod flutter_riverpod hooks_riverpod riverpod_annotation"), facts: &[
-        (From("package:flutter_riverpod/flutter_riverpod.dart"), "ProviderContainer *ProviderScope"),
+        (From("package:flutter_riverpod/flutter_riverpod.dart"), "ProviderContainer \
+            *ProviderScope"),
         (From("package:hooks_riverpod/hooks_riverpod.dart"), "ProviderContainer *ProviderScope"),
         (From("package:riverpod/riverpod.dart"), "ProviderContainer"),
-        (Sign, "ProviderScope ConsumerWidget ConsumerStatefulWidget HookConsumerWidget WidgetRef NotifierProvider \
-            AsyncNotifierProvider StateNotifierProvider StateProvider ProviderContainer riverpod Riverpod"),
+        (Sign, "ProviderScope ConsumerWidget ConsumerStatefulWidget HookConsumerWidget WidgetRef \
+            NotifierProvider AsyncNotifierProvider StateNotifierProvider StateProvider \
+            ProviderContainer riverpod Riverpod"),
         (SharedSign, "Provider FutureProvider StreamProvider Notifier AsyncNotifier Consumer"),
         (FrameworkMade, "WidgetRef Ref"),
         (container("", "dispose", ""), "StateNotifier"),
-        (Notifier, "Notifier AutoDisposeNotifier AsyncNotifier AutoDisposeAsyncNotifier StateNotifier"),
+        (Notifier, "Notifier AutoDisposeNotifier AsyncNotifier AutoDisposeAsyncNotifier \
+            StateNotifier"),
         (AsyncProvider, "*Async* *Future* *Stream*"),
         (AutoDispose, "autoDispose *AutoDispose*"),
         (WidgetState, "ConsumerState"),
@@ -110,10 +124,10 @@ pub const LIBRARIES: &[Library] = &[
     ] },
     Library { name: "Bloc", packages: Names("bloc flutter_bloc hydrated_bloc replay_bloc"), facts: &[
         (From("package:flutter_bloc/flutter_bloc.dart"), "BlocProvider RepositoryProvider"),
-        (Sign, "Bloc Cubit HydratedBloc HydratedCubit ReplayBloc ReplayCubit BlocProvider MultiBlocProvider \
-            BlocBuilder BlocListener BlocConsumer BlocSelector"),
-        (container("state", "close", "BlocProvider"), "Bloc Cubit BlocBase HydratedBloc HydratedCubit ReplayBloc \
-            ReplayCubit"),
+        (Sign, "Bloc Cubit HydratedBloc HydratedCubit ReplayBloc ReplayCubit BlocProvider \
+            MultiBlocProvider BlocBuilder BlocListener BlocConsumer BlocSelector"),
+        (container("state", "close", "BlocProvider"), "Bloc Cubit BlocBase HydratedBloc \
+            HydratedCubit ReplayBloc ReplayCubit"),
         (AncestorSetting, "bloc"),
         (PlatformSlot, "HydratedBloc.storage"),
     ] },
@@ -157,7 +171,8 @@ pub const LIBRARIES: &[Library] = &[
         (Sign, "SignalsMixin listSignal mapSignal futureSignal createSignal"),
         (SharedSign, "signal Signal computed Watch"),
         (container("value", "", ""), "Signal"),
-        (Holder, "Signal ReadonlySignal FlutterSignal signal computed listSignal mapSignal setSignal"),
+        (Holder, "Signal ReadonlySignal FlutterSignal signal computed listSignal mapSignal \
+            setSignal"),
     ] },
     Library { name: "get_it", packages: Names("get_it"), facts: &[
         (From("package:get_it/get_it.dart"), "GetIt"),
@@ -186,25 +201,26 @@ pub const LIBRARIES: &[Library] = &[
         (From(FLUTTER_TEST), "Fake"),
         (TestFramework, FLUTTER_TEST),
         (TestName, "testWidgets find finds* matchesGoldenFile"),
-        (Gesture, "tap tapAt tapOnText longPress longPressAt press enterText drag dragFrom timedDrag fling \
-            flingFrom pageBack sendKeyEvent sendKeyDownEvent sendKeyUpEvent receiveAction showKeyboard \
-            ensureVisible scrollUntilVisible dragUntilVisible"),
-        (TesterMethod, "pump pumpWidget pumpAndSettle pumpFrames runAsync idle setSurfaceSize restartAndRestore"),
+        (Gesture, "tap tapAt tapOnText longPress longPressAt press enterText drag dragFrom \
+            timedDrag fling flingFrom pageBack sendKeyEvent sendKeyDownEvent sendKeyUpEvent \
+            receiveAction showKeyboard ensureVisible scrollUntilVisible dragUntilVisible"),
+        (TesterMethod, "pump pumpWidget pumpAndSettle pumpFrames runAsync idle setSurfaceSize \
+            restartAndRestore"),
         (Pump, "pump pumpAndSettle idle"),
         (Scroll, "ensureVisible scrollUntilVisible dragUntilVisible"),
         (Drag, "drag fling"),
         (FinderPart, "find.* *.at Duration Offset Key ValueKey"),
-        (ScreenSetting, "setSurfaceSize physicalSize* devicePixelRatio* resetPhysicalSize resetDevicePixelRatio \
-            textScale* TextScaler fontSize* size"),
+        (ScreenSetting, "setSurfaceSize physicalSize* devicePixelRatio* resetPhysicalSize \
+            resetDevicePixelRatio textScale* TextScaler fontSize* size"),
         (Swallowing, "takeException reportTestException warnIfMissed"),
         (MockChannel, "setMockMethodCallHandler setMockStreamHandler"),
     ] },
     Library { name: "test", packages: Names("test fake_async"), facts: &[
         (From("package:test/fake.dart"), "Fake"),
         (TestFramework, "package:test/test.dart"),
-        (TestName, "test group setUp setUpAll tearDown tearDownAll expect expectLater expectAsync* fail throws* \
-            equals isA isTrue isFalse isNull isNotNull isEmpty isNotEmpty closeTo contains hasLength same emits* \
-            completes completion"),
+        (TestName, "test group setUp setUpAll tearDown tearDownAll expect expectLater \
+            expectAsync* fail throws* equals isA isTrue isFalse isNull isNotNull isEmpty \
+            isNotEmpty closeTo contains hasLength same emits* completes completion"),
         (Pump, "pumpEventQueue flushMicrotasks elapse"),
     ] },
 
@@ -212,15 +228,31 @@ pub const LIBRARIES: &[Library] = &[
         (Initialiser, "testLoad"),
         (MockStore, "testLoad loadFromString"),
     ] },
-    Library { name: "easy_localization", packages: Names("easy_localization"), facts: &[(AncestorSetting, "path")] },
-    Library { name: "Firebase", packages: Names("firebase_core"), facts: &[(Initialiser, "setupFirebase* setupCoreMocks")] },
+    Library { name: "easy_localization", packages: Names("easy_localization"), facts: &[
+        (AncestorSetting, "path"),
+    ] },
+    Library { name: "Firebase", packages: Names("firebase_core"), facts: &[
+        (Initialiser, "setupFirebase* setupCoreMocks"),
+    ] },
     Library { name: "go_router", packages: Names("go_router"), facts: &[(Route, "GoRoute")] },
-    Library { name: "golden_toolkit", packages: Names("golden_toolkit"), facts: &[(Initialiser, "loadAppFonts")] },
-    Library { name: "google_fonts", packages: Names("google_fonts"), facts: &[(PlatformSlot, "config.allowRuntimeFetching")] },
-    Library { name: "Hive", packages: Names("hive hive_flutter"), facts: &[(Initialiser, "initFlutter registerAdapter")] },
-    Library { name: "intl", packages: Names("intl"), facts: &[(PlatformSlot, "Intl.defaultLocale")] },
-    Library { name: "overlays", packages: Names("overlay_support flutter_portal"), facts: &[(Ancestor, "OverlaySupport Portal")] },
-    Library { name: "preferences", packages: Names("shared_preferences"), facts: &[(MockStore, "setMockInitialValues")] },
+    Library { name: "golden_toolkit", packages: Names("golden_toolkit"), facts: &[
+        (Initialiser, "loadAppFonts"),
+    ] },
+    Library { name: "google_fonts", packages: Names("google_fonts"), facts: &[
+        (PlatformSlot, "config.allowRuntimeFetching"),
+    ] },
+    Library { name: "Hive", packages: Names("hive hive_flutter"), facts: &[
+        (Initialiser, "initFlutter registerAdapter"),
+    ] },
+    Library { name: "intl", packages: Names("intl"), facts: &[
+        (PlatformSlot, "Intl.defaultLocale"),
+    ] },
+    Library { name: "overlays", packages: Names("overlay_support flutter_portal"), facts: &[
+        (Ancestor, "OverlaySupport Portal"),
+    ] },
+    Library { name: "preferences", packages: Names("shared_preferences"), facts: &[
+        (MockStore, "setMockInitialValues"),
+    ] },
     Library { name: "sizing", packages: Names("flutter_screenutil sizer responsive_sizer"), facts: &[
         (Ancestor, "ScreenUtilInit Sizer ResponsiveSizer"),
         (AncestorSetting, "designSize minTextAdapt"),

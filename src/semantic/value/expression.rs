@@ -4,6 +4,16 @@ use itertools::Itertools;
 
 use super::AtHand;
 
+/// The arguments of `Duration`, each with its length in microseconds.
+pub const DURATION_UNITS: [(&str, i64); 6] = [
+    ("days", 86_400_000_000),
+    ("hours", 3_600_000_000),
+    ("minutes", 60_000_000),
+    ("seconds", 1_000_000),
+    ("milliseconds", 1000),
+    ("microseconds", 1),
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Expression {
     /// Empty for an argument that is left out.
@@ -65,6 +75,19 @@ impl Expression {
     pub fn number(value: f64) -> Self {
         // Adding zero turns -0 into 0.
         Self::literal(((value * 1e6).round() / 1e6 + 0.0).to_string())
+    }
+
+    /// A `Duration` in the largest unit that fits.
+    pub fn duration(micros: i64) -> Self {
+        match DURATION_UNITS
+            .iter()
+            .find(|(_, length)| micros % length == 0)
+        {
+            Some((unit, length)) if micros != 0 => {
+                Self::constructed(&format!("Duration({unit}: {})", micros / length))
+            }
+            _ => Self::literal("Duration.zero"),
+        }
     }
 
     /// A literal of the SDK's `class`. It is not constant by itself, since the code under test may change it.

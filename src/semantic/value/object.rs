@@ -41,8 +41,11 @@ impl<'a> Maker<'_, 'a> {
     }
 
     fn real(&mut self, class: Option<Declaration<'a>>, slot: &Slot<'a>) -> Option<Expression> {
-        self.first_of(class, slot)
+        let harmless = class.filter(|class| self.limits.may_construct(*class));
+        harmless
+            .and_then(|class| self.construct(class, slot))
             .or_else(|| self.implementation(class?, slot))
+            .or_else(|| self.shared(harmless?))
             .or_else(|| self.store(&slot.type_))
     }
 
@@ -62,7 +65,7 @@ impl<'a> Maker<'_, 'a> {
         let mut harmless = classes
             .into_iter()
             .filter(|class| limits.may_construct(*class));
-        harmless.find_map(|class| self.construct(class, slot).or_else(|| self.shared(class)))
+        harmless.find_map(|class| self.construct(class, slot))
     }
 
     fn construct(&mut self, class: Declaration<'a>, slot: &Slot<'a>) -> Option<Expression> {

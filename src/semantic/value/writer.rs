@@ -72,17 +72,9 @@ impl<'a> Writer<'a> {
 
     /// The types that the constructor of `type_` must be given.
     pub fn dependencies(&self, type_: &Type) -> Vec<Type> {
-        let (code, class) = (self.code, self.class_named(type_.name()));
-        let Some(constructor) = class.and_then(|class| code.constructors(class)?.first().copied())
-        else {
-            return Vec::new();
-        };
-        let required = constructor
-            .parameters()
-            .into_iter()
-            .filter(|parameter| parameter.is_required);
-        let types = required.filter_map(|parameter| code.parameter_type(constructor, &parameter));
-        types.map(|(type_, _)| type_).collect()
+        let class = self.class_named(type_.name());
+        let first = class.and_then(|class| self.code.constructors(class)?.first().copied());
+        first.map_or(Vec::new(), |first| self.code.required_types(first))
     }
 
     /// Each name that was spelled and cannot be seen yet, with where it comes from.

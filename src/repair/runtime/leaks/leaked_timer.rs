@@ -7,7 +7,7 @@ use crate::{
         Proposal, Rule,
         edit::statement::{before, own_statement},
     },
-    semantic::library::Role,
+    semantic::{library::Role, value::has_word},
     syntax::{Call, Kind, Node},
 };
 
@@ -43,12 +43,8 @@ fn is_unchecked_delay(code: &Codebase, call: Call<'_>) -> bool {
             .is_some_and(|it| it.is(Kind::ExpressionStatement));
     let can_outlive = code.inherits_role(class, Role::WidgetState)
         || (is_timer && Owner::of(code, class).is_some());
-    let text = member.node().text().to_lowercase();
-    call.name() == "delayed"
-        && can_outlive
-        && !["mounted", "closed", "disposed"]
-            .iter()
-            .any(|it| text.contains(it))
+    let is_check = |name: Node<'_>| has_word(name.text(), "mounted unmounted closed disposed");
+    call.name() == "delayed" && can_outlive && !member.node().identifiers().any(is_check)
 }
 
 /// The class that holds the pending timer and the method that cancels it, if all that is missing is a call of that.
@@ -125,7 +121,10 @@ pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Pat
     let is_forgotten = replaces
         && field.type_()?.as_type().is_nullable
         && method.name() != "initState"
-        && !method.node().text().contains("ancel");
+        && !method
+            .node()
+            .identifiers()
+            .any(|name| has_word(name.text(), "cancel"));
     let edit = before(statement, &[format!("{}?.cancel();", field.name())]);
     is_forgotten.then(|| {
         (

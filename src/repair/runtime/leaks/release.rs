@@ -33,7 +33,7 @@ impl<'a> Owner<'a> {
         let ending = inherited.filter(|ending| !ending.is_empty()).or_else(|| {
             ["dispose", "close"]
                 .into_iter()
-                .find(|it| class.member(it).is_some())
+                .find(|ending| class.member(ending).is_some())
         })?;
         Some(Self {
             code,
@@ -47,7 +47,7 @@ impl<'a> Owner<'a> {
         let adding = call
             .node()
             .enclosing_calls()
-            .find(|it| it.name() == "add" && it.positional(0) == Some(call.node()));
+            .find(|adder| adder.name() == "add" && adder.positional(0) == Some(call.node()));
         let list = adding.and_then(Call::receiver).map(Node::text);
         let is_it = |value: Node<'_>| value.range().start == call.node().range().start;
         self.fields()
@@ -55,9 +55,9 @@ impl<'a> Owner<'a> {
     }
 
     pub fn fields(self) -> impl Iterator<Item = Declaration<'a>> {
-        self.class
-            .members()
-            .filter(|it| it.kind() == DeclarationKind::Variable && !it.has_modifier("static"))
+        self.class.members().filter(|member| {
+            member.kind() == DeclarationKind::Variable && !member.has_modifier("static")
+        })
     }
 
     pub fn values_of(self, field: Declaration<'a>) -> impl Iterator<Item = Node<'a>> {
@@ -72,11 +72,13 @@ impl<'a> Owner<'a> {
         let Some(ending) = self.class.member(self.ending) else {
             return false;
         };
-        let limit = self.super_call().map_or(usize::MAX, |it| it.range().end);
+        let limit = self
+            .super_call()
+            .map_or(usize::MAX, |statement| statement.range().end);
         let statements = ending
             .node()
             .calls()
-            .filter(|it| it.node().range().start < limit || method != "dispose");
+            .filter(|call| call.node().range().start < limit || method != "dispose");
         statements.into_iter().any(|call| {
             let helper = self
                 .class
@@ -96,7 +98,7 @@ impl<'a> Owner<'a> {
         let is_set = !field.has_modifier("late")
             || self
                 .values_of(field)
-                .any(|it| field.value() == Some(it) || self.always_runs(it));
+                .any(|value| field.value() == Some(value) || self.always_runs(value));
         let is_list = field.value().is_some_and(|value| value.is(Kind::List))
             || self
                 .code
@@ -140,17 +142,17 @@ impl<'a> Owner<'a> {
     pub fn ending_with(self, statement: &str) -> Option<Vec<Edit>> {
         let lines = [statement.to_owned()];
         let Some(ending) = self.class.member(self.ending) else {
-            return self.new_ending(statement).map(|it| vec![it]);
+            return self.new_ending(statement).map(|edit| vec![edit]);
         };
         let body = ending.function()?.block()?;
         let late = body
             .children()
-            .filter(|it| unindented(*it) == statement)
+            .filter(|line| unindented(*line) == statement)
             .map(remove)
             .collect_vec();
         let edit = self
             .super_call()
-            .map(|it| before(it, &lines))
+            .map(|last| before(last, &lines))
             .or_else(|| Some(before(body.children().next()?, &lines)))?;
         Some([vec![edit], late].concat())
     }
@@ -188,7 +190,7 @@ impl<'a> Owner<'a> {
         let mut calls = self.class.member(self.ending)?.node().calls();
         own_statement(
             calls
-                .find(|it| it.receiver().is_some_and(|it| it.is(Kind::Super)))?
+                .find(|call| call.receiver().is_some_and(|object| object.is(Kind::Super)))?
                 .node(),
         )
     }
@@ -197,7 +199,7 @@ impl<'a> Owner<'a> {
         self.runs_once(node)
             && !node
                 .ancestors()
-                .any(|it| it.is(Kind::If) || it.field(Field::Condition).is_some())
+                .any(|around| around.is(Kind::If) || around.field(Field::Condition).is_some())
     }
 
     /// Whether `node` is in the start of the object's life, or in a method that only that calls.
@@ -206,19 +208,18 @@ impl<'a> Owner<'a> {
             let member = node
                 .enclosing_declaration()
                 .filter(|_| node.enclosing(Kind::Closure).is_none());
-            member.is_some_and(|it| {
-                matches!(it.name(), "initState" | "onInit")
-                    || it.kind() == DeclarationKind::Constructor
+            member.is_some_and(|member| {
+                matches!(member.name(), "initState" | "onInit")
+                    || member.kind() == DeclarationKind::Constructor
             })
         };
         let method = node
             .enclosing_declaration()
             .and_then(Declaration::name_node);
-        let mut uses = self
-            .class
-            .node()
-            .identifiers()
-            .filter(|it| method.is_some_and(|name| name != *it && name.text() == it.text()));
+        let mut uses =
+            self.class.node().identifiers().filter(|used| {
+                method.is_some_and(|name| name != *used && name.text() == used.text())
+            });
         starts(node) || (node.enclosing(Kind::Closure).is_none() && uses.next().is_some_and(starts))
     }
 }

@@ -35,7 +35,10 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let (scripts, mocks) = (Script::all(situation), call.holders(&script));
     let is_stub = |statement: &Node<'_>| {
         statement.is(Kind::ExpressionStatement)
-            && statement.text().starts_with("when")
+            && statement
+                .identifiers()
+                .next()
+                .is_some_and(|first| matches!(first.text(), "when" | "whenListen"))
             && call.is_stubbed_in(*statement)
             && statement
                 .descendants()
@@ -51,7 +54,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         let mut draft = Draft::new(situation.code, script.suite.path());
         for script in scripts
             .iter()
-            .filter(|it| it.suite.path() == script.suite.path())
+            .filter(|other| other.suite.path() == script.suite.path())
         {
             draft.edit(script.test()?, [copied(script, stub)?]);
         }
@@ -65,9 +68,10 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         })
     };
     // A stub that throws is for a test of that failure.
+    let throws = |node: Node<'_>| node.is(Kind::Throw) || node.text() == "thenThrow";
     let stubs = stubs
-        .unique_by(|it| it.tokens().map(Node::text).join(""))
-        .sorted_by_key(|it| it.text().contains("hrow"));
+        .unique_by(|stub| stub.tokens().map(Node::text).join(""))
+        .sorted_by_key(|stub| stub.descendants().any(throws));
     stubs.filter_map(proposal).take(MAX_OFFERS).collect()
 }
 
@@ -76,18 +80,24 @@ fn copied(script: &Script<'_>, stub: Node<'_>) -> Option<Edit> {
     let (statements, lines) = (script.statements(), [unindented(stub)]);
     let names = stub
         .identifiers()
-        .filter(|name| name.binding().is_some_and(|it| !stub.contains(it.node())))
+        .filter(|name| {
+            name.binding()
+                .is_some_and(|binding| !stub.contains(binding.node()))
+        })
         .map(Node::text)
         .collect_vec();
     let end = statements.last()?;
     names
         .iter()
-        .all(|name| end.bindings().any(|it| it.name() == *name))
+        .all(|name| end.bindings().any(|binding| binding.name() == *name))
         .then_some(())?;
-    let fills = |it: &&Node<'_>| {
+    let fills = |statement: &&Node<'_>| {
         names.iter().any(|name| {
-            it.declared().iter().any(|it| it.name() == *name)
-                || it.assignments_to(name).next().is_some()
+            statement
+                .declared()
+                .iter()
+                .any(|declared| declared.name() == *name)
+                || statement.assignments_to(name).next().is_some()
         })
     };
     Some(statements.iter().rfind(fills).map_or_else(

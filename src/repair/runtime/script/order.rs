@@ -30,7 +30,7 @@ impl<'a> Script<'a> {
                 test.contains(node)
                     && test
                         .as_call()
-                        .is_some_and(|it| it.as_test_block().is_none())
+                        .is_some_and(|call| call.as_test_block().is_none())
             }) =>
             {
                 Phase::Test
@@ -97,8 +97,8 @@ impl<'a> Script<'a> {
             .into_iter()
             .flat_map(|test| test.arguments());
         let body = callbacks
-            .filter(|it| it.label.is_none())
-            .find_map(|it| it.value.as_function()?.block());
+            .filter(|argument| argument.label.is_none())
+            .find_map(|argument| argument.value.as_function()?.block());
         body.into_iter().flat_map(Node::children).collect()
     }
 
@@ -114,10 +114,10 @@ impl<'a> Script<'a> {
             true => self.runs_before(value, place),
             false => self.phase_of(value) <= phase,
         };
-        let is_called_later = place.ancestors().any(|it| {
-            it.as_function().is_some()
-                && !it.is(Kind::Closure)
-                && self.main().is_none_or(|main| !it.contains(main))
+        let is_called_later = place.ancestors().any(|around| {
+            around.as_function().is_some()
+                && !around.is(Kind::Closure)
+                && self.main().is_none_or(|main| !around.contains(main))
         });
         let assigned = |name: &str| {
             let values = self.nodes.iter().flat_map(|node| node.assignments_to(name));
@@ -135,14 +135,14 @@ impl<'a> Script<'a> {
             );
             let value = binding
                 .variable()
-                .and_then(|it| it.value().or_else(|| assigned(name)));
+                .and_then(|variable| variable.value().or_else(|| assigned(name)));
             let is_set = if is_parameter {
                 !is_nullable
             } else {
                 value.is_some()
-                    || binding
-                        .variable()
-                        .is_some_and(|it| it.owner().is_some() || is_never_set(it))
+                    || binding.variable().is_some_and(|variable| {
+                        variable.owner().is_some() || is_never_set(variable)
+                    })
             };
             let type_ = self
                 .code
@@ -152,14 +152,14 @@ impl<'a> Script<'a> {
             let mark = if is_nullable { "!" } else { "" };
             Some(AtHand::new(format!("{name}{mark}"), type_))
         };
-        let is_unused = |it: &AtHand| {
+        let is_unused = |own: &AtHand| {
             !self
                 .test()
-                .is_some_and(|test| test.identifiers().any(|name| name.text() == it.expression))
+                .is_some_and(|test| test.identifiers().any(|name| name.text() == own.expression))
         };
         let own = place
             .bindings()
-            .unique_by(|it| it.name())
+            .unique_by(|binding| binding.name())
             .filter_map(at_hand)
             .sorted_by_key(is_unused)
             .collect_vec();

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::spot::declares_tests;
+use super::insertion::declares_tests;
 use crate::{
     diagnose::explain::Situation,
     patch::Patch,
@@ -12,7 +12,7 @@ use crate::{
         },
         runtime::script::{Phase, Script},
     },
-    syntax::{Node, TestBlockKind},
+    syntax::TestBlockKind,
     wiring::Locator,
 };
 
@@ -60,13 +60,7 @@ fn patch(situation: Situation<'_>, in_whole_suite: bool) -> Patch {
         let is_reset = script
             .nodes
             .iter()
-            .copied()
-            .flat_map(Node::calls)
-            .any(|call| Locator::GetIt.is_reset(call))
-            || script
-                .nodes
-                .iter()
-                .any(|node| node.text().contains(".reset)"));
+            .any(|node| Locator::GetIt.is_reset_in(*node));
         if let Some(next) = scope
             .and_then(|scope| scope.children().find(|it| declares_tests(*it)))
             .filter(|_| !is_reset)

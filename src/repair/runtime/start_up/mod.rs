@@ -6,18 +6,18 @@ pub mod database_factory;
 pub mod dotenv;
 pub mod fallback_value;
 pub mod hydrated_storage;
+mod insertion;
 pub mod locale_data;
 pub mod missing_dummy;
 pub mod missing_plugin;
 pub mod network_image;
 pub mod preferences;
-mod spot;
 pub mod unregistered_service;
 pub mod unset_variable;
 
 use itertools::Itertools;
 
-use self::spot::{Reach, Spot};
+use self::insertion::{Insertion, Reach};
 use super::script::{Phase, Script};
 use crate::{
     diagnose::explain::Situation,
@@ -104,15 +104,15 @@ impl StartUp<'_> {
                 late.filter(|(step, stop)| step.parent() == stop.parent() && step != stop)
             {
                 draft.edit(stop, [before(stop, &[unindented(step)]), remove(step)]);
-            } else if let Some(spot) = Spot::at_start(scripts, self.phase, reach) {
-                let lines = write(draft.writer(spot.node()));
+            } else if let Some(insertion) = Insertion::at_start(scripts, self.phase, reach) {
+                let lines = write(draft.writer(insertion.node()));
                 let is_new = |line: &String| {
                     !nodes
                         .iter()
                         .any(|node| node.text().contains(line.trim_end_matches(';')))
                 };
                 if lines.iter().any(is_new) {
-                    draft.edit(spot.node(), spot.insert(&lines));
+                    draft.edit(insertion.node(), insertion.insert(&lines));
                 }
             }
         }

@@ -37,7 +37,7 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
         let (first, last) = statements
             .first()
             .zip(statements.last())
-            .filter(|(first, _)| !first.text().contains(SLOT))?;
+            .filter(|(first, _)| first.identifiers().all(|name| name.text() != SLOT))?;
         let writer = draft.writer(*first);
         let [client, request] =
             ["HttpClient", "HttpClientRequest"].map(|name| writer.name(name, "dart:io"));

@@ -62,7 +62,10 @@ fn may_wait_for_them(situation: Situation<'_>) -> bool {
     reached
         .map(|it| it.node())
         .chain(parts)
-        .any(|node| node.text().contains("SharedPreferences.getInstance"))
+        .flat_map(|node| node.identifiers())
+        .any(|name| {
+            name.text() == "getInstance" && name.dotted_name() == "SharedPreferences.getInstance"
+        })
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {

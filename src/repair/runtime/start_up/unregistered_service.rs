@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::spot::Spot;
+use super::insertion::Insertion;
 use crate::{
     diagnose::{
         Cause,
@@ -45,10 +45,10 @@ fn wanted(cause: &Cause) -> Option<Wanted> {
             r#""(.+?)" not found\. You need to call "Get\.put"#,
             &message
         )
-        .map(|it| (Locator::GetX, it))
+        .map(|printed| (Locator::GetX, printed))
     };
     in_get_it
-        .map(|it| (Locator::GetIt, it))
+        .map(|printed| (Locator::GetIt, printed))
         .or_else(in_getx)
         .and_then(|(locator, printed)| {
             Some(Wanted {
@@ -131,10 +131,10 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     }
     let (own, of_app): (Vec<_>, Vec<_>) = scripts
         .first()
-        .map(|it| wanted.set_up_functions(it))
+        .map(|script| wanted.set_up_functions(script))
         .unwrap_or_default()
         .into_iter()
-        .partition(|it| situation.code.is_test_code(it.node().source().path()));
+        .partition(|function| situation.code.is_test_code(function.node().source().path()));
     let ways = own
         .into_iter()
         .map(Some)
@@ -142,8 +142,8 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         .chain([None])
         .chain(of_app.into_iter().map(Some).take(1));
     let registering = |function: Option<Declaration<'_>>| {
-        let summary = function.map_or(format!("Register {type_}"), |it| {
-            format!("Call {} before each test", it.name())
+        let summary = function.map_or(format!("Register {type_}"), |function| {
+            format!("Call {} before each test", function.name())
         });
         Some(proposal(
             summary,
@@ -173,10 +173,11 @@ impl Wanted {
     fn is_registered_by(&self, script: &Script<'_>) -> bool {
         let need = Need::Service(self.locator, self.type_.clone());
         let named = |function: Declaration<'_>| {
-            script
-                .phases()
-                .iter()
-                .any(|it| it.identifiers().any(|name| name.text() == function.name()))
+            script.phases().iter().any(|phase| {
+                phase
+                    .identifiers()
+                    .any(|name| name.text() == function.name())
+            })
         };
         self.registrations(script)
             .into_iter()
@@ -192,7 +193,7 @@ impl Wanted {
                 if self
                     .locator
                     .registered_type(script.code, call)
-                    .is_some_and(|it| writer.is_a(&it, &self.type_))
+                    .is_some_and(|given| writer.is_a(&given, &self.type_))
                 {
                     let edit = type_argument(call, call.name_node()?, &writer.type_(&self.type_)?);
                     draft.edit(call.node(), [edit]);
@@ -214,19 +215,19 @@ impl Wanted {
             .chain(&of_app)
             .filter_map(|file| file.root())
             .flat_map(Node::declarations);
-        let fits = |it: &Declaration<'_>| {
-            it.function().is_some()
-                && it.name() != "main"
-                && it
+        let fits = |function: &Declaration<'_>| {
+            function.function().is_some()
+                && function.name() != "main"
+                && function
                     .parameters()
                     .iter()
                     .all(|parameter| !parameter.is_required)
-                && it
+                && function
                     .node()
                     .calls()
                     .any(|call| need.is_met_by(code, call) == Some(true))
-                && (code.is_test_code(it.node().source().path())
-                    || !reaches_outside(code, it.node(), 3))
+                && (code.is_test_code(function.node().source().path())
+                    || !reaches_outside(code, function.node(), 3))
         };
         declared.filter(fits).collect()
     }
@@ -238,14 +239,14 @@ impl Wanted {
         function: Option<Declaration<'a>>,
     ) -> Option<Patch> {
         for suite in scripts.chunk_by(|a, b| a.suite.path() == b.suite.path()) {
-            let spots = suite
-                .iter()
-                .filter_map(|script| Some((script, self.spot(script, suite, function.is_none())?)));
-            for (script, spot) in spots.unique_by(|(_, spot)| spot.node()) {
-                let (place, made) = (spot.node(), self.registrations(script));
+            let insertions = suite.iter().filter_map(|script| {
+                Some((script, self.insertion(script, suite, function.is_none())?))
+            });
+            for (script, insertion) in insertions.unique_by(|(_, insertion)| insertion.node()) {
+                let (place, made) = (insertion.node(), self.registrations(script));
                 let mut known = made
                     .iter()
-                    .filter_map(|it| self.locator.registered_type(script.code, *it))
+                    .filter_map(|call| self.locator.registered_type(script.code, *call))
                     .collect();
                 let writer = draft.writer(place);
                 let mut lines = match function {
@@ -260,7 +261,7 @@ impl Wanted {
                     )],
                     None => {
                         let (at_hand, maker) = (
-                            script.at_hand_in(place, spot.phase(script)),
+                            script.at_hand_in(place, insertion.phase(script)),
                             &mut writer.maker(Data::Forbidden),
                         );
                         let made =
@@ -269,41 +270,42 @@ impl Wanted {
                         made.into_iter().map(|(_, statement)| statement).collect()
                     }
                 };
-                let is_reset = script.nodes.iter().any(|it| {
-                    it.identifiers()
-                        .any(|name| matches!(name.text(), "reset" | "deleteAll"))
-                });
-                let reset = (made.is_empty() && !is_reset && spot.phase(script) >= Phase::SetUp)
-                    .then(|| self.locator.reset(writer));
+                let is_reset = script
+                    .nodes
+                    .iter()
+                    .any(|node| self.locator.is_reset_in(*node));
+                let reset =
+                    (made.is_empty() && !is_reset && insertion.phase(script) >= Phase::SetUp)
+                        .then(|| self.locator.reset(writer));
                 let mut edits = Vec::new();
-                match (reset, spot) {
-                    (Some(reset), Spot::NewHook(_, next)) => edits.push(before(
+                match (reset, insertion) {
+                    (Some(reset), Insertion::NewHook(_, next)) => edits.push(before(
                         next,
                         &[hook("tearDown", &[format!("{reset}();")]), String::new()],
                     )),
                     (reset, _) => lines.extend(reset.map(|reset| format!("addTearDown({reset});"))),
                 }
-                draft.edit(place, spot.insert(&lines).into_iter().chain(edits));
+                draft.edit(place, insertion.insert(&lines).into_iter().chain(edits));
             }
         }
         Some(draft.finish())
     }
 
     /// Beside the test's other registrations or in its set-up, unless its own object exists only later.
-    fn spot<'a>(
+    fn insertion<'a>(
         &self,
         script: &Script<'a>,
         suite: &[Script<'a>],
         reuses: bool,
-    ) -> Option<Spot<'a>> {
-        if let Some(spot) = Spot::before_early_failure(script, Phase::SetUp) {
-            return Some(spot);
+    ) -> Option<Insertion<'a>> {
+        if let Some(insertion) = Insertion::before_early_failure(script, Phase::SetUp) {
+            return Some(insertion);
         }
         let beside = self
             .registrations(script)
             .last()
             .and_then(|call| own_statement(call.node()))
-            .map(Spot::After);
+            .map(Insertion::After);
         let pump = script
             .steps()
             .into_iter()
@@ -312,23 +314,23 @@ impl Wanted {
         let in_test = pump
             .or(script.stop_in_main())
             .and_then(own_statement)
-            .map(Spot::Before);
-        let spots = [
+            .map(Insertion::Before);
+        let insertions = [
             beside,
-            Spot::at_end(suite, Phase::SetUp),
-            Spot::at_end(std::slice::from_ref(script), Phase::SetUp),
+            Insertion::at_end(suite, Phase::SetUp),
+            Insertion::at_end(std::slice::from_ref(script), Phase::SetUp),
             in_test,
         ];
         let writer = Writer::new(script.code, script.suite);
         let wanted = [vec![self.type_.clone()], writer.dependencies(&self.type_)].concat();
-        let seen = |spot: &Spot<'a>| {
-            let at_hand = script.at_hand_in(spot.node(), spot.phase(script));
+        let seen = |insertion: &Insertion<'a>| {
+            let at_hand = script.at_hand_in(insertion.node(), insertion.phase(script));
             wanted
                 .iter()
                 .map(|type_| reuses && writer.find(type_, &at_hand).is_some())
                 .collect_vec()
         };
-        spots.into_iter().flatten().rev().max_by_key(seen)
+        insertions.into_iter().flatten().rev().max_by_key(seen)
     }
 }
 

@@ -1,4 +1,4 @@
-use super::spot::Spot;
+use super::insertion::Insertion;
 use crate::{
     diagnose::explain::{Situation, captured},
     repair::{
@@ -25,25 +25,28 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let mut scripts = Script::all(situation);
     scripts.retain(|script| script.suite.path() == &situation.cause.first().test.suite);
     let script = scripts.first()?;
-    let spot = Spot::before_early_failure(script, Phase::SetUp)
-        .or_else(|| Spot::at_end(&scripts, Phase::SetUp))?;
-    let variable = spot
+    let insertion = Insertion::before_early_failure(script, Phase::SetUp)
+        .or_else(|| Insertion::at_end(&scripts, Phase::SetUp))?;
+    let variable = insertion
         .node()
         .bindings()
         .find(|it| it.name() == name)?
         .variable()
         .filter(|it| is_never_set(*it))?;
-    let mut at_hand = script.at_hand_in(spot.node(), spot.phase(script));
+    let mut at_hand = script.at_hand_in(insertion.node(), insertion.phase(script));
     at_hand.retain(|it| it.expression != name);
 
     let mut draft = Draft::new(situation.code, script.suite.path());
     let value = draft
-        .writer(spot.node())
+        .writer(insertion.node())
         .maker(Data::Forbidden)
         .using(&at_hand)
         .instance(&variable.type_()?.as_type())?
         .code;
-    draft.edit(spot.node(), spot.insert(&[format!("{name} = {value};")]));
+    draft.edit(
+        insertion.node(),
+        insertion.insert(&[format!("{name} = {value};")]),
+    );
     Some(Proposal {
         diagnosis: format!("The test uses `{name}`, which nothing sets."),
         summary: format!("Set {name} before each test"),

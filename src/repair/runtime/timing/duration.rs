@@ -2,15 +2,9 @@
 
 use crate::{
     project::Codebase,
-    syntax::{Field, Kind, Node},
+    semantic::value::{DURATION_UNITS, Expression},
+    syntax::{Declaration, Field, Kind, Node},
 };
-
-const UNITS: [(&str, u64); 4] = [
-    ("hours", 3_600_000),
-    ("minutes", 60_000),
-    ("seconds", 1000),
-    ("milliseconds", 1),
-];
 
 /// The length of a `Duration(…)`, or of a constant or a field that has one as its value or default.
 pub fn milliseconds(code: &Codebase, node: Node<'_>) -> Option<u64> {
@@ -28,34 +22,33 @@ pub fn milliseconds(code: &Codebase, node: Node<'_>) -> Option<u64> {
             class.member(name.text())?.value()
         };
         let value = of_class().or_else(|| code.binding_of(name)?.variable()?.value());
-        let default = format!("this.{} = ", name.text());
-        let is_default = |it: &Node<'_>| it.source().text()[..it.range().start].ends_with(&default);
-        value
-            .or_else(|| {
-                node.source()
-                    .root()?
-                    .calls()
-                    .map(|it| it.node())
-                    .find(is_default)
-            })?
-            .as_call()
+        let default = || {
+            let members = node.source().declarations().into_iter();
+            let filling = members
+                .flat_map(Declaration::parameters)
+                .filter(|parameter| parameter.passes_to() == Some(Kind::This));
+            filling
+                .filter(|parameter| parameter.name == name.text())
+                .find_map(|parameter| parameter.default_value())
+        };
+        value.or_else(default)?.as_call()
     };
     let call = node
         .as_call()
         .or_else(defined)
         .filter(|call| call.name() == "Duration")?;
-    let part = |(unit, length): &(&str, u64)| {
-        call.named(unit).map_or(Some(0), |it| {
-            it.text().parse::<u64>().ok()?.checked_mul(*length)
+    let part = |(unit, length): (&str, i64)| {
+        call.named(unit).map_or(Some(0), |count| {
+            count.text().parse::<i64>().ok()?.checked_mul(length)
         })
     };
-    UNITS.iter().map(part).sum()
+    let micros = DURATION_UNITS
+        .into_iter()
+        .try_fold(0, |sum: i64, unit| sum.checked_add(part(unit)?))?;
+    u64::try_from(micros / 1000).ok()
 }
 
 pub fn spelled(milliseconds: u64) -> String {
-    let (unit, length) = UNITS
-        .into_iter()
-        .find(|(_, length)| milliseconds.is_multiple_of(*length))
-        .unwrap_or(UNITS[3]);
-    format!("const Duration({unit}: {})", milliseconds / length)
+    let micros = i64::try_from(milliseconds.saturating_mul(1000));
+    Expression::duration(micros.unwrap_or(i64::MAX)).code
 }

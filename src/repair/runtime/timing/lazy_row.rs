@@ -9,7 +9,7 @@ use crate::{
         edit::{statement::before, wrap::unindented},
         runtime::script::Script,
     },
-    semantic::library::Role,
+    semantic::library::{Names, Role},
     syntax::{Kind, Node},
 };
 
@@ -78,7 +78,8 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
         .any(|it| Role::Gesture.has(it.name()) && !it.name().ends_with("Visible"));
     let counts = user
         .positional(1)
-        .is_some_and(|it| it.text().starts_with("findsN") || it.text().starts_with("findsExactly"));
+        .and_then(|matcher| matcher.identifiers().next())
+        .is_some_and(|name| Names("findsN* findsExactly").has(name.text()));
     if has_scrolled || counts || (follows_gesture && !Role::Gesture.has(user.name())) {
         return None;
     }

@@ -46,7 +46,11 @@ fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
     let tear_downs = script
         .nodes
         .iter()
-        .filter(|it| it.text().starts_with("tearDown"))
+        .filter(|node| {
+            node.calls()
+                .next()
+                .is_some_and(|hook| matches!(hook.name(), "tearDown" | "tearDownAll"))
+        })
         .flat_map(|it| it.calls());
     let steps = script.steps();
     let (guarded, others): (Vec<_>, Vec<_>) = steps
@@ -189,9 +193,8 @@ fn returns_future<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
     let is_future = |type_: Type| matches!(type_.name(), "Future" | "FutureOr");
     let of_helper = script.helper(call).map(|function| {
         let pumps = || {
-            function
-                .expression()
-                .is_some_and(|it| it.text().contains("pump"))
+            let mut calls = function.expression().into_iter().flat_map(Node::calls);
+            calls.any(|call| call.name().starts_with("pump"))
         };
         function.is_async()
             || function

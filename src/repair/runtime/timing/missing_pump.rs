@@ -11,7 +11,7 @@ use crate::{
         edit::statement::{after, before, own_statement},
         runtime::script::Script,
     },
-    semantic::library::Role,
+    semantic::{library::Role, value::has_word},
     syntax::{Call, Kind, Node},
     wiring::widget,
 };
@@ -106,7 +106,7 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
     if !ends_in_frame
         && earlier(stop)
             .first()
-            .is_some_and(|it| *it != last && it.text().contains("find"))
+            .is_some_and(|previous| *previous != last && uses_finder(*previous))
     {
         let edit = |tester| (stop, before(stop, &[format!("await {tester}{SETTLE};")]));
         changes.extend(tester_at(script.code, stop).map(|it| Change {
@@ -137,18 +137,23 @@ fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
     Some(changes)
 }
 
+fn uses_finder(node: Node<'_>) -> bool {
+    node.identifiers()
+        .any(|name| has_word(name.text(), "find finds finder"))
+}
+
 fn has_effect<'a>(script: &Script<'a>, statement: Node<'a>) -> bool {
     let steps = script.steps_in(statement);
-    let only_looks = statement.calls().next().is_some_and(is_assertion)
-        || statement.text().starts_with("addTearDown");
+    let first = statement.calls().next();
+    let only_looks =
+        first.is_some_and(is_assertion) || first.is_some_and(|call| call.name() == "addTearDown");
     let assigned = statement
         .children()
         .next()
         .filter(|it| it.is(Kind::Assignment));
-    let keeps_a_look =
-        assigned.is_some_and(|it| it.identifiers().any(|name| name.text() == "find"));
-    let is_declaration =
-        (keeps_a_look || !statement.declared().is_empty()) && !statement.text().contains("await ");
+    let keeps_a_look = assigned.is_some_and(uses_finder);
+    let is_declaration = (keeps_a_look || !statement.declared().is_empty())
+        && !statement.descendants().any(|node| node.is(Kind::Await));
     steps.iter().any(|step| is_tester_method(step.call.name()))
         || !(only_looks || is_declaration || steps.last().is_some_and(|it| is_assertion(it.call)))
 }

@@ -17,6 +17,7 @@ use crate::{
     patch::Edit,
     project::Codebase,
     repair::{Proposal, edit::Draft},
+    semantic::library::Names,
     syntax::{Binding, Call, Declaration, Kind, Node},
 };
 
@@ -73,24 +74,19 @@ fn tester_in(code: &Codebase, place: Node<'_>) -> Option<String> {
                 .next()
                 .map(Call::name)
                 .unwrap_or_default();
-            let uses = ["pump", "tap"].iter().any(|it| {
-                function
-                    .body()
-                    .text()
-                    .contains(&format!("{}.{it}", parameter.name))
+            let uses = function.body().calls().any(|call| {
+                call.receiver()
+                    .is_some_and(|object| object.text() == parameter.name)
+                    && Names("pump* tap*").has(call.name())
             });
             owner.starts_with("testWidgets") || owner == "testGoldens" || uses
         }
         _ => false,
     };
     let extended = || {
-        place
-            .enclosing_type()?
-            .node()
-            .text()
-            .split('{')
-            .next()?
-            .contains("on WidgetTester")
+        let mut bases = place.enclosing_type()?.bases();
+        bases
+            .any(|base| base.type_name() == "WidgetTester")
             .then(String::new)
     };
     // Robots often share a base class that holds it.
@@ -100,7 +96,7 @@ fn tester_in(code: &Codebase, place: Node<'_>) -> Option<String> {
         .flat_map(|class| code.lineage(class));
     let fields = lineage
         .flat_map(Declaration::members)
-        .filter(|it| it.parameters().is_empty())
+        .filter(|member| member.parameters().is_empty())
         .map(Binding::Declared);
     place
         .bindings()
@@ -114,14 +110,14 @@ fn tester_in(code: &Codebase, place: Node<'_>) -> Option<String> {
 fn earlier(statement: Node<'_>) -> Vec<Node<'_>> {
     let own = statement
         .ancestors()
-        .take_while(|it| !it.is(Kind::FunctionBody));
+        .take_while(|around| !around.is(Kind::FunctionBody));
     let in_blocks =
-        own.filter_map(|it| Some((it, it.parent().filter(|parent| parent.is(Kind::Block))?)));
+        own.filter_map(|own| Some((own, own.parent().filter(|parent| parent.is(Kind::Block))?)));
     in_blocks
         .flat_map(|(own, block)| {
             block
                 .children()
-                .take_while(|it| *it != own)
+                .take_while(|earlier| *earlier != own)
                 .collect_vec()
                 .into_iter()
                 .rev()

@@ -10,12 +10,13 @@ use crate::{
         edit::statement::{after, after_evaluating, before, hook, make_async, own_statement},
         runtime::script::{Phase, Script},
     },
+    semantic::library::Role,
     syntax::{Function, Kind, Node, TestBlockKind},
 };
 
 /// Each but `InArrow` holds a statement.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Spot<'a> {
+pub enum Insertion<'a> {
     Before(Node<'a>),
     After(Node<'a>),
     /// With a blank line after it.
@@ -33,7 +34,7 @@ pub enum Reach {
     FailingTests,
 }
 
-impl<'a> Spot<'a> {
+impl<'a> Insertion<'a> {
     /// As early in `phase` as can be, or earlier if that is where the failure is. `scripts` are of one suite.
     pub fn at_start(scripts: &[Script<'a>], phase: Phase, reach: Reach) -> Option<Self> {
         let script = scripts.first()?;
@@ -48,11 +49,11 @@ impl<'a> Spot<'a> {
             };
             let hook = hook_in(scope, phase);
             let first = hook
-                .and_then(|it| it.block()?.children().next())
+                .and_then(|hook| hook.block()?.children().next())
                 .map(Self::Before);
             let only = hook
                 .and_then(Function::expression)
-                .filter(|it| is_registration(*it))
+                .filter(|only| is_registration(*only))
                 .map(Self::InArrow);
             first.or(only).or_else(|| Self::new_hook(scope, phase))
         })
@@ -61,11 +62,13 @@ impl<'a> Spot<'a> {
     /// After the hooks of `phase` around the failing tests.
     pub fn at_end(scripts: &[Script<'a>], phase: Phase) -> Option<Self> {
         let scope = scope(scripts)?;
-        let last = hook_in(scope, phase).and_then(|it| it.block()?.children().last());
-        last.filter(|it| !it.is(Kind::Return))
+        let last = hook_in(scope, phase).and_then(|hook| hook.block()?.children().last());
+        last.filter(|last| !last.is(Kind::Return))
             .map(Self::After)
             .or_else(|| {
-                let first_test = scope.children().find(|it| declares_tests(*it))?;
+                let first_test = scope
+                    .children()
+                    .find(|statement| declares_tests(*statement))?;
                 Some(Self::NewHook(hook_name(phase), first_test))
             })
     }
@@ -85,9 +88,9 @@ impl<'a> Spot<'a> {
     }
 
     fn new_hook(scope: Node<'a>, phase: Phase) -> Option<Self> {
-        let is_later = |it: &Node<'_>| {
-            let kind = it.test_blocks().next().map(|block| block.kind);
-            declares_tests(*it) || (kind.is_some() && kind != Some(TestBlockKind::SetUpAll))
+        let is_later = |statement: &Node<'_>| {
+            let kind = statement.test_blocks().next().map(|block| block.kind);
+            declares_tests(*statement) || (kind.is_some() && kind != Some(TestBlockKind::SetUpAll))
         };
         Some(Self::NewHook(
             hook_name(phase),
@@ -107,7 +110,7 @@ impl<'a> Spot<'a> {
                 .and_then(|block| {
                     block
                         .all_children()
-                        .find(|it| it.range().start >= last.range().end)
+                        .find(|next| next.range().start >= last.range().end)
                 })
                 .unwrap_or(last),
         }
@@ -150,11 +153,11 @@ pub fn scope<'a>(scripts: &[Script<'a>]) -> Option<Node<'a>> {
         .test()
         .into_iter()
         .flat_map(Node::enclosing_test_blocks)
-        .filter(|it| it.kind == TestBlockKind::Group);
+        .filter(|block| block.kind == TestBlockKind::Group);
     let holds_all = |body: &Node<'_>| {
         scripts
             .iter()
-            .all(|it| it.test().is_some_and(|test| body.contains(test)))
+            .all(|script| script.test().is_some_and(|test| body.contains(test)))
     };
     groups
         .filter_map(|group| group.callback()?.block())
@@ -167,12 +170,12 @@ fn suite_scope<'a>(script: &Script<'a>) -> Option<Node<'a>> {
     let only_group = |body: &Node<'a>| {
         let only = body
             .children()
-            .filter(|it| declares_tests(*it))
+            .filter(|statement| declares_tests(*statement))
             .exactly_one()
             .ok()?;
         only.test_blocks()
             .next()
-            .filter(|it| it.kind == TestBlockKind::Group)?
+            .filter(|block| block.kind == TestBlockKind::Group)?
             .callback()?
             .block()
     };
@@ -193,7 +196,7 @@ pub fn declares_tests(statement: Node<'_>) -> bool {
 /// A call that mocks need before they are stubbed. Nothing depends on its order, or waits for it.
 fn is_registration(node: Node<'_>) -> bool {
     node.as_call()
-        .is_some_and(|call| matches!(call.name(), "registerFallbackValue" | "provideDummy"))
+        .is_some_and(|call| Role::Placeholder.has(call.name()))
 }
 
 /// The callback of the hook that `scope` itself registers for `phase`.
@@ -202,7 +205,7 @@ fn hook_in(scope: Node<'_>, phase: Phase) -> Option<Function<'_>> {
         .children()
         .filter_map(|statement| statement.children().next()?.as_call()?.as_test_block());
     hooks
-        .find(|it| it.call.name() == hook_name(phase))?
+        .find(|hook| hook.call.name() == hook_name(phase))?
         .callback()
 }
 
