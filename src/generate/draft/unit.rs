@@ -37,6 +37,24 @@ struct Plan<'p, 'a> {
     call: &'p dyn Fn(&[Expression]) -> String,
 }
 
+impl<'p, 'a> Plan<'p, 'a> {
+    fn new(
+        hints: &'p Hints<'a>,
+        receiver: Option<&'p Receiver<'a>>,
+        slots: Vec<Slot<'a>>,
+        call: &'p dyn Fn(&[Expression]) -> String,
+    ) -> Self {
+        Self {
+            hints,
+            receiver,
+            opening: Vec::new(),
+            histories: Vec::new(),
+            slots,
+            call,
+        }
+    }
+}
+
 impl<'a> Drafter<'_, 'a> {
     /// A top-level or static function or getter, or a constructor.
     pub(super) fn function(&mut self, function: Declaration<'a>) -> Drafted {
@@ -54,12 +72,8 @@ impl<'a> Drafter<'_, 'a> {
         let opening = self.surroundings(&needs)?.registrations;
         let slots = Slot::all_of(self.code, function);
         let plan = Plan {
-            hints: &hints,
-            receiver: None,
             opening,
-            histories: Vec::new(),
-            slots,
-            call: &call,
+            ..Plan::new(&hints, None, slots, &call)
         };
         let (group, doing) = if owner.is_empty() {
             (function.name(), "")
@@ -90,12 +104,8 @@ impl<'a> Drafter<'_, 'a> {
             Vec::new()
         };
         let plan = Plan {
-            hints: &hints,
-            receiver: Some(&receiver),
-            opening: Vec::new(),
             histories,
-            slots,
-            call: &call,
+            ..Plan::new(&hints, Some(&receiver), slots, &call)
         };
         let doing = if method.kind() == DeclarationKind::Setter {
             format!("setting {}", method.name())
@@ -123,12 +133,8 @@ impl<'a> Drafter<'_, 'a> {
             event.node().source(),
         )];
         let plan = Plan {
-            hints: &hints,
-            receiver: Some(&receiver),
-            opening: Vec::new(),
             histories,
-            slots,
-            call: &call,
+            ..Plan::new(&hints, Some(&receiver), slots, &call)
         };
         let form = Form::Call {
             result: None,
@@ -147,30 +153,23 @@ impl<'a> Drafter<'_, 'a> {
             || class
                 .members()
                 .any(|member| !member.is_private() && !receiver::content_of(member).is_empty());
-        (is_container && class.kind() == DeclarationKind::Class && !class.is_abstract()).then(
-            || {
-                let derived = class
-                    .members()
-                    .filter_map(Declaration::value)
-                    .filter(|value| value.descendants().any(|node| node.as_function().is_some()));
-                let hints = Hints::of(self.code, &derived.collect_vec());
-                let receiver = self.receiver(class, &hints)?;
-                let histories = if hints.nodes.is_empty() {
-                    Vec::new()
-                } else {
-                    self.histories(class, &receiver.variable, &hints)
-                };
-                let plan = Plan {
-                    hints: &hints,
-                    receiver: Some(&receiver),
-                    opening: Vec::new(),
-                    histories,
-                    slots: Vec::new(),
-                    call: &|_| "null".to_owned(),
-                };
-                self.series(class.name(), "", Form::Start, &plan)
-            },
-        )
+        if !is_container || class.kind() != DeclarationKind::Class || class.is_abstract() {
+            return None;
+        }
+        let values = class.members().filter_map(Declaration::value);
+        let derived =
+            values.filter(|value| value.descendants().any(|node| node.as_function().is_some()));
+        let hints = Hints::of(self.code, &derived.collect_vec());
+        let receiver = match self.receiver(class, &hints) {
+            Ok(receiver) if receiver.watched.is_empty() => return None,
+            Ok(receiver) => receiver,
+            Err(skip) => return Some(Err(skip)),
+        };
+        let mut plan = Plan::new(&hints, Some(&receiver), Vec::new(), &|_| "null".to_owned());
+        if !hints.nodes.is_empty() {
+            plan.histories = self.histories(class, &receiver.variable, &hints);
+        }
+        Some(self.series(class.name(), "", Form::Start, &plan))
     }
 
     /// A variable that holds a Riverpod provider or a Redux reducer. `None` for any other.
@@ -226,12 +225,9 @@ impl<'a> Drafter<'_, 'a> {
             throws: Vec::new(),
         };
         let plan = Plan {
-            hints: &hints,
-            receiver: None,
             opening,
             histories,
-            slots,
-            call: &call,
+            ..Plan::new(&hints, None, slots, &call)
         };
         Some(
             self.vet(variable)
