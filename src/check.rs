@@ -15,7 +15,7 @@ pub async fn check(workspace: &Workspace) -> Result<Outcome> {
     let Workspace {
         project,
         code,
-        fleet,
+        runners,
         selected,
         settings,
         ..
@@ -30,7 +30,7 @@ pub async fn check(workspace: &Workspace) -> Result<Outcome> {
         stops_if_broken: false,
         on_test,
     };
-    let mut results = fleet.run(selected, job).await?;
+    let mut results = runners.run(selected, job).await?;
     results.retain(|suite, _| selected.contains(suite));
 
     let mut outcome = Outcome::of_results(&results)?;

@@ -15,7 +15,7 @@ use crate::{
         config::{Layer, Settings},
     },
     report::{BAD, GOOD, paragraph},
-    runner::{Fleet, Unrunnable, process::users_command},
+    runner::{Runners, Unrunnable, process::users_command},
     syntax::Language,
     words::counted,
     workspace::selected_suites,
@@ -140,12 +140,12 @@ fn tests(project: &Project, settings: &Settings) -> Result<String> {
             .context("install the program of `customTestCommand`, or correct it")?;
     }
     let code = project.codebase()?;
-    let fleet = Fleet::new(project, &code, settings)?;
-    let count = selected_suites(project, &code, &fleet, &GlobSet::empty())?
+    let runners = Runners::new(project, &code, settings)?;
+    let count = selected_suites(project, &code, &runners, &GlobSet::empty())?
         .iter()
         .filter(|suite| Language::of(suite).is_some())
         .count();
-    let unready = fleet
+    let unready = runners
         .unrunnable
         .values()
         .filter(|why| matches!(why, Unrunnable::NotReady(_)))
@@ -159,7 +159,7 @@ fn tests(project: &Project, settings: &Settings) -> Result<String> {
     Ok(format!(
         "{}, run by {}{}",
         counted(count, "suite"),
-        fleet.commands().iter().unique().join(" and "),
+        runners.commands().iter().unique().join(" and "),
         caveats.format("")
     ))
 }

@@ -1,4 +1,4 @@
-//! Ending on a signal, whatever the command's own thread is doing.
+//! SuiteEnding on a signal, whatever the command's own thread is doing.
 
 use std::{
     io::{self, IsTerminal},

@@ -8,7 +8,7 @@ use super::{CompileError, Exception, Frame, frame::Locator};
 use crate::{
     path::{Location, RelPath},
     project::{Codebase, Package},
-    runner::{Ending, Stage, Status, SuiteResult, TestResult},
+    runner::{Stage, Status, SuiteEnding, SuiteResult, TestResult},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -64,13 +64,13 @@ impl Failure {
         let shows_ending = failures
             .iter()
             .any(|failure| matches!(failure.symptom, Symptom::Timeout | Symptom::EarlyExit));
-        if matches!(result.ending, Ending::Exited | Ending::Hung) && !shows_ending {
+        if matches!(result.ending, SuiteEnding::Exited | SuiteEnding::Hung) && !shows_ending {
             failures.push(Self::read(&TestResult::cut_off(), result.ending, locator));
         }
         failures
     }
 
-    fn read(test: &TestResult, ending: Ending, locator: Locator<'_>) -> Self {
+    fn read(test: &TestResult, ending: SuiteEnding, locator: Locator<'_>) -> Self {
         let mut exceptions: Vec<Exception> = test
             .log
             .errors
@@ -93,15 +93,15 @@ impl Failure {
             Vec::new()
         };
         // A runner that depends on the project is built from it, and fails with it.
-        if ending == Ending::NotStarted {
+        if ending == SuiteEnding::NotStarted {
             compile_errors.retain(|error| error.location.is_some());
         }
         let says = |fragment| exception.message.contains(fragment);
         let is_open = test.status == Status::Unfinished || test.stage == Stage::Load;
         let symptom = match ending {
             _ if !compile_errors.is_empty() => Symptom::CompileError,
-            Ending::NotStarted => Symptom::NotStarted,
-            Ending::Hung if is_open => Symptom::Timeout,
+            SuiteEnding::NotStarted => Symptom::NotStarted,
+            SuiteEnding::Hung if is_open => Symptom::Timeout,
             _ if says("Test timed out after") => Symptom::Timeout,
             _ if test.status == Status::Unfinished || says("Shell subprocess") => {
                 Symptom::EarlyExit

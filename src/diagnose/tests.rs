@@ -1,6 +1,6 @@
 use super::*;
 use crate::{
-    runner::{Ending, Stage, TestResult},
+    runner::{Stage, SuiteEnding, TestResult},
     testing::{Case, codebase, path},
 };
 
@@ -49,7 +49,7 @@ fn a_runner_that_is_built_from_the_broken_project_shows_a_compile_error() {
         let tests = vec![TestResult::failed("loading", Stage::Load, &log)];
         let result = SuiteResult {
             tests,
-            ending: Ending::NotStarted,
+            ending: SuiteEnding::NotStarted,
             elapsed: Default::default(),
         };
         causes(&code, [(&path("test/a_test.dart"), &result)])[0].symptom
@@ -131,7 +131,7 @@ fn an_assertion_in_a_helper_has_a_cause_for_each_way_of_calling_it() {
     let tests = (1..=3).map(failing_at).collect();
     let result = SuiteResult {
         tests,
-        ending: Ending::Complete,
+        ending: SuiteEnding::Complete,
         elapsed: Default::default(),
     };
     let causes = causes(&code, [(&path("test/a_test.dart"), &result)]);
@@ -163,7 +163,7 @@ fn a_test_is_declared_where_the_suites_own_function_is_called() {
     }];
     let result = SuiteResult {
         tests,
-        ending: Ending::Complete,
+        ending: SuiteEnding::Complete,
         elapsed: Default::default(),
     };
     assert_eq!(

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
 use super::{
-    Ending, GoalOutcome, SavedGoal,
+    GoalEnding, GoalOutcome, SavedGoal,
     live::{Blocked, Live},
     saved::{self, saved_for, steps_file},
     seek::{Sought, seek},
@@ -90,7 +90,7 @@ impl Expedition<'_> {
                     let hints = goals.iter().map(GoalOutcome::to_saved).collect_vec();
                     *goals = merged(goals, self.visit(base, &test, &hints, false).await?);
                 } else if let Some(last) = goals.last_mut() {
-                    last.ending = Ending::NotReplayed;
+                    last.ending = GoalEnding::NotReplayed;
                     last.notes.push(format!(
                         "With these steps, a plain run of the test fails: {error}"
                     ));
@@ -155,13 +155,13 @@ impl Expedition<'_> {
                 finder,
                 evidence,
             } = seek(live, &goal, old, self.model, &self.workspace.events).await?;
-            if trail.ending == Ending::Found && trail.steps.is_empty() {
+            if trail.ending == GoalEnding::Found && trail.steps.is_empty() {
                 trail.notes.push(
                     "The goal holds before any step, so the test exercises nothing.".to_owned(),
                 );
                 // A feature that has vanished must not pass for healed.
                 if self.mode == Mode::Heal {
-                    trail.ending = Ending::Blocked;
+                    trail.ending = GoalEnding::Blocked;
                 }
             }
             let tally = std::mem::take(&mut live.tally);
@@ -307,7 +307,7 @@ fn merged(first: &[GoalOutcome], mut second: Vec<GoalOutcome>) -> Vec<GoalOutcom
     for (first, second) in first.iter().zip(&mut second) {
         second.actions += first.actions;
         second.starts += first.starts;
-        if second.ending == Ending::Kept {
+        if second.ending == GoalEnding::Kept {
             (second.ending, second.found_by) = (first.ending, first.found_by);
         }
     }

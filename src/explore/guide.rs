@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Action, Ending, Evidence, Step, Trail,
+    Action, Evidence, GoalEnding, Step, Trail,
     app::{App, Effect, Goal, Move, Screen, Shape},
 };
 use crate::{
@@ -46,9 +46,9 @@ pub(super) async fn guide(
         let is_spent = history.len() == goal.attempts;
         if goal.has_verify && (screen.objection.is_none() || is_spent || screen.moves.is_empty()) {
             let ending = if is_spent {
-                Ending::BudgetSpent
+                GoalEnding::BudgetSpent
             } else {
-                Ending::NoActionLeft
+                GoalEnding::NoActionLeft
             };
             return Ok(if screen.objection.is_none() {
                 Trail::reached(steps)
@@ -64,7 +64,7 @@ pub(super) async fn guide(
         {
             Ok(choice) => choice,
             Err(error) => {
-                return Ok(Trail::ended(Ending::NeedsModel, steps).noting(format!("{error:#}")));
+                return Ok(Trail::ended(GoalEnding::NeedsModel, steps).noting(format!("{error:#}")));
             }
         };
         if choice.reached && !goal.has_verify {
@@ -74,7 +74,7 @@ pub(super) async fn guide(
                 .filter_map(|number| screen.lines.get(number.checked_sub(1)?));
             return Ok(match Evidence::gather(&cited.collect_vec(), &earlier, &screen) {
                 Some(evidence) => Trail { judged: Some((evidence, screen)), ..Trail::reached(steps) },
-                None => Trail::ended(Ending::NotReplayed, steps)
+                None => Trail::ended(GoalEnding::NotReplayed, steps)
                     .noting("The model says that it is reached, but no text on the screen shows it. Add a `verify`."),
             });
         }
@@ -87,9 +87,9 @@ pub(super) async fn guide(
             .filter(|_| !is_spent)
         else {
             let ending = if is_spent {
-                Ending::BudgetSpent
+                GoalEnding::BudgetSpent
             } else {
-                Ending::NoActionLeft
+                GoalEnding::NoActionLeft
             };
             return Ok(
                 Trail::ended(ending, steps).noting(format!("The model said: {}", choice.reason))
@@ -100,7 +100,7 @@ pub(super) async fn guide(
             .or_default();
         *repeat += 1;
         if *repeat > MAX_REPEATS {
-            return Ok(Trail::ended(Ending::GoingInCircles, steps));
+            return Ok(Trail::ended(GoalEnding::GoingInCircles, steps));
         }
         match app.take(&step).await? {
             Effect::Screen(next) => {
@@ -115,7 +115,7 @@ pub(super) async fn guide(
             Effect::Missing | Effect::Crash(_) => {
                 history.push(format!("{step} (failed, and was undone)"));
                 let Some((again, _)) = app.walk(&steps, |_| false).await? else {
-                    return Ok(Trail::ended(Ending::NoActionLeft, steps));
+                    return Ok(Trail::ended(GoalEnding::NoActionLeft, steps));
                 };
                 screen = again;
             }

@@ -27,7 +27,7 @@ mod words;
 pub use command::{Exploration, explore, init};
 pub use evidence::Evidence;
 pub use expedition::{Expedition, Findings, Mode, solved};
-pub use outcome::{Ending, Finder, GoalOutcome};
+pub use outcome::{Finder, GoalEnding, GoalOutcome};
 pub use saved::SavedGoal;
 pub use step::{Action, Step};
 

@@ -13,7 +13,7 @@ pub struct GoalOutcome {
     pub test: TestId,
     /// Absent if the test never came to its goal.
     pub goal: Option<String>,
-    pub ending: Ending,
+    pub ending: GoalEnding,
     /// Those that reach the goal, or else those that came closest.
     pub steps: Vec<Step>,
     pub found_by: Option<Finder>,
@@ -27,7 +27,7 @@ pub struct GoalOutcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Ending {
+pub enum GoalEnding {
     /// Its saved steps still work.
     Kept,
     Found,
@@ -53,7 +53,7 @@ impl GoalOutcome {
     pub fn blocked(test: TestId, why: String) -> Self {
         Self {
             notes: vec![why],
-            ..Self::new(test, None, Ending::Blocked)
+            ..Self::new(test, None, GoalEnding::Blocked)
         }
     }
 
@@ -62,11 +62,11 @@ impl GoalOutcome {
         Self {
             steps: saved.steps,
             evidence,
-            ..Self::new(test, Some(saved.goal), Ending::Kept)
+            ..Self::new(test, Some(saved.goal), GoalEnding::Kept)
         }
     }
 
-    fn new(test: TestId, goal: Option<String>, ending: Ending) -> Self {
+    fn new(test: TestId, goal: Option<String>, ending: GoalEnding) -> Self {
         let (steps, notes) = Default::default();
         Self {
             test,
@@ -82,7 +82,7 @@ impl GoalOutcome {
     }
 
     pub fn is_reached(&self) -> bool {
-        matches!(self.ending, Ending::Kept | Ending::Found)
+        matches!(self.ending, GoalEnding::Kept | GoalEnding::Found)
     }
 
     pub(super) fn to_saved(&self) -> SavedGoal {
@@ -95,7 +95,7 @@ impl GoalOutcome {
     }
 }
 
-impl fmt::Display for Ending {
+impl fmt::Display for GoalEnding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Kept => "kept",

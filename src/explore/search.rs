@@ -13,7 +13,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::{
-    Ending, Step, Trail,
+    GoalEnding, Step, Trail,
     app::{App, Effect, Goal, Move, Screen},
     evidence::Criterion,
     rank::Ranking,
@@ -345,9 +345,9 @@ impl<'a> Search<'a> {
     /// Ends with the path that looked best.
     fn give_up(self, is_out_of_restarts: bool) -> Trail {
         let ending = match () {
-            () if is_out_of_restarts || self.was_cut_short => Ending::BudgetSpent,
-            () if self.has_circled => Ending::GoingInCircles,
-            () => Ending::NoActionLeft,
+            () if is_out_of_restarts || self.was_cut_short => GoalEnding::BudgetSpent,
+            () if self.has_circled => GoalEnding::GoingInCircles,
+            () => GoalEnding::NoActionLeft,
         };
         let has_moved = self.places.len() > 1;
         let closest = self

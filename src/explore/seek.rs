@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    Ending, Evidence, Finder, SavedGoal, Step,
+    Evidence, Finder, GoalEnding, SavedGoal, Step,
     app::{App, Goal, Screen},
     evidence::Criterion,
     guide::guide,
@@ -15,7 +15,7 @@ use crate::{event::Events, model::Model};
 /// Where one way of looking for steps ended.
 #[derive(Debug)]
 pub struct Trail {
-    pub ending: Ending,
+    pub ending: GoalEnding,
     /// Those that reach the goal, or else those that came closest.
     pub steps: Vec<Step>,
     /// Fewer steps that probably do the same.
@@ -27,10 +27,10 @@ pub struct Trail {
 
 impl Trail {
     pub fn reached(steps: Vec<Step>) -> Self {
-        Self::ended(Ending::Found, steps)
+        Self::ended(GoalEnding::Found, steps)
     }
 
-    pub fn ended(ending: Ending, steps: Vec<Step>) -> Self {
+    pub fn ended(ending: GoalEnding, steps: Vec<Step>) -> Self {
         Self {
             ending,
             steps,
@@ -81,7 +81,7 @@ pub(super) async fn seek(
             .is_some_and(|(end, _)| criterion.is_met(&end))
     {
         return Ok(Sought {
-            trail: Trail::ended(Ending::Kept, hints.to_vec()),
+            trail: Trail::ended(GoalEnding::Kept, hints.to_vec()),
             finder: None,
             evidence,
         });
@@ -92,7 +92,7 @@ pub(super) async fn seek(
         None => None,
     };
     let (mut trail, finder) = match guided {
-        Some(trail) if trail.ending == Ending::Found => (trail, Finder::Model),
+        Some(trail) if trail.ending == GoalEnding::Found => (trail, Finder::Model),
         failed => {
             let mut trail = search(app, goal, criterion, hints).await?;
             let note = |Trail { ending, notes, .. }| {
@@ -102,7 +102,7 @@ pub(super) async fn seek(
             (trail, Finder::Search)
         }
     };
-    if trail.ending == Ending::Found {
+    if trail.ending == GoalEnding::Found {
         trail.steps = shorten(app, trail.steps, trail.shortcut.take(), |screen| {
             criterion.is_met(screen)
         })
@@ -126,7 +126,7 @@ async fn judged(
     events: &Events,
 ) -> Result<Sought> {
     let Some(model) = model else {
-        let trail = Trail::ended(Ending::NeedsModel, Vec::new()).noting(
+        let trail = Trail::ended(GoalEnding::NeedsModel, Vec::new()).noting(
             "Without `verify`, a model must judge the goal. Add a `verify`, or name a --provider.",
         );
         return Ok(Sought {
@@ -137,7 +137,7 @@ async fn judged(
     };
     let mut trail = guide(app, goal, model, events).await?;
     let (evidence, end) = trail.judged.take().unwrap_or_default();
-    if trail.ending == Ending::Found {
+    if trail.ending == GoalEnding::Found {
         // The model's word covers the screen that it saw, and not every screen with the same evidence.
         trail.steps = shorten(app, trail.steps, None, |screen| screen.lines == end.lines).await?;
     }

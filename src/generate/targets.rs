@@ -150,7 +150,7 @@ pub fn available(code: &Codebase, paths: [RelPath; 2]) -> Option<RelPath> {
     own.or_else(|| {
         paths
             .iter()
-            .find(|path| !code.exists(path) && !code.is_linked(path))
+            .find(|path| !code.exists(path) && !code.is_unseen(path))
     })
     .cloned()
 }

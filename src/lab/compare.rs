@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::runner::{Ending, Status, SuiteResult};
+use crate::runner::{Status, SuiteEnding, SuiteResult};
 
 /// Test names. One that repeats is counted, so that losing one of two twins shows.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl Comparison {
                 // After a failure to load or set up, tests are absent because they are broken.
                 () if is.ran < was.ran && after.ran_its_tests() => &mut comparison.lost,
                 () if is.passed < was.passed => &mut comparison.broken,
-                () if is.passed > was.passed && after.ending == Ending::Complete => {
+                () if is.passed > was.passed && after.ending == SuiteEnding::Complete => {
                     &mut comparison.gained
                 }
                 () => continue,
@@ -64,8 +64,8 @@ impl Comparison {
                 .filter(|name| !comparison.broken.contains(name));
             comparison.broken.extend(new_failures.collect::<Vec<_>>());
         }
-        let ends_worse = after.ending == Ending::CutShort
-            || (before.ending == Ending::Complete && after.ending != Ending::Complete);
+        let ends_worse = after.ending == SuiteEnding::CutShort
+            || (before.ending == SuiteEnding::Complete && after.ending != SuiteEnding::Complete);
         if ends_worse && !comparison.is_harmful() {
             comparison
                 .broken
@@ -112,7 +112,7 @@ mod tests {
         };
         SuiteResult {
             tests: tests.split_whitespace().map(test).collect(),
-            ending: Ending::Complete,
+            ending: SuiteEnding::Complete,
             ..SuiteResult::default()
         }
     }
@@ -147,7 +147,7 @@ mod tests {
         assert_eq!(compare("a+", "a+ (tearDownAll)-"), "|(tearDownAll)|");
         assert_eq!(compare("a+", "a+ new-"), "|new|");
         let exited = SuiteResult {
-            ending: Ending::Exited,
+            ending: SuiteEnding::Exited,
             ..suite("a+")
         };
         let comparison = Comparison::of(&suite("a-"), &exited);

@@ -17,7 +17,7 @@ use crate::{
     path::RelPath,
     project::{Codebase, Project, config::CommandLine},
     runner::{
-        Fleet, Job, Results,
+        Job, Results, Runners,
         process::{self, Exit, Limits, Workload},
     },
 };
@@ -73,7 +73,7 @@ pub struct Execution {
 pub struct ScratchExecutor {
     project: Project,
     code: Codebase,
-    fleet: Rc<Fleet>,
+    runners: Rc<Runners>,
     events: Events,
     opened: Option<Opened>,
 }
@@ -86,11 +86,11 @@ struct Opened {
 }
 
 impl ScratchExecutor {
-    pub fn new(project: &Project, code: &Codebase, fleet: Rc<Fleet>, events: Events) -> Self {
+    pub fn new(project: &Project, code: &Codebase, runners: Rc<Runners>, events: Events) -> Self {
         Self {
             project: project.clone(),
             code: code.clone(),
-            fleet,
+            runners,
             events,
             opened: None,
         }
@@ -102,7 +102,7 @@ impl ScratchExecutor {
             None => {
                 (self.events)(Event::UpdatingScratch);
                 let cache = Cache::of(&self.project.root)?;
-                let local = inputs::local_dependencies(&self.code, &self.fleet.resolutions);
+                let local = inputs::local_dependencies(&self.code, &self.runners.resolutions);
                 Opened {
                     _claim: cache.claim()?,
                     scratch: Scratch::open(&cache, &self.project, &self.code)?,
@@ -118,14 +118,14 @@ impl ScratchExecutor {
 
     /// A task that turns out to need what was not copied is void, and starts again.
     async fn execute_until_whole(&mut self, code: &Codebase, task: Task<'_>) -> Result<Execution> {
-        let (fleet, events, patch) = (self.fleet.clone(), self.events.clone(), code.patch());
+        let (runners, events, patch) = (self.runners.clone(), self.events.clone(), code.patch());
         let scratch = &mut self.open()?.scratch;
         let results = loop {
             scratch
                 .sync(code)
                 .context("cannot update the scratch copy")?;
             let finished = tokio::select! {
-                results = start(task, scratch.root(), &patch, &fleet, &events) => Some(results),
+                results = start(task, scratch.root(), &patch, &runners, &events) => Some(results),
                 () = scratch.until_missed() => None,
             };
             match (finished, scratch.fetch_missed().pop()) {
@@ -182,7 +182,7 @@ async fn start(
     task: Task<'_>,
     root: &Utf8Path,
     patch: &Patch,
-    fleet: &Fleet,
+    runners: &Runners,
     events: &Events,
 ) -> Result<Results> {
     match task {
@@ -195,7 +195,7 @@ async fn start(
         }) => {
             let on_test = &|status| events(Event::TestEnded(status));
             workload
-                .limit(fleet.run(
+                .limit(runners.run(
                     suites,
                     Job {
                         root,

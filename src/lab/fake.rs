@@ -13,7 +13,7 @@ use super::{
 use crate::{
     path::RelPath,
     project::{Codebase, History, Project, config::Settings},
-    runner::{Ending, Fleet, Stage, Status, SuiteResult, TestResult},
+    runner::{Runners, Stage, Status, SuiteEnding, SuiteResult, TestResult},
     testing::{codebase, path},
     workspace::Workspace,
 };
@@ -49,7 +49,7 @@ impl<Tests: FnMut(&Codebase, &str) -> Vec<TestResult>> Executor for Fake<Tests> 
                 suite.clone(),
                 SuiteResult {
                     tests,
-                    ending: Ending::Complete,
+                    ending: SuiteEnding::Complete,
                     ..SuiteResult::default()
                 },
             )
@@ -92,8 +92,8 @@ pub fn workspace(
         home: RelPath::root(),
         packages: code.packages().to_vec(),
     };
-    let (fleet, executor) = (
-        Rc::new(Fleet::of_suites(suites)),
+    let (runners, executor) = (
+        Rc::new(Runners::of_suites(suites)),
         Box::new(Fake {
             tests,
             runs: runs.clone(),
@@ -101,7 +101,7 @@ pub fn workspace(
     );
     let (settings, history, events) = (Settings::default(), History::default(), Rc::new(|_| {}));
     (
-        Workspace::with_executor(project, settings, code, history, fleet, executor, events),
+        Workspace::with_executor(project, settings, code, history, runners, executor, events),
         runs,
     )
 }

@@ -183,7 +183,7 @@ fn closure_keys<'a>(
         }
     }
     let is_unseen = |import: &RelPath| {
-        !files.contains_key(import) && (code.is_linked(import) || code.package_of(import).is_none())
+        !files.contains_key(import) && (code.is_unseen(import) || code.package_of(import).is_none())
     };
     let mut keys: HashMap<&RelPath, Key> = HashMap::new();
     // Each circle comes after those that it imports.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::impact::{Key, Keys};
 use crate::{
     path::RelPath,
-    runner::{Ending, Results, SuiteResult},
+    runner::{Results, SuiteEnding, SuiteResult},
 };
 
 pub type Known = BTreeMap<RelPath, Rc<SuiteResult>>;
@@ -69,7 +69,7 @@ impl KnownResults {
     pub(super) fn longest_run(&self, suite: &RelPath) -> Option<Duration> {
         let results = self.0.get(suite)?.values().map(|run| &run.result);
         results
-            .filter(|result| result.ran_its_tests() || result.ending == Ending::Hung)
+            .filter(|result| result.ran_its_tests() || result.ending == SuiteEnding::Hung)
             .map(|result| result.elapsed)
             .max()
     }

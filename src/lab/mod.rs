@@ -52,7 +52,7 @@ use crate::{
     patch::{Origin, Patch},
     path::RelPath,
     project::{Codebase, History, config::Settings},
-    runner::{Ending, Fleet, Results, process::Workload},
+    runner::{Results, Runners, SuiteEnding, process::Workload},
     syntax::DeclaredTests,
 };
 
@@ -64,7 +64,7 @@ pub struct Lab {
     original: Variant,
     history: Rc<History>,
     settings: Rc<Settings>,
-    fleet: Rc<Fleet>,
+    runners: Rc<Runners>,
     events: Events,
     impact: OnceCell<Impact>,
     queue: Queue,
@@ -80,7 +80,7 @@ impl Lab {
         code: &Codebase,
         history: Rc<History>,
         settings: Rc<Settings>,
-        fleet: Rc<Fleet>,
+        runners: Rc<Runners>,
         executor: Box<dyn Executor>,
         events: Events,
     ) -> Self {
@@ -90,7 +90,7 @@ impl Lab {
             original,
             history,
             settings,
-            fleet,
+            runners,
             events,
             impact,
             queue,
@@ -242,13 +242,13 @@ impl Lab {
     fn impact(&self) -> &Impact {
         self.impact.get_or_init(|| {
             let suites = self
-                .fleet
+                .runners
                 .suites
                 .iter()
-                .chain(self.fleet.unrunnable.keys())
+                .chain(self.runners.unrunnable.keys())
                 .cloned()
                 .collect();
-            Impact::new(self.original.code(), suites, &self.fleet.resolutions)
+            Impact::new(self.original.code(), suites, &self.runners.resolutions)
         })
     }
 
@@ -280,7 +280,7 @@ impl Lab {
                 let has_hung = |suite: &RelPath| {
                     unpatched
                         .get(suite)
-                        .is_some_and(|result| result.ending == Ending::Hung)
+                        .is_some_and(|result| result.ending == SuiteEnding::Hung)
                 };
                 // Apart from the others, a suite that hung before gets a short deadline.
                 let unknown = suites
@@ -360,7 +360,7 @@ impl Lab {
         let (workload, allowance) = match times {
             _ if tree.code().patch().is_empty() => (Workload::Unpatched, None),
             Some(times) if !tree.is_instrumented => {
-                let before = self.fleet.expected_time(times.into_iter());
+                let before = self.runners.expected_time(times.into_iter());
                 (
                     Workload::Measured,
                     Some(START_ALLOWANCE + before * CANDIDATE_SLOWDOWN),

@@ -101,7 +101,7 @@ pub async fn prove(
         bail!("the guard refuses these repairs together, at {path}:{line}: {reason}");
     }
     let writes_suites = matches!(purpose, Purpose::NewTests(_));
-    let mut suites = lab.affected(variant, &lab.fleet.suites);
+    let mut suites = lab.affected(variant, &lab.runners.suites);
     suites.retain(|suite| !writes_suites || variant.code().exists(suite));
     let results = lab.results(variant, &suites, Reason::Prove).await?;
     let (written, others): (Known, Known) = results
@@ -134,16 +134,16 @@ pub async fn prove(
 
 /// What no run can show about `patch`.
 pub fn gaps(lab: &Lab, patch: &Patch) -> Vec<Finding> {
-    let unpatched = lab.known(&lab.original, &lab.fleet.suites);
+    let unpatched = lab.known(&lab.original, &lab.runners.suites);
     let uncounted = unpatched.iter().find(|(_, result)| result.is_only_an_exit_code()).map(|(path, _)| {
         let reason = "the test command gives only an exit code, so testmend cannot prove that no test vanished; use a \
                       runner that it knows, or a `customTestCommand` that prints Dart's JSON events or writes JUnit XML";
         Finding::unproven(path.clone(), reason.to_owned())
     });
-    let unrunnable = lab.fleet.unrunnable.keys().cloned().collect_vec();
+    let unrunnable = lab.runners.unrunnable.keys().cloned().collect_vec();
     let affected = lab.affected(&Tree::of(lab.original.code().with(patch)), &unrunnable);
     let unready = affected.into_iter().filter_map(|suite| {
-        let Unrunnable::NotReady(problem) = &lab.fleet.unrunnable[&suite] else {
+        let Unrunnable::NotReady(problem) = &lab.runners.unrunnable[&suite] else {
             return None;
         };
         let reason = format!(
@@ -152,7 +152,7 @@ pub fn gaps(lab: &Lab, patch: &Patch) -> Vec<Finding> {
         );
         Some(Finding::unproven(suite, reason))
     });
-    let unbuilt = lab.fleet.extra_builds(patch).into_iter().filter_map(|(dependent, build)| {
+    let unbuilt = lab.runners.extra_builds(patch).into_iter().filter_map(|(dependent, build)| {
         let is_failing = unpatched.iter().any(|(suite, result)| suite.is_under(&dependent.parent()) && !result.is_green());
         let reason = format!("this package's tests see the patch only after {build}, which your test command does not do");
         is_failing.then(|| Finding::unproven(dependent, reason))
@@ -190,7 +190,7 @@ pub async fn harms(
 
     let unpatched = lab.known(original, &affected);
     let always_rewritten: BTreeSet<RelPath> = lab
-        .fleet
+        .runners
         .suites
         .iter()
         .flat_map(|suite| rewritten(original, suite))
@@ -215,10 +215,10 @@ pub async fn harms(
             })
         });
         // A suite that did not load has no results to lose, but its text still says what it should hold.
-        let is_left_out = lab.fleet.has_roster() && after.tests.is_empty();
+        let is_left_out = lab.runners.choose_own_suites() && after.tests.is_empty();
         if !before.ran_its_tests()
             && after.ran_its_tests()
-            && !lab.fleet.filters_tests
+            && !lab.runners.filters_tests
             && !is_left_out
         {
             lost.extend(missing(after, &declared_in(lab, &suite)));

@@ -49,7 +49,7 @@ fn edited(lab: &Lab, base: &Variant, file: &str, from: &str, to: &str) -> Varian
 }
 
 async fn green(lab: &Lab, tree: &Tree) -> Vec<bool> {
-    lab.results(tree, &lab.fleet.suites, Reason::Prove)
+    lab.results(tree, &lab.runners.suites, Reason::Prove)
         .await
         .unwrap()
         .values()
@@ -84,18 +84,18 @@ async fn a_result_outlives_its_command() {
 
 #[tokio::test]
 async fn a_fresh_run_is_neither_spared_nor_remembered() {
-    let (Workspace { lab, fleet, .. }, runs) = two_suites(&FILES);
+    let (Workspace { lab, runners, .. }, runs) = two_suites(&FILES);
     for _ in 0..2 {
         lab.run(Experiment::afresh(
             lab.original(),
-            &fleet.suites,
+            &runners.suites,
             &[],
             Reason::Reproduce,
         ))
         .await
         .unwrap();
     }
-    assert!(lab.known(lab.original(), &fleet.suites).is_empty());
+    assert!(lab.known(lab.original(), &runners.suites).is_empty());
     assert_eq!(*runs.borrow(), ["ab", "ab"]);
 }
 

@@ -88,7 +88,7 @@ pub(super) async fn heal(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<
         let new = solved
             .iter()
             .flat_map(|(_, goals)| *goals)
-            .filter(|goal| goal.ending == explore::Ending::Found);
+            .filter(|goal| goal.ending == explore::GoalEnding::Found);
         let names = new
             .filter_map(|goal| goal.goal.as_ref())
             .map(|goal| format!("\"{goal}\""))

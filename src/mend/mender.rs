@@ -80,7 +80,7 @@ impl<'w> Mender<'w> {
     pub fn pending(&self) -> Vec<RelPath> {
         let affected = self
             .lab()
-            .affected(&self.variant, &self.workspace.fleet.suites);
+            .affected(&self.variant, &self.workspace.runners.suites);
         let needed = self
             .workspace
             .selected

@@ -40,7 +40,7 @@ pub(super) async fn withdraw_a_bad_repair(mender: &mut Mender<'_>) -> Result<boo
         );
         return Ok(true);
     }
-    let known = lab.known(&mender.variant, &mender.workspace.fleet.suites);
+    let known = lab.known(&mender.variant, &mender.workspace.runners.suites);
     if let Some(harm) = lab::harms(lab, &mender.variant, &known, &mender.flaky)
         .await?
         .into_iter()

@@ -257,7 +257,8 @@ async fn converse(
     };
     let suspected = searches.iter().map(in_app).collect_vec();
     // A test that leads to none of the app's code gives no clue to what the model will edit.
-    let can_foresee = !suspected.iter().any(Vec::is_empty) && !mender.workspace.fleet.has_roster();
+    let can_foresee =
+        !suspected.iter().any(Vec::is_empty) && !mender.workspace.runners.choose_own_suites();
     let suspected = suspected.into_iter().flatten().collect();
     let conversations = searches
         .into_iter()

@@ -26,7 +26,7 @@ impl Schedule {
     pub fn new(workspace: &Workspace, last_failed: &BTreeSet<RelPath>) -> Self {
         let freshest = workspace.history.patches().find(|patch| !patch.is_empty());
         let count = workspace.selected.len();
-        if workspace.fleet.has_roster() {
+        if workspace.runners.choose_own_suites() {
             // Only a whole run shows which files are suites, so none may go first but those known to be.
             let likely = last_failed
                 .iter()

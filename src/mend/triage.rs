@@ -14,7 +14,7 @@ use crate::{
     platform::MAX_COMMAND_BYTES,
     project::Codebase,
     runner::{Stage, Status},
-    semantic::{Model, varies_between_runs},
+    semantic::{Semantics, varies_between_runs},
     workspace::Workspace,
 };
 
@@ -197,7 +197,7 @@ fn reruns_owed(lab: &Lab, variant: &Variant, cause: &Cause) -> usize {
 
 fn uses_chance(code: &Codebase, cause: &Cause) -> bool {
     let (model, reached) = (
-        Model::new(code),
+        Semantics::new(code),
         lab::reached(code, cause)
             .into_iter()
             .map(|declaration| declaration.node()),

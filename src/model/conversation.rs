@@ -13,7 +13,7 @@ use super::{
     context::{Context, Passage, Shown},
     message::{BYTES_PER_TOKEN, Message, bytes_in, shortened},
     proposal::{Outcome, Proposal, patch_of, without_thinking},
-    provider::{Answer, Ending, FaultKind},
+    provider::{Answer, AnswerEnding, FaultKind},
 };
 use crate::patch::Patch;
 
@@ -165,12 +165,12 @@ impl Conversation {
             self.room() * 2 / 3,
         );
         let proposal = match answer.ending {
-            Ending::Complete => Proposal::parse(text),
-            Ending::CutOff => {
+            AnswerEnding::Complete => Proposal::parse(text),
+            AnswerEnding::CutOff => {
                 self.last_answer = shortened(&self.last_answer, 300);
                 Err("it was cut off before its end; be brief, and replace only the lines that change".to_owned())
             }
-            Ending::Refused(reason) => {
+            AnswerEnding::Refused(reason) => {
                 return Some(Reply::CannotFix(format!(
                     "the model refused: {}",
                     printable(&reason)

@@ -8,7 +8,7 @@ use super::{
     Model,
     message::{Message, shortened},
     proposal::{json_in, without_thinking},
-    provider::Ending,
+    provider::AnswerEnding,
 };
 
 const TRIES: usize = 2;
@@ -33,12 +33,12 @@ impl Model {
                 .with_context(|| format!("{} failed", self.name()))?;
             let text = without_thinking(&answer.text);
             problem = match (answer.ending, json_in(text, &validator)) {
-                (Ending::Refused(reason), _) => {
+                (AnswerEnding::Refused(reason), _) => {
                     bail!("{} refused: {}", self.name(), shortened(&reason, 300))
                 }
-                (Ending::CutOff, _) => "it was cut off before its end".to_owned(),
-                (Ending::Complete, Ok(json)) => return Ok(json),
-                (Ending::Complete, Err(problem)) => problem,
+                (AnswerEnding::CutOff, _) => "it was cut off before its end".to_owned(),
+                (AnswerEnding::Complete, Ok(json)) => return Ok(json),
+                (AnswerEnding::Complete, Err(problem)) => problem,
             };
             let complaint = format!("That answer is unusable: {problem}. Answer again.");
             messages.extend([

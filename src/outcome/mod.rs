@@ -17,7 +17,7 @@ use crate::{
     model::Usage,
     patch::Origin,
     path::RelPath,
-    runner::{Ending, SuiteResult, process},
+    runner::{SuiteEnding, SuiteResult, process},
     store::SnapshotId,
 };
 
@@ -134,12 +134,12 @@ impl Outcome {
         let cut_short = results
             .clone()
             .into_iter()
-            .filter(|(_, result)| result.ending == Ending::CutShort);
+            .filter(|(_, result)| result.ending == SuiteEnding::CutShort);
         let not_run = cut_short.map(|(suite, _)| NotRun {
             suite: suite.clone(),
             reason: "the run was ended before it finished".to_owned(),
         });
-        let runner_did_not_start = all().any(|result| result.ending == Ending::NotStarted);
+        let runner_did_not_start = all().any(|result| result.ending == SuiteEnding::NotStarted);
         let withheld = process::withheld_variables()
             .into_iter()
             .filter(|_| tests.skipped > 0);

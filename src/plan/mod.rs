@@ -250,7 +250,7 @@ impl<'w> Plan<'w> {
         has_every_repair: bool,
     ) -> Result<Outcome> {
         let Workspace {
-            fleet,
+            runners,
             selected,
             lab,
             ..
@@ -267,10 +267,10 @@ impl<'w> Plan<'w> {
         outcome.model.clone_from(&self.model);
 
         let unrunnable = lab
-            .affected(variant, &fleet.unrunnable.keys().cloned().collect_vec())
+            .affected(variant, &runners.unrunnable.keys().cloned().collect_vec())
             .into_iter();
         let unrunnable = unrunnable.map(|suite| NotRun {
-            reason: fleet.unrunnable[&suite].to_string(),
+            reason: runners.unrunnable[&suite].to_string(),
             suite,
         });
         let not_run = unrunnable.chain(self.workspace.left_out(&proven.suites));
@@ -278,7 +278,7 @@ impl<'w> Plan<'w> {
         suites
             .not_run
             .extend(not_run.unique_by(|left_out| left_out.suite.clone()));
-        let all = lab.known(variant, &fleet.suites);
+        let all = lab.known(variant, &runners.suites);
         let has_run = |suite: &&RelPath| all.get(*suite).is_some_and(|result| result.has_verdict());
         suites.ran_patched = proven.suites.iter().filter(has_run).cloned().collect();
         let unaffected = known

@@ -167,7 +167,7 @@ fn cleared_again(lab: &Lab, variant: &mut Variant, saved: SavedRepair) -> Option
 async fn conditions(
     Workspace {
         settings,
-        fleet,
+        runners,
         selection,
         lab,
         ..
@@ -180,7 +180,7 @@ async fn conditions(
     let variables: BTreeMap<_, _> = env::vars_os()
         .filter(|(name, _)| SHELL_VARIABLES.iter().all(|own| name != own))
         .collect();
-    let files = fleet
+    let files = runners
         .resolutions
         .iter()
         .map(|resolution| &resolution.file)
@@ -188,7 +188,7 @@ async fn conditions(
     let contents = files
         .map(|file| digest(fs::read(file).unwrap_or_default()))
         .collect_vec();
-    let (commands, surroundings) = (fleet.commands(), lab.inputs().await?.digest);
+    let (commands, surroundings) = (runners.commands(), lab.inputs().await?.digest);
     Ok(digest(format!(
         "{:?}",
         (

@@ -166,7 +166,7 @@ impl Codebase {
     }
 
     /// Whether `path` may exist unseen: behind a symbolic link, or in a folder that the listing passes over.
-    pub fn is_linked(&self, path: &RelPath) -> bool {
+    pub fn is_unseen(&self, path: &RelPath) -> bool {
         let Listing {
             links, passed_over, ..
         } = &self.disk.listing;

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     explore::Exploration,
-    explore::{Ending, Finder, GoalOutcome},
+    explore::{Finder, GoalEnding, GoalOutcome},
     outcome::State,
     path::RelPath,
     words::counted,
@@ -52,7 +52,7 @@ pub fn details(exploration: &Exploration) -> String {
     let goals: String = exploration
         .goals
         .iter()
-        .filter(|it| it.ending != Ending::Kept)
+        .filter(|it| it.ending != GoalEnding::Kept)
         .map(goal)
         .collect();
     if exploration.diff.is_empty() {
@@ -128,7 +128,7 @@ fn goal(outcome: &GoalOutcome) -> String {
 pub fn summary(exploration: &Exploration) -> String {
     let goals = &exploration.goals;
     let count = |ending| goals.iter().filter(|goal| goal.ending == ending).count();
-    let (found, kept) = (count(Ending::Found), count(Ending::Kept));
+    let (found, kept) = (count(GoalEnding::Found), count(GoalEnding::Kept));
     let style = if exploration.status == State::Failing {
         BAD
     } else {

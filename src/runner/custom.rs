@@ -11,10 +11,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::{
-    Ending, Job, Results, Stage, Status, TestResult, dart, junit,
+    Job, Results, Stage, Status, SuiteEnding, TestResult, dart,
+    expected::{self, Entry, ExpectedSuites},
+    junit,
     paths::Paths,
     process::{self, Exit},
-    roster::{self, Entry, Roster},
     transcript::Transcript,
 };
 use crate::{
@@ -29,7 +30,7 @@ const MAX_XML_BYTES: u64 = 50_000_000;
 pub(super) struct Runner {
     pub command: CommandLine,
     pub folder: RelPath,
-    pub roster: Roster,
+    pub expected: ExpectedSuites,
     pub code: Codebase,
 }
 
@@ -39,7 +40,7 @@ impl Runner {
         if !job.only.is_empty() {
             return Ok(Results::new());
         }
-        let (paths, covered) = (Paths::new(job.root, &self.folder), self.roster.all());
+        let (paths, covered) = (Paths::new(job.root, &self.folder), self.expected.all());
         let output = tempfile::NamedTempFile::new()?;
         let (mut writer, mut written) = (BufWriter::new(output.as_file()), Ok(()));
         let before = possible_reports(job.root);
@@ -50,8 +51,8 @@ impl Runner {
         written.and_then(|()| writer.flush())?;
         match run.exit {
             Exit::Code(_) => {}
-            Exit::Killed => return Ok(roster::unreported(&covered, Ending::Exited, &run)),
-            _ => return Ok(roster::unreported(&covered, Ending::Hung, &run)),
+            Exit::Killed => return Ok(expected::unreported(&covered, SuiteEnding::Exited, &run)),
+            _ => return Ok(expected::unreported(&covered, SuiteEnding::Hung, &run)),
         }
 
         let fresh = possible_reports(job.root)
@@ -75,7 +76,7 @@ impl Runner {
         let entries = as_events
             .chain(as_junit)
             .find(|entries| !entries.is_empty());
-        Ok(self.roster.settle(
+        Ok(self.expected.settle(
             &covered,
             entries.unwrap_or_else(|| vec![(None, exit_code(&run))]),
             None,
@@ -85,17 +86,17 @@ impl Runner {
 
     fn events(&self, file: &Utf8Path, root: &Utf8Path) -> Vec<Entry> {
         let suites = self
-            .roster
+            .expected
             .suites
             .iter()
-            .chain(&self.roster.ignored)
+            .chain(&self.expected.ignored)
             .cloned()
             .collect_vec();
         let runs = dart::runs_in(file, &self.code, &suites, Some((root, &self.folder)))
             .unwrap_or_default();
         let mut entries = Vec::new();
         for (suite, mut result) in runs.into_iter().flatten() {
-            if result.ending != Ending::Complete
+            if result.ending != SuiteEnding::Complete
                 && !result.tests.iter().any(TestResult::is_unfinished)
             {
                 result.tests.push(TestResult::cut_off());
@@ -119,7 +120,7 @@ impl Runner {
             .flatten()
             .unwrap_or_default();
         junit::read(&text, paths, |path| {
-            self.roster.suites.contains(path) || self.roster.ignored.contains(path)
+            self.expected.suites.contains(path) || self.expected.ignored.contains(path)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use roxmltree::{Document, Node};
 
-use super::{Stage, Status, TestResult, paths::Paths, roster::Entry};
+use super::{Stage, Status, TestResult, expected::Entry, paths::Paths};
 use crate::path::RelPath;
 
 /// The test cases in `text`, which may have other output around it. `is_suite` tells a file from a class's name.

@@ -1,11 +1,11 @@
 //! Running tests, and turning what their runners report into results.
 //!
 //! `dart test` and `flutter test` run the suites that they are told to. Node's runners and custom commands choose
-//! their own, which a [`roster::Roster`] squares with the suites that testmend knows.
+//! their own, which a [`expected::ExpectedSuites`] squares with the suites that testmend knows.
 
 mod custom;
 mod dart;
-mod fleet;
+mod expected;
 mod json;
 mod junit;
 mod log;
@@ -13,7 +13,7 @@ mod node;
 mod paths;
 pub mod process;
 mod result;
-mod roster;
+mod runners;
 mod transcript;
 
 use std::time::Duration;
@@ -23,10 +23,10 @@ use camino::Utf8Path;
 #[cfg(test)]
 pub use dart::Tally;
 pub use dart::import_results;
-pub use fleet::{Fleet, Unrunnable, suites_of};
 pub use log::Log;
 pub use node::framework_of;
-pub use result::{Ending, Results, Stage, Status, SuiteResult, TestResult};
+pub use result::{Results, Stage, Status, SuiteEnding, SuiteResult, TestResult};
+pub use runners::{Runners, Unrunnable, suites_of};
 
 use process::Limits;
 

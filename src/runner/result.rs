@@ -13,13 +13,13 @@ pub type Results = BTreeMap<RelPath, SuiteResult>;
 pub struct SuiteResult {
     /// The real tests, and the steps around them that did not pass.
     pub tests: Vec<TestResult>,
-    pub ending: Ending,
+    pub ending: SuiteEnding,
     /// From the start of loading to the last event.
     pub elapsed: Duration,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ending {
+pub enum SuiteEnding {
     /// The runner ended properly and every test that the suite registered has a result.
     Complete,
     /// The runner stopped before its first event. The suite's one result holds what it said.
@@ -115,7 +115,7 @@ impl SuiteResult {
     /// The result of a suite that has no tests.
     pub(super) fn empty() -> Self {
         Self {
-            ending: Ending::Complete,
+            ending: SuiteEnding::Complete,
             ..Self::default()
         }
     }
@@ -124,25 +124,25 @@ impl SuiteResult {
     pub(super) fn absorb(&mut self, part: Self) {
         self.tests.extend(part.tests);
         self.elapsed += part.elapsed;
-        if part.ending != Ending::Complete {
+        if part.ending != SuiteEnding::Complete {
             self.ending = part.ending;
         }
     }
 
     /// Whether the suite ran to a proper end with no failure. An exit code alone never shows that.
     pub fn is_green(&self) -> bool {
-        self.ending == Ending::Complete && self.failures().next().is_none()
+        self.ending == SuiteEnding::Complete && self.failures().next().is_none()
     }
 
     /// Whether it got through all of its tests, so that `elapsed` says how long they take.
     pub fn ran_its_tests(&self) -> bool {
-        self.ending == Ending::Complete && self.failures().all(TestResult::is_real)
+        self.ending == SuiteEnding::Complete && self.failures().all(TestResult::is_real)
     }
 
     /// Whether the suite ran, and had anything to report.
     pub fn has_verdict(&self) -> bool {
-        !(self.ending == Ending::CutShort
-            || (self.ending == Ending::Complete && self.tests.is_empty()))
+        !(self.ending == SuiteEnding::CutShort
+            || (self.ending == SuiteEnding::Complete && self.tests.is_empty()))
     }
 
     /// Whether all that is known is a command's exit code, which does not show that every test ran.

@@ -83,7 +83,7 @@ impl Codebase {
             }
             let Some(source) = self.source(&path) else {
                 closure.has_gaps |=
-                    self.exists(&path) || self.is_linked(&path) || self.package_of(&path).is_none();
+                    self.exists(&path) || self.is_unseen(&path) || self.package_of(&path).is_none();
                 continue;
             };
             for (_, target) in self.links(source) {

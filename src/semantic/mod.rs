@@ -1,9 +1,10 @@
 //! What code means: the one model that the guard, the rules, prompts, impact, `scan` and `generate` ask.
 //!
-//! A [`Model`] says what a name refers to, and a [`Walk`] what code leads to. A model remembers its answers, so
+//! [`Semantics`] says what a name refers to, and a [`Walk`] what code leads to. It remembers its answers, so
 //! whoever has many questions keeps one. Single questions can be put to the [`Codebase`] itself.
 //! What differs between languages lies in `dart` and `javascript`.
 
+mod assertion;
 mod dart;
 mod effect;
 mod imports;
@@ -12,28 +13,28 @@ pub mod library;
 mod meaning;
 mod memo;
 mod mention;
-mod model;
 mod names;
 mod namesake;
 mod renames;
 mod role;
 mod scopes;
+mod semantics;
 mod test_code;
 #[cfg(test)]
 mod tests;
+mod types;
 mod unsteady;
 mod users;
-mod types;
 pub mod value;
 mod walk;
 
 pub use dart::{goals::STEPS_SUFFIX, marks, members::LIFECYCLE, sdk::sdk_libraries};
 pub use effect::{Ability, Effect};
 pub use meaning::{Meaning, Symbol, Target};
-pub use model::{Model, chance_table, outside_table};
 pub use names::Names;
 pub use namesake::{is_namesake, stem_of, subject_of, suites_for};
 pub use renames::new_names;
+pub use semantics::{Semantics, chance_table, outside_table};
 pub use unsteady::{may_open_files, varies_between_runs};
 pub use users::{callers, files_naming, uses_of};
 pub use walk::{Gestures, Reached, Walk};
@@ -51,7 +52,7 @@ use crate::{
 impl Codebase {
     /// The project's declaration that a name refers to where it stands, be it local, a member or top-level.
     pub fn declaration_of<'a>(&'a self, name: Node<'a>) -> Option<Declaration<'a>> {
-        let meaning = Model::new(self).meaning(name);
+        let meaning = Semantics::new(self).meaning(name);
         meaning.declarations().first().copied()
     }
 
@@ -112,6 +113,6 @@ impl Codebase {
         from: impl IntoIterator<Item = Node<'a>>,
         max_depth: usize,
     ) -> Vec<Reached<'a>> {
-        Walk::likely(&Model::new(self), &Vec::from_iter(from), max_depth).declarations()
+        Walk::likely(&Semantics::new(self), &Vec::from_iter(from), max_depth).declarations()
     }
 }

@@ -5,15 +5,19 @@
 pub struct Names(pub &'static str);
 
 impl Names {
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split_ascii_whitespace()
+    }
+
     pub fn has(self, name: &str) -> bool {
-        self.0.split_ascii_whitespace().any(|pattern| {
-            match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+        self.iter().any(
+            |pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
                 (Some(_), Some(_)) => name.contains(pattern.trim_matches('*')),
                 (Some(end), None) => name.ends_with(end),
                 (None, Some(start)) => name.starts_with(start),
                 (None, None) => name == pattern,
-            }
-        })
+            },
+        )
     }
 
     /// Whether it has `name`, alone or with the `member` after its dot.

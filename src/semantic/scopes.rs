@@ -94,7 +94,7 @@ impl<'a> Scopes<'a> {
     }
 
     /// The libraries outside the project that give a Dart file `symbol`, each by its URI. Unlike
-    /// `Model::meaning`, this reads the dependencies, and knows nothing of those that were not fetched.
+    /// `Semantics::meaning`, this reads the dependencies, and knows nothing of those that were not fetched.
     pub fn libraries(
         &self,
         source: &'a Source,

@@ -7,7 +7,7 @@ use crate::testing::{codebase, path, resolved};
 fn homes(file: &str, text: &str, others: &[(&str, &str)]) -> String {
     let code = codebase(&[others, &[(file, text)]].concat());
     let (model, root) = (
-        Model::new(&code),
+        Semantics::new(&code),
         code.source(&path(file)).unwrap().valid_root().unwrap(),
     );
     let home = |meaning: &Meaning<'_>| match meaning {
@@ -134,7 +134,10 @@ fn an_outside_name_is_traced_to_the_file_that_declares_it() {
             ("core/core.dart", "void verify() {}\n"),
         ],
     );
-    let (model, file) = (Model::new(&code), code.source(&path("lib/a.dart")).unwrap());
+    let (model, file) = (
+        Semantics::new(&code),
+        code.source(&path("lib/a.dart")).unwrap(),
+    );
     let (uri, export) = &model
         .scopes
         .libraries(file, Some("b"), Symbol::Name("verify"))[0];
@@ -166,7 +169,7 @@ fn chance_is_known_in_both_languages_and_not_in_namesakes() {
         ("a.js", "Math.round(dice.random);", None),
     ] {
         let code = codebase(&[(file, text)]);
-        let model = Model::new(&code);
+        let model = Semantics::new(&code);
         let mentions = model.mentions(code.source(&path(file)).unwrap().root().unwrap());
         let chance = mentions
             .iter()

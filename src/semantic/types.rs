@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::library::{self, Container, Role};
 use crate::{
-    project::{Codebase, Symbol},
+    project::Codebase,
+    semantic::Symbol,
     syntax::{
         Binding, Call, Declaration, DeclarationKind, Field, Kind, Node, Parameter, Source, Type,
     },

@@ -3,7 +3,7 @@
 use super::{
     effect::{Ability, Effect},
     mention::Mention,
-    model::{Model, outside_table},
+    semantics::{Semantics, outside_table},
 };
 use crate::{
     project::Codebase,
@@ -40,7 +40,7 @@ pub fn may_open_files(code: &Codebase, source: &Source, uri: &str) -> bool {
 }
 
 /// Whether `node` can come out differently twice in one minute.
-pub fn varies_between_runs<'a>(model: &Model<'a>, node: Node<'a>) -> bool {
+pub fn varies_between_runs<'a>(model: &Semantics<'a>, node: Node<'a>) -> bool {
     let reads_seconds = |mention: &Mention<'_>| {
         let mut around = mention
             .name

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Meaning, Model};
+use super::{Meaning, Semantics};
 use crate::{
     path::RelPath,
     project::Codebase,
@@ -41,7 +41,7 @@ pub fn uses_of<'a>(
 
 /// The declarations in `file` that name `callee`, or a member of a value that may be it.
 pub fn callers<'a>(
-    model: &Model<'a>,
+    model: &Semantics<'a>,
     callee: Declaration<'a>,
     file: &'a Source,
 ) -> Vec<Declaration<'a>> {

@@ -333,15 +333,6 @@ impl<'a> Declaration<'a> {
         .into_iter()
     }
 
-    /// The supertypes whose code a type has: all but those after `implements`.
-    pub fn inherited_types(self) -> impl Iterator<Item = Node<'a>> {
-        self.supertypes().filter(|written| {
-            written
-                .parent()
-                .is_none_or(|clause| clause.grammar_kind() != "interfaces")
-        })
-    }
-
     /// The type after `extends`.
     pub fn superclass(self) -> Option<Node<'a>> {
         self.node.grammar_field("superclass")?.child(Kind::Type)

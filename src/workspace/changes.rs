@@ -56,7 +56,12 @@ pub(super) fn affected_since_run(workspace: &Workspace, time: SystemTime) -> Res
             &git.last_commit_before(time)?,
         )?);
     }
-    Ok(affected(workspace, changed, time, &workspace.fleet.suites))
+    Ok(affected(
+        workspace,
+        changed,
+        time,
+        &workspace.runners.suites,
+    ))
 }
 
 fn saved_after(code: &Codebase, time: SystemTime) -> impl Iterator<Item = RelPath> {
@@ -81,7 +86,7 @@ fn differing_from(project: &Project, git: &Git, commit: &str) -> Result<Vec<RelP
 
 fn affected(
     Workspace {
-        code, fleet, lab, ..
+        code, runners, lab, ..
     }: &Workspace,
     changed: impl IntoIterator<Item = RelPath>,
     since: SystemTime,
@@ -91,7 +96,7 @@ fn affected(
         root.ancestors()
             .any(|above| above.join("bin/cache/dart-sdk").exists())
     };
-    let by_path = inputs::local_dependencies(code, &fleet.resolutions)
+    let by_path = inputs::local_dependencies(code, &runners.resolutions)
         .into_iter()
         .filter(|root| !is_in_sdk(root));
     if by_path

@@ -18,7 +18,7 @@ use crate::{
     outcome::{ModelUse, NotRun},
     path::RelPath,
     project::{Codebase, Git, History, Listing, Project, Sdk, config::Settings},
-    runner::{Fleet, import_results},
+    runner::{Runners, import_results},
     store::{Approval, SnapshotId, Stale, Store},
     tools::Tools,
 };
@@ -29,7 +29,7 @@ pub struct Workspace {
     /// The project as it is on disk.
     pub code: Codebase,
     pub history: Rc<History>,
-    pub fleet: Rc<Fleet>,
+    pub runners: Rc<Runners>,
     pub selection: Selection,
     /// The suites that must pass.
     pub selected: Vec<RelPath>,
@@ -50,9 +50,9 @@ impl Workspace {
     ) -> Result<Self> {
         let code = project.codebase()?;
         project.learn_secrets(&code, &settings);
-        let mut fleet = Fleet::new(&project, &code, &settings)?;
+        let mut runners = Runners::new(&project, &code, &settings)?;
         if let Some(device) = &selection.device {
-            fleet.add_device(&project, &code, &settings, device)?;
+            runners.add_device(&project, &code, &settings, device)?;
         }
         if let Err(refusal) = Git::find(&project.root) {
             events(Event::GitRefused {
@@ -61,16 +61,16 @@ impl Workspace {
         }
         let history = History::read(Git::open(&project.root).as_ref(), &code)
             .context("cannot read the git history")?;
-        let named = selected_suites(&project, &code, &fleet, &selection.globs)?;
+        let named = selected_suites(&project, &code, &runners, &selection.globs)?;
         let mut workspace =
-            Self::on_this_machine(project, settings, code, history, fleet, named, events);
+            Self::on_this_machine(project, settings, code, history, runners, named, events);
         let named = workspace.selected.clone();
         if let Some(revision) = &selection.changed_since {
             workspace.selected = changes::affected_since_revision(&workspace, revision)?;
         }
         workspace.left_out = selection::left_out(
             &workspace.code,
-            &workspace.fleet,
+            &workspace.runners,
             &named,
             &workspace.selected,
         );
@@ -93,10 +93,10 @@ impl Workspace {
             custom_test_command: None,
             ..settings
         };
-        let mut fleet = Fleet::new(&project, &code, &settings)?;
+        let mut runners = Runners::new(&project, &code, &settings)?;
         for (package, suites) in &suites.iter().chunk_by(|suite| code.package_of(suite)) {
             let package = package.context("a new suite lies in no package")?;
-            fleet.add_dart(
+            runners.add_dart(
                 &project,
                 &code,
                 package,
@@ -106,13 +106,13 @@ impl Workspace {
         }
         settings
             .test_timeout
-            .get_or_insert(default_timeout(fleet.suites.len()));
+            .get_or_insert(default_timeout(runners.suites.len()));
         Ok(Self::on_this_machine(
             project,
             settings,
             code,
             History::default(),
-            fleet,
+            runners,
             suites,
             events,
         ))
@@ -123,7 +123,7 @@ impl Workspace {
         settings: Settings,
         code: Codebase,
         history: History,
-        fleet: Fleet,
+        runners: Runners,
         selected: Vec<RelPath>,
         events: Events,
     ) -> Self {
@@ -134,18 +134,18 @@ impl Workspace {
         // Under `customTestCommand` there may be none. The tools say what that costs once one is needed.
         let sdk =
             Sdk::find(&package.folder.on_disk(&project.root), package.tool).unwrap_or_default();
-        let fleet = Rc::new(fleet);
+        let runners = Rc::new(runners);
         let executor = Box::new(ScratchExecutor::new(
             &project,
             &code,
-            fleet.clone(),
+            runners.clone(),
             events.clone(),
         ));
         let tools = Tools::new(&project.root, &sdk, events.clone());
         Self {
             selected,
             tools,
-            ..Self::with_executor(project, settings, code, history, fleet, executor, events)
+            ..Self::with_executor(project, settings, code, history, runners, executor, events)
         }
     }
 
@@ -155,7 +155,7 @@ impl Workspace {
         settings: Settings,
         code: Codebase,
         history: History,
-        fleet: Rc<Fleet>,
+        runners: Rc<Runners>,
         executor: Box<dyn Executor>,
         events: Events,
     ) -> Self {
@@ -165,12 +165,12 @@ impl Workspace {
                 &code,
                 history.clone(),
                 settings.clone(),
-                fleet.clone(),
+                runners.clone(),
                 executor,
                 events.clone(),
             ),
             tools: Tools::new(&project.root, &Sdk::default(), events.clone()),
-            selected: fleet.suites.clone(),
+            selected: runners.suites.clone(),
             selection: Selection::default(),
             left_out: Vec::new(),
             connection: OnceCell::new(),
@@ -178,7 +178,7 @@ impl Workspace {
             settings,
             code,
             history,
-            fleet,
+            runners,
             events,
         }
     }
@@ -237,7 +237,7 @@ impl Workspace {
     /// Gives the lab those results of `--from` that still hold, and returns their suites.
     pub fn import_results(&self) -> Result<Vec<RelPath>> {
         let files = &self.selection.imported;
-        let mut results = import_results(files, &self.code, &self.fleet.suites)?;
+        let mut results = import_results(files, &self.code, &self.runners.suites)?;
         if let Some(time) = files
             .iter()
             .filter_map(|file| file.metadata().ok()?.modified().ok())
@@ -269,7 +269,7 @@ impl Workspace {
             !Impact::is_litter(&self.code, path)
                 && !self
                     .lab
-                    .affected_by(self.lab.original(), &alone, &self.fleet.suites)
+                    .affected_by(self.lab.original(), &alone, &self.runners.suites)
                     .is_empty()
         };
         let beyond = inputs::changed(&proven.inputs).map(|path| path.display().to_string());

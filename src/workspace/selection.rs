@@ -9,7 +9,7 @@ use crate::{
     outcome::NotRun,
     path::RelPath,
     project::{Codebase, Project},
-    runner::{Fleet, Unrunnable},
+    runner::{Runners, Unrunnable},
     words::counted,
 };
 
@@ -29,11 +29,11 @@ pub struct Selection {
 pub fn selected_suites(
     project: &Project,
     code: &Codebase,
-    fleet: &Fleet,
+    runners: &Runners,
     globs: &GlobSet,
 ) -> Result<Vec<RelPath>> {
     let is_named = |suite: &&RelPath| globs.is_empty() || globs.is_match(suite.as_str());
-    let selected = fleet
+    let selected = runners
         .suites
         .iter()
         .filter(|suite| is_own(code, suite))
@@ -41,10 +41,10 @@ pub fn selected_suites(
         .cloned()
         .collect_vec();
     let folder = project.home.on_disk(&project.root);
-    match fleet
+    match runners
         .suites
         .iter()
-        .chain(fleet.unrunnable.keys())
+        .chain(runners.unrunnable.keys())
         .filter(|suite| is_own(code, suite))
         .count()
     {
@@ -64,16 +64,16 @@ pub fn selected_suites(
 /// The other suites of those packages, given those that `--test` has `named` and those that `--changed` has `kept`.
 pub(super) fn left_out(
     code: &Codebase,
-    fleet: &Fleet,
+    runners: &Runners,
     named: &[RelPath],
     kept: &[RelPath],
 ) -> Vec<NotRun> {
-    let excluded = fleet
+    let excluded = runners
         .unrunnable
         .iter()
         .filter(|(_, reason)| **reason == Unrunnable::Excluded);
     let excluded = excluded.map(|(suite, reason)| (suite, reason.to_string()));
-    let unselected = fleet
+    let unselected = runners
         .suites
         .iter()
         .filter(|suite| kept.binary_search(suite).is_err())

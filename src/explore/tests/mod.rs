@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::{
-    Ending, Evidence, Finder, SavedGoal, Step,
+    Evidence, Finder, GoalEnding, SavedGoal, Step,
     app::{App, Goal, Move, Screen},
     search::RESTARTS_PER_ATTEMPT,
     seek::{Sought, seek},
@@ -142,7 +142,7 @@ fn finds_a_step_whose_effect_shows_only_pages_later() {
     let found = sought(&mut shop("Pay", At::Receipt), &oolong(), None);
     assert_eq!(
         (found.trail.ending, labels(&found).as_str()),
-        (Ending::Found, "Teas Oolong Add < < Basket Pay")
+        (GoalEnding::Found, "Teas Oolong Add < < Basket Pay")
     );
 }
 
@@ -153,7 +153,7 @@ fn saved_steps_that_work_are_kept_and_others_guide_the_search() {
         sought(&mut shop("Pay", At::Receipt), &oolong(), Some(&saved))
             .trail
             .ending,
-        Ending::Kept
+        GoalEnding::Kept
     );
 
     let vague = goal("it works", 10);
@@ -171,7 +171,7 @@ fn a_broken_feature_is_not_reached_and_a_crash_is_reported() {
         Some(&saved(Evidence::default())),
     )
     .trail;
-    assert_eq!(trail.ending, Ending::BudgetSpent);
+    assert_eq!(trail.ending, GoalEnding::BudgetSpent);
     assert!(
         trail
             .notes
@@ -194,13 +194,13 @@ fn saved_evidence_stands_in_for_verify_with_no_model() {
     let healed = sought(&mut shop("Order", At::Receipt), &goal, Some(&saved));
     assert_eq!(
         (healed.trail.ending, &healed.evidence),
-        (Ending::Found, &saved.evidence)
+        (GoalEnding::Found, &saved.evidence)
     );
     assert_eq!(
         sought(&mut shop("Pay", At::Receipt), &goal, None)
             .trail
             .ending,
-        Ending::NeedsModel
+        GoalEnding::NeedsModel
     );
 }
 
@@ -218,11 +218,11 @@ fn each_way_of_failing_has_its_name() {
             .trail
             .ending
     };
-    assert_eq!(ending(|at| Some(at + 1)), Ending::BudgetSpent);
-    assert_eq!(ending(|at| Some((at + 1) % 3)), Ending::GoingInCircles);
+    assert_eq!(ending(|at| Some(at + 1)), GoalEnding::BudgetSpent);
+    assert_eq!(ending(|at| Some((at + 1) % 3)), GoalEnding::GoingInCircles);
     assert_eq!(
         ending(|at| (at < 2).then_some(at + 1)),
-        Ending::NoActionLeft
+        GoalEnding::NoActionLeft
     );
 }
 
@@ -265,11 +265,11 @@ proptest! {
         prop_assert!(app.longest_walk <= ATTEMPTS && app.starts <= ATTEMPTS * RESTARTS_PER_ATTEMPT);
 
         let spread = |pages: Vec<usize>, _| pages.iter().flat_map(|at| links[*at]).chain([0]).unique().collect();
-        prop_assert_eq!(trail.ending == Ending::Found, (0..ATTEMPTS).fold(vec![0], spread).contains(&1));
+        prop_assert_eq!(trail.ending == GoalEnding::Found, (0..ATTEMPTS).fold(vec![0], spread).contains(&1));
         let mut works = |steps: &[Step]| {
             app.walk(steps, |_| false).now_or_never().unwrap().unwrap().is_some_and(|(end, _)| end.objection.is_none())
         };
-        if trail.ending == Ending::Found {
+        if trail.ending == GoalEnding::Found {
             prop_assert!(works(&trail.steps));
             prop_assert!(!trail.steps.iter().cloned().combinations(trail.steps.len() - 1).any(|fewer| works(&fewer)));
         }
@@ -370,11 +370,11 @@ async fn a_model_is_held_to_the_list_the_budget_and_to_moving_on() {
             script.questions().await.len(),
         )
     };
-    assert_eq!(ending(&[4, 4], 10).await, (Ending::NeedsModel, 0, 2));
-    assert_eq!(ending(&[2, 1, 1], 2).await, (Ending::BudgetSpent, 2, 3));
+    assert_eq!(ending(&[4, 4], 10).await, (GoalEnding::NeedsModel, 0, 2));
+    assert_eq!(ending(&[2, 1, 1], 2).await, (GoalEnding::BudgetSpent, 2, 3));
     assert_eq!(
         ending(&[3, 2, 3, 2, 3], 10).await,
-        (Ending::GoingInCircles, 4, 5)
+        (GoalEnding::GoingInCircles, 4, 5)
     );
-    assert_eq!(ending(&[], 10).await, (Ending::NotReplayed, 0, 1));
+    assert_eq!(ending(&[], 10).await, (GoalEnding::NotReplayed, 0, 1));
 }

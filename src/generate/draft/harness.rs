@@ -13,8 +13,9 @@ use crate::{
     patch::Edit,
     path::RelPath,
     project::{Codebase, Package},
-    semantic::{marks,
+    semantic::{
         library::FLUTTER_TEST,
+        marks,
         value::{Data, Import, Limits, Maker, Writer},
     },
     syntax::{Call, Declaration, Node, Source},

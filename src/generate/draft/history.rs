@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::{Drafter, is_hook, unit::invocation};
 use crate::{
-    words::counted,
     generate::inputs::{Hints, Input, Role},
     project::Codebase,
     semantic::value::Slot,
     syntax::{Declaration, DeclarationKind, Node, Type},
+    words::counted,
 };
 
 const MAX_COMMANDS: usize = 5;

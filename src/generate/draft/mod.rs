@@ -25,8 +25,10 @@ use super::{
 use crate::{
     patch::Edit,
     project::Codebase,
-    semantic::{self, marks,
+    semantic::{
+        self,
         library::Role,
+        marks,
         value::{Data, Import, Maker, Writer},
     },
     syntax::{Declaration, DeclarationKind, Source},
@@ -132,7 +134,7 @@ fn missing_import(code: &Codebase, source: &Source) -> Option<Skip> {
                 .map(move |directive| (file.path(), &directive.uri))
         });
     let (path, uri) = links.find(|(path, uri)| match code.resolve(path, uri) {
-        semantic::Target::File(file) => !code.exists(&file) && !code.is_linked(&file),
+        semantic::Target::File(file) => !code.exists(&file) && !code.is_unseen(&file),
         semantic::Target::Dependency(package) => {
             !code.dependencies(source.path()).has_package(&package)
         }

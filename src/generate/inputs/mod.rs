@@ -12,10 +12,10 @@ pub use hints::{Hints, names};
 use super::safety::{Gestures, Safety};
 pub use crate::semantic::value::quoted;
 use crate::{
-    words::counted,
     project::Codebase,
     semantic::value::{Data, Expression, Limits, MAX_DEPTH, Maker, Slot, Writer, typical_length},
     syntax::{Declaration, Node},
+    words::counted,
 };
 
 /// Why an input is worth a test, the best reason first.

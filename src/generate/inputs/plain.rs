@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::{Hints, Input, Role, names};
 use crate::{
-    words::counted,
     semantic::value::{
         Expression, Slot, TYPICAL_DOUBLES, TYPICAL_NUMBERS, has_word, typical_number, typical_text,
     },
     syntax::Type,
+    words::counted,
 };
 
 /// Texts that pass or just fail the usual checks of a form.

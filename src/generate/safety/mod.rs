@@ -9,7 +9,7 @@ pub use crate::semantic::{Gestures, LIFECYCLE};
 use crate::{
     path::Location,
     project::Codebase,
-    semantic::{Model, Walk},
+    semantic::{Semantics, Walk},
     syntax::{Declaration, DeclarationKind, Node},
 };
 
@@ -39,11 +39,11 @@ pub struct Reach {
     pub chance: Option<Culprit>,
 }
 
-pub struct Safety<'a>(Model<'a>);
+pub struct Safety<'a>(Semantics<'a>);
 
 impl<'a> Safety<'a> {
     pub fn new(code: &'a Codebase) -> Self {
-        Self(Model::new(code))
+        Self(Semantics::new(code))
     }
 
     /// What running `nodes` can lead to, if they make every object that they use.

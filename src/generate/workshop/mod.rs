@@ -250,7 +250,7 @@ impl<'w> Workshop<'w> {
         let is_fake = |name: &str| {
             shared
                 .iter()
-                .any(|own| own.name() == name && self.session.code.is_double(*own))
+                .any(|own| own.name() == name && self.workspace.code.is_double(*own))
         };
         let used = shared.iter().filter(|own| file.mentions(own.name()));
         let mut names = used.flat_map(|own| own.node().identifiers());

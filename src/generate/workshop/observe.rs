@@ -15,7 +15,7 @@ use crate::{
     lab::Experiment,
     patch::Origin,
     repair,
-    runner::{Ending, SuiteResult},
+    runner::{SuiteEnding, SuiteResult},
 };
 
 /// One failure can hide the next.
@@ -31,13 +31,16 @@ impl Workshop<'_> {
         for _ in 0..MAX_ROUNDS {
             // One probe that hangs or ends the process takes others with it, and a first compilation can be slow.
             let cut_off = runs.iter().filter(|(_, (it, _))| {
-                matches!(it.ending, Ending::Hung | Ending::Exited | Ending::CutShort)
+                matches!(
+                    it.ending,
+                    SuiteEnding::Hung | SuiteEnding::Exited | SuiteEnding::CutShort
+                )
             });
             let cut_off = cut_off
                 .map(|(index, (result, _))| (*index, result.clone()))
                 .collect_vec();
             let again = cut_off.into_iter().filter(|(index, result)| {
-                self.drop_failures(*index, result) > 0 || result.ending != Ending::Exited
+                self.drop_failures(*index, result) > 0 || result.ending != SuiteEnding::Exited
             });
             let again = again.map(|(index, _)| index).collect_vec();
             runs.extend(self.run(&again, Reason::ObserveRest).await?);

@@ -4,7 +4,7 @@ use crate::{
         objection::{Objection, quote, reject},
         scene::Scene,
     },
-    semantic::{Effect, Model, outside_table},
+    semantic::{Effect, Semantics, outside_table},
     syntax::{Kind, Node, Source},
 };
 
@@ -63,7 +63,7 @@ fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Effect> {
             let is_own = || {
                 node.is_bare_name()
                     && (node.is_declared_here()
-                        || Model::new(scene.after).meaning(node).is_in_project())
+                        || Semantics::new(scene.after).meaning(node).is_in_project())
             };
             powers
                 .find(|row| {

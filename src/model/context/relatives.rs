@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::suspects::{Suspect, is_routine, ranked};
 use crate::{
     project::Codebase,
-    semantic::{self, Model},
+    semantic::{self, Semantics},
     syntax::{Declaration, Node, Source},
 };
 
@@ -99,7 +99,7 @@ fn callers<'a>(
     let using = files
         .iter()
         .filter(|file| is_rare || file.path() == home || means_it(file));
-    let model = Model::new(code);
+    let model = Semantics::new(code);
     let callers = using.flat_map(|file| semantic::callers(&model, callee, file));
     unless_more_than(MAX_CALLERS, callers.filter(|caller| is_routine(*caller)))
 }

@@ -6,7 +6,7 @@ use crate::{
     model::related,
     patch::{Change, Patch},
     project::{Codebase, config::Settings},
-    runner::{Ending, Stage, SuiteResult, TestResult},
+    runner::{Stage, SuiteEnding, SuiteResult, TestResult},
     testing::{Case, codebase, path},
 };
 
@@ -252,7 +252,7 @@ fn a_stack_that_a_matcher_quotes_leads_to_the_code() {
     let tests = vec![TestResult::failed("throws", Stage::Test, message)];
     let result = SuiteResult {
         tests,
-        ending: Ending::Complete,
+        ending: SuiteEnding::Complete,
         elapsed: Default::default(),
     };
     let causes = diagnose::causes(&code, [(&path("test/a_test.dart"), &result)]);

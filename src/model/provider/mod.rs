@@ -68,12 +68,12 @@ struct Request<'a> {
 
 pub struct Answer {
     pub text: String,
-    pub ending: Ending,
+    pub ending: AnswerEnding,
     prompt_tokens: Option<u64>,
     answer_tokens: Option<u64>,
 }
 
-pub enum Ending {
+pub enum AnswerEnding {
     Complete,
     /// By a limit, or with no reason given. Such text is never used, even if it parses.
     CutOff,

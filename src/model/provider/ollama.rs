@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Ending, Request,
+    Answer, AnswerEnding, Request,
     endpoint::is_ollama_cloud,
     fault::{Fault, FaultKind},
     http::Server,
@@ -138,9 +138,9 @@ pub fn answer_in(reply: &Value) -> Option<Answer> {
     Some(Answer {
         text: reply["message"]["content"].as_str()?.to_owned(),
         ending: if reply["done_reason"] == "stop" {
-            Ending::Complete
+            AnswerEnding::Complete
         } else {
-            Ending::CutOff
+            AnswerEnding::CutOff
         },
         prompt_tokens: reply["prompt_eval_count"].as_u64(),
         answer_tokens: reply["eval_count"].as_u64(),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Ending, Request,
+    Answer, AnswerEnding, Request,
     endpoint::Hosted,
     fault::{Fault, FaultKind},
 };
@@ -158,12 +158,12 @@ pub fn answer_in(reply: &Value) -> Option<Answer> {
         .as_str()
         .filter(|refusal| !refusal.is_empty());
     let ending = match (refusal, choice["finish_reason"].as_str()) {
-        (Some(refusal), _) => Ending::Refused(refusal.to_owned()),
+        (Some(refusal), _) => AnswerEnding::Refused(refusal.to_owned()),
         (_, Some("content_filter")) => {
-            Ending::Refused("the provider's content filter stopped the answer".to_owned())
+            AnswerEnding::Refused("the provider's content filter stopped the answer".to_owned())
         }
-        (_, Some("stop")) => Ending::Complete,
-        _ => Ending::CutOff,
+        (_, Some("stop")) => AnswerEnding::Complete,
+        _ => AnswerEnding::CutOff,
     };
     let usage = &reply["usage"];
     Some(Answer {

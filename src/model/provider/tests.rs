@@ -204,13 +204,15 @@ async fn only_a_stop_completes_an_answer() {
     let next = async || ask(&model).await.unwrap();
     assert!(matches!(
         [next().await.ending, next().await.ending],
-        [Ending::CutOff, Ending::CutOff]
+        [AnswerEnding::CutOff, AnswerEnding::CutOff]
     ));
     assert!(matches!(
         [next().await.ending, next().await.ending],
-        [Ending::Refused(_), Ending::Refused(_)]
+        [AnswerEnding::Refused(_), AnswerEnding::Refused(_)]
     ));
-    assert!(matches!(next().await, Answer { ending: Ending::Complete, text, .. } if text == "{}"));
+    assert!(
+        matches!(next().await, Answer { ending: AnswerEnding::Complete, text, .. } if text == "{}")
+    );
 
     let repeating = Script::ollama(
         json!({ "message": { "content": "{}" }, "done": false }),
@@ -219,7 +221,7 @@ async fn only_a_stop_completes_an_answer() {
     .await;
     assert!(matches!(
         ask(&repeating.model(Auto).await).await.unwrap().ending,
-        Ending::CutOff
+        AnswerEnding::CutOff
     ));
 }
 

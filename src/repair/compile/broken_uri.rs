@@ -94,7 +94,7 @@ impl<'a> Link<'a> {
         match self.target() {
             _ if uri.is_empty() => false,
             Target::File(file) => {
-                !self.code.exists(&file) && !self.code.is_linked(&file) && !self.code.is_generated(&file)
+                !self.code.exists(&file) && !self.code.is_unseen(&file) && !self.code.is_generated(&file)
             }
             Target::Dependency(name) if dependencies.has_package(&name) => !dependencies.has_library(uri),
             Target::Dependency(_) => {

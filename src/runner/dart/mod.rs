@@ -18,7 +18,7 @@ pub(super) use suites::suites_of;
 pub use tally::Tally;
 
 use super::{
-    Ending, Job, Results, Stage, SuiteResult, TestResult,
+    Job, Results, Stage, SuiteEnding, SuiteResult, TestResult,
     process::{self, Exit, Stream},
 };
 use crate::path::RelPath;
@@ -78,7 +78,7 @@ impl Runner {
             .filter(|(suite, result)| unheard.contains(suite) && result.is_green())
         {
             if suites.len() > 1 {
-                result.ending = Ending::CutShort;
+                result.ending = SuiteEnding::CutShort;
             } else {
                 let error = format!(
                     "`{} test` was asked for {suite}, and reported nothing of it",
@@ -87,7 +87,7 @@ impl Runner {
                 result
                     .tests
                     .push(TestResult::failed(TestResult::LOADING, Stage::Load, &error));
-                result.ending = Ending::NotStarted;
+                result.ending = SuiteEnding::NotStarted;
             }
         }
         Ok((results, exit))
@@ -103,7 +103,8 @@ fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
             .collect()
     };
     let each_alone = |suites: Vec<RelPath>| suites.into_iter().map(|suite| vec![suite]);
-    let bystanders = matching(&|result| result.ending == Ending::CutShort || result.was_poisoned());
+    let bystanders =
+        matching(&|result| result.ending == SuiteEnding::CutShort || result.was_poisoned());
     let mut batches = Vec::new();
     match exit {
         // A run that was busy until its deadline would only meet it again.
@@ -119,7 +120,7 @@ fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
         _ if run.len() == 1 => return batches,
         // Under `dart test` all suites share one process, so any that was running may have ended it.
         Exit::Code(_) | Exit::Killed => {
-            let suspects = matching(&|result| result.ending == Ending::Exited);
+            let suspects = matching(&|result| result.ending == SuiteEnding::Exited);
             if suspects.len() > 1 {
                 batches.extend(each_alone(suspects));
             }
@@ -143,7 +144,7 @@ mod tests {
         testing::path,
     };
 
-    fn run(endings: &[(&str, Ending)]) -> Results {
+    fn run(endings: &[(&str, SuiteEnding)]) -> Results {
         endings
             .iter()
             .map(|(suite, ending)| {
@@ -161,10 +162,10 @@ mod tests {
     #[test]
     fn after_an_exit_each_suspect_runs_alone_and_the_bystanders_together() {
         let run = run(&[
-            ("a", Ending::Exited),
-            ("b", Ending::Exited),
-            ("c", Ending::CutShort),
-            ("d", Ending::CutShort),
+            ("a", SuiteEnding::Exited),
+            ("b", SuiteEnding::Exited),
+            ("c", SuiteEnding::CutShort),
+            ("d", SuiteEnding::CutShort),
         ]);
         assert_eq!(
             spoiled(&run, Exit::Code(0)),
@@ -174,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_hung_suite_is_not_waited_for_twice() {
-        let mut run = run(&[("a", Ending::Hung), ("b", Ending::CutShort)]);
+        let mut run = run(&[("a", SuiteEnding::Hung), ("b", SuiteEnding::CutShort)]);
         assert!(
             spoiled(&run, Exit::Silent).is_empty(),
             "a compiler that is slow for one suite is slow for all"

@@ -11,7 +11,8 @@ use super::event::{Event, Id, Test};
 use crate::{
     path::{Location, RelPath},
     runner::{
-        Ending, Log, Results, Stage, Status, SuiteResult, TestResult, paths::Paths, process::Exit,
+        Log, Results, Stage, Status, SuiteEnding, SuiteResult, TestResult, paths::Paths,
+        process::Exit,
     },
 };
 
@@ -239,9 +240,9 @@ impl Tally {
         let was_stopped = matches!(exit, Exit::TimedOut | Exit::Silent | Exit::Flooded);
         if !self.has_started {
             let ending = if was_stopped {
-                Ending::Hung
+                SuiteEnding::Hung
             } else {
-                Ending::NotStarted
+                SuiteEnding::NotStarted
             };
             results
                 .values_mut()
@@ -287,7 +288,7 @@ impl Tally {
             });
             results
                 .values_mut()
-                .for_each(|result| result.ending = Ending::Complete);
+                .for_each(|result| result.ending = SuiteEnding::Complete);
             return results;
         }
         let is_alone = results.len() == 1;
@@ -299,13 +300,13 @@ impl Tally {
             let lacks_results =
                 result.lacks_results(registered.get(path).copied().unwrap_or_default());
             result.ending = if ended_properly && !is_running && !lacks_results {
-                Ending::Complete
+                SuiteEnding::Complete
             } else if !(ended_properly || is_running || is_alone) {
-                Ending::CutShort
+                SuiteEnding::CutShort
             } else if was_stopped {
-                Ending::Hung
+                SuiteEnding::Hung
             } else {
-                Ending::Exited
+                SuiteEnding::Exited
             };
         }
         results
@@ -328,7 +329,7 @@ impl Tally {
 /// `dart test` exits with this when filters leave no test. Flutter turns it into 1.
 const NOTHING_RAN: i32 = 79;
 
-fn not_started(remarks: &str, ending: Ending) -> SuiteResult {
+fn not_started(remarks: &str, ending: SuiteEnding) -> SuiteResult {
     let test = TestResult::failed(TestResult::LOADING, Stage::Load, remarks);
     SuiteResult {
         tests: vec![test],

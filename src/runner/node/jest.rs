@@ -6,7 +6,7 @@ use super::{Framework, compact, owned};
 use crate::{
     path::Location,
     platform::shell,
-    runner::{Stage, Status, TestResult, json, paths::Paths, roster::Entry},
+    runner::{Stage, Status, TestResult, expected::Entry, json, paths::Paths},
 };
 
 pub const JEST: Framework = Framework {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Framework, compact, owned};
 use crate::{
     platform::shell,
-    runner::{Stage, Status, TestResult, json, paths::Paths, roster::Entry},
+    runner::{Stage, Status, TestResult, expected::Entry, json, paths::Paths},
 };
 
 pub const MOCHA: Framework = Framework {

@@ -17,7 +17,7 @@ use itertools::Itertools;
 
 pub(super) use runner::Runner;
 
-use super::{paths::Paths, roster::Entry};
+use super::{expected::Entry, paths::Paths};
 use crate::{
     path::RelPath,
     platform::shell,

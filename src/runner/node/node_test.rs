@@ -12,7 +12,7 @@ use super::{Framework, Request, compact, owned};
 use crate::{
     path::{Location, RelPath},
     platform::shell,
-    runner::{Stage, Status, TestResult, json, paths::Paths, roster::Entry},
+    runner::{Stage, Status, TestResult, expected::Entry, json, paths::Paths},
 };
 
 pub const NODE_TEST: Framework = Framework {

@@ -24,10 +24,10 @@ use crate::{
     platform::{MAX_COMMAND_BYTES, shell},
     project::{Codebase, Package, program_for},
     runner::{
-        Ending, Job, Results, Stage, Status, SuiteResult, TestResult,
+        Job, Results, Stage, Status, SuiteEnding, SuiteResult, TestResult,
+        expected::{self, Entry, ExpectedSuites},
         paths::Paths,
         process::Exit,
-        roster::{self, Entry, Roster},
         transcript::Transcript,
     },
 };
@@ -42,7 +42,7 @@ pub struct Runner {
 }
 
 struct Member {
-    roster: Roster,
+    expected: ExpectedSuites,
     /// Where its `node` is, if that is behind a shim.
     node_folder: Option<Utf8PathBuf>,
 }
@@ -58,7 +58,7 @@ impl Runner {
     }
 
     /// Fails if the package cannot run its tests. A runner must be the project's own, and is never downloaded.
-    pub fn add(&mut self, package: &Package, roster: Roster) -> Result<()> {
+    pub fn add(&mut self, package: &Package, expected: ExpectedSuites) -> Result<()> {
         ensure!(
             self.plan.has_steps(package),
             "{} has no `test` script, and uses none of Jest, Vitest, Mocha and `node --test`; \
@@ -91,7 +91,7 @@ impl Runner {
         self.members.insert(
             package.manifest.clone(),
             Member {
-                roster,
+                expected,
                 node_folder,
             },
         );
@@ -101,7 +101,7 @@ impl Runner {
     pub fn suites(&self) -> Vec<RelPath> {
         self.members
             .values()
-            .flat_map(|member| member.roster.all())
+            .flat_map(|member| member.expected.all())
             .collect()
     }
 
@@ -225,25 +225,25 @@ impl Runner {
     }
 
     /// The suites of `member` that get a verdict when `asked` are run, if any do.
-    fn covered(&self, Member { roster, .. }: &Member, asked: &[RelPath]) -> Option<Vec<RelPath>> {
-        let all = roster.all();
+    fn covered(&self, Member { expected, .. }: &Member, asked: &[RelPath]) -> Option<Vec<RelPath>> {
+        let all = expected.all();
         let asked = asked
             .iter()
             .filter(|suite| all.contains(suite))
             .cloned()
             .collect_vec();
-        let spelt: usize = roster
+        let spelt: usize = expected
             .suites
             .iter()
             .map(|suite| suite.as_str().len() + "\"--ignore=\" ".len())
             .sum();
         // Which of several invocations has a suite is not known.
-        let only_one = self.plan.invocations(&roster.manifest).exactly_one().ok();
+        let only_one = self.plan.invocations(&expected.manifest).exactly_one().ok();
         let can_narrow =
             only_one.is_some_and(Invocation::can_run_in_part) && spelt < MAX_COMMAND_BYTES;
         (!asked.is_empty()).then(|| {
             if can_narrow {
-                roster.covered(&asked)
+                expected.covered(&asked)
             } else {
                 all
             }
@@ -263,7 +263,7 @@ impl Runner {
             || self
                 .members
                 .get(step.owner())
-                .is_some_and(|own| !own.roster.suites.is_empty());
+                .is_some_and(|own| !own.expected.suites.is_empty());
         let stands_for_tests = has_tests && self.plan.unknown_runner(step.owner()) == Some(index);
         if stands_for_tests {
             format!("{name} {}", TestResult::EXIT_CODE)
@@ -308,19 +308,19 @@ impl Runner {
         is_last: bool,
         job: Job<'_>,
     ) -> Result<Results> {
-        let (framework, folder, roster) = (
+        let (framework, folder, expected) = (
             invocation.framework,
             &step.context.folder,
-            &self.members[step.owner()].roster,
+            &self.members[step.owner()].expected,
         );
         let filter = framework.name_filter.zip(job.name_pattern());
         let filter = filter.map(|(option, pattern)| shell::quote(&format!("{option}={pattern}")));
         let reports = tempfile::tempdir()?;
         let report = Utf8PathBuf::try_from(reports.path().join("report.json"))?;
-        let narrowed = roster
+        let narrowed = expected
             .suites
             .iter()
-            .filter(|_| !covered.contains(&roster.manifest));
+            .filter(|_| !covered.contains(&expected.manifest));
         let (chosen, others): (Vec<_>, Vec<_>) =
             narrowed.partition(|suite| covered.contains(suite));
         let [chosen, others]: [Vec<String>; 2] = [chosen, others].map(|suites| {
@@ -368,7 +368,7 @@ impl Runner {
         let entries = fs::read_to_string(&report)
             .ok()
             .and_then(|text| (framework.read)(&text, &paths));
-        Ok(self.results(framework, roster, covered, entries, &run))
+        Ok(self.results(framework, expected, covered, entries, &run))
     }
 
     /// `line` in the shell, the folder and the environment that npm would give to `step`.
@@ -451,7 +451,7 @@ impl Runner {
     fn results(
         &self,
         framework: &Framework,
-        roster: &Roster,
+        expected: &ExpectedSuites,
         covered: &[RelPath],
         entries: Option<Vec<Entry>>,
         run: &Transcript,
@@ -468,18 +468,20 @@ impl Runner {
                     !test.is_unfinished()
                         || file.as_ref().is_some_and(|file| self.must_report(file))
                 });
-                roster.settle(covered, entries, stray, run)
+                expected.settle(covered, entries, stray, run)
             }
             (None, Exit::Code(1..))
                 if framework.loads_all_at_once && !says("No test files found") =>
             {
-                roster::unloaded(covered, stray.unwrap_or(&run.output), run)
+                expected::unloaded(covered, stray.unwrap_or(&run.output), run)
             }
             (None, Exit::Code(1..)) if !says("process.exit") => {
-                roster::unreported(covered, Ending::NotStarted, run)
+                expected::unreported(covered, SuiteEnding::NotStarted, run)
             }
-            (_, Exit::Code(_) | Exit::Killed) => roster::unreported(covered, Ending::Exited, run),
-            _ => roster::unreported(covered, Ending::Hung, run),
+            (_, Exit::Code(_) | Exit::Killed) => {
+                expected::unreported(covered, SuiteEnding::Exited, run)
+            }
+            _ => expected::unreported(covered, SuiteEnding::Hung, run),
         }
     }
 }
@@ -501,7 +503,7 @@ impl fmt::Display for Runner {
 fn record(results: &mut Results, suite: &RelPath, test: TestResult) {
     if let Some(result) = results.get_mut(suite) {
         result.ending = if test.is_unfinished() {
-            Ending::Hung
+            SuiteEnding::Hung
         } else {
             result.ending
         };

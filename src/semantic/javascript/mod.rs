@@ -3,3 +3,7 @@
 pub mod effects;
 pub mod modules;
 pub mod role;
+
+/// The checks of Jest, Vitest, Chai and `node:assert`.
+pub(super) const ASSERTIONS: super::Names =
+    super::Names("expect* assert* strictEqual deepEqual deepStrictEqual equal");

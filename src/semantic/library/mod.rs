@@ -17,6 +17,8 @@ pub struct Library {
     facts: &'static [(Role, &'static str)],
 }
 
+use super::Names;
+
 /// What a library's name is, or does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -144,27 +146,6 @@ pub struct Container {
     pub ending: &'static str,
     /// The widget that provides it.
     pub provider: &'static str,
-}
-
-/// Names separated by white space. A `*` at either end of one stands for any text.
-#[derive(Clone, Copy)]
-pub struct Names(pub &'static str);
-
-impl Names {
-    pub fn iter(self) -> impl Iterator<Item = &'static str> {
-        self.0.split_ascii_whitespace()
-    }
-
-    pub fn has(self, name: &str) -> bool {
-        self.iter().any(
-            |pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-                (Some(_), Some(_)) => name.contains(pattern.trim_matches('*')),
-                (Some(end), None) => name.ends_with(end),
-                (None, Some(start)) => name.starts_with(start),
-                (None, None) => name == pattern,
-            },
-        )
-    }
 }
 
 impl Library {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::{Data, Expression, Maker, Slot, slot::library_alias};
 use crate::{
+    semantic::Names,
     semantic::library::{self, Role},
     syntax::{Declaration, DeclarationKind, Node, Part, Shape, Type},
 };
@@ -60,7 +61,7 @@ pub(super) fn is_known(type_: &Type) -> bool {
 fn empty(type_: &Type) -> Option<&'static str> {
     let row = EMPTY
         .iter()
-        .find(|(names, _)| library::Names(names).has(type_.name()));
+        .find(|(names, _)| Names(names).has(type_.name()));
     row.map(|(_, value)| *value)
 }
 
@@ -287,5 +288,5 @@ pub fn typical_text(slot: &Slot<'_>, function: &str) -> String {
 pub fn has_word(name: &str, words: &'static str) -> bool {
     name.to_snake_case()
         .split('_')
-        .any(|part| library::Names(words).has(part))
+        .any(|part| Names(words).has(part))
 }

@@ -9,8 +9,9 @@ use super::AtHand;
 use crate::{
     patch::{Edit, splice},
     path::RelPath,
-    project::Codebase, semantic::{Symbol, Target},
+    project::Codebase,
     semantic::library::{self, MATERIAL, Role},
+    semantic::{Symbol, Target},
     syntax::{Declaration, Directive, Field, Kind, Node, Source, Type},
 };
 

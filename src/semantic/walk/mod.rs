@@ -20,7 +20,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{
-    Meaning, Model, Names,
+    Meaning, Names, Semantics,
     dart::members::{CALLED_BY_DART, LIFECYCLE, USUALLY_CALLED},
     javascript,
     mention::Mention,
@@ -62,7 +62,7 @@ enum Waiting<'a> {
 
 /// Yields each use of a name in the code that is reached, nearest first. It reads no further than it is asked to.
 pub struct Walk<'m, 'a> {
-    model: &'m Model<'a>,
+    model: &'m Semantics<'a>,
     scopes: &'m Scopes<'a>,
     aim: Aim,
     max_depth: usize,
@@ -80,7 +80,7 @@ pub struct Walk<'m, 'a> {
 
 impl<'m, 'a> Walk<'m, 'a> {
     /// What `from` is likely to lead to.
-    pub fn likely(model: &'m Model<'a>, from: &[Node<'a>], max_depth: usize) -> Self {
+    pub fn likely(model: &'m Semantics<'a>, from: &[Node<'a>], max_depth: usize) -> Self {
         let code = model.scopes.code;
         let starts = from
             .iter()
@@ -101,7 +101,7 @@ impl<'m, 'a> Walk<'m, 'a> {
     }
 
     /// All that Dart code can lead to. It starts from what [`Self::run`] and [`Self::use_declaration`] are given.
-    pub fn possible(model: &'m Model<'a>, gestures: Gestures) -> Self {
+    pub fn possible(model: &'m Semantics<'a>, gestures: Gestures) -> Self {
         let mut walk = Self::new(model, Aim::Possible(gestures), usize::MAX, Vec::new());
         for member in model.scopes.all_extension_members() {
             walk.offer(*member);
@@ -109,7 +109,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         walk
     }
 
-    fn new(model: &'m Model<'a>, aim: Aim, max_depth: usize, scripts: Vec<&'a Source>) -> Self {
+    fn new(model: &'m Semantics<'a>, aim: Aim, max_depth: usize, scripts: Vec<&'a Source>) -> Self {
         let (reached, followed, used, waiting) = Default::default();
         Self {
             model,
@@ -288,9 +288,7 @@ impl<'m, 'a> Walk<'m, 'a> {
                 self.run(node);
             }
             (_, Aim::Possible(_)) if declaration.is_type() => {
-                declaration
-                    .inherited_types()
-                    .for_each(|written| self.run(written));
+                declaration.bases().for_each(|written| self.run(written));
             }
             (_, Aim::Likely) if declaration.is_type() => {
                 let heading = node

@@ -105,11 +105,11 @@ fn widget_for(need: &Need) -> Option<String> {
     match need {
         Need::Provided(provided) => Some(format!(
             "_InheritedProviderScope<{}?>",
-            provided.trim_end_matches('?')
+            provided.to_string().trim_end_matches('?')
         )),
         Need::ProviderScope => Some("UncontrolledProviderScope".to_owned()),
         Need::Store(state) => Some(format!("StoreProvider<{state}>")),
-        Need::Inherited(class) => Some(class.clone()),
+        Need::Inherited(class) => Some(class.to_string()),
         Need::Material => Some("Material".to_owned()),
         Need::Scaffold => Some("Scaffold".to_owned()),
         Need::App | Need::GetApp | Need::Localizations(_) | Need::Service(..) => None,

@@ -93,7 +93,11 @@ fn unregistered_in_app(
         let is_other_way = matches!(call.name(), "factory" | "singleton" | "lazySingleton")
             || call.named("init").is_some();
         need.is_met_by(code, call).unwrap_or(has_benefit_of_doubt)
-            || (is_other_way && call.node().identifiers().any(|word| word.text().contains(name)))
+            || (is_other_way
+                && call
+                    .node()
+                    .identifiers()
+                    .any(|word| word.text().contains(name)))
     };
     let may_run = |call: &Call<'_>| has_benefit_of_doubt || !app.never_calls(call.node());
     let calls = app

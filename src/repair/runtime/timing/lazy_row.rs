@@ -9,7 +9,7 @@ use crate::{
         edit::{statement::before, wrap::unindented},
         runtime::script::Script,
     },
-    semantic::library::{Names, Role},
+    semantic::{Names, library::Role},
     syntax::{Kind, Node},
 };
 

@@ -17,7 +17,7 @@ use crate::{
     patch::Edit,
     project::Codebase,
     repair::{Proposal, edit::Draft},
-    semantic::library::Names,
+    semantic::Names,
     syntax::{Binding, Call, Declaration, Kind, Node},
 };
 

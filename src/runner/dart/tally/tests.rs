@@ -112,7 +112,7 @@ fn a_failed_set_up_all_explains_the_missing_tests() {
     );
     assert_eq!(
         (result.ending, result.tests[0].stage),
-        (Ending::Complete, Stage::SetUpAll)
+        (SuiteEnding::Complete, Stage::SetUpAll)
     );
 }
 
@@ -120,11 +120,11 @@ fn a_failed_set_up_all_explains_the_missing_tests() {
 fn the_running_test_is_blamed_for_an_exit_or_a_hang() {
     assert_eq!(
         result(1, &[started(3, "adds")], Exit::Code(0)).ending,
-        Ending::Exited
+        SuiteEnding::Exited
     );
     assert_eq!(
         result(1, &[started(3, "adds")], Exit::Silent).ending,
-        Ending::Hung
+        SuiteEnding::Hung
     );
 }
 
@@ -180,7 +180,7 @@ fn a_runner_that_never_starts_leaves_its_words() {
         .finish(&[path(SUITE)], Exit::Code(1))
         .remove(SUITE)
         .unwrap();
-    assert_eq!(result.ending, Ending::NotStarted);
+    assert_eq!(result.ending, SuiteEnding::NotStarted);
     assert!(result.tests[0].log.errors[0].contains("asset: .env"));
 }
 

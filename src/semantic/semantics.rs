@@ -16,12 +16,12 @@ use crate::{
     syntax::{Kind, Node, Source},
 };
 
-pub struct Model<'a> {
+pub struct Semantics<'a> {
     pub scopes: Scopes<'a>,
     mentions: Memo<Node<'a>, Rc<[Rc<Mention<'a>>]>>,
 }
 
-impl<'a> Model<'a> {
+impl<'a> Semantics<'a> {
     pub fn new(code: &'a Codebase) -> Self {
         let (scopes, mentions) = (Scopes::new(code), Memo::default());
         Self { scopes, mentions }

@@ -7,14 +7,14 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Ending, Results, Stage, SuiteResult, TestResult, process::Exit, transcript::Transcript,
+    Results, Stage, SuiteEnding, SuiteResult, TestResult, process::Exit, transcript::Transcript,
 };
 use crate::path::RelPath;
 
 const THE_RUN: &str = "(the test run)";
 
 #[derive(Clone, Debug)]
-pub(super) struct Roster {
+pub(super) struct ExpectedSuites {
     pub manifest: RelPath,
     pub suites: BTreeSet<RelPath>,
     /// Suites that are excluded, or that another runner has.
@@ -26,7 +26,7 @@ pub(super) struct Roster {
 /// One result, with the file that it comes from if the runner names one.
 pub(super) type Entry = (Option<RelPath>, TestResult);
 
-impl Roster {
+impl ExpectedSuites {
     /// The suites that a run gives a verdict on.
     pub fn covered(&self, asked: &[RelPath]) -> Vec<RelPath> {
         if asked.contains(&self.manifest) {
@@ -77,7 +77,7 @@ impl Roster {
             };
             if let Some(result) = results.get_mut(&suite) {
                 result.ending = if test.is_unfinished() {
-                    Ending::Exited
+                    SuiteEnding::Exited
                 } else {
                     result.ending
                 };
@@ -95,9 +95,9 @@ impl Roster {
 }
 
 /// The results of a run that reported nothing, because of something that no suite can be blamed for.
-pub(super) fn unreported(covered: &[RelPath], ending: Ending, run: &Transcript) -> Results {
+pub(super) fn unreported(covered: &[RelPath], ending: SuiteEnding, run: &Transcript) -> Results {
     let mut results = alike(covered, &SuiteResult::default());
-    let tests = (ending == Ending::NotStarted)
+    let tests = (ending == SuiteEnding::NotStarted)
         .then(|| TestResult::failed(THE_RUN, Stage::Load, &run.output));
     results.insert(
         covered[0].clone(),
@@ -117,7 +117,7 @@ pub(super) fn unloaded(covered: &[RelPath], error: &str, run: &Transcript) -> Re
         covered,
         &SuiteResult {
             tests,
-            ending: Ending::Complete,
+            ending: SuiteEnding::Complete,
             elapsed: run.elapsed,
         },
     )
@@ -141,7 +141,7 @@ mod tests {
 
     /// Each suite with its tests, of which the failing ones are starred.
     fn settled(entries: &[(&str, Status)], code: i32) -> String {
-        let roster = Roster {
+        let expected = ExpectedSuites {
             manifest: path("package.json"),
             suites: [path("a.js"), path("b.js")].into(),
             ignored: [path("slow.js"), path("core/c.js")].into(),
@@ -159,7 +159,7 @@ mod tests {
         let name = |test: &TestResult| {
             format!("{}{}", test.name, if test.is_failure() { "*" } else { "" })
         };
-        let results = roster.settle(&roster.all(), entries, None, &run);
+        let results = expected.settle(&expected.all(), entries, None, &run);
         results
             .iter()
             .map(|(suite, result)| format!("{suite}[{}]", result.tests.iter().map(name).join(",")))

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::{Job, Results, custom, dart, node, roster::Roster};
+use super::{Job, Results, custom, dart, expected::ExpectedSuites, node};
 use crate::{
     patch::Patch,
     path::RelPath,
@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Fleet {
+pub struct Runners {
     /// Every suite that can run, in order.
     pub suites: Vec<RelPath>,
     /// The suites that cannot, each with the reason.
@@ -25,7 +25,7 @@ pub struct Fleet {
     pub resolutions: Vec<Resolution>,
     /// Whether a runner may leave out some tests of a suite, or report them under other names.
     pub filters_tests: bool,
-    runners: Vec<Runner>,
+    all: Vec<Runner>,
     runner_of: BTreeMap<RelPath, usize>,
 }
 
@@ -94,7 +94,7 @@ fn all_suites(project: &Project, code: &Codebase, settings: &Settings) -> Result
     Ok(all)
 }
 
-impl Fleet {
+impl Runners {
     #[cfg(test)]
     pub fn of_suites(suites: Vec<RelPath>) -> Self {
         Self {
@@ -110,21 +110,21 @@ impl Fleet {
             .iter()
             .cloned()
             .partition(|suite| settings.wants_suite(suite));
-        let roster = |package: &Package, suites: &[RelPath]| {
-            let mut roster = Roster {
+        let expected = |package: &Package, suites: &[RelPath]| {
+            let mut expected = ExpectedSuites {
                 manifest: package.manifest.clone(),
                 suites: suites.iter().cloned().collect(),
                 ignored: all.iter().cloned().collect(),
                 excluded: excluded.iter().cloned().collect(),
             };
-            roster
+            expected
                 .ignored
-                .retain(|suite| !roster.suites.contains(suite));
-            roster
+                .retain(|suite| !expected.suites.contains(suite));
+            expected
         };
 
-        let mut fleet = Self::default();
-        fleet.unrunnable.extend(
+        let mut runners = Self::default();
+        runners.unrunnable.extend(
             excluded
                 .iter()
                 .map(|suite| (suite.clone(), Unrunnable::Excluded)),
@@ -135,24 +135,24 @@ impl Fleet {
             .zip(project.selected_packages().next())
         {
             let command = CommandLine([command.0.clone(), settings.test_args.clone()].concat());
-            let roster = roster(home, &wanted);
+            let expected = expected(home, &wanted);
             for package in project.selected_packages() {
                 Resolution::if_any(&project.root, package)?;
             }
-            fleet
+            runners
                 .resolutions
                 .extend(Resolution::nearest(&home.folder.on_disk(&project.root)));
-            fleet.filters_tests = true;
-            fleet.add(
-                roster.all(),
+            runners.filters_tests = true;
+            runners.add(
+                expected.all(),
                 Runner::Custom(custom::Runner {
                     command,
                     folder: project.home.clone(),
-                    roster,
+                    expected,
                     code: code.clone(),
                 }),
             );
-            return Ok(fleet);
+            return Ok(runners);
         }
 
         let mut scripts = node::Runner::new(&project.root, code, &settings.test_args);
@@ -181,23 +181,23 @@ impl Fleet {
                 continue;
             }
             let added = if package.is_dart() {
-                fleet.add_dart(project, code, package, &suites, &settings.test_args)
+                runners.add_dart(project, code, package, &suites, &settings.test_args)
             } else {
-                scripts.add(package, roster(package, &suites))
+                scripts.add(package, expected(package, &suites))
             };
             if let Err(error) = added {
                 ensure!(!package.is_selected, error);
                 let reason = Unrunnable::NotReady(format!("{error:#}"));
-                fleet
+                runners
                     .unrunnable
                     .extend(suites.into_iter().map(|suite| (suite, reason.clone())));
             }
         }
         if !scripts.suites().is_empty() {
-            fleet.filters_tests |= scripts.filters_tests();
-            fleet.add(scripts.suites(), Runner::Node(scripts));
+            runners.filters_tests |= scripts.filters_tests();
+            runners.add(scripts.suites(), Runner::Node(scripts));
         }
-        Ok(fleet)
+        Ok(runners)
     }
 
     /// The suites need not exist yet.
@@ -253,8 +253,8 @@ impl Fleet {
 
     fn add(&mut self, suites: Vec<RelPath>, runner: Runner) {
         self.runner_of
-            .extend(suites.into_iter().map(|suite| (suite, self.runners.len())));
-        self.runners.push(runner);
+            .extend(suites.into_iter().map(|suite| (suite, self.all.len())));
+        self.all.push(runner);
         self.suites = self.runner_of.keys().cloned().collect();
     }
 
@@ -265,12 +265,12 @@ impl Fleet {
             Runner::Node(runner) => runner.to_string(),
             Runner::Custom(runner) => runner.command.0.join(" "),
         };
-        self.runners.iter().map(command).collect()
+        self.all.iter().map(command).collect()
     }
 
     /// Whether the runners choose their own suites, so that a known one may turn out to have no tests.
-    pub fn has_roster(&self) -> bool {
-        self.runners
+    pub fn choose_own_suites(&self) -> bool {
+        self.all
             .iter()
             .any(|runner| !matches!(runner, Runner::Dart(_)))
     }
@@ -281,12 +281,12 @@ impl Fleet {
             Runner::Node(runner) => runner.extra_builds(patch),
             Runner::Dart(_) | Runner::Custom(_) => Vec::new(),
         };
-        self.runners.iter().flat_map(of_runner).collect()
+        self.all.iter().flat_map(of_runner).collect()
     }
 
-    /// How long a run of suites should take, given the `elapsed` of each. Under a roster that is a whole run's.
+    /// How long a run of suites should take, given the `elapsed` of each. Under a expected that is a whole run's.
     pub fn expected_time(&self, elapsed: impl Iterator<Item = Duration>) -> Duration {
-        if self.has_roster() {
+        if self.choose_own_suites() {
             elapsed.max().unwrap_or_default()
         } else {
             elapsed.sum()
@@ -301,7 +301,7 @@ impl Fleet {
             .filter_map(|suite| Some((*self.runner_of.get(suite)?, suite.clone())))
             .into_group_map();
         for (index, suites) in by_runner.into_iter().sorted() {
-            results.extend(match &self.runners[index] {
+            results.extend(match &self.all[index] {
                 Runner::Dart(runner) => runner.run(&suites, job).await?,
                 Runner::Node(runner) => runner.run(&suites, job).await?,
                 Runner::Custom(runner) => runner.run(job).await?,
