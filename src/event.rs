@@ -11,21 +11,15 @@ use crate::{
 
 pub type Events = Rc<dyn Fn(Event)>;
 
-#[derive(Clone, Debug)]
 pub enum Event {
     /// The project's configuration sets something that only the user's own may.
     SettingIgnored(String),
     /// The store has taken back a change that was cut off, and says this of it.
     Recovered(String),
-    Uncommitted {
-        files: usize,
-    },
-    RecordNotKept {
-        problem: String,
-    },
-    GitRefused {
-        problem: String,
-    },
+    /// How many files have uncommitted changes.
+    Uncommitted(usize),
+    RecordNotKept(anyhow::Error),
+    GitRefused(anyhow::Error),
     /// `plan --out` has left these out of `file`, each with the reason.
     PatchFileIncomplete {
         file: String,
@@ -33,12 +27,8 @@ pub enum Event {
         left_out: Vec<String>,
         generator: Option<String>,
     },
-    FormatterFailed {
-        problem: String,
-    },
-    AnalyzerFailed {
-        problem: String,
-    },
+    FormatterFailed(anyhow::Error),
+    AnalyzerFailed(anyhow::Error),
 
     ReadingCode,
     UpdatingScratch,
@@ -47,9 +37,7 @@ pub enum Event {
         suites: usize,
     },
     /// The run has used a path that was not copied yet.
-    Restarting {
-        missed: PathBuf,
-    },
+    Restarting(PathBuf),
     TestEnded(Status),
 
     UsingModel(String),
@@ -80,9 +68,7 @@ pub enum Event {
         reason: String,
     },
 
-    Exploring {
-        test: String,
-    },
+    Exploring(String),
     AppStarted,
     StepTaken(String),
 }

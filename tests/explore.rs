@@ -256,7 +256,7 @@ fn the_files_that_users_get_are_formatted_and_free_of_lints() {
     );
     succeed(&mut flutter(&project, &["pub", "get", "--offline"]));
     project.run(&["explore", "--init"], 0);
-    succeed(&mut flutter(&project, &["analyze", "--no-pub"]));
+    project.analyze(".");
     let check = [
         "format",
         "--output=none",

@@ -87,7 +87,7 @@ fn generates(fixture: &str, widget: &str, [file, right, wrong]: [&str; 3]) {
             .iter()
             .all(|(name, bytes)| name.starts_with("test/") || before.get(name) == Some(bytes))
     );
-    flutter(&project, &["analyze", "--no-pub", "test"]);
+    project.analyze("test");
     project.run(&["generate", "--apply"], 0);
     assert_eq!(project.tree(), written);
 
@@ -175,7 +175,7 @@ fn a_pump_app_that_lacks_new_localisations_can_be_refreshed() {
     );
     assert_eq!(skip_of(&project, "Caption"), None);
     assert!(project.read("test/main_test.dart").contains("Hallo"));
-    flutter(&project, &["analyze", "--no-pub", "test"]);
+    project.analyze("test");
 }
 
 fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {

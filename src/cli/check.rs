@@ -41,9 +41,7 @@ pub fn conclude(
     with_details: bool,
 ) -> Exit {
     if let Err(error) = remember(&workspace.project.root, outcome) {
-        workspace.emit(Event::RecordNotKept {
-            problem: format!("{error:#}"),
-        });
+        workspace.emit(Event::RecordNotKept(error));
     }
     context.print(outcome, || if with_details { details(outcome) } else { String::new() } + &summary(outcome));
     outcome.into()

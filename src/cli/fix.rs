@@ -79,7 +79,7 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
     let workspace = args.options.open(context)?;
     let files = workspace.history.uncommitted.paths().count();
     if files > 0 && !workspace.settings.allow_dirty {
-        workspace.emit(Event::Uncommitted { files });
+        workspace.emit(Event::Uncommitted(files));
     }
     let plan = Plan::make(&workspace).await?;
     let (_, mut proposed) = plan.prove(&plan.everything(), Approval::Automatic).await?;

@@ -1,4 +1,4 @@
-//! SuiteEnding on a signal, whatever the command's own thread is doing.
+//! Ending on a signal, whatever the command's own thread is doing.
 
 use std::{
     io::{self, IsTerminal},
@@ -44,6 +44,7 @@ fn end(json: bool) -> ! {
         None => "interrupted; no file was changed".to_owned(),
     };
     cleanup::finish();
+    let _no_new_git = platform::hold_process_starts();
     cleanup::end_git();
     thread::spawn(|| {
         thread::sleep(PATIENCE);

@@ -54,9 +54,7 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         Some(revision) => changes_since(revision, &project, &code)?,
         None => {
             if let Err(refusal) = Git::find(&project.root) {
-                context.progress.show(Event::GitRefused {
-                    problem: format!("{refusal:#}"),
-                });
+                context.progress.show(Event::GitRefused(refusal));
             }
             let diff = parse::decode(&read(args.file.as_deref(), &context.folder).await?);
             let (folders, diffs) = (folders(&project, &context.folder), parse::parse(&diff)?);
@@ -79,10 +77,10 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
     }
     let (allowed, findings): (Vec<_>, Vec<_>) = found
         .into_iter()
-        .partition(|it| args.allow.contains(&it.finding.check));
+        .partition(|quoted| args.allow.contains(&quoted.finding.check));
     let verdict = findings
         .iter()
-        .map(|it| it.finding.verdict)
+        .map(|quoted| quoted.finding.verdict)
         .max()
         .unwrap_or(Verdict::Accept);
     let ok =
@@ -190,7 +188,7 @@ fn inspect(
     let findings = judge(&history);
     if !findings
         .iter()
-        .any(|it| guard::may_need_history(&it.finding))
+        .any(|quoted| guard::may_need_history(&quoted.finding))
     {
         return Ok(findings);
     }

@@ -106,9 +106,7 @@ impl Expedition<'_> {
         saved: &[SavedGoal],
         shares_process: bool,
     ) -> Result<Vec<GoalOutcome>> {
-        self.workspace.emit(Event::Exploring {
-            test: test.name.clone(),
-        });
+        self.workspace.emit(Event::Exploring(test.name.clone()));
         let mut live = Live::new(self.workspace, base, test, shares_process);
         let mut goals = Vec::new();
         let explored = self

@@ -35,14 +35,15 @@ impl Comparison {
         }
         let mut comparison = Self::default();
         for (name, [was, is]) in counts {
-            let list = match () {
-                // After a failure to load or set up, tests are absent because they are broken.
-                () if is.ran < was.ran && after.ran_its_tests() => &mut comparison.lost,
-                () if is.passed < was.passed => &mut comparison.broken,
-                () if is.passed > was.passed && after.ending == SuiteEnding::Complete => {
-                    &mut comparison.gained
-                }
-                () => continue,
+            // After a failure to load or set up, tests are absent because they are broken.
+            let list = if is.ran < was.ran && after.ran_its_tests() {
+                &mut comparison.lost
+            } else if is.passed < was.passed {
+                &mut comparison.broken
+            } else if is.passed > was.passed && after.ending == SuiteEnding::Complete {
+                &mut comparison.gained
+            } else {
+                continue;
             };
             list.push(name.to_owned());
         }

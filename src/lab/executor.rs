@@ -129,7 +129,7 @@ impl ScratchExecutor {
                 () = scratch.until_missed() => None,
             };
             match (finished, scratch.fetch_missed().pop()) {
-                (_, Some(missed)) => events(Event::Restarting { missed }),
+                (_, Some(missed)) => events(Event::Restarting(missed)),
                 (Some(results), None) => break results?,
                 (None, None) => {}
             }

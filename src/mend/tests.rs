@@ -72,7 +72,8 @@ async fn a_rule_repairs_one_cause_for_all_its_suites() {
         FILES[2],
     ];
     let (workspace, runs) = workspace(&files, |code, suite| {
-        let error = "Failed to load \"test/a_test.dart\":\nlib/fee.dart:1:31: Error: Expected ';' after this.";
+        let error = "Failed to load \"test/a_test.dart\":\nlib/fee.dart:1:31: Error: Expected ';' after this.\n\
+                     int fee(int hours) => hours * 2\n                              ^";
         vec![if has(code, FEE, ";") {
             test(suite, true)
         } else {

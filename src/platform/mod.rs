@@ -6,7 +6,10 @@ mod os;
 pub mod shell;
 mod stamp;
 
-use std::{env, io};
+use std::{
+    env, io,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use etcetera::BaseStrategy;
@@ -55,4 +58,10 @@ fn user_folder(
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, std::num::NonZeroUsize::get)
+}
+
+/// Held while git is started, and for good by an interrupt, so that no git starts after the others were ended.
+pub fn hold_process_starts() -> MutexGuard<'static, ()> {
+    static STARTS: Mutex<()> = Mutex::new(());
+    STARTS.lock().unwrap_or_else(PoisonError::into_inner)
 }

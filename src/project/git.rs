@@ -326,6 +326,7 @@ impl Git {
             filetime::set_file_mtime(&copy, index.modified()?.into())?;
             command.env(INDEX, copy);
         }
+        let starting = crate::platform::hold_process_starts();
         let mut child = command
             .args(arguments)
             .current_dir(&self.root)
@@ -335,6 +336,7 @@ impl Git {
             .stderr(Stdio::piped())
             .spawn()
             .context("cannot run git")?;
+        drop(starting);
         let stdin = child.stdin.take();
         Ok(thread::scope(|scope| {
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));

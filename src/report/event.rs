@@ -31,8 +31,8 @@ pub(super) fn line_for(event: Event) -> Option<Line> {
             "ignored {setting} in the project's configuration: it counts only from your own flag, variable or file"
         )),
         Event::Recovered(what) => Line::Warning(what),
-        Event::GitRefused { problem } => Line::Warning(format!(
-            "renames and your own changes cannot be recognised: {problem}"
+        Event::GitRefused(problem) => Line::Warning(format!(
+            "renames and your own changes cannot be recognised: {problem:#}"
         )),
         Event::PatchFileIncomplete {
             file,
@@ -51,19 +51,19 @@ pub(super) fn line_for(event: Event) -> Option<Line> {
                 .map(|command| format!(", and `{command}` writes the generated files"))
                 .unwrap_or_default()
         )),
-        Event::Uncommitted { files } => Line::Notice(format!(
+        Event::Uncommitted(files) => Line::Notice(format!(
             "You have uncommitted changes in {}, so a repair will be mixed with them in `git diff`. \
              `--allow-dirty` silences this.",
             counted(files, "file")
         )),
-        Event::RecordNotKept { problem } => Line::Notice(format!(
-            "This run could not be kept for `testmend report`: {problem}"
+        Event::RecordNotKept(problem) => Line::Notice(format!(
+            "This run could not be kept for `testmend report`: {problem:#}"
         )),
-        Event::FormatterFailed { problem } => Line::Notice(format!(
-            "`dart format` failed ({problem}), so repairs are not formatted."
+        Event::FormatterFailed(problem) => Line::Notice(format!(
+            "`dart format` failed ({problem:#}), so repairs are not formatted."
         )),
-        Event::AnalyzerFailed { problem } => Line::Notice(format!(
-            "The Dart analysis server is not available ({problem}). The rules still work, but the SDK's quick fixes and \
+        Event::AnalyzerFailed(problem) => Line::Notice(format!(
+            "The Dart analysis server is not available ({problem:#}). The rules still work, but the SDK's quick fixes and \
              packages' migrations are not tried, and patches are not type-checked before their tests run."
         )),
         Event::ReadingCode => step("Reading the code"),
@@ -74,7 +74,7 @@ pub(super) fn line_for(event: Event) -> Option<Line> {
             running(reason)?,
             counted(suites, "suite")
         )),
-        Event::Restarting { missed } => Line::Detail(format!(
+        Event::Restarting(missed) => Line::Detail(format!(
             "The run uses {}, so it starts again with a copy of that.",
             missed.display()
         )),
@@ -93,7 +93,7 @@ pub(super) fn line_for(event: Event) -> Option<Line> {
         Event::TidyingTests => step("Tidying the tests"),
         Event::DraftError { location, message } => Line::Detail(format!("{location}: {message}")),
         Event::DraftDropped { name, reason } => Line::Detail(format!("Dropped {name}: {reason}")),
-        Event::Exploring { test } => Line::Step(format!("Exploring \"{test}\"")),
+        Event::Exploring(test) => Line::Step(format!("Exploring \"{test}\"")),
         Event::AppStarted => Line::Detail("start".to_owned()),
         Event::StepTaken(step) => Line::Detail(format!("- {step}")),
     })

@@ -52,7 +52,7 @@ pub fn details(exploration: &Exploration) -> String {
     let goals: String = exploration
         .goals
         .iter()
-        .filter(|it| it.ending != GoalEnding::Kept)
+        .filter(|goal| goal.ending != GoalEnding::Kept)
         .map(goal)
         .collect();
     if exploration.diff.is_empty() {
@@ -164,7 +164,7 @@ pub fn summary(exploration: &Exploration) -> String {
     let not_run = exploration
         .not_run
         .iter()
-        .map(|it| format!("Did not run {}: {}.", it.suite, it.reason));
+        .map(|left_out| format!("Did not run {}: {}.", left_out.suite, left_out.reason));
     let remarks = not_run.chain(remarks.into_iter().flatten());
     format!(
         "{style}{headline}{style:#}\n{}",

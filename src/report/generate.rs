@@ -19,7 +19,7 @@ pub fn details(generation: &Generation, with_diff: bool) -> String {
         let tested = generation
             .subjects
             .iter()
-            .filter(|it| it.path == file.source && it.tests > 0);
+            .filter(|subject| subject.path == file.source && subject.tests > 0);
         let rules = if file.repairs.is_empty() {
             String::new()
         } else {
@@ -30,12 +30,12 @@ pub fn details(generation: &Generation, with_diff: bool) -> String {
             "{BOLD}{path}{BOLD:#}  {tests}, {} confidence{rules}\n",
             file.confidence
         );
-        text += &paragraph(2, &tested.map(|it| &it.name).join(", "));
+        text += &paragraph(2, &tested.map(|subject| &subject.name).join(", "));
     }
     let skipped = generation
         .subjects
         .iter()
-        .filter_map(|it| Some((it, it.skipped.as_ref()?)));
+        .filter_map(|subject| Some((subject, subject.skipped.as_ref()?)));
     for (path, all) in &skipped.chunk_by(|(subject, _)| &subject.path) {
         text += &format!(
             "{WARNING}Skipped{WARNING:#} in {}\n",
@@ -48,9 +48,9 @@ pub fn details(generation: &Generation, with_diff: bool) -> String {
     for (reason, all) in generation
         .untouched
         .iter()
-        .into_group_map_by(|it| &it.reason)
+        .into_group_map_by(|untouched| &untouched.reason)
         .into_iter()
-        .sorted_by_key(|it| it.0)
+        .sorted_by_key(|(reason, _)| *reason)
     {
         let more = if all.len() > 1 {
             format!(" and {} more", all.len() - 1)
@@ -77,14 +77,19 @@ pub fn summary(generation: &Generation) -> String {
         }
         .to_owned();
     }
-    let is_safe = |it: &&Subject| {
-        it.skipped
+    let is_safe = |subject: &&Subject| {
+        subject
+            .skipped
             .as_ref()
-            .is_none_or(|it| !matches!(it.kind, SkipKind::Unsafe | SkipKind::Indirect))
+            .is_none_or(|skip| !matches!(skip.kind, SkipKind::Unsafe | SkipKind::Indirect))
     };
     let (safe, covered) = (
         generation.subjects.iter().filter(is_safe).count(),
-        generation.subjects.iter().filter(|it| it.tests > 0).count(),
+        generation
+            .subjects
+            .iter()
+            .filter(|subject| subject.tests > 0)
+            .count(),
     );
     let tests = format!(
         "{} in {}",

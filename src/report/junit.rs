@@ -50,7 +50,11 @@ pub fn render(record: &Record) -> io::Result<String> {
 
 fn counts<'a>(cases: impl Iterator<Item = &'a Case<'a>> + Clone) -> [(&'static str, String); 3] {
     let count = |keep: fn(&TestVerdict<'_>) -> bool| {
-        cases.clone().filter(|(_, it)| keep(it)).count().to_string()
+        cases
+            .clone()
+            .filter(|(_, verdict)| keep(verdict))
+            .count()
+            .to_string()
     };
     [
         ("tests", count(|_| true)),

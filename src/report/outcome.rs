@@ -301,7 +301,7 @@ mod tests {
             (
                 shown
                     .iter()
-                    .filter(|it| it.ending == CauseEnding::Unrepaired)
+                    .filter(|cause| cause.ending == CauseEnding::Unrepaired)
                     .count(),
                 more
             ),

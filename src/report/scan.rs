@@ -15,7 +15,7 @@ pub fn text(survey: &Survey, rows: usize) -> String {
     survey
         .packages
         .iter()
-        .map(|it| facts(it) + &lists(it, rows))
+        .map(|package| facts(package) + &lists(package, rows))
         .join("\n")
 }
 
@@ -23,7 +23,7 @@ fn facts(package: &PackageSurvey) -> String {
     let version = package
         .dart_version
         .as_ref()
-        .map(|it| format!(" (Dart {it})"))
+        .map(|version| format!(" (Dart {version})"))
         .unwrap_or_default();
     let mut facts = vec![
         ("SDK", format!("{}{version}", package.sdk)),
@@ -65,21 +65,17 @@ fn facts(package: &PackageSurvey) -> String {
         None if package.state_management.is_empty() => {
             facts.push(("State management", "unknown".to_owned()))
         }
-        None => facts.extend(
-            package
-                .state_management
-                .iter()
-                .enumerate()
-                .map(|(index, it)| {
-                    let usage = format!(
-                        "{}, {} confidence: {}",
-                        it.approach,
-                        it.confidence,
-                        it.evidence.join("; ")
-                    );
-                    (if index == 0 { "State management" } else { "" }, usage)
-                }),
-        ),
+        None => facts.extend(package.state_management.iter().enumerate().map(
+            |(index, detected)| {
+                let usage = format!(
+                    "{}, {} confidence: {}",
+                    detected.approach,
+                    detected.confidence,
+                    detected.evidence.join("; ")
+                );
+                (if index == 0 { "State management" } else { "" }, usage)
+            },
+        )),
     }
     let row = |(label, value): (&str, String)| {
         format!(
@@ -105,7 +101,7 @@ fn lists(package: &PackageSurvey, rows: usize) -> String {
         package
             .classes
             .iter()
-            .filter(|it| it.kind == kind)
+            .filter(|class| class.kind == kind)
             .map(class)
             .collect_vec()
     };
@@ -147,7 +143,7 @@ fn class(class: &Class) -> String {
     let needs = class
         .needs
         .iter()
-        .map(|it| format!("{} ({})", it.type_, it.through))
+        .map(|dependency| format!("{} ({})", dependency.type_, dependency.through))
         .join(", ");
     let needs = if needs.is_empty() {
         needs

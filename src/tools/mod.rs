@@ -105,9 +105,7 @@ impl Tools {
         }
         self.formatter.tidy(&patch).await.unwrap_or_else(|problem| {
             if self.has_formatter.replace(false) {
-                (self.events)(Event::FormatterFailed {
-                    problem: format!("{problem:#}"),
-                });
+                (self.events)(Event::FormatterFailed(problem));
             }
             patch
         })
@@ -118,7 +116,7 @@ impl Tools {
         if matches!(*server, Server::NotStarted) {
             let started = Analyzer::start(&self.dart, &self.root).await;
             *server = started.map_or_else(
-                |problem| self.lost(&problem),
+                |problem| self.lost(problem),
                 |analyzer| Server::Running(analyzer.into()),
             );
         }
@@ -131,15 +129,13 @@ impl Tools {
             return T::default();
         };
         question(analyzer).await.unwrap_or_else(|problem| {
-            *server = self.lost(&problem);
+            *server = self.lost(problem);
             T::default()
         })
     }
 
-    fn lost(&self, problem: &anyhow::Error) -> Server {
-        (self.events)(Event::AnalyzerFailed {
-            problem: format!("{problem:#}"),
-        });
+    fn lost(&self, problem: anyhow::Error) -> Server {
+        (self.events)(Event::AnalyzerFailed(problem));
         Server::Lost
     }
 }

@@ -55,9 +55,7 @@ impl Workspace {
             runners.add_device(&project, &code, &settings, device)?;
         }
         if let Err(refusal) = Git::find(&project.root) {
-            events(Event::GitRefused {
-                problem: format!("{refusal:#}"),
-            });
+            events(Event::GitRefused(refusal));
         }
         let history = History::read(Git::open(&project.root).as_ref(), &code)
             .context("cannot read the git history")?;

@@ -145,7 +145,7 @@ fn a_dependency_is_built_if_the_users_command_builds_it_or_a_patch_changes_it() 
     project.run(&["-C", "shop", "check"], 0);
     assert_eq!(
         project
-            .run(&["check", "--json", "--test", "a.test.js"], 1)
+            .run(&["check", "--json", "--test", "shop"], 1)
             .json("outcome")["causes"][0]["kind"],
         "assertion"
     );

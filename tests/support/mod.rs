@@ -95,6 +95,15 @@ impl Sandbox {
         );
     }
 
+    /// `flutter analyze` crashes in a folder whose name has an accent, as this one's does.
+    pub fn analyze(&self, folder: &str) {
+        let dart = which::which("dart").unwrap();
+        succeed(
+            self.isolated(dart.to_str().unwrap())
+                .args(["analyze", "--fatal-infos", folder]),
+        );
+    }
+
     pub fn git(&self, arguments: &[&str]) {
         let settings = [
             "user.name=test",

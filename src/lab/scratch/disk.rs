@@ -47,24 +47,11 @@ pub(super) fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
 pub(super) fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            unlock(path);
+            crate::platform::make_removable(path);
             fs::remove_dir_all(path)
         }),
         // Windows removes a link to a folder as a folder.
         Ok(_) => fs::remove_file(path).or_else(|_| fs::remove_dir(path)),
         Err(_) => Ok(()),
-    }
-}
-
-/// Gives back the rights that a test of error handling has taken from `folder` and from those in it.
-fn unlock(folder: &Path) {
-    if let Some(Ok(parent)) = folder.parent().map(Path::metadata) {
-        let _ = fs::set_permissions(folder, parent.permissions());
-    }
-    for (child, _) in children(folder)
-        .iter()
-        .filter(|(_, metadata)| metadata.is_dir())
-    {
-        unlock(child);
     }
 }
