@@ -2,6 +2,5 @@
 #[tokio::main(worker_threads = 1)]
 async fn main() {
     let exit = testmend::cli::main().await;
-    // Returning would wait for a prompt that is still reading standard input.
     std::process::exit(exit as i32);
 }

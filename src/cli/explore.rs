@@ -58,7 +58,7 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
         context.progress.pause();
         report::print(&details(&exploration));
     }
-    if has_patch && (is_unattended || (asks && prompt::confirm("Save these steps?").await?)) {
+    if has_patch && (is_unattended || (asks && prompt::confirm("Save these steps?")?)) {
         let approval = if asks {
             Approval::ByPerson
         } else {

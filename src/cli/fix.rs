@@ -88,7 +88,7 @@ pub async fn fix(context: &Context, args: FixArgs) -> Result<Exit> {
         (plan.accepted(), Approval::Automatic)
     } else if !context.json && !proposed.repairs.is_empty() && prompt::has_terminal() {
         context.progress.pause();
-        (prompt::choose(&proposed).await?, Approval::ByPerson)
+        (prompt::choose(&proposed)?, Approval::ByPerson)
     } else {
         (Choice::new(), Approval::Automatic)
     };

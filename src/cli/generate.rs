@@ -58,7 +58,7 @@ pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit
     if asks {
         context.progress.pause();
         report::print(&details(&generation, is_verbose));
-        is_wanted = prompt::confirm(&format!("Write {}?", generation.what())).await?;
+        is_wanted = prompt::confirm(&format!("Write {}?", generation.what()))?;
     }
     if let Some(Proof { workspace, proven }) = proof.as_ref().filter(|_| is_wanted) {
         generation.applied = Some(workspace.apply(

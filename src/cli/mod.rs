@@ -195,7 +195,7 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
         Command::Plan(args) => fix::plan(context, args).await,
         Command::Rollback(args) => rollback::run(context, &args),
         Command::Check(args) => check::run(context, args).await,
-        Command::Validate(args) => validate::run(context, args).await,
+        Command::Validate(args) => validate::run(context, &args),
         Command::Scan => scan::run(context, global.verbose),
         Command::Generate(args) => generate::run(context, args, global.verbose).await,
         Command::Report(args) => report_run::run(context, args),

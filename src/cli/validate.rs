@@ -45,7 +45,7 @@ enum FailOn {
     Reject,
 }
 
-pub async fn run(context: &Context, args: Args) -> Result<Exit> {
+pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     // Unlike other commands, this one recovers nothing: it may be run on a stranger's branch, and never writes.
     let project = Project::find(&context.folder)?;
     let settings = Settings::load(&project, Layer::default())?;
@@ -56,7 +56,7 @@ pub async fn run(context: &Context, args: Args) -> Result<Exit> {
             if let Err(refusal) = Git::find(&project.root) {
                 context.progress.show(Event::GitRefused(refusal));
             }
-            let diff = parse::decode(&read(args.file.as_deref(), &context.folder).await?);
+            let diff = parse::decode(&read(args.file.as_deref(), &context.folder)?);
             let (folders, diffs) = (folders(&project, &context.folder), parse::parse(&diff)?);
             Foreign::read(
                 &with_unlisted(&code, &project.root, folders.paths_in(&diffs)),
@@ -129,19 +129,16 @@ fn with_unlisted(code: &Codebase, root: &Utf8Path, paths: Vec<RelPath>) -> Codeb
     code.with(&paths.into_iter().filter_map(unlisted).collect())
 }
 
-async fn read(file: Option<&Utf8Path>, folder: &Utf8Path) -> Result<Vec<u8>> {
+fn read(file: Option<&Utf8Path>, folder: &Utf8Path) -> Result<Vec<u8>> {
     match file {
         Some(file) if file != "-" => {
             fs::read(folder.join(file)).with_context(|| format!("cannot read {file}"))
         }
         None if io::stdin().is_terminal() => bail!("name a diff, pipe one in, or use `--git REV`"),
         _ => {
-            // On its own thread, so that Ctrl-C is heard while it waits.
-            let reading = tokio::task::spawn_blocking(|| {
-                let mut bytes = Vec::new();
-                io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-            });
-            reading.await?.context("cannot read standard input")
+            let mut bytes = Vec::new();
+            let read = io::stdin().read_to_end(&mut bytes);
+            read.map(|_| bytes).context("cannot read standard input")
         }
     }
 }

@@ -7,7 +7,9 @@ use camino::Utf8Path;
 use futures_util::{FutureExt, future::LocalBoxFuture};
 
 use super::{
+    experiment::{Experiment, Observe},
     inputs::{self, Inputs, Stamps},
+    known::{self, Known},
     scratch::Scratch,
 };
 use crate::{
@@ -26,42 +28,24 @@ const COMMAND_SILENCE: Duration = Duration::from_secs(300);
 const COMMAND_LAST_LINES: usize = 5;
 
 pub trait Executor {
-    /// Gets ready for the first task. Later calls cost nothing.
-    fn prepare(&mut self) -> Result<()>;
-
-    /// Does `task` on a copy of the project that holds `code`.
-    fn execute<'a>(
-        &'a mut self,
-        code: &'a Codebase,
-        task: Task<'a>,
-    ) -> LocalBoxFuture<'a, Result<Execution>>;
+    /// Runs all of `experiment`, on a copy of the project that holds its tree.
+    fn execute<'a>(&'a mut self, experiment: &'a Experiment, budget: Budget) -> Running<'a>;
 
     fn inputs(&mut self) -> Result<Inputs>;
 }
 
-#[derive(Clone, Copy)]
-pub enum Task<'a> {
-    Tests(Tests<'a>),
-    Command {
-        package: &'a RelPath,
-        command: &'a CommandLine,
-        timeout: Option<Duration>,
-    },
-}
+pub type Running<'a> = LocalBoxFuture<'a, Result<Execution>>;
 
+/// How much time and memory a run may take.
 #[derive(Clone, Copy)]
-pub struct Tests<'a> {
-    pub suites: &'a [RelPath],
-    /// If not empty, just the tests with these full names.
-    pub only: &'a [&'a str],
+pub struct Budget {
     pub timeout: Option<Duration>,
-    pub stops_if_broken: bool,
     pub workload: Workload,
 }
 
 #[derive(Default)]
 pub struct Execution {
-    pub results: Results,
+    pub results: Known,
     /// The project's files that the tests changed.
     pub rewritten: Vec<RelPath>,
     /// What the command changed.
@@ -116,16 +100,17 @@ impl ScratchExecutor {
         Ok(self.opened.insert(opened))
     }
 
-    /// A task that turns out to need what was not copied is void, and starts again.
-    async fn execute_until_whole(&mut self, code: &Codebase, task: Task<'_>) -> Result<Execution> {
-        let (runners, events, patch) = (self.runners.clone(), self.events.clone(), code.patch());
-        let scratch = &mut self.open()?.scratch;
+    /// A run that turns out to need what was not copied is void, and starts again.
+    async fn run(&mut self, experiment: &Experiment, budget: Budget) -> Result<Execution> {
+        let (runners, events) = (self.runners.clone(), self.events.clone());
+        let (scratch, code) = (&mut self.open()?.scratch, experiment.tree.code());
+        events(Event::running(experiment.reason, &experiment.suites));
         let results = loop {
             scratch
                 .sync(code)
                 .context("cannot update the scratch copy")?;
             let finished = tokio::select! {
-                results = start(task, scratch.root(), &patch, &runners, &events) => Some(results),
+                results = start(experiment, budget, scratch.root(), &runners, &events) => Some(results),
                 () = scratch.until_missed() => None,
             };
             match (finished, scratch.fetch_missed().pop()) {
@@ -134,30 +119,20 @@ impl ScratchExecutor {
                 (None, None) => {}
             }
         };
-        let (rewritten, written) = match task {
-            Task::Tests(_) => (scratch.tampered_with(code), Patch::default()),
-            Task::Command { .. } => (Vec::new(), scratch.changes_from(code)?),
-        };
+        let is_command = experiment.is_command();
+        let written = is_command.then(|| scratch.changes_from(code)).transpose()?;
         Ok(Execution {
-            results,
-            rewritten,
-            written,
+            results: known::shared(results),
+            rewritten: scratch.tampered_with(code),
+            written: written.unwrap_or_default(),
             may_lack_files: !scratch.observes_use(),
         })
     }
 }
 
 impl Executor for ScratchExecutor {
-    fn prepare(&mut self) -> Result<()> {
-        self.open().map(drop)
-    }
-
-    fn execute<'a>(
-        &'a mut self,
-        code: &'a Codebase,
-        task: Task<'a>,
-    ) -> LocalBoxFuture<'a, Result<Execution>> {
-        self.execute_until_whole(code, task).boxed_local()
+    fn execute<'a>(&'a mut self, experiment: &'a Experiment, budget: Budget) -> Running<'a> {
+        self.run(experiment, budget).boxed_local()
     }
 
     fn inputs(&mut self) -> Result<Inputs> {
@@ -179,44 +154,32 @@ impl Executor for ScratchExecutor {
 }
 
 async fn start(
-    task: Task<'_>,
+    experiment: &Experiment,
+    Budget { timeout, workload }: Budget,
     root: &Utf8Path,
-    patch: &Patch,
     runners: &Runners,
     events: &Events,
 ) -> Result<Results> {
-    match task {
-        Task::Tests(Tests {
-            suites,
-            only,
-            timeout,
-            stops_if_broken,
-            workload,
-        }) => {
-            let on_test = &|status| events(Event::TestEnded(status));
-            workload
-                .limit(runners.run(
-                    suites,
-                    Job {
-                        root,
-                        patch,
-                        only,
-                        timeout,
-                        stops_if_broken,
-                        on_test,
-                    },
-                ))
-                .await
-        }
-        Task::Command {
-            package,
-            command,
-            timeout,
-        } => {
+    let (only, stops_if_broken) = match &experiment.observe {
+        Observe::Results { stops_if_broken } => (Vec::new(), *stops_if_broken),
+        Observe::Afresh { only } => (only.iter().map(String::as_str).collect(), false),
+        Observe::Output { package, command } => {
             run_command(command, &package.on_disk(root), timeout).await?;
-            Ok(Results::new())
+            return Ok(Results::new());
         }
-    }
+    };
+    let (patch, on_test) = (&experiment.tree.code().patch(), &|status| {
+        events(Event::TestEnded(status))
+    });
+    let job = Job {
+        root,
+        patch,
+        only: &only,
+        timeout,
+        stops_if_broken,
+        on_test,
+    };
+    workload.limit(runners.run(&experiment.suites, job)).await
 }
 
 async fn run_command(

@@ -128,6 +128,14 @@ impl Experiment {
         }
     }
 
+    pub(super) fn is_remembered(&self) -> bool {
+        matches!(self.observe, Observe::Results { .. })
+    }
+
+    pub(super) fn is_command(&self) -> bool {
+        matches!(self.observe, Observe::Output { .. })
+    }
+
     /// One experiment that answers for both, if neither's patch touches what the other's tests use. That is a guess,
     /// and steers only the search: a proof is of the exact final patch.
     pub(super) fn joined(&self, other: &Self) -> Option<Self> {

@@ -3,11 +3,12 @@
 use std::{cell::RefCell, rc::Rc};
 
 use anyhow::Result;
-use futures_util::{FutureExt, future::LocalBoxFuture};
+use futures_util::FutureExt;
 use itertools::Itertools;
 
 use super::{
-    executor::{Execution, Executor, Task},
+    executor::{Budget, Execution, Executor, Running},
+    experiment::{Experiment, Observe},
     inputs::Inputs,
 };
 use crate::{
@@ -27,24 +28,18 @@ struct Fake<Tests> {
 }
 
 impl<Tests: FnMut(&Codebase, &str) -> Vec<TestResult>> Executor for Fake<Tests> {
-    fn prepare(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    fn execute<'a>(
-        &'a mut self,
-        code: &'a Codebase,
-        task: Task<'a>,
-    ) -> LocalBoxFuture<'a, Result<Execution>> {
-        let Task::Tests(asked) = task else {
-            unimplemented!("the fake runs only tests")
+    fn execute<'a>(&'a mut self, asked: &'a Experiment, _: Budget) -> Running<'a> {
+        let only = if let Observe::Afresh { only } = &asked.observe {
+            &only[..]
+        } else {
+            &[]
         };
         self.runs
             .borrow_mut()
             .push(asked.suites.iter().map(letter).join(""));
         let results = asked.suites.iter().map(|suite| {
-            let mut tests = (self.tests)(code, letter(suite));
-            tests.retain(|test| asked.only.is_empty() || asked.only.contains(&test.name.as_str()));
+            let mut tests = (self.tests)(asked.tree.code(), letter(suite));
+            tests.retain(|test| only.is_empty() || only.contains(&test.name));
             (
                 suite.clone(),
                 SuiteResult {
@@ -55,7 +50,7 @@ impl<Tests: FnMut(&Codebase, &str) -> Vec<TestResult>> Executor for Fake<Tests> 
             )
         });
         std::future::ready(Ok(Execution {
-            results: results.collect(),
+            results: super::known::shared(results.collect()),
             ..Execution::default()
         }))
         .boxed_local()

@@ -42,9 +42,13 @@ struct File {
 }
 
 impl Impact {
-    pub(super) fn new(code: &Codebase, suites: Vec<RelPath>, resolutions: &[Resolution]) -> Self {
+    pub(super) fn new<'a>(
+        code: &Codebase,
+        suites: impl IntoIterator<Item = &'a RelPath>,
+        resolutions: &[Resolution],
+    ) -> Self {
         let mut impact = Self {
-            suites,
+            suites: suites.into_iter().cloned().collect(),
             files: BTreeMap::new(),
             used_unseen: used_unseen(code, resolutions),
         };
@@ -300,7 +304,7 @@ mod tests {
 
     fn affected(code: &Codebase, changed: &str) -> String {
         let suites = [path("test/b_test.dart"), path("test/c/c_test.dart")];
-        let impact = Impact::new(code, suites.to_vec(), &[]);
+        let impact = Impact::new(code, &suites, &[]);
         let touched = impact.keys(code, Some(&[path(changed)].into()));
         differing(&impact.keys(code, None), &touched, &suites)
             .iter()
@@ -379,12 +383,12 @@ mod tests {
             let of = |texts: &[String]| codebase(&names.into_iter().zip(texts.iter().map(String::as_str)).collect_vec());
             let (before, suites) = (of(&texts), vec![path(names[0])]);
             texts[edited] += "// edited";
-            let impact = Impact::new(&before, suites.clone(), &[]);
+            let impact = Impact::new(&before, &suites, &[]);
             let patched = impact.keys(&before.with(&Patch::creating(path(names[edited]), &*texts[edited])), None);
 
             let is_reached = before.closure(suites.clone()).files.contains(&path(names[edited]));
             proptest::prop_assert_eq!(patched != impact.keys(&before, None), is_reached);
-            proptest::prop_assert_eq!(patched, Impact::new(&of(&texts), suites, &[]).keys(&of(&texts), None));
+            proptest::prop_assert_eq!(patched, Impact::new(&of(&texts), &suites, &[]).keys(&of(&texts), None));
         }
     }
 }

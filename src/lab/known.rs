@@ -22,16 +22,17 @@ struct Run {
     rewritten: Vec<RelPath>,
 }
 
+pub(super) fn shared(results: Results) -> Known {
+    let share = |(suite, result)| (suite, Rc::new(result));
+    results.into_iter().map(share).collect()
+}
+
 impl KnownResults {
-    pub(super) fn record(&mut self, keys: &Keys, results: Results, rewritten: &[RelPath]) {
+    pub(super) fn record(&mut self, keys: &Keys, results: &Known, rewritten: &[RelPath]) {
         for (suite, result) in results {
-            let run = Run {
-                result: Rc::new(result),
-                rewritten: rewritten.to_vec(),
-            };
-            if let Some(key) = keys.get(&suite) {
-                self.0.entry(suite).or_default().insert(*key, run);
-            }
+            let (result, rewritten) = (result.clone(), rewritten.to_vec());
+            let runs = self.0.entry(suite.clone()).or_default();
+            runs.extend(keys.get(suite).map(|key| (*key, Run { result, rewritten })));
         }
     }
 

@@ -27,7 +27,6 @@ use std::{
 };
 
 use anyhow::Result;
-use itertools::Itertools;
 
 pub use self::{
     compare::Comparison,
@@ -39,15 +38,9 @@ pub use self::{
     proof::{Harm, Proven, Purpose, gaps, harms, prove, uncounted},
     tree::{Tree, Variant},
 };
-use self::{
-    executor::{Task, Tests},
-    experiment::Observe,
-    impact::Keys,
-    inputs::Inputs,
-    queue::Queue,
-};
+use self::{executor::Budget, impact::Keys, inputs::Inputs, queue::Queue};
 use crate::{
-    event::{Event, Events, Reason},
+    event::Reason,
     guard::{self, Cleared, Finding, Submission},
     patch::{Origin, Patch},
     path::RelPath,
@@ -65,7 +58,6 @@ pub struct Lab {
     history: Rc<History>,
     settings: Rc<Settings>,
     runners: Rc<Runners>,
-    events: Events,
     impact: OnceCell<Impact>,
     queue: Queue,
     known: RefCell<KnownResults>,
@@ -82,7 +74,6 @@ impl Lab {
         settings: Rc<Settings>,
         runners: Rc<Runners>,
         executor: Box<dyn Executor>,
-        events: Events,
     ) -> Self {
         let (impact, known, declared, may_lack_files) = Default::default();
         let (original, queue) = (Variant::original(code), Queue::new(executor));
@@ -91,7 +82,6 @@ impl Lab {
             history,
             settings,
             runners,
-            events,
             impact,
             queue,
             known,
@@ -165,10 +155,8 @@ impl Lab {
 
     /// The results of `suites` on `tree`. This is the commonest experiment.
     pub async fn results(&self, tree: &Tree, suites: &[RelPath], reason: Reason) -> Result<Known> {
-        Ok(self
-            .run(Experiment::results(tree, suites, reason))
-            .await?
-            .results)
+        let experiment = Experiment::results(tree, suites, reason);
+        Ok(self.run(experiment).await?.results)
     }
 
     /// Drives `searches` side by side. An experiment that can share its run waits a moment for theirs.
@@ -195,9 +183,8 @@ impl Lab {
 
     /// Takes on results that were got elsewhere for the project as it is.
     pub fn trust(&self, results: Results) {
-        self.known
-            .borrow_mut()
-            .record(self.keys(&self.original), results, &[]);
+        let (keys, results) = (self.keys(&self.original), known::shared(results));
+        self.known.borrow_mut().record(keys, &results, &[]);
     }
 
     /// Those of `suites` that can tell `tree` from the project as it is.
@@ -212,11 +199,8 @@ impl Lab {
         paths: &BTreeSet<RelPath>,
         suites: &[RelPath],
     ) -> Vec<RelPath> {
-        impact::differing(
-            self.keys(tree),
-            &self.impact().keys(tree.code(), Some(paths)),
-            suites,
-        )
+        let touched = self.impact().keys(tree.code(), Some(paths));
+        impact::differing(self.keys(tree), &touched, suites)
     }
 
     /// Whether two trees are the same as far as `suites` can tell.
@@ -241,14 +225,9 @@ impl Lab {
 
     fn impact(&self) -> &Impact {
         self.impact.get_or_init(|| {
-            let suites = self
-                .runners
-                .suites
-                .iter()
-                .chain(self.runners.unrunnable.keys())
-                .cloned()
-                .collect();
-            Impact::new(self.original.code(), suites, &self.runners.resolutions)
+            let runners = &self.runners;
+            let suites = runners.suites.iter().chain(runners.unrunnable.keys());
+            Impact::new(self.original.code(), suites, &runners.resolutions)
         })
     }
 
@@ -260,126 +239,68 @@ impl Lab {
     async fn conduct(
         &self,
         executor: &mut dyn Executor,
-        experiment: &Experiment,
+        asked: &Experiment,
     ) -> Result<Observation> {
-        let Experiment {
-            tree,
-            suites,
-            observe,
-            ..
-        } = experiment;
-        let mut observation = Observation {
-            results: Known::new(),
-            written: Patch::default(),
-            code: tree.code().clone(),
-        };
-        match observe {
-            Observe::Results { stops_if_broken } => {
-                let (known, unpatched) =
-                    (self.known(tree, suites), self.known(&self.original, suites));
-                let has_hung = |suite: &RelPath| {
-                    unpatched
-                        .get(suite)
-                        .is_some_and(|result| result.ending == SuiteEnding::Hung)
-                };
-                // Apart from the others, a suite that hung before gets a short deadline.
-                let unknown = suites
-                    .iter()
-                    .filter(|suite| !known.contains_key(*suite))
-                    .cloned();
-                let (hanging, others): (Vec<_>, Vec<_>) = unknown.partition(has_hung);
-                for batch in [others, hanging].iter().filter(|batch| !batch.is_empty()) {
-                    let tests = Tests {
-                        stops_if_broken: *stops_if_broken,
-                        ..self.tests(tree, batch)
-                    };
-                    let execution = self
-                        .execute(executor, experiment, batch, Task::Tests(tests))
-                        .await?;
-                    self.known.borrow_mut().record(
-                        self.keys(tree),
-                        execution.results,
-                        &execution.rewritten,
-                    );
-                }
-                observation.results = self.known(tree, suites);
+        let (tree, suites) = (&asked.tree, &asked.suites);
+        let (mut results, mut written) = (Known::new(), Patch::default());
+        for part in self.parts_to_run(asked) {
+            tracing::debug!(?part.reason, ?part.suites, "running");
+            let run = executor.execute(&part, self.budget(&part));
+            let execution = self.queue.timed(run).await?;
+            self.may_lack_files.set(execution.may_lack_files);
+            if asked.is_remembered() {
+                let mut known = self.known.borrow_mut();
+                known.record(self.keys(tree), &execution.results, &execution.rewritten);
             }
-            Observe::Afresh { .. } if suites.is_empty() => {}
-            Observe::Afresh { only } => {
-                let only = &only.iter().map(String::as_str).collect_vec();
-                let task = Task::Tests(Tests {
-                    only,
-                    ..self.tests(tree, suites)
-                });
-                let results = self
-                    .execute(executor, experiment, suites, task)
-                    .await?
-                    .results;
-                observation.results = results
-                    .into_iter()
-                    .map(|(suite, result)| (suite, Rc::new(result)))
-                    .collect();
-            }
-            Observe::Output { package, command } => {
-                let task = Task::Command {
-                    package,
-                    command,
-                    timeout: self.settings.test_timeout,
-                };
-                observation.written = self.execute(executor, experiment, &[], task).await?.written;
-            }
+            (results, written) = (execution.results, execution.written);
         }
-        Ok(observation)
+        if asked.is_remembered() {
+            results = self.known(tree, suites);
+        }
+        let code = tree.code().clone();
+        Ok(Observation {
+            results,
+            written,
+            code,
+        })
     }
 
-    async fn execute(
-        &self,
-        executor: &mut dyn Executor,
-        experiment: &Experiment,
-        suites: &[RelPath],
-        task: Task<'_>,
-    ) -> Result<executor::Execution> {
-        tracing::debug!(reason = ?experiment.reason, ?suites, "running");
-        executor.prepare()?;
-        (self.events)(Event::running(experiment.reason, suites));
-        let execution = self
-            .queue
-            .timed(executor.execute(experiment.tree.code(), task))
-            .await?;
-        self.may_lack_files.set(execution.may_lack_files);
-        Ok(execution)
+    /// A suite that hung before runs apart from the others, so that it gets a short deadline.
+    fn parts_to_run(&self, asked: &Experiment) -> Vec<Experiment> {
+        let mut batches = vec![asked.suites.clone()];
+        if asked.is_remembered() {
+            let known = self.known(&asked.tree, &asked.suites);
+            let mut hung = self.known(&self.original, &asked.suites);
+            hung.retain(|_, result| result.ending == SuiteEnding::Hung);
+            batches[0].retain(|suite| !known.contains_key(suite));
+            let hanging = batches[0]
+                .extract_if(.., |suite| hung.contains_key(suite))
+                .collect();
+            batches.push(hanging);
+        }
+        batches.retain(|batch| !batch.is_empty() || asked.is_command());
+        let part = |suites| Experiment {
+            suites,
+            ..asked.clone()
+        };
+        batches.into_iter().map(part).collect()
     }
 
     /// A patch can loop or allocate for ever, so its run is held to what the same suites took before.
-    fn tests<'a>(&self, tree: &Tree, suites: &'a [RelPath]) -> Tests<'a> {
-        let known = self.known.borrow();
-        let times: Option<Vec<Duration>> = suites
-            .iter()
-            .map(|suite| known.longest_run(suite))
-            .collect();
-        let (workload, allowance) = match times {
-            _ if tree.code().patch().is_empty() => (Workload::Unpatched, None),
-            Some(times) if !tree.is_instrumented => {
-                let before = self.runners.expected_time(times.into_iter());
-                (
-                    Workload::Measured,
-                    Some(START_ALLOWANCE + before * CANDIDATE_SLOWDOWN),
-                )
-            }
-            _ => (Workload::Unmeasured, None),
-        };
-        let timeout = self
-            .settings
-            .test_timeout
-            .into_iter()
-            .chain(allowance)
-            .min();
-        Tests {
-            suites,
-            only: &[],
-            timeout,
-            stops_if_broken: false,
-            workload,
+    fn budget(&self, experiment: &Experiment) -> Budget {
+        let (known, tree) = (self.known.borrow(), &experiment.tree);
+        let earlier = experiment.suites.iter().map(|own| known.longest_run(own));
+        let (mut timeout, mut workload) = (self.settings.test_timeout, Workload::Unmeasured);
+        if tree.code().patch().is_empty() || experiment.is_command() {
+            workload = Workload::Unpatched;
+        } else if let Some(times) = earlier.collect::<Option<Vec<_>>>()
+            && !tree.is_instrumented
+        {
+            let before = self.runners.expected_time(times.into_iter());
+            let allowance = START_ALLOWANCE + before * CANDIDATE_SLOWDOWN;
+            timeout = Some(timeout.map_or(allowance, |own| own.min(allowance)));
+            workload = Workload::Measured;
         }
+        Budget { timeout, workload }
     }
 }

@@ -177,9 +177,10 @@ pub async fn harms(
     let affected = lab.affected(variant, &results.keys().cloned().collect_vec());
     let unpatched = lab.known(original, &affected);
     let is_doubtful = |suite: &&RelPath| {
-        !unpatched.contains_key(*suite)
-            && !(rewritten(variant, suite).is_empty()
-                && is_whole(&results[*suite], &declared_in(lab, suite)))
+        let has_no_rewrites = rewritten(variant, suite).is_empty();
+        let speaks_for_itself =
+            || has_no_rewrites && is_whole(&results[*suite], &declared_in(lab, suite));
+        !(unpatched.contains_key(*suite) || speaks_for_itself())
     };
     lab.results(
         original,

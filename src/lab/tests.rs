@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use super::{
     fake::{Runs, has, test, workspace},
     *,

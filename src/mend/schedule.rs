@@ -26,30 +26,23 @@ impl Schedule {
     pub fn new(workspace: &Workspace, last_failed: &BTreeSet<RelPath>) -> Self {
         let freshest = workspace.history.patches().find(|patch| !patch.is_empty());
         let count = workspace.selected.len();
-        if workspace.runners.choose_own_suites() {
-            // Only a whole run shows which files are suites, so none may go first but those known to be.
-            let likely = last_failed
-                .iter()
-                .cloned()
-                .filter(|_| count > SMALL_PROJECT)
-                .collect();
-            return Self {
-                likely,
-                third: usize::MAX,
-                is_blind: false,
-            };
-        }
+        // Only a whole run shows which files are suites, so none may go first but those known to be.
+        let is_by_runner = workspace.runners.choose_own_suites();
+        let likely = if count <= SMALL_PROJECT {
+            Vec::new()
+        } else if is_by_runner {
+            last_failed.iter().cloned().collect()
+        } else {
+            likely_failures(&workspace.code, &workspace.selected, last_failed, freshest)
+        };
+        let third = match count {
+            _ if is_by_runner => usize::MAX,
+            LARGE_PROJECT.. => count.div_ceil(3),
+            _ => count,
+        };
         Self {
-            likely: if count > SMALL_PROJECT {
-                likely_failures(&workspace.code, &workspace.selected, last_failed, freshest)
-            } else {
-                Vec::new()
-            },
-            third: if count >= LARGE_PROJECT {
-                count.div_ceil(3)
-            } else {
-                count
-            },
+            likely,
+            third,
             is_blind: false,
         }
     }

@@ -165,7 +165,6 @@ impl Workspace {
                 settings.clone(),
                 runners.clone(),
                 executor,
-                events.clone(),
             ),
             tools: Tools::new(&project.root, &Sdk::default(), events.clone()),
             selected: runners.suites.clone(),

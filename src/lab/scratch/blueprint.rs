@@ -222,7 +222,13 @@ impl Survey<'_> {
         if is_node_cache(path) {
             return Some(Entry::RunnerCache);
         }
-        let is_borrowed = around == Extent::Everything || self.is_needed(path);
+        let is_cheap_guess = || {
+            let is_near = path.starts_with(self.repository)
+                && !self.ways.contains(path)
+                && !self.listed.contains(path);
+            !self.demand.is_observed() && is_near && !is_heavy(path)
+        };
+        let is_borrowed = around == Extent::Everything || self.is_needed(path) || is_cheap_guess();
         let extent = if self.listed.contains(path) {
             Extent::Listed
         } else if is_borrowed {

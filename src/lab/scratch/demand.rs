@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
-    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -40,11 +39,15 @@ impl Demand {
         let texts = strings
             .map(|node| node.text())
             .chain(manifests.map(|manifest| &**manifest.text()));
-        let parts = |text| str::split(text, ['/', '\\', '\'', '"', '`', '\r', '\n']);
-        let names = texts
-            .flat_map(parts)
-            .flat_map(|part| part.split(' ').chain([part]));
-        Self::Named(names.map(str::to_owned).collect())
+        let mut names = HashSet::new();
+        for text in texts {
+            let parts = text.split(['/', '\\', '\'', '"', '`', '\r', '\n']);
+            for (before, part) in parts.tuple_windows() {
+                names.extend(part.split(' ').chain([before, part]).map(str::to_owned));
+                names.extend((before == "..").then(|| format!("../{part}")));
+            }
+        }
+        Self::Named(names)
     }
 
     pub fn is_observed(&self) -> bool {
@@ -54,12 +57,15 @@ impl Demand {
     pub fn asks_for(&self, path: &Path, repository: &Path) -> bool {
         match self {
             Self::Observed(paths) => paths.contains(path),
+            // Above the repository, a name as common as `src` would bring in the user's other projects.
             Self::Named(names) => {
-                path.starts_with(repository)
-                    && path
-                        .file_name()
-                        .and_then(OsStr::to_str)
-                        .is_some_and(|name| names.contains(name))
+                let way = if path.starts_with(repository) {
+                    ""
+                } else {
+                    "../"
+                };
+                let name = path.file_name().unwrap_or_default();
+                names.contains(&format!("{way}{}", name.display()))
             }
         }
     }

@@ -310,30 +310,41 @@ fn a_test_that_goes_through_a_heavy_folder_costs_few_starts() {
 }
 
 #[test]
-fn without_access_times_what_the_code_names_is_copied() {
+fn without_access_times_what_is_light_or_named_is_copied() {
     let disk = Disk::with(&[
         (
             "repo/app/test/a_test.dart",
-            "final files = ['../my data/a.csv', join('build', 'web')];",
+            "final files = ['../my data/a.csv', '../../far/a.csv', 'src'];",
         ),
         ("repo/app/build/web/a.json", "built"),
         ("repo/my data/a.csv", "1"),
-        ("repo/server/main.go", ""),
         ("repo/.env", "A=1"),
+        ("far/a.csv", "1"),
+        ("src/main.go", ""),
     ]);
-    disk.large_file("repo/app/dump.sql");
+    for name in [
+        "repo/app/dump.sql",
+        "repo/my data/large.csv",
+        "repo/server/large.bin",
+    ] {
+        disk.large_file(name);
+    }
     let code = disk.project.codebase().unwrap();
     let scratch =
         Scratch::with_demand(&disk.cache, &disk.project, &code, Demand::named_in(&code)).unwrap();
-    let names = [
-        "../my data/a.csv",
-        "build/web/a.json",
-        "../.env",
-        "../server",
-        "dump.sql",
-    ];
+    let is_there = |name: &str| scratch.root().join(name).symlink_metadata().is_ok();
     assert_eq!(
-        names.map(|name| scratch.root().join(name).symlink_metadata().is_ok()),
-        [true, true, true, false, false]
+        [
+            "../my data/a.csv",
+            "../../far/a.csv",
+            "build/web/a.json",
+            "../.env"
+        ]
+        .map(is_there),
+        [true; 4]
+    );
+    assert_eq!(
+        ["../server", "dump.sql", "../../src"].map(is_there),
+        [false; 3]
     );
 }
