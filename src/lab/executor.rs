@@ -87,9 +87,10 @@ impl ScratchExecutor {
                 (self.events)(Event::UpdatingScratch);
                 let cache = Cache::of(&self.project.root)?;
                 let local = inputs::local_dependencies(&self.code, &self.runners.resolutions);
+                let by_path = inputs::path_dependencies(&self.code, &self.runners.resolutions);
                 Opened {
                     _claim: cache.claim()?,
-                    scratch: Scratch::open(&cache, &self.project, &self.code)?,
+                    scratch: Scratch::open(&cache, &self.project, &self.code, &by_path)?,
                     dependencies: local
                         .into_iter()
                         .flat_map(inputs::stamps_of_package)
@@ -109,8 +110,9 @@ impl ScratchExecutor {
             scratch
                 .sync(code)
                 .context("cannot update the scratch copy")?;
+            let run = start(experiment, budget, scratch.root(), &runners, &events);
             let finished = tokio::select! {
-                results = start(experiment, budget, scratch.root(), &runners, &events) => Some(results),
+                results = process::with_variables(scratch.variables(), run) => Some(results),
                 () = scratch.until_missed() => None,
             };
             match (finished, scratch.fetch_missed().pop()) {

@@ -41,6 +41,14 @@ pub fn local_dependencies<'a>(code: &Codebase, resolutions: &'a [Resolution]) ->
     roots.unique().collect()
 }
 
+/// Those of them that are the user's own.
+pub fn path_dependencies<'a>(code: &Codebase, resolutions: &'a [Resolution]) -> Vec<&'a Utf8Path> {
+    let is_sdk = |folder: &Utf8Path| folder.join("bin/cache/dart-sdk").exists();
+    let mut roots = local_dependencies(code, resolutions);
+    roots.retain(|root| !root.ancestors().any(is_sdk));
+    roots
+}
+
 /// The files and folders that a package offers to those that depend on it.
 pub fn stamps_of_package(root: &Utf8Path) -> impl Iterator<Item = (PathBuf, Stamp)> + use<> {
     let mut walk = ignore::WalkBuilder::new(root.join("lib"));

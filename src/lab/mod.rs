@@ -181,10 +181,12 @@ impl Lab {
         self.known.borrow_mut().absorb(earlier);
     }
 
-    /// Takes on results that were got elsewhere for the project as it is.
-    pub fn trust(&self, results: Results) {
+    /// Takes on whole results that were got elsewhere for the project as it is, and returns their suites.
+    pub fn trust(&self, mut results: Results) -> Vec<RelPath> {
+        results.retain(|suite, result| proof::has_all_tests(self, suite, result));
         let (keys, results) = (self.keys(&self.original), known::shared(results));
         self.known.borrow_mut().record(keys, &results, &[]);
+        results.into_keys().collect()
     }
 
     /// Those of `suites` that can tell `tree` from the project as it is.

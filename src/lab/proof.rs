@@ -196,10 +196,13 @@ pub async fn harms(
         .iter()
         .flat_map(|suite| rewritten(original, suite))
         .collect();
-    // What a suite that did not load would have written is unknown. No honest test rewrites code, though.
-    let is_all_seen = unpatched.values().all(|result| result.ran_its_tests());
+    // What a suite that did not load, or a build that did not run, would have written is unknown. No honest run
+    // rewrites the tests, though.
+    let is_all_seen = unpatched.values().all(|result| result.ran_its_tests())
+        && lab.runners.extra_builds(&variant.code().patch()).is_empty();
     let is_patchs_doing = |path: &RelPath| {
-        !always_rewritten.contains(path) && (is_all_seen || variant.code().is_code(path))
+        !always_rewritten.contains(path)
+            && (is_all_seen || variant.code().is_code(path) && variant.code().is_test_code(path))
     };
     let mut harms = Vec::new();
     for (suite, before) in unpatched {
@@ -245,6 +248,12 @@ pub fn uncounted(lab: &Lab, suites: &[RelPath]) -> Vec<RelPath> {
     let is_uncounted =
         |suite: &&RelPath| !counted.contains_key(*suite) && !declared_in(lab, suite).is_complete;
     suites.iter().filter(is_uncounted).cloned().collect()
+}
+
+/// Whether `result` has every test that the text of `suite` declares. One shard of a run does not.
+pub(super) fn has_all_tests(lab: &Lab, suite: &RelPath, result: &SuiteResult) -> bool {
+    let ran = result.tests.iter().map(|test| test.name.as_str()).collect();
+    lab.runners.filters_tests || declared_in(lab, suite).missing_from(ran).is_empty()
 }
 
 fn declared_in(lab: &Lab, suite: &RelPath) -> Rc<DeclaredTests> {

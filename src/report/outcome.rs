@@ -210,9 +210,10 @@ fn coverage(outcome: &Outcome) -> Option<String> {
         ));
     }
     if !suites.on_trust.is_empty() {
+        let names = suites.on_trust.iter().take(NAMES_SHOWN).join(", ");
+        let count = counted(suites.on_trust.len(), "suite");
         sentences.push(format!(
-            "Took the results of {} from --from on trust.",
-            counted(suites.on_trust.len(), "suite")
+            "Took the results of {count} ({names}) from --from on trust."
         ));
     }
     for (reason, left_out) in suites

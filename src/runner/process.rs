@@ -5,6 +5,7 @@ mod keys;
 mod memory;
 pub mod reaper;
 mod table;
+mod variables;
 
 use std::{
     ops::ControlFlow,
@@ -29,6 +30,7 @@ use tokio::{
 
 pub use keys::{withheld_variables, withhold_provider_key};
 pub use memory::Workload;
+pub use variables::with_variables;
 
 use crate::{platform, project::config::CommandLine};
 use cleanup::{Guard, Leftover};
@@ -100,6 +102,7 @@ impl ProcessTree {
         {
             command.env_remove(name);
         }
+        variables::apply(&mut command);
         let mut command = CommandWrap::from(command);
         platform::own_process_tree(&mut command);
         let (child, tree_guard) = cleanup::guarded(|| {

@@ -3,7 +3,6 @@
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
 
 use super::Workspace;
 use crate::{
@@ -92,13 +91,7 @@ fn affected(
     since: SystemTime,
     suites: &[RelPath],
 ) -> Vec<RelPath> {
-    let is_in_sdk = |root: &Utf8Path| {
-        root.ancestors()
-            .any(|above| above.join("bin/cache/dart-sdk").exists())
-    };
-    let by_path = inputs::local_dependencies(code, &runners.resolutions)
-        .into_iter()
-        .filter(|root| !is_in_sdk(root));
+    let by_path = inputs::path_dependencies(code, &runners.resolutions).into_iter();
     if by_path
         .flat_map(inputs::stamps_of_package)
         .any(|(_, stamp)| is_after(&stamp, since))

@@ -244,9 +244,7 @@ impl Workspace {
                 results.remove(&outdated);
             }
         }
-        let suites = results.keys().cloned().collect();
-        self.lab.trust(results);
-        Ok(suites)
+        Ok(self.lab.trust(results))
     }
 
     /// Writes a proven patch to the user's files, unless something that its proof rests on has been saved since.

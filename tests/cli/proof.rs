@@ -494,6 +494,42 @@ fn results_from_ci_are_taken_on_trust_where_the_patch_cannot_matter() {
 }
 
 #[test]
+fn a_shard_that_lacks_a_test_is_not_taken_on_trust() {
+    let tests = "test('passes', () {});\n  test('doubles', () => expect(fee(3), 6));";
+    let project = wrong_fee(&[("test/fee_test.dart", &suite("app/fee.dart", tests))]);
+    let mut shard = project.isolated("dart");
+    let events = shard
+        .args([
+            "test",
+            "--reporter",
+            "json",
+            "--name=passes",
+            "test/fee_test.dart",
+        ])
+        .output()
+        .unwrap();
+    let file = project.beside("shard.json");
+    fs::write(&file, events.stdout).unwrap();
+    project.run(&["plan", "--from", file.to_str().unwrap()], 1);
+}
+
+#[test]
+fn a_variable_that_names_the_project_leads_to_the_copy() {
+    let writes = "test('writes', () => File('${Platform.environment['TOP']}/lib/fee.dart').writeAsStringSync(''));";
+    let project = wrong_fee(&[(
+        "test/fee_test.dart",
+        &format!("import 'dart:io';\n{}", suite("app/fee.dart", writes)),
+    )]);
+    let before = project.tree();
+    crate::support::succeed(
+        project
+            .command(&["plan"])
+            .env("TOP", project.root.canonicalize().unwrap()),
+    );
+    assert_eq!(project.tree(), before);
+}
+
+#[test]
 fn the_generator_runs_in_scratch_and_its_output_joins_the_patch() {
     let generator = "import 'dart:io';\nvoid main() => File('lib/rate.g.dart').writeAsStringSync(\"part of 'rate.dart';\\nconst rate = 2;\\n\");\n";
     let project = Sandbox::package(&[

@@ -66,7 +66,7 @@ struct Survey<'a> {
     cache: &'a Path,
     demand: &'a Demand,
     listed: HashSet<PathBuf>,
-    /// What is needed whatever the tests do: installed Node packages, and where links lead.
+    /// What is needed whatever the tests do: dependencies, and where links lead.
     required: HashSet<PathBuf>,
     /// The folders above those and above the packages.
     ways: HashSet<PathBuf>,
@@ -74,7 +74,13 @@ struct Survey<'a> {
 }
 
 impl Blueprint {
-    pub fn survey(project: &Project, listing: &Listing, demand: &Demand, cache: &Path) -> Self {
+    pub fn survey(
+        project: &Project,
+        listing: &Listing,
+        dependencies: &[PathBuf],
+        demand: &Demand,
+        cache: &Path,
+    ) -> Self {
         let on_disk = |folder: &crate::path::RelPath| {
             folder
                 .on_disk(&project.root)
@@ -111,6 +117,12 @@ impl Blueprint {
                 survey.ways.insert(folder.join("build"));
                 caches.extend(FLUTTER_CACHES.map(|name| folder.join("build").join(name)));
             }
+        }
+        for root in dependencies {
+            survey.ways.extend(root.ancestors().map(Path::to_owned));
+            survey
+                .required
+                .extend(["pubspec.yaml", "lib", "bin", "hook"].map(|name| root.join(name)));
         }
         survey.run(&caches);
         survey.blueprint

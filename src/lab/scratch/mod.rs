@@ -12,6 +12,8 @@ mod pub_state;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    env,
+    ffi::OsString,
     fmt::Write,
     fs,
     path::{Path, PathBuf},
@@ -47,6 +49,8 @@ pub struct Scratch {
     cache: Cache,
     /// The copy of the project root.
     root: Utf8PathBuf,
+    /// The real folders of the path dependencies that lie outside the project.
+    dependencies: Vec<PathBuf>,
     demand: Demand,
     blueprint: Blueprint,
     mirror: Mirror,
@@ -57,7 +61,12 @@ pub struct Scratch {
 
 impl Scratch {
     /// Makes the copy hold `code`, reusing what an earlier command left in the cache.
-    pub fn open(cache: &Cache, project: &Project, code: &Codebase) -> Result<Self> {
+    pub fn open(
+        cache: &Cache,
+        project: &Project,
+        code: &Codebase,
+        dependencies: &[&Utf8Path],
+    ) -> Result<Self> {
         let top = cache.folder().join("scratch");
         let open = || {
             let demand = if placeholder::work_in(cache.folder().as_ref()) {
@@ -65,7 +74,7 @@ impl Scratch {
             } else {
                 Demand::named_in(code)
             };
-            Self::with_demand(cache, project, code, demand)
+            Self::with_demand(cache, project, code, dependencies, demand)
         };
         // Whatever state an earlier run left, a fresh copy does not have it.
         let afresh = |_| {
@@ -82,16 +91,27 @@ impl Scratch {
         cache: &Cache,
         project: &Project,
         code: &Codebase,
+        dependencies: &[&Utf8Path],
         demand: Demand,
     ) -> Result<Self> {
+        let dependencies = dependencies
+            .iter()
+            .flat_map(dunce::canonicalize)
+            .collect_vec();
         let mirror = Mirror::at(cache.folder().join("scratch").into());
-        let blueprint =
-            Blueprint::survey(project, code.listing(), &demand, cache.folder().as_ref());
+        let blueprint = Blueprint::survey(
+            project,
+            code.listing(),
+            &dependencies,
+            &demand,
+            cache.folder().as_ref(),
+        );
         let mut scratch = Self {
             project: project.clone(),
             code: code.clone(),
             cache: cache.clone(),
             root: mirror.place_of(project.root.as_ref()).try_into()?,
+            dependencies,
             demand,
             borrowed: blueprint.borrowed.iter().cloned().collect(),
             blueprint,
@@ -99,12 +119,41 @@ impl Scratch {
             ignored: Ignored::below(&project.root),
         };
         scratch.sync(code)?;
-        pub_state::copy(project, &scratch.root)?;
+        let copy_of = |real: &Path| {
+            let is_copied = scratch.blueprint.entries.contains_key(real)
+                && (real.starts_with(&project.root)
+                    || scratch.dependencies.iter().any(|own| own == real));
+            is_copied.then(|| scratch.mirror.place_of(real))
+        };
+        pub_state::copy(project, &scratch.root, &copy_of)?;
         Ok(scratch)
     }
 
     pub fn root(&self) -> &Utf8Path {
         &self.root
+    }
+
+    /// The variables that name a place in the project, as CI and package managers set them, turned to the copy.
+    pub fn variables(&self) -> Vec<(OsString, PathBuf)> {
+        // The SDK and pub find their own files by the home folder.
+        let others = env::vars_os().filter(|(name, _)| name != "HOME" && name != "USERPROFILE");
+        let turned = others.filter_map(|(name, value)| {
+            let real = Path::new(&value);
+            let is_copied = matches!(
+                self.blueprint.entries.get(real),
+                Some(Entry::Folder | Entry::File(_))
+            );
+            let is_own = real == self.project.repository
+                || RelPath::under(&self.project.root, Utf8Path::from_path(real)?).is_some_and(
+                    |path| {
+                        path.is_root()
+                            || self.code.exists(&path)
+                            || self.code.listing().folders.contains(&path)
+                    },
+                );
+            (is_copied && is_own).then(|| (name, self.mirror.place_of(real)))
+        });
+        turned.collect()
     }
 
     pub fn observes_use(&self) -> bool {
@@ -216,6 +265,7 @@ impl Scratch {
             self.blueprint = Blueprint::survey(
                 &self.project,
                 self.code.listing(),
+                &self.dependencies,
                 &self.demand,
                 self.cache.folder().as_ref(),
             );

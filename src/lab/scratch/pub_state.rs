@@ -1,6 +1,9 @@
 //! Carrying the result of `pub get` over to a copy, so that it runs its own code and never resolves again.
 
-use std::fs;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
@@ -29,7 +32,12 @@ pub(super) fn is_lock_file(path: &RelPath) -> bool {
     path.file_name() == "pubspec.lock"
 }
 
-pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
+/// `copy_of` gives the place of a dependency that the scratch copy holds.
+pub(super) fn copy(
+    project: &Project,
+    root: &Utf8Path,
+    copy_of: &dyn Fn(&Path) -> Option<PathBuf>,
+) -> Result<()> {
     for package in project.packages.iter().filter(|package| package.is_dart()) {
         let tool_folder = package.folder.child(".dart_tool");
         let (from, to) = (
@@ -40,7 +48,7 @@ pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
         let relocated = config
             .on_disk(&project.root)
             .is_file()
-            .then(|| relocated(project, &config, root))
+            .then(|| relocated(project, &config, root, copy_of))
             .transpose()?;
         // What was compiled under another resolution is stale.
         if relocated != fs::read_to_string(config.on_disk(root)).ok() {
@@ -74,8 +82,13 @@ pub(super) fn copy(project: &Project, root: &Utf8Path) -> Result<()> {
     Ok(())
 }
 
-/// The package config with the project's packages in the copy, and all others where they are.
-fn relocated(project: &Project, config: &RelPath, root: &Utf8Path) -> Result<String> {
+/// The package config with the user's own packages in the copy, and all others where they are.
+fn relocated(
+    project: &Project,
+    config: &RelPath,
+    root: &Utf8Path,
+    copy_of: &dyn Fn(&Path) -> Option<PathBuf>,
+) -> Result<String> {
     let file = config.on_disk(&project.root);
     let resolution = Resolution::nearest(&config.parent().parent().on_disk(&project.root))?;
     let mut document: Value = serde_json::from_slice(&fs::read(&file)?)?;
@@ -90,19 +103,16 @@ fn relocated(project: &Project, config: &RelPath, root: &Utf8Path) -> Result<Str
             continue;
         };
         let real = platform::canonical(place).unwrap_or_else(|_| place.to_owned());
-        let is_copied = |path: &RelPath| {
-            path.is_under(&config.parent())
-                || project
-                    .packages
-                    .iter()
-                    .any(|package| package.folder == *path)
-        };
-        let place = RelPath::under(&project.root, &real)
-            .filter(is_copied)
-            .map_or_else(|| place.to_owned(), |path| path.on_disk(root));
+        // Flutter's generated package lies beside the config.
+        let generated =
+            RelPath::under(&project.root, &real).filter(|path| path.is_under(&config.parent()));
+        let copy = generated.map(|path| path.on_disk(root).into());
+        let place = copy
+            .or_else(|| copy_of(real.as_ref()))
+            .unwrap_or(place.into());
         entry["rootUri"] = Url::from_directory_path(&place)
             .ok()
-            .with_context(|| format!("{place} is not absolute"))?
+            .with_context(|| format!("{} is not absolute", place.display()))?
             .as_str()
             .into();
     }

@@ -36,12 +36,11 @@ impl Disk {
     }
 
     fn open(&self) -> Scratch {
-        Scratch::open(
-            &self.cache,
-            &self.project,
-            &self.project.codebase().unwrap(),
-        )
-        .unwrap()
+        let (code, far) = (
+            self.project.codebase().unwrap(),
+            self.folder.path().join("far package"),
+        );
+        Scratch::open(&self.cache, &self.project, &code, &[&far]).unwrap()
     }
 
     fn large_file(&self, name: &str) {
@@ -146,25 +145,30 @@ fn a_patch_left_by_an_earlier_run_is_gone_even_at_the_same_size() {
 }
 
 #[test]
-fn absolute_dependencies_move_into_the_copy_and_outside_ones_stay() {
+fn the_users_packages_move_into_the_copy_and_downloaded_ones_stay() {
     let disk = Disk::with(&[
         (
             "repo/app/pubspec.yaml",
-            "name: app\ndependencies: {core: {path: ../core}, far: {path: ../../far}}",
+            "name: app\ndependencies: {core: {path: ../core}}",
         ),
         ("repo/core/pubspec.yaml", "name: core"),
-        ("far/pubspec.yaml", "name: far"),
+        ("far package/lib/far.dart", "far"),
+        ("hosted/pubspec.yaml", "name: hosted"),
     ]);
     let top = disk.folder.path();
     let core = url::Url::from_directory_path(top.join("repo/core")).unwrap();
-    let packages = serde_json::json!([{"name": "core", "rootUri": core.as_str()}, {"name": "far", "rootUri": "../../../far"}]);
-    disk.folder.write(
-        "repo/app/.dart_tool/package_config.json",
-        &format!(r#"{{"packages": {packages}}}"#),
-    );
+    let roots = [
+        ("core", core.as_str()),
+        ("far", "../../../far%20package"),
+        ("hosted", "../../../hosted"),
+    ];
+    let packages = roots.map(|(name, root)| serde_json::json!({"name": name, "rootUri": root}));
+    let config = serde_json::json!({ "packages": packages }).to_string();
+    disk.folder
+        .write("repo/app/.dart_tool/package_config.json", &config);
 
     let later = FileTime::from_unix_time(4_000_000_000, 0);
-    filetime::set_file_mtime(top.join("far/pubspec.yaml"), later).unwrap();
+    filetime::set_file_mtime(top.join("hosted/pubspec.yaml"), later).unwrap();
 
     let mut scratch = disk.open();
     settle(&mut scratch, |_| ());
@@ -173,7 +177,9 @@ fn absolute_dependencies_move_into_the_copy_and_outside_ones_stay() {
         resolution.root_of("core").unwrap(),
         scratch.root().join("core")
     );
-    assert_eq!(resolution.root_of("far").unwrap(), top.join("far"));
+    assert_eq!(resolution.root_of("hosted").unwrap(), top.join("hosted"));
+    let far = resolution.root_of("far").unwrap();
+    assert!(far.starts_with(disk.cache.folder()) && far.join("lib/far.dart").is_file());
     assert_eq!(
         FileTime::from_last_modification_time(&resolution.file.metadata().unwrap()),
         later
@@ -330,8 +336,14 @@ fn without_access_times_what_is_light_or_named_is_copied() {
         disk.large_file(name);
     }
     let code = disk.project.codebase().unwrap();
-    let scratch =
-        Scratch::with_demand(&disk.cache, &disk.project, &code, Demand::named_in(&code)).unwrap();
+    let scratch = Scratch::with_demand(
+        &disk.cache,
+        &disk.project,
+        &code,
+        &[],
+        Demand::named_in(&code),
+    )
+    .unwrap();
     let is_there = |name: &str| scratch.root().join(name).symlink_metadata().is_ok();
     assert_eq!(
         [
