@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::frame::Locator;
+use super::{Problem, frame::LogReader};
 use crate::path::Location;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,7 +21,7 @@ pub struct CompileError {
 }
 
 impl CompileError {
-    pub(super) fn all_in(text: &str, locator: Locator<'_>) -> Vec<Self> {
+    pub(super) fn all_in(text: &str, reader: LogReader<'_>) -> Vec<Self> {
         static START: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(
                 r#"^\s*(?:Failed to load ".*?": )?(?:Compilation failed for testPath=.*?\.dart: )?(?:(?<file>.+?\.dart):(?<line>\d+):(?<column>\d+): )?(?<severity>Error|Context|Warning|Info): (?<message>.*)"#,
@@ -30,17 +30,15 @@ impl CompileError {
         });
         let mut errors: Vec<Self> = Vec::new();
         let mut is_in_error = false;
-        for line in text
-            .lines()
-            .take_while(|line| locator.frame(line).is_none())
-        {
+        let is_message = |line: &&str| reader.frame(line).is_none();
+        for line in text.lines().take_while(is_message) {
             if let Some(parts) = START.captures(line) {
                 is_in_error = &parts["severity"] == "Error";
                 let file = parts.name("file").map_or("", |file| file.as_str());
                 let number = |name| parts.name(name)?.as_str().parse().ok();
                 let location = number("line")
                     .zip(number("column"))
-                    .and_then(|(line, column)| locator.locate(file, line, column));
+                    .and_then(|(line, column)| reader.locate(file, line, column));
                 let error = Self {
                     file: file.to_owned(),
                     location,
@@ -57,19 +55,25 @@ impl CompileError {
         if text.contains("Compilation failed")
             && !errors.iter().map(|error| &error.file).all_equal()
         {
-            let reached = locator
-                .code
-                .closure(locator.code.entry_points(locator.suite));
-            let is_elsewhere = |error: &Self| {
-                error
-                    .location
-                    .as_ref()
-                    .is_some_and(|at| !reached.has_gaps && !reached.files.contains(&at.path))
-            };
+            let code = reader.code;
+            let reached = code.closure(code.entry_points(reader.suite));
+            let is_unreached =
+                |at: &Location| !reached.has_gaps && !reached.files.contains(&at.path);
+            let is_elsewhere = |error: &Self| error.location.as_ref().is_some_and(is_unreached);
             if !errors.iter().all(is_elsewhere) {
                 errors.retain(|error| !is_elsewhere(error));
             }
         }
         errors.into_iter().unique().collect()
+    }
+
+    pub fn problem(&self) -> Problem<'_> {
+        Problem::of(&self.message)
+    }
+
+    /// How many UTF-16 units the compiler underlined.
+    pub fn marked_length(&self) -> Option<usize> {
+        let mut lines = self.details.lines().map(str::trim);
+        lines.find(|line| line.starts_with('^')).map(str::len)
     }
 }

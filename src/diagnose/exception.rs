@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::frame::{Frame, Locator};
-use crate::path::Location;
+use super::frame::{Frame, LogReader};
+use crate::{path::Location, project::Codebase, semantic::names_assertion};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Exception {
@@ -25,7 +25,7 @@ pub struct Exception {
 }
 
 impl Exception {
-    pub(super) fn parse(text: &str, locator: Locator<'_>) -> Self {
+    pub(super) fn parse(text: &str, reader: LogReader<'_>) -> Self {
         static BOX: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?s)EXCEPTION CAUGHT BY (?<by>.*?) ╞[^\n]*\n(?<preamble>The following (?:[^\n]*(?:[^:\n]|(?:dependencies|state):)\n)*[^\n]*:\n)?(?<body>.*?)(?:\n═{20,}\s*)?$").unwrap()
         });
@@ -44,32 +44,20 @@ impl Exception {
         let body = part("body").unwrap_or(text);
         let is_message = |line: &&str| {
             !AFTER_MESSAGE.iter().any(|start| line.starts_with(start))
-                && locator.frame(line).is_none()
+                && reader.frame(line).is_none()
         };
         let widget = WIDGET.captures(body).and_then(|at| {
-            locator.locate(
-                &at["library"],
-                at["line"].parse().ok()?,
-                at["column"].parse().ok()?,
-            )
+            let (line, column) = (at["line"].parse().ok()?, at["column"].parse().ok()?);
+            reader.locate(&at["library"], line, column)
         });
+        let mut message = without_excerpt(body).lines().take_while(is_message);
+        let quoted = body.lines().filter_map(quoted_frame);
         Self {
             caught_by: part("by").map(str::to_owned),
-            preamble: part("preamble")
-                .unwrap_or_default()
-                .split_whitespace()
-                .join(" "),
-            message: without_excerpt(body)
-                .lines()
-                .take_while(is_message)
-                .join("\n")
-                .trim()
-                .to_owned(),
-            frames: locator.frames(body),
-            quoted_frames: body
-                .lines()
-                .filter_map(|line| locator.frame(quoted_frame(line)?))
-                .collect(),
+            preamble: part("preamble").unwrap_or("").split_whitespace().join(" "),
+            message: message.join("\n").trim().to_owned(),
+            frames: reader.frames(body),
+            quoted_frames: quoted.filter_map(|line| reader.frame(line)).collect(),
             widget,
         }
     }
@@ -82,17 +70,10 @@ impl Exception {
     /// The first sentence, or what an assertion expected and found.
     pub fn headline(&self) -> String {
         const MAX_CHARACTERS: usize = 240;
-        let paragraph = self
-            .message
-            .split("\n\n")
-            .next()
-            .unwrap_or_default()
-            .split_whitespace()
-            .join(" ");
-        let end = paragraph
-            .find(". ")
-            .filter(|_| !self.is_assertion())
-            .map_or(paragraph.len(), |stop| stop + 1);
+        let paragraph = self.message.split("\n\n").next().unwrap_or_default();
+        let paragraph = paragraph.split_whitespace().join(" ");
+        let stop = paragraph.find(". ").filter(|_| !self.is_assertion());
+        let end = stop.map_or(paragraph.len(), |stop| stop + 1);
         match paragraph[..end].char_indices().nth(MAX_CHARACTERS) {
             Some((cut, _)) => format!("{}…", &paragraph[..cut]),
             None => paragraph[..end].to_owned(),
@@ -100,45 +81,37 @@ impl Exception {
     }
 
     pub fn is_assertion(&self) -> bool {
+        let starts = [
+            "Expected: ",
+            "AssertionError",
+            "Error: expect(",
+            "expect(",
+            "assert.",
+        ];
+        // The project's own `expectRow` may throw for any reason.
+        let is_check = |top: &Frame| top.location.is_none() && names_assertion(&top.member);
         self.preamble.contains("TestFailure")
-            || [
-                "Expected: ",
-                "AssertionError",
-                "Error: expect(",
-                "expect(",
-                "assert.",
-            ]
-            .iter()
-            .any(|it| self.message.starts_with(it))
-            || self
-                .frames
-                .first()
-                .is_some_and(|top| matches!(top.member.as_str(), "expect" | "expectLater" | "fail"))
+            || starts.iter().any(|start| self.message.starts_with(start))
+            || self.frames.first().is_some_and(is_check)
     }
 
     /// The places in the project that the stack passes through, innermost first.
     pub fn stack_locations(&self) -> impl Iterator<Item = &Location> {
-        self.frames
-            .iter()
-            .filter_map(|frame| frame.location.as_ref())
+        self.frames.iter().flat_map(|frame| &frame.location)
     }
 
     /// The stack's places and the widget's. While building, the stack often has only the test's `pump`.
     pub fn locations(&self) -> impl Iterator<Item = &Location> {
-        let is_on_top = self
-            .frames
-            .iter()
-            .take(6)
-            .any(|frame| frame.location.is_some());
-        let (before, after) = if is_on_top {
-            (None, self.widget.as_ref())
-        } else {
-            (self.widget.as_ref(), None)
-        };
-        before
-            .into_iter()
-            .chain(self.stack_locations())
-            .chain(after)
+        let mut top = self.frames.iter().take(6);
+        let is_on_top = top.any(|frame| frame.location.is_some());
+        let before = self.widget.iter().filter(move |_| !is_on_top);
+        let after = self.widget.iter().filter(move |_| is_on_top);
+        before.chain(self.stack_locations()).chain(after)
+    }
+
+    /// The first of [`Self::locations`] outside test code.
+    pub fn place_in_app(&self, code: &Codebase) -> Option<&Location> {
+        self.locations().find(|at| !code.is_test_code(&at.path))
     }
 }
 
@@ -148,21 +121,17 @@ pub fn with_class(report: &str, message: &str) -> String {
     static CLASS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"The following _?(?<class>\w*(?:Error|Exception)) was thrown").unwrap()
     });
-    match CLASS
-        .captures(report)
-        .filter(|found| !message.contains(&found["class"]))
-    {
-        Some(found) => format!("{}: {message}", &found["class"]),
-        None => message.to_owned(),
+    match CLASS.captures(report) {
+        Some(found) if !message.contains(&found["class"]) => {
+            format!("{}: {message}", &found["class"])
+        }
+        _ => message.to_owned(),
     }
 }
 
 fn quoted_frame(line: &str) -> Option<&str> {
-    Some(
-        line.strip_prefix("          ")?
-            .trim_start()
-            .trim_start_matches("stack "),
-    )
+    let quoted = line.strip_prefix("          ")?.trim_start();
+    Some(quoted.trim_start_matches("stack "))
 }
 
 /// Node puts the place and text of the line that threw before the message.

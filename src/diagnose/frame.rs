@@ -25,12 +25,12 @@ pub struct Frame {
 
 /// Finds the project files behind the names in one suite's log.
 #[derive(Clone, Copy)]
-pub(super) struct Locator<'a> {
+pub(super) struct LogReader<'a> {
     pub code: &'a Codebase,
     pub suite: &'a RelPath,
 }
 
-impl Locator<'_> {
+impl LogReader<'_> {
     pub fn locate(self, library: &str, line: usize, column: usize) -> Option<Location> {
         let package = self.code.package_of(self.suite)?;
         let spellings = [
@@ -65,35 +65,22 @@ impl Locator<'_> {
             .map(|form| Regex::new(form).unwrap())
         });
         let parts = FORMS.iter().find_map(|form| form.captures(line))?;
-        let number = |name| {
-            parts
-                .name(name)
-                .and_then(|digits| digits.as_str().parse().ok())
-        };
+        let part = |name| parts.name(name).map_or("", |part| part.as_str());
+        let (library, column) = (part("library"), part("column").parse().unwrap_or(1));
+        let line = part("line").parse().ok();
+        let location = line.and_then(|line| self.locate(library, line, column));
         Some(Frame {
-            member: parts
-                .name("member")
-                .map_or("", |member| member.as_str())
-                .to_owned(),
-            location: number("line")
-                .and_then(|line| {
-                    self.locate(&parts["library"], line, number("column").unwrap_or(1))
-                })
-                .filter(|location| !self.code.is_goal_support(&location.path)),
-            library: parts["library"].to_owned(),
+            member: part("member").to_owned(),
+            location: location.filter(|at| !self.code.is_goal_support(&at.path)),
+            library: library.to_owned(),
         })
     }
 
     /// For runners that do not say where a test is declared.
     pub fn test_named(self, name: &str) -> Option<Location> {
         let mut blocks = self.code.source(self.suite)?.root()?.test_blocks();
-        Some(
-            blocks
-                .find(|block| block.full_name().as_deref() == Some(name))?
-                .call
-                .node()
-                .location(),
-        )
+        let test = blocks.find(|block| block.full_name().as_deref() == Some(name))?;
+        Some(test.call.node().location())
     }
 
     /// The runner places a test where the suite calls `test`, which may be in a function that declares many.
@@ -105,23 +92,13 @@ impl Locator<'_> {
             return None;
         };
         let is_its_call = |call: &Call<'_>| {
-            let called = call.name_node().and_then(Node::binding);
-            let given = call
-                .argument_for(parameter.name, &function.parameters())
-                .and_then(Node::string_value);
-            matches!(called, Some(Binding::Declared(it)) if it.function() == Some(function))
-                && given.is_some_and(|it| name == it || name.ends_with(&format!(" {it}")))
+            let given = call.argument_for(parameter.name, &function.parameters());
+            let is_own = |given: String| name == given || name.ends_with(&format!(" {given}"));
+            let called = || self.code.declaration_of(call.name_node()?)?.function();
+            given.and_then(Node::string_value).is_some_and(is_own) && called() == Some(function)
         };
-        Some(
-            source
-                .root()?
-                .calls()
-                .filter(is_its_call)
-                .exactly_one()
-                .ok()?
-                .node()
-                .location(),
-        )
+        let call = source.calls().filter(is_its_call).exactly_one().ok()?;
+        Some(call.node().location())
     }
 
     pub fn frames(self, text: &str) -> Vec<Frame> {

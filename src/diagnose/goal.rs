@@ -2,9 +2,10 @@
 
 use std::{fmt, sync::LazyLock};
 
+use itertools::Itertools;
 use regex::Regex;
 
-use super::Failure;
+use super::Exception;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct MissedGoal {
@@ -16,6 +17,21 @@ pub struct MissedGoal {
 }
 
 impl MissedGoal {
+    pub(super) fn reported_by(exception: &Exception) -> Option<Self> {
+        static START: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"^The goal "(.*?)" was not reached: ([a-z ]+)\."#).unwrap()
+        });
+        let message = exception.flat_message();
+        let parts = START.captures(&message)?;
+        let mut paragraphs = exception.message.split("\n\n").skip(1);
+        let detail = paragraphs.find(|paragraph| !paragraph.starts_with("Steps taken:"));
+        Some(Self {
+            goal: parts[1].to_owned(),
+            ending: parts[2].to_owned(),
+            detail: detail.unwrap_or_default().split_whitespace().join(" "),
+        })
+    }
+
     pub fn has_steps(&self) -> bool {
         self.ending != "no steps saved"
     }
@@ -32,32 +48,5 @@ impl fmt::Display for MissedGoal {
         } else {
             write!(f, "No steps are saved for the goal \"{goal}\".")
         }
-    }
-}
-
-impl Failure {
-    pub fn missed_goal(&self) -> Option<MissedGoal> {
-        static START: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"^The goal "(.*?)" was not reached: ([a-z ]+)\."#).unwrap()
-        });
-        let message = self.exception.flat_message();
-        let parts = START.captures(&message)?;
-        let mut details = self
-            .exception
-            .message
-            .split("\n\n")
-            .skip(1)
-            .filter(|it| !it.starts_with("Steps taken:"));
-        let detail = details
-            .next()
-            .unwrap_or_default()
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
-        Some(MissedGoal {
-            goal: parts[1].to_owned(),
-            ending: parts[2].to_owned(),
-            detail,
-        })
     }
 }

@@ -4,8 +4,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::CompileError;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Problem<'a> {
     /// An import, export or part leads to no file. It holds the path or URI as printed.
@@ -137,39 +135,26 @@ fn undefined<'a>(name: &'a str, _: &'a str) -> Problem<'a> {
     }
 }
 
-impl CompileError {
-    pub fn problem(&self) -> Problem<'_> {
-        static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-            WORDINGS
-                .iter()
-                .map(|(pattern, _)| Regex::new(pattern).unwrap())
-                .collect()
+impl<'a> Problem<'a> {
+    pub(super) fn of(message: &'a str) -> Self {
+        static PATTERNS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
+            let compiled =
+                |(pattern, reader): &(&str, Reader)| (Regex::new(pattern).unwrap(), *reader);
+            WORDINGS.iter().map(compiled).collect()
         });
-        let read = |(pattern, (_, reader)): (&Regex, &(&str, Reader))| {
-            let groups = pattern.captures(&self.message)?;
+        let read = |(pattern, reader): &(Regex, Reader)| {
+            let groups = pattern.captures(message)?;
             let group = |index| groups.get(index).map_or("", |group| group.as_str());
             Some(reader(group(1), group(2)))
         };
-        PATTERNS
-            .iter()
-            .zip(WORDINGS)
-            .find_map(read)
-            .unwrap_or(Problem::Other)
-    }
-
-    /// How many UTF-16 units the compiler underlined.
-    pub fn marked_length(&self) -> Option<usize> {
-        self.details
-            .lines()
-            .map(str::trim)
-            .find(|line| line.starts_with('^'))
-            .map(str::len)
+        PATTERNS.iter().find_map(read).unwrap_or(Self::Other)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Problem::*, *};
+    use super::Problem::*;
+    use crate::diagnose::CompileError;
 
     #[test]
     fn reads_the_wordings_of_old_and_new_compilers() {

@@ -2,58 +2,38 @@
 
 use std::collections::HashMap;
 
-use super::{Cause, Exception, Failure};
+use super::{Cause, Failure};
 use crate::{patch::Shift, path::Location, project::Codebase};
 
 /// Moves the places that `causes` name in `ran_on` to where the same text stands in `code`.
 pub fn relocate(causes: &mut [Cause], ran_on: &Codebase, code: &Codebase) {
     let mut shifts = HashMap::new();
-    for place in causes
-        .iter_mut()
-        .flat_map(|cause| &mut cause.failures)
-        .flat_map(Failure::locations_mut)
-    {
+    let failures = causes.iter_mut().flat_map(|cause| &mut cause.failures);
+    for place in failures.flat_map(places) {
         let versions = ran_on.source(&place.path).zip(code.source(&place.path));
         let Some((from, to)) = versions.filter(|(from, to)| from.text() != to.text()) else {
             continue;
         };
-        let shift = shifts
-            .entry(from.path())
-            .or_insert_with(|| Shift::between(from.text(), to.text()));
+        let known = shifts.entry(from.path());
+        let shift = known.or_insert_with(|| Shift::between(from.text(), to.text()));
         if let Some(moved) = shift.carry(place, from, to) {
             *place = moved;
         }
     }
 }
 
-impl Failure {
-    fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
-        let thrown = [&mut self.exception]
-            .into_iter()
-            .chain(&mut self.later)
-            .flat_map(Exception::locations_mut);
-        let compiled = self
-            .compile_errors
-            .iter_mut()
-            .flat_map(|error| &mut error.location);
-        let printed = self
-            .printed_frames
-            .iter_mut()
-            .flat_map(|frame| &mut frame.location);
-        thrown
-            .chain(compiled)
-            .chain(printed)
-            .chain(&mut self.declared_at)
+fn places(failure: &mut Failure) -> Vec<&mut Location> {
+    let mut places = vec![&mut failure.declared_at];
+    let mut frames = Vec::from_iter(&mut failure.printed_frames);
+    for exception in failure.later.iter_mut().chain([&mut failure.exception]) {
+        places.push(&mut exception.widget);
+        frames.extend(&mut exception.frames);
+        frames.extend(&mut exception.quoted_frames);
     }
-}
-
-impl Exception {
-    fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
-        let frames = self.frames.iter_mut().chain(&mut self.quoted_frames);
-        frames
-            .flat_map(|frame| &mut frame.location)
-            .chain(&mut self.widget)
-    }
+    places.extend(frames.into_iter().map(|frame| &mut frame.location));
+    let errors = failure.compile_errors.iter_mut();
+    places.extend(errors.map(|error| &mut error.location));
+    places.into_iter().flatten().collect()
 }
 
 #[cfg(test)]

@@ -43,6 +43,16 @@ pub struct Proposal {
     pub patch: Patch,
 }
 
+impl Proposal {
+    pub fn new(diagnosis: impl Into<String>, summary: impl Into<String>, patch: Patch) -> Self {
+        Self {
+            diagnosis: diagnosis.into(),
+            summary: summary.into(),
+            patch,
+        }
+    }
+}
+
 /// A proposal that has yet to pass the guard and a trial.
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -51,29 +61,24 @@ pub struct Candidate {
 }
 
 pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
-    if !situation
-        .code
-        .package_of(&situation.cause.first().test.suite)
-        .is_some_and(Package::is_dart)
-    {
+    let package = situation.code.package_of(situation.cause.suite());
+    if !package.is_some_and(Package::is_dart) {
         return Vec::new();
     }
     if situation.cause.symptom == Symptom::CompileError {
         return compile::candidates(situation);
     }
-    let of_rule = |rule: &'static Rule| {
-        rule.proposals(situation)
-            .into_iter()
-            .map(|proposal| Candidate {
-                rule: rule.name,
-                proposal,
-            })
-    };
-    runtime::RULES
-        .iter()
-        .flat_map(of_rule)
-        .filter(|candidate| !candidate.proposal.patch.is_empty())
-        .collect()
+    let mut candidates = Vec::new();
+    for rule in runtime::RULES {
+        let (rule, proposals) = (rule.name, rule.proposals(situation));
+        candidates.extend(
+            proposals
+                .into_iter()
+                .map(|proposal| Candidate { rule, proposal }),
+        );
+    }
+    candidates.retain(|candidate| !candidate.proposal.patch.is_empty());
+    candidates
 }
 
 #[cfg(test)]

@@ -9,6 +9,11 @@ use crate::{
 /// How many helpers deep an assertion is looked for.
 const HELPER_DEPTH: usize = 3;
 
+/// Whether a Dart test library has a check of this name, as a stack frame would give it.
+pub fn names_assertion(name: &str) -> bool {
+    dart::ASSERTIONS.has(name)
+}
+
 impl Codebase {
     /// Whether `call` checks a result. The app's own `verifyPin` does not, whatever it is called.
     pub fn is_assertion(&self, call: Call<'_>) -> bool {

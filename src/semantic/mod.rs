@@ -15,6 +15,7 @@ mod memo;
 mod mention;
 mod names;
 mod namesake;
+mod places;
 mod renames;
 mod role;
 mod scopes;
@@ -28,6 +29,7 @@ mod users;
 pub mod value;
 mod walk;
 
+pub use assertion::names_assertion;
 pub use dart::{goals::STEPS_SUFFIX, marks, members::LIFECYCLE, sdk::sdk_libraries};
 pub use effect::{Ability, Effect};
 pub use meaning::{Meaning, Symbol, Target};

@@ -8,7 +8,8 @@ use super::{Need, widget};
 use crate::{
     path::RelPath,
     project::Codebase,
-    syntax::{Binding, Call, Declaration, Kind, Node, Source},
+    semantic::{Semantics, library::Role, uses_of},
+    syntax::{Call, Declaration, Kind, Node, Source},
 };
 
 /// How many of the project's own wrappers are looked into, one inside the other.
@@ -17,6 +18,7 @@ const WRAPPER_DEPTH: usize = 2;
 /// The code under one package's `lib/`.
 pub struct App<'a> {
     code: &'a Codebase,
+    lib: Option<RelPath>,
     files: Vec<&'a Source>,
     /// Whether a need counts as met where the text does not tell.
     has_benefit_of_doubt: bool,
@@ -41,76 +43,68 @@ impl<'a> App<'a> {
             code.sources_where(|file| lib.as_ref().is_some_and(|lib| file.path().is_under(lib)));
         Self {
             code,
+            lib,
             files,
             has_benefit_of_doubt: true,
         }
     }
 
     #[must_use]
-    pub fn without_benefit_of_doubt(self) -> Self {
-        Self {
-            has_benefit_of_doubt: false,
-            ..self
-        }
+    pub fn without_benefit_of_doubt(mut self) -> Self {
+        self.has_benefit_of_doubt = false;
+        self
     }
 
     /// The calls of a function or method, or of a class's constructors and static methods.
     pub fn calls(&self, name: &str) -> Vec<Call<'a>> {
-        let calls = self
-            .mentioning(name)
-            .filter_map(Source::root)
-            .flat_map(Node::calls);
-        calls
-            .filter(|call| call.name() == name || call.class_name() == Some(name))
-            .collect()
+        let is_named = |call: &Call<'_>| call.name() == name || call.class_name() == Some(name);
+        let calls = self.mentioning(name).flat_map(Source::calls);
+        calls.filter(is_named).collect()
     }
 
     pub fn mentioning(&self, word: &str) -> impl Iterator<Item = &'a Source> {
-        self.files
+        let files = self.files.iter().copied();
+        files.filter(move |file| file.mentions(word))
+    }
+
+    /// The calls in the files that mention a name with `role`. The others need not be parsed.
+    fn calls_near(&self, role: Role) -> impl Iterator<Item = Call<'a>> {
+        let names = role.all().collect_vec();
+        let files = self
+            .files
             .iter()
-            .copied()
-            .filter(move |file| file.mentions(word))
+            .filter(move |file| names.iter().any(|name| file.mentions(name)));
+        files.flat_map(|file| file.calls())
     }
 
     /// Its `MaterialApp` and the like.
     pub fn roots(&self) -> Vec<Call<'a>> {
-        let files = self.files.iter().filter(|file| file.text().contains("App"));
-        files
-            .filter_map(|file| file.root())
-            .flat_map(Node::calls)
-            .filter(|call| widget::is_app(*call))
-            .collect()
+        let calls = self.calls_near(Role::App);
+        calls.filter(|call| widget::is_app(*call)).collect()
     }
 
     /// Whether something above the app's navigator meets `need`, so that every screen has it.
     pub fn has_at_root(&self, need: &Need) -> bool {
         let roots = self.roots();
-        let files = roots
-            .iter()
-            .chain(&self.calls("runApp"))
-            .filter_map(|it| it.node().source().root())
-            .collect::<Vec<_>>();
-        let is_in_screen = |call: &Call<'_>| {
-            roots.iter().any(|root| {
-                root.node().contains(call.node())
-                    && !root
-                        .named("builder")
-                        .is_some_and(|it| it.contains(call.node()))
-            })
+        let is_in_screen = |node: Node<'_>| {
+            let is_frame = |root: &Call<'_>| {
+                root.named("builder")
+                    .is_some_and(|frame| frame.contains(node))
+            };
+            roots
+                .iter()
+                .any(|root| root.node().contains(node) && !is_frame(root))
         };
-        files
-            .into_iter()
-            .flat_map(Node::calls)
-            .any(|call| need.is_met_by(self.code, call) == Some(true) && !is_in_screen(&call))
+        let starts = roots.iter().copied().chain(self.calls("runApp"));
+        let mut calls = starts.flat_map(|start| start.node().source().calls());
+        calls.any(|call| need.is_seen_in(self.code, call) && !is_in_screen(call.node()))
     }
 
     /// The `runApp` whose imports lead to `file`. A library has none.
     pub fn start_reaching(&self, file: &RelPath) -> Option<Call<'a>> {
         let reaches = |start: &Call<'_>| {
-            self.code
-                .closure([start.node().source().path().clone()])
-                .files
-                .contains(file)
+            let main = start.node().source().path().clone();
+            self.code.closure([main]).files.contains(file)
         };
         self.calls("runApp").into_iter().find(reaches)
     }
@@ -118,11 +112,8 @@ impl<'a> App<'a> {
     /// The place from which the app shows `widget` with nothing above it that meets `need`: its route, or the start.
     pub fn shows_without(&self, widget: Declaration<'a>, need: &Need) -> Option<Node<'a>> {
         let mut seen = HashSet::new();
-        let mut unvisited = self
-            .constructions(widget)
-            .into_iter()
-            .map(|site| (site, None))
-            .collect_vec();
+        let sites = self.constructions(widget).into_iter();
+        let mut unvisited = sites.map(|site| (site, None)).collect_vec();
         while let Some((site, route)) = unvisited.pop() {
             let (places, route) = match self.above(site, need) {
                 Above::Enough => continue,
@@ -130,52 +121,42 @@ impl<'a> App<'a> {
                 Above::Places(places) => (places, route),
                 Above::Route(roots) => (roots, route.or(Some(site))),
             };
-            let new = places
-                .into_iter()
-                .filter(|it| seen.insert((it.source().path(), it.range())));
-            unvisited.extend(new.map(|place| (place, route)));
+            for place in places {
+                if seen.insert(place) {
+                    unvisited.push((place, route));
+                }
+            }
         }
         None
     }
 
     /// Whether `node` lies in a top-level function that nothing in the app uses.
-    pub fn never_calls(&self, node: Node<'_>) -> bool {
-        let function = node
-            .enclosing_declaration()
-            .filter(|found| found.owner().is_none() && found.function().is_some());
-        function.is_some_and(|function| {
-            let names = self
-                .mentioning(function.name())
-                .filter_map(Source::root)
-                .flat_map(Node::identifiers);
-            function.name() != "main"
-                && names.filter(|name| name.text() == function.name()).count() == 1
+    pub fn never_calls(&self, node: Node<'a>) -> bool {
+        node.enclosing_declaration().is_some_and(|found| {
+            let is_function = found.owner().is_none() && found.function().is_some();
+            is_function && found.name() != "main" && self.uses(found).is_empty()
         })
     }
 
     fn constructions(&self, class: Declaration<'a>) -> Vec<Node<'a>> {
-        let calls = self.calls(class.name()).into_iter();
-        calls
-            .filter(|call| widget::class_of(self.code, *call) == Some(class))
-            .map(Call::node)
-            .collect()
+        let mut calls = self.calls(class.name());
+        calls.retain(|call| widget::class_of(self.code, *call) == Some(class));
+        calls.into_iter().map(Call::node).collect()
     }
 
     /// Where a top-level function or a private method is called or passed on.
     fn uses(&self, function: Declaration<'a>) -> Vec<Node<'a>> {
-        let names = self
-            .mentioning(function.name())
-            .filter_map(Source::root)
-            .flat_map(Node::identifiers);
-        let is_use = |name: &Node<'a>| {
-            name.text() == function.name()
-                && name.is_bare_name()
-                && Some(*name) != function.name_node()
-                && matches!(self.code.binding_of(*name), Some(Binding::Declared(found)) if found == function)
-        };
-        names
-            .filter(is_use)
-            .map(|name| name.parent().filter(|it| it.is(Kind::Call)).unwrap_or(name))
+        let (model, lib) = (Semantics::new(self.code), self.lib.as_ref());
+        let in_app = |path: &RelPath| lib.is_some_and(|lib| path.is_under(lib));
+        uses_of(self.code, function.name(), in_app)
+            .filter(|name| Some(*name) != function.name_node())
+            .filter(|name| model.meaning(*name).declarations().contains(&function))
+            .map(Node::with_qualifier)
+            .map(|name| {
+                name.parent()
+                    .and_then(Node::as_call)
+                    .map_or(name, Call::node)
+            })
             .collect()
     }
 
@@ -219,9 +200,9 @@ impl<'a> App<'a> {
         let Some(member) = site.enclosing_declaration() else {
             return Above::Enough;
         };
-        let mut inside = site.ancestors().take_while(|it| *it != member.node());
+        let mut inside = site.ancestors().take_while(|node| *node != member.node());
         let is_returned = member.function().is_some()
-            && inside.all(|it| !it.is(Kind::ExpressionStatement) && it.declared().is_empty());
+            && inside.all(|node| !node.is(Kind::ExpressionStatement) && node.declared().is_empty());
         if is_returned && (member.owner().is_none() || member.is_private()) {
             return Above::Places(self.uses(member));
         }
@@ -239,71 +220,50 @@ impl<'a> App<'a> {
 
     /// Whether something may stand between the app widget and the screen that `call` starts.
     fn may_have_frame(&self, need: &Need, call: Call<'a>) -> bool {
-        let builders = self
-            .roots()
-            .into_iter()
-            .filter_map(|root| root.named("builder"));
-        let frames = builders.collect::<Vec<_>>();
-        let shells = [
-            "ShellRoute",
-            "StatefulShellRoute",
-            "CupertinoTabView",
-            "FlowBuilder",
-            "Navigator",
-        ];
-        let shells = shells
-            .iter()
-            .filter(|_| !widget::is_app(call))
-            .flat_map(|name| self.calls(name));
-        let shells = shells
-            .filter(|shell| shell.class_name() != Some("Navigator") || shell.name() == "Navigator");
-        let unseen = frames
-            .iter()
-            .copied()
-            .filter(|builder| builder.as_function().is_none());
-        let unseen = unseen.chain(shells.map(Call::node)).collect_vec();
-        let is_near = || {
-            let members = unseen
-                .iter()
-                .filter_map(|node| node.enclosing_declaration())
-                .map(Declaration::node);
-            self.leads_to_supply(members.collect(), need)
-        };
+        let roots = self.roots().into_iter();
+        let frames = roots.filter_map(|root| root.named("builder")).collect_vec();
+        let mut unseen = frames.clone();
+        unseen.retain(|builder| builder.as_function().is_none());
+        if !widget::is_app(call) {
+            // `Navigator.push` makes no navigator.
+            let is_shell = |shell: &Call<'_>| match shell.class_name() {
+                Some("Navigator") => shell.name() == "Navigator",
+                class => class.is_some_and(|class| Role::Shell.has(class)),
+            };
+            let shells = self.calls_near(Role::Shell).filter(is_shell);
+            unseen.extend(shells.map(Call::node));
+        }
+        let members = unseen.iter().flat_map(|node| node.enclosing_declaration());
+        let is_near = || self.leads_to_supply(members.map(Declaration::node).collect(), need);
         (!unseen.is_empty() && (self.has_benefit_of_doubt || is_near()))
             || self.holds(frames, need, WRAPPER_DEPTH)
     }
 
     /// Whether `nodes`, or the lists and functions that they name, are seen to meet `need`.
-    fn leads_to_supply(&self, nodes: Vec<Node<'a>>, need: &Need) -> bool {
-        let named = self
-            .code
-            .reach(nodes.clone(), WRAPPER_DEPTH)
-            .into_iter()
-            .map(|reached| reached.declaration.node());
-        let supplies = |node: Node<'a>| match need {
-            Need::Localizations(class) => node.identifiers().any(|name| name.text() == class),
-            _ => node
-                .calls()
-                .any(|call| need.is_met_by(self.code, call) == Some(true)),
-        };
-        nodes.into_iter().chain(named).any(supplies)
+    fn leads_to_supply(&self, mut nodes: Vec<Node<'a>>, need: &Need) -> bool {
+        let named = self.code.reach(nodes.clone(), WRAPPER_DEPTH);
+        nodes.extend(named.iter().map(|reached| reached.declaration.node()));
+        nodes.into_iter().any(|node| match need {
+            Need::Localizations(class) => node.has_name(class),
+            _ => node.calls().any(|call| need.is_seen_in(self.code, call)),
+        })
     }
 
     fn may_meet(&self, call: Call<'a>, need: &Need, depth: usize) -> bool {
         let inside = || {
-            let name = widget::constructed(call).unwrap_or(call.name());
-            let imported = || self.code.definition(call.node().source(), name);
-            let own = || call.node().enclosing_type()?.member(name);
-            match imported().or_else(own) {
+            let class = || {
+                self.code
+                    .definition(call.node().source(), widget::constructed(call)?)
+            };
+            match class().or_else(|| self.code.declaration_of(call.name_node()?)) {
                 Some(class) if class.is_type() => widget::parts(self.code, class),
-                function => function.map(Declaration::node).into_iter().collect(),
+                function => Vec::from_iter(function.map(Declaration::node)),
             }
         };
         let is_listed = || {
-            let lists = ["providers", "localizationsDelegates", "delegates"]
-                .iter()
-                .filter_map(|label| call.named(label));
-            self.leads_to_supply(lists.collect(), need)
+            let lists =
+                ["providers", "localizationsDelegates", "delegates"].map(|label| call.named(label));
+            self.leads_to_supply(lists.into_iter().flatten().collect(), need)
         };
         let untold = || self.has_benefit_of_doubt || *need == Need::App || is_listed();
         need.is_met_by(self.code, call).unwrap_or_else(untold)
@@ -311,10 +271,8 @@ impl<'a> App<'a> {
     }
 
     fn holds(&self, nodes: Vec<Node<'a>>, need: &Need, depth: usize) -> bool {
-        nodes
-            .into_iter()
-            .flat_map(Node::calls)
-            .any(|call| self.may_meet(call, need, depth))
+        let mut calls = nodes.into_iter().flat_map(Node::calls);
+        calls.any(|call| self.may_meet(call, need, depth))
     }
 }
 

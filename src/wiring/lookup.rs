@@ -5,36 +5,12 @@ use itertools::Itertools;
 use super::{Locator, Need, locator::is_get_it, widget};
 use crate::{
     project::Codebase,
-    syntax::{Call, Declaration, Kind, Node},
+    semantic::library::{self, Role, Sought},
+    syntax::{Call, Declaration, Node, Type},
 };
 
 /// How many of the project's widgets deep the look-ups are collected.
 const MAX_DEPTH: usize = 6;
-
-const BLOC_READERS: &[&str] = &[
-    "BlocBuilder",
-    "BlocListener",
-    "BlocConsumer",
-    "BlocSelector",
-];
-const RIVERPOD_WIDGETS: &[&str] = &[
-    "ConsumerWidget",
-    "ConsumerStatefulWidget",
-    "HookConsumerWidget",
-    "StatefulHookConsumerWidget",
-];
-const MATERIAL_WIDGETS: &[&str] = &[
-    "TextField",
-    "TextFormField",
-    "InkWell",
-    "Switch",
-    "Checkbox",
-    "Radio",
-    "Slider",
-    "Chip",
-    "DropdownButton",
-    "TabBar",
-];
 
 /// What `widget` and the project's widgets that it builds expect from above it, apart from an app.
 pub fn needs_of<'a>(code: &'a Codebase, widget: Declaration<'a>) -> Vec<Need> {
@@ -54,34 +30,25 @@ fn collect<'a>(
     seen.push(widget);
     for part in widget::parts(code, widget) {
         for (need, place) in lookups(code, part) {
+            let meets = |call| need.is_seen_in(code, call);
             let mut around = place.enclosing_calls().chain(above.iter().copied());
-            let puts_it = |call: Call<'_>| {
-                matches!(need, Need::Service(..)) && need.is_met_by(code, call) == Some(true)
-            };
-            if !around.any(|call| need.is_met_by(code, call) == Some(true))
-                && !part.calls().any(puts_it)
-            {
+            let is_registered = matches!(need, Need::Service(..)) && part.calls().any(meets);
+            if !is_registered && !around.any(meets) {
                 needs.push(need);
             }
         }
-        // A library's reader is the project's own in the library's repository, and adds only its type variables.
-        let is_reader = |call| {
-            matches!(
-                looked_up_by(code, call),
-                Some(Need::Store(_) | Need::Provided(_))
-            )
-        };
-        for call in part
-            .calls()
-            .filter(|call| !call.node().enclosing_calls().any(widget::is_route))
-        {
-            let depth = above
-                .iter()
-                .filter(|it| widget::class_of(code, **it).is_some())
-                .count();
-            if let Some(inner) = widget::class_of(code, call)
-                .filter(|it| !seen.contains(it) && depth < MAX_DEPTH && !is_reader(call))
-            {
+        let own = |call: &Call<'a>| widget::class_of(code, *call);
+        if above.iter().filter_map(own).count() >= MAX_DEPTH {
+            continue;
+        }
+        for call in part.calls() {
+            let Some(inner) = own(&call).filter(|inner| !seen.contains(inner)) else {
+                continue;
+            };
+            // A library's reader is the project's own in the library's repository, and adds only its type variables.
+            let need = looked_up_by(code, call);
+            let is_reader = matches!(need, Some(Need::Store(_) | Need::Provided(_)));
+            if !is_reader && !call.node().enclosing_calls().any(widget::is_route) {
                 let outer = above.len();
                 above.extend(call.node().enclosing_calls());
                 collect(code, inner, seen, above, needs);
@@ -93,116 +60,89 @@ fn collect<'a>(
 
 /// The look-ups that `node` itself spells, each with its place.
 pub fn lookups<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<(Need, Node<'a>)> {
-    let by_supertype = node
-        .declared()
-        .into_iter()
-        .filter_map(|it| Some((inherited_need(it)?, it.superclass()?)));
-    by_supertype
-        .chain(
-            node.calls()
-                .filter_map(|call| Some((looked_up_by(code, call)?, call.node()))),
-        )
-        .collect()
+    let by_supertype = |class| Some((inherited_need(class)?, class.superclass()?));
+    let by_call = |call| Some((looked_up_by(code, call)?, call.node()));
+    let inherited = node.declared().into_iter().filter_map(by_supertype);
+    inherited.chain(node.calls().filter_map(by_call)).collect()
+}
+
+fn sought_by(name: &str) -> impl Iterator<Item = Sought> {
+    library::details(name, |role| match role {
+        Role::LooksUp(sought) => Some(sought),
+        _ => None,
+    })
 }
 
 /// What a class looks up by extending a library's widget.
 pub fn inherited_need(class: Declaration<'_>) -> Option<Need> {
     let written = class.superclass()?;
-    match written.type_name() {
-        "GetView" | "GetWidget" => Some(Need::Service(
-            Locator::GetX,
-            written.type_parameters().next()?.as_type(),
-        )),
-        name => RIVERPOD_WIDGETS
-            .contains(&name)
-            .then_some(Need::ProviderScope),
-    }
+    let argument = written.type_parameters().next();
+    sought_by(written.type_name()).find_map(|sought| match (sought, argument) {
+        (Sought::Service, Some(type_)) => Some(Need::Service(Locator::GetX, type_.as_type())),
+        (Sought::Scope, None) => Some(Need::ProviderScope),
+        _ => None,
+    })
 }
 
 pub fn looked_up_by(code: &Codebase, call: Call<'_>) -> Option<Need> {
-    let written = call
-        .type_arguments()
-        .and_then(|list| list.children().next());
-    // `final Cart cart = locator();` and `context.select((Cart cart) => …)` name the type elsewhere.
+    let (class, name) = (call.class_name().unwrap_or_default(), call.name());
+    let type_ = || sought_type(call);
+    // Resolving a name reads other files, so only calls that are spelled like a locator's get that far.
+    let locator = match call.receiver() {
+        Some(object) => matches!(name, "get" | "I" | "instance").then_some(object),
+        None => call.name_node().filter(|_| class.is_empty()),
+    };
+    if locator.is_some_and(|locator| is_get_it(code, locator)) {
+        return Some(Need::Service(Locator::GetIt, type_()?));
+    }
+    let mut labels = call.arguments().filter_map(|argument| argument.label);
+    let has_own = labels.any(|label| Role::OwnObject.has(label));
+    let is_of_riverpod = || call.receiver().is_none_or(|object| object.text() == "ref");
+    let need = |sought| match sought {
+        Sought::Service | Sought::Provided if has_own => None,
+        Sought::Provided if class.is_empty() && is_of_riverpod() => None,
+        Sought::Provided => type_().map(Need::Provided),
+        Sought::Service => Some(Need::Service(Locator::GetX, type_()?)),
+        Sought::Scope => call.types().is_empty().then_some(Need::ProviderScope),
+        Sought::Store => type_().map(Need::Store),
+        Sought::Inherited => type_().map(Need::Inherited),
+        Sought::Localizations => Some(Need::Localizations(type_()?.to_string())),
+        Sought::GetApp => Some(Need::GetApp),
+        Sought::Material => Some(Need::Material),
+        Sought::Scaffold => Some(Need::Scaffold),
+    };
+    let dotted = format!("{class}.{name}");
+    // Provider and Riverpod both have a `Consumer`. One without a type argument is Riverpod's, which comes later.
+    let known = sought_by(class).chain(sought_by(&dotted)).filter_map(need);
+    known.last().or_else(|| own_lookup(code, call, class))
+}
+
+/// `final Cart cart = locator();` and `context.select((Cart cart) => …)` name the type outside the `<…>`.
+fn sought_type(call: Call<'_>) -> Option<Type> {
     let declared = || {
-        call.node()
-            .parent()?
-            .enclosing(Kind::VariableDeclaration)
-            .or(call.node().enclosing(Kind::Member))?
-            .declared()
-            .into_iter()
-            .find(|it| it.value() == Some(call.node()))?
+        let mut variables = call.node().ancestors().flat_map(Node::declared);
+        variables
+            .find(|variable| variable.value() == Some(call.node()))?
             .type_()
     };
-    let selected = || {
-        call.positional(0)?
-            .as_function()?
-            .parameters()
-            .first()?
-            .type_
-    };
-    let type_ = || Some(written.or_else(declared).or_else(selected)?.as_type());
-    // Resolving a name reads other files, so only calls that are spelled like a locator's get that far.
-    let is_locator = || match call.receiver() {
-        Some(object) => matches!(call.name(), "get" | "I" | "instance") && is_get_it(code, object),
-        None => {
-            call.class_name().is_none() && call.name_node().is_some_and(|it| is_get_it(code, it))
-        }
-    };
-
-    match (call.class_name().unwrap_or_default(), call.name()) {
-        ("Get", "find") => Some(Need::Service(Locator::GetX, type_()?)),
-        ("GetBuilder" | "GetX", _) if call.named("init").is_none() => {
-            Some(Need::Service(Locator::GetX, type_()?))
-        }
-        (
-            "Get",
-            "to" | "toNamed" | "off" | "offNamed" | "offAll" | "offAllNamed" | "back" | "snackbar"
-            | "dialog",
-        ) => Some(Need::GetApp),
-        _ if is_locator() => Some(Need::Service(Locator::GetIt, type_()?)),
-        ("Consumer" | "HookConsumer", _) if written.is_none() => Some(Need::ProviderScope),
-        ("Consumer" | "Selector", _)
-        | ("Provider" | "BlocProvider" | "RepositoryProvider", "of") => {
-            Some(Need::Provided(type_()?))
-        }
-        ("", "read" | "watch" | "select") if call.receiver()?.text() != "ref" => {
-            Some(Need::Provided(type_()?))
-        }
-        (class, _) if BLOC_READERS.contains(&class) && call.named("bloc").is_none() => {
-            Some(Need::Provided(type_()?))
-        }
-        ("StoreConnector" | "StoreBuilder", _) | ("StoreProvider", "of") => {
-            Some(Need::Store(type_()?))
-        }
-        (class, _) if MATERIAL_WIDGETS.contains(&class) || class.ends_with("ListTile") => {
-            Some(Need::Material)
-        }
-        ("Scaffold", "of") => Some(Need::Scaffold),
-        ("Localizations", "of") => Some(Need::Localizations(type_()?.to_string())),
-        (_, "dependOnInheritedWidgetOfExactType" | "getInheritedWidgetOfExactType") => {
-            Some(Need::Inherited(type_()?))
-        }
-        (class, "of") => own_lookup(code, call, class),
-        _ => None,
-    }
+    let selector = call.positional(0).and_then(Node::as_function);
+    let selected = || selector?.parameters().first()?.type_;
+    let written = call.types().into_iter().next();
+    written.or_else(|| declared().or_else(selected).map(Node::as_type))
 }
 
 /// What the project's own `Strings.of(context)` looks up.
 fn own_lookup(code: &Codebase, call: Call<'_>, class: &str) -> Option<Need> {
-    match code.definition(call.node().source(), class) {
-        Some(own) => {
-            let inner = own
-                .node()
-                .calls()
-                .filter(|it| it.name() != "of" || it.class_name() == Some("Localizations"));
-            inner
-                .filter_map(|it| looked_up_by(code, it))
-                .find(|it| matches!(it, Need::Localizations(_) | Need::Inherited(_)))
-        }
+    let source = (call.name() == "of").then(|| call.node().source())?;
+    let Some(own) = code.definition(source, class) else {
         // Flutter used to generate this class outside the project.
-        None => (class == "AppLocalizations").then(|| Need::Localizations(class.to_owned())),
-    }
+        return (class == "AppLocalizations").then(|| Need::Localizations(class.to_owned()));
+    };
+    let may_recur =
+        |inner: Call<'_>| inner.name() == "of" && inner.class_name() != Some("Localizations");
+    let calls = own.node().calls().filter(|inner| !may_recur(*inner));
+    let mut needs = calls.filter_map(|inner| looked_up_by(code, inner));
+    needs.find(|need| matches!(need, Need::Localizations(_) | Need::Inherited(_)))
 }
 
 #[cfg(test)]

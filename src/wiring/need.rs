@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Locator, provider, widget};
 use crate::{
     project::Codebase,
-    semantic::library::Role,
+    semantic::library::{Role, Sought},
     syntax::{Call, Kind, Node, Type},
 };
 
@@ -35,6 +35,7 @@ impl Need {
     /// Whether `call` supplies this to the widgets inside it. `None` if its text does not tell.
     pub fn is_met_by(&self, code: &Codebase, call: Call<'_>) -> Option<bool> {
         let class = widget::constructed(call).unwrap_or(call.name());
+        let supplies = |sought| Role::Supplies(sought).has(class);
         let is_own = || code.definition(call.node().source(), class).is_some();
         Some(match self {
             Self::App if widget::is_app(call) => true,
@@ -56,27 +57,22 @@ impl Need {
                         && !is_own())
             }
             Self::Scaffold => class == "Scaffold",
-            Self::ProviderScope => class.ends_with("ProviderScope"),
-            Self::Store(_) => class == "StoreProvider",
+            Self::ProviderScope => supplies(Sought::Scope),
+            Self::Store(_) => supplies(Sought::Store),
             Self::Inherited(type_) => class == type_.name(),
             Self::Service(locator, wanted) => {
                 locator.registered_value(call).is_some()
                     && locator.registered_type(code, call)?.is_like(wanted)
             }
             Self::Localizations(name) => {
-                let Some(list) = call
-                    .named("localizationsDelegates")
-                    .or(call.named("delegates"))
-                else {
+                let list = call.named("localizationsDelegates");
+                let Some(list) = list.or(call.named("delegates")) else {
                     return Some(false);
                 };
                 let is_plain =
                     list.is(Kind::List) && list.children().all(|item| item.is(Kind::Access));
-                return if list.identifiers().any(|word| word.text().contains(name)) {
-                    Some(true)
-                } else {
-                    is_plain.then_some(false)
-                };
+                let is_listed = widget::names_delegate(list, name);
+                return (is_listed || is_plain).then_some(is_listed);
             }
             Self::Provided(wanted) => match provider::list(call) {
                 Some(list) => return self.is_met_by_one_of(code, list),
@@ -89,24 +85,18 @@ impl Need {
     }
 
     fn is_met_by_one_of(&self, code: &Codebase, list: Node<'_>) -> Option<bool> {
-        let elements = list
-            .children()
-            .filter(|element| !element.is(Kind::TypeArguments));
         let answer = |element: Node<'_>| {
-            self.is_met_by(
-                code,
-                element
-                    .as_call()
-                    .filter(|call| provider::is_provider(*call))?,
-            )
+            let call = element.as_call()?;
+            provider::is_provider(call).then(|| self.is_met_by(code, call))?
         };
-        let answers: Vec<_> = elements.map(answer).collect();
-        let is_known = list.is(Kind::List) && !answers.contains(&None);
-        if answers.contains(&Some(true)) {
-            Some(true)
-        } else {
-            is_known.then_some(false)
-        }
+        let answers: Vec<_> = list.elements().map(answer).collect();
+        let is_met = answers.contains(&Some(true));
+        (is_met || list.is(Kind::List) && !answers.contains(&None)).then_some(is_met)
+    }
+
+    /// Whether the text of `call` shows that it supplies this.
+    pub fn is_seen_in(&self, code: &Codebase, call: Call<'_>) -> bool {
+        self.is_met_by(code, call) == Some(true)
     }
 
     /// Whether every screen must have its own.

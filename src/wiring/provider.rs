@@ -3,6 +3,7 @@
 use super::widget::constructed;
 use crate::{
     project::Codebase,
+    semantic::library::{Role, Sought},
     syntax::{Call, Node, Type},
 };
 
@@ -13,32 +14,21 @@ pub fn list(call: Call<'_>) -> Option<Node<'_>> {
 
 /// `call` if it is a provider, or those that it lists.
 pub fn all_in(call: Call<'_>) -> impl Iterator<Item = Call<'_>> {
-    let listed = list(call)
-        .into_iter()
-        .flat_map(Node::children)
-        .filter_map(Node::as_call);
-    listed.chain([call]).filter(|call| is_provider(*call))
+    let listed = list(call).into_iter().flat_map(Node::children);
+    let calls = listed.filter_map(Node::as_call).chain([call]);
+    calls.filter(|call| is_provider(*call))
 }
 
 pub fn is_provider(call: Call<'_>) -> bool {
-    let has_name = |class: &str| {
-        class
-            .trim_end_matches(char::is_numeric)
-            .ends_with("Provider")
-    };
-    constructed(call).is_some_and(has_name) && value(call).is_some()
+    let class = constructed(call).unwrap_or_default();
+    let class = class.trim_end_matches(char::is_numeric);
+    Role::Supplies(Sought::Provided).has(class) && value(call).is_some()
 }
 
 /// The expression whose value a provider hands out.
 pub fn value(call: Call<'_>) -> Option<Node<'_>> {
     let made = call.named("create").or_else(|| call.named("update"));
-    call.named("value").or_else(|| {
-        made.map(|made| {
-            made.as_function()
-                .and_then(|function| function.results().last())
-                .unwrap_or(made)
-        })
-    })
+    call.named("value").or(made.map(Node::produced))
 }
 
 /// The type under which widgets find a provider's value.

@@ -3,38 +3,27 @@
 use super::{App, Need, Wrapper};
 use crate::{
     semantic::{
-        library,
-        value::{AtHand, Constructor, Data, Expression, Maker, Writer},
+        library::{self, Role, Sought},
+        value::{AtHand, Constructor, Expression, Maker, Writer},
     },
     syntax::Type,
 };
 
-impl AtHand {
-    /// The value of a provider further up, as the `create` of another reads it.
-    pub fn provided(type_: &Type) -> Self {
-        Self {
-            is_provided: true,
-            ..Self::new(format!("context.read<{type_}>()"), type_.clone())
-        }
+/// The value of a provider further up, as the `create` of another reads it.
+pub fn provided_value(type_: &Type) -> AtHand {
+    AtHand {
+        is_provided: true,
+        ..AtHand::new(format!("context.read<{type_}>()"), type_.clone())
     }
 }
 
-impl Writer<'_> {
-    /// What [`supply`] gives a repair, which makes up no data.
-    pub fn supply(&mut self, needs: &[Need], at_hand: &[AtHand]) -> Option<Vec<Wrapper>> {
-        let supplied = supply(&mut self.maker(Data::Forbidden), needs, at_hand).ok()?;
-        Some(supplied.into_iter().map(|(_, wrapper)| wrapper).collect())
-    }
-
-    /// Whether making what `need` asks for takes what `other` asks for.
-    pub fn is_made_from(&self, need: &Need, other: &Need) -> bool {
-        let (Need::Provided(type_), Need::Provided(other)) = (need, other) else {
-            return false;
-        };
-        self.dependencies(type_)
-            .iter()
-            .any(|given| given.name() == other.name())
-    }
+/// Whether making what `need` asks for takes what `other` asks for.
+pub fn is_made_from(writer: &Writer<'_>, need: &Need, other: &Need) -> bool {
+    let (Need::Provided(type_), Need::Provided(other)) = (need, other) else {
+        return false;
+    };
+    let given = writer.dependencies(type_);
+    given.iter().any(|given| given.name() == other.name())
 }
 
 /// The wrappers that meet `needs`, outermost first, or the need that cannot be met. Each comes after those that its
@@ -51,9 +40,8 @@ pub fn supply<'n>(
     let mut waiting: Vec<_> = needs.iter().collect();
     while !waiting.is_empty() {
         let is_ready = |need: &&Need| {
-            waiting
-                .iter()
-                .all(|other| !maker.writer.is_made_from(need, other))
+            let mut others = waiting.iter();
+            !others.any(|other| is_made_from(maker.writer, need, other))
         };
         let need = waiting.remove(waiting.iter().position(is_ready).unwrap_or(0));
         let wrapper = match need {
@@ -63,7 +51,7 @@ pub fn supply<'n>(
             Need::Provided(type_) => {
                 let own = maker.writer.find(type_, &variables);
                 let wrapper = provider(&mut maker.using(&readable), type_, own);
-                readable.push(AtHand::provided(type_));
+                readable.push(provided_value(type_));
                 wrapper
             }
             _ => continue,
@@ -75,11 +63,8 @@ pub fn supply<'n>(
 
 fn provider(maker: &mut Maker<'_, '_>, type_: &Type, own: Option<&AtHand>) -> Option<Wrapper> {
     let class = provider_class(maker.writer, own.map_or(type_, |own| &own.type_), type_);
-    let mut constructor = format!(
-        "{}<{}>",
-        maker.writer.library_name(class),
-        maker.writer.type_(type_)?
-    );
+    let class = maker.writer.library_name(class);
+    let mut constructor = format!("{class}<{}>", maker.writer.type_(type_)?);
     let argument = if let Some(own) = own {
         constructor += ".value";
         format!("value: {}", own.expression)
@@ -94,10 +79,9 @@ fn provider(maker: &mut Maker<'_, '_>, type_: &Type, own: Option<&AtHand>) -> Op
 /// The widget that hands out a `value` under `type_`.
 fn provider_class(writer: &Writer<'_>, value: &Type, type_: &Type) -> &'static str {
     let own_provider = |type_: &Type| {
-        let container = writer
-            .class_named(type_.name())
-            .and_then(|class| writer.code.container(class))
-            .or_else(|| library::container(type_.name()))?;
+        let class = writer.class_named(type_.name());
+        let own = class.and_then(|class| writer.code.container(class));
+        let container = own.or_else(|| library::container(type_.name()))?;
         Some(container.provider).filter(|class| !class.is_empty())
     };
     let prefers_repositories = || {
@@ -119,44 +103,38 @@ fn provider_class(writer: &Writer<'_>, value: &Type, type_: &Type) -> &'static s
 }
 
 fn store_provider(maker: &mut Maker<'_, '_>, state: &Type, at_hand: &[AtHand]) -> Option<Wrapper> {
-    let type_ = Type::generic("Store", vec![state.clone()]);
+    let type_ = Type::generic(Role::Store.first(), vec![state.clone()]);
     let own = maker.writer.find(&type_, at_hand).map(Expression::from);
     let store = own.or_else(|| maker.using(at_hand).instance(&type_))?;
-    let class = maker.writer.library_name("StoreProvider");
+    let class = Role::Supplies(Sought::Store).first();
+    let class = maker.writer.library_name(class);
     let constructor = format!("{class}<{}>", maker.writer.type_(state)?);
-    Some(Wrapper::with(
-        constructor,
-        vec![store.labelled("store").code],
-    ))
+    let arguments = vec![store.labelled("store").code];
+    Some(Wrapper::with(constructor, arguments))
 }
 
 fn provider_scope(writer: &mut Writer<'_>, at_hand: &[AtHand]) -> Wrapper {
+    let input = |role| match role {
+        Role::ScopeInput(class, label) => Some((class, label)),
+        _ => None,
+    };
     let overrides = Type::generic("List", vec![Type::named("Override")]);
-    let ways = [
-        (
-            Type::named("ProviderContainer"),
-            "UncontrolledProviderScope",
-            "container",
-        ),
-        (overrides, "ProviderScope", "overrides"),
-    ];
-    for (type_, class, label) in ways {
-        if let Some(own) = writer.find(&type_, at_hand) {
+    for type_ in [Type::named("ProviderContainer"), overrides] {
+        let way = library::details(&type_.to_string(), input).next();
+        if let Some((own, (class, label))) = writer.find(&type_, at_hand).zip(way) {
             let argument = format!("{label}: {}", own.expression);
             return Wrapper::with(writer.library_name(class), vec![argument]);
         }
     }
-    Wrapper::constant(writer.library_name("ProviderScope"), "child")
+    let class = Role::Supplies(Sought::Scope).first();
+    Wrapper::constant(writer.library_name(class), "child")
 }
 
 fn inherited(maker: &mut Maker<'_, '_>, type_: &Type) -> Option<Wrapper> {
-    let (class, outer) = (
-        maker.writer.class_named(type_.name())?,
-        maker.slot_for(type_),
-    );
-    let constructor = Constructor::all_of(maker.writer, class, Some(&outer))
-        .into_iter()
-        .next()?;
+    let class = maker.writer.class_named(type_.name())?;
+    let outer = maker.slot_for(type_);
+    let constructors = Constructor::all_of(maker.writer, class, Some(&outer));
+    let constructor = constructors.into_iter().next()?;
     let mut arguments = Vec::new();
     for slot in constructor.slots.iter().filter(|slot| slot.name != "child") {
         arguments.push(slot.argument(&maker.argument(slot)?).code);
@@ -167,6 +145,7 @@ fn inherited(maker: &mut Maker<'_, '_>, type_: &Type) -> Option<Wrapper> {
 
 #[cfg(test)]
 mod tests {
+    use crate::semantic::value::Data;
     use itertools::Itertools;
 
     use super::*;
@@ -182,15 +161,15 @@ mod tests {
             ("test/a_test.dart", "import 'package:app/a.dart';"),
         ]);
         let mut writer = Writer::new(&code, code.source(&path("test/a_test.dart")).unwrap());
-        let wrappers = writer
-            .supply(
-                &[
-                    Need::Provided("Order".into()),
-                    Need::Provided("Menu".into()),
-                ],
-                &[],
-            )
-            .unwrap();
+        let needs = [
+            Need::Provided("Order".into()),
+            Need::Provided("Menu".into()),
+        ];
+        let supplied = supply(&mut writer.maker(Data::Forbidden), &needs, &[]).unwrap();
+        let wrappers = supplied
+            .into_iter()
+            .map(|(_, wrapper)| wrapper)
+            .collect_vec();
         assert_eq!(
             wrappers.iter().map(Wrapper::without_child).collect_vec(),
             [

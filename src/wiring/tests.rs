@@ -5,6 +5,7 @@ use crate::semantic::value::Data;
 use crate::testing::{codebase, path, resolved};
 
 const LIB: &str = "
+        import 'package:http/http.dart' as http;
         class Clock { const Clock(); }
         class Api { get() => http.get(url); }
         abstract class Notes {}
@@ -102,6 +103,7 @@ fn made_up_data_can_be_the_last_resort_or_the_rule() {
 fn store(main: &str) -> Option<String> {
     let text = format!(
         "import 'package:redux/redux.dart';
+             import 'package:http/http.dart' as http;
              class Score {{ const Score(); }}
              class Upload {{ call() => http.post(url); }}
              Score reduce(Score score, action) => score;
@@ -155,4 +157,29 @@ fn a_name_that_is_spread_in_a_copied_list_is_imported() {
     let copied = writer.copy(code.declarations_named("all")[0].value().unwrap());
     assert_eq!(copied.unwrap(), "[...some]");
     assert_eq!(writer.imports().next().unwrap().1, "some");
+}
+
+#[test]
+fn only_what_an_object_can_reach_makes_it_a_fake() {
+    let code = codebase(&[
+        (
+            "lib/a.dart",
+            "import 'dart:io';
+             String read() => File('notes').readAsStringSync();
+             class Disk { load() => read(); }
+             class Cache { Cache({Disk? disk}) : _disk = disk ?? Disk(); load() => _disk.load(); }
+             class Plan { next() => Process.review; }
+             enum Process { review }",
+        ),
+        ("test/a_test.dart", "import 'package:app/a.dart';"),
+    ]);
+    let mut writer = Writer::new(&code, code.source(&path("test/a_test.dart")).unwrap());
+    for (type_, expected) in [
+        ("Disk", "FakeDisk()"),
+        ("Cache", "Cache(disk: FakeDisk())"),
+        ("Plan", "Plan()"),
+    ] {
+        let made = writer.maker(Data::Forbidden).instance(&type_.into());
+        assert_eq!(made.unwrap().code, expected);
+    }
 }

@@ -29,11 +29,19 @@ impl Wrapper {
 
     pub fn with(constructor: String, arguments: Vec<String>) -> Self {
         Self {
-            constructor,
             arguments,
-            child_label: "child",
             is_const: false,
+            ..Self::constant(constructor, "child")
         }
+    }
+
+    /// `class` is `MaterialApp`, `CupertinoApp` or one of GetX's.
+    pub fn app(writer: &mut Writer<'_>, class: &str) -> Self {
+        Self::constant(writer.library_name(class), "home")
+    }
+
+    pub fn scaffold(writer: &mut Writer<'_>) -> Self {
+        Self::constant(writer.library_name("Scaffold"), "body")
     }
 
     /// As an element of a list of providers.
@@ -44,22 +52,16 @@ impl Wrapper {
     /// The wrapper around `child`, whose later lines are indented as if its first were not.
     /// It stays on one line if that fits after the `taken` columns, or if those are not given.
     pub fn around(&self, child: &str, taken: Option<usize>) -> String {
-        let arguments = self
-            .arguments
-            .iter()
-            .cloned()
-            .chain([format!("{}: {child}", self.child_label)])
-            .collect_vec();
+        let mut arguments = self.arguments.clone();
+        arguments.push(format!("{}: {child}", self.child_label));
         let line = format!("{}({})", self.constructor, arguments.join(", "));
-        if !line.contains('\n')
-            && taken.is_none_or(|taken| taken + line.chars().count() < PAGE_WIDTH)
-        {
+        let fits = taken.is_none_or(|taken| taken + line.chars().count() < PAGE_WIDTH);
+        if fits && !line.contains('\n') {
             return line;
         }
-        let lines = arguments
-            .iter()
-            .map(|argument| format!("  {},\n", indented(argument, "  ")));
-        format!("{}(\n{})", self.constructor, lines.format(""))
+        let line = |argument: &String| format!("  {},\n", indented(argument, "  "));
+        let lines: String = arguments.iter().map(line).collect();
+        format!("{}(\n{lines})", self.constructor)
     }
 }
 
@@ -68,25 +70,9 @@ pub fn indented(code: &str, indent: &str) -> String {
     if code.contains("'''") || code.contains("\"\"\"") {
         return code.to_owned();
     }
-    let lines = code.lines().enumerate();
-    lines
-        .map(|(index, line)| {
-            if index == 0 || line.is_empty() {
-                line.to_owned()
-            } else {
-                format!("{indent}{line}")
-            }
-        })
-        .join("\n")
-}
-
-impl Writer<'_> {
-    /// `class` is `MaterialApp`, `CupertinoApp` or one of GetX's.
-    pub fn app(&mut self, class: &str) -> Wrapper {
-        Wrapper::constant(self.library_name(class), "home")
-    }
-
-    pub fn scaffold(&mut self) -> Wrapper {
-        Wrapper::constant(self.library_name("Scaffold"), "body")
-    }
+    let line = |(index, line): (usize, &str)| {
+        let is_bare = index == 0 || line.is_empty();
+        format!("{}{line}", if is_bare { "" } else { indent })
+    };
+    code.lines().enumerate().map(line).join("\n")
 }

@@ -7,10 +7,8 @@ pub const MISSING: Topic = Topic {
     kind: "missing-asset",
     is_patchable: false,
     find: |situation| {
-        Some(format!(
-            "The asset {} is missing from the project.",
-            unloadable(situation)?
-        ))
+        let asset = unloadable(situation)?;
+        Some(format!("The asset {asset} is missing from the project."))
     },
     next_step: "Restore the file, or remove its use. It may be ignored by git or stored in Git LFS.",
 };
@@ -26,11 +24,7 @@ pub const FETCHED_FONT: Topic = Topic {
     kind: "fetched-font",
     is_patchable: false,
     find: |Situation { cause, .. }| {
-        let text = format!(
-            "{} {}",
-            cause.first().printed,
-            cause.exception().flat_message()
-        );
+        let text = format!("{} {}", cause.first().printed, cause.message());
         let is_about_fonts = cause.says("font") || cause.says("GoogleFonts");
         let font = captured!(
             r"google_fonts was unable to load font (\S+)|allowRuntimeFetching is false but font (\S+)|Failed to load font with url:? (\S*gstatic\S+)",
@@ -43,7 +37,7 @@ pub const FETCHED_FONT: Topic = Topic {
 };
 
 fn unloadable(Situation { cause, .. }: Situation<'_>) -> Option<String> {
-    let message = cause.exception().flat_message();
+    let message = cause.message();
     captured!(
         r#"Unable to load asset: (?:"(.+?)"|(\S+))|No file or variants found for asset: (\S+?)\.?(?: |$)|unable to (?:find directory entry|locate asset entry) in pubspec.yaml: "?([^\s"]+)"#,
         &message
@@ -52,14 +46,11 @@ fn unloadable(Situation { cause, .. }: Situation<'_>) -> Option<String> {
 
 fn misnamed(situation: Situation<'_>) -> Option<String> {
     let (code, asset) = (situation.code, unloadable(situation)?);
-    let package = code.package_of(&situation.cause.first().test.suite)?;
+    let package = code.package_of(situation.cause.suite())?;
     let wanted = package.folder.join(&asset).ok()?;
     if code.exists(&wanted) {
-        let is_empty = code
-            .listing()
-            .files
-            .get(&wanted)
-            .is_some_and(|stamp| stamp.bytes == 0);
+        let stamp = code.listing().files.get(&wanted);
+        let is_empty = stamp.is_some_and(|stamp| stamp.bytes == 0);
         return (!is_empty).then(|| {
             format!(
                 "The asset {asset} exists, but is not bundled: `pubspec.yaml` does not declare it."
@@ -75,18 +66,11 @@ fn misnamed(situation: Situation<'_>) -> Option<String> {
             && strsim::damerau_levenshtein(&found, &wanted) <= usize::from(wanted.len() > 8)
     };
     let is_named = |path: &RelPath| {
-        !code
-            .sources_where(|file| {
-                path.strip_folder(&package.folder)
-                    .is_some_and(|it| file.text().contains(it))
-            })
-            .is_empty()
+        let spelled = path.strip_folder(&package.folder).unwrap_or_default();
+        code.has_source(|file| file.text().contains(spelled))
     };
-    let found = code
-        .paths()
-        .filter(|path| path.is_under(&package.folder))
-        .filter(is_like)
-        .find(|path| !is_named(path))?;
+    let own = code.paths().filter(|path| path.is_under(&package.folder));
+    let found = own.filter(is_like).find(|path| !is_named(path))?;
     Some(format!(
         "The asset {asset} does not exist, but {found} does."
     ))

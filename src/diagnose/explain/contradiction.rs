@@ -6,7 +6,9 @@ use super::{Situation, Topic};
 use crate::{
     diagnose::Symptom,
     project::Codebase,
-    syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node, TestBlock, TestBlockKind},
+    syntax::{
+        Call, Declaration, DeclarationKind, Field, Kind, Node, Source, TestBlock, TestBlockKind,
+    },
 };
 
 pub const TESTS: Topic = Topic {
@@ -20,23 +22,14 @@ const REACH: usize = 6;
 
 fn find(situation: Situation<'_>) -> Option<String> {
     let Situation { code, cause, .. } = situation;
-    let at = cause
-        .location()
-        .filter(|_| cause.symptom == Symptom::Assertion)?;
-    let failing = code
-        .source(&at.path)?
-        .node_at(at)?
-        .enclosing_calls()
-        .find_map(|call| Claim::of(code, call))?;
+    let at = (cause.symptom == Symptom::Assertion).then(|| cause.location())??;
+    let claim = |call| Claim::of(code, call);
+    let failing = code.node_at(at)?.enclosing_calls().find_map(claim)?;
     let names = failing.subject.identifiers().map(Node::text).collect_vec();
     let tests = code.sources_where(|file| {
         code.is_test_code(file.path()) && names.iter().all(|name| file.mentions(name))
     });
-    let mut claims = tests
-        .into_iter()
-        .filter_map(|file| file.root())
-        .flat_map(Node::calls)
-        .filter_map(|call| Claim::of(code, call));
+    let mut claims = tests.into_iter().flat_map(Source::calls).filter_map(claim);
     let other = claims
         .find(|other| other.contradicts(&failing, code))
         .filter(|_| !failing.reads_shared_state(code))?;
@@ -58,26 +51,21 @@ struct Claim<'a> {
 
 impl<'a> Claim<'a> {
     fn of(code: &Codebase, call: Call<'a>) -> Option<Self> {
-        let test =
-            (call.name() == "expect").then(|| call.node().enclosing_test_blocks().next())??;
-        let is_conditional = call.node().ancestors().any(|node| {
-            matches!(
-                node.kind(),
-                Kind::Loop | Kind::If | Kind::Switch | Kind::Try
-            )
-        });
-        let is_skipped = call
-            .node()
-            .enclosing_calls()
-            .any(|around| around.named("skip").is_some() || around.named("testOn").is_some());
+        let (subject, value) = (call.positional(0)?, fixed_value(code, call.positional(1)?)?);
+        let (node, branches) = (call.node(), [Kind::Loop, Kind::If, Kind::Switch, Kind::Try]);
+        let test = node.enclosing_test_blocks().next()?;
+        let is_conditional = node
+            .ancestors()
+            .any(|around| branches.contains(&around.kind()));
+        let skips =
+            |around: Call<'_>| around.named("skip").is_some() || around.named("testOn").is_some();
         let is_direct =
-            test.kind == TestBlockKind::Test && call.node().enclosing_function() == test.callback();
-        let value = fixed_value(code, call.positional(1)?)
-            .filter(|_| is_direct && !is_conditional && !is_skipped)?;
-        Some(Self {
+            test.kind == TestBlockKind::Test && node.enclosing_function() == test.callback();
+        let is_reached = is_direct && !is_conditional && !node.enclosing_calls().any(skips);
+        (is_reached && code.is_library_assertion(call)).then_some(Self {
             test,
             call,
-            subject: call.positional(0)?,
+            subject,
             value,
         })
     }
@@ -86,11 +74,8 @@ impl<'a> Claim<'a> {
         self.value != other.value && spelling([self.subject]) == spelling([other.subject]) && {
             let (own, others) = (self.circumstances(code), other.circumstances(code));
             let meanings = |nodes: &[Node<'a>]| {
-                nodes
-                    .iter()
-                    .flat_map(|node| node.identifiers())
-                    .map(|name| code.definition(name.source(), name.text()))
-                    .collect_vec()
+                let names = nodes.iter().flat_map(|node| node.identifiers());
+                Vec::from_iter(names.map(|name| code.definition(name.source(), name.text())))
             };
             spelling(own.iter().copied()) == spelling(others.iter().copied())
                 && meanings(&own) == meanings(&others)
@@ -99,29 +84,22 @@ impl<'a> Claim<'a> {
 
     /// The subject, and all that runs before it. Other expectations count only if they can change an object.
     fn circumstances(&self, code: &'a Codebase) -> Vec<Node<'a>> {
-        let statements = self
-            .test
-            .callback()
-            .and_then(|body| body.block())
-            .into_iter()
-            .flat_map(Node::children);
+        let body = self.test.callback().and_then(|body| body.block());
+        let statements = body.into_iter().flat_map(Node::children);
         let earlier = statements.take_while(|statement| !statement.contains(self.call.node()));
         let only_looks = |statement: &Node<'_>| {
+            let is_object =
+                |object: Node<'_>| object.is(Kind::Identifier) && object.text() != "find";
             let acts = |call: Call<'_>| {
-                call.receiver().is_some_and(|it| {
-                    it.is(Kind::Identifier) && it.text() != "find" && call.class_name().is_none()
-                })
+                call.receiver().is_some_and(is_object) && call.class_name().is_none()
             };
-            statement.text().starts_with("expect(") && !statement.calls().any(acts)
+            let call = statement.without_semicolon().as_call();
+            call.is_some_and(|call| code.is_library_assertion(call)) && !statement.calls().any(acts)
         };
-        let around = code
-            .test_nodes(&self.test.call.node().location())
-            .into_iter()
-            .skip(1);
-        around
-            .chain(earlier.filter(|statement| !only_looks(statement)))
-            .chain([self.subject])
-            .collect()
+        let around = code.test_nodes(&self.test.call.node().location());
+        let acting = earlier.filter(|statement| !only_looks(statement));
+        let before = around.into_iter().skip(1).chain(acting);
+        before.chain([self.subject]).collect()
     }
 
     /// With such state, the same call may rightly give another result the second time.
@@ -130,28 +108,16 @@ impl<'a> Claim<'a> {
             let is_global = found.owner().is_none() || found.has_modifier("static");
             found.kind() == DeclarationKind::Variable && is_global && !found.has_modifier("const")
         };
-        let mut scopes = self
-            .test
-            .call
-            .node()
-            .ancestors()
-            .filter(|node| node.is(Kind::Block));
+        let test = self.test.call.node();
+        let mut scopes = test.ancestors().filter(|node| node.is(Kind::Block));
         let is_kept_between_tests = |local: Declaration<'_>| {
-            let is_used = self
-                .test
-                .call
-                .node()
-                .identifiers()
-                .any(|name| name.text() == local.name());
-            is_used
+            let mut calls = self.subject.calls();
+            test.has_name(local.name())
                 && local
                     .value()
-                    .is_some_and(|value| value.identifiers().next().is_some())
+                    .is_some_and(|value| value.has(Kind::Identifier))
                 && !local.has_modifier("const")
-                && self
-                    .subject
-                    .calls()
-                    .any(|call| call.arguments().next().is_none())
+                && calls.any(|call| call.arguments().next().is_none())
         };
         code.reach(self.circumstances(code), REACH)
             .into_iter()
@@ -160,92 +126,62 @@ impl<'a> Claim<'a> {
     }
 
     fn describe(&self) -> String {
-        let expected = self
-            .call
-            .positional(1)
-            .map_or("", Node::text)
-            .split_whitespace()
-            .join(" ");
-        format!(
-            "\"{}\" ({}) expects {expected}",
-            self.test.full_name().unwrap_or_default(),
-            self.call.node().location()
-        )
+        let matcher = self.call.positional(1).map_or("", Node::text);
+        let expected = matcher.split_whitespace().join(" ");
+        let name = self.test.full_name().unwrap_or_default();
+        let at = self.call.node().location();
+        format!("\"{name}\" ({at}) expects {expected}")
     }
 }
 
 /// A final pattern, number or filled collection is read and not written.
 fn is_table(variable: Declaration<'_>) -> bool {
     let is_fixed = |value: Node<'_>| match value.kind() {
-        Kind::Call => value.text().starts_with("RegExp("),
-        Kind::List | Kind::SetOrMap => value
-            .children()
-            .any(|element| !element.is(Kind::TypeArguments)),
+        Kind::Call => value.as_call().map(Call::name) == Some("RegExp"),
+        Kind::List | Kind::SetOrMap => value.elements().next().is_some(),
         _ => true,
     };
     variable.has_modifier("final") && variable.value().is_some_and(is_fixed)
 }
 
 fn spelling<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<String> {
-    let tokens = nodes
-        .into_iter()
-        .flat_map(Node::tokens)
-        .filter(|token| ![",", "const", "final", "var"].contains(&token.text()));
-    tokens
-        .map(|token| {
-            token
-                .string_value()
-                .map_or_else(|| token.text().to_owned(), |text| format!("{text:?}"))
-        })
-        .collect()
+    let tokens = nodes.into_iter().flat_map(Node::tokens);
+    let telling = tokens.filter(|token| ![",", "const", "final", "var"].contains(&token.text()));
+    let spelled = |token: Node<'_>| match token.string_value() {
+        Some(text) => format!("{text:?}"),
+        None => token.text().to_owned(),
+    };
+    telling.map(spelled).collect()
 }
 
 /// One spelling for each value that a matcher fixes.
 fn fixed_value(code: &Codebase, matcher: Node<'_>) -> Option<String> {
     let text = matcher.text();
     match matcher.kind() {
-        Kind::Call => fixed_value(
-            code,
-            matcher
-                .as_call()
-                .filter(|call| call.name() == "equals")?
-                .positional(0)?,
-        ),
+        Kind::Call => {
+            let call = matcher.as_call().filter(|call| call.name() == "equals")?;
+            fixed_value(code, call.positional(0)?)
+        }
         Kind::String => matcher.string_value().map(|text| format!("{text:?}")),
-        Kind::Number | Kind::Unary => text
-            .parse::<f64>()
-            .ok()
-            .map(|number| (number + 0.0).to_string()),
+        Kind::Number | Kind::Unary => Some((text.parse::<f64>().ok()? + 0.0).to_string()),
         Kind::Boolean | Kind::Null => Some(text.to_owned()),
         Kind::List => {
-            let elements = matcher
-                .children()
-                .filter(|element| !element.is(Kind::TypeArguments));
-            elements
-                .map(|it| fixed_value(code, it))
-                .collect::<Option<Vec<_>>>()
-                .map(|values| format!("{values:?}"))
+            let values = matcher.elements().map(|item| fixed_value(code, item));
+            Some(format!("{:?}", values.collect::<Option<Vec<_>>>()?))
         }
         // A named constant may equal a literal. The value of an enum cannot.
         Kind::Access => {
-            let owner = code.definition(matcher.source(), matcher.field(Field::Object)?.text())?;
-            let value = owner.member(matcher.field(Field::Property)?.text())?;
+            let value = code.declaration_of(matcher.field(Field::Property)?)?;
             (value.kind() == DeclarationKind::EnumValue).then(|| value.qualified_name())
         }
-        _ => {
-            let named = [
-                ("isTrue", "true"),
-                ("isFalse", "false"),
-                ("isNull", "null"),
-                ("isZero", "0"),
-                ("findsNothing", "none"),
-                ("findsOneWidget", "one"),
-                ("findsOne", "one"),
-            ];
-            named
-                .iter()
-                .find(|(name, _)| *name == text)
-                .map(|(_, value)| (*value).to_owned())
-        }
+        _ => Some(String::from(match text {
+            "isTrue" => "true",
+            "isFalse" => "false",
+            "isNull" => "null",
+            "isZero" => "0",
+            "findsNothing" => "none",
+            "findsOneWidget" | "findsOne" => "one",
+            _ => return None,
+        })),
     }
 }

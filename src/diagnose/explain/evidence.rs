@@ -1,8 +1,9 @@
 //! Facts about a cause that several explanations look at.
 
-use super::Situation;
 use crate::{
+    diagnose::Cause,
     path::Location,
+    project::{Codebase, History},
     syntax::{Node, Source},
 };
 
@@ -11,9 +12,7 @@ const REACH: usize = 8;
 
 /// ` at lib/a.dart:3`, or nothing.
 pub fn at(location: Option<&Location>) -> String {
-    location
-        .map(|location| format!(" at {location}"))
-        .unwrap_or_default()
+    location.map_or(String::new(), |location| format!(" at {location}"))
 }
 
 /// The first group of a pattern in a text. The pattern is compiled once.
@@ -33,66 +32,52 @@ macro_rules! captured {
 }
 pub(crate) use captured;
 
+/// All that an explanation may draw on.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    pub code: &'a Codebase,
+    pub history: &'a History,
+    pub cause: &'a Cause,
+}
+
 impl<'a> Situation<'a> {
     /// The files that the first failing suite imports, at any depth.
     pub(super) fn imported_files(self) -> Vec<&'a Source> {
-        let closure = self.code.closure([self.cause.first().test.suite.clone()]);
-        closure
-            .files
-            .iter()
-            .filter_map(|path| self.code.source(path))
-            .collect()
+        self.code.imported_files(self.cause.suite())
     }
 
     /// Those of them that are not test code.
     pub(super) fn app_files(self) -> Vec<&'a Source> {
-        self.imported_files()
-            .into_iter()
-            .filter(|file| !self.code.is_test_code(file.path()))
-            .collect()
+        let mut files = self.imported_files();
+        files.retain(|file| !self.code.is_test_code(file.path()));
+        files
     }
 
     /// The first failing test, then its hooks and the variables that it uses.
     pub(super) fn own_nodes(self) -> Vec<Node<'a>> {
-        self.cause
-            .first()
-            .declared_at
-            .as_ref()
-            .map(|at| self.code.test_nodes(at))
-            .unwrap_or_default()
+        let place = self.cause.first().declared_at.iter();
+        place.flat_map(|at| self.code.test_nodes(at)).collect()
     }
 
     /// The same, then the functions and members that they lead to, nearest first.
     pub(super) fn reached_nodes(self) -> Vec<Node<'a>> {
-        let own = self.own_nodes();
-        let reached = self
-            .code
-            .reach(own.iter().copied(), REACH)
-            .into_iter()
-            .map(|found| found.declaration);
-        own.into_iter()
-            .chain(
-                reached
-                    .filter(|found| !found.is_type())
-                    .map(|found| found.node()),
-            )
-            .collect()
+        let mut nodes = self.own_nodes();
+        let reached = self.code.reach(nodes.clone(), REACH).into_iter();
+        let members = reached.filter(|found| !found.declaration.is_type());
+        nodes.extend(members.map(|found| found.declaration.node()));
+        nodes
     }
 
     /// What a failed `expect` printed as expected and as actual.
     pub(super) fn expected_and_actual(self) -> Option<(&'a str, &'a str)> {
-        let (expected, rest) = self
-            .cause
-            .exception()
-            .message
-            .strip_prefix("Expected: ")?
-            .split_once("\n  Actual: ")?;
+        let message = self.cause.exception().message.strip_prefix("Expected: ")?;
+        let (expected, rest) = message.split_once("\n  Actual: ")?;
         Some((expected.trim(), rest.split("\n   Which: ").next()?.trim()))
     }
 
     /// The text for which a finder found no widget.
     pub(super) fn unfound_text(self) -> Option<String> {
-        let message = self.cause.exception().flat_message();
+        let message = self.cause.message();
         captured!(
             r#"(?:Found 0|zero) widgets with text (?:"(.*?)"(?::| \(| that|>|\))|containing (.*?):)"#,
             &message

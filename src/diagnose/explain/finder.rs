@@ -1,7 +1,7 @@
 //! Finders that cannot match what the app rightly builds.
 
 use super::{Situation, Topic, evidence::captured};
-use crate::syntax::{Call, Node};
+use crate::syntax::{Call, Source};
 
 pub const CANNOT_MATCH: Topic = Topic {
     kind: "finder-cannot-match",
@@ -11,15 +11,12 @@ pub const CANNOT_MATCH: Topic = Topic {
 };
 
 fn calls(situation: Situation<'_>) -> impl Iterator<Item = Call<'_>> {
-    situation
-        .imported_files()
-        .into_iter()
-        .filter_map(|file| file.root())
-        .flat_map(Node::calls)
+    let files = situation.imported_files();
+    files.into_iter().flat_map(Source::calls)
 }
 
 fn icon_button(situation: Situation<'_>) -> Option<String> {
-    let message = situation.cause.exception().flat_message();
+    let message = situation.cause.message();
     let button = captured!(
         r#"(?:Found 0|zero) widgets with type "((?:Elevated|Filled|Outlined|Text)Button)""#,
         &message
@@ -37,16 +34,11 @@ fn icon_button(situation: Situation<'_>) -> Option<String> {
 
 fn rich_text(situation: Situation<'_>) -> Option<String> {
     let text = situation.unfound_text()?;
-    let is_asked_for = situation
-        .own_nodes()
-        .iter()
-        .any(|node| node.text().contains("findRichText"));
+    let own = situation.own_nodes();
+    let is_asked_for = own.iter().any(|node| node.has_name("findRichText"));
     let spells_it = |call: &Call<'_>| {
         let spans = call.node().calls().filter(|span| span.name() == "TextSpan");
-        spans
-            .filter_map(|span| span.named("text")?.string_value())
-            .collect::<String>()
-            == text
+        String::from_iter(spans.filter_map(|span| span.named("text")?.string_value())) == text
     };
     let built = calls(situation)
         .filter(|call| call.name() == "RichText" && !is_asked_for)

@@ -8,18 +8,16 @@ use crate::{
     diagnose::{CompileError, Problem, Symptom},
     path::RelPath,
     project::Codebase,
-    semantic::Symbol,
-    syntax::{Declaration, DeclarationKind, Source},
+    semantic::{Names, Symbol, sdk_libraries},
+    syntax::{Declaration, DeclarationKind, DirectiveKind, Kind, Node, Source},
 };
 
 pub const MISSING: Topic = Topic {
     kind: "missing-generated-code",
     is_patchable: false,
     find: |situation| {
-        situation
-            .cause
-            .compile_errors()
-            .find_map(|error| missing(situation, error))
+        let mut errors = situation.cause.compile_errors();
+        errors.find_map(|error| missing(situation, error))
     },
     next_step: "Run the generator, or name it as `generateCommand` so that testmend can. Do not write the file by hand.",
 };
@@ -27,12 +25,9 @@ pub const MISSING: Topic = Topic {
 pub const STALE: Topic = Topic {
     kind: "stale-generated-code",
     is_patchable: false,
-    find: |situation| {
-        if situation.cause.symptom == Symptom::CompileError {
-            stale(situation)
-        } else {
-            unserialised(situation)
-        }
+    find: |situation| match situation.cause.symptom {
+        Symptom::CompileError => stale(situation),
+        _ => unserialised(situation),
     },
     next_step: "Run the generator again, or name it as `generateCommand` so that testmend can. Do not edit its output.",
 };
@@ -75,12 +70,10 @@ fn missing(situation: Situation<'_>, error: &CompileError) -> Option<String> {
     // Then it is the import that is wrong. A part or a mock, though, belongs beside its input.
     let is_elsewhere = by_other_tool && code.paths().any(|path| path.file_name() == name.as_str());
     let input = error.location.as_ref().and_then(|at| code.source(&at.path));
-    (is_output && !is_elsewhere).then(|| {
-        format!(
-            "{file} is generated code that has not been generated. {}",
-            how(situation, file, input)
-        )
-    })
+    let how = (is_output && !is_elsewhere).then(|| how(situation, file, input))?;
+    Some(format!(
+        "{file} is generated code that has not been generated. {how}"
+    ))
 }
 
 /// Names the command that writes `output`, and the packages that it needs and the pubspec lacks.
@@ -97,47 +90,34 @@ fn how(situation: Situation<'_>, output: &str, input: Option<&Source>) -> String
         output.ends_with(sign)
             || !sign.starts_with('.') && input.is_some_and(|file| file.text().contains(sign))
     };
-    let builder = BUILDERS
-        .iter()
-        .find(|(sign, _)| is_sign(sign))
-        .map(|(_, builder)| *builder);
-    let package = situation
-        .code
-        .package_of(input.map_or(&situation.cause.first().test.suite, Source::path));
-    let unlisted = ["build_runner"]
-        .into_iter()
-        .chain(builder)
-        .filter(|name| package.is_some_and(|it| !it.depends_on(name)));
-    match unlisted.format(" and ").to_string().as_str() {
-        "" => "It comes from `dart run build_runner build`.".to_owned(),
-        names => {
-            format!(
-                "It comes from `dart run build_runner build`, which needs {names} among the dev_dependencies."
-            )
-        }
+    let builder = BUILDERS.iter().find(|(sign, _)| is_sign(sign));
+    let near = input.map_or(situation.cause.suite(), Source::path);
+    let package = situation.code.package_of(near);
+    let mut needed = Vec::from_iter(
+        ["build_runner"]
+            .into_iter()
+            .chain(builder.map(|(_, name)| *name)),
+    );
+    needed.retain(|name| package.is_some_and(|package| !package.depends_on(name)));
+    let origin = "It comes from `dart run build_runner build`";
+    match needed.join(" and ").as_str() {
+        "" => format!("{origin}."),
+        names => format!("{origin}, which needs {names} among the dev_dependencies."),
     }
 }
 
 fn stale(situation: Situation<'_>) -> Option<String> {
     let Situation { code, cause, .. } = situation;
-    if cause
-        .compile_errors()
-        .any(|error| has_cause_in_source(code, error))
-    {
+    let errors = || cause.compile_errors();
+    if errors().any(|error| has_cause_in_source(code, error)) {
         return None;
     }
-    let (error, output) = cause
-        .compile_errors()
-        .find_map(|error| Some((error, outdated_output(code, error)?)))?;
-    let how = how(
-        situation,
-        output.path().as_str(),
-        Some(code.library_of(output)),
-    );
+    let (error, output) =
+        errors().find_map(|error| Some((error, outdated_output(code, error)?)))?;
+    let (path, message) = (output.path(), &error.message);
+    let how = how(situation, path.as_str(), Some(code.library_of(output)));
     Some(format!(
-        "The generated file {} is stale: {} {how}",
-        output.path(),
-        error.message
+        "The generated file {path} is stale: {message} {how}"
     ))
 }
 
@@ -147,30 +127,25 @@ fn has_cause_in_source(code: &Codebase, error: &CompileError) -> bool {
         return false;
     };
     let can_be_imported = |name| {
-        let is_in_sdk = crate::semantic::sdk_libraries()
-            .any(|uri| code.export(file.path(), &uri, Symbol::Name(name)).is_some());
-        is_in_sdk
-            || !code
-                .sources_where(|other| Symbol::Name(name).declared_in(other).is_some())
-                .is_empty()
+        let symbol = Symbol::Name(name);
+        sdk_libraries().any(|uri| code.export(file.path(), &uri, symbol).is_some())
+            || code.has_source(|other| symbol.declared_in(other).is_some())
     };
     match error.problem() {
         _ if is_output(code, code.library_of(file)) => false,
         Problem::MissingFile(_) | Problem::MissingSemicolon => true,
         Problem::Undefined {
-            name,
-            in_type: None,
-        } if is_output(code, file) => can_be_imported(name),
-        Problem::Undefined { in_type: None, .. } => outdated_output(code, error).is_none(),
+            in_type: Some(_), ..
+        } => false,
+        Problem::Undefined { name, .. } if is_output(code, file) => can_be_imported(name),
+        Problem::Undefined { .. } => outdated_output(code, error).is_none(),
         _ => false,
     }
 }
 
 fn is_output(code: &Codebase, file: &Source) -> bool {
-    code.is_generated(file.path())
-        || OTHER_TOOLS
-            .iter()
-            .any(|(part, _)| file.path().as_str().contains(part))
+    let path = file.path().as_str();
+    code.is_generated(file.path()) || OTHER_TOOLS.iter().any(|(part, _)| path.contains(part))
 }
 
 /// The generated file that holds the error, or that lacks what its input now declares.
@@ -181,51 +156,43 @@ fn outdated_output<'a>(code: &'a Codebase, error: &CompileError) -> Option<&'a S
         return Some(file);
     }
     let part_of = |file: &'a Source| {
-        code.library_files(file)
-            .into_iter()
-            .find(|part| is_output(code, part))
+        let parts = code.library_files(file);
+        parts.into_iter().find(|part| is_output(code, part))
     };
     match error.problem() {
         Problem::Undefined { name, .. } if name.starts_with("_$") => part_of(file),
         Problem::Undefined { name, .. } if name.starts_with("Mock") => {
-            let (_, annotated) = file.text().split_once("@Generate")?;
-            let mut imported = file
-                .directives()
-                .iter()
-                .filter_map(|import| code.resolve_source(file.path(), &import.uri));
-            imported.find(|mocks| {
-                is_output(code, mocks)
-                    && annotated
-                        .split("])")
-                        .next()
-                        .is_some_and(|list| list.contains(&name[4..]))
-                    && !mocks.declares(name)
-            })
+            let mut annotations = file.nodes().filter(|node| node.is(Kind::Annotation));
+            let lists_it = |annotation: Node<'_>| {
+                let names = annotation.identifiers().map(Node::text).collect_vec();
+                names
+                    .iter()
+                    .any(|word| Names("GenerateMocks GenerateNiceMocks").has(word))
+                    && names.contains(&&name["Mock".len()..])
+            };
+            annotations.any(lists_it).then_some(())?;
+            let mut imported = code.linked(file, DirectiveKind::Import);
+            imported.find(|mocks| is_output(code, mocks) && !mocks.declares(name))
         }
         Problem::Undefined {
             name,
             in_type: Some(owner),
         } => {
-            let owner = code
-                .declarations_named(owner)
-                .into_iter()
-                .find(|found| found.is_type())?;
+            let mut named = code.declarations_named(owner).into_iter();
+            let owner = named.find(|found| found.is_type())?;
             let home = owner.node().source();
-            let is_parameter = || {
-                owner
-                    .members()
-                    .flat_map(Declaration::parameters)
-                    .any(|parameter| parameter.name == name)
-            };
+            let mut parameters = owner.members().flat_map(Declaration::parameters);
+            let is_generated_field = parameters.any(|parameter| parameter.name == name)
+                && owner
+                    .mixins()
+                    .any(|mixin| mixin.type_name().starts_with("_$"));
             let is_message = || {
-                code.paths()
-                    .filter(|path| path.extension() == Some("arb"))
-                    .filter_map(|path| code.text(path))
-                    .any(|text| text.contains(&format!("\"{name}\"")))
+                let arbs = code.paths().filter(|path| path.extension() == Some("arb"));
+                let mut texts = arbs.filter_map(|path| code.text(path));
+                texts.any(|text| text.contains(&format!("\"{name}\"")))
             };
-            let for_fields = part_of(home).filter(|part| {
-                owner.node().text().contains("with _$") && is_parameter() && !part.mentions(name)
-            });
+            let for_fields =
+                part_of(home).filter(|part| is_generated_field && !part.mentions(name));
             for_fields.or_else(|| (is_output(code, home) && is_message()).then_some(home))
         }
         // A factory that redirects to a generated class.
@@ -236,58 +203,42 @@ fn outdated_output<'a>(code: &'a Codebase, error: &CompileError) -> Option<&'a S
 
 /// A field that the failing test uses and that the generated `toJson` and `fromJson` have never heard of.
 fn unserialised(situation: Situation<'_>) -> Option<String> {
-    let code = situation.code;
-    let files = situation
-        .app_files()
-        .into_iter()
-        .filter(|file| file.text().contains("_$") && !is_output(code, file));
+    let (code, mut files) = (situation.code, situation.app_files());
+    // The text only spares most files from being parsed.
+    files.retain(|file| file.text().contains("_$") && !is_output(code, file));
     let is_converted = |class: &Declaration<'_>| {
-        ["ToJson", "FromJson"].iter().any(|end| {
-            class
-                .node()
-                .text()
-                .contains(&format!("_${}{end}", class.name()))
-        })
+        let calls = |end| class.node().has_name(&format!("_${}{end}", class.name()));
+        calls("ToJson") || calls("FromJson")
     };
     let is_stored = |field: &Declaration<'_>| {
-        let is_excluded = ["ignore", "include"]
-            .iter()
-            .any(|option| field.node().text().contains(option));
+        let mut options = field.annotations().flat_map(Node::identifiers);
         field.kind() == DeclarationKind::Variable
             && !field.has_modifier("static")
             && !field.is_private()
-            && !is_excluded
             && field.value().is_none()
+            && !options.any(|option| Names("ignore include*").has(option.text()))
     };
-    let mut fields = files
-        .flat_map(Source::declarations)
-        .filter(is_converted)
-        .flat_map(Declaration::members)
-        .filter(is_stored);
-    let (field, output) = fields.find_map(|field| {
-        let output = code
-            .library_files(field.node().source())
-            .into_iter()
-            .find(|part| part.path().as_str().ends_with(".g.dart"))?;
-        let test = situation
-            .own_nodes()
-            .iter()
-            .map(|node| node.text())
-            .join(" ");
-        let is_tested = test.contains("Json")
-            && [field.name(), &field.name().to_snake_case()]
-                .iter()
-                .any(|name| test.contains(name));
-        (!output.mentions(field.name()) && is_tested).then_some((field, output))
-    })?;
-    let how = how(
-        situation,
-        output.path().as_str(),
-        Some(field.node().source()),
-    );
-    Some(format!(
-        "The generated file {} is stale: it lacks `{}`. {how}",
-        output.path(),
-        field.qualified_name()
-    ))
+    // A test names a field in code, or as a key inside a string.
+    let is_tested = |word: &str| {
+        let mut tokens = situation.own_nodes().into_iter().flat_map(Node::tokens);
+        tokens.any(|token| token.text().contains(word))
+    };
+    let classes = files
+        .into_iter()
+        .flat_map(Source::top_level)
+        .filter(is_converted);
+    let mut fields = classes.flat_map(Declaration::members).filter(is_stored);
+    fields.find_map(|field| {
+        let (name, input) = (field.name(), field.node().source());
+        let mut parts = code.library_files(input).into_iter();
+        let output = parts.find(|part| part.path().as_str().ends_with(".g.dart"))?;
+        let is_lacking = !output.mentions(name)
+            && is_tested("Json")
+            && (is_tested(name) || is_tested(&name.to_snake_case()));
+        let (path, field) = (output.path(), field.qualified_name());
+        let how = is_lacking.then(|| how(situation, path.as_str(), Some(input)))?;
+        Some(format!(
+            "The generated file {path} is stale: it lacks `{field}`. {how}"
+        ))
+    })
 }

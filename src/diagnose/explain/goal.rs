@@ -21,14 +21,8 @@ fn missed(Situation { cause, .. }: Situation<'_>) -> Option<String> {
 }
 
 fn stale_support(Situation { code, cause, .. }: Situation<'_>) -> Option<String> {
-    let place = cause
-        .compile_errors()
-        .next()?
-        .location
-        .as_ref()
-        .filter(|place| code.is_goal_support(&place.path))?;
-    Some(format!(
-        "{} does not compile, as happens when a file of steps is moved or deleted.",
-        place.path
-    ))
+    let path = &cause.compile_errors().next()?.location.as_ref()?.path;
+    code.is_goal_support(path).then(|| {
+        format!("{path} does not compile, as happens when a file of steps is moved or deleted.")
+    })
 }

@@ -10,7 +10,7 @@ pub const MISMATCH: Topic = Topic {
 };
 
 fn find(Situation { cause, .. }: Situation<'_>) -> Option<String> {
-    let message = cause.exception().flat_message();
+    let message = cause.message();
     if let Some(file) = captured!(r#"compared against non-existent file: "(.+?)""#, &message) {
         return Some(format!("The golden image {file} does not exist."));
     }
@@ -19,7 +19,7 @@ fn find(Situation { cause, .. }: Situation<'_>) -> Option<String> {
         &message
     )?;
     let file = captured!(r#"Golden "(.+?)""#, &message).unwrap_or_else(|| "its file".to_owned());
-    let folder = cause.first().test.suite.parent().child("failures");
+    let folder = cause.suite().parent().child("failures");
     Some(format!(
         "The rendered image differs from the golden {file} ({difference}); the differences are drawn in {folder} \
          by a run in place. Another system or SDK draws other pixels."

@@ -1,7 +1,7 @@
 //! Texts that look alike and are not.
 
 use super::{Situation, Topic, evidence::captured};
-use crate::syntax::Node;
+use crate::syntax::{Node, Source};
 
 pub const CHARACTERS: Topic = Topic {
     kind: "invisible-characters",
@@ -28,23 +28,24 @@ const DISGUISED: &[(char, &str, &str)] = &[
 ];
 
 fn find(situation: Situation<'_>) -> Option<String> {
-    let (expected, actual) = match situation.unfound_text() {
-        Some(text) => (text.clone(), shown_instead(situation, &text)?),
-        None => situation
-            .expected_and_actual()
-            .map(|(expected, actual)| (expected.to_owned(), actual.to_owned()))?,
+    let (expected, actual) = if let Some(text) = situation.unfound_text() {
+        (text.clone(), shown_instead(situation, &text)?)
+    } else {
+        let (expected, actual) = situation.expected_and_actual()?;
+        (expected.to_owned(), actual.to_owned())
     };
     let count = |text: &str, character: char| text.matches(character).count();
+    let differs = |character| count(&actual, character) != count(&expected, character);
     let (character, name, _) = DISGUISED
         .iter()
-        .find(|(it, ..)| count(&actual, *it) != count(&expected, *it))?;
+        .find(|(disguised, ..)| differs(*disguised))?;
     // A test that spells the character is about it, and has found a bug.
-    let is_tested = situation
+    let own = situation
         .own_nodes()
         .into_iter()
-        .flat_map(Node::descendants)
-        .filter_map(Node::string_value)
-        .any(|text| text.contains(*character));
+        .flat_map(Node::descendants);
+    let mut strings = own.filter_map(Node::string_value);
+    let is_tested = strings.any(|text| text.contains(*character));
     (plain(&expected) == plain(&actual) && !is_tested).then(|| {
         let code_point = format!("U+{:04X}", u32::from(*character));
         let shown = actual.replace(*character, &format!("<{code_point}>"));
@@ -53,31 +54,23 @@ fn find(situation: Situation<'_>) -> Option<String> {
 }
 
 fn plain(text: &str) -> String {
-    DISGUISED
-        .iter()
-        .fold(text.to_owned(), |text, (character, _, look)| {
-            text.replace(*character, look)
-        })
+    let unmasked =
+        |text: String, (character, _, look): &(char, &str, &str)| text.replace(*character, look);
+    DISGUISED.iter().fold(text.to_owned(), unmasked)
 }
 
 /// A finder does not tell what was there. The app's own strings do, and so does a time that intl formats.
 fn shown_instead(situation: Situation<'_>, text: &str) -> Option<String> {
     let files = situation.app_files();
-    let mut strings = files
-        .iter()
-        .filter_map(|file| file.root())
-        .flat_map(Node::descendants)
-        .filter_map(Node::string_value);
-    let formats_time = || {
-        files.iter().any(|file| {
-            file.mentions("DateFormat")
-                && ["jm", "jms", "add_jm", "add_jms"]
-                    .iter()
-                    .any(|it| file.mentions(it))
-        })
+    let nodes = files.iter().flat_map(|file| file.nodes());
+    let mut strings = nodes.filter_map(Node::string_value);
+    let formats_time = |file: &&Source| {
+        let mut formats = ["jm", "jms", "add_jm", "add_jms"].into_iter();
+        file.mentions("DateFormat") && formats.any(|format| file.mentions(format))
     };
     strings.find(|string| plain(string) == text).or_else(|| {
-        let half = captured!(r"\d:\d\d ([AP]M)", text).filter(|_| formats_time())?;
+        let half =
+            captured!(r"\d:\d\d ([AP]M)", text).filter(|_| files.iter().any(formats_time))?;
         Some(text.replace(&format!(" {half}"), &format!("\u{202f}{half}")))
     })
 }

@@ -18,10 +18,8 @@ mod template;
 mod unfinished;
 mod widget;
 
+pub use evidence::Situation;
 pub(crate) use evidence::captured;
-
-use super::Cause;
-use crate::project::{Codebase, History};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Explanation {
@@ -35,14 +33,6 @@ pub struct Explanation {
 
 /// The kind of an error in the project's own code.
 pub const COMPILE_ERROR: &str = symptom::COMPILE_ERROR.kind;
-
-/// All that an explanation may draw on.
-#[derive(Clone, Copy)]
-pub struct Situation<'a> {
-    pub code: &'a Codebase,
-    pub history: &'a History,
-    pub cause: &'a Cause,
-}
 
 /// One kind of cause that can be told from the others.
 struct Topic {
@@ -92,9 +82,8 @@ const TOPICS: &[Topic] = &[
 ];
 
 pub fn explain(situation: Situation<'_>) -> Explanation {
-    let fitting = TOPICS
-        .iter()
-        .find_map(|topic| Some((topic, (topic.find)(situation)?)));
+    let mut topics = TOPICS.iter();
+    let fitting = topics.find_map(|topic| Some((topic, (topic.find)(situation)?)));
     let (topic, finding) =
         fitting.unwrap_or_else(|| (&symptom::EXCEPTION, symptom::thrown(situation)));
     Explanation {

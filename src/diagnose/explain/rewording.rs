@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Situation, Topic, evidence::captured};
 use crate::{
-    patch::hunks,
+    patch::{Patch, hunks},
     path::Location,
     syntax::{Kind, Node, Source},
 };
@@ -32,11 +32,9 @@ fn find(situation: Situation<'_>) -> Option<String> {
     if strings.iter().any(|string| can_spell(*string, &expected)) {
         return None;
     }
-    strings.retain(|string| {
-        actual
-            .as_ref()
-            .is_none_or(|actual| can_spell(*string, actual))
-    });
+    if let Some(actual) = &actual {
+        strings.retain(|string| can_spell(*string, actual));
+    }
     let wording = Wording {
         situation,
         expected: &expected,
@@ -60,59 +58,39 @@ struct Wording<'a> {
 
 impl Wording<'_> {
     fn in_history(&self) -> Option<String> {
-        let mut changes = self
-            .situation
-            .history
-            .patches()
-            .flat_map(|patch| patch.changes());
+        let mut changes = self.situation.history.patches().flat_map(Patch::changes);
         changes.find_map(|(path, change)| {
-            let current = self
-                .strings
-                .iter()
-                .filter(|string| string.source().path() == path)
-                .collect_vec();
-            let (before, after) = change
-                .before
-                .clone()
-                .zip(change.after.clone())
-                .filter(|_| !current.is_empty())?;
+            let mut current = self.strings.clone();
+            current.retain(|string| string.source().path() == path);
+            current.first()?;
+            let (before, after) = (change.before.clone()?, change.after.clone()?);
             let hunks = hunks(&before, &after);
             let [before, after] = [before, after].map(|text| Source::new(path.clone(), text));
             let old = strings_in(&before).find(|string| can_spell(*string, self.expected))?;
-            let hunk = hunks
-                .into_iter()
-                .find(|hunk| hunk.before.contains(&(old.line() - 1)))?;
+            let line = old.line() - 1;
+            let hunk = hunks.iter().find(|hunk| hunk.before.contains(&line))?;
             let is_fresh = |new: &Node<'_>| {
-                hunk.after.contains(&(new.line() - 1)) && !before.text().contains(new.text())
+                hunk.after.contains(&(new.line() - 1))
+                    && strings_in(&before).all(|earlier| earlier.text() != new.text())
             };
-            let new = strings_in(&after)
-                .filter(is_fresh)
-                .find_map(|new| current.iter().find(|it| it.text() == new.text()))?;
+            let mut fresh = strings_in(&after).filter(is_fresh);
+            let new =
+                fresh.find_map(|new| current.iter().find(|kept| kept.text() == new.text()))?;
             // A slip is a bug, and so is a change to what is interpolated.
-            let distance = strsim::damerau_levenshtein(
-                &fixed_parts(old).concat(),
-                &fixed_parts(**new).concat(),
-            );
-            (distance > 2).then(|| {
-                format!(
-                    "A recent change made it {} at {}.",
-                    new.text(),
-                    new.location()
-                )
-            })
+            let [old_words, new_words] = [old, *new].map(|string| fixed_parts(string).concat());
+            let is_reworded = strsim::damerau_levenshtein(&old_words, &new_words) > 2;
+            let (text, at) = (new.text(), new.location());
+            is_reworded.then(|| format!("A recent change made it {text} at {at}."))
         })
     }
 
     fn in_notes(&self, files: &[&Source]) -> Option<String> {
         let released = self.situation.code.release_notes().into_iter();
         let released = released.map(|(path, note)| (path.to_string(), note, None));
-        let comments = files
-            .iter()
-            .flat_map(|file| comments_in(file))
-            .map(|(end, note)| (end.to_string(), note, Some(end)));
-        let (place, note, _) = released
-            .chain(comments)
-            .find(|(_, note, end)| self.is_told_by(note, end.as_ref()))?;
+        let comments = files.iter().flat_map(|file| comments_in(file));
+        let mut notes =
+            released.chain(comments.map(|(end, note)| (end.to_string(), note, Some(end))));
+        let (place, note, _) = notes.find(|(_, note, end)| self.is_told_by(note, end.as_ref()))?;
         Some(format!("{place} says: {}.", note.trim_end_matches('.')))
     }
 
@@ -130,44 +108,31 @@ impl Wording<'_> {
                 end.path == *string.source().path()
                     && (end.line..=end.line + LINES_BELOW_COMMENT).contains(&string.line())
             });
-            is_below
-                || string
-                    .string_value()
-                    .is_some_and(|text| quotation(note, &text).is_some())
+            let is_quoted = |text: String| quotation(note, &text).is_some();
+            is_below || string.string_value().is_some_and(is_quoted)
         };
         // Without the old words, the link is that no test has caught up with the new ones.
         let is_untested = |string: &Node<'_>| {
             let code = self.situation.code;
             let is_tested = |text: String| {
-                !code
-                    .sources_where(|file| {
-                        code.is_test_code(file.path()) && file.text().contains(&text)
-                    })
-                    .is_empty()
+                code.has_source(|file| {
+                    code.is_test_code(file.path()) && file.text().contains(&text)
+                })
             };
             !self.expected.contains(char::is_numeric)
                 && string.string_value().is_some_and(|text| !is_tested(text))
                 && !self.is_input()
         };
-        says_reworded
-            && self
-                .strings
-                .iter()
-                .filter(is_meant)
-                .any(|string| self.is_seen || is_untested(string))
+        let mut meant = self.strings.iter().filter(is_meant);
+        says_reworded && meant.any(|string| self.is_seen || is_untested(string))
     }
 
     /// Whether the test hands the text to the app, besides looking for it.
     fn is_input(&self) -> bool {
-        let own = self
-            .situation
-            .own_nodes()
-            .into_iter()
-            .flat_map(Node::descendants);
-        let mut uses = own.filter(|node| {
-            node.string_value()
-                .is_some_and(|text| text.len() > 2 && self.expected.contains(&text))
-        });
+        let own = self.situation.own_nodes().into_iter();
+        let is_part = |text: String| text.len() > 2 && self.expected.contains(&text);
+        let nodes = own.flat_map(Node::descendants);
+        let mut uses = nodes.filter(|node| node.string_value().is_some_and(is_part));
         uses.any(|node| {
             node.enclosing_calls().next().is_none_or(|call| {
                 call.names().first() != Some(&"find") && call.as_test_block().is_none()
@@ -187,9 +152,8 @@ fn unquoted(printed: &str) -> Option<String> {
 /// The note before and after `text`, where it stands in quotation marks.
 fn quotation<'a>(note: &'a str, text: &str) -> Option<(&'a str, &'a str)> {
     const MARKS: [char; 8] = ['"', '\'', '`', '*', '“', '”', '‘', '’'];
-    let mut sides = note
-        .match_indices(text)
-        .map(|(at, _)| (&note[..at], &note[at + text.len()..]));
+    let places = note.match_indices(text);
+    let mut sides = places.map(|(at, _)| (&note[..at], &note[at + text.len()..]));
     let (before, after) = sides.find(|(before, after)| {
         !text.is_empty() && before.ends_with(MARKS) && after.starts_with(MARKS)
     })?;
@@ -200,38 +164,24 @@ fn quotation<'a>(note: &'a str, text: &str) -> Option<(&'a str, &'a str)> {
 }
 
 fn strings_in(file: &Source) -> impl Iterator<Item = Node<'_>> {
-    let nodes = file
-        .root()
-        .into_iter()
-        .flat_map(|root| root.descendants_entering(|node| !node.is(Kind::Directive)));
-    nodes.filter(|node| node.is(Kind::String))
+    let top_level = file.root().into_iter().flat_map(Node::children);
+    let code = top_level.filter(|node| !node.is(Kind::Directive));
+    code.flat_map(Node::descendants)
+        .filter(|node| node.is(Kind::String))
 }
 
 /// Each run of comment lines as one note, with the place of its last line.
 fn comments_in(file: &Source) -> Vec<(Location, String)> {
-    let comments = file
-        .root()
-        .into_iter()
-        .flat_map(Node::descendants)
-        .filter(|node| node.is(Kind::Comment))
-        .collect_vec();
+    let comments = Vec::from_iter(file.nodes().filter(|node| node.is(Kind::Comment)));
     let runs = comments.chunk_by(|above, below| above.last_line() + 1 >= below.line());
-    let words = |run: &[Node<'_>]| {
-        run.iter()
-            .flat_map(|it| it.text().lines())
-            .map(|line| line.trim_matches(['/', '*', ' ']))
-            .join(" ")
+    let note = |run: &[Node<'_>]| {
+        let mut end = run[0].location();
+        end.line = run[run.len() - 1].last_line();
+        let lines = run.iter().flat_map(|comment| comment.text().lines());
+        let mut words = lines.map(|line| line.trim_matches(['/', '*', ' ']));
+        (end, words.join(" "))
     };
-    runs.filter_map(|run| {
-        Some((
-            Location {
-                line: run.last()?.last_line(),
-                ..run[0].location()
-            },
-            words(run),
-        ))
-    })
-    .collect()
+    runs.map(note).collect()
 }
 
 /// The text of a string literal around its interpolations.
@@ -240,10 +190,8 @@ fn fixed_parts(string: Node<'_>) -> Vec<String> {
         return vec![value];
     }
     let parts = string.text_around(string.interpolations());
-    parts
-        .into_iter()
-        .map(|part| part.trim_matches(['\'', '"']).to_owned())
-        .collect()
+    let unquoted = |part: &str| part.trim_matches(['\'', '"']).to_owned();
+    parts.into_iter().map(unquoted).collect()
 }
 
 /// Whether some values for its interpolations make `string` read `text`. One that is nearly all gaps says nothing.
@@ -252,15 +200,11 @@ fn can_spell(string: Node<'_>, text: &str) -> bool {
     let [first, middle @ .., last] = parts.as_slice() else {
         return parts.concat() == text;
     };
-    let inside = text
+    let mut rest = text
         .strip_prefix(first)
         .and_then(|rest| rest.strip_suffix(last));
-    parts.concat().matches(char::is_alphabetic).count() > 1
-        && inside
-            .and_then(|inside| {
-                middle
-                    .iter()
-                    .try_fold(inside, |rest, part| Some(rest.split_once(part)?.1))
-            })
-            .is_some()
+    for part in middle {
+        rest = rest.and_then(|rest| Some(rest.split_once(part)?.1));
+    }
+    parts.concat().matches(char::is_alphabetic).count() > 1 && rest.is_some()
 }

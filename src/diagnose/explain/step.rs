@@ -7,11 +7,8 @@ pub const IMPOSSIBLE: Topic = Topic {
     kind: "unrunnable-step",
     is_patchable: false,
     find: |situation| {
-        let reason = situation
-            .cause
-            .exception()
-            .message
-            .strip_prefix(TestResult::IMPOSSIBLE)?;
+        let message = &situation.cause.exception().message;
+        let reason = message.strip_prefix(TestResult::IMPOSSIBLE)?;
         Some(format!("{} cannot be run: {reason}.", named(situation)?))
     },
     next_step: "Take it out of the `test` script, or set `customTestCommand` to a command that ends.",
@@ -28,14 +25,8 @@ pub const FAILED: Topic = Topic {
 };
 
 fn named(Situation { cause, .. }: Situation<'_>) -> Option<String> {
-    let (script, command) = cause
-        .first()
-        .test
-        .name
-        .strip_prefix(TestResult::STEP)?
-        .split_once(") ")?;
-    Some(format!(
-        "The step `{}` of the script {script}",
-        command.trim_end_matches(TestResult::EXIT_CODE).trim_end()
-    ))
+    let step = cause.first().test.name.strip_prefix(TestResult::STEP)?;
+    let (script, command) = step.split_once(") ")?;
+    let command = command.trim_end_matches(TestResult::EXIT_CODE).trim_end();
+    Some(format!("The step `{command}` of the script {script}"))
 }

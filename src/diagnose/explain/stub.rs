@@ -17,51 +17,25 @@ pub const MISSING: Topic = Topic {
 
 fn find(situation: Situation<'_>) -> Option<String> {
     let Situation { code, cause, .. } = situation;
-    let message = cause.exception().flat_message();
+    let message = cause.message();
     let member = captured!(r"MissingStubError: '([\w$]+)", &message)?;
     let call = captured!(r"this method call: (.+?) Add a stub", &message)
         .unwrap_or_else(|| member.clone());
-    let caller = cause
-        .exception()
-        .locations()
-        .find(|place| !code.is_generated(&place.path));
-    let is_stub = |call: &Call<'_>| {
-        call.name() == "when"
-            && call
-                .argument_list()
-                .identifiers()
-                .any(|name| name.text() == member)
+    let mut places = cause.exception().locations();
+    let caller = at(places.find(|place| !code.is_generated(&place.path)));
+    let quoted = |call: Call<'_>| {
+        let is_stub = call.name() == "when" && call.argument_list().has_name(&member);
+        let stub = is_stub.then(|| call.node())?;
+        let text = stub.text().split_whitespace().join(" ");
+        Some(format!("`{text}` at {}", stub.location()))
     };
-    let quoted = |stub: Call<'_>| {
-        format!(
-            "`{}` at {}",
-            stub.node().text().split_whitespace().join(" "),
-            stub.node().location()
-        )
-    };
-
-    let own = situation
-        .own_nodes()
-        .into_iter()
-        .flat_map(Node::calls)
-        .find(is_stub);
-    let any = || {
-        code.source(&cause.first().test.suite)?
-            .root()?
-            .calls()
-            .find(is_stub)
-    };
-    let near = match own {
-        Some(stub) => format!(
-            " The stub {} has other arguments, or comes too late.",
-            quoted(stub)
-        ),
-        None => any()
-            .map(|stub| format!(" Another test has the stub {}.", quoted(stub)))
-            .unwrap_or_default(),
+    let mut own = situation.own_nodes().into_iter().flat_map(Node::calls);
+    let any = || code.source(cause.suite())?.calls().find_map(quoted);
+    let near = match own.find_map(quoted) {
+        Some(stub) => format!(" The stub {stub} has other arguments, or comes too late."),
+        None => String::from_iter(any().map(|stub| format!(" Another test has the stub {stub}."))),
     };
     Some(format!(
-        "The code{} calls `{call}` on a mock that has no stub for it.{near}",
-        at(caller)
+        "The code{caller} calls `{call}` on a mock that has no stub for it.{near}"
     ))
 }

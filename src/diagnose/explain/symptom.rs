@@ -2,7 +2,7 @@
 
 use super::{Situation, Topic, evidence::at};
 use crate::{
-    diagnose::{Symptom, with_class},
+    diagnose::{Cause, Symptom, with_class},
     words::sentence,
 };
 
@@ -27,13 +27,7 @@ pub const ASSERTION: Topic = Topic {
     kind: "assertion",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        (cause.symptom == Symptom::Assertion).then(|| {
-            format!(
-                "An expectation fails{}. {}",
-                at(cause.location()),
-                headline(cause)
-            )
-        })
+        (cause.symptom == Symptom::Assertion).then(|| told("An expectation fails", '.', cause))
     },
     next_step: "Correct the code, or update the test if the new behaviour is intended.",
 };
@@ -42,13 +36,8 @@ pub const WIDGET_EXCEPTION: Topic = Topic {
     kind: "widget-exception",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        (cause.symptom == Symptom::WidgetException).then(|| {
-            format!(
-                "Flutter caught an error{}: {}",
-                at(cause.location()),
-                headline(cause)
-            )
-        })
+        (cause.symptom == Symptom::WidgetException)
+            .then(|| told("Flutter caught an error", ':', cause))
     },
     next_step: "Correct the widget, or give it in the test what it has in the app.",
 };
@@ -61,14 +50,12 @@ pub const EXCEPTION: Topic = Topic {
 };
 
 pub fn thrown(Situation { cause, .. }: Situation<'_>) -> String {
-    format!(
-        "An error is thrown{}: {}",
-        at(cause.location()),
-        headline(cause)
-    )
+    told("An error is thrown", ':', cause)
 }
 
-fn headline(cause: &crate::diagnose::Cause) -> String {
+/// What happened and where, then after `mark` what the error says.
+fn told(what: &str, mark: char, cause: &Cause) -> String {
     let exception = cause.exception();
-    sentence(&with_class(&exception.preamble, &exception.headline()))
+    let headline = sentence(&with_class(&exception.preamble, &exception.headline()));
+    format!("{what}{}{mark} {headline}", at(cause.location()))
 }

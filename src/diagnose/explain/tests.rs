@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::*;
 use crate::{
     diagnose::{CompileError, Symptom},
+    project::History,
     repair::{
         compile::testing::{broken, once},
         harness::Sample,

@@ -2,8 +2,8 @@
 
 use super::{Situation, Topic};
 use crate::{
-    diagnose::{Problem, Symptom},
-    syntax::{Call, Kind, Language, Node},
+    diagnose::{CompileError, Problem, Symptom},
+    syntax::{Call, Kind, Language, Node, Source},
 };
 
 pub const HANG: Topic = Topic {
@@ -27,17 +27,11 @@ pub const EARLY_EXIT: Topic = Topic {
         let is_exit = |call: &Call<'_>| {
             matches!(call.names()[..], ["exit"] | [_, "exit"]) && call.positional(0).is_some()
         };
-        let files = situation
-            .imported_files()
-            .into_iter()
-            .filter(|file| file.mentions("exit"))
-            .filter_map(|file| file.root());
-        let exit = situation
-            .reached_nodes()
-            .into_iter()
-            .chain(files)
-            .flat_map(Node::calls)
-            .find(is_exit);
+        let mut files = situation.imported_files();
+        files.retain(|file| file.mentions("exit"));
+        let reached = situation.reached_nodes().into_iter().flat_map(Node::calls);
+        let mut calls = reached.chain(files.into_iter().flat_map(Source::calls));
+        let exit = calls.find(is_exit);
         let reason = match exit {
             Some(exit) => format!("The code calls `{}` at {}.", exit.node().text(), exit.node().location()),
             None => "The project's code calls no `exit()`, so a dependency did, or the process crashed or was killed."
@@ -54,11 +48,10 @@ pub const NO_TESTS: Topic = Topic {
     kind: "no-tests",
     is_patchable: false,
     find: |Situation { code, cause, .. }| {
-        let suite = &cause.first().test.suite;
+        let suite = cause.suite();
+        let mut problems = cause.compile_errors().map(CompileError::problem);
         let lacks_main = cause.says("Missing definition of `main`")
-            || cause
-                .compile_errors()
-                .any(|error| matches!(error.problem(), Problem::Undefined { name: "main", .. }));
+            || problems.any(|problem| matches!(problem, Problem::Undefined { name: "main", .. }));
         if lacks_main
             && code
                 .source(suite)
@@ -68,9 +61,8 @@ pub const NO_TESTS: Topic = Topic {
                 "{suite} is named like a suite, but has no `main` and so no tests."
             ));
         }
-        let ran_nothing = ["No tests ran", "No tests match", "No tests were found"]
-            .iter()
-            .any(|words| cause.says(words));
+        let ran_nothing =
+            cause.says_any(&["No tests ran", "No tests match", "No tests were found"]);
         (ran_nothing && cause.symptom == Symptom::NotStarted)
             .then(|| "The runner found no tests to run, which is not a pass.".to_owned())
     },
@@ -81,13 +73,9 @@ pub const COMPILER_CRASH: Topic = Topic {
     kind: "compiler-crash",
     is_patchable: false,
     find: |Situation { cause, .. }| {
+        let suite = cause.suite();
         (cause.symptom != Symptom::CompileError && cause.says("Dart compiler exited unexpectedly"))
-            .then(|| {
-                format!(
-                    "The Dart compiler crashed on {} without naming an error.",
-                    cause.first().test.suite
-                )
-            })
+            .then(|| format!("The Dart compiler crashed on {suite} without naming an error."))
     },
     next_step: "Run `flutter clean` and `dart analyze`, and check that the machine has memory to spare.",
 };
@@ -96,8 +84,7 @@ pub const NOT_STARTED: Topic = Topic {
     kind: "not-started",
     is_patchable: false,
     find: |Situation { cause, .. }| {
-        let said =
-            (cause.symptom == Symptom::NotStarted).then(|| cause.exception().flat_message())?;
+        let said = (cause.symptom == Symptom::NotStarted).then(|| cause.message())?;
         Some(format!(
             "The test runner stopped before it ran any test: {}.",
             said.trim_end_matches('.')
@@ -117,30 +104,23 @@ fn named(Situation { cause, .. }: Situation<'_>) -> String {
 /// The first thing that the test leads to which is known to wait for ever.
 fn suspect(situation: Situation<'_>) -> Option<String> {
     let nodes = situation.reached_nodes();
-    let has_fake_clock = nodes
-        .first()?
-        .as_call()
-        .is_some_and(|test| test.name() == "testWidgets");
-    let is_completed = nodes
-        .iter()
-        .flat_map(|node| node.identifiers())
+    let has_fake_clock = nodes.first()?.as_call().map(Call::name) == Some("testWidgets");
+    let mut names = nodes.iter().flat_map(|node| node.identifiers());
+    let is_completed = names
         .any(|name| name.text().starts_with("complete") && !name.text().starts_with("completer"));
     let reason = |node: Node<'_>| {
         let Some(call) = node.as_call() else {
-            let leaves = || {
-                node.descendants().any(|inner| {
-                    matches!(
-                        inner.kind(),
-                        Kind::Jump | Kind::Return | Kind::Throw | Kind::Yield
-                    )
-                })
-            };
-            return (node.is(Kind::Loop) && node.text().starts_with("while (true)") && !leaves())
-                .then_some("The loop that never ends");
+            let exits = [Kind::Jump, Kind::Return, Kind::Throw, Kind::Yield];
+            let is_endless = node.is(Kind::Loop)
+                && node.condition()?.bare().text() == "true"
+                && !exits.into_iter().any(|exit| node.has(exit));
+            return is_endless.then_some("The loop that never ends");
         };
         let is_faked = has_fake_clock
             && node.enclosing(Kind::Await).is_some()
-            && node.enclosing_calls().all(|it| it.name() != "runAsync");
+            && node
+                .enclosing_calls()
+                .all(|around| around.name() != "runAsync");
         match (call.class_name(), call.name()) {
             (Some("Future"), "delayed") if is_faked => {
                 Some("Under a widget test's fake clock, the delay")
@@ -154,12 +134,7 @@ fn suspect(situation: Situation<'_>) -> Option<String> {
             _ => None,
         }
     };
-    let (reason, node) = nodes
-        .iter()
-        .flat_map(|node| node.descendants())
-        .find_map(|node| Some((reason(node)?, node)))?;
-    Some(format!(
-        " {reason} at {} is the likely cause.",
-        node.location()
-    ))
+    let mut all = nodes.iter().flat_map(|node| node.descendants());
+    let (reason, at) = all.find_map(|node| Some((reason(node)?, node.location())))?;
+    Some(format!(" {reason} at {at} is the likely cause."))
 }

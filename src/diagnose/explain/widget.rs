@@ -9,10 +9,7 @@ pub const OVERFLOW: Topic = Topic {
     kind: "overflow",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        let amount = captured!(
-            r"overflowed by (.+? pixels on the \w+)",
-            &cause.exception().flat_message()
-        )?;
+        let amount = captured!(r"overflowed by (.+? pixels on the \w+)", &cause.message())?;
         Some(format!(
             "A row or column{} overflows by {amount}. Tests use a wide font on an 800x600 surface.",
             at(cause.location())
@@ -25,12 +22,12 @@ pub const NO_FIREBASE: Topic = Topic {
     kind: "no-firebase-app",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        cause.says("No Firebase App").then(|| {
-            format!(
-                "The code{} uses Firebase's global instance, which a test does not have.",
-                at(cause.location())
-            )
-        })
+        let at = cause
+            .says("No Firebase App")
+            .then(|| at(cause.location()))?;
+        Some(format!(
+            "The code{at} uses Firebase's global instance, which a test does not have."
+        ))
     },
     next_step: "Pass the Firebase service in from outside, and give the test a fake one.",
 };
@@ -39,14 +36,14 @@ pub const NO_ROUTER: Topic = Topic {
     kind: "no-router",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        (cause.says("No GoRouter found in context")
-            || cause.says("There is no GoRouterState above"))
-        .then(|| {
-            format!(
-                "The widget{} needs a GoRouter, and the test pumps it without one.",
-                at(cause.location())
-            )
-        })
+        let errors = [
+            "No GoRouter found in context",
+            "There is no GoRouterState above",
+        ];
+        let at = cause.says_any(&errors).then(|| at(cause.location()))?;
+        Some(format!(
+            "The widget{at} needs a GoRouter, and the test pumps it without one."
+        ))
     },
     next_step: "Pump it in `MaterialApp.router` with the routes that it visits, or under an `InheritedGoRouter` with a mock.",
 };
@@ -67,10 +64,8 @@ fn material_3(situation: Situation<'_>) -> Option<String> {
     let is_default_changed =
         names_one_of(expected, &MATERIAL_2_COLOURS) && names_one_of(actual, &MATERIAL_3_COLOURS);
     let is_chosen = || {
-        situation
-            .imported_files()
-            .iter()
-            .any(|file| file.mentions("useMaterial3"))
+        let files = situation.imported_files();
+        files.iter().any(|file| file.mentions("useMaterial3"))
     };
     (is_default_changed && !is_chosen()).then(|| {
         "The test expects a colour of Material 2, and Material 3 has been the default since Flutter 3.16.".to_owned()

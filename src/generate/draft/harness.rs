@@ -19,7 +19,7 @@ use crate::{
         value::{Data, Import, Limits, Maker, Writer},
     },
     syntax::{Call, Declaration, Node, Source},
-    wiring::{App, CUPERTINO, MATERIAL, Need, PAGE_WIDTH, lookups, supply, widget},
+    wiring::{self, App, CUPERTINO, MATERIAL, Need, PAGE_WIDTH, lookups, supply, widget},
 };
 
 /// What a widget can tell about the app above it.
@@ -185,7 +185,7 @@ impl<'a> Harness<'a> {
             .and_then(widget::constructed)
             .filter(|class| *class != "WidgetsApp")
             .unwrap_or("MaterialApp");
-        let mut wrapper = writer.app(class);
+        let mut wrapper = wiring::Wrapper::app(&mut writer, class);
         for label in APP_ARGUMENTS {
             let value = root
                 .and_then(|root| root.named(label))
@@ -198,7 +198,7 @@ impl<'a> Harness<'a> {
         let home = if class.contains("Cupertino") {
             "widget".to_owned()
         } else {
-            writer.scaffold().around("widget", None)
+            wiring::Wrapper::scaffold(&mut writer).around("widget", None)
         };
         let main = app
             .calls("runApp")
@@ -260,9 +260,9 @@ impl<'a> Drafter<'_, 'a> {
             let Need::Service(locator, type_) = need else {
                 continue;
             };
-            let statements = locator.register(&mut maker, type_, &[], &mut registered);
+            let statements = wiring::register(*locator, &mut maker, type_, &[], &mut registered);
             for (type_, statement) in statements.ok_or_else(|| lacking(need))? {
-                let reset = locator.reset(maker.writer);
+                let reset = wiring::reset_function(*locator, maker.writer);
                 let name = self
                     .harness
                     .declare(&format!("register{}", type_.as_identifier()), |name| {

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{RULES, site::described};
+use super::{RULES, fix::described};
 use crate::{
     diagnose::{Cause, explain::Situation},
     patch::{Patch, Shift},
     project::Codebase,
-    repair::{Candidate, Rule},
+    repair::{Candidate, Proposal},
 };
 
 /// Each candidate costs a test run.
@@ -16,59 +16,58 @@ const MAX_CANDIDATES: usize = 4;
 /// One rule takes its proposal of this rank instead of its first, or none if it has fewer.
 type Detour = (&'static str, usize);
 
-struct Step {
-    candidate: Candidate,
+/// The proposal that was taken from one rule.
+struct Choice {
+    rule: &'static str,
+    proposal: Proposal,
     alternatives: usize,
 }
 
 /// The first choice of every rule, then variants in which one rule chooses otherwise.
 pub fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
-    let first = steps(situation, None);
-    let is_first_choice = |step: &Step| {
-        first
-            .iter()
-            .any(|it| it.candidate.proposal.summary == step.candidate.proposal.summary)
-    };
+    let first = choices(situation, None);
+    let summaries = first
+        .iter()
+        .map(|choice| &choice.proposal.summary)
+        .collect_vec();
+    let is_first = |choice: &Choice| summaries.contains(&&choice.proposal.summary);
     let detours = first
         .iter()
-        .flat_map(|step| (1..=step.alternatives + 1).map(|rank| (step.candidate.rule, rank)));
+        .flat_map(|choice| (1..=choice.alternatives + 1).map(|rank| (choice.rule, rank)));
     // Leaving a rule out is worth a try only if another then steps in.
     let variants = detours
-        .map(|detour| steps(situation, Some(detour)))
-        .filter(|steps| !steps.iter().all(is_first_choice));
-    let all = joined(&first)
-        .into_iter()
-        .chain(variants.filter_map(|steps| joined(&steps)));
-    all.unique_by(|candidate| candidate.proposal.patch.clone())
-        .take(MAX_CANDIDATES)
-        .collect()
+        .map(|detour| choices(situation, Some(detour)))
+        .filter(|variant| !variant.iter().all(is_first))
+        .filter_map(|variant| joined(&variant));
+    let all = joined(&first).into_iter().chain(variants);
+    let distinct = all.unique_by(|candidate| candidate.proposal.patch.clone());
+    distinct.take(MAX_CANDIDATES).collect()
 }
 
-fn steps(situation: Situation<'_>, detour: Option<Detour>) -> Vec<Step> {
+fn choices(situation: Situation<'_>, detour: Option<Detour>) -> Vec<Choice> {
     let (mut code, mut cause) = (situation.code.clone(), situation.cause.clone());
-    let mut apply = |rule: &'static Rule| {
-        let proposals = rule.proposals(Situation {
+    let mut choices = Vec::new();
+    for rule in RULES {
+        let mut proposals = rule.proposals(Situation {
             code: &code,
             cause: &cause,
             ..situation
         });
-        let alternatives = proposals.len().checked_sub(1)?;
-        let rank = detour
-            .filter(|(name, _)| *name == rule.name)
-            .map_or(0, |(_, rank)| rank);
-        let proposal = proposals.into_iter().nth(rank)?;
-        let patched = code.with(&proposal.patch);
-        follow_errors(&mut cause, &code, &patched, &proposal.patch);
-        code = patched;
-        Some(Step {
-            candidate: Candidate {
+        let own_detour = detour.filter(|(name, _)| *name == rule.name);
+        let rank = own_detour.map_or(0, |(_, rank)| rank);
+        if rank < proposals.len() {
+            let proposal = proposals.remove(rank);
+            let patched = code.with(&proposal.patch);
+            follow_errors(&mut cause, &code, &patched, &proposal.patch);
+            code = patched;
+            choices.push(Choice {
                 rule: rule.name,
                 proposal,
-            },
-            alternatives,
-        })
-    };
-    RULES.iter().filter_map(&mut apply).collect()
+                alternatives: proposals.len(),
+            });
+        }
+    }
+    choices
 }
 
 fn follow_errors(cause: &mut Cause, before: &Codebase, after: &Codebase, patch: &Patch) {
@@ -77,32 +76,23 @@ fn follow_errors(cause: &mut Cause, before: &Codebase, after: &Codebase, patch: 
             continue;
         };
         let shift = Shift::between(old.text(), new.text());
-        let errors = cause
-            .failures
-            .iter_mut()
-            .flat_map(|failure| &mut failure.compile_errors);
-        for place in errors
-            .map(|error| &mut error.location)
-            .filter(|at| at.as_ref().is_some_and(|at| at.path == *path))
-        {
-            *place = place.as_ref().and_then(|at| shift.carry(at, old, new));
+        let failures = cause.failures.iter_mut();
+        for error in failures.flat_map(|failure| &mut failure.compile_errors) {
+            if let Some(at) = error.location.as_ref().filter(|at| at.path == *path) {
+                error.location = shift.carry(at, old, new);
+            }
         }
     }
 }
 
-fn joined(steps: &[Step]) -> Option<Candidate> {
-    let proposals = || steps.iter().map(|step| &step.candidate.proposal);
-    let patch = proposals().fold(Patch::default(), |patch, next| patch.then(&next.patch));
-    let proposal = described(
-        patch,
-        proposals()
-            .map(|it| (it.diagnosis.clone(), it.summary.clone()))
-            .collect(),
-    )?;
-    Some(Candidate {
-        rule: steps.first()?.candidate.rule,
-        proposal,
-    })
+fn joined(choices: &[Choice]) -> Option<Candidate> {
+    let (mut patch, mut steps) = (Patch::default(), Vec::new());
+    for Choice { proposal, .. } in choices {
+        patch = patch.then(&proposal.patch);
+        steps.push((proposal.diagnosis.clone(), proposal.summary.clone()));
+    }
+    let (rule, proposal) = (choices.first()?.rule, described(patch, steps)?);
+    Some(Candidate { rule, proposal })
 }
 
 #[cfg(test)]

@@ -1,53 +1,19 @@
 //! Rules for code that does not compile. They work from the compiler's errors and need no analysis server.
+//!
+//! The rules lie in `rules`, one to a file. The files beside it are what they share.
 
-mod ambiguous_import;
-mod broken_uri;
 mod combine;
-mod imported_part;
-mod lib_by_path;
-mod missing_argument;
-mod missing_async;
-mod missing_bracket;
-mod missing_comma;
-mod missing_export;
-mod missing_import;
-mod missing_part;
-mod missing_semicolon;
-mod misspelt_name;
-mod need;
+mod fix;
+mod missing;
 mod offer;
 pub mod quick_fix;
-mod renamed;
+mod rules;
 mod scope;
 mod site;
 mod spelling;
-mod stale_const;
 #[cfg(test)]
 pub mod testing;
-mod theme_data;
 
 pub use combine::candidates;
-pub use missing_import::imports_lacking_in;
-pub use site::described;
-
-use super::Rule;
-
-/// In the order in which they are applied: a rule sees what those before it have mended.
-pub const RULES: &[Rule] = &[
-    missing_bracket::RULE,
-    missing_comma::RULE,
-    missing_semicolon::RULE,
-    missing_async::RULE,
-    stale_const::RULE,
-    broken_uri::RULE,
-    imported_part::RULE,
-    lib_by_path::RULE,
-    missing_part::RULE,
-    missing_export::RULE,
-    renamed::RULE,
-    missing_import::RULE,
-    ambiguous_import::RULE,
-    misspelt_name::RULE,
-    theme_data::RULE,
-    missing_argument::RULE,
-];
+pub use fix::described;
+pub use rules::{RULES, imports_lacking_in};

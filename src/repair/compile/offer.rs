@@ -4,8 +4,9 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use itertools::Itertools;
 
-use super::need::Need;
+use super::missing::{Missing, files_declaring, symbols_of};
 use crate::{
+    patch::Patch,
     path::RelPath,
     project::{Codebase, Export, History},
     repair::edit::import::uri_of,
@@ -27,168 +28,126 @@ pub struct Importer<'a> {
     pub code: &'a Codebase,
     pub history: &'a History,
     pub library: &'a Source,
-    pub needs: &'a [Need<'a>],
+    pub needs: &'a [Missing<'a>],
 }
 
 impl<'a> Importer<'a> {
+    pub fn new(
+        code: &'a Codebase,
+        history: &'a History,
+        library: &'a Source,
+        needs: &'a [Missing<'a>],
+    ) -> Self {
+        Self {
+            code,
+            history,
+            library,
+            needs,
+        }
+    }
+
     /// The fewest imports that meet the needs, then the same with other meanings of an ambiguous name.
     pub fn plans(&self) -> Vec<Vec<Offer<'a>>> {
         let offers = self.offers();
-        let first = cover(offers.iter().collect());
-        let met = |plan: &[Offer<'_>]| {
-            plan.iter()
-                .flat_map(|offer| offer.meets.keys())
-                .unique()
-                .count()
-        };
+        let first = cover(offers.iter());
+        let met = |plan: &[Offer<'_>]| plan.iter().map(|offer| offer.meets.len()).sum::<usize>();
         let without = |chosen: &Offer<'_>| {
             let means_the_same = |offer: &Offer<'_>| {
-                offer
-                    .meets
-                    .iter()
-                    .any(|(need, export)| chosen.meets.get(need) == Some(export))
+                let mut meets = offer.meets.iter();
+                meets.any(|(need, export)| chosen.meets.get(need) == Some(export))
                     && (offer.uri == chosen.uri || !chosen.uri.starts_with("dart:"))
             };
-            cover(
-                offers
-                    .iter()
-                    .filter(|offer| !means_the_same(offer))
-                    .collect(),
-            )
+            cover(offers.iter().filter(|offer| !means_the_same(offer)))
         };
-        let others = first
-            .iter()
-            .map(without)
-            .filter(|plan| met(plan) == met(&first))
-            .collect_vec();
-        std::iter::once(first)
-            .chain(others)
-            .filter(|plan| !plan.is_empty())
-            .collect()
+        let mut plans = first.iter().map(without).collect_vec();
+        plans.retain(|plan| met(plan) == met(&first));
+        plans.insert(0, first);
+        plans.retain(|plan| !plan.is_empty());
+        plans
     }
 
     /// Every import that meets some need. Of those that meet as many, the likelier comes first.
-    pub fn offers(&self) -> Vec<Offer<'a>> {
-        let (former, peers) = (
-            former_directives(self.history, self.library, DirectiveKind::Import),
-            self.peers(),
-        );
-        let in_use = peers
-            .iter()
-            .flat_map(|peer| peer.imports())
-            .map(|import| import.uri.clone());
-        let outside = in_use.filter(|uri| matches!(self.target(uri), Target::Dependency(_)));
-        let uris = former
-            .iter()
-            .map(|import| import.uri.clone())
-            .chain(self.project_uris())
-            .chain(sdk_libraries());
-        let uris = uris
-            .chain(self.dependency_uris())
-            .chain(outside)
-            .unique()
-            .collect_vec();
-        let prefixes = self
-            .needs
-            .iter()
-            .flat_map(|need| &need.ways)
-            .map(|(prefix, _)| *prefix)
-            .unique()
-            .collect_vec();
+    fn offers(&self) -> Vec<Offer<'a>> {
+        let former = former_directives(self.history, self.library, DirectiveKind::Import);
+        let peers = self.peers();
+        let in_use = peers.iter().flat_map(|peer| peer.imports());
+        let outside =
+            in_use.filter(|import| matches!(self.target(&import.uri), Target::Dependency(_)));
+        let mut uris = former.iter().map(|import| import.uri.clone()).collect_vec();
+        uris.extend(self.project_uris().into_iter().chain(sdk_libraries()));
+        uris.extend(self.dependency_uris());
+        uris.extend(outside.map(|import| import.uri.clone()));
+        let ways = self.needs.iter().flat_map(|need| &need.ways);
+        let prefixes = ways.map(|(prefix, _)| *prefix).unique().collect_vec();
 
-        let offers = uris
-            .iter()
-            .cartesian_product(prefixes)
-            .filter_map(|(uri, prefix)| {
-                let former = former
-                    .iter()
-                    .find(|import| import.uri == *uri && import.prefix.as_deref() == prefix);
-                let offer = Offer {
-                    uri: uri.clone(),
-                    prefix,
-                    meets: self.met_by(uri, prefix),
-                    former: former.cloned(),
-                };
-                let followers =
-                    (!offer.meets.is_empty()).then(|| self.followers(&offer, &peers))?;
-                (former.is_some() || followers > 0 || self.is_usual(&offer))
-                    .then_some((offer, followers))
-            });
-        offers
-            .sorted_by_cached_key(|(offer, followers)| self.rank(offer, *followers))
-            .map(|(offer, _)| offer)
-            .collect()
+        let mut offers = Vec::new();
+        for (uri, prefix) in uris.iter().unique().cartesian_product(prefixes) {
+            let mut same = former.iter().filter(|import| import.uri == *uri);
+            let former = same.find(|import| import.prefix.as_deref() == prefix);
+            let offer = Offer {
+                uri: uri.clone(),
+                prefix,
+                meets: self.met_by(uri, prefix),
+                former: former.cloned(),
+            };
+            if !offer.meets.is_empty() {
+                let followers = self.followers(&offer, &peers);
+                if former.is_some() || followers > 0 || self.is_usual(&offer) {
+                    offers.push((offer, followers));
+                }
+            }
+        }
+        offers.sort_by_cached_key(|(offer, followers)| self.rank(offer, *followers));
+        offers.into_iter().map(|(offer, _)| offer).collect()
     }
 
     /// What the library at `uri` would supply.
     pub fn met_by(&self, uri: &str, prefix: Option<&str>) -> BTreeMap<usize, Export> {
         let is_hidden = |export: &Export| {
-            self.library
-                .imports()
-                .any(|it| it.uri == uri && it.hidden.iter().any(|name| **name == *export.name))
+            let mut same = self.library.imports().filter(|import| import.uri == uri);
+            same.any(|import| import.hidden.iter().any(|name| **name == *export.name))
         };
-        let supply = |need: &Need<'_>| {
+        let supply = |need: &Missing<'_>| {
             let mut ways = need.ways.iter().filter(|(wanted, _)| *wanted == prefix);
             ways.find_map(|(_, symbol)| self.code.export(self.library.path(), uri, *symbol))
                 .filter(|export| !(is_hidden(export) || need.takes_text && uri == "dart:math"))
         };
-        self.needs
-            .iter()
-            .enumerate()
-            .filter_map(|(index, need)| Some((index, supply(need)?)))
-            .collect()
+        let met = |(index, need)| Some((index, supply(need)?));
+        self.needs.iter().enumerate().filter_map(met).collect()
     }
 
     fn rank(&self, offer: &Offer<'_>, followers: usize) -> impl Ord + use<> {
-        let own = self.library.path();
-        let (tier, is_indirect, nearness) = match self.target(&offer.uri) {
+        let (own, is_private) = (self.library.path(), offer.uri.contains("/src/"));
+        // Last comes whether it is a package's main library: its narrower ones are often deprecated remnants.
+        let (tier, is_indirect, nearness, is_main) = match self.target(&offer.uri) {
             Target::File(file) => {
-                let is_inside = self
-                    .code
-                    .package_of(&file)
-                    .is_some_and(|package| own.is_under(&package.lib()));
+                let package = self.code.package_of(&file);
+                let is_inside = package.is_some_and(|package| own.is_under(&package.lib()));
                 let is_barrel = offer.meets.values().any(|export| export.origin != file);
-                let shared = own
-                    .as_str()
-                    .bytes()
-                    .zip(file.as_str().bytes())
-                    .take_while(|(a, b)| a == b)
-                    .count();
-                (
-                    0,
-                    if is_inside {
-                        is_barrel
-                    } else {
-                        offer.uri.contains("/src/")
-                    },
-                    shared,
-                )
+                let pairs = own.as_str().bytes().zip(file.as_str().bytes());
+                let shared = pairs.take_while(|(a, b)| a == b).count();
+                let is_indirect = if is_inside { is_barrel } else { is_private };
+                (0, is_indirect, shared, false)
             }
-            Target::Sdk(library) if library != "ui" => (1, false, 0),
-            Target::Dependency(_) => (2, offer.uri.contains("/src/"), 0),
-            _ => (3, false, 0),
+            Target::Sdk(library) if library != "ui" => (1, false, 0, false),
+            Target::Dependency(name) => {
+                let main = format!("package:{name}/{name}.dart");
+                (2, is_private, 0, offer.uri == main)
+            }
+            _ => (3, false, 0, false),
         };
-        let breadth = self.code.breadth(own, &offer.uri);
-        // A package's narrower libraries are often deprecated remnants.
-        let is_main = matches!(self.target(&offer.uri), Target::Dependency(name) if offer.uri == format!("package:{name}/{name}.dart"));
-        (
-            tier > 0,
-            Reverse(followers),
-            tier,
-            is_indirect,
-            Reverse(nearness),
-            !is_main,
-            breadth,
-        )
+        let (origin, breadth) = (
+            (tier > 0, Reverse(followers), tier),
+            self.code.breadth(own, &offer.uri),
+        );
+        (origin, is_indirect, Reverse(nearness), !is_main, breadth)
     }
 
     /// The files whose habits the library should share: its package's tests, or its package's other code.
     fn peers(&self) -> Vec<&'a Source> {
         let role = |path: &RelPath| {
-            (
-                self.code.package_of(path).map(|it| &it.folder),
-                self.code.is_test_code(path),
-            )
+            let folder = self.code.package_of(path).map(|package| &package.folder);
+            (folder, self.code.is_test_code(path))
         };
         let own = role(self.library.path());
         let is_peer =
@@ -207,27 +166,20 @@ impl<'a> Importer<'a> {
             import.prefix.as_deref() == offer.prefix
                 && (is_same_file || import.uri == offer.uri && import.uri.contains(':'))
         };
-        let uses_it = |peer: &Source| {
-            offer
-                .meets
-                .keys()
-                .any(|need| peer.mentions(self.needs[*need].name))
+        let follows = |peer: &&&Source| {
+            let mut names = offer.meets.keys().map(|need| self.needs[*need].name);
+            peer.imports().any(|import| is_same(peer, import))
+                && names.any(|name| peer.mentions(name))
         };
-        peers
-            .iter()
-            .filter(|peer| peer.imports().any(|import| is_same(peer, import)) && uses_it(peer))
-            .count()
+        peers.iter().filter(follows).count()
     }
 
     /// Whether someone might write this import with no example to follow.
     fn is_usual(&self, offer: &Offer<'_>) -> bool {
         let names_a_type = |export: &Export| export.name.starts_with(char::is_uppercase);
         let abbreviates = |prefix: &str| {
-            offer
-                .uri
-                .split([':', '/', '_'])
-                .skip(1)
-                .any(|word| word.starts_with(prefix))
+            let mut words = offer.uri.split([':', '/', '_']).skip(1);
+            words.any(|word| word.starts_with(prefix))
         };
         let is_listed = match self.target(&offer.uri) {
             Target::Dependency(package) => {
@@ -238,63 +190,36 @@ impl<'a> Importer<'a> {
         };
         // An unknown variable looks just like a missing prefix.
         is_listed
-            && offer
-                .prefix
-                .is_none_or(|prefix| abbreviates(prefix) || offer.meets.values().any(names_a_type))
+            && (offer.prefix.is_none_or(abbreviates) || offer.meets.values().any(names_a_type))
     }
 
     /// The libraries that declare a needed name, and the barrels that may pass it on.
     fn project_uris(&self) -> Vec<String> {
-        let symbols: Vec<Symbol<'_>> = self
-            .needs
-            .iter()
-            .flat_map(|need| &need.ways)
-            .map(|(_, it)| *it)
-            .unique()
-            .collect();
-        let declaring = self
-            .code
-            .sources_where(|file| symbols.iter().any(|it| it.declared_in(file).is_some()));
-        let libraries = declaring
-            .into_iter()
-            .map(|file| self.code.library_of(file))
-            .collect_vec();
-        let barrels = if libraries.is_empty() {
-            Vec::new()
-        } else {
-            self.code.sources_where(is_barrel)
-        };
+        let (code, symbols) = (self.code, symbols_of(self.needs));
+        let declaring = files_declaring(code, &symbols).into_iter();
+        let mut libraries = declaring.map(|file| code.library_of(file)).collect_vec();
+        let origins = libraries.iter().copied().map(Source::path).collect_vec();
         let passes_on = |barrel: &&Source| {
-            let uri = barrel.path().file_name();
-            let mut exports = symbols
-                .iter()
-                .filter_map(|symbol| self.code.export(barrel.path(), uri, *symbol));
-            exports.any(|export| {
-                libraries
-                    .iter()
-                    .any(|library| *library.path() == export.origin)
-            })
+            let export = |symbol: &Symbol<'_>| {
+                code.export(barrel.path(), barrel.path().file_name(), *symbol)
+            };
+            let mut exports = symbols.iter().filter_map(export);
+            exports.any(|export| origins.contains(&&export.origin))
         };
-        let all = libraries
-            .iter()
-            .copied()
-            .chain(barrels.into_iter().filter(passes_on));
-        let fit = all.filter(|file| may_import(self.code, self.library.path(), file.path()));
-        fit.map(|file| uri_of(self.code, self.library, file.path()))
-            .collect()
+        if !libraries.is_empty() {
+            libraries.extend(code.sources_where(is_barrel).into_iter().filter(passes_on));
+        }
+        let paths = libraries.into_iter().map(Source::path);
+        let fit = paths.filter(|path| may_import(code, self.library.path(), path));
+        fit.map(|path| uri_of(code, self.library, path)).collect()
     }
 
     fn dependency_uris(&self) -> Vec<String> {
-        let outside = self
-            .direct_dependencies()
-            .into_iter()
-            .filter(|name| self.code.package_named(name).is_none());
+        let fetched = self.code.dependencies(self.library.path());
+        let names = self.direct_dependencies().into_iter();
+        let outside = names.filter(|name| self.code.package_named(name).is_none());
         outside
-            .flat_map(|name| {
-                self.code
-                    .dependencies(self.library.path())
-                    .public_libraries(name)
-            })
+            .flat_map(|name| fetched.public_libraries(name))
             .collect()
     }
 
@@ -302,16 +227,10 @@ impl<'a> Importer<'a> {
         let Some(package) = self.code.package_of(self.library.path()) else {
             return Vec::new();
         };
-        let for_tests = package
-            .dev_dependencies
-            .iter()
-            .filter(|_| !self.library.path().is_under(&package.lib()));
-        package
-            .dependencies
-            .iter()
-            .chain(for_tests)
-            .map(String::as_str)
-            .collect()
+        let is_shipped = self.library.path().is_under(&package.lib());
+        let for_tests = package.dev_dependencies.iter().filter(|_| !is_shipped);
+        let all = package.dependencies.iter().chain(for_tests);
+        all.map(String::as_str).collect()
     }
 
     fn target(&self, uri: &str) -> Target {
@@ -320,14 +239,10 @@ impl<'a> Importer<'a> {
 }
 
 /// Takes the offer that meets most of what is left, until none meets anything. A former import goes first.
-fn cover<'a>(offers: Vec<&Offer<'a>>) -> Vec<Offer<'a>> {
-    let mut left = offers.into_iter().cloned().collect_vec();
-    let mut plan = Vec::new();
-    while let Some(best) = left
-        .iter()
-        .min_by_key(|offer| (offer.former.is_none(), Reverse(offer.meets.len())))
-        .cloned()
-    {
+fn cover<'o, 'a: 'o>(offers: impl Iterator<Item = &'o Offer<'a>>) -> Vec<Offer<'a>> {
+    let (mut left, mut plan) = (offers.cloned().collect_vec(), Vec::new());
+    let rank = |offer: &&Offer<'a>| (offer.former.is_none(), Reverse(offer.meets.len()));
+    while let Some(best) = left.iter().min_by_key(rank).cloned() {
         left.retain_mut(|offer| {
             offer.meets.retain(|need, _| !best.meets.contains_key(need));
             !offer.meets.is_empty()
@@ -347,19 +262,18 @@ pub fn former_directives(
     library: &Source,
     kind: DirectiveKind,
 ) -> Vec<Directive> {
-    let versions = history
-        .patches()
-        .filter_map(|patch| patch.change(library.path())?.before.clone());
-    let all = versions.flat_map(|text| {
-        Source::new(library.path().clone(), text)
-            .directives()
-            .to_vec()
-    });
+    let path = library.path();
+    let version = |patch: &Patch| {
+        Some(Source::new(
+            path.clone(),
+            patch.change(path)?.before.clone()?,
+        ))
+    };
+    let versions = history.patches().filter_map(version);
+    let all = versions.flat_map(|version| version.directives().to_vec());
     let is_kept = |old: &Directive| {
-        library
-            .directives()
-            .iter()
-            .any(|it| (it.kind, &it.uri, &it.prefix) == (kind, &old.uri, &old.prefix))
+        let mut current = library.directives_of(kind);
+        current.any(|new| new.uri == old.uri && new.prefix == old.prefix)
     };
     all.filter(|old| old.kind == kind && !is_kept(old))
         .collect()

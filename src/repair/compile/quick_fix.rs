@@ -5,13 +5,13 @@
 
 use itertools::Itertools;
 
-use super::{offer::may_import, spelling::is_misspelling};
+use super::{offer::may_import, site::in_word, spelling::is_misspelling};
 use crate::{
     diagnose::{Cause, Problem},
     patch::Patch,
     project::Codebase,
-    semantic::Target,
-    syntax::Source,
+    semantic::{Names, Target},
+    syntax::{Directive, Source},
 };
 
 /// Stands where a rule's name does.
@@ -47,31 +47,24 @@ pub fn is_allowed(code: &Codebase, kind: &str, patch: &Patch) -> bool {
                 && imports_what_it_may(code, before, after)
         }
     };
-    let sides = |path| {
-        code.source(path)
-            .zip(patched.source(path))
-            .filter(|_| !code.is_generated(path))
+    let is_allowed_in = |path| {
+        let sides = code.source(path).zip(patched.source(path));
+        !code.is_generated(path) && sides.is_some_and(|(before, after)| is_fit(before, after))
     };
-    !patch.is_empty()
-        && patch
-            .paths()
-            .all(|path| sides(path).is_some_and(|(before, after)| is_fit(before, after)))
+    !patch.is_empty() && patch.paths().all(is_allowed_in)
 }
 
 fn corrects_spelling(before: &Source, after: &Source) -> bool {
-    let [old, new] = [before, after].map(|side| side.text().split(|c| !super::site::in_word(c)));
-    old.zip(new)
-        .filter(|(old, new)| old != new)
-        .exactly_one()
-        .is_ok_and(|(old, new)| is_misspelling(old, new))
+    let [old, new] = [before, after].map(|side| side.text().split(|c| !in_word(c)));
+    let changed = old.zip(new).filter(|(old, new)| old != new).exactly_one();
+    changed.is_ok_and(|(old, new)| is_misspelling(old, new))
 }
 
 /// The server also offers the private files of other packages, and packages that the pubspec does not list.
 fn imports_what_it_may(code: &Codebase, before: &Source, after: &Source) -> bool {
     let path = before.path();
-    let mut added = after
-        .imports()
-        .filter(|new| before.imports().all(|old| old.uri != new.uri));
+    let is_new = |new: &&Directive| before.imports().all(|old| old.uri != new.uri);
+    let mut added = after.imports().filter(is_new);
     added.all(|import| match code.resolve(path, &import.uri) {
         Target::File(file) => may_import(code, path, &file) && !import.uri.ends_with("_test.dart"),
         Target::Dependency(name) => {
@@ -81,10 +74,7 @@ fn imports_what_it_may(code: &Codebase, before: &Source, after: &Source) -> bool
                         || own.depends_on(&name) && !path.is_under(&own.lib())
                 })
         }
-        Target::Sdk(library) => {
-            !library.starts_with(['_'])
-                && !["html", "js", "js_util", "svg"].contains(&library.as_str())
-        }
+        Target::Sdk(library) => !Names("_* html js js_util svg").has(&library),
         Target::Unknown => false,
     })
 }

@@ -6,10 +6,8 @@ use itertools::Itertools;
 
 use crate::{
     diagnose::{CompileError, Problem, explain::Situation},
-    patch::{Edit, Patch},
     path::Location,
     project::Codebase,
-    repair::Proposal,
     syntax::{Call, Declaration, DeclarationKind, Node, Source},
 };
 
@@ -28,10 +26,8 @@ pub fn sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
 
 pub fn all_sites(situation: Situation<'_>) -> impl Iterator<Item = Site<'_>> {
     let errors = || situation.cause.compile_errors();
-    let unbalanced = errors()
-        .filter(|it| it.problem() == Problem::OpenBracket)
-        .map(|it| &it.file)
-        .collect_vec();
+    let open = errors().filter(|error| error.problem() == Problem::OpenBracket);
+    let unbalanced = open.map(|error| &error.file).collect_vec();
     // After an open bracket, the compiler misreads the rest of the file.
     let is_trusted = move |error: &&CompileError| {
         !unbalanced.contains(&&error.file) || error.problem() == Problem::OpenBracket
@@ -86,19 +82,15 @@ impl<'a> Site<'a> {
 
     /// The name before the dot that precedes the word. It is empty where an expression stands there.
     pub fn receiver(self) -> Option<&'a str> {
-        let before = self
-            .before()
-            .strip_suffix('.')
-            .filter(|rest| !rest.ends_with(".."))?;
-        before.trim_end().rsplit(|c| !in_word(c)).next()
+        let before = self.before().strip_suffix('.')?;
+        let name = before.trim_end().rsplit(|c| !in_word(c)).next();
+        name.filter(|_| !before.ends_with(".."))
     }
 
     /// The name after the dot that follows the word.
     pub fn selected(self) -> Option<&'a str> {
-        Some(first_word(
-            self.after_word().trim_start().strip_prefix('.')?,
-        ))
-        .filter(|name| !name.is_empty())
+        let rest = self.after_word().trim_start().strip_prefix('.')?;
+        Some(first_word(rest)).filter(|name| !name.is_empty())
     }
 
     /// The word, if the error says that it is unknown.
@@ -128,9 +120,8 @@ impl<'a> Site<'a> {
 
     /// The call whose arguments the error is about.
     pub fn call(self) -> Option<Call<'a>> {
-        self.node()?
-            .enclosing_calls()
-            .find(|call| call.argument_list().range().contains(&self.offset))
+        let mut around = self.node()?.enclosing_calls();
+        around.find(|call| call.argument_list().range().contains(&self.offset))
     }
 }
 
@@ -146,90 +137,17 @@ pub fn callees<'a>(code: &'a Codebase, call: Call<'a>) -> Vec<Declaration<'a>> {
         Some(function) => vec![function],
         None if call.class_name().is_some() => Vec::new(),
         None => {
-            let named = code.declarations_named(call.name()).into_iter();
+            let mut named = code.declarations_named(call.name());
+            named.retain(|found| found.kind() == DeclarationKind::Function);
             named
-                .filter(|found| found.kind() == DeclarationKind::Function)
-                .collect()
         }
     }
 }
 
-/// One edit, and what to tell the user about it.
-pub struct Fix<'a> {
-    pub source: &'a Source,
-    pub edits: Vec<Edit>,
-    pub diagnosis: String,
-    pub summary: String,
-}
-
-/// All fixes as one proposal. Several errors often ask for the same edit.
-pub fn proposal<'a>(fixes: impl IntoIterator<Item = Fix<'a>>) -> Vec<Proposal> {
-    let fixes = fixes.into_iter().collect_vec();
-    let mut patch = Patch::default();
-    for source in fixes
-        .iter()
-        .map(|fix| fix.source)
-        .unique_by(|source| source.path())
-    {
-        let edits = fixes
-            .iter()
-            .filter(|fix| fix.source.path() == source.path())
-            .flat_map(|fix| fix.edits.clone());
-        let edits = edits.unique_by(|edit| (edit.range.clone(), edit.text.clone()));
-        patch = patch.then(&Patch::editing(source, edits).unwrap_or_default());
-    }
-    described(
-        patch,
-        fixes
-            .into_iter()
-            .map(|fix| (fix.diagnosis, fix.summary))
-            .collect(),
-    )
-    .into_iter()
-    .collect()
-}
-
-/// A patch with the diagnosis and summary of each of its steps.
-pub fn described(patch: Patch, steps: Vec<(String, String)>) -> Option<Proposal> {
-    const TOLD: usize = 3;
-    let steps = steps
-        .into_iter()
-        .unique_by(|(_, summary)| summary.clone())
-        .collect_vec();
-    let mut summary = steps
-        .iter()
-        .take(TOLD)
-        .map(|(_, summary)| summary)
-        .join("; ");
-    if steps.len() > TOLD {
-        summary += &format!("; and {} more", steps.len() - TOLD);
-    }
-    let diagnosis = steps
-        .iter()
-        .map(|(diagnosis, _)| diagnosis)
-        .unique()
-        .take(TOLD)
-        .join(" ");
-    (!patch.is_empty()).then_some(Proposal {
-        diagnosis,
-        summary,
-        patch,
-    })
-}
-
 /// The files that the failing suites are compiled from, and that a patch may change.
 pub fn compiled_files<'a>(code: &'a Codebase, situation: Situation<'_>) -> Vec<&'a Source> {
-    let closure = code.closure(
-        situation
-            .cause
-            .suites()
-            .into_iter()
-            .flat_map(|suite| code.entry_points(suite)),
-    );
-    closure
-        .files
-        .iter()
-        .filter(|path| !code.is_generated(path))
-        .filter_map(|path| code.source(path))
-        .collect()
+    let suites = situation.cause.suites().into_iter();
+    let closure = code.closure(suites.flat_map(|suite| code.entry_points(suite)));
+    let written = closure.files.iter().filter(|path| !code.is_generated(path));
+    written.filter_map(|path| code.source(path)).collect()
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::import::{add_directive, extend_clause, retarget, uri_of};
 use crate::{
+    diagnose::explain::Situation,
     patch::{Edit, Patch},
     path::RelPath,
     project::Codebase,
@@ -29,6 +30,10 @@ impl<'a> Draft<'a> {
         }
     }
 
+    pub fn of(situation: Situation<'a>) -> Self {
+        Self::new(situation.code, situation.cause.suite())
+    }
+
     /// Spells code for the file that holds `node`.
     pub fn writer(&mut self, node: Node<'a>) -> &mut Writer<'a> {
         &mut self.file(node.source()).0
@@ -46,14 +51,16 @@ impl<'a> Draft<'a> {
 
     /// Empty if the edits overlap.
     pub fn finish(self) -> Patch {
-        self.patch().unwrap_or_default()
+        self.patch().unwrap_or_else(|| {
+            tracing::debug!("the rule's edits overlap");
+            Patch::default()
+        })
     }
 
     fn file(&mut self, file: &'a Source) -> &mut (Writer<'a>, Vec<Edit>) {
         let writer = || Writer::new(self.code, file).near(self.near.unwrap_or(file));
-        self.files
-            .entry(file.path())
-            .or_insert_with(|| (writer(), Vec::new()))
+        let entry = self.files.entry(file.path());
+        entry.or_insert_with(|| (writer(), Vec::new()))
     }
 
     fn patch(&self) -> Option<Patch> {
@@ -61,10 +68,8 @@ impl<'a> Draft<'a> {
         for (writer, edits) in self.files.values() {
             // A rule may spell code and then not use it.
             let mut new = edits.iter().map(|edit| &edit.text).join(" ");
-            let classes = writer
-                .classes()
-                .filter(|(name, _)| new.contains(name.as_str()));
-            let classes = classes.map(|(_, code)| format!("{code}\n\n")).join("");
+            let used = writer.classes().filter(|(name, _)| new.contains(*name));
+            let classes = used.map(|(_, code)| format!("{code}\n\n")).join("");
             new += &classes;
             let file = writer.file;
             let declared = (!classes.is_empty()).then(|| Edit::insert(above_main(file), classes));
@@ -80,8 +85,8 @@ impl<'a> Draft<'a> {
                     Import::File(path) => uri_of(&code, library, path),
                 };
                 let names = names.map(|(_, name)| name.as_str()).collect_vec();
-                patch = patch
-                    .then(&Patch::editing(library, importing(&code, library, &uri, &names)).ok()?);
+                let edits = importing(&code, library, &uri, &names);
+                patch = patch.then(&Patch::editing(library, edits).ok()?);
             }
         }
         Some(patch)
@@ -89,58 +94,39 @@ impl<'a> Draft<'a> {
 }
 
 fn above_main(file: &Source) -> usize {
-    let main = file.root().and_then(|root| {
-        root.declarations()
-            .find_or_first(|found| found.name() == "main")
-    });
-    main.and_then(|main| file.line_range(main.first_line_with_comment()))
-        .map_or(file.text().len(), |line| line.start)
+    let main = file
+        .top_level()
+        .find_or_first(|found| found.name() == "main");
+    let line = main.and_then(|main| file.line_range(main.first_line_with_comment()));
+    line.map_or(file.text().len(), |line| line.start)
 }
 
 fn importing(code: &Codebase, library: &Source, uri: &str, names: &[&str]) -> Vec<Edit> {
-    let plain = |uri: &str| {
-        let mut all = library.directives().iter();
-        all.find(|it| it.kind == DirectiveKind::Import && it.uri == uri && it.prefix.is_none())
-    };
-    if let Some(narrow) = plain(uri).filter(|it| !it.shown.is_empty()) {
+    let unprefixed = || library.imports().filter(|import| import.prefix.is_none());
+    let existing = unprefixed().find(|import| import.uri == uri);
+    if let Some(narrow) = existing.filter(|import| !import.shown.is_empty()) {
         return vec![extend_clause(library, narrow, "show", names)];
     }
-    let has_clash = clashes(code, library, uri);
-    // Material and Cupertino export all of `widgets.dart`, which the analyzer would then call unnecessary.
-    let superseded = plain("package:flutter/widgets.dart")
-        .filter(|it| it.shown.is_empty() && it.hidden.is_empty());
-    if let Some(widgets) = superseded.filter(|_| [MATERIAL, CUPERTINO].contains(&uri) && !has_clash)
-    {
-        return retarget(library, widgets, uri);
-    }
-    let clauses = if has_clash {
-        format!(" show {}", names.join(", "))
-    } else {
-        String::new()
+    let widgets = unprefixed().find(|import| import.uri == "package:flutter/widgets.dart");
+    let clauses = match widgets {
+        _ if clashes(code, library, uri) => format!(" show {}", names.join(", ")),
+        // Material and Cupertino export all of `widgets.dart`, which the analyzer would then call unnecessary.
+        Some(widgets) if widgets.is_plain() && [MATERIAL, CUPERTINO].contains(&uri) => {
+            return retarget(library, widgets, uri);
+        }
+        _ => String::new(),
     };
-    add_directive(library, DirectiveKind::Import, uri, &clauses)
-        .into_iter()
-        .collect()
+    Vec::from_iter(add_directive(library, DirectiveKind::Import, uri, &clauses))
 }
 
 /// Whether importing all of `uri` would make a type that `library` uses ambiguous.
 fn clashes(code: &Codebase, library: &Source, uri: &str) -> bool {
-    let names = library
-        .root()
-        .into_iter()
-        .flat_map(Node::identifiers)
-        .map(Node::text);
-    names
-        .filter(|name| name.starts_with(char::is_uppercase))
-        .unique()
-        .map(Symbol::Name)
-        .any(|name| {
-            let Some(new) = code.export(library.path(), uri, name) else {
-                return false;
-            };
-            let plain = library.imports().filter(|it| it.prefix.is_none());
-            plain
-                .filter_map(|it| code.export_through(library.path(), it, name))
-                .any(|old| old.origin != new.origin)
-        })
+    let names = library.identifiers().map(Node::text).unique();
+    let types = names.filter(|name| name.starts_with(char::is_uppercase));
+    types.map(Symbol::Name).any(|name| {
+        let plain = library.imports().filter(|import| import.prefix.is_none());
+        let mut old = plain.filter_map(|import| code.export_through(library.path(), import, name));
+        let new = code.export(library.path(), uri, name);
+        new.is_some_and(|new| old.any(|old| old.origin != new.origin))
+    })
 }

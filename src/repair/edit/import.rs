@@ -6,7 +6,7 @@ use crate::{
     patch::Edit,
     path::RelPath,
     project::Codebase,
-    syntax::{Directive, DirectiveKind, Kind, Source},
+    syntax::{Directive, DirectiveKind, Kind, Node, Source},
 };
 
 /// `clauses` follow the URI, such as ` as math` or ` show Timer`.
@@ -26,14 +26,8 @@ pub fn add_directive(
         return None;
     }
     let text = library.text();
-    let quote = if all
-        .iter()
-        .any(|existing| text[existing.uri_range.clone()].starts_with('"'))
-    {
-        '"'
-    } else {
-        '\''
-    };
+    let is_double = |existing: &Directive| text[existing.uri_range.clone()].starts_with('"');
+    let quote = if all.iter().any(is_double) { '"' } else { '\'' };
     let keyword = match kind {
         DirectiveKind::Export => "export",
         DirectiveKind::Part => "part",
@@ -44,23 +38,21 @@ pub fn add_directive(
     let own = section(kind, uri);
     let section_of = |existing: &Directive| section(existing.kind, &existing.uri);
     let peers = || all.iter().filter(|existing| section_of(existing) == own);
-    let line_end = |offset: usize| offset + text[offset..].lines().next().unwrap_or_default().len();
-
-    Some(
-        if let Some(previous) = peers().take_while(|peer| peer.uri.as_str() <= uri).last() {
-            Edit::insert(line_end(previous.range.end), format!("\n{line}"))
-        } else if let Some(next) = peers().next() {
-            Edit::insert(above(text, next), format!("{line}\n"))
-        } else if let Some(previous) = all.iter().rfind(|existing| section_of(existing) < own) {
-            Edit::insert(line_end(previous.range.end), format!("\n\n{line}"))
-        } else {
-            let start = all.first().map_or_else(
-                || line_start(text, start_of_code(library)),
-                |next| above(text, next),
-            );
-            Edit::insert(start, format!("{line}\n\n"))
-        },
-    )
+    let below =
+        |previous: &Directive| previous.range.end + library.rest_of_line(previous.range.end).len();
+    let previous = peers().take_while(|peer| peer.uri.as_str() <= uri).last();
+    Some(if let Some(previous) = previous {
+        Edit::insert(below(previous), format!("\n{line}"))
+    } else if let Some(next) = peers().next() {
+        Edit::insert(above(text, next), format!("{line}\n"))
+    } else if let Some(previous) = all.iter().rfind(|existing| section_of(existing) < own) {
+        Edit::insert(below(previous), format!("\n\n{line}"))
+    } else if let Some(next) = all.first() {
+        Edit::insert(above(text, next), format!("{line}\n\n"))
+    } else {
+        let start = line_start(text, start_of_code(library));
+        Edit::insert(start, format!("{line}\n\n"))
+    })
 }
 
 /// How `library` would spell a project file: by `package:` or by a relative path, as its neighbours do.
@@ -69,10 +61,8 @@ pub fn uri_of(code: &Codebase, library: &Source, file: &RelPath) -> String {
     let Some(absolute) = code.package_uri(file) else {
         return relative;
     };
-    let Some(package) = code
-        .package_of(file)
-        .filter(|package| library.path().is_under(&package.lib()))
-    else {
+    let package = code.package_of(file);
+    let Some(package) = package.filter(|package| library.path().is_under(&package.lib())) else {
         return absolute;
     };
     let own = format!("package:{}/", package.name);
@@ -84,17 +74,12 @@ pub fn uri_of(code: &Codebase, library: &Source, file: &RelPath) -> String {
         DirectiveKind::Import
     };
     let lean = |source: &Source| -> isize {
-        let links = source.directives().iter().filter(|it| it.kind == kind);
-        links
-            .map(|it| isize::from(it.uri.starts_with(&own)) - isize::from(!it.uri.contains(':')))
-            .sum()
+        let vote = |uri: &str| isize::from(uri.starts_with(&own)) - isize::from(!uri.contains(':'));
+        source.directives_of(kind).map(|link| vote(&link.uri)).sum()
     };
+    let neighbours = || code.sources_where(|source| source.path().is_under(&package.lib()));
     let lean = match lean(library) {
-        0 => code
-            .sources_where(|source| source.path().is_under(&package.lib()))
-            .into_iter()
-            .map(lean)
-            .sum(),
+        0 => neighbours().into_iter().map(lean).sum(),
         its_own => its_own,
     };
     if lean > 0 { absolute } else { relative }
@@ -104,36 +89,37 @@ pub fn uri_of(code: &Codebase, library: &Source, file: &RelPath) -> String {
 pub fn retarget(library: &Source, directive: &Directive, uri: &str) -> Vec<Edit> {
     let text = library.text();
     let own = section(directive.kind, uri);
-    let uris = |new: bool| {
-        let all = library
-            .directives()
-            .iter()
-            .filter(move |it| section(it.kind, &it.uri) == own);
-        all.map(move |it| if new && it == directive { uri } else { &it.uri })
+    let all = library.directives().iter();
+    let peers = all.filter(|peer| section(peer.kind, &peer.uri) == own);
+    let uris = |is_new: bool| {
+        peers.clone().map(move |peer| {
+            if is_new && peer == directive {
+                uri
+            } else {
+                &peer.uri
+            }
+        })
     };
     let stays_in_order = section(directive.kind, &directive.uri) == own
         && (uris(true).is_sorted() || !uris(false).is_sorted());
     let removal = remove_directive(library, directive);
     let is_plain = text[removal.range.clone()].trim() == &text[directive.range.clone()]
         && above(text, directive) == removal.range.start;
-    let has_peers = library
-        .directives()
-        .iter()
-        .any(|it| it != directive && section(it.kind, &it.uri) == own);
+    let has_peers = peers.clone().any(|peer| peer != directive);
     if !stays_in_order && is_plain && has_peers {
         let clauses = text[directive.uri_range.end..directive.range.end].trim_end_matches(';');
         let addition = add_directive(library, directive.kind, uri, clauses);
-        if addition.as_ref().is_none_or(|it| {
-            !(removal.range.start + 1..removal.range.end).contains(&it.range.start)
-        }) {
+        let removed = removal.range.start + 1..removal.range.end;
+        if !addition
+            .iter()
+            .any(|added| removed.contains(&added.range.start))
+        {
             return addition.into_iter().chain([removal]).collect();
         }
     }
     let quote = &text[directive.uri_range.end - 1..directive.uri_range.end];
-    vec![Edit::replace(
-        directive.uri_range.clone(),
-        format!("{quote}{}{quote}", escaped(uri)),
-    )]
+    let literal = format!("{quote}{}{quote}", escaped(uri));
+    vec![Edit::replace(directive.uri_range.clone(), literal)]
 }
 
 /// Removes a directive with its line, and with the blank line that set it apart.
@@ -147,11 +133,8 @@ pub fn remove_directive(library: &Source, directive: &Directive) -> Edit {
         return Edit::delete(directive.range.clone());
     }
     let stands_alone = text[..start].lines().next_back().is_none_or(is_blank);
-    let gap = below
-        .next()
-        .filter(|line| stands_alone && is_blank(line))
-        .unwrap_or_default();
-    Edit::delete(start..directive.range.end + rest.len() + gap.len())
+    let gap = below.next().filter(|line| stands_alone && is_blank(line));
+    Edit::delete(start..directive.range.end + rest.len() + gap.map_or(0, str::len))
 }
 
 /// Adds `names` to the `show` or `hide` clause that ends a directive, or starts one.
@@ -161,33 +144,22 @@ pub fn extend_clause(
     keyword: &str,
     names: &[&str],
 ) -> Edit {
-    let listed = if keyword == "show" {
-        &directive.shown
-    } else {
-        &directive.hidden
+    let listed = match keyword {
+        "show" => &directive.shown,
+        _ => &directive.hidden,
     };
-    let mut all = listed
-        .iter()
-        .map(String::as_str)
-        .chain(names.iter().copied())
-        .unique()
-        .collect_vec();
+    let old = listed.iter().map(String::as_str);
+    let mut all = old.chain(names.iter().copied()).unique().collect_vec();
     if listed.is_sorted() {
         all.sort_unstable();
     }
     let end = directive.range.end - 1;
     let clauses = &library.text()[directive.uri_range.end..end];
     let is_last = directive.shown.is_empty() || directive.hidden.is_empty();
-    match clauses
-        .find(&format!(" {keyword}"))
-        .filter(|_| is_last && !listed.is_empty())
-    {
-        Some(start) => Edit::replace(
-            directive.uri_range.end + start..end,
-            format!(" {keyword} {}", all.join(", ")),
-        ),
-        None => Edit::insert(end, format!(" {keyword} {}", all.join(", "))),
-    }
+    let existing = clauses.find(&format!(" {keyword}"));
+    let replaced = existing.filter(|_| is_last && !listed.is_empty());
+    let start = replaced.map_or(end, |start| directive.uri_range.end + start);
+    Edit::replace(start..end, format!(" {keyword} {}", all.join(", ")))
 }
 
 fn escaped(uri: &str) -> String {
@@ -205,47 +177,29 @@ fn line_start(text: &str, offset: usize) -> usize {
 fn above(text: &str, directive: &Directive) -> usize {
     let start = line_start(text, directive.uri_range.start.max(directive.range.start));
     let previous = line_start(text, start.saturating_sub(1));
-    if text[previous..start]
-        .trim_start_matches('\u{feff}')
-        .starts_with("// ignore:")
-    {
-        previous
-    } else {
-        start
-    }
+    let line = text[previous..start].trim_start_matches('\u{feff}');
+    let is_ignored = line.starts_with("// ignore:");
+    if is_ignored { previous } else { start }
 }
 
 /// Sections in their order: imports before exports before parts; `dart:`, then `package:`, then relative.
 fn section(kind: DirectiveKind, uri: &str) -> (usize, usize) {
-    let scheme = ["dart:", "package:"]
-        .iter()
-        .position(|scheme| uri.starts_with(scheme))
-        .unwrap_or(2);
-    let kinds = [
-        DirectiveKind::Library,
-        DirectiveKind::Import,
-        DirectiveKind::Export,
-    ];
-    (
-        kinds
-            .iter()
-            .position(|listed| *listed == kind)
-            .unwrap_or(kinds.len()),
-        scheme,
-    )
+    let rank = match kind {
+        DirectiveKind::Library => 0,
+        DirectiveKind::Import => 1,
+        DirectiveKind::Export => 2,
+        _ => 3,
+    };
+    let mut schemes = ["dart:", "package:"].into_iter();
+    let scheme = schemes.position(|scheme| uri.starts_with(scheme));
+    (rank, scheme.unwrap_or(2))
 }
 
 /// After a licence header, but before the comments that belong to the first declaration.
 fn start_of_code(library: &Source) -> usize {
-    let nodes: Vec<_> = library
-        .root()
-        .into_iter()
-        .flat_map(|root| root.all_children())
-        .collect();
-    let Some(mut first) = nodes
-        .iter()
-        .position(|node| !node.is(Kind::Comment) && !node.text().starts_with("#!"))
-    else {
+    let nodes = Vec::from_iter(library.root().into_iter().flat_map(Node::all_children));
+    let is_code = |node: &Node<'_>| !node.is(Kind::Comment) && !node.text().starts_with("#!");
+    let Some(mut first) = nodes.iter().position(is_code) else {
         return library.text().len();
     };
     while first > 0

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::wrap::unindented;
+use super::wrap::{gap, starts_line, unindented};
 use crate::{
     patch::Edit,
     syntax::{Function, Kind, Node},
@@ -11,49 +11,26 @@ use crate::{
 
 /// `lines` are whole statements. They go above any comment that introduces `statement`.
 pub fn before(statement: Node<'_>, lines: &[String]) -> Edit {
-    let earlier = statement
-        .parent()
-        .into_iter()
-        .flat_map(Node::all_children)
-        .take_while(|it| *it != statement)
-        .collect_vec();
-    let introduces = |it: &&Node<'_>| it.is(Kind::Comment) && starts_line(**it);
-    let first = earlier
-        .iter()
-        .rev()
-        .take_while(introduces)
-        .last()
-        .copied()
-        .unwrap_or(statement);
+    let siblings = statement.parent().into_iter().flat_map(Node::all_children);
+    let earlier = siblings.take_while(|node| *node != statement).collect_vec();
+    let introduces = |node: &Node<'_>| node.is(Kind::Comment) && starts_line(*node);
+    let first = earlier.into_iter().rev().take_while(introduces).last();
     let gap = gap(statement);
-    Edit::insert(
-        first.range().start,
-        lines
-            .iter()
-            .map(|line| indented(line, statement.indent()) + &gap)
-            .join("")
-            .replace(&format!("{gap}{gap}"), &format!("\n{gap}")),
-    )
+    let spelled = |line: &String| indented(line, statement.indent()) + &gap;
+    let text: String = lines.iter().map(spelled).collect();
+    let text = text.replace(&format!("{gap}{gap}"), &format!("\n{gap}"));
+    Edit::insert(first.unwrap_or(statement).range().start, text)
 }
 
 pub fn after(statement: Node<'_>, lines: &[String]) -> Edit {
-    let rest = statement.source().text()[statement.range().end..]
-        .lines()
-        .next()
-        .unwrap_or_default();
-    let end = statement.range().end
-        + if rest.trim_start().starts_with("//") {
-            rest.len()
-        } else {
-            0
-        };
-    let gap = gap(statement);
-    let spelled = |line: &String| {
-        if line.is_empty() {
-            "\n".to_owned()
-        } else {
-            format!("{gap}{}", indented(line, statement.indent()))
-        }
+    let mut end = statement.range().end;
+    let rest = statement.source().rest_of_line(end);
+    if rest.trim_start().starts_with("//") {
+        end += rest.len();
+    }
+    let spelled = |line: &String| match line.as_str() {
+        "" => "\n".to_owned(),
+        line => gap(statement) + &indented(line, statement.indent()),
     };
     Edit::insert(end, lines.iter().map(spelled).join(""))
 }
@@ -64,33 +41,24 @@ pub fn after_evaluating(node: Node<'_>, lines: &[String]) -> Option<Edit> {
     if let Some(statement) = own_statement(node) {
         return Some(after(statement, lines));
     }
-    let function = node
-        .enclosing_function()
-        .filter(|it| it.body().parent().is_some_and(|it| it.is(Kind::Closure)))?;
-    Some(with_block(
-        function,
-        &[&[format!("{};", unindented(function.expression()?))], lines].concat(),
-    ))
+    let function = node.enclosing_function()?;
+    let own = format!("{};", unindented(function.expression()?));
+    let is_closure = function.body().is_child_of(Kind::Closure);
+    is_closure.then(|| with_block(function, &[&[own], lines].concat()))
 }
 
 /// Makes `lines` the whole body of `function`.
 pub fn with_block(function: Function<'_>, lines: &[String]) -> Edit {
-    let body = function.body();
-    Edit::replace(
-        body.range(),
-        indented(&block(lines, function.is_async()), body.indent()),
-    )
+    let (body, block) = (function.body(), block(lines, function.is_async()));
+    Edit::replace(body.range(), indented(&block, body.indent()))
 }
 
 /// Removes a statement, with its line if it has that to itself.
 pub fn remove(statement: Node<'_>) -> Edit {
     let before = statement.source().text()[..statement.range().start].trim_end_matches([' ', '\t']);
-    Edit::delete(
-        before
-            .strip_suffix('\n')
-            .map_or(before, |it| it.trim_end_matches('\r'))
-            .len()..statement.range().end,
-    )
+    let line_above = before.strip_suffix('\n');
+    let kept = line_above.map_or(before, |above| above.trim_end_matches('\r'));
+    Edit::delete(kept.len()..statement.range().end)
 }
 
 /// Lets `function` await.
@@ -98,14 +66,17 @@ pub fn make_async(function: Function<'_>) -> Vec<Edit> {
     if function.is_async() {
         return Vec::new();
     }
-    let returned = function
-        .return_type()
-        .filter(|written| written.text() == "void");
-    let future = returned.map(|written| Edit::replace(written.range(), "Future<void>"));
-    future
+    let keyword = Edit::insert(function.body().range().start, "async ");
+    make_awaitable(function)
         .into_iter()
-        .chain([Edit::insert(function.body().range().start, "async ")])
+        .chain([keyword])
         .collect()
+}
+
+/// A function that returns `void` cannot be awaited, even if it is `async`.
+pub fn make_awaitable(function: Function<'_>) -> Option<Edit> {
+    let written = function.return_type()?;
+    (written.text() == "void").then(|| Edit::replace(written.range(), "Future<void>"))
 }
 
 /// A call of `setUp` or another hook that runs `lines`.
@@ -118,19 +89,19 @@ pub fn hook(name: &str, lines: &[String]) -> String {
                 |function| format!("{name}({function});"),
             )
         }
-        _ => format!(
-            "{name}(() {});",
-            block(lines, lines.iter().any(|line| line.starts_with("await ")))
-        ),
+        _ => format!("{name}(() {});", block(lines, awaits(lines))),
     }
+}
+
+/// Whether one of the statements that a rule has spelled awaits.
+pub fn awaits(lines: &[String]) -> bool {
+    lines.iter().any(|line| line.starts_with("await "))
 }
 
 /// The body of a function that runs `lines`.
 fn block(lines: &[String], is_async: bool) -> String {
-    let statements = lines
-        .iter()
-        .map(|line| format!("  {}\n", indented(line, "  ")))
-        .join("");
+    let spelled = |line: &String| format!("  {}\n", indented(line, "  "));
+    let statements: String = lines.iter().map(spelled).collect();
     format!("{}{{\n{statements}}}", if is_async { "async " } else { "" })
 }
 
@@ -138,19 +109,6 @@ fn block(lines: &[String], is_async: bool) -> String {
 pub fn own_statement(node: Node<'_>) -> Option<Node<'_>> {
     node.statement()
         .filter(|statement| statement.enclosing_function() == node.enclosing_function())
-}
-
-pub fn starts_line(node: Node<'_>) -> bool {
-    node.location().column == node.indent().len() + 1
-}
-
-/// What separates `node` from a neighbour.
-pub fn gap(node: Node<'_>) -> String {
-    if starts_line(node) {
-        format!("\n{}", node.indent())
-    } else {
-        " ".to_owned()
-    }
 }
 
 #[cfg(test)]

@@ -1,9 +1,8 @@
 //! Putting a widget around an expression or an element into a list, with `const` where it then belongs.
 
-use super::statement::{gap, starts_line};
 use crate::{
     patch::Edit,
-    syntax::{Binding, Call, Kind, Node},
+    syntax::{Argument, Binding, Call, Kind, Node},
     wiring::{PAGE_WIDTH, Wrapper, indented},
 };
 
@@ -12,49 +11,33 @@ pub fn wrap(widget: Node<'_>, wrappers: &[Wrapper]) -> Vec<Edit> {
     let is_in_constant = constant_around(widget).is_some();
     let is_constant = is_in_constant || widget.token("const").is_some() || names_constant(widget);
     // The keyword goes before the outermost widget that is constant.
-    let variable = wrappers
-        .iter()
-        .rposition(|wrapper| !wrapper.is_const)
-        .map_or(0, |last| last + 1);
+    let last_variable = wrappers.iter().rposition(|wrapper| !wrapper.is_const);
+    let variable = last_variable.map_or(0, |last| last + 1);
     let keyword = |depth: usize| {
         let can_take = depth < wrappers.len() || widget.is(Kind::Call);
-        if is_constant && depth == variable && can_take && !(is_in_constant && depth == 0) {
-            "const "
-        } else {
-            ""
-        }
+        let takes = is_constant && depth == variable && can_take && !(is_in_constant && depth == 0);
+        if takes { "const " } else { "" }
     };
     let spelled = |column: Option<usize>| {
-        let child = format!(
-            "{}{}",
-            keyword(wrappers.len()),
-            unindented(widget).trim_start_matches("const ")
-        );
-        wrappers
-            .iter()
-            .enumerate()
-            .rfold(child, |child, (depth, wrapper)| {
-                let taken =
-                    column.map(|column| column + depth * "  home: ".len() + keyword(depth).len());
-                format!("{}{}", keyword(depth), wrapper.around(&child, taken))
-            })
+        let own = unindented(widget);
+        let mut text = keyword(wrappers.len()).to_owned() + own.trim_start_matches("const ");
+        for (depth, wrapper) in wrappers.iter().enumerate().rev() {
+            let indent = depth * "  home: ".len() + keyword(depth).len();
+            let around = wrapper.around(&text, column.map(|column| column + indent));
+            text = keyword(depth).to_owned() + &around;
+        }
+        text
     };
     let mut edits = replace_with_room(widget, spelled);
-    edits.extend(if variable > 0 {
-        make_variable(widget)
-    } else {
-        Vec::new()
-    });
+    if variable > 0 {
+        edits.extend(make_variable(widget));
+    }
     edits
 }
 
 /// Adds `item` to a list of arguments or elements, before `next` or else at its end.
 pub fn insert_item(list: Node<'_>, next: Option<Node<'_>>, item: &str) -> Edit {
-    let last = list
-        .children()
-        .filter(|it| !it.is(Kind::TypeArguments))
-        .last();
-    let Some(neighbour) = next.or(last) else {
+    let Some(neighbour) = next.or(list.elements().last()) else {
         return Edit::insert(list.range().end - 1, item);
     };
     let gap = gap(neighbour);
@@ -67,29 +50,21 @@ pub fn insert_item(list: Node<'_>, next: Option<Node<'_>>, item: &str) -> Edit {
 
 /// Adds named arguments before the `home` or `child` of `call`, each on a line of its own.
 pub fn add_arguments(call: Call<'_>, arguments: &[String]) -> Vec<Edit> {
-    let list = call.argument_list();
-    let next = call
-        .arguments()
-        .find(|it| matches!(it.label, Some("home" | "child")))
-        .map(|it| it.node);
-    match next.filter(|it| !starts_line(*it) && !arguments.is_empty()) {
-        Some(next) => replace_with_room(next, |_| {
-            [arguments, &[unindented(next)]].concat().join(",\n")
-        }),
-        None => arguments
-            .iter()
-            .map(|argument| insert_item(list, next, argument))
-            .collect(),
+    let is_child = |argument: &Argument<'_>| matches!(argument.label, Some("home" | "child"));
+    let next = call.arguments().find(is_child).map(|child| child.node);
+    if let Some(next) = next.filter(|next| !starts_line(*next) && !arguments.is_empty()) {
+        let text = [arguments, &[unindented(next)]].concat().join(",\n");
+        return replace_with_room(next, |_| text.clone());
     }
+    let inserted = |argument: &String| insert_item(call.argument_list(), next, argument);
+    arguments.iter().map(inserted).collect()
 }
 
 /// Gives `call` its one type argument, which goes after `name`.
 pub fn type_argument(call: Call<'_>, name: Node<'_>, type_: &str) -> Edit {
     let end = name.range().end;
-    Edit::replace(
-        call.type_arguments().map_or(end..end, Node::range),
-        format!("<{type_}>"),
-    )
+    let range = call.type_arguments().map_or(end..end, Node::range);
+    Edit::replace(range, format!("<{type_}>"))
 }
 
 /// Lets something that is not constant stand at `node`: a `const` around it moves to its neighbours.
@@ -97,31 +72,20 @@ pub fn make_variable(node: Node<'_>) -> Vec<Edit> {
     let Some(keyword) = constant_around(node) else {
         return Vec::new();
     };
-    let Some(holder) = keyword
-        .parent()
-        .filter(|it| matches!(it.kind(), Kind::Call | Kind::List))
-    else {
+    let can_be_const = |node: &Node<'_>| matches!(node.kind(), Kind::Call | Kind::List);
+    let Some(holder) = keyword.parent().filter(can_be_const) else {
         return vec![Edit::replace(keyword.range(), "final")];
     };
-    let lists = node
-        .ancestors()
-        .skip(1)
-        .take_while(|it| holder.contains(*it));
-    let items = lists
-        .filter(|it| matches!(it.kind(), Kind::Arguments | Kind::List))
-        .flat_map(Node::children);
-    let values = items.filter_map(|it| {
-        if it.is(Kind::NamedArgument) {
-            it.children().nth(1)
-        } else {
-            Some(it)
-        }
-    });
-    let neighbours =
-        values.filter(|it| !it.contains(node) && matches!(it.kind(), Kind::Call | Kind::List));
-    let marks = neighbours
-        .filter(|it| it.token("const").is_none())
-        .map(|it| Edit::insert(it.range().start, "const "));
+    let lists = lists_around(node).filter(|list| holder.contains(*list));
+    let values = lists
+        .flat_map(Node::children)
+        .filter_map(|item| match item.kind() {
+            Kind::NamedArgument => item.children().nth(1),
+            _ => Some(item),
+        });
+    let neighbours = values.filter(|value| !value.contains(node) && value.token("const").is_none());
+    let mark = |value: Node<'_>| Edit::insert(value.range().start, "const ");
+    let marks = neighbours.filter(can_be_const).map(mark);
     marks.chain([deleting(keyword)]).collect()
 }
 
@@ -133,17 +97,22 @@ pub fn deleting(keyword: Node<'_>) -> Edit {
 
 /// The `const` that makes `node` a constant from outside.
 pub fn constant_around(node: Node<'_>) -> Option<Node<'_>> {
-    let around = node
-        .ancestors()
-        .skip(1)
-        .take_while(|it| !matches!(it.kind(), Kind::FunctionBody | Kind::Block));
-    around.filter_map(|it| it.token("const")).last()
+    around(node).filter_map(|outer| outer.token("const")).last()
+}
+
+/// The nodes around `node`, up to its statement or function.
+fn around(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let outer = node.ancestors().skip(1);
+    outer.take_while(|outer| !matches!(outer.kind(), Kind::FunctionBody | Kind::Block))
+}
+
+fn lists_around(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    around(node).filter(|outer| matches!(outer.kind(), Kind::Arguments | Kind::List))
 }
 
 fn names_constant(node: Node<'_>) -> bool {
-    node.binding()
-        .and_then(Binding::variable)
-        .is_some_and(|variable| variable.has_modifier("const"))
+    let variable = node.binding().and_then(Binding::variable);
+    variable.is_some_and(|variable| variable.has_modifier("const"))
 }
 
 /// The node's text, as if its first line were not indented.
@@ -163,57 +132,47 @@ fn replace_with_room(node: Node<'_>, spelled: impl Fn(Option<usize>) -> String) 
     let fits = |before: usize, rest: usize| {
         !flat.contains('\n') && before + flat.len() + rest <= PAGE_WIDTH
     };
-    let around = node
-        .ancestors()
-        .skip(1)
-        .take_while(|it| !matches!(it.kind(), Kind::FunctionBody | Kind::Block));
-    let lists = around.filter(|it| {
-        matches!(it.kind(), Kind::Arguments | Kind::List) && it.child(Kind::Comment).is_none()
-    });
-    let hugging: Vec<_> = lists
-        .take_while(|it| it.line() == node.line() && it.last_line() == node.last_line())
+    let hugging: Vec<_> = lists_around(node)
+        .filter(|list| list.child(Kind::Comment).is_none())
+        .take_while(|list| list.line() == node.line() && list.last_line() == node.last_line())
         .collect();
 
     let (mut edits, mut indent) = (Vec::new(), node.indent().to_owned());
     let mut before = node.location().column - 1;
-    let mut rest = node.source().text()[node.range().end..]
-        .lines()
-        .next()
-        .map_or(0, str::len);
+    let mut rest = node.source().rest_of_line(node.range().end).len();
     for list in hugging.into_iter().rev() {
-        let items: Vec<_> = list
-            .children()
-            .filter(|it| !it.is(Kind::TypeArguments))
-            .collect();
-        let (Some(own), Some(last)) = (items.iter().find(|it| it.contains(node)), items.last())
-        else {
+        let items: Vec<_> = list.elements().collect();
+        let own = items.iter().find(|item| item.contains(node));
+        let Some((own, last)) = own.zip(items.last()).filter(|_| !fits(before, rest)) else {
             break;
         };
-        if fits(before, rest) {
-            break;
-        }
         for item in &items {
             let gap_start = node.source().text()[..item.range().start].trim_end().len();
-            edits.push(Edit::replace(
-                gap_start..item.range().start,
-                format!("\n{indent}  "),
-            ));
+            let gap = gap_start..item.range().start;
+            edits.push(Edit::replace(gap, format!("\n{indent}  ")));
         }
-        edits.push(Edit::replace(
-            last.range().end..list.range().end - 1,
-            format!(",\n{indent}"),
-        ));
+        let end = last.range().end..list.range().end - 1;
+        edits.push(Edit::replace(end, format!(",\n{indent}")));
         indent += "  ";
         before = indent.len() + node.range().start - own.range().start;
         rest = own.range().end - node.range().end + ",".len();
     }
-    let text = if fits(before, rest) {
-        flat
-    } else {
-        spelled(Some(before))
-    };
+    let text = spelled((!fits(before, rest)).then_some(before));
     edits.push(Edit::replace(node.range(), indented(&text, &indent)));
     edits
+}
+
+pub fn starts_line(node: Node<'_>) -> bool {
+    node.location().column == node.indent().len() + 1
+}
+
+/// What separates `node` from a neighbour.
+pub fn gap(node: Node<'_>) -> String {
+    if starts_line(node) {
+        format!("\n{}", node.indent())
+    } else {
+        " ".to_owned()
+    }
 }
 
 #[cfg(test)]

@@ -55,11 +55,7 @@ pub const RULES: &[Rule] = &[
 /// Says why the fault is in the app, if `lib/` shows that the app has it too.
 /// A change to the test's set-up would then hide a real bug.
 pub fn fault_in_app(situation: Situation<'_>) -> Option<String> {
-    [
-        ancestors::fault_in_app,
-        start_up::fault_in_app,
-        leaks::fault_in_app,
-    ]
-    .iter()
-    .find_map(|fault| fault(situation))
+    ancestors::fault_in_app(situation)
+        .or_else(|| start_up::fault_in_app(situation))
+        .or_else(|| leaks::fault_in_app(situation))
 }

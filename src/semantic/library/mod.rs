@@ -135,6 +135,41 @@ pub enum Role {
     Reset,
     /// The dotted name of a global through which a library is given its platform.
     PlatformSlot,
+
+    /// A class, or a call as `Class.name`, that expects something from its surroundings.
+    LooksUp(Sought),
+    /// An argument that hands such a widget its object, so that it looks nothing up.
+    OwnObject,
+    /// A widget that supplies it. The first is the one that testmend writes.
+    Supplies(Sought),
+    /// A type, with the widget and the argument through which an object of it sets up a scope.
+    ScopeInput(&'static str, &'static str),
+    /// What may stand between the app widget and a screen.
+    Shell,
+    /// A service locator's class, with its methods that register an object and fetch it.
+    Locator(&'static str, &'static str),
+    /// A list that builds its rows only when they come into view.
+    LazyList,
+    /// Another widget that holds a `Scrollable`.
+    InnerScrollable,
+    /// A matcher by which a test expects a widget to be there.
+    Presence,
+    /// What a probe cannot keep from reaching outside, as it can files and sockets.
+    Unstoppable,
+}
+
+/// What widgets expect from their surroundings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sought {
+    GetApp,
+    Material,
+    Scaffold,
+    Localizations,
+    Provided,
+    Scope,
+    Store,
+    Inherited,
+    Service,
 }
 
 /// How one kind of state container is used. What it lacks is empty.
@@ -159,6 +194,16 @@ impl Role {
     /// Whether `name` has this role in any library.
     pub fn has(self, name: &str) -> bool {
         self.libraries_with(name).next().is_some()
+    }
+
+    /// The names that have this role, the preferred one first.
+    pub fn all(self) -> impl Iterator<Item = &'static str> {
+        let names = LIBRARIES.iter().map(move |library| library.names(self));
+        names.flat_map(Names::iter)
+    }
+
+    pub fn first(self) -> &'static str {
+        self.all().next().unwrap_or_default()
     }
 
     pub fn libraries_with(self, name: &str) -> impl Iterator<Item = &'static Library> {

@@ -1,6 +1,6 @@
 //! The libraries, each with all that is known of it. Where several have a name, the first is preferred.
 
-use super::{CUPERTINO, FLUTTER_TEST, Library, MATERIAL, MOCKTAIL, Names, Role, Role::*};
+use super::{CUPERTINO, FLUTTER_TEST, Library, MATERIAL, MOCKTAIL, Names, Role, Role::*, Sought};
 
 const fn container(content: &'static str, ending: &'static str, provider: &'static str) -> Role {
     Container(super::Container {
@@ -14,6 +14,9 @@ const fn container(content: &'static str, ending: &'static str, provider: &'stat
 #[rustfmt::skip]
 pub const LIBRARIES: &[Library] = &[
     Library { name: "Dart", packages: Names(""), facts: &[
+        (From("dart:async"), "Completer StreamSubscription Timer"),
+        (From("dart:io"), "Directory HttpClient HttpClientRequest"),
+        (Unstoppable, "Process DynamicLibrary Isolate RawSocket RawDatagramSocket"),
         (Alias("void Function()"), "Function"),
         (Immutable, "bool int double num String Duration DateTime RegExp"),
         (NeutralValue, "Duration"),
@@ -29,7 +32,8 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "Flutter", packages: Names("flutter"), facts: &[
         (From(MATERIAL), "MaterialApp Scaffold Widget Text Icon Icons Colors Size Offset Locale \
             TimeOfDay TextStyle EdgeInsets Brightness ThemeMode kAlwaysCompleteAnimation \
-            TextEditingController ScrollController PageController FocusNode GlobalKey ThemeData"),
+            TextEditingController ScrollController PageController FocusNode GlobalKey ThemeData \
+            debugNetworkImageHttpClientProvider"),
         (From(CUPERTINO), "CupertinoApp"),
         (Values(&["const Text('first NAME')", "const Text('second NAME')", "const Text('third NAME')"]),
             "Widget"),
@@ -87,6 +91,18 @@ pub const LIBRARIES: &[Library] = &[
             scaffoldMessengerKey"),
         (Initialiser, "ensureInitialized"),
         (PlatformSlot, "*Platform.instance debugNetworkImageHttpClientProvider"),
+        (From("package:flutter/services.dart"), "MethodChannel"),
+        (From("package:flutter_localizations/flutter_localizations.dart"),
+            "GlobalMaterialLocalizations"),
+        (LooksUp(Sought::Material), "TextField TextFormField InkWell Switch Checkbox Radio Slider \
+            Chip DropdownButton TabBar *ListTile"),
+        (LooksUp(Sought::Scaffold), "Scaffold.of"),
+        (LooksUp(Sought::Localizations), "Localizations.of"),
+        (LooksUp(Sought::Inherited), "*.dependOnInheritedWidgetOfExactType \
+            *.getInheritedWidgetOfExactType"),
+        (Shell, "Navigator CupertinoTabView FlowBuilder"),
+        (LazyList, "ListView GridView CustomScrollView ReorderableListView AnimatedList"),
+        (InnerScrollable, "TextField TextFormField TabBar TabBarView PageView SingleChildScrollView"),
     ] },
 
     Library { name: "setState", packages: Names(""), facts: &[
@@ -102,6 +118,8 @@ pub const LIBRARIES: &[Library] = &[
         (GrowingList, "providers"),
         (AncestorSetting, "create value lazy update dispose providers"),
         (Lookup, "read watch"),
+        (LooksUp(Sought::Provided), "Consumer Selector Provider.of .read .watch .select"),
+        (Supplies(Sought::Provided), "*Provider"),
     ] },
     Library { name: "Riverpod", packages: Names("riverpod flutter_riverpod hooks_riverpod riverpod_annotation"), facts: &[
         (From("package:flutter_riverpod/flutter_riverpod.dart"), "ProviderContainer \
@@ -121,6 +139,11 @@ pub const LIBRARIES: &[Library] = &[
         (WidgetState, "ConsumerState"),
         (Context, "ProviderScope"),
         (AncestorSetting, "container"),
+        (LooksUp(Sought::Scope), "Consumer HookConsumer ConsumerWidget ConsumerStatefulWidget \
+            HookConsumerWidget StatefulHookConsumerWidget"),
+        (Supplies(Sought::Scope), "ProviderScope *ProviderScope"),
+        (ScopeInput("UncontrolledProviderScope", "container"), "ProviderContainer"),
+        (ScopeInput("ProviderScope", "overrides"), "List<Override>"),
     ] },
     Library { name: "Bloc", packages: Names("bloc flutter_bloc hydrated_bloc replay_bloc"), facts: &[
         (From("package:flutter_bloc/flutter_bloc.dart"), "BlocProvider RepositoryProvider"),
@@ -130,6 +153,10 @@ pub const LIBRARIES: &[Library] = &[
             HydratedCubit ReplayBloc ReplayCubit"),
         (AncestorSetting, "bloc"),
         (PlatformSlot, "HydratedBloc.storage"),
+        (From("package:hydrated_bloc/hydrated_bloc.dart"), "HydratedBloc Storage"),
+        (LooksUp(Sought::Provided), "BlocBuilder BlocListener BlocConsumer BlocSelector \
+            BlocProvider.of RepositoryProvider.of"),
+        (OwnObject, "bloc"),
     ] },
     Library { name: "GetX", packages: Names("get"), facts: &[
         (From("package:get/get.dart"), "Get GetMaterialApp GetCupertinoApp"),
@@ -145,6 +172,11 @@ pub const LIBRARIES: &[Library] = &[
         (AncestorSetting, "initialBinding"),
         (Registration, "Get.put Get.lazyPut Get.putAsync Get.create"),
         (Reset, "deleteAll Get.delete"),
+        (Locator(".put", ".find"), "Get"),
+        (LooksUp(Sought::Service), "Get.find GetBuilder GetX GetView GetWidget"),
+        (LooksUp(Sought::GetApp), "Get.to Get.toNamed Get.off Get.offNamed Get.offAll \
+            Get.offAllNamed Get.back Get.snackbar Get.dialog"),
+        (OwnObject, "init"),
     ] },
     Library { name: "Redux", packages: Names("redux flutter_redux async_redux redux_thunk"), facts: &[
         (From("package:flutter_redux/flutter_redux.dart"), "StoreProvider"),
@@ -155,6 +187,8 @@ pub const LIBRARIES: &[Library] = &[
         (StoreEffect, "middleware persistor"),
         (ReducerCombiner, "combineReducers"),
         (AncestorSetting, "store"),
+        (LooksUp(Sought::Store), "StoreConnector StoreBuilder StoreProvider.of"),
+        (Supplies(Sought::Store), "StoreProvider"),
     ] },
     Library { name: "MobX", packages: Names("mobx flutter_mobx"), facts: &[
         (Sign, "observable ObservableList ObservableMap runInAction autorun"),
@@ -179,16 +213,18 @@ pub const LIBRARIES: &[Library] = &[
         (Lookup, "getIt sl locator"),
         (Registration, "registerSingleton* registerLazySingleton* registerFactory*"),
         (Reset, "unregister"),
+        (Locator(".registerSingleton", ""), "GetIt"),
     ] },
 
     Library { name: "mocktail", packages: Names("mocktail"), facts: &[
-        (From(MOCKTAIL), "Fake"),
+        (From(MOCKTAIL), "Fake when any registerFallbackValue"),
         (MockBase, "Mock"),
         (TestName, "verify verifyNever verifyInOrder when any"),
         (Lookup, "any captureAny"),
         (Placeholder, "registerFallbackValue"),
     ] },
     Library { name: "Mockito", packages: Names("mockito"), facts: &[
+        (From("package:mockito/mockito.dart"), "provideDummy"),
         (MockBase, "Mock"),
         (Lookup, "anyNamed"),
         (Placeholder, "provideDummy"),
@@ -198,7 +234,7 @@ pub const LIBRARIES: &[Library] = &[
         (TestName, "blocTest"),
     ] },
     Library { name: "flutter_test", packages: Names("flutter_test"), facts: &[
-        (From(FLUTTER_TEST), "Fake"),
+        (From(FLUTTER_TEST), "Fake TestWidgetsFlutterBinding TestDefaultBinaryMessengerBinding"),
         (TestFramework, FLUTTER_TEST),
         (TestName, "testWidgets find finds* matchesGoldenFile"),
         (Gesture, "tap tapAt tapOnText longPress longPressAt press enterText drag dragFrom \
@@ -214,6 +250,7 @@ pub const LIBRARIES: &[Library] = &[
             resetDevicePixelRatio textScale* TextScaler fontSize* size"),
         (Swallowing, "takeException reportTestException warnIfMissed"),
         (MockChannel, "setMockMethodCallHandler setMockStreamHandler"),
+        (Presence, "findsOneWidget findsOne findsWidgets findsAny findsNWidgets findsExactly"),
     ] },
     Library { name: "test", packages: Names("test fake_async"), facts: &[
         (From("package:test/fake.dart"), "Fake"),
@@ -225,6 +262,7 @@ pub const LIBRARIES: &[Library] = &[
     ] },
 
     Library { name: "dotenv", packages: Names("flutter_dotenv"), facts: &[
+        (From("package:flutter_dotenv/flutter_dotenv.dart"), "dotenv"),
         (Initialiser, "testLoad"),
         (MockStore, "testLoad loadFromString"),
     ] },
@@ -234,7 +272,10 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "Firebase", packages: Names("firebase_core"), facts: &[
         (Initialiser, "setupFirebase* setupCoreMocks"),
     ] },
-    Library { name: "go_router", packages: Names("go_router"), facts: &[(Route, "GoRoute")] },
+    Library { name: "go_router", packages: Names("go_router"), facts: &[
+        (Route, "GoRoute"),
+        (Shell, "ShellRoute StatefulShellRoute"),
+    ] },
     Library { name: "golden_toolkit", packages: Names("golden_toolkit"), facts: &[
         (Initialiser, "loadAppFonts"),
     ] },
@@ -245,19 +286,34 @@ pub const LIBRARIES: &[Library] = &[
         (Initialiser, "initFlutter registerAdapter"),
     ] },
     Library { name: "intl", packages: Names("intl"), facts: &[
+        (From("package:intl/date_symbol_data_local.dart"), "initializeDateFormatting"),
         (PlatformSlot, "Intl.defaultLocale"),
     ] },
     Library { name: "overlays", packages: Names("overlay_support flutter_portal"), facts: &[
         (Ancestor, "OverlaySupport Portal"),
     ] },
+    Library { name: "package_info", packages: Names("package_info_plus"), facts: &[
+        (From("package:package_info_plus/package_info_plus.dart"), "PackageInfo"),
+    ] },
     Library { name: "preferences", packages: Names("shared_preferences"), facts: &[
+        (From("package:shared_preferences/shared_preferences.dart"), "SharedPreferences"),
+        (From("package:shared_preferences_platform_interface/shared_preferences_async_platform_interface.dart"),
+            "SharedPreferencesAsyncPlatform"),
+        (From("package:shared_preferences_platform_interface/in_memory_shared_preferences_async.dart"),
+            "InMemorySharedPreferencesAsync"),
         (MockStore, "setMockInitialValues"),
+    ] },
+    Library { name: "secure storage", packages: Names("flutter_secure_storage"), facts: &[
+        (From("package:flutter_secure_storage/flutter_secure_storage.dart"),
+            "FlutterSecureStorage"),
     ] },
     Library { name: "sizing", packages: Names("flutter_screenutil sizer responsive_sizer"), facts: &[
         (Ancestor, "ScreenUtilInit Sizer ResponsiveSizer"),
         (AncestorSetting, "designSize minTextAdapt"),
     ] },
     Library { name: "sqflite", packages: Names("sqflite sqflite_common_ffi"), facts: &[
+        (From("package:sqflite_common_ffi/sqflite_ffi.dart"),
+            "sqfliteFfiInit databaseFactory*"),
         (Initialiser, "sqfliteFfiInit"),
         (PlatformSlot, "databaseFactory"),
     ] },

@@ -4,6 +4,7 @@
 
 mod data;
 mod expression;
+mod limits;
 mod object;
 mod slot;
 mod store;

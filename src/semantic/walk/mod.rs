@@ -349,6 +349,14 @@ impl<'m, 'a> Walk<'m, 'a> {
             }
         }
     }
+
+    /// Keeps a type and its members out of reach. This must come before anything is reached.
+    pub fn leave_out(&mut self, class: Declaration<'a>) {
+        let left = class.members().chain([class]);
+        self.reached
+            .extend(left.map(|declaration| (declaration, 0)));
+        self.read = self.reached.len();
+    }
 }
 
 impl<'a> Iterator for Walk<'_, 'a> {

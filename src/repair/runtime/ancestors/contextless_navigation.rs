@@ -1,15 +1,15 @@
-use super::{Lack, places_at};
+use super::lack::{Lack, places_at};
 use crate::{
     diagnose::{Cause, explain::Situation},
     patch::{Edit, Patch},
     project::Codebase,
     repair::{
         Proposal, Rule,
-        edit::{import::remove_directive, wrap::wrap},
+        edit::{Draft, import::remove_directive, wrap::wrap},
     },
     semantic::Symbol,
-    syntax::Source,
-    wiring::{MATERIAL, Need},
+    syntax::{Node, Source},
+    wiring::{MATERIAL, Need, Wrapper},
 };
 
 pub const RULE: Rule = Rule {
@@ -19,59 +19,49 @@ pub const RULE: Rule = Rule {
 };
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    let is_in_get = cause
-        .exception()
-        .frames
-        .first()
-        .is_some_and(|top| top.library.starts_with("package:get/get_navigation"));
+    let top = cause.exception().frames.first();
+    let is_in_get = top.is_some_and(|top| top.library.starts_with("package:get/get_navigation"));
     (cause.says("contextless navigation") || (is_in_get && cause.says("Null check operator")))
         .then_some(Need::GetApp)
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let lack = Lack::of(situation, need(situation.cause)?)?;
-    let mut draft = lack.draft();
+    let mut draft = Draft::of(situation);
     for tree in lack.trees.iter().filter(|tree| !tree.subject_is_app()) {
         if let Some(app) = tree.app() {
             let class = app.class_name()?;
             let name = app.node().identifiers().find(|name| name.text() == class)?;
             let start = app.node().identifiers().next()?.range().start;
-            let wrapper = draft.writer(name).app(&format!("Get{class}"));
-            draft.edit(
-                name,
-                [Edit::replace(start..name.range().end, wrapper.constructor)],
-            );
+            let class = draft.writer(name).library_name(&format!("Get{class}"));
+            draft.edit(name, [Edit::replace(start..name.range().end, class)]);
         } else {
             let place = *places_at(tree, tree.below_scopes()).first()?;
-            let wrapper = draft.writer(place).app("GetMaterialApp");
+            let wrapper = Wrapper::app(draft.writer(place), "GetMaterialApp");
             draft.edit(place, wrap(place, &[wrapper]));
         }
     }
     let patch = draft.finish();
     let unused = unused_material(&situation.code.with(&patch), &patch);
-    Some(lack.described(
-        format!("Pump {} in a GetMaterialApp", lack.trees[0].name()),
-        patch.then(&unused),
-    ))
+    let summary = format!("Pump {} in a GetMaterialApp", lack.trees[0].name());
+    Some(lack.described(&summary, patch.then(&unused)))
 }
 
 /// Removes the import of Material from the files that had it only for their app widget.
 fn unused_material(code: &Codebase, patch: &Patch) -> Patch {
     let removal = |file: &Source| {
-        let import = file
-            .directives()
-            .iter()
-            .find(|it| it.uri == MATERIAL && code.library_files(file).len() == 1)?;
-        let provides = |symbol| code.export(file.path(), MATERIAL, symbol).is_some();
-        let mut names = file.root()?.identifiers().map(|name| name.text());
-        let is_unused =
-            provides(Symbol::Name("MaterialApp")) && !names.any(|it| provides(Symbol::Name(it)));
+        let import = file.imports().find(|import| import.uri == MATERIAL)?;
+        let provides = |name| {
+            code.export(file.path(), MATERIAL, Symbol::Name(name))
+                .is_some()
+        };
+        let is_unused = code.library_files(file).len() == 1
+            && provides("MaterialApp")
+            && !file.identifiers().map(Node::text).any(provides);
         Patch::editing(file, is_unused.then(|| remove_directive(file, import))).ok()
     };
-    patch
-        .paths()
-        .filter_map(|path| removal(code.source(path)?))
-        .fold(Patch::default(), |all, one| all.then(&one))
+    let removals = patch.paths().filter_map(|path| removal(code.source(path)?));
+    removals.fold(Patch::default(), |all, one| all.then(&one))
 }
 
 #[cfg(test)]

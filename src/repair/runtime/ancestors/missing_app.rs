@@ -1,8 +1,8 @@
-use super::{Lack, places_at};
+use super::lack::Lack;
 use crate::{
     diagnose::{Cause, explain::Situation},
     repair::{Proposal, Rule},
-    wiring::{App, Need},
+    wiring::{App, Need, Wrapper},
 };
 
 pub const RULE: Rule = Rule {
@@ -30,38 +30,24 @@ const MESSAGES: &[&str] = &[
 ];
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    MESSAGES
-        .iter()
-        .any(|message| cause.says(message))
-        .then_some(Need::App)
+    cause.says_any(MESSAGES).then_some(Need::App)
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let lack = Lack::of(situation, need(situation.cause)?)?;
     let class = app_class(situation);
-    let patch = lack.wrap(
-        |tree| places_at(tree, tree.below_scopes()),
-        |writer| Some(vec![writer.app(class)]),
-    )?;
-    Some(lack.proposal(&format!("a {class}"), patch))
+    let what = format!("a {class}");
+    Some(lack.wrapping(&what, |writer| vec![Wrapper::app(writer, class)]))
 }
 
 pub fn app_class(Situation { code, cause, .. }: Situation<'_>) -> &'static str {
-    let own = App::around(code, &cause.first().test.suite)
-        .roots()
-        .first()
-        .and_then(|root| root.class_name());
-    if own == Some("GetMaterialApp") {
-        return "GetMaterialApp";
-    }
-    let is_cupertino = own.map_or_else(
-        || cause.says("Cupertino"),
-        |class| class.contains("Cupertino"),
-    );
-    if is_cupertino && !cause.says("Material") {
-        "CupertinoApp"
-    } else {
-        "MaterialApp"
+    let roots = App::around(code, cause.suite()).roots();
+    match roots.first().and_then(|root| root.class_name()) {
+        Some("GetMaterialApp") => "GetMaterialApp",
+        _ if cause.says("Material") => "MaterialApp",
+        Some("CupertinoApp" | "GetCupertinoApp") => "CupertinoApp",
+        None if cause.says("Cupertino") => "CupertinoApp",
+        _ => "MaterialApp",
     }
 }
 

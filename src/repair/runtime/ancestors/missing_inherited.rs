@@ -1,4 +1,7 @@
-use super::{Lack, null_lookup};
+use super::{
+    lack::{Lack, null_lookup},
+    supply::supplying,
+};
 use crate::{repair::Rule, wiring::Need};
 
 pub const RULE: Rule = Rule {
@@ -6,9 +9,7 @@ pub const RULE: Rule = Rule {
     about: "Adds the project's own `InheritedWidget` whose `of(context)` finds nothing.",
     propose: |situation| {
         let need = null_lookup(situation).filter(|need| matches!(need, Need::Inherited(_)));
-        need.and_then(|need| Lack::of(situation, need))
-            .map(|lack| lack.supplying())
-            .unwrap_or_default()
+        supplying(need.and_then(|need| Lack::of(situation, need)))
     },
 };
 

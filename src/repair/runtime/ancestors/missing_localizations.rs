@@ -1,13 +1,19 @@
 use itertools::Itertools;
 
-use super::{Lack, missing_app::app_class, null_lookup, places_at};
+use super::{
+    lack::{Lack, null_lookup, places_at},
+    missing_app::app_class,
+};
 use crate::{
     diagnose::explain::Situation,
     patch::Patch,
     repair::{
         Proposal, Rule,
-        edit::wrap::{add_arguments, constant_around, insert_item, make_variable, wrap},
-        runtime::script::Script,
+        edit::{
+            Draft,
+            wrap::{add_arguments, constant_around, insert_item, make_variable, wrap},
+        },
+        runtime::script::{Script, Tree},
     },
     syntax::{Call, Kind},
     wiring::{Delegates, Need, Wrapper},
@@ -26,14 +32,9 @@ pub fn need(situation: Situation<'_>) -> Option<Need> {
         "No CupertinoLocalizations found",
         "is not supported by all of its",
     ];
-    let has_app = || {
-        Script::first(situation)
-            .is_some_and(|script| script.trees().iter().any(|tree| tree.app().is_some()))
-    };
-    if lacks_flutters.iter().any(|message| cause.says(message)) && has_app() {
-        return Some(Need::Localizations(
-            "GlobalMaterialLocalizations".to_owned(),
-        ));
+    let has_app = |script| Tree::all(&script).iter().any(|tree| tree.app().is_some());
+    if cause.says_any(&lacks_flutters) && Script::first(situation).is_some_and(has_app) {
+        return Some(Need::Localizations("GlobalMaterialLocalizations".into()));
     }
     null_lookup(situation).filter(|need| matches!(need, Need::Localizations(_)))
 }
@@ -46,47 +47,34 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         return Vec::new();
     };
     // The one delegate is enough in English. Any other language takes Flutter's delegates and the locales as well.
-    let chooses_language = lack
-        .trees
-        .iter()
-        .any(|tree| tree.app().is_some_and(|app| app.named("locale").is_some()));
-    let patches = [chooses_language, !chooses_language]
-        .into_iter()
-        .filter_map(|in_full| patch(&lack, class, in_full));
+    let mut apps = lack.trees.iter().filter_map(Tree::app);
+    let chooses_language = apps.any(|app| app.named("locale").is_some());
+    let patches = [chooses_language, !chooses_language].map(|in_full| patch(&lack, class, in_full));
+    let summary = format!("Give the test's app the delegate of {class}");
+    let described = |patch| lack.described(&summary, patch);
     patches
+        .into_iter()
+        .flatten()
         .dedup()
-        .map(|patch| {
-            lack.described(
-                format!("Give the test's app the delegate of {class}"),
-                patch,
-            )
-        })
+        .map(described)
         .collect()
 }
 
 fn patch(lack: &Lack<'_>, class: &str, in_full: bool) -> Option<Patch> {
-    let mut draft = lack.draft();
+    let mut draft = Draft::of(lack.situation);
     for tree in lack.trees.iter().filter(|tree| !tree.subject_is_app()) {
         let app = tree.app();
-        let place = app
-            .map(Call::node)
-            .or_else(|| places_at(tree, tree.below_scopes()).first().copied())?;
+        let root = || places_at(tree, tree.below_scopes()).first().copied();
+        let place = app.map(Call::node).or_else(root)?;
         let listed = app.and_then(|app| app.named("localizationsDelegates"));
-        let Delegates {
-            list,
-            locales,
-            is_const,
-        } = draft
-            .writer(place)
-            .delegates(class, in_full && listed.is_none())?;
+        let delegates = Delegates::of(draft.writer(place), class, in_full && listed.is_none())?;
+        let (list, locales, is_const) = (delegates.list, delegates.locales, delegates.is_const);
         let is_in_constant =
             app.is_some_and(|app| constant_around(listed.unwrap_or(app.argument_list())).is_some());
         let is_literal = |value: &str| value.starts_with('[') && is_const && !is_in_constant;
         let argument = |label: &str, value: String| {
-            format!(
-                "{label}: {}{value}",
-                if is_literal(&value) { "const " } else { "" }
-            )
+            let keyword = if is_literal(&value) { "const " } else { "" };
+            format!("{label}: {keyword}{value}")
         };
         let locales =
             locales.filter(|_| app.is_none_or(|app| app.named("supportedLocales").is_none()));
@@ -96,35 +84,24 @@ fn patch(lack: &Lack<'_>, class: &str, in_full: bool) -> Option<Patch> {
         let mut edits = Vec::new();
         match listed {
             Some(own) if own.is(Kind::List) => {
-                let item = list
+                let only = list
                     .strip_prefix('[')
-                    .and_then(|it| it.strip_suffix(']'))
-                    .map_or(format!("...{list}"), str::to_owned);
+                    .and_then(|rest| rest.strip_suffix(']'));
+                let item = only.map_or(format!("...{list}"), str::to_owned);
                 edits.push(insert_item(own, None, &item));
             }
             Some(_) => return None,
             None => arguments.insert(0, argument("localizationsDelegates", list)),
         }
-        match app {
-            Some(app) => {
-                edits.extend(add_arguments(app, &arguments));
-                edits.extend(if is_const {
-                    Vec::new()
-                } else {
-                    make_variable(app.argument_list())
-                });
+        if let Some(app) = app {
+            edits.extend(add_arguments(app, &arguments));
+            if !is_const {
+                edits.extend(make_variable(app.argument_list()));
             }
-            None => {
-                let wrapper = draft.writer(place).app(app_class(lack.situation));
-                edits = wrap(
-                    place,
-                    &[Wrapper {
-                        arguments,
-                        is_const: false,
-                        ..wrapper
-                    }],
-                );
-            }
+        } else {
+            let mut wrapper = Wrapper::app(draft.writer(place), app_class(lack.situation));
+            (wrapper.arguments, wrapper.is_const) = (arguments, false);
+            edits = wrap(place, &[wrapper]);
         }
         draft.edit(place, edits);
     }

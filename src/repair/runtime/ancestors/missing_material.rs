@@ -1,8 +1,8 @@
-use super::{Lack, missing_app::app_class, places_at};
+use super::{lack::Lack, missing_app::app_class};
 use crate::{
     diagnose::{Cause, explain::Situation},
     repair::{Proposal, Rule},
-    wiring::Need,
+    wiring::{Need, Wrapper},
 };
 
 pub const RULE: Rule = Rule {
@@ -18,10 +18,13 @@ const NO_SCAFFOLD: &[&str] = &[
 ];
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    let lacks_scaffold = NO_SCAFFOLD.iter().any(|message| cause.says(message));
-    lacks_scaffold.then_some(Need::Scaffold).or(cause
+    let material = cause
         .says("No Material widget found")
-        .then_some(Need::Material))
+        .then_some(Need::Material);
+    cause
+        .says_any(NO_SCAFFOLD)
+        .then_some(Need::Scaffold)
+        .or(material)
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
@@ -30,21 +33,11 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
     lack.trees.retain(|tree| !tree.subject_is_app());
     let has_app = lack.trees.first()?.app().is_some();
     lack.trees.retain(|tree| tree.app().is_some() == has_app);
-    let patch = lack.wrap(
-        |tree| places_at(tree, tree.below_scopes()),
-        |writer| {
-            let app = (!has_app).then(|| writer.app(app_class(situation)));
-            Some(app.into_iter().chain([writer.scaffold()]).collect())
-        },
-    )?;
-    Some(lack.proposal(
-        if has_app {
-            "a Scaffold"
-        } else {
-            "an app and a Scaffold"
-        },
-        patch,
-    ))
+    let app = if has_app { "" } else { "an app and " };
+    Some(lack.wrapping(&format!("{app}a Scaffold"), |writer| {
+        let app = (!has_app).then(|| Wrapper::app(writer, app_class(situation)));
+        app.into_iter().chain([Wrapper::scaffold(writer)]).collect()
+    }))
 }
 
 #[cfg(test)]

@@ -1,4 +1,7 @@
-use super::{Lack, untyped_provider};
+use super::{
+    lack::Lack,
+    supply::{mistyped, supplying},
+};
 use crate::{
     diagnose::{
         Cause,
@@ -17,27 +20,23 @@ pub const RULE: Rule = Rule {
 };
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    let message = cause.exception().flat_message();
+    let message = cause.message();
     let by_bloc = || {
         captured!(
             r"Provider\.of\(\) called with a context that does not contain a (?:.*? of type )?(.+?)\.(?: |$)",
             &message
         )
     };
-    captured!(
+    let by_provider = captured!(
         r"Could not find the correct Provider<(.+?)> above",
         &message
-    )
-    .or_else(by_bloc)
-    .and_then(|printed| Type::parse(&printed))
-    .map(Need::Provided)
+    );
+    Type::parse(&by_provider.or_else(by_bloc)?).map(Need::Provided)
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let lack = need(situation.cause).and_then(|need| Lack::of(situation, need));
-    lack.filter(|lack| untyped_provider::mistyped(lack).is_empty())
-        .map(|lack| lack.supplying())
-        .unwrap_or_default()
+    supplying(lack.filter(|lack| mistyped(lack).is_empty()))
 }
 
 #[cfg(test)]

@@ -1,27 +1,17 @@
-use super::Lack;
-use crate::{
-    diagnose::{Cause, explain::Situation},
-    repair::{Proposal, Rule},
-    wiring::Need,
-};
+use super::{lack::Lack, supply::supplying};
+use crate::{diagnose::Cause, repair::Rule, wiring::Need};
 
 pub const RULE: Rule = Rule {
     name: "missing-provider-scope",
     about: "Puts Riverpod's `ProviderScope` at the root, with the test's own `ProviderContainer` if it has one.",
-    propose,
+    propose: |situation| {
+        supplying(need(situation.cause).and_then(|need| Lack::of(situation, need)))
+    },
 };
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    cause
-        .says("No ProviderScope found")
-        .then_some(Need::ProviderScope)
-}
-
-fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    need(situation.cause)
-        .and_then(|need| Lack::of(situation, need))
-        .map(|lack| lack.supplying())
-        .unwrap_or_default()
+    let is_missing = cause.says("No ProviderScope found");
+    is_missing.then_some(Need::ProviderScope)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-use super::Lack;
+use super::{lack::Lack, supply::supplying};
 use crate::{
     diagnose::{Cause, explain::captured},
     repair::Rule,
@@ -10,20 +10,13 @@ pub const RULE: Rule = Rule {
     name: "missing-store",
     about: "Adds Redux's `StoreProvider`, with the test's own store or one made as the app makes it.",
     propose: |situation| {
-        need(situation.cause)
-            .and_then(|need| Lack::of(situation, need))
-            .map(|lack| lack.supplying())
-            .unwrap_or_default()
+        supplying(need(situation.cause).and_then(|need| Lack::of(situation, need)))
     },
 };
 
 pub fn need(cause: &Cause) -> Option<Need> {
-    captured!(
-        r"No StoreProvider<(.+?)> found",
-        &cause.exception().flat_message()
-    )
-    .and_then(|printed| Type::parse(&printed))
-    .map(Need::Store)
+    let printed = captured!(r"No StoreProvider<(.+?)> found", &cause.message())?;
+    Type::parse(&printed).map(Need::Store)
 }
 
 #[cfg(test)]

@@ -1,6 +1,4 @@
-use itertools::Itertools;
-
-use super::{fault, missing_provider::need};
+use super::{lack::fault_of, missing_provider::need};
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,
@@ -21,31 +19,22 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
-    let (code, suite, need) = (
-        situation.code,
-        &situation.cause.first().test.suite,
-        need(situation.cause)?,
-    );
-    let app = App::around(code, suite);
+    let need = need(situation.cause)?;
+    let app = App::around(situation.code, situation.cause.suite());
     // If the app has it below its navigator too, that is where the dialog or screen loses it.
-    if fault(situation, &need).is_some() || !(app.roots().is_empty() || app.has_at_root(&need)) {
+    if fault_of(situation, &need).is_some() || !(app.roots().is_empty() || app.has_at_root(&need)) {
         return None;
     }
-    let mut draft = Draft::new(code, suite);
-    let trees = Script::all(situation)
-        .iter()
-        .flat_map(Script::trees)
-        .collect_vec();
-    for (app, provider) in trees.iter().filter_map(|tree| misplaced(tree, &need)) {
-        draft.edit(app.node(), swapped(app, provider));
+    let mut draft = Draft::of(situation);
+    for tree in Script::all(situation).iter().flat_map(Tree::all) {
+        if let Some((app, provider)) = misplaced(&tree, &need) {
+            draft.edit(app.node(), swapped(app, provider));
+        }
     }
-    Some(Proposal {
-        diagnosis: format!(
-            "The test has {need} inside its app widget, where other routes cannot find it."
-        ),
-        summary: "Move the provider above the app widget".to_owned(),
-        patch: draft.finish(),
-    })
+    let diagnosis =
+        format!("The test has {need} inside its app widget, where other routes cannot find it.");
+    let summary = "Move the provider above the app widget";
+    Some(Proposal::new(diagnosis, summary, draft.finish()))
 }
 
 fn misplaced<'a>(tree: &Tree<'a>, need: &Need) -> Option<(Call<'a>, Call<'a>)> {
@@ -58,36 +47,25 @@ fn misplaced<'a>(tree: &Tree<'a>, need: &Need) -> Option<(Call<'a>, Call<'a>)> {
 fn swapped(app: Call<'_>, provider: Call<'_>) -> Option<Edit> {
     let child = provider.named("child")?;
     let with = |outer: Node<'_>, inner: Node<'_>, text: &str| {
-        let (head, tail) = (
-            outer.range().start..inner.range().start,
-            inner.range().end..outer.range().end,
-        );
-        let whole = [
-            &outer.source().text()[head],
-            &indented(text, inner.indent()),
-            &outer.source().text()[tail],
-        ]
-        .concat();
-        whole
-            .replace("\r\n", "\n")
-            .replace(&format!("\n{}", outer.indent()), "\n")
+        let head = &outer.source().text()[outer.range().start..inner.range().start];
+        let tail = &outer.source().text()[inner.range().end..outer.range().end];
+        let whole = [head, &indented(text, inner.indent()), tail].concat();
+        let margin = format!("\n{}", outer.indent());
+        whole.replace("\r\n", "\n").replace(&margin, "\n")
     };
     // With the provider gone, nothing may be left to keep the app widget from being constant.
     let is_literal = |value: Node<'_>| {
         matches!(value.kind(), Kind::Boolean | Kind::Number | Kind::Null)
             || value.string_value().is_some()
     };
-    let is_constant = app
-        .arguments()
-        .all(|it| it.value == provider.node() || is_literal(it.value));
+    let mut values = app.arguments().map(|argument| argument.value);
+    let is_constant = values.all(|value| value == provider.node() || is_literal(value));
     let inner = match unindented(child).strip_prefix("const ") {
         Some(bare) if is_constant => format!("const {}", with(app.node(), provider.node(), bare)),
         _ => with(app.node(), provider.node(), &unindented(child)),
     };
-    Some(Edit::replace(
-        app.node().range(),
-        indented(&with(provider.node(), child, &inner), app.node().indent()),
-    ))
+    let text = indented(&with(provider.node(), child, &inner), app.node().indent());
+    Some(Edit::replace(app.node().range(), text))
 }
 
 #[cfg(test)]

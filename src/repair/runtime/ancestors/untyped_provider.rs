@@ -1,11 +1,11 @@
-use itertools::Itertools;
-
-use super::{Lack, missing_provider::need};
+use super::{lack::Lack, missing_provider::need, supply::mistyped};
 use crate::{
     diagnose::explain::Situation,
-    repair::{Proposal, Rule, edit::wrap::type_argument, runtime::script::Script},
-    syntax::Call,
-    wiring::{Need, Writer, provider},
+    repair::{
+        Proposal, Rule,
+        edit::{Draft, wrap::type_argument},
+    },
+    wiring::{Need, provider},
 };
 
 pub const RULE: Rule = Rule {
@@ -14,54 +14,26 @@ pub const RULE: Rule = Rule {
     propose: |situation| propose(situation).into_iter().collect(),
 };
 
-/// The providers whose value would do, but which hand it out under another type.
-pub fn mistyped<'a>(lack: &Lack<'a>) -> Vec<Call<'a>> {
-    let (Need::Provided(wanted), code) = (&lack.need, lack.situation.code) else {
-        return Vec::new();
-    };
-    let would_do = |call: &Call<'a>| {
-        let writer = Writer::new(code, call.node().source());
-        provider::provided_type(code, *call)
-            .is_some_and(|given| !given.is_like(wanted) && writer.is_a(&given, wanted))
-    };
-    // A provider may reach the tree by a way that cannot be followed, such as a record or a spread list.
-    let made = Script::all(lack.situation)
-        .into_iter()
-        .flat_map(|script| script.steps())
-        .map(|step| step.call);
-    lack.trees
-        .iter()
-        .flat_map(|tree| tree.calls())
-        .chain(made)
-        .flat_map(provider::all_in)
-        .filter(would_do)
-        .unique_by(|call| call.node())
-        .collect()
-}
-
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let lack = Lack::of(situation, need(situation.cause)?)?;
     let Need::Provided(wanted) = &lack.need else {
         return None;
     };
-    let (providers, mut draft) = (mistyped(&lack), lack.draft());
+    let (providers, mut draft) = (mistyped(&lack), Draft::of(situation));
     for call in &providers {
         let type_ = draft.writer(call.node()).type_(wanted)?;
-        let class = if call.name() == "value" {
-            call.receiver()
-        } else {
-            call.name_node()
+        let class = match call.name() {
+            "value" => call.receiver(),
+            _ => call.name_node(),
         };
         draft.edit(call.node(), [type_argument(*call, class?, &type_)]);
     }
     let given = provider::provided_type(situation.code, *providers.first()?)?;
-    Some(Proposal {
-        diagnosis: format!(
-            "The test provides its object under the type {given}, and the widget looks for {wanted}."
-        ),
-        summary: format!("Provide the object under the type {wanted}"),
-        patch: draft.finish(),
-    })
+    let diagnosis = format!(
+        "The test provides its object under the type {given}, and the widget looks for {wanted}."
+    );
+    let summary = format!("Provide the object under the type {wanted}");
+    Some(Proposal::new(diagnosis, summary, draft.finish()))
 }
 
 #[cfg(test)]

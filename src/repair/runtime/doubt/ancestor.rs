@@ -10,19 +10,12 @@ use crate::{
         ancestors,
         script::{Script, Tree},
     },
+    semantic::library::Role,
     syntax::{Call, Declaration},
     wiring::{App, Need},
 };
 
 const TEST_NAME: &str = "the app starts";
-/// The probe can refuse files and sockets, but none of these.
-const UNSTOPPABLE: [&str; 5] = [
-    "Process",
-    "DynamicLibrary",
-    "Isolate",
-    "RawSocket",
-    "RawDatagramSocket",
-];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,8 +29,7 @@ struct Report {
 pub(super) fn doubt(situation: Situation<'_>) -> Option<Doubt<'_>> {
     let (need, script) = (ancestors::need(situation)?, Script::first(situation)?);
     let app = App::around(situation.code, script.suite.path()).without_benefit_of_doubt();
-    let trees = script.trees();
-    let mut subjects = trees.iter().filter_map(Tree::subject);
+    let mut subjects = Tree::subjects(&script).into_iter();
     let (subject, site) =
         subjects.find_map(|subject| Some((subject, app.shows_without(subject, &need)?)))?;
     let question = format!(
@@ -46,10 +38,8 @@ pub(super) fn doubt(situation: Situation<'_>) -> Option<Doubt<'_>> {
         site.location()
     );
     let start = app.start_reaching(subject.node().source().path());
-    Some(Doubt {
-        question,
-        probe: start.and_then(|start| probe(situation, start, subject, need)),
-    })
+    let probe = start.and_then(|start| probe(situation, start, subject, need));
+    Some(Doubt { question, probe })
 }
 
 fn probe<'a>(
@@ -58,13 +48,11 @@ fn probe<'a>(
     subject: Declaration<'a>,
     need: Need,
 ) -> Option<Probe<'a>> {
-    let (code, suite) = (situation.code, &situation.cause.first().test.suite);
+    let (code, suite) = (situation.code, situation.cause.suite());
     let library = code.library_of(start.node().source());
-    let files = code.closure([library.path().clone()]).files;
-    let mut sources = files.iter().filter_map(|path| code.source(path));
-    if !library.declares("main")
-        || sources.any(|source| UNSTOPPABLE.iter().any(|name| source.mentions(name)))
-    {
+    let files = code.imported_files(library.path());
+    let is_mentioned = |name| files.iter().any(|file| file.mentions(name));
+    if !library.declares("main") || Role::Unstoppable.all().any(is_mentioned) {
         return None;
     }
     let text = include_str!("app_start.dart")
@@ -77,19 +65,14 @@ fn probe<'a>(
         name: TEST_NAME.to_owned(),
     }];
     let judge = move |report: Report| judge(situation, subject.name(), &need, &report);
-    Some(Probe::new(
-        Patch::creating(suite.clone(), text),
-        tests,
-        judge,
-    ))
+    let instruments = Patch::creating(suite.clone(), text);
+    Some(Probe::new(instruments, tests, judge))
 }
 
 fn judge(situation: Situation<'_>, subject: &str, need: &Need, report: &Report) -> Evidence {
     let has_it = widget_for(need).map(|wanted| report.above.contains(&wanted));
-    let fails_alike = report
-        .errors
-        .iter()
-        .any(|error| !error.is_empty() && situation.cause.says(error));
+    let mut errors = report.errors.iter();
+    let fails_alike = errors.any(|error| !error.is_empty() && situation.cause.says(error));
     match (report.is_shown, has_it) {
         (_, Some(true)) => Evidence::AppIsRight,
         (true, _) if fails_alike || has_it == Some(false) => Evidence::AppIsWrong(format!(
@@ -103,10 +86,7 @@ fn judge(situation: Situation<'_>, subject: &str, need: &Need, report: &Report) 
 /// The type of the widget that meets `need` in a live tree, if there is just one.
 fn widget_for(need: &Need) -> Option<String> {
     match need {
-        Need::Provided(provided) => Some(format!(
-            "_InheritedProviderScope<{}?>",
-            provided.to_string().trim_end_matches('?')
-        )),
+        Need::Provided(type_) => Some(format!("_InheritedProviderScope<{}?>", type_.non_null())),
         Need::ProviderScope => Some("UncontrolledProviderScope".to_owned()),
         Need::Store(state) => Some(format!("StoreProvider<{state}>")),
         Need::Inherited(class) => Some(class.to_string()),

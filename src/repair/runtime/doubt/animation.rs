@@ -12,20 +12,12 @@ use crate::{
         edit::{import::add_directive, statement::after},
         runtime::script::Script,
     },
-    syntax::{Call, Declaration, DirectiveKind, Function, Kind, Node},
+    semantic::library::Role,
+    syntax::{Call, DirectiveKind, Function, Kind, Node},
     wiring::widget,
 };
 
 const PROBE_FILE: &str = "testmend_probe.dart";
-/// The matchers by which a test expects a widget to be there.
-const PRESENT: [&str; 6] = [
-    "findsOneWidget",
-    "findsOne",
-    "findsWidgets",
-    "findsAny",
-    "findsNWidgets",
-    "findsExactly",
-];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,10 +51,8 @@ pub(super) fn doubt<'a>(situation: Situation<'a>, repaired: &'a Codebase) -> Opt
 /// Whether the test itself hands the app a future that it never completes.
 fn keeps_the_app_waiting(script: &Script<'_>) -> bool {
     let own = script.nodes.iter().flat_map(|node| node.calls());
-    let names = own
-        .chain(script.steps().into_iter().map(|step| step.call))
-        .map(Call::name)
-        .collect_vec();
+    let made = script.steps().into_iter().map(|step| step.call);
+    let names = own.chain(made).map(Call::name).collect_vec();
     names.contains(&"Completer")
         && !names.contains(&"complete")
         && !names.contains(&"completeError")
@@ -75,33 +65,17 @@ fn probe<'a>(
 ) -> Option<Probe<'a>> {
     let mut causes = [situation.cause.clone()];
     relocate(&mut causes, situation.code, repaired);
-    let places = causes[0]
-        .failures
-        .iter()
-        .map(|failure| failure.declared_at.as_ref())
-        .collect::<Option<Vec<_>>>()?;
+    let failures = &causes[0].failures;
+    let places = failures.iter().map(|failure| failure.declared_at.as_ref());
+    let places = places.unique().collect::<Option<Vec<_>>>()?;
     let mut instruments = Patch::default();
-    for (path, places) in places
-        .into_iter()
-        .unique()
-        .into_group_map_by(|place| &place.path)
-    {
-        let file = repaired.source(path)?;
-        let mut edits = vec![add_directive(
-            file,
-            DirectiveKind::Import,
-            PROBE_FILE,
-            " as testmend_probe",
-        )?];
+    for (path, places) in places.into_iter().into_group_map_by(|place| &place.path) {
+        let (file, prefix) = (repaired.source(path)?, " as testmend_probe");
+        let import = add_directive(file, DirectiveKind::Import, PROBE_FILE, prefix)?;
+        let mut edits = vec![import];
         for place in places {
-            edits.push(report_at_end(
-                repaired
-                    .test_nodes(place)
-                    .first()?
-                    .test_blocks()
-                    .next()?
-                    .callback()?,
-            )?);
+            let test = repaired.test_nodes(place).first()?.test_blocks().next()?;
+            edits.push(report_at_end(repaired, test.callback()?)?);
         }
         let library = include_str!("animations.dart").replace("MARK", MARK);
         instruments = instruments
@@ -109,25 +83,17 @@ fn probe<'a>(
             .then(&Patch::creating(path.parent().child(PROBE_FILE), library));
     }
 
-    let tests = situation
-        .cause
-        .failures
-        .iter()
-        .map(|failure| failure.test.clone())
-        .collect();
-    let expected = scripts
-        .iter()
-        .filter_map(Script::test)
-        .flat_map(expected_finders)
-        .flat_map(Node::descendants);
+    let tests = Vec::from_iter(failures.iter().map(|failure| failure.test.clone()));
+    let bodies = scripts.iter().filter_map(Script::test);
+    let finders = bodies.flat_map(|test| expected_finders(situation.code, test));
+    let expected = finders.flat_map(Node::descendants);
     let texts = expected.filter_map(Node::string_value).collect_vec();
     Some(Probe::new(instruments, tests, move |report: Report| {
         let is_meant = |animation: &Animation| {
             animation.is_expected || is_meant_by_the_app(situation.code, &animation.widgets, &texts)
         };
-        if report.is_settled
-            || (!report.animations.is_empty() && report.animations.iter().all(is_meant))
-        {
+        let are_meant = !report.animations.is_empty() && report.animations.iter().all(is_meant);
+        if report.is_settled || are_meant {
             Evidence::AppIsRight
         } else {
             Evidence::Inconclusive
@@ -135,67 +101,43 @@ fn probe<'a>(
     }))
 }
 
-fn report_at_end(test: Function<'_>) -> Option<Edit> {
+fn report_at_end(code: &Codebase, test: Function<'_>) -> Option<Edit> {
     let (body, tester) = (test.block()?, test.parameters().first()?.name);
     let is_in_scope = |finder: &Node<'_>| finder.enclosing(Kind::Block) == Some(body);
-    let finders = expected_finders(body)
-        .filter(is_in_scope)
-        .map(Node::text)
-        .join(", ");
-    Some(after(
-        body.children().last()?,
-        &[format!(
-            "await testmend_probe.report({tester}, [{finders}]);"
-        )],
-    ))
+    let finders = expected_finders(code, body).filter(is_in_scope);
+    let finders = finders.map(Node::text).join(", ");
+    let line = format!("await testmend_probe.report({tester}, [{finders}]);");
+    Some(after(body.children().last()?, &[line]))
 }
 
 /// The finders of what `test` expects to be there.
-fn expected_finders(test: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let expects_presence = |call: &Call<'_>| {
-        let matcher = call
-            .positional(1)
-            .and_then(|matcher| matcher.identifiers().next());
-        call.name() == "expect" && matcher.is_some_and(|name| PRESENT.contains(&name.text()))
-    };
-    test.calls()
-        .filter(expects_presence)
-        .filter_map(|call| call.positional(0))
+fn expected_finders<'a>(code: &Codebase, test: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    test.calls().filter_map(|call| {
+        let matcher = call.positional(1)?.identifiers().next()?;
+        let expects_presence =
+            Role::Presence.has(matcher.text()) && code.is_library_assertion(call);
+        call.positional(0).filter(|_| expects_presence)
+    })
 }
 
 /// Whether the app has no state without the animation, or shows it together with a text that the test expects.
 fn is_meant_by_the_app(code: &Codebase, widgets: &[String], expected_texts: &[String]) -> bool {
-    let is_expected = |branch: Node<'_>| {
-        branch
-            .descendants()
-            .filter_map(Node::string_value)
-            .any(|text| expected_texts.contains(&text))
-    };
-    let own_class = |name: &String| {
-        code.declarations_named(name)
-            .into_iter()
-            .find(|class| class.is_type() && widget::is_widget(code, *class))
-    };
     let mut is_traced = false;
-    for (index, class) in widgets
-        .iter()
-        .enumerate()
-        .filter_map(|(index, name)| Some((index, own_class(name)?)))
-    {
-        let leads_to_it = |call: &Call<'_>| match index {
-            0 => call.name() == "repeat",
-            _ => call
-                .class_name()
-                .is_some_and(|name| widgets[..index].iter().any(|inner| inner == name)),
+    for (index, name) in widgets.iter().enumerate() {
+        let mut named = code.declarations_named(name).into_iter();
+        let class = named.find(|class| class.is_type() && widget::is_widget(code, *class));
+        let leads_to_it = |call: &Call<'_>| match call.class_name() {
+            _ if index == 0 => call.name() == "repeat",
+            made => made.is_some_and(|made| widgets[..index].iter().any(|inner| inner == made)),
         };
-        for call in widget::parts(code, class)
+        let calls = class
             .into_iter()
-            .flat_map(Node::calls)
-            .filter(leads_to_it)
-        {
+            .flat_map(|class| widget::calls(code, class));
+        for call in calls.filter(leads_to_it) {
             is_traced = true;
             if let Some(branch) = branch_around(call.node()) {
-                return is_expected(branch);
+                let mut texts = branch.descendants().filter_map(Node::string_value);
+                return texts.any(|text| expected_texts.contains(&text));
             }
         }
     }
@@ -205,7 +147,7 @@ fn is_meant_by_the_app(code: &Codebase, widgets: &[String], expected_texts: &[St
 /// The innermost code around `node` that runs only in some states of its widget.
 fn branch_around(node: Node<'_>) -> Option<Node<'_>> {
     let member = node.enclosing_declaration()?;
-    let inside = node
+    let mut inside = node
         .ancestors()
         .take_while(|around| *around != member.node());
     let is_branch = |around: &Node<'_>| {
@@ -218,29 +160,19 @@ fn branch_around(node: Node<'_>) -> Option<Node<'_>> {
         });
         is_one_of_several_results || is_chosen || is_switched_by_a_flag(*around)
     };
+    let always_runs = member.function().is_none() || matches!(member.name(), "build" | "initState");
     inside
-        .into_iter()
         .find(is_branch)
-        .or_else(|| (!always_runs(member)).then(|| member.node()))
+        .or((!always_runs).then(|| member.node()))
 }
 
 /// Widgets that take their condition as an argument, and callbacks that a library chooses among.
 fn is_switched_by_a_flag(node: Node<'_>) -> bool {
-    let has_flag = |call: Call<'_>| {
-        ["visible", "offstage", "index"]
-            .iter()
-            .any(|label| call.named(label).is_some())
-    };
-    let is_alternative = node.is(Kind::Closure)
-        && node
-            .enclosing_calls()
-            .next()
-            .is_some_and(|call| call.named("builder") != Some(node));
-    is_alternative || node.as_call().is_some_and(has_flag)
-}
-
-fn always_runs(member: Declaration<'_>) -> bool {
-    member.function().is_none() || matches!(member.name(), "build" | "initState")
+    let arguments = node.as_call().into_iter().flat_map(Call::arguments);
+    let mut labels = arguments.filter_map(|argument| argument.label);
+    let is_alternative = |call: Call<'_>| call.named("builder") != Some(node);
+    labels.any(|label| matches!(label, "visible" | "offstage" | "index"))
+        || node.is(Kind::Closure) && node.enclosing_calls().next().is_some_and(is_alternative)
 }
 
 #[cfg(test)]

@@ -41,10 +41,8 @@ pub enum Evidence {
 /// The doubt about any repair of the cause that changes only test code and leaves the project as `repaired`.
 pub fn about<'a>(situation: Situation<'a>, repaired: &'a Codebase) -> Option<Doubt<'a>> {
     let of_service = || {
-        unregistered_service::question(situation).map(|question| Doubt {
-            question,
-            probe: None,
-        })
+        let (question, probe) = (unregistered_service::question(situation)?, None);
+        Some(Doubt { question, probe })
     };
     ancestor::doubt(situation)
         .or_else(of_service)
@@ -67,8 +65,7 @@ impl<'a> Probe<'a> {
     /// What the output of one of its tests shows.
     pub fn evidence(&self, printed: &str) -> Evidence {
         let report = printed.lines().find_map(|line| line.strip_prefix(MARK));
-        report
-            .and_then(&self.judge)
-            .unwrap_or(Evidence::Inconclusive)
+        let evidence = report.and_then(&self.judge);
+        evidence.unwrap_or(Evidence::Inconclusive)
     }
 }

@@ -16,54 +16,41 @@ pub const RULE: Rule = Rule {
 fn state(Situation { code, cause, .. }: Situation<'_>) -> Option<Declaration<'_>> {
     let name = captured!(
         r"([\w$]+)(?:<.*?>)?#\w{5}\(.*?\) was disposed with an active Ticker",
-        &cause.exception().flat_message()
+        &cause.message()
     )?;
-    code.type_named(code.source(&cause.first().test.suite)?, &name)
-        .filter(|it| !code.is_test_code(it.node().source().path()))
+    code.type_named(code.source(cause.suite())?, &name)
+        .filter(|class| !code.is_in_tests(class.node()))
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
     let class = state(situation)?;
+    let (name, at) = (class.name(), class.node().location());
     Some(format!(
-        "{} ({}) is disposed of while its animation is still running.",
-        class.name(),
-        class.node().location()
+        "{name} ({at}) is disposed of while its animation is still running."
     ))
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let owner = Owner::of(situation.code, state(situation)?)?;
     let ticks = |value: Node<'_>| {
-        value
-            .calls()
-            .any(|it| it.named("vsync").is_some() || it.name() == "createTicker")
+        let mut calls = value.calls();
+        calls.any(|call| call.named("vsync").is_some() || call.name() == "createTicker")
     };
-    let leaked = owner
-        .fields()
-        .filter(|it| owner.values_of(*it).any(ticks) && !owner.releases(it.name(), "dispose"))
-        .collect_vec();
+    let mut leaked = owner.fields().collect_vec();
+    leaked.retain(|field| {
+        owner.values_of(*field).any(ticks) && !owner.releases(field.name(), "dispose")
+    });
     // With no `dispose` yet, one at a time: each would add the method.
-    let count = if owner.class.member("dispose").is_some() {
-        leaked.len()
-    } else {
-        1
-    };
-    let edits = leaked
-        .iter()
-        .take(count)
-        .filter_map(|field| owner.release(*field, "dispose"))
-        .flatten()
-        .collect();
-    let summary = format!(
-        "Dispose of {} in {}.dispose",
-        leaked.first()?.name(),
-        owner.class.name()
-    );
-    Some(Proposal {
-        diagnosis: fault(situation)?,
-        summary,
-        patch: owner.patch(edits, &[]),
-    })
+    if owner.class.member("dispose").is_none() {
+        leaked.truncate(1);
+    }
+    let (field, class) = (leaked.first()?.name(), owner.class.name());
+    let releases = leaked
+        .into_iter()
+        .filter_map(|field| owner.release(field, "dispose"));
+    let patch = owner.patch(releases.flatten().collect(), &[]);
+    let summary = format!("Dispose of {field} in {class}.dispose");
+    Some(Proposal::new(fault(situation)?, summary, patch))
 }
 
 #[cfg(test)]

@@ -20,14 +20,12 @@ pub const RULE: Rule = Rule {
 
 /// The app's call that started the pending timer.
 pub fn start(Situation { code, cause, .. }: Situation<'_>) -> Option<Call<'_>> {
-    let place = *in_app(code, &cause.first().printed_frames)
-        .first()
-        .filter(|_| cause.says(PENDING_TIMER))?;
-    let call = place.enclosing_calls().next()?;
-    (call.class_name() == Some("Timer") && call.name() != "run"
-        || call.name() == "listen"
-        || is_unchecked_delay(code, call))
-    .then_some(call)
+    let places = cause
+        .says(PENDING_TIMER)
+        .then(|| in_app(code, &cause.first().printed_frames))?;
+    let call = places.first()?.enclosing_calls().next()?;
+    let is_timer = call.class_name() == Some("Timer") && call.name() != "run";
+    (is_timer || call.name() == "listen" || is_unchecked_delay(code, call)).then_some(call)
 }
 
 /// A `Future.delayed` after which the code goes on although its owner may be gone.
@@ -37,10 +35,7 @@ fn is_unchecked_delay(code: &Codebase, call: Call<'_>) -> bool {
         return false;
     };
     // Outside a `State`, a delay that is awaited is its caller's to wait for.
-    let is_timer = call.positional(1).is_some()
-        && node
-            .parent()
-            .is_some_and(|it| it.is(Kind::ExpressionStatement));
+    let is_timer = call.positional(1).is_some() && node.is_child_of(Kind::ExpressionStatement);
     let can_outlive = code.inherits_role(class, Role::WidgetState)
         || (is_timer && Owner::of(code, class).is_some());
     let is_check = |name: Node<'_>| has_word(name.text(), "mounted unmounted closed disposed");
@@ -59,24 +54,16 @@ pub fn tidy_owner(situation: Situation<'_>) -> Option<(&str, &'static str)> {
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
-    let start = start(situation)
-        .filter(|_| tidy_owner(situation).is_none())?
-        .node();
-    Some(format!(
-        "What the app starts at {} is still running after its widget is gone.",
-        start.location()
-    ))
+    let at = start(situation)?.node().location();
+    let fault = format!("What the app starts at {at} is still running after its widget is gone.");
+    tidy_owner(situation).is_none().then_some(fault)
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let (code, start) = (situation.code, start(situation)?);
     let (summary, patch) =
         cancelled(code, start).or_else(|| holder_disposed(situation, start.node()))?;
-    Some(Proposal {
-        diagnosis: fault(situation)?,
-        summary,
-        patch,
-    })
+    Some(Proposal::new(fault(situation)?, summary, patch))
 }
 
 /// Cancels what `start` returns.
@@ -91,47 +78,28 @@ pub fn cancelled<'a>(code: &'a Codebase, start: Call<'a>) -> Option<(String, Pat
         let mut edits = owner.keep_and_cancel(start, &format!("{class}{arguments}"), name)?;
         if start.name() == "delayed" {
             start.positional(1)?;
-            edits.push(Edit::replace(
-                start.node().range().start..start.argument_list().range().start,
-                "Timer",
-            ));
+            let callee = start.node().range().start..start.argument_list().range().start;
+            edits.push(Edit::replace(callee, "Timer"));
         }
-        let summary = format!(
-            "Add the field {name}, and cancel it in {}.{}",
-            owner.class.name(),
-            owner.ending
-        );
+        let summary = format!("Add the field {name}, and cancel it in {owner}");
         return Some((summary, owner.patch(edits, &[class])));
     };
     if !owner.releases(field.name(), "cancel") {
-        let summary = format!(
-            "Cancel {} in {}.{}",
-            field.name(),
-            owner.class.name(),
-            owner.ending
-        );
+        let summary = format!("Cancel {} in {owner}", field.name());
         return Some((summary, owner.patch(owner.release(field, "cancel")?, &[])));
     }
     // It is cancelled in the end, but an earlier one was forgotten when this one took its place.
-    let (statement, method) = (
-        own_statement(start.node())?,
-        start.node().enclosing_declaration()?,
-    );
+    let statement = own_statement(start.node())?;
+    let method = start.node().enclosing_declaration()?;
+    let mut names = method.node().identifiers();
     let replaces = start.name() == "periodic" || field.name().to_lowercase().contains("debounce");
     let is_forgotten = replaces
         && field.type_()?.as_type().is_nullable
         && method.name() != "initState"
-        && !method
-            .node()
-            .identifiers()
-            .any(|name| has_word(name.text(), "cancel"));
+        && !names.any(|name| has_word(name.text(), "cancel"));
     let edit = before(statement, &[format!("{}?.cancel();", field.name())]);
-    is_forgotten.then(|| {
-        (
-            format!("Cancel the earlier {} first", field.name()),
-            owner.patch(vec![edit], &[]),
-        )
-    })
+    let summary = format!("Cancel the earlier {} first", field.name());
+    is_forgotten.then(|| (summary, owner.patch(vec![edit], &[])))
 }
 
 /// Disposes of the object whose class holds `start`, in the class that made it.
@@ -140,31 +108,22 @@ fn holder_disposed<'a>(
     start: Node<'a>,
 ) -> Option<(String, Patch)> {
     let class = start.enclosing_type()?;
-    let method = Owner::of(code, class).map(|it| it.ending).or_else(|| {
-        ["cancel", "stop"]
-            .into_iter()
-            .find(|it| class.member(it).is_some())
-    })?;
-    let mut callers = in_app(code, &cause.first().printed_frames)
+    let stop = ["cancel", "stop"]
         .into_iter()
-        .filter_map(|it| Owner::of(code, it.enclosing_type()?));
+        .find(|name| class.member(name).is_some());
+    let method = Owner::of(code, class).map(|owner| owner.ending).or(stop)?;
+    let places = in_app(code, &cause.first().printed_frames).into_iter();
+    let mut callers = places.filter_map(|place| Owner::of(code, place.enclosing_type()?));
+    let is_made = |value: Node<'_>| {
+        let made = value.calls().next().and_then(Call::class_name);
+        !value.is(Kind::Access) && made == Some(class.name())
+    };
     callers.find_map(|owner| {
-        let is_made = |value: Node<'_>| {
-            !value.is(Kind::Access)
-                && value
-                    .calls()
-                    .next()
-                    .is_some_and(|it| it.class_name() == Some(class.name()))
-        };
-        let field = owner
+        let mut holders = owner
             .fields()
-            .find(|it| owner.values_of(*it).any(is_made) && !owner.releases(it.name(), method))?;
-        let summary = format!(
-            "Call {}.{method} in {}.{}",
-            field.name(),
-            owner.class.name(),
-            owner.ending
-        );
+            .filter(|field| owner.values_of(*field).any(is_made));
+        let field = holders.find(|field| !owner.releases(field.name(), method))?;
+        let summary = format!("Call {}.{method} in {owner}", field.name());
         Some((summary, owner.patch(owner.release(field, method)?, &[])))
     })
 }

@@ -1,6 +1,6 @@
 //! Letting go of something in the method that ends its owner's life.
 
-use itertools::Itertools;
+use std::fmt;
 
 use crate::{
     patch::{Edit, Patch},
@@ -23,6 +23,13 @@ pub struct Owner<'a> {
     pub ending: &'static str,
 }
 
+/// The method that ends its life, such as `Cart.dispose`.
+impl fmt::Display for Owner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.class.name(), self.ending)
+    }
+}
+
 impl<'a> Owner<'a> {
     pub fn of(code: &'a Codebase, class: Declaration<'a>) -> Option<Self> {
         let inherited = if code.inherits_role(class, Role::WidgetState) {
@@ -30,11 +37,10 @@ impl<'a> Owner<'a> {
         } else {
             code.container(class).map(|container| container.ending)
         };
-        let ending = inherited.filter(|ending| !ending.is_empty()).or_else(|| {
-            ["dispose", "close"]
-                .into_iter()
-                .find(|ending| class.member(ending).is_some())
-        })?;
+        let own = ["dispose", "close"]
+            .into_iter()
+            .find(|name| class.member(name).is_some());
+        let ending = inherited.filter(|ending| !ending.is_empty()).or(own)?;
         Some(Self {
             code,
             class,
@@ -44,10 +50,9 @@ impl<'a> Owner<'a> {
 
     /// The field in which the result of `call` is kept, alone or in a list.
     pub fn field_holding(self, call: Call<'a>) -> Option<Declaration<'a>> {
-        let adding = call
-            .node()
-            .enclosing_calls()
-            .find(|adder| adder.name() == "add" && adder.positional(0) == Some(call.node()));
+        let mut around = call.node().enclosing_calls();
+        let adding =
+            around.find(|adder| adder.name() == "add" && adder.positional(0) == Some(call.node()));
         let list = adding.and_then(Call::receiver).map(Node::text);
         let is_it = |value: Node<'_>| value.range().start == call.node().range().start;
         self.fields()
@@ -61,10 +66,8 @@ impl<'a> Owner<'a> {
     }
 
     pub fn values_of(self, field: Declaration<'a>) -> impl Iterator<Item = Node<'a>> {
-        field
-            .value()
-            .into_iter()
-            .chain(self.class.node().assignments_to(field.name()))
+        let assigned = self.class.node().assignments_to(field.name());
+        field.value().into_iter().chain(assigned)
     }
 
     /// Whether the end of its life calls `method` on `field`, itself or through another method, and in time.
@@ -72,38 +75,29 @@ impl<'a> Owner<'a> {
         let Some(ending) = self.class.member(self.ending) else {
             return false;
         };
-        let limit = self
-            .super_call()
-            .map_or(usize::MAX, |statement| statement.range().end);
-        let statements = ending
-            .node()
-            .calls()
-            .filter(|call| call.node().range().start < limit || method != "dispose");
-        statements.into_iter().any(|call| {
-            let helper = self
-                .class
-                .member(call.name())
-                .filter(|_| call.receiver().is_none())
-                .map(Declaration::node);
-            let text = helper.or(call.node().statement()).unwrap_or(call.node());
-            [field, method]
-                .iter()
-                .all(|word| text.identifiers().any(|name| name.text() == *word))
+        let limit = self.super_call().filter(|_| method == "dispose");
+        let is_in_time = |call: &Call<'_>| {
+            limit.is_none_or(|limit| call.node().range().start < limit.range().end)
+        };
+        ending.node().calls().filter(is_in_time).any(|call| {
+            let own = call
+                .receiver()
+                .is_none()
+                .then(|| self.class.member(call.name()));
+            let helper = own.flatten().map(Declaration::node);
+            let code = helper.or(call.node().statement()).unwrap_or(call.node());
+            code.has_name(field) && code.has_name(method)
         })
     }
 
     /// Calls `method` on `field`. A `late` one that may never be set is left alone, since reading it would throw.
     pub fn release(self, field: Declaration<'a>, method: &str) -> Option<Vec<Edit>> {
         let (name, written) = (field.name(), field.type_().map(Node::as_type));
-        let is_set = !field.has_modifier("late")
-            || self
-                .values_of(field)
-                .any(|value| field.value() == Some(value) || self.always_runs(value));
+        let is_always_set = |value| field.value() == Some(value) || self.always_runs(value);
+        let is_set = !field.has_modifier("late") || self.values_of(field).any(is_always_set);
+        let type_ = self.code.type_of_binding(Binding::Declared(field));
         let is_list = field.value().is_some_and(|value| value.is(Kind::List))
-            || self
-                .code
-                .type_of_binding(Binding::Declared(field))
-                .is_some_and(|type_| type_.name() == "List");
+            || type_.is_some_and(|type_| type_.name() == "List");
         let statement = if is_list {
             format!("for (final item in {name}) {{\n  item.{method}();\n}}")
         } else if written.is_some_and(|type_| type_.is_nullable) {
@@ -120,22 +114,14 @@ impl<'a> Owner<'a> {
         if !is_dropped || !self.runs_once(call.node()) || self.class.member(name).is_some() {
             return None;
         }
-        let field = [format!("{type_}? {name};")];
+        let field = format!("{type_}? {name};");
         let declared = match self.fields().last() {
-            Some(last) => after(last.node(), &field),
-            None => before(
-                self.class.members().next()?.node(),
-                &[field[0].clone(), String::new()],
-            ),
+            Some(last) => after(last.node(), &[field]),
+            None => before(self.class.members().next()?.node(), &[field, String::new()]),
         };
         let kept = Edit::insert(call.node().range().start, format!("{name} = "));
-        Some(
-            [
-                vec![declared, kept],
-                self.ending_with(&format!("{name}?.cancel();"))?,
-            ]
-            .concat(),
-        )
+        let cancelled = self.ending_with(&format!("{name}?.cancel();"))?;
+        Some([vec![declared, kept], cancelled].concat())
     }
 
     /// Makes `statement` the last thing that the class itself does at the end of its life.
@@ -147,14 +133,14 @@ impl<'a> Owner<'a> {
         let body = ending.function()?.block()?;
         let late = body
             .children()
-            .filter(|line| unindented(*line) == statement)
-            .map(remove)
-            .collect_vec();
-        let edit = self
-            .super_call()
-            .map(|last| before(last, &lines))
-            .or_else(|| Some(before(body.children().next()?, &lines)))?;
-        Some([vec![edit], late].concat())
+            .filter(|line| unindented(*line) == statement);
+        let next = self.super_call().or(body.children().next())?;
+        Some(
+            [before(next, &lines)]
+                .into_iter()
+                .chain(late.map(remove))
+                .collect(),
+        )
     }
 
     /// `names` are the names from `dart:async` that the edits use.
@@ -162,7 +148,7 @@ impl<'a> Owner<'a> {
         let node = self.class.node();
         let mut draft = Draft::new(self.code, node.source().path());
         for name in names {
-            draft.writer(node).name(name, "dart:async");
+            draft.writer(node).library_name(name);
         }
         draft.edit(node, edits);
         draft.finish()
@@ -188,38 +174,33 @@ impl<'a> Owner<'a> {
 
     fn super_call(self) -> Option<Node<'a>> {
         let mut calls = self.class.member(self.ending)?.node().calls();
-        own_statement(
-            calls
-                .find(|call| call.receiver().is_some_and(|object| object.is(Kind::Super)))?
-                .node(),
-        )
+        let call =
+            calls.find(|call| call.receiver().is_some_and(|object| object.is(Kind::Super)))?;
+        own_statement(call.node())
     }
 
-    fn always_runs(self, node: Node<'_>) -> bool {
-        self.runs_once(node)
-            && !node
-                .ancestors()
-                .any(|around| around.is(Kind::If) || around.field(Field::Condition).is_some())
+    fn always_runs(self, node: Node<'a>) -> bool {
+        let is_branch =
+            |around: Node<'_>| around.is(Kind::If) || around.field(Field::Condition).is_some();
+        self.runs_once(node) && !node.ancestors().any(is_branch)
     }
 
     /// Whether `node` is in the start of the object's life, or in a method that only that calls.
-    fn runs_once(self, node: Node<'_>) -> bool {
-        let starts = |node: Node<'_>| {
-            let member = node
-                .enclosing_declaration()
-                .filter(|_| node.enclosing(Kind::Closure).is_none());
-            member.is_some_and(|member| {
-                matches!(member.name(), "initState" | "onInit")
-                    || member.kind() == DeclarationKind::Constructor
-            })
+    fn runs_once(self, node: Node<'a>) -> bool {
+        let member_of = |node: Node<'a>| {
+            let is_direct = node.enclosing(Kind::Closure).is_none();
+            node.enclosing_declaration().filter(|_| is_direct)
         };
-        let method = node
-            .enclosing_declaration()
-            .and_then(Declaration::name_node);
+        let starts = |member: Declaration<'_>| {
+            matches!(member.name(), "initState" | "onInit")
+                || member.kind() == DeclarationKind::Constructor
+        };
+        let Some(method) = member_of(node) else {
+            return false;
+        };
+        let names = self.class.node().identifiers();
         let mut uses =
-            self.class.node().identifiers().filter(|used| {
-                method.is_some_and(|name| name != *used && name.text() == used.text())
-            });
-        starts(node) || (node.enclosing(Kind::Closure).is_none() && uses.next().is_some_and(starts))
+            names.filter(|used| used.text() == method.name() && Some(*used) != method.name_node());
+        starts(method) || uses.next().and_then(member_of).is_some_and(starts)
     }
 }

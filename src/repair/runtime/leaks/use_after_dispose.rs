@@ -10,6 +10,7 @@ use crate::{
             wrap::unindented,
         },
     },
+    semantic::Names,
     syntax::{Call, Kind, Node},
 };
 
@@ -26,37 +27,31 @@ const ERRORS: &[&str] = &[
 ];
 
 fn late_use(Situation { code, cause, .. }: Situation<'_>) -> Option<Node<'_>> {
-    ERRORS
-        .iter()
-        .any(|error| cause.says(error))
-        .then(|| in_app(code, &cause.exception().frames).first().copied())?
+    let places = cause
+        .says_any(ERRORS)
+        .then(|| in_app(code, &cause.exception().frames))?;
+    places.first().copied()
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
+    let at = late_use(situation)?.location();
     Some(format!(
-        "The code at {} can run after its widget is gone.",
-        late_use(situation)?.location()
+        "The code at {at} can run after its widget is gone."
     ))
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let (code, place) = (situation.code, late_use(situation)?);
     let class = place.enclosing_type()?;
-    let mut stack = in_app(code, &situation.cause.exception().frames)
+    let mut stack = in_app(code, &situation.cause.exception().frames);
+    stack.retain(|frame| class.node().contains(*frame));
+    let (summary, patch) = stack
         .into_iter()
-        .filter(|it| class.node().contains(*it));
-    let (summary, patch) = stack.find_map(|it| {
-        if follows_await(it) {
-            checked(it)
-        } else {
-            unsubscribed(code, it)
-        }
-    })?;
-    Some(Proposal {
-        diagnosis: fault(situation)?,
-        summary,
-        patch,
-    })
+        .find_map(|frame| match follows_await(frame) {
+            true => checked(frame),
+            false => unsubscribed(code, frame),
+        })?;
+    Some(Proposal::new(fault(situation)?, summary, patch))
 }
 
 fn follows_await(place: Node<'_>) -> bool {
@@ -65,12 +60,10 @@ fn follows_await(place: Node<'_>) -> bool {
     };
     let mut own = function
         .body()
-        .descendants_entering(|it| !it.is(Kind::Closure));
-    let continues = matches!(
-        giver(place).map(Call::name),
-        Some("then" | "whenComplete" | "catchError" | "delayed" | "addPostFrameCallback")
-    );
-    continues || own.any(|it| it.text() == "await" && it.range().end <= place.range().start)
+        .descendants_entering(|node| !node.is(Kind::Closure));
+    let continuations = Names("then whenComplete catchError delayed addPostFrameCallback");
+    giver(place).is_some_and(|call| continuations.has(call.name()))
+        || own.any(|node| node.text() == "await" && node.range().end <= place.range().start)
 }
 
 /// The call that is given the function around `place`, as a closure or by its name.
@@ -81,7 +74,7 @@ fn giver(place: Node<'_>) -> Option<Call<'_>> {
     }
     let name = place.enclosing_declaration()?.name();
     place.enclosing_type()?.node().calls().find(|call| {
-        call.name() != "removeListener" && call.arguments().any(|it| it.value.text() == name)
+        call.name() != "removeListener" && call.arguments().any(|given| given.value.text() == name)
     })
 }
 
@@ -89,30 +82,29 @@ fn checked(place: Node<'_>) -> Option<(String, Patch)> {
     let function = place.enclosing_function()?;
     let edit = match own_statement(place) {
         Some(statement) => {
-            let previous = statement
-                .parent()?
+            let block = statement.parent()?;
+            let previous = block
                 .children()
-                .take_while(|it| *it != statement)
+                .take_while(|earlier| *earlier != statement)
                 .last();
-            if previous.into_iter().chain([statement]).any(|it| {
-                it.is(Kind::If)
-                    && it
-                        .text()
-                        .lines()
-                        .next()
-                        .is_some_and(|it| it.contains("mounted"))
+            // An `if` starts with what it tests.
+            let mut tested = previous
+                .into_iter()
+                .chain([statement])
+                .filter(|nearby| nearby.is(Kind::If))
+                .filter_map(|check| check.children().next());
+            if tested.any(|condition| {
+                condition
+                    .identifiers()
+                    .any(|name| Names("*mounted*").has(name.text()))
             }) {
                 return None;
             }
             // A bare `return` would not compile beside results, and in `finally` it would swallow the error.
-            let is_in_finally = statement.parent()?.source().text()
-                [..statement.parent()?.range().start]
-                .trim_end()
-                .ends_with("finally");
+            let is_in_finally = block.parent()?.token("finally").is_some();
             if function.results().next().is_some() || is_in_finally {
-                statement
-                    .is(Kind::ExpressionStatement)
-                    .then(|| Edit::insert(statement.range().start, "if (mounted) "))?
+                let guard = Edit::insert(statement.range().start, "if (mounted) ");
+                statement.is(Kind::ExpressionStatement).then_some(guard)?
             } else {
                 before(statement, &["if (!mounted) return;".to_owned()])
             }
@@ -122,10 +114,8 @@ fn checked(place: Node<'_>) -> Option<(String, Patch)> {
             with_block(function, &[guarded])
         }
     };
-    let summary = format!(
-        "Check `mounted` in {}",
-        place.enclosing_declaration()?.qualified_name()
-    );
+    let member = place.enclosing_declaration()?.qualified_name();
+    let summary = format!("Check `mounted` in {member}");
     Some((summary, Patch::editing(place.source(), [edit]).ok()?))
 }
 
@@ -135,22 +125,14 @@ fn unsubscribed<'a>(code: &'a Codebase, place: Node<'a>) -> Option<(String, Patc
         return cancelled(code, call);
     }
     let owner = Owner::of(code, place.enclosing_type()?)?;
-    let listener = call
-        .positional(0)
-        .filter(|it| it.is(Kind::Identifier) && call.name() == "addListener")?
-        .text();
+    let (given, notifier) = (call.positional(0)?, call.receiver()?);
+    let listener = given.text();
+    let is_kept = call.name() == "addListener" && !owner.releases(listener, "removeListener");
     // An ancestor cannot be looked up in `dispose`.
-    let notifier = call
-        .receiver()
-        .filter(|it| it.calls().next().is_none() && !owner.releases(listener, "removeListener"))?;
+    (is_kept && given.is(Kind::Identifier) && !notifier.has(Kind::Call)).then_some(())?;
     let edits = owner.ending_with(&format!("{}.removeListener({listener});", notifier.text()))?;
-    Some((
-        format!(
-            "Remove the listener {listener} in {}.dispose",
-            owner.class.name()
-        ),
-        owner.patch(edits, &[]),
-    ))
+    let summary = format!("Remove the listener {listener} in {owner}");
+    Some((summary, owner.patch(edits, &[])))
 }
 
 #[cfg(test)]

@@ -13,97 +13,72 @@ use crate::{
         },
         runtime::script::Script,
     },
-    syntax::{Kind, Node},
+    syntax::{Binding, Call, Kind, Node},
 };
 
 pub const RULE: Rule = Rule {
     name: "sibling-stub",
     about: "Offers, for review, the stub that another test of the suite has for a call that this one left unstubbed.",
-    propose,
+    propose: |situation| propose(situation).unwrap_or_default(),
 };
 
 const MAX_OFFERS: usize = 3;
 
-fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    let Some(script) = Script::first(situation) else {
-        return Vec::new();
-    };
-    let Some(call) = Unanswered::in_failure(&script).filter(|call| !call.is_stubbed_by(&script))
-    else {
-        return Vec::new();
-    };
-    let (scripts, mocks) = (Script::all(situation), call.holders(&script));
+fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
+    let script = Script::first(situation)?;
+    let call = Unanswered::in_failure(&script).filter(|call| !call.is_stubbed_by(&script))?;
+    let (mut scripts, mocks) = (Script::all(situation), call.holders(&script));
+    scripts.retain(|other| other.suite.path() == script.suite.path());
+    let is_mock = |node: Node<'_>| mocks.iter().any(|(mock, _)| mock == node.text());
     let is_stub = |statement: &Node<'_>| {
+        let starts = |stub: Call<'_>| stub.node().range().start == statement.range().start;
         statement.is(Kind::ExpressionStatement)
             && statement
-                .identifiers()
-                .next()
-                .is_some_and(|first| matches!(first.text(), "when" | "whenListen"))
-            && call.is_stubbed_in(*statement)
-            && statement
-                .descendants()
-                .any(|node| mocks.iter().any(|(mock, _)| mock == node.text()))
+                .calls()
+                .any(|stub| call.is_stub(stub) && starts(stub))
+            && statement.descendants().any(is_mock)
     };
-    let stubs = script
-        .suite
-        .root()
-        .into_iter()
-        .flat_map(Node::descendants)
-        .filter(is_stub);
+    let stubs = script.suite.nodes().filter(is_stub);
+    let Unanswered { class, member } = &call;
+    let diagnosis = format!("The code calls {class}.{member}, for which this test has no stub.");
     let proposal = |stub: Node<'_>| {
-        let mut draft = Draft::new(situation.code, script.suite.path());
-        for script in scripts
-            .iter()
-            .filter(|other| other.suite.path() == script.suite.path())
-        {
+        let mut draft = Draft::of(situation);
+        for script in &scripts {
             draft.edit(script.test()?, [copied(script, stub)?]);
         }
-        Some(Proposal {
-            diagnosis: format!(
-                "The code calls {}.{}, for which this test has no stub.",
-                call.class, call.member
-            ),
-            summary: format!("Copy the stub at {}", stub.location()),
-            patch: draft.finish(),
-        })
+        let summary = format!("Copy the stub at {}", stub.location());
+        Some(Proposal::new(&diagnosis, summary, draft.finish()))
     };
     // A stub that throws is for a test of that failure.
     let throws = |node: Node<'_>| node.is(Kind::Throw) || node.text() == "thenThrow";
     let stubs = stubs
         .unique_by(|stub| stub.tokens().map(Node::text).join(""))
         .sorted_by_key(|stub| stub.descendants().any(throws));
-    stubs.filter_map(proposal).take(MAX_OFFERS).collect()
+    Some(stubs.filter_map(proposal).take(MAX_OFFERS).collect())
 }
 
 /// Puts `stub` as early in the test as the variables that it names allow.
 fn copied(script: &Script<'_>, stub: Node<'_>) -> Option<Edit> {
     let (statements, lines) = (script.statements(), [unindented(stub)]);
-    let names = stub
-        .identifiers()
-        .filter(|name| {
-            name.binding()
-                .is_some_and(|binding| !stub.contains(binding.node()))
-        })
-        .map(Node::text)
-        .collect_vec();
-    let end = statements.last()?;
+    let is_outer = |name: &Node<'_>| {
+        name.binding()
+            .is_some_and(|binding| !stub.contains(binding.node()))
+    };
+    let names = Vec::from_iter(stub.identifiers().filter(is_outer).map(Node::text));
+    let visible = Vec::from_iter(statements.last()?.bindings().map(Binding::name));
+    let fills = |statement: &&Node<'_>| {
+        let is_assigned = |name: &&str| statement.assignments_to(name).next().is_some();
+        let mut declared = statement.declared().into_iter();
+        declared.any(|variable| names.contains(&variable.name())) || names.iter().any(is_assigned)
+    };
+    let edit = match statements.iter().rfind(fills) {
+        Some(last) => after(*last, &lines),
+        None => before(statements[0], &lines),
+    };
     names
         .iter()
-        .all(|name| end.bindings().any(|binding| binding.name() == *name))
-        .then_some(())?;
-    let fills = |statement: &&Node<'_>| {
-        names.iter().any(|name| {
-            statement
-                .declared()
-                .iter()
-                .any(|declared| declared.name() == *name)
-                || statement.assignments_to(name).next().is_some()
-        })
-    };
-    Some(statements.iter().rfind(fills).map_or_else(
-        || before(statements[0], &lines),
-        |last| after(*last, &lines),
-    ))
+        .all(|name| visible.contains(name))
+        .then_some(edit)
 }
 
 #[cfg(test)]

@@ -11,8 +11,7 @@ use crate::{
         },
         runtime::script::{Phase, Script},
     },
-    syntax::DeclarationKind,
-    wiring::MOCKTAIL,
+    syntax::{DeclarationKind, Parameter},
 };
 
 pub const RULE: Rule = Rule {
@@ -22,82 +21,61 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
-    if !situation
+    let error = "type 'Null' is not a subtype of type 'Future<void>'";
+    let scripts = situation
         .cause
-        .says("type 'Null' is not a subtype of type 'Future<void>'")
-    {
-        return None;
-    }
-    let scripts = Script::all(situation);
+        .says(error)
+        .then(|| Script::all(situation))?;
     let call = Unanswered::in_failure(scripts.first()?)?;
-    let mut draft = Draft::new(situation.code, scripts[0].suite.path());
+    let mut draft = Draft::of(situation);
     for script in scripts.iter().filter(|script| !call.is_stubbed_by(script)) {
         for (mock, value) in call.holders(script) {
             let writer = draft.writer(value);
-            let (when, any) = (writer.name("when", MOCKTAIL), writer.name("any", MOCKTAIL));
-            let stub = format!(
-                "{when}(() => {mock}.{}{})",
-                call.member,
-                matchers(script, &call, &any)?
-            );
-            let stub = [format!(
-                "{stub}{}.thenAnswer((_) async {{}});",
-                if stub.len() > 48 { "\n    " } else { "" }
-            )];
+            let (when, any) = (writer.library_name("when"), writer.library_name("any"));
+            let matchers = matchers(script, &call, &any)?;
+            let stub = format!("{when}(() => {mock}.{}{matchers})", call.member);
+            let gap = if stub.len() > 48 { "\n    " } else { "" };
+            let stub = [format!("{stub}{gap}.thenAnswer((_) async {{}});")];
             // A test that is alone in needing the stub gets it for itself.
             let phase = script.phase_of(value);
-            let is_alone = scripts
-                .iter()
-                .filter(|it| it.suite.path() == script.suite.path())
-                .count()
-                == 1;
+            let is_in_suite = |other: &&Script<'_>| other.suite.path() == script.suite.path();
+            let is_alone = scripts.iter().filter(is_in_suite).count() == 1;
             let is_own = phase == Phase::Declaring || (is_alone && phase < Phase::Test);
-            let in_test = script
-                .statements()
-                .first()
-                .filter(|_| {
-                    is_own
-                        && script
-                            .stop_in_main()
-                            .is_none_or(|it| script.phase_of(it) == Phase::Test)
-                })
-                .map(|first| before(*first, &stub));
+            let stop = script.stop_in_main();
+            let fails_in_test = stop.is_none_or(|stop| script.phase_of(stop) == Phase::Test);
+            let first = script.statements().first().copied();
+            let in_test = first
+                .filter(|_| is_own && fails_in_test)
+                .map(|first| before(first, &stub));
             draft.edit(value, in_test.or_else(|| after_evaluating(value, &stub)));
         }
     }
     let name = format!("{}.{}", call.class, call.member);
-    Some(Proposal {
-        diagnosis: format!("The code awaits {name}, which has no stub and so returns null."),
-        summary: format!("Stub {name} to complete"),
-        patch: draft.finish(),
-    })
+    let diagnosis = format!("The code awaits {name}, which has no stub and so returns null.");
+    let summary = format!("Stub {name} to complete");
+    Some(Proposal::new(diagnosis, summary, draft.finish()))
 }
 
 /// The arguments that match any call: from the declaration, or for a dependency's method from the call that failed.
-fn matchers(script: &Script<'_>, call: &Unanswered, any: &str) -> Option<String> {
+fn matchers<'a>(script: &Script<'a>, call: &Unanswered, any: &str) -> Option<String> {
     let code = script.code;
     let declared = code.member_of(code.type_named(script.suite, &call.class)?, &call.member);
     let labels = match declared {
         Some(getter) if getter.kind() != DeclarationKind::Function => return Some(String::new()),
-        Some(method) => method
-            .parameters()
-            .iter()
-            .map(|it| it.is_named.then_some(it.name))
-            .collect_vec(),
+        Some(method) => {
+            let label = |given: Parameter<'a>| given.is_named.then_some(given.name);
+            method.parameters().into_iter().map(label).collect_vec()
+        }
         None => {
             let at = script.failure.exception.stack_locations().nth(1)?;
-            let caller = code
-                .source(&at.path)?
-                .node_at(at)?
-                .enclosing_calls()
-                .find(|it| it.name() == call.member)?;
+            let mut around = code.node_at(at)?.enclosing_calls();
+            let caller = around.find(|caller| caller.name() == call.member)?;
             caller.arguments().map(|argument| argument.label).collect()
         }
     };
-    let matcher = |label: &Option<&str>| {
-        label.map_or(format!("{any}()"), |label| {
-            format!("{label}: {any}(named: '{label}')")
-        })
+    let matcher = |label: &Option<&str>| match label {
+        Some(label) => format!("{label}: {any}(named: '{label}')"),
+        None => format!("{any}()"),
     };
     Some(format!("({})", labels.iter().map(matcher).join(", ")))
 }

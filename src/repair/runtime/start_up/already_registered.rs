@@ -1,19 +1,16 @@
 use itertools::Itertools;
 
-use super::insertion::declares_tests;
+use super::insertion::{first_test, reset_hook};
 use crate::{
     diagnose::explain::Situation,
     patch::Patch,
     repair::{
         Proposal, Rule,
-        edit::{
-            Draft,
-            statement::{before, hook},
-        },
+        edit::Draft,
         runtime::script::{Phase, Script},
     },
     syntax::TestBlockKind,
-    wiring::Locator,
+    wiring::{Locator, reset_function},
 };
 
 pub const RULE: Rule = Rule {
@@ -26,53 +23,29 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     if !situation.cause.says("is already registered inside GetIt") {
         return Vec::new();
     }
-    let patches = [false, true]
-        .into_iter()
-        .map(|in_whole_suite| patch(situation, in_whole_suite));
-    let proposal = |patch| {
-        Proposal {
-        diagnosis: "Each test registers its services in get_it, and those of the test before are still there."
-            .to_owned(),
-        summary: "Reset get_it after each test".to_owned(),
-        patch,
-    }
-    };
-    patches.dedup().map(proposal).collect()
+    let patches = [false, true].map(|in_whole_suite| patch(situation, in_whole_suite));
+    let diagnosis =
+        "Each test registers its services in get_it, and those of the test before are still there.";
+    let proposal = |patch| Proposal::new(diagnosis, "Reset get_it after each test", patch);
+    patches.into_iter().dedup().map(proposal).collect()
 }
 
 fn patch(situation: Situation<'_>, in_whole_suite: bool) -> Patch {
-    let mut draft = Draft::new(situation.code, &situation.cause.first().test.suite);
+    let mut draft = Draft::of(situation);
     for script in Script::all(situation) {
         // A hook that is given a function by name leaves no frame in the suite.
-        let Some(stop) = script
-            .stop_in_main()
-            .or(script.test())
-            .filter(|it| script.phase_of(*it) >= Phase::SetUp)
-        else {
+        let stop = script.stop_in_main().or(script.test());
+        let Some(stop) = stop.filter(|stop| script.phase_of(*stop) >= Phase::SetUp) else {
             continue;
         };
-        let group = stop
-            .enclosing_test_blocks()
-            .find(|it| it.kind == TestBlockKind::Group && !in_whole_suite);
-        let scope = group
-            .and_then(|group| group.callback()?.block())
-            .or(script.main());
-        let is_reset = script
-            .nodes
-            .iter()
-            .any(|node| Locator::GetIt.is_reset_in(*node));
-        if let Some(next) = scope
-            .and_then(|scope| scope.children().find(|it| declares_tests(*it)))
-            .filter(|_| !is_reset)
+        let mut blocks = stop.enclosing_test_blocks();
+        let group = blocks.find(|block| block.kind == TestBlockKind::Group && !in_whole_suite);
+        let scope = group.and_then(|group| group.callback()?.block());
+        if let Some(next) = scope.or(script.main()).and_then(first_test)
+            && !Locator::GetIt.is_reset_in(&script.nodes)
         {
-            let reset = Locator::GetIt.reset(draft.writer(next));
-            draft.edit(
-                next,
-                [before(
-                    next,
-                    &[hook("tearDown", &[format!("{reset}();")]), String::new()],
-                )],
-            );
+            let reset = reset_function(Locator::GetIt, draft.writer(next));
+            draft.edit(next, [reset_hook(next, &reset)]);
         }
     }
     draft.finish()

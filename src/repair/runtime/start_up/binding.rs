@@ -1,8 +1,7 @@
-use super::{StartUp, preferences};
+use super::{preferences, step::StartUp};
 use crate::{
     diagnose::explain::Situation,
     repair::{Proposal, Rule, runtime::script::Phase},
-    wiring::FLUTTER_TEST,
 };
 
 pub const RULE: Rule = Rule {
@@ -15,21 +14,18 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let cause = situation.cause;
     let lacks_binding = cause.says("Binding has not yet been initialized")
         || cause.says("before the binding was initialized");
-    if !lacks_binding || preferences::are_unmocked(cause) {
-        return Vec::new();
-    }
+
     let step = StartUp {
         phase: Phase::Declaring,
         mark: "TestWidgetsFlutterBinding",
+        lines: &["#TestWidgetsFlutterBinding.ensureInitialized();"],
         diagnosis: "A plain test uses Flutter's services, and nothing has initialised the binding.",
         summary: "Initialise the test binding",
     };
-    step.propose(situation, |writer| {
-        vec![format!(
-            "{}.ensureInitialized();",
-            writer.name(step.mark, FLUTTER_TEST)
-        )]
-    })
+    step.propose_if(
+        lacks_binding && !preferences::are_unmocked(cause),
+        situation,
+    )
 }
 
 #[cfg(test)]

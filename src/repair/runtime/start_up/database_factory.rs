@@ -1,4 +1,4 @@
-use super::StartUp;
+use super::step::StartUp;
 use crate::{
     diagnose::explain::Situation,
     repair::{Proposal, Rule, runtime::script::Phase},
@@ -11,26 +11,20 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    let package = situation
-        .code
-        .package_of(&situation.cause.first().test.suite);
-    if !situation.cause.says("databaseFactory not initialized")
-        || !package.is_some_and(|it| it.depends_on("sqflite_common_ffi"))
-    {
-        return Vec::new();
-    }
+    let package = situation.code.package_of(situation.cause.suite());
+    let applies = situation.cause.says("databaseFactory not initialized")
+        && package.is_some_and(|package| package.depends_on("sqflite_common_ffi"));
     let step = StartUp {
         phase: Phase::SetUpAll,
         mark: "databaseFactory",
+        lines: &[
+            "#sqfliteFfiInit();",
+            "#databaseFactory = #databaseFactoryFfi;",
+        ],
         diagnosis: "The code opens a database, and sqflite has no platform to do that in a test.",
         summary: "Use the FFI database factory",
     };
-    step.propose(situation, |writer| {
-        let names = ["sqfliteFfiInit", "databaseFactory", "databaseFactoryFfi"];
-        let [start, slot, factory] =
-            names.map(|name| writer.name(name, "package:sqflite_common_ffi/sqflite_ffi.dart"));
-        vec![format!("{start}();"), format!("{slot} = {factory};")]
-    })
+    step.propose_if(applies, situation)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-use super::{StartUp, app_skips};
+use super::step::{StartUp, app_skips};
 use crate::{
     diagnose::{Cause, explain::Situation},
     repair::{Proposal, Rule, runtime::script::Phase},
@@ -10,49 +10,30 @@ pub const RULE: Rule = Rule {
     propose,
 };
 
-const LIBRARY: &str = "package:flutter_dotenv/flutter_dotenv.dart";
-
 fn is_unloaded(cause: &Cause) -> bool {
-    cause.says("NotInitializedError")
-        && cause
-            .exception()
-            .frames
-            .iter()
-            .any(|it| it.library.starts_with("package:flutter_dotenv"))
+    cause.says("NotInitializedError") && cause.passes_through("package:flutter_dotenv")
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    if !is_unloaded(situation.cause) || fault(situation).is_some() {
-        return Vec::new();
-    }
+    let applies = is_unloaded(situation.cause) && fault(situation).is_none();
     // Version 6 renamed the method, and the trial tells which one there is.
     let calls = [("loadFromString", "isOptional: true"), ("testLoad", "")];
     let propose = |(mark, arguments)| {
-        let diagnosis = "The code reads a setting from dotenv, which the test has not loaded.";
         let step = StartUp {
             phase: Phase::SetUpAll,
             mark,
-            diagnosis,
+            lines: &[&format!("#dotenv.{mark}({arguments});")],
+            diagnosis: "The code reads a setting from dotenv, which the test has not loaded.",
             summary: &format!("Load empty settings with {mark}"),
         };
-        step.propose(situation, |writer| {
-            vec![format!(
-                "{}.{mark}({arguments});",
-                writer.name("dotenv", LIBRARY)
-            )]
-        })
+        step.propose_if(applies, situation)
     };
     calls.into_iter().flat_map(propose).collect()
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
-    is_unloaded(situation.cause).then(|| {
-        app_skips(
-            situation,
-            &["dotenv.load", "loadFromString"],
-            "loads its settings",
-        )
-    })?
+    let steps = ["dotenv.load", "loadFromString"];
+    is_unloaded(situation.cause).then(|| app_skips(situation, &steps, "loads its settings"))?
 }
 
 #[cfg(test)]

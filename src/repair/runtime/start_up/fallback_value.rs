@@ -1,10 +1,9 @@
-use super::StartUp;
+use super::step::StartUp;
 use crate::{
     diagnose::explain::{Situation, captured},
     repair::{Proposal, Rule, runtime::script::Phase},
     semantic::value::Data,
     syntax::Type,
-    wiring::MOCKTAIL,
 };
 
 pub const RULE: Rule = Rule {
@@ -15,23 +14,20 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
-    let type_ = captured!(
-        r"register a fallback value for `(.+?)`",
-        &situation.cause.exception().flat_message()
-    )?;
+    let message = situation.cause.message();
+    let type_ = captured!(r"register a fallback value for `(.+?)`", &message)?;
     let type_ = Type::parse(&type_)?;
     let step = StartUp {
         phase: Phase::SetUpAll,
         mark: "",
+        lines: &["#registerFallbackValue(VALUE);"],
         diagnosis: &format!(
             "`any()` stands for a {type_}, and mocktail has no fallback value of that type."
         ),
         summary: &format!("Register a fallback value for {type_}"),
     };
     Some(step.propose(situation, |writer| {
-        let value = writer.maker(Data::Empty).unused(&type_);
-        let function = writer.name("registerFallbackValue", MOCKTAIL);
-        Vec::from_iter(value.map(|value| format!("{function}({});", value.code)))
+        Some(writer.maker(Data::Empty).unused(&type_)?.code)
     }))
 }
 
@@ -88,5 +84,11 @@ mod tests {
             suite("", main, "register a fallback value for `Duration`.").repaired(&RULE, SUITE);
         let hook = "setUpAll(() {\n    registerFallbackValue(Uri());\n    registerFallbackValue(Duration.zero);\n  });";
         assert!(repaired.contains(hook), "{repaired}");
+    }
+
+    #[test]
+    fn a_value_that_is_registered_in_another_layout_is_not_added_again() {
+        let main = "void main() {\n  setUpAll(() => registerFallbackValue(\n    Uri()\n  ));\n  test('a', () {});\n}\n";
+        suite("", main, "register a fallback value for `Uri`.").is_left_alone_by(&RULE);
     }
 }

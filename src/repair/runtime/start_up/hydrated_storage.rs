@@ -1,4 +1,4 @@
-use super::{StartUp, app_skips};
+use super::step::{StartUp, app_skips};
 use crate::{
     diagnose::explain::Situation,
     repair::{Proposal, Rule, runtime::script::Phase},
@@ -11,7 +11,6 @@ pub const RULE: Rule = Rule {
 };
 
 const ERROR: &str = "Storage was accessed before it was initialized";
-const LIBRARY: &str = "package:hydrated_bloc/hydrated_bloc.dart";
 const MEMBERS: [&str; 5] = [
     "dynamic read(String key) => null;",
     "Future<void> write(String key, dynamic value) async {}",
@@ -27,33 +26,22 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let step = StartUp {
         phase: Phase::SetUpAll,
         mark: "HydratedBloc",
+        lines: &["#HydratedBloc.storage = VALUE();"],
         diagnosis: "A hydrated bloc is made, and the test has not set `HydratedBloc.storage`.",
         summary: "Give hydrated blocs an empty storage",
     };
     step.propose(situation, |writer| {
-        let members = MEMBERS
-            .map(|member| format!("  @override\n  {member}\n"))
-            .join("\n");
-        let code = format!(
-            "class EmptyStorage implements {} {{\n{members}}}",
-            writer.name("Storage", LIBRARY)
-        );
-        vec![format!(
-            "{}.storage = {}();",
-            writer.name(step.mark, LIBRARY),
-            writer.class("EmptyStorage", code)
-        )]
+        let members = MEMBERS.map(|member| format!("  @override\n  {member}\n"));
+        let (base, members) = (writer.library_name("Storage"), members.join("\n"));
+        let code = format!("class EmptyStorage implements {base} {{\n{members}}}");
+        Some(writer.class("EmptyStorage", code))
     })
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
-    situation.cause.says(ERROR).then(|| {
-        app_skips(
-            situation,
-            &["HydratedStorage", "HydratedBloc.storage"],
-            "sets the storage",
-        )
-    })?
+    let steps = ["HydratedStorage", "HydratedBloc.storage"];
+    let is_unset = situation.cause.says(ERROR);
+    is_unset.then(|| app_skips(situation, &steps, "sets the storage"))?
 }
 
 #[cfg(test)]

@@ -7,11 +7,13 @@ use itertools::Itertools;
 use crate::{
     patch::Edit,
     repair::{
-        edit::statement::{after, after_evaluating, before, hook, make_async, own_statement},
+        edit::statement::{
+            after, after_evaluating, awaits, before, hook, make_async, own_statement,
+        },
         runtime::script::{Phase, Script},
     },
     semantic::library::Role,
-    syntax::{Function, Kind, Node, TestBlockKind},
+    syntax::{Function, Kind, Node, TestBlock, TestBlockKind},
 };
 
 /// Each but `InArrow` holds a statement.
@@ -29,33 +31,29 @@ pub enum Insertion<'a> {
 
 /// The tests that a new step must come before.
 #[derive(Clone, Copy)]
-pub enum Reach {
+pub enum Extent {
     Suite,
     FailingTests,
 }
 
 impl<'a> Insertion<'a> {
     /// As early in `phase` as can be, or earlier if that is where the failure is. `scripts` are of one suite.
-    pub fn at_start(scripts: &[Script<'a>], phase: Phase, reach: Reach) -> Option<Self> {
+    pub fn at_start(scripts: &[Script<'a>], phase: Phase, extent: Extent) -> Option<Self> {
         let script = scripts.first()?;
         if phase == Phase::Declaring {
             return script.main()?.children().next().map(Self::Above);
         }
         Self::before_early_failure(script, phase).or_else(|| {
-            let scope = match reach {
+            let scope = match extent {
                 _ if phase == Phase::SetUpAll => script.main()?,
-                Reach::Suite => suite_scope(script)?,
-                Reach::FailingTests => scope(scripts)?,
+                Extent::Suite => suite_scope(script)?,
+                Extent::FailingTests => scope(scripts)?,
             };
             let hook = hook_in(scope, phase);
-            let first = hook
-                .and_then(|hook| hook.block()?.children().next())
-                .map(Self::Before);
-            let only = hook
-                .and_then(Function::expression)
-                .filter(|only| is_registration(*only))
-                .map(Self::InArrow);
-            first.or(only).or_else(|| Self::new_hook(scope, phase))
+            let first = hook.and_then(|hook| hook.block()?.children().next());
+            let only = hook.and_then(Function::expression).filter(is_registration);
+            let in_hook = first.map(Self::Before).or(only.map(Self::InArrow));
+            in_hook.or_else(|| Self::new_hook(scope, phase))
         })
     }
 
@@ -63,27 +61,17 @@ impl<'a> Insertion<'a> {
     pub fn at_end(scripts: &[Script<'a>], phase: Phase) -> Option<Self> {
         let scope = scope(scripts)?;
         let last = hook_in(scope, phase).and_then(|hook| hook.block()?.children().last());
-        last.filter(|last| !last.is(Kind::Return))
-            .map(Self::After)
-            .or_else(|| {
-                let first_test = scope
-                    .children()
-                    .find(|statement| declares_tests(*statement))?;
-                Some(Self::NewHook(hook_name(phase), first_test))
-            })
+        match last.filter(|last| !last.is(Kind::Return)) {
+            Some(last) => Some(Self::After(last)),
+            None => Some(Self::NewHook(hook_name(phase), first_test(scope)?)),
+        }
     }
 
     /// Right before the statement that failed, if a hook of `phase` might run after it.
     pub fn before_early_failure(script: &Script<'a>, phase: Phase) -> Option<Self> {
-        let stop = script
-            .stop_in_main()
-            .filter(|stop| script.phase_of(*stop) <= phase)?;
-        let in_new_hook = || {
-            Some(Self::NewHook(
-                hook_name(script.phase_of(stop)),
-                stop.statement()?,
-            ))
-        };
+        let stop = script.stop_in_main()?;
+        let failed_in = Some(script.phase_of(stop)).filter(|failed_in| *failed_in <= phase)?;
+        let in_new_hook = || Some(Self::NewHook(hook_name(failed_in), stop.statement()?));
         own_statement(stop).map(Self::Before).or_else(in_new_hook)
     }
 
@@ -92,10 +80,8 @@ impl<'a> Insertion<'a> {
             let kind = statement.test_blocks().next().map(|block| block.kind);
             declares_tests(*statement) || (kind.is_some() && kind != Some(TestBlockKind::SetUpAll))
         };
-        Some(Self::NewHook(
-            hook_name(phase),
-            scope.children().find(is_later)?,
-        ))
+        let next = scope.children().find(is_later)?;
+        Some(Self::NewHook(hook_name(phase), next))
     }
 
     /// A node that sees what the new code will.
@@ -105,14 +91,11 @@ impl<'a> Insertion<'a> {
             | Self::Above(next)
             | Self::InArrow(next)
             | Self::NewHook(_, next) => next,
-            Self::After(last) => last
-                .parent()
-                .and_then(|block| {
-                    block
-                        .all_children()
-                        .find(|next| next.range().start >= last.range().end)
-                })
-                .unwrap_or(last),
+            Self::After(last) => {
+                let mut siblings = last.parent().into_iter().flat_map(Node::all_children);
+                let next = siblings.find(|next| next.range().start >= last.range().end);
+                next.unwrap_or(last)
+            }
         }
     }
 
@@ -134,33 +117,25 @@ impl<'a> Insertion<'a> {
             Self::Before(next) => before(next, lines),
             Self::After(last) => after(last, lines),
         };
-        let function = self
-            .node()
-            .enclosing_function()
-            .filter(|_| lines.iter().any(|line| line.starts_with("await ")));
-        function
-            .into_iter()
-            .flat_map(make_async)
-            .chain([edit])
-            .collect()
+        let function = self.node().enclosing_function().filter(|_| awaits(lines));
+        let header = function.into_iter().flat_map(make_async);
+        header.chain([edit]).collect()
     }
 }
 
 /// The body of the innermost group, or of `main`, that holds all the tests.
 pub fn scope<'a>(scripts: &[Script<'a>]) -> Option<Node<'a>> {
     let first = scripts.first()?;
-    let groups = first
+    let blocks = first
         .test()
         .into_iter()
-        .flat_map(Node::enclosing_test_blocks)
-        .filter(|block| block.kind == TestBlockKind::Group);
-    let holds_all = |body: &Node<'_>| {
-        scripts
-            .iter()
-            .all(|script| script.test().is_some_and(|test| body.contains(test)))
+        .flat_map(Node::enclosing_test_blocks);
+    let holds = |body: &Node<'_>, script: &Script<'_>| {
+        script.test().is_some_and(|test| body.contains(test))
     };
-    groups
-        .filter_map(|group| group.callback()?.block())
+    let holds_all = |body: &Node<'_>| scripts.iter().all(|script| holds(body, script));
+    blocks
+        .filter_map(group_body)
         .find(holds_all)
         .or(first.main())
 }
@@ -168,45 +143,54 @@ pub fn scope<'a>(scripts: &[Script<'a>]) -> Option<Node<'a>> {
 /// The body of `main`, or of the group that is all that it declares.
 fn suite_scope<'a>(script: &Script<'a>) -> Option<Node<'a>> {
     let only_group = |body: &Node<'a>| {
-        let only = body
+        let tests = body
             .children()
-            .filter(|statement| declares_tests(*statement))
-            .exactly_one()
-            .ok()?;
-        only.test_blocks()
-            .next()
-            .filter(|block| block.kind == TestBlockKind::Group)?
-            .callback()?
-            .block()
+            .filter(|statement| declares_tests(*statement));
+        group_body(tests.exactly_one().ok()?.test_blocks().next()?)
     };
     successors(script.main(), only_group).last()
 }
 
-pub fn declares_tests(statement: Node<'_>) -> bool {
+fn group_body(block: TestBlock<'_>) -> Option<Node<'_>> {
+    (block.kind == TestBlockKind::Group).then(|| block.callback()?.block())?
+}
+
+/// The first statement of `scope` that declares tests.
+pub fn first_test(scope: Node<'_>) -> Option<Node<'_>> {
+    scope
+        .children()
+        .find(|statement| declares_tests(*statement))
+}
+
+/// A new `tearDown` above `next` that calls the function `reset`.
+pub fn reset_hook(next: Node<'_>, reset: &str) -> Edit {
+    before(next, &[format!("tearDown({reset});"), String::new()])
+}
+
+fn declares_tests(statement: Node<'_>) -> bool {
     match statement.test_blocks().next() {
         _ if !statement.declared().is_empty() => false,
         Some(block) => matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group),
-        None => statement.calls().any(|call| {
-            call.positional(0)
-                .is_some_and(|first| first.is(Kind::String))
-        }),
+        None => {
+            let mut first = statement.calls().filter_map(|call| call.positional(0));
+            first.any(|first| first.is(Kind::String))
+        }
     }
 }
 
 /// A call that mocks need before they are stubbed. Nothing depends on its order, or waits for it.
-fn is_registration(node: Node<'_>) -> bool {
+fn is_registration(node: &Node<'_>) -> bool {
     node.as_call()
         .is_some_and(|call| Role::Placeholder.has(call.name()))
 }
 
 /// The callback of the hook that `scope` itself registers for `phase`.
 fn hook_in(scope: Node<'_>, phase: Phase) -> Option<Function<'_>> {
-    let mut hooks = scope
+    let mut calls = scope
         .children()
-        .filter_map(|statement| statement.children().next()?.as_call()?.as_test_block());
-    hooks
-        .find(|hook| hook.call.name() == hook_name(phase))?
-        .callback()
+        .filter_map(|statement| statement.without_semicolon().as_call());
+    let hook = calls.find(|call| call.name() == hook_name(phase))?;
+    hook.as_test_block()?.callback()
 }
 
 fn hook_name(phase: Phase) -> &'static str {

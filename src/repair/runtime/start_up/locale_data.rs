@@ -1,4 +1,4 @@
-use super::{StartUp, app_skips};
+use super::step::{StartUp, app_skips};
 use crate::{
     diagnose::explain::Situation,
     repair::{Proposal, Rule, runtime::script::Phase},
@@ -14,32 +14,22 @@ const ERROR: &str = "Locale data has not been initialized";
 const STEP: &str = "initializeDateFormatting";
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    if !situation.cause.says(ERROR) || fault(situation).is_some() {
-        return Vec::new();
-    }
+    let applies = situation.cause.says(ERROR) && fault(situation).is_none();
     let step = StartUp {
         phase: Phase::SetUpAll,
         mark: STEP,
+        lines: &["await #initializeDateFormatting();"],
         diagnosis: "The code formats a date for a locale whose symbols the test has not loaded.",
         summary: "Initialise date formatting",
     };
-    step.propose(situation, |writer| {
-        vec![format!(
-            "await {}();",
-            writer.name(STEP, "package:intl/date_symbol_data_local.dart")
-        )]
-    })
+    step.propose_if(applies, situation)
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
     // Flutter's delegates load the symbols too.
-    situation.cause.says(ERROR).then(|| {
-        app_skips(
-            situation,
-            &[STEP, "localizationsDelegates"],
-            "loads the date symbols",
-        )
-    })?
+    let steps = [STEP, "localizationsDelegates"];
+    let is_unloaded = situation.cause.says(ERROR);
+    is_unloaded.then(|| app_skips(situation, &steps, "loads the date symbols"))?
 }
 
 #[cfg(test)]

@@ -1,12 +1,12 @@
-use super::StartUp;
+use super::step::StartUp;
 use crate::{
     diagnose::explain::{Situation, captured},
     repair::{
         Proposal, Rule,
         runtime::script::{Phase, Script},
     },
-    semantic::value::Data,
-    syntax::Type,
+    semantic::{Names, value::Data},
+    syntax::{Node, Type},
 };
 
 pub const RULE: Rule = Rule {
@@ -16,35 +16,26 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
-    let type_ = captured!(
-        r"MissingDummyValueError: (.+?)(?: This means|$)",
-        &situation.cause.exception().flat_message()
-    )?;
+    let message = situation.cause.message();
+    let type_ = captured!(r"MissingDummyValueError: (.+?)(?: This means|$)", &message)?;
     let type_ = Type::parse(&type_)?;
     // Anywhere else the dummy would be the mock's answer, which is the test's to choose.
     let stack = Script::first(situation)?.stack();
-    stack
-        .iter()
-        .flat_map(|place| place.enclosing_calls())
-        .find(|call| call.name() == "when" || call.name().starts_with("verify"))?;
+    let mut around = stack.into_iter().flat_map(Node::enclosing_calls);
+    around.find(|call| Names("when verify*").has(call.name()))?;
     let step = StartUp {
         phase: Phase::SetUp,
         mark: "",
+        lines: &["VALUE;"],
         diagnosis: &format!(
             "Mockito cannot make up the {type_} that a mock returns while it is being stubbed."
         ),
         summary: &format!("Provide a dummy {type_}"),
     };
     Some(step.propose(situation, |writer| {
-        let (function, spelled) = (
-            writer.name("provideDummy", "package:mockito/mockito.dart"),
-            writer.type_(&type_),
-        );
-        Vec::from_iter(
-            spelled
-                .zip(writer.maker(Data::Empty).instance(&type_))
-                .map(|(type_, value)| format!("{function}<{type_}>({});", value.code)),
-        )
+        let (function, spelled) = (writer.library_name("provideDummy"), writer.type_(&type_)?);
+        let value = writer.maker(Data::Empty).instance(&type_)?.code;
+        Some(format!("{function}<{spelled}>({value})"))
     }))
 }
 

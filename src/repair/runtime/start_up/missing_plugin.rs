@@ -1,8 +1,7 @@
-use super::StartUp;
+use super::step::StartUp;
 use crate::{
     diagnose::explain::{Situation, captured},
     repair::{Proposal, Rule, runtime::script::Phase},
-    wiring::{FLUTTER_TEST, Writer},
 };
 
 pub const RULE: Rule = Rule {
@@ -15,54 +14,40 @@ struct Plugin {
     /// How the name of its channel ends.
     channel: &'static str,
     mark: &'static str,
-    write: fn(&mut Writer<'_>, &str) -> Vec<String>,
+    /// `VALUE` is the channel.
+    lines: &'static [&'static str],
 }
 
 const PLUGINS: &[Plugin] = &[
     Plugin {
         channel: "/path_provider",
         mark: "setMockMethodCallHandler",
-        write: temporary_folder,
+        lines: &[
+            "final folder = #Directory.systemTemp.createTempSync();",
+            "#TestDefaultBinaryMessengerBinding.instance.defaultBinaryMessenger\n    \
+             .setMockMethodCallHandler(\n  const #MethodChannel('VALUE'),\n  \
+             (_) async => folder.path,\n);",
+        ],
     },
     Plugin {
         channel: "/flutter_secure_storage",
         mark: "FlutterSecureStorage",
-        write: |writer, _| {
-            let class = writer.name(
-                "FlutterSecureStorage",
-                "package:flutter_secure_storage/flutter_secure_storage.dart",
-            );
-            vec![format!("{class}.setMockInitialValues({{}});")]
-        },
+        lines: &["#FlutterSecureStorage.setMockInitialValues({});"],
     },
     Plugin {
         channel: "/package_info",
         mark: "PackageInfo",
-        write: |writer, _| {
-            let class = writer.name(
-                "PackageInfo",
-                "package:package_info_plus/package_info_plus.dart",
-            );
-            let fields = [
-                "appName",
-                "packageName",
-                "version",
-                "buildNumber",
-                "buildSignature",
-            ]
-            .map(|it| format!("  {it}: '',\n"));
-            vec![format!(
-                "{class}.setMockInitialValues(\n{});",
-                fields.concat()
-            )]
-        },
+        lines: &[
+            "#PackageInfo.setMockInitialValues(\n  appName: '',\n  packageName: '',\n  \
+             version: '',\n  buildNumber: '',\n  buildSignature: '',\n);",
+        ],
     },
 ];
 
 fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
     let channel = captured!(
         r"MissingPluginException\(.* on channel ([\w./]+)",
-        &situation.cause.exception().flat_message()
+        &situation.cause.message()
     )?;
     let plugin = PLUGINS
         .iter()
@@ -71,27 +56,13 @@ fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
     let step = StartUp {
         phase: Phase::SetUp,
         mark: plugin.mark,
+        lines: plugin.lines,
         diagnosis: &format!(
             "The code calls the plugin {name}, which has no native side in a test."
         ),
         summary: &format!("Stand in for {name}"),
     };
-    Some(step.propose(situation, |writer| (plugin.write)(writer, &channel)))
-}
-
-fn temporary_folder(writer: &mut Writer<'_>, channel: &str) -> Vec<String> {
-    let binding = writer.name("TestDefaultBinaryMessengerBinding", FLUTTER_TEST);
-    let class = writer.name("MethodChannel", "package:flutter/services.dart");
-    vec![
-        format!(
-            "final folder = {}.systemTemp.createTempSync();",
-            writer.name("Directory", "dart:io")
-        ),
-        format!(
-            "{binding}.instance.defaultBinaryMessenger\n    .setMockMethodCallHandler(\n  \
-             const {class}('{channel}'),\n  (_) async => folder.path,\n);"
-        ),
-    ]
+    Some(step.propose(situation, |_| Some(channel.clone())))
 }
 
 #[cfg(test)]

@@ -1,3 +1,4 @@
+use super::step::filled;
 use crate::{
     diagnose::explain::Situation,
     repair::{
@@ -8,7 +9,6 @@ use crate::{
         },
         runtime::script::Script,
     },
-    wiring::{FLUTTER_TEST, MATERIAL},
 };
 
 pub const RULE: Rule = Rule {
@@ -20,51 +20,37 @@ pub const RULE: Rule = Rule {
 
 const SLOT: &str = "debugNetworkImageHttpClientProvider";
 const CLIENT: &str = "PendingImageClient";
+const CLIENT_CODE: &str = "class PendingImageClient extends #Fake implements #HttpClient {
+  @override
+  Future<#HttpClientRequest> getUrl(Uri url) =>
+      #Completer<#HttpClientRequest>().future;
+}";
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
-    let Situation { code, cause, .. } = situation;
-    if !cause.says("HTTP request failed, statusCode: 400")
-        || !cause
-            .exception()
-            .preamble
-            .contains("NetworkImageLoadException")
-    {
+    let (cause, mut draft) = (situation.cause, Draft::of(situation));
+    let is_image = cause
+        .exception()
+        .preamble
+        .contains("NetworkImageLoadException");
+    if !is_image || !cause.says("HTTP request failed, statusCode: 400") {
         return None;
     }
-    let mut draft = Draft::new(code, &cause.first().test.suite);
     for script in Script::all(situation) {
         let statements = script.statements();
-        let (first, last) = statements
-            .first()
-            .zip(statements.last())
-            .filter(|(first, _)| first.identifiers().all(|name| name.text() != SLOT))?;
-        let writer = draft.writer(*first);
-        let [client, request] =
-            ["HttpClient", "HttpClientRequest"].map(|name| writer.name(name, "dart:io"));
-        let (fake, completer) = (
-            writer.name("Fake", FLUTTER_TEST),
-            writer.name("Completer", "dart:async"),
-        );
-        let class = format!(
-            "class {CLIENT} extends {fake} implements {client} {{\n  @override\n  Future<{request}> getUrl(Uri url) =>\n      \
-             {completer}<{request}>().future;\n}}"
-        );
-        let (class, slot) = (writer.class(CLIENT, class), writer.name(SLOT, MATERIAL));
+        let (first, last) = (*statements.first()?, *statements.last()?);
+        if first.has_name(SLOT) {
+            return None;
+        }
+        let writer = draft.writer(first);
+        let code = filled(writer, CLIENT_CODE);
+        let (class, slot) = (writer.class(CLIENT, code), writer.library_name(SLOT));
+        draft.edit(first, [before(first, &[format!("{slot} = {class}.new;")])]);
         // Flutter checks that it is unset before any `tearDown` runs.
-        draft.edit(
-            *first,
-            [
-                before(*first, &[format!("{slot} = {class}.new;")]),
-                after(*last, &[format!("{slot} = null;")]),
-            ],
-        );
+        draft.edit(last, [after(last, &[format!("{slot} = null;")])]);
     }
-    Some(Proposal {
-        diagnosis: "The widget shows a network image, and the test binding answers every request with status 400."
-            .to_owned(),
-        summary: "Keep network images loading".to_owned(),
-        patch: draft.finish(),
-    })
+    let diagnosis = "The widget shows a network image, and the test binding answers every request with status 400.";
+    let summary = "Keep network images loading";
+    Some(Proposal::new(diagnosis, summary, draft.finish()))
 }
 
 #[cfg(test)]

@@ -1,12 +1,13 @@
 use itertools::Itertools;
 
-use super::StartUp;
+use super::step::StartUp;
 use crate::{
     diagnose::{Cause, explain::Situation},
     repair::{
         Proposal, Rule,
         runtime::script::{Phase, Script, Tree},
     },
+    semantic::{Semantics, Walk},
     wiring::widget,
 };
 
@@ -18,93 +19,56 @@ pub const RULE: Rule = Rule {
 
 /// How many references away from the widget they are looked for.
 const REACH: usize = 5;
-const PLATFORM: &str = "package:shared_preferences_platform_interface";
 
 pub fn are_unmocked(cause: &Cause) -> bool {
-    let is_in_package = cause
-        .exception()
-        .frames
-        .iter()
-        .any(|it| it.library.starts_with("package:shared_preferences"));
     let lacks_platform = [
         "Binding has not yet been initialized",
         "MissingPluginException",
         "channel-error",
     ];
     cause.says("channel plugins.flutter.io/shared_preferences")
-        || (is_in_package && lacks_platform.iter().any(|it| cause.says(it)))
+        || (cause.passes_through("package:shared_preferences") && cause.says_any(&lacks_platform))
 }
 
 /// Under a widget test's clock the platform never answers, so nothing is thrown and the screen keeps loading.
 fn may_wait_for_them(situation: Situation<'_>) -> bool {
-    let is_stuck = ["Found 0 widgets", "pumpAndSettle timed out"]
-        .iter()
-        .any(|it| situation.cause.says(it));
-    let Some(script) = Script::first(situation).filter(|_| is_stuck) else {
+    let Situation { code, cause, .. } = situation;
+    let is_stuck = cause.says_any(&["Found 0 widgets", "pumpAndSettle timed out"]);
+    let Some(script) = is_stuck.then(|| Script::first(situation)).flatten() else {
         return false;
     };
-    let subjects = script
-        .trees()
-        .iter()
-        .filter_map(Tree::subject)
-        .collect_vec();
-    let parts = subjects
-        .into_iter()
-        .flat_map(|it| widget::parts(script.code, it))
-        .chain(script.phases())
-        .collect_vec();
-    let reached = script
-        .code
-        .reach(parts.iter().copied(), REACH)
-        .into_iter()
-        .map(|it| it.declaration)
-        .filter(|it| !it.is_type());
-    reached
-        .map(|it| it.node())
-        .chain(parts)
-        .flat_map(|node| node.identifiers())
-        .any(|name| {
-            name.text() == "getInstance" && name.dotted_name() == "SharedPreferences.getInstance"
-        })
+    let subjects = Tree::subjects(&script).into_iter();
+    let parts = subjects.flat_map(|subject| widget::parts(code, subject));
+    let (model, start) = (
+        Semantics::new(code),
+        parts.chain(script.phases()).collect_vec(),
+    );
+    Walk::likely(&model, &start, REACH + 1).any(|mention| {
+        mention.name.text() == "SharedPreferences" && mention.member == Some("getInstance")
+    })
 }
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let step = StartUp {
         phase: Phase::SetUp,
         mark: "setMockInitialValues",
+        lines: &["#SharedPreferences.setMockInitialValues({});"],
         diagnosis: "The code uses shared preferences, which have no platform to store them in a test.",
         summary: "Start each test with empty preferences",
     };
-    if situation
-        .cause
-        .says("SharedPreferencesAsyncPlatform instance must be set")
-    {
+    let cause = situation.cause;
+    if cause.says("SharedPreferencesAsyncPlatform instance must be set") {
         let step = StartUp {
             mark: "SharedPreferencesAsyncPlatform",
+            lines: &[
+                "#SharedPreferencesAsyncPlatform.instance = #InMemorySharedPreferencesAsync.empty();",
+            ],
             ..step
         };
-        return step.propose(situation, |writer| {
-            let platform = writer.name(
-                step.mark,
-                &format!("{PLATFORM}/shared_preferences_async_platform_interface.dart"),
-            );
-            let store = writer.name(
-                "InMemorySharedPreferencesAsync",
-                &format!("{PLATFORM}/in_memory_shared_preferences_async.dart"),
-            );
-            vec![format!("{platform}.instance = {store}.empty();")]
-        });
+        return step.propose_if(true, situation);
     }
-    if !are_unmocked(situation.cause) && !may_wait_for_them(situation) {
-        return Vec::new();
-    }
-    step.propose(situation, |writer| {
-        let class = writer.name(
-            "SharedPreferences",
-            "package:shared_preferences/shared_preferences.dart",
-        );
-        vec![format!("{class}.setMockInitialValues({{}});")]
-    })
+    let applies = are_unmocked(cause) || may_wait_for_them(situation);
+    step.propose_if(applies, situation)
 }
 
 #[cfg(test)]

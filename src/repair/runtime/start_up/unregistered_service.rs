@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::insertion::Insertion;
+use super::insertion::{Insertion, reset_hook};
 use crate::{
     diagnose::{
         Cause,
@@ -8,18 +8,15 @@ use crate::{
     },
     patch::Patch,
     path::Location,
+    project::Codebase,
     repair::{
         Proposal, Rule,
-        edit::{
-            Draft,
-            statement::{before, hook, own_statement},
-            wrap::type_argument,
-        },
-        runtime::script::{Phase, Script},
+        edit::{Draft, statement::own_statement, wrap::type_argument},
+        runtime::script::{Phase, Script, at_hand_in},
     },
-    semantic::value::Data,
-    syntax::{Call, Declaration, Node, Type},
-    wiring::{App, Locator, Need, Writer, reaches_outside},
+    semantic::value::{Data, Limits},
+    syntax::{Call, Declaration, Node, Source, Type},
+    wiring::{App, Locator, Need, Writer, register, reset_function},
 };
 
 pub const RULE: Rule = Rule {
@@ -35,27 +32,23 @@ struct Wanted {
 }
 
 fn wanted(cause: &Cause) -> Option<Wanted> {
-    let message = cause.exception().flat_message();
+    let message = cause.message();
     let in_get_it = captured!(
         r"Object/factory with +type (.+?) is not registered inside GetIt",
         &message
     );
-    let in_getx = || {
-        captured!(
-            r#""(.+?)" not found\. You need to call "Get\.put"#,
-            &message
-        )
-        .map(|printed| (Locator::GetX, printed))
+    let (locator, printed) = match in_get_it {
+        Some(printed) => (Locator::GetIt, printed),
+        None => (
+            Locator::GetX,
+            captured!(
+                r#""(.+?)" not found\. You need to call "Get\.put"#,
+                &message
+            )?,
+        ),
     };
-    in_get_it
-        .map(|printed| (Locator::GetIt, printed))
-        .or_else(in_getx)
-        .and_then(|(locator, printed)| {
-            Some(Wanted {
-                locator,
-                type_: Type::parse(&printed)?,
-            })
-        })
+    let type_ = Type::parse(&printed)?;
+    Some(Wanted { locator, type_ })
 }
 
 pub fn fault(situation: Situation<'_>) -> Option<String> {
@@ -79,33 +72,21 @@ fn unregistered_in_app(
     has_benefit_of_doubt: bool,
 ) -> Option<(Type, Location)> {
     let Wanted { locator, type_ } = wanted(cause)?;
-    let (app, name) = (App::around(code, &cause.first().test.suite), type_.name());
-    let start = app.start_reaching(
-        &cause
-            .exception()
-            .locations()
-            .find(|at| !code.is_test_code(&at.path))?
-            .path,
-    )?;
+    let (app, name) = (App::around(code, cause.suite()), type_.name());
+    let start = app.start_reaching(&cause.exception().place_in_app(code)?.path)?;
     let need = Need::Service(locator, type_.clone());
     // Code generators and `GetBuilder(init: …)` register in their own words.
     let may_register = |call: Call<'_>| {
         let is_other_way = matches!(call.name(), "factory" | "singleton" | "lazySingleton")
             || call.named("init").is_some();
+        let mut words = call.node().identifiers();
         need.is_met_by(code, call).unwrap_or(has_benefit_of_doubt)
-            || (is_other_way
-                && call
-                    .node()
-                    .identifiers()
-                    .any(|word| word.text().contains(name)))
+            || (is_other_way && words.any(|word| word.text().contains(name)))
     };
-    let may_run = |call: &Call<'_>| has_benefit_of_doubt || !app.never_calls(call.node());
-    let calls = app
-        .mentioning(name)
-        .filter_map(|file| file.root())
-        .flat_map(Node::calls);
+    let may_run = |call: Call<'_>| has_benefit_of_doubt || !app.never_calls(call.node());
+    let mut calls = app.mentioning(name).flat_map(Source::calls);
     let is_generated = app.mentioning("InjectableInit").next().is_some();
-    (!is_generated && !calls.filter(may_run).any(may_register))
+    (!is_generated && !calls.any(|call| may_register(call) && may_run(call)))
         .then(|| (type_.clone(), start.node().location()))
 }
 
@@ -115,78 +96,55 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     };
     let mut scripts = Script::all(situation);
     scripts.retain(|script| !wanted.is_registered_by(script));
-    let (type_, suite) = (&wanted.type_, &situation.cause.first().test.suite);
-    let draft = || Draft::new(situation.code, suite);
-    let proposal = |summary: String, patch: Patch| Proposal {
-        diagnosis: format!(
-            "The code looks up {type_}, which the app registers when it starts and the test does not."
-        ),
-        summary,
-        patch,
-    };
-    if let Some(patch) = wanted
-        .typed(draft(), &scripts)
-        .filter(|patch| !patch.is_empty())
-    {
-        return vec![proposal(
-            format!("Register the test's object under the type {type_}"),
-            patch,
-        )];
+    let (type_, draft) = (&wanted.type_, || Draft::of(situation));
+    let diagnosis = format!(
+        "The code looks up {type_}, which the app registers when it starts and the test does not."
+    );
+    let typed = wanted.typed(draft(), &scripts);
+    if let Some(patch) = typed.filter(|patch| !patch.is_empty()) {
+        let summary = format!("Register the test's object under the type {type_}");
+        return vec![Proposal::new(diagnosis, summary, patch)];
     }
-    let (own, of_app): (Vec<_>, Vec<_>) = scripts
-        .first()
-        .map(|script| wanted.set_up_functions(script))
-        .unwrap_or_default()
-        .into_iter()
-        .partition(|function| situation.code.is_test_code(function.node().source().path()));
-    let ways = own
-        .into_iter()
-        .map(Some)
+    let functions = scripts
+        .iter()
         .take(1)
-        .chain([None])
-        .chain(of_app.into_iter().map(Some).take(1));
+        .flat_map(|script| wanted.set_up_functions(script));
+    let (own, of_app): (Vec<_>, Vec<_>) =
+        functions.partition(|function| situation.code.is_in_tests(function.node()));
+    let ways = [own.first().copied(), None, of_app.first().copied()];
     let registering = |function: Option<Declaration<'_>>| {
-        let summary = function.map_or(format!("Register {type_}"), |function| {
-            format!("Call {} before each test", function.name())
-        });
-        Some(proposal(
-            summary,
-            wanted.registered(draft(), &scripts, function)?,
-        ))
+        let calling = function.map(|function| format!("Call {} before each test", function.name()));
+        let summary = calling.unwrap_or(format!("Register {type_}"));
+        let patch = wanted.registered(draft(), &scripts, function)?;
+        Some(Proposal::new(&diagnosis, summary, patch))
     };
-    ways.filter_map(registering).collect()
+    ways.into_iter().dedup().filter_map(registering).collect()
 }
 
 impl Wanted {
     /// The registrations that the test makes before it fails.
     fn registrations<'a>(&self, script: &Script<'a>) -> Vec<Call<'a>> {
         let stop = script.stop_in_main();
-        let steps = script
-            .steps()
-            .into_iter()
-            .filter(|step| self.locator.registered_value(step.call).is_some());
+        let mut steps = script.steps();
+        steps.retain(|step| self.locator.registered_value(step.call).is_some());
         let is_in_time = |call: Node<'_>| {
             stop.is_none_or(|stop| !call.contains(stop) && script.runs_before(call, stop))
         };
-        steps
-            .filter(|step| is_in_time(step.outermost().node()))
-            .map(|step| step.call)
-            .collect()
+        steps.retain(|step| is_in_time(step.outermost().node()));
+        steps.iter().map(|step| step.call).collect()
     }
 
     fn is_registered_by(&self, script: &Script<'_>) -> bool {
+        let phases = script.phases();
+        let is_named =
+            |function: Declaration<'_>| phases.iter().any(|phase| phase.has_name(function.name()));
+        self.is_among(script.code, self.registrations(script))
+            || self.set_up_functions(script).into_iter().any(is_named)
+    }
+
+    fn is_among<'a>(&self, code: &Codebase, calls: impl IntoIterator<Item = Call<'a>>) -> bool {
         let need = Need::Service(self.locator, self.type_.clone());
-        let named = |function: Declaration<'_>| {
-            script.phases().iter().any(|phase| {
-                phase
-                    .identifiers()
-                    .any(|name| name.text() == function.name())
-            })
-        };
-        self.registrations(script)
-            .into_iter()
-            .any(|call| need.is_met_by(script.code, call) == Some(true))
-            || self.set_up_functions(script).into_iter().any(named)
+        calls.into_iter().any(|call| need.is_seen_in(code, call))
     }
 
     /// Adds the type argument where a mock is registered under its own type.
@@ -194,11 +152,8 @@ impl Wanted {
         for script in scripts {
             for call in self.registrations(script) {
                 let writer = draft.writer(call.node());
-                if self
-                    .locator
-                    .registered_type(script.code, call)
-                    .is_some_and(|given| writer.is_a(&given, &self.type_))
-                {
+                let given = self.locator.registered_type(script.code, call);
+                if given.is_some_and(|given| writer.is_a(&given, &self.type_)) {
                     let edit = type_argument(call, call.name_node()?, &writer.type_(&self.type_)?);
                     draft.edit(call.node(), [edit]);
                 }
@@ -209,30 +164,17 @@ impl Wanted {
 
     /// The top-level functions that register it, take nothing and do no I/O.
     fn set_up_functions<'a>(&self, script: &Script<'a>) -> Vec<Declaration<'a>> {
-        let (code, need) = (script.code, Need::Service(self.locator, self.type_.clone()));
-        let of_app = App::around(code, script.suite.path())
-            .mentioning(self.type_.name())
-            .collect_vec();
-        let declared = script
-            .files
-            .iter()
-            .chain(&of_app)
-            .filter_map(|file| file.root())
-            .flat_map(Node::declarations);
-        let fits = |function: &Declaration<'_>| {
+        let (code, mut files) = (script.code, script.files.clone());
+        files.extend(App::around(code, script.suite.path()).mentioning(self.type_.name()));
+        let fits = |function: &Declaration<'a>| {
+            let (node, parameters) = (function.node(), function.parameters());
             function.function().is_some()
                 && function.name() != "main"
-                && function
-                    .parameters()
-                    .iter()
-                    .all(|parameter| !parameter.is_required)
-                && function
-                    .node()
-                    .calls()
-                    .any(|call| need.is_met_by(code, call) == Some(true))
-                && (code.is_test_code(function.node().source().path())
-                    || !reaches_outside(code, function.node(), 3))
+                && parameters.iter().all(|parameter| !parameter.is_required)
+                && self.is_among(code, node.calls())
+                && (code.is_in_tests(node) || code.may_run(node))
         };
+        let declared = files.into_iter().flat_map(Source::top_level);
         declared.filter(fits).collect()
     }
 
@@ -248,48 +190,30 @@ impl Wanted {
             });
             for (script, insertion) in insertions.unique_by(|(_, insertion)| insertion.node()) {
                 let (place, made) = (insertion.node(), self.registrations(script));
-                let mut known = made
-                    .iter()
-                    .filter_map(|call| self.locator.registered_type(script.code, *call))
-                    .collect();
+                let (locator, phase) = (self.locator, insertion.phase(script));
                 let writer = draft.writer(place);
-                let mut lines = match function {
-                    Some(it) => vec![format!(
-                        "{}{}();",
-                        if it.function()?.is_async() {
-                            "await "
-                        } else {
-                            ""
-                        },
-                        writer.declared(it)?
-                    )],
-                    None => {
-                        let (at_hand, maker) = (
-                            script.at_hand_in(place, insertion.phase(script)),
-                            &mut writer.maker(Data::Forbidden),
-                        );
-                        let made =
-                            self.locator
-                                .register(maker, &self.type_, &at_hand, &mut known)?;
-                        made.into_iter().map(|(_, statement)| statement).collect()
-                    }
-                };
-                let is_reset = script
-                    .nodes
-                    .iter()
-                    .any(|node| self.locator.is_reset_in(*node));
-                let reset =
-                    (made.is_empty() && !is_reset && insertion.phase(script) >= Phase::SetUp)
-                        .then(|| self.locator.reset(writer));
-                let mut edits = Vec::new();
-                match (reset, insertion) {
-                    (Some(reset), Insertion::NewHook(_, next)) => edits.push(before(
-                        next,
-                        &[hook("tearDown", &[format!("{reset}();")]), String::new()],
-                    )),
-                    (reset, _) => lines.extend(reset.map(|reset| format!("addTearDown({reset});"))),
+                let mut lines = Vec::new();
+                if let Some(function) = function {
+                    let is_async = function.function()?.is_async();
+                    let keyword = if is_async { "await " } else { "" };
+                    lines.push(format!("{keyword}{}();", writer.declared(function)?));
+                } else {
+                    let type_of = |call: &Call<'_>| locator.registered_type(script.code, *call);
+                    let mut known = made.iter().filter_map(type_of).collect();
+                    let at_hand = at_hand_in(script, place, phase);
+                    let maker = &mut writer.maker(Data::Forbidden);
+                    let new = register(locator, maker, &self.type_, &at_hand, &mut known)?;
+                    lines.extend(new.into_iter().map(|(_, statement)| statement));
                 }
-                draft.edit(place, insertion.insert(&lines).into_iter().chain(edits));
+                let mut hook = None;
+                if made.is_empty() && !locator.is_reset_in(&script.nodes) && phase >= Phase::SetUp {
+                    let reset = reset_function(locator, writer);
+                    match insertion {
+                        Insertion::NewHook(_, next) => hook = Some(reset_hook(next, &reset)),
+                        _ => lines.push(format!("addTearDown({reset});")),
+                    }
+                }
+                draft.edit(place, insertion.insert(&lines).into_iter().chain(hook));
             }
         }
         Some(draft.finish())
@@ -305,22 +229,16 @@ impl Wanted {
         if let Some(insertion) = Insertion::before_early_failure(script, Phase::SetUp) {
             return Some(insertion);
         }
-        let beside = self
-            .registrations(script)
-            .last()
-            .and_then(|call| own_statement(call.node()))
-            .map(Insertion::After);
-        let pump = script
-            .steps()
-            .into_iter()
-            .find(|step| step.call.name() == "pumpWidget")
-            .map(|step| step.outermost().node());
-        let in_test = pump
-            .or(script.stop_in_main())
-            .and_then(own_statement)
-            .map(Insertion::Before);
+        let last = self.registrations(script).pop();
+        let beside = last.and_then(|call| own_statement(call.node()));
+        let mut steps = script.steps().into_iter();
+        let pump = steps.find(|step| step.call.name() == "pumpWidget");
+        let first_use = pump
+            .map(|step| step.outermost().node())
+            .or(script.stop_in_main());
+        let in_test = first_use.and_then(own_statement).map(Insertion::Before);
         let insertions = [
-            beside,
+            beside.map(Insertion::After),
             Insertion::at_end(suite, Phase::SetUp),
             Insertion::at_end(std::slice::from_ref(script), Phase::SetUp),
             in_test,
@@ -328,11 +246,9 @@ impl Wanted {
         let writer = Writer::new(script.code, script.suite);
         let wanted = [vec![self.type_.clone()], writer.dependencies(&self.type_)].concat();
         let seen = |insertion: &Insertion<'a>| {
-            let at_hand = script.at_hand_in(insertion.node(), insertion.phase(script));
-            wanted
-                .iter()
-                .map(|type_| reuses && writer.find(type_, &at_hand).is_some())
-                .collect_vec()
+            let at_hand = at_hand_in(script, insertion.node(), insertion.phase(script));
+            let is_seen = |type_| reuses && writer.find(type_, &at_hand).is_some();
+            wanted.iter().map(is_seen).collect_vec()
         };
         insertions.into_iter().flatten().rev().max_by_key(seen)
     }

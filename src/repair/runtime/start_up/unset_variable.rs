@@ -4,7 +4,7 @@ use crate::{
     repair::{
         Proposal, Rule,
         edit::Draft,
-        runtime::script::{Phase, Script, is_never_set},
+        runtime::script::{Phase, Script, at_hand_in, is_never_set},
     },
     semantic::value::Data,
 };
@@ -17,41 +17,31 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
-    let message = situation.cause.exception().flat_message();
+    let message = situation.cause.message();
     let name = captured!(
         r"^LateInitializationError: (?:Field|Local) '([\w$]+)(?:@\d+)?' has not been",
         &message
     )?;
     let mut scripts = Script::all(situation);
-    scripts.retain(|script| script.suite.path() == &situation.cause.first().test.suite);
+    scripts.retain(|script| script.suite.path() == situation.cause.suite());
     let script = scripts.first()?;
     let insertion = Insertion::before_early_failure(script, Phase::SetUp)
         .or_else(|| Insertion::at_end(&scripts, Phase::SetUp))?;
-    let variable = insertion
-        .node()
-        .bindings()
-        .find(|it| it.name() == name)?
+    let place = insertion.node();
+    let binding = place.bindings().find(|binding| binding.name() == name)?;
+    let variable = binding
         .variable()
-        .filter(|it| is_never_set(*it))?;
-    let mut at_hand = script.at_hand_in(insertion.node(), insertion.phase(script));
-    at_hand.retain(|it| it.expression != name);
+        .filter(|variable| is_never_set(*variable))?;
+    let mut at_hand = at_hand_in(script, place, insertion.phase(script));
+    at_hand.retain(|other| other.expression != name);
 
-    let mut draft = Draft::new(situation.code, script.suite.path());
-    let value = draft
-        .writer(insertion.node())
-        .maker(Data::Forbidden)
-        .using(&at_hand)
-        .instance(&variable.type_()?.as_type())?
-        .code;
-    draft.edit(
-        insertion.node(),
-        insertion.insert(&[format!("{name} = {value};")]),
-    );
-    Some(Proposal {
-        diagnosis: format!("The test uses `{name}`, which nothing sets."),
-        summary: format!("Set {name} before each test"),
-        patch: draft.finish(),
-    })
+    let (mut draft, type_) = (Draft::of(situation), variable.type_()?.as_type());
+    let mut maker = draft.writer(place).maker(Data::Forbidden);
+    let value = maker.using(&at_hand).instance(&type_)?.code;
+    draft.edit(place, insertion.insert(&[format!("{name} = {value};")]));
+    let diagnosis = format!("The test uses `{name}`, which nothing sets.");
+    let summary = format!("Set {name} before each test");
+    Some(Proposal::new(diagnosis, summary, draft.finish()))
 }
 
 #[cfg(test)]

@@ -1,15 +1,17 @@
 use itertools::Itertools;
 
-use super::{Change, is_assertion, proposals};
+use super::{Remedy, proposals};
 use crate::{
     diagnose::explain::Situation,
     patch::Edit,
+    project::Codebase,
     repair::{
         Proposal, Rule,
         edit::statement::{before, own_statement},
-        runtime::script::{Script, Step},
+        runtime::script::Script,
     },
-    syntax::{Call, Kind},
+    semantic::Names,
+    syntax::{Call, Kind, Node},
 };
 
 pub const RULE: Rule = Rule {
@@ -25,95 +27,66 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     if !situation.cause.says("pumpAndSettle timed out") {
         return Vec::new();
     }
-    proposals(
-        situation,
-        "An animation that never ends, such as a progress indicator, keeps the screen from settling.",
-        changes,
-    )
+    let diagnosis = "An animation that never ends, such as a progress indicator, keeps the screen from settling.";
+    proposals(situation, diagnosis, remedies)
 }
 
 /// The error does not say which call it was. An animation that has begun usually goes on, so the last ones come first.
-fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
+fn remedies<'a>(script: &Script<'a>) -> Vec<Remedy<'a>> {
     let steps = script.steps();
-    let Some(last_proof) = steps.iter().rposition(|step| is_positive(step.call)) else {
-        return Vec::new();
-    };
-    let settles = steps
+    let last_proof = steps
         .iter()
-        .filter(|step| step.call.name() == "pumpAndSettle")
-        .collect_vec();
-    let (own, in_helpers): (Vec<&Step<'_>>, Vec<_>) =
-        settles.iter().partition(|step| step.via.is_empty());
+        .rposition(|step| is_positive(script.code, step.call));
+    let before_proof = &steps[..last_proof.unwrap_or(0)];
+    let settles = |is_own: bool| {
+        let all = steps.iter().filter(|step| step.via.is_empty() == is_own);
+        let calls = all.map(|step| step.call);
+        calls
+            .filter(|call| call.name() == "pumpAndSettle")
+            .collect_vec()
+    };
+    let (own, in_helpers) = (settles(true), settles(false));
     let endings = (0..own.len()).rev().map(|start| own[start..].to_vec());
-    let singles = own
-        .iter()
-        .rev()
-        .skip(1)
-        .chain(in_helpers.iter().rev())
-        .map(|step| vec![*step]);
-    let is_proven = |set: &Vec<&Step<'a>>| {
-        set.iter().any(|it| {
-            steps[..last_proof]
-                .iter()
-                .any(|early| early.call == it.call)
-        })
+    let singles = own.iter().rev().skip(1).chain(in_helpers.iter().rev());
+    let is_proven = |set: &Vec<Call<'a>>| before_proof.iter().any(|step| set.contains(&step.call));
+    let sets = endings.interleave(singles.map(|call| vec![*call]));
+    let all = Some([&own[..], &in_helpers].concat()).filter(is_proven);
+    let remedy = |set: Vec<Call<'a>>| {
+        let at = set.first()?.node().location();
+        let summary = format!("Pump for a second instead of settling at {at}");
+        let edits = set.into_iter().filter_map(bounded).flatten().collect();
+        Some(Remedy { summary, edits })
     };
-    let bounded = |steps: Vec<&Step<'a>>| {
-        let summary = format!(
-            "Pump for a second instead of settling at {}",
-            steps.first()?.call.node().location()
-        );
-        Some(Change {
-            summary,
-            edits: steps
-                .iter()
-                .flat_map(|it| {
-                    bounded(it.call)
-                        .into_iter()
-                        .map(|edit| (it.call.node(), edit))
-                })
-                .collect(),
-        })
-    };
-    endings
-        .interleave(singles)
-        .filter(is_proven)
-        .take(MAX_TRIES - 1)
-        .chain(Some(settles.clone()).filter(is_proven))
-        .filter_map(bounded)
-        .collect()
+    let tries = sets.filter(is_proven).take(MAX_TRIES - 1).chain(all);
+    tries.filter_map(remedy).collect()
 }
 
 /// The first frame starts the animations, and the second ends those that do end.
-fn bounded(call: Call<'_>) -> Vec<Edit> {
-    let Some(name) = call.name_node() else {
-        return Vec::new();
-    };
-    let tester = call
-        .receiver()
-        .map_or(String::new(), |it| format!("{}.", it.text()));
-    let first = own_statement(call.node())
-        .filter(|it| it.is(Kind::ExpressionStatement))
-        .map(|it| before(it, &[format!("await {tester}pump();")]));
+fn bounded(call: Call<'_>) -> Option<Vec<(Node<'_>, Edit)>> {
+    let node = call.node();
+    let tester = String::from_iter(call.receiver().map(|tester| format!("{}.", tester.text())));
+    let statement = own_statement(node).filter(|holder| holder.is(Kind::ExpressionStatement));
+    let first = statement.map(|next| before(next, &[format!("await {tester}pump();")]));
     let duration = call
         .positional(0)
-        .map_or("const Duration(seconds: 1)", |it| it.text());
-    first
-        .into_iter()
-        .chain([Edit::replace(
-            name.range().start..call.node().range().end,
-            format!("pump({duration})"),
-        )])
-        .collect()
+        .map_or("const Duration(seconds: 1)", Node::text);
+    let range = call.name_node()?.range().start..node.range().end;
+    let second = Edit::replace(range, format!("pump({duration})"));
+    Some(
+        first
+            .into_iter()
+            .chain([second])
+            .map(|edit| (node, edit))
+            .collect(),
+    )
 }
 
 /// An expectation of absence would also hold on a screen that is stuck loading.
-fn is_positive(call: Call<'_>) -> bool {
-    let is_negative = call.name() == "verifyNever"
-        || call
-            .positional(1)
-            .is_some_and(|it| matches!(it.text(), "findsNothing" | "isNull"));
-    is_assertion(call) && !is_negative
+fn is_positive(code: &Codebase, call: Call<'_>) -> bool {
+    let matcher = call.positional(1).map_or("", Node::text);
+    let is_negative = Names("verifyNever verifyZero* verifyNoMore* fail").has(call.name())
+        || matches!(matcher, "findsNothing" | "isNull");
+    !is_negative && code.is_library_assertion(call)
 }
 
 #[cfg(test)]

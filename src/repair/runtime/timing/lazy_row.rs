@@ -1,16 +1,12 @@
 use itertools::Itertools;
 
-use super::{Change, earlier, proposals, tester_at};
+use super::{Remedy, earlier, proposals, tester_at};
 use crate::{
     diagnose::explain::Situation,
     patch::{Edit, splice},
-    repair::{
-        Proposal, Rule,
-        edit::{statement::before, wrap::unindented},
-        runtime::script::Script,
-    },
+    repair::{Proposal, Rule, edit::wrap::unindented, runtime::script::Script},
     semantic::{Names, library::Role},
-    syntax::{Kind, Node},
+    syntax::{Call, Declaration, Node},
 };
 
 pub const RULE: Rule = Rule {
@@ -20,94 +16,56 @@ pub const RULE: Rule = Rule {
     propose,
 };
 
-const LAZY_LISTS: &[&str] = &[
-    "ListView",
-    "GridView",
-    "CustomScrollView",
-    "ReorderableListView",
-    "AnimatedList",
-];
-
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    if !["Found 0 widgets", "zero widgets", "Bad state: No element"]
-        .iter()
-        .any(|it| situation.cause.says(it))
-    {
+    let finds_nothing = ["Found 0 widgets", "zero widgets", "Bad state: No element"];
+    if !situation.cause.says_any(&finds_nothing) {
         return Vec::new();
     }
-    proposals(
-        situation,
-        "The test looks for a row that the list has not built, because it is further down.",
-        |script| change(script).into_iter().collect(),
-    )
+    let diagnosis =
+        "The test looks for a row that the list has not built, because it is further down.";
+    proposals(situation, diagnosis, remedy)
 }
 
-fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
-    let mentions = |words: &[&str]| {
-        script
-            .imported()
-            .any(|file| words.iter().any(|word| file.mentions(word)))
-    };
+fn remedy<'a>(script: &Script<'a>) -> Option<Remedy<'a>> {
     let awaiting = |stop: Node<'a>| Some((stop, tester_at(script.code, stop)?));
-    let (stop, tester) = script
-        .stops()
-        .into_iter()
-        .find_map(awaiting)
-        .filter(|_| mentions(LAZY_LISTS))?;
-    let user = script
-        .stack()
-        .first()?
-        .enclosing_calls()
-        .find(|it| it.positional(0).is_some_and(|it| is_finder(it)))?;
-    let finder = user.positional(0)?;
-    let done = script
-        .stops()
-        .into_iter()
-        .flat_map(earlier)
-        .flat_map(|it| script.steps_in(it))
-        .map(|it| it.call)
+    let (stop, tester) = script.stops().into_iter().find_map(awaiting)?;
+    let mut around = script.stack().first()?.enclosing_calls();
+    let user = around.find(|call| call.positional(0).is_some_and(is_finder))?;
+    let finder = user
+        .positional(0)
+        .filter(|_| script.mentions(Role::LazyList.all()))?;
+    let passed = script.stops().into_iter().flat_map(earlier);
+    let done = passed
+        .flat_map(|statement| script.calls_in(statement))
         .collect_vec();
-    let has_scrolled = done.iter().any(|it| {
-        matches!(it.name(), "drag" | "fling")
-            || (it.name().ends_with("UntilVisible")
-                && it.positional(0).is_some_and(|it| it.spelled_like(finder)))
+    let is_sought = |sought: Node<'_>| sought.spelled_like(finder);
+    let has_scrolled = done.iter().any(|call| {
+        Role::Drag.has(call.name())
+            || (call.name().ends_with("UntilVisible") && call.positional(0).is_some_and(is_sought))
     });
     // After sorting, filtering or a jump to the end, where the row is may be just what the test checks.
-    let follows_gesture = done
-        .iter()
-        .any(|it| Role::Gesture.has(it.name()) && !it.name().ends_with("Visible"));
-    let counts = user
+    let mut names = done.iter().map(|call| call.name());
+    let follows_gesture = names.any(|name| Role::Gesture.has(name) && !Role::Scroll.has(name));
+    let matcher = user
         .positional(1)
-        .and_then(|matcher| matcher.identifiers().next())
-        .is_some_and(|name| Names("findsN* findsExactly").has(name.text()));
+        .and_then(|matcher| matcher.identifiers().next());
+    let counts = matcher.is_some_and(|name| Names("findsN* findsExactly").has(name.text()));
     if has_scrolled || counts || (follows_gesture && !Role::Gesture.has(user.name())) {
         return None;
     }
     // A text field scrolls too.
-    let others = mentions(&[
-        "TextField",
-        "TextFormField",
-        "TabBar",
-        "TabBarView",
-        "PageView",
-        "SingleChildScrollView",
-    ]);
-    let list = if others {
+    let list = if script.mentions(Role::InnerScrollable.all()) {
         ", scrollable: find.byType(Scrollable).first"
     } else {
         ""
     };
+    let finder = spelled_at(script, stop, finder)?;
     let lines = [
-        format!(
-            "await {tester}scrollUntilVisible({}, 200{list});",
-            spelled_at(script, stop, finder)?
-        ),
+        format!("await {tester}scrollUntilVisible({finder}, 200{list});"),
         format!("await {tester}pump();"),
     ];
-    Some(Change {
-        summary: format!("Scroll to the row before {}", stop.location()),
-        edits: vec![(stop, before(stop, &lines))],
-    })
+    let summary = format!("Scroll to the row before {}", stop.location());
+    Some(Remedy::before(stop, &lines, summary))
 }
 
 /// `finder` in the words of `stop`, which may call a helper that makes it from its parameters.
@@ -116,41 +74,30 @@ fn spelled_at<'a>(script: &Script<'a>, stop: Node<'a>, finder: Node<'a>) -> Opti
         return Some(unindented(finder));
     }
     let helper = finder.enclosing_function()?;
-    let call = stop
-        .calls()
-        .find(|call| script.helper(*call) == Some(helper))?;
+    let mut calls = stop.calls();
+    let call = calls.find(|call| script.helper(*call) == Some(helper))?;
     let start = finder.range().start;
     let argument = |name: Node<'a>| {
         let value = call.argument_for(name.text(), &helper.parameters())?;
-        Some(Edit::replace(
-            name.range().start - start..name.range().end - start,
-            unindented(value),
-        ))
+        let range = name.range().start - start..name.range().end - start;
+        Some(Edit::replace(range, unindented(value)))
     };
-    let own = finder
-        .identifiers()
-        .filter(|name| name.is_bare_name() && name.binding().is_some());
-    splice(
-        finder.text(),
-        own.map(argument).collect::<Option<Vec<_>>>()?,
-    )
-    .ok()
+    let is_own = |name: &Node<'_>| name.is_bare_name() && name.binding().is_some();
+    let edits: Option<Vec<_>> = finder.identifiers().filter(is_own).map(argument).collect();
+    splice(finder.text(), edits?).ok()
 }
 
 fn is_finder(node: Node<'_>) -> bool {
-    let written = node
-        .binding()
-        .and_then(|it| it.type_().or_else(|| it.variable()?.value()));
-    let text = if node.is(Kind::Identifier) {
-        written.map_or("", Node::text)
-    } else {
-        node.text()
-    };
-    let returned = node
-        .as_call()
-        .and_then(|it| it.name_node()?.binding()?.type_())
-        .map(Node::text);
-    text.starts_with("find.") || text == "Finder" || returned == Some("Finder")
+    let finds = |value: Node<'_>| value.tokens().take(2).map(Node::text).eq(["find", "."]);
+    let name = node.as_call().and_then(Call::name_node).unwrap_or(node);
+    finds(node)
+        || name.binding().is_some_and(|binding| match binding.type_() {
+            Some(written) => written.type_name() == "Finder",
+            None => binding
+                .variable()
+                .and_then(Declaration::value)
+                .is_some_and(finds),
+        })
 }
 
 #[cfg(test)]

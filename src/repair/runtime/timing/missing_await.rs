@@ -1,119 +1,79 @@
 use itertools::Itertools;
 
-use super::{Change, forbids_waiting, proposals, tester_in};
+use super::{Remedy, forbids_waiting, proposals, tester_in};
 use crate::{
-    diagnose::explain::Situation,
     patch::Edit,
     repair::{
-        Proposal, Rule,
-        edit::statement::make_async,
-        runtime::script::{Script, Step},
+        Rule,
+        edit::statement::{make_async, make_awaitable},
+        runtime::script::{Phase, Script, TestCall},
     },
-    semantic::library::Role,
-    syntax::{Call, Kind, Node, Type},
+    semantic::{Names, library::Role, value::has_word},
+    syntax::{Call, Field, Kind, Node, Type},
     wiring::is_get_it,
 };
 
 pub const RULE: Rule = Rule {
     name: "missing-await",
     about: "Awaits a call of the tester, of a helper or of the code under test whose future the test drops.",
-    propose,
+    propose: |situation| {
+        let diagnosis = "The test goes on without waiting for a call that returns a future.";
+        proposals(situation, diagnosis, remedies)
+    },
 };
 
 const MAX_SINGLE_TRIES: usize = 3;
 
-const WAITS: &[&str] = &[
-    "delayed",
-    "expectLater",
-    "pumpEventQueue",
-    "untilCalled",
-    "initializeDateFormatting",
-];
+const WAITS: Names =
+    Names("delayed expectLater pumpEventQueue untilCalled initializeDateFormatting");
 
-fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    proposals(
-        situation,
-        "The test goes on without waiting for a call that returns a future.",
-        changes,
-    )
-}
-
-fn changes<'a>(script: &Script<'a>) -> Vec<Change<'a>> {
+fn remedies<'a>(script: &Script<'a>) -> Vec<Remedy<'a>> {
     let message = script.failure.exception.flat_message();
     let stop = script.stop_in_main();
-    let is_before_stop =
-        |step: &Step<'_>| stop.is_none_or(|stop| script.runs_before(step.outermost().node(), stop));
-    let tear_downs = script
-        .nodes
-        .iter()
-        .filter(|node| {
-            node.calls()
-                .next()
-                .is_some_and(|hook| matches!(hook.name(), "tearDown" | "tearDownAll"))
-        })
-        .flat_map(|it| it.calls());
+    let is_before_stop = |step: &TestCall<'_>| {
+        stop.is_none_or(|stop| script.runs_before(step.outermost().node(), stop))
+    };
+    let around = script.nodes.iter().flat_map(|node| node.calls());
     let steps = script.steps();
-    let (guarded, others): (Vec<_>, Vec<_>) = steps
-        .iter()
-        .filter(|step| is_dropped(step.call))
-        .partition(|step| uses_tester(script, step.call));
+    let dropped = steps.iter().filter(|step| is_dropped(step.call));
+    let (guarded, others): (Vec<_>, Vec<_>) =
+        dropped.partition(|step| uses_tester(script, step.call));
 
     let mut sets = vec![guarded.iter().map(|step| step.call).collect_vec()];
     if !forbids_waiting(script) && !message.contains("Guarded function conflict") {
-        let dropped = others
-            .into_iter()
-            .filter(|step| is_before_stop(step))
-            .map(|step| step.call);
+        let dropped = others.into_iter().filter(|step| is_before_stop(step));
+        let prints_a_future = message.contains("Instance of '");
         let kept = steps
             .iter()
-            .map(|step| step.call)
-            .filter(|it| is_kept(*it) && message.contains("Instance of '"));
-        let resets = tear_downs.filter(|it| is_dropped(*it) && it.name() == "reset");
-        let futures = resets
-            .chain(dropped)
-            .chain(kept)
-            .filter(|it| returns_future(script, *it))
-            .collect_vec();
-        sets.extend(
-            futures
-                .iter()
-                .rev()
-                .take(MAX_SINGLE_TRIES)
-                .map(|call| vec![*call]),
-        );
+            .filter(|step| prints_a_future && is_kept(step.call));
+        let resets = around.filter(|call| {
+            call.name() == "reset"
+                && is_dropped(*call)
+                && script.phase_of(call.node()) == Phase::TearDown
+        });
+        let mut futures = Vec::from_iter(resets.chain(dropped.chain(kept).map(|step| step.call)));
+        futures.retain(|call| returns_future(script, *call));
+        let singles = futures.iter().rev().take(MAX_SINGLE_TRIES);
+        sets.extend(singles.map(|call| vec![*call]));
         sets.push(futures);
     }
-    sets.into_iter()
-        .filter_map(|calls| awaiting(script, &calls))
+    sets.iter()
+        .filter_map(|set| awaiting(script, set))
         .collect()
 }
 
-fn awaiting<'a>(script: &Script<'a>, calls: &[Call<'a>]) -> Option<Change<'a>> {
-    let edits = |node: Node<'a>| {
+fn awaiting<'a>(script: &Script<'a>, calls: &[Call<'a>]) -> Option<Remedy<'a>> {
+    let first = calls.first()?;
+    let summary = format!("Await {} at {}", first.name(), first.node().location());
+    let mut edits = Vec::new();
+    for node in calls.iter().map(|call| call.node()) {
         let header = node.enclosing_function().into_iter().flat_map(make_async);
-        header
-            .chain([Edit::insert(node.range().start, "await ")])
-            .map(move |edit| (node, edit))
-    };
-    let summary = format!(
-        "Await {} at {}",
-        calls.first()?.name(),
-        calls[0].node().location()
-    );
-    // A helper that is `async` but returns `void` cannot be awaited.
-    let helpers = calls
-        .iter()
-        .filter_map(|call| script.helper(*call)?.return_type())
-        .filter(|it| it.text() == "void");
-    let futures = helpers.map(|written| (written, Edit::replace(written.range(), "Future<void>")));
-    Some(Change {
-        summary,
-        edits: calls
-            .iter()
-            .flat_map(|call| edits(call.node()))
-            .chain(futures)
-            .collect(),
-    })
+        let own = header.chain([Edit::insert(node.range().start, "await ")]);
+        edits.extend(own.map(|edit| (node, edit)));
+    }
+    let helpers = calls.iter().filter_map(|call| script.helper(*call));
+    edits.extend(helpers.filter_map(|helper| Some((helper.body(), make_awaitable(helper)?))));
+    Some(Remedy { summary, edits })
 }
 
 /// A statement of a function whose caller can wait for it. A widget's callback has no such caller.
@@ -121,88 +81,59 @@ fn is_dropped(call: Call<'_>) -> bool {
     let Some(function) = call.node().enclosing_function() else {
         return false;
     };
-    let is_callback = function
-        .body()
-        .parent()
-        .is_some_and(|it| it.is(Kind::Closure));
+    let body = function.body();
     let is_awaited = |owner: Call<'_>| {
-        owner.as_test_block().is_some()
-            || owner.name().starts_with("test")
-            || owner.name() == "runAsync"
+        owner.as_test_block().is_some() || Names("test* runAsync").has(owner.name())
     };
-    call.node()
-        .parent()
-        .is_some_and(|it| it.is(Kind::ExpressionStatement))
+    call.node().is_child_of(Kind::ExpressionStatement)
         && (function.is_async()
-            || !is_callback
-            || function
-                .body()
-                .enclosing_calls()
-                .next()
-                .is_some_and(is_awaited))
+            || !body.is_child_of(Kind::Closure)
+            || body.enclosing_calls().next().is_some_and(is_awaited))
 }
 
 /// The value of a variable that has no written type.
 fn is_kept(call: Call<'_>) -> bool {
-    let variables = call
-        .node()
-        .statement()
-        .map(Node::declared)
-        .unwrap_or_default();
-    variables
-        .iter()
-        .any(|it| it.value() == Some(call.node()) && it.type_().is_none())
+    let mut variables = call.node().statement().into_iter().flat_map(Node::declared);
+    variables.any(|variable| variable.value() == Some(call.node()) && variable.type_().is_none())
 }
 
 fn uses_tester<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
     let is_own =
         |call: Call<'_>| Role::TesterMethod.has(call.name()) || Role::Gesture.has(call.name());
-    match script.helper(call) {
-        Some(_) => {
-            returns_future(script, call)
-                && script
-                    .steps_in(call.node())
-                    .iter()
-                    .any(|step| is_own(step.call))
-        }
-        None => {
-            let receiver = call
-                .receiver()
-                .map_or(String::new(), |it| format!("{}.", it.text()));
-            // `tester.testTextInput.enterText` returns nothing.
-            let parts = if matches!(call.name(), "receiveAction" | "setSurfaceSize") {
-                ["testTextInput.", "binding."]
-            } else {
-                [""; 2]
-            };
-            let receiver = parts
-                .iter()
-                .find_map(|part| receiver.strip_suffix(part))
-                .unwrap_or(&receiver);
-            is_own(call)
-                && (receiver.to_lowercase().ends_with("tester.")
-                    || tester_in(script.code, call.node()).is_some_and(|it| it == receiver))
-        }
+    if script.helper(call).is_some() {
+        return returns_future(script, call)
+            && script.calls_in(call.node()).into_iter().any(is_own);
     }
+    // `tester.testTextInput.enterText` returns nothing, unlike these two of the tester's parts.
+    let is_of_part = matches!(call.name(), "receiveAction" | "setSurfaceSize");
+    let object = match call.receiver() {
+        Some(part) if is_of_part => part.field(Field::Object),
+        object => object,
+    };
+    let name = object.map(|object| object.last_name().unwrap_or(object).text());
+    let prefix = String::from_iter(name.map(|name| format!("{name}.")));
+    is_own(call)
+        && (name.is_some_and(|name| has_word(name, "tester"))
+            || tester_in(script.code, call.node()) == Some(prefix))
 }
 
 fn returns_future<'a>(script: &Script<'a>, call: Call<'a>) -> bool {
     let code = script.code;
     let is_reset = matches!(call.name(), "reset" | "allReady")
-        && call.receiver().is_some_and(|it| is_get_it(code, it));
+        && call
+            .receiver()
+            .is_some_and(|object| is_get_it(code, object));
     let is_future = |type_: Type| matches!(type_.name(), "Future" | "FutureOr");
     let of_helper = script.helper(call).map(|function| {
         let pumps = || {
             let mut calls = function.expression().into_iter().flat_map(Node::calls);
             calls.any(|call| call.name().starts_with("pump"))
         };
-        function.is_async()
-            || function
-                .return_type()
-                .map_or_else(pumps, |written| is_future(written.as_type()))
+        let written = function.return_type().map(Node::as_type);
+        function.is_async() || written.map_or_else(pumps, is_future)
     });
     is_reset
-        || WAITS.contains(&call.name())
+        || WAITS.has(call.name())
         || of_helper.unwrap_or_else(|| code.type_of(call.node()).is_some_and(is_future))
 }
 

@@ -1,18 +1,15 @@
 use itertools::Itertools;
 
-use super::{
-    Change, duration, earlier, forbids_waiting, is_assertion, is_tester_method, proposals,
-    tester_at,
-};
+use super::{Remedy, duration, earlier, forbids_waiting, proposals, tester_at};
 use crate::{
     diagnose::{Symptom, explain::Situation},
     repair::{
         Proposal, Rule,
-        edit::statement::{after, before, own_statement},
-        runtime::script::Script,
+        edit::statement::own_statement,
+        runtime::script::{Script, Tree, is_tester_method},
     },
-    semantic::{library::Role, value::has_word},
-    syntax::{Call, Kind, Node},
+    semantic::{Names, library::Role, value::has_word},
+    syntax::{Call, Declaration, Kind, Node},
     wiring::widget,
 };
 
@@ -36,105 +33,78 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         "Bad state: Too many elements",
         "No matching calls",
     ];
-    if cause.symptom != Symptom::Assertion && !finds_nothing.iter().any(|it| cause.says(it)) {
+    if cause.symptom != Symptom::Assertion && !cause.says_any(&finds_nothing) {
         return Vec::new();
     }
-    proposals(
-        situation,
-        "The test looks at the screen before the frame that shows the change.",
-        |script| changes(script).unwrap_or_default(),
-    )
+    let diagnosis = "The test looks at the screen before the frame that shows the change.";
+    proposals(situation, diagnosis, |script| {
+        remedies(script).unwrap_or_default()
+    })
 }
 
-fn changes<'a>(script: &Script<'a>) -> Option<Vec<Change<'a>>> {
-    script
-        .steps()
-        .iter()
-        .find(|step| step.call.name() == "pumpWidget")?;
-    let effects = script
-        .stops()
-        .into_iter()
-        .flat_map(earlier)
-        .filter(|it| has_effect(script, *it))
-        .collect_vec();
+fn remedies<'a>(script: &Script<'a>) -> Option<Vec<Remedy<'a>>> {
+    let steps = script.steps();
+    steps.iter().find(|step| step.call.name() == "pumpWidget")?;
+    let mut effects = Vec::from_iter(script.stops().into_iter().flat_map(earlier));
+    effects.retain(|statement| has_effect(script, *statement));
     let (last, stop) = (*effects.first()?, *script.stops().last()?);
-    let recent = effects
+    let pumps = effects
         .iter()
-        .rev()
-        .flat_map(|it| script.steps_in(*it))
-        .map(|step| step.call)
+        .flat_map(|effect| script.calls_in(*effect).into_iter().rev())
+        .filter(|call| script.helper(*call).is_none() && call.class_name().is_none())
+        .take_while(|call| matches!(call.name(), "pump" | "pumpAndSettle"))
         .collect_vec();
-    let pumps = recent
-        .iter()
-        .rev()
-        .filter(|it| script.helper(**it).is_none() && it.class_name().is_none());
-    let pumps = pumps
-        .copied()
-        .take_while(|it| matches!(it.name(), "pump" | "pumpAndSettle"))
-        .collect_vec();
-    let ends_in_frame =
-        !pumps.is_empty() || last_call(script, last).is_some_and(|it| it.name() == "pumpWidget");
-    let is_timed = pumps.iter().any(|it| {
-        it.name() == "pump"
-            && it
-                .positional(0)
-                .is_some_and(|it| it.text() != "Duration.zero")
-    });
-    let is_settled = pumps.iter().any(|it| it.name() == "pumpAndSettle");
+    let last_name = |statement| last_call(script, statement).map(Call::name);
+    let ends_in_frame = !pumps.is_empty() || last_name(last) == Some("pumpWidget");
+    let frames = pumps.iter().filter(|pump| pump.name() == "pump");
+    let mut durations = frames.filter_map(|pump| pump.positional(0));
+    let is_timed = durations.any(|duration| duration.text() != "Duration.zero");
+    let is_settled = pumps.iter().any(|pump| pump.name() == "pumpAndSettle");
 
-    let may_wait = !(forbids_waiting(script) && ends_in_frame);
-    let mut waits = Vec::new();
-    waits.extend((may_wait && !is_settled && pumps.len() < 2).then(|| PUMP.to_owned()));
-    waits.extend(
-        (!forbids_waiting(script) && !is_settled && (!is_timed || is_in_transition(script)))
-            .then(|| SETTLE.to_owned()),
-    );
-    let mut changes = waits
-        .iter()
-        .filter_map(|wait| pumping_after(script, last, wait))
-        .collect_vec();
-
+    let (may_wait, mut remedies) = (!forbids_waiting(script), Vec::new());
     // An animation starts with the first frame after its gesture, so the time before that frame is lost on it.
-    if let ([_], Some(gesture)) = (&pumps[..], effects.get(1).filter(|_| is_timed)) {
-        let is_gesture = last_call(script, *gesture).is_some_and(|it| Role::Gesture.has(it.name()));
-        changes.splice(
-            0..0,
-            pumping_after(script, *gesture, PUMP).filter(|_| is_gesture),
-        );
+    if let ([_], Some(&gesture)) = (&pumps[..], effects.get(1))
+        && is_timed
+        && last_name(gesture).is_some_and(|name| Role::Gesture.has(name))
+    {
+        remedies.extend(pumping_after(script, gesture, PUMP));
+    }
+    if (may_wait || !ends_in_frame) && !is_settled && pumps.len() < 2 {
+        remedies.extend(pumping_after(script, last, PUMP));
+    }
+    if may_wait && !is_settled && (!is_timed || is_in_transition(script)) {
+        remedies.extend(pumping_after(script, last, SETTLE));
     }
     // An expectation that passed may be about the moment before the frame.
-    if !ends_in_frame
-        && earlier(stop)
-            .first()
-            .is_some_and(|previous| *previous != last && uses_finder(*previous))
+    if let Some(&previous) = earlier(stop).first()
+        && !ends_in_frame
+        && previous != last
+        && uses_finder(previous)
+        && let Some(tester) = tester_at(script.code, stop)
     {
-        let edit = |tester| (stop, before(stop, &[format!("await {tester}{SETTLE};")]));
-        changes.extend(tester_at(script.code, stop).map(|it| Change {
-            summary: "Let the screen settle".to_owned(),
-            edits: vec![edit(it)],
-        }));
+        let line = format!("await {tester}{SETTLE};");
+        remedies.push(Remedy::before(
+            stop,
+            &[line],
+            "Let the screen settle".into(),
+        ));
     }
     let unpumped = effects.iter().tuple_windows().filter(|(next, this)| {
-        let starts_with_gesture = script
-            .steps_in(**next)
-            .iter()
-            .map(|it| it.call.name())
-            .find(|it| is_tester_method(it))
-            .is_some_and(|it| Role::Gesture.has(it));
-        starts_with_gesture
-            && last_call(script, **this).is_some_and(|it| !it.name().starts_with("pump"))
+        let mut names = script.calls_in(**next).into_iter().map(Call::name);
+        let first = names.find(|name| is_tester_method(name));
+        first.is_some_and(|name| Role::Gesture.has(name))
+            && last_name(**this).is_some_and(|name| !name.starts_with("pump"))
     });
-    changes.extend(
-        unpumped
-            .take(MAX_GAPS)
-            .filter_map(|(_, gap)| pumping_after(script, *gap, SETTLE)),
-    );
-    if !is_timed && !forbids_waiting(script) {
-        changes.extend(
-            delay(script).and_then(|delay| pumping_after(script, last, &format!("pump({delay})"))),
-        );
+    for (_, gap) in unpumped.take(MAX_GAPS) {
+        remedies.extend(pumping_after(script, *gap, SETTLE));
     }
-    Some(changes)
+    if !is_timed
+        && may_wait
+        && let Some(delay) = delay(script)
+    {
+        remedies.extend(pumping_after(script, last, &format!("pump({delay})")));
+    }
+    Some(remedies)
 }
 
 fn uses_finder(node: Node<'_>) -> bool {
@@ -143,105 +113,73 @@ fn uses_finder(node: Node<'_>) -> bool {
 }
 
 fn has_effect<'a>(script: &Script<'a>, statement: Node<'a>) -> bool {
-    let steps = script.steps_in(statement);
-    let first = statement.calls().next();
-    let only_looks =
-        first.is_some_and(is_assertion) || first.is_some_and(|call| call.name() == "addTearDown");
-    let assigned = statement
-        .children()
-        .next()
-        .filter(|it| it.is(Kind::Assignment));
-    let keeps_a_look = assigned.is_some_and(uses_finder);
-    let is_declaration = (keeps_a_look || !statement.declared().is_empty())
-        && !statement.descendants().any(|node| node.is(Kind::Await));
-    steps.iter().any(|step| is_tester_method(step.call.name()))
-        || !(only_looks || is_declaration || steps.last().is_some_and(|it| is_assertion(it.call)))
+    let (code, calls) = (script.code, script.calls_in(statement));
+    let only_looks = |call: Call<'_>| call.name() == "addTearDown" || code.is_assertion(call);
+    let own = statement.without_semicolon();
+    let keeps_a_look = own.is(Kind::Assignment) && uses_finder(own);
+    let is_declaration =
+        (keeps_a_look || !statement.declared().is_empty()) && !statement.has(Kind::Await);
+    calls.iter().any(|call| is_tester_method(call.name()))
+        || !(is_declaration
+            || statement.calls().next().is_some_and(only_looks)
+            || calls
+                .last()
+                .is_some_and(|last| code.is_library_assertion(*last)))
 }
 
 /// The last thing that `statement` does with the tester.
 fn last_call<'a>(script: &Script<'a>, statement: Node<'a>) -> Option<Call<'a>> {
-    script
-        .steps_in(statement)
-        .into_iter()
-        .map(|step| step.call)
-        .rfind(|it| is_tester_method(it.name()) && script.helper(*it).is_none())
+    let mut calls = script.calls_in(statement).into_iter();
+    calls.rfind(|call| is_tester_method(call.name()) && script.helper(*call).is_none())
 }
 
 /// A robot's gesture gets its frame in the robot.
-fn pumping_after<'a>(script: &Script<'a>, statement: Node<'a>, wait: &str) -> Option<Change<'a>> {
-    let last = last_call(script, statement);
-    let in_helper = last.filter(|it| {
-        Role::Gesture.has(it.name()) && !wait.contains("Duration") && !statement.contains(it.node())
+fn pumping_after<'a>(script: &Script<'a>, statement: Node<'a>, wait: &str) -> Option<Remedy<'a>> {
+    let gesture = last_call(script, statement).filter(|call| {
+        Role::Gesture.has(call.name())
+            && !wait.contains("Duration")
+            && !statement.contains(call.node())
     });
-    let places = in_helper
-        .and_then(|it| own_statement(it.node()))
-        .filter(|it| !it.is(Kind::Return))
-        .into_iter()
-        .chain([statement]);
-    let (place, tester) = places
-        .into_iter()
-        .find_map(|place| Some((place, tester_at(script.code, place)?)))?;
+    let in_helper = gesture.and_then(|call| own_statement(call.node()));
+    let in_helper = in_helper.filter(|found| !found.is(Kind::Return));
+    let mut places = in_helper.into_iter().chain([statement]);
+    let (place, tester) = places.find_map(|place| Some((place, tester_at(script.code, place)?)))?;
     let summary = format!("Add {wait} after {}", place.location());
-    Some(Change {
-        summary,
-        edits: vec![(place, after(place, &[format!("await {tester}{wait};")]))],
-    })
+    let line = format!("await {tester}{wait};");
+    Some(Remedy::after(place, &[line], summary))
 }
 
 /// Whether the old page is still there, because transitions have become longer than the test waits.
 fn is_in_transition(script: &Script<'_>) -> bool {
     let message = script.failure.exception.flat_message();
-    let navigates = || {
-        script.imported().any(|file| {
-            ["Navigator", "GoRouter", "GoRoute", "Get"]
-                .iter()
-                .any(|it| file.mentions(it))
-        })
-    };
-    (message.contains("none were expected") || message.contains("is too many")) && navigates()
+    (message.contains("none were expected") || message.contains("is too many"))
+        && script.mentions(["Navigator", "GoRouter", "GoRoute", "Get"])
 }
 
 /// The longest delay that the code or its fakes wait for. One that ends with a timer is only waited for if the
 /// test expects something to appear: what it expects to be absent may just have timed out.
 fn delay(script: &Script<'_>) -> Option<String> {
-    let expects_absence = script
-        .failure
-        .exception
-        .flat_message()
-        .contains("none were expected");
-    let reached = script
-        .code
-        .reach(script.nodes.iter().copied(), 4)
-        .into_iter()
-        .map(|it| it.declaration.node());
-    let classes = reached.chain(
-        script
-            .trees()
-            .iter()
-            .filter_map(|it| it.subject())
-            .flat_map(|it| widget::parts(script.code, it))
-            .collect_vec(),
-    );
-    let waits = script
-        .nodes
-        .iter()
-        .copied()
-        .chain(classes)
-        .flat_map(Node::calls)
-        .filter(|call| {
-            let is_debounce = call
-                .node()
-                .enclosing_declaration()
-                .is_some_and(|it| it.node().text().to_lowercase().contains("debounce"));
-            matches!(
-                call.name(),
-                "Timer" | "delayed" | "debounce" | "debounceTime"
-            ) && (is_debounce || !expects_absence)
-        });
-    let longest = waits
-        .filter_map(|call| duration::milliseconds(script.code, call.positional(0)?))
-        .max()?;
-    (longest > 0).then(|| duration::spelled(longest))
+    let (code, message) = (script.code, script.failure.exception.flat_message());
+    let expects_absence = message.contains("none were expected");
+    let mut nodes = script.nodes.clone();
+    let reached = code.reach(script.nodes.iter().copied(), 4);
+    nodes.extend(reached.iter().map(|found| found.declaration.node()));
+    for subject in Tree::subjects(script) {
+        nodes.extend(widget::parts(code, subject));
+    }
+    let is_debounce = |member: Declaration<'_>| {
+        let mut names = member.node().identifiers();
+        names.any(|name| Names("*debounc* *Debounc*").has(name.text()))
+    };
+    let waits = nodes.into_iter().flat_map(Node::calls).filter(|call| {
+        Names("Timer delayed debounce debounceTime").has(call.name())
+            && (!expects_absence || call.node().enclosing_declaration().is_some_and(is_debounce))
+    });
+    let lengths = waits.filter_map(|call| duration::milliseconds(code, call.positional(0)?));
+    lengths
+        .max()
+        .filter(|longest| *longest > 0)
+        .map(duration::spelled)
 }
 
 #[cfg(test)]
@@ -260,7 +198,7 @@ mod tests {
         let lines = sample
             .proposals(&RULE)
             .into_iter()
-            .map(|it| crate::repair::harness::changed_lines(&it.patch));
+            .map(|proposal| crate::repair::harness::changed_lines(&proposal.patch));
         lines
             .map(|line| line.trim_matches(['+', ' ', '\n']).to_owned())
             .collect()

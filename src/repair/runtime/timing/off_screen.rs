@@ -1,38 +1,33 @@
-use super::{Change, earlier, proposals, tester_at};
+use itertools::Itertools;
+
+use super::{Remedy, earlier, proposals, tester_at};
 use crate::{
     diagnose::Symptom,
     repair::{
         Rule,
-        edit::{
-            statement::{before, own_statement},
-            wrap::unindented,
-        },
+        edit::{statement::own_statement, wrap::unindented},
         runtime::script::Script,
     },
     semantic::library::Role,
-    syntax::Call,
+    syntax::{Call, Node},
 };
 
 pub const RULE: Rule = Rule {
     name: "off-screen-tap",
     about: "Scrolls a widget into view before a tap that fell outside the screen. One that is covered is left alone.",
     propose: |situation| {
-        proposals(
-            situation,
-            "The test taps a widget that is scrolled out of view, so the tap misses.",
-            |script| change(script).into_iter().collect(),
-        )
+        let diagnosis = "The test taps a widget that is scrolled out of view, so the tap misses.";
+        proposals(situation, diagnosis, remedy)
     },
 };
 
-fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
+fn remedy<'a>(script: &Script<'a>) -> Option<Remedy<'a>> {
     let (failure, code) = (script.failure, script.code);
     // After a failed build, nothing is where it should be.
     (failure.symptom != Symptom::WidgetException).then_some(())?;
     let is_outside = |text: &str| {
-        text.split_whitespace()
-            .collect::<String>()
-            .contains("outsidetheboundsoftheroot")
+        let flat = text.split_whitespace().join(" ");
+        flat.contains("outside the bounds of the root")
     };
     let frames = if is_outside(&failure.printed) {
         &failure.printed_frames
@@ -40,22 +35,17 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
         is_outside(&failure.exception.message).then_some(&failure.exception.frames)?
     };
     let place = frames.iter().find_map(|frame| frame.location.as_ref())?;
-    let tap = code
-        .source(&place.path)?
-        .node_at(place)?
-        .enclosing_calls()
-        .find(|it| Role::Gesture.has(it.name()))?;
+    let mut around = code.node_at(place)?.enclosing_calls();
+    let tap = around.find(|call| Role::Gesture.has(call.name()))?;
     let (statement, finder) = (own_statement(tap.node())?, tap.positional(0)?);
     let shows_it = |call: Call<'_>| {
         call.name() == "ensureVisible"
-            && call.positional(0).is_some_and(|it| it.spelled_like(finder))
+            && call
+                .positional(0)
+                .is_some_and(|shown| shown.spelled_like(finder))
     };
-    if earlier(statement)
-        .into_iter()
-        .take(2)
-        .flat_map(|it| it.calls())
-        .any(shows_it)
-    {
+    let nearest = earlier(statement).into_iter().take(2);
+    if nearest.flat_map(Node::calls).any(shows_it) {
         return None;
     }
     let tester = tester_at(code, statement)?;
@@ -63,10 +53,8 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
         format!("await {tester}ensureVisible({});", unindented(finder)),
         format!("await {tester}pump();"),
     ];
-    Some(Change {
-        summary: format!("Scroll into view before the tap at {place}"),
-        edits: vec![(statement, before(statement, &lines))],
-    })
+    let summary = format!("Scroll into view before the tap at {place}");
+    Some(Remedy::before(statement, &lines, summary))
 }
 
 #[cfg(test)]

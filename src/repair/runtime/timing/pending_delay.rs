@@ -1,9 +1,8 @@
-use super::{Change, duration, proposals, tester_at};
+use super::{Remedy, duration, proposals, tester_at};
 use crate::{
     diagnose::explain::{Situation, captured},
     repair::{
         Proposal, Rule,
-        edit::statement::after,
         runtime::{leaks, script::Script},
     },
 };
@@ -21,14 +20,11 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     {
         return Vec::new();
     }
-    proposals(
-        situation,
-        "The test ends while a delay that it started is still running.",
-        |script| change(script).into_iter().collect(),
-    )
+    let diagnosis = "The test ends while a delay that it started is still running.";
+    proposals(situation, diagnosis, remedy)
 }
 
-fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
+fn remedy<'a>(script: &Script<'a>) -> Option<Remedy<'a>> {
     let printed = &script.failure.printed;
     let length = |line: &str| {
         let clock = captured!(r"Timer \(duration: ([\d:.]+), periodic: false", line)?;
@@ -37,23 +33,12 @@ fn change<'a>(script: &Script<'a>) -> Option<Change<'a>> {
         })?;
         Some((seconds * 1000.0).ceil() as u64)
     };
-    let longest = printed
-        .lines()
-        .filter_map(length)
-        .max()
-        .filter(|_| !printed.contains("periodic: true"))?;
+    let longest = printed.lines().filter_map(length).max();
+    let duration = duration::spelled(longest.filter(|_| !printed.contains("periodic: true"))?);
     let last = *script.statements().last()?;
-    let duration = if longest == 0 {
-        "Duration.zero".to_owned()
-    } else {
-        duration::spelled(longest)
-    };
     let line = format!("await {}pump({duration});", tester_at(script.code, last)?);
     let summary = "Let the delay run out at the end of the test".to_owned();
-    (last.text() != line).then(|| Change {
-        summary,
-        edits: vec![(last, after(last, &[String::new(), line]))],
-    })
+    Remedy::at_end(last, line, summary)
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
-use super::{Change, proposals};
+use super::{Remedy, proposals};
 use crate::{
     diagnose::explain::Situation,
     repair::{
         Proposal, Rule,
-        edit::statement::after,
-        runtime::{leaks::leaked_timer::tidy_owner, script::Script},
+        runtime::{
+            leaks::leaked_timer::tidy_owner,
+            script::{Script, at_hand_in},
+        },
     },
     syntax::Type,
     wiring::Writer,
@@ -25,32 +27,23 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         "The test makes a {class} and does not dispose of it, so its timer is still running."
     );
     proposals(situation, &diagnosis, |script| {
-        change(script, class, ending).into_iter().collect()
+        remedy(script, class, ending)
     })
 }
 
 /// Flutter looks for timers before any `tearDown` runs.
-fn change<'a>(script: &Script<'a>, class: &str, ending: &str) -> Option<Change<'a>> {
+fn remedy<'a>(script: &Script<'a>, class: &str, ending: &str) -> Option<Remedy<'a>> {
     let last = *script.statements().last()?;
     let line = if ending == "onClose" {
-        script
-            .suite
-            .mentions("Get")
-            .then(|| format!("Get.delete<{class}>();"))?
+        let has_get = script.suite.mentions("Get");
+        has_get.then(|| format!("Get.delete<{class}>();"))?
     } else {
-        let at_hand = script.at_hand(last);
-        format!(
-            "{}.{ending}();",
-            Writer::new(script.code, script.suite)
-                .find(&Type::named(class), &at_hand)?
-                .expression
-        )
+        let at_hand = at_hand_in(script, last, script.phase_of(last));
+        let own = Writer::new(script.code, script.suite).find(&Type::named(class), &at_hand)?;
+        format!("{}.{ending}();", own.expression)
     };
     let summary = format!("Dispose of the {class} at the end of the test");
-    (last.text() != line).then(|| Change {
-        summary,
-        edits: vec![(last, after(last, &[String::new(), line]))],
-    })
+    Remedy::at_end(last, line, summary)
 }
 
 #[cfg(test)]

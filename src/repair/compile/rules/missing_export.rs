@@ -1,10 +1,5 @@
 use itertools::Itertools;
 
-use super::{
-    need::needs,
-    offer::{former_directives, is_barrel},
-    site::described,
-};
 use crate::{
     diagnose::explain::Situation,
     patch::{Edit, Patch},
@@ -12,6 +7,11 @@ use crate::{
     project::{Codebase, History},
     repair::{
         Proposal, Rule,
+        compile::{
+            fix::described,
+            missing::missing_names,
+            offer::{former_directives, is_barrel},
+        },
         edit::import::{add_directive, extend_clause, uri_of},
     },
     semantic::{Symbol, Target},
@@ -26,27 +26,22 @@ pub const RULE: Rule = Rule {
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let (mut patch, mut steps) = (Patch::default(), Vec::new());
-    for (user, needs) in needs(situation) {
+    for (user, needs) in missing_names(situation) {
         for (prefix, symbol) in needs.iter().flat_map(|need| need.ways.iter().copied()) {
             let code = &situation.code.with(&patch);
-            let Some(user) = code
-                .source(user.path())
-                .filter(|user| !code.can_see(user, prefix, symbol))
-            else {
+            let user = code.source(user.path()).unwrap_or(user);
+            if code.can_see(user, prefix, symbol) {
                 continue;
-            };
+            }
             let Some(gap) = Gap::find(code, situation.history, user, prefix, symbol) else {
                 continue;
             };
             let (barrel, file) = (gap.barrel.path(), gap.library.path());
-            steps.push((
-                format!(
-                    "{} uses `{}`, which {file} declares and {barrel} does not export.",
-                    user.path(),
-                    symbol.name()
-                ),
-                format!("Export {file} from {barrel}"),
-            ));
+            let (user, name) = (user.path(), symbol.name());
+            let diagnosis = format!(
+                "{user} uses `{name}`, which {file} declares and {barrel} does not export."
+            );
+            steps.push((diagnosis, format!("Export {file} from {barrel}")));
             patch = patch.then(&Patch::editing(gap.barrel, gap.edit(code)).unwrap_or_default());
         }
     }
@@ -72,27 +67,20 @@ impl<'a> Gap<'a> {
         let is_lib = |file: &Source| !barrels.is_empty() && code.package_uri(file.path()).is_some();
         let declaring =
             code.sources_where(|file| is_lib(file) && symbol.declared_in(file).is_some());
-        let gaps = declaring
-            .into_iter()
-            .cartesian_product(barrels.iter().copied())
-            .filter_map(|(file, barrel)| {
-                Some(Self {
-                    barrel,
-                    library: code.library_of(file),
-                    declaration: symbol.declared_in(file)?,
-                })
-            });
+        let pairs = declaring.into_iter().cartesian_product(&barrels);
+        let gaps = pairs.filter_map(|(file, barrel)| {
+            Some(Self {
+                barrel,
+                library: code.library_of(file),
+                declaration: symbol.declared_in(file)?,
+            })
+        });
         let likely = gaps.filter(|gap| gap.is_oversight(code, history, user, symbol));
         likely.max_by_key(|gap| {
-            let has_trace = (
-                gap.was_exported(code, history),
-                gap.narrow_export(code).is_some(),
-            );
-            (
-                has_trace,
-                gap.files_served(code, history, symbol),
-                gap.siblings(code),
-            )
+            let is_narrow = gap.narrow_export(code).is_some();
+            let has_trace = (gap.was_exported(code, history), is_narrow);
+            let served = gap.files_served(code, history, symbol);
+            (has_trace, served, gap.siblings(code))
         })
     }
 
@@ -101,9 +89,8 @@ impl<'a> Gap<'a> {
         let lacks_it =
             |file: &Source| file.mentions(symbol.name()) && !code.can_see(file, None, symbol);
         let reaches = |file: &Source| {
-            barrels_behind(code, history, file, None)
-                .iter()
-                .any(|it| it.path() == self.barrel.path())
+            let barrels = barrels_behind(code, history, file, None).into_iter();
+            barrels.map(Source::path).contains(self.barrel.path())
         };
         code.sources_where(|file| lacks_it(file) && reaches(file))
             .len()
@@ -121,82 +108,60 @@ impl<'a> Gap<'a> {
             return false;
         };
         let file = self.library.path();
+        let mut marks = self.declaration.annotations();
         let is_internal = self.declaration.is_private()
-            || self
-                .declaration
-                .annotations()
-                .any(|mark| matches!(mark.text(), "@internal" | "@visibleForTesting"));
-        let is_hidden = self.export(code).is_some_and(|export| {
-            export
-                .hidden
-                .iter()
-                .any(|name| name == self.declaration.name())
-        });
-        let was_imported = former_directives(history, user, DirectiveKind::Import)
-            .iter()
-            .any(|import| code.export(user.path(), &import.uri, symbol).is_some());
-        if is_internal
-            || is_hidden
-            || was_imported
-            || code.package_of(self.barrel.path()) != Some(package)
-        {
+            || marks.any(|mark| matches!(mark.text(), "@internal" | "@visibleForTesting"));
+        let mut hidden = self
+            .export(code)
+            .into_iter()
+            .flat_map(|export| &export.hidden);
+        let is_hidden = hidden.any(|name| name == self.declaration.name());
+        let provides = |from: &Source, uri: &str| code.export(from.path(), uri, symbol).is_some();
+        let former = former_directives(history, user, DirectiveKind::Import);
+        let was_imported = former.iter().any(|import| provides(user, &import.uri));
+        let is_foreign = code.package_of(self.barrel.path()) != Some(package);
+        if is_internal || is_hidden || was_imported || is_foreign {
             return false;
         }
         if self.was_exported(code, history) {
             return true;
         }
-        let has_way_in = |barrel: &&Source| {
-            barrel.path() != file
-                && code
-                    .export(barrel.path(), barrel.path().file_name(), symbol)
-                    .is_some()
-        };
+        let has_way_in =
+            |barrel: &&Source| barrel.path() != file && provides(barrel, barrel.path().file_name());
         if code.sources_where(is_barrel).iter().any(has_way_in) {
             return false;
         }
+        let (folder, src) = (self.barrel.path().parent(), package.lib().child("src"));
         // Several files do not each lose an import at once.
-        if file.is_under(&self.barrel.path().parent())
-            && self.files_served(code, history, symbol) > 1
-        {
+        if file.is_under(&folder) && self.files_served(code, history, symbol) > 1 {
             return true;
         }
-        let is_outside = |other: &Source| match file.is_under(&package.lib().child("src")) {
+        let is_outside = |other: &Source| match file.is_under(&src) {
             true => !other.path().is_under(&package.lib()),
-            false => {
-                !other.path().is_under(&self.barrel.path().parent())
-                    || code.is_test_code(other.path())
-            }
+            false => !other.path().is_under(&folder) || code.is_test_code(other.path()),
         };
-        let imports_it = |other: &Source| {
-            other
-                .imports()
-                .any(|import| leads_to(code, other, import, file))
+        let imports_directly = |other: &Source| {
+            let is_direct = |import| leads_to(code, other, import, file);
+            other.text().contains(file.file_name()) && other.imports().any(is_direct)
         };
         let reaches_in = user.imports().any(|import| {
             import.uri.contains("/src/")
                 && matches!(code.resolve(user.path(), &import.uri), Target::File(_))
         });
-        let belongs = self.siblings(code) > 0
-            || (file.is_under(&package.lib().child("src"))
-                && self.barrel.path().parent() == package.lib());
+        let belongs = self.siblings(code) > 0 || (file.is_under(&src) && folder == package.lib());
         belongs
             && !reaches_in
-            && (is_outside(user)
-                || self.siblings(code) > 1 && !user.path().is_under(&package.lib().child("src")))
-            && code
-                .sources_where(|other| {
-                    is_outside(other)
-                        && other.text().contains(file.file_name())
-                        && imports_it(other)
-                })
-                .is_empty()
+            && (is_outside(user) || self.siblings(code) > 1 && !user.path().is_under(&src))
+            && !code.has_source(|other| is_outside(other) && imports_directly(other))
     }
 
     fn was_exported(&self, code: &Codebase, history: &History) -> bool {
         let former = former_directives(history, self.barrel, DirectiveKind::Export);
-        former
-            .iter()
-            .any(|export| leads_to(code, self.barrel, export, self.library.path()))
+        former.iter().any(|export| self.is_closed_by(code, export))
+    }
+
+    fn is_closed_by(&self, code: &Codebase, export: &Directive) -> bool {
+        leads_to(code, self.barrel, export, self.library.path())
     }
 
     /// How many files of the library's folder the barrel exports.
@@ -208,9 +173,8 @@ impl<'a> Gap<'a> {
     }
 
     fn export(&self, code: &Codebase) -> Option<&'a Directive> {
-        self.barrel
-            .exports()
-            .find(|export| leads_to(code, self.barrel, export, self.library.path()))
+        let mut exports = self.barrel.exports();
+        exports.find(|export| self.is_closed_by(code, export))
     }
 
     fn narrow_export(&self, code: &Codebase) -> Option<&'a Directive> {
@@ -229,12 +193,8 @@ impl<'a> Gap<'a> {
         } else {
             String::new()
         };
-        add_directive(
-            self.barrel,
-            DirectiveKind::Export,
-            &uri_of(code, self.barrel, self.library.path()),
-            &clause,
-        )
+        let uri = uri_of(code, self.barrel, self.library.path());
+        add_directive(self.barrel, DirectiveKind::Export, &uri, &clause)
     }
 }
 
@@ -249,18 +209,15 @@ fn barrels_behind<'a>(
     user: &'a Source,
     prefix: Option<&str>,
 ) -> Vec<&'a Source> {
-    let open = user
-        .imports()
-        .filter(|import| import.prefix.as_deref() == prefix && import.shown.is_empty());
-    let mut unvisited = open
-        .filter_map(|import| code.resolve_source(user.path(), &import.uri))
-        .collect_vec();
+    let is_open =
+        |import: &&Directive| import.prefix.as_deref() == prefix && import.shown.is_empty();
+    let imported = |import: &Directive| code.resolve_source(user.path(), &import.uri);
+    let mut unvisited = Vec::from_iter(user.imports().filter(is_open).filter_map(imported));
     let mut barrels: Vec<&Source> = Vec::new();
     while let Some(file) = unvisited.pop() {
         let is_empty = || {
-            code.library_files(file)
-                .iter()
-                .all(|part| part.declared_names().is_empty())
+            let parts = code.library_files(file);
+            parts.iter().all(|part| part.declared_names().is_empty())
         };
         let was_barrel = || !former_directives(history, file, DirectiveKind::Export).is_empty();
         if barrels.iter().all(|known| known.path() != file.path())
@@ -275,7 +232,8 @@ fn barrels_behind<'a>(
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     fn package(barrel: &str, others: &[(&str, &str)]) -> Sample {

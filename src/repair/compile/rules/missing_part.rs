@@ -1,13 +1,14 @@
-use itertools::Itertools;
-
-use super::{
-    need::needs,
-    site::{Fix, proposal},
-};
 use crate::{
     diagnose::explain::Situation,
     project::Codebase,
-    repair::{Proposal, Rule, edit::import::add_directive},
+    repair::{
+        Proposal, Rule,
+        compile::{
+            fix::{Fix, proposal},
+            missing::{files_declaring, missing_names, symbols_of},
+        },
+        edit::import::add_directive,
+    },
     syntax::{DirectiveKind, Source},
 };
 
@@ -19,46 +20,30 @@ pub const RULE: Rule = Rule {
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let code = situation.code;
-    let needs = needs(situation);
-    let symbols = needs
-        .iter()
-        .flat_map(|(_, needs)| needs)
-        .flat_map(|need| &need.ways)
-        .map(|(_, it)| *it)
-        .collect_vec();
-    let declaring = code.sources_where(|file| {
-        symbols
-            .iter()
-            .any(|symbol| symbol.declared_in(file).is_some())
-    });
+    let needs = missing_names(situation);
+    let all = needs.iter().flat_map(|(_, needs)| needs);
+    let declaring = files_declaring(code, &symbols_of(all));
     proposal(declaring.into_iter().filter_map(|part| fix(code, part)))
 }
 
 fn fix<'a>(code: &'a Codebase, part: &'a Source) -> Option<Fix<'a>> {
     let library = code.library_of(part);
-    if code
-        .library_files(library)
-        .iter()
-        .any(|file| file.path() == part.path())
-    {
+    let files = code.library_files(library);
+    if files.iter().any(|file| file.path() == part.path()) {
         return None;
     }
     let uri = part.path().relative_to(&library.path().parent());
-    Some(Fix {
-        source: library,
-        edits: vec![add_directive(library, DirectiveKind::Part, &uri, "")?],
-        diagnosis: format!(
-            "{} is a part of {}, which does not include it.",
-            part.path(),
-            library.path()
-        ),
-        summary: format!("Add part {uri} to {}", library.path()),
-    })
+    let edits = vec![add_directive(library, DirectiveKind::Part, &uri, "")?];
+    let (part, path) = (part.path(), library.path());
+    let diagnosis = format!("{part} is a part of {path}, which does not include it.");
+    let summary = format!("Add part {uri} to {path}");
+    Some(Fix::new(library, edits, diagnosis, summary))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
 
     const BLOC: (&str, &str) = (
         "lib/bloc.dart",

@@ -1,8 +1,14 @@
-use super::site::{Fix, Site, proposal, sites};
 use crate::{
     diagnose::Problem,
     patch::Edit,
-    repair::Rule,
+    repair::{
+        Rule,
+        compile::{
+            fix::{Fix, proposal},
+            site::{Site, sites},
+        },
+    },
+    semantic::Names,
     syntax::{Declaration, DeclarationKind, Kind, Node},
 };
 
@@ -13,73 +19,50 @@ pub const RULE: Rule = Rule {
 };
 
 fn fix(site: Site<'_>) -> Option<Fix<'_>> {
-    let node = site
-        .node()
-        .filter(|_| site.problem == Problem::AwaitWithoutAsync)?;
-    let holder = node
+    let node = (site.problem == Problem::AwaitWithoutAsync).then(|| site.node())??;
+    let (holder, function) = node
         .ancestors()
-        .find(|above| above.as_function().is_some())?;
-    let body = holder
-        .as_function()
-        .filter(|function| !function.is_async())?
-        .body();
-    let declaration = holder.declared().pop();
-    let cannot_be_async = |it: Declaration<'_>| {
-        matches!(
-            it.kind(),
-            DeclarationKind::Constructor | DeclarationKind::Setter
-        )
-    };
-    if body.text().starts_with("sync") || declaration.is_some_and(cannot_be_async) {
+        .find_map(|above| Some((above, above.as_function()?)))?;
+    let (body, declaration) = (function.body(), holder.declared().pop());
+    let kind = declaration.map(Declaration::kind);
+    let cannot_be_async = matches!(
+        kind,
+        Some(DeclarationKind::Constructor | DeclarationKind::Setter)
+    );
+    let is_sync_generator = Names("sync sync*").has(body.tokens().next()?.text());
+    if function.is_async() || is_sync_generator || cannot_be_async {
         return None;
     }
-    let yields = body
-        .descendants_entering(|inner| !inner.is(Kind::Closure))
-        .any(|inner| inner.is(Kind::Yield));
-    let mut edits = vec![Edit::insert(
-        body.range().start,
-        if yields { "async* " } else { "async " },
-    )];
-    if let Some((declaration, returned)) =
-        declaration.and_then(|it| Some((it, plain_result(it).filter(|_| !yields)?)))
-    {
+    let mut own = body.descendants_entering(|inner| !inner.is(Kind::Closure));
+    let yields = own.any(|inner| inner.is(Kind::Yield));
+    let keyword = if yields { "async* " } else { "async " };
+    let mut edits = vec![Edit::insert(body.range().start, keyword)];
+    if let Some(returned) = declaration.and_then(plain_result).filter(|_| !yields) {
         // The caller of an override, such as Flutter's of `initState`, would not wait for it.
-        if declaration.is_override() {
+        if declaration?.is_override() {
             return None;
         }
-        edits.push(Edit::replace(
-            returned.range(),
-            format!("Future<{}>", returned.text()),
-        ));
+        let future = format!("Future<{}>", returned.text());
+        edits.push(Edit::replace(returned.range(), future));
     }
-    let name = declaration.map_or_else(
-        || format!("the closure at {}", holder.location()),
-        Declaration::qualified_name,
-    );
-    Some(Fix {
-        source: site.source,
-        edits,
-        diagnosis: format!("`await` is used in {name}, which is not marked `async`."),
-        summary: format!("Mark {name} async"),
-    })
+    let closure = || format!("the closure at {}", holder.location());
+    let name = declaration.map_or_else(closure, Declaration::qualified_name);
+    let diagnosis = format!("`await` is used in {name}, which is not marked `async`.");
+    let summary = format!("Mark {name} async");
+    Some(Fix::new(site.source, edits, diagnosis, summary))
 }
 
 /// The written return type, if an `async` function should not have it.
 fn plain_result(function: Declaration<'_>) -> Option<Node<'_>> {
-    let is_fit = |returned: &Node<'_>| {
-        matches!(
-            returned.type_name(),
-            "Future" | "FutureOr" | "dynamic" | "Object"
-        )
-    };
-    function
-        .type_()
-        .filter(|returned| !is_fit(returned) && function.name() != "main")
+    let returned = function.type_()?;
+    let is_fit = Names("Future FutureOr dynamic Object").has(returned.type_name());
+    (!is_fit && function.name() != "main").then_some(returned)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     fn awaiting(code: &str) -> Sample {

@@ -1,18 +1,21 @@
-use std::{cell::LazyCell, collections::HashMap, ops::Range};
+use std::{cell::LazyCell, collections::BTreeMap, ops::Range};
 
 use itertools::Itertools;
 
-use super::{
-    scope::{names_at, stray_name},
-    site::{Fix, Site, compiled_files, proposal, sites},
-};
 use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Edit,
     project::Codebase,
-    repair::{Proposal, Rule},
+    repair::{
+        Proposal, Rule,
+        compile::{
+            fix::{Fix, proposal},
+            scope::{names_at, stray_name},
+            site::{Site, compiled_files, sites},
+        },
+    },
     semantic::Symbol,
-    syntax::{Declaration, Kind, Node, Source},
+    syntax::{Declaration, Directive, Node, Source},
 };
 
 pub const RULE: Rule = Rule {
@@ -28,49 +31,38 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let strays = sites(situation)
         .filter_map(|site| Some((site, stray_name(situation, site)?)))
         .collect_vec();
-    let olds = strays
-        .iter()
-        .map(|(_, old)| *old)
-        .chain(sites(situation).flat_map(|site| orphans_at(code, site)));
-    let by_history: HashMap<_, _> = olds
-        .unique()
-        .map(|old| (old, situation.history.new_names(old)))
-        .collect();
+    let orphans = sites(situation).flat_map(|site| orphans_at(code, site));
+    let olds = strays.iter().map(|(_, old)| *old).chain(orphans).unique();
+    let by_history = BTreeMap::from_iter(olds.map(|old| (old, situation.history.new_names(old))));
 
     let mut fixes = Vec::new();
     for (site, old) in strays {
         let in_scope = names_at(code, site);
-        let is_recorded = |new: &&str| by_history[old].iter().any(|it| it == new);
-        let announced = in_scope
-            .iter()
-            .copied()
-            .filter(|new| is_recorded(new) || code.tells_of_rename(&notes, old, new));
+        let recorded = &by_history[old];
+        let announced = in_scope.iter().copied().filter(|new| {
+            recorded.iter().any(|name| name == new) || code.tells_of_rename(&notes, old, new)
+        });
         // Scope is not known behind a `show`, a prefix or an extension.
         let unseen = || {
-            by_history[old]
-                .iter()
-                .exactly_one()
-                .ok()
-                .map(String::as_str)
-                .filter(|new| still_exists(code, new))
+            let new = recorded.iter().exactly_one().ok()?.as_str();
+            code.has_source(|file| file.mentions(new)).then_some(new)
         };
         let new = announced
             .at_most_one()
             .ok()
             .and_then(|new| new.or_else(unseen));
         let is_known = in_scope.contains(&old) && !matches!(site.receiver(), Some("super"));
-        fixes.extend(
-            new.filter(|_| !is_known)
-                .map(|new| renaming(site.source, site.word_range(), new)),
-        );
+        if let Some(new) = new.filter(|_| !is_known) {
+            fixes.push(renaming(site.source, site.word_range(), new));
+        }
     }
     let files = LazyCell::new(|| compiled_files(code, situation));
-    for (old, new) in by_history
-        .iter()
-        .flat_map(|(old, all)| all.iter().map(move |new| (*old, new)))
-        .sorted()
-    {
-        for file in files.iter().filter(|file| file.mentions(old)) {
+    for (old, all) in &by_history {
+        let mentioning = || files.iter().filter(|file| file.mentions(old));
+        for (new, file) in all
+            .iter()
+            .flat_map(|new| mentioning().map(move |file| (new, file)))
+        {
             let silent = overrides(code, file, old, new).chain(listings(code, file, old, new));
             fixes.extend(silent.map(|name| renaming(file, name.range(), new)));
         }
@@ -80,39 +72,26 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
 
 fn renaming<'a>(source: &'a Source, range: Range<usize>, new: &str) -> Fix<'a> {
     let old = &source.text()[range.clone()];
-    Fix {
-        source,
-        edits: vec![Edit::replace(range, new)],
-        diagnosis: format!("`{old}` was renamed `{new}`, and some code still uses the old name."),
-        summary: format!("Change {old} to {new} in {}", source.path()),
-    }
-}
-
-fn still_exists(code: &Codebase, name: &str) -> bool {
-    !code.sources_where(|file| file.mentions(name)).is_empty()
+    let diagnosis = format!("`{old}` was renamed `{new}`, and some code still uses the old name.");
+    let summary = format!("Change {old} to {new} in {}", source.path());
+    Fix::new(source, vec![Edit::replace(range, new)], diagnosis, summary)
 }
 
 /// The members that override nothing, in a class that is said to lack some.
 fn orphans_at<'a>(code: &'a Codebase, site: Site<'a>) -> Vec<&'a str> {
-    let class = site
-        .node()
-        .filter(|_| site.problem == Problem::Unimplemented)
-        .and_then(Node::enclosing_type);
-    let members = class
-        .into_iter()
-        .flat_map(Declaration::members)
-        .filter(|it| !inherits(code, *it, it.name()));
-    members.map(Declaration::name).collect()
+    let class = (site.problem == Problem::Unimplemented).then(|| site.node()?.enclosing_type());
+    let members = class.flatten().into_iter().flat_map(Declaration::members);
+    let orphans = members.filter(|member| !inherits(code, *member, member.name()));
+    orphans.map(Declaration::name).collect()
 }
 
 /// Whether the type that holds `member` inherits `name` from one of the project's.
 fn inherits(code: &Codebase, member: Declaration<'_>, name: &str) -> bool {
-    member.owner().is_some_and(|owner| {
-        code.lineage(owner)
-            .iter()
-            .skip(1)
-            .any(|above| above.member(name).is_some())
-    })
+    let lineage = member
+        .owner()
+        .into_iter()
+        .flat_map(|owner| code.lineage(owner));
+    lineage.skip(1).any(|above| above.member(name).is_some())
 }
 
 /// An override that kept the old name may compile, and is no longer called.
@@ -123,16 +102,13 @@ fn overrides<'a>(
     new: &str,
 ) -> impl Iterator<Item = Node<'a>> {
     let is_left_behind = move |member: &Declaration<'_>| {
+        let lacks_new = |owner: Declaration<'_>| owner.member(new).is_none();
         member.name() == old
-            && member
-                .owner()
-                .is_some_and(|owner| owner.member(new).is_none())
+            && member.owner().is_some_and(lacks_new)
             && inherits(code, *member, new)
     };
-    file.declarations()
-        .into_iter()
-        .filter(is_left_behind)
-        .filter_map(Declaration::name_node)
+    let left_behind = file.declarations().into_iter().filter(is_left_behind);
+    left_behind.filter_map(Declaration::name_node)
 }
 
 /// The old name in a `show` or `hide`.
@@ -142,33 +118,22 @@ fn listings<'a>(
     old: &str,
     new: &str,
 ) -> impl Iterator<Item = Node<'a>> {
-    let is_stale = move |name: &Node<'_>| {
-        let directive = file
-            .directives()
-            .iter()
-            .find(|it| it.range.contains(&name.range().start));
-        let provides = |name| {
-            directive.is_some_and(|it| {
-                code.export(file.path(), &it.uri, Symbol::Name(name))
-                    .is_some()
-            })
-        };
-        name.text() == old && !provides(old) && provides(new)
+    let is_stale = move |directive: &Directive| {
+        let provides = |name| code.export(file.path(), &directive.uri, Symbol::Name(name));
+        provides(old).is_none() && provides(new).is_some()
     };
-    let directives = file
-        .root()
-        .into_iter()
-        .flat_map(Node::children)
-        .filter(|node| node.is(Kind::Directive));
-    directives.flat_map(Node::identifiers).filter(is_stale)
+    let uses = file.identifiers().filter(move |name| name.text() == old);
+    uses.filter(move |name| {
+        let mut directives = file.directives().iter();
+        directives
+            .any(|directive| directive.range.contains(&name.range().start) && is_stale(directive))
+    })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{
-        super::testing::{broken, once},
-        *,
-    };
+    use super::*;
+    use crate::repair::compile::testing::{broken, once};
     use crate::repair::harness::Sample;
 
     const CART: &str = "class Cart {\n  int sum() => 1;\n  int size() => 2;\n}\n";

@@ -1,8 +1,13 @@
-use super::site::{Fix, Site, proposal, sites};
 use crate::{
     diagnose::Problem,
     patch::Edit,
-    repair::Rule,
+    repair::{
+        Rule,
+        compile::{
+            fix::{Fix, proposal},
+            site::{Site, sites},
+        },
+    },
     syntax::{Kind, Node},
 };
 
@@ -32,23 +37,19 @@ fn fix(site: Site<'_>) -> Option<Fix<'_>> {
     };
     let names = site
         .source
-        .root()?
         .identifiers()
-        .filter(|name| name.text() == old)
-        .filter(is_data);
-    Some(Fix {
-        source: site.source,
-        edits: names.map(|name| Edit::replace(name.range(), new)).collect(),
-        diagnosis: format!(
-            "This version of Flutter takes a `{new}` where older ones took a `{old}`."
-        ),
-        summary: format!("Change {old} to {new} in {}", site.source.path()),
-    })
+        .filter(|name| name.text() == old && is_data(name));
+    let edits = names.map(|name| Edit::replace(name.range(), new)).collect();
+    let diagnosis =
+        format!("This version of Flutter takes a `{new}` where older ones took a `{old}`.");
+    let summary = format!("Change {old} to {new} in {}", site.source.path());
+    Some(Fix::new(site.source, edits, diagnosis, summary))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     fn passing(given: &str, wanted: &str) -> Sample {

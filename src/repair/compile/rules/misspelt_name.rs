@@ -1,11 +1,18 @@
 use itertools::Itertools;
 
-use super::{
-    scope::{names_at, stray_name},
-    site::{Fix, Site, proposal, sites},
-    spelling::{is_misspelling, is_rewording},
+use crate::{
+    diagnose::explain::Situation,
+    patch::Edit,
+    repair::{
+        Rule,
+        compile::{
+            fix::{Fix, proposal},
+            scope::{names_at, stray_name},
+            site::{Site, sites},
+            spelling::{is_misspelling, is_rewording},
+        },
+    },
 };
-use crate::{diagnose::explain::Situation, patch::Edit, repair::Rule};
 
 pub const RULE: Rule = Rule {
     name: "misspelt-name",
@@ -19,31 +26,26 @@ fn fix<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<Fix<'a>> {
         stray_name(situation, site).filter(|_| !situation.code.is_test_code(site.source.path()))?;
     let names = names_at(situation.code, site);
     let only = |is_close: fn(&str, &str) -> bool| {
-        names
-            .iter()
-            .filter(|name| is_close(written, name))
-            .exactly_one()
-            .ok()
+        let close = names.iter().filter(|name| is_close(written, name));
+        close.exactly_one().ok()
     };
-    let meant = only(is_misspelling)
-        .or_else(|| only(is_rewording))
-        .filter(|_| !names.contains(&written))?;
+    let meant = only(is_misspelling).or_else(|| only(is_rewording))?;
     let is_wanted = sites(situation)
         .any(|other| other.word() == written && situation.code.is_test_code(other.source.path()));
-    (!is_wanted).then(|| Fix {
-        source: site.source,
-        edits: vec![Edit::replace(site.word_range(), *meant)],
-        diagnosis: format!(
-            "{} says `{written}`, but the name is `{meant}`.",
-            site.location()
-        ),
-        summary: format!("Change {written} to {meant} in {}", site.source.path()),
-    })
+    let (at, edits) = (
+        site.location(),
+        vec![Edit::replace(site.word_range(), *meant)],
+    );
+    let diagnosis = format!("{at} says `{written}`, but the name is `{meant}`.");
+    let summary = format!("Change {written} to {meant} in {}", at.path);
+    (!is_wanted && !names.contains(&written))
+        .then(|| Fix::new(site.source, edits, diagnosis, summary))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     const TRACK: &str = "class Media { int seconds = 0; }\nclass Track extends Media { Track({int? volume}); }\n\

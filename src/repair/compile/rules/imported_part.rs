@@ -1,8 +1,11 @@
-use super::site::{Fix, compiled_files, proposal};
 use crate::{
     project::Codebase,
     repair::{
         Rule,
+        compile::{
+            fix::{Fix, import_fixes},
+            site::compiled_files,
+        },
         edit::import::{remove_directive, retarget, uri_of},
     },
     syntax::{Directive, Source},
@@ -12,12 +15,8 @@ pub const RULE: Rule = Rule {
     name: "imported-part",
     about: "Imports a part's library in place of the part.",
     propose: |situation| {
-        let code = situation.code;
-        let files = compiled_files(code, situation);
-        proposal(files.into_iter().flat_map(|file| {
-            file.imports()
-                .filter_map(move |import| fix(code, file, import))
-        }))
+        let files = compiled_files(situation.code, situation);
+        import_fixes(files, |file, import| fix(situation.code, file, import))
     },
 };
 
@@ -25,31 +24,24 @@ fn fix<'a>(code: &Codebase, file: &'a Source, import: &Directive) -> Option<Fix<
     let part = code.resolve_source(file.path(), &import.uri)?;
     let library = Some(code.library_of(part).path()).filter(|library| *library != part.path())?;
     let has_library = |other: &Directive| {
-        other.prefix == import.prefix
-            && code
-                .resolve_source(file.path(), &other.uri)
-                .is_some_and(|it| it.path() == library)
+        let imported = code.resolve_source(file.path(), &other.uri);
+        other.prefix == import.prefix && imported.map(Source::path) == Some(library)
     };
     let edits = if library == file.path() || file.imports().any(has_library) {
         vec![remove_directive(file, import)]
     } else {
         retarget(file, import, &uri_of(code, file, library))
     };
-    Some(Fix {
-        source: file,
-        edits,
-        diagnosis: format!(
-            "{} imports {}, which is a part of {library}.",
-            file.path(),
-            part.path()
-        ),
-        summary: format!("Import {library} in place of its part in {}", file.path()),
-    })
+    let (path, part) = (file.path(), part.path());
+    let diagnosis = format!("{path} imports {part}, which is a part of {library}.");
+    let summary = format!("Import {library} in place of its part in {path}");
+    Some(Fix::new(file, edits, diagnosis, summary))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     fn importing(imports: &str) -> Sample {

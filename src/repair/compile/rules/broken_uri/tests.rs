@@ -1,7 +1,5 @@
-use super::{
-    super::testing::{broken, broken_with, once},
-    *,
-};
+use super::*;
+use crate::repair::compile::testing::{broken, broken_with, once};
 use crate::repair::harness::Sample;
 
 const TAX: &str = "class Tax {}\n";

@@ -3,11 +3,16 @@
 
 use itertools::Itertools;
 
-use super::site::{Fix, proposal, sites};
 use crate::{
     diagnose::Problem,
     patch::{Edit, splice},
-    repair::Rule,
+    repair::{
+        Rule,
+        compile::{
+            fix::{Fix, proposal},
+            site::sites,
+        },
+    },
     syntax::{Node, Source},
 };
 
@@ -15,10 +20,9 @@ pub const RULE: Rule = Rule {
     name: "missing-bracket",
     about: "Closes a bracket where the layout shows that it ends, if the file then parses.",
     propose: |situation| {
-        let files = sites(situation)
-            .filter(|site| site.problem == Problem::OpenBracket)
-            .map(|site| site.source);
-        proposal(files.unique_by(|file| file.path()).filter_map(fix))
+        let open = sites(situation).filter(|site| site.problem == Problem::OpenBracket);
+        let files = open.map(|site| site.source).unique_by(|file| file.path());
+        proposal(files.filter_map(fix))
     },
 };
 
@@ -35,29 +39,19 @@ struct Open<'a> {
 }
 
 fn fix(source: &Source) -> Option<Fix<'_>> {
-    let tokens = source
-        .root()?
-        .tokens()
-        .filter(|token| !token.text().is_empty())
-        .collect_vec();
+    let mut tokens = source.root()?.tokens().collect_vec();
+    tokens.retain(|token| !token.text().is_empty());
     let (open, index) = first_unclosed(&tokens)?;
     let parses = |edit: &Edit| {
-        splice(source.text(), [edit.clone()]).is_ok_and(|text| {
-            Source::new(source.path().clone(), text)
-                .valid_root()
-                .is_some()
-        })
+        let text = splice(source.text(), [edit.clone()]);
+        let closed = text.map(|text| Source::new(source.path().clone(), text));
+        closed.is_ok_and(|closed| closed.valid_root().is_some())
     };
-    let edit = closings(&open, tokens[index - 1], tokens.get(index).copied())
-        .into_iter()
-        .find(parses)?;
-    let at = open.bracket.location();
-    Some(Fix {
-        source,
-        edits: vec![edit],
-        diagnosis: format!("The `{}` at {at} is never closed.", open.bracket.text()),
-        summary: format!("Close the bracket at {at}"),
-    })
+    let ways = closings(&open, tokens[index - 1], tokens.get(index).copied());
+    let (edit, at) = (ways.into_iter().find(parses)?, open.bracket.location());
+    let diagnosis = format!("The `{}` at {at} is never closed.", open.bracket.text());
+    let summary = format!("Close the bracket at {at}");
+    Some(Fix::new(source, vec![edit], diagnosis, summary))
 }
 
 /// The bracket, and the index of the first token that cannot be inside it.
@@ -79,17 +73,14 @@ fn first_unclosed<'a>(tokens: &[Node<'a>]) -> Option<(Open<'a>, usize)> {
                 continue;
             }
         };
-        let content = tokens
-            .get(index + 1)
-            .filter(|next| next.line() > token.line());
+        let next = tokens.get(index + 1);
+        let content = next.filter(|next| next.line() > token.line());
         // A wrapped header is indented further than the body that follows it.
         let outside_content = content.map_or(usize::MAX, |next| {
             next.indent().len().saturating_sub(INDENT_STEP)
         });
-        let margin = token
-            .indent()
-            .len()
-            .min(outside_content.max(stack.last().map_or(0, |outer| outer.margin)));
+        let outer_margin = stack.last().map_or(0, |outer| outer.margin);
+        let margin = token.indent().len().min(outside_content.max(outer_margin));
         let is_loop_head = previous.is_some_and(|previous| previous.text() == "for");
         stack.push(Open {
             bracket: token,
@@ -122,36 +113,23 @@ fn closings(open: &Open<'_>, previous: Node<'_>, next: Option<Node<'_>>) -> Vec<
     let is_line_end = next.is_none_or(|next| next.line() > previous.last_line());
     if !(open.is_block && is_line_end) {
         let is_trailing_comma = is_line_end && previous.text() == ",";
-        return vec![Edit::insert(
-            if is_trailing_comma {
-                previous.range().start
-            } else {
-                end
-            },
-            closer,
-        )];
+        let comma = is_trailing_comma.then(|| previous.range().start);
+        return vec![Edit::insert(comma.unwrap_or(end), closer)];
     }
     let remnant =
         next.filter(|next| next.indent().len() == open.margin && ",;)]".contains(next.text()));
-    let line_end = end
-        + previous.source().text()[end..]
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .len();
+    let line_end = end + previous.source().rest_of_line(end).len();
     let indent = &open.bracket.indent()[..open.margin];
     let lines = ["", ",", ";", ");"]
         .map(|rest| Edit::insert(line_end, format!("\n{indent}{closer}{rest}")));
-    remnant
-        .map(|next| Edit::insert(next.range().start, closer))
-        .into_iter()
-        .chain(lines)
-        .collect()
+    let before_remnant = remnant.map(|next| Edit::insert(next.range().start, closer));
+    before_remnant.into_iter().chain(lines).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     fn unbalanced(code: &str) -> Sample {

@@ -1,8 +1,14 @@
-use super::site::{Fix, compiled_files, proposal};
 use crate::{
     diagnose::explain::Situation,
     project::Codebase,
-    repair::{Proposal, Rule, edit::import::retarget},
+    repair::{
+        Proposal, Rule,
+        compile::{
+            fix::{Fix, import_fixes},
+            site::compiled_files,
+        },
+        edit::import::retarget,
+    },
     syntax::{Directive, Source},
 };
 
@@ -17,42 +23,36 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     // The compiler numbers types that share a name.
     let sees_double =
         |message: &str| message.contains("/*1*/") || message.contains("is imported from both");
-    if !situation
-        .cause
-        .compile_errors()
-        .any(|error| sees_double(&error.message))
-    {
+    let mut errors = situation.cause.compile_errors();
+    if !errors.any(|error| sees_double(&error.message)) {
         return Vec::new();
     }
-    let outside_lib = compiled_files(code, situation)
-        .into_iter()
-        .filter(|file| code.package_uri(file.path()).is_none());
-    proposal(outside_lib.flat_map(|file| {
-        file.imports()
-            .filter_map(move |import| fix(code, file, import))
-    }))
+    let mut files = compiled_files(code, situation);
+    files.retain(|file| code.package_uri(file.path()).is_none());
+    import_fixes(files, |file, import| fix(code, file, import))
 }
 
 fn fix<'a>(code: &Codebase, file: &'a Source, import: &Directive) -> Option<Fix<'a>> {
-    let target = code
-        .resolve_source(file.path(), &import.uri)
+    let path = file.path();
+    let target = code.resolve_source(path, &import.uri)?.path();
+    let uri = code
+        .package_uri(target)
         .filter(|_| !import.uri.contains(':'))?;
-    let uri = code.package_uri(target.path())?;
-    Some(Fix {
-        source: file,
-        edits: retarget(file, import, &uri),
-        diagnosis: format!(
-            "{} imports {} by its path, so Dart loads that library twice.",
-            file.path(),
-            target.path()
-        ),
-        summary: format!("Import {uri} in {}", file.path()),
-    })
+    let diagnosis =
+        format!("{path} imports {target} by its path, so Dart loads that library twice.");
+    let summary = format!("Import {uri} in {path}");
+    Some(Fix::new(
+        file,
+        retarget(file, import, &uri),
+        diagnosis,
+        summary,
+    ))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     fn failing_with(message: &str) -> Sample {

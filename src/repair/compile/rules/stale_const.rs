@@ -1,13 +1,19 @@
 use itertools::Itertools;
 
-use super::site::{Fix, Site, proposal, sites};
 use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Edit,
     project::Codebase,
-    repair::{Proposal, Rule, edit::wrap::deleting},
+    repair::{
+        Proposal, Rule,
+        compile::{
+            fix::{Fix, proposal},
+            site::{Site, sites},
+        },
+        edit::wrap::deleting,
+    },
     semantic::Symbol,
-    syntax::{Declaration, DeclarationKind, Kind, Node},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node},
 };
 
 pub const RULE: Rule = Rule {
@@ -17,18 +23,12 @@ pub const RULE: Rule = Rule {
 };
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
-    let faults = sites(situation)
-        .filter(|site| is_not_constant(situation.code, *site))
-        .filter_map(Site::node);
-    let faults = faults.collect_vec();
+    let faulty = sites(situation).filter(|site| is_not_constant(situation.code, *site));
+    let faults = faulty.filter_map(Site::node).collect_vec();
     let constructors =
         sites(situation).filter(|site| site.problem == Problem::NotConstantConstructor);
-    proposal(
-        faults
-            .iter()
-            .filter_map(|fault| fix(*fault, &faults))
-            .chain(constructors.flat_map(demoted)),
-    )
+    let expressions = faults.iter().filter_map(|fault| fix(*fault, &faults));
+    proposal(expressions.chain(constructors.flat_map(demoted)))
 }
 
 /// The error is at the constructor, or at the field that is no longer final.
@@ -41,41 +41,31 @@ fn demoted(site: Site<'_>) -> Vec<Fix<'_>> {
         _ => member.kind() == DeclarationKind::Constructor,
     };
     let fix = |constructor: Declaration<'_>| {
-        let keyword = constructor
-            .node()
-            .tokens()
-            .find(|token| token.text() == "const")?;
-        let at = keyword.location();
-        constructor.has_modifier("const").then(|| Fix {
-            source: site.source,
-            edits: vec![deleting(keyword)],
-            diagnosis: format!(
-                "The constructor at {at} is marked `const`, but its class cannot be constant."
-            ),
-            summary: format!("Remove const at {at}"),
-        })
+        let mut tokens = constructor.node().tokens();
+        let keyword = tokens.find(|token| token.text() == "const")?;
+        let (at, edits) = (keyword.location(), vec![deleting(keyword)]);
+        let diagnosis =
+            format!("The constructor at {at} is marked `const`, but its class cannot be constant.");
+        let fix = Fix::new(
+            site.source,
+            edits,
+            diagnosis,
+            format!("Remove const at {at}"),
+        );
+        constructor.has_modifier("const").then_some(fix)
     };
-    marked
-        .owner()
-        .into_iter()
-        .flat_map(Declaration::members)
-        .filter(is_concerned)
-        .filter_map(fix)
-        .collect()
+    let members = marked.owner().into_iter().flat_map(Declaration::members);
+    members.filter(is_concerned).filter_map(fix).collect()
 }
 
 /// An unknown name earns the same vague error, and needs an import instead.
 fn is_not_constant(code: &Codebase, site: Site<'_>) -> bool {
     let word = site.word();
     let is_known = || {
-        let mut bound = site
-            .source
-            .root()
-            .into_iter()
-            .flat_map(Node::names_bound_within);
+        let root = site.source.root().into_iter();
         site.receiver().is_some()
             || code.can_see(site.source, None, Symbol::Name(word))
-            || bound.any(|name| name == word)
+            || root.flat_map(Node::names_bound_within).contains(&word)
     };
     site.problem == Problem::NotConstantCall
         || (site.problem == Problem::NotConstant && (word.is_empty() || is_known()))
@@ -83,61 +73,46 @@ fn is_not_constant(code: &Codebase, site: Site<'_>) -> bool {
 
 fn fix<'a>(fault: Node<'a>, faults: &[Node<'a>]) -> Option<Fix<'a>> {
     // A default value and an annotation are constant whatever is written.
-    if fault
-        .ancestors()
-        .any(|node| node.is(Kind::Annotation) || node.child(Kind::Parameter).is_some())
-    {
+    let is_fixed =
+        |node: Node<'_>| node.is(Kind::Annotation) || node.child(Kind::Parameter).is_some();
+    if fault.ancestors().any(is_fixed) {
         return None;
     }
     let around = fault
         .ancestors()
         .take_while(|node| !node.is(Kind::FunctionBody));
-    let marked = around
-        .filter_map(|node| Some((node, node.token("const")?)))
-        .collect_vec();
+    let marked = Vec::from_iter(around.filter_map(|node| Some((node, node.token("const")?))));
     let (outermost, _) = *marked.last()?;
-    let mut edits = marked
-        .iter()
-        .map(|(holder, keyword)| without(*holder, *keyword))
-        .collect_vec();
+    let mut edits = marked.into_iter().map(without).collect_vec();
     let holds_fault = |node: Node<'_>| faults.iter().any(|fault| node.contains(*fault));
     let parts = outermost.descendants_entering(|node| holds_fault(node) || !is_constructed(node));
     let still_constant = parts.filter(|part| {
         is_constructed(*part) && !holds_fault(*part) && part.token("const").is_none()
     });
     edits.extend(still_constant.map(|part| Edit::insert(part.range().start, "const ")));
-    let at = outermost.location();
-    Some(Fix {
-        source: fault.source(),
-        edits,
-        diagnosis: format!(
-            "The expression at {at} is marked `const`, but `{}` is not constant.",
-            fault.text()
-        ),
-        summary: format!("Remove const at {at}"),
-    })
+    let (at, part) = (outermost.location(), fault.text());
+    let diagnosis =
+        format!("The expression at {at} is marked `const`, but `{part}` is not constant.");
+    let summary = format!("Remove const at {at}");
+    Some(Fix::new(fault.source(), edits, diagnosis, summary))
 }
 
 fn is_constructed(node: Node<'_>) -> bool {
     matches!(node.kind(), Kind::List | Kind::SetOrMap)
-        || node
-            .as_call()
-            .is_some_and(|call| call.class_name().is_some())
+        || node.as_call().and_then(Call::class_name).is_some()
 }
 
-fn without(holder: Node<'_>, keyword: Node<'_>) -> Edit {
-    if !matches!(
-        holder.kind(),
-        Kind::Call | Kind::List | Kind::SetOrMap | Kind::Record
-    ) {
-        return Edit::replace(keyword.range(), "final");
+fn without((holder, keyword): (Node<'_>, Node<'_>)) -> Edit {
+    match holder.kind() {
+        Kind::Call | Kind::List | Kind::SetOrMap | Kind::Record => deleting(keyword),
+        _ => Edit::replace(keyword.range(), "final"),
     }
-    deleting(keyword)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     fn calling(code: &str) -> Sample {

@@ -2,21 +2,21 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{
-    need::{Need, needs},
-    offer::{Importer, Offer},
-    site::described,
-};
 use crate::{
     diagnose::explain::Situation,
     patch::{Edit, Patch},
     project::{Codebase, History},
     repair::{
         Proposal, Rule,
+        compile::{
+            fix::described,
+            missing::{Missing, is_bound_at, missing_names},
+            offer::{Importer, Offer},
+        },
         edit::import::{add_directive, extend_clause},
     },
     semantic::Target,
-    syntax::{DirectiveKind, Kind, Node, Source},
+    syntax::{Directive, DirectiveKind, Kind, Node, Source},
 };
 
 pub const RULE: Rule = Rule {
@@ -28,89 +28,54 @@ pub const RULE: Rule = Rule {
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let Situation { code, history, .. } = situation;
-    let needs = needs(situation);
-    let importers = needs.iter().map(|(library, needs)| Importer {
-        code,
-        history,
-        library,
-        needs,
-    });
-    let plans = importers
-        .map(|importer| (importer.plans(), importer))
-        .collect_vec();
+    let needs = missing_names(situation);
+    let importers = needs
+        .iter()
+        .map(|(library, needs)| Importer::new(code, history, library, needs));
+    let planned = Vec::from_iter(importers.map(|importer| (importer.plans(), importer)));
     let nth = |rank: usize| {
         let (mut patch, mut steps) = (Patch::default(), Vec::new());
-        for (importer, plan) in plans
-            .iter()
-            .filter_map(|(plans, it)| Some((it, plans.get(rank).or(plans.first())?)))
-        {
-            patch = patch.then(&importing(importer.library, plan));
-            steps.extend(plan.iter().map(|offer| describe(importer, offer)));
+        for (plans, importer) in &planned {
+            if let Some(plan) = plans.get(rank).or(plans.first()) {
+                patch = patch.then(&import_patch(importer.library, plan));
+                steps.extend(plan.iter().map(|offer| describe(importer, offer)));
+            }
         }
         described(patch, steps)
     };
-    (0..plans
-        .iter()
-        .map(|(plans, _)| plans.len())
-        .max()
-        .unwrap_or(0))
-        .filter_map(nth)
-        .collect()
+    let most = planned.iter().map(|(plans, _)| plans.len()).max();
+    (0..most.unwrap_or(0)).filter_map(nth).collect()
 }
 
 fn describe(importer: &Importer<'_>, offer: &Offer<'_>) -> (String, String) {
-    let names = offer
-        .meets
-        .keys()
-        .map(|need| importer.needs[*need].name)
-        .unique()
-        .take(3)
-        .map(|name| format!("`{name}`"));
+    let names = offer.meets.keys().map(|need| importer.needs[*need].name);
+    let names = names.unique().take(3).join("`, `");
     let (path, uri) = (importer.library.path(), &offer.uri);
-    (
-        format!(
-            "{path} uses {} from {uri} without importing it.",
-            names.format(", ")
-        ),
-        format!("Import {uri} in {path}"),
-    )
+    let diagnosis = format!("{path} uses `{names}` from {uri} without importing it.");
+    (diagnosis, format!("Import {uri} in {path}"))
 }
 
-fn importing(library: &Source, plan: &[Offer<'_>]) -> Patch {
+fn import_patch(library: &Source, plan: &[Offer<'_>]) -> Patch {
     plan.iter().fold(Patch::default(), |patch, offer| {
-        let text = patch
+        let changed = patch
             .change(library.path())
-            .and_then(|change| change.after.clone());
-        let current = Source::new(
-            library.path().clone(),
-            text.unwrap_or_else(|| library.text().clone()),
-        );
+            .and_then(|change| change.after.as_ref());
+        let text = changed.unwrap_or(library.text()).clone();
+        let current = Source::new(library.path().clone(), text);
         patch.then(&Patch::editing(&current, edit(&current, offer)).unwrap_or_default())
     })
 }
 
 fn edit(library: &Source, offer: &Offer<'_>) -> Option<Edit> {
-    let names = offer
-        .meets
-        .values()
-        .map(|export| &*export.name)
-        .unique()
-        .collect_vec();
-    if let Some(narrow) = library
-        .imports()
-        .find(|it| it.uri == offer.uri && it.prefix.as_deref() == offer.prefix)
-    {
+    let names = offer.meets.values().map(|export| &*export.name);
+    let names = names.unique().collect_vec();
+    let mut same = library.imports().filter(|import| import.uri == offer.uri);
+    if let Some(narrow) = same.find(|import| import.prefix.as_deref() == offer.prefix) {
         return (!narrow.shown.is_empty()).then(|| extend_clause(library, narrow, "show", &names));
     }
-    let mut clauses = offer
-        .prefix
-        .map(|prefix| format!(" as {prefix}"))
-        .unwrap_or_default();
-    if let Some(former) = offer
-        .former
-        .as_ref()
-        .filter(|former| names.iter().all(|name| former.admits(name)))
-    {
+    let mut clauses = String::from_iter(offer.prefix.map(|prefix| format!(" as {prefix}")));
+    let admits_all = |former: &&Directive| names.iter().all(|name| former.admits(name));
+    if let Some(former) = offer.former.as_ref().filter(admits_all) {
         for (keyword, listed) in [("show", &former.shown), ("hide", &former.hidden)] {
             clauses
                 .extend((!listed.is_empty()).then(|| format!(" {keyword} {}", listed.join(", "))));
@@ -128,27 +93,14 @@ pub fn imports_lacking_in(patch: &Patch, before: &Codebase, history: &History) -
             continue;
         };
         let library = code.library_of(file);
-        let mut needs = new_names(file, before.source(path))
-            .into_iter()
-            .map(Need::of_name)
-            .collect_vec();
+        let names = new_names(file, before.source(path)).into_iter();
+        let mut needs = names.map(Missing::of_name).collect_vec();
         needs.retain(|need| !need.is_met(code, library));
-        if !needs.is_empty()
-            && library
-                .imports()
-                .all(|import| is_readable(code, library, &import.uri))
-        {
-            let plans = Importer {
-                code,
-                history,
-                library,
-                needs: &needs,
-            }
-            .plans();
-            added = added.then(&importing(
-                library,
-                plans.first().map_or(&[], Vec::as_slice),
-            ));
+        let mut imports = library.imports();
+        if !needs.is_empty() && imports.all(|import| is_readable(code, library, &import.uri)) {
+            let plans = Importer::new(code, history, library, &needs).plans();
+            let plan = plans.into_iter().next().unwrap_or_default();
+            added = added.then(&import_patch(library, &plan));
         }
     }
     added
@@ -168,20 +120,11 @@ fn new_names<'a>(file: &'a Source, before: Option<&Source>) -> Vec<&'a str> {
     let Some(root) = file.valid_root() else {
         return Vec::new();
     };
-    let old: HashSet<&str> = before
-        .and_then(Source::root)
-        .into_iter()
-        .flat_map(Node::identifiers)
-        .map(Node::text)
-        .collect();
-    let is_unbound = |name: &Node<'a>| {
-        name.in_scope()
-            .all(|scoped| scoped.binding.name() != name.text())
-    };
-    let new = root
-        .identifiers()
-        .filter(|name| !old.contains(name.text()) && is_top_level(*name));
-    new.filter(is_unbound).map(Node::text).unique().collect()
+    let old = before.into_iter().flat_map(Source::identifiers);
+    let old: HashSet<&str> = old.map(Node::text).collect();
+    let new = root.identifiers().filter(|name| !old.contains(name.text()));
+    let unbound = new.filter(|name| is_top_level(*name) && !is_bound_at(*name, name.text()));
+    unbound.map(Node::text).unique().collect()
 }
 
 fn is_top_level(name: Node<'_>) -> bool {

@@ -1,5 +1,14 @@
-use super::site::{Fix, Site, proposal, sites};
-use crate::{diagnose::Problem, patch::Edit, repair::Rule};
+use crate::{
+    diagnose::Problem,
+    patch::Edit,
+    repair::{
+        Rule,
+        compile::{
+            fix::{Fix, proposal},
+            site::{Site, sites},
+        },
+    },
+};
 
 pub const RULE: Rule = Rule {
     name: "missing-semicolon",
@@ -8,27 +17,21 @@ pub const RULE: Rule = Rule {
 };
 
 fn fix(site: Site<'_>) -> Option<Fix<'_>> {
-    let length = site
-        .error
-        .marked_length()
-        .filter(|_| site.problem == Problem::MissingSemicolon)?;
+    let length =
+        (site.problem == Problem::MissingSemicolon).then(|| site.error.marked_length())??;
     let at = site.location();
     let end = site.source.offset_of(at.line, at.column + length)?;
-    ends_statement(site, end).then(|| Fix {
-        source: site.source,
-        edits: vec![Edit::insert(end, ";")],
-        diagnosis: format!("The statement at {at} has no semicolon."),
-        summary: format!("Add the semicolon at {at}"),
-    })
+    let edits = vec![Edit::insert(end, ";")];
+    let diagnosis = format!("The statement at {at} has no semicolon.");
+    let summary = format!("Add the semicolon at {at}");
+    ends_statement(site, end).then(|| Fix::new(site.source, edits, diagnosis, summary))
 }
 
 /// The compiler also asks for a semicolon where an operator or a keyword is missing or misspelt.
 fn ends_statement(site: Site<'_>, end: usize) -> bool {
     let mut lines = site.source.text()[end..].lines();
     let rest = lines.next().unwrap_or_default().trim_start();
-    let next = lines
-        .find(|line| !line.trim().is_empty())
-        .unwrap_or_default();
+    let next = lines.find(|line| !line.trim().is_empty()).unwrap_or("");
     let is_continued =
         next.len() - next.trim_start().len() > site.source.indent_at(site.offset).len();
     rest.starts_with('}')
@@ -37,7 +40,8 @@ fn ends_statement(site: Site<'_>, end: usize) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
 
     #[test]
     fn goes_after_the_token_and_before_a_comment() {

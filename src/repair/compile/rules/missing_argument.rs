@@ -1,13 +1,18 @@
 use itertools::Itertools;
 
-use super::site::{Fix, Site, callees, proposal, sites};
 use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Edit,
     project::Codebase,
-    repair::Rule,
-    semantic::value::{Data, Maker, Slot, Writer},
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Parameter},
+    repair::{
+        Rule,
+        compile::{
+            fix::{Fix, proposal},
+            site::{Site, callees, sites},
+        },
+    },
+    semantic::value::{Data, Slot, Writer},
+    syntax::{Binding, Call, Declaration, DeclarationKind, Kind, Parameter, Source},
 };
 
 pub const RULE: Rule = Rule {
@@ -23,72 +28,37 @@ fn fix<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<Fix<'a>> {
         return None;
     };
     // In the app, the value is a decision about behaviour.
-    let call = site
-        .call()
-        .filter(|_| code.is_test_code(site.source.path()))?;
-    let declares_label = |callee: &Declaration<'_>| {
-        label.is_none_or(|label| {
-            callee
-                .parameters()
-                .iter()
-                .any(|parameter| parameter.name == label)
-        })
+    let path = site.source.path();
+    let call = site.call().filter(|_| code.is_test_code(path))?;
+    let names = |callee: &Declaration<'a>| {
+        let parameters = callee.parameters().into_iter();
+        parameters.map(|parameter| parameter.name).collect_vec()
     };
-    let callee = callees(code, call)
-        .into_iter()
-        .filter(declares_label)
-        .unique_by(|callee| {
-            callee
-                .parameters()
-                .iter()
-                .map(|parameter| parameter.name)
-                .join(",")
-        })
-        .exactly_one()
-        .ok()?;
+    let mut callees = callees(code, call);
+    callees.retain(|callee| label.is_none_or(|label| names(callee).contains(&label)));
+    let callee = callees.into_iter().unique_by(names).exactly_one().ok()?;
 
     // The compiler names only the first that is missing.
     let given = call
         .arguments()
-        .filter(|argument| argument.label.is_none())
+        .filter(|given| given.label.is_none())
         .count();
-    let (named, positional): (Vec<_>, Vec<_>) = callee
-        .parameters()
-        .into_iter()
-        .filter(|parameter| parameter.is_required)
-        .partition(|parameter| parameter.is_named);
-    let missing = positional
-        .into_iter()
-        .skip(given)
-        .chain(
-            named
-                .into_iter()
-                .filter(|parameter| call.named(parameter.name).is_none()),
-        )
-        .collect_vec();
-    let argument = |parameter: &Parameter<'a>| {
-        let value = value_for(code, call, callee, *parameter)?;
-        Some(if parameter.is_named {
-            format!("{}: {value}", parameter.name)
-        } else {
-            value
-        })
+    let parameters = callee.parameters().into_iter();
+    let required = parameters.filter(|parameter| parameter.is_required);
+    let (mut named, positional): (Vec<_>, Vec<_>) =
+        required.partition(|parameter| parameter.is_named);
+    named.retain(|parameter| call.named(parameter.name).is_none());
+    let missing = positional.iter().skip(given).chain(&named).collect_vec();
+    let argument = |parameter: &&Parameter<'a>| {
+        let label = parameter.is_named.then(|| format!("{}: ", parameter.name));
+        Some(label.unwrap_or_default() + &value_for(code, call, callee, **parameter)?)
     };
     let arguments: Vec<String> = missing.iter().map(argument).collect::<Option<_>>()?;
-    let (names, callee) = (
-        missing.iter().map(|parameter| parameter.name).join(", "),
-        call.names().join("."),
-    );
-    (!arguments.is_empty()).then(|| Fix {
-        source: site.source,
-        edits: vec![appending(call, &arguments)],
-        diagnosis: format!("`{callee}` now requires `{names}`, which the tests do not pass."),
-        summary: format!(
-            "Pass {} to {callee} in {}",
-            arguments.join(", "),
-            site.source.path()
-        ),
-    })
+    let names = missing.iter().map(|parameter| parameter.name).join(", ");
+    let (callee, edits) = (call.names().join("."), vec![appending(call, &arguments)]);
+    let diagnosis = format!("`{callee}` now requires `{names}`, which the tests do not pass.");
+    let summary = format!("Pass {} to {callee} in {path}", arguments.join(", "));
+    (!arguments.is_empty()).then(|| Fix::new(site.source, edits, diagnosis, summary))
 }
 
 fn appending(call: Call<'_>, arguments: &[String]) -> Edit {
@@ -109,27 +79,20 @@ fn value_for<'a>(
     callee: Declaration<'a>,
     parameter: Parameter<'a>,
 ) -> Option<String> {
-    let scopes = call
-        .node()
-        .ancestors()
-        .filter(|node| matches!(node.kind(), Kind::Block | Kind::File));
-    let mut variables = scopes
-        .flat_map(Node::declarations)
-        .filter(|declared| declared.node().range().end < call.node().range().start);
+    let mut variables = call.node().bindings().filter_map(Binding::variable);
     if variables.any(|variable| {
-        variable.kind() == DeclarationKind::Variable && variable.name() == parameter.name
+        let is_earlier = variable.node().range().end < call.node().range().start;
+        is_earlier
+            && variable.kind() == DeclarationKind::Variable
+            && variable.name() == parameter.name
     }) {
         return Some(parameter.name.to_owned());
     }
     passed_by_another_test(code, call, parameter).or_else(|| {
         let (type_, file) = code.parameter_type(callee, &parameter)?;
         let mut writer = Writer::new(code, call.node().source());
-        let value = Maker::new(&mut writer, code, Data::Empty).data(&Slot::new(
-            parameter.name,
-            type_,
-            file,
-        ));
-        Some(value?.code)
+        let slot = Slot::new(parameter.name, type_, file);
+        Some(writer.maker(Data::Empty).data(&slot)?.code)
     })
 }
 
@@ -140,21 +103,17 @@ fn passed_by_another_test(
 ) -> Option<String> {
     let tests =
         code.sources_where(|file| code.is_test_code(file.path()) && file.mentions(parameter.name));
-    let calls = tests
-        .into_iter()
-        .filter_map(|file| file.root())
-        .flat_map(Node::calls);
-    let mut values = calls
-        .filter(|other| other.names() == call.names())
-        .filter_map(|other| other.named(parameter.name));
-    values
-        .find(|value| value.identifiers().next().is_none())
-        .map(|value| value.text().to_owned())
+    let calls = tests.into_iter().flat_map(Source::calls);
+    let alike = calls.filter(|other| other.names() == call.names());
+    let mut values = alike.filter_map(|other| other.named(parameter.name));
+    let literal = values.find(|value| !value.has(Kind::Identifier))?;
+    Some(literal.text().to_owned())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
     use crate::repair::harness::Sample;
 
     const ORDER: &str = "enum Size { small }\nclass Order {\n  Order(int id, {required this.note, required Size size});\n  \

@@ -1,5 +1,14 @@
-use super::site::{Fix, Site, proposal, sites};
-use crate::{diagnose::Problem, patch::Edit, repair::Rule};
+use crate::{
+    diagnose::Problem,
+    patch::Edit,
+    repair::{
+        Rule,
+        compile::{
+            fix::{Fix, proposal},
+            site::{Site, sites},
+        },
+    },
+};
 
 pub const RULE: Rule = Rule {
     name: "missing-comma",
@@ -8,30 +17,30 @@ pub const RULE: Rule = Rule {
 };
 
 fn fix(site: Site<'_>) -> Option<Fix<'_>> {
-    let tokens = site
-        .source
-        .root()
-        .filter(|_| site.problem == Problem::MissingComma)?
-        .tokens();
-    let previous = tokens
-        .take_while(|it| it.range().start < site.offset)
-        .filter(|it| !it.text().is_empty())
-        .last()?;
+    let root = (site.problem == Problem::MissingComma).then(|| site.source.root())??;
+    let earlier = root
+        .tokens()
+        .take_while(|token| token.range().start < site.offset);
+    let previous = earlier.filter(|token| !token.text().is_empty()).last()?;
     // Within a line, or before a further indented one, it may be an operator that is missing.
     let is_sibling = previous.last_line() < site.location().line
         && site.source.indent_at(site.offset).len() <= previous.indent().len();
     let at = previous.location();
-    (is_sibling && previous.text() != ",").then(|| Fix {
-        source: site.source,
-        edits: vec![Edit::insert(previous.range().end, ",")],
-        diagnosis: format!("A comma is missing at {at}."),
-        summary: format!("Add the comma at {at}"),
-    })
+    let edits = vec![Edit::insert(previous.range().end, ",")];
+    let diagnosis = format!("A comma is missing at {at}.");
+    let fix = Fix::new(
+        site.source,
+        edits,
+        diagnosis,
+        format!("Add the comma at {at}"),
+    );
+    (is_sibling && previous.text() != ",").then_some(fix)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::broken, *};
+    use super::*;
+    use crate::repair::compile::testing::broken;
 
     #[test]
     fn only_between_lines_of_one_depth() {

@@ -1,0 +1,42 @@
+//! The rules for compile errors.
+
+mod ambiguous_import;
+mod broken_uri;
+mod imported_part;
+mod lib_by_path;
+mod missing_argument;
+mod missing_async;
+mod missing_bracket;
+mod missing_comma;
+mod missing_export;
+mod missing_import;
+mod missing_part;
+mod missing_semicolon;
+mod misspelt_name;
+mod renamed;
+mod stale_const;
+mod theme_data;
+
+pub use missing_import::imports_lacking_in;
+
+use crate::repair::Rule;
+
+/// In the order in which they are applied: a rule sees what those before it have mended.
+pub const RULES: &[Rule] = &[
+    missing_bracket::RULE,
+    missing_comma::RULE,
+    missing_semicolon::RULE,
+    missing_async::RULE,
+    stale_const::RULE,
+    broken_uri::RULE,
+    imported_part::RULE,
+    lib_by_path::RULE,
+    missing_part::RULE,
+    missing_export::RULE,
+    renamed::RULE,
+    missing_import::RULE,
+    ambiguous_import::RULE,
+    misspelt_name::RULE,
+    theme_data::RULE,
+    missing_argument::RULE,
+];
