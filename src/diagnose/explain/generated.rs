@@ -86,9 +86,12 @@ fn how(situation: Situation<'_>, output: &str, input: Option<&Source>) -> String
         };
         return format!("It comes from `{command}`.{advice}");
     }
-    let is_sign = |sign: &str| {
-        output.ends_with(sign)
-            || !sign.starts_with('.') && input.is_some_and(|file| file.text().contains(sign))
+    let imports = || input.into_iter().flat_map(Source::imports);
+    let is_sign = |sign: &str| match sign.strip_prefix('@') {
+        Some(annotation) => input
+            .and_then(Source::root)
+            .is_some_and(|root| root.has_name(annotation)),
+        None => output.ends_with(sign) || imports().any(|import| import.uri.starts_with(sign)),
     };
     let builder = BUILDERS.iter().find(|(sign, _)| is_sign(sign));
     let near = input.map_or(situation.cause.suite(), Source::path);
