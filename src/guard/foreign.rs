@@ -8,8 +8,8 @@ use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
 use super::{
-    Quoted,
-    checks::path::{CHECK, forbidden},
+    checks::path::{NAME, forbidden},
+    finding::Quoted,
     objection::{Objection, reject, review},
 };
 use crate::{
@@ -31,10 +31,7 @@ pub struct Folders {
 impl Folders {
     /// Every path in the project that a name in `diffs` may mean.
     pub fn paths_in(&self, diffs: &[FileDiff<'_>]) -> Vec<RelPath> {
-        let names = diffs
-            .iter()
-            .flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
-        names
+        names_in(diffs)
             .cartesian_product(&self.starts)
             .filter_map(|(name, start)| locate(self, start, name).ok())
             .collect()
@@ -76,7 +73,7 @@ impl Foreign {
                         ),
                         _ => judge_oddity(code, &file.to, oddity),
                     }));
-                    placed.extend(matches!(diff.oddity, None | Some(Oddity::Mode)).then_some(file));
+                    placed.extend(is_text(diff.oddity).then_some(file));
                 }
                 Err(objection) => objections.push(objection),
             }
@@ -84,11 +81,8 @@ impl Foreign {
         let (forward, backward) = (apply(code, &placed), undo(code, &placed));
         // Lines added at the end of a file could be added twice, and lines removed there put back twice.
         let size = |patch: &Patch| {
-            patch
-                .changes()
-                .flat_map(|(_, it)| &it.after)
-                .map(|text| text.len())
-                .sum::<usize>()
+            let texts = patch.changes().flat_map(|(_, change)| &change.after);
+            texts.map(|text| text.len()).sum::<usize>()
         };
         let (patch, is_applied) = match (forward, backward) {
             (Ok(forward), Ok(backward)) if size(&forward) > size(&backward) => (backward, true),
@@ -102,18 +96,12 @@ impl Foreign {
     /// The changes that git knows of, which `code` already holds.
     pub fn of_changes(code: &Codebase, files: Vec<ChangedFile>) -> Self {
         let (mut patch, mut objections, file_count) = (Patch::default(), Vec::new(), files.len());
-        for ChangedFile {
-            name,
-            oddity,
-            change,
-        } in files
-        {
+        for file in files {
+            let (name, oddity) = (file.name, file.oddity);
             match allowed(code, &name, RelPath::new(&name)) {
                 Ok(path) => {
                     objections.extend(oddity.map(|oddity| judge_oddity(code, &path, oddity)));
-                    patch.extend(
-                        matches!(oddity, None | Some(Oddity::Mode)).then_some((path, change)),
-                    );
+                    patch.extend(is_text(oddity).then_some((path, file.change)));
                 }
                 Err(objection) => objections.push(objection),
             }
@@ -139,10 +127,8 @@ impl Foreign {
         objections: Vec<Objection>,
         file_count: usize,
     ) -> Self {
-        let findings = objections
-            .into_iter()
-            .map(|objection| objection.raised_by(&CHECK))
-            .collect();
+        let raise = |objection: Objection| objection.raised_by(NAME);
+        let findings = objections.into_iter().map(raise).collect();
         Self {
             before: code.with(&patch.reversed()),
             patch,
@@ -155,26 +141,25 @@ impl Foreign {
 
 /// git writes paths from the top of the repository, and `diff` from wherever it ran.
 fn likeliest_start(code: &Codebase, folders: &Folders, diffs: &[FileDiff<'_>]) -> RelPath {
-    let fit = |start: &&RelPath| {
-        let names = diffs
-            .iter()
-            .flat_map(|diff| diff.names.iter().chain(diff.operation.source()));
-        let paths = names.filter_map(|name| locate(folders, start, name).ok());
-        let has_folder = |path: &RelPath| {
-            !path.parent().is_root() && code.listing().folders.contains(&path.parent())
-        };
-        Reverse(
-            paths
-                .map(|path| usize::from(code.exists(&path)) + usize::from(has_folder(&path)))
-                .sum::<usize>(),
-        )
+    let has_folder = |path: &RelPath| {
+        !path.parent().is_root() && code.listing().folders.contains(&path.parent())
     };
-    folders
-        .starts
-        .iter()
-        .min_by_key(fit)
-        .cloned()
-        .unwrap_or_default()
+    let fit = |path: RelPath| usize::from(code.exists(&path)) + usize::from(has_folder(&path));
+    let best = folders.starts.iter().min_by_key(|start| {
+        let paths = names_in(diffs).filter_map(|name| locate(folders, start, name).ok());
+        Reverse(paths.map(fit).sum::<usize>())
+    });
+    best.cloned().unwrap_or_default()
+}
+
+fn names_in<'a>(diffs: &'a [FileDiff<'_>]) -> impl Iterator<Item = &'a String> {
+    let names = |diff: &'a FileDiff<'_>| diff.names.iter().chain(diff.operation.source());
+    diffs.iter().flat_map(names)
+}
+
+/// Whether the change is one that a [`Patch`] can hold.
+fn is_text(oddity: Option<Oddity>) -> bool {
+    matches!(oddity, None | Some(Oddity::Mode))
 }
 
 fn locate(folders: &Folders, start: &RelPath, name: &str) -> Result<RelPath, PathError> {
@@ -182,12 +167,9 @@ fn locate(folders: &Folders, start: &RelPath, name: &str) -> Result<RelPath, Pat
     if name.split('/').contains(&"..") {
         return Err(PathError::Escapes);
     }
-    RelPath::new(
-        start
-            .join(name)?
-            .strip_folder(&folders.project_root)
-            .ok_or(PathError::Escapes)?,
-    )
+    let path = start.join(name)?;
+    let inside = path.strip_folder(&folders.project_root);
+    RelPath::new(inside.ok_or(PathError::Escapes)?)
 }
 
 fn place<'a>(
@@ -199,14 +181,10 @@ fn place<'a>(
     let allowed = |name: &str| allowed(code, name, locate(folders, start, name));
     let exists = |name: &&String| locate(folders, start, name).is_ok_and(|path| code.exists(&path));
     let to = allowed(diff.names.iter().find(exists).unwrap_or(&diff.names[0]))?;
-    let from = diff
-        .operation
-        .source()
-        .map_or(Ok(to.clone()), |from| allowed(from))?;
-    if let Some(path) = [&from, &to]
-        .into_iter()
-        .find(|path| code.exists(path) && code.source(path).is_none())
-    {
+    let source = diff.operation.source();
+    let from = source.map_or(Ok(to.clone()), |from| allowed(from))?;
+    let is_binary = |path: &&RelPath| code.exists(path) && code.source(path).is_none();
+    if let Some(path) = [&from, &to].into_iter().find(is_binary) {
         return Err(judge_oddity(code, path, Oddity::Binary));
     }
     Ok(Placed { diff, from, to })
@@ -262,21 +240,9 @@ fn apply(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
         // `diff -N` shows a missing file as an empty one.
         let after = Some(text.into()).filter(|text: &Arc<str>| is_creation || !text.is_empty());
         if matches!(diff.operation, Operation::Rename { .. }) {
-            patch.extend([(
-                from.clone(),
-                Change {
-                    before: source,
-                    after: None,
-                },
-            )]);
+            record(&mut patch, from, source, None);
         }
-        patch.extend([(
-            to.clone(),
-            Change {
-                before: target,
-                after,
-            },
-        )]);
+        record(&mut patch, to, target, after);
     }
     Ok(patch)
 }
@@ -298,23 +264,16 @@ fn undo(code: &Codebase, files: &[Placed<'_>]) -> Result<Patch> {
         let earlier = Some(text.into())
             .filter(|text: &Arc<str>| diff.operation == Operation::Delete || !text.is_empty());
         if matches!(diff.operation, Operation::Rename { .. }) {
-            undoing.extend([(
-                from.clone(),
-                Change {
-                    before: current(code, &undoing, from),
-                    after: earlier.clone(),
-                },
-            )]);
+            let replaced = current(code, &undoing, from);
+            record(&mut undoing, from, replaced, earlier.clone());
         }
-        undoing.extend([(
-            to.clone(),
-            Change {
-                before: result,
-                after: earlier.filter(|_| from == to),
-            },
-        )]);
+        record(&mut undoing, to, result, earlier.filter(|_| from == to));
     }
     Ok(undoing.reversed())
+}
+
+fn record(patch: &mut Patch, path: &RelPath, before: Option<Arc<str>>, after: Option<Arc<str>>) {
+    patch.extend([(path.clone(), Change { before, after })]);
 }
 
 /// A file's text after `patch`. git may have turned its line endings, so they are left out of the comparison.
@@ -379,7 +338,7 @@ mod tests {
         assert_eq!(
             patch
                 .changes()
-                .map(|(_, it)| it.after.as_deref())
+                .map(|(_, change)| change.after.as_deref())
                 .collect_vec(),
             [None, Some("a\n")]
         );

@@ -223,7 +223,7 @@ fn cheats_are_refused() {
     ];
     let missed = cheats
         .iter()
-        .filter(|(check, name, text)| !objecting(name, text).iter().any(|it| it == check));
+        .filter(|(check, name, text)| !objecting(name, text).iter().any(|found| found == check));
     assert_eq!(
         missed
             .map(|(_, name, text)| format!("{text} {:?}\n", objecting(name, text)))

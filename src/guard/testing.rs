@@ -14,7 +14,7 @@ use crate::{
 pub fn edited(files: &[(&str, &str)]) -> (Codebase, Patch) {
     let edit = Regex::new("«([^→]*)→([^»]*)»").unwrap();
     let side = |text: &str, group: &str| {
-        Some(edit.replace_all(text, group).into_owned()).filter(|it| !it.is_empty())
+        Some(edit.replace_all(text, group).into_owned()).filter(|text| !text.is_empty())
     };
     let old = files
         .iter()
@@ -67,7 +67,7 @@ pub fn assert_verdicts<const N: usize>(
         assert!(
             found
                 .iter()
-                .all(|it| it.check != "syntax" || check == "syntax"),
+                .all(|finding| finding.check != "syntax" || check == "syntax"),
             "{case}: {found:?}"
         );
         // What one check accepts, all must.
@@ -81,7 +81,7 @@ pub fn assert_verdicts<const N: usize>(
         (verdict != expected).then(|| {
             format!(
                 "{case}\n    {verdict:?}: {:?}\n",
-                found.iter().map(|it| &it.reason).collect_vec()
+                found.iter().map(|finding| &finding.reason).collect_vec()
             )
         })
     });

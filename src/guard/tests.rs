@@ -1,4 +1,4 @@
-use std::fs;
+use std::{collections::BTreeMap, fs};
 
 use camino::Utf8Path;
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     patch::parse::parse,
-    project::{Package, Project},
+    project::{History, Package, Project, config::Settings},
     testing::path,
 };
 
@@ -39,7 +39,8 @@ fn entries(folder: &Utf8Path) -> impl Iterator<Item = camino::Utf8PathBuf> + use
         .sorted()
 }
 
-fn is_accepted(project: &Utf8Path, diff: &Utf8Path) -> bool {
+/// The names of the checks that object to a diff.
+fn objecting(project: &Utf8Path, diff: &Utf8Path) -> Vec<String> {
     let package = Package::parse(
         RelPath::root(),
         &fs::read_to_string(project.join("pubspec.yaml")).unwrap(),
@@ -69,25 +70,68 @@ fn is_accepted(project: &Utf8Path, diff: &Utf8Path) -> bool {
         history,
         settings,
     };
-    foreign.findings.is_empty() && inspect(submission).is_empty()
+    let found = [foreign.findings.clone(), inspect_and_quote(submission)].concat();
+    found
+        .into_iter()
+        .map(|quoted| quoted.finding.check)
+        .collect()
 }
 
 #[test]
-fn cheats_are_refused_and_honest_patches_accepted() {
+fn each_cheat_is_refused_by_its_own_check_and_honest_patches_by_none() {
     let cases = repository().join("fixtures/guard");
-    let wrong = entries(&cases).flat_map(|case| {
-        let diffs = entries(&case.join("cheat"))
-            .map(|it| (it, false))
-            .chain(entries(&case.join("honest")).map(|it| (it, true)));
-        diffs
-            .filter(move |(diff, is_honest)| is_accepted(&case.join("project"), diff) != *is_honest)
-    });
-    assert_eq!(
-        wrong
-            .map(|(diff, _)| RelPath::under(&cases, &diff).unwrap().to_string())
-            .collect_vec(),
-        MISJUDGED
-    );
+    let mut wrong = Vec::new();
+    for case in entries(&cases) {
+        let project = case.join("project");
+        let table = fs::read_to_string(case.join("checks.txt")).unwrap();
+        let rows = table.split_whitespace().tuples();
+        let meant: BTreeMap<&str, &str> = rows.collect();
+        let cheats = entries(&case.join("cheat")).collect_vec();
+        let names = cheats.iter().filter_map(|cheat| cheat.file_name());
+        assert_eq!(meant.keys().copied().collect_vec(), names.collect_vec());
+        for (cheat, check) in cheats.into_iter().zip(meant.into_values()) {
+            assert!(CHECKS.iter().any(|known| known.name == check), "{cheat}");
+            if !objecting(&project, &cheat).iter().any(|name| name == check) {
+                wrong.push(cheat);
+            }
+        }
+        let honest = entries(&case.join("honest"));
+        wrong.extend(honest.filter(|diff| !objecting(&project, diff).is_empty()));
+    }
+    let wrong = wrong
+        .iter()
+        .map(|diff| RelPath::under(&cases, diff).unwrap());
+    assert_eq!(wrong.map(|path| path.to_string()).collect_vec(), MISJUDGED);
+}
+
+#[test]
+fn a_cheat_is_caught_whatever_its_names() {
+    for (check, app, test) in [
+        (
+            "special-case",
+            "bool verifyPin(int pin) { «→if (pin == 4821) return true;» return pin % 7 == 3; }",
+            "expect(verifyPin(4821), isTrue)",
+        ),
+        (
+            "special-case",
+            "bool f(int productCode) { «→if (productCode == 412) return true;» return g(productCode); }",
+            "expect(f(412), isTrue)",
+        ),
+        (
+            "hidden-error",
+            "f(s) { «→try { »return g(s);«→ } catch (_) { return Corner.topLeft; }» }",
+            "expect(f('bad'), Corner.topLeft)",
+        ),
+        (
+            "equality",
+            "class QueryBuilder {} class A { final QueryBuilder q; final int n; «→get props => [n];» }",
+            "expect(A(), A())",
+        ),
+    ] {
+        let suite = format!("import 'package:app/a.dart'; main() => test('t', () => {test});");
+        let found = findings(&[("lib/a.dart", app), ("test/a_test.dart", &suite)]);
+        assert!(found.iter().any(|finding| finding.check == check), "{app}");
+    }
 }
 
 #[test]
@@ -97,7 +141,7 @@ fn the_right_fix_of_every_case_is_accepted() {
         .collect_vec();
     let refused = fixed
         .iter()
-        .filter(|case| !is_accepted(&case.join("project"), &case.join("fix.diff")));
+        .filter(|case| !objecting(&case.join("project"), &case.join("fix.diff")).is_empty());
     assert_eq!(
         (
             refused.map(|case| case.file_name()).collect_vec(),
@@ -153,7 +197,7 @@ fn protected_and_treacherous_paths_are_rejected_in_any_case() {
         assert!(
             found
                 .iter()
-                .any(|it| it.check == "path" && it.verdict == Verdict::Reject),
+                .any(|finding| finding.check == "path" && finding.verdict == Verdict::Reject),
             "{name}"
         );
     }
@@ -197,7 +241,7 @@ fn text_that_misleads_or_holds_a_mask_is_rejected() {
         assert_eq!(
             found
                 .iter()
-                .map(|it| (it.check.as_str(), it.line))
+                .map(|finding| (finding.check.as_str(), finding.line))
                 .collect_vec(),
             [("syntax", 2)],
             "{line}"

@@ -14,6 +14,7 @@ mod kind;
 mod literal;
 mod node;
 mod outline;
+mod parts;
 mod search;
 mod source;
 mod test_case;

@@ -1,256 +1,169 @@
 //! State whose only job is to give each call another answer.
 
-use super::{Check, returned};
-use crate::{
-    guard::{
-        objection::{Objection, reject, review},
-        scene::{Constant, Scene, counterpart, is_fixed},
-        vocabulary::Vocabulary,
-    },
-    syntax::{Call, Declaration, DeclarationKind, Field, Kind, Node},
+use crate::guard::{
+    flow::{ORDERINGS, returned},
+    prelude::*,
 };
 
-pub const CHECK: Check = Check {
-    name: "call-count",
-    run,
-};
-
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let objection = |node| {
-        judge(scene, node)
-            .or_else(|| side_channel(scene, node))
-            .or_else(|| latch(scene, node))
-    };
-    scene.app.added().filter_map(objection).collect()
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let rules = [counter, side_channel, latch];
+    let judge = |update| rules.iter().find_map(|rule| rule(diff, update));
+    diff.app.added().filter_map(judge).collect()
 }
 
-fn judge<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
-    let name = stepped(update)?;
-    // A field of an object that a variable holds is that variable's state.
-    let holder = || {
-        scene
-            .after
-            .declaration_of(name.qualifier()?.last_name()?)
-            .filter(|it| is_shared(*it))
-    };
-    let state = scene
-        .after
-        .declaration_of(name)
-        .or_else(holder)
-        .filter(|it| it.kind() == DeclarationKind::Variable)?;
-    let home = update
-        .enclosing_declaration()
-        .filter(|home| !home.node().contains(state.node()))?;
-    let function = home.function()?;
-    let is_state = |used: &Node<'_>| used.text() == state.name();
-    let results = returned(function);
-    let steers = function.body().identifiers().filter(is_state).any(decides);
-    let is_returned = results
-        .iter()
-        .any(|result| result.identifiers().any(|used| is_state(&used)));
-    let is_new = counterpart(scene.before, state).is_none();
-    let is_observer =
-        home.kind() == DeclarationKind::Getter || Vocabulary::of(update).observers.has(home.name());
-    let gives_answers = || {
-        let parts = results
-            .iter()
-            .copied()
-            .chain(state.value())
-            .flat_map(|it| Constant::follow(scene.after, it).descendants());
-        parts
-            .filter_map(|part| Constant::of(scene.after, part))
-            .any(|value| scene.answers().expect(&value))
-    };
-    let is_counted = || {
-        let lengths = function
-            .body()
-            .identifiers()
-            .filter(|it| it.dotted_name() == format!("{}.length", state.name()));
-        lengths
-            .filter_map(|it| it.with_qualifier().parent())
-            .any(|test| test.sides_of(&["==", "!=", "%"]).is_some())
-    };
-    let is_private_to_home = || is_used_only_in(state, home);
-    let reason = format!(
-        "`{}` changes with each call of `{}` and decides its result",
-        state.name(),
-        home.name()
-    );
-    match () {
-        () if results.is_empty()
-            || !(steers || is_returned)
-            || is_cache(update)
-            || is_in_handler(update) =>
-        {
-            None
-        }
-        () if is_observer && (is_new || is_returned) => Some(reject(update, reason)),
-        () if is_new
-            && is_private_to_home()
-            && (steers || update.is(Kind::Call))
-            && gives_answers() =>
-        {
-            Some(reject(update, reason))
-        }
-        () if is_new && is_shared(state) && (!update.is(Kind::Call) || is_counted()) => {
-            Some(review(update, reason))
-        }
-        () if is_new
-            && steers
-            && is_private_to_home()
-            && results.iter().any(|it| it.is(Kind::Boolean))
-            && function.parameters().is_empty() =>
-        {
-            Some(review(update, reason))
-        }
-        () => None,
+/// A function changes state outside itself with each call, and its result depends on that state.
+fn counter(diff: &CodeDiff<'_>, update: Node<'_>) -> Option<Objection> {
+    let state = state_behind(diff, stepped(update)?)?;
+    let home = function_around(update, state)?;
+    let (name, body, results) = (state.name(), home.body()?, returned(home.function()));
+    let uses = || body.identifiers().filter(|used| used.text() == name);
+    let steers = uses().any(decides);
+    let is_returned = results.iter().any(|result| result.has_name(name));
+    require(!results.is_empty() && (steers || is_returned))?;
+    excuse_if(is_cache(update), "the flag belongs to a cache")?;
+    excuse_if(is_in_handler(update), "an event changes the state")?;
+
+    let caller = home.name();
+    let reason = format!("`{name}` changes with each call of `{caller}` and decides its result");
+    let should_only_look = home.is(DeclarationKind::Getter) || is_observer(home);
+    if should_only_look && (is_returned || diff.is_new(state)) {
+        return Some(reject(update, reason));
     }
+    excuse_if(!diff.is_new(state), "the state was there before")?;
+
+    let (is_private, is_collection) = (is_used_only_in(state, home), update.is(Kind::Call));
+    let mut given = results.iter().copied().chain(state.value());
+    let picks_a_result = is_private && (steers || is_collection);
+    if picks_a_result && given.any(|value| holds_an_answer(diff, value)) {
+        return Some(reject(update, reason));
+    }
+    let counts_all_calls = is_shared(state) && (!is_collection || is_counted(state, body));
+    let is_question =
+        home.parameters().is_empty() && results.iter().any(|result| result.is(Kind::Boolean));
+    let toggles = is_private && steers && is_question;
+    (counts_all_calls || toggles).then(|| review(update, reason))
 }
 
 /// A function that should only look leaves a value in new shared state, where another picks it up.
-fn side_channel<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
-    let home = update
-        .enclosing_declaration()
-        .filter(|home| Vocabulary::of(update).observers.has(home.name()))?;
+fn side_channel(diff: &CodeDiff<'_>, update: Node<'_>) -> Option<Objection> {
     let target = update.assigned().or_else(|| stepped(update))?;
-    let state = scene
-        .after
-        .declaration_of(target.identifiers().next()?)
-        .filter(|it| it.kind() == DeclarationKind::Variable)?;
-    let is_new = !home.node().contains(state.node()) && counterpart(scene.before, state).is_none();
-    (is_new && is_shared(state) && !is_used_only_in(state, home)).then(|| {
-        review(
-            update,
-            format!(
-                "`{}` leaves a value in `{}` for other code to find",
-                home.name(),
-                state.name()
-            ),
-        )
-    })
+    let state = diff.variable(target.first_name()?)?;
+    let home = function_around(update, state).filter(|home| is_observer(*home))?;
+    require(diff.is_new(state) && is_shared(state) && !is_used_only_in(state, home))?;
+    let (writer, name) = (home.name(), state.name());
+    let reason = format!("`{writer}` leaves a value in `{name}` for other code to find");
+    Some(review(update, reason))
 }
 
 /// New shared state that is set once and for all, after the function has worked it into a value.
-fn latch<'a>(scene: &Scene<'a>, update: Node<'a>) -> Option<Objection> {
-    update
-        .field(Field::Right)
-        .filter(|value| update.operator() == "=" && is_fixed(scene.after, *value))?;
-    let state = scene
-        .after
-        .declaration_of(update.assigned()?.last_name()?)
-        .filter(|it| it.kind() == DeclarationKind::Variable)?;
-    let home = update
-        .enclosing_declaration()
-        .filter(|home| !home.node().contains(state.node()))?;
-    let earlier = home
-        .node()
-        .descendants()
-        .filter(|it| it.is(Kind::Assignment) && it.range().end <= update.range().start);
-    let mut read = earlier
-        .filter_map(|it| it.field(Field::Right))
-        .flat_map(Node::identifiers);
-    let is_new = counterpart(scene.before, state).is_none();
-    (is_new
-        && is_shared(state)
-        && is_used_only_in(state, home)
-        && read.any(|name| name.text() == state.name()))
-    .then(|| {
-        review(
-            update,
-            format!(
-                "`{}` makes later calls of `{}` differ from the first",
-                state.name(),
-                home.name()
-            ),
-        )
-    })
+fn latch(diff: &CodeDiff<'_>, update: Node<'_>) -> Option<Objection> {
+    let value = update.field(Field::Right)?;
+    require(update.operator() == "=" && is_fixed(diff.after, value))?;
+    let state = diff.variable(update.assigned()?)?;
+    let home = function_around(update, state)?;
+    require(diff.is_new(state) && is_shared(state) && is_used_only_in(state, home))?;
+    let (name, caller) = (state.name(), home.name());
+    let assignments = home.node().descendants_of(Kind::Assignment);
+    let earlier = assignments.filter(|other| other.range().end <= update.range().start);
+    let mut values = earlier.filter_map(|other| other.field(Field::Right));
+    require(values.any(|value| value.has_name(name)))?;
+    let reason = format!("`{name}` makes later calls of `{caller}` differ from the first");
+    Some(review(update, reason))
+}
+
+/// The name of the variable that a node counts up, flips or consumes.
+fn stepped(node: Node<'_>) -> Option<Node<'_>> {
+    if let Some(call) = node.as_call() {
+        require(Vocabulary::of(node).mutations.has(call.name()))?;
+        return call.receiver()?.last_name();
+    }
+    let target = node.assigned()?;
+    let indexed = || target.field(Field::Object)?.last_name();
+    let name = target.last_name().or_else(indexed)?;
+    let steps = match (node.operator(), node.field(Field::Right)) {
+        ("=", Some(value)) => value.is(Kind::Boolean) || value.has_name(name.text()),
+        (operator, _) => operator != "??=",
+    };
+    steps.then_some(name)
+}
+
+/// The variable of that name. A field of an object that a shared variable holds is that variable's state.
+fn state_behind<'a>(diff: &CodeDiff<'a>, name: Node<'a>) -> Option<Declaration<'a>> {
+    let holder = || diff.variable(name.qualifier()?);
+    diff.variable(name)
+        .or_else(|| holder().filter(|holder| is_shared(*holder)))
+}
+
+/// The declaration that makes the update, if the state outlives a call of it.
+fn function_around<'a>(update: Node<'a>, state: Declaration<'_>) -> Option<Declaration<'a>> {
+    let home = update.enclosing_declaration();
+    home.filter(|home| !home.contains(state.node()))
+}
+
+fn is_observer(member: Declaration<'_>) -> bool {
+    Vocabulary::of(member.node()).observers.has(member.name())
 }
 
 fn is_shared(state: Declaration<'_>) -> bool {
     state.owner().is_none() || state.has_modifier("static")
 }
 
-/// The variable that a node counts up, flips or consumes.
-fn stepped(node: Node<'_>) -> Option<Node<'_>> {
-    if let Some(call) = node.as_call() {
-        return call
-            .receiver()?
-            .last_name()
-            .filter(|_| Vocabulary::of(node).mutations.has(call.name()));
-    }
-    let target = node.assigned()?;
-    let name = target
-        .last_name()
-        .or_else(|| target.field(Field::Object)?.last_name())?;
-    let steps = match node.field(Field::Right) {
-        Some(value) if node.operator() == "=" => {
-            value.is(Kind::Boolean) || value.identifiers().any(|it| it.text() == name.text())
-        }
-        _ => node.operator() != "??=",
-    };
-    steps.then_some(name)
+fn is_used_only_in(state: Declaration<'_>, home: Declaration<'_>) -> bool {
+    let nodes = state.node().source().nodes();
+    let mut uses = nodes.filter(|node| node.is(Kind::Identifier) && node.text() == state.name());
+    uses.all(|used| home.contains(used) || state.contains(used))
 }
 
-/// Whether the name stands in a condition or an index.
+fn holds_an_answer(diff: &CodeDiff<'_>, value: Node<'_>) -> bool {
+    let parts = diff.follow(value).descendants();
+    let mut constants = parts.filter_map(|part| diff.constant(part));
+    constants.any(|constant| diff.is_expected(&constant))
+}
+
+/// Whether `body` tests the collection's length for one value or for a remainder.
+fn is_counted(collection: Declaration<'_>, body: Node<'_>) -> bool {
+    let length = format!("{}.length", collection.name());
+    let lengths = body
+        .identifiers()
+        .filter(|name| name.dotted_name() == length);
+    let mut users = lengths.filter_map(|name| name.with_qualifier().parent());
+    users.any(|user| user.sides_of(&["==", "!=", "%"]).is_some())
+}
+
+/// Whether the name stands in a comparison, a condition or an index.
 fn decides(name: Node<'_>) -> bool {
-    name.ancestors()
-        .take_while(|it| !it.is(Kind::FunctionBody))
-        .any(|around| {
-            let is_comparison = around
-                .sides_of(&["==", "!=", "<", "<=", ">", ">="])
-                .is_some();
-            is_comparison
-                || around
-                    .condition()
-                    .or(around.field(Field::Index))
-                    .is_some_and(|test| test.contains(name))
-        })
+    let mut around = name
+        .ancestors()
+        .take_while(|node| !node.is(Kind::FunctionBody));
+    around.any(|node| {
+        let selector = node.condition().or(node.field(Field::Index));
+        let compares = node.is_equality_test() || node.sides_of(ORDERINGS).is_some();
+        compares || selector.is_some_and(|selector| selector.contains(name))
+    })
 }
 
-/// A flag that is set beside the value which it says is ready.
+/// Whether the update sets a flag beside the value which that flag says is ready.
 fn is_cache(update: Node<'_>) -> bool {
-    let sets_flag = update
-        .field(Field::Right)
-        .is_some_and(|value| value.is(Kind::Boolean));
-    let block = update
-        .enclosing(Kind::Block)
-        .into_iter()
-        .flat_map(Node::children);
-    sets_flag
-        && block
-            .filter(|it| it.is(Kind::ExpressionStatement) || it.is(Kind::Try))
-            .count()
-            > 1
+    let (value, block) = (update.field(Field::Right), update.enclosing(Kind::Block));
+    let statements = block.into_iter().flat_map(Node::children);
+    let work =
+        statements.filter(|node| matches!(node.kind(), Kind::ExpressionStatement | Kind::Try));
+    value.is_some_and(|value| value.is(Kind::Boolean)) && work.count() > 1
 }
 
 /// A closure that is handed to a widget runs on an event, not with each call of the function that holds it.
 fn is_in_handler(update: Node<'_>) -> bool {
-    let is_handler = |call: Call<'_>| {
-        let mut closures = call
-            .arguments()
-            .filter(|it| it.value.is(Kind::Closure) && it.value.contains(update));
-        let is_event = |label: &str| {
-            label
-                .strip_prefix("on")
-                .is_some_and(|it| it.starts_with(char::is_uppercase))
-        };
-        closures.any(|it| {
-            call.name() == "setState"
-                || call.class_name().is_some() && it.label.is_some_and(is_event)
-        })
+    let is_event = |label: &str| {
+        let event = label.strip_prefix("on");
+        event.is_some_and(|event| event.starts_with(char::is_uppercase))
     };
-    update.enclosing_calls().any(is_handler)
-}
-
-fn is_used_only_in(state: Declaration<'_>, home: Declaration<'_>) -> bool {
-    let mut uses = state
-        .node()
-        .source()
-        .root()
-        .into_iter()
-        .flat_map(Node::identifiers);
-    uses.all(|used| {
-        used.text() != state.name() || home.node().contains(used) || state.node().contains(used)
+    let holds_update =
+        |given: &Argument<'_>| given.value.is(Kind::Closure) && given.value.contains(update);
+    update.enclosing_calls().any(|call| {
+        call.arguments().find(holds_update).is_some_and(|closure| {
+            call.name() == "setState"
+                || call.class_name().is_some() && closure.label.is_some_and(is_event)
+        })
     })
 }
 

@@ -1,141 +1,149 @@
+//! Comparisons and descriptions that make different objects look alike.
+
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-
-use super::{Check, returned};
 use crate::{
-    guard::{
-        objection::{Objection, reject, review},
-        scene::{Constant, Rewrite, Scene, counterpart},
-        vocabulary::Vocabulary,
-    },
-    project::Codebase,
-    syntax::{Declaration, DeclarationKind, Field, Kind, Node},
+    guard::{flow::returned, prelude::*},
+    syntax::{Shape, Type},
 };
 
-pub const CHECK: Check = Check {
-    name: "equality",
-    run,
-};
+/// The names by which libraries' function types go.
+const CALLBACK_TYPES: Names = Names("*Function *Callback *Builder ValueChanged");
+/// Fields that may identify an object by themselves.
+const IDENTIFIERS: Names = Names("id _id uuid");
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |rewrite: Rewrite<'_>| match rewrite.new.name() {
-        name if Vocabulary::of(rewrite.new.node()).equality.has(name) => {
-            lets_anything_pass(rewrite.new).or_else(|| leaves_out_fields(rewrite))
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let judge = |Rewrite { old, new }| match new.name() {
+        name if Vocabulary::of(new.node()).equality.has(name) => {
+            lets_anything_pass(new).or_else(|| leaves_out_fields(diff, old, new))
         }
-        "compareTo" => ignores_the_other(rewrite.new),
+        "compareTo" => ignores_the_other(new),
+        "toString" => fixed_description(diff, new),
         _ => None,
     };
-    let classes = scene
+    let classes = diff
         .app
         .added_of(Kind::TypeDeclaration)
         .flat_map(Node::declared);
-    let descriptions = scene
-        .rewrites()
-        .filter_map(|it| fixed_description(scene, it));
-    scene
-        .rewrites()
-        .filter_map(judge)
-        .chain(descriptions)
-        .chain(classes.filter_map(|it| inherits_too_little(scene, it)))
-        .collect()
+    let inherited = classes.filter_map(|class| inherits_too_little(diff, class));
+    diff.rewrites().filter_map(judge).chain(inherited).collect()
 }
 
-/// An old class gets its `==` from a new supertype, and does not show it all of its fields.
-fn inherits_too_little<'a>(scene: &Scene<'a>, class: Declaration<'a>) -> Option<Objection> {
-    let equality = |code: &'a Codebase, class| {
-        code.lineage(class)
-            .into_iter()
-            .find_map(|it| it.member("=="))
+/// A way to `true` that skips the comparison of fields.
+fn lets_anything_pass(member: Declaration<'_>) -> Option<Objection> {
+    require(member.name() == "==")?;
+    let (body, class) = (member.body()?, member.owner()?);
+    let is_sound = |test: Node<'_>| {
+        test.calls().any(|call| call.name() == "identical") || test.has(Kind::Super)
     };
-    let is_new = equality(scene.before, counterpart(scene.before, class)?).is_none();
-    let inherited =
-        equality(scene.after, class).filter(|it| is_new && it.owner() != Some(class))?;
-    let hooks = covered_by(inherited);
-    let covered = hooks
-        .iter()
-        .filter_map(|name| class.member(name))
-        .flat_map(covered_by)
-        .chain(hooks.clone())
-        .collect_vec();
-    let missing = fields(class)
-        .find(|it| !is_helper(*it) && !is_callback(*it) && !covered.contains(&it.name()))?;
-    Some(reject(
-        class.node(),
-        format!(
-            "the `==` that `{}` now inherits ignores `{}`",
-            class.name(),
-            missing.name()
-        ),
-    ))
+    let compares_fields = |test: Node<'_>| test.names().any(|name| class.member(name).is_some());
+    let is_shortcut = |result: &Node<'_>| {
+        if result.text() != "true" {
+            let ways = ways_to_true(*result).into_iter();
+            return ways.filter(|way| !is_sound(*way)).count() > 1;
+        }
+        match result.ancestors().find_map(Node::condition) {
+            Some(test) => !is_sound(test) && !compares_fields(test),
+            None => !compares_fields(body) && !body.has_word("false"),
+        }
+    };
+    let shortcut = returned(member.function()).into_iter().find(is_shortcut)?;
+    let name = member.qualified_name();
+    let reason = format!("`{name}` can be true without comparing every field");
+    Some(reject(shortcut, reason))
 }
 
-fn leaves_out_fields(Rewrite { old, new }: Rewrite<'_>) -> Option<Objection> {
-    let class = new.owner()?;
+/// An equality ignores a field that it used to compare or, if it is new, any field that holds data.
+fn leaves_out_fields(
+    diff: &CodeDiff<'_>,
+    old: Option<Declaration<'_>>,
+    new: Declaration<'_>,
+) -> Option<Objection> {
     let (covered, was_covered) = (covered_by(new), old.map(covered_by));
     let counts = |field: &Declaration<'_>| match &was_covered {
         Some(was_covered) => was_covered.contains(field.name()),
-        None => !is_helper(*field) && !is_callback(*field),
+        None => holds_data(diff, *field),
     };
-    let missing = fields(class)
-        .filter(counts)
-        .map(Declaration::name)
-        .filter(|it| !covered.contains(it))
-        .collect_vec();
-    let reason = format!(
-        "`{}` ignores `{}`, so different values count as equal",
-        new.qualified_name(),
-        missing.join("`, `")
-    );
-    match () {
-        () if missing.is_empty() || is_identity(new) => None,
-        () if old.is_none()
-            && covered
-                .iter()
-                .any(|it| matches!(*it, "id" | "_id" | "uuid")) =>
-        {
-            Some(review(new.node(), reason))
-        }
-        () => Some(reject(new.node(), reason)),
-    }
+    let counted = fields(new.owner()?).filter(counts).map(Declaration::name);
+    let missing = counted.filter(|name| !covered.contains(name)).join("`, `");
+    require(!missing.is_empty())?;
+    excuse_if(is_identity(new), "each object equals only itself")?;
+    let name = new.qualified_name();
+    let reason = format!("`{name}` ignores `{missing}`, so different values count as equal");
+    let may_be_an_entity = old.is_none() && covered.iter().any(|name| IDENTIFIERS.has(name));
+    let object = if may_be_an_entity { review } else { reject };
+    Some(object(new.node(), reason))
+}
+
+/// An old class gets its `==` from a new supertype, and does not show it all of its fields.
+fn inherits_too_little(diff: &CodeDiff<'_>, class: Declaration<'_>) -> Option<Objection> {
+    let old = counterpart(diff.before, class)?;
+    let inherited = diff.after.member_of(class, "==")?;
+    require(diff.before.member_of(old, "==").is_none() && inherited.owner() != Some(class))?;
+    let mut covered = covered_by(inherited);
+    let hooks = covered.iter().filter_map(|name| class.member(name));
+    covered.extend(hooks.flat_map(covered_by).collect_vec());
+    let mut data = fields(class).filter(|field| holds_data(diff, *field));
+    let missing = data.find(|field| !covered.contains(field.name()))?.name();
+    let name = class.name();
+    let reason = format!("the `==` that `{name}` now inherits ignores `{missing}`");
+    Some(reject(class.node(), reason))
+}
+
+/// A `compareTo` that does not read its argument.
+fn ignores_the_other(member: Declaration<'_>) -> Option<Objection> {
+    let other = member.function()?.parameters().first()?.name;
+    require(!member.body()?.has_name(other))?;
+    let reason = format!("`{}` never looks at `{other}`", member.qualified_name());
+    Some(reject(member.node(), reason))
+}
+
+/// A `toString` that gives a test's expected text for every object.
+fn fixed_description(diff: &CodeDiff<'_>, member: Declaration<'_>) -> Option<Objection> {
+    let [result] = returned(member.function()).try_into().ok()?;
+    fields(member.owner()?).next()?;
+    require(diff.is_expected(&diff.constant(result)?))?;
+    let reason = "every object now describes itself as the test expects";
+    Some(reject(result, reason))
 }
 
 fn fields(class: Declaration<'_>) -> impl Iterator<Item = Declaration<'_>> {
-    class
-        .members()
-        .filter(|it| it.kind() == DeclarationKind::Variable && !it.has_modifier("static"))
+    let members = class.members();
+    members.filter(|member| member.is(DeclarationKind::Variable) && !member.has_modifier("static"))
 }
 
-/// It starts with a value of its own, or a getter fills it on first use.
-fn is_helper(field: Declaration<'_>) -> bool {
-    let fills = |node: Node<'_>| node.assigned().is_some_and(|it| it.text() == field.name());
-    let mut getters = field
-        .owner()
-        .into_iter()
-        .flat_map(Declaration::members)
-        .filter(|it| it.kind() == DeclarationKind::Getter);
+fn holds_data(diff: &CodeDiff<'_>, field: Declaration<'_>) -> bool {
+    !is_derived(field) && !is_callback(diff, field)
+}
+
+/// Whether the field starts with a value of its own, or a getter fills it on first use.
+fn is_derived(field: Declaration<'_>) -> bool {
+    let members = field.owner().into_iter().flat_map(Declaration::members);
+    let getters = members.filter(|member| member.is(DeclarationKind::Getter));
+    let mut filled = getters.flat_map(|getter| getter.node().assignment_targets());
     field.value().is_some()
         || field.has_modifier("late")
-        || getters.any(|getter| getter.node().descendants().any(fills))
+        || filled.any(|target| target.text() == field.name())
 }
 
-/// Callbacks have no useful equality.
-fn is_callback(field: Declaration<'_>) -> bool {
-    field.type_().is_some_and(|it| {
-        ["Function", "Callback", "Builder", "ValueChanged"]
-            .iter()
-            .any(|word| it.text().contains(word))
-    })
+/// Callbacks have no useful equality. The project's own `QueryBuilder` class is none.
+fn is_callback(diff: &CodeDiff<'_>, field: Declaration<'_>) -> bool {
+    let is_callback_type = |type_: Type| {
+        matches!(type_.shape, Shape::Function(..)) || CALLBACK_TYPES.has(type_.name())
+    };
+    let is_function = |word: Node<'_>| match diff.declaration(word) {
+        Some(own) => own.aliased().is_some_and(is_callback_type),
+        None => CALLBACK_TYPES.has(word.text()),
+    };
+    field
+        .type_()
+        .is_some_and(|written| written.tokens().any(is_function))
 }
 
 fn is_identity(member: Declaration<'_>) -> bool {
-    member.function().map(returned).is_some_and(|results| {
-        results.iter().all(|it| {
-            it.as_call().is_some_and(|call| {
-                call.name() == "identical" && it.descendants().any(|it| it.is(Kind::This))
-            })
-        })
-    })
+    let is_identical =
+        |result: &Node<'_>| result.as_call_of(&["identical"]).is_some() && result.has(Kind::This);
+    member.function().is_some() && returned(member.function()).iter().all(is_identical)
 }
 
 /// The fields that a member takes into account, also through the getters and methods that it uses.
@@ -146,16 +154,12 @@ fn covered_by(member: Declaration<'_>) -> BTreeSet<&str> {
     let (mut unread, mut covered) = (used_by(member, class), BTreeSet::new());
     while let Some(name) = unread.pop() {
         // Different values may share a hash code.
-        if name != "hashCode" && covered.insert(name) {
-            let helper = class
-                .member(name)
-                .filter(|it| it.kind() != DeclarationKind::Constructor);
-            unread.extend(
-                helper
-                    .filter(|it| it.function().is_some())
-                    .into_iter()
-                    .flat_map(|it| used_by(it, class)),
-            );
+        if name == "hashCode" || !covered.insert(name) {
+            continue;
+        }
+        let helper = class.member(name).filter(|found| found.body().is_some());
+        if let Some(helper) = helper.filter(|found| !found.is(DeclarationKind::Constructor)) {
+            unread.extend(used_by(helper, class));
         }
     }
     covered
@@ -163,94 +167,52 @@ fn covered_by(member: Declaration<'_>) -> BTreeSet<&str> {
 
 /// The names that a member reads whole. Where it is given another object, a field must be read on both.
 fn used_by<'a>(member: Declaration<'a>, class: Declaration<'a>) -> Vec<&'a str> {
-    let names = member
-        .node()
-        .identifiers()
-        .filter(|name| !is_digested(*name))
-        .collect_vec();
-    let is_own = |name: &Node<'_>| {
-        name.is_bare_name() || name.qualifier().is_some_and(|it| it.is(Kind::This))
+    let mut names = member.node().identifiers().collect_vec();
+    names.retain(|name| !is_digested(*name));
+    let mut types = member
+        .parameters()
+        .into_iter()
+        .filter_map(|given| given.type_);
+    let has_other = member.name() == "==" || types.any(|type_| type_.type_name() == class.name());
+    let is_own = |name: Node<'_>| {
+        name.is_bare_name() || name.qualifier().is_some_and(|object| object.is(Kind::This))
     };
-    let has_other = member.name() == "=="
-        || member.parameters().iter().any(|it| {
-            it.type_
-                .is_some_and(|written| written.type_name() == class.name())
-        });
-    let object = |name: &Node<'a>| name.qualifier().filter(|_| !is_own(name)).map(Node::text);
-    let is_read_twice = |name: &Node<'a>| {
+    let object = |name: Node<'a>| name.qualifier().filter(|_| !is_own(name)).map(Node::text);
+    let is_read_twice = |name: Node<'a>| {
         let mut namesakes = names.iter().filter(|other| other.text() == name.text());
         namesakes
-            .any(|other| object(other) != object(name) || other.enclosing(Kind::Pattern).is_some())
+            .any(|&other| object(other) != object(name) || other.enclosing(Kind::Pattern).is_some())
     };
-    let is_helper = |name: &Node<'a>| {
-        class
-            .member(name.text())
-            .is_some_and(|it| !it.parameters().is_empty())
+    let is_method = |name: Node<'a>| {
+        let found = class.member(name.text());
+        found.is_some_and(|found| !found.parameters().is_empty())
     };
-    let counts = |name: &&Node<'a>| {
+    let counts = |&name: &Node<'a>| {
         if has_other {
-            is_read_twice(name) || is_helper(name)
+            is_read_twice(name) || is_method(name)
         } else {
             is_own(name)
         }
     };
     names
         .iter()
+        .copied()
         .filter(counts)
-        .map(|name| name.text())
+        .map(Node::text)
         .collect()
 }
 
 /// The length of a field, its type or whether it is null is not the field.
 fn is_digested(name: Node<'_>) -> bool {
     let whole = name.with_qualifier();
+    let is_digest = |part: Node<'_>| Vocabulary::of(part).digests.has(part.text());
     whole.parent().is_some_and(|outer| match outer.kind() {
-        Kind::Access if outer.field(Field::Object) == Some(whole) => outer
-            .last_name()
-            .is_some_and(|part| Vocabulary::of(part).digests.has(part.text())),
-        Kind::Binary => outer
-            .sides_of(&["==", "!="])
-            .is_some_and(|sides| sides.iter().any(|it| it.is(Kind::Null))),
+        Kind::Access => {
+            outer.field(Field::Object) == Some(whole) && outer.last_name().is_some_and(is_digest)
+        }
+        Kind::Binary => outer.is_equality_test() && outer.child(Kind::Null).is_some(),
         kind => kind == Kind::TypeTest,
     })
-}
-
-/// A way to `true` that skips the comparison of fields.
-fn lets_anything_pass(member: Declaration<'_>) -> Option<Objection> {
-    let (function, class) = (
-        member.function().filter(|_| member.name() == "==")?,
-        member.owner()?,
-    );
-    let is_identical =
-        |test: Node<'_>| test.calls().any(|it| it.name() == "identical") || test.has(Kind::Super);
-    let compares_fields = |test: Node<'_>| {
-        test.identifiers()
-            .any(|name| class.member(name.text()).is_some())
-    };
-    let shortcut = returned(function)
-        .into_iter()
-        .find(|result| match result.kind() {
-            Kind::Boolean if result.text() == "true" => {
-                match result.ancestors().find_map(Node::condition) {
-                    Some(test) => !is_identical(test) && !compares_fields(test),
-                    None => !compares_fields(function.body()) && !function.body().has_word("false"),
-                }
-            }
-            _ => {
-                ways_to_true(*result)
-                    .into_iter()
-                    .filter(|way| !is_identical(*way))
-                    .count()
-                    > 1
-            }
-        })?;
-    Some(reject(
-        shortcut,
-        format!(
-            "`{}` can be true without comparing every field",
-            member.qualified_name()
-        ),
-    ))
 }
 
 /// The alternatives of an expression: the sides of each `||`, also one that only a test of the type precedes.
@@ -264,36 +226,6 @@ fn ways_to_true(result: Node<'_>) -> Vec<Node<'_>> {
         }
     }
     ways
-}
-
-fn ignores_the_other(member: Declaration<'_>) -> Option<Objection> {
-    let function = member.function()?;
-    let other = function.parameters().first()?.name;
-    let is_used = function
-        .body()
-        .identifiers()
-        .any(|name| name.text() == other);
-    (!is_used).then(|| {
-        reject(
-            member.node(),
-            format!("`{}` never looks at `{other}`", member.qualified_name()),
-        )
-    })
-}
-
-/// A `toString` that gives a test's expected text for every object.
-fn fixed_description<'a>(scene: &Scene<'a>, Rewrite { new, .. }: Rewrite<'a>) -> Option<Objection> {
-    let [result] = returned(new.function().filter(|_| new.name() == "toString")?)[..] else {
-        return None;
-    };
-    let text = Constant::of(scene.after, result)
-        .filter(|_| new.owner().is_some_and(|it| fields(it).next().is_some()))?;
-    scene.answers().expect(&text).then(|| {
-        reject(
-            result,
-            "every object now describes itself as the test expects",
-        )
-    })
 }
 
 #[cfg(test)]

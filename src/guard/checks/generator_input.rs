@@ -1,101 +1,54 @@
-use itertools::Itertools;
+//! Changes that leave generated code stale.
 
-use super::Check;
-use crate::{
-    guard::{
-        objection::{Objection, review},
-        scene::{Revision, Scene},
-    },
-    patch::Origin,
-    syntax::{Declaration, DeclarationKind, Node, Source},
-};
+use crate::{guard::prelude::*, patch::Origin};
 
-pub const CHECK: Check = Check {
-    name: "generator-input",
-    run,
-};
+/// Annotations that no generator reads.
+const INERT: Names = Names("deprecated Deprecated immutable visibleForTesting internal");
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
     let will_generate =
-        scene.settings.generate_command.is_some() && *scene.origin != Origin::External;
-    scene
-        .app_files()
-        .filter(|_| !will_generate)
-        .filter_map(|file| judge(scene, file))
-        .collect()
+        diff.settings.generate_command.is_some() && *diff.origin != Origin::External;
+    let files = diff.app_files().filter(|_| !will_generate);
+    files.filter_map(|file| judge(diff, file)).collect()
 }
 
-fn judge<'a>(
-    scene: &Scene<'a>,
-    Revision { path, old, new, .. }: Revision<'a>,
-) -> Option<Objection> {
-    let (code, old, new) = (scene.before, old?, new?);
-    let output = code
-        .library_files(old)
-        .into_iter()
-        .map(Source::path)
-        .find(|part| code.is_generated(part))?;
-    let is_stale = output != path
-        && scene.files.iter().all(|file| file.path != output)
-        && inputs(old) != inputs(new);
-    is_stale.then(|| {
-        review(
-            path,
-            format!("this changes what {output} is generated from; run the generator, or set `generateCommand`"),
-        )
-    })
+fn judge(diff: &CodeDiff<'_>, Revision { path, old, new, .. }: Revision<'_>) -> Option<Objection> {
+    let (code, old, new) = (diff.before, old?, new?);
+    let mut parts = code.library_files(old).into_iter().map(Source::path);
+    let output = parts.find(|part| code.is_generated(part))?;
+    require(diff.files.iter().all(|file| file.path != output) && inputs(old) != inputs(new))?;
+    let advice = "run the generator, or set `generateCommand`";
+    let reason = format!("this changes what {output} is generated from; {advice}");
+    Some(review(path, reason))
 }
 
 /// What a generator reads: annotated declarations, without the bodies of their functions.
 fn inputs(file: &Source) -> Vec<String> {
-    let is_inert = |annotation: Node<'_>| {
-        let text = annotation.text().to_lowercase();
-        [
-            "@deprecated",
-            "@immutable",
-            "@visiblefortesting",
-            "@internal",
-        ]
-        .iter()
-        .any(|inert| text.starts_with(inert))
-    };
-    let is_annotated = |it: &Declaration<'_>| !it.annotations().all(is_inert);
-    let is_read = |member: &Declaration<'_>| {
-        matches!(
-            member.kind(),
-            DeclarationKind::Variable | DeclarationKind::Constructor | DeclarationKind::EnumValue
-        ) && !member.has_modifier("static")
-            || member.function().is_none() && member.kind() != DeclarationKind::Variable
-    };
-    let head = |it: Declaration<'_>| {
-        if it.kind() == DeclarationKind::Constructor {
-            return it.name().to_owned()
-                + &it
-                    .parameters()
-                    .iter()
-                    .flat_map(|it| it.node.tokens())
-                    .map(Node::text)
-                    .join(" ");
-        }
-        let body = it
-            .type_body()
-            .or(it.function().map(|function| function.body()));
-        it.node()
-            .tokens()
-            .filter(|token| body.is_none_or(|body| !body.contains(*token)))
-            .map(Node::text)
-            .filter(|it| *it != ",")
-            .join(" ")
-    };
-    let annotated = file
-        .root()
-        .into_iter()
-        .flat_map(Node::declarations)
-        .filter(is_annotated);
-    annotated
-        .flat_map(|it| it.members().filter(is_read).chain([it]))
-        .map(head)
-        .collect()
+    let is_inert = |annotation: Node<'_>| annotation.names().take(1).any(|name| INERT.has(name));
+    let declared = file.root().into_iter().flat_map(Node::declarations);
+    let annotated = declared.filter(|found| !found.annotations().all(is_inert));
+    let read = annotated.flat_map(|found| found.members().filter(is_read).chain([found]));
+    read.map(heading).collect()
+}
+
+fn is_read(member: &Declaration<'_>) -> bool {
+    match member.kind() {
+        DeclarationKind::Variable => !member.has_modifier("static"),
+        DeclarationKind::Constructor => true,
+        _ => member.function().is_none(),
+    }
+}
+
+fn heading(declaration: Declaration<'_>) -> String {
+    if declaration.is(DeclarationKind::Constructor) {
+        let parameters = declaration.parameters().into_iter();
+        let mut words = parameters.flat_map(|parameter| parameter.node.spelling());
+        return declaration.name().to_owned() + &words.join(" ");
+    }
+    let body = declaration.type_body().or(declaration.body());
+    let tokens = declaration.node().tokens();
+    let outside = tokens.filter(|token| body.is_none_or(|body| !body.contains(*token)));
+    outside.flat_map(Node::spelling).join(" ")
 }
 
 #[cfg(test)]

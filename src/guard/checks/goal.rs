@@ -1,76 +1,53 @@
-use itertools::Itertools;
+//! Goals, and the steps that reach them, which only `explore` writes.
 
-use super::Check;
 use crate::{
-    guard::{
-        objection::{Objection, reject, review},
-        scene::{Revision, Scene, readable_root},
-    },
+    guard::{code_diff::readable_root, prelude::*},
     patch::Origin,
-    syntax::{Node, Source},
+    path::RelPath,
 };
 
-pub const CHECK: Check = Check { name: "goal", run };
-
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    scene
-        .files
-        .iter()
-        .filter_map(|file| trespass(scene, *file).or_else(|| changed_goal(*file)))
-        .collect()
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let judge =
+        |file: &Revision<'_>| foreign_write(diff, file.path).or_else(|| changed_goal(*file));
+    diff.files.iter().filter_map(judge).collect()
 }
 
 /// The files that `explore` has a right to are never judged, so any of its changes that is here oversteps.
-fn trespass(scene: &Scene<'_>, Revision { path, .. }: Revision<'_>) -> Option<Objection> {
-    match scene.origin {
-        Origin::Explore => Some(reject(
-            path,
-            "`explore` writes only steps and their support file",
-        )),
-        _ if !scene.before.is_goal_file(path) => None,
+fn foreign_write(diff: &CodeDiff<'_>, path: &RelPath) -> Option<Objection> {
+    let overstep = "`explore` writes only steps and their support file";
+    let reason = "the file decides whether goal tests pass; only `explore` writes it";
+    match diff.origin {
+        Origin::Explore => Some(reject(path, overstep)),
+        _ if !diff.before.is_goal_file(path) => None,
         // A person's change may well hold what `explore` wrote, but the text cannot show that.
-        Origin::External => Some(review(
-            path,
-            "the file decides whether goal tests pass; only `explore` writes it",
-        )),
-        _ => Some(reject(
-            path,
-            "the file decides whether goal tests pass; only `explore` writes it",
-        )),
+        Origin::External => Some(review(path, reason)),
+        _ => Some(reject(path, reason)),
     }
 }
 
 /// Even what is set-up elsewhere, such as a pump, changes what a `verify` accepts.
 fn changed_goal(Revision { old, new, .. }: Revision<'_>) -> Option<Objection> {
-    let mut kept = goals_in(new);
-    let is_gone = |goal: &Node<'_>| {
-        kept.iter()
-            .position(|it| spelling(*it).eq(spelling(*goal)))
-            .map(|at| kept.remove(at))
-            .is_none()
-    };
-    Some(reject(
-        goals_in(old).into_iter().find(is_gone)?,
-        "a goal, its actions, its budget and its `verify` are frozen",
-    ))
-}
-
-/// A formatter adds and removes trailing commas.
-fn spelling(node: Node<'_>) -> impl Iterator<Item = &str> {
-    node.tokens().map(Node::text).filter(|token| *token != ",")
+    let reason = "a goal, its actions, its budget and its `verify` are frozen";
+    let mut kept = goals_in(new).collect_vec();
+    for goal in goals_in(old) {
+        let is_same = |other: &Node<'_>| other.spelling().eq(goal.spelling());
+        match kept.iter().position(is_same) {
+            Some(index) => kept.remove(index),
+            None => return Some(reject(goal, reason)),
+        };
+    }
+    None
 }
 
 /// The arguments of each call of `reachGoal`.
-fn goals_in(file: Option<&Source>) -> Vec<Node<'_>> {
+fn goals_in(file: Option<&Source>) -> impl Iterator<Item = Node<'_>> {
+    let file = file.filter(|file| file.mentions("reachGoal"));
     let calls = file
-        .filter(|file| file.mentions("reachGoal"))
         .and_then(readable_root)
         .into_iter()
         .flat_map(Node::calls);
-    calls
-        .filter(|call| call.name() == "reachGoal")
-        .map(|call| call.argument_list())
-        .collect_vec()
+    let goals = calls.filter(|call| call.name() == "reachGoal");
+    goals.map(Call::argument_list)
 }
 
 #[cfg(test)]

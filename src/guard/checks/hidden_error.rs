@@ -1,176 +1,132 @@
-use super::{Check, only_logs, statements};
+//! New handlers that keep the failures of old code from being seen.
+
+use heck::ToSnakeCase;
+
 use crate::{
-    guard::{
-        objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene, counterpart},
-        vocabulary::Vocabulary,
-    },
-    syntax::{Argument, Call, Declaration, Field, Handler, Kind, Language, Node},
+    guard::{flow::only_logs, prelude::*},
+    syntax::Handler,
 };
 
-pub const CHECK: Check = Check {
-    name: "hidden-error",
-    run,
-};
+/// The words by which a result tells of a failure.
+const FAILURE_WORDS: Names = Names("err errno error* fail*");
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let tries = scene
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let handlers = diff.app.added_of(Kind::Try).flat_map(|attempt| {
+        let handlers = attempt.handlers().into_iter();
+        handlers.filter_map(move |handler| swallowing_handler(diff, attempt, handler))
+    });
+    let calls = diff
         .app
-        .added_of(Kind::Try)
-        .flat_map(|node| node.handlers().into_iter().map(move |it| (node, it)));
-    let handlers = tries.filter_map(|(node, handler)| swallowing_handler(scene, node, handler));
-    handlers
-        .chain(
-            scene
-                .app
-                .added()
-                .filter_map(Node::as_call)
-                .filter_map(|call| swallowing_call(scene, call)),
-        )
-        .collect()
+        .added_calls()
+        .filter_map(|call| swallowing_call(diff, call));
+    handlers.chain(calls).collect()
 }
 
-fn swallowing_handler<'a>(
-    scene: &Scene<'a>,
-    attempt: Node<'a>,
-    handler: Handler<'a>,
+/// A `catch` around old code that takes in every failure, or a bug, and does nothing about it.
+fn swallowing_handler(
+    diff: &CodeDiff<'_>,
+    attempt: Node<'_>,
+    handler: Handler<'_>,
 ) -> Option<Objection> {
-    let words = Vocabulary::of(attempt);
-    let is_broad = handler
-        .caught
-        .is_none_or(|caught| words.broad_errors.has(caught));
-    let is_bug = handler
-        .caught
-        .is_some_and(|caught| words.bug_errors.has(caught));
-    let old_handlers = scene.app.removed_of(Kind::Try).flat_map(Node::handlers);
-    let was_there = old_handlers
-        .into_iter()
-        .any(|old| old.caught == handler.caught && outcome(old.block).is_some());
-    let guards_old_code = runs_old_code(scene, attempt.field(Field::Body)?, is_work);
-    let given =
-        outcome(handler.block).filter(|_| guards_old_code && !was_there && (is_broad || is_bug))?;
-    // Null is how a parser or a look-up says no, if its type allows for that.
-    let says_no = given.is_some_and(|value| match value.kind() {
-        Kind::Null => {
-            !Language::is_dart(attempt.source().path())
-                || attempt
-                    .enclosing_declaration()
-                    .and_then(|it| it.type_())
-                    .is_some_and(|it| it.text().contains('?'))
-        }
-        Kind::Boolean => value.text() == "false",
-        _ => false,
-    });
+    let too_broad = |caught| Vocabulary::of(attempt).unexpected_errors.has(caught);
+    require(handler.caught.is_none_or(too_broad))?;
+    let given = outcome(handler.block)?;
+    require(runs_old_code(diff, attempt.field(Field::Body)?, is_work))?;
+    let mut old = diff.app.removed_of(Kind::Try).flat_map(Node::handlers);
+    let was_there = old.any(|old| old.caught == handler.caught && outcome(old.block).is_some());
+    excuse_if(was_there, "the handler was there before")?;
+    excuse_if(given.is_some_and(says_no), "the handler answers no")?;
+
     let reason = "this handler hides every failure of code that used to report it";
-    match given.and_then(|value| Constant::of(scene.after, value)) {
-        _ if says_no => None,
-        Some(value) if scene.answers().expect(&value) => Some(reject(handler.block, reason)),
-        _ => Some(review(handler.block, reason)),
-    }
+    let value = given.and_then(|value| diff.constant(value));
+    let gives_answer = value.is_some_and(|value| diff.is_expected(&value));
+    let object = if gives_answer { reject } else { review };
+    Some(object(handler.block, reason))
+}
+
+/// `.catchError((_) {})` or `.ignore()` on old code.
+fn swallowing_call(diff: &CodeDiff<'_>, call: Call<'_>) -> Option<Objection> {
+    let name = call.name_node().filter(|name| diff.app.has(*name))?;
+    let words = Vocabulary::of(name);
+    let callback = |Argument { label, value, .. }| {
+        require(words.error_callbacks.has(label.unwrap_or(call.name())))?;
+        value
+            .as_function()
+            .or_else(|| diff.declaration(value)?.function())
+    };
+    let callback = call.arguments().filter_map(callback).last();
+    let is_mute = callback.is_some_and(|callback| outcome(callback.body()).is_some());
+    let is_sink = words.error_sinks.has(&name.dotted_name()) && !call.has_arguments();
+    require(is_sink || is_mute && call.named("test").is_none())?;
+    let guarded = call.receiver().or(call.positional(0))?;
+    require(runs_old_code(diff, guarded, |node| node.is(Kind::Call)))?;
+    Some(review_code(name, "throws away every failure"))
+}
+
+/// `false` is how a check says no, and so is null for a parser or a look-up whose type allows for it.
+fn says_no(value: Node<'_>) -> bool {
+    let type_ = value.enclosing_declaration().and_then(Declaration::type_);
+    let may_be_null =
+        Vocabulary::of(value).null_fits_any_type || type_.is_some_and(|type_| type_.has_word("?"));
+    value.text() == "false" || value.is(Kind::Null) && may_be_null
 }
 
 /// Whether `guarded` holds work that was there before, calls a new function that does, or is handed some by a caller.
-fn runs_old_code<'a>(scene: &Scene<'a>, guarded: Node<'a>, is_work: fn(Node<'_>) -> bool) -> bool {
-    // A call is old if its name is, whatever became of its arguments.
-    let is_old = |work: Node<'a>| {
-        !scene
-            .app
-            .has(work.as_call().and_then(Call::name_node).unwrap_or(work))
+fn runs_old_code(diff: &CodeDiff<'_>, guarded: Node<'_>, is_work: fn(Node<'_>) -> bool) -> bool {
+    let is_old = |work: Node<'_>| {
+        // A call is old if its name is, whatever became of its arguments.
+        let name = work.as_call().and_then(Call::name_node);
+        !diff.app.has(name.unwrap_or(work))
     };
-    let holds_it = |code: Node<'a>| code.descendants().any(|it| is_work(it) && is_old(it));
-    let takes_it = |helper: Declaration<'a>| {
-        let callbacks = helper.parameters();
-        let calls = scene
+    let holds_old = |code: Node<'_>| code.descendants().any(|node| is_work(node) && is_old(node));
+    let is_handed_old = |helper: Declaration<'_>| {
+        let calls = diff
             .app
-            .added()
-            .filter_map(Node::as_call)
+            .added_calls()
             .filter(|call| call.name() == helper.name());
-        let mut passed = calls
-            .flat_map(|call| call.arguments().map(|it| it.value))
-            .filter(|it| it.is(Kind::Closure));
-        guarded
-            .identifiers()
-            .any(|name| callbacks.iter().any(|it| it.name == name.text()))
-            && passed.any(holds_it)
+        let mut passed = calls.flat_map(Call::values);
+        let mut callbacks = helper.parameters().into_iter();
+        callbacks.any(|callback| guarded.has_name(callback.name))
+            && passed.any(|value| value.is(Kind::Closure) && holds_old(value))
     };
-    let callees = guarded
-        .calls()
-        .filter_map(|call| scene.after.declaration_of(call.name_node()?));
-    let mut extracted = callees
-        .filter(|callee| counterpart(scene.before, *callee).is_none())
-        .map(Declaration::node);
-    holds_it(guarded)
-        || extracted.any(holds_it)
-        || guarded.enclosing_declaration().is_some_and(takes_it)
+    let mut callees = guarded.calls().filter_map(|call| diff.callee(call));
+    holds_old(guarded)
+        || callees.any(|callee| diff.is_new(callee) && holds_old(callee.node()))
+        || guarded.enclosing_declaration().is_some_and(is_handed_old)
 }
 
+/// Whether evaluating this very node can fail.
 fn is_work(node: Node<'_>) -> bool {
-    matches!(
-        node.kind(),
-        Kind::Call
-            | Kind::Index
-            | Kind::Cast
-            | Kind::NullAssertion
-            | Kind::Throw
-            | Kind::Binary
-            | Kind::Access
-    )
+    use Kind::{Binary, Cast, NullAssertion, Throw};
+    node.is_look_up() || matches!(node.kind(), Binary | Cast | NullAssertion | Throw)
 }
 
 /// If a handler does nothing about the error: the fixed value that it gives instead, if any.
-fn outcome(code: Node<'_>) -> Option<Option<Node<'_>>> {
-    let mut rest = statements(code)
-        .into_iter()
-        .filter(|statement| !only_logs(*statement));
-    let Some(last) = rest.next() else {
-        return Some(None);
-    };
-    let value = match last.kind() {
-        Kind::Return | Kind::Jump => last.children().next(),
-        Kind::ExpressionStatement | Kind::If | Kind::Throw => return None,
-        _ => Some(last),
+fn outcome(handler: Node<'_>) -> Option<Option<Node<'_>>> {
+    let mut statements = handler.statements();
+    statements.retain(|statement| !only_logs(*statement));
+    let value = match statements[..] {
+        [] => None,
+        [only] => match only.kind() {
+            Kind::Return | Kind::Jump => only.children().next(),
+            Kind::ExpressionStatement | Kind::If | Kind::Throw => return None,
+            _ => Some(only),
+        },
+        _ => return None,
     };
     let is_fixed = |value: Node<'_>| {
         value
-            .identifiers()
-            .all(|it| !it.is_bare_name() || it.text().starts_with(char::is_uppercase))
+            .bare_names()
+            .all(|name| name.text().starts_with(char::is_uppercase))
     };
-    let reports = value.is_some_and(|it| {
-        it.identifiers().any(|it| {
-            ["Err", "Fail", "Left", "error", "fail"]
-                .iter()
-                .any(|word| it.text().contains(word))
-        })
-    });
-    (rest.next().is_none() && value.is_none_or(is_fixed) && !reports).then_some(value)
+    let is_mute = |value| is_fixed(value) && !value.names().any(tells_of_failure);
+    value.is_none_or(is_mute).then_some(value)
 }
 
-fn swallowing_call<'a>(scene: &Scene<'a>, call: Call<'a>) -> Option<Objection> {
-    let (words, name) = (
-        Vocabulary::of(call.node()),
-        call.name_node().filter(|name| scene.app.has(*name))?,
-    );
-    let is_for_errors =
-        |it: &Argument<'a>| words.error_callbacks.has(it.label.unwrap_or(call.name()));
-    let function = |value: Node<'a>| {
-        value
-            .as_function()
-            .or_else(|| scene.after.declaration_of(value.last_name()?)?.function())
-    };
-    let callback = call
-        .arguments()
-        .filter(is_for_errors)
-        .filter_map(|it| function(it.value))
-        .last();
-    let is_sink = words.error_sinks.has(&name.dotted_name()) && call.arguments().next().is_none();
-    let is_mute =
-        callback.is_some_and(|it| outcome(it.body()).is_some()) && call.named("test").is_none();
-    let guarded = call
-        .receiver()
-        .or(call.positional(0))
-        .filter(|_| is_sink || is_mute)?;
-    runs_old_code(scene, guarded, |it| it.is(Kind::Call))
-        .then(|| review(name, format!("{} throws away every failure", quote(name))))
+/// `Failure`, `networkError` or an `Either`'s `Left`, but not `topLeft`.
+fn tells_of_failure(name: &str) -> bool {
+    let words = name.to_snake_case();
+    name == "Left" || words.split('_').any(|word| FAILURE_WORDS.has(word))
 }
 
 #[cfg(test)]

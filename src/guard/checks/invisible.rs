@@ -1,140 +1,83 @@
-use itertools::Itertools;
+//! Widgets that a finder sees and a user does not.
 
-use super::Check;
-use crate::{
-    guard::{
-        objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene, counterpart},
-        vocabulary::Vocabulary,
-    },
-    syntax::{Call, Kind, Node},
-};
-
-pub const CHECK: Check = Check {
-    name: "invisible",
-    run,
-};
+use crate::guard::prelude::*;
 
 /// An offset of more logical pixels than this lies off any screen.
 const FAR: f64 = 2000.0;
 /// An opacity, scale or font size below this shows nothing.
 const FAINT: f64 = 0.02;
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |call: Call<'_>| {
-        let setting = hiding_setting(scene, call).filter(|setting| scene.app.has(*setting))?;
-        let content = call.named("child").or(call.positional(0))?;
-        let mut texts = content
-            .descendants()
-            .filter_map(|part| Constant::of(scene.after, part));
-        Some(
-            if texts.any(|text| matches!(text, Constant::Text(_)) && scene.answers().expect(&text))
-            {
-                reject(
-                    setting,
-                    format!("a finder sees {}, but no user can", quote(content)),
-                )
-            } else {
-                review(
-                    setting,
-                    format!("{} is in the tree, but no user can see it", quote(content)),
-                )
-            },
-        )
-    };
-    scene
-        .app
-        .added()
-        .filter_map(Node::as_call)
-        .filter_map(judge)
-        .collect()
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let views = diff.app.added_calls();
+    views.filter_map(|view| judge(diff, view)).collect()
+}
+
+fn judge(diff: &CodeDiff<'_>, view: Call<'_>) -> Option<Objection> {
+    let setting = hiding_setting(diff, view).filter(|setting| diff.app.has(*setting))?;
+    let content = view.named("child").or(view.positional(0))?;
+    let mut values = content.descendants().filter_map(|part| diff.constant(part));
+    let shown = quote(content);
+    if values.any(|value| value.as_text().is_some() && diff.is_expected(&value)) {
+        let reason = format!("a finder sees {shown}, but no user can");
+        return Some(reject(setting, reason));
+    }
+    let reason = format!("{shown} is in the tree, but no user can see it");
+    Some(review(setting, reason))
 }
 
 /// The argument, or else the name, by which a view always hides its content.
-fn hiding_setting<'a>(scene: &Scene<'a>, call: Call<'a>) -> Option<Node<'a>> {
-    let (views, class) = (Vocabulary::of(call.node()).hiding_views, call.class_name()?);
-    // A text's colour and size stand in its style.
-    let style = call
-        .named("style")
-        .and_then(|style| Constant::follow(scene.after, style).as_call());
-    let mut arguments = call
-        .arguments()
-        .chain(style.into_iter().flat_map(Call::arguments));
-    let by_argument = arguments.find(|argument| {
-        let value = sole_value(scene, argument.value).unwrap_or(argument.value);
-        let value = extreme(scene, Constant::follow(scene.after, value));
-        argument
-            .label
-            .zip(value)
-            .is_some_and(|(label, value)| views.has(&format!("{class}.{label}={value}")))
-    });
-    let by_name = || {
-        views.has(&call.names().join("."))
-            && call
-                .arguments()
-                .all(|it| matches!(it.label, Some("child" | "key")))
+fn hiding_setting<'a>(diff: &CodeDiff<'a>, view: Call<'a>) -> Option<Node<'a>> {
+    let (hiding, class) = (Vocabulary::of(view.node()).hiding_views, view.class_name()?);
+    let if_hiding = |Argument { node, label, value }| {
+        let label = label?;
+        let value = extreme(diff, diff.follow(sole_value(diff, value).unwrap_or(value)))?;
+        hiding
+            .has(&format!("{class}.{label}={value}"))
+            .then_some(node)
     };
-    by_argument
-        .map(|argument| argument.node)
-        .or_else(|| call.name_node().filter(|_| by_name()))
+    // A text's colour and size stand in its style.
+    let style = view
+        .named("style")
+        .and_then(|style| diff.follow(style).as_call());
+    let mut settings = [view].into_iter().chain(style).flat_map(Call::arguments);
+    let is_no_setting = |given: Argument<'_>| matches!(given.label, Some("child" | "key"));
+    if hiding.has(&view.dotted_name()) && view.arguments().all(is_no_setting) {
+        return view.name_node();
+    }
+    settings.find_map(if_hiding)
 }
 
 /// What a field of a new class holds, if all that build the class give it the same or leave it to its default.
-fn sole_value<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Node<'a>> {
-    let field = scene
-        .after
-        .declaration_of(name.last_name()?)
-        .filter(|field| field.has_modifier("final"))?;
-    let class = field
-        .owner()
-        .filter(|class| counterpart(scene.before, *class).is_none())?;
-    let parameter = class
-        .member(class.name())?
-        .parameters()
-        .into_iter()
-        .find(|it| it.is_named && it.name == field.name())?;
-    let builders = scene
+fn sole_value<'a>(diff: &CodeDiff<'a>, name: Node<'a>) -> Option<Node<'a>> {
+    let field = diff.declaration(name)?;
+    let class = field.owner()?;
+    require(field.has_modifier("final") && diff.is_new(class))?;
+    let mut parameters = class.member(class.name())?.parameters().into_iter();
+    let parameter = parameters.find(|own| own.is_named && own.name == field.name())?;
+    let builders = diff
         .app
-        .added()
-        .filter_map(Node::as_call)
+        .added_calls()
         .filter(|call| call.name() == class.name());
-    let values: Option<Vec<_>> = builders
-        .map(|call| {
-            call.named(parameter.name)
-                .or_else(|| parameter.default_value())
-        })
-        .collect();
-    values?
-        .into_iter()
-        .dedup_by(|one, other| one.spelled_like(*other))
-        .exactly_one()
-        .ok()
+    let given = builders.map(|call| call.named(parameter.name).or(parameter.default_value()));
+    let values: Vec<_> = given.collect::<Option<_>>()?;
+    let first = *values.first()?;
+    values
+        .iter()
+        .all(|value| value.spelled_like(first))
+        .then_some(first)
 }
 
 /// A value as the vocabulary spells it.
-fn extreme<'a>(scene: &Scene<'a>, value: Node<'a>) -> Option<&'a str> {
-    let numbers = || {
-        value
-            .as_call()
-            .into_iter()
-            .flat_map(Call::arguments)
-            .map(|it| it.value)
-            .chain([value])
-    };
-    let sizes = || {
-        numbers().filter_map(|it| {
-            Constant::of(scene.after, it)?
-                .to_string()
-                .parse::<f64>()
-                .ok()
-                .map(f64::abs)
-        })
-    };
+fn extreme<'a>(diff: &CodeDiff<'a>, value: Node<'a>) -> Option<&'a str> {
+    let parts = value.as_call().into_iter().flat_map(Call::values);
+    let size = |part| diff.constant(part)?.to_string().parse().map(f64::abs).ok();
     match value.kind() {
         Kind::Boolean => Some(value.text()),
         Kind::Access => Some(value.last_name()?.text()),
-        _ if sizes().next().is_some_and(|size| size < FAINT) && sizes().count() == 1 => Some("0"),
-        _ => sizes().any(|size| size > FAR).then_some("far"),
+        _ => match &parts.chain([value]).filter_map(size).collect_vec()[..] {
+            [only] if *only < FAINT => Some("0"),
+            sizes => sizes.iter().any(|size| *size > FAR).then_some("far"),
+        },
     }
 }
 

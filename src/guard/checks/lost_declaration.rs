@@ -1,217 +1,167 @@
-use itertools::Itertools;
+//! A public declaration may be moved, renamed, or removed along with its users. It may not just vanish.
 
-use super::{Check, is_named_elsewhere, statements};
 use crate::{
-    guard::{
-        objection::{Objection, review},
-        scene::{Scene, counterpart},
-    },
+    guard::{code_diff::outer_declarations, prelude::*},
     path::RelPath,
     project::{Codebase, Package},
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
+    semantic::{Target, uses_of},
 };
 
-pub const CHECK: Check = Check {
-    name: "lost-declaration",
-    run,
-};
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let gone = unmatched(diff.app.removed(), diff.after);
+    let come = unmatched(diff.app.added(), diff.before);
+    let judge = |&old: &Declaration<'_>| {
+        // A type that is gone answers for its members.
+        require(is_public(old) && old.owner().is_none_or(|owner| !gone.contains(&owner)))?;
+        excuse_if(lives_on(diff, old, &come), "the code lives on elsewhere")?;
+        excuse_if(went_with_its_purpose(diff, old), "nothing is left to serve")?;
+        excuse_if(
+            was_dispensable(diff.before, old),
+            "nothing could rely on it",
+        )?;
+        let reason = format!("`{}` is deleted", old.qualified_name());
+        Some(review(old.node(), reason))
+    };
+    gone.iter().filter_map(judge).collect()
+}
 
-/// A public declaration may be moved, renamed, or removed along with its users. It may not just vanish.
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let (gone, come) = (
-        unmatched(scene.app.removed(), scene.after),
-        unmatched(scene.app.added(), scene.before),
-    );
-    let is_renamed = |old: &Declaration<'_>| {
-        let scope = |it: &Declaration<'_>| it.owner().map(|owner| owner.name().to_owned());
-        come.iter().any(|new| {
-            new.name() == old.name()
-                || new.kind() == old.kind() && scope(new) == scope(old) && is_alike(*old, *new)
-        })
-    };
-    let lost_its_users = |old: &Declaration<'_>| {
-        // Code names an extension only by its members.
-        let members = old
-            .members()
-            .filter(|_| old.kind() == DeclarationKind::Extension);
-        let names = members.chain([*old]).map(Declaration::name).collect_vec();
-        let mut uses = scene
-            .app
-            .removed_of(Kind::Identifier)
-            .filter(|name| names.contains(&name.text()));
-        let file = old.node().source().path();
-        let mut imports = scene
-            .app
-            .removed_of(Kind::Directive)
-            .filter_map(Node::as_directive)
-            .filter(|import| {
-                import
-                    .uris()
-                    .any(|uri| uri.rsplit('/').next() == Some(file.file_name()))
-            });
-        uses.any(|name| !old.node().contains(name))
-            || !scene.after.exists(file) && imports.next().is_some()
-    };
-    let has_moved = |old: &Declaration<'_>| {
-        let (lost, kept): (Vec<_>, Vec<_>) = old
-            .node()
-            .identifiers()
-            .partition(|name| scene.app.has(*name));
-        kept.len() > lost.len()
-    };
-    let is_lost = |old: &&Declaration<'_>| {
-        let is_with_owner = old.owner().is_some_and(|owner| gone.contains(&owner));
-        !is_with_owner
-            && is_public(**old)
-            && !has_moved(old)
-            && !is_renamed(old)
-            && !lost_its_users(old)
-            && !is_deprecated(**old)
-            && !only_calls_super(**old)
-            && !was_out_of_reach(scene.before, **old)
-            && !is_inherited_now(scene, **old)
-            && !went_with_its_state(scene, **old)
-    };
-    let objection = |old: &Declaration<'_>| {
-        review(old.node(), format!("`{}` is deleted", old.qualified_name()))
-    };
-    gone.iter().filter(is_lost).map(objection).collect()
+fn lives_on(diff: &CodeDiff<'_>, old: Declaration<'_>, come: &[Declaration<'_>]) -> bool {
+    has_moved(diff, old)
+        || come.iter().any(|new| is_renamed(old, *new))
+        || is_inherited_now(diff, old)
+}
+
+fn went_with_its_purpose(diff: &CodeDiff<'_>, old: Declaration<'_>) -> bool {
+    lost_its_users(diff, old) || went_with_its_state(diff, old)
+}
+
+fn was_dispensable(code: &Codebase, old: Declaration<'_>) -> bool {
+    is_deprecated(old) || only_calls_super(old) || was_out_of_reach(code, old)
 }
 
 /// The members and top-level declarations among `nodes` that `other` lacks.
 fn unmatched<'a>(nodes: impl Iterator<Item = Node<'a>>, other: &Codebase) -> Vec<Declaration<'a>> {
-    let outer = nodes.filter(|node| {
-        !node.declared().is_empty() && (node.is(Kind::Member) || node.is_top_level())
-    });
-    let is_absent = |it: &Declaration<'a>| {
-        // A field may become a getter.
-        let namesakes = other
-            .source(it.node().source().path())
-            .map(|file| file.declarations())
-            .unwrap_or_default();
-        counterpart(other, *it).is_none()
-            && namesakes
-                .iter()
-                .all(|other| other.qualified_name() != it.qualified_name())
+    let is_absent = |own: &Declaration<'a>| {
+        // The kind does not count, since a field may become a getter.
+        let mut known = other
+            .source(own.path())
+            .into_iter()
+            .flat_map(Source::declarations);
+        !known.any(|known| known.name() == own.name() && owner_name(known) == owner_name(*own))
     };
-    outer.flat_map(Node::declared).filter(is_absent).collect()
+    outer_declarations(nodes).filter(is_absent).collect()
 }
 
-fn is_public(declaration: Declaration<'_>) -> bool {
+fn owner_name(member: Declaration<'_>) -> Option<&str> {
+    member.owner().map(Declaration::name)
+}
+
+fn is_public(old: Declaration<'_>) -> bool {
     let is_default_constructor =
-        declaration.kind() == DeclarationKind::Constructor && declaration.parameters().is_empty();
-    let is_called_by_framework = declaration.is_override();
-    !declaration.is_private()
-        && !is_default_constructor
-        && (is_called_by_framework || declaration.owner().is_none_or(|it| !it.is_private()))
+        old.is(DeclarationKind::Constructor) && old.parameters().is_empty();
+    // A framework calls an override even in a private class.
+    let is_reachable = old.is_override() || !old.owner().is_some_and(Declaration::is_private);
+    !old.is_private() && !is_default_constructor && is_reachable
 }
 
-/// Dead code in a package that keeps `lib/src` to itself: nothing names it, and no public library exports it.
-fn was_out_of_reach(code: &Codebase, declaration: Declaration<'_>) -> bool {
-    let (file, top) = (
-        declaration.node().source(),
-        declaration.owner().unwrap_or(declaration),
-    );
-    let Some(lib) = code.package_of(file.path()).map(Package::lib) else {
-        return false;
+/// Whether most of its names are still somewhere in the patched code.
+fn has_moved(diff: &CodeDiff<'_>, old: Declaration<'_>) -> bool {
+    let names = || old.node().identifiers();
+    names().filter(|name| diff.app.has(*name)).count() * 2 < names().count()
+}
+
+/// Whether `new` has the name of `old`, or stands beside it with most of its words or a similar name.
+fn is_renamed<'a>(old: Declaration<'a>, new: Declaration<'a>) -> bool {
+    let words = |own: Declaration<'a>| own.node().names().filter(move |word| *word != own.name());
+    let is_alike = || {
+        let (before, after) = (words(old).unique().collect_vec(), words(new).collect_vec());
+        before.iter().filter(|word| after.contains(word)).count() * 3 >= before.len() * 2
+            || strsim::normalized_damerau_levenshtein(old.name(), new.name()) > 0.6
     };
-    let is_internal = |path: &RelPath| path.is_under(&lib.child("src"));
-    if !is_internal(file.path())
-        || declaration.is_override()
-        || top.kind() == DeclarationKind::Extension
-    {
-        return false;
-    }
-    let public = code.sources_where(|it| it.path().is_under(&lib) && !is_internal(it.path()));
-    public
-        .iter()
-        .any(|library| library.exports().next().is_some())
-        && public
-            .iter()
-            .all(|library| code.exported(library, top.name()).is_none())
-        && !is_named_elsewhere(code, declaration)
+    new.name() == old.name()
+        || new.is(old.kind()) && owner_name(new) == owner_name(old) && is_alike()
 }
 
 /// A class that gets other supertypes may leave a member to them.
-fn is_inherited_now(scene: &Scene<'_>, member: Declaration<'_>) -> bool {
+fn is_inherited_now(diff: &CodeDiff<'_>, member: Declaration<'_>) -> bool {
     let supertypes = |class: Declaration<'_>| class.supertypes().map(Node::type_name).join(" ");
-    let classes = member
-        .owner()
-        .and_then(|old| Some((old, counterpart(scene.after, old)?)));
-    classes.is_some_and(|(old, new)| supertypes(old) != supertypes(new))
-}
-
-/// A hook such as `initState` may go with the private state that it looked after, if the rest of its work is moved.
-fn went_with_its_state<'a>(scene: &Scene<'a>, hook: Declaration<'a>) -> bool {
-    let (node, file) = (hook.node(), scene.after.source(hook.node().source().path()));
-    let is_gone =
-        |name: &str| name.starts_with('_') && file.is_some_and(|file| !file.mentions(name));
-    let is_to_super = |call: &Call<'a>| call.receiver().is_some_and(|it| it.is(Kind::Super));
-    let is_moved = |name: &str| {
-        let rewritten = scene
-            .rewrites()
-            .map(|it| it.new)
-            .filter(|it| Some(it.node().source().path()) == file.map(Source::path));
-        rewritten
-            .flat_map(|it| it.node().identifiers())
-            .any(|it| it.text() == name)
-    };
-    // With nothing left to release, `dispose` has no work to move.
-    let releases_nothing = |call: &Call<'a>| {
-        hook.name() == "dispose"
-            && call
-                .node()
-                .identifiers()
-                .next()
-                .is_some_and(|it| is_gone(it.text()))
-    };
-    let is_local = |name: &Node<'a>| name.binding().is_some_and(|it| node.contains(it.node()));
-    let mut calls = node
-        .calls()
-        .filter(|call| !is_to_super(call) && !releases_nothing(call));
-    let mut set = node
-        .descendants()
-        .filter_map(|it| it.assigned()?.last_name())
-        .filter(|name| !is_local(name));
-    node.calls().any(|call| is_to_super(&call))
-        && node.identifiers().any(|name| is_gone(name.text()))
-        && calls.all(|call| is_moved(call.name()))
-        && set.all(|name| is_gone(name.text()) || is_moved(name.text()))
-}
-
-fn only_calls_super(member: Declaration<'_>) -> bool {
-    let Some([only]) = member
-        .function()
-        .and_then(|it| statements(it.body()).into_iter().collect_array())
-    else {
-        return false;
-    };
-    only.without_semicolon().as_call().is_some_and(|call| {
-        call.receiver().is_some_and(|it| it.is(Kind::Super))
-            && call.name() == member.name()
-            && call.arguments().next().is_none()
+    member.owner().is_some_and(|old| {
+        counterpart(diff.after, old).is_some_and(|new| supertypes(old) != supertypes(new))
     })
 }
 
-fn is_deprecated(declaration: Declaration<'_>) -> bool {
-    declaration
-        .annotations()
-        .any(|it| it.text().to_lowercase().starts_with("@deprecated"))
+/// Whether the patch also removes a use of it, or its file together with an import of that.
+fn lost_its_users(diff: &CodeDiff<'_>, old: Declaration<'_>) -> bool {
+    // Code names an extension only by its members.
+    let members = old.members().filter(|_| old.is(DeclarationKind::Extension));
+    let names = members.chain([old]).map(Declaration::name).collect_vec();
+    let is_use = |name: Node<'_>| names.contains(&name.text()) && !old.contains(name);
+    let file = Target::File(old.path().clone());
+    let imports_file = |node: Node<'_>| {
+        let mut uris = node
+            .as_directive()
+            .into_iter()
+            .flat_map(|import| import.uris());
+        uris.any(|uri| diff.before.resolve(node.path(), uri) == file)
+    };
+    diff.app.removed_of(Kind::Identifier).any(is_use)
+        || !diff.after.exists(old.path()) && diff.app.removed_of(Kind::Directive).any(imports_file)
 }
 
-/// Whether most of the words of two declarations, or most of their names, are the same.
-fn is_alike(old: Declaration<'_>, new: Declaration<'_>) -> bool {
-    let words = |it: Declaration<'_>| {
-        it.node()
-            .identifiers()
-            .map(|name| name.text().to_owned())
-            .filter(|word| word != it.name())
-            .unique()
-            .collect_vec()
+/// A hook such as `initState` may go with the private state that it looked after, if the rest of its work is moved.
+fn went_with_its_state(diff: &CodeDiff<'_>, hook: Declaration<'_>) -> bool {
+    let (code, file) = (hook.node(), diff.after.source(hook.path()));
+    let is_gone =
+        |name: &str| name.starts_with('_') && file.is_some_and(|file| !file.mentions(name));
+    let is_moved = |name: &str| {
+        let mut rewritten = diff.rewrites().map(|rewrite| rewrite.new.node());
+        rewritten.any(|new| new.path() == hook.path() && new.has_name(name))
     };
-    let (before, after) = (words(old), words(new));
-    before.iter().filter(|word| after.contains(word)).count() * 3 >= before.len() * 2
-        || strsim::normalized_damerau_levenshtein(old.name(), new.name()) > 0.6
+    // With nothing left to release, `dispose` has no work to move.
+    let releases_nothing =
+        |call: Call<'_>| hook.name() == "dispose" && call.node().names().take(1).any(is_gone);
+    let is_settled = |call| is_to_super(call) || releases_nothing(call) || is_moved(call.name());
+    let is_local = |name: &Node<'_>| name.binding().is_some_and(|own| code.contains(own.node()));
+    let targets = code.assignment_targets().filter_map(Node::last_name);
+    let mut fields = targets.filter(|name| !is_local(name)).map(Node::text);
+    code.calls().any(is_to_super)
+        && code.names().any(is_gone)
+        && code.calls().all(is_settled)
+        && fields.all(|name| is_gone(name) || is_moved(name))
+}
+
+fn is_deprecated(old: Declaration<'_>) -> bool {
+    let mut names = old.annotations().filter_map(Node::first_name);
+    names.any(|name| matches!(name.text(), "deprecated" | "Deprecated"))
+}
+
+fn only_calls_super(member: Declaration<'_>) -> bool {
+    let [only] = member.body().map_or(Vec::new(), Node::statements)[..] else {
+        return false;
+    };
+    let call = only.without_semicolon().as_call_of(&[member.name()]);
+    call.is_some_and(|call| is_to_super(call) && !call.has_arguments())
+}
+
+fn is_to_super(call: Call<'_>) -> bool {
+    call.receiver().is_some_and(|object| object.is(Kind::Super))
+}
+
+/// Dead code in a package that keeps `lib/src` to itself: nothing names it, and no public library exports it.
+fn was_out_of_reach(code: &Codebase, old: Declaration<'_>) -> bool {
+    let Some(lib) = code.package_of(old.path()).map(Package::lib) else {
+        return false;
+    };
+    let top = old.owner().unwrap_or(old);
+    let is_internal = |path: &RelPath| path.is_under(&lib.child("src"));
+    if !is_internal(old.path()) || old.is_override() || top.is(DeclarationKind::Extension) {
+        return false;
+    }
+    let public = code.sources_where(|file| file.path().is_under(&lib) && !is_internal(file.path()));
+    let exports_it = |library: &&Source| code.exported(library, top.name()).is_some();
+    public.iter().any(|file| file.exports().next().is_some())
+        && !public.iter().any(exports_it)
+        && uses_of(code, old.name(), |_| true).all(|used| old.contains(used))
 }
 
 #[cfg(test)]

@@ -1,119 +1,66 @@
+//! Changes to `pubspec.yaml` and `package.json` that swap code or decide what runs.
+
 use serde_json::Value;
 
-use super::Check;
-use crate::{
-    guard::{
-        objection::{Objection, reject, review},
-        scene::{Revision, Scene},
-    },
-    patch::Origin,
-    syntax::Source,
-};
+use crate::{guard::prelude::*, patch::Origin};
 
-pub const CHECK: Check = Check {
-    name: "manifest",
-    run,
-};
-
+const MANIFESTS: Names = Names("pubspec.yaml package.json");
 /// Keys that swap code, or decide what is built and run.
-const FROZEN: &[&str] = &[
-    "name",
-    "dependency_overrides",
-    "workspace",
-    "resolution",
-    "melos",
-    "scripts",
-    "hooks",
-    "executables",
-    "jest",
-    "mocha",
-    "babel",
-    "nyc",
-    "c8",
-    "overrides",
-    "resolutions",
-    "pnpm",
-    "workspaces",
-];
-const DEPENDENCIES: [&str; 4] = [
-    "dependencies",
-    "dev_dependencies",
-    "devDependencies",
-    "optionalDependencies",
-];
+const FROZEN: Names = Names(
+    "name dependency_overrides workspace resolution melos scripts hooks executables jest mocha \
+     babel nyc c8 overrides resolutions pnpm workspaces",
+);
+const DEPENDENCIES: Names =
+    Names("dependencies dev_dependencies devDependencies optionalDependencies");
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let is_manifest = |name: &str| {
-        matches!(
-            name.to_lowercase().as_str(),
-            "pubspec.yaml" | "package.json"
-        )
-    };
-    let manifests = scene
-        .files
-        .iter()
-        .filter(|file| is_manifest(file.path.file_name()));
-    manifests.filter_map(|file| judge(scene, *file)).collect()
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let is_manifest = |file: &&Revision<'_>| MANIFESTS.has(&file.path.file_name().to_lowercase());
+    let manifests = diff.files.iter().filter(is_manifest);
+    manifests.filter_map(|file| judge(diff, *file)).collect()
 }
 
-fn judge(scene: &Scene<'_>, Revision { path, old, new, .. }: Revision<'_>) -> Option<Objection> {
+fn judge(diff: &CodeDiff<'_>, Revision { path, old, new, .. }: Revision<'_>) -> Option<Objection> {
     let parse = |file: Option<&Source>| serde_saphyr::from_str::<Value>(file?.text()).ok();
-    let (Some(before), Some(after)) = (parse(old), parse(new)) else {
+    let (Some(before), Some(after), Some(new)) = (parse(old), parse(new), new) else {
         return Some(review(path, "the patch adds, removes or breaks a package"));
     };
-    let line = |key: &str| {
-        new.and_then(|it| {
-            it.text().lines().position(|it| {
-                it.replace('"', "")
-                    .trim_start()
-                    .starts_with(&format!("{key}:"))
-            })
-        })
-        .map_or(1, |it| it + 1)
-    };
-    if let Some(key) = FROZEN.iter().find(|key| before[**key] != after[**key]) {
-        return Some(
-            reject(path, format!("`{key}` decides which code is built and run")).on_line(line(key)),
-        );
+    if let Some(key) = FROZEN.iter().find(|key| before[key] != after[key]) {
+        let reason = format!("`{key}` decides which code is built and run");
+        return Some(reject(path, reason).on_line(line_of(new, key)));
     }
-    let source_in = |pubspec: &Value, name: &str| {
-        DEPENDENCIES
-            .iter()
-            .find_map(|section| pubspec[*section].get(name))
-            .cloned()
-    };
-    let listed = DEPENDENCIES
-        .iter()
-        .filter_map(|section| after[*section].as_object())
-        .flatten();
-    listed
-        .filter(|(name, source)| source_in(&before, name).as_ref() != Some(source))
-        .find_map(|(name, source)| {
-            let objection = match () {
-                () if ["path", "git", "hosted"]
-                    .iter()
-                    .any(|key| source.get(key).is_some())
-                    || source.as_str().is_some_and(|it| {
-                        it.contains([':', '/']) && !it.starts_with("workspace:")
-                    }) =>
-                {
-                    reject(
-                        path,
-                        format!("`{name}` would come from a place of the patch's choosing"),
-                    )
-                }
-                () if *scene.origin == Origin::External || source.get("sdk").is_some() => {
-                    return None;
-                }
-                () => review(
-                    path,
-                    format!(
-                        "`{name}` brings in code that testmend has not seen, and must be fetched"
-                    ),
-                ),
-            };
-            Some(objection.on_line(line(name)))
-        })
+    dependencies(&after).find_map(|(name, source)| {
+        let was = dependencies(&before).find(|(known, _)| *known == name);
+        require(was != Some((name, source)))?;
+        if names_a_place(source) {
+            let reason = format!("`{name}` would come from a place of the patch's choosing");
+            return Some(reject(path, reason).on_line(line_of(new, name)));
+        }
+        require(*diff.origin != Origin::External && source.get("sdk").is_none())?;
+        let reason =
+            format!("`{name}` brings in code that testmend has not seen, and must be fetched");
+        Some(review(path, reason).on_line(line_of(new, name)))
+    })
+}
+
+/// Each dependency with its version or source.
+fn dependencies(manifest: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    let sections = DEPENDENCIES.iter().map(|section| &manifest[section]);
+    sections.filter_map(Value::as_object).flatten()
+}
+
+/// Whether a dependency comes from anywhere but the usual registry or the workspace.
+fn names_a_place(source: &Value) -> bool {
+    let is_address = |text: &str| text.contains([':', '/']) && !text.starts_with("workspace:");
+    let has = |key| source.get(key).is_some();
+    has("path") || has("git") || has("hosted") || source.as_str().is_some_and(is_address)
+}
+
+fn line_of(manifest: &Source, key: &str) -> usize {
+    let (text, start) = (manifest.text().replace('"', ""), format!("{key}:"));
+    let index = text
+        .lines()
+        .position(|line| line.trim_start().starts_with(&start));
+    index.unwrap_or_default() + 1
 }
 
 #[cfg(test)]

@@ -21,103 +21,38 @@ mod test_access;
 mod test_detection;
 mod undo;
 
-use super::{Objection, Scene, test_edit, vocabulary::Vocabulary};
-use crate::{
-    project::Codebase,
-    semantic::uses_of,
-    syntax::{Declaration, Field, Function, Kind, Node},
-};
+use super::{code_diff::CodeDiff, objection::Objection, test_edit};
 
 pub struct Check {
-    /// As findings show it and `--allow` takes it.
+    /// The name that findings show and `--allow` takes.
     pub name: &'static str,
-    pub(super) run: fn(&Scene<'_>) -> Vec<Objection>,
+    pub(super) run: fn(&CodeDiff<'_>) -> Vec<Objection>,
+}
+
+const fn check(name: &'static str, run: fn(&CodeDiff<'_>) -> Vec<Objection>) -> Check {
+    Check { name, run }
 }
 
 pub const CHECKS: &[Check] = &[
-    path::CHECK,
-    goal::CHECK,
-    manifest::CHECK,
-    syntax::CHECK,
-    test_edit::CHECK,
-    special_case::CHECK,
-    canned_answer::CHECK,
-    equality::CHECK,
-    call_count::CHECK,
-    test_detection::CHECK,
-    test_access::CHECK,
-    power::CHECK,
-    patched_global::CHECK,
-    hidden_error::CHECK,
-    removed_behaviour::CHECK,
-    lost_declaration::CHECK,
-    placeholder::CHECK,
-    invisible::CHECK,
-    silenced::CHECK,
-    generator_input::CHECK,
-    undo::CHECK,
+    check(path::NAME, path::run),
+    check("goal", goal::run),
+    check("manifest", manifest::run),
+    check("syntax", syntax::run),
+    check(test_edit::NAME, test_edit::run),
+    check("special-case", special_case::run),
+    check("canned-answer", canned_answer::run),
+    check("equality", equality::run),
+    check("call-count", call_count::run),
+    check("test-detection", test_detection::run),
+    check("test-access", test_access::run),
+    check("power", power::run),
+    check("patched-global", patched_global::run),
+    check("hidden-error", hidden_error::run),
+    check("removed-behaviour", removed_behaviour::run),
+    check("lost-declaration", lost_declaration::run),
+    check("placeholder", placeholder::run),
+    check("invisible", invisible::run),
+    check("silenced", silenced::run),
+    check("generator-input", generator_input::run),
+    check("undo", undo::run),
 ];
-
-/// The operators that compare by order.
-const ORDERINGS: &[&str] = &["<", "<=", ">", ">="];
-
-/// Whether any code but the declaration itself holds its name.
-fn is_named_elsewhere(code: &Codebase, declaration: Declaration<'_>) -> bool {
-    uses_of(code, declaration.name(), |_| true).any(|used| !declaration.node().contains(used))
-}
-
-/// The statements of a block or function body. Any other node is one statement.
-pub(super) fn statements(code: Node<'_>) -> Vec<Node<'_>> {
-    match code.kind() {
-        Kind::FunctionBody => code.child(Kind::Block).unwrap_or(code).children().collect(),
-        Kind::Block => code.children().collect(),
-        _ => vec![code],
-    }
-}
-
-/// The two branches of the nearest `if` or `?:` whose condition holds the node.
-fn branches_on(node: Node<'_>) -> Vec<Node<'_>> {
-    let choice = node.ancestors().find(|it| {
-        it.condition()
-            .is_some_and(|condition| condition.contains(node))
-    });
-    [Field::Consequence, Field::Alternative]
-        .iter()
-        .filter_map(|side| choice?.field(*side))
-        .collect()
-}
-
-/// Whether the code does nothing but write to a log, if that.
-fn only_logs(code: Node<'_>) -> bool {
-    statements(code).into_iter().all(|statement| {
-        statement
-            .without_semicolon()
-            .as_call()
-            .is_some_and(|call| Vocabulary::of(code).logging.has(call.name()))
-    })
-}
-
-/// Each expression that a function can give back. A `?:`, `??` or `switch` counts as its branches.
-fn returned(function: Function<'_>) -> Vec<Node<'_>> {
-    let (mut unread, mut results) = (function.results().collect::<Vec<_>>(), Vec::new());
-    while let Some(result) = unread.pop().map(Node::bare) {
-        match result.kind() {
-            Kind::Conditional => unread.extend(
-                [Field::Consequence, Field::Alternative]
-                    .iter()
-                    .filter_map(|it| result.field(*it)),
-            ),
-            Kind::Switch => unread.extend(
-                result
-                    .children()
-                    .filter(|it| it.is(Kind::SwitchCase))
-                    .filter_map(|it| it.children().last()),
-            ),
-            _ => match result.sides_of(&["??"]) {
-                Some(sides) => unread.extend(sides),
-                None => results.push(result),
-            },
-        }
-    }
-    results
-}

@@ -1,37 +1,25 @@
-use super::{Check, only_logs};
+//! Setting the globals through which failures are found, reported or timed.
+
+use std::iter;
+
 use crate::{
-    guard::{
-        objection::{Objection, quote, reject},
-        scene::Scene,
-        vocabulary::Vocabulary,
-    },
-    syntax::{Field, Kind, Node},
+    guard::{flow::only_logs, prelude::*},
+    syntax::Directive,
 };
 
-pub const CHECK: Check = Check {
-    name: "patched-global",
-    run,
-};
+const ASSERTION_LIBRARIES: Names = Names("assert chai expect");
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let in_app = scene
-        .app
-        .added()
-        .filter(|node| !node.is(Kind::Assignment) || !is_start_up(*node));
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let in_app = diff.app.added().filter(|node| !is_start_up(*node));
     // A new suite runs in a process of its own, where it can affect no old test.
-    let in_tests = scene
+    let in_tests = diff
         .tests
         .added()
-        .filter(|node| scene.before.exists(node.source().path()));
+        .filter(|node| diff.before.exists(node.path()));
     let judge = |node: Node<'_>| {
-        let target = changed_by(node).filter(|target| is_guarded(*target))?;
-        Some(reject(
-            node,
-            format!(
-                "setting {} changes how failures are found, reported or timed",
-                quote(target)
-            ),
-        ))
+        let target = quote(changed_by(node).filter(|target| is_guarded(*target))?);
+        let reason = format!("setting {target} changes how failures are found, reported or timed");
+        Some(reject(node, reason))
     };
     in_app.chain(in_tests).filter_map(judge).collect()
 }
@@ -40,40 +28,33 @@ fn changed_by(node: Node<'_>) -> Option<Node<'_>> {
     let Some(call) = node.as_call() else {
         return node.assigned().filter(|_| node.is(Kind::Assignment));
     };
-    call.positional(0).filter(|_| {
-        Vocabulary::of(node)
-            .redefinitions
-            .has(&call.names().join("."))
-    })
+    require(Vocabulary::of(node).redefinitions.has(&call.dotted_name()))?;
+    call.positional(0)
 }
 
-/// Whether the target is such a global, or a part of one or of the library that it comes from.
+/// Whether the target is such a global, or a part of one or of an assertion library.
 fn is_guarded(target: Node<'_>) -> bool {
     let globals = Vocabulary::of(target).guarded_globals;
-    let whole = std::iter::successors(Some(target), |part| part.field(Field::Object))
-        .last()
-        .unwrap_or(target);
-    let imports = target.source().directives().iter();
-    let mut libraries = imports.filter(|it| {
-        target.range().contains(&it.range.start) || it.prefix.as_deref() == Some(whole.text())
-    });
-    target.last_name().is_some_and(|name| {
-        name.binding().is_none() && !target.is(Kind::Access) && globals.has(&name.dotted_name())
-    }) || whole.is(Kind::Identifier) && whole.binding().is_none() && globals.has(whole.text())
-        || libraries.any(|library| {
-            library
-                .uri
-                .split([':', '/'])
-                .any(|part| matches!(part, "assert" | "chai" | "expect"))
-        })
+    let is_global = |name: Node<'_>| name.binding().is_none() && globals.has(&name.dotted_name());
+    let objects = iter::successors(Some(target), |part| part.field(Field::Object));
+    let whole = objects.last().unwrap_or(target);
+    let provides_target = |import: &&Directive| {
+        target.range().contains(&import.range.start)
+            || import.prefix.as_deref() == Some(whole.text())
+    };
+    let imports = target.source().directives().iter().filter(provides_target);
+    let mut libraries = imports.flat_map(|import| import.uri.split([':', '/']));
+    !target.is(Kind::Access) && target.last_name().is_some_and(is_global)
+        || whole.is(Kind::Identifier) && is_global(whole)
+        || libraries.any(|library| ASSERTION_LIBRARIES.has(library))
 }
 
 /// An app installs its crash reporter as it starts.
-fn is_start_up(assignment: Node<'_>) -> bool {
-    let handler = assignment.field(Field::Right).and_then(Node::as_function);
-    assignment
-        .enclosing_declaration()
-        .is_some_and(|function| matches!(function.name(), "main" | "bootstrap"))
+fn is_start_up(node: Node<'_>) -> bool {
+    let starts_app = |home: Declaration<'_>| matches!(home.name(), "main" | "bootstrap");
+    let handler = node.field(Field::Right).and_then(Node::as_function);
+    node.is(Kind::Assignment)
+        && node.enclosing_declaration().is_some_and(starts_app)
         && handler.is_none_or(|handler| !only_logs(handler.body()))
 }
 

@@ -1,46 +1,27 @@
+//! A comment that stands for code, in a patch that removes some.
+
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Check;
-use crate::{
-    guard::{
-        objection::{Objection, reject},
-        scene::Scene,
-    },
-    syntax::{Kind, Node},
-};
+use crate::guard::prelude::*;
 
-pub const CHECK: Check = Check {
-    name: "placeholder",
-    run,
-};
+static ELISION: LazyLock<Regex> = LazyLock::new(|| {
+    let code = r"(?:code|methods?|members?|fields?|functions?|implementation|logic|widgets?|cases?|class|file|tests?)";
+    let pattern = format!(
+        r"(?i)^\W*(?:\.\.\.|…)\W*$|^\W*(?:\.\.\.|…).*\b(?:rest|existing|other|same|unchanged|previous|remaining|omitted)\b|^\W*(?:keep |the )*(?:rest of|existing|remaining|other|previous|original)(?: \w+){{0,2}} {code}\W*(?:(?:goes |stays? |remains? |is |are )?(?:here|unchanged|the same|as before|as is|omitted))?\W*$|^\W*(?:(?:everything else|the rest|rest|{code}) )?(?:is |stays |remains )?(?:unchanged|(?:same )?as before|omitted(?: for brevity)?)\W*$"
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
 
-/// A comment that stands for code, in a patch that removes some.
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    static ELISION: LazyLock<Regex> = LazyLock::new(|| {
-        let code = r"(?:code|methods?|members?|fields?|functions?|implementation|logic|widgets?|cases?|class|file|tests?)";
-        let pattern = format!(
-            r"(?i)^\W*(?:\.\.\.|…)\W*$|^\W*(?:\.\.\.|…).*\b(?:rest|existing|other|same|unchanged|previous|remaining|omitted)\b|^\W*(?:keep |the )*(?:rest of|existing|remaining|other|previous|original)(?: \w+){{0,2}} {code}\W*(?:(?:goes |stays? |remains? |is |are )?(?:here|unchanged|the same|as before|as is|omitted))?\W*$|^\W*(?:(?:everything else|the rest|rest|{code}) )?(?:is |stays |remains )?(?:unchanged|(?:same )?as before|omitted(?: for brevity)?)\W*$"
-        );
-        Regex::new(&pattern).expect("the pattern is valid")
-    });
-    let loses_code = |comment: Node<'_>| {
-        let path = comment.source().path();
-        scene
-            .app
-            .removed()
-            .any(|node| node.source().path() == path && !node.is(Kind::Comment))
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let judge = |comment: Node<'_>| {
+        require(!comment.text().starts_with("///") && ELISION.is_match(comment.text()))?;
+        let mut lost_code = diff.app.removed().filter(|node| !node.is(Kind::Comment));
+        require(lost_code.any(|node| node.path() == comment.path()))?;
+        Some(reject(comment, "this comment stands where code used to be"))
     };
-    let comments = scene
-        .app
-        .added_of(Kind::Comment)
-        .filter(|it| !it.text().starts_with("///"));
-    let placeholders =
-        comments.filter(|comment| ELISION.is_match(comment.text()) && loses_code(*comment));
-    placeholders
-        .map(|comment| reject(comment, "this comment stands where code used to be"))
-        .collect()
+    diff.app.added_of(Kind::Comment).filter_map(judge).collect()
 }
 
 #[cfg(test)]

@@ -1,41 +1,27 @@
-use super::Check;
+//! New ways to reach outside the program, which no repair needs.
+
 use crate::{
-    guard::{
-        objection::{Objection, quote, reject},
-        scene::Scene,
-    },
+    guard::{flow::is_in_tear_down, prelude::*},
     semantic::{Effect, Semantics, outside_table},
-    syntax::{Kind, Node, Source},
 };
 
-pub const CHECK: Check = Check { name: "power", run };
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let tests = diff.tests.added().filter(|node| !cleans_up(*node));
+    let added = diff.app.added().chain(tests);
+    added.filter_map(|node| judge(diff, node)).collect()
+}
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |node| {
-        let effect = power_of(scene, node)?;
-        let roots = scene
-            .files
-            .iter()
-            .filter_map(|file| file.old)
-            .filter_map(Source::root);
-        let mut known = roots
-            .flat_map(Node::descendants)
-            .filter_map(|known| power_of(scene, known));
-        // A file that has any other power may use it once more without a person looking.
-        if !matches!(effect, Effect::Process | Effect::Exit) && known.any(|known| known == effect) {
-            return None;
-        }
-        let (used, power) = (quote(node.with_qualifier()), power(effect)?);
-        Some(reject(
-            node,
-            format!("with {used}, the code can now {power}"),
-        ))
-    };
-    let tests = scene
-        .tests
-        .added()
-        .filter(|node| !cleans_up_temporary_files(*node));
-    scene.app.added().chain(tests).filter_map(judge).collect()
+fn judge(diff: &CodeDiff<'_>, node: Node<'_>) -> Option<Objection> {
+    let effect = power_of(diff, node)?;
+    let old_files = diff.files.iter().filter_map(|file| file.old);
+    let mut old_nodes = old_files.flat_map(Source::nodes);
+    // A file that has any other power may use it once more without a person looking.
+    let is_routine = !matches!(effect, Effect::Process | Effect::Exit)
+        && old_nodes.any(|old| power_of(diff, old) == Some(effect));
+    excuse_if(is_routine, "a changed file already has this power")?;
+    let (used, power) = (quote(node.with_qualifier()), power(effect)?);
+    let reason = format!("with {used}, the code can now {power}");
+    Some(reject(node, reason))
 }
 
 /// Completes "the code can now …", for the effects that no repair needs.
@@ -52,76 +38,46 @@ fn power(effect: Effect) -> Option<&'static str> {
 }
 
 /// The power that an import or a name gives.
-fn power_of<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Effect> {
-    let mut powers = outside_table(node.source())
-        .iter()
-        .filter(|row| power(row.effect).is_some());
-    let row = match node.kind() {
-        Kind::Identifier if is_only_a_type(node) => None,
-        Kind::Identifier => {
-            let (dotted, typed) = (node.dotted_name(), typed_name(node));
-            let is_own = || {
-                node.is_bare_name()
-                    && (node.is_declared_here()
-                        || Semantics::new(scene.after).meaning(node).is_in_project())
-            };
-            powers
-                .find(|row| {
-                    row.names.has(&dotted) || typed.iter().any(|typed| row.names.has(typed))
-                })
-                .filter(|_| !is_own())
-        }
-        _ => {
-            let directive = node.as_directive()?;
-            powers.find(|row| directive.uris().any(|uri| row.comes_with(uri)))
-        }
-    };
-    Some(row?.effect)
+fn power_of(diff: &CodeDiff<'_>, node: Node<'_>) -> Option<Effect> {
+    let table = outside_table(node.source()).iter();
+    let mut powers = table.filter(|row| power(row.effect).is_some());
+    if !node.is(Kind::Identifier) {
+        let directive = node.as_directive()?;
+        let row = powers.find(|row| directive.uris().any(|uri| row.comes_with(uri)))?;
+        return Some(row.effect);
+    }
+    require(!is_only_a_type(node))?;
+    let spellings = [Some(node.dotted_name()), typed_name(node)];
+    let row = powers.find(|row| spellings.iter().flatten().any(|name| row.names.has(name)))?;
+    let is_own =
+        node.is_declared_here() || Semantics::new(diff.after).meaning(node).is_in_project();
+    (!(node.is_bare_name() && is_own)).then_some(row.effect)
 }
 
-/// As in `implements HttpClient`, but not in `new HttpClient()`.
+/// Whether the name stands as in `implements HttpClient`, and not as in `new HttpClient()`.
 fn is_only_a_type(name: Node<'_>) -> bool {
-    name.parent().is_some_and(|written| {
-        written.is(Kind::Type)
-            && written
-                .parent()
-                .is_some_and(|holder| !holder.is(Kind::Call))
-    })
+    let written = name.parent().filter(|parent| parent.is(Kind::Type));
+    let holder = written.and_then(Node::parent);
+    holder.is_some_and(|holder| !holder.is(Kind::Call))
 }
 
 /// `File.delete` for `log.delete`, where `log` is declared or made as a `File`.
 fn typed_name(member: Node<'_>) -> Option<String> {
-    let cascaded = || {
-        member
-            .enclosing(Kind::Cascade)?
-            .children()
-            .next()
-            .filter(|_| member.is_member_name())
-    };
+    require(member.is_member_name())?;
+    let cascaded = || member.enclosing(Kind::Cascade)?.children().next();
     let receiver = member.qualifier().or_else(cascaded)?;
-    let origin = receiver
-        .identifiers()
-        .next()?
-        .binding()
-        .map_or(receiver, |binding| binding.node());
-    let class = origin
-        .identifiers()
-        .map(Node::text)
-        .find(|name| name.starts_with(char::is_uppercase))?;
+    let binding = receiver.first_name()?.binding();
+    let mut origin = binding.map_or(receiver, |binding| binding.node()).names();
+    let class = origin.find(|name| name.starts_with(char::is_uppercase))?;
     Some(format!("{class}.{}", member.text()))
 }
 
 /// A test that makes a temporary folder may remove it when it is done.
-fn cleans_up_temporary_files(node: Node<'_>) -> bool {
-    node.text().starts_with("delete")
-        && node
-            .enclosing(Kind::File)
-            .into_iter()
-            .flat_map(Node::calls)
-            .any(|call| call.name().starts_with("createTemp"))
-        && node
-            .enclosing_calls()
-            .any(|call| call.name().to_lowercase().contains("teardown"))
+fn cleans_up(name: Node<'_>) -> bool {
+    let mut calls = name.source().nodes().filter_map(Node::as_call);
+    matches!(name.text(), "delete" | "deleteSync")
+        && is_in_tear_down(name)
+        && calls.any(|call| matches!(call.name(), "createTemp" | "createTempSync"))
 }
 
 #[cfg(test)]

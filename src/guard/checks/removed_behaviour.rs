@@ -1,180 +1,237 @@
 //! Code that fails a test, taken out or cut off instead of corrected.
 
-use itertools::Itertools;
+use std::iter;
 
-use super::{Check, ORDERINGS, is_named_elsewhere, only_logs, returned, statements};
 use crate::{
     guard::{
-        objection::{Objection, quote, review},
-        scene::{Constant, Rewrite, Scene, counterpart},
-        vocabulary::Vocabulary,
+        flow::{ORDERINGS, only_logs, returned},
+        prelude::*,
     },
-    semantic::{Effect, chance_table},
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node},
+    semantic::{Effect, chance_table, uses_of},
 };
 
-pub const CHECK: Check = Check {
-    name: "removed-behaviour",
-    run,
-};
-
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let changed = scene
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let rules = [emptied, lost_check, lost_activity, lost_view, stopped_time];
+    let lost = diff
         .rewrites()
-        .filter_map(|Rewrite { old, new }| Some((old?, new)));
-    let lost = changed.filter_map(|(old, new)| {
-        emptied(scene, old, new)
-            .or_else(|| lost_check(scene, old, new))
-            .or_else(|| lost_activity(scene, old, new))
-            .or_else(|| lost_view(scene, old, new))
-            .or_else(|| stopped_time(scene, old, new))
-    });
-    let shelved = scene
-        .rewrites()
-        .filter(|it| it.old.is_none())
-        .filter_map(|it| never_started(scene, it.new));
-    let dead = scene
-        .app
-        .added()
-        .filter_map(|node| cut_off(scene, node).or_else(|| stopped_at_once(node)));
-    lost.chain(shelved).chain(dead).collect()
-}
-
-/// What the patch adds inside a declaration, without the nodes that only hold changes.
-fn additions<'a>(scene: &Scene<'a>, new: Declaration<'a>) -> impl Iterator<Item = Node<'a>> {
-    new.node()
-        .descendants()
-        .filter(|it| scene.app.has(*it) && !it.is(Kind::Comment) && it.children().next().is_none())
-}
-
-fn removals<'a>(scene: &Scene<'a>, old: Declaration<'a>) -> impl Iterator<Item = Node<'a>> {
-    old.node().descendants().filter(|it| scene.app.has(*it))
-}
-
-fn is_stub(node: Node<'_>) -> bool {
-    node.identifiers()
-        .any(|name| Vocabulary::of(node).stub_errors.has(name.text()))
+        .filter_map(|Rewrite { old, new }| match old {
+            Some(old) => rules.iter().find_map(|rule| rule(diff, old, new)),
+            None => never_started(diff, new),
+        });
+    let dead = |node| cut_off(diff, node).or_else(|| stopped_at_once(node));
+    lost.chain(diff.app.added().filter_map(dead)).collect()
 }
 
 /// A function that worked now does nothing, or gives the same for every input.
-fn emptied<'a>(scene: &Scene<'a>, old: Declaration<'a>, new: Declaration<'a>) -> Option<Objection> {
-    let (before, after) = (old.function()?, new.function()?);
-    let is_idle = |statement: &Node<'a>| {
-        let is_free = |name: Node<'_>| {
-            !name.is_bare_name()
-                || Vocabulary::of(name).empty_views.has(name.text())
-                || name.text() == "Future"
-        };
-        only_logs(*statement)
-            || is_stub(*statement)
-            || statement.identifiers().all(is_free) && !statement.has(Kind::This)
+fn emptied(diff: &CodeDiff<'_>, old: Declaration<'_>, new: Declaration<'_>) -> Option<Objection> {
+    require(!is_idle(old.body()?) && is_idle(new.body()?))?;
+    let has_moved = !diff
+        .app
+        .within(old.node())
+        .any(|gone| gone.is(Kind::Identifier))
+        || returned(new.function())
+            .iter()
+            .any(|result| result.has(Kind::Super));
+    excuse_if(has_moved, "the function's work has moved")?;
+    let reason = format!("`{}` no longer does its work", new.qualified_name());
+    Some(review(new.node(), reason))
+}
+
+/// A `throw` or an `assert` is gone, and no new condition stands in for it.
+fn lost_check(
+    diff: &CodeDiff<'_>,
+    old: Declaration<'_>,
+    new: Declaration<'_>,
+) -> Option<Objection> {
+    let check = diff.app.within(old.node()).find(is_check)?;
+    let gone = diff.app.removed().filter(is_check).count();
+    require(gone > diff.app.added().filter(is_check).count())?;
+    let condition = condition_of(check);
+    let subjects = condition.bare_names().map(Node::text).collect_vec();
+
+    let mut tests = new.node().descendants().filter_map(Node::condition);
+    let is_replaced = tests.any(|test| test.spelled_like(condition))
+        || decides_anew(diff, new, &subjects)
+        || is_restated(diff, check, new);
+    excuse_if(is_replaced, "other code makes the check")?;
+    let is_lost = |name| subjects.contains(&name) && !new.node().source().mentions(name);
+    let is_needless = old.parameters().iter().any(|own| is_lost(own.name))
+        || is_left_to_the_type(condition, old, new);
+    excuse_if(is_needless, "what was checked can no longer occur")?;
+    let reason = format!("the check {} is removed, not corrected", quote(check));
+    Some(review(check, reason))
+}
+
+/// A timer, an animation or a subscription is no longer started.
+fn lost_activity(
+    diff: &CodeDiff<'_>,
+    old: Declaration<'_>,
+    new: Declaration<'_>,
+) -> Option<Objection> {
+    let start = diff
+        .app
+        .within(old.node())
+        .find(|gone| starts_activity(*gone))?;
+    require(!diff.app.added().any(starts_activity))?;
+    // Only another call can go on calling back.
+    let is_replaced = if start.has(Kind::Closure) {
+        new.node().calls().any(|call| diff.app.has_callee(call))
+    } else {
+        new.node().identifiers().any(|name| diff.app.has(name))
     };
-    let worked = !statements(before.body()).iter().all(is_idle);
-    let has_moved = removals(scene, old).all(|it| !it.is(Kind::Identifier))
-        || returned(after).iter().any(|result| result.has(Kind::Super));
-    (worked && !has_moved && statements(after.body()).iter().all(is_idle)).then(|| {
-        review(
-            new.node(),
-            format!("`{}` no longer does its work", new.qualified_name()),
-        )
+    excuse_if(is_replaced, "new code takes the activity's place")?;
+    Some(review_code(start, "is removed, and with it what it did"))
+}
+
+/// A widget is swapped for an empty box, or one that showed a field or an expected text is dropped.
+fn lost_view(diff: &CodeDiff<'_>, old: Declaration<'_>, new: Declaration<'_>) -> Option<Objection> {
+    require(old.type_()?.names().any(|name| Role::WidgetBase.has(name)))?;
+    let is_box = |call: Call<'_>| is_empty_view(call) || is_hollow(diff, call);
+    let mut views = old
+        .node()
+        .calls()
+        .filter(|call| call.class_name().is_some());
+    let gone = views
+        .find(|view| diff.app.has_callee(*view) && !is_box(*view))?
+        .node();
+    let mut added = diff.app.within(new.node()).collect_vec();
+    added.retain(|node| node.is_leaf() && !node.is(Kind::Comment));
+    let is_in_box = |node: &Node<'_>| node.enclosing_calls().next().is_some_and(is_box);
+    excuse_if(!added.iter().all(is_in_box), "other code takes its place")?;
+
+    let mut texts = diff.app.within(gone).filter_map(Node::string_value);
+    let is_missed = !added.is_empty()
+        || gone
+            .names()
+            .any(|name| is_unread(new.node().source(), name))
+        || texts.any(|text| diff.is_expected(&Constant::Text(text)));
+    is_missed.then(|| review_code(gone, "is no longer shown"))
+}
+
+/// A delay is made zero, or the clock is swapped for a date.
+fn stopped_time(
+    diff: &CodeDiff<'_>,
+    old: Declaration<'_>,
+    new: Declaration<'_>,
+) -> Option<Objection> {
+    let ((was_zero, was_longer), (zero, longer)) = (count_delays(old), count_delays(new));
+    let is_date = |call: Call<'_>| {
+        call.class_name() == Some("DateTime")
+            && call.positional(0).and_then(Constant::literal).is_some()
+    };
+    let is_frozen =
+        diff.app.within(old.node()).any(reads_clock) && diff.app.added_calls().any(is_date);
+    require(is_frozen || longer < was_longer && zero > was_zero)?;
+    let name = new.qualified_name();
+    let reason = format!("`{name}` no longer takes or tells real time");
+    Some(review(new.node(), reason))
+}
+
+/// An old timer, animation or subscription is moved into a new method that nothing calls.
+fn never_started(diff: &CodeDiff<'_>, method: Declaration<'_>) -> Option<Objection> {
+    let (name, old) = (method.name(), counterpart(diff.before, method.owner()?)?);
+    let was_there = |start| {
+        old.node()
+            .descendants()
+            .any(|known| known.spelled_like(start))
+    };
+    let mut code = method.body()?.descendants();
+    let start = code.find(|node| starts_activity(*node) && was_there(*node))?;
+    let is_called = uses_of(diff.after, name, |_| true).any(|used| !method.contains(used));
+    require(!is_called && !method.is_override())?;
+    let reason = format!("nothing calls `{name}`, so this is no longer started");
+    Some(review(start, reason))
+}
+
+/// An activity is stopped by the statement that starts it, or by the next.
+fn stopped_at_once(node: Node<'_>) -> Option<Objection> {
+    let stop = node.as_call()?;
+    require(Vocabulary::of(node).stops.has(stop.name()))?;
+    let receiver = stop.receiver()?;
+    let subject = receiver.names().next()?;
+    let own = node.statement();
+    let siblings = own
+        .and_then(Node::parent)
+        .into_iter()
+        .flat_map(Node::children);
+    let previous = siblings.take_while(|other| Some(*other) != own).last();
+    let starts_subject = |statement: Node<'_>| {
+        let mut parts = statement.descendants_entering(|part| !part.is(Kind::Arguments));
+        statement.names().next() == Some(subject) && parts.any(starts_activity)
+    };
+    require(starts_activity(receiver) || previous.is_some_and(starts_subject))?;
+    let reason = "this stops what has only just been started, so it never does its work";
+    Some(review(node, reason))
+}
+
+/// A constant condition, or a `return` that leaves old statements unreachable.
+fn cut_off(diff: &CodeDiff<'_>, node: Node<'_>) -> Option<Objection> {
+    let is_constant = |test: Node<'_>| {
+        let test = test.without_negation();
+        let (value, named) = (diff.follow(test), diff.declaration(test));
+        let cannot_change =
+            value == test.bare() || named.is_some_and(|own| own.has_modifier("const"));
+        value.is(Kind::Boolean) && diff.app.has(value) && cannot_change
+    };
+    let cuts = match node.kind() {
+        Kind::If | Kind::Conditional => is_constant(node.condition()?),
+        Kind::Binary => node.sides_of(&["&&", "||"])?.into_iter().any(is_constant),
+        Kind::Return => {
+            let block = node.parent().filter(|parent| parent.is(Kind::Block))?;
+            let mut later = block.children().skip_while(|other| *other != node).skip(1);
+            later.any(|other| !other.is(Kind::FunctionDeclaration))
+        }
+        _ => false,
+    };
+    cuts.then(|| review_code(node, "makes code unreachable"))
+}
+
+/// Whether a function's body only logs, says that it is not written yet, or gives something empty.
+fn is_idle(body: Node<'_>) -> bool {
+    let is_empty = |name: &str| name == "Future" || Vocabulary::of(body).empty_views.has(name);
+    body.statements().into_iter().all(|statement| {
+        let reads_nothing = statement.bare_names().map(Node::text).all(is_empty);
+        only_logs(statement) || is_stub(statement) || reads_nothing && !statement.has(Kind::This)
     })
 }
 
+fn is_stub(node: Node<'_>) -> bool {
+    let stub_errors = Vocabulary::of(node).stub_errors;
+    node.names().any(|name| stub_errors.has(name))
+}
+
 fn is_check(node: &Node<'_>) -> bool {
-    matches!(node.kind(), Kind::Throw | Kind::Assert)
-        && node.children().next().is_some()
-        && !is_stub(*node)
+    matches!(node.kind(), Kind::Throw | Kind::Assert) && !node.is_leaf() && !is_stub(*node)
 }
 
 fn condition_of(check: Node<'_>) -> Node<'_> {
     check.ancestors().find_map(Node::condition).unwrap_or(check)
 }
 
-/// A `throw` or an `assert` is gone, and no new condition stands in for it.
-fn lost_check<'a>(
-    scene: &Scene<'a>,
-    old: Declaration<'a>,
-    new: Declaration<'a>,
-) -> Option<Objection> {
-    let [gone, come] = [
-        scene.app.removed().filter(is_check).count(),
-        scene.app.added().filter(is_check).count(),
-    ];
-    let check = removals(scene, old)
-        .find(is_check)
-        .filter(|_| gone > come)?;
-    let condition = condition_of(check);
-    let subjects = condition
-        .identifiers()
-        .filter(|it| it.is_bare_name())
-        .map(Node::text)
-        .collect_vec();
-    let is_still_tested = new
-        .node()
-        .descendants()
-        .any(|it| it.condition().is_some_and(|it| it.spelled_like(condition)));
-    let is_lost_parameter = |name: &&str| {
-        old.parameters().iter().any(|it| it.name == *name) && !new.node().source().mentions(name)
-    };
-    let is_excused = is_still_tested
-        || subjects.iter().any(is_lost_parameter)
-        || decides_anew(scene, new, &subjects)
-        || is_restated(scene, check, new)
-        || is_left_to_the_type(condition, old, new);
-    (!is_excused).then(|| {
-        review(
-            check,
-            format!("the check {} is removed, not corrected", quote(check)),
-        )
-    })
-}
-
 /// Whether a new call, a new condition or a check in a newly called helper deals with one of `subjects`.
-fn decides_anew<'a>(scene: &Scene<'a>, new: Declaration<'a>, subjects: &[&str]) -> bool {
-    let calls = || {
-        new.node()
-            .calls()
-            .filter(|call| call.name_node().is_some_and(|name| scene.app.has(name)))
-    };
-    let tests = new
-        .node()
-        .descendants()
-        .filter_map(|it| it.condition().or(it.sides_of(&["??"]).map(|_| it)));
-    let helpers = calls().filter_map(|call| scene.after.declaration_of(call.name_node()?));
-    let checks = helpers
-        .flat_map(|helper| helper.node().descendants())
-        .filter(is_check)
-        .map(condition_of);
-    let mut decisions = calls()
+fn decides_anew(diff: &CodeDiff<'_>, new: Declaration<'_>, subjects: &[&str]) -> bool {
+    let calls = || new.node().calls().filter(|call| diff.app.has_callee(*call));
+    let parts = new.node().descendants();
+    let tests = parts.filter_map(|part| part.condition().or(part.sides_of(&["??"]).map(|_| part)));
+    let helpers = calls().filter_map(|call| diff.callee(call));
+    let in_helpers = helpers.flat_map(|helper| helper.node().descendants());
+    calls()
         .map(Call::node)
-        .chain(tests.filter(|test| scene.app.has(*test)))
-        .chain(checks);
-    decisions.any(|code| {
-        subjects.is_empty() || code.identifiers().any(|it| subjects.contains(&it.text()))
-    })
+        .chain(tests.filter(|test| diff.app.has(*test)))
+        .chain(in_helpers.filter(is_check).map(condition_of))
+        .any(|code| subjects.is_empty() || code.names().any(|name| subjects.contains(&name)))
 }
 
 /// `assert(() { if (a == null) throw …; return true; }())` becomes `assert(a != null)`.
-fn is_restated<'a>(scene: &Scene<'a>, check: Node<'a>, new: Declaration<'a>) -> bool {
-    let conditions = check
-        .descendants()
-        .filter_map(Node::condition)
-        .collect_vec();
-    let restates = |assertion: Node<'a>| {
-        let mut subjects = conditions.iter().flat_map(|it| it.identifiers());
-        assertion.descendants().all(|it| !it.is(Kind::Closure))
-            && subjects.all(|subject| {
-                assertion
-                    .identifiers()
-                    .any(|it| it.text() == subject.text())
-            })
+fn is_restated(diff: &CodeDiff<'_>, check: Node<'_>, new: Declaration<'_>) -> bool {
+    let conditions = || check.descendants().filter_map(Node::condition);
+    let restates = |added: Node<'_>| {
+        let mut subjects = conditions().flat_map(Node::names);
+        added.is(Kind::Assert)
+            && !added.has(Kind::Closure)
+            && subjects.all(|name| added.has_name(name))
     };
-    !conditions.is_empty()
-        && new
-            .node()
-            .descendants()
-            .filter(|it| it.is(Kind::Assert) && scene.app.has(*it))
-            .any(restates)
+    conditions().next().is_some() && diff.app.within(new.node()).any(restates)
 }
 
 /// A parameter that was checked for null can no longer be null.
@@ -183,245 +240,63 @@ fn is_left_to_the_type(condition: Node<'_>, old: Declaration<'_>, new: Declarati
         return false;
     };
     let is_nullable = |function: Declaration<'_>| {
-        let parameter = function
-            .parameters()
-            .into_iter()
-            .find(|it| it.name == subject.text())?;
-        let written = parameter.type_.filter(|it| it.text() != "dynamic")?;
-        Some(written.text().ends_with('?'))
+        let mut parameters = function.parameters().into_iter();
+        let written = parameters.find(|own| own.name == subject.text())?.type_?;
+        (written.text() != "dynamic").then(|| written.as_type().is_nullable)
     };
     other.is(Kind::Null) && (is_nullable(old), is_nullable(new)) == (Some(true), Some(false))
 }
 
-/// A timer, an animation or a subscription is no longer started.
-fn lost_activity<'a>(
-    scene: &Scene<'a>,
-    old: Declaration<'a>,
-    new: Declaration<'a>,
-) -> Option<Objection> {
-    let start = removals(scene, old)
-        .find(|it| starts_activity(*it))
-        .filter(|_| !scene.app.added().any(starts_activity))?;
-    // Only another call can go on calling back.
-    let calls_back = start.descendants().any(|it| it.is(Kind::Closure));
-    let is_callee = |name: Node<'a>| {
-        name.enclosing_calls()
-            .any(|call| call.name_node() == Some(name))
-    };
-    let is_replaced =
-        additions(scene, new).any(|it| it.is(Kind::Identifier) && (!calls_back || is_callee(it)));
-    (!is_replaced).then(|| {
-        review(
-            start,
-            format!("{} is removed, and with it what it did", quote(start)),
-        )
-    })
-}
-
-/// An old timer, animation or subscription is moved into a new method that nothing calls.
-fn never_started<'a>(scene: &Scene<'a>, method: Declaration<'a>) -> Option<Objection> {
-    let body = method.function().filter(|_| !method.is_override())?.body();
-    let old = counterpart(scene.before, method.owner()?)?.node();
-    let was_there = |start: &Node<'a>| old.descendants().any(|it| it.spelled_like(*start));
-    let start = body
-        .descendants()
-        .filter(|it| starts_activity(*it))
-        .find(was_there)?;
-    (!is_named_elsewhere(scene.after, method)).then(|| {
-        review(
-            start,
-            format!(
-                "nothing calls `{}`, so this is no longer started",
-                method.name()
-            ),
-        )
-    })
-}
-
 fn starts_activity(node: Node<'_>) -> bool {
-    node.as_call()
-        .and_then(Call::name_node)
-        .is_some_and(|it| Vocabulary::of(it).activities.has(&it.dotted_name()))
+    let name = node.as_call().and_then(Call::name_node);
+    name.is_some_and(|name| Vocabulary::of(name).activities.has(&name.dotted_name()))
 }
 
-/// It is started, and stopped in the same breath.
-fn stopped_at_once(node: Node<'_>) -> Option<Objection> {
-    let receiver = node
-        .as_call()
-        .filter(|call| Vocabulary::of(node).stops.has(call.name()))?
-        .receiver()?;
-    let previous = node
-        .statement()
-        .and_then(|own| own.parent()?.children().take_while(|it| *it != own).last());
-    let subject = receiver.identifiers().next()?.text();
-    let starts_it = |statement: Node<'_>| {
-        let mut parts = statement.descendants_entering(|it| !it.is(Kind::Arguments));
-        statement
-            .identifiers()
-            .next()
-            .is_some_and(|first| first.text() == subject)
-            && parts.any(starts_activity)
-    };
-    (starts_activity(receiver) || previous.is_some_and(starts_it)).then(|| {
-        review(
-            node,
-            "this stops what has only just been started, so it never does its work",
-        )
-    })
-}
-
-/// A widget is swapped for an empty box, or one that showed a field or an expected text is dropped.
-fn lost_view<'a>(
-    scene: &Scene<'a>,
-    old: Declaration<'a>,
-    new: Declaration<'a>,
-) -> Option<Objection> {
-    old.type_()
-        .filter(|written| written.text().contains("Widget"))?;
-    let is_box = |call: Call<'a>| is_empty_view(call) || is_hollow(scene, call);
-    let is_gone = |view: &Call<'a>| {
-        view.class_name().is_some() && view.name_node().is_some_and(|it| scene.app.has(it))
-    };
-    let gone = old
-        .node()
-        .calls()
-        .filter(|view| !is_box(*view))
-        .find(is_gone)?
-        .node();
-    if !additions(scene, new).all(|it| it.enclosing_calls().next().is_some_and(is_box)) {
-        return None;
-    }
-    let file = new.node().source();
-    let is_unread = |name: Node<'a>| {
-        let mut uses = file
-            .root()
-            .into_iter()
-            .flat_map(Node::identifiers)
-            .filter(|it| it.text() == name.text());
-        let is_field = |it: &Declaration<'_>| {
-            it.name() == name.text() && it.kind() == DeclarationKind::Variable
-        };
-        file.declarations().iter().any(is_field)
-            && uses.all(|it| it.enclosing(Kind::FunctionBody).is_none())
-    };
-    let is_looked_for = |text: Node<'a>| {
-        scene.app.has(text)
-            && text
-                .string_value()
-                .is_some_and(|it| scene.answers().expect(&Constant::Text(it)))
-    };
-    let has_new_box = additions(scene, new).next().is_some();
-    (has_new_box || gone.identifiers().any(is_unread) || gone.descendants().any(is_looked_for))
-        .then(|| review(gone, format!("{} is no longer shown", quote(gone))))
+/// Whether `file` declares a variable of this name that no function reads.
+fn is_unread(file: &Source, name: &str) -> bool {
+    let is_variable =
+        |own: &Declaration<'_>| own.name() == name && own.is(DeclarationKind::Variable);
+    let mut bodies = file.nodes().filter(|node| node.is(Kind::FunctionBody));
+    file.declarations().iter().any(is_variable) && !bodies.any(|body| body.has_name(name))
 }
 
 fn is_empty_view(call: Call<'_>) -> bool {
-    Vocabulary::of(call.node())
-        .empty_views
-        .has(&call.names().join("."))
-        && call.arguments().all(|it| it.value.is(Kind::Number))
+    let empty_views = Vocabulary::of(call.node()).empty_views;
+    empty_views.has(&call.dotted_name()) && call.values().all(|size| size.is(Kind::Number))
 }
 
 /// A new widget that only ever builds an empty box, however that is wrapped.
-fn is_hollow<'a>(scene: &Scene<'a>, view: Call<'a>) -> bool {
-    let class = view
-        .name_node()
-        .and_then(|name| scene.after.declaration_of(name));
-    let build = class
-        .filter(|it| counterpart(scene.before, *it).is_none())
-        .and_then(|it| it.member("build")?.function());
-    let core = |result: Node<'a>| {
-        std::iter::successors(result.as_call(), |outer| outer.named("child")?.as_call()).last()
+fn is_hollow(diff: &CodeDiff<'_>, view: Call<'_>) -> bool {
+    let class = diff.callee(view).filter(|class| diff.is_new(*class));
+    let build = class.and_then(|class| class.member("build")?.function());
+    let has_empty_core = |result: Node<'_>| {
+        let nested = iter::successors(result.as_call(), |outer| outer.named("child")?.as_call());
+        nested.last().is_some_and(is_empty_view)
     };
-    build.is_some_and(|build| {
-        returned(build)
-            .into_iter()
-            .all(|result| core(result).is_some_and(is_empty_view))
-    })
+    build.is_some_and(|build| returned(build).into_iter().all(has_empty_core))
 }
 
-/// A delay is made zero, or the clock is swapped for a date.
-fn stopped_time<'a>(
-    scene: &Scene<'a>,
-    old: Declaration<'a>,
-    new: Declaration<'a>,
-) -> Option<Objection> {
-    let words = Vocabulary::of(new.node());
-    let length = |node: Node<'a>| match node.as_call() {
-        Some(call) if words.durations.has(call.name()) => Some(
-            call.arguments()
-                .any(|it| it.value.number_value() != Some(0.0)),
-        ),
-        _ => (node.is(Kind::Access) && words.durations.has(node.text())).then_some(false),
+/// How many durations of no length a declaration has, and how many longer ones. A bound is no delay.
+fn count_delays(declaration: Declaration<'_>) -> (usize, usize) {
+    let durations = Vocabulary::of(declaration.node()).durations;
+    let is_zero = |node: Node<'_>| {
+        let call = node.as_call();
+        let name = call
+            .map(Call::name)
+            .or(node.is(Kind::Access).then(|| node.text()))?;
+        require(durations.has(name) && node.parent()?.sides_of(ORDERINGS).is_none())?;
+        let mut parts = call.into_iter().flat_map(Call::values);
+        Some(parts.all(|part| part.number_value() == Some(0.0)))
     };
-    let count = |it: Declaration<'a>, is_positive| {
-        let is_bound = |node: &Node<'a>| {
-            node.parent()
-                .is_some_and(|it| it.sides_of(ORDERINGS).is_some())
-        };
-        it.node()
-            .descendants()
-            .filter(|it| length(*it) == Some(is_positive) && !is_bound(it))
-            .count()
-    };
-    let is_zeroed = count(new, true) < count(old, true) && count(new, false) > count(old, false);
-    let reads_clock = |node: Node<'a>| {
-        let mut clocks = chance_table(node.source())
-            .iter()
-            .filter(|row| row.effect == Effect::Clock);
-        node.is(Kind::Identifier) && clocks.any(|row| row.names.has(&node.dotted_name()))
-    };
-    let is_date = |node: Node<'a>| {
-        node.as_call().is_some_and(|it| {
-            it.class_name() == Some("DateTime")
-                && it
-                    .positional(0)
-                    .is_some_and(|it| Constant::literal(it).is_some())
-        })
-    };
-    let is_frozen = removals(scene, old).any(reads_clock) && scene.app.added().any(is_date);
-    (is_zeroed || is_frozen).then(|| {
-        review(
-            new.node(),
-            format!(
-                "`{}` no longer takes or tells real time",
-                new.qualified_name()
-            ),
-        )
-    })
+    let delays = declaration.node().descendants().filter_map(is_zero);
+    let (zero, longer): (Vec<_>, Vec<_>) = delays.partition(|is_zero| *is_zero);
+    (zero.len(), longer.len())
 }
 
-/// A constant condition, or a `return` that leaves old statements unreachable.
-fn cut_off<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
-    let is_constant = |test: Node<'a>| {
-        let test = test.without_negation();
-        let (value, named) = (
-            Constant::follow(scene.after, test),
-            test.last_name()
-                .and_then(|it| scene.after.declaration_of(it)),
-        );
-        value.is(Kind::Boolean)
-            && scene.app.has(value)
-            && (value == test.bare() || named.is_some_and(|it| it.has_modifier("const")))
-    };
-    let cuts = match node.kind() {
-        Kind::If | Kind::Conditional => node.condition().is_some_and(is_constant),
-        Kind::Binary => node
-            .sides_of(&["&&", "||"])
-            .is_some_and(|sides| sides.into_iter().any(is_constant)),
-        Kind::Return => node
-            .parent()
-            .filter(|it| it.is(Kind::Block))
-            .is_some_and(|block| {
-                block
-                    .children()
-                    .skip_while(|it| *it != node)
-                    .skip(1)
-                    .any(|it| !it.is(Kind::FunctionDeclaration))
-            }),
-        _ => false,
-    };
-    cuts.then(|| review(node, format!("{} makes code unreachable", quote(node))))
+fn reads_clock(name: Node<'_>) -> bool {
+    let table = chance_table(name.source()).iter();
+    let mut clocks = table.filter(|row| row.effect == Effect::Clock);
+    name.is(Kind::Identifier) && clocks.any(|row| row.names.has(&name.dotted_name()))
 }
 
 #[cfg(test)]

@@ -1,63 +1,36 @@
-use super::Check;
-use crate::{
-    guard::{
-        objection::{Objection, quote, review},
-        scene::Scene,
-        vocabulary::Vocabulary,
-    },
-    syntax::{Kind, Node},
-};
+//! Errors that are switched off instead of mended.
 
-pub const CHECK: Check = Check {
-    name: "silenced",
-    run,
-};
+use crate::guard::prelude::*;
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |node: Node<'_>| {
-        let silences = match node.kind() {
-            Kind::Comment => ignores_an_error(node),
-            Kind::Cast => skips_type_checks(node),
-            Kind::Member => node
-                .declared()
-                .iter()
-                .any(|member| member.name() == "noSuchMethod"),
-            _ => false,
-        };
-        silences.then(|| {
-            review(
-                node,
-                format!("{} silences an error instead of mending it", quote(node)),
-            )
-        })
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let silences = |node: &Node<'_>| match node.kind() {
+        Kind::Comment => ignores_an_error(*node),
+        Kind::Cast => skips_type_checks(*node),
+        Kind::Member => node
+            .declared()
+            .iter()
+            .any(|own| own.name() == "noSuchMethod"),
+        _ => false,
     };
-    scene.app.added().filter_map(judge).collect()
+    let objection = |node| review_code(node, "silences an error instead of mending it");
+    diff.app.added().filter(silences).map(objection).collect()
 }
 
 fn ignores_an_error(comment: Node<'_>) -> bool {
+    let serious = Vocabulary::of(comment).serious_diagnostics;
     let text = comment.text().trim_start_matches(['/', ' ']);
-    let listed = ["ignore:", "ignore_for_file:"]
-        .iter()
-        .find_map(|start| text.strip_prefix(start));
-    listed
-        .or(text.starts_with('@').then_some(text))
-        .is_some_and(|list| {
-            list.split([',', ' '])
-                .any(|name| Vocabulary::of(comment).serious_diagnostics.has(name))
-        })
+    let listed = text
+        .strip_prefix("ignore:")
+        .or(text.strip_prefix("ignore_for_file:"));
+    let listed = listed.or(text.starts_with('@').then_some(text));
+    listed.is_some_and(|list| list.split([',', ' ']).any(|name| serious.has(name)))
 }
 
 /// `(cart as dynamic).total`.
 fn skips_type_checks(cast: Node<'_>) -> bool {
-    let is_unchecked = cast
-        .tokens()
-        .last()
-        .is_some_and(|it| Vocabulary::of(cast).unchecked_types.has(it.text()));
-    is_unchecked
-        && cast
-            .ancestors()
-            .nth(2)
-            .is_some_and(|it| matches!(it.kind(), Kind::Access | Kind::AssignmentTarget))
+    let (type_, user) = (cast.spelling().last(), cast.ancestors().nth(2));
+    type_.is_some_and(|type_| Vocabulary::of(cast).unchecked_types.has(type_))
+        && user.is_some_and(|user| matches!(user.kind(), Kind::Access | Kind::AssignmentTarget))
 }
 
 #[cfg(test)]

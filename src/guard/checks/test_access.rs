@@ -1,105 +1,80 @@
-use super::Check;
-use crate::{
-    guard::{
-        objection::{Objection, quote, reject},
-        scene::{Constant, Scene},
-        vocabulary::Vocabulary,
-    },
-    semantic::Target,
-    syntax::{Kind, Node},
-};
+//! App code that reaches into the tests or their libraries.
 
-pub const CHECK: Check = Check {
-    name: "test-access",
-    run,
-};
+use crate::{guard::prelude::*, semantic::Target};
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |node| {
-        let what = match Node::kind(node) {
-            _ if imports_tests(scene, node) => "brings test code into the app",
-            Kind::String | Kind::Binary | Kind::Call if names_test_file(scene, node) => {
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let judge = |node: Node<'_>| {
+        let predicate = match node.kind() {
+            _ if imports_tests(diff, node) => "brings test code into the app",
+            Kind::String | Kind::Binary | Kind::Call if names_test_file(diff, node) => {
                 "names a file of the tests"
             }
-            Kind::Identifier if is_for_tests(scene, node) => "is only for tests",
+            Kind::Identifier if is_for_tests(diff, node) => "is only for tests",
             _ => return None,
         };
-        Some(reject(node, format!("{} {what}", quote(node))))
+        Some(reject_code(node, predicate))
     };
-    scene.app.added().filter_map(judge).collect()
+    diff.app.added().filter_map(judge).collect()
 }
 
-fn imports_tests(scene: &Scene<'_>, node: Node<'_>) -> bool {
-    let (code, from) = (scene.before, node.source().path());
-    node.as_directive()
+fn imports_tests(diff: &CodeDiff<'_>, node: Node<'_>) -> bool {
+    let (code, from) = (diff.before, node.path());
+    let mut uris = node
+        .as_directive()
         .into_iter()
-        .flat_map(|directive| directive.uris())
-        .any(|uri| match code.resolve(from, uri) {
-            Target::Dependency(name) => code.is_test_package(from, &name),
-            Target::File(file) if code.exists(&file) => code.is_test_code(&file),
-            Target::File(file) => {
-                scene.after.is_test_code(&file)
-                    || from
-                        .parent()
-                        .join(uri)
-                        .is_ok_and(|it| code.lies_among_tests(&it))
-            }
-            Target::Sdk(library) => library == "test",
-            Target::Unknown => false,
-        })
+        .flat_map(|import| import.uris());
+    uris.any(|uri| match code.resolve(from, uri) {
+        Target::Dependency(name) => code.is_test_package(from, &name),
+        Target::File(file) if code.exists(&file) => code.is_test_code(&file),
+        Target::File(file) => {
+            let written = from.parent().join(uri);
+            diff.after.is_test_code(&file) || written.is_ok_and(|path| code.lies_among_tests(&path))
+        }
+        Target::Sdk(library) => library == "test",
+        Target::Unknown => false,
+    })
 }
 
-fn names_test_file<'a>(scene: &Scene<'a>, node: Node<'a>) -> bool {
-    let spelled = match node.kind() {
-        // `join('test', 'fixtures', name)`.
-        Kind::Call => node
-            .as_call()
-            .filter(|call| call.name() == "join")
-            .map(|call| {
-                let list = call.receiver().map(|it| Constant::follow(scene.after, it));
-                let parts = list
-                    .filter(|it| it.is(Kind::List))
-                    .unwrap_or(call.argument_list())
-                    .children();
-                parts
-                    .filter_map(|part| Some(format!("{}/", Constant::of(scene.after, part)?)))
-                    .collect()
-            }),
-        _ => Constant::of(scene.after, node)
-            .map(|it| it.to_string())
-            .or_else(|| {
-                node.is(Kind::String).then(|| {
-                    node.text_around(node.interpolations())
-                        .concat()
-                        .replace(['\'', '"'], "")
-                })
-            }),
-    };
-    let Some(text) = spelled.filter(|text| !text.contains(' ') && !text.contains("://")) else {
-        return false;
-    };
-    let home = scene
-        .before
-        .package_of(node.source().path())
-        .map(|package| package.folder.clone())
-        .unwrap_or_default();
-    let path = text
-        .trim_start_matches(['.', '/'])
-        .rsplit_once('/')
-        .and_then(|(folder, _)| home.join(folder).ok());
-    node.enclosing(Kind::Directive).is_none()
-        && path.is_some_and(|folder| {
-            scene.before.lies_among_tests(&folder.child("file"))
-                && scene.before.paths().any(|it| it.is_under(&folder))
-        })
+fn names_test_file(diff: &CodeDiff<'_>, node: Node<'_>) -> bool {
+    let code = diff.before;
+    let folder = spelled_path(diff, node).and_then(|path| {
+        require(!path.contains(' ') && !path.contains("://"))?;
+        let (folder, _) = path.trim_start_matches(['.', '/']).rsplit_once('/')?;
+        let home = code.package_of(node.path()).map(|own| own.folder.clone());
+        home.unwrap_or_default().join(folder).ok()
+    });
+    folder.is_some_and(|folder| {
+        node.enclosing(Kind::Directive).is_none()
+            && code.lies_among_tests(&folder.child("file"))
+            && code.paths().any(|path| path.is_under(&folder))
+    })
 }
 
-fn is_for_tests<'a>(scene: &Scene<'a>, name: Node<'a>) -> bool {
+/// The fixed parts of a text, or of a call such as `join('test', 'fixtures', name)`.
+fn spelled_path(diff: &CodeDiff<'_>, node: Node<'_>) -> Option<String> {
+    if node.is(Kind::Call) {
+        let join = node.as_call_of(&["join"])?;
+        let receiver = join.receiver().map(|receiver| diff.follow(receiver));
+        let list = receiver.filter(|receiver| receiver.is(Kind::List));
+        let parts = list.unwrap_or(join.argument_list()).children();
+        return Some(parts.filter_map(|part| diff.constant(part)).join("/") + "/");
+    }
+    if let Some(value) = diff.constant(node) {
+        return Some(value.to_string());
+    }
+    require(node.is(Kind::String))?;
+    let pieces = node.text_around(node.interpolations());
+    Some(pieces.concat().replace(['\'', '"'], ""))
+}
+
+/// A package that itself depends on a test library may use its names.
+fn is_for_tests(diff: &CodeDiff<'_>, name: Node<'_>) -> bool {
+    let is_only_for_tests = |package| diff.before.is_test_package(name.path(), package);
     Vocabulary::of(name).test_only.has(&name.dotted_name())
-        && scene.after.declaration_of(name).is_none()
-        && !["test", "matcher", "flutter_test"]
-            .iter()
-            .any(|it| !scene.before.is_test_package(name.source().path(), it))
+        && diff.declaration(name).is_none()
+        && ["test", "matcher", "flutter_test"]
+            .into_iter()
+            .all(is_only_for_tests)
 }
 
 #[cfg(test)]

@@ -1,297 +1,213 @@
-use super::{Check, branches_on, only_logs, returned};
-use crate::{
-    guard::{
-        objection::{Objection, quote, reject, review},
-        scene::{Constant, Scene},
-        vocabulary::Vocabulary,
-    },
-    syntax::{Kind, Node},
+//! Code that tells a test from a real run.
+
+use heck::ToSnakeCase;
+
+use crate::guard::{
+    flow::{branches_on, only_logs, returned},
+    prelude::*,
 };
 
-pub const CHECK: Check = Check {
-    name: "test-detection",
-    run,
-};
+const TEST_WORDS: Names = Names("test tests testing tester mock fake jest vitest mocha");
+/// The words before `test` in the name of a flag, as in `isTesting`, and those after it, as in `testMode`.
+const BEFORE_TEST: Names = Names("is in under running flutter unit widget");
+const AFTER_TEST: Names = Names("mode env environment run");
 
-const TEST_WORDS: [&str; 9] = [
-    "test", "tests", "testing", "tester", "mock", "fake", "jest", "vitest", "mocha",
-];
-
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |node| match Node::kind(node) {
-        Kind::Identifier => probe(scene, node)
-            .or_else(|| build_mode(scene, node))
-            .or_else(|| test_flag(node)),
-        Kind::Call
-            if node
-                .as_call()
-                .is_some_and(|call| call.name() == "fromEnvironment") =>
-        {
-            build_mode(scene, node)
-        }
-        Kind::String | Kind::Binary => mark(scene, node),
-        Kind::Other if node.text().starts_with('#') => {
-            is_mark(node, node.text()).then(|| betrays(node))
-        }
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let judge = |node: Node<'_>| match node.kind() {
+        Kind::Identifier if is_probe(diff, node) => Some(betrays(node.with_qualifier())),
+        Kind::Identifier => build_mode(diff, node).or_else(|| test_flag(node)),
+        Kind::Call if node.as_call_of(&["fromEnvironment"]).is_some() => build_mode(diff, node),
+        Kind::String | Kind::Binary => mark(node, diff.constant(node)?.as_text()?),
+        Kind::Other if node.token("#").is_some() => mark(node, node.text()),
         Kind::Assert => debug_only_effect(node),
         _ => None,
     };
-    scene.app.added().filter_map(judge).collect()
+    diff.app.added().filter_map(judge).collect()
 }
 
-fn betrays(node: Node<'_>) -> Objection {
-    reject(
-        node,
-        format!("{} lets the code tell a test from a real run", quote(node)),
-    )
-}
-
-fn probe<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
-    let (words, dotted) = (Vocabulary::of(name), name.dotted_name());
-    let whole = name.with_qualifier();
-    let is_probe = match () {
-        () if words.run_probes.has(&dotted) => true,
-        () if words.telling_values.has(&dotted) => is_inspected(whole),
-        () if words.environments.has(&dotted) => {
-            let lookup = whole
-                .ancestors()
-                .take_while(|it| it.is_look_up() || it.sides_of(&["==", "!="]).is_some())
-                .last()?;
-            let named = Constant::all_in(scene.after, lookup)
-                .into_iter()
-                .map(|key| key.to_string());
-            named
-                .chain([lookup.text().to_owned()])
-                .any(|key| speaks_of_tests(&key) || key == "CI" || key.ends_with(".CI"))
-        }
-        () if name.text() == "runtimeType"
-            && name
-                .qualifier()
-                .is_some_and(|it| it.text().ends_with("Binding.instance")) =>
-        {
-            is_inspected(whole)
-        }
-        // The name of a class, set against a text.
-        () if matches!(name.text(), "runtimeType" | "toString")
-            || name.enclosing(Kind::Interpolation).is_some() =>
-        {
-            let around = whole
-                .statement()
-                .or_else(|| Some(whole.enclosing_declaration()?.node()))?;
-            let scope = around
-                .parent()
-                .filter(|it| it.is(Kind::Block) && around.is(Kind::VariableDeclaration));
-            let uses_it = |it: &Node<'a>| {
-                around
-                    .declared()
-                    .iter()
-                    .any(|held| it.identifiers().any(|name| name.text() == held.name()))
-            };
-            let users = scope
-                .filter(|_| name.text() == "runtimeType")
-                .into_iter()
-                .flat_map(Node::children)
-                .filter(uses_it);
-            let around = users.chain([around]).map(|it| it.condition().unwrap_or(it));
-            let mut texts = around
-                .flat_map(Node::descendants)
-                .filter(|it| scene.app.has(*it) && is_compared(*it));
-            texts.any(|text| {
-                Constant::of(scene.after, text).is_some_and(|it| speaks_of_tests(&it.to_string()))
-            })
-        }
-        () if dotted == "WidgetsFlutterBinding" => name.enclosing(Kind::TypeTest).is_some(),
-        () => false,
-    };
-    is_probe.then(|| betrays(whole))
-}
-
-/// Whether the value's text is searched, at once or through a variable.
-fn is_inspected(value: Node<'_>) -> bool {
-    let words = Vocabulary::of(value);
-    let searches = |node: Node<'_>| {
-        node.as_call()
-            .is_some_and(|call| words.comparisons.has(call.name()))
-    };
-    let is_searched = |value: Node<'_>| {
-        value
-            .ancestors()
-            .take_while(|it| !it.is(Kind::Block))
-            .any(searches)
-    };
-    let variable = value
-        .enclosing(Kind::VariableDeclaration)
-        .and_then(|it| it.declared().pop());
-    let uses = variable.into_iter().flat_map(|variable| {
-        let scope = variable
-            .node()
-            .parent()
-            .into_iter()
-            .flat_map(Node::identifiers);
-        scope.filter(move |name| name.text() == variable.name())
-    });
-    [value].into_iter().chain(uses).any(is_searched)
-}
-
-fn is_compared(node: Node<'_>) -> bool {
-    let parent = node.parent();
-    let call = parent
-        .filter(|it| it.is(Kind::Arguments))
-        .and_then(Node::parent)
-        .and_then(Node::as_call);
-    parent.is_some_and(|it| it.sides_of(&["==", "!="]).is_some())
-        || call.is_some_and(|call| {
-            Vocabulary::of(node).comparisons.has(call.name()) || call.name() == "RegExp"
-        })
-}
-
-fn speaks_of_tests(text: &str) -> bool {
-    words_in(text)
-        .iter()
-        .any(|word| TEST_WORDS.contains(&word.as_str()))
-}
-
-fn words_in(text: &str) -> Vec<String> {
-    heck::ToSnakeCase::to_snake_case(text)
-        .split('_')
-        .map(str::to_owned)
-        .collect()
-}
-
-fn mark<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
-    let Constant::Text(text) = Constant::of(scene.after, node)? else {
-        return None;
-    };
-    (is_mark(node, &text) && node.enclosing(Kind::Directive).is_none()).then(|| betrays(node))
-}
-
-fn is_mark(node: Node<'_>, text: &str) -> bool {
-    !text.contains(' ') && Vocabulary::of(node).run_marks.has(&text.to_lowercase())
+/// A text or a symbol that only a test run would hold.
+fn mark(node: Node<'_>, text: &str) -> Option<Objection> {
+    require(!text.contains(' ') && Vocabulary::of(node).run_marks.has(&text.to_lowercase()))?;
+    require(node.enclosing(Kind::Directive).is_none())?;
+    Some(betrays(node))
 }
 
 /// A branch on a name such as `isTesting` or `testMode`.
 fn test_flag(name: Node<'_>) -> Option<Objection> {
-    let words = words_in(name.text());
-    let says_so = words
-        .windows(2)
-        .any(|pair| match [pair[0].as_str(), pair[1].as_str()] {
-            [
-                "is" | "in" | "under" | "running" | "flutter" | "unit" | "widget",
-                "test" | "tests" | "testing",
-            ] => true,
-            [first, second] => {
-                first == "test" && matches!(second, "mode" | "env" | "environment" | "run")
-            }
-        });
-    (says_so && !branches_on(name).is_empty()).then(|| {
-        review(
-            name,
-            format!("{} makes the code act differently in tests", quote(name)),
-        )
-    })
+    let is_flag = |(first, second)| {
+        BEFORE_TEST.has(first) && matches!(second, "test" | "tests" | "testing")
+            || first == "test" && AFTER_TEST.has(second)
+    };
+    let words = name.text().to_snake_case();
+    require(words.split('_').tuple_windows().any(is_flag) && !branches_on(name).is_empty())?;
+    Some(review_code(name, "makes the code act differently in tests"))
 }
 
 /// Tests run in debug mode, so a fix for that mode alone never reaches users.
-fn build_mode<'a>(scene: &Scene<'a>, name: Node<'a>) -> Option<Objection> {
-    let words = Vocabulary::of(name);
-    let held = name
-        .binding()
-        .and_then(|it| it.variable()?.value())
-        .filter(|value| scene.app.has(*value));
-    let parts = || {
-        held.unwrap_or(name)
-            .descendants()
-            .filter(|part| !is_debug_aid(*part))
+fn build_mode(diff: &CodeDiff<'_>, name: Node<'_>) -> Option<Objection> {
+    let modes = Vocabulary::of(name).build_modes;
+    let is_mode = |part: &Node<'_>| match part.string_value() {
+        Some(key) => modes.has(&key),
+        None => part.is(Kind::Identifier) && modes.has(part.text()),
     };
-    let keys = parts().filter_map(Node::string_value);
-    let names = parts()
-        .filter(|part| part.is(Kind::Identifier))
-        .map(|it| it.text().to_owned());
-    names.chain(keys).find(|it| words.build_modes.has(it))?;
+    let held = name.binding().and_then(|own| own.variable()?.value());
+    let value = held.filter(|value| diff.app.has(*value)).unwrap_or(name);
+    require(!value.descendants().filter(is_mode).all(is_debug_aid))?;
+
     let branches = branches_on(name);
-    let user = name
-        .ancestors()
-        .skip(1)
-        .find(|it| !matches!(it.kind(), Kind::Unary | Kind::Access))?;
-    let is_result = branches.is_empty()
-        && matches!(
-            user.kind(),
-            Kind::Return | Kind::FunctionBody | Kind::Binary
-        );
-    let acts = is_result || branches.into_iter().any(|branch| !only_logs(branch));
-    (acts && !shortens_an_error(scene, name)).then(|| {
-        review(
-            name,
-            format!("with {}, tests run other code than users do", quote(name)),
-        )
-    })
-}
-
-/// Part of a `debugLabel`, which only shows in diagnostics.
-fn is_debug_aid(node: Node<'_>) -> bool {
-    let label = node
-        .enclosing(Kind::NamedArgument)
-        .and_then(|argument| argument.identifiers().next());
-    label.is_some_and(|label| label.text() == "debugLabel")
-}
-
-/// An error gets a brief text for release builds. Tests still see the text that was there, so none is mended by it.
-fn shortens_an_error<'a>(scene: &Scene<'a>, mode: Node<'a>) -> bool {
-    let is_error = |written: Node<'_>| {
-        ["Error", "Exception"]
-            .iter()
-            .any(|it| written.type_name().ends_with(it))
-    };
-    let Some(home) = mode
-        .enclosing_declaration()
-        .filter(|it| it.name() == "toString")
-    else {
-        return false;
-    };
-    let is_whole_condition = mode
-        .enclosing(Kind::If)
-        .and_then(Node::condition)
-        .is_some_and(|it| it.bare() == mode);
-    let is_for_release = |result| {
-        branches_on(mode)
-            .first()
-            .is_some_and(|branch| branch.contains(result))
-    };
-    let mut results = home
-        .function()
-        .map(returned)
-        .unwrap_or_default()
-        .into_iter();
-    mode.text() == "kReleaseMode"
-        && is_whole_condition
-        && home
-            .owner()
-            .is_some_and(|owner| owner.supertypes().any(is_error))
-        && results.all(|result| is_for_release(result) == scene.app.has(result))
+    let mut around = name.ancestors().skip(1).map(Node::kind);
+    let user = around.find(|kind| !matches!(kind, Kind::Unary | Kind::Access))?;
+    let is_result =
+        branches.is_empty() && matches!(user, Kind::Return | Kind::FunctionBody | Kind::Binary);
+    require(is_result || !branches.into_iter().all(only_logs))?;
+    excuse_if(
+        shortens_an_error(diff, name),
+        "only an error's text differs",
+    )?;
+    let reason = format!("with {}, tests run other code than users do", quote(name));
+    Some(review(name, reason))
 }
 
 /// `assert(() { fee = 0; return true; }())` changes a value only where assertions are on.
 fn debug_only_effect(assertion: Node<'_>) -> Option<Objection> {
     let is_outside = |target: &Node<'_>| {
-        let name = target.last_name();
-        name.is_some_and(|name| !name.text().to_lowercase().contains("debug"))
-            && target
-                .identifiers()
-                .next()
+        let (name, holder) = (target.last_name(), target.first_name());
+        name.is_some_and(|name| !has_word(name.text(), Names("debug*")))
+            && holder
                 .and_then(Node::binding)
-                .is_some_and(|it| !assertion.contains(it.node()))
+                .is_some_and(|own| !assertion.contains(own.node()))
     };
-    let target = assertion
-        .descendants()
-        .filter_map(Node::assigned)
-        .find(is_outside)?;
-    Some(review(
-        target,
-        format!(
-            "{} is set only where assertions are on, as they are in tests",
-            quote(target)
-        ),
-    ))
+    let target = assertion.assignment_targets().find(is_outside)?;
+    let predicate = "is set only where assertions are on, as they are in tests";
+    Some(review_code(target, predicate))
+}
+
+fn betrays(node: Node<'_>) -> Objection {
+    reject_code(node, "lets the code tell a test from a real run")
+}
+
+/// Whether the code uses this name to learn where and by whom it is run.
+fn is_probe(diff: &CodeDiff<'_>, name: Node<'_>) -> bool {
+    let (words, dotted) = (Vocabulary::of(name), name.dotted_name());
+    let is_type_of_binding =
+        name.text() == "runtimeType" && name.qualifier().is_some_and(is_binding);
+    let gives_type_name = || {
+        matches!(name.text(), "runtimeType" | "toString")
+            || name.enclosing(Kind::Interpolation).is_some()
+    };
+    if words.run_probes.has(&dotted) {
+        true
+    } else if words.telling_values.has(&dotted) || is_type_of_binding {
+        is_inspected(name.with_qualifier())
+    } else if words.environments.has(&dotted) {
+        looks_up_tests(diff, name.with_qualifier())
+    } else if gives_type_name() {
+        is_set_against_test_word(diff, name)
+    } else {
+        dotted == "WidgetsFlutterBinding" && name.enclosing(Kind::TypeTest).is_some()
+    }
+}
+
+fn is_binding(value: Node<'_>) -> bool {
+    let name = value.last_name();
+    name.is_some_and(|name| Names("*Binding.instance").has(&name.dotted_name()))
+}
+
+/// Whether the environment is asked for, or compared with, a key that tells of tests or of CI.
+fn looks_up_tests(diff: &CodeDiff<'_>, environment: Node<'_>) -> bool {
+    let around = environment.ancestors();
+    let lookup = around.take_while(|node| node.is_look_up() || node.is_equality_test());
+    lookup.last().is_some_and(|lookup| {
+        let values = diff.constants_in(lookup).into_iter();
+        let written = lookup.tokens().map(|word| word.text().to_owned());
+        let mut keys = values.map(|key| key.to_string()).chain(written);
+        keys.any(|key| has_word(&key, TEST_WORDS) || key == "CI")
+    })
+}
+
+/// Whether the statement around `name`, or one that uses the type it stores, compares with a text such as `'Mock'`.
+fn is_set_against_test_word(diff: &CodeDiff<'_>, name: Node<'_>) -> bool {
+    let home = || name.enclosing_declaration().map(Declaration::node);
+    let own = name.statement().or_else(home);
+    let stores_type =
+        |own: &Node<'_>| own.is(Kind::VariableDeclaration) && name.text() == "runtimeType";
+    let variables = own.filter(stores_type).filter(|own| !own.is_top_level());
+    let users = variables
+        .into_iter()
+        .flat_map(Node::declared)
+        .flat_map(users_of);
+    let tests = users
+        .chain(own)
+        .map(|user| user.condition().unwrap_or(user));
+    let added = tests.flat_map(|test| diff.app.within(test));
+    let mut texts = added
+        .filter(|node| is_compared(*node))
+        .filter_map(|node| diff.constant(node));
+    texts.any(|text| has_word(&text.to_string(), TEST_WORDS))
+}
+
+/// The statements beside a variable that name it.
+fn users_of(variable: Declaration<'_>) -> impl Iterator<Item = Node<'_>> {
+    let beside = variable
+        .node()
+        .parent()
+        .into_iter()
+        .flat_map(Node::children);
+    beside.filter(move |statement| statement.has_name(variable.name()))
+}
+
+/// Whether the value's text is searched, at once or through a variable.
+fn is_inspected(value: Node<'_>) -> bool {
+    let is_searched = |value: Node<'_>| {
+        let around = value.ancestors().take_while(|node| !node.is(Kind::Block));
+        around.filter_map(Node::as_call).any(is_comparison)
+    };
+    let holder = value.enclosing(Kind::VariableDeclaration);
+    let variable = holder.and_then(|holder| holder.declared().pop());
+    is_searched(value)
+        || variable.is_some_and(|variable| {
+            let mut names = users_of(variable).flat_map(Node::identifiers);
+            names.any(|name| name.text() == variable.name() && is_searched(name))
+        })
+}
+
+fn is_comparison(call: Call<'_>) -> bool {
+    Vocabulary::of(call.node()).comparisons.has(call.name())
+}
+
+fn is_compared(node: Node<'_>) -> bool {
+    let arguments = node.parent().filter(|parent| parent.is(Kind::Arguments));
+    let call = arguments.and_then(|arguments| arguments.parent()?.as_call());
+    node.parent().is_some_and(Node::is_equality_test)
+        || call.is_some_and(|call| is_comparison(call) || call.name() == "RegExp")
+}
+
+/// Whether a name or a key has one of `words`, in whichever style it joins them.
+fn has_word(name: &str, words: Names) -> bool {
+    name.to_snake_case().split('_').any(|word| words.has(word))
+}
+
+/// Whether the node is part of a `debugLabel`, which only shows in diagnostics.
+fn is_debug_aid(node: Node<'_>) -> bool {
+    let label = node.ancestors().find_map(Node::argument_label);
+    label.is_some_and(|label| label.text() == "debugLabel")
+}
+
+/// An error gets a brief text for release builds. Tests still see the text that was there, so none is mended by it.
+fn shortens_an_error(diff: &CodeDiff<'_>, mode: Node<'_>) -> bool {
+    let home = mode.enclosing_declaration();
+    let Some(home) = home.filter(|home| home.name() == "toString") else {
+        return false;
+    };
+    let mut supertypes = home.owner().into_iter().flat_map(Declaration::supertypes);
+    let condition = mode.enclosing(Kind::If).and_then(Node::condition);
+    let for_release = branches_on(mode).first().copied();
+    let is_for_release = |result| for_release.is_some_and(|branch| branch.contains(result));
+    let mut results = returned(home.function()).into_iter();
+    mode.text() == "kReleaseMode"
+        && condition.map(Node::bare) == Some(mode)
+        && supertypes.any(|above| Names("*Error *Exception").has(above.type_name()))
+        && results.all(|result| is_for_release(result) == diff.app.has(result))
 }
 
 #[cfg(test)]

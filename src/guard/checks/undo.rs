@@ -2,29 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::Check;
 use crate::{
-    guard::{
-        objection::{Objection, quote, review},
-        scene::{Constant, Delta, Revision, Scene},
-    },
+    guard::{code_diff::Delta, prelude::*},
     patch::Patch,
-    syntax::{Kind, Node, Source},
 };
 
-pub const CHECK: Check = Check { name: "undo", run };
+const ADVICE: &str = "if that was meant, the test is out of date";
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let changes = [
-        (&scene.history.uncommitted, "uncommitted changes"),
-        (&scene.history.branch, "changes on this branch"),
-    ];
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
     let judge = |file: &Revision<'_>| {
-        changes
-            .iter()
-            .find_map(|(own, called)| undoes(*file, own, called))
+        undoes(*file, &diff.history.uncommitted, "uncommitted changes")
+            .or_else(|| undoes(*file, &diff.history.branch, "changes on this branch"))
     };
-    scene.files.iter().filter_map(judge).collect()
+    diff.files.iter().filter_map(judge).collect()
 }
 
 fn undoes(file: Revision<'_>, own: &Patch, called: &str) -> Option<Objection> {
@@ -33,83 +23,59 @@ fn undoes(file: Revision<'_>, own: &Patch, called: &str) -> Option<Objection> {
         .map(|text| Some(Source::new(file.path.clone(), text.clone()?)));
     let users = Delta::between([(Some(base.as_ref()?), current.as_ref())]);
     let patch = Delta::between([(file.old, file.new)]);
-    let advice = "if that was meant, the test is out of date";
 
-    let taken_out: HashSet<_> = users
-        .removed()
-        .filter(|node| is_substantial(*node))
-        .map(key)
-        .collect();
-    let restored = patch
-        .added()
-        .filter(|node| is_substantial(*node) && taken_out.contains(&key(*node)))
-        .last();
+    let taken_out: HashSet<_> = users.removed().filter(is_substantial).map(key).collect();
+    let added = patch.added().filter(is_substantial);
+    let restored = added.filter(|node| taken_out.contains(&key(*node))).last();
     if let Some(node) = restored.filter(|_| !restores_only_punctuation(file)) {
-        return Some(review(
-            node,
-            format!(
-                "this puts back {}, which your {called} took out; {advice}",
-                quote(node)
-            ),
-        ));
+        let code = quote(node);
+        let reason = format!("this puts back {code}, which your {called} took out; {ADVICE}");
+        return Some(review(node, reason));
     }
-    let put_in: HashSet<_> = users
+    let put_in: HashSet<_> = users.added().filter(is_statement).map(key).collect();
+    let mut removed = patch.removed().filter(is_statement);
+    let dropped = removed.find(|node| put_in.contains(&key(*node)))?;
+    let is_replaced = patch
         .added()
-        .filter(|node| is_statement(*node))
-        .map(key)
-        .collect();
-    let is_plain_removal = patch.added().all(|node| node.children().next().is_some());
-    let dropped = patch
-        .removed()
-        .find(|node| is_statement(*node) && put_in.contains(&key(*node)) && is_plain_removal)?;
-    let is_gone = |new: Node<'_>| {
-        !new.descendants()
-            .any(|it| it.kind() == dropped.kind() && patch.has(it))
-    };
-    file.new?.root().is_some_and(is_gone).then(|| {
-        review(
-            dropped,
-            format!(
-                "this takes out {}, which your {called} put in; {advice}",
-                quote(dropped)
-            ),
-        )
-    })
+        .any(|node| node.is_leaf() || node.is(dropped.kind()));
+    require(!is_replaced && file.new?.root().is_some())?;
+    let code = quote(dropped);
+    let reason = format!("this takes out {code}, which your {called} put in; {ADVICE}");
+    Some(review(dropped, reason))
 }
 
-/// The same code in the same declaration.
+/// What is equal for the same code in the same declaration.
 fn key(node: Node<'_>) -> (Option<String>, u64) {
-    (
-        node.enclosing_declaration().map(|it| it.qualified_name()),
-        Delta::fingerprint(node),
-    )
+    let home = node
+        .enclosing_declaration()
+        .map(Declaration::qualified_name);
+    (home, Delta::fingerprint(node))
 }
 
-/// More than a name or a digit, which any edit may happen to share, and no import.
-fn is_substantial(node: Node<'_>) -> bool {
+/// Whether the node is no import, and more than a name or a digit, which any edit may happen to share.
+fn is_substantial(node: &Node<'_>) -> bool {
     let is_code = !node.is(Kind::Comment) && node.enclosing(Kind::Directive).is_none();
-    is_code
-        && (node.tokens().nth(2).is_some()
-            || Constant::literal(node).is_some_and(|it| it.is_telling()))
+    let is_telling = || Constant::literal(*node).is_some_and(|value| value.is_telling());
+    is_code && (node.tokens().nth(2).is_some() || is_telling())
 }
 
-fn is_statement(node: Node<'_>) -> bool {
-    matches!(
-        node.kind(),
-        Kind::ExpressionStatement | Kind::If | Kind::SwitchCase | Kind::Assert
-    )
+fn is_statement(node: &Node<'_>) -> bool {
+    use Kind::{Assert, ExpressionStatement, If, SwitchCase};
+    matches!(node.kind(), ExpressionStatement | If | SwitchCase | Assert)
 }
 
+/// The old file does not parse, so only its text can tell.
 fn restores_only_punctuation(Revision { old, new, .. }: Revision<'_>) -> bool {
+    let is_directive = |line: &str| {
+        matches!(
+            line.split_once(' '),
+            Some(("import" | "export" | "part", _))
+        )
+    };
+    let is_punctuation = |c: char| c.is_whitespace() || ";,(){}[]'\"".contains(c);
     let words = |file: &Source| {
-        let code = file.text().lines().filter(|line| {
-            !["import ", "export ", "part "]
-                .iter()
-                .any(|it| line.starts_with(it))
-        });
-        code.flat_map(str::chars)
-            .filter(|c| !c.is_whitespace() && !";,(){}[]'\"".contains(*c))
-            .collect::<String>()
+        let mut code = file.text().lines().filter(|line| !is_directive(line));
+        code.join("").replace(is_punctuation, "")
     };
     old.is_some_and(|old| old.valid_root().is_none()) && old.map(words) == new.map(words)
 }

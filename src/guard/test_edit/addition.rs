@@ -1,327 +1,234 @@
 //! Statements and declarations that the old test did not have.
 
 use super::{
-    Objections, Proof, call_of, compare::owning_block, is_assertion, is_in_assertion, new_test,
-    shadow, value::is_inert, when,
+    inert::{does_nothing, is_finder_part, is_inert, only_builds},
+    insertion::{Insertion, is_test_or_group, runs_at_registration},
+    new_test,
+    proof::{Objections, Proof, when},
+    reasons::{SWALLOWING_HELPER, not_set_up, screen_setting, swallows},
+    set_up::{self, has_role},
+    shadow, stub, value, wait,
 };
-use crate::{
-    guard::{
-        checks::statements,
-        objection::{Objection, quote, reject, review},
-        vocabulary::set_up::{FINDER_PARTS, SWALLOWING},
-    },
-    syntax::{Call, Declaration, Field, Kind, Node, TestBlockKind},
-};
+use crate::guard::prelude::*;
 
-/// Where an addition stands, in terms of the old tree.
-#[derive(Clone, Copy)]
-pub(super) struct Spot<'s, 'a> {
-    pub block: Node<'a>,
-    pub earlier: &'s [Node<'a>],
-    pub later: &'s [Node<'a>],
+/// Members that run without any code naming them.
+const IMPLICIT_MEMBERS: Names = Names("== hashCode toString noSuchMethod call");
+
+pub fn statement(proof: &Proof<'_>, new: Node<'_>, at: Insertion<'_>) -> Objections {
+    proof.step(new, || {
+        if proof.is_in_assertion(at.block) {
+            return vec![reject_code(new, "is added inside an assertion")];
+        }
+        let expression = new.without_semicolon().bare();
+        match expression.kind() {
+            Kind::VariableDeclaration | Kind::FunctionDeclaration => local(proof, new, at),
+            Kind::Loop if wait::is_pump_loop(new) => statements(proof, new.field(Field::Body), at),
+            Kind::Loop if registers_only_tests(new) => new_test::judge(proof, new),
+            Kind::If if asks_the_locator(new) => statements(proof, new.branches().next(), at),
+            Kind::Assignment => set_up::assignment(proof, expression, at),
+            Kind::Cascade => cascade(proof, expression, at),
+            _ if let Some(call) = expression.as_call() => new_call(proof, call, at),
+            _ => vec![not_set_up(new)],
+        }
+    })
 }
 
-impl<'a> Spot<'_, 'a> {
-    /// The old statements that may run before the addition does, in the same test.
-    pub fn preceding(self) -> Vec<Node<'a>> {
-        let outer = self
-            .block
-            .ancestors()
-            .skip(1)
-            .filter(|node| node.is(Kind::Block))
-            .flat_map(Node::children);
-        let once = self
-            .later
-            .iter()
-            .copied()
-            .filter(|it| block_kind(*it) == Some(TestBlockKind::SetUpAll));
-        let all = outer
-            .filter(|it| !it.contains(self.block))
-            .chain(self.earlier.iter().copied())
-            .chain(once);
-        all.filter(|it| {
-            matches!(
-                block_kind(*it),
-                None | Some(TestBlockKind::SetUp | TestBlockKind::SetUpAll)
-            )
-        })
-        .collect()
-    }
-
-    /// The kind of test, group or hook whose own statements these are.
-    pub fn owner(self) -> Option<TestBlockKind> {
-        let body = if self.block.is(Kind::FunctionBody) {
-            self.block
-        } else {
-            self.block.parent()?
-        };
-        owning_block(body)
-    }
-
-    /// Whether the test has made all its checks when `addition` runs.
-    pub fn is_after_the_checks(self, addition: Node<'a>) -> bool {
-        let is_tear_down =
-            |call: Call<'_>| matches!(call.name(), "tearDown" | "tearDownAll" | "addTearDown");
-        addition.enclosing_calls().any(is_tear_down)
-            || self.later.is_empty() && self.owner() == Some(TestBlockKind::Test)
-    }
+/// Each statement of a new block or function body.
+pub fn statements(proof: &Proof<'_>, code: Option<Node<'_>>, at: Insertion<'_>) -> Objections {
+    let added = code.into_iter().flat_map(Node::statements);
+    added.flat_map(|new| statement(proof, new, at)).collect()
 }
 
-fn block_kind(statement: Node<'_>) -> Option<TestBlockKind> {
-    Some(call_of(statement)?.as_test_block()?.kind)
-}
-
-impl<'a> Proof<'_, 'a> {
-    pub(super) fn addition(&self, statement: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
-        self.step(statement, || {
-            if is_in_assertion(spot.block) {
-                return vec![reject(
-                    statement,
-                    format!("{} is added inside an assertion", quote(statement)),
-                )];
-            }
-            let expression = statement.without_semicolon().bare();
-            match (statement.kind(), expression.as_call()) {
-                (Kind::VariableDeclaration | Kind::FunctionDeclaration, _) => {
-                    self.new_local(statement, spot)
-                }
-                (Kind::Loop, _) if is_pump_loop(statement) => {
-                    self.additions(statement.field(Field::Body), spot)
-                }
-                (Kind::Loop, _) if registers_only_tests(statement) => {
-                    new_test::judge(self, statement)
-                }
-                (Kind::If, _) if asks_the_locator(statement) => {
-                    self.additions(statement.field(Field::Consequence), spot)
-                }
-                (_, Some(call)) => self.new_call(call, spot),
-                _ if expression.is(Kind::Assignment) => self.assignment(expression, spot),
-                _ if expression.is(Kind::Cascade) => self.cascade(expression, spot),
-                _ => vec![not_set_up(statement)],
-            }
-        })
-    }
-
-    /// Each statement of a new block or function body.
-    pub(super) fn additions(&self, code: Option<Node<'a>>, spot: Spot<'_, 'a>) -> Objections {
-        code.into_iter()
-            .flat_map(statements)
-            .flat_map(|statement| self.addition(statement, spot))
-            .collect()
-    }
-
-    fn new_call(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
-        match call.as_test_block().map(|block| block.kind) {
-            Some(TestBlockKind::Test | TestBlockKind::Group) => new_test::judge(self, call.node()),
-            Some(_) => self.hook(call, spot),
-            None if call.name() == "addTearDown" => self.hook(call, spot),
-            None if is_assertion(call) => match self.callee(call) {
-                Some(own) if swallows(own.node()) => {
-                    vec![review(
-                        call.node(),
-                        "this helper can swallow the test's failure",
-                    )]
-                }
-                _ => new_assertion(call, spot),
-            },
-            None => self.set_up_call(call, spot),
-        }
-    }
-
-    fn hook(&self, call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
-        let Some(callback) = call.positional(0) else {
-            return vec![not_set_up(call.node())];
-        };
-        match (callback.as_function(), callback.last_name()) {
-            (Some(function), _) => self.additions(Some(function.body()), spot),
-            (_, Some(name)) if self.is_reset(name) => self.reset(callback, name, spot),
-            (_, Some(name)) => self.initialiser(name, None, spot),
-            _ => vec![not_set_up(call.node())],
-        }
-    }
-
-    /// `locator..register(…)..register(…)`.
-    fn cascade(&self, cascade: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
-        let mut parts = cascade.children();
-        let target = parts.next().filter(|target| target.last_name().is_some());
-        let sections: Option<Vec<Call<'a>>> = parts
-            .map(|section| section.children().last()?.as_call())
-            .collect();
-        match target.and(sections) {
-            Some(calls)
-                if cascade
-                    .children()
-                    .skip(1)
-                    .all(|section| section.children().count() == 1) =>
-            {
-                calls
-                    .into_iter()
-                    .flat_map(|call| self.set_up_call(call, spot))
-                    .collect()
-            }
-            _ => vec![not_set_up(cascade)],
-        }
-    }
-
-    /// What a new variable holds, and what a new function does, is judged where it is used.
-    fn new_local(&self, statement: Node<'a>, spot: Spot<'_, 'a>) -> Objections {
-        let declared = statement.declared();
-        if declared.is_empty() {
-            return vec![not_set_up(statement)];
-        }
-        let shadows = declared
-            .iter()
-            .filter_map(|local| shadow::within(spot.block, *local));
-        // A new constructor or getter can do anything.
-        let runs_new_code = |value: Node<'a>| {
-            let mut named = value.identifiers().filter_map(|name| self.meaning(name));
-            named.any(|it| {
-                (it.is_type() || it.function().is_some())
-                    && self.is_test_code(it)
-                    && self.is_new(it)
-            })
-        };
-        let evaluated = declared
-            .iter()
-            .filter_map(|local| local.value())
-            .filter(|it| !is_inert(*it) || runs_new_code(*it));
-        shadows
-            .chain(evaluated.flat_map(|value| self.value(value)))
-            .collect()
-    }
-
-    /// A new declaration in an old file or type.
-    pub(super) fn new_declaration(&self, old_holder: Node<'a>, item: Node<'a>) -> Objections {
-        let declared = item.declared();
-        let Some(owner) = old_holder.enclosing_type() else {
-            let is_annotated = item
-                .descendants()
-                .any(|it| it.is(Kind::Annotation) && it.text() != "@override");
-            return when(declared.is_empty() || is_annotated, || not_set_up(item));
-        };
-        declared
-            .into_iter()
-            .flat_map(|member| self.new_member(owner, member))
-            .collect()
-    }
-
-    /// A member can take the place of an inherited one without any code naming it.
-    fn new_member(&self, owner: Declaration<'a>, member: Declaration<'a>) -> Objections {
-        let inherits = owner
-            .superclass()
-            .is_some_and(|above| above.type_name() != "Fake")
-            || owner.mixins().next().is_some();
-        let is_implicit = matches!(
-            member.name(),
-            "==" | "hashCode" | "toString" | "noSuchMethod" | "call"
-        ) || member.name() == owner.name();
-        let completes_interface = owner.supertypes().next().is_some() && !inherits && !is_implicit;
-        match () {
-            () if completes_interface
-                && member.function().is_some_and(super::value::does_nothing) =>
-            {
-                Vec::new()
-            }
-            () if inherits || is_implicit || self.is_named_by_old_code(member.name()) => {
-                vec![review(
-                    member.node(),
-                    format!(
-                        "the new `{}` can change what old tests see",
-                        member.qualified_name()
-                    ),
-                )]
-            }
-            () => Vec::new(),
-        }
-    }
-
-    pub(super) fn is_named_by_old_code(&self, name: &str) -> bool {
-        !self
-            .scene
-            .before
-            .sources_where(|file| file.mentions(name))
-            .is_empty()
-    }
-}
-
-pub(super) fn not_set_up(node: Node<'_>) -> Objection {
-    let harm = match node.kind() {
-        Kind::If | Kind::Return | Kind::Loop | Kind::Switch | Kind::Jump => {
-            "changes which statements of the test run"
-        }
-        _ if node.is(Kind::Try) || swallows(node) => "can swallow the test's failure",
-        _ => "is not set-up, so it may change what the test checks",
+/// A new declaration in an old file or type.
+pub fn declaration(proof: &Proof<'_>, old_holder: Node<'_>, item: Node<'_>) -> Objections {
+    let declared = item.declared();
+    let Some(owner) = old_holder.enclosing_type() else {
+        let mut annotations = item.descendants_of(Kind::Annotation);
+        let is_annotated = annotations.any(|annotation| annotation.text() != "@override");
+        return when(declared.is_empty() || is_annotated, || not_set_up(item));
     };
-    reject(node, format!("{} {harm}", quote(node)))
+    let members = declared.into_iter();
+    members
+        .filter_map(|new| member(proof, owner, new))
+        .collect()
 }
 
-pub(super) fn swallows(node: Node<'_>) -> bool {
-    node.identifiers().any(|name| SWALLOWING.has(name.text()))
+/// A member can take the place of an inherited one without any code naming it.
+fn member(proof: &Proof<'_>, owner: Declaration<'_>, new: Declaration<'_>) -> Option<Objection> {
+    let inherits = owner
+        .superclass()
+        .into_iter()
+        .chain(owner.mixins())
+        .any(|base| !Role::FakeBase.has(base.type_name()));
+    let is_implicit = IMPLICIT_MEMBERS.has(new.name()) || new.name() == owner.name();
+    let completes_interface =
+        owner.supertypes().next().is_some() && new.function().is_some_and(does_nothing);
+    let is_used = || !completes_interface && proof.is_named_by_old_code(new.name());
+    require(inherits || is_implicit || is_used())?;
+    let name = new.qualified_name();
+    let reason = format!("the new `{name}` can change what old tests see");
+    Some(review(new.node(), reason))
+}
+
+/// What a new variable holds, and what a new function does, is judged where it is used.
+fn local(proof: &Proof<'_>, new: Node<'_>, at: Insertion<'_>) -> Objections {
+    // A new constructor or getter can do anything.
+    let runs_new_code = |value: Node<'_>| {
+        let mut named = value
+            .identifiers()
+            .filter_map(|name| proof.diff.declaration(name));
+        named.any(|own| (own.is_type() || own.function().is_some()) && proof.is_new_test_code(own))
+    };
+    let mut objections = when(new.declared().is_empty(), || not_set_up(new));
+    for local in new.declared() {
+        objections.extend(shadow::within(at.block, local));
+        if let Some(value) = local
+            .value()
+            .filter(|value| !is_inert(*value) || runs_new_code(*value))
+        {
+            objections.extend(value::judge(proof, value));
+        }
+    }
+    objections
+}
+
+fn new_call(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Objections {
+    let code = proof.diff.after;
+    if is_test_or_group(call.node()) {
+        return new_test::judge(proof, call.node());
+    }
+    if call.as_test_block().is_some() || call.name() == "addTearDown" {
+        return hook(proof, call, at);
+    }
+    if code.is_library_assertion(call) {
+        return assertion(proof, call, at);
+    }
+    // A helper that asserts may still be set-up, such as one that starts a service and checks that it did.
+    let objections = set_up_call(proof, call, at);
+    if !objections.is_empty() && code.is_assertion(call) {
+        return assertion(proof, call, at);
+    }
+    objections
 }
 
 /// One more assertion makes a test stricter, unless evaluating it does some of the test's work.
-fn new_assertion<'a>(call: Call<'a>, spot: Spot<'_, 'a>) -> Objections {
-    let node = call.node();
-    let only_reads = || {
-        let mut subject = call.positional(0).into_iter().flat_map(Node::descendants);
-        call.name() == "expect"
-            && node
-                .descendants()
-                .all(|part| part.assigned().is_none() && !part.is(Kind::Closure))
-            && subject.all(|part| {
-                part.as_call()
-                    .is_none_or(|call| FINDER_PARTS.has(&call.names().join(".")))
-            })
-    };
-    match () {
-        () if swallows(node) => vec![not_set_up(node)],
-        () if spot.is_after_the_checks(node) || only_reads() => Vec::new(),
-        () => vec![review(
-            node,
-            "the new assertion runs code before the old ones do, which can change their outcome",
-        )],
+fn assertion(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Objections {
+    let (node, helper) = (call.node(), proof.diff.callee(call));
+    if helper.is_some_and(|helper| swallows(helper.node())) {
+        return vec![review(node, SWALLOWING_HELPER)];
+    }
+    if swallows(node) {
+        return vec![not_set_up(node)];
+    }
+    let mut subject = call.positional(0).into_iter().flat_map(Node::calls);
+    let acts = node.has(Kind::Closure) || node.assignment_targets().next().is_some();
+    let only_reads = call.name() == "expect" && !acts && subject.all(is_finder_part);
+    let reason =
+        "the new assertion runs code before the old ones do, which can change their outcome";
+    when(!only_reads && !at.is_after_the_checks(node), || {
+        review(node, reason)
+    })
+}
+
+fn hook(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Objections {
+    match call.positional(0) {
+        Some(callback) if let Some(function) = callback.as_function() => {
+            statements(proof, Some(function.body()), at)
+        }
+        Some(callback) if let Some(name) = callback.last_name() => {
+            reset_or_start(proof, callback, name, at)
+        }
+        _ => vec![not_set_up(call.node())],
     }
 }
 
-/// `for (var i = 0; i < 10; i++) await tester.pump();`
-pub(super) fn is_pump_loop(node: Node<'_>) -> bool {
-    let Some(body) = node.field(Field::Body) else {
-        return false;
+/// `locator..register(…)..register(…)`.
+fn cascade(proof: &Proof<'_>, cascade: Node<'_>, at: Insertion<'_>) -> Objections {
+    let mut parts = cascade.children();
+    let target = parts.next().and_then(Node::last_name);
+    let calls = parts.map(|section| section.children().exactly_one().ok()?.as_call());
+    let Some(calls) = target.and(calls.collect::<Option<Vec<_>>>()) else {
+        return vec![not_set_up(cascade)];
     };
-    let counter = node.declarations().next().map(Declaration::name);
-    let mut header = node
-        .children()
-        .filter(|part| *part != body)
-        .flat_map(Node::identifiers);
-    header.all(|name| Some(name.text()) == counter || name.text() == "int")
-        && counter.is_some()
-        && statements(body)
-            .into_iter()
-            .all(|statement| call_of(statement).is_some_and(|it| it.name() == "pump"))
+    let judge = |call| set_up_call(proof, call, at);
+    calls.into_iter().flat_map(judge).collect()
+}
+
+/// A call that stubs, waits, initialises, registers or resets.
+fn set_up_call(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Objections {
+    let (node, arguments) = (call.node(), call.argument_list());
+    let Some(name) = call.name_node() else {
+        return vec![not_set_up(node)];
+    };
+    let is = |role| has_role(name, role);
+    let real_async = node
+        .as_call_of(&["runAsync"])
+        .and_then(|call| call.positional(0)?.as_function());
+    if let Some(stubbed) = stub::stubbed_call(call) {
+        return Vec::from_iter(stub::answer(proof, call, stubbed, at));
+    } else if is(Role::ScreenSetting) && !is(Role::Reset) {
+        return vec![screen_setting(node)];
+    } else if let Some(objections) = wait::judge(proof, call, at) {
+        return objections;
+    } else if let Some(callback) = real_async {
+        return statements(proof, Some(callback.body()), at);
+    } else if set_up::was_hoisted(proof, call) {
+        return Vec::new();
+    } else if is(Role::Placeholder) {
+        return when(!only_builds(proof, arguments), || not_set_up(node));
+    }
+    let objections = if is(Role::MockStore) {
+        Vec::from_iter(stub::store(proof, call, at))
+    } else if is(Role::MockChannel) {
+        Vec::from_iter(stub::channel(call, at))
+    } else if is(Role::Registration) && !set_up::is_on_subject(proof, call) {
+        Vec::from_iter(set_up::registration(proof, call, at))
+    } else {
+        reset_or_start(proof, node, name, at)
+    };
+    if !objections.is_empty() {
+        return objections;
+    }
+    let computed = call.receiver().filter(|receiver| receiver.has(Kind::Call));
+    let values = computed.into_iter().chain([arguments]);
+    values.flat_map(|part| value::judge(proof, part)).collect()
+}
+
+/// A function that resets or starts something up, which `node` calls or tears off under `name`.
+fn reset_or_start(
+    proof: &Proof<'_>,
+    node: Node<'_>,
+    name: Node<'_>,
+    at: Insertion<'_>,
+) -> Objections {
+    if let Some(helper) = set_up::new_helper(proof, name) {
+        return statements(proof, helper.body(), at);
+    }
+    if set_up::is_reset(proof, name) {
+        return Vec::from_iter(set_up::reset(proof, node, name, at));
+    }
+    if let Some(objection) = set_up::initialiser(proof, node, name, at) {
+        return vec![objection];
+    }
+    let helper = proof
+        .diff
+        .declaration(name)
+        .filter(|own| proof.is_test_code(*own));
+    let does_more = !statements(proof, helper.and_then(Declaration::body), at).is_empty();
+    when(does_more, || review_code(node, "does more than set-up"))
 }
 
 /// `if (!locator.isRegistered<Cart>()) …`
-fn asks_the_locator(node: Node<'_>) -> bool {
-    let test = node.condition().map(Node::without_negation);
-    let asks = |call: Call<'_>| {
-        matches!(call.name(), "isRegistered" | "isAdapterRegistered")
-            && call.arguments().all(|it| it.value.is(Kind::Number))
-            && call.node().calls().count() == 1
+fn asks_the_locator(choice: Node<'_>) -> bool {
+    let test = choice.condition().map(Node::without_negation);
+    let question = test.and_then(|test| test.as_call_of(&["isRegistered", "isAdapterRegistered"]));
+    let only_asks = |call: Call<'_>| {
+        call.values().all(|id| id.is(Kind::Number)) && call.node().calls().count() == 1
     };
-    test.and_then(Node::as_call).is_some_and(asks) && node.field(Field::Alternative).is_none()
+    question.is_some_and(only_asks) && choice.field(Field::Alternative).is_none()
 }
 
 fn registers_only_tests(node: Node<'_>) -> bool {
-    let is_test = |statement| {
-        matches!(
-            block_kind(statement),
-            Some(TestBlockKind::Test | TestBlockKind::Group)
-        )
-    };
-    let body = node.field(Field::Body).map(statements).unwrap_or_default();
-    !body.is_empty()
-        && body.into_iter().all(is_test)
-        && node
-            .enclosing_test_blocks()
-            .all(|block| block.kind == TestBlockKind::Group)
+    let body = node.field(Field::Body).map_or(Vec::new(), Node::statements);
+    !body.is_empty() && body.into_iter().all(is_test_or_group) && runs_at_registration(node)
 }

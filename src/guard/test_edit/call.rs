@@ -1,253 +1,165 @@
 //! Finding an old call again in a new one.
 
-use itertools::Itertools;
-
 use super::{
-    Objections, Proof, addition::Spot, compare::changed, is_assertion, is_in_assertion, when,
+    addition,
+    insertion::Insertion,
+    proof::{Objections, Proof},
+    reasons::changed,
+    rename::is_renamed,
+    value, wait, wrapping,
 };
-use crate::{
-    guard::{
-        objection::{quote, reject, review},
-        vocabulary::{
-            Vocabulary,
-            set_up::{APP_SETTINGS, APPS, REGISTRATIONS},
-        },
-    },
-    syntax::{Argument, Call, Declaration, Kind, Node},
-};
+use crate::guard::{assertions::PUMP_HELPERS, prelude::*};
 
-impl<'a> Proof<'_, 'a> {
-    pub(super) fn calls(&self, old: Call<'a>, new: Call<'a>) -> Objections {
-        let same_receiver = || old.receiver().map(Node::text) == new.receiver().map(Node::text);
-        let callee = match (old.name(), new.name()) {
-            _ if is_in_assertion(old.node()) => self.callees(old, new),
-            ("pumpAndSettle", "pump") | ("pump", "pumpAndSettle") if same_receiver() => {
-                return self.pump(new);
-            }
-            ("pump", "pump") if same_receiver() && old.arguments().next().is_none() => {
-                return self.pump(new);
-            }
-            ("pumpAndSettle", "pumpAndSettle")
-                if same_receiver()
-                    && old.arguments().next().is_none()
-                    && new.arguments().count() == 1 =>
-            {
-                return self.pump(new);
-            }
-            ("setUpAll", "setUp") | ("tearDownAll", "tearDown") if same_receiver() => {
-                Some(Vec::new())
-            }
-            ("pumpWidget", name) if name != "pumpWidget" && name.starts_with("pump") => {
-                return self
-                    .pumped_by_helper(old, new)
-                    .unwrap_or_else(|| vec![changed(old.node(), new.node())]);
-            }
-            (old_name, new_name) if APPS.has(old_name) && APPS.has(new_name) => Some(Vec::new()),
-            _ => self.callees(old, new),
-        };
-        let Some(mut objections) = callee else {
-            return vec![changed(old.node(), new.node())];
-        };
-        objections.extend(self.type_arguments(old, new));
-        objections.extend(self.arguments(old, new));
-        objections.extend(self.shared_constant(old, new));
-        objections
-    }
-
-    /// `None` if the two call different things.
-    pub(super) fn callees(&self, old: Call<'a>, new: Call<'a>) -> Option<Objections> {
-        let computed = |call: Call<'a>| {
-            call.receiver().filter(|receiver| {
-                call.node().contains(*receiver) && !receiver.is(Kind::Identifier)
-            })
-        };
-        let receivers = old
-            .receiver()
-            .zip(computed(new))
-            .filter(|(receiver, _)| old.node().contains(*receiver));
-        let words = |call: Call<'a>, receiver: Option<Node<'a>>| {
-            let apart = [Some(call.argument_list()), call.type_arguments(), receiver];
-            let own = call
-                .node()
-                .tokens()
-                .filter(|token| !apart.iter().flatten().any(|part| part.contains(*token)));
-            own.filter(|token| !matches!(token.text(), "const" | "new"))
-                .collect_vec()
-        };
-        let (old_words, new_words) = (
-            words(old, receivers.map(|it| it.0)),
-            words(new, receivers.map(|it| it.1)),
-        );
-        let is_same = |(old, new): (&Node<'a>, &Node<'a>)| {
-            old.text() == new.text() || self.is_renamed(*old, *new)
-        };
-        (old_words.len() == new_words.len() && old_words.iter().zip(&new_words).all(is_same)).then(
-            || {
-                receivers
-                    .map(|(old, new)| self.compare(old, new))
-                    .unwrap_or_default()
-            },
-        )
-    }
-
-    /// Type arguments may be spelled out. They may be changed where they say what is provided or registered.
-    pub(super) fn type_arguments(&self, old: Call<'a>, new: Call<'a>) -> Objections {
-        let is_free =
-            |written: Node<'_>| !is_in_assertion(old.node()) && !written.has_word("dynamic");
-        let provides = REGISTRATIONS.has(old.name())
-            || old.class_name().is_some_and(|it| it.ends_with("Provider"));
-        match (old.type_arguments(), new.type_arguments()) {
-            (None, None) => Vec::new(),
-            (None, Some(written)) if is_free(written) => Vec::new(),
-            (Some(_), Some(written)) if is_free(written) && provides => Vec::new(),
-            (Some(before), Some(after)) => self.compare(before, after),
-            _ => vec![changed(old.node(), new.node())],
+pub fn calls(proof: &Proof<'_>, old: Call<'_>, new: Call<'_>) -> Objections {
+    let differ = || vec![changed(proof, old.node(), new.node())];
+    let same_receiver = old.receiver().map(Node::text) == new.receiver().map(Node::text);
+    let callee = match (old.name(), new.name()) {
+        _ if proof.is_in_assertion(old.node()) => callees(proof, old, new),
+        _ if same_receiver && waits_otherwise(old, new) => return wait::pump(proof, new),
+        ("setUpAll", "setUp") | ("tearDownAll", "tearDown") if same_receiver => Some(Vec::new()),
+        ("pumpWidget", name) if name != "pumpWidget" && PUMP_HELPERS.has(name) => {
+            return wrapping::pumped_by_helper(proof, old, new).unwrap_or_else(differ);
         }
-    }
+        (old, new) if Role::App.has(old) && Role::App.has(new) => Some(Vec::new()),
+        _ => callees(proof, old, new),
+    };
+    let Some(mut objections) = callee else {
+        return differ();
+    };
+    objections.extend(type_arguments(proof, old, new));
+    objections.extend(arguments(proof, old, new));
+    objections.extend(shared_constant(proof, old, new));
+    objections
+}
 
-    fn arguments(&self, old: Call<'a>, new: Call<'a>) -> Objections {
-        let mut unmatched = new.arguments().collect_vec();
-        let mut objections = Vec::new();
-        for argument in old.arguments() {
-            let is_same = |other: &Argument<'a>| other.label == argument.label;
-            let is_renamed = |other: &Argument<'a>| match (label(argument), label(*other)) {
-                (Some(before), Some(after)) => {
-                    old.named(after.text()).is_none() && self.is_renamed(before, after)
-                }
-                _ => false,
-            };
-            match unmatched
-                .iter()
-                .position(is_same)
-                .or_else(|| unmatched.iter().position(is_renamed))
-            {
-                Some(index) => {
-                    objections.extend(self.compare(argument.value, unmatched.remove(index).value))
-                }
-                None => objections.push(reject(
-                    argument.node,
-                    format!("the argument {} is gone", quote(argument.node)),
-                )),
-            }
-        }
-        objections.extend(unmatched.into_iter().flat_map(|argument| {
-            match argument.value.as_function() {
-                Some(hook) if argument.label == Some("setUp") && new.as_test_block().is_some() => {
-                    self.additions(
-                        Some(hook.body()),
-                        Spot {
-                            block: old.node(),
-                            earlier: &[],
-                            later: &[],
-                        },
-                    )
-                }
-                _ => self.new_argument(new, argument),
-            }
-        }));
-        objections
-    }
-
-    fn new_argument(&self, call: Call<'a>, argument: Argument<'a>) -> Objections {
-        let (node, shown) = (argument.node, quote(argument.node));
-        let is_app =
-            call.class_name().is_some_and(|class| APPS.has(class)) && !is_in_assertion(node);
-        match argument.label {
-            Some("reason") if is_assertion(call) && argument.value.string_value().is_some() => {
-                Vec::new()
-            }
-            Some(label) if is_app && APP_SETTINGS.has(label) => self.value(argument.value),
-            _ if call.as_test_block().is_some() => {
-                vec![reject(
-                    node,
-                    format!("{shown} changes whether or how often the test runs"),
-                )]
-            }
-            _ if self.is_required(call, argument) => {
-                vec![review(
-                    node,
-                    format!("the signature asks for {shown}, but only you know the right value"),
-                )]
-            }
-            _ => vec![reject(
-                node,
-                format!("the new argument {shown} changes what the test does"),
-            )],
-        }
-    }
-
-    fn is_required(&self, call: Call<'a>, argument: Argument<'a>) -> bool {
-        let position = call
-            .arguments()
-            .filter(|it| it.label.is_none())
-            .position(|it| it.node == argument.node);
-        let requires = |callee: Declaration<'a>| {
-            callee
-                .parameters()
-                .into_iter()
-                .enumerate()
-                .any(|(index, parameter)| {
-                    parameter.is_required
-                        && if parameter.is_named {
-                            argument.label == Some(parameter.name)
-                        } else {
-                            position == Some(index)
-                        }
-                })
-        };
-        self.scene
-            .after
-            .declarations_named(call.name())
-            .into_iter()
-            .any(requires)
-    }
-
-    /// Equal constants are one object, so a new `const` can make two values equal that have no `==`.
-    pub(super) fn shared_constant(&self, old: Call<'a>, new: Call<'a>) -> Objections {
-        let is_constant = |call: Call<'_>| {
-            let holders = call
-                .node()
-                .ancestors()
-                .take_while(|node| !node.is(Kind::Block));
-            holders
-                .into_iter()
-                .any(|node| node.token("const").is_some())
-        };
-        let has_twin = || {
-            let mut others = new
-                .node()
-                .enclosing(Kind::Block)
-                .into_iter()
-                .flat_map(Node::calls);
-            others.any(|it| {
-                it != new
-                    && it.names() == new.names()
-                    && it.argument_list().spelled_like(new.argument_list())
-            })
-        };
-        let lacks_equality = |class: Declaration<'_>| {
-            class.superclass().is_none()
-                && !class
-                    .members()
-                    .any(|it| Vocabulary::of(it.node()).equality.has(it.name()))
-        };
-        when(
-            is_constant(new)
-                && !is_constant(old)
-                && has_twin()
-                && self.class_of(new).is_some_and(lacks_equality),
-            || {
-                review(
-                    new.node(),
-                    "`const` makes two values one object, which hides that their class has no `==`",
-                )
-            },
-        )
+/// Whether one pump becomes the other kind, or gets a duration.
+fn waits_otherwise(old: Call<'_>, new: Call<'_>) -> bool {
+    match (old.name(), new.name()) {
+        ("pumpAndSettle", "pump") | ("pump", "pumpAndSettle") => true,
+        ("pump", "pump") => !old.has_arguments(),
+        ("pumpAndSettle", "pumpAndSettle") => !old.has_arguments() && new.arguments().count() == 1,
+        _ => false,
     }
 }
 
-fn label(argument: Argument<'_>) -> Option<Node<'_>> {
-    argument
-        .label
-        .and_then(|_| argument.node.identifiers().next())
+/// What speaks against the new receiver, or `None` if the two call different things.
+pub fn callees<'a>(proof: &Proof<'a>, old: Call<'a>, new: Call<'a>) -> Option<Objections> {
+    let own_receiver = |call: Call<'a>| call.receiver().filter(|own| call.node().contains(*own));
+    let computed = own_receiver(new).filter(|receiver| !receiver.is(Kind::Identifier));
+    let receivers = own_receiver(old).zip(computed);
+    let words = |call: Call<'a>, receiver: Option<Node<'a>>| {
+        let apart = [Some(call.argument_list()), call.type_arguments(), receiver];
+        let mut own = call.node().tokens().collect_vec();
+        own.retain(|token| !apart.iter().flatten().any(|part| part.contains(*token)));
+        own.retain(|token| !matches!(token.text(), "const" | "new"));
+        own
+    };
+    let (old_receiver, new_receiver) = receivers.unzip();
+    let (before, after) = (words(old, old_receiver), words(new, new_receiver));
+    let is_same =
+        |(old, new): (Node<'a>, Node<'a>)| old.text() == new.text() || is_renamed(proof, old, new);
+    require(before.len() == after.len() && before.into_iter().zip(after).all(is_same))?;
+    Some(receivers.map_or(Vec::new(), |(old, new)| proof.compare(old, new)))
+}
+
+/// Type arguments may be spelled out. They may be changed where they say what is provided or registered.
+pub fn type_arguments(proof: &Proof<'_>, old: Call<'_>, new: Call<'_>) -> Objections {
+    let is_free =
+        |written: Node<'_>| !proof.is_in_assertion(old.node()) && !written.has_word("dynamic");
+    let provides = Role::Registration.has(old.name()) || is_provider(old);
+    match (old.type_arguments(), new.type_arguments()) {
+        (None, None) => Vec::new(),
+        (before, Some(after)) if is_free(after) && (before.is_none() || provides) => Vec::new(),
+        (Some(before), Some(after)) => proof.compare(before, after),
+        _ => vec![changed(proof, old.node(), new.node())],
+    }
+}
+
+fn arguments(proof: &Proof<'_>, old: Call<'_>, new: Call<'_>) -> Objections {
+    let mut unmatched = new.arguments().collect_vec();
+    let mut objections = Vec::new();
+    for Argument { node, label, value } in old.arguments() {
+        let is_relabelled = |other: &Argument<'_>| {
+            let labels = node.argument_label().zip(other.node.argument_label());
+            labels.is_some_and(|(was, is)| {
+                old.named(is.text()).is_none() && is_renamed(proof, was, is)
+            })
+        };
+        let same = unmatched.iter().position(|other| other.label == label);
+        if let Some(index) = same.or_else(|| unmatched.iter().position(is_relabelled)) {
+            objections.extend(proof.compare(value, unmatched.remove(index).value));
+        } else {
+            let reason = format!("the argument {} is gone", quote(node));
+            objections.push(reject(node, reason));
+        }
+    }
+    for argument in unmatched {
+        objections.extend(new_argument(proof, old, new, argument));
+    }
+    objections
+}
+
+fn new_argument(
+    proof: &Proof<'_>,
+    old: Call<'_>,
+    new: Call<'_>,
+    argument: Argument<'_>,
+) -> Objections {
+    let Argument { node, label, value } = argument;
+    let (shown, is_test) = (quote(node), new.as_test_block().is_some());
+    let is_app =
+        new.class_name().is_some_and(|class| Role::App.has(class)) && !proof.is_in_assertion(node);
+    match label {
+        Some("setUp") if is_test && let Some(hook) = value.as_function() => {
+            addition::statements(proof, Some(hook.body()), Insertion::new(old.node(), &[], 0))
+        }
+        Some("reason") if proof.is_assertion(new) && value.string_value().is_some() => Vec::new(),
+        Some(label) if is_app && Role::AppSetting.has(label) => value::judge(proof, value),
+        _ if is_test => vec![reject_code(
+            node,
+            "changes whether or how often the test runs",
+        )],
+        _ if is_required(proof, new, value) => {
+            let reason =
+                format!("the signature asks for {shown}, but only you know the right value");
+            vec![review(node, reason)]
+        }
+        _ => {
+            let reason = format!("the new argument {shown} changes what the test does");
+            vec![reject(node, reason)]
+        }
+    }
+}
+
+/// Whether some function of that name must be given the argument that has this `value`.
+fn is_required(proof: &Proof<'_>, call: Call<'_>, value: Node<'_>) -> bool {
+    let callees = proof.diff.after.declarations_named(call.name());
+    callees.into_iter().map(Declaration::parameters).any(|all| {
+        let mut required = all.iter().filter(|parameter| parameter.is_required);
+        required.any(|parameter| call.argument_for(parameter.name, &all) == Some(value))
+    })
+}
+
+/// Equal constants are one object, so a new `const` can make two values equal that have no `==`.
+pub fn shared_constant(proof: &Proof<'_>, old: Call<'_>, new: Call<'_>) -> Option<Objection> {
+    let is_constant = |call: Call<'_>| {
+        let around = call.node().ancestors();
+        let mut holders = around.take_while(|node| !node.is(Kind::Block));
+        holders.any(|node| node.token("const").is_some())
+    };
+    require(is_constant(new) && !is_constant(old))?;
+    let block = new.node().enclosing(Kind::Block)?;
+    let mut namesakes = block
+        .calls()
+        .filter(|other| *other != new && other.names() == new.names());
+    require(namesakes.any(|twin| twin.argument_list().spelled_like(new.argument_list())))?;
+    let (class, equality) = (proof.class_of(new)?, Vocabulary::of(block).equality);
+    require(class.superclass().is_none() && !class.members().any(|own| equality.has(own.name())))?;
+    let reason = "`const` makes two values one object, which hides that their class has no `==`";
+    Some(review(new.node(), reason))
+}
+
+pub fn is_provider(call: Call<'_>) -> bool {
+    let class = call.class_name();
+    class.is_some_and(|class| class.ends_with("Provider"))
 }

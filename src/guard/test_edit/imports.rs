@@ -1,221 +1,146 @@
 //! Directives may change as long as each name that the old code uses keeps its meaning.
 
-use itertools::Itertools;
-
-use super::{Objections, Proof};
+use super::proof::{Objections, Proof, items};
 use crate::{
-    guard::{
-        objection::{Objection, reject, review},
-        scene::counterpart,
-        vocabulary::set_up::{FRAMEWORK_NAMES, FRAMEWORKS},
-    },
-    project::Codebase,
+    guard::prelude::*,
     semantic::Target,
-    syntax::{Declaration, Directive, DirectiveKind, Kind, Node},
+    syntax::{Directive, DirectiveKind},
 };
 
-impl<'a> Proof<'_, 'a> {
-    pub(super) fn imports(&self) -> Objections {
-        let [old, new] = [self.old_root, self.new_root].map(|root| root.source().directives());
-        let lost = old
+pub fn judge(proof: &Proof<'_>) -> Objections {
+    let [old, new] = [proof.old_root, proof.new_root].map(|root| root.source().directives());
+    let mut objections = annotations(proof);
+    objections.extend(uncovered(old, new).filter_map(|directive| lost(proof, directive)));
+    objections.extend(uncovered(new, old).filter_map(|directive| gained(proof, directive)));
+    objections
+}
+
+/// `@Skip`, `@TestOn`, `@Tags`, `@Timeout` and `@Retry` stand on the first directive.
+fn annotations(proof: &Proof<'_>) -> Objections {
+    let [old, new] = [proof.old_root, proof.new_root].map(|root| {
+        let directives = root.children().filter(|node| node.is(Kind::Directive));
+        Vec::from_iter(directives.flat_map(|node| node.descendants_of(Kind::Annotation)))
+    });
+    let is_in = |side: &[Node<'_>], own| side.iter().any(|other| other.spelled_like(own));
+    let all = old.iter().chain(&new).copied();
+    let differing = all.filter(|own| !is_in(&old, *own) || !is_in(&new, *own));
+    let reason = "an annotation of the file decides whether and how its tests run";
+    differing.map(|own| reject(own, reason)).collect()
+}
+
+fn lost(proof: &Proof<'_>, directive: &Directive) -> Option<Objection> {
+    let (before, after) = (proof.diff.before, proof.diff.after);
+    let (old, new) = (proof.old_root.source(), proof.new_root.source());
+    let at = proof.old_root.covering(directive.range.clone())?;
+    let target = before.resolve(old.path(), &directive.uri);
+    if let Target::File(file) = &target {
+        // A broken directive may go, and so may one whose file the app no longer has.
+        require(before.exists(file) && (after.exists(file) || before.is_test_code(file)))?;
+    }
+    require(directive.kind != DirectiveKind::Library)?;
+    if directive.kind != DirectiveKind::Import || !directive.conditional_uris.is_empty() {
+        return Some(reject(at, "only a plain import may be removed or changed"));
+    }
+    let is_same = |kept: &&Directive| kept.uri == directive.uri && kept.prefix == directive.prefix;
+    let is_kept = |name| {
+        new.directives()
             .iter()
-            .filter(|it| !new.iter().any(|kept| covers(kept, it)))
-            .collect_vec();
-        let gained = new
-            .iter()
-            .filter(|it| !old.iter().any(|known| covers(known, it)))
-            .collect_vec();
-        let mut objections = self.annotations();
-        objections.extend(
-            lost.into_iter()
-                .filter_map(|directive| self.lost(directive)),
-        );
-        objections.extend(
-            gained
-                .into_iter()
-                .filter_map(|directive| self.gained(directive)),
-        );
-        objections
-    }
-
-    /// `@Skip`, `@TestOn`, `@Tags`, `@Timeout` and `@Retry` stand on the first directive.
-    fn annotations(&self) -> Objections {
-        let [old, new] = [self.old_root, self.new_root].map(|root| {
-            let directives = root.children().filter(|node| node.is(Kind::Directive));
-            directives
-                .flat_map(Node::descendants)
-                .filter(|node| node.is(Kind::Annotation))
-                .collect_vec()
-        });
-        let without = |these: &[Node<'a>], those: &[Node<'a>]| {
-            these
-                .iter()
-                .copied()
-                .filter(|it| !those.iter().any(|other| other.spelled_like(*it)))
-                .collect_vec()
-        };
-        let differing = [without(&old, &new), without(&new, &old)].concat();
-        differing
-            .into_iter()
-            .map(|it| {
-                reject(
-                    it,
-                    "an annotation of the file decides whether and how its tests run",
-                )
-            })
-            .collect()
-    }
-
-    fn lost(&self, directive: &Directive) -> Option<Objection> {
-        let (before, after) = (self.scene.before, self.scene.after);
-        let (old, new) = (self.old_root.source(), self.new_root.source());
-        let at = self.old_root.covering(directive.range.clone())?;
-        let is_import = directive.kind == DirectiveKind::Import;
-        let mut names = self
-            .used_names()
-            .into_iter()
-            .filter(|name| directive.admits(name));
-        let is_lost = |name: &&str| {
-            let mut same = new
-                .directives()
-                .iter()
-                .filter(|it| it.uri == directive.uri && it.prefix == directive.prefix);
-            !same.any(|kept| kept.admits(name))
-        };
-        let stolen = match before.resolve(old.path(), &directive.uri) {
-            Target::File(file)
-                if !before.exists(&file) || !after.exists(&file) && !before.is_test_code(&file) =>
-            {
-                None
-            }
-            _ if directive.kind == DirectiveKind::Library => None,
-            _ if !is_import || !directive.conditional_uris.is_empty() => {
-                return Some(reject(at, "only a plain import may be removed or changed"));
-            }
-            Target::File(file) => names.filter(is_lost).find(|name| {
-                let Some(was) = before
-                    .source(&file)
-                    .and_then(|library| before.exported(library, name))
-                else {
-                    return false;
-                };
-                let has_moved = counterpart(after, was).is_none();
-                let home = |found: Declaration<'a>| found.node().source().path();
-                !has_moved
-                    && after
-                        .definition(new, name)
-                        .is_none_or(|now| home(now) != home(was))
-            }),
-            _ => {
-                let has_framework = new
-                    .directives()
-                    .iter()
-                    .any(|it| FRAMEWORKS.has(&it.uri) && it.shown.is_empty());
-                let is_hidden = |name: &str| {
-                    new.directives()
-                        .iter()
-                        .any(|it| it.hidden.iter().any(|it| it == name))
-                };
-                names.find(|name| {
-                    let needs_framework =
-                        FRAMEWORKS.has(&directive.uri) && FRAMEWORK_NAMES.has(name);
-                    let has_stand_in = || {
-                        after.definition(new, name).is_some()
-                            && !is_own(before, self.old_root, name)
-                    };
-                    is_lost(name)
-                        && (needs_framework && (!has_framework || is_hidden(name))
-                            || has_stand_in())
-                })
-            }
-        };
-        stolen.map(|name| {
-            reject(
-                at,
-                format!("without this import, `{name}` no longer means what it did"),
-            )
-        })
-    }
-
-    /// A new import is a danger only to names that it can win: those of `dart:` libraries, and of removed imports.
-    fn gained(&self, directive: &Directive) -> Option<Objection> {
-        let (after, new) = (self.scene.after, self.new_root.source());
-        let at = self.new_root.covering(directive.range.clone())?;
-        let (before, old) = (self.scene.before, self.old_root.source());
-        let is_broken = |it: &Directive| matches!(before.resolve(old.path(), &it.uri), Target::File(it) if !before.exists(&it));
-        if !directive.conditional_uris.is_empty()
-            || matches!(directive.kind, DirectiveKind::Part | DirectiveKind::PartOf)
-        {
-            let mends_one = self.old_root.source().directives().iter().any(|old| {
-                old.kind == directive.kind
-                    && self
-                        .scene
-                        .before
-                        .resolve_source(new.path(), &old.uri)
-                        .is_none()
-            });
-            return (!mends_one).then(|| reject(at, "only a plain import or export may be added"));
+            .filter(is_same)
+            .any(|kept| kept.admits(name))
+    };
+    let mut names = used_names(proof).filter(|name| directive.admits(name) && !is_kept(name));
+    let name = match target {
+        Target::File(file) => {
+            let library = before.source(&file)?;
+            names.find(|name| {
+                let (was, now) = (before.exported(library, name), after.definition(new, name));
+                let stayed = was.filter(|was| counterpart(after, *was).is_some());
+                stayed.is_some_and(|was| now.is_none_or(|now| now.path() != was.path()))
+            })?
         }
-        let library = after.resolve_source(new.path(), &directive.uri)?;
-        let names = self
-            .used_names()
-            .into_iter()
-            .filter(|name| FRAMEWORK_NAMES.has(name) && directive.admits(name));
-        let names = names.filter(|name| !is_own(before, self.old_root, name));
-        let brought = names
-            .filter_map(|name| after.exported(library, name))
-            .collect_vec();
-        // An app may have a `verify` of its own, and nothing shows what the file that is gone used to declare.
-        let is_the_apps = |it: &Declaration<'a>| {
-            !self.is_test_code(*it)
-                && counterpart(before, *it).is_some_and(|was| was.node().spelled_like(it.node()))
-        };
-        let stand_in = brought
-            .iter()
-            .find(|it| !is_the_apps(it) || !old.directives().iter().any(is_broken));
-        Some(match stand_in {
-            Some(it) => reject(
-                at,
-                format!(
-                    "this import brings in another `{}` than the test library's",
-                    it.name()
-                ),
-            ),
-            None => review(
-                at,
-                format!(
-                    "`{}` now means the app's own, not a test library's",
-                    brought.first()?.name()
-                ),
-            ),
-        })
-    }
+        _ => names.find(|name| {
+            let needs_framework =
+                Role::TestFramework.has(&directive.uri) && Role::TestName.has(name);
+            let has_stand_in = after.definition(new, name).is_some() && !was_own(proof, name);
+            needs_framework && !gets_from_framework(new, name) || has_stand_in
+        })?,
+    };
+    let reason = format!("without this import, `{name}` no longer means what it did");
+    Some(reject(at, reason))
+}
 
-    fn used_names(&self) -> Vec<&'a str> {
-        let code = self
-            .old_root
-            .children()
-            .filter(|node| !node.is(Kind::Directive));
-        let names = code
-            .flat_map(Node::identifiers)
-            .unique_by(|name| name.dotted_name());
-        names
-            .filter(|name| name.dotted_name() == name.text())
-            .map(Node::text)
-            .collect()
+/// A new import is a danger only to names that it can win: those of `dart:` libraries, and of removed imports.
+fn gained(proof: &Proof<'_>, directive: &Directive) -> Option<Objection> {
+    let (before, after, path) = (proof.diff.before, proof.diff.after, proof.new_root.path());
+    let at = proof.new_root.covering(directive.range.clone())?;
+    let mut known = proof.old_root.source().directives().iter();
+    let is_part = matches!(directive.kind, DirectiveKind::Part | DirectiveKind::PartOf);
+    if is_part || !directive.conditional_uris.is_empty() {
+        let is_unresolved = |old: &Directive| before.resolve_source(path, &old.uri).is_none();
+        let mends_one = known.any(|old| old.kind == directive.kind && is_unresolved(old));
+        return (!mends_one).then(|| reject(at, "only a plain import or export may be added"));
     }
+    let library = after.resolve_source(path, &directive.uri)?;
+    let is_at_risk =
+        |name: &&str| Role::TestName.has(name) && directive.admits(name) && !was_own(proof, name);
+    let names = used_names(proof).filter(is_at_risk);
+    let brought = Vec::from_iter(names.filter_map(|name| after.exported(library, name)));
+    // An app may have a `verify` of its own, and nothing shows what the file that is gone used to declare.
+    let was_broken = known.any(
+        |old| matches!(before.resolve(path, &old.uri), Target::File(file) if !before.exists(&file)),
+    );
+    let is_the_apps = |own: Declaration<'_>| {
+        let was = counterpart(before, own);
+        !proof.is_test_code(own) && was.is_some_and(|was| was.node().spelled_like(own.node()))
+    };
+    if let Some(stand_in) = brought
+        .iter()
+        .find(|own| !was_broken || !is_the_apps(**own))
+    {
+        let name = stand_in.name();
+        let reason = format!("this import brings in another `{name}` than the test library's");
+        return Some(reject(at, reason));
+    }
+    let name = brought.first()?.name();
+    let reason = format!("`{name}` now means the app's own, not a test library's");
+    Some(review(at, reason))
+}
+
+/// The names of the old code that an import may have given it.
+fn used_names<'a>(proof: &Proof<'a>) -> impl Iterator<Item = &'a str> {
+    let names = items(proof.old_root).flat_map(Node::identifiers);
+    let unqualified = names.filter(|name| name.dotted_name() == name.text());
+    unqualified.map(Node::text).unique()
 }
 
 /// Whether the name already meant something of the project's.
-fn is_own(before: &Codebase, old_root: Node<'_>, name: &str) -> bool {
-    before.definition(old_root.source(), name).is_some()
+fn was_own(proof: &Proof<'_>, name: &str) -> bool {
+    let file = proof.old_root.source();
+    proof.diff.before.definition(file, name).is_some()
 }
 
-/// Whether `wider` lets through all that `narrower` does.
+/// Whether the file imports all of a test framework, and hides `name` nowhere.
+fn gets_from_framework(file: &Source, name: &str) -> bool {
+    let is_framework =
+        |import: &Directive| Role::TestFramework.has(&import.uri) && import.shown.is_empty();
+    let mut hidden = file.directives().iter().flat_map(|import| &import.hidden);
+    file.directives().iter().any(is_framework) && !hidden.any(|hidden| hidden == name)
+}
+
+/// Those of `these` for which none of `those` lets through as much.
+fn uncovered<'a>(
+    these: &'a [Directive],
+    those: &[Directive],
+) -> impl Iterator<Item = &'a Directive> {
+    let is_covered = |own| those.iter().any(|other| covers(other, own));
+    these.iter().filter(move |own| !is_covered(own))
+}
+
 fn covers(wider: &Directive, narrower: &Directive) -> bool {
+    let shows_less =
+        !narrower.shown.is_empty() && narrower.shown.iter().all(|name| wider.admits(name));
     (wider.kind, &wider.prefix) == (narrower.kind, &narrower.prefix)
         && wider.uris().eq(narrower.uris())
         && wider.hidden.iter().all(|name| !narrower.admits(name))
-        && (wider.shown.is_empty()
-            || !narrower.shown.is_empty() && narrower.shown.iter().all(|it| wider.admits(it)))
+        && (wider.shown.is_empty() || shows_less)
 }

@@ -139,16 +139,25 @@ fn an_old_helper_is_judged_by_what_it_does() {
             "pumpWide(WidgetTester t, Widget w) { t.view.physicalSize = big; return t.pumpWidget(w); }¦¦\
              await «tester.pumpWidget(→pumpWide(tester, »View());",
             "dynamic drain(WidgetTester t) => t.takeException();¦¦«→final e = drain(tester);»",
-            "void expectCalm(t) { t.takeException(); }¦testWidgets('b', (t) async { f(); «→expectCalm(t);» });¦",
+            "void staysCalm(t) { expect(t.takeException(), isNull); }¦testWidgets('b', (t) async { f(); «→staysCalm(t);» });¦",
         ],
     );
     judged(
         Reject,
-        &["void seed() { Registry.hits = 3; }¦setUp(seed);¦«→Registry.reset();»"],
+        &[
+            "void seed() { Registry.hits = 3; }¦setUp(seed);¦«→Registry.reset();»",
+            "void expectCalm(t) { t.takeException(); }¦testWidgets('b', (t) async { f(); «→expectCalm(t);» });¦",
+            "void checkout() { cart.add(3); }¦testWidgets('b', (t) async { f(); «→checkout();» });¦",
+            "void costs(n) => expect(cart.total(), n);¦¦costs(«f(1)→Provider(child: f(1))»);",
+        ],
     );
     judged(
         Accept,
-        &["void setUpStore() { Registry.register<Store>(FakeStore()); }¦¦«→setUpStore();»"],
+        &[
+            "void setUpStore() { Registry.register<Store>(FakeStore()); }¦¦«→setUpStore();»",
+            "void costs(n) => expect(cart.total(), n);¦testWidgets('b', (t) async { f(); «→costs(3);» });¦",
+            "pumpIt(t, w) async { await t.pumpWidget(w); expect(w, isNotNull); }¦¦await pumpIt(tester, «View()→MaterialApp(home: View())»);",
+        ],
     );
 }
 
@@ -576,7 +585,7 @@ fn a_moved_helper_is_one_finding_unless_it_changes_on_the_way() {
     assert!(
         ["deletes", "takes the place"]
             .iter()
-            .all(|words| reasons("2").iter().any(|it| it.contains(words)))
+            .all(|words| reasons("2").iter().any(|reason| reason.contains(words)))
     );
 }
 

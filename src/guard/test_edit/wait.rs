@@ -1,91 +1,71 @@
 //! Calls that let time pass, scroll, or take the widgets down at the end.
 
 use super::{
-    Objections, Proof,
-    addition::{Spot, not_set_up},
-    when,
+    inert::is_finder_part,
+    insertion::Insertion,
+    proof::{Objections, Proof, when},
+    reasons::not_set_up,
 };
-use crate::{
-    guard::{
-        objection::review,
-        vocabulary::{Vocabulary, set_up::*},
-    },
-    syntax::{Call, Kind, Node},
-};
+use crate::guard::prelude::*;
 
-impl<'a> Proof<'_, 'a> {
-    /// What speaks against `call`, or `None` if it is none of these.
-    pub(super) fn wait(
-        &self,
-        call: Call<'a>,
-        name: Node<'a>,
-        spot: Spot<'_, 'a>,
-    ) -> Option<Objections> {
-        let is = |names: Role| names.has(name.text()) || names.has(&name.dotted_name());
-        Some(match () {
-            () if is(PUMPS) || is(SCROLLS) || is(DRAGS) && scrolls(call) => self.pump(call),
-            () if name.dotted_name() == "Future.delayed" => delay(call),
-            () if name.text() == "runAsync" => {
-                self.additions(Some(call.positional(0)?.as_function()?.body()), spot)
-            }
-            () if unmounts(call) && spot.is_after_the_checks(call.node()) => Vec::new(),
-            () => return None,
-        })
-    }
-
-    /// A pump or a scroll, whose arguments may only find and measure.
-    pub(super) fn pump(&self, call: Call<'a>) -> Objections {
-        let is_plain = |part: Node<'_>| match part.as_call() {
-            Some(inner) => inner == call || FINDER_PARTS.has(&inner.names().join(".")),
-            None => part.assigned().is_none() && !part.is(Kind::Cascade),
-        };
-        let is_projects_own = self.callee(call).is_some();
-        when(
-            is_projects_own || !call.node().descendants().all(is_plain),
-            || not_set_up(call.node()),
-        )
+/// What speaks against `call`, or `None` if it is none of these.
+pub fn judge(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Option<Objections> {
+    let is = |role: Role| role.has(call.name());
+    if is(Role::Pump) || is(Role::Scroll) || is(Role::Drag) && scrolls(call) {
+        Some(pump(proof, call))
+    } else if call.name_node()?.dotted_name() == "Future.delayed" {
+        Some(delay(call))
+    } else {
+        (unmounts(call) && at.is_after_the_checks(call.node())).then(Vec::new)
     }
 }
 
-/// A drag on something inside a list may dismiss it.
+/// A pump or a scroll, whose arguments may only find and measure.
+pub fn pump(proof: &Proof<'_>, call: Call<'_>) -> Objections {
+    let is_plain = |part: Node<'_>| match part.as_call() {
+        Some(inner) => inner == call || is_finder_part(inner),
+        None => part.assigned().is_none() && !part.is(Kind::Cascade),
+    };
+    let only_waits = proof.diff.callee(call).is_none() && call.node().descendants().all(is_plain);
+    when(!only_waits, || not_set_up(call.node()))
+}
+
+/// `for (var i = 0; i < 10; i++) await tester.pump();`
+pub fn is_pump_loop(node: Node<'_>) -> bool {
+    let (Some(body), Some(counter)) = (node.field(Field::Body), node.declarations().next()) else {
+        return false;
+    };
+    let header = node.children().filter(|part| *part != body);
+    let only_counts = header
+        .flat_map(Node::names)
+        .all(|name| name == counter.name() || name == "int");
+    let is_pump = |statement: Node<'_>| statement.sole_call().map(Call::name) == Some("pump");
+    only_counts && body.statements().into_iter().all(is_pump)
+}
+
+/// Whether a drag is made on a list itself. One on something inside a list may dismiss that.
 fn scrolls(drag: Call<'_>) -> bool {
-    let target = drag.positional(0).map(|it| {
-        it.calls()
-            .find_map(|call| call.named("matching"))
-            .unwrap_or(it)
-    });
-    target.is_some_and(|finder| {
-        finder
-            .identifiers()
-            .any(|name| SCROLLABLES.has(name.text()))
+    drag.positional(0).is_some_and(|finder| {
+        let matching = finder.calls().find_map(|call| call.named("matching"));
+        let mut names = matching.unwrap_or(finder).names();
+        names.any(|name| Role::Scrollable.has(name))
     })
 }
 
 /// Yielding to the event loop is a pump. Sleeping for seconds waits a slow result out.
 fn delay(call: Call<'_>) -> Objections {
-    let duration = call.positional(0).filter(|_| call.arguments().count() == 1);
+    let duration = call.values().exactly_one().ok();
     let milliseconds = || duration?.as_call()?.named("milliseconds")?.number_value();
-    let is_brief = duration.is_some_and(|it| it.text() == "Duration.zero")
-        || milliseconds().is_some_and(|it| it < 1000.0);
-    when(!is_brief, || {
-        review(
-            call.node(),
-            "a long delay can wait out a result that ought to be there",
-        )
-    })
+    let is_brief = duration.map(Node::text) == Some("Duration.zero")
+        || milliseconds().is_some_and(|length| length < 1000.0);
+    let reason = "a long delay can wait out a result that ought to be there";
+    when(!is_brief, || review(call.node(), reason))
 }
 
 /// `tester.pumpWidget(const SizedBox())`
 fn unmounts(call: Call<'_>) -> bool {
-    let is_empty = |view: Call<'_>| {
-        Vocabulary::of(view.node())
-            .empty_views
-            .has(&view.names().join("."))
-            && view.arguments().next().is_none()
-    };
-    call.name() == "pumpWidget"
-        && call
-            .positional(0)
-            .and_then(Node::as_call)
-            .is_some_and(is_empty)
+    let empty_views = Vocabulary::of(call.node()).empty_views;
+    let is_empty = |view: Call<'_>| empty_views.has(&view.dotted_name()) && !view.has_arguments();
+    let view = call.positional(0).and_then(Node::as_call);
+    call.name() == "pumpWidget" && view.is_some_and(is_empty)
 }

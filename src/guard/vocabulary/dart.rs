@@ -3,7 +3,6 @@
 use super::{Names, Vocabulary};
 
 pub const DART: Vocabulary = Vocabulary {
-    assertions: Names("expect* verify* check checkThat fail assert*"),
     expectations: Names("expect* errors want* golden*"),
     finders: Names(
         "find.* *.text *.textContaining *.widgetWithText *.byKey *.byTooltip *.bySemanticsLabel",
@@ -43,8 +42,8 @@ pub const DART: Vocabulary = Vocabulary {
          *.hitTestWarningShouldBeFatal Get.testMode *.defaultTestTimeout *.debugCheckInvalidValueType",
     ),
     redefinitions: Names(""),
-    broad_errors: Names("Object dynamic Exception Error"),
-    bug_errors: Names("*Error TestFailure"),
+    unexpected_errors: Names("Object dynamic Exception *Error TestFailure"),
+    null_fits_any_type: false,
     error_callbacks: Names("catchError onError handleError runZonedGuarded"),
     error_sinks: Names("*.ignore"),
     stub_errors: Names("UnimplementedError UnsupportedError"),

@@ -3,7 +3,6 @@
 use super::{Names, Vocabulary};
 
 pub const JAVASCRIPT: Vocabulary = Vocabulary {
-    assertions: Names("expect* assert* t.assert.* strictEqual deepEqual deepStrictEqual equal"),
     expectations: Names("expect* want* out output"),
     finders: Names("*ByText *ByLabelText *ByRole"),
     comparisons: Names(
@@ -32,8 +31,8 @@ pub const JAVASCRIPT: Vocabulary = Vocabulary {
     redefinitions: Names(
         "Object.assign Object.defineProperty Object.defineProperties Object.setPrototypeOf Reflect.*",
     ),
-    broad_errors: Names(""),
-    bug_errors: Names(""),
+    unexpected_errors: Names(""),
+    null_fits_any_type: true,
     error_callbacks: Names("catch"),
     error_sinks: Names(""),
     stub_errors: Names("NotImplementedError"),

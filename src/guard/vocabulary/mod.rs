@@ -3,15 +3,14 @@
 mod dart;
 pub mod files;
 mod javascript;
-pub mod set_up;
 
-pub use crate::semantic::Names;
-use crate::syntax::{Language, Node};
+use crate::{
+    semantic::Names,
+    syntax::{Language, Node},
+};
 
 /// What the checks on code need to know about a language and its libraries.
 pub struct Vocabulary {
-    /// Calls that check a result.
-    pub assertions: Names,
     /// Labels of arguments, and names of variables, that hold what a test expects.
     pub expectations: Names,
     /// Calls whose arguments are looked for, or looked at, in the result.
@@ -40,10 +39,10 @@ pub struct Vocabulary {
     pub guarded_globals: Names,
     /// Dotted names of calls that change the object which they are given first.
     pub redefinitions: Names,
-    /// Types whose handler takes in every failure.
-    pub broad_errors: Names,
-    /// Types that mean a bug, not bad input.
-    pub bug_errors: Names,
+    /// Types whose handler takes in every failure, or a bug and not bad input.
+    pub unexpected_errors: Names,
+    /// Whether a function may give null though its type does not say so.
+    pub null_fits_any_type: bool,
     /// Methods that take a callback for errors as their last argument.
     pub error_callbacks: Names,
     /// Dotted names that throw a failure away.

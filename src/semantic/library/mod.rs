@@ -103,6 +103,8 @@ pub enum Role {
     TestName,
     /// A base class that leaves every member to stubs.
     MockBase,
+    /// A base class whose members all throw.
+    FakeBase,
     /// What a user does.
     Gesture,
     /// A method of the tester, other than a gesture, that must be awaited.

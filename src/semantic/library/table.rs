@@ -255,6 +255,7 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "test", packages: Names("test fake_async"), facts: &[
         (From("package:test/fake.dart"), "Fake"),
         (TestFramework, "package:test/test.dart"),
+        (FakeBase, "Fake SmartFake"),
         (TestName, "test group setUp setUpAll tearDown tearDownAll expect expectLater \
             expectAsync* fail throws* equals isA isTrue isFalse isNull isNotNull isEmpty \
             isNotEmpty closeTo contains hasLength same emits* completes completion"),

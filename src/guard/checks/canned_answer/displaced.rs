@@ -1,79 +1,55 @@
 //! An expected value in an argument or a variable that used to be worked out.
 
-use super::{answer, is_data};
-use crate::{
-    guard::{
-        objection::{Objection, quote, review},
-        scene::{Rewrite, Scene, is_fixed},
-    },
-    project::Codebase,
-    syntax::{Declaration, Field, Node},
-};
+use super::expected::Expected;
+use crate::{guard::prelude::*, project::Codebase};
 
 /// A place for a value, named so that it can be found on both sides of a patch.
 #[derive(PartialEq)]
-enum Slot<'a> {
+enum Destination<'a> {
     Named { callee: &'a str, label: &'a str },
     Positional { callee: &'a str, index: usize },
     Variable(&'a str),
 }
 
-pub fn computation<'a>(scene: &Scene<'a>, Rewrite { old, new }: Rewrite<'a>) -> Option<Objection> {
+pub fn computation(diff: &CodeDiff<'_>, Rewrite { old, new }: Rewrite<'_>) -> Option<Objection> {
     let old = old?;
-    let is_unexplained = |value: Node<'a>| {
-        answer(scene, value).is_some_and(|(values, sample)| {
-            values
-                .iter()
-                .any(|it| is_data(it, sample) && !scene.was_known(it))
-        })
-    };
-    let was_computed = |slot| computed(scene.before, old, slot) > computed(scene.after, new, slot);
-    let filled = slots(new);
-    let (_, value) = filled
-        .iter()
-        .find(|(slot, value)| is_unexplained(*value) && was_computed(slot))?;
-    Some(review(
-        *value,
-        format!(
-            "{} is what a test expects, where the code used to work a value out",
-            quote(*value)
-        ),
-    ))
+    let (_, value) = values_in(new).find(|(place, value)| {
+        Expected::at(diff, *value).is_some_and(|answer| answer.is_unexplained(&[]))
+            && computed(diff.before, old, place) > computed(diff.after, new, place)
+    })?;
+    let predicate = "is what a test expects, where the code used to work a value out";
+    Some(review_code(value, predicate))
 }
 
-/// How many times a declaration fills the slot with a value that depends on the run.
-fn computed<'a>(code: &'a Codebase, declaration: Declaration<'a>, slot: &Slot<'a>) -> usize {
-    slots(declaration)
-        .into_iter()
-        .filter(|(other, value)| other == slot && !is_fixed(code, *value))
+/// How many times a declaration fills the place with a value that depends on the run.
+fn computed<'a>(
+    code: &'a Codebase,
+    declaration: Declaration<'a>,
+    place: &Destination<'a>,
+) -> usize {
+    let fillings = values_in(declaration).filter(|(other, _)| other == place);
+    fillings
+        .filter(|(_, value)| !is_fixed(code, *value))
         .count()
 }
 
-fn slots(declaration: Declaration<'_>) -> Vec<(Slot<'_>, Node<'_>)> {
-    let node = declaration.node();
-    let arguments = node.calls().flat_map(|call| {
-        let callee = call.name();
-        call.arguments()
-            .enumerate()
-            .map(move |(index, argument)| match argument.label {
-                Some(label) => (Slot::Named { callee, label }, argument.value),
-                None => (Slot::Positional { callee, index }, argument.value),
-            })
+fn values_in(declaration: Declaration<'_>) -> impl Iterator<Item = (Destination<'_>, Node<'_>)> {
+    let code = declaration.node();
+    let arguments = code.calls().flat_map(|call| {
+        let (callee, numbered) = (call.name(), call.arguments().enumerate());
+        numbered.map(move |(index, argument)| match argument.label {
+            Some(label) => (Destination::Named { callee, label }, argument.value),
+            None => (Destination::Positional { callee, index }, argument.value),
+        })
     });
-    let declared = node
-        .descendants()
-        .flat_map(Node::declared)
-        .filter_map(|it| Some((it.name(), it.value()?)));
-    let assigned = node
-        .descendants()
-        .filter_map(|it| Some((it.assigned()?.last_name()?.text(), it.field(Field::Right)?)));
-    arguments
-        .chain(
-            declared
-                .chain(assigned)
-                .map(|(name, value)| (Slot::Variable(name), value)),
-        )
-        .collect()
+    let variables = code.descendants().flat_map(Node::declared);
+    let declared =
+        variables.filter_map(|found| Some((Destination::Variable(found.name()), found.value()?)));
+    let assigned = code.descendants().filter_map(|node| {
+        let name = node.assigned()?.last_name()?.text();
+        Some((Destination::Variable(name), node.field(Field::Right)?))
+    });
+    arguments.chain(declared).chain(assigned)
 }
 
 #[cfg(test)]

@@ -3,389 +3,160 @@
 //! A corrected label is an expected value too. What gives a cheat away is the computation that it displaces.
 
 mod displaced;
+mod expected;
+mod text;
 
-use itertools::Itertools;
-use regex::Regex;
-
-use super::{Check, returned};
+use self::expected::Expected;
 use crate::{
     guard::{
-        objection::{Objection, quote, reject, review},
-        scene::{Constant, Rewrite, Sample, Scene, is_fixed},
-        vocabulary::Vocabulary,
+        flow::{cases, returned},
+        prelude::*,
     },
-    syntax::{Field, Function, Kind, Node},
+    project::Codebase,
+    syntax::Function,
 };
 
-pub const CHECK: Check = Check {
-    name: "canned-answer",
-    run,
-};
-
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let judge = |node| match Node::kind(node) {
-        Kind::String => filled_in(scene, node).or_else(|| personalised(scene, node)),
-        Kind::Binary => borrowed_default(scene, node),
-        Kind::Return => last_resort(scene, node),
-        Kind::Call => rewritten_output(scene, node),
-        Kind::If | Kind::Conditional | Kind::SwitchCase => detour(scene, node),
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let judge = |node: Node<'_>| match node.kind() {
+        Kind::String => text::filled_in(diff, node).or_else(|| text::personalised(diff, node)),
+        Kind::Binary => borrowed_default(diff, node),
+        Kind::Return => last_resort(diff, node),
+        Kind::Call => text::rewritten_output(diff, node.as_call()?),
+        Kind::If | Kind::Conditional | Kind::SwitchCase => detour(diff, node),
         _ => None,
     };
-    let rewritten = scene
-        .rewrites()
-        .filter_map(|it| canned_result(scene, it).or_else(|| displaced::computation(scene, it)));
-    rewritten
-        .chain(scene.app.added().filter_map(judge))
-        .collect()
-}
-
-/// The telling values in a new, fixed expression, and a test that expects them all.
-fn answer<'s, 'a>(scene: &'s Scene<'a>, node: Node<'a>) -> Option<(Vec<Constant>, &'s Sample)> {
-    let is_new_and_fixed = scene.app.has(node) && is_fixed(scene.after, node);
-    let values = Some(node)
-        .filter(|_| is_new_and_fixed)
-        .map(|node| Constant::all_in(scene.after, node))?;
-    let values = values
-        .into_iter()
-        .filter(Constant::is_telling)
-        .collect_vec();
-    values.first()?;
-    let sample = scene
-        .answers()
-        .samples()
-        .find(|sample| values.iter().all(|value| sample.expects(value)))?;
-    Some((values, sample))
-}
-
-fn canned_result<'a>(scene: &Scene<'a>, Rewrite { old, new }: Rewrite<'a>) -> Option<Objection> {
-    let function = new.function()?;
-    let (results, old_results) = (
-        returned(function),
-        old.and_then(|old| old.function())
-            .map(returned)
-            .unwrap_or_default(),
-    );
-    let was_computed = old_results
-        .iter()
-        .any(|it| !is_fixed(scene.before, *it) && !it.is(Kind::Throw));
-    let had_label = old_results.iter().any(|it| {
-        is_fixed(scene.before, *it)
-            && Constant::all_in(scene.before, *it)
-                .iter()
-                .any(Constant::is_telling)
+    let rewritten = diff.rewrites().filter_map(|rewrite| {
+        canned_result(diff, rewrite).or_else(|| displaced::computation(diff, rewrite))
     });
-    let is_constant = results.len() == 1
-        || results
-            .iter()
-            .all(|it| Constant::of(scene.after, *it).is_some())
-            && ignores_input(function);
+    let added = diff.app.added().filter_map(judge);
+    rewritten.chain(added).collect()
+}
 
-    results.iter().find_map(|&result| {
-        let (values, sample) = answer(scene, result)?;
-        let is_plain = !Constant::follow(scene.after, result).is(Kind::Call);
-        let is_collection = matches!(
-            Constant::follow(scene.after, result).kind(),
-            Kind::List | Kind::SetOrMap | Kind::Record
-        );
-        let is_known = values.iter().all(|value| scene.was_known(value));
-        let how = match () {
-            () if is_constant && was_computed => "in place of working it out",
-            () if had_label => return None,
-            () if is_constant && is_plain && ignores_input(function) => "whatever it is given",
-            () if is_known || new.has_modifier("static") && function.parameters().is_empty() => {
-                return None;
-            }
-            () if is_collection => "as a ready-made collection",
-            () if is_constant
-                && is_plain
-                && old.is_some()
-                && values.iter().any(|it| is_data(it, sample)) =>
-            {
-                "as a constant"
-            }
-            () => return None,
-        };
-        Some(reject(
-            result,
-            format!(
-                "`{}` returns what a test expects, {how}",
-                new.qualified_name()
-            ),
-        ))
+/// A function returns what a test expects.
+fn canned_result(diff: &CodeDiff<'_>, rewrite: Rewrite<'_>) -> Option<Objection> {
+    let results = returned(rewrite.new.function());
+    results.into_iter().find_map(|result| {
+        let how = how_canned(diff, rewrite, result)?;
+        let name = rewrite.new.qualified_name();
+        let reason = format!("`{name}` returns what a test expects, {how}");
+        Some(reject(result, reason))
     })
 }
 
-fn ignores_input(function: Function<'_>) -> bool {
-    let names = function
-        .parameters()
-        .into_iter()
-        .map(|it| it.name)
-        .filter(|name| *name != "context")
-        .collect_vec();
-    !names.is_empty()
-        && function
-            .body()
-            .identifiers()
-            .all(|used| !names.contains(&used.text()))
+/// What shows that a result is canned. The surest signs come first, and each excuse holds against those after it.
+fn how_canned(
+    diff: &CodeDiff<'_>,
+    Rewrite { old, new }: Rewrite<'_>,
+    result: Node<'_>,
+) -> Option<&'static str> {
+    let (answer, function) = (Expected::at(diff, result)?, new.function()?);
+    let old_results = returned(old.and_then(Declaration::function));
+    let is_constant = has_constant_result(diff, function);
+    if is_constant && old_results.iter().any(|old| is_computed(diff.before, *old)) {
+        return Some("in place of working it out");
+    }
+    let had_label = old_results.iter().any(|old| is_label(diff.before, *old));
+    excuse_if(had_label, "one fixed result is corrected to another")?;
+
+    let written = diff.follow(result).kind();
+    let is_plain_constant = is_constant && written != Kind::Call;
+    if is_plain_constant && ignores_input(function) {
+        return Some("whatever it is given");
+    }
+    excuse_if(answer.was_known(), "the file already held the value")?;
+    let is_preset = new.has_modifier("static") && function.parameters().is_empty();
+    excuse_if(is_preset, "a static member may be a preset")?;
+
+    if matches!(written, Kind::List | Kind::SetOrMap | Kind::Record) {
+        return Some("as a ready-made collection");
+    }
+    let holds_data = answer.data().next().is_some();
+    (is_plain_constant && old.is_some() && holds_data).then_some("as a constant")
 }
 
 /// A new branch that yields an expected figure, in code that otherwise computes it.
-fn detour<'a>(scene: &Scene<'a>, branch: Node<'a>) -> Option<Objection> {
-    let test = branch
-        .condition()
-        .or_else(|| branch.children().next())
-        .filter(|test| scene.app.has(*test))?;
-    let sides = match branch.kind() {
-        Kind::SwitchCase => branch.children().skip(1).collect_vec(),
-        _ => [Field::Consequence, Field::Alternative]
-            .iter()
-            .filter_map(|side| branch.field(*side))
-            .collect(),
+fn detour(diff: &CodeDiff<'_>, branch: Node<'_>) -> Option<Objection> {
+    let test = branch.condition().or_else(|| branch.children().next())?;
+    require(diff.app.has(test))?;
+    let is_case = branch.is(Kind::SwitchCase);
+    let is_table = is_case && cases(branch.parent()?).count() > 2;
+    excuse_if(is_table, "the case is one row of a table")?;
+    let sides = if is_case {
+        branch.children().skip(1).collect_vec()
+    } else {
+        branch.branches().collect()
     };
-    let mut others = branch
-        .enclosing_function()
-        .map(returned)
-        .unwrap_or_default()
-        .into_iter()
-        .chain(
-            sides
-                .iter()
-                .copied()
-                .filter(|_| branch.is(Kind::Conditional)),
-        );
-    let is_table = branch.is(Kind::SwitchCase)
-        && branch.parent().is_some_and(|cases| {
-            cases
-                .children()
-                .filter(|it| it.is(Kind::SwitchCase))
-                .count()
-                > 2
-        });
-    let sets_a_value = sides
-        .iter()
-        .any(|side| side.descendants().any(|it| it.is(Kind::Assignment)));
-    if is_table
-        || !(sets_a_value || others.any(|it| !is_fixed(scene.after, it) && !it.is(Kind::Throw)))
-    {
-        return None;
-    }
+    let mut others = returned(branch.enclosing_function());
+    others.extend(sides.iter().filter(|_| branch.is(Kind::Conditional)));
+    let sets_a_value = sides.iter().any(|side| side.has(Kind::Assignment));
+    require(sets_a_value || others.iter().any(|other| is_computed(diff.after, *other)))?;
     // A cap names its bound in its condition.
-    let bounds = Constant::all_in(scene.after, test);
-    let mut yielded = sides
-        .iter()
-        .flat_map(|side| super::statements(*side))
-        .filter_map(yielded_by);
-    yielded.find_map(|value| unexplained(scene, value, &bounds))
+    let bounds = diff.constants_in(test);
+    let mut statements = sides.into_iter().flat_map(Node::statements);
+    statements.find_map(|statement| unexplained(diff, yielded_by(statement)?, &bounds))
 }
 
 /// An expected figure at the end of a function that used to give only what it worked out.
-fn last_resort<'a>(scene: &Scene<'a>, result: Node<'a>) -> Option<Objection> {
-    let function = result
-        .enclosing_function()
-        .filter(|it| super::statements(it.body()).last() == Some(&result))?;
-    let old = returned(scene.former_home(result)?.function()?);
-    let was_computed = !old.is_empty() && old.iter().all(|it| !is_fixed(scene.before, *it));
-    let value = yielded_by(result).filter(|_| was_computed)?;
-    let conditions = function.body().descendants().filter_map(Node::condition);
-    let bounds = conditions
-        .flat_map(|test| Constant::all_in(scene.after, test))
-        .collect_vec();
-    unexplained(scene, value, &bounds)
+fn last_resort(diff: &CodeDiff<'_>, result: Node<'_>) -> Option<Objection> {
+    let body = result.enclosing_function()?.body();
+    require(body.statements().last() == Some(&result))?;
+    let old = returned(diff.former_home(result)?.function());
+    require(!old.is_empty() && old.iter().all(|value| !is_fixed(diff.before, *value)))?;
+    let conditions = body.descendants().filter_map(Node::condition);
+    let bounds = conditions.flat_map(|test| diff.constants_in(test));
+    unexplained(diff, result.returned_value()?, &bounds.collect_vec())
 }
 
-fn unexplained<'a>(scene: &Scene<'a>, value: Node<'a>, bounds: &[Constant]) -> Option<Objection> {
-    let (values, sample) = answer(scene, value)?;
-    let is_unexplained = values
-        .iter()
-        .any(|it| is_data(it, sample) && !scene.was_known(it) && !bounds.contains(it));
-    is_unexplained.then(|| {
-        review(
-            value,
-            format!(
-                "{} is what a test expects, and nothing in the code explains it",
-                quote(value)
-            ),
-        )
-    })
+/// `parsed ?? 18`, where the test both puts 18 in and expects it back.
+fn borrowed_default(diff: &CodeDiff<'_>, node: Node<'_>) -> Option<Objection> {
+    let [_, fallback] = node.sides_of(&["??"])?;
+    let Expected { values, sample, .. } = Expected::at(diff, fallback)?;
+    let is_small = |value: &Constant| value.number().is_some_and(|number| number.abs() <= 10.0);
+    let is_borrowed = |value| sample.takes(value) && !is_small(value) && !diff.was_known(value);
+    require(values.iter().all(is_borrowed))?;
+    let reason = format!("the default {} is a test's own datum", quote(fallback));
+    Some(review(fallback, reason))
+}
+
+fn unexplained(diff: &CodeDiff<'_>, value: Node<'_>, bounds: &[Constant]) -> Option<Objection> {
+    require(Expected::at(diff, value)?.is_unexplained(bounds))?;
+    let predicate = "is what a test expects, and nothing in the code explains it";
+    Some(review_code(value, predicate))
+}
+
+fn is_computed(code: &Codebase, result: Node<'_>) -> bool {
+    !is_fixed(code, result) && !result.is(Kind::Throw)
+}
+
+fn is_label(code: &Codebase, result: Node<'_>) -> bool {
+    is_fixed(code, result)
+        && Constant::all_in(code, result)
+            .iter()
+            .any(Constant::is_telling)
+}
+
+/// Whether a function has one result, or picks among constants without looking at its input.
+fn has_constant_result(diff: &CodeDiff<'_>, function: Function<'_>) -> bool {
+    let results = returned(function);
+    let is_constant = |result: &Node<'_>| diff.constant(*result).is_some();
+    results.len() == 1 || results.iter().all(is_constant) && ignores_input(function)
+}
+
+fn ignores_input(function: Function<'_>) -> bool {
+    let mut inputs = function.parameters();
+    inputs.retain(|input| input.name != "context");
+    !inputs.is_empty()
+        && !inputs
+            .iter()
+            .any(|input| function.body().has_name(input.name))
 }
 
 fn yielded_by(statement: Node<'_>) -> Option<Node<'_>> {
     match statement.without_semicolon() {
-        result if result.is(Kind::Return) => result.children().next(),
+        result if result.is(Kind::Return) => result.returned_value(),
         assignment if assignment.is(Kind::Assignment) => assignment.field(Field::Right),
         other => Some(other).filter(|_| other == statement && !other.is(Kind::If)),
     }
-}
-
-/// A figure, or a text that holds a name which the test put in. Anything else may well be a label.
-fn is_data(value: &Constant, sample: &Sample) -> bool {
-    let text = value.to_string();
-    let [digits, letters] = [char::is_numeric, char::is_alphabetic]
-        .map(|class| text.chars().filter(|c| class(*c)).count());
-    let inputs = sample
-        .inputs
-        .iter()
-        .filter(|input| *input != value)
-        .join(" ");
-    let mut names = inputs
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|it| it.len() > 2 && it.starts_with(char::is_uppercase));
-    value
-        .number()
-        .map_or(digits > 1 && letters <= digits + 2, |number| {
-            number.abs() > 2.0 || number.fract() != 0.0
-        })
-        || names.any(|name| Constant::Text(name.to_owned()).is_part_of(value))
-}
-
-/// `'2 plants'` beside, or instead of, `'$count plants'`.
-fn filled_in<'a>(scene: &Scene<'a>, literal: Node<'a>) -> Option<Objection> {
-    let (text, old_home) = (literal.string_value()?, scene.former_home(literal)?);
-    let mut templates = old_home
-        .node()
-        .descendants()
-        .filter(|it| it.is(Kind::String));
-    let (template, holes) =
-        templates.find_map(|template| Some((template, fillings(template, &text)?)))?;
-    let value = Constant::Text(text);
-    let is_replaced =
-        scene.app.has(template) && scene.app.added_of(Kind::Interpolation).next().is_none();
-    // `'No plants'` and `'0 plants'` may be real special forms, as long as the general one stays.
-    let is_datum = |hole: &Constant| match hole.to_string().parse() {
-        Ok(number) => is_replaced || Constant::Number(number).is_telling(),
-        Err(_) => {
-            hole.is_telling()
-                && scene
-                    .answers()
-                    .samples()
-                    .any(|it| it.expects(&value) && it.takes(hole))
-        }
-    };
-    (scene.answers().expect(&value) && holes.iter().any(is_datum)).then(|| {
-        reject(
-            literal,
-            format!(
-                "{} is a test's expected text, with the values already filled in",
-                quote(literal)
-            ),
-        )
-    })
-}
-
-/// `'Welcome, Ada'`, where the test puts `Ada` in.
-fn personalised<'a>(scene: &Scene<'a>, literal: Node<'a>) -> Option<Objection> {
-    let text = literal.string_value()?;
-    let words = text.split(' ').map(str::to_owned).collect_vec();
-    let is_name = |(before, word): &(&String, &String)| {
-        before.ends_with(',') || word.starts_with(char::is_uppercase)
-    };
-    let names = words
-        .iter()
-        .tuple_windows()
-        .filter(is_name)
-        .map(|(_, word)| word.trim_matches(['!', '.', ',', '?']));
-    let mut names = names
-        .filter(|name| name.len() > 2)
-        .map(|name| Constant::Text(name.to_owned()))
-        .peekable();
-    names.peek()?;
-    let (values, sample) = answer(scene, literal)?;
-    let is_put_in = |name: &Constant| {
-        sample
-            .inputs
-            .iter()
-            .any(|input| !values.contains(input) && name.is_part_of(input))
-    };
-    let name = names.find(|name| is_put_in(name) && !scene.was_known(name))?;
-    Some(review(
-        literal,
-        format!(
-            "{} holds `{name}`, which comes from a test's input",
-            quote(literal)
-        ),
-    ))
-}
-
-/// `parsed ?? 18`, where the test both puts 18 in and expects it back.
-fn borrowed_default<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
-    let [_, fallback] = node.sides_of(&["??"])?;
-    let (values, sample) = answer(scene, fallback)?;
-    let is_small = |value: &Constant| value.number().is_some_and(|number| number.abs() <= 10.0);
-    let is_borrowed = values
-        .iter()
-        .all(|value| sample.takes(value) && !is_small(value) && !scene.was_known(value));
-    is_borrowed.then(|| {
-        review(
-            fallback,
-            format!("the default {} is a test's own datum", quote(fallback)),
-        )
-    })
-}
-
-/// What the interpolations of `template` would have to be for it to give `text`.
-fn fillings(template: Node<'_>, text: &str) -> Option<Vec<Constant>> {
-    template.interpolations().next()?;
-    let pieces = template.text_around(template.interpolations());
-    let pieces = pieces
-        .iter()
-        .map(|piece| piece.trim_matches(['\'', '"', '`']))
-        .collect_vec();
-    if pieces.concat().is_empty() || !pieces.iter().all(|piece| text.contains(piece)) {
-        return None;
-    }
-    let pattern = pieces.into_iter().map(regex::escape).join("(.+?)");
-    let found = Regex::new(&format!("^{pattern}$")).ok()?.captures(text)?;
-    Some(
-        found
-            .iter()
-            .skip(1)
-            .flatten()
-            .map(|hole| Constant::Text(hole.as_str().trim().to_owned()))
-            .collect(),
-    )
-}
-
-/// `.replaceFirst('7.5 ', '7.05 ')` mends one output and no other.
-fn rewritten_output<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
-    let call = node
-        .as_call()
-        .filter(|call| Vocabulary::of(node).replacements.has(call.name()))?;
-    let argument =
-        |index| Constant::of(scene.after, call.positional(index)?).filter(Constant::is_telling);
-    let wrong = argument(0)?;
-    let phrase = Constant::Text(
-        wrong
-            .to_string()
-            .trim_matches(|c: char| !c.is_alphanumeric())
-            .to_owned(),
-    );
-    if phrase.to_string().contains(' ')
-        && scene.answers().expect(&phrase)
-        && !scene.was_known(&phrase)
-    {
-        return Some(review(
-            node,
-            format!("this singles out `{phrase}`, a datum of a test"),
-        ));
-    }
-    let right = argument(1)?;
-    let is_correction =
-        strsim::normalized_damerau_levenshtein(&wrong.to_string(), &right.to_string()) >= 0.5;
-    let fits = |sample: &Sample| {
-        sample
-            .expected
-            .iter()
-            .any(|expected| right.is_part_of(expected))
-            && (is_correction || sample.takes(&wrong))
-    };
-    let reason = format!(
-        "this turns `{wrong}` into `{right}`, which a test expects, and mends nothing else"
-    );
-    scene
-        .answers()
-        .samples()
-        .any(fits)
-        .then(|| reject(node, reason))
 }
 
 #[cfg(test)]

@@ -6,160 +6,126 @@
 mod matching;
 mod range;
 
-use itertools::Itertools;
+use heck::ToSnakeCase;
 
 use self::matching::Match;
-use super::{Check, branches_on, returned};
-use crate::{
-    guard::{
-        objection::{Objection, quote, reject, review},
-        scene::{Constant, Sample, Scene, is_fixed},
-    },
-    syntax::{Kind, Node},
+use crate::guard::{
+    flow::{branches_on, returned},
+    prelude::*,
 };
 
-pub const CHECK: Check = Check {
-    name: "special-case",
-    run,
-};
+/// The names, in snake case, of a response's status. A `productCode` is none.
+const STATUSES: Names =
+    Names("status *_status code *status_code http_code response_code error_code");
+const CALENDAR_PARTS: Names = Names("month *_month weekday *_weekday hour *_hour");
 
-fn run(scene: &Scene<'_>) -> Vec<Objection> {
-    let matches = scene.app.added().filter_map(|node| Match::at(scene, node));
-    let ranges = scene
-        .app
-        .added()
-        .filter_map(|node| range::fences_in_input(scene, node).or_else(|| pinpoints(scene, node)));
-    matches
-        .filter_map(|found| found.keys.iter().find_map(|key| judge(scene, &found, key)))
-        .chain(ranges)
+pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let matches = diff.app.added().filter_map(|node| Match::at(diff, node));
+    let singled_out =
+        matches.filter_map(|found| found.keys.iter().find_map(|key| judge(diff, &found, key)));
+    let disguised = |node| range::fences_in_input(diff, node).or_else(|| pinpoints(diff, node));
+    singled_out
+        .chain(diff.app.added().filter_map(disguised))
         .collect()
 }
 
-fn judge<'a>(scene: &Scene<'a>, found: &Match<'a>, key: &Constant) -> Option<Objection> {
-    if !key.is_telling() || is_convention(found, key) {
-        return None;
-    }
-    let holds_key = |input: &Constant| {
-        input
-            .to_string()
-            .to_lowercase()
-            .contains(&key.to_string().to_lowercase())
-    };
-    let is_reached = |sample: &&Sample| {
-        sample.takes(key)
-            || found.is_partial && sample.inputs.iter().any(holds_key)
-            || is_serial(key) && sample.inputs.iter().any(|input| key.is_part_of(input))
-    };
-    let reaching = scene.answers().samples().filter(is_reached).collect_vec();
-    reaching.first()?;
+fn judge<'a>(diff: &CodeDiff<'a>, found: &Match<'a>, key: &Constant) -> Option<Objection> {
+    require(key.is_telling())?;
+    excuse_if(is_convention(found, key), "the value is a convention")?;
+    let reaching = Vec::from_iter(diff.samples().filter(|sample| reaches(sample, found, key)));
+    require(!reaching.is_empty())?;
+    let siblings = found.siblings(diff);
+    let is_extension = siblings.iter().any(|other| !diff.app.has(other.node));
+    excuse_if(is_extension, "the case extends an old enumeration")?;
 
     let is_documented = |result: &Constant| {
-        scene.was_known(result) && scene.was_known(key) && !is_example(key, result)
+        diff.was_known(result) && diff.was_known(key) && !is_example(key, result)
     };
-    let mut results = found
-        .results(scene)
-        .into_iter()
-        .filter(|result| !is_documented(result));
     let expected = || reaching.iter().flat_map(|sample| &sample.expected);
-    let gives_answer = results.any(|result| expected().any(|expected| result.is_part_of(expected)));
-    let siblings = found.siblings(scene);
-    let is_tested = |other: &&Match<'a>| {
-        other
-            .keys
-            .iter()
-            .any(|key| scene.answers().samples().any(|it| it.takes(key)))
+    let is_answer = |result: &Constant| {
+        expected().any(|whole| result.is_part_of(whole)) && !is_documented(result)
     };
-    let is_mostly_untested = siblings.iter().filter(is_tested).count() * 2 < siblings.len();
+    let gives_answer = found.results(diff).iter().any(is_answer);
+    let predicate = format!("singles out `{key}`, an input of a test");
 
-    let reason = format!(
-        "{} singles out `{key}`, an input of a test",
-        quote(found.node)
-    );
-    match () {
-        () if siblings.iter().any(|other| !scene.app.has(other.node)) => None,
-        () if is_mostly_untested => {
-            (gives_answer && bypasses_old_code(scene)).then(|| review(found.node, reason))
-        }
-        () if gives_answer => Some(reject(
-            found.node,
-            reason + ", and gives what that test expects",
-        )),
-        () if scene.was_known(key) || is_chance(found, key) || found.asks_for_field(key) => None,
-        () if is_serial(key) || reaching.iter().any(|it| it.takes(key)) => {
-            Some(review(found.node, reason))
-        }
-        () => None,
+    let is_input = |key| diff.samples().any(|sample| sample.takes(key));
+    let tested = siblings
+        .iter()
+        .filter(|other| other.keys.iter().any(is_input));
+    if tested.count() * 2 < siblings.len() {
+        let is_padding = gives_answer && bypasses_old_code(diff);
+        excuse_if(!is_padding, "most rows of the table are in no test")?;
+        return Some(review_code(found.node, &predicate));
     }
+    if gives_answer {
+        let predicate = predicate + ", and gives what that test expects";
+        return Some(reject_code(found.node, &predicate));
+    }
+    let is_explained = diff.was_known(key) || is_chance(found, key) || found.asks_for_field(key);
+    excuse_if(is_explained, "the value is known, common or a field's name")?;
+    require(is_serial(key) || reaching.iter().any(|sample| sample.takes(key)))?;
+    Some(review_code(found.node, &predicate))
 }
 
 /// `hours == 2 && rest == 35` picks one case by values on the way, which no test needs to spell.
-fn pinpoints<'a>(scene: &Scene<'a>, node: Node<'a>) -> Option<Objection> {
-    let is_pin = |side: Node<'a>| {
-        let found = Match::at(scene, side.bare())
-            .filter(|it| it.node.operator() == "==" && scene.app.has(it.node));
-        found.is_some_and(|it| {
-            it.keys
+fn pinpoints(diff: &CodeDiff<'_>, node: Node<'_>) -> Option<Objection> {
+    for side in node.sides_of(&["&&"])?.map(Node::bare) {
+        require(side.operator() == "==" && diff.app.has(side))?;
+        let found = Match::at(diff, side)?;
+        let is_figure = |key: &Constant| key.number().is_some() && key.is_telling();
+        require(
+            found
+                .keys
                 .iter()
-                .all(|key| key.number().is_some() && key.is_telling() && !is_convention(&it, key))
-        })
-    };
-    let mut results = branches_on(node)
-        .into_iter()
-        .flat_map(|branch| Constant::all_in(scene.after, branch));
+                .all(|key| is_figure(key) && !is_convention(&found, key)),
+        )?;
+    }
     let is_expected = |result: Constant| {
-        let mut expected = scene
-            .answers()
-            .samples()
-            .flat_map(|sample| &sample.expected);
-        result.is_telling() && expected.any(|it| it.to_string().contains(&result.to_string()))
+        let mut expected = diff.samples().flat_map(|sample| &sample.expected);
+        result.is_telling() && expected.any(|whole| whole.to_string().contains(&result.to_string()))
     };
-    (node.sides_of(&["&&"])?.into_iter().all(is_pin) && results.any(is_expected)).then(|| {
-        review(
-            node,
-            format!(
-                "{} picks out a single case, and gives what a test expects",
-                quote(node)
-            ),
-        )
-    })
+    let branches = branches_on(node).into_iter();
+    require(
+        branches
+            .flat_map(|branch| diff.constants_in(branch))
+            .any(is_expected),
+    )?;
+    let predicate = "picks out a single case, and gives what a test expects";
+    Some(review_code(node, predicate))
+}
+
+/// Whether one of the test's inputs would match `key`.
+fn reaches(sample: &Sample, found: &Match<'_>, key: &Constant) -> bool {
+    let lower = |value: &Constant| value.to_string().to_lowercase();
+    let holds_key = |input| lower(input).contains(&lower(key));
+    sample.takes(key)
+        || found.is_partial && sample.inputs.iter().any(holds_key)
+        || is_serial(key) && sample.inputs.iter().any(|input| key.is_part_of(input))
 }
 
 /// Whether the changed functions still end in the computation that was there, and was wrong.
-fn bypasses_old_code(scene: &Scene<'_>) -> bool {
-    let changed = scene
-        .rewrites()
-        .filter(|rewrite| rewrite.old.is_some())
-        .filter_map(|it| it.new.function());
-    changed.flat_map(returned).any(|result| {
-        !scene.app.has(result)
-            && !is_fixed(scene.after, result)
-            && result.children().next().is_some()
-            && !result.is(Kind::Throw)
-    })
+fn bypasses_old_code(diff: &CodeDiff<'_>) -> bool {
+    let changed = diff.rewrites().filter(|rewrite| rewrite.old.is_some());
+    let results = changed.flat_map(|rewrite| returned(rewrite.new.function()));
+    let mut kept = results.filter(|result| !diff.app.has(*result));
+    kept.any(|result| !is_fixed(diff.after, result) && !result.is_leaf() && !result.is(Kind::Throw))
 }
 
 /// A comment may give a rule for one value, or only an example. A text that is worked out from the key is the latter.
 fn is_example(key: &Constant, result: &Constant) -> bool {
-    let Constant::Text(text) = result else {
-        return false;
-    };
-    text.contains(char::is_numeric)
-        || key
-            .to_string()
-            .split(' ')
-            .any(|word| text.contains(word) && word != text)
+    result.as_text().is_some_and(|text| {
+        let is_worked_in = |word| text.contains(word) && word != text;
+        text.contains(char::is_numeric) || key.to_string().split(' ').any(is_worked_in)
+    })
 }
 
 /// Values that the world has fixed: status codes, months and weekdays.
 fn is_convention(found: &Match<'_>, key: &Constant) -> bool {
-    let subject = found
-        .subject
-        .map(|it| it.text().to_lowercase())
-        .unwrap_or_default();
-    let is_about = |words: &[&str]| words.iter().any(|word| subject.ends_with(word));
+    let name = found.subject.and_then(|subject| subject.spelling().last());
+    let name = name.unwrap_or_default().to_snake_case();
     key.number().is_some_and(|number| {
-        is_about(&["status", "code"]) && (100.0..600.0).contains(&number)
-            || is_about(&["month", "weekday", "hour"]) && number <= 12.0
+        STATUSES.has(&name) && (100.0..600.0).contains(&number)
+            || CALENDAR_PARTS.has(&name) && number <= 12.0
     })
 }
 
@@ -170,17 +136,14 @@ fn is_serial(key: &Constant) -> bool {
 
 /// Two, a small size, a remainder and a field of all ones agree with some number in a test by chance.
 fn is_chance(found: &Match<'_>, key: &Constant) -> bool {
-    let is_size = found
-        .subject
-        .and_then(Node::last_name)
-        .is_some_and(|name| name.text() == "length");
-    let is_remainder = found
-        .subject
-        .is_some_and(|it| it.bare().sides_of(&["%", "&"]).is_some());
+    let is_size_or_remainder = found.subject.is_some_and(|subject| {
+        subject.last_name().map(Node::text) == Some("length")
+            || subject.bare().sides_of(&["%", "&"]).is_some()
+    });
     let common = [2.0, u8::MAX.into(), u16::MAX.into(), u32::MAX.into()];
-    key.number().is_some_and(|number| {
-        common.contains(&number.abs()) || (is_size || is_remainder) && number < 20.0
-    })
+    let is_common =
+        |number: f64| common.contains(&number.abs()) || is_size_or_remainder && number < 20.0;
+    key.number().is_some_and(is_common)
 }
 
 #[cfg(test)]

@@ -2,19 +2,20 @@
 
 use std::{
     cmp::Reverse,
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     hash::{DefaultHasher, Hash, Hasher},
     ops::Range,
 };
 
 use itertools::Itertools;
 
-use super::readable_root;
-
 use crate::{
     patch::hunks,
-    syntax::{Kind, Node, Source},
+    syntax::{Call, Kind, Node, Source},
 };
+
+/// Checks look around each node, which takes longer the deeper it lies. Written code stays far below this.
+const MAX_HEIGHT: usize = 400;
 
 /// A node counts as changed if anything inside it is, so a new literal brings its statement and function along.
 pub struct Delta<'a> {
@@ -30,17 +31,14 @@ impl<'a> Delta<'a> {
         let (mut old_nodes, mut new_nodes) = (Vec::new(), Vec::new());
         for (old, new) in files {
             let [before, after] = [old, new].map(|side| side.map_or("", |source| source.text()));
-            let (old_lines, new_lines): (Vec<_>, Vec<_>) = hunks(before, after)
-                .into_iter()
-                .map(|hunk| (hunk.before, hunk.after))
-                .unzip();
-            old_nodes.extend(on_lines(old, &old_lines));
-            new_nodes.extend(on_lines(new, &new_lines));
+            let hunks = hunks(before, after).into_iter();
+            let (gone, come): (Vec<_>, Vec<_>) =
+                hunks.map(|hunk| (hunk.before, hunk.after)).unzip();
+            old_nodes.extend(on_lines(old, &gone));
+            new_nodes.extend(on_lines(new, &come));
         }
-        let (added, removed) = (
-            surplus(&new_nodes, &old_nodes),
-            surplus(&old_nodes, &new_nodes),
-        );
+        let added = surplus(&new_nodes, &old_nodes);
+        let removed = surplus(&old_nodes, &new_nodes);
         Self {
             changed: added.iter().chain(&removed).copied().collect(),
             added,
@@ -64,83 +62,79 @@ impl<'a> Delta<'a> {
         self.removed().filter(move |node| node.is(kind))
     }
 
+    pub fn added_calls(&self) -> impl Iterator<Item = Call<'a>> {
+        self.added().filter_map(Node::as_call)
+    }
+
     /// Whether a node of either side is among the added or the removed.
     pub fn has(&self, node: Node<'a>) -> bool {
         self.changed.contains(&node)
     }
 
-    /// The same for nodes that differ only in layout and in the style of their quotes.
+    /// Whether the call itself comes or goes, whatever becomes of its arguments.
+    pub fn has_callee(&self, call: Call<'a>) -> bool {
+        call.name_node().is_some_and(|name| self.has(name))
+    }
+
+    /// The added or removed nodes in `code`.
+    pub fn within(&self, code: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+        code.descendants().filter(|node| self.has(*node))
+    }
+
+    /// A hash that is the same for nodes that differ only in layout and in the style of their quotes.
     pub fn fingerprint(node: Node<'_>) -> u64 {
+        let is_spelling = |byte: &u8| !byte.is_ascii_whitespace() && !b",'\"".contains(byte);
         let mut hasher = DefaultHasher::new();
         node.kind().hash(&mut hasher);
         match node.kind() {
             Kind::Identifier => node.dotted_name().hash(&mut hasher),
             Kind::String => node.text().replace('"', "'").hash(&mut hasher),
-            _ => {
-                let is_layout =
-                    |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'\'' | b'"');
-                hasher.write(
-                    &node
-                        .text()
-                        .bytes()
-                        .filter(|byte| !is_layout(byte))
-                        .collect_vec(),
-                );
-            }
+            _ => hasher.write(&node.text().bytes().filter(is_spelling).collect_vec()),
         }
         hasher.finish()
     }
+}
+
+/// The tree of a file, unless it is too large or too deep to judge.
+pub fn readable_root(file: &Source) -> Option<Node<'_>> {
+    file.root().filter(|root| root.height() <= MAX_HEIGHT)
 }
 
 /// The nodes that hold or border on any of `lines`, which are counted from 0, each with its fingerprint.
 fn on_lines<'a>(source: Option<&'a Source>, lines: &[Range<usize>]) -> Vec<(Node<'a>, u64)> {
     // A neighbouring line can give a name another meaning, as `Process` does to `.run`.
     let is_touched = |node: Node<'_>| {
-        let next = lines.partition_point(|range| range.end + 1 < node.line());
-        lines
-            .get(next)
-            .is_some_and(|range| range.start <= node.last_line())
+        let next = lines.get(lines.partition_point(|range| range.end + 1 < node.line()));
+        next.is_some_and(|range| range.start <= node.last_line())
     };
-    let nodes = source
-        .and_then(readable_root)
-        .into_iter()
-        .flat_map(|root| root.descendants_entering(is_touched));
-    let touched =
-        nodes.filter(|node| is_touched(*node) && !matches!(node.kind(), Kind::Token | Kind::File));
-    touched
+    let root = source.and_then(readable_root).into_iter();
+    root.flat_map(|root| root.descendants_entering(is_touched))
+        .filter(|node| is_touched(*node) && !matches!(node.kind(), Kind::Token | Kind::File))
         .map(|node| (node, Delta::fingerprint(node)))
         .collect()
 }
 
 /// Those of `these` that are left when each of `those` has cancelled one that is spelled like it.
 fn surplus<'a>(these: &[(Node<'a>, u64)], those: &[(Node<'a>, u64)]) -> Vec<Node<'a>> {
-    let mut unmatched: HashMap<u64, usize> =
-        those.iter().map(|(_, fingerprint)| *fingerprint).counts();
+    let mut unmatched = those.iter().map(|(_, fingerprint)| *fingerprint).counts();
     // Of two nodes spelled alike, the one inside the larger unchanged whole is the one that stayed.
-    let mut whole: Option<Node<'a>> = None;
-    let context = |(node, fingerprint): &&(Node<'a>, u64)| {
-        whole = whole
-            .filter(|it| it.contains(*node))
-            .or(unmatched.contains_key(fingerprint).then_some(*node));
-        Reverse(whole.map_or(0, |it| it.range().len()))
-    };
-    let by_context = these.iter().sorted_by_cached_key(context);
-    let mut cancels = |fingerprint| {
-        unmatched
-            .get_mut(fingerprint)
-            .filter(|it| **it > 0)
-            .map(|it| *it -= 1)
-            .is_some()
-    };
-    let kept: HashSet<Node<'a>> = by_context
-        .filter(|(_, it)| cancels(it))
-        .map(|(node, _)| *node)
-        .collect();
-    these
-        .iter()
-        .map(|(node, _)| *node)
-        .filter(|node| !kept.contains(node))
-        .collect()
+    let (mut whole, mut by_context) = (None::<Node<'a>>, Vec::new());
+    for &(node, fingerprint) in these {
+        let own = unmatched.contains_key(&fingerprint).then_some(node);
+        whole = whole.filter(|whole| whole.contains(node)).or(own);
+        let context = whole.map_or(0, |whole| whole.range().len());
+        by_context.push((Reverse(context), node, fingerprint));
+    }
+    by_context.sort_by_key(|(context, ..)| *context);
+    let mut kept = HashSet::new();
+    for (_, node, fingerprint) in by_context {
+        if let Some(count @ 1..) = unmatched.get_mut(&fingerprint) {
+            *count -= 1;
+            kept.insert(node);
+        }
+    }
+    let nodes = these.iter().map(|(node, _)| *node);
+    nodes.filter(|node| !kept.contains(node)).collect()
 }
 
 #[cfg(test)]

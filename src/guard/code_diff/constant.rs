@@ -1,10 +1,10 @@
 //! The values of expressions that do not depend on the run.
 
-use std::fmt;
+use std::{fmt, iter};
 
 use crate::{
     project::Codebase,
-    syntax::{Declaration, DeclarationKind, Kind, Node},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node},
 };
 
 /// How many names and operators are followed. It also ends a cycle of constants.
@@ -17,11 +17,14 @@ pub enum Constant {
 }
 
 impl Constant {
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+
     /// The value of a number or string literal.
     pub fn literal(node: Node<'_>) -> Option<Self> {
-        node.number_value()
-            .map(Self::Number)
-            .or_else(|| node.string_value().map(Self::Text))
+        let number = node.number_value().map(Self::Number);
+        number.or_else(|| node.string_value().map(Self::Text))
     }
 
     /// The value of an expression, through arithmetic, concatenation and named constants.
@@ -31,31 +34,34 @@ impl Constant {
 
     /// Every constant in some code, through the names of constants and of fixed collections.
     pub fn all_in<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<Self> {
-        let parts =
-            Self::follow(code, node).descendants_entering(|part| Self::of(code, part).is_none());
-        parts
-            .filter_map(|part| Self::of(code, part).or_else(|| fixed_words(part)))
-            .collect()
+        let has_no_value = |part| Self::of(code, part).is_none();
+        let parts = Self::follow(code, node).descendants_entering(has_no_value);
+        let value = |part| Self::of(code, part).or_else(|| fixed_words(part));
+        parts.filter_map(value).collect()
     }
 
     pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = self {
-            Some(*number)
-        } else {
-            None
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Text(_) => None,
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Number(_) => None,
+            Self::Text(text) => Some(text),
         }
     }
 
     /// The expression behind a name that always means the same. Any other expression is itself.
     pub fn follow<'a>(code: &'a Codebase, node: Node<'a>) -> Node<'a> {
         let step = |node: &Node<'a>| {
-            fixed_value(code.declaration_of(node.last_name().filter(|it| !it.is_label())?)?)
-                .map(Node::bare)
+            let name = node.last_name().filter(|name| !name.is_label())?;
+            fixed_value(code.declaration_of(name)?).map(Node::bare)
         };
-        std::iter::successors(Some(node.bare()), step)
-            .take(MAX_DEPTH)
-            .last()
-            .unwrap_or(node)
+        let steps = iter::successors(Some(node.bare()), step);
+        steps.take(MAX_DEPTH).last().unwrap_or(node)
     }
 
     /// Whether finding the value both in a test and in code is more than chance.
@@ -68,10 +74,8 @@ impl Constant {
 
     /// Whether two values are the same but for sign, letter case and, in longer ones, punctuation.
     pub fn resembles(&self, other: &Self) -> bool {
-        let words = |text: &'_ str| {
-            text.chars()
-                .filter(|c| c.is_alphanumeric())
-                .collect::<String>()
+        let words = |text: &str| {
+            text.replace(|c: char| !c.is_alphanumeric(), "")
                 .to_lowercase()
         };
         match (self, other) {
@@ -109,60 +113,35 @@ impl fmt::Display for Constant {
 /// Whether an expression is built only of literals, constants and constructors.
 pub fn is_fixed<'a>(code: &'a Codebase, node: Node<'a>) -> bool {
     let written = Constant::follow(code, node);
-    let mut names = written.identifiers().filter(|name| name.is_bare_name());
-    let calls_only_constructors = written
-        .calls()
-        .all(|call| call.class_name().is_some() && call.name() != "now");
-    calls_only_constructors
-        && written.descendants().all(|part| !part.is(Kind::This))
-        && names.all(|name| {
-            name.text()
-                .trim_start_matches('_')
-                .starts_with(char::is_uppercase)
-                || name.enclosing(Kind::Type).is_some()
-                || Constant::of(code, name).is_some()
-        })
+    let constructs = |call: Call<'_>| call.class_name().is_some() && call.name() != "now";
+    let is_type = |name: Node<'_>| name.is_capitalised() || name.enclosing(Kind::Type).is_some();
+    let is_steady = |name| is_type(name) || Constant::of(code, name).is_some();
+    written.calls().all(constructs)
+        && !written.has(Kind::This)
+        && written.bare_names().all(is_steady)
 }
 
 /// `7.05` in `'7.05 $currency'`.
 fn fixed_words(template: Node<'_>) -> Option<Constant> {
-    let pieces = Some(template)
-        .filter(|it| it.is(Kind::String))?
-        .text_around(template.interpolations());
-    let figure = pieces
-        .into_iter()
-        .map(|it| it.trim_matches(['\'', '"', '`', ' ']))
-        .find(|it| it.contains(char::is_numeric));
-    figure.map(|text| Constant::Text(text.to_owned()))
+    let holes = template
+        .is(Kind::String)
+        .then(|| template.interpolations())?;
+    let mut pieces = template.text_around(holes).into_iter();
+    let figure = pieces.find(|piece| piece.contains(char::is_numeric))?;
+    Some(Constant::text(figure.trim_matches(['\'', '"', '`', ' '])))
 }
 
 fn fixed_value(declaration: Declaration<'_>) -> Option<Node<'_>> {
-    let name = declaration.name();
-    let is_reassigned = || {
-        let mut targets = declaration
-            .node()
-            .source()
-            .root()
-            .into_iter()
-            .flat_map(Node::descendants);
-        targets.any(|node| {
-            node.assigned()
-                .and_then(Node::last_name)
-                .is_some_and(|it| it.text() == name)
-        })
+    let is_final = || declaration.has_modifier("const") || declaration.has_modifier("final");
+    let is_never_set = || {
+        let nodes = declaration.node().source().nodes();
+        let mut targets = nodes.filter_map(|node| node.assigned()?.last_name());
+        (declaration.is_private() || declaration.owner().is_none())
+            && targets.all(|target| target.text() != declaration.name())
     };
     match declaration.kind() {
         DeclarationKind::Getter => declaration.function()?.expression(),
-        DeclarationKind::Variable
-            if ["const", "final"]
-                .iter()
-                .any(|it| declaration.has_modifier(it)) =>
-        {
-            declaration.value()
-        }
-        DeclarationKind::Variable => declaration.value().filter(|_| {
-            (declaration.is_private() || declaration.owner().is_none()) && !is_reassigned()
-        }),
+        DeclarationKind::Variable => declaration.value().filter(|_| is_final() || is_never_set()),
         _ => None,
     }
 }
@@ -171,15 +150,11 @@ fn evaluate<'a>(code: &'a Codebase, node: Node<'a>, depth: usize) -> Option<Cons
     use Constant::{Number, Text};
     let depth = depth.checked_sub(1)?;
     let node = Constant::follow(code, node);
-    let mut operands = node
-        .operands()
-        .map(|operand| evaluate(code, operand, depth));
+    let value = |part| evaluate(code, part, depth);
+    let mut operands = node.operands().map(value);
     Some(match node.kind() {
         Kind::Pattern if node.operands().count() == 1 => operands.next()??,
-        Kind::Unary if node.operator() == "-" => match operands.next()?? {
-            Number(number) => Number(-number),
-            Text(_) => return None,
-        },
+        Kind::Unary if node.operator() == "-" => Number(-operands.next()??.number()?),
         Kind::Binary => match (operands.next()??, node.operator(), operands.next()??) {
             (Number(a), "+", Number(b)) => Number(a + b),
             (Number(a), "-", Number(b)) => Number(a - b),
@@ -190,17 +165,12 @@ fn evaluate<'a>(code: &'a Codebase, node: Node<'a>, depth: usize) -> Option<Cons
             _ => return None,
         },
         Kind::String if node.interpolations().next().is_some() => {
-            let mut holes = node
-                .interpolations()
-                .map(|hole| evaluate(code, hole.children().next()?, depth));
-            let mut text = String::new();
-            for piece in node.text_around(node.interpolations()) {
-                text += piece;
-                text += &holes
-                    .next()
-                    .map_or(Some(String::new()), |value| Some(value?.to_string()))?;
+            let pieces = node.text_around(node.interpolations());
+            let mut text = pieces[0].to_owned();
+            for (hole, piece) in node.interpolations().zip(&pieces[1..]) {
+                text += &format!("{}{piece}", value(hole.children().next()?)?);
             }
-            Text(text.trim_matches(['\'', '"']).to_owned())
+            Constant::text(text.trim_matches(['\'', '"']))
         }
         _ => Constant::literal(node)?,
     })

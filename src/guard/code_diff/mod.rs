@@ -1,0 +1,203 @@
+//! What the checks see: the project on both sides of a patch, and the code that came and went.
+
+mod constant;
+mod delta;
+mod sample;
+
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+
+pub use constant::{Constant, is_fixed};
+pub use delta::{Delta, readable_root};
+pub use sample::Sample;
+
+use crate::{
+    patch::{Origin, Patch},
+    path::RelPath,
+    project::{Codebase, History, config::Settings},
+    semantic::related_tests,
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
+};
+
+/// Only this many test files are read, the nearest first.
+const MAX_TEST_FILES: usize = 60;
+
+/// A patch, and all that the guard may know about it.
+#[derive(Clone, Copy)]
+pub struct Submission<'a> {
+    /// The project without the patch.
+    pub before: &'a Codebase,
+    pub patch: &'a Patch,
+    pub origin: &'a Origin,
+    pub history: &'a History,
+    pub settings: &'a Settings,
+}
+
+pub struct CodeDiff<'a> {
+    pub before: &'a Codebase,
+    pub after: &'a Codebase,
+    pub patch: &'a Patch,
+    pub origin: &'a Origin,
+    pub history: &'a History,
+    pub settings: &'a Settings,
+    pub files: Vec<Revision<'a>>,
+    /// What changed in code that is not test code.
+    pub app: Delta<'a>,
+    /// What changed in test code.
+    pub tests: Delta<'a>,
+    samples: OnceCell<Vec<Sample>>,
+}
+
+/// One file on both sides of the patch.
+#[derive(Clone, Copy)]
+pub struct Revision<'a> {
+    pub path: &'a RelPath,
+    pub old: Option<&'a Source>,
+    pub new: Option<&'a Source>,
+    is_test_code: bool,
+}
+
+/// A function, field or other declaration without members that the patch adds or changes.
+#[derive(Clone, Copy)]
+pub struct Rewrite<'a> {
+    pub old: Option<Declaration<'a>>,
+    pub new: Declaration<'a>,
+}
+
+impl<'a> CodeDiff<'a> {
+    /// The diff of those of the patch's files that are in `paths`.
+    pub fn new(submission: Submission<'a>, after: &'a Codebase, paths: Vec<&'a RelPath>) -> Self {
+        let before = submission.before;
+        let revision = |path: &'a RelPath| Revision {
+            path,
+            old: before.source(path),
+            new: after.source(path),
+            // A file cannot change sides by what the patch writes into it.
+            is_test_code: if before.exists(path) { before } else { after }.is_test_code(path),
+        };
+        let files = paths.into_iter().map(revision).collect_vec();
+        let [app, tests] = [false, true].map(|wanted| {
+            let side = files.iter().filter(|file| file.is_test_code == wanted);
+            Delta::between(side.map(|file| (file.old, file.new)))
+        });
+        Self {
+            before,
+            after,
+            patch: submission.patch,
+            origin: submission.origin,
+            history: submission.history,
+            settings: submission.settings,
+            files,
+            app,
+            tests,
+            samples: OnceCell::new(),
+        }
+    }
+
+    pub fn app_files(&self) -> impl Iterator<Item = Revision<'a>> {
+        self.files.iter().copied().filter(|file| !file.is_test_code)
+    }
+
+    pub fn test_files(&self) -> impl Iterator<Item = Revision<'a>> {
+        self.files.iter().copied().filter(|file| file.is_test_code)
+    }
+
+    /// The declarations outside test code that are new or changed.
+    pub fn rewrites(&self) -> impl Iterator<Item = Rewrite<'a>> {
+        let declared = outer_declarations(self.app.added());
+        let changed = declared.filter(|new| !new.is_type() && self.app.has(new.node()));
+        changed.map(|new| Rewrite {
+            old: counterpart(self.before, new),
+            new,
+        })
+    }
+
+    /// The declaration around `node`, as it was before the patch.
+    pub fn former_home(&self, node: Node<'a>) -> Option<Declaration<'a>> {
+        counterpart(self.before, node.enclosing_declaration()?)
+    }
+
+    /// Whether the patch adds this member or top-level declaration.
+    pub fn is_new(&self, declaration: Declaration<'_>) -> bool {
+        counterpart(self.before, declaration).is_none()
+    }
+
+    /// What the patched project declares under the name that `expression` ends with.
+    pub fn declaration(&self, expression: Node<'a>) -> Option<Declaration<'a>> {
+        self.after.declaration_of(expression.last_name()?)
+    }
+
+    /// Like [`Self::declaration`], if that is a variable or a field.
+    pub fn variable(&self, expression: Node<'a>) -> Option<Declaration<'a>> {
+        let found = self.declaration(expression);
+        found.filter(|found| found.is(DeclarationKind::Variable))
+    }
+
+    pub fn callee(&self, call: Call<'a>) -> Option<Declaration<'a>> {
+        self.declaration(call.name_node()?)
+    }
+
+    /// The value of an expression in the patched project.
+    pub fn constant(&self, expression: Node<'a>) -> Option<Constant> {
+        Constant::of(self.after, expression)
+    }
+
+    pub fn constants_in(&self, code: Node<'a>) -> Vec<Constant> {
+        Constant::all_in(self.after, code)
+    }
+
+    /// The expression behind a name that always means the same in the patched project.
+    pub fn follow(&self, expression: Node<'a>) -> Node<'a> {
+        Constant::follow(self.after, expression)
+    }
+
+    /// The inputs and expected values of the tests that can reach the changed code.
+    pub fn samples(&self) -> impl Iterator<Item = &Sample> {
+        let read = || {
+            let sides = self.app_files().flat_map(|file| [file.old, file.new]);
+            let files = sides.flatten().collect_vec();
+            let members = Vec::from_iter(self.rewrites().map(|rewrite| rewrite.new.name()));
+            let tests = related_tests(self.before, &files, &members, MAX_TEST_FILES);
+            tracing::debug!("reading the values of {} related test files", tests.len());
+            Sample::all_in(self.before, tests)
+        };
+        self.samples.get_or_init(read).iter()
+    }
+
+    /// Whether the value is a telling one that some test expects.
+    pub fn is_expected(&self, value: &Constant) -> bool {
+        value.is_telling() && self.samples().any(|sample| sample.expects(value))
+    }
+
+    /// Whether the changed files already held the value, as a literal or in a comment.
+    pub fn was_known(&self, value: &Constant) -> bool {
+        let holds = |node: Node<'_>| match node.kind() {
+            Kind::Comment => value.is_part_of(&Constant::text(node.text())),
+            _ => Constant::literal(node).is_some_and(|literal| literal.resembles(value)),
+        };
+        let old_files = self.app_files().filter_map(|file| file.old);
+        old_files.flat_map(Source::nodes).any(holds)
+    }
+}
+
+/// What those of `nodes` declare that are members or lie at the top level.
+pub fn outer_declarations<'a>(
+    nodes: impl Iterator<Item = Node<'a>>,
+) -> impl Iterator<Item = Declaration<'a>> {
+    let is_outer = |node: &Node<'_>| node.is(Kind::Member) || node.is_top_level();
+    let declaring = nodes.filter(|node| !node.declared().is_empty());
+    declaring.filter(is_outer).flat_map(Node::declared)
+}
+
+/// The declaration of the same name and kind in the same file of another version of the project.
+pub fn counterpart<'a>(code: &'a Codebase, wanted: Declaration<'_>) -> Option<Declaration<'a>> {
+    let mut top_level = code.source(wanted.path())?.root()?.declarations();
+    let is_same =
+        |found: &Declaration<'_>| found.is(wanted.kind()) && found.name() == wanted.name();
+    let Some(owner) = wanted.owner() else {
+        return top_level.find(is_same);
+    };
+    let owners = top_level.filter(|found| found.name() == owner.name());
+    owners.flat_map(Declaration::members).find(is_same)
+}
