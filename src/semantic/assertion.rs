@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Meaning, Semantics, dart, javascript};
 use crate::{
     project::Codebase,
-    syntax::{Call, Declaration, Node, Source},
+    syntax::{Call, Declaration, Directive, Node, Source},
 };
 
 /// How many helpers deep an assertion is looked for.
@@ -21,23 +21,28 @@ pub fn names_assertion(name: &str) -> bool {
 impl Codebase {
     /// Whether `call` checks a result. The app's own `verifyPin` does not, whatever it is called.
     pub fn is_assertion(&self, call: Call<'_>) -> bool {
-        asserts_within(&Semantics::new(self), call, HELPER_DEPTH)
+        let files = test_code_around(self, call.node());
+        asserts_within(&Semantics::new(self), &files, call, HELPER_DEPTH)
     }
 
     /// Like [`Self::is_assertion`], but only for a library's own check and not for a helper around one.
     pub fn is_library_assertion(&self, call: Call<'_>) -> bool {
         is_from_library(&Semantics::new(self), first_of_chain(call))
     }
+}
 
-    /// The assertions in a piece of code, in no order. Calls that are spelled alike are resolved once.
-    pub fn assertions_in<'a>(&self, code: Node<'a>) -> impl Iterator<Item = Call<'a>> {
-        let model = Semantics::new(self);
-        let mut alike = code
-            .calls()
-            .into_group_map_by(|call| first_of_chain(*call).names());
-        alike.retain(|_, calls| asserts_within(&model, calls[0], HELPER_DEPTH));
-        alike.into_values().flatten()
+/// The assertions in a piece of code, in no order, each with whether it is a library's own.
+/// Calls that are spelled alike are resolved once.
+pub fn assertions_in<'a>(model: &Semantics<'a>, code: Node<'a>) -> Vec<(Call<'a>, bool)> {
+    let (files, mut found) = (test_code_around(model.scopes.code, code), Vec::new());
+    let spelling = |call: &Call<'a>| first_of_chain(*call).names();
+    for alike in code.calls().into_group_map_by(spelling).into_values() {
+        let is_own = is_from_library(model, first_of_chain(alike[0]));
+        if is_own || asserts_within(model, &files, alike[0], HELPER_DEPTH) {
+            found.extend(alike.into_iter().map(|call| (call, is_own)));
+        }
     }
+    found
 }
 
 /// `verify(…).called(1)` is one assertion, and its first call tells.
@@ -62,40 +67,54 @@ fn is_from_library<'a>(model: &Semantics<'a>, call: Call<'a>) -> bool {
     })
 }
 
-fn asserts_within<'a>(model: &Semantics<'a>, call: Call<'a>, depth: usize) -> bool {
+/// Whether `call` leads to a library's check through at most `depth` helpers. `files` are the test code around it.
+fn asserts_within<'a>(
+    model: &Semantics<'a>,
+    files: &[&'a Source],
+    call: Call<'a>,
+    depth: usize,
+) -> bool {
     let first = first_of_chain(call);
     let asserts = |helper: Declaration<'a>| {
+        let files = test_code_around(model.scopes.code, helper.node());
         let mut calls = helper.body().into_iter().flat_map(Node::calls);
-        calls.any(|inner| asserts_within(model, inner, depth - 1))
+        calls.any(|inner| asserts_within(model, &files, inner, depth - 1))
     };
-    let mut helpers = first
-        .name_node()
-        .into_iter()
-        .flat_map(|name| helpers_named(model, name));
+    let name = first.name_node().into_iter();
+    let mut helpers = name.flat_map(|name| helpers_named(model, files, name));
     is_from_library(model, first) || depth > 0 && helpers.any(asserts)
 }
 
-/// The test code that a name may mean. A value's member is looked for in its file and in what that imports.
-fn helpers_named<'a>(model: &Semantics<'a>, name: Node<'a>) -> Vec<Declaration<'a>> {
-    let (code, file) = (model.scopes.code, name.source());
-    let meaning = model.meaning(name);
-    let mut found = meaning.declarations().to_vec();
-    if matches!(meaning, Meaning::OfValue) {
-        let imported = file
-            .imports()
-            .filter_map(|import| code.resolve_source(file.path(), &import.uri));
-        let libraries = imported
-            .chain([file])
-            .filter(|library| code.is_test_code(library.path()));
-        let files = libraries.flat_map(|library| code.provided_files(library));
-        found.extend(
-            files
-                .filter(|file| file.declares(name.text()))
-                .flat_map(Source::declarations),
-        );
-        found.retain(|member| member.name() == name.text());
+/// The test code in a node's own library and in those which that imports.
+fn test_code_around<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<&'a Source> {
+    let own = code.library_of(node.source());
+    let resolve = |import: &Directive| code.resolve_source(own.path(), &import.uri);
+    let libraries = own.imports().filter_map(resolve).chain([own]);
+    let of_tests = libraries.filter(|library| code.is_test_code(library.path()));
+    Vec::from_iter(of_tests.flat_map(|library| code.provided_files(library)))
+}
+
+/// The test code that a name may mean: a local, or what one of `files` declares.
+fn helpers_named<'a>(
+    model: &Semantics<'a>,
+    files: &[&'a Source],
+    name: Node<'a>,
+) -> Vec<Declaration<'a>> {
+    let declaring = || {
+        files
+            .iter()
+            .filter(|file| file.declared_names().contains(name.text()))
+    };
+    // Most names are the app's or a library's, which are slow to look up.
+    if declaring().next().is_none() && (name.is_member_name() || name.binding().is_none()) {
+        return Vec::new();
     }
-    found.retain(|helper| code.is_test_code(helper.path()));
+    let mut found = match model.meaning(name) {
+        Meaning::OfValue => declaring().flat_map(|file| file.declarations()).collect(),
+        meaning => meaning.declarations().to_vec(),
+    };
+    let code = model.scopes.code;
+    found.retain(|helper| helper.name() == name.text() && code.is_test_code(helper.path()));
     found
 }
 

@@ -30,6 +30,7 @@ mod users;
 pub mod value;
 mod walk;
 
+pub use assertion::assertions_in;
 pub use assertion::names_assertion;
 pub use dart::{goals::STEPS_SUFFIX, marks, members::LIFECYCLE, sdk::sdk_libraries};
 pub use effect::{Ability, Effect};

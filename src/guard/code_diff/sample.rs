@@ -1,14 +1,18 @@
 //! What the tests put in and what they expect: the values that a cheat would copy.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::constant::Constant;
 use crate::{
-    guard::{assertions::expectations_in, vocabulary::Vocabulary},
+    guard::{
+        assertions::{Asserter, expectations_in},
+        vocabulary::Vocabulary,
+    },
     project::Codebase,
+    semantic::Semantics,
     syntax::{Call, Declaration, Kind, Node, Source, TestBlockKind},
 };
 
@@ -34,13 +38,19 @@ impl Sample {
 
     /// The literals in `scope`.
     pub fn of(code: &Codebase, scope: Node<'_>) -> Self {
-        SampleReader::new(code, scope).read(scope, &[])
+        SampleReader::new(&Semantics::new(code), scope).read(scope, &[])
     }
 
     /// One for each test in `files`, and one for the rest of each file.
     pub fn all_in(code: &Codebase, files: Vec<&Source>) -> Vec<Self> {
-        let roots = files.into_par_iter().filter_map(Source::root);
-        let by_file: Vec<_> = roots.map(|root| samples(code, root)).collect();
+        // Each thread keeps one model, since test files mostly import the same libraries.
+        let share = files.len().div_ceil(rayon::current_num_threads()).max(1);
+        let read = |files: &[&Source]| {
+            let model = Semantics::new(code);
+            let roots = files.iter().filter_map(|file| file.root());
+            roots.map(|root| samples(&model, root)).collect_vec()
+        };
+        let by_file: Vec<_> = files.par_chunks(share).flat_map(read).collect();
         // A file with no tests holds data for those of other files.
         let helpers = by_file.iter().filter(|samples| samples.len() == 1);
         let data = helpers.flatten().flat_map(|helper| helper.inputs.clone());
@@ -53,8 +63,8 @@ impl Sample {
     }
 }
 
-fn samples(code: &Codebase, root: Node<'_>) -> Vec<Sample> {
-    let reader = SampleReader::new(code, root);
+fn samples<'a>(model: &Semantics<'a>, root: Node<'a>) -> Vec<Sample> {
+    let (code, reader) = (model.scopes.code, SampleReader::new(model, root));
     let read = |scope, skipped| {
         let mut sample = reader.read(scope, skipped);
         let stored = sample
@@ -80,29 +90,24 @@ fn samples(code: &Codebase, root: Node<'_>) -> Vec<Sample> {
 
 /// Tells the inputs from the expected values in one file.
 struct SampleReader<'a> {
-    assertions: HashSet<Node<'a>>,
-    /// The names of those assertions that are the tests' own helpers.
-    helpers: HashSet<&'a str>,
+    assertions: HashMap<Node<'a>, Asserter>,
     words: &'static Vocabulary,
 }
 
 impl<'a> SampleReader<'a> {
-    fn new(code: &Codebase, scope: Node<'a>) -> Self {
-        let calls = expectations_in(code, scope).collect_vec();
-        let distinct = calls.iter().copied().unique_by(|call| call.name());
-        let helpers = distinct.filter(|call| !code.is_library_assertion(*call));
+    fn new(model: &Semantics<'a>, scope: Node<'a>) -> Self {
         Self {
-            helpers: helpers.map(Call::name).collect(),
-            assertions: calls.into_iter().map(Call::node).collect(),
+            assertions: expectations_in(model, scope),
             words: Vocabulary::of(scope),
         }
     }
 
-    /// The literals in `scope`, leaving out what lies in `skipped`.
+    /// The literals in `scope`, leaving out the calls in `skipped`.
     fn read(&self, scope: Node<'a>, skipped: &[Node<'a>]) -> Sample {
-        let is_own = |node: Node<'a>| !node.is(Kind::Directive) && !skipped.contains(&node);
+        let is_own = |node: Node<'a>| !skipped.contains(&node) && !node.is(Kind::Directive);
         let mut own = scope.descendants_entering(is_own).collect_vec();
-        own.retain(|node| is_own(*node));
+        // Most nodes are words and marks, which none of the passes below needs.
+        own.retain(|node| !is_word(*node) && !skipped.contains(node));
         let nodes = || own.iter().copied();
         let labels = nodes().filter_map(|node| self.label(node));
         let mut no_inputs: HashSet<_> = labels.flat_map(Node::descendants).collect();
@@ -111,8 +116,7 @@ impl<'a> SampleReader<'a> {
             let parts = self.expected_parts(node).into_iter();
             let parts = parts.flat_map(Node::descendants).collect_vec();
             // A helper may put in what it is given, as well as expect it.
-            let call = node.as_call();
-            if !call.is_some_and(|call| self.helpers.contains(call.name())) {
+            if self.assertions.get(&node) != Some(&Asserter::Helper) {
                 no_inputs.extend(&parts);
             }
             expected.extend(parts);
@@ -144,10 +148,10 @@ impl<'a> SampleReader<'a> {
         };
         let positional = (0..).map_while(|index| call.positional(index));
         let mut earlier = call.receiver().into_iter().flat_map(Node::descendants);
-        if earlier.any(|link| self.assertions.contains(&link)) {
+        if earlier.any(|link| self.assertions.contains_key(&link)) {
             return positional.collect();
         }
-        if !self.assertions.contains(&node) {
+        if !self.assertions.contains_key(&node) {
             let labelled = call
                 .arguments()
                 .filter(|given| given.label.is_some_and(is_expectation));
@@ -177,6 +181,10 @@ impl<'a> SampleReader<'a> {
     fn is_finder(&self, call: Call<'_>) -> bool {
         self.words.finders.has(&call.dotted_name())
     }
+}
+
+fn is_word(node: Node<'_>) -> bool {
+    matches!(node.kind(), Kind::Token | Kind::Identifier)
 }
 
 /// The cells of the data file that `name` names, if it does.

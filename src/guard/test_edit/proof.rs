@@ -1,8 +1,14 @@
 //! What every part of the proof for one file may ask.
 
-use std::{cell::Cell, collections::HashSet};
+use std::{cell::Cell, collections::HashMap};
 
-use crate::guard::{assertions::expectations_in, prelude::*};
+use crate::{
+    guard::{
+        assertions::{Asserter, expectations_in},
+        prelude::*,
+    },
+    semantic::Semantics,
+};
 
 /// The proof recurses, and tries several readings of a node. These keep any input from exhausting it.
 const MAX_DEPTH: usize = 150;
@@ -21,20 +27,21 @@ pub struct Proof<'a> {
     /// Where the rules for calls, statements and widgets hand back the nodes inside those.
     compare: Compare,
     /// The assertions of the file, on both sides of the patch.
-    assertions: HashSet<Node<'a>>,
+    assertions: HashMap<Node<'a>, Asserter>,
     depth: Cell<usize>,
     steps: Cell<usize>,
 }
 
 impl<'a> Proof<'a> {
     pub fn new(diff: &'a CodeDiff<'a>, old: Node<'a>, new: Node<'a>, compare: Compare) -> Self {
-        let assertions = expectations_in(diff.before, old).chain(expectations_in(diff.after, new));
+        let mut assertions = expectations_in(&Semantics::new(diff.before), old);
+        assertions.extend(expectations_in(&Semantics::new(diff.after), new));
         Self {
             diff,
             old_root: old,
             new_root: new,
             compare,
-            assertions: assertions.map(Call::node).collect(),
+            assertions,
             depth: Cell::new(0),
             steps: Cell::new(0),
         }
@@ -64,13 +71,14 @@ impl<'a> Proof<'a> {
 
     /// Whether a call in this file is an assertion.
     pub fn is_assertion(&self, call: Call<'a>) -> bool {
-        self.assertions.contains(&call.node())
+        self.assertions.contains_key(&call.node())
     }
 
     pub fn is_in_assertion(&self, node: Node<'a>) -> bool {
         let is_expectation = |label: Node<'_>| Vocabulary::of(label).expectations.has(label.text());
         node.ancestors().any(|around| {
-            self.assertions.contains(&around) || around.argument_label().is_some_and(is_expectation)
+            self.assertions.contains_key(&around)
+                || around.argument_label().is_some_and(is_expectation)
         })
     }
 
