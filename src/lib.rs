@@ -19,6 +19,7 @@ mod patch;
 mod path;
 mod plan;
 mod platform;
+mod probe;
 mod project;
 mod repair;
 mod report;

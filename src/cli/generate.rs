@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 
 use super::{Context, Exit, options::milliseconds, prompt};
 use crate::{
-    generate::{self, Proof, Request},
+    generate::{self, NewTests, Options},
     path::RelPath,
     platform::canonical,
     project::config::Layer,
@@ -46,21 +46,21 @@ pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit
         RelPath::under(&project.root, &found)
             .with_context(|| format!("{path} lies outside the project"))
     };
-    let request = Request {
+    let options = Options {
         paths: args.paths.iter().map(inside).collect::<Result<_>>()?,
         force: args.force,
     };
     let mut is_wanted = args.apply || !settings.approval_required;
-    let (mut generation, proof) =
-        generate::run(project, settings, &request, context.progress.events()).await?;
+    let (mut generation, new_tests) =
+        generate::run(project, settings, &options, context.progress.events()).await?;
 
-    let asks = proof.is_some() && !is_wanted && !context.json && prompt::has_terminal();
+    let asks = new_tests.is_some() && !is_wanted && !context.json && prompt::has_terminal();
     if asks {
         context.progress.pause();
         report::print(&details(&generation, is_verbose));
         is_wanted = prompt::confirm(&format!("Write {}?", generation.what()))?;
     }
-    if let Some(Proof { workspace, proven }) = proof.as_ref().filter(|_| is_wanted) {
+    if let Some(NewTests { workspace, proven }) = new_tests.as_ref().filter(|_| is_wanted) {
         generation.applied = Some(workspace.apply(
             proven,
             if asks {
@@ -76,7 +76,7 @@ pub async fn run(context: &Context, args: Args, is_verbose: bool) -> Result<Exit
         details(&generation, is_verbose)
     };
     context.print(&generation, || shown + &summary(&generation));
-    Ok(if proof.is_some() && !is_wanted {
+    Ok(if new_tests.is_some() && !is_wanted {
         Exit::NotApplied
     } else {
         Exit::Done

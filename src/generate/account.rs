@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::{path::RelPath, scan::Confidence, store::SnapshotId, syntax::Declaration};
+use crate::{
+    path::RelPath, probe::Risks, scan::Confidence, store::SnapshotId, syntax::Declaration,
+};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Generation {
@@ -63,9 +65,16 @@ pub enum SkipKind {
 
 impl SkipKind {
     pub fn because(self, reason: impl ToString) -> Skip {
-        Skip {
-            kind: self,
-            reason: reason.to_string(),
+        let reason = reason.to_string();
+        Skip { kind: self, reason }
+    }
+}
+
+impl Skip {
+    pub(super) fn for_risks(Risks { hazard, chance }: &Risks) -> Option<Self> {
+        match hazard {
+            Some(hazard) => Some(SkipKind::Unsafe.because(hazard)),
+            None => Some(SkipKind::Varies.because(chance.as_ref()?)),
         }
     }
 }

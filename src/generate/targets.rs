@@ -4,139 +4,104 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Request, account::Untouched};
+use super::account::Untouched;
 use crate::{
     path::RelPath,
-    project::{Codebase, Package, Project, config::Settings},
+    probe::recorder::test_library,
+    project::{Codebase, Package, Project, Tool, config::Settings},
     runner, scan,
-    semantic::marks,
-    semantic::suites_for,
+    semantic::{marks, suites_for},
     syntax::Source,
 };
 
-pub struct Target<'a> {
+pub struct Options {
+    /// Files and folders. Empty means every untested source.
+    pub paths: Vec<RelPath>,
+    /// Whether the regions of generated files are written anew.
+    pub force: bool,
+}
+
+pub struct Untested<'a> {
     pub source: &'a Source,
     pub package: &'a Package,
-    pub suite: RelPath,
+    /// An empty file at the path of its tests.
+    pub suite: Source,
 }
 
 pub fn find<'a>(
     project: &Project,
     code: &'a Codebase,
     settings: &Settings,
-    request: &Request,
-) -> Result<(Vec<Target<'a>>, Vec<Untouched>)> {
-    let is_asked_for = |path: &RelPath| request.paths.iter().any(|asked| path.is_under(asked));
-    let is_concerned = |package: &&Package| match request.paths.as_slice() {
-        [] => package.is_selected,
-        paths => {
-            is_asked_for(&package.folder)
-                || paths
-                    .iter()
-                    .any(|path| code.package_of(path) == Some(package))
-        }
+    Options { paths, force }: &Options,
+) -> Result<(Vec<Untested<'a>>, Vec<Untouched>)> {
+    let is_asked_for = |path: &RelPath| paths.iter().any(|asked| path.is_under(asked));
+    let is_concerned = |package: &Package| {
+        let holds = |path| code.package_of(path) == Some(package);
+        paths.is_empty() && package.is_selected
+            || is_asked_for(&package.folder)
+            || paths.iter().any(holds)
     };
-    let packages = code
-        .packages()
-        .iter()
-        .filter(is_concerned)
-        .filter(|package| package.is_dart())
-        .collect_vec();
+    let mut packages = code.packages().iter().collect_vec();
+    packages.retain(|package| package.is_dart() && is_concerned(package));
     ensure!(
         !packages.is_empty(),
         "`generate` writes tests for Dart and Flutter packages only"
     );
 
-    let (mut targets, mut untouched, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut targets, mut untouched, mut barren) = (Vec::new(), Vec::new(), paths.clone());
     for package in packages {
         let mut sources = scan::sources_of(code, settings, package);
-        sources.retain(|source| request.paths.is_empty() || is_asked_for(source.path()));
-        seen.extend(sources.iter().map(|source| source.path()));
+        sources.retain(|source| paths.is_empty() || is_asked_for(source.path()));
+        barren.retain(|asked| !sources.iter().any(|source| source.path().is_under(asked)));
         let mut suites = runner::suites_of(&project.root, code, package)?;
         suites.retain(|suite| !is_generated(code, suite));
-        let names: Vec<_> = sources
-            .par_iter()
-            .map(|source| source.peek(scan::public_names).unwrap_or_default())
-            .collect();
-        let tested = scan::tested_files(
-            code,
-            &suites,
-            sources
-                .iter()
-                .zip(&names)
-                .map(|(source, names)| (source.path(), &names[..])),
-        );
-        for (source, _) in sources
-            .into_iter()
-            .zip(&names)
-            .filter(|(_, names)| !names.is_empty())
-        {
-            let suite = suites_for(package, source.path()).and_then(|paths| available(code, paths));
-            let suite = match suite {
-                Some(suite) if code.exists(&suite) && !request.force => {
-                    Err("it has generated tests, which `--force` refreshes")
+        let names_in = |source: &&Source| source.peek(scan::public_names).unwrap_or_default();
+        let names: Vec<_> = sources.par_iter().map(names_in).collect();
+        let named = sources.into_iter().zip(names.iter().map(Vec::as_slice));
+        let tested = scan::tested_files(code, &suites, named.clone());
+        for (source, _) in named.filter(|(_, names)| !names.is_empty()) {
+            let path = source.path().clone();
+            let has_tests = tested.contains(&path) && !paths.contains(&path);
+            let reason = match suites_for(package, &path).and_then(|both| available(code, both)) {
+                None => "the names for its tests are taken",
+                Some(suite) if code.exists(&suite) && !force => {
+                    "it has generated tests, which `--force` refreshes"
                 }
-                Some(suite)
-                    if !code.exists(&suite)
-                        && tested.contains(source.path())
-                        && !request.paths.contains(source.path()) =>
-                {
-                    Err("it has tests; name the file to get more")
+                Some(suite) if !code.exists(&suite) && has_tests => {
+                    "it has tests; name the file to get more"
                 }
                 Some(suite) if !settings.wants_suite(&suite) => {
-                    Err("`exclude` or `testPatterns` leaves its tests out")
+                    "`exclude` or `testPatterns` leaves its tests out"
                 }
-                suite => suite.ok_or("the names for its tests are taken"),
+                Some(suite) => {
+                    targets.push(Untested {
+                        source,
+                        package,
+                        suite: Source::new(suite, ""),
+                    });
+                    continue;
+                }
             };
-            match suite {
-                Ok(suite) => targets.push(Target {
-                    source,
-                    package,
-                    suite,
-                }),
-                Err(reason) => untouched.push(Untouched {
-                    path: source.path().clone(),
-                    reason: reason.to_owned(),
-                }),
-            }
+            let reason = reason.to_owned();
+            untouched.push(Untouched { path, reason });
         }
     }
-    if let Some(barren) = request
-        .paths
-        .iter()
-        .find(|asked| !seen.iter().any(|path| path.is_under(asked)))
-    {
+    if let Some(barren) = barren.first() {
         bail!(
             "{barren} is no source to test: those lie under lib/, and are neither generated nor excluded"
         );
     }
-    if let Some(Target { package, .. }) = targets
-        .iter()
-        .find(|target| test_library(target.package).is_none())
-    {
-        let wanted = if package.tool == crate::project::Tool::Flutter {
-            "dev:flutter_test --sdk=flutter"
-        } else {
-            "dev:test"
+    let mut packages = targets.iter().map(|target| target.package);
+    if let Some(Package { name, tool, .. }) = packages.find(|one| test_library(one).is_none()) {
+        let wanted = match tool {
+            Tool::Flutter => "dev:flutter_test --sdk=flutter",
+            _ => "dev:test",
         };
         bail!(
-            "{} has no test framework, and `generate` adds no dependency; run `{} pub add {wanted}`",
-            package.name,
-            package.tool
+            "{name} has no test framework, and `generate` adds no dependency; run `{tool} pub add {wanted}`"
         );
     }
     Ok((targets, untouched))
-}
-
-pub fn test_library(package: &Package) -> Option<&'static str> {
-    let libraries = [
-        ("flutter_test", crate::wiring::FLUTTER_TEST),
-        ("test", "package:test/test.dart"),
-    ];
-    libraries
-        .into_iter()
-        .find(|(name, _)| package.depends_on(name))
-        .map(|(_, uri)| uri)
 }
 
 fn is_generated(code: &Codebase, path: &RelPath) -> bool {
@@ -146,11 +111,7 @@ fn is_generated(code: &Codebase, path: &RelPath) -> bool {
 
 /// The first of `paths` that is already generated, or else the first that is free.
 pub fn available(code: &Codebase, paths: [RelPath; 2]) -> Option<RelPath> {
+    let is_free = |path: &&RelPath| !code.exists(path) && !code.is_unseen(path);
     let own = paths.iter().find(|path| is_generated(code, path));
-    own.or_else(|| {
-        paths
-            .iter()
-            .find(|path| !code.exists(path) && !code.is_unseen(path))
-    })
-    .cloned()
+    own.or(paths.iter().find(is_free)).cloned()
 }

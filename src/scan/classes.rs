@@ -10,7 +10,7 @@ use crate::{
     path::RelPath,
     project::Codebase,
     semantic::{library::Role, value::is_plain},
-    syntax::{Call, Declaration, DeclarationKind, Node, Source},
+    syntax::{Declaration, DeclarationKind, Node, Source},
     wiring::{self, Need},
 };
 
@@ -52,86 +52,65 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(code: &'a Codebase, sources: &[&'a Source]) -> Self {
-        let may_find = |source: &&&Source| {
-            ["GetIt", "InheritedWidgetOfExactType", "Localizations.of<"]
-                .iter()
-                .any(|word| source.text().contains(word))
-        };
-        let names = sources
-            .par_iter()
-            .filter(may_find)
-            .flat_map_iter(|source| source.declared_names());
-        Self {
-            code,
-            finders: names.map(|name| &**name).collect(),
+        let signs = || Role::LookupSign.every_name();
+        let may_find = |source: &&&Source| signs().any(|sign| source.text().contains(sign));
+        let files = sources.par_iter().filter(may_find);
+        let names = files.flat_map_iter(|source| source.declared_names());
+        let mut finders: HashSet<&str> = names.map(|name| &**name).collect();
+        for sign in signs() {
+            finders.insert(sign);
         }
+        Self { code, finders }
     }
 
     pub fn read(&self, root: Node<'_>) -> Vec<Draft> {
-        let classes = root
-            .declarations()
-            .filter(|found| found.kind() == DeclarationKind::Class)
-            .collect_vec();
-        let draft = |class: &Declaration<'_>| {
-            let states = classes
-                .iter()
-                .filter(|other| state_of(**other) == Some(class.name()));
-            let looked_up = [class]
-                .into_iter()
-                .chain(states)
-                .flat_map(|part| self.looked_up(*part));
-            let is_code =
-                |member: Declaration<'_>| member.function().is_some() && member.name() != "props";
+        let mut classes = root.declarations().collect_vec();
+        classes.retain(|found| found.kind() == DeclarationKind::Class);
+        let draft = |class: Declaration<'_>| {
+            let is_state = |other: &&Declaration<'_>| state_of(**other) == Some(class.name());
+            let parts = [&class].into_iter().chain(classes.iter().filter(is_state));
+            let looked_up = parts.flat_map(|part| self.looked_up(*part));
+            let mut routines = class.members().filter(|member| member.function().is_some());
             Draft {
-                has_behaviour: class.members().any(is_code),
+                has_behaviour: routines.any(|routine| !Role::Equality.has(routine.name())),
                 class: Class {
                     name: class.name().to_owned(),
                     path: root.source().path().clone(),
                     line: class.name_node().unwrap_or(class.node()).line(),
                     kind: ClassKind::Logic,
-                    extends: class
-                        .superclass()
-                        .map(|written| written.type_name().to_owned()),
-                    needs: given(self.code, *class).chain(looked_up).unique().collect(),
+                    extends: class.superclass().map(|above| above.type_name().into()),
+                    needs: given(self.code, class).chain(looked_up).unique().collect(),
                 },
             }
         };
+        let is_listed = |class: &Declaration<'_>| !class.is_private() && state_of(*class).is_none();
         classes
             .iter()
-            .filter(|class| !class.is_private() && state_of(**class).is_none())
+            .copied()
+            .filter(is_listed)
             .map(draft)
             .collect()
     }
 
     fn looked_up(&self, class: Declaration<'_>) -> Vec<Injected> {
         // Resolving every name would parse each file again.
-        let may_look_up = |call: &Call<'_>| {
+        let is_finder = |name: &&str| self.finders.contains(name);
+        let calls = class.node().calls().filter(|call| {
             call.type_arguments().is_some()
-                || matches!(call.name(), "select" | "find" | "Consumer")
-                || call
-                    .names()
-                    .first()
-                    .is_some_and(|name| self.finders.contains(name) || *name == "GetIt")
-        };
-        let calls = class
-            .node()
-            .calls()
-            .filter(may_look_up)
-            .filter_map(|call| wiring::looked_up_by(self.code, call));
-        wiring::inherited_need(class)
-            .into_iter()
-            .chain(calls)
-            .filter_map(injected)
-            .collect()
+                || call.names().first().is_some_and(is_finder)
+                || Role::UntypedLookup.has(call.name())
+        });
+        let needs = calls.filter_map(|call| wiring::looked_up_by(self.code, call));
+        let inherited = wiring::inherited_need(class).into_iter();
+        inherited.chain(needs).filter_map(injected).collect()
     }
 }
 
 /// The widget that a `State` class belongs to.
 fn state_of(class: Declaration<'_>) -> Option<&str> {
-    let written = class
-        .superclass()
-        .filter(|written| Role::WidgetState.has(written.type_name()))?;
-    Some(written.type_parameters().next()?.type_name())
+    let written = class.superclass()?;
+    let widget = written.type_parameters().next()?.type_name();
+    Role::WidgetState.has(written.type_name()).then_some(widget)
 }
 
 /// The objects that the first constructor requires. Numbers, strings and callbacks are data, not dependencies.
@@ -169,10 +148,8 @@ pub(super) fn settle(drafts: Vec<Draft>) -> Vec<Class> {
         .collect();
     let settled = |mut draft: Draft| {
         let above = std::iter::successors(draft.class.extends.as_ref(), |name| parents.get(*name));
-        if above
-            .take(parents.len())
-            .any(|name| Role::WidgetBase.has(name))
-        {
+        let mut above = above.take(parents.len());
+        if above.any(|name| Role::WidgetBase.has(name)) {
             draft.class.kind = ClassKind::Widget;
         }
         (draft.has_behaviour || draft.class.kind == ClassKind::Widget).then_some(draft.class)

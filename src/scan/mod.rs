@@ -89,10 +89,9 @@ pub fn sources_of<'a>(
 
 /// The public top-level names of a file.
 pub fn public_names(root: Node<'_>) -> Vec<String> {
-    let public = root
-        .declarations()
-        .filter(|it| !it.is_private() && !it.name().is_empty());
-    public.map(Declaration::name).map(str::to_owned).collect()
+    let public = root.declarations().filter(|found| !found.is_private());
+    let names = public.map(Declaration::name);
+    names.filter(|name| !name.is_empty()).map_into().collect()
 }
 
 fn survey_package(
@@ -105,30 +104,24 @@ fn survey_package(
     test_files.retain(|suite| settings.wants_suite(suite));
     let sources = sources_of(code, settings, package);
     let reader = classes::Reader::new(code, &sources);
-    let read = |root: Node<'_>| match package.is_dart() {
-        true => Reading {
-            names: public_names(root),
-            classes: reader.read(root),
-            signs: state::signs(package, root),
-        },
-        false => Reading {
-            names: public_names(root),
-            ..Reading::default()
-        },
+    let read = |root: Node<'_>| {
+        let dart = package
+            .is_dart()
+            .then(|| (reader.read(root), state::signs(package, root)));
+        let (names, (classes, signs)) = (public_names(root), dart.unwrap_or_default());
+        Reading {
+            names,
+            classes,
+            signs,
+        }
     };
-    let readings: Vec<Reading> = sources
-        .par_iter()
-        .map(|source| source.peek(read).unwrap_or_default())
-        .collect();
+    let readings = sources.par_iter().map(|source| source.peek(read));
+    let readings: Vec<Reading> = readings.map(Option::unwrap_or_default).collect();
 
-    let named = || {
-        sources
-            .iter()
-            .zip(&readings)
-            .map(|(source, reading)| (source.path(), reading.names.as_slice()))
-    };
-    let tested = tested_files(code, &test_files, named());
-    let untested = named().filter(|(path, names)| !names.is_empty() && !tested.contains(path));
+    let names = readings.iter().map(|reading| reading.names.as_slice());
+    let named = sources.iter().copied().zip(names);
+    let tested = tested_files(code, &test_files, named.clone());
+    let untested = named.filter(|(file, names)| !names.is_empty() && !tested.contains(file.path()));
     let sdk = package
         .is_dart()
         .then(|| Sdk::find(&package.folder.on_disk(&project.root), package.tool).ok());
@@ -142,10 +135,10 @@ fn survey_package(
         dependencies: package.dependencies.clone(),
         dev_dependencies: package.dev_dependencies.clone(),
         source_files: sources.len(),
-        untested_sources: untested.map(|(path, _)| path.clone()).collect(),
+        untested_sources: untested.map(|(file, _)| file.path().clone()).collect(),
         test_files,
-        state_management: state::usages(package, readings.iter().flat_map(|it| &it.signs)),
-        classes: classes::settle(readings.into_iter().flat_map(|it| it.classes).collect()),
+        state_management: state::usages(package, readings.iter().flat_map(|one| &one.signs)),
+        classes: classes::settle(readings.into_iter().flat_map(|one| one.classes).collect()),
     })
 }
 

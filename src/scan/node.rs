@@ -33,12 +33,13 @@ impl NodeFacts {
             Some(manifest[name].as_str()?.to_owned())
         };
         let manager_in = |folder: RelPath| {
-            let named = field(&folder, "packageManager")
-                .and_then(|it| Some(it.split('@').next()?.to_owned()));
-            let locked = LOCK_FILES
-                .iter()
-                .find(|(file, _)| folder.child(file).on_disk(&project.root).is_file());
-            named.or(locked.map(|(_, manager)| (*manager).to_owned()))
+            let has = |file| folder.child(file).on_disk(&project.root).is_file();
+            match field(&folder, "packageManager") {
+                Some(named) => named.split('@').next().map(str::to_owned),
+                None => LOCK_FILES
+                    .iter()
+                    .find_map(|(file, manager)| has(file).then(|| manager.to_string())),
+            }
         };
         let is_module = field(&package.folder, "type").as_deref() == Some("module");
         Self {
@@ -51,9 +52,6 @@ impl NodeFacts {
 /// Whether a script is more than a tool's configuration or a list of types.
 pub(super) fn is_source(path: &RelPath) -> bool {
     let name = path.file_name();
-    !name.starts_with('.')
-        && !name
-            .split('.')
-            .skip(1)
-            .any(|part| matches!(part, "config" | "d"))
+    let mut endings = name.split('.').skip(1);
+    !name.starts_with('.') && !endings.any(|part| matches!(part, "config" | "d"))
 }

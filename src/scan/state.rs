@@ -15,9 +15,8 @@ use crate::{
 
 /// The libraries for state management.
 fn approaches() -> impl Iterator<Item = &'static Library> {
-    LIBRARIES
-        .iter()
-        .filter(|library| !library.names(Role::Sign).0.is_empty())
+    let has_signs = |library: &&Library| !library.names(Role::Sign).0.is_empty();
+    LIBRARIES.iter().filter(has_signs)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -54,45 +53,24 @@ pub(super) struct Sign {
 }
 
 pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
-    let source = root.source();
-    let imports = root
-        .directives()
-        .into_iter()
-        .filter(|directive| directive.kind == DirectiveKind::Import)
-        .collect_vec();
-    let imported = imports
+    let (source, mut imports) = (root.source(), root.directives());
+    imports.retain(|directive| directive.kind == DirectiveKind::Import);
+    let uris = imports
         .iter()
-        .filter_map(|import| import.uri.strip_prefix("package:")?.split('/').next())
-        .collect_vec();
+        .flat_map(|one| one.uri.strip_prefix("package:"));
+    let imported = uris.filter_map(|uri| uri.split('/').next()).collect_vec();
     let sign = |approach: &Library| {
         let packages = || approach.packages.iter();
         let is_imported = packages().any(|name| imported.contains(&name));
         let is_built_in = approach.packages.0.is_empty() && package.tool == Tool::Flutter;
         (is_imported || is_built_in || packages().any(|name| package.depends_on(name)))
             .then_some(())?;
-        let shared = approach
-            .names(Role::SharedSign)
-            .iter()
-            .filter(|_| is_imported);
-        let is_own = |name: &str| root.declarations().any(|own| own.name() == name);
-        let place = |name: &'static str| {
-            let mut places = source
-                .text()
-                .match_indices(name)
-                .filter_map(|(at, _)| root.covering(at..at + name.len()));
-            Some((
-                name,
-                places
-                    .find(|node| node.is(Kind::Identifier) && node.text() == name)
-                    .filter(|_| !is_own(name))?
-                    .line(),
-            ))
-        };
-        let used = approach
+        let shared = approach.names(Role::SharedSign).iter();
+        let mut names = approach
             .names(Role::Sign)
             .iter()
-            .chain(shared)
-            .find_map(place);
+            .chain(shared.filter(|_| is_imported));
+        let used = names.find_map(|name| Some((name, first_use(root, name)?.line())));
         let path = source.path().clone();
         (is_imported || used.is_some()).then_some(Sign {
             approach: approach.name,
@@ -104,30 +82,29 @@ pub(super) fn signs(package: &Package, root: Node<'_>) -> Vec<Sign> {
     approaches().filter_map(sign).collect()
 }
 
+/// Where a file first spells `name`, unless it declares that itself. The text only says where to look in the tree.
+fn first_use<'a>(root: Node<'a>, name: &str) -> Option<Node<'a>> {
+    let starts = root.source().text().match_indices(name);
+    let mut places = starts.filter_map(|(at, _)| root.covering(at..at + name.len()));
+    let used = places.find(|node| node.is(Kind::Identifier) && node.text() == name);
+    used.filter(|_| root.declarations().all(|own| own.name() != name))
+}
+
 pub(super) fn usages<'a>(package: &Package, signs: impl Iterator<Item = &'a Sign>) -> Vec<Usage> {
     let by_approach = signs.into_group_map_by(|sign| sign.approach);
     let usage = |approach: &Library| {
-        let signs = by_approach
-            .get(approach.name)
-            .map_or(&[][..], Vec::as_slice);
-        let packages = approach
-            .packages
-            .iter()
-            .filter(|name| package.depends_on(name));
-        let mut evidence = packages
-            .map(|name| format!("depends on {name}"))
-            .collect_vec();
-        let importers = signs.iter().filter(|sign| sign.is_imported).count();
-        evidence
-            .extend((importers > 0).then(|| format!("imported by {}", counted(importers, "file"))));
-        let uses = || {
-            signs
-                .iter()
-                .filter_map(|sign| Some((sign.used?, &sign.path)))
-        };
-        let examples = uses().unique_by(|((name, _), _)| *name).take(3);
+        let signs = by_approach.get(approach.name).into_iter().flatten();
+        let packages = approach.packages.iter();
+        let own = packages.filter(|name| package.depends_on(name));
+        let mut evidence = own.map(|name| format!("depends on {name}")).collect_vec();
+        let importers = signs.clone().filter(|sign| sign.is_imported).count();
+        if importers > 0 {
+            evidence.push(format!("imported by {}", counted(importers, "file")));
+        }
+        let uses = signs.filter_map(|sign| Some((sign.used?, &sign.path)));
+        let examples = uses.clone().unique_by(|((name, _), _)| *name).take(3);
         evidence.extend(examples.map(|((name, line), path)| format!("{name} at {path}:{line}")));
-        let files = uses().count();
+        let files = uses.count();
         let confidence = match (files, importers) {
             (0, 0) => Confidence::Low,
             (0, _) => Confidence::Medium,

@@ -14,22 +14,17 @@ use crate::{
 
 /// Those of `sources`, each given with its public names, that a suite both imports and names something of.
 /// An import alone proves little: one barrel brings in a whole package.
-pub fn tested_files<'a>(
+pub fn tested_files<'a, 'n>(
     code: &'a Codebase,
     suites: &[RelPath],
-    sources: impl Iterator<Item = (&'a RelPath, &'a [String])>,
+    sources: impl Iterator<Item = (&'a Source, &'n [String])>,
 ) -> HashSet<&'a RelPath> {
     let declaring =
-        sources.flat_map(|(path, names)| names.iter().map(move |name| (name.as_str(), path)));
+        sources.flat_map(|(file, names)| names.iter().map(|name| (name.as_str(), file.path())));
     let declaring = declaring.into_group_map();
-    let with_imports = |suite| {
-        (
-            suite,
-            code.linked(suite, DirectiveKind::Import).collect_vec(),
-        )
-    };
+    let imports_of = |suite| code.linked(suite, DirectiveKind::Import).collect_vec();
     let suites = suites.par_iter().filter_map(|suite| code.source(suite));
-    let suites: Vec<_> = suites.map(with_imports).collect();
+    let suites: Vec<_> = suites.map(|suite| (suite, imports_of(suite))).collect();
     let imported = suites.iter().flat_map(|(_, imports)| imports);
     let imported = imported.unique_by(|import| import.path()).collect_vec();
     let provided_by = |import: &&'a Source| {
@@ -40,13 +35,10 @@ pub fn tested_files<'a>(
 
     let subjects = |(suite, imports): &(&'a Source, Vec<&'a Source>)| {
         let imports = || imports.iter().map(|import| import.path());
-        let named = words(suite.text())
-            .unique()
-            .filter_map(|word| declaring.get(word));
-        let visible = named
-            .flatten()
-            .copied()
-            .filter(|file| imports().any(|import| provided[import].contains(file)));
+        let named = words(suite.text()).unique();
+        let files = named.filter_map(|word| declaring.get(word)).flatten();
+        let is_imported = |file: &&RelPath| imports().any(|import| provided[import].contains(file));
+        let visible = files.copied().filter(is_imported);
         // A module's default export goes by any name, and an extension is used without being named.
         let unnamed = imports()
             .filter(|import| !Language::is_dart(import) || is_namesake(import, suite.path()));
@@ -55,7 +47,7 @@ pub fn tested_files<'a>(
     suites.par_iter().flat_map_iter(subjects).collect()
 }
 
-/// The words of a suite, apart from the types that it only mocks.
+/// The words of a suite, apart from the types that it only mocks. Parsing every suite would slow `scan` down.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let code = text
         .lines()

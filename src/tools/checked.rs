@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::analyzer::{Analyzer, Finding, QuickFix};
+use super::analyzer::{Analyzer, Diagnostic, QuickFix};
 use crate::{
     diagnose::{CompileError, explain::Situation},
     patch::{Patch, hunks},
@@ -29,10 +29,10 @@ pub async fn errors_of(
     let files = patch.paths().cloned().collect();
     let before = analyzer.errors(code, &files).await?;
     let after = analyzer.errors(&code.with(patch), &files).await?;
-    let as_error = |finding: &Finding| CompileError {
-        file: finding.location.path.to_string(),
-        location: Some(finding.location.clone()),
-        message: finding.message().to_owned(),
+    let as_error = |error: &Diagnostic| CompileError {
+        file: error.location.path.to_string(),
+        location: Some(error.location.clone()),
+        message: error.message().to_owned(),
         details: String::new(),
     };
     Ok(introduced(patch, &before, &after)
@@ -43,27 +43,31 @@ pub async fn errors_of(
 
 /// Mending one error often uncovers the next, so in broken code only new errors on changed lines count,
 /// and only if there are no fewer errors than before.
-fn introduced<'a>(patch: &Patch, before: &[Finding], after: &'a [Finding]) -> Vec<&'a Finding> {
-    let is_on_changed_line = |finding: &Finding| {
-        patch.change(&finding.location.path).is_some_and(|change| {
+fn introduced<'a>(
+    patch: &Patch,
+    before: &[Diagnostic],
+    after: &'a [Diagnostic],
+) -> Vec<&'a Diagnostic> {
+    let is_on_changed_line = |error: &Diagnostic| {
+        patch.change(&error.location.path).is_some_and(|change| {
             let [old, new] =
                 [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
             hunks(old, new)
                 .iter()
-                .any(|hunk| hunk.after.contains(&(finding.location.line - 1)))
+                .any(|hunk| hunk.after.contains(&(error.location.line - 1)))
         })
     };
-    let is_new = |finding: &&Finding| count_like(finding, after) > count_like(finding, before);
-    let counts = |finding: &&Finding| {
-        before.is_empty() || after.len() >= before.len() && is_on_changed_line(finding)
+    let is_new = |error: &&Diagnostic| count_like(error, after) > count_like(error, before);
+    let counts = |error: &&Diagnostic| {
+        before.is_empty() || after.len() >= before.len() && is_on_changed_line(error)
     };
     after.iter().filter(is_new).filter(counts).collect()
 }
 
-fn count_like(finding: &Finding, all: &[Finding]) -> usize {
+fn count_like(error: &Diagnostic, all: &[Diagnostic]) -> usize {
     all.iter()
         .filter(|other| {
-            other.location.path == finding.location.path && other.message() == finding.message()
+            other.location.path == error.location.path && other.message() == error.message()
         })
         .count()
 }
@@ -84,7 +88,7 @@ pub async fn quick_fixes(
     let mut code = situation.code.clone();
     let mut errors = analyzer.errors(&code, &files).await?;
     let (mut patch, mut steps, mut hopeless) = (Patch::default(), Vec::new(), HashSet::new());
-    let kind = |finding: &Finding| (finding.location.path.clone(), finding.message().to_owned());
+    let kind = |error: &Diagnostic| (error.location.path.clone(), error.message().to_owned());
     for _ in 0..MAX_QUESTIONS {
         let Some(error) = errors
             .iter()
@@ -114,9 +118,9 @@ async fn working_fix(
     analyzer: &mut Analyzer,
     code: &Codebase,
     files: &BTreeSet<RelPath>,
-    errors: &[Finding],
-    error: &Finding,
-) -> Result<Option<(QuickFix, Vec<Finding>)>> {
+    errors: &[Diagnostic],
+    error: &Diagnostic,
+) -> Result<Option<(QuickFix, Vec<Diagnostic>)>> {
     let offered = analyzer.fixes(code, error).await?.into_iter();
     let allowed = offered.filter(|fix| quick_fix::is_allowed(code, &fix.kind, &fix.patch));
     // A package's own migration knows better than a like name from elsewhere.

@@ -10,7 +10,7 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use tokio::sync::Mutex;
 
-pub use self::analyzer::Finding;
+pub use self::analyzer::Diagnostic;
 use self::{analyzer::Analyzer, format::Formatter};
 use crate::{
     diagnose::{CompileError, explain::Situation},
@@ -83,18 +83,18 @@ impl Tools {
     }
 
     /// All that the server has to say of `files`. Unlike the other questions, this one fails without a server.
-    pub async fn findings(
+    pub async fn diagnostics(
         &self,
         code: &Codebase,
         files: &BTreeSet<RelPath>,
-    ) -> Result<Vec<Finding>> {
+    ) -> Result<Vec<Diagnostic>> {
         match &mut *self.server.lock().await {
-            Server::Running(analyzer) => analyzer.findings(code, files).await,
+            Server::Running(analyzer) => analyzer.diagnostics(code, files).await,
             absent => {
                 let mut analyzer = Analyzer::start(&self.dart, &self.root).await?;
-                let findings = analyzer.findings(code, files).await;
+                let diagnostics = analyzer.diagnostics(code, files).await;
                 *absent = Server::Running(analyzer.into());
-                findings
+                diagnostics
             }
         }
     }

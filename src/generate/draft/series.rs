@@ -1,20 +1,34 @@
 //! The probes of one suite.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::{
-    generate::inputs::{Hints, Input, quoted},
     path::RelPath,
-    syntax::{Kind, Node, Type},
+    probe::{
+        Hints, Input,
+        grid::{self, Dimensions},
+        recorder,
+    },
+    semantic::value::quoted,
+    syntax::{Kind, Type},
 };
 
+/// Lets what a call has set going happen.
+pub const SETTLE: &str = "await Future<void>.delayed(Duration.zero);";
+
+/// The index of a series in its suite, and that of a case in the series.
+pub type Place = (usize, usize);
+
+#[derive(Default)]
 pub struct Suite {
     pub path: RelPath,
     pub source: RelPath,
     pub series: Vec<Series>,
+    /// Once its probes have become tests, the series of each by its full name.
+    pub tests: HashMap<String, usize>,
     /// The rules that mended it.
     pub repairs: Vec<String>,
 }
@@ -28,25 +42,18 @@ pub struct Series {
     /// How each test's name starts, such as "add" or "tapping Save".
     pub doing: String,
     pub form: Form,
-    /// The inputs for each thing that varies, the typical one first.
-    pub dimensions: Vec<Vec<Input>>,
+    pub dimensions: Dimensions,
     pub cases: Vec<Case>,
+    pub watched: Watched,
+    /// Whether it shows a widget through the harness's `pumpApp`.
+    pub pumps_app: bool,
     /// The words in the code's own strings, which tell one kind of result from another.
     pub vocabulary: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub enum Form {
-    Call {
-        /// The written type, or that of its future. `None` if it returns nothing.
-        result: Option<Type>,
-        is_future: bool,
-        is_getter: bool,
-        /// Whether its effect comes after it has returned.
-        settles: bool,
-        /// The exceptions that the code throws on purpose.
-        throws: Vec<String>,
-    },
+    Call(Callee),
     /// What a new object holds.
     #[default]
     Start,
@@ -61,39 +68,68 @@ pub enum Form {
 }
 
 #[derive(Clone, Debug, Default)]
+pub struct Callee {
+    /// The written type, or that of its future. `None` if it returns nothing.
+    pub result: Option<Type>,
+    pub is_future: bool,
+    pub is_getter: bool,
+    /// Whether its effect comes after it has returned.
+    pub settles: bool,
+    /// The exceptions that the code throws on purpose.
+    pub throws: Vec<String>,
+}
+
+/// The expressions that probes read, each with what it tells.
+pub type Watched = IndexMap<String, Aspect>;
+
+#[derive(Clone, Debug)]
+pub enum Aspect {
+    /// How many widgets there are of this description.
+    Widgets(String),
+    /// The calls of this callback.
+    Calls(String),
+    Property(String),
+    /// Whether a button is.
+    Enabled,
+    Notifications,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Case {
     /// An index into each dimension.
     pub choice: Vec<usize>,
-    /// One statement each. Those that hold [`Case::PROBE`] are no part of the finished test.
+    /// Those of the [`recorder`] are no part of the finished test.
     pub statements: Vec<String>,
     pub call: String,
 }
 
-impl Case {
-    /// The prefix of the probe library.
-    pub const PROBE: &str = "$probe.";
-}
-
 impl Series {
-    pub fn calls(&self, function: &str) -> bool {
-        let call = format!("{function}(");
-        self.cases
-            .iter()
-            .flat_map(|case| &case.statements)
-            .any(|statement| statement.contains(&call))
+    pub fn new(group: &str, doing: &str, form: Form, hints: &Hints<'_>) -> Self {
+        let strings = hints.descendants().filter(|node| node.is(Kind::String));
+        let fixed = strings.flat_map(|string| string.text_around(string.interpolations()));
+        Self {
+            group: group.to_owned(),
+            doing: doing.to_owned(),
+            form,
+            vocabulary: fixed.flat_map(words).map_into().collect(),
+            ..Self::default()
+        }
     }
 
-    pub fn with_vocabulary(self, hints: &Hints<'_>) -> Self {
-        let strings = hints
-            .nodes
-            .iter()
-            .flat_map(|it| it.descendants())
-            .filter(|it| it.is(Kind::String));
-        let fixed = strings.flat_map(|it| it.text_around(it.interpolations()));
-        Self {
-            vocabulary: fixed.flat_map(words).map(str::to_owned).collect(),
-            ..self
+    /// Adds up to `budget` cases. `spell` gives the statements and the call for one input of each dimension.
+    pub fn fill(&mut self, budget: usize, spell: impl Fn(&[&Input]) -> (Vec<String>, String)) {
+        for choice in grid::choices(&self.dimensions, budget) {
+            let (statements, call) = spell(&grid::chosen(&self.dimensions, &choice));
+            self.cases.push(Case {
+                choice,
+                statements,
+                call,
+            });
         }
+    }
+
+    pub fn inputs(&self, case: usize) -> Vec<&Input> {
+        grid::chosen(&self.dimensions, &self.cases[case].choice)
     }
 
     pub fn is_widget(&self) -> bool {
@@ -106,87 +142,39 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-/// The argument that tells a probe which expressions to read.
-pub fn watch_list(expressions: &[String]) -> String {
-    format!(
-        "{{{}}}",
-        expressions
-            .iter()
-            .map(|it| format!("{}: () => {it}", quoted(it)))
-            .format(", ")
-    )
-}
-
-/// The types of what `nodes` throw on purpose.
-pub fn thrown_in(nodes: &[Node<'_>]) -> Vec<String> {
-    let thrown = nodes
-        .iter()
-        .flat_map(|it| it.descendants())
-        .filter_map(|node| match node.kind() {
-            Kind::Throw => node.calls().next()?.class_name(),
-            Kind::Assert => Some("AssertionError"),
-            _ => node
-                .as_call()
-                .filter(|it| it.name().starts_with("check") || it.name() == "parse")
-                .map(|it| match it.name() {
-                    "parse" => "FormatException",
-                    _ => it.class_name().unwrap_or_default(),
-                }),
-        });
-    thrown.unique().map(str::to_owned).collect()
-}
-
 impl Suite {
-    /// The name of a probe, from which [`Self::place_of`] finds it again.
-    pub fn name_of(series: usize, case: usize) -> String {
-        format!("#{series}.{case}")
+    /// The place of the probe with this name, as a runner or the recorder reports it.
+    pub fn place_of(&self, name: &str) -> Option<Place> {
+        let (series, case) = name.rsplit_once('#')?.1.split_once('.')?;
+        let (series, case): Place = (series.parse().ok()?, case.parse().ok()?);
+        (case < self.series.get(series)?.cases.len()).then_some((series, case))
     }
 
-    /// The series and case of the probe with this full name.
-    pub fn place_of(&self, name: &str) -> Option<(usize, usize)> {
-        let (series, case) = name.rsplit_once('#')?.1.split_once('.')?;
-        let (series, case): (usize, usize) = (series.parse().ok()?, case.parse().ok()?);
-        self.series
-            .get(series)?
-            .cases
-            .get(case)
-            .map(|_| (series, case))
+    /// The series of the probe or test with this full name.
+    pub fn series_of(&self, name: &str) -> Option<&Series> {
+        let index = self.tests.get(name).copied();
+        Some(&self.series[index.or_else(|| Some(self.place_of(name)?.0))?])
     }
 
     pub(super) fn probes(&self) -> String {
-        let probe = |index: usize, series: &Series, number: usize, case: &Case| {
-            let name = quoted(&Self::name_of(index, number));
-            let (function, parameter) = if series.is_widget() {
-                ("testWidgets", "tester")
-            } else {
-                ("test", "")
-            };
-            let named = format!("      {}start({name});\n", Case::PROBE);
-            let body = case
-                .statements
-                .iter()
-                .map(|it| format!("      {it}\n"))
-                .join("");
-            format!("    {function}({name}, ({parameter}) async {{\n{named}{body}    }});\n")
-        };
         let mut groups: IndexMap<&str, Vec<String>> = IndexMap::new();
         for (index, series) in self.series.iter().enumerate() {
-            let probes = series
-                .cases
-                .iter()
-                .enumerate()
-                .map(|(number, case)| probe(index, series, number, case));
-            groups.entry(&series.group).or_default().extend(probes);
+            let (function, parameter) = match series.is_widget() {
+                true => ("testWidgets", "tester"),
+                false => ("test", ""),
+            };
+            for (number, case) in series.cases.iter().enumerate() {
+                let name = format!("#{index}.{number}");
+                let (start, body) = (recorder::start(&name), case.statements.join("\n      "));
+                groups.entry(&series.group).or_default().push(format!(
+                    "    {function}('{name}', ({parameter}) async {{\n      {start}\n      {body}\n    }});\n"
+                ));
+            }
         }
-        groups
-            .iter()
-            .map(|(name, all)| {
-                format!(
-                    "  group({}, () {{\n{}  }});\n",
-                    quoted(name),
-                    all.join("\n")
-                )
-            })
-            .join("\n")
+        let group = |(name, probes): (&str, Vec<String>)| {
+            let (name, probes) = (quoted(name), probes.join("\n"));
+            format!("  group({name}, () {{\n{probes}  }});\n")
+        };
+        groups.into_iter().map(group).join("\n")
     }
 }

@@ -3,424 +3,260 @@
 use itertools::Itertools;
 
 use super::{
-    Case, Drafted, Drafter, Form, Series, grid,
-    harness::services_of,
+    drafter::{Drafted, Drafter},
+    history::histories,
+    member::content_of,
     receiver::{self, Receiver},
-    series::{thrown_in, watch_list},
+    series::{Aspect, Callee, Form, Series, Watched},
 };
 use crate::{
-    generate::{
-        account::{Skip, SkipKind},
-        inputs::{Hints, Input},
-    },
+    probe::{Hints, Input, invocation, recorder},
     semantic::{
         library::Role,
         value::{Expression, Slot},
     },
-    syntax::{Declaration, DeclarationKind, Node, Type},
+    syntax::{Declaration, DeclarationKind, Kind, Node, Type},
 };
 
 /// Code that waits takes real time.
 const PROBES_THAT_WAIT: usize = 8;
-const OPERATORS: &[&str] = &[
-    "==", "+", "-", "*", "/", "%", "~/", "<", "<=", ">", ">=", "&", "|", "^", "<<", ">>", ">>>",
-];
 
-/// What a series calls, and on what.
-struct Plan<'p, 'a> {
-    hints: &'p Hints<'a>,
-    receiver: Option<&'p Receiver<'a>>,
+/// What leads up to the call of a series, and what that is given.
+#[derive(Default)]
+struct Setting<'a> {
+    hints: Hints<'a>,
     /// Statements that come first.
     opening: Vec<String>,
+    receiver: Option<Receiver<'a>>,
     histories: Vec<Input>,
     slots: Vec<Slot<'a>>,
-    call: &'p dyn Fn(&[Expression]) -> String,
 }
 
-impl<'p, 'a> Plan<'p, 'a> {
-    fn new(
-        hints: &'p Hints<'a>,
-        receiver: Option<&'p Receiver<'a>>,
-        slots: Vec<Slot<'a>>,
-        call: &'p dyn Fn(&[Expression]) -> String,
-    ) -> Self {
+impl<'a> Setting<'a> {
+    fn new(hints: Hints<'a>, slots: Vec<Slot<'a>>) -> Self {
         Self {
             hints,
-            receiver,
-            opening: Vec::new(),
-            histories: Vec::new(),
             slots,
-            call,
+            ..Self::default()
         }
     }
 }
 
-impl<'a> Drafter<'_, 'a> {
-    /// A top-level or static function or getter, or a constructor.
-    pub(super) fn function(&mut self, function: Declaration<'a>) -> Drafted {
-        self.vet(function)?;
-        let hints = Hints::of(self.code, &[function.node()]);
-        let owner = function.owner().map_or("", Declaration::name);
-        let is_constructor = function.kind() == DeclarationKind::Constructor;
-        let is_const = function.has_modifier("const");
-        let call = |arguments: &[Expression]| match function.name() {
-            _ if !is_constructor => invocation(owner, function, arguments),
-            name if name == owner => Expression::call(name, arguments, is_const).code,
-            name => Expression::call(&format!("{owner}.{name}"), arguments, is_const).code,
-        };
-        let needs = services_of(self.code, hints.nodes.iter().copied());
-        let opening = self.surroundings(&needs)?.registrations;
-        let slots = Slot::all_of(self.code, function);
-        let plan = Plan {
-            opening,
-            ..Plan::new(&hints, None, slots, &call)
-        };
-        let (group, doing) = if owner.is_empty() {
-            (function.name(), "")
-        } else {
-            (owner, function.name())
-        };
-        self.series(group, doing, form_of(function, &hints), &plan)
-    }
-
-    pub(super) fn method(&mut self, class: Declaration<'a>, method: Declaration<'a>) -> Drafted {
-        self.vet(method)?;
-        let hints = Hints::of(self.code, &[method.node()]);
-        let receiver = self.receiver(class, &hints)?;
-        let mut slots = Slot::all_of(self.code, method);
-        if method.name() == "==" {
-            slots = vec![Slot::new(
-                "other",
-                Type::named(class.name()),
-                class.node().source(),
-            )];
+/// A top-level or static function or getter, or a constructor.
+pub fn function<'a>(drafter: &mut Drafter<'_, 'a>, function: Declaration<'a>) -> Drafted {
+    drafter.vet(function)?;
+    let hints = drafter.hints(&[function.node()]);
+    let (owner, name) = (function.owner().map(Declaration::name), function.name());
+    let (group, doing) = owner.map_or((name, ""), |owner| (owner, name));
+    let series = Series::new(group, doing, form_of(function, &hints), &hints);
+    let mut setting = Setting::new(hints, Slot::all_of(drafter.code, function));
+    setting.opening = drafter.registrations(&setting.hints.nodes)?;
+    let is_const = function.has_modifier("const");
+    filled(drafter, series, setting, |arguments| match owner {
+        Some(class) if function.kind() == DeclarationKind::Constructor => {
+            Expression::call(&[class, name].iter().dedup().join("."), arguments, is_const).code
         }
-        let content = receiver::content_of(method);
-        let call =
-            |arguments: &[Expression]| invocation(&receiver.variable, method, arguments) + content;
-        let histories = if receiver.is_mutable {
-            self.histories(class, &receiver.variable, &hints)
-        } else {
-            Vec::new()
-        };
-        let plan = Plan {
-            histories,
-            ..Plan::new(&hints, Some(&receiver), slots, &call)
-        };
-        let doing = if method.kind() == DeclarationKind::Setter {
-            format!("setting {}", method.name())
-        } else {
-            method.name().to_owned()
-        };
-        self.series(class.name(), &doing, form_of(method, &hints), &plan)
-    }
-
-    pub(super) fn event(
-        &mut self,
-        bloc: Declaration<'a>,
-        event: Declaration<'a>,
-        handler: Node<'a>,
-    ) -> Drafted {
-        let hints = Hints::of(self.code, &[handler]);
-        let receiver = self.receiver(bloc, &hints)?;
-        let call = |arguments: &[Expression]| {
-            Expression::call(&format!("{}.add", receiver.variable), arguments, false).code
-        };
-        let histories = self.histories(bloc, &receiver.variable, &hints);
-        let slots = vec![Slot::new(
-            "event",
-            Type::named(event.name()),
-            event.node().source(),
-        )];
-        let plan = Plan {
-            histories,
-            ..Plan::new(&hints, Some(&receiver), slots, &call)
-        };
-        let form = Form::Call {
-            result: None,
-            is_future: false,
-            is_getter: false,
-            settles: true,
-            throws: Vec::new(),
-        };
-        self.series(bloc.name(), event.name(), form, &plan)
-    }
-
-    /// What a state container holds when it is new, and what its derived fields make of later states.
-    pub(super) fn initial_state(&mut self, class: Declaration<'a>) -> Option<Drafted> {
-        let is_container = self.code.container(class).is_some()
-            || self.provider_of(class).is_some()
-            || class
-                .members()
-                .any(|member| !member.is_private() && !receiver::content_of(member).is_empty());
-        if !is_container || class.kind() != DeclarationKind::Class || class.is_abstract() {
-            return None;
-        }
-        let values = class.members().filter_map(Declaration::value);
-        let derived =
-            values.filter(|value| value.descendants().any(|node| node.as_function().is_some()));
-        let hints = Hints::of(self.code, &derived.collect_vec());
-        let receiver = match self.receiver(class, &hints) {
-            Ok(receiver) if receiver.watched.is_empty() => return None,
-            Ok(receiver) => receiver,
-            Err(skip) => return Some(Err(skip)),
-        };
-        let mut plan = Plan::new(&hints, Some(&receiver), Vec::new(), &|_| "null".to_owned());
-        if !hints.nodes.is_empty() {
-            plan.histories = self.histories(class, &receiver.variable, &hints);
-        }
-        Some(self.series(class.name(), "", Form::Start, &plan))
-    }
-
-    /// A variable that holds a Riverpod provider or a Redux reducer. `None` for any other.
-    pub(super) fn variable(&mut self, variable: Declaration<'a>) -> Option<Drafted> {
-        let (value, name) = (variable.value()?.as_call()?, variable.name());
-        let hints = Hints::of(self.code, &[variable.node()]);
-        let (mut opening, mut histories, mut slots, mut read) = Default::default();
-        if Role::ReducerCombiner.has(value.name()) {
-            let written = || {
-                variable
-                    .type_()?
-                    .type_parameters()
-                    .next()
-                    .map(Node::as_type)
-            };
-            let state = value.types().into_iter().next().or_else(written)?;
-            slots = vec![
-                Slot::new("state", state, self.source),
-                Slot::new("action", Type::named("dynamic"), self.source),
-            ];
-        } else {
-            receiver::provider_kind(variable).filter(|kind| !kind.ends_with("NotifierProvider"))?;
-            read = Some(self.read_from_container(variable, &mut opening));
-            let classes = hints
-                .nodes
-                .iter()
-                .flat_map(|node| node.identifiers())
-                .filter_map(|name| self.code.definition(name.source(), name.text()));
-            let classes = classes
-                .flat_map(|found| found.node().identifiers().take(6))
-                .filter_map(|name| self.code.definition(name.source(), name.text()));
-            if let Some((class, provider)) = classes
-                .unique()
-                .filter(|found| found.is_type())
-                .find_map(|class| Some((class, self.provider_of(class)?)))
-            {
-                let notifier = format!(
-                    "container.read({}.notifier)",
-                    self.writer.declared(provider)?
-                );
-                histories = self.histories(class, &notifier, &hints);
-            }
-        }
-        let call = |arguments: &[Expression]| {
-            read.clone()
-                .unwrap_or_else(|| Expression::call(name, arguments, false).code)
-        };
-        let form = Form::Call {
-            result: Some(Type::named("dynamic")),
-            is_future: false,
-            is_getter: read.is_some(),
-            settles: false,
-            throws: Vec::new(),
-        };
-        let plan = Plan {
-            opening,
-            histories,
-            ..Plan::new(&hints, None, slots, &call)
-        };
-        Some(
-            self.vet(variable)
-                .and_then(|()| self.series(name, "", form, &plan)),
-        )
-    }
-
-    pub(super) fn dimension(
-        &mut self,
-        slot: &Slot<'a>,
-        hints: &Hints<'a>,
-    ) -> Result<Vec<Input>, Skip> {
-        let inputs = Some(self.inputs(hints).for_slot(slot)).filter(|inputs| !inputs.is_empty());
-        inputs.ok_or_else(|| {
-            SkipKind::NoInput.because(format!("no {} can be made for `{}`", slot.type_, slot.name))
-        })
-    }
-
-    fn series(&mut self, group: &str, doing: &str, form: Form, plan: &Plan<'_, 'a>) -> Drafted {
-        let mut dimensions = plan
-            .receiver
-            .map(|receiver| receiver.dimensions.clone())
-            .unwrap_or_default();
-        let made_from = dimensions.len();
-        dimensions.extend((!plan.histories.is_empty()).then(|| plan.histories.clone()));
-        let given_from = dimensions.len();
-        for slot in &plan.slots {
-            let mut inputs = self.dimension(slot, plan.hints)?;
-            inputs.splice(
-                1..1,
-                plan.receiver
-                    .and_then(|receiver| receiver.own_element(slot)),
-            );
-            dimensions.push(inputs);
-        }
-        let (is_getter, settles, is_stream) = match &form {
-            Form::Call {
-                is_getter,
-                settles,
-                result,
-                ..
-            } => (
-                *is_getter,
-                *settles,
-                result.as_ref().map(Type::name) == Some("Stream"),
-            ),
-            _ => (false, false, false),
-        };
-        let listened = plan
-            .receiver
-            .filter(|_| plan.hints.mentions("notifyListeners") && !is_getter);
-        let mut watched = plan
-            .receiver
-            .filter(|receiver| receiver.is_mutable && !is_getter)
-            .map(|receiver| receiver.watched.clone())
-            .unwrap_or_default();
-        watched.extend(listened.map(|_| "notifications".to_owned()));
-        let case = |choice: Vec<usize>| {
-            let values = dimensions
-                .iter()
-                .zip(&choice)
-                .map(|(inputs, index)| &inputs[*index].value)
-                .collect_vec();
-            let mut statements = plan.opening.clone();
-            statements.extend(
-                plan.receiver
-                    .into_iter()
-                    .flat_map(|receiver| receiver.statements(&values[..made_from])),
-            );
-            statements.extend(
-                values[made_from..given_from]
-                    .iter()
-                    .flat_map(|history| history.code.lines())
-                    .map(str::to_owned),
-            );
-            if let Some(Receiver { variable, .. }) = listened {
-                statements.extend([
-                    "var notifications = 0;".to_owned(),
-                    format!("{variable}.addListener(() => notifications++);"),
-                ]);
-            }
-            let arguments = plan
-                .slots
-                .iter()
-                .zip(&values[given_from..])
-                .map(|(slot, value)| slot.argument(value));
-            let call = (plan.call)(&arguments.collect_vec())
-                + if is_stream { ".take(3).toList()" } else { "" };
-            statements.push(format!(
-                "await {}call(() => {call}, {}, {settles});",
-                Case::PROBE,
-                watch_list(&watched)
-            ));
-            Case {
-                choice,
-                statements,
-                call,
-            }
-        };
-        let waits = is_stream || plan.hints.mentions("delayed");
-        let cases = grid::choices(
-            &dimensions,
-            if waits { PROBES_THAT_WAIT } else { self.budget },
-        )
-        .into_iter()
-        .map(case)
-        .collect();
-        let series = Series {
-            group: group.to_owned(),
-            doing: doing.to_owned(),
-            form,
-            dimensions,
-            cases,
-            ..Series::default()
-        };
-        Ok(vec![series.with_vocabulary(plan.hints)])
-    }
+        _ => invocation(owner.unwrap_or_default(), function, arguments),
+    })
 }
 
-/// `member` used on `target`, which is empty for a top-level one.
-pub fn invocation(target: &str, member: Declaration<'_>, arguments: &[Expression]) -> String {
-    let name = member.name();
-    let access = if target.is_empty() {
-        name.to_owned()
-    } else {
-        format!("{target}.{name}")
+pub fn method<'a>(
+    drafter: &mut Drafter<'_, 'a>,
+    class: Declaration<'a>,
+    method: Declaration<'a>,
+) -> Drafted {
+    drafter.vet(method)?;
+    let hints = drafter.hints(&[method.node()]);
+    let receiver = Receiver::new(drafter, class, &hints)?;
+    let doing = match method.kind() {
+        DeclarationKind::Setter => &format!("setting {}", method.name()),
+        _ => method.name(),
     };
-    match (member.kind(), arguments) {
-        (DeclarationKind::Getter, _) => access,
-        (DeclarationKind::Setter, [value]) => format!("{access} = {}", value.code),
-        (_, [value]) if OPERATORS.contains(&name) => format!("{target} {name} {}", value.code),
-        (_, [index]) if name == "[]" => format!("{target}[{}]", index.code),
-        (_, [index, value]) if name == "[]=" => {
-            format!("{target}[{}] = {}", index.code, value.code)
-        }
-        (_, []) if matches!(name, "-" | "~") => format!("{name}{target}"),
-        _ => Expression::call(&access, arguments, false).code,
+    let series = Series::new(class.name(), doing, form_of(method, &hints), &hints);
+    let slots = match method.name() {
+        "==" => vec![receiver::slot_for("other", class)],
+        _ => Slot::all_of(drafter.code, method),
+    };
+    let (mut setting, variable) = (Setting::new(hints, slots), receiver.variable.clone());
+    if receiver.is_mutable {
+        setting.histories = histories(drafter, class, &variable, &setting.hints);
     }
+    setting.receiver = Some(receiver);
+    let call = |given: &[_]| invocation(&variable, method, given) + content_of(method);
+    filled(drafter, series, setting, call)
+}
+
+pub fn event<'a>(
+    drafter: &mut Drafter<'_, 'a>,
+    bloc: Declaration<'a>,
+    event: Declaration<'a>,
+    handler: Node<'a>,
+) -> Drafted {
+    let hints = drafter.hints(&[handler]);
+    let receiver = Receiver::new(drafter, bloc, &hints)?;
+    let callee = Callee {
+        settles: true,
+        ..Callee::default()
+    };
+    let series = Series::new(bloc.name(), event.name(), Form::Call(callee), &hints);
+    let mut setting = Setting::new(hints, vec![receiver::slot_for("event", event)]);
+    setting.histories = histories(drafter, bloc, &receiver.variable, &setting.hints);
+    let add = format!("{}.add", receiver.variable);
+    setting.receiver = Some(receiver);
+    let call = |given: &[_]| Expression::call(&add, given, false).code;
+    filled(drafter, series, setting, call)
+}
+
+/// What a state container holds when it is new, and what its derived fields make of later states.
+pub fn initial_state<'a>(drafter: &mut Drafter<'_, 'a>, class: Declaration<'a>) -> Option<Drafted> {
+    let is_holder = |found: Declaration<'_>| !found.is_private() && !content_of(found).is_empty();
+    let is_container = drafter.code.container(class).is_some()
+        || receiver::provider_of(drafter.code, class).is_some()
+        || class.members().any(is_holder);
+    if !is_container || class.kind() != DeclarationKind::Class || class.is_abstract() {
+        return None;
+    }
+    let values = class.members().filter_map(Declaration::value);
+    let derived =
+        values.filter(|value| value.descendants().any(|node| node.as_function().is_some()));
+    let mut setting = Setting::new(drafter.hints(&derived.collect_vec()), Vec::new());
+    let receiver = match Receiver::new(drafter, class, &setting.hints) {
+        Ok(receiver) if receiver.watched.is_empty() => return None,
+        Ok(receiver) => receiver,
+        Err(skip) => return Some(Err(skip)),
+    };
+    if !setting.hints.nodes.is_empty() {
+        setting.histories = histories(drafter, class, &receiver.variable, &setting.hints);
+    }
+    setting.receiver = Some(receiver);
+    let series = Series::new(class.name(), "", Form::Start, &setting.hints);
+    Some(filled(drafter, series, setting, |_| "null".to_owned()))
+}
+
+/// A variable that holds a Riverpod provider or a Redux reducer. `None` for any other.
+pub fn variable<'a>(drafter: &mut Drafter<'_, 'a>, variable: Declaration<'a>) -> Option<Drafted> {
+    let (code, value, name) = (drafter.code, variable.value()?.as_call()?, variable.name());
+    let mut setting = Setting::new(drafter.hints(&[variable.node()]), Vec::new());
+    let mut read = None;
+    if Role::ReducerCombiner.has(value.name()) {
+        let written = || Some(variable.type_()?.type_parameters().next()?.as_type());
+        let state = value.types().into_iter().next().or_else(written)?;
+        let slots = [("state", state), ("action", Type::named("dynamic"))];
+        let slots = slots.map(|(name, type_)| Slot::new(name, type_, drafter.source));
+        setting.slots = slots.into();
+    } else {
+        receiver::provider_kind(variable).filter(|kind| !Role::NotifierProvider.has(kind))?;
+        let opening = &mut setting.opening;
+        read = Some(receiver::read_from_container(drafter, variable, opening));
+        // A provider names its notifier near the start of its declaration.
+        let definition = |name: Node<'a>| code.definition(name.source(), name.text());
+        let watched = setting
+            .hints
+            .nodes
+            .iter()
+            .flat_map(|node| node.identifiers().filter_map(definition))
+            .flat_map(|found| found.node().identifiers().take(6).filter_map(definition))
+            .unique()
+            .filter(|found| found.is_type())
+            .find_map(|class| Some((class, receiver::provider_of(code, class)?)));
+        if let Some((class, provider)) = watched {
+            let notifier = receiver::notifier_of(&drafter.writer.declared(provider)?);
+            setting.histories = histories(drafter, class, &notifier, &setting.hints);
+        }
+    }
+    let callee = Callee {
+        result: Some(Type::named("dynamic")),
+        is_getter: read.is_some(),
+        ..Callee::default()
+    };
+    let series = Series::new(name, "", Form::Call(callee), &setting.hints);
+    let reduce = |given: &[_]| Expression::call(name, given, false).code;
+    let call = |given: &[_]| read.clone().unwrap_or_else(|| reduce(given));
+    let vetted = drafter.vet(variable);
+    Some(vetted.and_then(|()| filled(drafter, series, setting, call)))
+}
+
+/// `series` with its cases. `call` spells the call for some arguments.
+fn filled<'a>(
+    drafter: &mut Drafter<'_, 'a>,
+    mut series: Series,
+    setting: Setting<'a>,
+    call: impl Fn(&[Expression]) -> String,
+) -> Drafted {
+    let (hints, receiver) = (&setting.hints, setting.receiver.as_ref());
+    let mut dimensions = receiver.map_or(Vec::new(), |own| own.dimensions.clone());
+    let history_at = dimensions.len();
+    dimensions.extend((!setting.histories.is_empty()).then_some(setting.histories));
+    let arguments_at = dimensions.len();
+    for slot in &setting.slots {
+        let mut inputs = drafter.dimension(slot, hints)?;
+        inputs.splice(1..1, receiver.and_then(|own| own.element_for(slot)));
+        dimensions.push(inputs);
+    }
+    let callee = match &series.form {
+        Form::Call(callee) => callee.clone(),
+        _ => Callee::default(),
+    };
+    let changed = receiver.filter(|_| !callee.is_getter);
+    let mutable = changed.filter(|own| own.is_mutable);
+    let mut watched = mutable.map_or(Watched::new(), |own| own.watched.clone());
+    let mut listening = Vec::new();
+    if let Some(Receiver { variable, .. }) = changed.filter(|_| hints.mentions("notifyListeners")) {
+        watched.insert("notifications".to_owned(), Aspect::Notifications);
+        listening.push("var notifications = 0;".to_owned());
+        listening.push(format!("{variable}.addListener(() => notifications++);"));
+    }
+    let is_stream = callee.result.is_some_and(|type_| type_.name() == "Stream");
+    let budget = match is_stream || hints.mentions("delayed") {
+        true => PROBES_THAT_WAIT,
+        false => drafter.budget,
+    };
+    (series.dimensions, series.watched) = (dimensions, watched.clone());
+    series.fill(budget, |inputs| {
+        let made = receiver.map_or(Vec::new(), |own| own.statements(&inputs[..history_at]));
+        let mut statements = [&setting.opening[..], &made].concat();
+        for history in &inputs[history_at..arguments_at] {
+            statements.extend(history.value.code.lines().map_into());
+        }
+        statements.extend_from_slice(&listening);
+        let given = setting.slots.iter().zip(&inputs[arguments_at..]);
+        let arguments = given.map(|(slot, input)| slot.argument(&input.value));
+        let call =
+            call(&arguments.collect_vec()) + if is_stream { ".take(3).toList()" } else { "" };
+        statements.push(recorder::call(&call, watched.keys(), callee.settles));
+        (statements, call)
+    });
+    Ok(vec![series])
 }
 
 fn form_of(function: Declaration<'_>, hints: &Hints<'_>) -> Form {
-    let is_async = function
-        .function()
-        .is_some_and(|function| function.is_async());
-    let written = function.type_().map(Node::as_type);
+    let (body, written) = (function.function(), function.type_().map(Node::as_type));
+    let is_async = body.is_some_and(|body| body.is_async());
     let name = written.as_ref().map(Type::name);
     let wrapper = name.filter(|name| matches!(*name, "Future" | "FutureOr" | "Stream"));
-    let has_result = || {
-        function
-            .function()
-            .is_some_and(|function| function.results().next().is_some())
-    };
     let result = match (function.kind(), &written, wrapper) {
-        (DeclarationKind::Constructor, ..) => {
-            function.owner().map(|class| Type::named(class.name()))
-        }
+        (DeclarationKind::Constructor, ..) => function.owner().map(|own| Type::named(own.name())),
         (DeclarationKind::Setter, ..) => None,
         (_, Some(_), None | Some("Stream")) => written.clone(),
-        _ => {
-            let awaited = written.iter().flat_map(Type::arguments).next();
-            awaited
-                .cloned()
-                .or_else(|| has_result().then(|| Type::named("dynamic")))
-        }
+        (_, Some(future), _) if let [awaited, ..] = future.arguments() => Some(awaited.clone()),
+        _ => body.and_then(|body| body.results().next().map(|_| Type::named("dynamic"))),
     };
-    Form::Call {
+    Form::Call(Callee {
         result: result.filter(|type_| type_.name() != "void"),
         is_future: wrapper.is_some() || (is_async && written.is_none()),
         is_getter: function.kind() == DeclarationKind::Getter,
         settles: is_async && name == Some("void"),
-        throws: thrown_in(&hints.nodes),
-    }
+        throws: hints.descendants().filter_map(thrown).map_into().collect(),
+    })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::dart;
-
-    #[test]
-    fn operators_are_written_as_operators() {
-        let source =
-            dart("class A { operator []=(a, b) {} operator <<(a) => 1; operator ~() => 1; }");
-        let called = |member: Declaration<'_>| {
-            invocation(
-                "a",
-                member,
-                &vec![Expression::literal("1"); member.parameters().len()],
-            )
-        };
-        assert_eq!(
-            source.declarations()[0].members().map(called).join("; "),
-            "a[1] = 1; a << 1; ~a"
-        );
+/// The type of what `node` throws on purpose.
+fn thrown(node: Node<'_>) -> Option<&str> {
+    match (node.kind(), node.as_call()) {
+        (Kind::Throw, _) => node.calls().next()?.class_name(),
+        (Kind::Assert, _) => Some("AssertionError"),
+        (_, Some(call)) if call.name() == "parse" => Some("FormatException"),
+        (_, Some(call)) if call.name().starts_with("check") => call.class_name(),
+        _ => None,
     }
 }

@@ -2,314 +2,202 @@
 
 use itertools::Itertools;
 
-use super::{Case, Drafted, Drafter, Form, Series, gestures, grid, series::watch_list};
+use super::{
+    drafter::{Drafted, Drafter},
+    gestures,
+    series::{Aspect, Form, Series, Watched},
+};
 use crate::{
-    generate::{
-        account::SkipKind,
-        inputs::{Hints, Input},
-        safety::Gestures,
-    },
+    generate::account::SkipKind,
+    probe::{Input, recorder::look},
+    project::Codebase,
     semantic::{
-        library::Role,
-        value::{Constructor, Expression},
+        Gestures,
+        library::{self, MATERIAL, Role},
+        value::{Constructor, Expression, Slot},
     },
     syntax::{Call, Declaration, Kind, Node, Shape},
-    wiring::{self, MATERIAL, widget},
+    wiring::{self, widget},
 };
 
 const PROBES_PER_WIDGET: usize = 14;
 const PROBES_PER_GESTURE: usize = 6;
 
-/// How one widget is put on the screen.
-struct Stage<'a> {
-    constructor: Constructor<'a>,
-    opening: Vec<String>,
-    /// The code before and after the widget.
-    pump: (String, String),
-    watched: Vec<String>,
-}
-
-impl Stage<'_> {
-    fn statements<'v>(&self, values: impl IntoIterator<Item = &'v Expression>) -> Vec<String> {
+pub fn draft<'a>(drafter: &mut Drafter<'_, 'a>, class: Declaration<'a>) -> Drafted {
+    if class.is_abstract() {
+        return Err(SkipKind::Indirect.because("it is abstract"));
+    }
+    if let Some(hazard) = drafter.safety.of_declaration(class, Gestures::None).hazard {
+        return Err(SkipKind::Unsafe.because(hazard));
+    }
+    let (code, parts) = (drafter.code, parts_of(drafter.code, class));
+    let calls = parts.iter().flat_map(|part| part.calls()).collect_vec();
+    let hints = drafter.hints(&parts);
+    let constructors = Constructor::all_of(&mut drafter.writer, class, None);
+    let Some(constructor) = constructors.first() else {
+        return Err(SkipKind::NoInput.because("it has no public constructor"));
+    };
+    let form = Form::Show {
+        steady: steady_texts(&parts),
+        is_chancy: false,
+    };
+    let mut shown = Series::new(class.name(), "", form, &hints);
+    for slot in &constructor.slots {
+        shown.dimensions.push(drafter.dimension(slot, &hints)?);
+    }
+    let surroundings = drafter.surroundings(&wiring::needs_of(code, class))?;
+    let pumps_app = !calls.iter().copied().any(widget::is_app);
+    let function = if pumps_app { "pumpApp" } else { "pumpRoot" };
+    let (open, close) = parent_for(drafter, &parts).unwrap_or_default();
+    let scopes = match surroundings.scopes.as_slice() {
+        [] => String::new(),
+        scopes => format!(", scopes: [{}]", scopes.join(", ")),
+    };
+    let pumping = |widget: Expression| {
         let pump = format!(
-            "{}{}{}",
-            self.pump.0,
-            self.constructor.with(values).code,
-            self.pump.1
+            "await {function}(tester, {open}{}{close}{scopes});",
+            widget.code
         );
-        self.opening.iter().cloned().chain([pump]).collect()
+        [&surroundings.registrations[..], &[pump]].concat()
+    };
+    let mut watched = watched_in(drafter, &parts, &calls);
+    (shown.watched, shown.pumps_app) = (watched.clone(), pumps_app);
+    shown.fill(PROBES_PER_WIDGET, |inputs| {
+        let mut statements = pumping(constructor.with(inputs.iter().map(|input| &input.value)));
+        statements.push(look("after", watched.keys()));
+        (statements, String::new())
+    });
+
+    let (mut opening, mut values) = (Vec::new(), Vec::new());
+    for (slot, inputs) in constructor.slots.iter().zip(&shown.dimensions) {
+        let calls = format!("{}Calls", slot.name);
+        let Some((declaration, listener)) = listener(code, slot, &calls) else {
+            values.push(inputs[0].value.clone());
+            continue;
+        };
+        opening.push(declaration);
+        values.push(Expression::computed(listener));
+        watched.insert(calls, Aspect::Calls(slot.name.clone()));
     }
-}
-
-fn look(moment: &str, watched: &[String]) -> String {
-    format!("{}look('{moment}', {});", Case::PROBE, watch_list(watched))
-}
-
-impl<'a> Drafter<'_, 'a> {
-    pub(super) fn widget(&mut self, class: Declaration<'a>) -> Drafted {
-        if class.is_abstract() {
-            return Err(SkipKind::Indirect.because("it is abstract"));
-        }
-        if let Some(hazard) = self.safety.of_declaration(class, Gestures::None).hazard {
-            return Err(SkipKind::Unsafe.because(hazard));
-        }
-        let parts = self.parts_of(class);
-        let hints = Hints::of(self.code, &parts);
-        let constructor = Constructor::all_of(&mut self.writer, class, None)
-            .into_iter()
-            .next();
-        let constructor =
-            constructor.ok_or_else(|| SkipKind::NoInput.because("it has no public constructor"))?;
-        let dimensions: Vec<_> = constructor
-            .slots
-            .iter()
-            .map(|slot| self.dimension(slot, &hints))
-            .try_collect()?;
-        let surroundings = self.surroundings(&wiring::needs_of(self.code, class))?;
-        let pump = self.pump(&parts, &surroundings.scopes);
-        let stage = Stage {
-            constructor,
-            opening: surroundings.registrations,
-            pump,
-            watched: self.watched_in(&parts),
-        };
-
-        let case = |choice: Vec<usize>| {
-            let mut statements = stage.statements(
-                dimensions
-                    .iter()
-                    .zip(&choice)
-                    .map(|(all, at)| &all[*at].value),
-            );
-            statements.push(look("after", &stage.watched));
-            Case {
-                choice,
-                statements,
-                call: String::new(),
-            }
-        };
-        let cases = grid::choices(&dimensions, PROBES_PER_WIDGET)
-            .into_iter()
-            .map(case)
-            .collect();
-        let form = Form::Show {
-            steady: steady_texts(&parts),
-            is_chancy: false,
-        };
-        let mut all = self.gestures(&stage, &dimensions, &parts);
-        all.insert(
-            0,
-            Series {
-                form,
-                dimensions,
-                cases,
-                ..Series::default()
-            },
-        );
-        Ok(all
-            .into_iter()
-            .map(|series| {
-                Series {
-                    group: class.name().to_owned(),
-                    ..series
-                }
-                .with_vocabulary(&hints)
-            })
-            .collect())
-    }
-
-    /// The widget's classes, and those of the private widgets that only it can show.
-    fn parts_of(&self, class: Declaration<'a>) -> Vec<Node<'a>> {
-        let (mut parts, mut next) = (widget::parts(self.code, class), 0);
-        while let Some(part) = parts.get(next) {
-            let inner = part
-                .calls()
-                .filter_map(|call| widget::class_of(self.code, call))
-                .filter(|class| class.is_private());
-            let new = inner
-                .flat_map(|class| widget::parts(self.code, class))
-                .filter(|part| !parts.contains(part));
-            parts.extend(new.unique().collect_vec());
-            next += 1;
-        }
-        parts
-    }
-
-    fn pump(&mut self, parts: &[Node<'a>], scopes: &[String]) -> (String, String) {
-        let builds = parts
-            .iter()
-            .take(2)
-            .flat_map(|part| part.declared())
-            .filter_map(|class| class.member("build")?.function());
-        let root = builds
-            .flat_map(|build| build.results())
-            .find_map(|result| result.as_call()?.class_name())
-            .unwrap_or_default();
-        let parent = match root {
-            "Expanded" | "Flexible" | "Spacer" => Some(("Column", "children")),
-            "Positioned" | "AnimatedPositioned" => Some(("Stack", "children")),
-            _ => root
-                .starts_with("Sliver")
-                .then_some(("CustomScrollView", "slivers")),
-        };
-        let (open, close) = parent.map_or_else(Default::default, |(name, label)| {
-            (
-                format!("{}({label}: [", self.writer.name(name, MATERIAL)),
-                "])",
-            )
+    opening.extend(pumping(constructor.with(&values)));
+    let mut all = vec![shown];
+    for gesture in gestures::on(drafter, &calls) {
+        let mut series = Series::new(class.name(), &gesture.name, Form::Gesture, &hints);
+        let histories = [Input::at_first()].into_iter().chain(gesture.histories);
+        series.dimensions = vec![histories.take(PROBES_PER_GESTURE).collect()];
+        (series.watched, series.pumps_app) = (watched.clone(), pumps_app);
+        series.fill(PROBES_PER_GESTURE, |history| {
+            let mut statements = opening.clone();
+            statements.extend(history[0].value.code.lines().map_into());
+            statements.push(look("before", watched.keys()));
+            statements.extend(gesture.statements.lines().map_into());
+            statements.push(look("after", watched.keys()));
+            (statements, String::new())
         });
-        let function = if parts
-            .iter()
-            .flat_map(|part| part.calls())
-            .any(widget::is_app)
-        {
-            "pumpRoot"
-        } else {
-            "pumpApp"
-        };
-        let scopes = if scopes.is_empty() {
-            String::new()
-        } else {
-            format!(", scopes: [{}]", scopes.join(", "))
-        };
-        (
-            format!("await {function}(tester, {open}"),
-            format!("{close}{scopes});"),
-        )
+        all.push(series);
     }
+    Ok(all)
+}
 
-    /// Finders and properties to read, beside the texts that the probe finds by itself.
-    fn watched_in(&mut self, parts: &[Node<'a>]) -> Vec<String> {
-        let calls = parts.iter().flat_map(|part| part.calls()).collect_vec();
-        let mut watched = calls
-            .iter()
-            .filter_map(|call| gestures::key_finder(*call))
-            .take(6)
-            .collect_vec();
-        for call in &calls {
-            let own = widget::class_of(self.code, *call).and_then(|own| self.writer.declared(own));
-            let counted = widget::constructed(*call).filter(|name| Role::Counted.has(name));
-            let Some(name) = own.or_else(|| Some(self.writer.name(counted?, MATERIAL))) else {
-                continue;
-            };
-            watched.push(format!("find.byType({name})"));
-            let is_switchable = call
-                .named("onPressed")
-                .is_some_and(|handler| handler.is(Kind::Conditional));
-            let finder =
-                gestures::key_finder(*call).unwrap_or_else(|| format!("find.byType({name})"));
-            match counted {
-                Some("Checkbox" | "Switch" | "Slider" | "LinearProgressIndicator") => {
-                    watched.push(format!("tester.widget<{name}>({finder}).value"))
-                }
-                Some(_) if is_switchable => {
-                    watched.push(format!("tester.widget<{name}>({finder}).onPressed != null"))
-                }
-                _ => {}
-            }
-        }
-        let icons = parts
-            .iter()
-            .flat_map(|part| part.descendants())
-            .filter(|node| gestures::is_icon(*node));
-        watched.extend(
-            icons
-                .map(|icon| format!("find.byIcon({})", icon.text()))
-                .unique()
-                .take(8),
-        );
-        ["Key", "Icons", "TextField", "TextFormField"]
-            .into_iter()
-            .for_each(|name| drop(self.writer.name(name, MATERIAL)));
-        watched.into_iter().unique().collect()
+/// The widget's classes, and those of the private widgets that only it can show.
+fn parts_of<'a>(code: &'a Codebase, class: Declaration<'a>) -> Vec<Node<'a>> {
+    let (mut parts, mut next) = (widget::parts(code, class), 0);
+    while let Some(part) = parts.get(next) {
+        let shown = part.calls().filter_map(|call| widget::class_of(code, call));
+        let private = shown.filter(|class| class.is_private());
+        let inner = private.flat_map(|class| widget::parts(code, class));
+        let new = inner.filter(|part| !parts.contains(part));
+        parts.extend(new.unique().collect_vec());
+        next += 1;
     }
+    parts
+}
 
-    fn gestures(
-        &mut self,
-        stage: &Stage<'a>,
-        dimensions: &[Vec<Input>],
-        parts: &[Node<'a>],
-    ) -> Vec<Series> {
-        let mut values = dimensions
-            .iter()
-            .map(|all| all[0].value.clone())
-            .collect_vec();
-        let (mut recorders, mut watched) = (Vec::new(), stage.watched.clone());
-        for (slot, value) in stage.constructor.slots.iter().zip(&mut values) {
-            let calls = format!("{}Calls", slot.name);
-            let Shape::Function(result, parameters) = slot.unaliased(self.code).type_.shape else {
-                continue;
-            };
-            let (start, listener) = match (result.name(), parameters.len()) {
-                ("void" | "dynamic", 0) => {
-                    (format!("var {calls} = 0;"), format!("() => {calls}++"))
-                }
-                ("void" | "dynamic", 1) => (
-                    format!("final {calls} = <Object?>[];"),
-                    format!("{calls}.add"),
-                ),
-                _ => continue,
-            };
-            *value = Expression::computed(listener);
-            recorders.push(start);
-            watched.push(calls);
-        }
-        let opening = [recorders, stage.statements(&values)].concat();
-        let series = |gesture: gestures::Gesture| {
-            let case = |(index, history): (usize, &Input)| {
-                let mut statements = opening.clone();
-                statements.extend(history.value.code.lines().map(str::to_owned));
-                statements.push(look("before", &watched));
-                statements.extend(gesture.statements.lines().map(str::to_owned));
-                statements.push(look("after", &watched));
-                Case {
-                    choice: vec![index],
-                    statements,
-                    call: String::new(),
-                }
-            };
-            let histories = [Input::at_first()]
-                .into_iter()
-                .chain(gesture.histories.iter().cloned())
-                .take(PROBES_PER_GESTURE)
-                .collect_vec();
-            let cases = histories.iter().enumerate().map(case).collect();
-            Series {
-                doing: gesture.name.clone(),
-                form: Form::Gesture,
-                dimensions: vec![histories],
-                cases,
-                ..Series::default()
-            }
+/// The code before and after a widget that builds something which needs a certain parent.
+fn parent_for(drafter: &mut Drafter<'_, '_>, parts: &[Node<'_>]) -> Option<(String, &'static str)> {
+    let classes = parts.iter().take(2).flat_map(|part| part.declared());
+    let builds = classes.filter_map(|class| class.member("build")?.function());
+    let mut results = builds.flat_map(|build| build.results());
+    let root = results.find_map(|result| result.as_call()?.class_name())?;
+    let parent = |role| match role {
+        Role::ChildOf(parent, label) => Some((parent, label)),
+        _ => None,
+    };
+    let (parent, label) = library::details(root, parent).next()?;
+    let parent = drafter.writer.name(parent, MATERIAL);
+    Some((format!("{parent}({label}: ["), "])"))
+}
+
+/// Finders and properties to read, beside the texts that the probe finds by itself.
+fn watched_in<'a>(
+    drafter: &mut Drafter<'_, 'a>,
+    parts: &[Node<'a>],
+    calls: &[Call<'a>],
+) -> Watched {
+    let (writer, mut watched) = (&mut drafter.writer, Watched::new());
+    for key in calls.iter().copied().filter_map(gestures::key_of).take(6) {
+        let aspect = Aspect::Widgets(format!("\"{key}\""));
+        watched.insert(gestures::key_finder(&key), aspect);
+    }
+    for &call in calls {
+        let own = widget::class_of(writer.code, call).and_then(|own| writer.declared(own));
+        let counted = widget::constructed(call).filter(|name| Role::Counted.has(name));
+        let Some(name) = own.or_else(|| Some(writer.name(counted?, MATERIAL))) else {
+            continue;
         };
-        self.gestures_in(parts).into_iter().map(series).collect()
+        let by_type = format!("find.byType({name})");
+        watched.insert(by_type.clone(), Aspect::Widgets(name.clone()));
+        let finder = gestures::key_of(call).map_or(by_type, |key| gestures::key_finder(&key));
+        let (property, aspect) = match (counted, call.named("onPressed").map(Node::kind)) {
+            (Some(class), _) if Role::Valued.has(class) => {
+                ("value", Aspect::Property("the value".to_owned()))
+            }
+            (Some(_), Some(Kind::Conditional)) => ("onPressed != null", Aspect::Enabled),
+            _ => continue,
+        };
+        let reading = format!("tester.widget<{name}>({finder}).{property}");
+        watched.insert(reading, aspect);
+    }
+    let nodes = parts.iter().flat_map(|part| part.descendants());
+    let icons = nodes.filter(|node| gestures::is_icon(*node));
+    for icon in icons.map(Node::text).unique().take(8) {
+        watched.insert(format!("find.byIcon({icon})"), Aspect::Widgets(icon.into()));
+    }
+    for name in Role::TextField.every_name().chain(["Key", "Icons"]) {
+        writer.name(name, MATERIAL);
+    }
+    watched
+}
+
+/// For a callback that returns nothing: the declaration of the variable `calls`, and a callback that fills it.
+fn listener<'a>(code: &'a Codebase, slot: &Slot<'a>, calls: &str) -> Option<(String, String)> {
+    let Shape::Function(result, parameters) = slot.unaliased(code).type_.shape else {
+        return None;
+    };
+    match (result.name(), parameters.len()) {
+        ("void" | "dynamic", 0) => Some((format!("var {calls} = 0;"), format!("() => {calls}++"))),
+        ("void" | "dynamic", 1) => Some((
+            format!("final {calls} = <Object?>[];"),
+            format!("{calls}.add"),
+        )),
+        _ => None,
     }
 }
 
 /// The literal texts of a `build` that has no branch above them.
 fn steady_texts(parts: &[Node<'_>]) -> Vec<String> {
-    let is_steady = |call: &Call<'_>| {
-        let is_branch = |node: Node<'_>| {
-            matches!(
-                node.kind(),
-                Kind::If | Kind::Conditional | Kind::Switch | Kind::Loop | Kind::Closure
-            )
-        };
-        let build = call
-            .node()
-            .enclosing_declaration()
-            .filter(|member| member.name() == "build")
-            .and_then(Declaration::function);
-        build.is_some_and(|build| build.results().count() == 1)
-            && !call.node().ancestors().any(is_branch)
+    let steady = |call: Call<'_>| {
+        use Kind::{Closure, Conditional, If, Loop, Switch};
+        let (text, member) = (
+            gestures::literal_text(call)?,
+            call.node().enclosing_declaration()?,
+        );
+        let mut around = call.node().ancestors().map(Node::kind);
+        let is_steady = member.name() == "build"
+            && member.function()?.results().count() == 1
+            && !around.any(|kind| matches!(kind, If | Conditional | Switch | Loop | Closure));
+        is_steady.then_some(text)
     };
-    let texts = parts
-        .iter()
-        .take(2)
-        .flat_map(|part| part.calls())
-        .filter(|call| call.name() == "Text")
-        .filter(is_steady);
-    texts
-        .filter_map(|call| call.positional(0)?.string_value())
-        .collect()
+    let calls = parts.iter().take(2).flat_map(|part| part.calls());
+    calls.filter_map(steady).collect()
 }

@@ -1,138 +1,104 @@
 //! Keeping the few cases that each show something of their own.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::{Observation, value::Value};
-use crate::generate::{
-    draft::{Form, Series, words},
-    inputs::Role,
+use crate::{
+    generate::draft::{Form, Series, words},
+    probe::{Merit, Recording, Topic, Value, grid},
 };
 
 const MAX_TESTS: usize = 12;
 const MAX_WIDGET_TESTS: usize = 6;
 
-type Seen<'o> = (usize, &'o Observation);
+/// A case, with what its probe saw.
+pub type Seen<'r> = (usize, &'r Recording);
 
 /// The typical case; pairs that differ in one input and in what happens; and one case of each other kind of outcome.
-pub fn cases<'o>(series: &Series, seen: &[Seen<'o>]) -> Vec<Seen<'o>> {
-    let by_choice: HashMap<&[usize], Seen<'_>> = seen
-        .iter()
-        .map(|it| (&series.cases[it.0].choice[..], *it))
-        .collect();
-    let mut kept: Vec<usize> = seen.iter().take(1).map(|it| it.0).collect();
-    let shape = |it: &Observation| shape(series, it);
-    let is_command = matches!(series.form, Form::Call { result: None, .. });
-    let is_idle =
-        |it: &Observation| is_command && it.thrown.is_none() && it.changes().next().is_none();
-    let contrasts = |role: Role, kept: &mut Vec<usize>| {
-        let inputs = series
-            .dimensions
-            .iter()
-            .enumerate()
-            .flat_map(|(at, all)| all.iter().enumerate().map(move |it| (at, it)));
-        for (at, (index, input)) in inputs.filter(|(_, (_, input))| input.role == role) {
-            let pairs = seen
-                .iter()
-                .filter(|it| series.cases[it.0].choice[at] == index)
-                .filter_map(|one| {
-                    let mut choice = series.cases[one.0].choice.clone();
-                    choice[at] = if role == Role::Below { index + 1 } else { 0 };
-                    let other = by_choice.get(&choice[..])?;
-                    let is_alike = shape(one.1) == shape(other.1);
-                    // Any other text on a screen, and any longer history, changes the outcome a little.
-                    let must_differ_in_kind = if role == Role::Below {
-                        input.says.starts_with("after ")
-                    } else {
-                        series.is_widget()
-                    };
-                    let is_idle_again = role != Role::Below
-                        && is_idle(one.1)
-                        && seen.iter().any(|it| kept.contains(&it.0) && is_idle(it.1));
-                    let is_telling = outcome(series, one.1) != outcome(series, other.1)
-                        && !(must_differ_in_kind && is_alike)
-                        && !is_idle_again;
-                    is_telling.then_some((is_alike, [one.0, other.0]))
-                });
-            let best = pairs.min_by_key(|(is_alike, pair)| {
-                (
-                    *is_alike,
-                    pair.iter().filter(|it| !kept.contains(it)).count(),
-                )
-            });
-            kept.extend(best.into_iter().flat_map(|it| it.1));
-        }
+pub fn cases<'r>(series: &Series, all: &[Seen<'r>]) -> Vec<Seen<'r>> {
+    let (most, most_novel) = match series.is_widget() {
+        true => (MAX_WIDGET_TESTS, 2),
+        false => (MAX_TESTS, 5),
     };
-    contrasts(Role::Below, &mut kept);
-    contrasts(Role::Named, &mut kept);
-    let mut shapes: HashSet<String> = seen
-        .iter()
-        .filter(|it| kept.contains(&it.0))
-        .map(|it| shape(it.1))
-        .collect();
-    let novel = seen
-        .iter()
-        .filter(|it| shapes.insert(shape(it.1)))
-        .map(|it| it.0);
-    kept.extend(novel.take(if series.is_widget() { 2 } else { 5 }));
-    contrasts(Role::Edge, &mut kept);
+    let mut kept = all.iter().take(1).copied().collect_vec();
+    add_contrasts(series, all, Merit::Below, &mut kept);
+    add_contrasts(series, all, Merit::Named, &mut kept);
+    let shape_of = |(_, seen): &Seen<'_>| shape(series, seen);
+    let known: HashSet<String> = kept.iter().map(shape_of).collect();
+    let novel = all.iter().filter(|one| !known.contains(&shape_of(one)));
+    kept.extend(novel.unique_by(|one| shape_of(one)).take(most_novel));
+    add_contrasts(series, all, Merit::Edge, &mut kept);
 
-    let inputs = |case: &usize| {
-        series.cases[*case]
-            .choice
-            .iter()
-            .zip(&series.dimensions)
-            .map(|(at, all)| &all[*at].value.code)
-            .collect_vec()
+    let inputs = |(case, _): &Seen<'_>| {
+        let inputs = series.inputs(*case).into_iter();
+        inputs.map(|input| &input.value.code).collect_vec()
     };
-    let limit = if series.is_widget() {
-        MAX_WIDGET_TESTS
-    } else {
-        MAX_TESTS
-    };
-    let kept: BTreeSet<usize> = kept.into_iter().unique_by(inputs).take(limit).collect();
-    seen.iter()
-        .filter(|it| kept.contains(&it.0))
-        .copied()
-        .collect()
+    let distinct = kept.into_iter().unique_by(inputs).take(most);
+    distinct.sorted_by_key(|(case, _)| *case).collect()
 }
 
-fn readings<'o>(series: &Series, seen: &'o Observation) -> Vec<(&'o str, &'o Value)> {
-    match series.form {
-        Form::Start | Form::Show { .. } => seen
-            .after
-            .iter()
-            .map(|(name, value)| (name.as_str(), value))
-            .collect(),
-        _ => seen.changes().map(|name| (name, seen.now(name))).collect(),
+/// For each input of this `merit`, keeps the best pair of cases in which it makes a difference.
+fn add_contrasts<'r>(series: &Series, all: &[Seen<'r>], merit: Merit, kept: &mut Vec<Seen<'r>>) {
+    let choice_of = |(case, _): &Seen<'_>| &series.cases[*case].choice;
+    let by_choice: HashMap<_, _> = all.iter().map(|one| (choice_of(one), *one)).collect();
+    let is_command = matches!(&series.form, Form::Call(callee) if callee.result.is_none());
+    let is_idle = |(_, seen): &Seen<'_>| {
+        is_command && seen.thrown.is_none() && seen.changes().next().is_none()
+    };
+    for (at, index) in grid::places(&series.dimensions) {
+        let input = &series.dimensions[at][index];
+        // Any other text on a screen, and any longer history, changes the outcome a little.
+        let (counterpart, must_differ_in_kind) = match merit {
+            _ if input.merit != merit => continue,
+            Merit::Below => (index + 1, input.topic == Topic::History),
+            _ => (0, series.is_widget()),
+        };
+        let has_idle = merit != Merit::Below && kept.iter().any(is_idle);
+        let with_input = all.iter().filter(|one| choice_of(one)[at] == index);
+        let pairs = with_input.filter_map(|one| {
+            let mut choice = choice_of(one).clone();
+            choice[at] = counterpart;
+            let other = by_choice.get(&choice)?;
+            let is_alike = shape(series, one.1) == shape(series, other.1);
+            let is_dull = outcome(series, one.1) == outcome(series, other.1)
+                || must_differ_in_kind && is_alike
+                || has_idle && is_idle(one);
+            (!is_dull).then_some((is_alike, [*one, *other]))
+        });
+        let is_new = |(case, _): &&Seen<'_>| kept.iter().all(|(other, _)| other != case);
+        let best =
+            pairs.min_by_key(|(is_alike, pair)| (*is_alike, pair.iter().filter(is_new).count()));
+        kept.extend(best.into_iter().flat_map(|(_, pair)| pair));
     }
 }
 
-fn outcome<'o>(series: &Series, seen: &'o Observation) -> impl PartialEq + use<'o> {
+fn readings<'r>(series: &Series, seen: &'r Recording) -> Vec<(&'r str, &'r Value)> {
+    let reading = |name| (name, seen.now(name));
+    match series.form {
+        Form::Start | Form::Show { .. } => seen.names().map(reading).collect(),
+        _ => seen.changes().map(reading).collect(),
+    }
+}
+
+fn outcome<'r>(series: &Series, seen: &'r Recording) -> impl PartialEq + use<'r> {
     (&seen.result, &seen.thrown, readings(series, seen))
 }
 
 /// An outcome without the numbers and words that only echo the inputs.
-fn shape(series: &Series, seen: &Observation) -> String {
-    let readings = readings(series, seen).into_iter().map(|(name, value)| {
-        match name.strip_prefix(Observation::TEXT) {
-            Some(text) => format!("{}={}", own_words(series, text), *value == Value::Found(0)),
-            None => format!("{name}={}", value_shape(series, value, 1)),
-        }
-    });
-    format!(
-        "{:?} {} {}",
-        seen.thrown,
-        value_shape(series, &seen.result, 0),
-        readings.sorted().format(" ")
-    )
+fn shape(series: &Series, seen: &Recording) -> String {
+    let reading = |(name, value): (&str, &Value)| match Recording::text_in(name) {
+        Some(text) => format!("{}={}", own_words(series, text), *value == Value::Found(0)),
+        None => format!("{name}={}", value_shape(series, value, 1)),
+    };
+    let readings = readings(series, seen).into_iter().map(reading).sorted();
+    let result = value_shape(series, &seen.result, 0);
+    format!("{:?} {result} {}", seen.thrown, readings.format(" "))
 }
 
 fn own_words(series: &Series, text: &str) -> String {
-    words(text)
-        .filter(|word| series.vocabulary.contains(*word))
-        .join(" ")
+    let mut own = words(text).filter(|word| series.vocabulary.contains(*word));
+    own.join(" ")
 }
 
 fn value_shape(series: &Series, value: &Value, depth: usize) -> String {
@@ -145,25 +111,14 @@ fn value_shape(series: &Series, value: &Value, depth: usize) -> String {
         Value::Text(_) if depth > 2 => String::new(),
         Value::Text(text) => format!("'{}'", own_words(series, text)),
         Value::List(all) | Value::Set(all) if depth < 2 => {
-            format!(
-                "[{}]",
-                all.iter()
-                    .map(|it| value_shape(series, it, depth + 2))
-                    .sorted()
-                    .dedup()
-                    .format(" ")
-            )
+            let shapes = all.iter().map(|one| value_shape(series, one, depth + 2));
+            format!("[{}]", shapes.sorted().dedup().format(" "))
         }
         Value::List(all) | Value::Set(all) => format!("[{}]", all.is_empty()),
         Value::Map(all) => format!("{{{}}}", all.len()),
         Value::Object(class, fields) => {
-            format!(
-                "{class}({})",
-                fields
-                    .values()
-                    .map(|it| value_shape(series, it, depth + 1))
-                    .format(" ")
-            )
+            let shape = |field| value_shape(series, field, depth + 1);
+            format!("{class}({})", fields.values().map(shape).format(" "))
         }
         Value::Found(count) => format!("{}", *count > 0),
         Value::Color(_) if depth > 0 => String::new(),

@@ -3,136 +3,102 @@
 mod assertions;
 mod choose;
 mod name;
-mod probe;
-mod value;
 
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-pub use probe::{NO_LINTS, Probe};
-pub use value::Observation;
-
-use self::assertions::Speller;
 use super::{
-    draft::{Case, Suite},
-    files::{Files, lines_of, tests_in},
-    inputs::quoted,
+    draft::{Place, Suite},
+    files::{Files, blocks_in, lines_of},
 };
 use crate::{
     patch::Edit,
-    wiring::{Import, Writer},
+    probe::{Recording, recorder},
+    semantic::value::{Writer, quoted},
+    syntax::{Node, Source, TestBlock, TestBlockKind},
 };
 
-/// By series and case.
-pub type Observations = BTreeMap<(usize, usize), Observation>;
+pub type Recordings = BTreeMap<Place, Recording>;
 
-/// Replaces a suite's probes with tests. Gives the series of each, by its full name.
-pub fn write_tests(
-    files: &mut Files<'_>,
-    suite: &Suite,
-    seen: &Observations,
-) -> HashMap<String, usize> {
-    let (code, file) = (files.original, files.source(&suite.path));
-    let blank = crate::syntax::Source::new(suite.path.clone(), "");
-    let near = code
-        .source(&suite.source)
-        .map_or(&blank, |it| code.library_of(it));
+/// Replaces a suite's probes with tests.
+pub fn write_tests(files: &mut Files<'_>, suite: &mut Suite, recordings: &Recordings) {
+    let (code, blank) = (files.original, Source::new(suite.path.clone(), ""));
+    let near = code.library_of(code.source(&suite.source).unwrap_or(&blank));
     let mut writer = Writer::new(code, &blank).near(near);
-    let (mut finished, mut names) = (HashMap::new(), HashMap::new());
+    let mut finished = HashMap::new();
     for (index, series) in suite.series.iter().enumerate() {
-        let seen = seen
-            .range((index, 0)..(index + 1, 0))
-            .map(|((_, case), it)| (*case, it))
-            .collect_vec();
-        let mut speller = Speller {
-            writer: &mut writer,
-            series,
-            seen: &seen,
-        };
-        let asserted = seen
-            .iter()
-            .filter_map(|(case, it)| Some((*case, speller.statements(*case, it)?)));
-        let mut asserted: HashMap<usize, Vec<String>> = asserted.collect();
-        let usable = seen
-            .iter()
-            .filter(|(case, _)| asserted.contains_key(case))
-            .copied()
-            .collect_vec();
-        for (case, observation) in choose::cases(series, &usable) {
-            let name = name::of(series, &series.cases[case], observation, &usable);
-            if names
-                .insert(format!("{} {name}", series.group), index)
-                .is_none()
-            {
-                finished.insert(
-                    (index, case),
-                    (name, asserted.remove(&case).unwrap_or_default()),
-                );
+        let own = recordings.range((index, 0)..(index + 1, 0));
+        let mut all = own.map(|((_, case), seen)| (*case, seen)).collect_vec();
+        let asserted = all.iter().filter_map(|&(case, seen)| {
+            let statements = assertions::of(&mut writer, series, (case, seen), &all)?;
+            Some((case, statements))
+        });
+        let asserted: HashMap<_, _> = asserted.collect();
+        all.retain(|(case, _)| asserted.contains_key(case));
+        for (case, seen) in choose::cases(series, &all) {
+            let name = name::of(series, case, seen, all[0].1);
+            let full_name = format!("{} {name}", series.group);
+            if suite.tests.insert(full_name, index).is_none() {
+                finished.insert((index, case), (name, asserted[&case].clone()));
             }
         }
     }
-    let edits = tests_in(&file).into_iter().map(|test| {
-        let lines = lines_of(test);
-        let kept = test
-            .full_name()
-            .and_then(|it| suite.place_of(&it))
-            .and_then(|it| Some((it, finished.get(&it)?)));
-        let text = kept.map(|((series, case), (name, statements))| {
-            finish(
-                &file.text()[lines.clone()],
-                &Suite::name_of(series, case),
-                name,
-                statements,
-            )
-        });
-        Edit::replace(lines, text.unwrap_or_default())
+    let path = &suite.path;
+    let ending = |probe: TestBlock<'_>| finished.get(&suite.place_of(&probe.full_name()?)?);
+    files.retain_tests(path, |probe| ending(probe).is_some());
+    rewrite(files, suite, |probe| {
+        let (name, assertions) = ending(probe)?;
+        as_test(probe, name, assertions)
     });
-    files.edit(&suite.path, edits.collect_vec());
-    files.tidy(&suite.path);
-    let imports: Vec<(Import, String)> = writer.imports().cloned().collect();
-    files.import(&suite.path, &imports);
-    names
+    rewrite(files, suite, needless_parts);
+    files.import(path, writer.imports());
 }
 
-/// A probe's text, with whatever a rule added to it, as a test.
-fn finish(probe: &str, probe_name: &str, name: &str, assertions: &[String]) -> String {
-    let lines = probe.lines().collect_vec();
-    let last = lines.iter().rposition(|line| line.contains(Case::PROBE));
-    let mut body = String::new();
-    for (index, line) in lines.iter().enumerate().skip(1) {
-        if Some(index) == last {
-            let gap = if body.is_empty() { "" } else { "\n" };
-            body += &format!(
-                "{gap}{}",
-                assertions
-                    .iter()
-                    .map(|it| format!("      {it}\n"))
-                    .format("")
-            );
-        } else if !line.contains(Case::PROBE) {
-            body += &format!("{line}\n");
-        }
+fn rewrite(
+    files: &mut Files<'_>,
+    suite: &Suite,
+    edits: impl Fn(TestBlock<'_>) -> Option<Vec<Edit>>,
+) {
+    let file = files.source(&suite.path);
+    let tests = blocks_in(&file, TestBlockKind::Test).into_iter();
+    files.edit(&suite.path, tests.filter_map(edits).flatten());
+}
+
+/// Puts `assertions` in the place of a probe's reporting. Whatever a rule has added to it stays.
+fn as_test(probe: TestBlock<'_>, name: &str, assertions: &[String]) -> Option<Vec<Edit>> {
+    let mut reporting = recorder::statements_in(probe.call.node());
+    let first = probe
+        .callback()?
+        .block()?
+        .children()
+        .find(|one| !reporting.contains(one));
+    let last = reporting.pop()?;
+    let has_set_up = first.is_some_and(|first| first.range().start < last.range().start);
+    let gap = if has_set_up { "\n" } else { "" };
+    let ending = format!("{gap}      {}\n", assertions.join("\n      "));
+    let mut edits = Vec::from_iter(reporting.into_iter().map(lines_of).map(Edit::delete));
+    edits.push(Edit::replace(lines_of(last), ending));
+    let title = probe.call.positional(0)?;
+    edits.push(Edit::replace(title.range(), quoted(name)));
+    Some(edits)
+}
+
+/// Removes an `async` with no `await`, and the notifier that a test of its state has read in vain.
+fn needless_parts(test: TestBlock<'_>) -> Option<Vec<Edit>> {
+    let callback = test.callback()?;
+    let (body, block) = (callback.body(), callback.block()?);
+    let unused = block.declarations().filter(|local| {
+        let call = local.value().and_then(Node::as_call);
+        let mut uses = block
+            .identifiers()
+            .filter(|name| name.is_bare_name() && !name.is_declared_here());
+        call.is_some_and(|call| call.names() == ["container", "read"])
+            && uses.all(|name| name.text() != local.name())
+    });
+    let mut needless = unused.map(|local| lines_of(local.node())).collect_vec();
+    if !body.has_word("await") {
+        needless.push(body.range().start..block.range().start);
     }
-    // A notifier is read from its container even for a test that only looks at the state.
-    let is_unused = |line: &&str| {
-        let declared = line
-            .trim_start()
-            .strip_prefix("final ")
-            .and_then(|it| it.split_once(" = container.read("));
-        declared.is_some_and(|(variable, _)| !body.contains(&format!("{variable}.")))
-    };
-    let body = body
-        .split_inclusive('\n')
-        .filter(|line| !is_unused(line))
-        .join("");
-    let head = if body.contains("await ") {
-        lines[0].to_owned()
-    } else {
-        lines[0].replace(" async {", " {")
-    };
-    format!(
-        "{}\n{body}",
-        head.replacen(&quoted(probe_name), &quoted(name), 1)
-    )
+    Some(needless.into_iter().map(Edit::delete).collect())
 }

@@ -38,6 +38,8 @@ pub enum Role {
     /// A `typedef`, with what it stands for.
     Alias(&'static str),
     Immutable,
+    /// A member that only serves equality, and has no logic to test.
+    Equality,
     /// A class whose arguments are no data of the test.
     NeutralValue,
     /// A named constructor that only builds a value.
@@ -53,6 +55,12 @@ pub enum Role {
     Notifier,
     /// A provider whose value comes later.
     AsyncProvider,
+    /// A class whose objects a Riverpod container reads.
+    StateProvider,
+    /// Such a provider that makes a [`Role::Notifier`].
+    NotifierProvider,
+    /// Marks a provider that takes an argument.
+    Family,
     /// Marks a provider that forgets its value unless something listens.
     AutoDispose,
     /// A Redux store.
@@ -88,6 +96,14 @@ pub enum Role {
     Counted,
     TextField,
     Toggle,
+    /// A widget whose `value` a generated test states.
+    Valued,
+    /// A widget that works only in this parent, under this label.
+    ChildOf(&'static str, &'static str),
+    /// A key that is made of one string.
+    StringKey,
+    /// An argument of the app widget that the widgets below it can tell.
+    AppTrait,
     /// An argument that may be added to the app widget that a test already pumps.
     AppSetting,
     /// An argument whose list may grow.
@@ -132,6 +148,12 @@ pub enum Role {
     /// A call that stands in for a device's stored values.
     MockStore,
     MockChannel,
+    /// A name in a statement with which `main` prepares dates and numbers for a locale.
+    LocaleSetUp,
+    /// Text without which a file declares no service locator, and no `of` that looks something up.
+    LookupSign,
+    /// A name that starts or ends a look-up which may have no type argument.
+    UntypedLookup,
     /// A call that gives a service locator an object.
     Registration,
     Reset,
@@ -211,6 +233,12 @@ impl Role {
     pub fn libraries_with(self, name: &str) -> impl Iterator<Item = &'static Library> {
         let libraries = LIBRARIES.iter();
         libraries.filter(move |library| library.names(self).has(name))
+    }
+
+    /// Every name that has this role, in the table's order.
+    pub fn every_name(self) -> impl Iterator<Item = &'static str> {
+        let libraries = LIBRARIES.iter();
+        libraries.flat_map(move |library| library.names(self).iter())
     }
 }
 

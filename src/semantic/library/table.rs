@@ -20,6 +20,7 @@ pub const LIBRARIES: &[Library] = &[
         (Alias("void Function()"), "Function"),
         (Immutable, "bool int double num String Duration DateTime RegExp"),
         (NeutralValue, "Duration"),
+        (Equality, "hashCode"),
         (Factory, "parse utc now http https fromList empty generate filled initial"),
         (Lookup, "of get find call I instance getInstance value identity toList copyWith \
             createTemp createTempSync"),
@@ -83,6 +84,13 @@ pub const LIBRARIES: &[Library] = &[
             CircularProgressIndicator LinearProgressIndicator Image ListTile"),
         (TextField, "TextField TextFormField"),
         (Toggle, "Checkbox Switch CheckboxListTile SwitchListTile"),
+        (Valued, "Checkbox Switch Slider LinearProgressIndicator"),
+        (ChildOf("Column", "children"), "Expanded Flexible Spacer"),
+        (ChildOf("Stack", "children"), "Positioned AnimatedPositioned"),
+        (ChildOf("CustomScrollView", "slivers"), "Sliver*"),
+        (StringKey, "Key ValueKey"),
+        (AppTrait, "localizationsDelegates supportedLocales locale theme"),
+        (LookupSign, "InheritedWidgetOfExactType Localizations.of<"),
         (AppSetting, "localizationsDelegates supportedLocales locale theme darkTheme navigatorKey"),
         (GrowingList, "localizationsDelegates supportedLocales delegates"),
         (ChildLabel, "child home body builder children slivers initialEntries"),
@@ -120,6 +128,7 @@ pub const LIBRARIES: &[Library] = &[
         (Lookup, "read watch"),
         (LooksUp(Sought::Provided), "Consumer Selector Provider.of .read .watch .select"),
         (Supplies(Sought::Provided), "*Provider"),
+        (UntypedLookup, "select Consumer"),
     ] },
     Library { name: "Riverpod", packages: Names("riverpod flutter_riverpod hooks_riverpod riverpod_annotation"), facts: &[
         (From("package:flutter_riverpod/flutter_riverpod.dart"), "ProviderContainer \
@@ -135,6 +144,9 @@ pub const LIBRARIES: &[Library] = &[
         (Notifier, "Notifier AutoDisposeNotifier AsyncNotifier AutoDisposeAsyncNotifier \
             StateNotifier"),
         (AsyncProvider, "*Async* *Future* *Stream*"),
+        (StateProvider, "*Provider"),
+        (NotifierProvider, "*NotifierProvider"),
+        (Family, "family"),
         (AutoDispose, "autoDispose *AutoDispose*"),
         (WidgetState, "ConsumerState"),
         (Context, "ProviderScope"),
@@ -177,6 +189,7 @@ pub const LIBRARIES: &[Library] = &[
         (LooksUp(Sought::GetApp), "Get.to Get.toNamed Get.off Get.offNamed Get.offAll \
             Get.offAllNamed Get.back Get.snackbar Get.dialog"),
         (OwnObject, "init"),
+        (UntypedLookup, "find"),
     ] },
     Library { name: "Redux", packages: Names("redux flutter_redux async_redux redux_thunk"), facts: &[
         (From("package:flutter_redux/flutter_redux.dart"), "StoreProvider"),
@@ -214,6 +227,7 @@ pub const LIBRARIES: &[Library] = &[
         (Registration, "registerSingleton* registerLazySingleton* registerFactory*"),
         (Reset, "unregister"),
         (Locator(".registerSingleton", ""), "GetIt"),
+        (LookupSign, "GetIt"),
     ] },
 
     Library { name: "mocktail", packages: Names("mocktail"), facts: &[
@@ -270,6 +284,7 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "easy_localization", packages: Names("easy_localization"), facts: &[
         (AncestorSetting, "path"),
     ] },
+    Library { name: "Equatable", packages: Names("equatable"), facts: &[(Equality, "props stringify")] },
     Library { name: "Firebase", packages: Names("firebase_core"), facts: &[
         (Initialiser, "setupFirebase* setupCoreMocks"),
     ] },
@@ -289,6 +304,7 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "intl", packages: Names("intl"), facts: &[
         (From("package:intl/date_symbol_data_local.dart"), "initializeDateFormatting"),
         (PlatformSlot, "Intl.defaultLocale"),
+        (LocaleSetUp, "initializeDateFormatting defaultLocale"),
     ] },
     Library { name: "overlays", packages: Names("overlay_support flutter_portal"), facts: &[
         (Ancestor, "OverlaySupport Portal"),

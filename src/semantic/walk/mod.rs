@@ -357,6 +357,13 @@ impl<'m, 'a> Walk<'m, 'a> {
             .extend(left.map(|declaration| (declaration, 0)));
         self.read = self.reached.len();
     }
+
+    /// Like [`Self::likely`] for a short walk through Dart, which is not worth parsing all imports ahead.
+    pub fn nearby(model: &'m Semantics<'a>, from: &[Node<'a>], max_depth: usize) -> Self {
+        let mut walk = Self::new(model, Aim::Likely, max_depth, Vec::new());
+        from.iter().for_each(|node| walk.run(*node));
+        walk
+    }
 }
 
 impl<'a> Iterator for Walk<'_, 'a> {

@@ -1,7 +1,6 @@
 //! A client of the SDK's analysis server. Patched text reaches it as unsaved edits, so nothing is written.
 
 mod connection;
-mod protocol;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,19 +10,18 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
+use gen_lsp_types as lsp;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::process::Command;
 use url::Url;
 
-use self::{
-    connection::Connection,
-    protocol::{CodeAction, Diagnostic, Published},
-};
+use self::connection::Connection;
 use crate::{
     patch::{Edit, Patch},
     path::{Location, RelPath},
     project::Codebase,
-    syntax::Language,
+    syntax::{Language, Source},
 };
 
 /// The first answer on a Flutter project waits for the whole framework to be analysed.
@@ -35,28 +33,41 @@ pub struct Analyzer {
     /// The text that the server has for each open file.
     open: BTreeMap<RelPath, Arc<str>>,
     version: u64,
-    published: BTreeMap<RelPath, Vec<Diagnostic>>,
+    published: BTreeMap<RelPath, Vec<lsp::Diagnostic>>,
 }
 
 /// An error, a warning or a lint.
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct Diagnostic {
     pub location: Location,
-    diagnostic: Diagnostic,
+    published: lsp::Diagnostic,
 }
 
-impl Finding {
+impl Diagnostic {
+    fn new(path: &RelPath, published: &lsp::Diagnostic) -> Self {
+        let (path, (line, column)) = (path.clone(), line_and_column(published.range.start));
+        Self {
+            location: Location { path, line, column },
+            published: published.clone(),
+        }
+    }
+
     pub fn is_error(&self) -> bool {
-        self.diagnostic.is_error()
+        self.published.severity == Some(lsp::DiagnosticSeverity::Error)
     }
 
     /// Such as `unused_import`.
     pub fn code(&self) -> &str {
-        self.diagnostic.code.as_str().unwrap_or_default()
+        match &self.published.code {
+            Some(lsp::Code::String(code)) => code,
+            _ => "",
+        }
     }
 
     pub fn message(&self) -> &str {
-        self.diagnostic.message.lines().next().unwrap_or_default()
+        let (lsp::Message::String(value)
+        | lsp::Message::MarkupContent(lsp::MarkupContent { value, .. })) = &self.published.message;
+        value.lines().next().unwrap_or_default()
     }
 }
 
@@ -88,10 +99,8 @@ impl Analyzer {
             "capabilities": { "textDocument": { "codeAction": literals } },
             "initializationOptions": { "onlyAnalyzeProjectsWithOpenFiles": true },
         });
-        ensure!(
-            !analyzer.request("initialize", greeting).await?.is_null(),
-            "it refused to start"
-        );
+        let abilities = analyzer.request("initialize", greeting).await?;
+        ensure!(!abilities.is_null(), "it refused to start");
         analyzer.connection.notify("initialized", json!({})).await?;
         Ok(analyzer)
     }
@@ -101,56 +110,37 @@ impl Analyzer {
         &mut self,
         code: &Codebase,
         files: &BTreeSet<RelPath>,
-    ) -> Result<Vec<Finding>> {
-        Ok(self
-            .findings(code, files)
-            .await?
-            .into_iter()
-            .filter(Finding::is_error)
-            .collect())
+    ) -> Result<Vec<Diagnostic>> {
+        let mut found = self.diagnostics(code, files).await?;
+        found.retain(Diagnostic::is_error);
+        Ok(found)
     }
 
     /// Like [`Self::errors`], with warnings and lints.
-    pub async fn findings(
+    pub async fn diagnostics(
         &mut self,
         code: &Codebase,
         files: &BTreeSet<RelPath>,
-    ) -> Result<Vec<Finding>> {
-        let files = files
-            .iter()
-            .filter(|file| Language::is_dart(file) && code.exists(file));
+    ) -> Result<Vec<Diagnostic>> {
+        let is_dart = |file: &&RelPath| Language::is_dart(file) && code.exists(file);
+        let files = files.iter().filter(is_dart);
         self.show(code, files.clone()).await?;
         // The server has no request for diagnostics, but publishes them when it resolves a file for any other.
         // They can trail the answer, so the last file is asked about twice.
         for file in files.clone().chain(files.clone().next_back()) {
-            self.request(
-                "textDocument/documentColor",
-                json!({ "textDocument": { "uri": self.uri(file)? } }),
-            )
-            .await?;
+            let question = json!({ "textDocument": { "uri": self.uri(file)? } });
+            self.request("textDocument/documentColor", question).await?;
         }
-        let errors_in = |file: &RelPath| {
-            let errors = self.published.get(file).into_iter().flatten();
-            let finding = |diagnostic: &Diagnostic| {
-                let start = diagnostic.range.start;
-                let location = Location {
-                    path: file.clone(),
-                    line: start.line + 1,
-                    column: start.character + 1,
-                };
-                Finding {
-                    location,
-                    diagnostic: diagnostic.clone(),
-                }
-            };
-            errors.map(finding).collect::<Vec<_>>()
-        };
-        Ok(files.flat_map(errors_in).collect())
+        let found = files.flat_map(|file| {
+            let published = self.published.get(file).into_iter().flatten();
+            published.map(|one| Diagnostic::new(file, one))
+        });
+        Ok(found.collect())
     }
 
     /// What the server offers for an error that it found in `code`, its favourite first.
-    pub async fn fixes(&mut self, code: &Codebase, finding: &Finding) -> Result<Vec<QuickFix>> {
-        let (file, diagnostic) = (&finding.location.path, &finding.diagnostic);
+    pub async fn fixes(&mut self, code: &Codebase, error: &Diagnostic) -> Result<Vec<QuickFix>> {
+        let (file, diagnostic) = (&error.location.path, &error.published);
         self.show(code, [file].into_iter()).await?;
         let question = json!({
             "textDocument": { "uri": self.uri(file)? },
@@ -162,43 +152,30 @@ impl Analyzer {
         };
         let actions = actions
             .into_iter()
-            .filter_map(|action| serde_json::from_value::<CodeAction>(action).ok());
-        // It answers for every diagnostic on the line.
+            .flat_map(serde_json::from_value::<lsp::CodeAction>);
+        // The server answers for every diagnostic on the line.
         let own = actions.filter(|action| {
-            action
-                .diagnostics
-                .iter()
-                .any(|other| other.range == diagnostic.range)
+            let mut mended = action.diagnostics.iter().flatten();
+            mended.any(|other| other.range == diagnostic.range)
         });
-        Ok(own
-            .filter_map(|action| self.quick_fix(code, action))
-            .collect())
+        Ok(own.filter_map(|own| self.quick_fix(code, own)).collect())
     }
 
-    fn quick_fix(&self, code: &Codebase, action: CodeAction) -> Option<QuickFix> {
+    fn quick_fix(&self, code: &Codebase, action: lsp::CodeAction) -> Option<QuickFix> {
         let mut patch = Patch::default();
-        for (uri, edits) in action.edit.changes {
+        for (uri, edits) in action.edit?.changes? {
             let source = code.source(&path_of(&self.root, &uri)?)?;
-            let edits = edits
-                .into_iter()
-                .map(|edit| Edit::replace(edit.range.bytes_in(source), edit.new_text));
+            let edits = edits.into_iter().map(|edit| edit_of(source, edit));
             patch = patch.then(&Patch::editing(source, edits).ok()?);
         }
-        Some(QuickFix {
-            kind: action.kind,
-            title: action.title,
-            patch,
-        })
+        let (kind, title) = (action.kind?.into(), action.title);
+        Some(QuickFix { kind, title, patch })
     }
 
     /// Makes the server's view that of `code`, with `files` open.
     async fn show(&mut self, code: &Codebase, files: impl Iterator<Item = &RelPath>) -> Result<()> {
-        let patched = code.patch().paths().cloned().collect::<Vec<_>>();
-        let concerned: BTreeSet<RelPath> = files
-            .cloned()
-            .chain(patched)
-            .chain(self.open.keys().cloned())
-            .collect();
+        let mut concerned: BTreeSet<RelPath> = files.cloned().collect();
+        concerned.extend(code.patch().paths().chain(self.open.keys()).cloned());
         for file in concerned.into_iter().filter(Language::is_dart) {
             let (uri, text) = (self.uri(&file)?, code.text(&file).unwrap_or_default());
             // Editors drop the BOM, and the server counts columns without it.
@@ -221,13 +198,12 @@ impl Analyzer {
     }
 
     async fn request(&mut self, method: &str, params: Value) -> Result<Value> {
-        let record = |mut notice: Value| {
+        let record = |notice: Value| {
             if notice["method"] == "textDocument/publishDiagnostics"
-                && let Ok(Published { uri, diagnostics }) =
-                    serde_json::from_value(notice["params"].take())
+                && let Ok(news) = lsp::PublishDiagnosticsParams::deserialize(&notice["params"])
+                && let Some(file) = path_of(&self.root, &news.uri)
             {
-                self.published
-                    .extend(path_of(&self.root, &uri).map(|file| (file, diagnostics)));
+                self.published.insert(file, news.diagnostics);
             }
         };
         self.connection.request(method, params, record).await
@@ -242,4 +218,19 @@ impl Analyzer {
 
 fn path_of(root: &Utf8Path, uri: &Url) -> Option<RelPath> {
     RelPath::under(root, Utf8Path::from_path(&uri.to_file_path().ok()?)?)
+}
+
+/// The protocol counts both from 0, and columns in UTF-16 units as a [`Location`] does.
+fn line_and_column(position: lsp::Position) -> (usize, usize) {
+    (position.line as usize + 1, position.character as usize + 1)
+}
+
+fn edit_of(source: &Source, edit: lsp::TextEdit) -> Edit {
+    let offset = |(line, column)| {
+        source
+            .offset_of(line, column)
+            .unwrap_or(source.text().len())
+    };
+    let [start, end] = [edit.range.start, edit.range.end].map(line_and_column);
+    Edit::replace(offset(start)..offset(end), edit.new_text)
 }

@@ -26,7 +26,7 @@ const PACKAGES: &[(&str, &str)] = &[
 ];
 
 /// What `run` can reach, with `library` around it.
-fn reach(library: &str, gestures: Gestures) -> Reach {
+fn reach(library: &str, gestures: Gestures) -> Risks {
     let files = [
         ("lib/a.dart", library),
         ("lib/barrel.dart", "export 'dart:io';\nexport 'deep.dart';"),
@@ -49,7 +49,9 @@ fn reach(library: &str, gestures: Gestures) -> Reach {
 
 fn hazard(library: &str) -> Option<String> {
     let library = format!("import 'dart:io';\nimport 'package:kit/kit.dart';\n{library}");
-    reach(&library, Gestures::None).hazard.map(|it| it.name)
+    reach(&library, Gestures::None)
+        .hazard
+        .map(|culprit| culprit.name)
 }
 
 #[test]
@@ -155,7 +157,7 @@ fn finds_the_other_doors() {
         assert_eq!(
             reach(library, Gestures::None)
                 .hazard
-                .map(|it| it.name)
+                .map(|culprit| culprit.name)
                 .as_deref(),
             Some(name),
             "{library}"

@@ -5,11 +5,10 @@ mod tests;
 
 use std::fmt;
 
-pub use crate::semantic::{Gestures, LIFECYCLE};
 use crate::{
     path::Location,
     project::Codebase,
-    semantic::{Semantics, Walk},
+    semantic::{Gestures, Semantics, Walk, value::Limits},
     syntax::{Declaration, DeclarationKind, Node},
 };
 
@@ -32,14 +31,14 @@ impl fmt::Display for Culprit {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Reach {
+pub struct Risks {
     /// Why the code must not run.
     pub hazard: Option<Culprit>,
     /// Why it may give another result on another day.
     pub chance: Option<Culprit>,
 }
 
-pub struct Safety<'a>(Semantics<'a>);
+pub struct Safety<'a>(pub Semantics<'a>);
 
 impl<'a> Safety<'a> {
     pub fn new(code: &'a Codebase) -> Self {
@@ -47,19 +46,18 @@ impl<'a> Safety<'a> {
     }
 
     /// What running `nodes` can lead to, if they make every object that they use.
-    pub fn of(&self, nodes: &[Node<'a>], gestures: Gestures) -> Reach {
+    pub fn of(&self, nodes: &[Node<'a>], gestures: Gestures) -> Risks {
         let mut walk = Walk::possible(&self.0, gestures);
         nodes.iter().for_each(|node| walk.run(*node));
         self.judge(walk)
     }
 
     /// What making a declaration's class and using the declaration can lead to. What it is given is not counted.
-    pub fn of_declaration(&self, declaration: Declaration<'a>, gestures: Gestures) -> Reach {
+    pub fn of_declaration(&self, declaration: Declaration<'a>, gestures: Gestures) -> Risks {
         let mut walk = Walk::possible(&self.0, gestures);
         walk.use_declaration(declaration);
-        if let Some(class) = declaration
-            .owner()
-            .filter(|_| !declaration.has_modifier("static"))
+        if let Some(class) = declaration.owner()
+            && !declaration.has_modifier("static")
         {
             walk.add(class);
         }
@@ -78,8 +76,8 @@ impl<'a> Safety<'a> {
         self.judge(walk).hazard.is_none()
     }
 
-    fn judge(&self, walk: Walk<'_, 'a>) -> Reach {
-        let mut reach = Reach::default();
+    fn judge(&self, walk: Walk<'_, 'a>) -> Risks {
+        let mut risks = Risks::default();
         for mention in walk {
             let culprit = |why: &str| Culprit {
                 name: mention.name.text().to_owned(),
@@ -87,16 +85,25 @@ impl<'a> Safety<'a> {
                 at: mention.name.location(),
             };
             let effects = self.0.effects(&mention);
-            if let Some(effect) = effects.chance {
-                reach
-                    .chance
-                    .get_or_insert_with(|| culprit(effect.predicate()));
+            if risks.chance.is_none() {
+                risks.chance = effects.chance.map(|effect| culprit(effect.predicate()));
             }
             if let Some(why) = &effects.outside {
-                reach.hazard = Some(culprit(why));
+                risks.hazard = Some(culprit(why));
                 break;
             }
         }
-        reach
+        risks
+    }
+}
+
+impl<'a> Limits<'a> for Safety<'a> {
+    fn may_construct(&self, class: Declaration<'a>) -> bool {
+        self.is_harmless(class)
+    }
+
+    /// Any gesture may dispatch an action, and so run all of a store's middleware.
+    fn may_run(&self, expression: Node<'a>) -> bool {
+        self.of(&[expression], Gestures::Any).hazard.is_none()
     }
 }

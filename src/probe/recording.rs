@@ -3,6 +3,8 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+type Readings = IndexMap<String, Value>;
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Value {
@@ -19,7 +21,7 @@ pub enum Value {
     Map(Vec<(Value, Value)>),
     /// A collection too long to spell.
     Length(usize),
-    Object(String, IndexMap<String, Value>),
+    Object(String, Readings),
     /// How many widgets a finder finds.
     Found(usize),
     /// Unreadable, or not the same twice.
@@ -29,31 +31,28 @@ pub enum Value {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Observation {
+pub struct Recording {
     pub probe: String,
     pub result: Value,
     /// The type of the exception.
     pub thrown: Option<String>,
-    /// By the expression that was read, or by [`Observation::TEXT`] and a text on the screen.
-    pub before: IndexMap<String, Value>,
-    pub after: IndexMap<String, Value>,
+    /// By the expression that was read, or by a name that holds a [text](Self::text_in) on the screen.
+    pub before: Readings,
+    pub after: Readings,
 }
 
 impl Value {
     fn agreeing_with(&self, other: &Self) -> Self {
+        let both = |(one, other): (&Self, &Self)| one.agreeing_with(other);
         match (self, other) {
             _ if self == other => self.clone(),
-            (Self::List(one), Self::List(other)) if one.len() == other.len() => Self::List(
-                one.iter()
-                    .zip(other)
-                    .map(|(one, other)| one.agreeing_with(other))
-                    .collect(),
-            ),
+            (Self::List(one), Self::List(other)) if one.len() == other.len() => {
+                Self::List(one.iter().zip(other).map(both).collect())
+            }
             (Self::Map(one), Self::Map(other)) if one.len() == other.len() => {
-                let entry = |(one, other): (&(Self, Self), &(Self, Self))| {
-                    (one.0.agreeing_with(&other.0), one.1.agreeing_with(&other.1))
-                };
-                Self::Map(one.iter().zip(other).map(entry).collect())
+                let entries = one.iter().zip(other);
+                let agreed = entries.map(|(a, b)| (both((&a.0, &b.0)), both((&a.1, &b.1))));
+                Self::Map(agreed.collect())
             }
             (Self::Object(class, one), Self::Object(same, other)) if class == same => {
                 Self::Object(class.clone(), agreed(one, other))
@@ -63,30 +62,23 @@ impl Value {
     }
 }
 
-fn agreed(
-    one: &IndexMap<String, Value>,
-    other: &IndexMap<String, Value>,
-) -> IndexMap<String, Value> {
-    let names = one.keys().chain(other.keys());
+fn agreed(one: &Readings, other: &Readings) -> Readings {
     let both = |name: &String| Some(one.get(name)?.agreeing_with(other.get(name)?));
-    names
-        .map(|name| (name.clone(), both(name).unwrap_or_default()))
-        .collect()
+    let entry = |name: &String| (name.clone(), both(name).unwrap_or_default());
+    one.keys().chain(other.keys()).map(entry).collect()
 }
 
 /// A text that is not among the readings is not on the screen.
-fn reading<'v>(readings: &'v IndexMap<String, Value>, name: &str) -> &'v Value {
-    readings
-        .get(name)
-        .unwrap_or(if name.starts_with(Observation::TEXT) {
-            &Value::Found(0)
-        } else {
-            &Value::Opaque
-        })
+fn reading<'v>(readings: &'v Readings, name: &str) -> &'v Value {
+    let absent = Recording::text_in(name).map_or(&Value::Opaque, |_| &Value::Found(0));
+    readings.get(name).unwrap_or(absent)
 }
 
-impl Observation {
-    pub const TEXT: &str = "text:";
+impl Recording {
+    /// The text that a reading counts on the screen, if it is of one.
+    pub fn text_in(name: &str) -> Option<&str> {
+        name.strip_prefix("text:")
+    }
 
     /// What two runs have in common. `None` if only one threw.
     pub fn agreeing_with(&self, other: &Self) -> Option<Self> {
@@ -108,14 +100,20 @@ impl Observation {
 
     /// The readings that the call or gesture changed. Texts that went away come last.
     pub fn changes(&self) -> impl Iterator<Item = &str> {
-        let names = self.after.keys().chain(
-            self.before
-                .keys()
-                .filter(|name| !self.after.contains_key(*name)),
-        );
-        names
-            .map(String::as_str)
-            .filter(|name| self.now(name) != self.earlier(name) && *self.now(name) != Value::Opaque)
+        let before = self.before.keys().map(String::as_str);
+        let gone = before.filter(|name| !self.after.contains_key(*name));
+        let names = self.names().chain(gone);
+        names.filter(|name| ![self.earlier(name), &Value::Opaque].contains(&self.now(name)))
+    }
+
+    /// Those of the readings at the end.
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.after.keys().map(String::as_str)
+    }
+
+    /// Whether a reading has a value at the end, or finds a widget.
+    pub fn shows(&self, name: &str) -> bool {
+        !matches!(self.now(name), Value::Found(0) | Value::Opaque)
     }
 }
 
@@ -132,7 +130,7 @@ mod tests {
             let text = format!(
                 r#"{{"result": {{"list": [{object}]}}, "after": {{"text:{id}": {{"found": 1}}}}}}"#
             );
-            serde_json::from_str::<Observation>(&text).unwrap()
+            serde_json::from_str::<Recording>(&text).unwrap()
         };
         let both = run(1).agreeing_with(&run(2)).unwrap();
         let fields = [

@@ -1,0 +1,179 @@
+//! The Dart library through which probes report: the statements that call it, and reading what it wrote.
+
+use std::{fs, ops::Range};
+
+use anyhow::{Context, Result, ensure};
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+
+use super::{matcher::public_face, recording::Recording};
+use crate::{
+    patch::{Edit, Patch},
+    path::RelPath,
+    project::{Codebase, Package},
+    semantic::{
+        library::{FLUTTER_TEST, LIBRARIES, Role},
+        value::quoted,
+    },
+    syntax::{Declaration, DeclarationKind, Node, Source},
+    wiring::widget,
+};
+
+const MAX_FIELDS: usize = 12;
+/// The library's import prefix.
+const PREFIX: &str = "$probe";
+
+/// The first statement of the probe `name`.
+pub fn start(name: &str) -> String {
+    format!("{PREFIX}.start({});", quoted(name))
+}
+
+/// The statement that records what `call` gives, and the `watched` expressions before and after it.
+pub fn call<'w>(call: &str, watched: impl Iterator<Item = &'w String>, settles: bool) -> String {
+    let watched = readers(watched);
+    format!("await {PREFIX}.call(() => {call}, {watched}, {settles});")
+}
+
+/// The statement that records the screen and the `watched` expressions, "before" or "after".
+pub fn look<'w>(moment: &str, watched: impl Iterator<Item = &'w String>) -> String {
+    format!("{PREFIX}.look('{moment}', {});", readers(watched))
+}
+
+/// The statement that ends a probe with no recording, unless `finder` finds just one widget.
+pub fn require_one(finder: &str) -> String {
+    format!("if (!{PREFIX}.isUnique({finder})) return;")
+}
+
+/// All such statements in `node`.
+pub fn statements_in(node: Node<'_>) -> Vec<Node<'_>> {
+    let uses = node.identifiers().filter(|name| name.text() == PREFIX);
+    uses.filter_map(Node::statement).collect()
+}
+
+fn readers<'w>(expressions: impl Iterator<Item = &'w String>) -> String {
+    let readers = expressions.map(|code| format!("{}: () => {code}", quoted(code)));
+    format!("{{{}}}", readers.format(", "))
+}
+
+/// The URI from which a package's tests get `test` and `expect`.
+pub fn test_library(package: &Package) -> Option<&'static str> {
+    let mut used = LIBRARIES.iter().filter(|one| package.depends_on(one.name));
+    used.find_map(|library| library.names(Role::TestFramework).iter().next())
+}
+
+/// Serves the suites of one package, which it knows by number.
+pub struct Recorder {
+    /// Where the probes write. A test's prints are kept only if it fails.
+    folder: tempfile::TempDir,
+    path: RelPath,
+    /// It adds the library to an instrumented tree.
+    pub library: Patch,
+}
+
+impl Recorder {
+    /// It can read the objects of the classes that `sources` declare or import.
+    pub fn new(code: &Codebase, package: &Package, sources: &[&Source]) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("testmend").tempdir()?;
+        let address = quoted(Utf8PathBuf::try_from(folder.path().to_owned())?.as_str());
+        let path = package.folder.child("test/support/testmend_probe.dart");
+        let is_free = !code.exists(&path) && !code.is_unseen(&path);
+        ensure!(is_free, "there is no place for probes: {path} is taken");
+        let framework = test_library(package).context("there is no test framework")?;
+        let [imports, values, functions, start_seconds] = match framework {
+            FLUTTER_TEST => [
+                "import 'package:flutter/widgets.dart' as w;",
+                "if (value is Finder) return {'found': value.evaluate().length};\n  \
+                 if (value is w.Color) return {'color': (value as dynamic).value};",
+                include_str!("dart/probe_widgets.dart"),
+                // The first widget of a process is slow to build.
+                "15",
+            ],
+            _ => ["", "", "", "3"],
+        };
+        let text = include_str!("dart/probe.dart")
+            .replacen("TEST_LIBRARY", &quoted(framework), 1)
+            .replacen("WIDGET_IMPORTS", imports, 1)
+            .replacen("WIDGET_VALUES", values, 1)
+            .replacen("START_SECONDS", start_seconds, 1)
+            .replacen("FIELDS", &field_table(code, sources), 1)
+            .replacen("= FOLDER", &format!("= {address}"), 1);
+        let text = text + functions + include_str!("dart/probe_watchdog.dart");
+        Ok(Self {
+            library: Patch::creating(path.clone(), text),
+            folder,
+            path,
+        })
+    }
+
+    /// Makes the statements at `probes` in `file` report as those of `suite`. No line moves, so a failure points to
+    /// the right place in `file`.
+    pub fn connect(&self, suite: usize, file: &Source, probes: Range<usize>) -> Option<[Edit; 3]> {
+        let uri = quoted(&self.path.relative_to(&file.path().parent()));
+        let first_import = file.imports().next()?.range.end;
+        Some([
+            Edit::insert(first_import, format!(" import {uri} as {PREFIX};")),
+            Edit::insert(probes.start, format!("{PREFIX}.twice({suite}, () {{")),
+            Edit::insert(probes.end, " });"),
+        ])
+    }
+
+    /// The name of each probe of `suite` that has ever been stopped for its time or memory.
+    pub fn endless(&self, suite: usize) -> Vec<String> {
+        let text = fs::read_to_string(self.folder.path().join("endless")).unwrap_or_default();
+        let start = format!("{suite} ");
+        let names = text.lines().filter_map(|line| line.strip_prefix(&start));
+        names.map_into().collect()
+    }
+
+    /// What each probe of `suite` saw in both of its runs. It is then forgotten.
+    pub fn take(&self, suite: usize) -> Vec<Recording> {
+        let file = self.folder.path().join(suite.to_string());
+        let text = fs::read_to_string(&file).unwrap_or_default();
+        let _ = fs::remove_file(&file);
+        let runs = text.lines().flat_map(serde_json::from_str::<Recording>);
+        let by_probe = runs.into_group_map_by(|run| run.probe.clone());
+        let agreed = |runs: Vec<Recording>| {
+            let [first, second] = runs.last_chunk()?;
+            first.agreeing_with(second)
+        };
+        by_probe.into_values().filter_map(agreed).collect()
+    }
+}
+
+/// The entries of the library's table of the fields of each class.
+fn field_table(code: &Codebase, sources: &[&Source]) -> String {
+    let libraries = sources.iter().map(|source| code.library_of(source).path());
+    let files = code.closure(libraries.cloned()).files;
+    let roots = files.iter().filter_map(|path| code.source(path)?.root());
+    let classes = roots
+        .flat_map(Node::declarations)
+        .filter(|found| found.kind() == DeclarationKind::Class && !widget::is_widget(code, *found));
+    let row = |(name, classes): (&str, Vec<Declaration<'_>>)| {
+        // At run time, two classes of one name cannot be told apart.
+        let [class] = classes[..] else { return None };
+        public_face(code, class)?;
+        let reader = |field: &str| format!("{}: (it) => it.{field}", quoted(field));
+        let readers = fields_of(code, class).into_iter().map(reader).join(", ");
+        Some(format!("\n  {}: {{{readers}}},", quoted(name)))
+    };
+    let by_name = classes.into_group_map_by(|class| class.name());
+    by_name.into_iter().filter_map(row).sorted().join("")
+}
+
+/// Only fields are listed, since reading one runs no code.
+fn fields_of<'a>(code: &'a Codebase, class: Declaration<'a>) -> Vec<&'a str> {
+    let lineage = code.lineage(class).into_iter();
+    let members = lineage.flat_map(Declaration::members).collect_vec();
+    // A mixin can put a getter in front of a field.
+    let routines = members.iter().filter(|member| member.function().is_some());
+    let routines = routines.map(|routine| routine.name()).collect_vec();
+    let nearest = members.into_iter().unique_by(|member| member.name());
+    let fields = nearest.filter(|field| {
+        let is_lazy = field.has_modifier("late") && field.value().is_some();
+        field.kind() == DeclarationKind::Variable
+            && !routines.contains(&field.name())
+            && !(field.is_private() || field.has_modifier("static") || is_lazy)
+            && (!class.is_private() || field.is_override())
+    });
+    fields.map(Declaration::name).take(MAX_FIELDS).collect()
+}
