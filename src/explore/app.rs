@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::Step;
+use super::step::GoalStep;
 use crate::mask;
 
 /// An app that can be walked forwards. The only way back is to start again.
@@ -13,7 +13,7 @@ pub(super) trait App {
     /// The screen on which the goal begins.
     async fn restart(&mut self) -> Result<Screen>;
 
-    async fn take(&mut self, step: &Step) -> Result<Effect>;
+    async fn take(&mut self, step: &GoalStep) -> Result<Response>;
 
     /// Whether each restart needs a new process.
     fn restarts_slowly(&self) -> bool;
@@ -24,7 +24,7 @@ pub(super) trait App {
     /// Starts again and takes `steps`, until one fails or `is_enough` holds. Returns the screen and the steps taken.
     async fn walk(
         &mut self,
-        steps: &[Step],
+        steps: &[GoalStep],
         is_enough: impl Fn(&Screen) -> bool,
     ) -> Result<Option<(Screen, usize)>> {
         let mut screen = self.restart().await?;
@@ -32,12 +32,17 @@ pub(super) trait App {
             if is_enough(&screen) {
                 return Ok(Some((screen, taken)));
             }
-            let Effect::Screen(next) = self.take(step).await? else {
+            let Response::Screen(next) = self.take(step).await? else {
                 return Ok(None);
             };
             screen = next;
         }
         Ok(Some((screen, steps.len())))
+    }
+
+    /// The screen that all of `steps` lead to from the start, unless one fails.
+    async fn replay(&mut self, steps: &[GoalStep]) -> Result<Option<Screen>> {
+        Ok(self.walk(steps, |_| false).await?.map(|(end, _)| end))
     }
 }
 
@@ -51,12 +56,19 @@ pub struct Goal {
     pub attempts: usize,
     pub has_verify: bool,
     /// Of the texts that may be typed. The texts themselves stay in the test.
-    pub inputs: Vec<Shape>,
+    pub inputs: Vec<InputKind>,
+}
+
+impl Goal {
+    /// The kind of text that `step` types, if that is one of the inputs.
+    pub fn typed_by(&self, step: &GoalStep) -> Option<InputKind> {
+        self.inputs.get(step.input()?.checked_sub(1)?).copied()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Shape {
+pub enum InputKind {
     Email,
     Number,
     Text,
@@ -64,7 +76,7 @@ pub enum Shape {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Effect {
+pub enum Response {
     Screen(Screen),
     /// The screen has no such target. Nothing was done.
     Missing,
@@ -87,7 +99,7 @@ pub struct Screen {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Move {
-    pub step: Step,
+    pub step: GoalStep,
     /// Its place among the moves with the same action and argument.
     pub position: usize,
     /// The texts in and beside its target.
@@ -102,23 +114,21 @@ impl Screen {
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (&self.lines, self.unseen, self.objection.is_none()).hash(&mut hasher);
-        self.moves
-            .iter()
-            .for_each(|offered| offered.step.recurring().hash(&mut hasher));
+        self.steps().for_each(|step| step.hash(&mut hasher));
         hasher.finish()
+    }
+
+    /// Those of its moves, as they recur.
+    pub fn steps(&self) -> impl Iterator<Item = GoalStep> {
+        self.moves.iter().map(|offered| offered.step.recurring())
     }
 
     /// Names by position each target whose name holds a secret, which must reach neither a file nor a model.
     pub fn without_secret_names(mut self) -> Self {
         for Move { step, position, .. } in &mut self.moves {
             if step.names().any(holds_secret) {
-                *step = Step {
-                    label: None,
-                    key: None,
-                    near: None,
-                    index: Some(*position),
-                    ..step.clone()
-                };
+                (step.label, step.key, step.near) = (None, None, None);
+                step.index = Some(*position);
             }
         }
         self

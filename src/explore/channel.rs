@@ -12,8 +12,8 @@ use tokio::{
 };
 
 use super::{
-    Step,
     app::{Goal, Screen},
+    step::GoalStep,
 };
 use crate::runner::process::cleanup::{self, Guard, Leftover};
 
@@ -32,7 +32,7 @@ pub struct Greeting {
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Order<'a> {
-    Take(&'a Step),
+    Take(&'a GoalStep),
     /// Return from `reachGoal`, so that the test goes on.
     Finish,
 }
@@ -44,7 +44,7 @@ pub struct Channel {
 }
 
 /// One round of a test. Dropping it makes the test give up.
-pub struct Line(BufReader<TcpStream>);
+pub struct Round(BufReader<TcpStream>);
 
 impl Channel {
     pub async fn open() -> Result<Self> {
@@ -61,30 +61,25 @@ impl Channel {
     }
 
     /// The next caller that knows the token. Others are told nothing.
-    pub async fn accept(&self) -> Result<Line> {
+    pub async fn accept(&self) -> Result<Round> {
         let expected = format!("{}\n", self.token).into_bytes();
         loop {
             let (mut stream, _) = self.listener.accept().await?;
             let mut sent = vec![0; expected.len()];
-            if matches!(
-                timeout(TOKEN_PATIENCE, stream.read_exact(&mut sent)).await,
-                Ok(Ok(_))
-            ) && sent == expected
-            {
+            let read = timeout(TOKEN_PATIENCE, stream.read_exact(&mut sent)).await;
+            if matches!(read, Ok(Ok(_))) && sent == expected {
                 stream.set_nodelay(true)?;
-                return Ok(Line(BufReader::new(stream)));
+                return Ok(Round(BufReader::new(stream)));
             }
         }
     }
 }
 
 /// A write to a test that has ended fails, which the next read shows as well.
-impl Line {
+impl Round {
     pub async fn send(&mut self, order: Order<'_>) {
-        let _ = self
-            .0
-            .write_all(format!("{}\n", serde_json::json!(order)).as_bytes())
-            .await;
+        let message = format!("{}\n", serde_json::json!(order));
+        let _ = self.0.write_all(message.as_bytes()).await;
     }
 
     pub async fn keep_alive(&mut self) {
@@ -94,10 +89,8 @@ impl Line {
     /// `None` once the test has ended.
     pub async fn receive<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         let mut message = Vec::new();
-        let _ = (&mut self.0)
-            .take(MAX_MESSAGE_BYTES)
-            .read_until(b'\n', &mut message)
-            .await;
+        let mut limited = (&mut self.0).take(MAX_MESSAGE_BYTES);
+        let _ = limited.read_until(b'\n', &mut message).await;
         let read = || {
             serde_json::from_slice(&message)
                 .context("cannot understand the test's description of its screen")
@@ -122,14 +115,9 @@ impl Tunnel {
         let port = format!("tcp:{port}");
         let mut command = std::process::Command::new(&program);
         command.args(["-s", device, "reverse", &port, &port]);
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .status()
-            .ok()?
-            .success()
-            .then_some(())?;
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let status = command.stdin(Stdio::null()).status().ok()?;
+        status.success().then_some(())?;
         let arguments = ["-s", device, "reverse", "--remove", &port]
             .map(str::to_owned)
             .into();

@@ -9,7 +9,7 @@ const MAX_LINES: usize = 5;
 
 /// What the screen was like when a model judged that the goal was reached.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Evidence {
+pub struct ScreenEvidence {
     #[serde(default)]
     pub shows: Vec<String>,
     #[serde(default)]
@@ -19,14 +19,14 @@ pub struct Evidence {
 #[derive(Clone, Copy)]
 pub enum Criterion<'a> {
     Verify,
-    Evidence(&'a Evidence),
+    Evidence(&'a ScreenEvidence),
 }
 
 impl Criterion<'_> {
     pub fn is_met(self, screen: &Screen) -> bool {
         match self {
             Self::Verify => screen.objection.is_none(),
-            Self::Evidence(Evidence { shows, hides }) => {
+            Self::Evidence(ScreenEvidence { shows, hides }) => {
                 let is_shown = |line| screen.lines.contains(line);
                 shows.iter().all(is_shown) && !hides.iter().any(is_shown)
             }
@@ -34,49 +34,35 @@ impl Criterion<'_> {
     }
 }
 
-impl Evidence {
+impl ScreenEvidence {
     /// The `cited` lines, and as much more as it takes to tell the `end` from the screens `before` it.
     /// `None` if nothing tells it from the first, since a replay would then assert nothing.
     pub fn gather(cited: &[&String], before: &[Screen], end: &Screen) -> Option<Self> {
-        let usable = |lines: &mut dyn Iterator<Item = &String>| {
-            lines
-                .filter(|line| !holds_secret(line))
-                .unique()
-                .take(MAX_LINES)
-                .cloned()
-                .collect_vec()
-        };
-        let mut evidence = Self {
-            shows: usable(&mut cited.iter().copied()),
-            hides: Vec::new(),
-        };
+        let mut evidence = Self::default();
+        evidence.shows.extend(usable(cited.iter().copied()));
         for earlier in before {
             if Criterion::Evidence(&evidence).is_met(earlier) {
-                let new = usable(
-                    &mut end
-                        .lines
-                        .iter()
-                        .filter(|line| !earlier.lines.contains(line)),
-                );
-                let gone = usable(
-                    &mut earlier
-                        .lines
-                        .iter()
-                        .filter(|line| !end.lines.contains(line)),
-                );
-                evidence.shows.extend(new);
-                evidence.hides.extend(gone);
+                evidence.shows.extend(usable(only_on(end, earlier)));
+                evidence.hides.extend(usable(only_on(earlier, end)));
             }
         }
-        let is_idle = before
-            .first()
-            .is_none_or(|start| Criterion::Evidence(&evidence).is_met(start));
+        let is_idle = Criterion::Evidence(&evidence).is_met(before.first()?);
         (!is_idle && !evidence.is_empty()).then_some(evidence)
     }
 
     pub fn is_empty(&self) -> bool {
         self.shows.is_empty() && self.hides.is_empty()
     }
+}
+
+fn usable<'l>(lines: impl Iterator<Item = &'l String>) -> impl Iterator<Item = String> {
+    let open = lines.filter(|line| !holds_secret(line));
+    open.unique().take(MAX_LINES).cloned()
+}
+
+fn only_on<'s>(screen: &'s Screen, other: &Screen) -> impl Iterator<Item = &'s String> {
+    let lines = screen.lines.iter();
+    lines.filter(|line| !other.lines.contains(line))
 }
 
 #[cfg(test)]
@@ -92,8 +78,8 @@ mod tests {
 
     fn gathered(cited: &str, before: &[&str], end: &str) -> Option<String> {
         let before = before.iter().map(|lines| screen(lines)).collect_vec();
-        let Evidence { shows, hides } =
-            Evidence::gather(&[&cited.to_owned()], &before, &screen(end))?;
+        let ScreenEvidence { shows, hides } =
+            ScreenEvidence::gather(&[&cited.to_owned()], &before, &screen(end))?;
         Some(format!("+{} -{}", shows.join(","), hides.join(",")))
     }
 

@@ -8,8 +8,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Action, Evidence, GoalEnding, Step, Trail,
-    app::{App, Effect, Goal, Move, Screen, Shape},
+    app::{App, Goal, InputKind, Move, Response, Screen},
+    evidence::ScreenEvidence,
+    outcome::{GoalEnding, SearchResult},
+    shorten::shorten,
+    step::{Action, GoalStep},
 };
 use crate::{
     event::{Event, Events},
@@ -38,84 +41,67 @@ pub(super) async fn guide(
     goal: &Goal,
     model: &Model,
     events: &Events,
-) -> Result<Trail> {
+) -> Result<SearchResult> {
     let mut screen = app.restart().await?;
     let (mut steps, mut earlier, mut history) = (Vec::new(), Vec::new(), Vec::new());
-    let mut repeats: HashMap<(u64, Step), usize> = HashMap::new();
+    let mut repeats: HashMap<(u64, GoalStep), usize> = HashMap::new();
     loop {
         let is_spent = history.len() == goal.attempts;
-        if goal.has_verify && (screen.objection.is_none() || is_spent || screen.moves.is_empty()) {
-            let ending = if is_spent {
-                GoalEnding::BudgetSpent
-            } else {
-                GoalEnding::NoActionLeft
-            };
-            return Ok(if screen.objection.is_none() {
-                Trail::reached(steps)
-            } else {
-                Trail::ended(ending, steps)
-            });
+        let dead_end = match is_spent {
+            true => GoalEnding::BudgetSpent,
+            false => GoalEnding::NoActionLeft,
+        };
+        if goal.has_verify && screen.objection.is_none() {
+            return shorten(app, steps, None, |end| end.objection.is_none()).await;
+        }
+        if goal.has_verify && (is_spent || screen.moves.is_empty()) {
+            return Ok(SearchResult::new(dead_end, steps));
         }
         let (prompt, schema) = (prompt(goal, &history, &screen), schema(&screen));
         let show = |sent: &str| events(Event::Prompt(sent.to_owned()));
-        let choice: Choice = match app
-            .idle(model.fill_in(INSTRUCTIONS, &prompt, &schema, &show))
-            .await
-        {
+        let answer = model.fill_in(INSTRUCTIONS, &prompt, &schema, &show);
+        let choice: Choice = match app.idle(answer).await {
             Ok(choice) => choice,
             Err(error) => {
-                return Ok(Trail::ended(GoalEnding::NeedsModel, steps).noting(format!("{error:#}")));
+                let result = SearchResult::new(GoalEnding::NeedsModel, steps);
+                return Ok(result.noting(format!("{error:#}")));
             }
         };
         if choice.reached && !goal.has_verify {
-            let cited = choice
-                .evidence
-                .iter()
-                .filter_map(|number| screen.lines.get(number.checked_sub(1)?));
-            return Ok(match Evidence::gather(&cited.collect_vec(), &earlier, &screen) {
-                Some(evidence) => Trail { judged: Some((evidence, screen)), ..Trail::reached(steps) },
-                None => Trail::ended(GoalEnding::NotReplayed, steps)
-                    .noting("The model says that it is reached, but no text on the screen shows it. Add a `verify`."),
-            });
-        }
-        let chosen = choice
-            .action
-            .checked_sub(1)
-            .and_then(|index| screen.moves.get(index));
-        let Some(step) = chosen
-            .map(|offered| offered.step.clone())
-            .filter(|_| !is_spent)
-        else {
-            let ending = if is_spent {
-                GoalEnding::BudgetSpent
-            } else {
-                GoalEnding::NoActionLeft
+            let line = |number: &usize| screen.lines.get(number.checked_sub(1)?);
+            let cited = choice.evidence.iter().filter_map(line).collect_vec();
+            let Some(evidence) = ScreenEvidence::gather(&cited, &earlier, &screen) else {
+                let advice = "The model says that it is reached, \
+                    but no text on the screen shows it. Add a `verify`.";
+                return Ok(SearchResult::new(GoalEnding::NotReplayed, steps).noting(advice));
             };
-            return Ok(
-                Trail::ended(ending, steps).noting(format!("The model said: {}", choice.reason))
-            );
+            // The model's word covers the screen that it saw, and not every screen with the same evidence.
+            let found = shorten(app, steps, None, |end| end.lines == screen.lines).await?;
+            return Ok(SearchResult { evidence, ..found });
+        }
+        let index = choice.action.checked_sub(1).filter(|_| !is_spent);
+        let Some(step) = index.and_then(|at| Some(screen.moves.get(at)?.step.clone())) else {
+            let said = format!("The model said: {}", choice.reason);
+            return Ok(SearchResult::new(dead_end, steps).noting(said));
         };
-        let repeat = repeats
-            .entry((screen.fingerprint(), step.clone()))
-            .or_default();
+        let seen = screen.fingerprint();
+        let repeat = repeats.entry((seen, step.clone())).or_default();
         *repeat += 1;
         if *repeat > MAX_REPEATS {
-            return Ok(Trail::ended(GoalEnding::GoingInCircles, steps));
+            return Ok(SearchResult::new(GoalEnding::GoingInCircles, steps));
         }
         match app.take(&step).await? {
-            Effect::Screen(next) => {
-                let is_idle = next.fingerprint() == screen.fingerprint();
-                history.push(format!(
-                    "{step}{}",
-                    if is_idle { " (changed nothing)" } else { "" }
-                ));
+            Response::Screen(next) => {
+                let is_idle = next.fingerprint() == seen;
+                let remark = if is_idle { " (changed nothing)" } else { "" };
+                history.push(format!("{step}{remark}"));
                 steps.push(step);
                 earlier.push(std::mem::replace(&mut screen, next));
             }
-            Effect::Missing | Effect::Crash(_) => {
+            Response::Missing | Response::Crash(_) => {
                 history.push(format!("{step} (failed, and was undone)"));
-                let Some((again, _)) = app.walk(&steps, |_| false).await? else {
-                    return Ok(Trail::ended(GoalEnding::NoActionLeft, steps));
+                let Some(again) = app.replay(&steps).await? else {
+                    return Ok(SearchResult::new(GoalEnding::NoActionLeft, steps));
                 };
                 screen = again;
             }
@@ -125,48 +111,35 @@ pub(super) async fn guide(
 
 fn prompt(goal: &Goal, history: &[String], screen: &Screen) -> String {
     let mut text = format!("Goal: {}\n", goal.text);
-    text.extend(
-        goal.instruction
-            .iter()
-            .map(|instruction| format!("Instruction: {instruction}\n")),
-    );
+    if let Some(instruction) = &goal.instruction {
+        text += &format!("Instruction: {instruction}\n");
+    }
     if goal.has_verify {
         text += "The test's own check says that the goal is not reached yet.\n";
     }
     let _ = writeln!(text, "Steps left: {}", goal.attempts - history.len());
+    let moves = screen.moves.iter().take(MAX_LISTED);
     text + &list("Steps so far", history.iter().cloned())
         + &list("Screen", screen.lines.iter().take(MAX_LISTED).cloned())
-        + &list(
-            "Actions",
-            screen
-                .moves
-                .iter()
-                .take(MAX_LISTED)
-                .map(|offered| describe(goal, offered)),
-        )
+        + &list("Actions", moves.map(|offered| describe(goal, offered)))
 }
 
 fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
     let line =
         |(number, item): (usize, String)| format!("{number}. {}", shortened(&item, MAX_LINE_BYTES));
     let lines = (1..).zip(items).map(line).join("\n");
-    format!(
-        "\n{heading}:\n{}\n",
-        if lines.is_empty() { "(none)" } else { &lines }
-    )
+    let lines = if lines.is_empty() { "(none)" } else { &lines };
+    format!("\n{heading}:\n{lines}\n")
 }
 
 fn describe(goal: &Goal, Move { step, state, .. }: &Move) -> String {
     if let Some(state) = state.as_ref().filter(|_| step.action == Action::Tap) {
         return format!("{step} (now {state})");
     }
-    match step
-        .input()
-        .and_then(|number| goal.inputs.get(number.checked_sub(1)?))
-    {
-        Some(Shape::Email) => format!("{step} (an email address)"),
-        Some(Shape::Number) => format!("{step} (a number)"),
-        Some(Shape::Text) | None => step.to_string(),
+    match goal.typed_by(step) {
+        Some(InputKind::Email) => format!("{step} (an email address)"),
+        Some(InputKind::Number) => format!("{step} (a number)"),
+        Some(InputKind::Text) | None => step.to_string(),
     }
 }
 

@@ -13,9 +13,10 @@ use futures_util::{
 use tokio::time::{sleep, timeout};
 
 use super::{
-    Step,
-    app::{App, Effect, Goal, Screen},
-    channel::{Channel, Greeting, Line, Order, Tunnel},
+    app::{App, Goal, Response, Screen},
+    channel::{Channel, Greeting, Order, Round, Tunnel},
+    outcome::GoalOutcome,
+    step::GoalStep,
     support,
 };
 use crate::{
@@ -34,44 +35,38 @@ const GRACE: Duration = Duration::from_secs(20);
 #[error("{0}")]
 pub struct Blocked(String);
 
-pub struct Live<'a> {
+pub struct RunningTest<'a> {
     workspace: &'a Workspace,
     variant: &'a Variant,
-    test: &'a TestId,
+    pub test: &'a TestId,
     shares_process: bool,
     run: Option<Run<'a>>,
-    line: Option<Line>,
+    line: Option<Round>,
     /// The steps for the test's earlier goals.
-    earlier: Vec<Vec<Step>>,
+    earlier: Vec<Vec<GoalStep>>,
     /// The first sight of the current goal's start.
     start: Option<Screen>,
     /// Whether the app stands there, untouched.
     is_at_start: bool,
-    pub tally: Tally,
-}
-
-/// What really happened to the app.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub actions: usize,
-    pub starts: usize,
+    /// What has really happened to the app for the current goal.
+    actions: usize,
+    starts: usize,
 }
 
 struct Run<'a> {
     channel: Channel,
-    _tunnel: Option<Tunnel>,
+    tunnel: Option<Tunnel>,
     results: Fuse<LocalBoxFuture<'a, Result<Known>>>,
     rounds: usize,
 }
 
-impl<'a> Live<'a> {
+impl<'a> RunningTest<'a> {
     pub fn new(
         workspace: &'a Workspace,
         variant: &'a Variant,
         test: &'a TestId,
         shares_process: bool,
     ) -> Self {
-        let (earlier, tally) = Default::default();
         Self {
             workspace,
             variant,
@@ -79,10 +74,11 @@ impl<'a> Live<'a> {
             shares_process,
             run: None,
             line: None,
-            earlier,
+            earlier: Vec::new(),
             start: None,
             is_at_start: false,
-            tally,
+            actions: 0,
+            starts: 0,
         }
     }
 
@@ -95,22 +91,19 @@ impl<'a> Live<'a> {
         Ok(Some(goal))
     }
 
-    /// From now on, every round takes `steps` for the current goal.
-    pub fn settle(&mut self, steps: Vec<Step>) {
-        self.earlier.push(steps);
+    /// From now on, every round takes the steps of `outcome` for the current goal. That learns what they have cost.
+    pub fn settle(&mut self, outcome: &mut GoalOutcome) {
+        self.earlier.push(outcome.steps.clone());
+        (outcome.actions, outcome.starts) = (self.actions, self.starts);
+        (self.actions, self.starts) = (0, 0);
     }
 
     pub async fn close(&mut self) {
         // The remaining rounds fail at once when they find the channel closed.
-        let Some(Run {
-            channel, results, ..
-        }) = self.run.take()
-        else {
-            return;
-        };
-        drop((channel, self.line.take()));
-        if !results.is_terminated() {
-            let _ = timeout(GRACE, results).await;
+        let Some(run) = self.run.take() else { return };
+        drop((run.tunnel, run.channel, self.line.take()));
+        if !run.results.is_terminated() {
+            let _ = timeout(GRACE, run.results).await;
         }
     }
 
@@ -118,7 +111,7 @@ impl<'a> Live<'a> {
     async fn new_round(&mut self) -> Result<Option<Greeting>> {
         self.line = None;
         self.line = Some(self.answer().await?);
-        self.tally.starts += 1;
+        self.starts += 1;
         self.workspace.emit(Event::AppStarted);
         for steps in self.earlier.clone() {
             if self.receive::<Greeting>().await?.is_none() {
@@ -137,7 +130,7 @@ impl<'a> Live<'a> {
     }
 
     /// Waits for the next round to call, and starts a run if none is left to.
-    async fn answer(&mut self) -> Result<Line> {
+    async fn answer(&mut self) -> Result<Round> {
         loop {
             let run = match &mut self.run {
                 Some(run) if !run.results.is_terminated() => run,
@@ -162,68 +155,49 @@ impl<'a> Live<'a> {
     }
 
     async fn launch(&mut self) -> Result<Run<'a>> {
-        let Self {
-            workspace,
-            variant,
-            test,
-            ..
-        } = *self;
-        let code = variant.code();
+        let (workspace, variant, test) = (self.workspace, self.variant, self.test);
+        let (code, suite) = (variant.code(), &test.suite);
         let package = code
-            .package_of(&test.suite)
+            .package_of(suite)
             .context("a suite lies outside every package")?;
         let channel = Channel::open().await?;
         let mut instruments = support::connected(code, package, channel.port, &channel.token);
         let mut name = test.name.clone();
-        match support::repeated(code, package, &test.suite, ROUNDS_PER_PROCESS)
-            .filter(|_| self.shares_process)
-        {
-            Some(rounds) => {
-                (instruments, name) = (
-                    instruments.then(&rounds),
-                    format!("{} {name}", support::ROUND),
-                )
+        match support::repeated(code, package, suite, ROUNDS_PER_PROCESS) {
+            Some(rounds) if self.shares_process => {
+                instruments = instruments.then(&rounds);
+                name = format!("{} {name}", support::ROUND);
             }
-            None => self.shares_process = false,
+            _ => self.shares_process = false,
         }
-        let (tree, suite) = (
-            variant.instrumented(&instruments),
-            std::slice::from_ref(&test.suite),
-        );
-        let run = workspace
-            .lab
-            .run(Experiment::afresh(&tree, suite, &[&name], Reason::Explore));
-        let results = async move { Ok(run.await?.results) };
-        let tunnel = workspace
-            .selection
-            .device
-            .as_deref()
-            .and_then(|device| Tunnel::open(device, channel.port));
+        let (tree, suites) = (variant.instrumented(&instruments), [suite.clone()]);
+        let experiment = Experiment::afresh(&tree, &suites, &[&name], Reason::Explore);
+        let results = async move { Ok(workspace.lab.run(experiment).await?.results) };
+        let device = workspace.selection.device.as_deref();
+        let tunnel = device.and_then(|device| Tunnel::open(device, channel.port));
         Ok(Run {
             channel,
-            _tunnel: tunnel,
+            tunnel,
             results: results.boxed_local().fuse(),
             rounds: 0,
         })
     }
 
     fn blocked(&self, results: &Known) -> Blocked {
-        let code = self.variant.code();
-        let mut failures = results
-            .iter()
-            .flat_map(|(suite, result)| Failure::all_in(code, suite, result));
-        Blocked(
-            match failures.next().map(|failure| failure.exception.headline()) {
-                Some(error) if error.contains("SocketException") => format!(
-                    "The test cannot connect to testmend on 127.0.0.1 ({error}). An Android device needs `adb` on PATH and \
+        let (code, all) = (self.variant.code(), results.iter());
+        let failure = all
+            .flat_map(|(suite, result)| Failure::all_in(code, suite, result))
+            .next();
+        Blocked(match failure.map(|failure| failure.exception.headline()) {
+            Some(error) if error.contains("SocketException") => format!(
+                "The test cannot connect to testmend on 127.0.0.1 ({error}). An Android device needs `adb` on PATH and \
                  its id after -d, and a macOS app needs the network client entitlement."
-                ),
-                Some(error) => {
-                    format!("Run alone, the test fails before it comes to its goal: {error}")
-                }
-                None => "The runner did not run the test when it was asked for by name.".to_owned(),
-            },
-        )
+            ),
+            Some(error) => {
+                format!("Run alone, the test fails before it comes to its goal: {error}")
+            }
+            None => "The runner did not run the test when it was asked for by name.".to_owned(),
+        })
     }
 
     async fn send(&mut self, order: Order<'_>) {
@@ -248,7 +222,7 @@ impl<'a> Live<'a> {
     }
 }
 
-impl App for Live<'_> {
+impl App for RunningTest<'_> {
     async fn restart(&mut self) -> Result<Screen> {
         let start = self.start.clone().context("there is no goal to start on")?;
         if self.is_at_start {
@@ -270,15 +244,15 @@ impl App for Live<'_> {
         }
     }
 
-    async fn take(&mut self, step: &Step) -> Result<Effect> {
+    async fn take(&mut self, step: &GoalStep) -> Result<Response> {
         self.is_at_start = false;
-        self.tally.actions += 1;
+        self.actions += 1;
         self.workspace.emit(Event::StepTaken(step.to_string()));
         self.send(Order::Take(step)).await;
         Ok(match self.receive().await? {
-            Some(Effect::Screen(screen)) => Effect::Screen(screen.without_secret_names()),
+            Some(Response::Screen(screen)) => Response::Screen(screen.without_secret_names()),
             Some(effect) => effect,
-            None => Effect::Crash("an uncaught error or a hang ended the test".to_owned()),
+            None => Response::Crash("an uncaught error or a hang ended the test".to_owned()),
         })
     }
 
@@ -304,11 +278,7 @@ impl App for Live<'_> {
 
 /// Digits may differ, since many a first screen shows the time.
 fn looks_alike(one: &Screen, other: &Screen) -> bool {
-    let letters = |screen: &Screen| {
-        screen
-            .lines
-            .join("\n")
-            .replace(|c: char| c.is_ascii_digit(), "")
-    };
+    let is_digit = |c: char| c.is_ascii_digit();
+    let letters = |screen: &Screen| screen.lines.join("\n").replace(is_digit, "");
     one.moves.len() == other.moves.len() && letters(one) == letters(other)
 }

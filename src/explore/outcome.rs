@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Evidence, SavedGoal, Step};
+use super::{evidence::ScreenEvidence, saved::SavedGoal, step::GoalStep};
 use crate::diagnose::TestId;
 
 #[derive(Clone, Debug, Serialize)]
@@ -15,10 +15,10 @@ pub struct GoalOutcome {
     pub goal: Option<String>,
     pub ending: GoalEnding,
     /// Those that reach the goal, or else those that came closest.
-    pub steps: Vec<Step>,
+    pub steps: Vec<GoalStep>,
     pub found_by: Option<Finder>,
     /// Present if a model judged the goal, and not a `verify`.
-    pub evidence: Option<Evidence>,
+    pub evidence: Option<ScreenEvidence>,
     /// How many actions were really taken in the app, and how often it was started.
     pub actions: usize,
     pub starts: usize,
@@ -49,35 +49,59 @@ pub enum Finder {
     Model,
 }
 
-impl GoalOutcome {
-    pub fn blocked(test: TestId, why: String) -> Self {
-        Self {
-            notes: vec![why],
-            ..Self::new(test, None, GoalEnding::Blocked)
-        }
-    }
+/// Where looking for a goal's steps ended.
+#[derive(Debug)]
+pub struct SearchResult {
+    pub ending: GoalEnding,
+    /// Those that reach the goal, or else those that came closest.
+    pub steps: Vec<GoalStep>,
+    pub finder: Option<Finder>,
+    /// Empty for a goal with `verify`.
+    pub evidence: ScreenEvidence,
+    pub notes: Vec<String>,
+}
 
-    pub fn kept(test: TestId, saved: SavedGoal) -> Self {
-        let evidence = Some(saved.evidence).filter(|evidence| !evidence.is_empty());
+impl SearchResult {
+    pub fn new(ending: GoalEnding, steps: Vec<GoalStep>) -> Self {
         Self {
-            steps: saved.steps,
-            evidence,
-            ..Self::new(test, Some(saved.goal), GoalEnding::Kept)
-        }
-    }
-
-    fn new(test: TestId, goal: Option<String>, ending: GoalEnding) -> Self {
-        let (steps, notes) = Default::default();
-        Self {
-            test,
-            goal,
             ending,
             steps,
-            found_by: None,
-            evidence: None,
+            finder: None,
+            evidence: ScreenEvidence::default(),
+            notes: Vec::new(),
+        }
+    }
+
+    #[must_use]
+    pub fn noting(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+}
+
+impl GoalOutcome {
+    pub fn blocked(test: &TestId, why: impl Into<String>) -> Self {
+        let result = SearchResult::new(GoalEnding::Blocked, Vec::new());
+        Self::new(test, None, result.noting(why))
+    }
+
+    pub(super) fn kept(test: &TestId, saved: SavedGoal) -> Self {
+        let mut result = SearchResult::new(GoalEnding::Kept, saved.steps);
+        result.evidence = saved.evidence;
+        Self::new(test, Some(saved.goal), result)
+    }
+
+    pub(super) fn new(test: &TestId, goal: Option<String>, result: SearchResult) -> Self {
+        Self {
+            test: test.clone(),
+            goal,
+            ending: result.ending,
+            steps: result.steps,
+            found_by: result.finder,
+            evidence: Some(result.evidence).filter(|evidence| !evidence.is_empty()),
             actions: 0,
             starts: 0,
-            notes,
+            notes: result.notes,
         }
     }
 

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Evidence, Step};
+use super::{evidence::ScreenEvidence, step::GoalStep};
 use crate::{
     patch::{Change, Patch},
     path::RelPath,
@@ -24,40 +24,31 @@ pub struct SavedGoal {
     /// With the names of its groups in front.
     pub test: String,
     pub goal: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<GoalStep>,
     #[serde(flatten)]
-    pub evidence: Evidence,
+    pub evidence: ScreenEvidence,
 }
 
 pub fn steps_file(suite: &RelPath) -> RelPath {
-    suite.parent().child(&format!(
-        "{}{STEPS_SUFFIX}",
-        suite.file_name().trim_end_matches(".dart")
-    ))
+    let stem = suite.file_name().trim_end_matches(".dart");
+    suite.parent().child(&format!("{stem}{STEPS_SUFFIX}"))
 }
 
 /// What is saved for `suite`, with each test's goals in the order of their calls.
 pub fn saved_for(code: &Codebase, suite: &RelPath) -> Result<Vec<SavedGoal>> {
     let file = steps_file(suite);
     let read = || parse(&code.text(&file).context("it is not UTF-8 text")?);
-    let goals = if code.exists(&file) {
-        read()
-    } else {
-        Ok(Vec::new())
-    };
-    goals.with_context(|| format!("cannot use {file}; mend it, or delete it to explore afresh"))
+    if !code.exists(&file) {
+        return Ok(Vec::new());
+    }
+    read().with_context(|| format!("cannot use {file}; mend it, or delete it to explore afresh"))
 }
 
 /// The patch that leaves `suites` with no steps.
 pub fn forgetting(code: &Codebase, suites: &[RelPath]) -> Patch {
     let emptied = |file: RelPath| {
-        Some((
-            file.clone(),
-            Change {
-                before: Some(code.text(&file)?),
-                after: Some(print(&[]).into()),
-            },
-        ))
+        let (before, after) = (Some(code.text(&file)?), Some(print(&[]).into()));
+        Some((file, Change { before, after }))
     };
     suites.iter().map(steps_file).filter_map(emptied).collect()
 }
@@ -78,30 +69,21 @@ fn parse(text: &str) -> Result<Vec<SavedGoal>> {
 
 /// One step to a line, so that a diff shows which have changed.
 pub fn print(goals: &[SavedGoal]) -> String {
-    let goal = |SavedGoal {
-                    test,
-                    goal,
-                    steps,
-                    evidence,
-                }: &SavedGoal| {
+    let goal = |saved: &SavedGoal| {
+        let (steps, evidence) = (saved.steps.iter().map(one_line), &saved.evidence);
         let mut fields = vec![
-            format!("\"test\": {}", json!(test)),
-            format!("\"goal\": {}", json!(goal)),
+            format!("\"test\": {}", json!(saved.test)),
+            format!("\"goal\": {}", json!(saved.goal)),
+            format!("\"steps\": {}", list(6, steps)),
         ];
-        fields.push(format!(
-            "\"steps\": {}",
-            list(6, steps.iter().map(one_line))
-        ));
         for (name, lines) in [("shows", &evidence.shows), ("hides", &evidence.hides)] {
             let quoted = lines.iter().map(|line| json!(line).to_string());
             fields.extend((!lines.is_empty()).then(|| format!("\"{name}\": {}", list(6, quoted))));
         }
         format!("{{\n      {}\n    }}", fields.join(",\n      "))
     };
-    let json = format!(
-        "{{\n  \"version\": {VERSION},\n  \"goals\": {}\n}}",
-        list(2, goals.iter().map(goal))
-    );
+    let goals = list(2, goals.iter().map(goal));
+    let json = format!("{{\n  \"version\": {VERSION},\n  \"goals\": {goals}\n}}");
     format!(
         "// The steps that `testmend explore` found, for `reachGoal` to replay.\nconst json = r{QUOTES}\n{}\n{QUOTES};\n",
         escaped(&json)
@@ -119,17 +101,12 @@ fn list(indent: usize, items: impl Iterator<Item = String>) -> String {
     }
 }
 
-fn one_line(step: &Step) -> String {
+fn one_line(step: &GoalStep) -> String {
     let Value::Object(fields) = json!(step) else {
         unreachable!("a step is a struct")
     };
-    format!(
-        "{{{}}}",
-        fields
-            .iter()
-            .map(|(name, value)| format!("\"{name}\": {value}"))
-            .join(", ")
-    )
+    let field = |(name, value): (&String, &Value)| format!("\"{name}\": {value}");
+    format!("{{{}}}", fields.iter().map(field).join(", "))
 }
 
 /// Nothing may end the string, or make the analyzer warn of text that reads differently from how it runs.
@@ -149,7 +126,7 @@ mod tests {
 
     use super::*;
     use crate::{
-        explore::Action,
+        explore::step::Action,
         testing::{dart, seeded},
     };
 
@@ -188,8 +165,8 @@ mod tests {
         #[test]
         fn any_text_stays_text(text in "['\"\\\\$a{}é\n\u{202e}]{0,12}") {
             let name = Some(text.clone());
-            let step = Step { action: Action::Tap, label: name.clone(), key: None, near: None, index: None, argument: name };
-            let evidence = Evidence { shows: vec![text.clone()], hides: Vec::new() };
+            let step = GoalStep { action: Action::Tap, label: name.clone(), key: None, near: None, index: None, argument: name };
+            let evidence = ScreenEvidence { shows: vec![text.clone()], hides: Vec::new() };
             let goals = vec![SavedGoal { test: text.clone(), goal: text, steps: vec![step], evidence }];
             let file = dart(&print(&goals));
             prop_assert!(file.valid_root().is_some() && file.declarations().len() == 1);

@@ -7,16 +7,20 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     hash::Hash,
+    slice,
 };
 
 use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::{
-    GoalEnding, Step, Trail,
-    app::{App, Effect, Goal, Move, Screen},
+    app::{App, Goal, Move, Response, Screen},
     evidence::Criterion,
+    outcome::{GoalEnding, SearchResult},
     rank::Ranking,
+    shorten::shorten,
+    step::GoalStep,
+    weights as weight,
     words::Words,
 };
 
@@ -29,13 +33,13 @@ const SLOW_RESTART: usize = 8;
 struct Place {
     screen: Screen,
     /// The steps to it, without the detours of the walk that found it.
-    path: Vec<Step>,
+    path: Vec<GoalStep>,
     /// That walk, in case a detour mattered after all.
-    witness: Vec<Step>,
+    full_path: Vec<GoalStep>,
     past: Past,
     cost: f64,
-    /// Places that have come equally far share one, which tires as they are tried.
-    plateau: usize,
+    /// Places that have come equally far share one, which costs the more, the more often they are tried.
+    stage: usize,
     untried: Vec<Untried>,
 }
 
@@ -44,7 +48,7 @@ struct Place {
 struct Past {
     /// The goal's words that it has acted on.
     served: Words,
-    deeds: Deeds,
+    changes: DataChanges,
     /// How unlikely its steps were among their alternatives. It keeps the search out of calendars and keypads.
     surprise: f64,
     /// For its steps that showed nothing new.
@@ -53,7 +57,7 @@ struct Past {
 
 /// Steps that seem to have changed the app's data, each with the goal's words on that page. The effect of one,
 /// such as "Add to cart", may outlast any sign of it.
-type Deeds = BTreeSet<(Step, Words)>;
+type DataChanges = BTreeSet<(GoalStep, Words)>;
 
 struct Untried {
     offered: Move,
@@ -74,17 +78,17 @@ struct Search<'a> {
     goal: &'a Goal,
     ranking: Ranking<'a>,
     places: Vec<Place>,
-    place_of: HashMap<(u64, Deeds), usize>,
+    place_of: HashMap<(u64, DataChanges), usize>,
     /// The first place with each screen.
     first_with: HashMap<u64, usize>,
-    records: IndexMap<Step, Record>,
-    plateaus: IndexMap<(Words, Option<String>), u32>,
+    records: IndexMap<GoalStep, Record>,
+    stages: IndexMap<(Words, Option<String>), u32>,
     /// Every line and step that any screen has had.
     seen: HashSet<String>,
     /// Where the app stands, unless it must be restarted.
     here: Option<usize>,
     /// The steps since the last restart.
-    walk: Vec<Step>,
+    walk: Vec<GoalStep>,
     was_cut_short: bool,
     has_circled: bool,
     crash: Option<String>,
@@ -95,20 +99,17 @@ pub(super) async fn search(
     app: &mut impl App,
     goal: &Goal,
     criterion: Criterion<'_>,
-    hints: &[Step],
-) -> Result<Trail> {
+    hints: &[GoalStep],
+) -> Result<SearchResult> {
     let start = app.restart().await?;
     if criterion.is_met(&start) {
-        return Ok(Trail::reached(Vec::new()));
+        return Ok(SearchResult::new(GoalEnding::Found, Vec::new()));
     }
     let mut search = Search::new(goal, Ranking::new(goal, criterion, hints), start);
     let mut restarts_left = goal.attempts.saturating_mul(RESTARTS_PER_ATTEMPT);
     loop {
-        let restart_cost = if app.restarts_slowly() {
-            SLOW_RESTART
-        } else {
-            1
-        };
+        let is_slow = app.restarts_slowly();
+        let restart_cost = if is_slow { SLOW_RESTART } else { 1 };
         let Some((from, index)) = search.best_move(restart_cost) else {
             return Ok(search.give_up(false));
         };
@@ -121,35 +122,28 @@ pub(super) async fn search(
                 continue;
             }
         }
-        let Untried {
-            offered,
-            record,
-            surprise,
-            ..
-        } = search.places[from].untried.remove(index);
-        search.plateaus[search.places[from].plateau] += 1;
+        let tried = search.places[from].untried.remove(index);
+        let step = &tried.offered.step;
+        search.stages[search.places[from].stage] += 1;
         let known = search.places.len();
-        match app.take(&offered.step).await? {
-            Effect::Screen(screen) => {
-                search.walk.push(offered.step.clone());
+        match app.take(step).await? {
+            Response::Screen(screen) => {
+                search.walk.push(step.clone());
                 if criterion.is_met(&screen) {
-                    let shortcut = [&search.places[from].path[..], &[offered.step]].concat();
-                    return Ok(Trail {
-                        shortcut: Some(shortcut),
-                        ..Trail::reached(search.walk)
-                    });
+                    let shortcut = [&search.places[from].path[..], slice::from_ref(step)].concat();
+                    let is_reached = |end: &Screen| criterion.is_met(end);
+                    return shorten(app, search.walk, Some(shortcut), is_reached).await;
                 }
-                search.arrive(from, &offered, surprise, screen);
+                search.arrive(from, &tried.offered, tried.surprise, screen);
             }
-            Effect::Missing => {}
-            Effect::Crash(error) => {
+            Response::Missing => {}
+            Response::Crash(error) => {
                 search.here = None;
-                search.crash.get_or_insert_with(|| {
-                    format!("The app threw after {}: {error}", offered.step)
-                });
+                let note = format!("The app threw after {step}: {error}");
+                search.crash.get_or_insert(note);
             }
         }
-        let record = &mut search.records[record];
+        let record = &mut search.records[tried.record];
         record.tries += 1;
         record.in_vain += u32::from(search.places.len() == known);
     }
@@ -161,10 +155,10 @@ impl<'a> Search<'a> {
             goal,
             ranking,
             places: Vec::new(),
-            place_of: HashMap::from([((start.fingerprint(), Deeds::new()), 0)]),
+            place_of: HashMap::from([((start.fingerprint(), DataChanges::new()), 0)]),
             first_with: HashMap::new(),
             records: IndexMap::new(),
-            plateaus: IndexMap::new(),
+            stages: IndexMap::new(),
             seen: HashSet::new(),
             here: Some(0),
             walk: Vec::new(),
@@ -182,41 +176,28 @@ impl<'a> Search<'a> {
 
     /// A place, and the index of one of its untried moves.
     fn best_move(&self, restart_cost: usize) -> Option<(usize, usize)> {
-        let tiredness = |count: u32| f64::from(count).ln_1p();
+        let log = |count: u32| f64::from(count).ln_1p();
+        let restart = weight::RESTART + (restart_cost as f64).ln();
         let costs = self.places.iter().enumerate().flat_map(|(number, place)| {
-            let travel = if self.can_go_on_from(number) {
-                0.0
-            } else {
-                1.0 + (restart_cost as f64).ln()
-            };
-            let base = place.cost + travel + tiredness(self.plateaus[place.plateau]);
-            place
-                .untried
-                .iter()
-                .enumerate()
-                .map(move |(index, untried)| {
-                    let Record { tries, in_vain } = self.records[untried.record];
-                    (
-                        base + untried.cost + 0.5 * tiredness(tries) + 0.5 * tiredness(in_vain),
-                        (number, index),
-                    )
-                })
+            let travel = restart * f64::from(!self.can_go_on_from(number));
+            let base = place.cost + travel + log(self.stages[place.stage]);
+            (0..).zip(&place.untried).map(move |(index, untried)| {
+                let Record { tries, in_vain } = self.records[untried.record];
+                let cost = base + untried.cost + weight::TRIES * log(tries);
+                (cost + weight::TRIES_IN_VAIN * log(in_vain), (number, index))
+            })
         });
-        costs
-            .min_by(|(one, _), (other, _)| one.total_cmp(other))
-            .map(|(_, best)| best)
+        Some(costs.min_by(|one, other| one.0.total_cmp(&other.0))?.1)
     }
 
     /// Returns whether the app now stands there.
     async fn return_to(&mut self, app: &mut impl App, number: usize) -> Result<bool> {
         let place = &mut self.places[number];
-        let arrival = app.walk(&place.path, |_| false).await?;
-        let is_same = arrival
-            .as_ref()
-            .is_some_and(|(screen, _)| screen.fingerprint() == place.screen.fingerprint());
+        let arrival = app.replay(&place.path).await?.map(|end| end.fingerprint());
+        let is_same = arrival == Some(place.screen.fingerprint());
         self.here = None;
-        if !is_same && place.path != place.witness {
-            place.path.clone_from(&place.witness);
+        if !is_same && place.path != place.full_path {
+            place.path.clone_from(&place.full_path);
             if place.path.len() >= self.goal.attempts {
                 place.untried.clear();
             }
@@ -232,30 +213,29 @@ impl<'a> Search<'a> {
 
     fn arrive(&mut self, from: usize, offered: &Move, surprise: f64, screen: Screen) {
         let parent = &self.places[from];
-        let path = [&parent.path[..], std::slice::from_ref(&offered.step)].concat();
+        let path = [&parent.path[..], slice::from_ref(&offered.step)].concat();
         let mut past = parent.past.clone();
         past.surprise += surprise;
         past.served.extend(self.ranking.served_by(offered));
-        if self
-            .ranking
-            .may_last(offered, is_same_page(&parent.screen, &screen))
-        {
+        let stays = is_same_page(&parent.screen, &screen);
+        if self.ranking.may_last(offered, stays) {
             let subject =
                 &self.ranking.wanted_on(&parent.screen) | &self.ranking.served_by(offered);
-            past.deeds.insert((offered.step.recurring(), subject));
+            past.changes.insert((offered.step.recurring(), subject));
         }
-        // Back on a known screen, nothing is left of the way but its deeds.
+        // Back on a known screen, nothing is left of the way but its changes.
         if let Some(&twin) = self.first_with.get(&screen.fingerprint()) {
-            let is_kept =
-                |word: &String| past.deeds.iter().any(|(_, subject)| subject.contains(word));
+            let is_kept = |word: &String| {
+                past.changes
+                    .iter()
+                    .any(|(_, subject)| subject.contains(word))
+            };
             past.served
                 .retain(|word| is_kept(word) || self.places[twin].past.served.contains(word));
         }
         let new = self.places.len();
-        let number = *self
-            .place_of
-            .entry((screen.fingerprint(), past.deeds.clone()))
-            .or_insert(new);
+        let state = (screen.fingerprint(), past.changes.clone());
+        let number = *self.place_of.entry(state).or_insert(new);
         self.here = Some(number);
         if number == new {
             self.add(screen, path, past);
@@ -272,115 +252,88 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn add(&mut self, screen: Screen, path: Vec<Step>, mut past: Past) {
+    fn add(&mut self, screen: Screen, path: Vec<GoalStep>, mut past: Past) {
         self.ranking.learn_from(&screen);
+        let number = self.places.len();
         self.first_with
             .entry(screen.fingerprint())
-            .or_insert(self.places.len());
-        let steps = screen
-            .moves
-            .iter()
-            .map(|offered| offered.step.recurring().to_string());
+            .or_insert(number);
+        let steps = screen.steps().map(|step| step.to_string());
         let known = self.seen.len();
         self.seen.extend(screen.lines.iter().cloned().chain(steps));
         past.staleness = if self.seen.len() > known {
-            past.staleness / 2.0
+            past.staleness * weight::LASTING_STALENESS
         } else {
-            past.staleness + 0.5
+            past.staleness + weight::STALE_SCREEN
         };
         let shown = &self.ranking.wanted_on(&screen) - &past.served;
         let hints = self.ranking.hints_taken(&path);
-        let progress = past.served.len() as f64 + 0.3 * shown.len() as f64 + 2.0 * hints as f64;
-        let cost = 0.1 * path.len() as f64 + 0.4 * past.surprise + past.staleness - progress;
-        let plateau = number_in(
-            &mut self.plateaus,
-            (past.served.clone(), screen.objection.as_deref().map(gist)),
-        );
+        let progress = weight::SERVED_WORD * past.served.len() as f64
+            + weight::SHOWN_WORD * shown.len() as f64
+            + weight::TAKEN_HINT * hints as f64;
+        let effort = weight::PATH_STEP * path.len() as f64 + weight::SURPRISE * past.surprise;
+        let cost = effort + past.staleness - progress;
+        let attained = (past.served.clone(), screen.objection.as_deref().map(gist));
+        let stage = number_in(&mut self.stages, attained);
         self.places.push(Place {
             screen,
             path,
-            witness: self.walk.clone(),
+            full_path: self.walk.clone(),
             past,
             cost,
-            plateau,
+            stage,
             untried: Vec::new(),
         });
-        self.open(self.places.len() - 1);
+        self.open(number);
     }
 
     /// Lists the moves of a place, if the budget allows one more.
     fn open(&mut self, number: usize) {
-        let Place {
-            screen,
-            path,
-            past,
-            untried,
-            ..
-        } = &mut self.places[number];
-        if path.len() >= self.goal.attempts {
-            self.was_cut_short |= !screen.moves.is_empty();
+        let place = &mut self.places[number];
+        let moves = &place.screen.moves;
+        if place.path.len() >= self.goal.attempts {
+            self.was_cut_short |= !moves.is_empty();
             return;
         }
-        let costs: Vec<f64> = screen
-            .moves
-            .iter()
-            .map(|it| self.ranking.cost(it, path, &past.served))
-            .collect();
+        let cost = |offered| self.ranking.cost(offered, &place.path, &place.past.served);
+        let costs: Vec<f64> = moves.iter().map(cost).collect();
         // A move's chance is e^-cost over the sum of them all, and its surprise the negative logarithm of that.
         let scale = costs.iter().map(|cost| (-cost).exp()).sum::<f64>().ln();
-        untried.extend(
-            screen
-                .moves
-                .iter()
-                .zip(costs)
-                .map(|(offered, cost)| Untried {
-                    cost: cost + 0.5 * scale,
-                    surprise: cost + scale,
-                    record: number_in(&mut self.records, offered.step.recurring()),
-                    offered: offered.clone(),
-                }),
-        );
+        for (offered, cost) in moves.iter().zip(costs) {
+            place.untried.push(Untried {
+                cost: cost + weight::RIVALS * scale,
+                surprise: cost + scale,
+                record: number_in(&mut self.records, offered.step.recurring()),
+                offered: offered.clone(),
+            });
+        }
     }
 
     /// Ends with the path that looked best.
-    fn give_up(self, is_out_of_restarts: bool) -> Trail {
-        let ending = match () {
-            () if is_out_of_restarts || self.was_cut_short => GoalEnding::BudgetSpent,
-            () if self.has_circled => GoalEnding::GoingInCircles,
-            () => GoalEnding::NoActionLeft,
+    fn give_up(self, is_out_of_restarts: bool) -> SearchResult {
+        let ending = match (is_out_of_restarts || self.was_cut_short, self.has_circled) {
+            (true, _) => GoalEnding::BudgetSpent,
+            (false, true) => GoalEnding::GoingInCircles,
+            (false, false) => GoalEnding::NoActionLeft,
         };
-        let has_moved = self.places.len() > 1;
-        let closest = self
-            .places
-            .into_iter()
-            .skip(has_moved.into())
-            .min_by(|one, other| one.cost.total_cmp(&other.cost));
-        let closest = closest.expect("the start is a place");
-        let objection = closest.screen.objection.filter(|_| self.goal.has_verify);
-        let notes = objection
-            .map(|objection| format!("There, `verify` said: {objection}"))
-            .into_iter()
-            .chain(self.crash);
-        Trail {
-            notes: notes.collect(),
-            ..Trail::ended(ending, closest.path)
+        let by_cost = |one: &&Place, other: &&Place| one.cost.total_cmp(&other.cost);
+        let closest = self.places[1..].iter().min_by(by_cost);
+        let closest = closest.unwrap_or(&self.places[0]);
+        let mut result = SearchResult::new(ending, closest.path.clone());
+        if let Some(objection) = &closest.screen.objection
+            && self.goal.has_verify
+        {
+            result = result.noting(format!("There, `verify` said: {objection}"));
         }
+        result.notes.extend(self.crash);
+        result
     }
 }
 
 /// Whether most of what could be done before still can.
 fn is_same_page(before: &Screen, after: &Screen) -> bool {
-    let offered: HashSet<Step> = after
-        .moves
-        .iter()
-        .map(|offered| offered.step.recurring())
-        .collect();
-    2 * before
-        .moves
-        .iter()
-        .filter(|earlier| offered.contains(&earlier.step.recurring()))
-        .count()
-        > before.moves.len()
+    let offered: HashSet<GoalStep> = after.steps().collect();
+    2 * before.steps().filter(|step| offered.contains(step)).count() > before.moves.len()
 }
 
 /// Which assertion failed, without the widgets that it lists and their changing hash codes.

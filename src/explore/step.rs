@@ -25,7 +25,7 @@ pub enum Action {
 /// The target is named by as little as told it from the others, so that most changes to a screen leave it valid.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Step {
+pub struct GoalStep {
     #[serde(rename = "do")]
     pub action: Action,
     /// Its text, tooltip or icon.
@@ -44,13 +44,11 @@ pub struct Step {
     pub argument: Option<String>,
 }
 
-impl Step {
+impl GoalStep {
     /// The texts that name its target.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        [&self.label, &self.key, &self.near]
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
+        let names = [&self.label, &self.key, &self.near];
+        names.into_iter().flatten().map(String::as_str)
     }
 
     /// The step as it recurs from one start of the app to the next, in which keys may be generated anew.
@@ -64,30 +62,24 @@ impl Step {
 
     /// The number of the typed text, if that is all that is known of it.
     pub fn input(&self) -> Option<usize> {
-        self.argument
-            .as_ref()?
-            .strip_prefix("<input ")?
-            .strip_suffix('>')?
-            .parse()
-            .ok()
+        let rest = self.argument.as_ref()?.strip_prefix("<input ")?;
+        rest.strip_suffix('>')?.parse().ok()
     }
 }
 
 /// Worded as the support file words it.
-impl fmt::Display for Step {
+impl fmt::Display for GoalStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.action.serialize(&mut *f)?;
-        self.label
-            .as_ref()
-            .or(self.key.as_ref())
-            .map_or(Ok(()), |target| write!(f, " \"{target}\""))?;
-        self.near
-            .as_ref()
-            .map_or(Ok(()), |near| write!(f, " near \"{near}\""))?;
-        self.index
-            .map_or(Ok(()), |index| write!(f, " #{}", index + 1))?;
-        self.argument
-            .as_ref()
-            .map_or(Ok(()), |argument| write!(f, " with \"{argument}\""))
+        let target = self.label.as_ref().or(self.key.as_ref());
+        let parts = [
+            target.map(|target| format!(" \"{target}\"")),
+            self.near.as_ref().map(|near| format!(" near \"{near}\"")),
+            self.index.map(|index| format!(" #{}", index + 1)),
+            self.argument
+                .as_ref()
+                .map(|text| format!(" with \"{text}\"")),
+        ];
+        f.write_str(&String::from_iter(parts.into_iter().flatten()))
     }
 }

@@ -33,20 +33,24 @@ pub fn refresh(code: &Codebase, package: &Package) -> Patch {
         .as_deref()
         .filter(|text| text.contains(&*REVISION) && list_in(text).is_some());
     let text = current.unwrap_or(&fresh);
-    let (range, list) = (
-        list_in(text).expect("the template has a list"),
-        list_of_steps(code, package),
-    );
+    let range = list_in(text).expect("the template has a list");
+    let list = list_of_steps(code, package);
     let bare = |code: &str| code.replace(|c: char| c.is_whitespace() || c == ',', "");
     let edit = (bare(&text[range.clone()]) != bare(&list)).then(|| Edit::replace(range, list));
     let after = splice(text, edit).expect("the list lies within the text");
-    Patch::from_iter([(
-        path,
-        Change {
-            before,
-            after: Some(after.into()),
-        },
-    )])
+    replacing(code, path, after)
+}
+
+/// The same for every package that holds one of `paths`.
+pub fn refresh_around<'p>(code: &Codebase, paths: impl Iterator<Item = &'p RelPath>) -> Patch {
+    let packages = paths.filter_map(|path| code.package_of(path)).dedup();
+    let patches = packages.map(|package| refresh(code, package));
+    patches.fold(Patch::default(), |all, patch| all.then(&patch))
+}
+
+fn replacing(code: &Codebase, path: RelPath, text: String) -> Patch {
+    let (before, after) = (code.text(&path), Some(text.into()));
+    Patch::from_iter([(path, Change { before, after })])
 }
 
 fn list_in(text: &str) -> Option<Range<usize>> {
@@ -56,31 +60,25 @@ fn list_in(text: &str) -> Option<Range<usize>> {
 
 /// Imports every steps file, so that it is compiled into the tests and no test has to name it.
 fn list_of_steps(code: &Codebase, package: &Package) -> String {
-    let files = code
-        .paths()
-        .filter(|path| code.is_steps_file(path) && code.package_of(path) == Some(package));
+    let is_own =
+        |path: &&RelPath| code.is_steps_file(path) && code.package_of(path) == Some(package);
     let (mut imports, mut entries, mut prefixes) = (String::new(), String::new(), HashSet::new());
-    for file in files {
-        let name = file
-            .file_name()
-            .trim_end_matches(STEPS_SUFFIX)
-            .trim_end_matches("_test");
-        let name = format!("steps_{name}")
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-            .to_snake_case();
-        let mut spellings =
-            std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}{number}")));
-        let prefix = spellings
-            .find(|prefix| prefixes.insert(prefix.clone()))
-            .expect("numbers never run out");
-        let suite = file
-            .relative_to(&package.folder)
-            .replace(STEPS_SUFFIX, ".dart");
-        imports += &format!(
-            "import '{}' as {prefix};\n",
-            uri(&file.relative_to(&package.goal_support().parent()))
-        );
-        entries += &format!("\n  '/{}': {prefix}.json,", uri(&suite));
+    for file in code.paths().filter(is_own) {
+        let stem = file.file_name().trim_end_matches(STEPS_SUFFIX);
+        let name = format!("steps_{}", stem.trim_end_matches("_test"));
+        let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let (name, mut number) = (name.to_snake_case(), 1);
+        let mut prefix = name.clone();
+        while prefixes.contains(&prefix) {
+            number += 1;
+            prefix = format!("{name}{number}");
+        }
+        let suite = file.relative_to(&package.folder);
+        let suite = uri(&suite.replace(STEPS_SUFFIX, ".dart"));
+        let steps = uri(&file.relative_to(&package.goal_support().parent()));
+        imports += &format!("import '{steps}' as {prefix};\n");
+        entries += &format!("\n  '/{suite}': {prefix}.json,");
+        prefixes.insert(prefix);
     }
     let gap = if imports.is_empty() { "" } else { "\n" };
     format!("\n{imports}{gap}const _savedSteps = <String, String>{{{entries}{gap}}};\n")
@@ -105,14 +103,7 @@ pub fn connected(code: &Codebase, package: &Package, port: u16, token: &str) -> 
     let text = TEMPLATE
         .replace(LIST_START, header)
         .replace("return _replay(walk);", "return _explore(walk);");
-    let path = package.goal_support();
-    Patch::from_iter([(
-        path.clone(),
-        Change {
-            before: code.text(&path),
-            after: Some((text + &explorer).into()),
-        },
-    )])
+    replacing(code, package.goal_support(), text + &explorer)
 }
 
 /// Makes `suite` declare its tests `count` times, each time in the group [`ROUND`]. Its lines keep their numbers.
@@ -124,34 +115,16 @@ pub fn repeated(
     count: usize,
 ) -> Option<Patch> {
     let source = code.source(suite)?;
-    let main = source
-        .declarations()
-        .into_iter()
-        .filter(|found| found.name() == "main")
-        .exactly_one()
-        .ok()?
-        .node();
-    let name = main
-        .identifiers()
-        .find(|identifier| identifier.text() == "main")?
-        .range();
-    let rest = source.text()[name.end..]
-        .split_whitespace()
-        .take(4)
-        .join("");
-    if !rest.starts_with("(){") && !rest.starts_with("()=>") {
+    let all = source.declarations().into_iter();
+    let main = all.filter(|own| own.name() == "main").exactly_one().ok()?;
+    if main.function()?.is_async() || !main.parameters().is_empty() {
         return None;
     }
-    let first_import = source
-        .directives()
-        .iter()
-        .find(|directive| !directive.uri.is_empty())?
-        .range
-        .start;
-    let import = format!(
-        "import '{}' as testmend_goals; ",
-        uri(&package.goal_support().relative_to(&suite.parent()))
-    );
+    let name = main.name_node()?.range();
+    let mut directives = source.directives().iter();
+    let first_import = directives.find(|one| !one.uri.is_empty())?.range.start;
+    let support = uri(&package.goal_support().relative_to(&suite.parent()));
+    let import = format!("import '{support}' as testmend_goals; ");
     let call = format!(
         "\nvoid main() => testmend_goals.testmendRounds('{ROUND}', {count}, _declareTests);\n"
     );

@@ -14,19 +14,16 @@ const FILLERS: &[&str] = &[
 
 /// The stems of the words in a sentence, a label or a key such as `addToCart_button`.
 pub fn words(text: &str) -> Words {
-    let split = text.to_snake_case();
-    let telling = split
-        .split('_')
-        .filter(|word| !word.is_empty() && !FILLERS.contains(word));
-    telling
-        .flat_map(|word| {
-            if is_unspaced(word) {
-                pairs(word)
-            } else {
-                vec![stem(word)]
-            }
-        })
-        .collect()
+    let mut stems = Words::new();
+    for word in text.to_snake_case().split('_') {
+        if is_unspaced(word) {
+            let pairs = word.chars().tuple_windows();
+            stems.extend(pairs.map(|(first, second)| format!("{first}{second}")));
+        } else if !word.is_empty() && !FILLERS.contains(&word) {
+            stems.insert(stem(word));
+        }
+    }
+    stems
 }
 
 /// Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in for them.
@@ -35,31 +32,13 @@ fn is_unspaced(word: &str) -> bool {
         && word.contains(|c| matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}'))
 }
 
-fn pairs(word: &str) -> Vec<String> {
-    word.chars()
-        .tuple_windows()
-        .map(|(first, second)| format!("{first}{second}"))
-        .collect()
-}
-
 /// Crude, but the same for "delete", "deleted" and "deletion", and in other languages it still cuts long endings.
-fn stem(word: &str) -> String {
-    let without = |word: &'_ str, endings: &[&str]| {
-        let mut shorter = endings
-            .iter()
-            .filter_map(|ending| word.strip_suffix(ending));
-        shorter
-            .find(|rest| rest.len() >= 3)
-            .unwrap_or(word)
-            .to_owned()
-    };
-    without(
-        &without(word, &["s"]),
-        &["ing", "ion", "ied", "ed", "ie", "e", "y"],
-    )
-    .chars()
-    .take(6)
-    .collect()
+fn stem(mut word: &str) -> String {
+    for endings in [&["s"][..], &["ing", "ion", "ied", "ed", "ie", "e", "y"]] {
+        let mut shorter = endings.iter().filter_map(|end| word.strip_suffix(end));
+        word = shorter.find(|rest| rest.len() >= 3).unwrap_or(word);
+    }
+    word.chars().take(6).collect()
 }
 
 #[cfg(test)]

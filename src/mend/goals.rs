@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     diagnose::Cause,
-    explore::{self, Expedition, Findings, GoalOutcome, Mode},
+    explore::{self, Explorer, GoalOutcome, GoalOutcomes, Mode},
     outcome::{CauseEnding, CauseOutcome},
 };
 
@@ -41,16 +41,16 @@ pub(super) async fn heal(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<
         .flat_map(|cause| &cause.failures)
         .map(|failure| failure.test.clone())
         .collect_vec();
-    let expedition = Expedition {
+    let explorer = Explorer {
         workspace,
         model: workspace.model().await,
         mode: Mode::Heal,
     };
-    let (findings, cleared) = expedition.run(&mender.variant, &tests).await?;
+    let (outcomes, cleared) = explorer.run(&mender.variant, &tests).await?;
 
     let is_usable =
         !cleared.patch().is_empty() && !mender.harmful_patches.contains(cleared.patch());
-    let solved = explore::solved(&findings)
+    let solved = explore::solved(&outcomes)
         .filter(|_| is_usable)
         .collect_vec();
     let mut repair = Repair::new(
@@ -80,7 +80,7 @@ pub(super) async fn heal(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<
                 .state(&left)
                 .last_withdrawal
                 .take()
-                .or_else(|| why_not(&findings, &left));
+                .or_else(|| why_not(&outcomes, &left));
             mender.close(&left, mender.explain(&left), note);
         }
     }
@@ -109,13 +109,13 @@ pub(super) async fn heal(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<
     Ok(())
 }
 
-fn why_not(findings: &Findings, cause: &Cause) -> Option<String> {
+fn why_not(outcomes: &GoalOutcomes, cause: &Cause) -> Option<String> {
     let GoalOutcome {
         ending,
         actions,
         notes,
         ..
-    } = findings.get(&cause.first().test)?.last()?;
+    } = outcomes.get(&cause.first().test)?.last()?;
     Some(format!(
         "Exploring again took {actions} actions and ended in \"{ending}\". {}",
         notes.join(" ")

@@ -180,7 +180,7 @@ impl Conversation {
         if let Some(Proposal { requests, .. }) = proposal
             .as_ref()
             .ok()
-            .filter(|it| it.outcome == Outcome::NeedContext)
+            .filter(|asked| asked.outcome == Outcome::NeedContext)
             && self.context_rounds_left > 0
         {
             self.provide(requests);

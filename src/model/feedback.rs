@@ -27,20 +27,14 @@ impl Feedback {
     /// One line, which also serves the user when no attempt is left.
     pub(super) fn summary(&self) -> String {
         let first = |failures: &[Failure]| {
-            failures
-                .first()
-                .map(|it| format!(" ({})", it.test.name))
-                .unwrap_or_default()
+            let name = failures.first().map(|one| format!(" ({})", one.test.name));
+            name.unwrap_or_default()
         };
         let summary = match self {
             Self::Refused(findings) => {
-                let reasons = findings
-                    .iter()
-                    .map(|it| format!("{}:{}: {}", it.path, it.line, it.reason));
-                format!(
-                    "the patch was refused: {}",
-                    reasons.unique().take(5).join("; ")
-                )
+                let reason = |one: &Finding| format!("{}:{}: {}", one.path, one.line, one.reason);
+                let reasons = findings.iter().map(reason).unique().take(5).join("; ");
+                format!("the patch was refused: {reasons}")
             }
             Self::HidesAppFault(reason) => format!("the patch hides a fault in the app: {reason}"),
             Self::DoesNotCompile(_) => "the patch does not compile".to_owned(),

@@ -56,19 +56,14 @@ fn sharing_suites(causes: Vec<Cause>) -> Vec<Vec<Cause>> {
 /// The app's functions and values that are prime suspects for every one of the causes.
 fn common_suspects<'a>(code: &'a Codebase, causes: &[Cause]) -> Vec<Declaration<'a>> {
     let prime = |cause: &Cause| -> Vec<Declaration<'a>> {
-        let ranked = suspects(code, &History::default(), &[cause.first()])
-            .into_iter()
-            .map(|it| it.declaration);
+        let ranked = suspects(code, &History::default(), &[cause.first()]);
+        let ranked = ranked.into_iter().map(|suspect| suspect.declaration);
         let in_app = ranked.filter(|found| !code.is_test_code(found.node().source().path()));
-        in_app
-            .filter(|found| found.function().is_some() || found.value().is_some())
-            .take(PRIME_SUSPECTS)
-            .collect()
+        let runnable = in_app.filter(|found| found.function().is_some() || found.value().is_some());
+        runnable.take(PRIME_SUSPECTS).collect()
     };
-    causes
-        .iter()
-        .take(PRIME_SUSPECTS)
-        .map(prime)
-        .reduce(|common, next| common.into_iter().filter(|it| next.contains(it)).collect())
-        .unwrap_or_default()
+    let mut all = causes.iter().take(PRIME_SUSPECTS).map(prime);
+    let mut common = all.next().unwrap_or_default();
+    all.for_each(|next| common.retain(|suspect| next.contains(suspect)));
+    common
 }

@@ -45,16 +45,19 @@ impl View {
     }
 
     pub fn source(&self, path: &RelPath) -> Result<&Source, Withheld> {
-        match () {
-            () if is_secret_file(path) => Err(Withheld::Secret),
-            () if self.exclude.is_match(path.as_str()) => Err(Withheld::Excluded),
-            () if self.code.is_generated(path) => Err(Withheld::Generated),
-            () if !self.code.exists(path) => Err(Withheld::Missing),
-            () => self
-                .code
-                .source(path)
-                .filter(|it| it.text().len() <= self.max_file_bytes)
-                .ok_or(Withheld::Unwieldy),
+        if is_secret_file(path) {
+            return Err(Withheld::Secret);
+        }
+        if self.exclude.is_match(path.as_str()) {
+            return Err(Withheld::Excluded);
+        }
+        if self.code.is_generated(path) {
+            return Err(Withheld::Generated);
+        }
+        match self.code.source(path) {
+            Some(source) if source.text().len() <= self.max_file_bytes => Ok(source),
+            None if !self.code.exists(path) => Err(Withheld::Missing),
+            _ => Err(Withheld::Unwieldy),
         }
     }
 
@@ -111,7 +114,7 @@ fn restore_secrets(real: &str, edits: &mut [Edit]) -> Option<()> {
     let is_touched = |secret: &Range<usize>| {
         edits
             .iter()
-            .any(|it| it.range.start < secret.end && secret.start < it.range.end)
+            .any(|edit| edit.range.start < secret.end && secret.start < edit.range.end)
     };
     let touched = secrets(real).into_iter().filter(is_touched).collect_vec();
     // Masks may look alike, so where there are several, the word before each must show which is which.
@@ -140,7 +143,7 @@ fn restore_secrets(real: &str, edits: &mut [Edit]) -> Option<()> {
     let is_covered = |secret: &Range<usize>| {
         edits
             .iter()
-            .any(|it| it.range.start <= secret.start && secret.end <= it.range.end)
+            .any(|edit| edit.range.start <= secret.start && secret.end <= edit.range.end)
     };
     (new <= old && touched.iter().all(is_covered)).then_some(())
 }

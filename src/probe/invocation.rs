@@ -32,6 +32,8 @@ pub fn invocation(target: &str, member: Declaration<'_>, arguments: &[Expression
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
     use crate::testing::dart;
 

@@ -8,6 +8,7 @@ mod call;
 mod dart;
 mod declaration;
 mod directive;
+mod entry;
 mod expression;
 mod javascript;
 mod kind;

@@ -131,6 +131,10 @@ async fn working_fix(
         {
             return Ok(Some((fix, left)));
         }
+        tracing::debug!(
+            "the quick fix \"{}\" does not remove its error, or adds one",
+            fix.title
+        );
     }
     Ok(None)
 }

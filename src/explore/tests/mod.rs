@@ -10,10 +10,14 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::{
-    Evidence, Finder, GoalEnding, SavedGoal, Step,
+    Finder, GoalEnding,
     app::{App, Goal, Move, Screen},
+    evidence::ScreenEvidence,
+    outcome::SearchResult,
+    saved::SavedGoal,
     search::RESTARTS_PER_ATTEMPT,
-    seek::{Sought, seek},
+    seek::seek,
+    step::GoalStep,
 };
 use crate::{
     event::Events,
@@ -99,7 +103,7 @@ fn oolong() -> Goal {
     goal("add Oolong and pay for it", 10)
 }
 
-fn saved(evidence: Evidence) -> SavedGoal {
+fn saved(evidence: ScreenEvidence) -> SavedGoal {
     let steps = vec![
         tap("Teas"),
         tap("Oolong"),
@@ -121,16 +125,15 @@ fn silent() -> Events {
     Rc::new(|_| {})
 }
 
-fn sought(app: &mut impl App, goal: &Goal, saved: Option<&SavedGoal>) -> Sought {
+fn sought(app: &mut impl App, goal: &Goal, saved: Option<&SavedGoal>) -> SearchResult {
     seek(app, goal, saved, None, &silent())
         .now_or_never()
         .unwrap()
         .unwrap()
 }
 
-fn labels(sought: &Sought) -> String {
+fn labels(sought: &SearchResult) -> String {
     sought
-        .trail
         .steps
         .iter()
         .map(|step| step.label.as_deref().unwrap_or("<"))
@@ -141,18 +144,16 @@ fn labels(sought: &Sought) -> String {
 fn finds_a_step_whose_effect_shows_only_pages_later() {
     let found = sought(&mut shop("Pay", At::Receipt), &oolong(), None);
     assert_eq!(
-        (found.trail.ending, labels(&found).as_str()),
+        (found.ending, labels(&found).as_str()),
         (GoalEnding::Found, "Teas Oolong Add < < Basket Pay")
     );
 }
 
 #[test]
 fn saved_steps_that_work_are_kept_and_others_guide_the_search() {
-    let saved = saved(Evidence::default());
+    let saved = saved(ScreenEvidence::default());
     assert_eq!(
-        sought(&mut shop("Pay", At::Receipt), &oolong(), Some(&saved))
-            .trail
-            .ending,
+        sought(&mut shop("Pay", At::Receipt), &oolong(), Some(&saved)).ending,
         GoalEnding::Kept
     );
 
@@ -165,19 +166,18 @@ fn saved_steps_that_work_are_kept_and_others_guide_the_search() {
 
 #[test]
 fn a_broken_feature_is_not_reached_and_a_crash_is_reported() {
-    let trail = sought(
+    let result = sought(
         &mut shop("Pay", At::Cart),
         &oolong(),
-        Some(&saved(Evidence::default())),
-    )
-    .trail;
-    assert_eq!(trail.ending, GoalEnding::BudgetSpent);
+        Some(&saved(ScreenEvidence::default())),
+    );
+    assert_eq!(result.ending, GoalEnding::BudgetSpent);
     assert!(
-        trail
+        result
             .notes
             .contains(&"The app threw after tap \"Help\": boom".to_owned()),
         "{:?}",
-        trail.notes
+        result.notes
     );
 }
 
@@ -187,19 +187,17 @@ fn saved_evidence_stands_in_for_verify_with_no_model() {
         has_verify: false,
         ..oolong()
     };
-    let saved = saved(Evidence {
+    let saved = saved(ScreenEvidence {
         shows: vec!["Paid for Oolong".to_owned()],
         hides: Vec::new(),
     });
     let healed = sought(&mut shop("Order", At::Receipt), &goal, Some(&saved));
     assert_eq!(
-        (healed.trail.ending, &healed.evidence),
+        (healed.ending, &healed.evidence),
         (GoalEnding::Found, &saved.evidence)
     );
     assert_eq!(
-        sought(&mut shop("Pay", At::Receipt), &goal, None)
-            .trail
-            .ending,
+        sought(&mut shop("Pay", At::Receipt), &goal, None).ending,
         GoalEnding::NeedsModel
     );
 }
@@ -214,9 +212,7 @@ fn each_way_of_failing_has_its_name() {
                     page.button("On", to)
                 })
         };
-        sought(&mut Simulated::new(page), &goal("never", 5), None)
-            .trail
-            .ending
+        sought(&mut Simulated::new(page), &goal("never", 5), None).ending
     };
     assert_eq!(ending(|at| Some(at + 1)), GoalEnding::BudgetSpent);
     assert_eq!(ending(|at| Some((at + 1) % 3)), GoalEnding::GoingInCircles);
@@ -261,17 +257,17 @@ proptest! {
             buttons.fold(Page::titled(at.to_string()), |page, (label, to)| page.button(label, to)).goal_if(*at == 1)
         };
         let mut app = Simulated::new(page);
-        let trail = sought(&mut app, &goal("x", ATTEMPTS), None).trail;
+        let result = sought(&mut app, &goal("x", ATTEMPTS), None);
         prop_assert!(app.longest_walk <= ATTEMPTS && app.starts <= ATTEMPTS * RESTARTS_PER_ATTEMPT);
 
         let spread = |pages: Vec<usize>, _| pages.iter().flat_map(|at| links[*at]).chain([0]).unique().collect();
-        prop_assert_eq!(trail.ending == GoalEnding::Found, (0..ATTEMPTS).fold(vec![0], spread).contains(&1));
-        let mut works = |steps: &[Step]| {
+        prop_assert_eq!(result.ending == GoalEnding::Found, (0..ATTEMPTS).fold(vec![0], spread).contains(&1));
+        let mut works = |steps: &[GoalStep]| {
             app.walk(steps, |_| false).now_or_never().unwrap().unwrap().is_some_and(|(end, _)| end.objection.is_none())
         };
-        if trail.ending == GoalEnding::Found {
-            prop_assert!(works(&trail.steps));
-            prop_assert!(!trail.steps.iter().cloned().combinations(trail.steps.len() - 1).any(|fewer| works(&fewer)));
+        if result.ending == GoalEnding::Found {
+            prop_assert!(works(&result.steps));
+            prop_assert!(!result.steps.iter().cloned().combinations(result.steps.len() - 1).any(|fewer| works(&fewer)));
         }
     }
 }
@@ -287,7 +283,7 @@ async fn picking(actions: &[usize]) -> (Script, Model) {
     (script, model)
 }
 
-async fn guided(goal: &Goal, model: &Model) -> Sought {
+async fn guided(goal: &Goal, model: &Model) -> SearchResult {
     seek(
         &mut shop("Pay", At::Receipt),
         goal,
@@ -338,10 +334,7 @@ async fn a_model_judges_a_goal_without_verify_and_its_detours_are_dropped() {
 #[tokio::test]
 async fn with_verify_a_models_word_counts_for_nothing_and_the_search_takes_over() {
     let found = guided(&oolong(), &picking(&[]).await.1).await;
-    assert_eq!(
-        (found.finder, found.trail.steps.len()),
-        (Some(Finder::Search), 7)
-    );
+    assert_eq!((found.finder, found.steps.len()), (Some(Finder::Search), 7));
     assert_eq!(
         guided(&oolong(), &picking(&[2, 6, 2, 3, 9, 3, 1]).await.1)
             .await
@@ -354,7 +347,7 @@ async fn with_verify_a_models_word_counts_for_nothing_and_the_search_takes_over(
 async fn a_model_is_held_to_the_list_the_budget_and_to_moving_on() {
     let ending = async |actions: &[usize], attempts| {
         let (script, model) = picking(actions).await;
-        let trail = guided(
+        let result = guided(
             &Goal {
                 has_verify: false,
                 attempts,
@@ -362,11 +355,10 @@ async fn a_model_is_held_to_the_list_the_budget_and_to_moving_on() {
             },
             &model,
         )
-        .await
-        .trail;
+        .await;
         (
-            trail.ending,
-            trail.steps.len(),
+            result.ending,
+            result.steps.len(),
             script.questions().await.len(),
         )
     };

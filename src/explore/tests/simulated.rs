@@ -3,14 +3,14 @@
 use anyhow::Result;
 
 use crate::explore::{
-    Action, Step,
-    app::{App, Effect, Move, Screen},
+    app::{App, Move, Response, Screen},
+    step::{Action, GoalStep},
 };
 
 /// What one state shows, and the state that each move leads to. A move that leads to none crashes.
 pub struct Page<S> {
     lines: Vec<String>,
-    moves: Vec<(Step, Option<S>)>,
+    moves: Vec<(GoalStep, Option<S>)>,
     is_goal: bool,
 }
 
@@ -23,7 +23,7 @@ impl<S> Page<S> {
         }
     }
 
-    pub fn offering(mut self, step: Step, next: impl Into<Option<S>>) -> Self {
+    pub fn offering(mut self, step: GoalStep, next: impl Into<Option<S>>) -> Self {
         self.moves.push((step, next.into()));
         self
     }
@@ -37,8 +37,8 @@ impl<S> Page<S> {
     }
 }
 
-pub fn tap(label: &str) -> Step {
-    Step {
+pub fn tap(label: &str) -> GoalStep {
+    GoalStep {
         action: Action::Tap,
         label: Some(label.to_owned()),
         key: None,
@@ -48,8 +48,8 @@ pub fn tap(label: &str) -> Step {
     }
 }
 
-pub fn back() -> Step {
-    Step {
+pub fn back() -> GoalStep {
+    GoalStep {
         action: Action::Back,
         label: None,
         ..tap("")
@@ -116,23 +116,23 @@ impl<S: Default, Layout: Fn(&S) -> Page<S>> App for Simulated<S, Layout> {
         Ok(self.screen())
     }
 
-    async fn take(&mut self, step: &Step) -> Result<Effect> {
+    async fn take(&mut self, step: &GoalStep) -> Result<Response> {
         let Some((_, next)) = self
             .page()
             .moves
             .into_iter()
             .find(|(offered, _)| offered == step)
         else {
-            return Ok(Effect::Missing);
+            return Ok(Response::Missing);
         };
         self.actions += 1;
         self.walked += 1;
         self.longest_walk = self.longest_walk.max(self.walked);
         self.state = next;
         Ok(if self.state.is_some() {
-            Effect::Screen(self.screen())
+            Response::Screen(self.screen())
         } else {
-            Effect::Crash("boom".to_owned())
+            Response::Crash("boom".to_owned())
         })
     }
 

@@ -187,7 +187,7 @@ impl<'a> Harness<'a> {
             None | Some("WidgetsApp") => "MaterialApp",
             Some(class) => class,
         };
-        let mut wrapper = writer.app(class);
+        let mut wrapper = wiring::Wrapper::app(&mut writer, class);
         for label in Role::AppTrait.every_name() {
             let value = root.and_then(|root| root.named(label)).filter(is_safe);
             if let Some(value) = value.and_then(|value| writer.copy(value)) {
@@ -196,7 +196,10 @@ impl<'a> Harness<'a> {
         }
         let (home, library) = match class.contains("Cupertino") {
             true => ("widget".to_owned(), CUPERTINO),
-            false => (writer.scaffold().around("widget", None), MATERIAL),
+            false => (
+                wiring::Wrapper::scaffold(&mut writer).around("widget", None),
+                MATERIAL,
+            ),
         };
         let mut starts = app.calls("runApp").into_iter();
         let main = starts.find_map(|start| start.node().enclosing_function()?.block());

@@ -166,9 +166,9 @@ impl Suite {
             for (number, case) in series.cases.iter().enumerate() {
                 let name = format!("#{index}.{number}");
                 let (start, body) = (recorder::start(&name), case.statements.join("\n      "));
-                groups.entry(&series.group).or_default().push(format!(
-                    "    {function}('{name}', ({parameter}) async {{\n      {start}\n      {body}\n    }});\n"
-                ));
+                let head = format!("{function}('{name}', ({parameter}) async {{");
+                let probe = format!("    {head}\n      {start}\n      {body}\n    }});\n");
+                groups.entry(&series.group).or_default().push(probe);
             }
         }
         let group = |(name, probes): (&str, Vec<String>)| {

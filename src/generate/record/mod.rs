@@ -102,3 +102,35 @@ fn needless_parts(test: TestBlock<'_>) -> Option<Vec<Edit>> {
     }
     Some(needless.into_iter().map(Edit::delete).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{patch::splice, testing::dart};
+
+    fn edited(text: &str, edits: impl Fn(TestBlock<'_>) -> Option<Vec<Edit>>) -> String {
+        let file = dart(text);
+        let test = file.root().unwrap().test_blocks().next().unwrap();
+        splice(text, edits(test).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_test_keeps_what_a_rule_added_and_texts_that_look_like_code() {
+        let probe = "main() {
+    test('#0.0', () async {
+      $probe.start('#0.0');
+      final notes = container.read(provider.notifier);
+      addedByRule(r'await $probe.notes.');
+      await $probe.call(() => f(), {}, false);
+    });\n}";
+        let assertions = ["expect(f().notes, 1);".to_owned()];
+        let test = edited(probe, |probe| as_test(probe, "works", &assertions));
+        let expected = "main() {
+    test('works', () {
+      addedByRule(r'await $probe.notes.');
+
+      expect(f().notes, 1);
+    });\n}";
+        assert_eq!(edited(&test, needless_parts), expected);
+    }
+}

@@ -16,10 +16,8 @@ pub const PRIME_SUSPECTS: usize = 4;
 /// The prime suspects, then the others by what they are worth for their size.
 pub fn by_worth(mut suspects: Vec<Suspect<'_>>) -> Vec<Suspect<'_>> {
     let worth = |suspect: &Suspect<'_>| suspect.weight / cost(suspect) as f64;
-    suspects
-        .get_mut(PRIME_SUSPECTS..)
-        .unwrap_or_default()
-        .sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+    let others = suspects.get_mut(PRIME_SUSPECTS..).unwrap_or_default();
+    others.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
     suspects
 }
 
@@ -35,22 +33,19 @@ pub fn opening_for(suspects: &[Suspect<'_>]) -> usize {
 }
 
 /// Roughly the bytes that a suspect adds to a prompt, with the headings and gaps around it.
-fn cost(suspect: &Suspect<'_>) -> usize {
-    own_text(suspect.declaration).len()
-        + if suspect.declaration.is_type() {
-            300
-        } else {
-            80
-        }
+fn cost(Suspect { declaration, .. }: &Suspect<'_>) -> usize {
+    own_text(*declaration).len() + if declaration.is_type() { 300 } else { 80 }
 }
 
 /// The share of all suspicion that lies on the first `bytes` of the suspects.
 fn share_within(suspects: &[Suspect<'_>], bytes: usize) -> f64 {
-    let mut spent = 0;
-    let beyond = suspects.iter().skip_while(|suspect| {
-        spent += cost(suspect);
-        spent <= bytes
-    });
     let all: f64 = suspects.iter().map(|suspect| suspect.weight).sum();
-    1.0 - beyond.map(|suspect| suspect.weight / all).sum::<f64>()
+    let (mut spent, mut beyond) = (0, 0.0);
+    for suspect in suspects {
+        spent += cost(suspect);
+        if spent > bytes {
+            beyond += suspect.weight / all;
+        }
+    }
+    1.0 - beyond
 }

@@ -1,6 +1,6 @@
 //! What the user changed lately: a reason to suspect code, and the means to tell a bug from an intended change.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use itertools::Itertools;
 
@@ -10,7 +10,7 @@ use crate::{
         message::fenced,
         view::{View, masked},
     },
-    patch::hunks,
+    patch::{Hunk, hunks},
     path::RelPath,
     project::{Codebase, History},
     syntax::Node,
@@ -27,28 +27,22 @@ impl Changes {
         history: &History,
         files: impl Iterator<Item = &'a RelPath>,
     ) -> Self {
-        let changed_lines = |path: &RelPath| {
-            let now = code.text(path).unwrap_or_default();
-            let changes = history
-                .patches()
-                .enumerate()
-                .filter_map(|(age, patch)| Some((age, patch.change(path)?)));
-            let since = changes.flat_map(|(age, change)| {
-                let hunks = hunks(&with_lf(change.before.as_deref()), &with_lf(Some(&now)));
-                // A deletion is counted towards the line before it.
-                let lines = hunks
-                    .into_iter()
-                    .map(|hunk| (hunk.after.start + 1).min(hunk.after.end)..=hunk.after.end);
-                lines.map(move |lines| (lines, 1.0 / (1 + age) as f64))
-            });
-            since.collect()
-        };
-        Self(
-            files
-                .unique()
-                .map(|path| (path.clone(), changed_lines(path)))
-                .collect(),
-        )
+        let mut changes = Self::default();
+        for path in files.unique() {
+            for (age, patch) in history.patches().enumerate() {
+                let Some(change) = patch.change(path) else {
+                    continue;
+                };
+                let [old, now] = [change.before.clone(), code.text(path)].map(with_lf);
+                for Hunk { after, .. } in hunks(&old, &now) {
+                    // A deletion is counted towards the line before it.
+                    let lines = (after.start + 1).min(after.end)..=after.end;
+                    let own = changes.0.entry(path.clone()).or_default();
+                    own.push((lines, 1.0 / (1 + age) as f64));
+                }
+            }
+        }
+        changes
     }
 
     /// From 1 for an uncommitted change down to 0 for none.
@@ -60,7 +54,7 @@ impl Changes {
     }
 }
 
-fn with_lf(text: Option<&str>) -> String {
+fn with_lf(text: Option<Arc<str>>) -> String {
     text.unwrap_or_default().replace("\r\n", "\n")
 }
 

@@ -79,10 +79,8 @@ impl<'a> Excerpts<'a> {
     }
 
     pub fn files(&self) -> Vec<&'a Source> {
-        self.chosen
-            .keys()
-            .filter_map(|path| self.view.code.source(path))
-            .collect()
+        let source = |path: &&RelPath| self.view.code.source(path);
+        self.chosen.keys().filter_map(source).collect()
     }
 
     /// Adds all of `runs` if the total then stays within `limit`, and otherwise nothing.
@@ -105,33 +103,18 @@ impl<'a> Excerpts<'a> {
             .into_iter()
             .flat_map(|run| *run.start().max(&1)..=text.len().min(*run.end()))
             .collect();
-        if asked
-            .iter()
-            .all(|line| self.shown.has(path, *line) || text[line - 1].trim().is_empty())
-        {
+        let is_needless =
+            |line: &usize| self.shown.has(path, *line) || text[line - 1].trim().is_empty();
+        if asked.iter().all(is_needless) {
             return true;
         }
-        let chosen = self.chosen.get(path);
-        let new = asked
-            .into_iter()
-            .filter(|line| chosen.is_none_or(|chosen| !chosen.contains(line)))
-            .collect_vec();
-        let runs = 1 + new
-            .iter()
-            .tuple_windows()
-            .filter(|(line, next)| **line + 1 < **next)
-            .count();
-        let heading = if chosen.is_none() {
-            FILE_BYTES + path.as_str().len()
-        } else {
-            0
+        let (new, heading) = match self.chosen.get(path) {
+            Some(chosen) => (&asked - chosen, 0),
+            None => (asked, FILE_BYTES + path.as_str().len()),
         };
-        let cost = heading
-            + runs * RUN_BYTES
-            + new
-                .iter()
-                .map(|line| text[line - 1].len() + 1)
-                .sum::<usize>();
+        let runs = new.iter().filter(|line| !new.contains(&(*line - 1)));
+        let bytes: usize = new.iter().map(|line| text[line - 1].len() + 1).sum();
+        let cost = heading + runs.count() * RUN_BYTES + bytes;
         let fits = new.is_empty() || self.bytes + cost <= limit;
         if fits && !new.is_empty() {
             self.bytes += cost;
@@ -146,16 +129,10 @@ impl<'a> Excerpts<'a> {
 
     /// A member comes with the first and last lines of its type, so that it can be told whose it is.
     pub fn add_node(&mut self, node: Node<'a>, first_line: usize, limit: usize) -> bool {
-        let owner = node
-            .parent()
-            .and_then(Node::enclosing_type)
-            .into_iter()
-            .flat_map(shell);
-        self.add(
-            node.source(),
-            owner.chain([first_line..=node.last_line()]),
-            limit,
-        )
+        let owner = node.parent().and_then(Node::enclosing_type);
+        let lines = owner.into_iter().flat_map(shell);
+        let own = first_line..=node.last_line();
+        self.add(node.source(), lines.chain([own]), limit)
     }
 
     /// The signatures of a file's declarations, the members of types already shown first.
@@ -179,10 +156,8 @@ impl<'a> Excerpts<'a> {
         for (path, mut chosen) in self.chosen {
             let lines = &self.masked_lines[path];
             let mut code = String::new();
-            for (is_chosen, run) in &(1..)
-                .zip(lines)
-                .chunk_by(|(number, _)| chosen.contains(number))
-            {
+            let numbered = (1..).zip(lines);
+            for (is_chosen, run) in &numbered.chunk_by(|(number, _)| chosen.contains(number)) {
                 let run = run.map(|(_, line)| line).collect_vec();
                 code += &match is_chosen {
                     true => run.iter().map(|line| format!("{line}\n")).join(""),
@@ -190,10 +165,8 @@ impl<'a> Excerpts<'a> {
                     false => format!("{GAP}\n"),
                 };
             }
-            text += &format!(
-                "\n{path}\n{}",
-                fenced(path.extension().unwrap_or_default(), &code)
-            );
+            let code = fenced(path.extension().unwrap_or_default(), &code);
+            text += &format!("\n{path}\n{code}");
             shown.0.entry(path.clone()).or_default().append(&mut chosen);
         }
         (text, shown)
@@ -202,17 +175,10 @@ impl<'a> Excerpts<'a> {
 
 /// The first line after the notice that heads every file of some projects.
 fn after_licence(source: &Source) -> usize {
-    let notice = source
-        .text()
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .take_while(|line| line.starts_with("// ") || *line == "//");
-    let notice = notice.collect_vec();
-    if notice.iter().any(|line| line.contains("Copyright")) {
-        notice.len() + 1
-    } else {
-        1
-    }
+    let lines = source.text().trim_start_matches('\u{feff}').lines();
+    let notice = lines.take_while(|line| line.starts_with("// ") || *line == "//");
+    let is_licence = notice.clone().any(|line| line.contains("Copyright"));
+    1 + if is_licence { notice.count() } else { 0 }
 }
 
 /// A type's heading and its closing brace.
@@ -232,10 +198,6 @@ fn signature(found: Declaration<'_>) -> Vec<Lines> {
         (_, Some(function)) => function.body().line(),
         (_, None) => node.last_line(),
     };
-    found
-        .owner()
-        .into_iter()
-        .flat_map(shell)
-        .chain([node.line()..=own])
-        .collect()
+    let around = found.owner().into_iter().flat_map(shell);
+    around.chain([node.line()..=own]).collect()
 }

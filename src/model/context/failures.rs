@@ -27,37 +27,21 @@ pub enum Run {
 
 pub fn describe(view: &View, failures: &[&Failure], run: Run, limit: usize) -> String {
     let reporter = Reporter { view, run };
-    let described = failures
-        .iter()
-        .take(MAX_DESCRIBED)
-        .map(|failure| reporter.failure(failure));
+    let (first, others) = failures.split_at(failures.len().min(MAX_DESCRIBED));
+    let described = first.iter().map(|failure| reporter.failure(failure));
     let mut text = described.unique().join("\n");
-    if let Some(others) = failures
-        .get(MAX_DESCRIBED..)
-        .filter(|others| !others.is_empty())
-    {
-        let names = others
-            .iter()
-            .take(MAX_DESCRIBED)
-            .map(|it| shortened(&it.test.name, MAX_LINE_BYTES))
-            .join("; ");
+    if !others.is_empty() {
+        let name = |failure: &&Failure| shortened(&failure.test.name, MAX_LINE_BYTES);
+        let names = others.iter().take(MAX_DESCRIBED).map(name).join("; ");
         text += &format!("\n{} more fail, such as: {names}", others.len());
     }
     fenced("", &shortened(&text, limit))
 }
 
 pub fn describe_compile_errors(view: &View, errors: &[CompileError], limit: usize) -> String {
-    fenced(
-        "",
-        &shortened(
-            &Reporter {
-                view,
-                run: Run::Patched,
-            }
-            .compile_errors(errors),
-            limit,
-        ),
-    )
+    let run = Run::Patched;
+    let text = Reporter { view, run }.compile_errors(errors);
+    fenced("", &shortened(&text, limit))
 }
 
 struct Reporter<'a> {
@@ -71,13 +55,8 @@ impl Reporter<'_> {
             return self.compile_errors(&failure.compile_errors);
         }
         let exception = &failure.exception;
-        let places = exception.locations().chain(
-            failure
-                .printed_frames
-                .iter()
-                .filter_map(|it| it.location.as_ref()),
-        );
-        let places = places.unique_by(|at| (&at.path, at.line)).collect_vec();
+        let printed = failure.printed_frames.iter().flat_map(|one| &one.location);
+        let places = exception.locations().chain(printed);
         let printed = failure.printed.trim();
 
         let mut lines = vec![format!("FAILED {}", failure.test)];
@@ -88,77 +67,50 @@ impl Reporter<'_> {
             _ => None,
         });
         lines.push(shortened(&exception.message, MAX_MESSAGE_BYTES));
-        lines.extend(
-            places
-                .iter()
-                .take(MAX_FRAMES)
-                .map(|at| format!("  at {}", self.place(at))),
-        );
-        let later = failure
-            .later
-            .iter()
-            .map(|later| shortened(&later.message, MAX_LINE_BYTES));
-        lines.extend(
-            later
-                .unique()
-                .take(2)
-                .map(|message| format!("Then: {}", message.split_whitespace().join(" "))),
-        );
-        lines.extend(
-            (!printed.is_empty())
-                .then(|| format!("Printed: {}", shortened(printed, MAX_PRINTED_BYTES))),
-        );
+        for at in places.unique_by(|at| (&at.path, at.line)).take(MAX_FRAMES) {
+            lines.push(format!("  at {}", self.place(at)));
+        }
+        let later = failure.later.iter().map(|later| &later.message);
+        for message in later
+            .map(|text| shortened(text, MAX_LINE_BYTES))
+            .unique()
+            .take(2)
+        {
+            lines.push(format!("Then: {}", message.split_whitespace().join(" ")));
+        }
+        if !printed.is_empty() {
+            let printed = shortened(printed, MAX_PRINTED_BYTES);
+            lines.push(format!("Printed: {printed}"));
+        }
         lines.into_iter().filter(|line| !line.is_empty()).join("\n") + "\n"
     }
 
     fn compile_errors(&self, errors: &[CompileError]) -> String {
         let line = |error: &CompileError| {
-            let place = error
-                .location
-                .as_ref()
-                .map_or_else(|| error.file.clone(), |at| self.place(at));
+            let at = error.location.as_ref();
+            let place = at.map_or_else(|| error.file.clone(), |at| self.place(at));
             // The details quote the line as the compiler saw it, which is the patched one.
-            let is_open = error
-                .location
-                .as_ref()
-                .is_some_and(|at| self.view.source(&at.path).is_ok());
-            let quoted = error
-                .details
-                .lines()
-                .rev()
-                .nth(1)
-                .filter(|_| self.run == Run::Patched && is_open);
-            let quoted = quoted
-                .map(|code| format!(": {}", shortened(code.trim(), MAX_LINE_BYTES)))
-                .unwrap_or_default();
-            format!(
-                "Compile error: {}\n  at {place}{quoted}\n",
-                shortened(&error.message, 2 * MAX_LINE_BYTES)
-            )
+            let is_open = at.is_some_and(|at| self.view.source(&at.path).is_ok());
+            let line = error.details.lines().nth_back(1);
+            let line = quoted(line.filter(|_| self.run == Run::Patched && is_open));
+            let message = shortened(&error.message, 2 * MAX_LINE_BYTES);
+            format!("Compile error: {message}\n  at {place}{line}\n")
         };
-        errors
-            .iter()
-            .unique_by(|error| &error.message)
-            .take(MAX_COMPILE_ERRORS)
-            .map(line)
-            .join("")
+        let distinct = errors.iter().unique_by(|error| &error.message);
+        distinct.take(MAX_COMPILE_ERRORS).map(line).join("")
     }
 
     fn place(&self, at: &Location) -> String {
-        let source = self
-            .view
-            .source(&at.path)
-            .ok()
-            .filter(|_| self.run == Run::Unpatched);
-        let line = source.and_then(|source| {
-            Some(
-                masked(source.text())
-                    .lines()
-                    .nth(at.line.checked_sub(1)?)?
-                    .to_owned(),
-            )
-        });
-        let quoted = line.map(|line| format!(": {}", shortened(line.trim(), MAX_LINE_BYTES)));
-        format!("{}:{}{}", at.path, at.line, quoted.unwrap_or_default())
+        let text = match self.view.source(&at.path) {
+            Ok(source) if self.run == Run::Unpatched => masked(source.text()),
+            _ => String::new(),
+        };
+        let line = at.line.checked_sub(1).and_then(|at| text.lines().nth(at));
+        format!("{}:{}{}", at.path, at.line, quoted(line))
     }
+}
+
+fn quoted(line: Option<&str>) -> String {
+    let quoted = line.map(|line| format!(": {}", shortened(line.trim(), MAX_LINE_BYTES)));
+    quoted.unwrap_or_default()
 }

@@ -8,6 +8,7 @@ mod relatives;
 mod requests;
 mod suspects;
 mod vocabulary;
+mod weights;
 
 use std::iter;
 
@@ -25,7 +26,7 @@ use crate::{
     syntax::{Declaration, DeclarationKind, Kind, Language, Node},
 };
 use budget::{PRIME_SUSPECTS, USUAL_OPENING};
-use excerpts::{Excerpts, shell};
+use excerpts::{Excerpts, Lines, shell};
 use suspects::Suspect;
 
 const FAILURE_BYTES: usize = 2600;
@@ -69,34 +70,19 @@ impl Context {
         let failures = representatives(&self.causes);
         let suspects = self.suspects();
         let limit = limit.min(budget::opening_for(&suspects));
-        let mut text = describe(
-            &self.view,
-            &failures,
-            Run::Unpatched,
-            (limit / 5).min(FAILURE_BYTES),
-        );
+        let for_failures = (limit / 5).min(FAILURE_BYTES);
+        let mut text = describe(&self.view, &failures, Run::Unpatched, for_failures);
         if !self.hints.is_empty() {
-            text += &format!(
-                "Known so far: {}\n",
-                shortened(&self.hints.iter().unique().join(" "), limit / 10)
-            );
+            let hints = shortened(&self.hints.iter().unique().join(" "), limit / 10);
+            text += &format!("Known so far: {hints}\n");
         }
-        let for_changes = if self.history.uncommitted.is_empty() {
-            0
-        } else {
-            limit / 20
-        };
-        let code = self.code_behind(
-            &suspects,
-            &Shown::default(),
-            (limit - for_changes).saturating_sub(text.len()),
-        );
+        let has_changes = !self.history.uncommitted.is_empty();
+        let for_changes = if has_changes { limit / 20 } else { 0 };
+        let for_code = (limit - for_changes).saturating_sub(text.len());
+        let code = self.code_behind(&suspects, &Shown::default(), for_code);
         text += &code.text;
         text += &changes::describe(&self.view, &self.history, &code.shown, for_changes);
-        Passage {
-            text,
-            shown: code.shown,
-        }
+        Passage { text, ..code }
     }
 
     /// The next likeliest code for the causes, after a patch to what was shown has failed.
@@ -113,17 +99,13 @@ impl Context {
 
     pub fn requested(&self, requests: &[String], shown: &Shown, limit: usize) -> Passage {
         let mut excerpts = Excerpts::new(&self.view, shown);
-        let remarks = requests::answer(&self.view, requests, &mut excerpts, limit);
+        let mut text = requests::answer(&self.view, requests, &mut excerpts, limit);
         let (code, shown) = excerpts.finish();
-        let text = if code.is_empty() && remarks.is_empty() {
-            "You have seen all that.\n".to_owned()
-        } else {
-            remarks
-        };
-        Passage {
-            text: text + &code,
-            shown,
+        text += &code;
+        if text.is_empty() {
+            text += "You have seen all that.\n";
         }
+        Passage { text, shown }
     }
 
     fn suspects(&self) -> Vec<Suspect<'_>> {
@@ -138,14 +120,10 @@ impl Context {
         let mut excerpts = Excerpts::new(&self.view, shown);
         self.add_tests(&mut excerpts, failures, limit.min(USUAL_OPENING) / 4);
         let for_suspects = limit - limit.min(USUAL_OPENING) / 16;
-        for (rank, suspect) in suspects.iter().enumerate() {
-            if !add_declaration(&mut excerpts, suspect.declaration, rank, for_suspects) {
-                add_frames(
-                    &mut excerpts,
-                    suspect.declaration.node(),
-                    failures,
-                    for_suspects,
-                );
+        for (rank, Suspect { declaration, .. }) in suspects.iter().enumerate() {
+            let is_added = add_declaration(&mut excerpts, *declaration, rank, for_suspects);
+            if !is_added {
+                add_frames(&mut excerpts, declaration.node(), failures, for_suspects);
             }
         }
         for failure in failures.iter().filter(|failure| may_lack_code(failure)) {
@@ -155,27 +133,16 @@ impl Context {
             }
         }
         if let Some(prime) = suspects.first() {
-            excerpts.add_file(
-                prime.declaration.node().source(),
-                limit.min(excerpts.bytes() + PRIME_REST),
-            );
+            let source = prime.declaration.node().source();
+            excerpts.add_file(source, limit.min(excerpts.bytes() + PRIME_REST));
         }
-        let (tests, app): (Vec<_>, Vec<_>) = excerpts
-            .files()
-            .into_iter()
-            .partition(|it| code.is_test_code(it.path()));
+        let files = excerpts.files().into_iter();
+        let (tests, app): (Vec<_>, Vec<_>) = files.partition(|file| code.is_test_code(file.path()));
         for source in app.iter().chain(&tests) {
             if !excerpts.add_file(source, limit.min(excerpts.bytes() + SMALL_REST)) {
-                let directives = source
-                    .root()
-                    .into_iter()
-                    .flat_map(Node::children)
-                    .filter(|it| it.is(Kind::Directive));
-                excerpts.add(
-                    source,
-                    directives.map(|it| it.line()..=it.last_line()),
-                    limit.min(excerpts.bytes() + 600),
-                );
+                let parts = source.root().into_iter().flat_map(Node::children);
+                let directives = parts.filter(|part| part.is(Kind::Directive)).map(lines_of);
+                excerpts.add(source, directives, limit.min(excerpts.bytes() + 600));
             }
         }
         for source in app {
@@ -204,13 +171,9 @@ impl From<(String, Shown)> for Passage {
 
 /// All failures, taking one from each cause in turn.
 pub fn representatives(causes: &[Cause]) -> Vec<&Failure> {
-    let ranked = causes
-        .iter()
-        .flat_map(|cause| cause.failures.iter().enumerate());
-    ranked
-        .sorted_by_key(|(rank, _)| *rank)
-        .map(|(_, failure)| failure)
-        .collect()
+    let ranked = causes.iter().flat_map(|cause| (0..).zip(&cause.failures));
+    let sorted = ranked.sorted_by_key(|(rank, _)| *rank);
+    sorted.map(|(_, failure)| failure).collect()
 }
 
 /// In JavaScript, calling what does not exist is no compile error.
@@ -227,29 +190,16 @@ fn add_declaration<'a>(
 ) -> bool {
     let node = found.node();
     if found.is_type() {
-        let is_state = |it: &Declaration<'_>| {
-            matches!(
-                it.kind(),
-                DeclarationKind::Variable | DeclarationKind::EnumValue
-            )
-        };
-        let fields = found
-            .members()
-            .filter(is_state)
-            .map(|field| field.node().line()..=field.node().last_line());
-        return excerpts.add(
-            node.source(),
-            fields.chain(shell(found)),
-            limit.min(excerpts.bytes() + SMALL_REST),
-        );
+        let kinds = [DeclarationKind::Variable, DeclarationKind::EnumValue];
+        let fields = found.members().filter(|one| kinds.contains(&one.kind()));
+        let lines = fields.map(Declaration::node).map(lines_of);
+        let limit = limit.min(excerpts.bytes() + SMALL_REST);
+        return excerpts.add(node.source(), lines.chain(shell(found)), limit);
     }
     let is_added = excerpts.add_node(node, node.line(), limit);
     if is_added && rank < PRIME_SUSPECTS {
-        excerpts.add_node(
-            node,
-            found.first_line_with_comment(),
-            limit.min(excerpts.bytes() + 400),
-        );
+        let limit = limit.min(excerpts.bytes() + 400);
+        excerpts.add_node(node, found.first_line_with_comment(), limit);
     }
     is_added
 }
@@ -261,23 +211,20 @@ fn add_frames<'a>(
     failures: &[&Failure],
     limit: usize,
 ) {
-    let places = failures
-        .iter()
-        .take(MAX_TESTS)
-        .flat_map(|failure| suspects::places(failure));
-    for at in places.filter(|at| {
-        at.path == *node.source().path() && (node.line()..=node.last_line()).contains(&at.line)
-    }) {
-        let around = |margin| {
-            [
-                node.line()..=node.line(),
-                at.line.saturating_sub(margin)..=at.line + margin,
-            ]
-        };
-        _ = [FRAME_MARGIN, 2]
-            .into_iter()
-            .any(|margin| excerpts.add(node.source(), around(margin), limit));
+    let (source, first, failures) = (node.source(), node.line(), failures.iter().take(MAX_TESTS));
+    let places = failures.flat_map(|failure| suspects::places(failure));
+    for at in places.filter(|at| at.path == *source.path() && lines_of(node).contains(&at.line)) {
+        for margin in [FRAME_MARGIN, 2] {
+            let around = at.line.saturating_sub(margin)..=at.line + margin;
+            if excerpts.add(source, [first..=first, around], limit) {
+                break;
+            }
+        }
     }
+}
+
+fn lines_of(node: Node<'_>) -> Lines {
+    node.line()..=node.last_line()
 }
 
 #[cfg(test)]

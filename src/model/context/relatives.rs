@@ -8,7 +8,10 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::suspects::{Suspect, is_routine, ranked};
+use super::{
+    suspects::{Suspect, is_routine, ranked},
+    weights::{CALLER_SHARE, COPY_SHARE},
+};
 use crate::{
     project::Codebase,
     semantic::{self, Semantics},
@@ -17,9 +20,6 @@ use crate::{
 
 /// So many of the likeliest suspects have their relatives sought.
 const MAX_ORIGINS: usize = 12;
-/// The part of a suspect's weight that its copies share, and that its callers share.
-const COPY_SHARE: f64 = 0.4;
-const CALLER_SHARE: f64 = 0.25;
 /// More copies than this are a convention of the project, such as `copyWith`.
 const MAX_COPIES: usize = 3;
 /// A repair leaves the signature of a widely used function alone.
@@ -29,36 +29,25 @@ const MIN_NAMES: usize = 5;
 
 /// The suspects and the relatives of the likeliest, ranked anew.
 pub fn with_relatives<'a>(code: &'a Codebase, suspects: &[Suspect<'a>]) -> Vec<Suspect<'a>> {
-    let mut weights: IndexMap<_, _> = suspects
-        .iter()
-        .map(|suspect| (suspect.declaration, suspect.weight))
-        .collect();
-    let in_app = suspects
-        .iter()
-        .filter(|suspect| !code.is_test_code(suspect.declaration.node().source().path()));
-    for &Suspect {
-        declaration,
-        weight,
-    } in in_app
-        .filter(|suspect| is_routine(suspect.declaration))
-        .take(MAX_ORIGINS)
-    {
-        let files = code.sources_where(|file| {
-            file.mentions(declaration.name()) && !code.is_test_code(file.path())
-        });
-        for (relatives, share) in [
-            (copies(declaration, &files), COPY_SHARE),
-            (callers(code, declaration, &files), CALLER_SHARE),
-        ] {
+    let weighed = suspects.iter().map(|one| (one.declaration, one.weight));
+    let (model, mut weights) = (
+        Semantics::new(code),
+        IndexMap::<_, _>::from_iter(weighed.clone()),
+    );
+    let is_in_app = |file: &Source| !code.is_test_code(file.path());
+    let origins =
+        weighed.filter(|(found, _)| is_in_app(found.node().source()) && is_routine(*found));
+    for (origin, weight) in origins.take(MAX_ORIGINS) {
+        let name = origin.name();
+        let files = code.sources_where(|file| file.mentions(name) && is_in_app(file));
+        let (copies, callers) = (copies(origin, &files), callers(&model, origin, &files));
+        for (relatives, share) in [(copies, COPY_SHARE), (callers, CALLER_SHARE)] {
             for relative in &relatives {
                 *weights.entry(*relative).or_default() += weight * share / relatives.len() as f64;
             }
         }
     }
-    ranked(weights.into_iter().map(|(declaration, weight)| Suspect {
-        declaration,
-        weight,
-    }))
+    ranked(weights)
 }
 
 /// The routines of the same name that have at least half of their names in common with it.
@@ -82,46 +71,35 @@ fn copies<'a>(original: Declaration<'a>, files: &[&'a Source]) -> Vec<Declaratio
 }
 
 fn callers<'a>(
-    code: &'a Codebase,
+    model: &Semantics<'a>,
     callee: Declaration<'a>,
     files: &[&'a Source],
 ) -> Vec<Declaration<'a>> {
     let (name, home) = (callee.name(), callee.node().source().path());
-    let is_rare = files.len() <= MAX_CALLERS
-        && files
-            .iter()
-            .all(|file| file.path() == home || !file.declares(name));
+    let is_stranger = |file: &&Source| file.path() != home && file.declares(name);
+    let is_rare = files.len() <= MAX_CALLERS && !files.iter().any(is_stranger);
     // A common name may be another type's, so the file must also name this one's.
     let outer = callee.owner().unwrap_or(callee);
-    let means_it = |file: &Source| {
-        file.mentions(outer.name()) && code.definition(file, outer.name()) == Some(outer)
+    let names_owner = |file: &'a Source| {
+        file.mentions(outer.name()) && model.scopes.definition(file, outer.name()) == Some(outer)
     };
     let using = files
         .iter()
-        .filter(|file| is_rare || file.path() == home || means_it(file));
-    let model = Semantics::new(code);
-    let callers = using.flat_map(|file| semantic::callers(&model, callee, file));
+        .filter(|file| is_rare || file.path() == home || names_owner(file));
+    let callers = using.flat_map(|file| semantic::callers(model, callee, file));
     unless_more_than(MAX_CALLERS, callers.filter(|caller| is_routine(*caller)))
 }
 
 fn unless_more_than<T>(most: usize, items: impl Iterator<Item = T>) -> Vec<T> {
-    let items = items.take(most + 1).collect_vec();
-    if items.len() <= most {
-        items
-    } else {
-        Vec::new()
-    }
+    let items = Some(items.take(most + 1).collect_vec());
+    items.filter(|all| all.len() <= most).unwrap_or_default()
 }
 
 /// The names that a declaration uses, which its own is not.
 fn names_in(found: Declaration<'_>) -> HashSet<&str> {
-    let own = found.name_node();
-    found
-        .node()
-        .identifiers()
-        .filter(|name| Some(*name) != own)
-        .map(Node::text)
-        .collect()
+    let (own, names) = (found.name_node(), found.node().identifiers());
+    let used = names.filter(|name| Some(*name) != own);
+    used.map(Node::text).collect()
 }
 
 #[cfg(test)]

@@ -95,14 +95,14 @@ fn add_symbol<'a>(
         .into_iter()
         .filter(|found| is_named(*found, request));
     let (open, withheld): (Vec<_>, Vec<_>) =
-        found.partition(|it| view.source(it.node().source().path()).is_ok());
+        found.partition(|one| view.source(one.node().source().path()).is_ok());
     if open.is_empty() {
         let reason = withheld
             .first()
             .and_then(|found| view.source(found.node().source().path()).err());
         return Err(reason.map_or_else(
             || format!("{} in the project", Withheld::Missing),
-            |it| format!("is in a file that {it}"),
+            |withheld| format!("is in a file that {withheld}"),
         ));
     }
     for found in open.into_iter().take(MAX_MATCHES) {

@@ -210,7 +210,7 @@ fn rank_of(name: &str, steps: &[&str], title: &str) -> usize {
     let ranked = suspects(&case.code, &History::default(), &[case.causes[0].first()]);
     ranked
         .iter()
-        .position(|it| it.declaration.name() == name)
+        .position(|suspect| suspect.declaration.name() == name)
         .unwrap()
 }
 

@@ -53,7 +53,7 @@ async fn talk(answers: impl IntoIterator<Item = ResponseTemplate>) -> (Reply, Ve
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| it["content"].as_str().unwrap().to_owned())
+            .map(|message| message["content"].as_str().unwrap().to_owned())
             .collect()
     };
     (ending, script.questions().await.iter().map(texts).collect())

@@ -16,25 +16,20 @@ pub fn replacement(
     shown: &Shown,
 ) -> Result<Edit, String> {
     let name = target.trim().trim_end_matches("()");
-    let all = source.declarations();
-    let exact = all
-        .iter()
-        .copied()
-        .filter(|found| found.qualified_name() == name)
-        .collect_vec();
-    let mut found = if exact.is_empty() {
-        all.into_iter().filter(|it| is_named(*it, name)).collect()
+    let mut found = source.declarations();
+    if found.iter().any(|one| one.qualified_name() == name) {
+        found.retain(|one| one.qualified_name() == name);
     } else {
-        exact
-    };
+        found.retain(|one| is_named(*one, name));
+    }
     if found.is_empty() {
         return addition(source, name, content);
     }
     // A getter shares its name with its setter, and the new code shows which is meant.
     if found.len() > 1 {
-        let probe = as_members(source, content);
+        let written = as_members(source, content);
         found.retain(|old| {
-            probe
+            written
                 .declarations()
                 .iter()
                 .any(|new| new.name() == old.name() && new.kind() == old.kind())
@@ -100,7 +95,7 @@ fn addition(source: &Source, name: &str, content: &str) -> Result<Edit, String> 
     let (owner, member) = name
         .rsplit_once('.')
         .map_or((None, name), |(owner, member)| (Some(owner), member));
-    let probe = if owner.is_some() {
+    let written = if owner.is_some() {
         as_members(source, content)
     } else {
         Source::new(source.path().clone(), content)
@@ -109,11 +104,11 @@ fn addition(source: &Source, name: &str, content: &str) -> Result<Edit, String> 
         source
             .declarations()
             .into_iter()
-            .find(|it| it.name() == owner)?
+            .find(|found| found.name() == owner)?
             .type_body()
     });
     match body {
-        _ if !probe.declares(member) => {}
+        _ if !written.declares(member) => {}
         None => {
             let gap = if source.text().ends_with('\n') {
                 "\n"
@@ -128,7 +123,11 @@ fn addition(source: &Source, name: &str, content: &str) -> Result<Edit, String> 
         Some(Some(body)) if body.text().ends_with('}') => {
             let inside = body.text()[..body.text().len() - 1].trim_end();
             let indent = format!("{}  ", body.indent());
-            let closing = if body.text().contains('\n') { "" } else { "\n" };
+            let closing = if body.line() < body.last_line() {
+                ""
+            } else {
+                "\n"
+            };
             let text = format!("\n\n{indent}{}{closing}", fitted(content, &indent));
             return Ok(Edit::insert(body.range().start + inside.len(), text));
         }
@@ -148,7 +147,7 @@ fn addition(source: &Source, name: &str, content: &str) -> Result<Edit, String> 
 fn as_members(source: &Source, content: &str) -> Source {
     Source::new(
         source.path().clone(),
-        format!("class Probe {{\n{content}\n}}"),
+        format!("class Owner {{\n{content}\n}}"),
     )
 }
 

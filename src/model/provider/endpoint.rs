@@ -61,7 +61,7 @@ impl Endpoint {
         let variable = |name: &str| {
             variables(name)
                 .map(|value| value.trim().to_owned())
-                .filter(|it| !it.is_empty())
+                .filter(|value| !value.is_empty())
         };
         let provider = settings.provider;
         let hosted = HOSTED.iter().find(|hosted| hosted.name == provider);

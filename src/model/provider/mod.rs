@@ -59,7 +59,7 @@ pub struct Usage {
     pub answer_tokens: u64,
 }
 
-struct Request<'a> {
+struct Query<'a> {
     messages: &'a [Message],
     schema: &'a Value,
     temperature: f64,
@@ -143,14 +143,14 @@ impl Model {
             Protocol::Ollama(ollama) => ollama.answer_tokens(),
             Protocol::OpenAi(_) => OPENAI_ANSWER_TOKENS,
         };
-        let request = Request {
+        let query = Query {
             messages,
             schema,
             temperature,
             answer_tokens: wanted.min(room),
         };
         let answer = self
-            .exchange(&request)
+            .exchange(&query)
             .await
             .map_err(|fault| self.given_up(fault))?;
 
@@ -173,14 +173,14 @@ impl Model {
         Ok(answer)
     }
 
-    async fn exchange(&self, request: &Request<'_>) -> Result<Answer, Fault> {
+    async fn exchange(&self, query: &Query<'_>) -> Result<Answer, Fault> {
         let answer = match &*self.protocol {
             Protocol::Ollama(ollama) => {
-                ollama::answer_in(&self.post(&ollama.path(), &ollama.body(request)).await?)
+                ollama::answer_in(&self.post(&ollama.path(), &ollama.body(query)).await?)
             }
             Protocol::OpenAi(chat) => loop {
                 let dialect = chat.dialect();
-                match self.post(openai::PATH, &chat.body(request, dialect)).await {
+                match self.post(openai::PATH, &chat.body(query, dialect)).await {
                     Err(fault) if chat.adapt(dialect, &fault) => {}
                     reply => break openai::answer_in(&reply?),
                 }

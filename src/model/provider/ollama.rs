@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
-    Answer, AnswerEnding, Request,
+    Answer, AnswerEnding, Query,
     endpoint::is_ollama_cloud,
     fault::{Fault, FaultKind},
     http::Server,
@@ -79,7 +79,7 @@ impl Ollama {
             let info = &shown["model_info"];
             let window = info["general.architecture"]
                 .as_str()
-                .and_then(|it| info[format!("{it}.context_length")].as_u64());
+                .and_then(|family| info[format!("{family}.context_length")].as_u64());
             return Ok(Self {
                 model: model.to_owned(),
                 window: window.and_then(|window| window.try_into().ok()),
@@ -88,9 +88,10 @@ impl Ollama {
                 loaded_window: AtomicUsize::new(FIRST_WINDOW),
             });
         }
-        let lack = named.map_or("Ollama has no local model that can chat".to_owned(), |it| {
-            format!("`{it}` cannot chat")
-        });
+        let lack = named.map_or(
+            "Ollama has no local model that can chat".to_owned(),
+            |name| format!("`{name}` cannot chat"),
+        );
         Err(Unusable::Model(format!(
             "{lack}: try `ollama pull {SUGGESTED_MODEL}`"
         )))
@@ -105,28 +106,28 @@ impl Ollama {
     }
 
     /// `think` is never sent: `true` fails on plain models, and `false` can switch the schema off.
-    pub fn body(&self, request: &Request<'_>) -> Value {
-        let needed = (bytes_in(request.messages) / BYTES_PER_TOKEN + request.answer_tokens)
-            .next_power_of_two();
+    pub fn body(&self, query: &Query<'_>) -> Value {
+        let needed =
+            (bytes_in(query.messages) / BYTES_PER_TOKEN + query.answer_tokens).next_power_of_two();
         let window = self
             .loaded_window
             .fetch_max(needed, Ordering::Relaxed)
             .max(needed);
         let mut options = json!({
             "num_ctx": window.min(self.window.unwrap_or(usize::MAX)),
-            "num_predict": request.answer_tokens,
+            "num_predict": query.answer_tokens,
             // The default penalty stops a model from copying the text that it means to replace.
             "repeat_penalty": 1.0,
         });
         // At temperature 0, thinking goes in circles.
         if !self.thinks {
-            options["temperature"] = request.temperature.into();
+            options["temperature"] = query.temperature.into();
         }
         json!({
             "model": self.model,
-            "messages": request.messages,
+            "messages": query.messages,
             "stream": false,
-            "format": request.schema,
+            "format": query.schema,
             "truncate": false,
             "shift": false,
             "options": options,
@@ -191,7 +192,7 @@ fn candidates<'a>(
     let entry = installed.iter().find(|entry| {
         spellings
             .iter()
-            .any(|it| it.eq_ignore_ascii_case(name_of(entry)))
+            .any(|name| name.eq_ignore_ascii_case(name_of(entry)))
     });
     if must_be_here && (is_cloud_name(named) || entry.is_some_and(is_remote)) {
         return Err(runs_elsewhere(named));

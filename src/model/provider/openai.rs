@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
-    Answer, AnswerEnding, Request,
+    Answer, AnswerEnding, Query,
     endpoint::Hosted,
     fault::{Fault, FaultKind},
 };
@@ -80,19 +80,17 @@ impl OpenAi {
         *self.dialect.lock().unwrap()
     }
 
-    pub fn body(&self, request: &Request<'_>, dialect: Dialect) -> Value {
-        let mut body =
-            json!({ "model": self.model, "messages": request.messages, "stream": false });
+    pub fn body(&self, query: &Query<'_>, dialect: Dialect) -> Value {
+        let mut body = json!({ "model": self.model, "messages": query.messages, "stream": false });
         if let Some(field) = dialect.limit_field {
-            body[field] = request.answer_tokens.into();
+            body[field] = query.answer_tokens.into();
         }
         if dialect.takes_temperature {
-            body["temperature"] = request.temperature.into();
+            body["temperature"] = query.temperature.into();
         }
         match dialect.format {
             Format::Schema => {
-                let schema =
-                    json!({ "name": "proposal", "strict": true, "schema": request.schema });
+                let schema = json!({ "name": "proposal", "strict": true, "schema": query.schema });
                 body["response_format"] = json!({ "type": "json_schema", "json_schema": schema });
             }
             Format::Json => body["response_format"] = json!({ "type": "json_object" }),

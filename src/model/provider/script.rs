@@ -89,8 +89,8 @@ impl Script {
         let requests = self.0.received_requests().await.unwrap();
         requests
             .iter()
-            .filter(|it| it.url.path().contains("/chat"))
-            .map(|it| it.body_json().unwrap())
+            .filter(|sent| sent.url.path().contains("/chat"))
+            .map(|sent| sent.body_json().unwrap())
             .collect()
     }
 }

@@ -337,7 +337,7 @@ async fn ollama_may_not_cut_and_is_spoken_to_in_its_own_protocol_under_any_name(
             "/options/num_ctx",
             "/options/repeat_penalty",
         ]
-        .map(|it| body.pointer(it));
+        .map(|place| body.pointer(place));
         assert_eq!(
             json!(sent),
             json!([false, false, null, 8192, 1.0]),
@@ -354,7 +354,7 @@ async fn an_ollama_model_that_is_really_remote_gets_no_code() {
     )
     .await;
     assert!(
-        matches!(script.connect(Auto).await, Ok(Connection::Absent { hint: Some(it) }) if it.contains("another machine"))
+        matches!(script.connect(Auto).await, Ok(Connection::Absent { hint: Some(hint) }) if hint.contains("another machine"))
     );
     assert!(script.connect(ProviderName::Ollama).await.is_err());
     assert!(script.questions().await.is_empty());

@@ -73,7 +73,11 @@ impl<'a> Safety<'a> {
                 walk.add(member);
             }
         }
-        self.judge(walk).hazard.is_none()
+        let hazard = self.judge(walk).hazard;
+        if let Some(hazard) = &hazard {
+            tracing::debug!("no real {} is made: {hazard}", class.name());
+        }
+        hazard.is_none()
     }
 
     fn judge(&self, walk: Walk<'_, 'a>) -> Risks {
