@@ -8,7 +8,7 @@ use super::{Need, widget};
 use crate::{
     path::RelPath,
     project::Codebase,
-    semantic::{Semantics, library::Role, uses_of},
+    semantic::{Gestures, Semantics, Walk, library::Role, uses_of},
     syntax::{Call, Declaration, Kind, Node, Source},
 };
 
@@ -130,12 +130,16 @@ impl<'a> App<'a> {
         None
     }
 
-    /// Whether `node` lies in a top-level function that nothing in the app uses.
-    pub fn never_calls(&self, node: Node<'a>) -> bool {
-        node.enclosing_declaration().is_some_and(|found| {
-            let is_function = found.owner().is_none() && found.function().is_some();
-            is_function && found.name() != "main" && self.uses(found).is_empty()
-        })
+    /// The declarations that can run once the app has started.
+    pub fn reachable(&self) -> HashSet<Declaration<'a>> {
+        let model = Semantics::new(self.code);
+        let mut walk = Walk::possible(&model, Gestures::Any);
+        let declared = self.mentioning("main").flat_map(Source::top_level);
+        for main in declared.filter(|found| found.name() == "main") {
+            walk.use_declaration(main);
+        }
+        let reached = walk.declarations().into_iter();
+        reached.map(|found| found.declaration).collect()
     }
 
     fn constructions(&self, class: Declaration<'a>) -> Vec<Node<'a>> {
@@ -144,7 +148,7 @@ impl<'a> App<'a> {
         calls.into_iter().map(Call::node).collect()
     }
 
-    /// Where a top-level function or a private method is called or passed on.
+    /// Where a top-level declaration or a private method is called or passed on.
     fn uses(&self, function: Declaration<'a>) -> Vec<Node<'a>> {
         let (model, lib) = (Semantics::new(self.code), self.lib.as_ref());
         let in_app = |path: &RelPath| lib.is_some_and(|lib| path.is_under(lib));
@@ -207,7 +211,15 @@ impl<'a> App<'a> {
             return Above::Places(self.uses(member));
         }
         let Some(class) = member.owner() else {
-            return Above::Enough;
+            // What a top-level variable or function keeps may end up anywhere in it, or wherever it is used.
+            let is_met = || self.holds(vec![member.node()], need, WRAPPER_DEPTH);
+            return if self.has_benefit_of_doubt || is_met() {
+                Above::Enough
+            } else if member.name() == "main" {
+                Above::Nothing
+            } else {
+                Above::Places(self.uses(member))
+            };
         };
         let owner = widget::owner(self.code, class);
         // A widget that is kept in a variable or a list, or made for unknown callers, may end up anywhere in its class.
@@ -404,6 +416,48 @@ mod tests {
         ] {
             assert_eq!(lacks(Need::Material, APP, home), is_bare, "{home}");
         }
+    }
+
+    #[test]
+    fn a_widget_in_a_top_level_variable_is_followed_to_where_that_is_used() {
+        for (main, is_seen_to_lack) in [
+            (
+                "runApp(MaterialApp(routes: pages, home: withCart(Home())));",
+                true,
+            ),
+            ("runApp(withCart(MaterialApp(routes: pages)));", false),
+            ("final app = MaterialApp(routes: pages); runApp(app);", true),
+            (
+                "final app = MaterialApp(routes: pages); runApp(withCart(app));",
+                false,
+            ),
+        ] {
+            let text = format!(
+                "void main() {{ {main} }}
+                 Widget withCart(Widget child) => Provider(create: (_) => Cart(), child: child);
+                 final pages = {{'/cart': (_) => Part()}};
+                 class Part extends StatelessWidget {{}}"
+            );
+            let code = codebase(&[("lib/main.dart", &text)]);
+            let app = App::around(&code, &path("lib/main.dart")).without_benefit_of_doubt();
+            let place = app.shows_without(
+                code.declarations_named("Part")[0],
+                &Need::Provided("Cart".into()),
+            );
+            assert_eq!(place.is_some(), is_seen_to_lack, "{main}");
+        }
+    }
+
+    #[test]
+    fn a_method_is_not_reached_through_its_namesake() {
+        let text = "void main() { Logs().install(); runApp(Home()); }
+                    class Logs { void install() {} }
+                    class Greetings { void install() {} }";
+        let code = codebase(&[("lib/main.dart", text)]);
+        let reached = App::around(&code, &path("lib/main.dart")).reachable();
+        let installs = reached.iter().filter(|found| found.name() == "install");
+        let owners = installs.filter_map(|found| Some(found.owner()?.name()));
+        assert_eq!(owners.collect_vec(), ["Logs"]);
     }
 
     #[test]

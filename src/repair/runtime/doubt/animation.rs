@@ -137,7 +137,8 @@ fn is_meant_by_the_app(code: &Codebase, widgets: &[String], expected_texts: &[St
             is_traced = true;
             if let Some(branch) = branch_around(call.node()) {
                 let mut texts = branch.descendants().filter_map(Node::string_value);
-                return texts.any(|text| expected_texts.contains(&text));
+                // Code that starts an animation and sets a text does not show the two together.
+                return index > 0 && texts.any(|text| expected_texts.contains(&text));
             }
         }
     }
@@ -230,10 +231,16 @@ mod tests {
         ] {
             assert_eq!(evidence(build, &SPINNER), Evidence::Inconclusive, "{build}");
         }
-        assert_eq!(
-            evidence("void save() { spin.repeat(); }", &["Tile"]),
-            Evidence::Inconclusive
-        );
+        for starter in [
+            "void save() { spin.repeat(); }",
+            "void save() { spin.repeat(); note = 'Shown'; }",
+        ] {
+            assert_eq!(
+                evidence(starter, &["Tile"]),
+                Evidence::Inconclusive,
+                "{starter}"
+            );
+        }
     }
 
     #[test]

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use super::insertion::{Insertion, reset_hook};
@@ -83,7 +85,11 @@ fn unregistered_in_app(
         need.is_met_by(code, call).unwrap_or(has_benefit_of_doubt)
             || (is_other_way && words.any(|word| word.text().contains(name)))
     };
-    let may_run = |call: Call<'_>| has_benefit_of_doubt || !app.never_calls(call.node());
+    let reachable = LazyCell::new(|| app.reachable());
+    let may_run = |call: Call<'_>| {
+        let member = call.node().enclosing_declaration();
+        has_benefit_of_doubt || member.is_none_or(|member| reachable.contains(&member))
+    };
     let mut calls = app.mentioning(name).flat_map(Source::calls);
     let is_generated = app.mentioning("InjectableInit").next().is_some();
     (!is_generated && !calls.any(|call| may_register(call) && may_run(call)))
