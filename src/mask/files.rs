@@ -20,8 +20,10 @@ const SECRET_FILES: &[&str] = &[
     "{.ssh,.aws,.gnupg,.secrets,.env}/**",
 ];
 
+/// JSON goes by its name, since most JSON is data.
 const SETTINGS_FILES: &[&str] = &[
-    "{*config*,*settings*,*local*,gradle,config/*,env/*,secrets/*}.{json,yaml,yml,toml,ini,conf,properties}",
+    "*.{yaml,yml,toml,ini,conf,cfg,properties}",
+    "{*config*,*settings*,*local*,config/*,env/*,secrets/*}.json",
 ];
 
 /// Whether a file exists to hold secrets, so that it is never read into a prompt.

@@ -120,12 +120,16 @@ fn secrets_above_and_beside_the_package_are_masked() {
         "server/config/local.json",
         r#"{"password": "Lynx In Snow"}"#,
     );
-    project.write(".gitignore", ".env\nprivate/\nlocal.json\n");
+    project.write(
+        "compose.override.yml",
+        "db:\n  environment:\n    - DB_PASSWORD=Heron77Reed\n",
+    );
+    project.write(".gitignore", ".env\nprivate/\nlocal.json\n*.override.yml\n");
     project.write("app/pubspec.yaml", pubspec("app", ""));
     let seen = "File('../private/keys/secrets.yaml').readAsStringSync().split(': ').last.trim()";
     let body = format!(
         "test('a', () => expect({seen}, 'else'));\n\
-         test('b', () => throw StateError(Uri.encodeComponent('Zürich by ' 'night') + ' in production, Lynx In Snow, tern4sea'));"
+         test('b', () => throw StateError(Uri.encodeComponent('Zürich by ' 'night') + ' in production, Lynx In Snow, tern4sea, Heron77Reed'));"
     );
     project.write("app/lib/io.dart", "export 'dart:io';\n");
     project.write("app/test/a_test.dart", suite("app/io.dart", &body));
@@ -139,7 +143,7 @@ fn secrets_above_and_beside_the_package_are_masked() {
     );
     let said = run.stdout + &project.run(&["-C", "app", "report"], 0).stdout;
     assert!(
-        said.contains("[masked] in production, [masked], [masked]"),
+        said.contains("[masked] in production, [masked], [masked], [masked]"),
         "{said}"
     );
     assert!(!said.contains("otter") && !said.contains("rich"), "{said}");
