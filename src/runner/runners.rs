@@ -284,7 +284,7 @@ impl Runners {
         self.all.iter().flat_map(of_runner).collect()
     }
 
-    /// How long a run of suites should take, given the `elapsed` of each. Under a expected that is a whole run's.
+    /// How long a run of suites should take, given the `elapsed` of each. A custom command gives each suite the whole run's.
     pub fn expected_time(&self, elapsed: impl Iterator<Item = Duration>) -> Duration {
         if self.choose_own_suites() {
             elapsed.max().unwrap_or_default()

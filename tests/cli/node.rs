@@ -206,6 +206,15 @@ fn an_exit_with_status_zero_is_not_green() {
 }
 
 #[test]
+fn node_gets_the_options_that_npm_would_give_it() {
+    let test = "require('node:test')('a', () => require('node:assert').ok(global.gc));\n";
+    let project = package("node --test", &[("a.test.js", test)]);
+    project.run(&["check"], 1);
+    project.write(".npmrc", "fund=false\r\nnode-options = \"--expose-gc\"\r\n");
+    project.run(&["check"], 0);
+}
+
+#[test]
 fn an_error_outside_any_test_is_not_green() {
     let test = "import { it } from 'vitest';\nit('passes', () => { Promise.reject(new Error('stray')); return new Promise((done) => setTimeout(done, 20)); });\n";
     let report = package("vitest run", &[("a.test.js", test)])

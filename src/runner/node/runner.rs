@@ -408,6 +408,9 @@ impl Runner {
                 bins.chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())),
             )?,
         );
+        if let Some(options) = super::script::npm_setting(&self.code, home, "node-options") {
+            command.env("NODE_OPTIONS", options);
+        }
         let manifest = self.code.json(&call::manifest(home));
         let settings = manifest["config"]
             .as_object()

@@ -135,19 +135,20 @@ pub fn steps_of(
 
 /// Yarn 2 and later run no `pre` and `post` scripts, and npm can be told not to.
 fn runs_hooks(code: &Codebase, folder: &RelPath) -> bool {
-    let forbids = |text: &str| {
-        text.lines()
-            .any(|line| line.split_whitespace().join("") == "ignore-scripts=true")
-    };
-    ![folder.clone()]
-        .into_iter()
-        .chain(folder.ancestors())
-        .any(|above| {
-            code.exists(&above.child(".yarnrc.yml"))
-                || code
-                    .text(&above.child(".npmrc"))
-                    .is_some_and(|text| forbids(&text))
-        })
+    let mut folders = [folder.clone()].into_iter().chain(folder.ancestors());
+    !folders.any(|above| code.exists(&above.child(".yarnrc.yml")))
+        && npm_setting(code, folder, "ignore-scripts").is_none_or(|value| value != "true")
+}
+
+/// The value of `key` in the nearest `.npmrc` that sets it.
+pub(super) fn npm_setting(code: &Codebase, folder: &RelPath, key: &str) -> Option<String> {
+    let folders = [folder.clone()].into_iter().chain(folder.ancestors());
+    let mut files = folders.filter_map(|above| code.text(&above.child(".npmrc")));
+    files.find_map(|text| {
+        let mut settings = text.lines().filter_map(|line| line.split_once('='));
+        let (_, value) = settings.rfind(|(name, _)| name.trim() == key)?;
+        Some(value.trim().trim_matches(['"', '\'']).to_owned())
+    })
 }
 
 fn in_text(code: &Codebase, outer: &Context, text: &str) -> Vec<Step> {

@@ -1,4 +1,4 @@
-//! SuiteEnding processes and removing temporary folders, however testmend itself ends.
+//! Ending processes and removing temporary folders, however testmend itself ends.
 //!
 //! Each [`Leftover`] is cleared when its [`Guard`] drops, or by [`finish`] on an interrupt. For a kill, which testmend
 //! cannot answer, a second process is told of them through a pipe, and clears them when the pipe closes.
