@@ -93,9 +93,8 @@ impl RelPath {
 
     /// The folder that holds this path. The root is its own parent.
     pub fn parent(&self) -> Self {
-        self.0
-            .rsplit_once('/')
-            .map_or_else(Self::root, |(folder, _)| Self(folder.into()))
+        let (folder, _) = self.0.rsplit_once('/').unwrap_or_default();
+        Self(folder.into())
     }
 
     /// This path, then each folder above it up to the root.
@@ -119,15 +118,10 @@ impl RelPath {
 
     /// How a file in `folder` spells this path, with `..` as needed.
     pub fn relative_to(&self, folder: &Self) -> String {
-        let shared = self
-            .components()
-            .zip(folder.components())
-            .take_while(|(a, b)| a == b)
-            .count();
+        let pairs = self.components().zip(folder.components());
+        let shared = pairs.take_while(|(own, other)| own == other).count();
         let up = folder.components().skip(shared).map(|_| "..");
-        up.chain(self.components().skip(shared))
-            .collect::<Vec<_>>()
-            .join("/")
+        Vec::from_iter(up.chain(self.components().skip(shared))).join("/")
     }
 
     pub fn on_disk(&self, root: &Utf8Path) -> Utf8PathBuf {

@@ -1,4 +1,8 @@
-//! Small pieces of English.
+//! Small pieces of English, and lists of names.
+
+mod names;
+
+pub use names::Names;
 
 /// Such as "1 test" or "3 suites".
 pub fn counted(count: usize, noun: &str) -> String {

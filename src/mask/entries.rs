@@ -12,9 +12,9 @@ use serde_json::Value;
 use crate::{path::RelPath, syntax::Language};
 
 /// A name and its value.
-pub type Entry = (String, String);
+pub type NamedValue = (String, String);
 
-pub fn in_file(path: &RelPath, text: &str) -> Vec<Entry> {
+pub fn in_file(path: &RelPath, text: &str) -> Vec<NamedValue> {
     let text = text.trim_start_matches('\u{feff}');
     let file_name = path.file_name().to_lowercase();
     let (stem, extension) = file_name.rsplit_once('.').unwrap_or((&file_name, ""));
@@ -22,22 +22,16 @@ pub fn in_file(path: &RelPath, text: &str) -> Vec<Entry> {
     let parsed = match extension {
         "yaml" | "yml" => serde_saphyr::from_str(text)
             .ok()
-            .map(|document| leaves("", &document)),
+            .map(|yaml| leaves("", &yaml)),
         "xml" | "plist" => in_xml(text),
-        "pgpass" => Some(
-            text.lines()
-                .filter_map(|line| line.splitn(5, ':').nth(4))
-                .map(password)
-                .collect(),
-        ),
+        "pgpass" => {
+            let passwords = text.lines().filter_map(|line| line.splitn(5, ':').nth(4));
+            Some(passwords.map(password).collect())
+        }
         _ if file_name.ends_with("netrc") => {
             let pairs = text.split_whitespace().tuple_windows();
-            Some(
-                pairs
-                    .filter(|(word, _)| *word == "password")
-                    .map(|(_, value)| password(value))
-                    .collect(),
-            )
+            let passwords = pairs.filter(|(word, _)| *word == "password");
+            Some(passwords.map(|(_, value)| password(value)).collect())
         }
         _ => in_json("", text),
     };
@@ -53,78 +47,55 @@ pub fn in_file(path: &RelPath, text: &str) -> Vec<Entry> {
 }
 
 /// The entries of a JSON object or array that is called `name`.
-pub fn in_json(name: &str, text: &str) -> Option<Vec<Entry>> {
+pub fn in_json(name: &str, text: &str) -> Option<Vec<NamedValue>> {
     let text = Some(text).filter(|text| text.trim_start().starts_with(['{', '[', '/']))?;
     let document: Value = jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?;
     Some(leaves(name, &document))
 }
 
 /// An entry's name ends with its own key, after those of the objects around it.
-fn leaves(name: &str, value: &Value) -> Vec<Entry> {
+fn leaves(name: &str, value: &Value) -> Vec<NamedValue> {
+    let of_member = |(key, member): (&String, &Value)| match name {
+        "" => leaves(key, member),
+        outer => leaves(&format!("{outer}.{key}"), member),
+    };
     match value {
-        Value::Object(members) => members
-            .iter()
-            .flat_map(|(key, member)| leaves(key_in(name, key).as_str(), member))
-            .collect(),
+        Value::Object(members) => members.iter().flat_map(of_member).collect(),
         Value::Array(items) => items.iter().flat_map(|item| leaves(name, item)).collect(),
         Value::String(text) => vec![(name.to_owned(), text.clone())],
         other => vec![(name.to_owned(), other.to_string())],
     }
 }
 
-fn key_in(outer: &str, key: &str) -> String {
-    if outer.is_empty() {
-        key.to_owned()
-    } else {
-        format!("{outer}.{key}")
-    }
-}
-
-fn in_xml(text: &str) -> Option<Vec<Entry>> {
+fn in_xml(text: &str) -> Option<Vec<NamedValue>> {
     let options = roxmltree::ParsingOptions {
         allow_dtd: true,
         ..Default::default()
     };
     let document = roxmltree::Document::parse_with_options(text, options).ok()?;
     let entry = |element: roxmltree::Node<'_, '_>| {
-        let plist_key = element
-            .prev_sibling_element()
-            .filter(|key| key.has_tag_name("key"))
-            .and_then(|key| key.text());
-        let name = plist_key
-            .or(element.attribute("name"))
-            .unwrap_or(element.tag_name().name());
-        Some((
-            name.to_owned(),
-            element.attribute("value").or(element.text())?.to_owned(),
-        ))
+        let before = element.prev_sibling_element();
+        let plist_key = before.filter(|key| key.has_tag_name("key"));
+        let given = plist_key
+            .and_then(|key| key.text())
+            .or(element.attribute("name"));
+        let name = given.unwrap_or(element.tag_name().name());
+        let value = element.attribute("value").or(element.text())?;
+        Some((name.to_owned(), value.to_owned()))
     };
-    Some(
-        document
-            .descendants()
-            .filter(|node| node.is_element() && !node.has_tag_name("key"))
-            .filter_map(entry)
-            .collect(),
-    )
+    let nodes = document.descendants();
+    let elements = nodes.filter(|node| node.is_element() && !node.has_tag_name("key"));
+    Some(elements.filter_map(entry).collect())
 }
 
 /// Lines such as `export NAME = "value" # comment`, in dotenv, shell, properties, INI and TOML files, and in code.
-fn assignments(path: &RelPath, text: &str) -> Vec<Entry> {
+fn assignments(path: &RelPath, text: &str) -> Vec<NamedValue> {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
         let name = r#"(?m)^[ \t#;/]*(?:[a-zA-Z]+[ \t]+){0,3}(?:\$env:)?["']?(?<name>[\w.-]+)["']?[ \t]*(?:: *string *=|[=:])"#;
-        let quoted = [
-            r#""""(?s:.*?)""""#,
-            r"'''(?s:.*?)'''",
-            r#""(?s:\\.|[^"\\])*""#,
-            r"'[^']*'",
-            "`[^`]*`",
-        ]
-        .join("|");
+        let quoted = r#""""(?s:.*?)"""|'''(?s:.*?)'''|"(?s:\\.|[^"\\])*"|'[^']*'|`[^`]*`"#;
         let ending = r"[ \t]*[,;]?[ \t]*(?:(?:#|//).*)?\r?$";
-        Regex::new(&format!(
-            r"{name}(?:\s*r?(?<quoted>{quoted}){ending}|(?<bare>(?:\\\r?\n|[^\r\n])*))"
-        ))
-        .unwrap()
+        let value = format!(r"\s*r?(?<quoted>{quoted}){ending}|(?<bare>(?:\\\r?\n|[^\r\n])*)");
+        Regex::new(&format!("{name}(?:{value})")).unwrap()
     });
     let entries = |line: Captures<'_>| {
         let values = match line.name("bare").map(|bare| bare.as_str()) {
@@ -135,34 +106,24 @@ fn assignments(path: &RelPath, text: &str) -> Vec<Entry> {
             Some(bare) if path.extension() == Some("properties") => vec![bare],
             Some(bare) => without_comment(bare),
         };
-        values
-            .into_iter()
-            .map(|value| (line["name"].to_owned(), unquoted(value).to_owned()))
-            .collect_vec()
+        let entry = |value| (line["name"].to_owned(), unquoted(value).to_owned());
+        values.into_iter().map(entry).collect_vec()
     };
     // Old Macs end a line with a lone carriage return.
-    ASSIGNMENT
-        .captures_iter(&text.replace("\r\n", "\n").replace('\r', "\n"))
-        .flat_map(entries)
-        .collect()
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    ASSIGNMENT.captures_iter(&text).flat_map(entries).collect()
 }
 
 /// For shells a comment starts at a `#` after a space, and for some loaders at any `#`.
 fn without_comment(bare: &str) -> Vec<&str> {
-    let value = [" #", "\t#"]
-        .iter()
-        .filter_map(|mark| bare.find(mark))
-        .min()
-        .map_or(bare, |end| &bare[..end]);
-    let head = value
-        .split_once('#')
-        .map(|(head, _)| head)
-        .filter(|head| head.trim().len() >= 6);
+    let comment = [" #", "\t#"].iter().flat_map(|mark| bare.find(mark)).min();
+    let value = &bare[..comment.unwrap_or(bare.len())];
+    let head = value.split_once('#').map(|(head, _)| head);
+    let head = head.filter(|head| head.trim().len() >= 6);
     head.into_iter().chain([value]).collect()
 }
 
 fn unquoted(value: &str) -> &str {
-    value
-        .trim()
-        .trim_matches(['"', '\'', '`', '“', '”', '‘', '’'])
+    const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
+    value.trim().trim_matches(QUOTES)
 }

@@ -43,10 +43,8 @@ impl Folded {
     }
 
     fn push(&mut self, bytes: &[u8], origin: &Range<usize>) {
-        for byte in bytes
-            .iter()
-            .filter(|byte| !matches!(byte, 0..=b' ' | b'\'' | b'"' | b'`' | b'\\' | b'+'))
-        {
+        let is_kept = |byte: &&u8| !matches!(byte, 0..=b' ' | b'\'' | b'"' | b'`' | b'\\' | b'+');
+        for byte in bytes.iter().filter(is_kept) {
             self.bytes.push(*byte);
             self.origins.push(origin.clone());
         }
@@ -55,21 +53,14 @@ impl Folded {
 
 fn meaning(escape: &Captures<'_>) -> Vec<u8> {
     let number = |group| {
-        u32::from_str_radix(
-            escape
-                .name(group)?
-                .as_str()
-                .trim_matches(['u', 'x', '{', '}']),
-            16,
-        )
-        .ok()
+        let spelling = escape.name(group)?.as_str();
+        u32::from_str_radix(spelling.trim_matches(['u', 'x', '{', '}']), 16).ok()
     };
     if let Some(byte) = number("byte") {
         return vec![byte as u8];
     }
-    let pair = number("high")
-        .zip(number("low"))
-        .map(|(high, low)| 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+    let pair = number("high").zip(number("low"));
+    let pair = pair.map(|(high, low)| 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
     let character = match escape.name("entity").map(|entity| entity.as_str()) {
         Some("amp") => Some('&'),
         Some("lt") => Some('<'),

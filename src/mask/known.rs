@@ -48,10 +48,9 @@ pub fn remember(value: &str) {
 
 /// Base64 spells a value in three ways, by what stands before it, as the user's name does in a header.
 fn in_base64(value: &str) -> impl Iterator<Item = String> {
-    let tails = (0..3)
-        .filter_map(|skipped| value.as_bytes().get(skipped..))
-        .filter(|tail| tail.len() >= TELLING);
-    tails.map(|tail| BASE64_STANDARD_NO_PAD.encode(tail))
+    let tails = (0..3).filter_map(|skipped| value.as_bytes().get(skipped..));
+    let telling = tails.filter(|tail| tail.len() >= TELLING);
+    telling.map(|tail| BASE64_STANDARD_NO_PAD.encode(tail))
 }
 
 /// Each range lies within one line.
@@ -70,9 +69,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             if continues_earlier {
                 continue;
             }
-            let length = zip(&folded.bytes[start..], &value[offset..])
-                .take_while(|(seen, own)| seen == own)
-                .count();
+            let pairs = zip(&folded.bytes[start..], &value[offset..]);
+            let length = pairs.take_while(|(seen, own)| seen == own).count();
             let overlap = Overlap {
                 text,
                 folded: &folded,
@@ -102,9 +100,8 @@ struct Overlap<'a> {
 impl Overlap<'_> {
     fn gives_away(&self) -> bool {
         let shared = &self.folded.bytes[self.range.clone()];
-        let is_wordy = shared
-            .iter()
-            .all(|byte| byte.is_ascii_alphabetic() || b"_-./".contains(byte));
+        let is_in_words = |byte: &u8| byte.is_ascii_alphabetic() || b"_-./".contains(byte);
+        let is_wordy = shared.iter().all(is_in_words);
         if shared.len() == self.value.len() {
             return shared.len() >= if is_wordy { 12 } else { TELLING } || self.stands_alone();
         }
@@ -119,20 +116,14 @@ impl Overlap<'_> {
 
     /// The text before it and after it.
     fn surroundings(&self) -> (&str, &str) {
-        let origins = &self.folded.origins;
-        (
-            &self.text[..origins[self.range.start].start],
-            &self.text[origins[self.range.end - 1].end..],
-        )
+        let origins = &self.folded.origins[self.range.clone()];
+        let (start, end) = (origins[0].start, origins[origins.len() - 1].end);
+        (&self.text[..start], &self.text[end..])
     }
 
     fn stands_alone(&self) -> bool {
         let (before, after) = self.surroundings();
-        let previous = self
-            .range
-            .start
-            .checked_sub(1)
-            .map(|index| &self.folded.origins[index]);
+        let previous = self.folded.origins[..self.range.start].last();
         // The letter of `\n` or the digit of `%3D` is no part of a word.
         let follows_escape =
             previous.is_none_or(|origin| origin.end < before.len() || origin.len() > 2);
@@ -142,13 +133,9 @@ impl Overlap<'_> {
 
     /// Whether the rest of the value is missing only because the text was cut.
     fn is_cut_out(&self) -> bool {
-        let (before, after) = (
-            &self.folded.bytes[..self.range.start],
-            &self.folded.bytes[self.range.end..],
-        );
-        let is_name = self.folded.bytes[self.range.clone()]
-            .iter()
-            .all(u8::is_ascii_alphabetic);
+        let (before, rest) = self.folded.bytes.split_at(self.range.start);
+        let (shared, after) = rest.split_at(self.range.len());
+        let is_name = shared.iter().all(u8::is_ascii_alphabetic);
         let is_spread = is_name && self.surroundings().0.ends_with("...");
         let is_cut_before = !is_spread && CUTS.iter().any(|cut| before.ends_with(cut.as_bytes()));
         let is_cut_after = CUTS.iter().any(|cut| after.starts_with(cut.as_bytes()));
@@ -157,17 +144,10 @@ impl Overlap<'_> {
     }
 
     fn lines(&self) -> impl Iterator<Item = Range<usize>> {
-        self.folded.origins[self.range.clone()]
-            .iter()
-            .cloned()
-            .coalesce(|line, next| {
-                let is_new_line =
-                    line.end < next.start && self.text[line.end..next.start].contains(['\r', '\n']);
-                if is_new_line {
-                    Err((line, next))
-                } else {
-                    Ok(line.start..next.end)
-                }
-            })
+        let origins = self.folded.origins[self.range.clone()].iter().cloned();
+        origins.coalesce(|line, next| match self.text.get(line.end..next.start) {
+            Some(gap) if gap.contains(['\r', '\n']) => Err((line, next)),
+            _ => Ok(line.start..next.end),
+        })
     }
 }

@@ -11,10 +11,8 @@ use crate::path::RelPath;
 
 /// Remembers the secrets that a text gives away by their shape or their name.
 pub fn learn(text: &str) {
-    evident_secrets(text)
-        .map(|range| &text[range])
-        .filter(|value| is_distinctive(value))
-        .for_each(remember);
+    let secrets = evident_secrets(text).map(|range| &text[range]);
+    secrets.filter(is_distinctive).for_each(remember);
 }
 
 /// Remembers all that a secret file holds, except its ordinary settings.
@@ -46,22 +44,24 @@ pub fn learn_variable(name: &str, value: &str) {
         remember(value);
     }
     learn(value);
-    secrets_in(name, value, Place::Elsewhere)
-        .iter()
-        .for_each(|secret| remember(secret));
+    remember_setting(name, value, Place::Elsewhere);
 }
 
 fn learn_entries(path: &RelPath, text: &str, place: Place) {
     learn(text);
-    let entries = entries::in_file(path, text);
-    entries
-        .iter()
-        .flat_map(|(name, value)| secrets_in(name, value, place))
-        .for_each(|secret| remember(&secret));
+    for (name, value) in entries::in_file(path, text) {
+        remember_setting(&name, &value, place);
+    }
+}
+
+fn remember_setting(name: &str, value: &str, place: Place) {
+    for secret in secrets_in(name, value, place) {
+        remember(&secret);
+    }
 }
 
 /// In code, a short password or a plain word is a test's, and hiding it everywhere would wreck the code.
-fn is_distinctive(value: &str) -> bool {
+fn is_distinctive(value: &&str) -> bool {
     value.len() >= 12
         || value.len() >= 8 && value.contains(|c: char| !c.is_alphabetic() && c != '_')
 }

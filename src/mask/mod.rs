@@ -53,26 +53,21 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// The bytes that [`mask`] hides, in order. Each range lies within one line.
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
-    let found = evident_secrets(text)
-        .chain(known::find(text))
-        .sorted_by_key(|range| range.start);
-    found
-        .coalesce(|a, b| {
-            if b.start <= a.end {
-                Ok(a.start..a.end.max(b.end))
-            } else {
-                Err((a, b))
-            }
-        })
-        .collect()
+    let found = evident_secrets(text).chain(known::find(text));
+    let mut secrets: Vec<Range<usize>> = Vec::new();
+    for range in found.sorted_by_key(|range| range.start) {
+        match secrets.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => secrets.push(range),
+        }
+    }
+    secrets
 }
 
 /// The secrets in `text`, without those that only a name marks: a patch makes such values up for its tests.
 pub fn real_secrets(text: &str) -> impl Iterator<Item = &str> {
-    shapes::find(text)
-        .chain(private_key::find(text))
-        .chain(known::find(text))
-        .map(|range| &text[range])
+    let found = by_shape(text).chain(known::find(text));
+    found.map(|range| &text[range])
 }
 
 /// `document` with the secrets in all its strings masked.
@@ -89,9 +84,8 @@ pub fn mask_strings_except(document: &impl Serialize, kept_keys: &[&str]) -> Val
             Value::String(text) => *text = mask(text).into_owned(),
             Value::Array(items) => unvisited.extend(items),
             Value::Object(entries) => {
-                let masked = entries
-                    .iter_mut()
-                    .filter(|(key, _)| !kept_keys.contains(&key.as_str()));
+                let entries = entries.iter_mut();
+                let masked = entries.filter(|(key, _)| !kept_keys.contains(&key.as_str()));
                 unvisited.extend(masked.map(|(_, value)| value));
             }
             _ => {}
@@ -107,10 +101,12 @@ pub fn holds_mask(text: &str) -> bool {
 
 /// Those that the text itself gives away. They may overlap.
 fn evident_secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let found = shapes::find(text)
-        .chain(private_key::find(text))
-        .chain(named::find(text));
+    let found = by_shape(text).chain(named::find(text));
     found.filter(|range| &text[range.clone()] != MASK)
+}
+
+fn by_shape(text: &str) -> impl Iterator<Item = Range<usize>> {
+    shapes::find(text).chain(private_key::find(text))
 }
 
 #[cfg(test)]

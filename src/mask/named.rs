@@ -6,6 +6,7 @@ use heck::ToSnakeCase;
 use regex::Regex;
 
 use super::value::{is_interpolated, is_stand_in, looks_random};
+use crate::words::Names;
 
 const MIN_SECRET: usize = 6;
 
@@ -30,12 +31,9 @@ pub fn secrecy_of(name: &str) -> Option<Secrecy> {
         ]
         .map(|ending| Regex::new(&ending).unwrap())
     });
-    let name = name.to_snake_case();
-    ENDINGS
-        .iter()
-        .zip([Secrecy::Sure, Secrecy::Possible])
-        .find(|(ending, _)| ending.is_match(&name))
-        .map(|it| it.1)
+    let (name, levels) = (name.to_snake_case(), [Secrecy::Sure, Secrecy::Possible]);
+    let fitting = ENDINGS.iter().position(|ending| ending.is_match(&name));
+    fitting.map(|index| levels[index])
 }
 
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -46,16 +44,10 @@ pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     HINT.find_iter(text).flat_map(|hint| {
         let before = text[..hint.start()]
             .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
-        let name = &text[before.len()..hint.end()];
-        let rest = &text[hint.end()..];
-        let values = if before.ends_with("? ") {
-            Vec::new()
-        } else {
-            values_of(name, rest).unwrap_or_default()
-        };
-        values
-            .into_iter()
-            .map(move |value| hint.end() + value.start..hint.end() + value.end)
+        let (name, rest) = text[before.len()..].split_at(hint.end() - before.len());
+        let values = (!before.ends_with("? ")).then(|| values_of(name, rest));
+        let values = values.flatten().unwrap_or_default().into_iter();
+        values.map(move |value| hint.end() + value.start..hint.end() + value.end)
     })
 }
 
@@ -79,51 +71,40 @@ fn values_of(name: &str, rest: &str) -> Option<Vec<Range<usize>>> {
         let value: String = pieces.iter().map(|piece| &rest[piece.clone()]).collect();
         return is_secret(name, &value).then_some(pieces);
     }
-    let value = IN_MARKUP
-        .captures(rest)
-        .and_then(|found| Some(found.get(1)?.range()))
-        .or_else(|| bare_value(rest))?;
+    let in_markup = IN_MARKUP.captures(rest).and_then(|found| found.get(1));
+    let in_markup = in_markup.map(|value| value.range());
+    let value = in_markup.or_else(|| bare_value(rest))?;
     is_secret(name, &rest[value.clone()]).then(|| vec![value])
 }
 
 /// The insides of the string literal whose first quote ends at `start`, and of those that continue it.
 fn literals(text: &str, mut start: usize) -> Vec<Range<usize>> {
-    let quote = &text[start
-        - if text[..start - 1].ends_with('\\') {
-            2
-        } else {
-            1
-        }..start];
+    let is_escaped = text[..start - 1].ends_with('\\');
+    let quote = &text[start - 1 - usize::from(is_escaped)..start];
     if text[start..].starts_with(&quote.repeat(2)) {
         start = text.len() - text[start + 2 * quote.len()..].trim_start().len();
     }
     let mut pieces = Vec::new();
     loop {
         let line = text[start..].split(['\r', '\n']).next().unwrap_or_default();
-        let closing = line
-            .match_indices(quote)
-            .find(|(at, _)| !line[..*at].ends_with('\\'));
+        let mut quotes = line.match_indices(quote);
+        let closing = quotes.find(|(at, _)| !line[..*at].ends_with('\\'));
         let end = start + closing.map_or(line.len(), |(at, _)| at);
         pieces.extend((start < end).then_some(start..end));
-        let after = text[end..]
-            .strip_prefix(quote)
-            .filter(|after| !after.starts_with(quote));
-        match after.and_then(|after| {
-            after
-                .trim_start_matches([' ', '\r', '\n', '+'])
-                .strip_prefix(quote)
-        }) {
-            Some(next)
-                if !next
-                    .split('\n')
-                    .next()
-                    .is_some_and(|line| line.contains(": ")) =>
-            {
-                start = text.len() - next.len();
-            }
-            _ => return pieces,
+        match continuation(&text[end..], quote) {
+            Some(next) => start = text.len() - next.len(),
+            None => return pieces,
         }
     }
+}
+
+/// The text inside the literal that continues one whose closing `quote` starts `rest`. A map's next key does not.
+fn continuation<'a>(rest: &'a str, quote: &str) -> Option<&'a str> {
+    let after = rest.strip_prefix(quote)?;
+    let opening = after.trim_start_matches([' ', '\r', '\n', '+']);
+    let next = opening.strip_prefix(quote)?;
+    let is_key = next.split('\n').next()?.contains(": ");
+    (!after.starts_with(quote) && !is_key).then_some(next)
 }
 
 /// A value without quotes, as in `.env` files, YAML, URLs and logs. In code, that is the place of an expression.
@@ -136,24 +117,15 @@ fn bare_value(rest: &str) -> Option<Range<usize>> {
             .unwrap()
     });
     let found = BARE.captures(rest)?;
-    let (value, next) = (found.get(2)?, &found[3]);
-    let ends_line = rest[value.end()..]
-        .split(['\n', '#'])
-        .next()
-        .is_some_and(|rest| rest.trim().is_empty());
-    let is_name = value
-        .as_str()
-        .chars()
-        .all(|c| c.is_ascii_alphabetic() || c == '_');
+    let (range, value, next) = (found.get(2)?.range(), &found[2], &found[3]);
+    let rest_of_line = rest[range.end..].split(['\n', '#']).next()?;
+    let ends_line = rest_of_line.trim().is_empty();
+    let is_name = value.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
     let is_data = match &found[1] {
         "=" => !(is_name && [";", ",", ")"].contains(&next)),
-        _ => {
-            looks_random(value.as_str())
-                || (ends_line && !(is_name && value.as_str().contains(char::is_uppercase)))
-        }
+        _ => looks_random(value) || (ends_line && !(is_name && value.contains(char::is_uppercase))),
     };
-    (is_data && !["(", "<"].contains(&next) && !EXPRESSION.is_match(value.as_str()))
-        .then(|| value.range())
+    (is_data && !["(", "<"].contains(&next) && !EXPRESSION.is_match(value)).then_some(range)
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
@@ -180,8 +152,6 @@ fn is_label(value: &str) -> bool {
 
 /// A route, a file or a URL. Credentials inside a URL are found by their shape.
 pub fn is_address(value: &str) -> bool {
-    let is_file = [".pem", ".json", ".png", ".svg", ".txt", ".key"]
-        .iter()
-        .any(|ending| value.ends_with(ending));
+    let is_file = Names("*.pem *.json *.png *.svg *.txt *.key").has(value);
     is_file || value.contains("://") || (value.starts_with('/') && !looks_random(value))
 }

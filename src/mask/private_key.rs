@@ -26,13 +26,11 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     if !text.contains("PRIVATE KEY") {
         return Vec::new();
     }
-    let bodies = BODY
-        .captures_iter(text)
-        .filter_map(|found| found.iter().skip(1).flatten().next());
+    let keys = BODY.captures_iter(text);
+    let bodies = keys.filter_map(|found| found.iter().skip(1).flatten().next());
     let runs = bodies.flat_map(|body| {
-        let runs = RUN
-            .captures_iter(body.as_str())
-            .filter_map(|found| found.get(1));
+        let pieces = RUN.captures_iter(body.as_str());
+        let runs = pieces.filter_map(|found| found.get(1));
         runs.map(move |run| body.start() + run.start()..body.start() + run.end())
     });
     runs.collect()

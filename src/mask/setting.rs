@@ -11,6 +11,7 @@ use super::{
     named::{Secrecy, is_address, secrecy_of},
     value::{is_dummy_word, looks_random},
 };
+use crate::words::Names;
 
 const SECRET_WORDS: &str = "credential credentials mnemonic otp pass passcode passphrase passwd password passwords \
     passwort pepper pin pw pwd salt secret secrets token tokens";
@@ -45,10 +46,8 @@ enum Clue {
 pub fn secrets_in(name: &str, value: &str, place: Place) -> Vec<String> {
     let value = value.trim();
     if let Some(entries) = entries::in_json(name, value).filter(|entries| !entries.is_empty()) {
-        return entries
-            .iter()
-            .flat_map(|(name, value)| secrets_in(name, value, place))
-            .collect();
+        let inner = |(name, value): &(String, String)| secrets_in(name, value, place);
+        return entries.iter().flat_map(inner).collect();
     }
     if value.contains("://") {
         return in_urls(value, place);
@@ -64,37 +63,26 @@ pub fn secrets_in(name: &str, value: &str, place: Place) -> Vec<String> {
         return Vec::new();
     }
     // A key's armour is the same for all keys, and a matcher may quote one line of several.
-    let lines = value
-        .lines()
-        .flat_map(|line| line.split(r"\n"))
-        .map(str::trim);
+    let lines = value.lines().flat_map(|line| line.split(r"\n"));
+    let is_telling = |line: &&str| line.len() >= 8 && !line.starts_with("-----");
+    let lines = lines.map(str::trim).filter(is_telling);
     let whole = Some(value).filter(|value| !value.contains("-----"));
-    lines
-        .filter(|line| line.len() >= 8 && !line.starts_with("-----"))
-        .chain(whole)
-        .map(str::to_owned)
-        .collect()
+    lines.chain(whole).map(str::to_owned).collect()
 }
 
 fn clue_in(name: &str) -> Clue {
     let snake = name.to_snake_case();
-    let words = snake
-        .split('_')
-        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let words = snake.split('_');
+    let words = words.map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
     let words = words.filter(|word| !word.is_empty()).collect_vec();
-    let is_secret_word = |word: &&str| is_among(SECRET_WORDS, word) || word.ends_with("password");
+    let is_secret_word = |word: &str| Names(SECRET_WORDS).has(word) || word.ends_with("password");
+    let is_hint = |word: &&str| is_secret_word(word) || Names(HINTS).has(word);
+    let is_sure = || secrecy_of(name) == Some(Secrecy::Sure);
     match words.as_slice() {
-        [.., last] if is_secret_word(last) || secrecy_of(name) == Some(Secrecy::Sure) => {
-            Clue::Secret
-        }
-        [.., last] if is_among(ORDINARY_ENDINGS, last) => Clue::Ordinary,
-        [.., kind, "key"] if is_among(OPEN_KEYS, kind) => Clue::Ordinary,
-        _ if words
-            .iter()
-            .any(|word| is_secret_word(word) || is_among(HINTS, word)) =>
-        {
-            Clue::Hint
-        }
+        [.., last] if is_secret_word(last) || is_sure() => Clue::Secret,
+        [.., last] if Names(ORDINARY_ENDINGS).has(last) => Clue::Ordinary,
+        [.., kind, "key"] if Names(OPEN_KEYS).has(kind) => Clue::Ordinary,
+        _ if words.iter().any(is_hint) => Clue::Hint,
         _ => Clue::Nothing,
     }
 }
@@ -104,21 +92,16 @@ fn in_urls(value: &str, place: Place) -> Vec<String> {
     let mut secrets = Vec::new();
     for url in value.split("://").skip(1) {
         let (credentials, rest) = split_credentials(url);
-        match credentials.split_once(':') {
-            Some((user, password)) => {
-                secrets.extend(is_opaque(user).then(|| user.to_owned()));
-                secrets.extend(
-                    (password != user && !is_placeholder(password)).then(|| password.to_owned()),
-                );
-            }
-            None => secrets.extend(is_opaque(credentials).then(|| credentials.to_owned())),
-        }
+        let (user, password) = credentials.split_once(':').unzip();
+        let user = user.unwrap_or(credentials);
+        let password = password.filter(|word| *word != user && !is_placeholder(word));
+        secrets.extend(is_opaque(user).then(|| user.to_owned()));
+        secrets.extend(password.map(str::to_owned));
         for part in rest.split(['/', '?', '&', ';', '#']).skip(1) {
             match part.split_once('=') {
                 Some((name, value)) => secrets.extend(secrets_in(name, value, place)),
-                None => secrets.extend(
-                    (place == Place::SecretFile && is_opaque(part)).then(|| part.to_owned()),
-                ),
+                None if place == Place::SecretFile && is_opaque(part) => secrets.push(part.into()),
+                None => {}
             }
         }
     }
@@ -132,9 +115,8 @@ fn split_credentials(url: &str) -> (&str, &str) {
             .map(|pattern| Regex::new(pattern).unwrap())
     });
     let [starts_with_host, parts] = &*PARTS;
-    let found = parts
-        .captures(url)
-        .filter(|_| !starts_with_host.is_match(url));
+    let is_bare = starts_with_host.is_match(url);
+    let found = parts.captures(url).filter(|_| !is_bare);
     found.map_or(("", url), |found| found.extract::<2>().1.into())
 }
 
@@ -151,18 +133,14 @@ fn is_host(value: &str) -> bool {
 
 fn is_path(value: &str) -> bool {
     let is_base64 = value.contains('+') || value.ends_with('=');
-    !is_base64
-        && (["/", "./", "../", "~/"]
-            .iter()
-            .any(|start| value.starts_with(start))
-            || value.get(1..3) == Some(r":\"))
+    !is_base64 && (Names("/* ./* ../* ~/*").has(value) || value.get(1..3) == Some(r":\"))
 }
 
 /// A switch, a dummy word or another variable.
 fn is_placeholder(value: &str) -> bool {
     static REFERENCE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(\$[A-Z_]+|\$\{\w+\}|\$\(.*\))$").unwrap());
-    is_among(SWITCHES, &value.to_lowercase()) || is_dummy_word(value) || REFERENCE.is_match(value)
+    Names(SWITCHES).has(&value.to_lowercase()) || is_dummy_word(value) || REFERENCE.is_match(value)
 }
 
 /// One short word, a name in code or an amount: `bearer`, `user_id`, `15m`.
@@ -184,8 +162,4 @@ fn is_plain(value: &str) -> bool {
     let mut pieces = value.split(|c: char| c.is_whitespace() || "-_.,:;/@+*=()[]'%".contains(c));
     let is_made_of_words = !is_opaque(value) && pieces.all(|piece| PIECE.is_match(piece));
     value.len() < 8 || is_path(value) || value.contains("${") || is_made_of_words || is_host(value)
-}
-
-fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
 }

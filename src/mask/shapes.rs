@@ -75,12 +75,9 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
 
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     SHAPES.iter().flat_map(move |shape| {
-        let values = shape
-            .pattern
-            .captures_iter(text)
-            .filter_map(|found| found.get(1));
-        values
-            .filter(|value| (shape.is_secret)(value.as_str()))
-            .map(|value| value.range())
+        let matches = shape.pattern.captures_iter(text);
+        let values = matches.filter_map(|found| found.get(1));
+        let secrets = values.filter(|value| (shape.is_secret)(value.as_str()));
+        secrets.map(|value| value.range())
     })
 }

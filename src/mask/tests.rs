@@ -184,7 +184,7 @@ proptest! {
     #[test]
     fn no_planted_secret_survives(before in NOISE, (place, secret) in planted(), after in NOISE) {
         let masked = mask(&format!("{before} {} {after}", place.replace('§', &secret))).into_owned();
-        let survivor = (0..secret.len() - 8).map(|start| &secret[start..start + 8]).find(|it| masked.contains(it));
+        let survivor = (0..secret.len() - 8).map(|start| &secret[start..start + 8]).find(|piece| masked.contains(piece));
         prop_assert_eq!(survivor, None, "{}", masked);
     }
 

@@ -3,6 +3,8 @@
 use heck::ToSnakeCase;
 use itertools::Itertools;
 
+use crate::words::Names;
+
 /// The words of which people make values that protect nothing.
 const STAND_IN_WORDS: &str = "a access an another api app auth bad bar bearer change client correct current dummy \
     enter example expired fake foo goes header here id incorrect insert invalid key me mock my new none null old \
@@ -23,30 +25,28 @@ fn changes_of_kind(value: &str) -> usize {
     let kind = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let starts_word = |rest: &[u8]| matches!(rest, [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..]);
     let bytes = value.as_bytes();
-    let changes = bytes
-        .iter()
-        .tuple_windows()
-        .enumerate()
-        .filter(|(at, (a, b))| {
-            let is_in_word = starts_word(&bytes[*at..]) || starts_word(&bytes[at + 1..]);
-            a.is_ascii_alphanumeric()
-                && b.is_ascii_alphanumeric()
-                && kind(**a) != kind(**b)
-                && !is_in_word
-        });
+    let pairs = bytes.iter().tuple_windows().enumerate();
+    let changes = pairs.filter(|&(at, (a, b))| {
+        let is_in_word = starts_word(&bytes[at..]) || starts_word(&bytes[at + 1..]);
+        let are_alphanumeric = a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric();
+        are_alphanumeric && kind(*a) != kind(*b) && !is_in_word
+    });
     changes.count()
 }
 
 /// Whether `value` only repeats the `name` that it is given to, or is a dummy such as `YOUR_KEY` or `test1234`.
 pub fn is_stand_in(value: &str, name: &str) -> bool {
     let (value, name) = (value.to_snake_case(), name.to_lowercase());
-    let is_made_of_words = |mut rest: &str| {
-        while let Some(word) = STAND_IN_WORDS
-            .split(' ')
+    let longest_word = |rest: &str| {
+        let words = Names(STAND_IN_WORDS).iter();
+        words
             .filter(|word| rest.starts_with(word))
-            .max_by_key(|word| word.len())
-        {
-            rest = &rest[word.len()..];
+            .map(str::len)
+            .max()
+    };
+    let is_made_of_words = |mut rest: &str| {
+        while let Some(length) = longest_word(rest) {
+            rest = &rest[length..];
         }
         rest.is_empty()
     };
@@ -58,13 +58,9 @@ pub fn is_stand_in(value: &str, name: &str) -> bool {
 
 /// Whether `value` is a default such as `postgres` or `changeme`, which is also a word of the code.
 pub fn is_dummy_word(value: &str) -> bool {
-    const DEFAULTS: [&str; 9] = [
-        "admin", "android", "guest", "minio", "mongo", "mysql", "postgres", "redis", "root",
-    ];
-    let is_words = value
-        .chars()
-        .all(|c| c.is_ascii_alphabetic() || "_-<> ".contains(c));
-    is_words && (DEFAULTS.contains(&value) || is_stand_in(value, ""))
+    const DEFAULTS: Names = Names("admin android guest minio mongo mysql postgres redis root");
+    let is_in_words = |c: char| c.is_ascii_alphabetic() || "_-<> ".contains(c);
+    value.chars().all(is_in_words) && (DEFAULTS.has(value) || is_stand_in(value, ""))
 }
 
 /// Whether a program, a shell or a template fills `value` in.
@@ -78,13 +74,6 @@ pub fn is_interpolated(value: &str) -> bool {
     let is_slot = [("<", ">"), ("{", "}"), ("[", "]"), ("%", "s")]
         .iter()
         .any(|(open, close)| value.starts_with(open) && value.ends_with(close));
-    is_slot
-        || ["${", "$(", "{{"]
-            .iter()
-            .any(|opening| value.contains(opening))
-        || " "
-            .chars()
-            .chain(value.chars())
-            .tuple_windows()
-            .any(starts_variable)
+    let mut triples = " ".chars().chain(value.chars()).tuple_windows();
+    is_slot || Names("*${* *$(* *{{*").has(value) || triples.any(starts_variable)
 }

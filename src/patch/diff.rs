@@ -2,13 +2,17 @@
 
 use std::{fmt::Write, ops::Range, time::Duration};
 
-use similar::{DiffTag, TextDiff};
+use similar::{DiffTag, TextDiff, TextDiffConfig};
 
 use super::{Change, Patch};
 use crate::path::RelPath;
 
-/// Past this, a correct but longer diff is good enough.
-pub(super) const DIFF_DEADLINE: Duration = Duration::from_secs(1);
+/// Past its deadline, a correct but longer diff is good enough.
+pub(super) fn differ() -> TextDiffConfig {
+    let mut differ = TextDiff::configure();
+    differ.timeout(Duration::from_secs(1));
+    differ
+}
 
 /// The unchanged lines that a diff shows on each side of a change.
 pub const CONTEXT_LINES: usize = 3;
@@ -27,9 +31,7 @@ fn lines(text: &str) -> Vec<&str> {
 
 pub fn hunks(before: &str, after: &str) -> Vec<Hunk> {
     let (before, after) = (lines(before), lines(after));
-    let diff = TextDiff::configure()
-        .timeout(DIFF_DEADLINE)
-        .diff_slices(&before, &after);
+    let diff = differ().diff_slices(&before, &after);
     let changed = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
     changed
         .map(|op| Hunk {
@@ -44,15 +46,11 @@ pub fn hunks(before: &str, after: &str) -> Vec<Hunk> {
 pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
     let edits_of = |side: &str| -> Vec<(Range<usize>, String)> {
         let side_lines = lines(side);
-        hunks(base, side)
-            .into_iter()
-            .map(|hunk| (hunk.before, side_lines[hunk.after].concat()))
-            .collect()
+        let edit = |hunk: Hunk| (hunk.before, side_lines[hunk.after].concat());
+        hunks(base, side).into_iter().map(edit).collect()
     };
     let mut edits = [edits_of(ours), edits_of(theirs)].concat();
-    edits.sort_by(|(a, a_text), (b, b_text)| {
-        (a.start, a.end, a_text).cmp(&(b.start, b.end, b_text))
-    });
+    edits.sort_by_cached_key(|(range, text)| (range.start, range.end, text.clone()));
     edits.dedup();
 
     let base = lines(base);
@@ -77,32 +75,18 @@ impl Patch {
     #[must_use]
     pub fn with_hunks(&self, keeps: impl Fn(&RelPath, &Hunk) -> bool) -> Self {
         let part = |(path, change): (&RelPath, &Change)| {
-            let [before, after] =
-                [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
-            let (kept, dropped): (Vec<_>, Vec<_>) = hunks(before, after)
-                .into_iter()
-                .partition(|hunk| keeps(path, hunk));
+            let [before, after] = change.texts();
+            let all = hunks(before, after).into_iter();
+            let (kept, dropped): (Vec<_>, Vec<_>) = all.partition(|hunk| keeps(path, hunk));
             let (mut text, after) = (lines(before), lines(after));
-            for hunk in kept.iter().rev() {
-                text.splice(
-                    hunk.before.clone(),
-                    after[hunk.after.clone()].iter().copied(),
-                );
+            for hunk in kept.iter().rev().cloned() {
+                text.splice(hunk.before, after[hunk.after].iter().copied());
             }
-            let after = if dropped.is_empty() {
-                change.after.clone()
-            } else {
-                Some(text.concat().into())
-            };
-            (!kept.is_empty()).then(|| {
-                (
-                    path.clone(),
-                    Change {
-                        before: change.before.clone(),
-                        after,
-                    },
-                )
-            })
+            let mut part = change.clone();
+            if !dropped.is_empty() {
+                part.after = Some(text.concat().into());
+            }
+            (!kept.is_empty()).then(|| (path.clone(), part))
         };
         self.changes().filter_map(part).collect()
     }
@@ -140,26 +124,15 @@ pub fn file_diff(path: &RelPath, change: &Change, context_lines: usize) -> Strin
         (_, None) => "deleted file mode 100644\n",
         _ => "",
     };
-    let (from, to) = (
-        label("a", change.before.is_some()),
-        label("b", change.after.is_some()),
-    );
-    let mut text = format!(
-        "diff --git {} {}\n{mode}--- {from}\n+++ {to}\n",
-        name("a"),
-        name("b")
-    );
+    let from = label("a", change.before.is_some());
+    let to = label("b", change.after.is_some());
+    let [a, b] = ["a", "b"].map(name);
+    let mut text = format!("diff --git {a} {b}\n{mode}--- {from}\n+++ {to}\n");
 
-    let [before, after] =
-        [&change.before, &change.after].map(|side| lines(side.as_deref().unwrap_or_default()));
-    let diff = TextDiff::configure()
-        .timeout(DIFF_DEADLINE)
-        .diff_slices(&before, &after);
-    for hunk in diff
-        .unified_diff()
-        .context_radius(context_lines)
-        .iter_hunks()
-    {
+    let [before, after] = change.texts().map(lines);
+    let diff = differ().diff_slices(&before, &after);
+    let mut unified = diff.unified_diff();
+    for hunk in unified.context_radius(context_lines).iter_hunks() {
         let _ = writeln!(text, "{}", hunk.header());
         for line in hunk.iter_changes() {
             let _ = write!(text, "{}{}", line.tag(), line.value());

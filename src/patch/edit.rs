@@ -19,10 +19,8 @@ pub enum EditError {
 
 impl Edit {
     pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
-        Self {
-            range,
-            text: text.into(),
-        }
+        let text = text.into();
+        Self { range, text }
     }
 
     pub fn insert(offset: usize, text: impl Into<String>) -> Self {
@@ -59,11 +57,8 @@ pub fn splice(text: &str, edits: impl IntoIterator<Item = Edit>) -> Result<Strin
         }
         text.get(start..end).ok_or(EditError::OutOfBounds)?;
         result += &text[done..start];
-        result += &edit
-            .text
-            .trim_start_matches('\u{feff}')
-            .replace("\r\n", "\n")
-            .replace('\n', ending);
+        let inserted = edit.text.trim_start_matches('\u{feff}');
+        result += &inserted.replace("\r\n", "\n").replace('\n', ending);
         done = end;
     }
     Ok(result + &text[done..])

@@ -53,23 +53,12 @@ impl Patch {
         edits: impl IntoIterator<Item = Edit>,
     ) -> Result<Self, EditError> {
         let after = splice(source.text(), edits)?;
-        Ok(Self::from_iter([(
-            source.path().clone(),
-            Change {
-                before: Some(source.text().clone()),
-                after: Some(after.into()),
-            },
-        )]))
+        let change = Change::new(Some(source.text().clone()), Some(after.into()));
+        Ok(Self::from_iter([(source.path().clone(), change)]))
     }
 
     pub fn creating(path: RelPath, text: impl Into<Arc<str>>) -> Self {
-        Self::from_iter([(
-            path,
-            Change {
-                before: None,
-                after: Some(text.into()),
-            },
-        )])
+        Self::from_iter([(path, Change::new(None, Some(text.into())))])
     }
 
     /// This patch followed by `next`, which was made against its result or against other files.
@@ -82,13 +71,8 @@ impl Patch {
     /// The patch that undoes this one.
     #[must_use]
     pub fn reversed(&self) -> Self {
-        let swap = |change: &Change| Change {
-            before: change.after.clone(),
-            after: change.before.clone(),
-        };
-        self.changes()
-            .map(|(path, change)| (path.clone(), swap(change)))
-            .collect()
+        let swap = |(path, Change { before, after })| (path, Change::new(after, before));
+        self.changes.clone().into_iter().map(swap).collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -111,19 +95,11 @@ impl Patch {
 /// A later change to a file continues the earlier one, and a change that ends where it began is dropped.
 impl Extend<(RelPath, Change)> for Patch {
     fn extend<I: IntoIterator<Item = (RelPath, Change)>>(&mut self, changes: I) {
-        for (path, change) in changes {
-            let before = self
-                .changes
-                .remove(&path)
-                .map_or(change.before, |earlier| earlier.before);
-            if before != change.after {
-                self.changes.insert(
-                    path,
-                    Change {
-                        before,
-                        after: change.after,
-                    },
-                );
+        for (path, Change { before, after }) in changes {
+            let earlier = self.changes.remove(&path);
+            let before = earlier.map_or(before, |earlier| earlier.before);
+            if before != after {
+                self.changes.insert(path, Change { before, after });
             }
         }
     }
@@ -142,6 +118,15 @@ impl FromIterator<(RelPath, Change)> for Patch {
 pub struct Conflict;
 
 impl Change {
+    pub fn new(before: Option<Arc<str>>, after: Option<Arc<str>>) -> Self {
+        Self { before, after }
+    }
+
+    /// Both sides, where a file that does not exist is empty.
+    fn texts(&self) -> [&str; 2] {
+        [&self.before, &self.after].map(|side| side.as_deref().unwrap_or_default())
+    }
+
     /// The same change, made to a file that now holds `current`.
     pub fn rebased(&self, current: Option<Arc<str>>) -> Result<Self, Conflict> {
         let after = match (&self.before, &current, &self.after) {
@@ -151,10 +136,7 @@ impl Change {
             }
             _ => return Err(Conflict),
         };
-        Ok(Self {
-            before: current,
-            after,
-        })
+        Ok(Self::new(current, after))
     }
 }
 

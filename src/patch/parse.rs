@@ -55,50 +55,30 @@ pub enum Oddity {
 
 /// The text of a diff however it was saved, with `\n` for every line ending.
 pub fn decode(bytes: &[u8]) -> String {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let is_coloured = text.starts_with('\x1b');
-    let text = if is_coloured {
-        anstream::adapter::strip_str(&text).to_string().into()
-    } else {
-        text
-    };
-    let text = text.replace("\r\n", "\n");
-    if text.is_empty() || text.ends_with('\n') {
-        text
-    } else {
-        text + "\n"
+    let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.starts_with('\x1b') {
+        text = anstream::adapter::strip_str(&text).to_string().into();
     }
+    let is_ended = text.is_empty() || text.ends_with('\n');
+    text.replace("\r\n", "\n") + if is_ended { "" } else { "\n" }
 }
 
 /// The files of a decoded diff, in order. A file may come several times, as in a series of commits.
 pub fn parse(diff: &str) -> Result<Vec<FileDiff<'_>>> {
-    if let Some(line) = diff
-        .lines()
-        .find(|line| line.starts_with("Only in ") && line.contains(": "))
-    {
+    let is_left_out = |line: &&str| line.starts_with("Only in ") && line.contains(": ");
+    if let Some(line) = diff.lines().find(is_left_out) {
         bail!("the diff leaves out a whole file (\"{line}\"); make it with `diff -ruN`");
     }
-    let starts = diff
-        .match_indices(GIT_HEADER)
-        .map(|(at, _)| at)
-        .filter(|at| diff[..*at].ends_with('\n'));
-    let sections = [0]
-        .into_iter()
-        .chain(starts)
-        .chain([diff.len()])
-        .tuple_windows()
-        .map(|(start, end)| &diff[start..end]);
+    let headers = diff.match_indices(GIT_HEADER).map(|(at, _)| at);
+    let starts = headers.filter(|at| diff[..*at].ends_with('\n'));
+    let bounds = [0].into_iter().chain(starts).chain([diff.len()]);
+    let sections = bounds.tuple_windows().map(|(start, end)| &diff[start..end]);
     let files: Vec<FileDiff<'_>> = sections.map(parse_section).flatten_ok().try_collect()?;
 
-    let written = diff
-        .lines()
-        .filter(|line| line.starts_with("@@ -") || line.starts_with("@@@ -"))
-        .count();
-    let read: usize = files
-        .iter()
-        .flat_map(|file| &file.hunks)
-        .map(|patch| patch.hunks().len())
-        .sum();
+    let starts_hunk = |line: &&str| line.starts_with("@@ -") || line.starts_with("@@@ -");
+    let written = diff.lines().filter(starts_hunk).count();
+    let patches = files.iter().flat_map(|file| &file.hunks);
+    let read: usize = patches.map(|patch| patch.hunks().len()).sum();
     ensure!(
         read == written,
         "the diff has a hunk that belongs to no file, or whose line counts are wrong"
@@ -122,30 +102,24 @@ fn parse_section(section: &str) -> Result<Vec<FileDiff<'_>>> {
     }
     let is_header = |(old, new): (&str, &str)| old.starts_with("--- ") && new.starts_with("+++ ");
     if section.lines().tuple_windows().any(is_header) {
-        let already_read = files
-            .iter()
-            .flat_map(|file| &file.hunks)
-            .filter(|it| it.original().is_some())
-            .count();
+        let patches = files.iter().flat_map(|file| &file.hunks);
+        let already_read = patches.filter(|patch| patch.original().is_some()).count();
         for file in PatchSet::parse(section, ParseOptions::unidiff()).skip(already_read) {
             files.push(FileDiff::new(file.with_context(context)?));
         }
     }
-    let binaries = section
-        .lines()
-        .filter_map(|line| line.strip_prefix("Binary files ")?.strip_suffix(" differ"));
     let is_plain = !section.starts_with(GIT_HEADER);
-    files.extend(
-        binaries
-            .filter_map(|pair| pair.split_once(" and "))
-            .filter(|_| is_plain)
-            .map(|(old, new)| FileDiff {
-                names: names_of(old, new),
-                operation: Operation::Modify,
-                oddity: Some(Oddity::Binary),
-                hunks: None,
-            }),
-    );
+    let lines = section.lines().filter(|_| is_plain);
+    let pairs =
+        lines.filter_map(|line| line.strip_prefix("Binary files ")?.strip_suffix(" differ"));
+    for (old, new) in pairs.filter_map(|pair| pair.split_once(" and ")) {
+        files.push(FileDiff {
+            names: names_of(old, new),
+            operation: Operation::Modify,
+            oddity: Some(Oddity::Binary),
+            hunks: None,
+        });
+    }
     Ok(files)
 }
 
@@ -157,18 +131,14 @@ impl<'a> FileDiff<'a> {
             FileOperation::Modify { original, modified } => {
                 (names_of(original, modified), Operation::Modify)
             }
-            FileOperation::Rename { from, to } => (
-                vec![to.to_string()],
-                Operation::Rename {
-                    from: from.to_string(),
-                },
-            ),
-            FileOperation::Copy { from, to } => (
-                vec![to.to_string()],
-                Operation::Copy {
-                    from: from.to_string(),
-                },
-            ),
+            FileOperation::Rename { from, to } => {
+                let from = from.to_string();
+                (vec![to.to_string()], Operation::Rename { from })
+            }
+            FileOperation::Copy { from, to } => {
+                let from = from.to_string();
+                (vec![to.to_string()], Operation::Copy { from })
+            }
         };
         let oddity = match (file.old_mode(), file.new_mode()) {
             (Some(FileMode::Symlink), _) | (_, Some(FileMode::Symlink)) => Some(Oddity::Link),
@@ -206,62 +176,38 @@ impl<'a> FileDiff<'a> {
 
     /// Whether the diff quotes a line of `text` with other characters in the place of its accents.
     pub fn garbles(&self, text: &str) -> bool {
-        let in_ascii = |line: &str| {
-            line.trim_end()
-                .replace(|c: char| !c.is_ascii() || c == '?', "")
-        };
-        let accented: HashSet<_> = text
-            .lines()
-            .filter(|line| !line.is_ascii())
-            .map(in_ascii)
-            .collect();
-        let mut lines = self
-            .hunks
-            .iter()
-            .flat_map(|patch| patch.hunks())
-            .flat_map(|hunk| hunk.lines());
-        lines.any(
-            |(Line::Context(line) | Line::Delete(line) | Line::Insert(line))| {
-                (!line.is_ascii() || line.contains('?'))
-                    && accented.contains(&in_ascii(line))
-                    && !text.contains(line)
-            },
-        )
+        let is_doubtful = |c: char| !c.is_ascii() || c == '?';
+        let in_ascii = |line: &str| line.trim_end().replace(is_doubtful, "");
+        let accented = text.lines().filter(|line| !line.is_ascii());
+        let accented: HashSet<_> = accented.map(in_ascii).collect();
+        let hunks = self.hunks.iter().flat_map(|patch| patch.hunks());
+        hunks.flat_map(|hunk| hunk.lines()).any(|line| {
+            let (Line::Context(line) | Line::Delete(line) | Line::Insert(line)) = line;
+            line.contains(is_doubtful) && accented.contains(&in_ascii(line)) && !text.contains(line)
+        })
     }
 }
 
 /// A name without the `a/`, `b/`, `i/` or `w/` that git puts before it.
 fn without_side(name: &str) -> &str {
-    ["a/", "b/", "c/", "i/", "o/", "w/"]
-        .iter()
-        .find_map(|side| name.strip_prefix(side))
-        .unwrap_or(name)
+    let mut sides = ["a/", "b/", "c/", "i/", "o/", "w/"].iter();
+    let rest = sides.find_map(|side| name.strip_prefix(side));
+    rest.unwrap_or(name)
 }
 
 /// `diff -u` names two files, such as `old/lib/a.dart` and `lib/a.dart`, or `a.dart.orig` and `a.dart`.
 fn names_of(old: &str, new: &str) -> Vec<String> {
     let (old_path, new_path) = (without_side(old), without_side(new));
     if old == new || old_path == new_path {
-        return vec![
-            if old == new && !old.starts_with("b/") {
-                new
-            } else {
-                new_path
-            }
-            .to_owned(),
-        ];
+        let has_no_side = old == new && !old.starts_with("b/");
+        return vec![if has_no_side { new } else { new_path }.to_owned()];
     }
-    let shared = old
-        .rsplit('/')
-        .zip(new.rsplit('/'))
-        .take_while(|(old, new)| old == new)
-        .count();
+    let pairs = old.rsplit('/').zip(new.rsplit('/'));
+    let shared = pairs.take_while(|(old, new)| old == new).count();
     let parts = new.split('/').collect_vec();
     let endings = (parts.len() - shared..parts.len()).map(|start| parts[start..].join("/"));
-    endings
-        .chain([new_path, old_path].map(str::to_owned))
-        .unique()
-        .collect()
+    let names = endings.chain([new_path, old_path].map(str::to_owned));
+    names.unique().collect()
 }
 
 #[cfg(test)]
@@ -319,7 +265,7 @@ mod tests {
                     diff --git a/p b/p\nindex 1..2 100644\nBinary files a/p and b/p differ\n";
         let files = parse(diff).unwrap();
         assert_eq!(
-            files.iter().map(|it| it.oddity).collect_vec(),
+            files.iter().map(|file| file.oddity).collect_vec(),
             [Some(Oddity::Mode), None, Some(Oddity::Binary)]
         );
         assert_eq!(

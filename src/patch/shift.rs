@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use similar::{DiffTag, TextDiff};
+use similar::DiffTag;
 
-use super::diff::DIFF_DEADLINE;
+use super::diff::differ;
 use crate::{path::Location, syntax::Source};
 
 /// The stretches of the old text that were kept, each with its start in the new.
@@ -13,9 +13,7 @@ pub struct Shift(Vec<(Range<usize>, usize)>);
 impl Shift {
     pub fn between(before: &str, after: &str) -> Self {
         let (before, after) = (pieces(before), pieces(after));
-        let diff = TextDiff::configure()
-            .timeout(DIFF_DEADLINE)
-            .diff_slices(&before, &after);
+        let diff = differ().diff_slices(&before, &after);
         let length = |pieces: &[&str]| pieces.iter().map(|piece| piece.len()).sum::<usize>();
         let (mut old, mut new, mut kept) = (0, 0, Vec::new());
         for step in diff.ops() {
@@ -43,13 +41,10 @@ impl Shift {
 /// Each word, and each other character.
 fn pieces(text: &str) -> Vec<&str> {
     let is_mark = |c: char| !c.is_alphanumeric() && c != '_';
-    let halves = text
-        .split_inclusive(is_mark)
-        .map(|piece| piece.split_at(piece.trim_end_matches(is_mark).len()));
-    halves
-        .flat_map(<[&str; 2]>::from)
-        .filter(|piece| !piece.is_empty())
-        .collect()
+    let pieces = text.split_inclusive(is_mark);
+    let halves = pieces.map(|piece| piece.split_at(piece.trim_end_matches(is_mark).len()));
+    let pieces = halves.flat_map(<[&str; 2]>::from);
+    pieces.filter(|piece| !piece.is_empty()).collect()
 }
 
 #[cfg(test)]

@@ -1,20 +1,22 @@
 //! The project's text, as it is on disk or as a patch would leave it.
 
 use std::{
+    any::Any,
     collections::BTreeMap,
     fs,
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
+use serde_json::Value;
 
-use super::{Dependencies, Listing, Package};
+use super::{Listing, Package};
 use crate::{
     patch::{Change, Conflict, Patch},
     path::RelPath,
-    syntax::{Declaration, Language, Source},
+    syntax::{Declaration, Language, Node, Source},
 };
 
 /// Larger files are data, which nothing reads as text.
@@ -28,55 +30,41 @@ pub struct Codebase {
     overlay: BTreeMap<RelPath, Option<Arc<Source>>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Disk {
     root: Utf8PathBuf,
     packages: Vec<Package>,
     listing: Listing,
     sources: BTreeMap<RelPath, OnceLock<Option<Source>>>,
-    /// By the folder of the package that has them.
-    dependencies: BTreeMap<RelPath, OnceLock<Dependencies>>,
+    /// What [`Codebase::of_package`] keeps, by the folder of the package.
+    kept: BTreeMap<RelPath, OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
 impl Codebase {
     pub(super) fn on_disk(root: Utf8PathBuf, packages: Vec<Package>, listing: Listing) -> Self {
-        let sources = listing
-            .files
-            .keys()
-            .map(|path| (path.clone(), OnceLock::new()))
-            .collect();
-        let dependencies = packages
-            .iter()
-            .map(|package| (package.folder.clone(), OnceLock::new()))
-            .collect();
-        Self {
-            disk: Arc::new(Disk {
-                root,
-                packages,
-                listing,
-                sources,
-                dependencies,
-            }),
-            overlay: BTreeMap::new(),
-        }
+        let folders = packages.iter().map(|package| package.folder.clone());
+        let paths = listing.files.keys().cloned();
+        Self::of(Disk {
+            sources: paths.map(|path| (path, OnceLock::new())).collect(),
+            kept: folders.map(|folder| (folder, OnceLock::new())).collect(),
+            root,
+            packages,
+            listing,
+        })
     }
 
     pub fn in_memory(packages: Vec<Package>, files: impl IntoIterator<Item = Source>) -> Self {
-        let sources = files
-            .into_iter()
-            .map(|source| (source.path().clone(), OnceLock::from(Some(source))))
-            .collect();
-        let disk = Disk {
-            root: Utf8PathBuf::new(),
+        let entry = |source: Source| (source.path().clone(), OnceLock::from(Some(source)));
+        Self::of(Disk {
             packages,
-            listing: Listing::default(),
-            sources,
-            dependencies: BTreeMap::new(),
-        };
-        Self {
-            disk: Arc::new(disk),
-            overlay: BTreeMap::new(),
-        }
+            sources: files.into_iter().map(entry).collect(),
+            ..Disk::default()
+        })
+    }
+
+    fn of(disk: Disk) -> Self {
+        let (disk, overlay) = (Arc::new(disk), BTreeMap::new());
+        Self { disk, overlay }
     }
 
     /// The codebase as `patch` leaves it.
@@ -84,25 +72,18 @@ impl Codebase {
     pub fn with(&self, patch: &Patch) -> Self {
         let mut patched = self.clone();
         for (path, change) in patch.changes() {
-            let source = change
-                .after
-                .clone()
-                .map(|text| Arc::new(Source::new(path.clone(), text)));
-            patched.overlay.insert(path.clone(), source);
+            let source = |text| Arc::new(Source::new(path.clone(), text));
+            let after = change.after.clone().map(source);
+            patched.overlay.insert(path.clone(), after);
         }
         patched
     }
 
     /// Everything that differs from the disk.
     pub fn patch(&self) -> Patch {
-        let change = |path| Change {
-            before: self.disk.source(path).map(|source| source.text().clone()),
-            after: self.text(path),
-        };
-        self.overlay
-            .keys()
-            .map(|path| (path.clone(), change(path)))
-            .collect()
+        let before = |path: &RelPath| Some(self.disk.source(path)?.text().clone());
+        let change = |path: &RelPath| (path.clone(), Change::new(before(path), self.text(path)));
+        self.overlay.keys().map(change).collect()
     }
 
     /// `patch`, which was made against another view, carried over to this one.
@@ -124,10 +105,8 @@ impl Codebase {
 
     /// The innermost package that holds `path`.
     pub fn package_of(&self, path: &RelPath) -> Option<&Package> {
-        let holders = self
-            .packages()
-            .iter()
-            .filter(|package| path.is_under(&package.folder));
+        let holds = |package: &&Package| path.is_under(&package.folder);
+        let holders = self.packages().iter().filter(holds);
         holders.max_by_key(|package| package.folder.as_str().len())
     }
 
@@ -135,28 +114,22 @@ impl Codebase {
         self.packages().iter().find(|package| package.name == name)
     }
 
-    /// The packages outside the project that the file at `path` can import.
-    pub fn dependencies(&self, path: &RelPath) -> &Dependencies {
-        static NONE: LazyLock<Dependencies> = LazyLock::new(Dependencies::default);
-        match self
-            .package_of(path)
-            .and_then(|package| self.disk.dependencies.get_key_value(&package.folder))
-        {
-            Some((folder, known)) => {
-                known.get_or_init(|| Dependencies::of(&folder.on_disk(&self.disk.root)))
-            }
-            None => &NONE,
-        }
+    /// What the semantic model reads from the folder of the package that holds `path`. No patch changes it, so it is
+    /// read once for all views. A package keeps one such value.
+    pub fn of_package<T: Any + Send + Sync>(
+        &self,
+        path: &RelPath,
+        read: fn(&Utf8Path) -> T,
+    ) -> Option<&T> {
+        let folder = &self.package_of(path)?.folder;
+        let read = || Box::new(read(&folder.on_disk(&self.disk.root))) as _;
+        self.disk.kept.get(folder)?.get_or_init(read).downcast_ref()
     }
 
     /// Every plain file, in order.
     pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
-        self.disk
-            .sources
-            .keys()
-            .merge(self.overlay.keys())
-            .dedup()
-            .filter(|path| self.exists(path))
+        let all = self.disk.sources.keys().merge(self.overlay.keys());
+        all.dedup().filter(|path| self.exists(path))
     }
 
     pub fn exists(&self, path: &RelPath) -> bool {
@@ -167,13 +140,9 @@ impl Codebase {
 
     /// Whether `path` may exist unseen: behind a symbolic link, or in a folder that the listing passes over.
     pub fn is_unseen(&self, path: &RelPath) -> bool {
-        let Listing {
-            links, passed_over, ..
-        } = &self.disk.listing;
-        links
-            .iter()
-            .chain(passed_over)
-            .any(|unseen| path.is_under(unseen))
+        let listing = self.listing();
+        let mut unseen = listing.links.iter().chain(&listing.passed_over);
+        unseen.any(|unseen| path.is_under(unseen))
     }
 
     /// A plain file that holds UTF-8 text. Links are never read: they can lead anywhere.
@@ -187,12 +156,18 @@ impl Codebase {
         Some(self.source(path)?.text().clone())
     }
 
+    /// A JSON file, with comments or without. It is null if it is missing or damaged.
+    pub fn json(&self, path: &RelPath) -> Value {
+        let text = self.text(path).unwrap_or_default();
+        let text = text.trim_start_matches('\u{feff}');
+        jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap_or_default()
+    }
+
     /// Whether a file is in its package's language. A Flutter app's scripts, for one, are only assets.
     pub fn is_code(&self, path: &RelPath) -> bool {
+        let is_node = |package: &Package| !package.is_dart();
         match Language::of(path) {
-            Some(Language::JavaScript) => self
-                .package_of(path)
-                .is_some_and(|package| !package.is_dart()),
+            Some(Language::JavaScript) => self.package_of(path).is_some_and(is_node),
             language => language.is_some(),
         }
     }
@@ -206,28 +181,30 @@ impl Codebase {
             .collect()
     }
 
+    /// The syntax trees of those files.
+    pub fn roots_where<Keep: Fn(&Source) -> bool + Sync>(
+        &self,
+        keep: Keep,
+    ) -> impl Iterator<Item = Node<'_>> + use<'_, Keep> {
+        let files = self.sources_where(keep);
+        files.into_iter().filter_map(Source::root)
+    }
+
     /// Every top-level declaration and member with this name, anywhere in the project.
     pub fn declarations_named(&self, name: &str) -> Vec<Declaration<'_>> {
         let declaring = self.sources_where(|source| source.declares(name));
-        declaring
-            .into_iter()
-            .flat_map(Source::declarations)
-            .filter(|found| found.name() == name)
-            .collect()
+        let declared = declaring.into_iter().flat_map(Source::declarations);
+        declared.filter(|found| found.name() == name).collect()
     }
 }
 
 impl Disk {
     fn source(&self, path: &RelPath) -> Option<&Source> {
         let read = || {
-            self.listing
-                .files
-                .get(path)
-                .filter(|stamp| stamp.bytes <= MAX_TEXT_BYTES)?;
-            Some(Source::new(
-                path.clone(),
-                fs::read_to_string(path.on_disk(&self.root)).ok()?,
-            ))
+            let stamp = self.listing.files.get(path);
+            stamp.filter(|stamp| stamp.bytes <= MAX_TEXT_BYTES)?;
+            let text = fs::read_to_string(path.on_disk(&self.root)).ok()?;
+            Some(Source::new(path.clone(), text))
         };
         self.sources.get(path)?.get_or_init(read).as_ref()
     }

@@ -26,16 +26,12 @@ impl Constraint {
                 ">" | ">=" => constraint.lower = Some((version, sign == ">=")),
                 "<" | "<=" => constraint.upper = Some((version, sign == "<=")),
                 "^" => {
-                    constraint = Self {
-                        upper: Some((next_breaking(&version), false)),
-                        lower: Some((version, true)),
-                    }
+                    constraint.upper = Some((next_breaking(&version), false));
+                    constraint.lower = Some((version, true));
                 }
                 _ => {
-                    constraint = Self {
-                        lower: Some((version.clone(), true)),
-                        upper: Some((version, true)),
-                    }
+                    constraint.lower = Some((version.clone(), true));
+                    constraint.upper = Some((version, true));
                 }
             }
         }
@@ -49,10 +45,7 @@ impl Constraint {
         let is_below = |(upper, is_allowed): &(Version, bool)| {
             // `<2.0.0` shuts out 2.0.0-dev too, unless the range starts among those prereleases.
             let previews = |other: &Version| !other.pre.is_empty() && release_of(other) == *upper;
-            let starts_in_previews = self
-                .lower
-                .as_ref()
-                .is_some_and(|(lower, _)| previews(lower));
+            let starts_in_previews = self.lower.iter().any(|(lower, _)| previews(lower));
             if *is_allowed {
                 version <= upper
             } else {
@@ -70,9 +63,8 @@ impl Constraint {
 
     /// The language version of a package with this constraint on the SDK.
     pub fn language_version(&self) -> Option<String> {
-        self.lower
-            .as_ref()
-            .map(|(lower, _)| format!("{}.{}", lower.major, lower.minor))
+        let (lower, _) = self.lower.as_ref()?;
+        Some(format!("{}.{}", lower.major, lower.minor))
     }
 }
 

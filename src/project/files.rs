@@ -7,32 +7,17 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use ignore::{DirEntry, IncrementalIgnore, WalkBuilder};
 
 use super::Project;
-use crate::{path::RelPath, platform::Stamp};
+use crate::{path::RelPath, platform::Stamp, words::Names};
 
 /// Folders that tools fill.
-const TOOL_FOLDERS: &[&str] = &[
-    ".git",
-    ".hg",
-    ".jj",
-    ".testmend",
-    ".dart_tool",
-    ".fvm",
-    ".pub-cache",
-    ".gradle",
-    ".cxx",
-    ".idea",
-    ".symlinks",
-    ".plugin_symlinks",
-    "node_modules",
-    ".next",
-    ".turbo",
-    "Pods",
-    "DerivedData",
-];
+const TOOL_FOLDERS: Names = Names(
+    ".git .hg .jj .testmend .dart_tool .fvm .pub-cache .gradle .cxx .idea .symlinks \
+     .plugin_symlinks node_modules .next .turbo Pods DerivedData",
+);
 
 /// Where a package keeps its code, however much of it there is and whoever wrote it.
 const SOURCE_FOLDERS: [&str; 3] = ["lib", "src", "test"];
@@ -65,9 +50,9 @@ impl Listing {
         folders: impl IntoIterator<Item = &'a RelPath>,
     ) -> Result<Self> {
         let mut listing = Self::default();
-        folders
-            .into_iter()
-            .try_for_each(|folder| listing.add(root, folder, |_| false))?;
+        for folder in folders {
+            listing.add(root, folder, |_| false)?;
+        }
         Ok(listing)
     }
 
@@ -83,9 +68,10 @@ impl Listing {
         let top = folder.on_disk(root);
         top.read_dir()
             .with_context(|| format!("cannot list the files in {top}"))?;
+        let relative = |path: &Path| RelPath::under(root, Utf8Path::from_path(path)?);
         let (pass_over, passed_over) = mpsc::channel();
-        let mut walk = WalkBuilder::new(&top);
-        walk.standard_filters(false).filter_entry(move |entry| {
+        let mut walk = unfiltered_walk(&top);
+        walk.filter_entry(move |entry| {
             if is_tool_folder(entry) {
                 return false;
             }
@@ -97,14 +83,8 @@ impl Listing {
         });
         // A folder that cannot be read is as closed to the tests as it is to testmend.
         for entry in walk.build().flatten() {
-            // Dart cannot import a file whose name is not Unicode.
-            let Some(path) =
-                Utf8Path::from_path(entry.path()).and_then(|path| RelPath::under(root, path))
-            else {
-                continue;
-            };
-            // Editors create and delete files all the time.
-            let Ok(metadata) = entry.metadata() else {
+            // Dart cannot import a file whose name is not Unicode, and editors delete files all the time.
+            let (Some(path), Ok(metadata)) = (relative(entry.path()), entry.metadata()) else {
                 continue;
             };
             if metadata.is_symlink() {
@@ -115,16 +95,31 @@ impl Listing {
                 self.files.insert(path, Stamp::from(&metadata));
             }
         }
-        let relative =
-            |folder: std::path::PathBuf| RelPath::under(root, Utf8Path::from_path(&folder)?);
-        self.passed_over
-            .extend(passed_over.try_iter().filter_map(relative));
-        self.passed_over
-            .retain(|passed_over| !folder.is_under(passed_over));
+        let unseen = &mut self.passed_over;
+        unseen.extend(passed_over.try_iter().filter_map(|path| relative(&path)));
+        unseen.retain(|unseen| !folder.is_under(unseen));
         self.links.sort();
         self.folders.sort();
         Ok(())
     }
+}
+
+/// A walk that heeds no ignore file, and takes in hidden files.
+pub fn unfiltered_walk(top: impl AsRef<Path>) -> WalkBuilder {
+    let mut walk = WalkBuilder::new(top);
+    walk.standard_filters(false);
+    walk
+}
+
+/// All that `walk` can read and name in Unicode.
+pub fn paths_in(walk: &WalkBuilder) -> impl Iterator<Item = Utf8PathBuf> + use<> {
+    let entries = walk.build().flatten();
+    entries.filter_map(|entry| entry.into_path().try_into().ok())
+}
+
+/// The top of the git checkout that holds `folder`.
+pub(super) fn git_top(folder: &Utf8Path) -> Option<&Utf8Path> {
+    folder.ancestors().find(|above| above.join(".git").exists())
 }
 
 /// What the `.gitignore` files say about the paths below a folder.
@@ -132,15 +127,18 @@ pub struct Ignored(Mutex<IncrementalIgnore>);
 
 impl Ignored {
     pub fn below(folder: &Utf8Path) -> Self {
+        Self::new(folder, false)
+    }
+
+    /// Like [`Self::below`], but as for git, no file above the top of a checkout counts.
+    pub(super) fn in_checkout(folder: &Utf8Path) -> Self {
+        Self::new(folder, git_top(folder).is_some())
+    }
+
+    fn new(folder: &Utf8Path, ends_at_top: bool) -> Self {
         let mut rules = WalkBuilder::new(folder);
-        Self(Mutex::new(
-            rules
-                .hidden(false)
-                .ignore(false)
-                .require_git(false)
-                .build_matchers()
-                .remove(0),
-        ))
+        rules.hidden(false).ignore(false).require_git(ends_at_top);
+        Self(Mutex::new(rules.build_matchers().remove(0)))
     }
 
     pub fn holds_file(&self, path: &RelPath) -> bool {
@@ -148,23 +146,15 @@ impl Ignored {
     }
 
     fn holds(&self, relative: &Path, is_folder: bool) -> bool {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .matched(relative, is_folder)
-            .is_ignore()
+        let mut rules = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        rules.matched(relative, is_folder).is_ignore()
     }
 }
 
 /// Whether a folder holds too much to be listed or copied on the chance that it matters.
 pub fn is_heavy(folder: &Path) -> bool {
     let mut bytes = 0;
-    for (count, entry) in WalkBuilder::new(folder)
-        .standard_filters(false)
-        .build()
-        .flatten()
-        .enumerate()
-    {
+    for (count, entry) in unfiltered_walk(folder).build().flatten().enumerate() {
         bytes += entry.metadata().map_or(0, |metadata| metadata.len());
         if count > HEAVY_ENTRIES || bytes > HEAVY_BYTES {
             return true;
@@ -181,37 +171,26 @@ fn is_bulk(entry: &DirEntry, ignored: &Ignored) -> bool {
     let top = folder.ancestors().nth(entry.depth()).unwrap_or(folder);
     let relative = folder.strip_prefix(top).unwrap_or(folder);
     // What lies in a light folder is light, so only the outermost ignored one is weighed.
-    let is_first_ignored = || {
-        ignored.holds(relative, true)
-            && !relative
-                .parent()
-                .is_some_and(|parent| ignored.holds(parent, true))
-    };
+    let is_ignored = |folder| ignored.holds(folder, true);
+    let is_first_ignored = || is_ignored(relative) && !relative.parent().is_some_and(is_ignored);
     !SOURCE_FOLDERS.iter().any(|name| relative.starts_with(name))
         && (folder.join(".git").exists() || (is_first_ignored() && is_heavy(folder)))
 }
 
 pub(super) fn is_tool_folder(entry: &DirEntry) -> bool {
     let (path, name) = (entry.path(), entry.file_name().to_str().unwrap_or_default());
-    let beside = |marker| path.with_file_name(marker).exists();
+    let beside = |markers| {
+        Names(markers)
+            .iter()
+            .any(|one| path.with_file_name(one).exists())
+    };
     let holds =
         |marker| entry.file_type().is_some_and(|kind| kind.is_dir()) && path.join(marker).exists();
     match name {
-        _ if TOOL_FOLDERS.contains(&name) => true,
+        _ if TOOL_FOLDERS.has(name) => true,
         "coverage" if beside("package.json") => true,
-        "build" | "coverage" => [
-            "pubspec.yaml",
-            "build.gradle",
-            "build.gradle.kts",
-            "Podfile",
-        ]
-        .into_iter()
-        .any(beside),
-        "ephemeral" => {
-            beside("CMakeLists.txt")
-                || beside("GeneratedPluginRegistrant.swift")
-                || beside("Generated.xcconfig")
-        }
+        "build" | "coverage" => beside("pubspec.yaml build.gradle build.gradle.kts Podfile"),
+        "ephemeral" => beside("CMakeLists.txt GeneratedPluginRegistrant.swift Generated.xcconfig"),
         _ => ["CACHEDIR.TAG", "pyvenv.cfg"].into_iter().any(holds),
     }
 }
@@ -241,6 +220,20 @@ mod tests {
             listing.files.keys().join(" "),
             ".env .gitignore lib/a.g.dart lib/build/step.dart pubspec.yaml"
         );
+    }
+
+    #[test]
+    fn only_the_ignore_files_of_a_checkout_speak_for_it() {
+        let folder = Folder::with(&[
+            (".gitignore", "*.dart"),
+            ("repo/.git/HEAD", ""),
+            ("repo/.gitignore", "keys/\n*.json"),
+            ("repo/app/.gitignore", "!open.json"),
+        ]);
+        let ignored = Ignored::in_checkout(&folder.path().join("repo/app"));
+        let names = ["lib/a.dart", "keys/a.txt", "local.json", "open.json"];
+        let verdicts = names.map(|name| ignored.holds_file(&RelPath::root().child(name)));
+        assert_eq!(verdicts, [false, true, true, false]);
     }
 
     #[test]

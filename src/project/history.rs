@@ -1,6 +1,6 @@
 //! What the user changed lately, as evidence for rules and for the guard.
 
-use std::sync::Arc;
+use std::{iter::zip, sync::Arc};
 
 use anyhow::Result;
 
@@ -27,52 +27,37 @@ pub struct History {
 
 impl History {
     pub fn read(git: Option<&Git>, code: &Codebase) -> Result<Self> {
-        let Some(git) = git else {
-            return Ok(Self::default());
+        let mut history = Self::uncommitted(git, code)?;
+        let Some(git) = git else { return Ok(history) };
+        history.branch = match git.branch_point() {
+            Some(base) => since(git, code, &base)?,
+            None => history.uncommitted.clone(),
         };
-        let uncommitted = since(git, code, "HEAD")?;
-        let branch = git
-            .branch_point()
-            .map_or_else(|| Ok(uncommitted.clone()), |base| since(git, code, &base))?;
-        let commits = git
-            .recent_commits(RECENT_COMMITS)?
-            .iter()
-            .map(|commit| made_by(git, code, commit))
-            .collect::<Result<_>>()?;
-        Ok(Self {
-            uncommitted,
-            branch,
-            commits,
-        })
+        for commit in git.recent_commits(RECENT_COMMITS)? {
+            history.commits.push(made_by(git, code, &commit)?);
+        }
+        Ok(history)
     }
 
     /// Only the changes since the last commit, which are quick to read.
     pub fn uncommitted(git: Option<&Git>, code: &Codebase) -> Result<Self> {
-        let uncommitted = git
-            .map(|git| since(git, code, "HEAD"))
-            .transpose()?
-            .unwrap_or_default();
+        let changes = git.map(|git| since(git, code, "HEAD")).transpose()?;
         Ok(Self {
-            uncommitted,
+            uncommitted: changes.unwrap_or_default(),
             ..Self::default()
         })
     }
 
     /// Every known change, the freshest first.
     pub fn patches(&self) -> impl Iterator<Item = &Patch> {
-        [&self.uncommitted]
-            .into_iter()
-            .chain(&self.commits)
-            .chain([&self.branch])
+        itertools::chain!([&self.uncommitted], &self.commits, [&self.branch])
     }
 }
 
 fn code_paths(git: &Git, code: &Codebase, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {
-    Ok(git
-        .changed_paths(from, to)?
-        .into_iter()
-        .filter(|path| code.is_code(path))
-        .collect())
+    let mut paths = git.changed_paths(from, to)?;
+    paths.retain(|path| code.is_code(path));
+    Ok(paths)
 }
 
 fn since(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
@@ -100,14 +85,9 @@ fn made_by(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
     if paths.len() > MAX_FILES_PER_COMMIT {
         return Ok(Patch::default());
     }
-    let changes = git
-        .texts(&parent, &paths)?
-        .into_iter()
-        .zip(git.texts(commit, &paths)?);
-    Ok(paths
-        .into_iter()
-        .zip(changes.map(|(before, after)| Change { before, after }))
-        .collect())
+    let (before, after) = (git.texts(&parent, &paths)?, git.texts(commit, &paths)?);
+    let changes = zip(before, after).map(|(before, after)| Change { before, after });
+    Ok(zip(paths, changes).collect())
 }
 
 #[cfg(test)]

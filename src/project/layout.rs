@@ -13,10 +13,10 @@ use itertools::Itertools;
 use super::{
     Package, Project,
     config::PROJECT_FILES,
-    files::is_tool_folder,
+    files::{git_top, is_tool_folder, paths_in},
     manifest::{MELOS, Manifest, PACKAGE_JSON, PUBSPEC, member_globs},
 };
-use crate::{path::RelPath, platform::canonical};
+use crate::{path::RelPath, platform::canonical, words::Names};
 
 /// Deep enough for `packages/group/plugin/plugin_android/example`.
 const SEARCH_DEPTH: usize = 7;
@@ -25,27 +25,20 @@ type Manifests = BTreeMap<Utf8PathBuf, Manifest>;
 
 pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
     let folder = canonical(folder).with_context(|| format!("cannot open {folder}"))?;
-    if let Some((home, file)) = folder
-        .ancestors()
-        .find_map(|folder| Some((folder, manifest_in(folder)?)))
-    {
+    let above = || folder.ancestors();
+    if let Some((home, file)) = above().find_map(|home| Some((home, manifest_in(home)?))) {
         return around(home, file);
     }
-    let mut configurations = folder
-        .ancestors()
-        .flat_map(|folder| PROJECT_FILES.map(|name| (folder, name)));
-    let Some((home, name)) = configurations.find(|(folder, name)| folder.join(name).is_file())
-    else {
+    let mut places = above().cartesian_product(PROJECT_FILES);
+    let Some((home, name)) = places.find(|(home, name)| home.join(name).is_file()) else {
         bail!(
             "found no {PUBSPEC}, nor a {PACKAGE_JSON} with tests, in {folder} or above it{}",
             hint(&folder).unwrap_or_default()
         );
     };
+    let (file, name) = (RelPath::root().child(name), home.file_name());
     Ok(Project {
-        packages: vec![Package::of_configuration(
-            home.file_name().unwrap_or_default(),
-            RelPath::root().child(name),
-        )],
+        packages: vec![Package::of_configuration(name.unwrap_or_default(), file)],
         home: RelPath::root(),
         repository: git_top(home).unwrap_or(home).to_owned(),
         root: home.to_owned(),
@@ -55,33 +48,20 @@ pub(super) fn discover(folder: &Utf8Path) -> Result<Project> {
 /// Points at the packages below a folder that is none itself. Their examples are not worth naming.
 fn hint(folder: &Utf8Path) -> Option<String> {
     const NAMED: usize = 10;
-    let below = [PUBSPEC, PACKAGE_JSON]
-        .into_iter()
-        .flat_map(|file| manifests_below(folder, file, 3).into_keys());
-    let below = below
-        .filter(|package| package != folder)
-        .unique()
-        .collect_vec();
+    let of_kind = |file| manifests_below(folder, file, 3).into_keys();
+    let below = of_kind(PUBSPEC).chain(of_kind(PACKAGE_JSON)).unique();
+    let below = below.filter(|package| package != folder).collect_vec();
     let is_outermost = |package: &&Utf8PathBuf| {
-        !package
-            .ancestors()
-            .skip(1)
-            .any(|above| below.iter().any(|it| it == above))
+        let holds = |other: &Utf8PathBuf| other != *package && package.starts_with(other);
+        !below.iter().any(holds)
     };
     match below.iter().filter(is_outermost).collect_vec().as_slice() {
         [] => None,
         [package] => Some(format!("; try `-C {package}`")),
         packages => {
-            let names = packages
-                .iter()
-                .take(NAMED)
-                .filter_map(|package| RelPath::under(folder, package))
-                .join(", ");
-            let more = if packages.len() > NAMED {
-                " and more"
-            } else {
-                ""
-            };
+            let name = |package: &&Utf8PathBuf| RelPath::under(folder, package);
+            let names = packages.iter().take(NAMED).filter_map(name).join(", ");
+            let more = packages.get(NAMED).map_or("", |_| " and more");
             Some(format!(
                 "; no workspace ties the packages below it together, so run in one of them: {names}{more}"
             ))
@@ -95,19 +75,11 @@ fn manifest_in(folder: &Utf8Path) -> Option<&'static str> {
         return Some(PUBSPEC);
     }
     let text = fs::read_to_string(folder.join(PACKAGE_JSON)).ok()?;
-    let has_tests = ["\"test\"", "\"jest\"", "\"vitest\"", "\"mocha\""]
-        .iter()
-        .any(|key| text.contains(key));
-    let has_test_folder = ["test", "tests", "__tests__"]
-        .iter()
-        .any(|name| folder.join(name).is_dir());
+    let is_named = |key| text.contains(&format!("\"{key}\""));
+    let has_tests = Names("test jest vitest mocha").iter().any(is_named);
+    let is_folder = |name| folder.join(name).is_dir();
+    let has_test_folder = Names("test tests __tests__").iter().any(is_folder);
     (has_tests || has_test_folder || is_workspace(folder, PACKAGE_JSON)).then_some(PACKAGE_JSON)
-}
-
-fn git_top(folder: &Utf8Path) -> Option<&Utf8Path> {
-    folder
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())
 }
 
 fn is_workspace(folder: &Utf8Path, file: &str) -> bool {
@@ -118,16 +90,12 @@ fn is_workspace(folder: &Utf8Path, file: &str) -> bool {
 /// The project of the package or workspace in `home`, whose packages each have a `file`.
 fn around(home: &Utf8Path, file: &str) -> Result<Project> {
     let git_top = git_top(home);
-    let searched = git_top
-        .or_else(|| home.ancestors().filter(|it| is_workspace(it, file)).last())
-        .unwrap_or(home);
+    let workspaces = home.ancestors().filter(|above| is_workspace(above, file));
+    let searched = git_top.or_else(|| workspaces.last()).unwrap_or(home);
 
     let mut manifests = manifests_below(searched, file, SEARCH_DEPTH);
     let bounds = git_top.unwrap_or_else(|| neighbourhood(searched));
-    if let Some(parent) = searched
-        .parent()
-        .filter(|parent| parent.starts_with(bounds))
-    {
+    if let Some(parent) = searched.parent().filter(|above| above.starts_with(bounds)) {
         manifests.extend(manifests_below(parent, file, 2));
     }
     if home.join(file).is_file() {
@@ -137,26 +105,20 @@ fn around(home: &Utf8Path, file: &str) -> Result<Project> {
     selected.insert(home.to_owned());
     let related = related(&selected, file, &mut manifests, bounds)?;
 
-    let root = home
-        .ancestors()
-        .find(|above| related.iter().all(|folder| folder.starts_with(above)))
-        .unwrap_or(home);
+    let holds_all = |above: &&Utf8Path| related.iter().all(|folder| folder.starts_with(above));
+    let root = home.ancestors().find(holds_all).unwrap_or(home);
     let packages = related.iter().filter_map(|folder| {
-        Some(Package::new(
+        let (file, manifest) = (
             RelPath::under(root, folder)?.child(file),
             manifests.get(folder)?,
-            selected.contains(folder),
-        ))
+        );
+        Some(Package::new(file, manifest, selected.contains(folder)))
     });
+    let repository = Some(searched).filter(|searched| root.starts_with(searched));
     Ok(Project {
         packages: packages.collect(),
         home: RelPath::under(root, home).unwrap_or_default(),
-        repository: if root.starts_with(searched) {
-            searched
-        } else {
-            root
-        }
-        .to_owned(),
+        repository: repository.unwrap_or(root).to_owned(),
         root: root.to_owned(),
     })
 }
@@ -166,42 +128,30 @@ fn neighbourhood(folder: &Utf8Path) -> &Utf8Path {
     let shared = [env::home_dir(), Some(env::temp_dir())]
         .map(|shared| shared.and_then(|path| dunce::canonicalize(path).ok()));
     let is_own = |above: &&Utf8Path| {
-        above.components().count() > 2
-            && !shared
-                .iter()
-                .flatten()
-                .any(|shared| shared.starts_with(above))
+        let mut shared = shared.iter().flatten();
+        above.components().count() > 2 && !shared.any(|shared| shared.starts_with(above))
     };
-    folder
-        .ancestors()
-        .take(3)
-        .take_while(is_own)
-        .last()
-        .unwrap_or(folder)
+    let near = folder.ancestors().take(3).take_while(is_own);
+    near.last().unwrap_or(folder)
 }
 
 /// Unreadable manifests are passed over: repositories keep templates and broken samples.
 fn manifests_below(top: &Utf8Path, file: &str, depth: usize) -> Manifests {
-    let walk = ignore::WalkBuilder::new(top)
-        .max_depth(Some(depth))
-        .filter_entry(|entry| !is_tool_folder(entry))
-        .build();
-    let files = walk.flatten().filter(|entry| entry.file_name() == file);
-    let folders =
-        files.filter_map(|entry| Some(Utf8Path::from_path(entry.path().parent()?)?.to_owned()));
-    folders
-        .filter_map(|folder| Some((folder.clone(), Manifest::read(&folder, file).ok()?)))
-        .collect()
+    let mut walk = ignore::WalkBuilder::new(top);
+    walk.max_depth(Some(depth));
+    let paths = paths_in(walk.filter_entry(|entry| !is_tool_folder(entry)));
+    let files = paths.filter(|path| path.file_name() == Some(file));
+    let read = |folder: &Utf8Path| Some((folder.to_owned(), Manifest::read(folder, file).ok()?));
+    files.filter_map(|path| read(path.parent()?)).collect()
 }
 
 /// The members of the workspace whose root is `folder`.
 fn members(folder: &Utf8Path, file: &str, manifests: &Manifests) -> Result<BTreeSet<Utf8PathBuf>> {
     let is_pub_workspace = manifests
         .get(folder)
-        .is_some_and(|manifest| manifest.is_pub_workspace);
-    let (ignored, listed): (Vec<_>, Vec<_>) = member_globs(folder, file)?
-        .into_iter()
-        .partition(|it| it.starts_with('!'));
+        .is_some_and(|top| top.is_pub_workspace);
+    let globs = member_globs(folder, file)?.into_iter();
+    let (ignored, listed): (Vec<_>, Vec<_>) = globs.partition(|glob| glob.starts_with('!'));
     let (ignored, listed) = (glob_set(&ignored)?, glob_set(&listed)?);
     let is_member = |(candidate, manifest): &(&Utf8PathBuf, &Manifest)| {
         RelPath::under(folder, candidate).is_some_and(|path| {
@@ -209,24 +159,18 @@ fn members(folder: &Utf8Path, file: &str, manifests: &Manifests) -> Result<BTree
                 || (listed.is_match(path.as_str()) && !ignored.is_match(path.as_str()))
         })
     };
-    Ok(manifests
-        .iter()
-        .filter(is_member)
-        .map(|(member, _)| member.clone())
-        .collect())
+    let members = manifests.iter().filter(is_member);
+    Ok(members.map(|(member, _)| member.clone()).collect())
 }
 
 fn glob_set(patterns: &[String]) -> Result<GlobSet> {
-    let glob = |pattern: &String| {
-        let plain = pattern
-            .trim_start_matches('!')
-            .trim_start_matches("./")
-            .trim_end_matches('/');
-        GlobBuilder::new(plain).literal_separator(true).build()
-    };
-    Ok(GlobSet::new(
-        patterns.iter().map(glob).try_collect::<_, Vec<_>, _>()?,
-    )?)
+    let mut set = GlobSet::builder();
+    for pattern in patterns {
+        let plain = pattern.trim_start_matches('!').trim_start_matches("./");
+        let mut glob = GlobBuilder::new(plain.trim_end_matches('/'));
+        set.add(glob.literal_separator(true).build()?);
+    }
+    Ok(set.build()?)
 }
 
 /// Everything connected to `selected`. A dependency outside `bounds` is someone else's.
@@ -239,14 +183,11 @@ fn related(
     let mut ties: Vec<(Utf8PathBuf, Utf8PathBuf)> = Vec::new();
     let mut unvisited: Vec<Utf8PathBuf> = manifests.keys().cloned().collect();
     while let Some(folder) = unvisited.pop() {
-        let written = manifests[&folder]
-            .dependency_folders
+        let written = manifests[&folder].dependency_folders.clone();
+        let dependencies = written
             .iter()
-            .filter_map(|path| canonical(&folder.join(path)).ok());
-        for dependency in written
-            .filter(|dependency| dependency.starts_with(bounds))
-            .collect_vec()
-        {
+            .flat_map(|path| canonical(&folder.join(path)));
+        for dependency in dependencies.filter(|dependency| dependency.starts_with(bounds)) {
             if !manifests.contains_key(&dependency) {
                 let Ok(manifest) = Manifest::read(&dependency, file) else {
                     continue;
@@ -257,23 +198,14 @@ fn related(
             ties.push((folder.clone(), dependency));
         }
     }
-    let possible_roots: BTreeSet<&Utf8Path> = selected
-        .iter()
-        .flat_map(|folder| folder.ancestors())
-        .collect();
-    for root in possible_roots {
-        ties.extend(
-            members(root, file, manifests)?
-                .into_iter()
-                .map(|member| (root.to_owned(), member)),
-        );
+    for root in selected.iter().flat_map(|one| one.ancestors()).unique() {
+        let members = members(root, file, manifests)?.into_iter();
+        ties.extend(members.map(|member| (root.to_owned(), member)));
     }
 
     let mut related = selected.clone();
-    while let Some((a, b)) = ties
-        .iter()
-        .find(|(a, b)| related.contains(a) != related.contains(b))
-    {
+    let is_loose = |set: &BTreeSet<_>, (a, b): &(_, _)| set.contains(a) != set.contains(b);
+    while let Some((a, b)) = ties.iter().find(|tie| is_loose(&related, tie)) {
         related.extend([a.clone(), b.clone()]);
     }
     Ok(related)

@@ -1,6 +1,6 @@
 //! Whether the pubspecs, the lock file and the package config still agree. Only their contents count, never times.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::{
     Resolution,
     constraint::Constraint,
-    manifest::{PUBSPEC, Pubspec, entries, read},
+    document::{read_document, strings_in},
+    manifest::{PUBSPEC, Pubspec, entries},
 };
 use crate::platform::canonical;
 
@@ -43,6 +44,16 @@ struct Local {
     is_member: bool,
 }
 
+impl Local {
+    fn read(folder: &Utf8Path, is_member: bool) -> Result<Self> {
+        Ok(Self {
+            pubspec: Pubspec::read(folder)?,
+            folder: folder.to_owned(),
+            is_member,
+        })
+    }
+}
+
 struct State<'a> {
     resolution: &'a Resolution,
     locked: BTreeMap<String, Locked>,
@@ -55,26 +66,16 @@ struct State<'a> {
 pub(super) fn ensure_current(resolution: &Resolution, dart: Option<&Version>) -> Result<()> {
     let root = resolution.folder();
     ensure!(root.join(LOCK_FILE).is_file(), "{LOCK_FILE} is missing");
-    let locked = read::<LockFile>(&root.join(LOCK_FILE))?
-        .packages
-        .unwrap_or_default();
+    let lock_file: LockFile = read_document(&root.join(LOCK_FILE))?;
+    let locked = lock_file.packages.unwrap_or_default();
     let mut locals = Vec::new();
     add_members(&canonical(root)?, resolution, &mut locals)?;
     for (name, _) in locked.iter().filter(|(_, locked)| locked.source == "path") {
-        let folder = resolution
-            .root_of(name)
-            .with_context(|| format!("{name} has not been fetched"))?;
-        locals.push(Local {
-            pubspec: Pubspec::read(folder)?,
-            folder: folder.to_owned(),
-            is_member: false,
-        });
+        locals.push(Local::read(resolution.fetched(name)?, false)?);
     }
-    let has_graph = resolution
-        .dart_version
-        .as_ref()
-        .is_some_and(|then| *then >= FIRST_DART_WITH_GRAPH);
-    let graph = has_graph.then(|| read(&resolution.file.with_file_name("package_graph.json")).ok());
+    let has_graph = resolution.dart_version >= Some(FIRST_DART_WITH_GRAPH);
+    let graph = resolution.file.with_file_name("package_graph.json");
+    let graph = has_graph.then(|| read_document(&graph).ok());
 
     let state = State {
         resolution,
@@ -86,30 +87,25 @@ pub(super) fn ensure_current(resolution: &Resolution, dart: Option<&Version>) ->
         state.check_package(local, dart)?;
         state.check_dependencies(local)?;
     }
-    state
-        .locked
-        .iter()
-        .try_for_each(|(name, locked)| state.check_locked(name, locked))?;
-    let is_known = |name: &str| {
-        name == GENERATED_PACKAGE || state.locked.contains_key(name) || state.is_member(name)
-    };
-    match resolution.roots.iter().find(|(name, _)| !is_known(name)) {
-        Some((name, _)) => bail!("{name} is no longer in {LOCK_FILE} or the workspace"),
-        None => Ok(()),
+    for (name, locked) in &state.locked {
+        state.check_locked(name, locked)?;
     }
+    for (name, _) in &resolution.roots {
+        ensure!(
+            name == GENERATED_PACKAGE || state.locked.contains_key(name) || state.is_member(name),
+            "{name} is no longer in {LOCK_FILE} or the workspace"
+        );
+    }
+    Ok(())
 }
 
 fn add_members(folder: &Utf8Path, resolution: &Resolution, members: &mut Vec<Local>) -> Result<()> {
     if members.iter().any(|member| member.folder == folder) {
         return Ok(());
     }
-    let pubspec = Pubspec::read(folder)?;
-    let listed = pubspec.workspace.clone().unwrap_or_default();
-    members.push(Local {
-        folder: folder.to_owned(),
-        pubspec,
-        is_member: true,
-    });
+    let member = Local::read(folder, true)?;
+    let listed = member.pubspec.workspace.clone().unwrap_or_default();
+    members.push(member);
     for entry in listed {
         if let Ok(member) = canonical(&folder.join(&entry)) {
             add_members(&member, resolution, members)?;
@@ -120,17 +116,11 @@ fn add_members(folder: &Utf8Path, resolution: &Resolution, members: &mut Vec<Loc
             "the workspace lists {entry}, which does not exist"
         );
         let glob = Glob::new(plain_path(&entry))?.compile_matcher();
-        for member in resolution
-            .roots
-            .iter()
-            .filter_map(|(_, root)| canonical(root).ok())
-        {
+        let roots = resolution.roots.iter();
+        for member in roots.filter_map(|(_, root)| canonical(root).ok()) {
             let joins = || Pubspec::read(&member).is_ok_and(|pubspec| pubspec.resolution.is_some());
-            if member
-                .strip_prefix(folder)
-                .is_ok_and(|inside| glob.is_match(inside))
-                && joins()
-            {
+            let inside = member.strip_prefix(folder);
+            if inside.is_ok_and(|inside| glob.is_match(inside)) && joins() {
                 add_members(&member, resolution, members)?;
             }
         }
@@ -150,21 +140,13 @@ impl State<'_> {
     /// The override of `name`, with the package that declares it. Those of a path dependency do not count.
     fn override_of(&self, name: &str) -> Option<(&Local, &Value)> {
         self.members().find_map(|member| {
-            Some((
-                member,
-                member.pubspec.dependency_overrides.as_ref()?.get(name)?,
-            ))
+            let overrides = member.pubspec.dependency_overrides.as_ref()?;
+            Some((member, overrides.get(name)?))
         })
     }
 
-    fn check_package(
-        &self,
-        Local {
-            folder, pubspec, ..
-        }: &Local,
-        dart: Option<&Version>,
-    ) -> Result<()> {
-        let name = &pubspec.name;
+    fn check_package(&self, local: &Local, dart: Option<&Version>) -> Result<()> {
+        let (folder, pubspec, name) = (&local.folder, &local.pubspec, &local.pubspec.name);
         ensure!(
             self.is_at(name, folder),
             "{name} in {folder} is new, renamed or moved"
@@ -173,10 +155,8 @@ impl State<'_> {
         let Some(constraint) = Constraint::parse(wanted) else {
             return Ok(());
         };
-        if let (Some(now), Some(then)) = (
-            constraint.language_version(),
-            self.resolution.language_versions.get(name),
-        ) {
+        let recorded = self.resolution.language_versions.get(name);
+        if let Some((now, then)) = constraint.language_version().zip(recorded) {
             ensure!(
                 now == *then,
                 "the language version of {name} was {then}, and its {PUBSPEC} now gives {now}"
@@ -192,16 +172,12 @@ impl State<'_> {
     }
 
     fn check_dependencies(&self, local: &Local) -> Result<()> {
-        let Local {
-            pubspec, is_member, ..
-        } = local;
-        let only_for_members = entries(&pubspec.dev_dependencies).filter(|_| *is_member);
+        let (pubspec, is_member) = (&local.pubspec, local.is_member);
+        let only_for_members = entries(&pubspec.dev_dependencies).filter(|_| is_member);
         let overrides = entries(&pubspec.dependency_overrides)
-            .filter(|(name, _)| *is_member && self.locked.contains_key(name.as_str()));
-        for (name, source) in entries(&pubspec.dependencies)
-            .chain(only_for_members)
-            .chain(overrides)
-        {
+            .filter(|(name, _)| is_member && self.locked.contains_key(name.as_str()));
+        let all = entries(&pubspec.dependencies).chain(only_for_members);
+        for (name, source) in all.chain(overrides) {
             let (asker, source) = self.override_of(name).unwrap_or((local, source));
             self.check_dependency(asker, name, source)?;
         }
@@ -209,28 +185,19 @@ impl State<'_> {
         let Some(node) = nodes.find(|node| node["name"] == pubspec.name) else {
             return Ok(());
         };
-        let before = ["dependencies", "devDependencies"]
-            .into_iter()
-            .filter_map(|key| node[key].as_array())
-            .flatten();
-        let now = pubspec.named_packages();
-        match before
-            .filter_map(Value::as_str)
-            .find(|name| !now.contains(name))
-        {
+        let lists = [&node["dependencies"], &node["devDependencies"]];
+        let mut before = lists.into_iter().flat_map(strings_in);
+        match before.find(|name| !pubspec.names(name)) {
             Some(name) => bail!("{} no longer depends on {name}", pubspec.name),
             None => Ok(()),
         }
     }
 
     fn check_dependency(&self, asker: &Local, name: &str, source: &Value) -> Result<()> {
-        let asking = &asker.pubspec.name;
+        let (asking, locked) = (&asker.pubspec.name, self.locked.get(name));
         // A member stands in for any source.
         if !self.is_member(name) {
-            let locked = self
-                .locked
-                .get(name)
-                .with_context(|| format!("{name} has not been fetched"))?;
+            let locked = locked.with_context(|| format!("{name} has not been fetched"))?;
             ensure!(
                 self.is_from(name, locked, source, asker),
                 "{asking} now takes {name} from another source"
@@ -238,19 +205,11 @@ impl State<'_> {
         }
         let version = match self.locals.iter().find(|local| local.pubspec.name == name) {
             Some(local) => local.pubspec.version.as_str(),
-            None => self
-                .locked
-                .get(name)
-                .filter(|locked| locked.source != "sdk")
-                .map(|locked| &*locked.version),
+            None => locked.and_then(|locked| (locked.source != "sdk").then_some(&*locked.version)),
         };
-        let wanted = source
-            .as_str()
-            .or(source["version"].as_str())
-            .unwrap_or_default();
-        if let Some((constraint, version)) =
-            Constraint::parse(wanted).zip(version.and_then(|text| text.parse().ok()))
-        {
+        let version = version.and_then(|text| text.parse().ok());
+        let wanted = source.as_str().or(source["version"].as_str()).unwrap_or("");
+        if let Some((constraint, version)) = Constraint::parse(wanted).zip(version) {
             ensure!(
                 constraint.allows(&version),
                 "{asking} needs {name} {wanted}, and has {version}"
@@ -260,10 +219,9 @@ impl State<'_> {
     }
 
     fn is_from(&self, name: &str, locked: &Locked, source: &Value, asker: &Local) -> bool {
-        let kind = ["path", "git", "sdk"]
-            .into_iter()
-            .find(|kind| source.get(kind).is_some())
-            .unwrap_or("hosted");
+        let is_given = |kind: &&str| source.get(kind).is_some();
+        let kind = ["path", "git", "sdk"].into_iter().find(is_given);
+        let kind = kind.unwrap_or("hosted");
         let (now, then) = (&source[kind], &locked.description);
         let agrees = |key: &str, default: &str| {
             let [now, then] =
@@ -271,34 +229,24 @@ impl State<'_> {
             now == then
         };
         // pub rewrites an address that is a relative path.
-        let address = now
-            .as_str()
-            .or(now["url"].as_str())
-            .filter(|address| address.contains("://"));
-        let has_address = address
-            .zip(then["url"].as_str())
-            .is_none_or(|(now, then)| site(now) == site(then));
-        kind == locked.source
-            && match kind {
-                "path" => now
-                    .as_str()
-                    .is_some_and(|path| self.is_at(name, &asker.folder.join(path))),
-                "git" => {
-                    has_address
-                        && agrees("path", ".")
-                        && (now["ref"].is_number() || agrees("ref", "HEAD"))
-                }
-                "sdk" => now == then,
-                _ => has_address,
-            }
+        let address = now.as_str().or(now["url"].as_str());
+        let address = address.filter(|address| address.contains("://"));
+        let both = address.zip(then["url"].as_str());
+        let has_address = both.is_none_or(|(now, then)| site(now) == site(then));
+        let is_there = |path| self.is_at(name, &asker.folder.join(path));
+        let has_ref = || now["ref"].is_number() || agrees("ref", "HEAD");
+        match kind {
+            _ if kind != locked.source => false,
+            "path" => now.as_str().is_some_and(is_there),
+            "git" => has_address && agrees("path", ".") && has_ref(),
+            "sdk" => now == then,
+            _ => has_address,
+        }
     }
 
     /// A pull can bring a new lock file, while the package config is the user's own.
     fn check_locked(&self, name: &str, locked: &Locked) -> Result<()> {
-        let root = self
-            .resolution
-            .root_of(name)
-            .with_context(|| format!("{name} has not been fetched"))?;
+        let root = self.resolution.fetched(name)?;
         let described = |key: &str| locked.description[key].as_str().unwrap_or_default();
         let is_fetched = match locked.source.as_str() {
             "hosted" => root.file_name() == Some(&format!("{name}-{}", locked.version)),
@@ -311,10 +259,7 @@ impl State<'_> {
             "{LOCK_FILE} has {name} {}, and what was fetched is {root}",
             locked.version
         );
-        let is_named = || {
-            self.members()
-                .any(|member| member.pubspec.named_packages().contains(name))
-        };
+        let is_named = || self.members().any(|member| member.pubspec.names(name));
         match locked.dependency.as_str() {
             "direct overridden" => ensure!(
                 self.override_of(name).is_some(),
@@ -327,42 +272,20 @@ impl State<'_> {
     }
 
     fn is_at(&self, name: &str, folder: &Utf8Path) -> bool {
-        let resolved = self
-            .resolution
-            .root_of(name)
-            .and_then(|root| canonical(root).ok());
+        let resolved = self.resolution.real_root_of(name);
         resolved.is_some() && resolved == canonical(folder).ok()
     }
 }
 
-impl Pubspec {
-    fn named_packages(&self) -> BTreeSet<&str> {
-        let sections = [
-            &self.dependencies,
-            &self.dev_dependencies,
-            &self.dependency_overrides,
-        ];
-        sections
-            .into_iter()
-            .flat_map(entries)
-            .map(|(name, _)| name.as_str())
-            .collect()
-    }
-}
-
 fn plain_path(path: &str) -> &str {
-    Some(path.trim_start_matches("./").trim_end_matches('/'))
-        .filter(|path| !path.is_empty())
-        .unwrap_or(".")
+    let plain = path.trim_start_matches("./").trim_end_matches('/');
+    if plain.is_empty() { "." } else { plain }
 }
 
 /// An address as pub normalises it.
 fn site(address: &str) -> Option<url::Url> {
-    address
-        .trim_end_matches('/')
-        .replace("pub.dartlang.org", "pub.dev")
-        .parse()
-        .ok()
+    let address = address.replace("pub.dartlang.org", "pub.dev");
+    address.trim_end_matches('/').parse().ok()
 }
 
 #[cfg(test)]

@@ -1,16 +1,16 @@
 //! What `pubspec.yaml` and `package.json` have in common, with the files that list a workspace's members.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use camino::Utf8Path;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::Tool;
+use super::{
+    document::{parse, read_document, strings_in},
+    tool::Tool,
+};
 
 pub const PUBSPEC: &str = "pubspec.yaml";
 pub const PACKAGE_JSON: &str = "package.json";
@@ -50,23 +50,26 @@ pub(super) struct Pubspec {
 impl Pubspec {
     /// The pubspec in `folder`, with the sections that its `pubspec_overrides.yaml` replaces.
     pub fn read(folder: &Utf8Path) -> Result<Self> {
-        let mut pubspec: Self = read(&folder.join(PUBSPEC))?;
-        ensure!(
-            !pubspec.name.is_empty(),
-            "{} has no `name`",
-            folder.join(PUBSPEC)
-        );
-        if let Ok(overrides) =
-            read::<BTreeMap<String, Value>>(&folder.join("pubspec_overrides.yaml"))
-        {
-            replace(
-                &mut pubspec.dependency_overrides,
-                overrides.get("dependency_overrides"),
-            );
+        let file = folder.join(PUBSPEC);
+        let mut pubspec: Self = read_document(&file)?;
+        ensure!(!pubspec.name.is_empty(), "{file} has no `name`");
+        if let Ok(overrides) = read_document::<Value>(&folder.join("pubspec_overrides.yaml")) {
+            let dependencies = overrides.get("dependency_overrides");
+            replace(&mut pubspec.dependency_overrides, dependencies);
             replace(&mut pubspec.workspace, overrides.get("workspace"));
             replace(&mut pubspec.resolution, overrides.get("resolution"));
         }
         Ok(pubspec)
+    }
+
+    /// Whether any of its sections names a package.
+    pub fn names(&self, package: &str) -> bool {
+        self.named_packages().any(|(name, _)| name == package)
+    }
+
+    fn named_packages(&self) -> impl Iterator<Item = (&String, &Value)> {
+        let declared = entries(&self.dependencies).chain(entries(&self.dev_dependencies));
+        declared.chain(entries(&self.dependency_overrides))
     }
 }
 
@@ -84,15 +87,12 @@ struct PackageJson {
     name: String,
     dependencies: Section,
     dev_dependencies: Section,
-    /// A list of globs, or for Yarn an object that holds one.
-    #[serde(default)]
-    workspaces: Value,
 }
 
 impl Manifest {
     pub fn read(folder: &Utf8Path, file: &str) -> Result<Self> {
         if file == PACKAGE_JSON {
-            return read(&folder.join(file)).map(Self::of_node);
+            return read_document(&folder.join(file)).map(Self::of_node);
         }
         Pubspec::read(folder).map(Self::of_pub)
     }
@@ -106,23 +106,14 @@ impl Manifest {
     }
 
     fn of_pub(pubspec: Pubspec) -> Self {
-        let sections = [
-            &pubspec.dependencies,
-            &pubspec.dev_dependencies,
-            &pubspec.dependency_overrides,
-        ];
+        let sources = || pubspec.named_packages().map(|(_, source)| source);
+        let flutter = sources().find(|source| source["sdk"] == "flutter");
+        let folders = sources().filter_map(|source| source["path"].as_str());
         Self {
-            tool: if sources(&sections).any(|source| source["sdk"] == "flutter") {
-                Tool::Flutter
-            } else {
-                Tool::Dart
-            },
+            tool: flutter.map_or(Tool::Dart, |_| Tool::Flutter),
             dependencies: names(&pubspec.dependencies),
             dev_dependencies: names(&pubspec.dev_dependencies),
-            dependency_folders: sources(&sections)
-                .filter_map(|it| it["path"].as_str())
-                .map(Into::into)
-                .collect(),
+            dependency_folders: folders.map(Into::into).collect(),
             is_pub_workspace: pubspec.workspace.is_some(),
             joins_pub_workspace: pubspec.resolution.as_deref() == Some("workspace"),
             name: pubspec.name,
@@ -130,7 +121,8 @@ impl Manifest {
     }
 
     fn of_node(json: PackageJson) -> Self {
-        let folder = |source: &Value| {
+        let sources = entries(&json.dependencies).chain(entries(&json.dev_dependencies));
+        let folder = |(_, source): (_, &Value)| {
             let (protocol, folder) = source.as_str()?.split_once(':')?;
             matches!(protocol, "file" | "link" | "portal").then(|| folder.to_owned())
         };
@@ -138,9 +130,7 @@ impl Manifest {
             tool: Tool::Node,
             dependencies: names(&json.dependencies),
             dev_dependencies: names(&json.dev_dependencies),
-            dependency_folders: sources(&[&json.dependencies, &json.dev_dependencies])
-                .filter_map(folder)
-                .collect(),
+            dependency_folders: sources.filter_map(folder).collect(),
             is_pub_workspace: false,
             joins_pub_workspace: false,
             name: json.name,
@@ -156,44 +146,22 @@ pub fn member_globs(folder: &Utf8Path, file: &str) -> Result<Vec<String>> {
         packages: Vec<String>,
         ignore: Vec<String>,
     }
-    let list = folder.join(if file == PACKAGE_JSON {
-        PNPM_WORKSPACE
-    } else {
-        MELOS
-    });
+    let is_node = file == PACKAGE_JSON;
+    let list = folder.join(if is_node { PNPM_WORKSPACE } else { MELOS });
     if list.is_file() {
-        let Listed { packages, ignore } = read(&list)?;
-        return Ok(packages
-            .into_iter()
-            .chain(ignore.iter().map(|glob| format!("!{glob}")))
-            .collect());
+        let Listed { packages, ignore } = read_document(&list)?;
+        let exceptions = ignore.iter().map(|glob| format!("!{glob}"));
+        return Ok(packages.into_iter().chain(exceptions).collect());
     }
-    let json = (file == PACKAGE_JSON)
-        .then(|| read::<PackageJson>(&folder.join(file)).ok())
-        .flatten();
-    let globs = json.map(|json| {
-        json.workspaces
-            .get("packages")
-            .unwrap_or(&json.workspaces)
-            .clone()
-    });
-    Ok(globs
-        .and_then(|globs| serde_json::from_value(globs).ok())
-        .unwrap_or_default())
+    let json = is_node.then(|| read_document(&folder.join(file)).ok());
+    let json = json.flatten().unwrap_or_default();
+    Ok(listed_workspaces(&json).map(str::to_owned).collect())
 }
 
-pub(super) fn read<T: DeserializeOwned>(file: &Utf8Path) -> Result<T> {
-    let text = fs::read_to_string(file).map_err(Into::into);
-    text.and_then(|text| parse(file.as_str(), &text))
-        .with_context(|| format!("cannot read {file}"))
-}
-
-fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
-    let text = text.trim_start_matches('\u{feff}');
-    if file.ends_with(".json") || file.ends_with(".fvmrc") {
-        return Ok(serde_json::from_str(text)?);
-    }
-    serde_saphyr::from_str(text).map_err(|error| anyhow!("{}", error.without_snippet()))
+/// The globs under `workspaces` in a `package.json`, which for Yarn may be an object that holds them.
+pub fn listed_workspaces(manifest: &Value) -> impl Iterator<Item = &str> {
+    let workspaces = &manifest["workspaces"];
+    strings_in(workspaces.get("packages").unwrap_or(workspaces))
 }
 
 pub(super) fn entries(section: &Section) -> impl Iterator<Item = (&String, &Value)> {
@@ -202,12 +170,4 @@ pub(super) fn entries(section: &Section) -> impl Iterator<Item = (&String, &Valu
 
 fn names(section: &Section) -> BTreeSet<String> {
     section.iter().flat_map(BTreeMap::keys).cloned().collect()
-}
-
-fn sources<'a>(sections: &[&'a Section]) -> impl Iterator<Item = &'a Value> {
-    sections
-        .iter()
-        .copied()
-        .flatten()
-        .flat_map(BTreeMap::values)
 }

@@ -3,33 +3,33 @@
 mod codebase;
 pub mod config;
 mod constraint;
-mod dependencies;
+mod document;
 mod files;
 mod git;
 mod history;
-mod json;
 mod layout;
 mod lock;
 mod manifest;
-mod notes;
 mod package;
 mod pin;
 mod resolution;
 mod sdk;
 mod secrets;
-mod types;
+mod tool;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use codebase::Codebase;
-pub use dependencies::{Dependencies, Export, Namespaces};
-pub use files::{Ignored, Listing, is_heavy};
+pub use document::{members_of, read_document, strings_in};
+pub use files::{Ignored, Listing, is_heavy, paths_in, unfiltered_walk};
 pub use git::{ChangedFile, Git, INHERITED as GIT_VARIABLES};
 pub use history::History;
-pub use package::Package;
+pub use manifest::listed_workspaces;
+pub use package::{Export, Package};
 pub use resolution::Resolution;
-pub use sdk::{Sdk, Tool, program_for};
+pub use sdk::{Sdk, program_for};
+pub use tool::Tool;
 
 use crate::path::RelPath;
 
@@ -54,11 +54,15 @@ impl Project {
 
     /// Lists the files. Their text is read when it is first needed.
     pub fn codebase(&self) -> Result<Codebase> {
-        Ok(Codebase::on_disk(
-            self.root.clone(),
-            self.packages.clone(),
-            Listing::of(self)?,
-        ))
+        let (root, packages) = (self.root.clone(), self.packages.clone());
+        Ok(Codebase::on_disk(root, packages, Listing::of(self)?))
+    }
+
+    /// The folder in which the command was run, then each one above it in the repository.
+    fn folders_upwards(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let above = |folder: &Utf8PathBuf| folder.parent().map(Utf8Path::to_owned);
+        let folders = std::iter::successors(Some(self.home.on_disk(&self.root)), above);
+        folders.take_while(|folder| folder.starts_with(&self.repository))
     }
 
     /// The packages whose tests the user asked for. The others run only to prove a patch.

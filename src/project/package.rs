@@ -1,6 +1,6 @@
 //! One package of the project.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::Result;
 
@@ -22,6 +22,15 @@ pub struct Package {
     pub tool: Tool,
     /// Whether the user asked for its tests.
     pub is_selected: bool,
+}
+
+/// A name that a library of some package provides.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Export {
+    /// The name that `show` and `hide` know it by: for a member, its extension's.
+    pub name: Arc<str>,
+    /// The file that declares it. For a dependency, that is `PACKAGE/PATH`.
+    pub origin: RelPath,
 }
 
 impl Package {

@@ -1,6 +1,6 @@
 //! The SDK version that fvm, puro, mise or asdf pins for a folder, and where each of them installs it.
 
-use std::{env, fs};
+use std::{env, fs, iter::once, path::PathBuf};
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use toml_edit::{Document, Item};
 
-use super::{Tool, manifest};
+use super::{document::read_document, tool::Tool};
 
 pub(super) struct Pin {
     pub file: Utf8PathBuf,
@@ -46,9 +46,8 @@ impl Pin {
     /// The nearest pin, which may lie above the repository.
     pub fn find(folder: &Utf8Path, tool: Tool) -> Result<Option<Self>> {
         let pinnable = [tool, Tool::Flutter].into_iter().dedup();
-        for (folder, tool, (name, read)) in
-            itertools::iproduct!(folder.ancestors(), pinnable, FILES)
-        {
+        let places = itertools::iproduct!(folder.ancestors(), pinnable, FILES);
+        for (folder, tool, (name, read)) in places {
             let file = folder.join(name);
             if file.is_file()
                 && let Some(pin) = read(folder, &file, tool)?
@@ -68,91 +67,62 @@ impl Pin {
     }
 
     fn new(file: &Utf8Path, tool: Tool, version: &str, install_command: &str) -> Self {
-        let (file, version, install_command) = (
-            file.to_owned(),
-            version.to_owned(),
-            install_command.to_owned(),
-        );
         Self {
-            file,
+            file: file.to_owned(),
             tool,
-            version,
+            version: version.to_owned(),
             places: Vec::new(),
             link: None,
-            install_command,
+            install_command: install_command.to_owned(),
         }
     }
 }
 
 fn without_channel(version: &str) -> &str {
-    let version = version
-        .split('@')
-        .next()
-        .unwrap_or(version)
-        .trim_start_matches('v');
-    version
-        .trim_end_matches("-stable")
-        .trim_end_matches("-beta")
+    let (version, _) = version.split_once('@').unwrap_or((version, ""));
+    let version = version.trim_start_matches('v').trim_end_matches("-stable");
+    version.trim_end_matches("-beta")
 }
 
 fn fvm(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
-    let settings: Value = manifest::read(file)?;
-    let version = settings["flutter"]
-        .as_str()
-        .or(settings["flutterSdkVersion"].as_str());
+    let settings: Value = read_document(file)?;
+    let older = settings["flutterSdkVersion"].as_str();
+    let version = settings["flutter"].as_str().or(older);
     let Some(version) = version.filter(|_| tool == Tool::Flutter) else {
         return Ok(None);
     };
     let global = etcetera::base_strategy::choose_native_strategy().into_iter();
     let global = global.flat_map(|folders| [folders.config_dir(), folders.data_dir()]);
-    let global = global
-        .filter_map(|folder| manifest::read(Utf8Path::from_path(&folder.join("fvm/.fvmrc"))?).ok());
-    let configured = [settings.clone()].into_iter().chain(global);
-    let caches = configured
-        .filter_map(|settings| Some(folder.join(settings["cachePath"].as_str()?)))
-        .chain(
-            [
-                variable("FVM_CACHE_PATH"),
-                variable("FVM_HOME"),
-                at_home("fvm"),
-            ]
-            .into_iter()
-            .flatten(),
-        );
+    let read = |home: PathBuf| read_document(Utf8Path::from_path(&home.join("fvm/.fvmrc"))?).ok();
+    let all = once(settings.clone()).chain(global.filter_map(read));
+    let configured = all.filter_map(|settings| Some(folder.join(settings["cachePath"].as_str()?)));
+    let named = ["FVM_CACHE_PATH", "FVM_HOME"]
+        .into_iter()
+        .flat_map(variable);
+    let caches = itertools::chain!([folder.join(".fvm")], configured, named, at_home("fvm"));
+    let places = caches.map(|cache| cache.join("versions").join(version));
     Ok(Some(Pin {
-        places: [folder.join(".fvm")]
-            .into_iter()
-            .chain(caches)
-            .map(|cache| cache.join("versions").join(version))
-            .collect(),
+        places: places.collect(),
         link: Some(folder.join(".fvm/flutter_sdk")),
         ..Pin::new(file, tool, version, "fvm install")
     }))
 }
 
 fn puro(_: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
-    let settings: Value = manifest::read(file)?;
+    let settings: Value = read_document(file)?;
     let root = variable("PURO_ROOT").or_else(|| at_home(".puro"));
-    Ok(settings["env"]
-        .as_str()
-        .filter(|_| tool == Tool::Flutter)
-        .map(|name| Pin {
-            places: root
-                .iter()
-                .map(|root| root.join("envs").join(name).join("flutter"))
-                .collect(),
-            ..Pin::new(file, tool, name, &format!("puro create {name}"))
-        }))
+    let name = settings["env"].as_str().filter(|_| tool == Tool::Flutter);
+    Ok(name.map(|name| Pin {
+        places: Vec::from_iter(root.map(|root| root.join("envs").join(name).join("flutter"))),
+        ..Pin::new(file, tool, name, &format!("puro create {name}"))
+    }))
 }
 
 fn mise(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
     let document = Document::parse(fs::read_to_string(file)?)
         .with_context(|| format!("cannot read {file}"))?;
-    let mut tools = document
-        .get("tools")
-        .and_then(Item::as_table_like)
-        .into_iter()
-        .flat_map(|tools| tools.iter());
+    let table = document.get("tools").and_then(Item::as_table_like);
+    let mut tools = table.into_iter().flat_map(|tools| tools.iter());
     // A name may say its backend, as in `vfox:version-fox/vfox-flutter`.
     let entry = tools.find(|(name, _)| match name.split_once(':') {
         Some((_, plugin)) => plugin.rsplit(['/', '-']).next() == Some(&tool.to_string()),
@@ -160,14 +130,10 @@ fn mise(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Option<Pin>> {
     });
     Ok(entry.and_then(|(_, entry)| {
         let first = entry.get(0).unwrap_or(entry);
+        let version = first.get("version").unwrap_or(first).as_str()?;
         Some(installed(
             folder,
-            Pin::new(
-                file,
-                tool,
-                first.get("version").unwrap_or(first).as_str()?,
-                "mise install",
-            ),
+            Pin::new(file, tool, version, "mise install"),
         ))
     }))
 }
@@ -177,33 +143,23 @@ fn tool_versions(folder: &Utf8Path, file: &Utf8Path, tool: Tool) -> Result<Optio
     let lines = text.trim_start_matches('\u{feff}').lines();
     let mut pins = lines.filter_map(|line| line.split('#').next()?.split_whitespace().next_tuple());
     let version = pins.find(|(name, _)| *name == tool.to_string());
-    Ok(version.map(|(_, version)| {
-        installed(
-            folder,
-            Pin::new(file, tool, version, "asdf install` or `mise install"),
-        )
-    }))
+    let pin = |(_, version)| Pin::new(file, tool, version, "asdf install` or `mise install");
+    Ok(version.map(pin).map(|pin| installed(folder, pin)))
 }
 
 /// `pin` with its places under mise and asdf, the newest first.
 fn installed(folder: &Utf8Path, pin: Pin) -> Pin {
     if let Some(path) = pin.version.strip_prefix("path:") {
-        return Pin {
-            places: vec![folder.join(path)],
-            ..pin
-        };
+        let places = vec![folder.join(path)];
+        return Pin { places, ..pin };
     }
-    let shared = ["XDG_DATA_HOME", "LOCALAPPDATA"]
-        .into_iter()
-        .find_map(variable)
-        .or_else(|| at_home(".local/share"));
+    let shared = variable("XDG_DATA_HOME").or_else(|| variable("LOCALAPPDATA"));
+    let shared = shared.or_else(|| at_home(".local/share"));
     let mise = variable("MISE_DATA_DIR").or(shared.map(|shared| shared.join("mise")));
     let asdf = variable("ASDF_DATA_DIR").or_else(|| at_home(".asdf"));
     let inside = |folder: Utf8PathBuf| folder.read_dir_utf8().into_iter().flatten().flatten();
-    let plugins = mise
-        .into_iter()
-        .chain(asdf)
-        .flat_map(|data| inside(data.join("installs")));
+    let managers = mise.into_iter().chain(asdf);
+    let plugins = managers.flat_map(|data| inside(data.join("installs")));
     let places = plugins
         .filter(|plugin| plugin.file_name().rsplit('-').next() == Some(&pin.tool.to_string()))
         .flat_map(|plugin| inside(plugin.into_path()))
@@ -219,10 +175,8 @@ fn installed(folder: &Utf8Path, pin: Pin) -> Pin {
 }
 
 fn variable(name: &str) -> Option<Utf8PathBuf> {
-    env::var(name)
-        .ok()
-        .filter(|value| !value.is_empty())
-        .map(Into::into)
+    let value = env::var(name).ok()?;
+    (!value.is_empty()).then(|| value.into())
 }
 
 fn at_home(path: &str) -> Option<Utf8PathBuf> {

@@ -55,11 +55,10 @@ impl Resolution {
     /// The same for a command whose SDK is not known, and which may fetch the packages itself if there are none.
     pub fn if_any(root: &Utf8Path, package: &Package) -> Result<Option<Self>> {
         let folder = package.folder.on_disk(root);
-        let is_resolved = package.is_dart()
-            && Self::nearest(&folder).is_ok_and(|found| found.serves(&folder, package));
-        is_resolved
-            .then(|| Self::checked(root, package, None))
-            .transpose()
+        let serves = |found: Self| found.serves(&folder, package);
+        let is_resolved = package.is_dart() && Self::nearest(&folder).is_ok_and(serves);
+        let checked = is_resolved.then(|| Self::checked(root, package, None));
+        checked.transpose()
     }
 
     fn checked(root: &Utf8Path, package: &Package, sdk: Option<&Sdk>) -> Result<Self> {
@@ -78,10 +77,8 @@ impl Resolution {
 
     /// A workspace keeps one file at its root.
     pub fn nearest(folder: &Utf8Path) -> Result<Self> {
-        let file = folder
-            .ancestors()
-            .map(|above| above.join(Self::FILE))
-            .find(|file| file.is_file());
+        let mut files = folder.ancestors().map(|above| above.join(Self::FILE));
+        let file = files.find(|file| file.is_file());
         let file = file.with_context(|| format!("{} is missing", Self::FILE))?;
         let config: PackageConfig = serde_json::from_slice(&fs::read(&file)?)
             .with_context(|| format!("{file} is damaged"))?;
@@ -90,16 +87,11 @@ impl Resolution {
             Utf8PathBuf::try_from(base.as_ref()?.join(uri).ok()?.to_file_path().ok()?).ok()
         };
         let language = |entry: &Entry| Some((entry.name.clone(), entry.language_version.clone()?));
+        let root = |entry: &Entry| Some((entry.name.clone(), path_of(&entry.root_uri)?));
         Ok(Self {
             language_versions: config.packages.iter().filter_map(language).collect(),
-            roots: config
-                .packages
-                .into_iter()
-                .filter_map(|entry| Some((entry.name, path_of(&entry.root_uri)?)))
-                .collect(),
-            dart_version: config
-                .generator_version
-                .and_then(|version| version.parse().ok()),
+            roots: config.packages.iter().filter_map(root).collect(),
+            dart_version: config.generator_version.and_then(|text| text.parse().ok()),
             flutter_version: config.flutter_version,
             pub_cache: config.pub_cache.as_deref().and_then(path_of),
             file,
@@ -111,10 +103,17 @@ impl Resolution {
     }
 
     pub fn root_of(&self, name: &str) -> Option<&Utf8Path> {
-        self.roots
-            .iter()
-            .find(|(listed, _)| listed == name)
-            .map(|(_, root)| root.as_path())
+        let (_, root) = self.roots.iter().find(|(listed, _)| listed == name)?;
+        Some(root)
+    }
+
+    pub(super) fn fetched(&self, name: &str) -> Result<&Utf8Path> {
+        let root = self.root_of(name);
+        root.with_context(|| format!("{name} has not been fetched"))
+    }
+
+    pub(super) fn real_root_of(&self, name: &str) -> Option<Utf8PathBuf> {
+        canonical(self.root_of(name)?).ok()
     }
 
     /// The package or workspace that was resolved.
@@ -124,28 +123,19 @@ impl Resolution {
 
     /// The file of a package further up may list another `example`, or none.
     fn serves(&self, folder: &Utf8Path, package: &Package) -> bool {
-        let listed = self
-            .root_of(&package.name)
-            .and_then(|root| canonical(root).ok());
-        self.file.starts_with(folder) || listed == canonical(folder).ok()
+        self.file.starts_with(folder) || self.real_root_of(&package.name) == canonical(folder).ok()
     }
 
     fn check(&self, folder: &Utf8Path, package: &Package, sdk: Option<&Sdk>) -> Result<()> {
         ensure!(self.serves(folder, package), "{} is missing", Self::FILE);
         for name in package.dependencies.iter().chain(&package.dev_dependencies) {
-            self.root_of(name)
-                .with_context(|| format!("{name} has not been fetched"))?;
+            self.fetched(name)?;
         }
-        if let Some((name, root)) = self
-            .roots
-            .iter()
-            .find(|(name, root)| name != GENERATED_PACKAGE && !root.is_dir())
-        {
-            bail!("{name} is no longer at {root}");
+        for (name, root) in &self.roots {
+            let is_there = name == GENERATED_PACKAGE || root.is_dir();
+            ensure!(is_there, "{name} is no longer at {root}");
         }
-        let dart = sdk
-            .and_then(Sdk::dart_version)
-            .and_then(|version| version.parse::<Version>().ok());
+        let dart = sdk.and_then(|sdk| sdk.dart_version()?.parse::<Version>().ok());
         if let Some((then, now)) = self.dart_version.as_ref().zip(dart.as_ref()) {
             let is_same = (then.major, then.minor) == (now.major, now.minor);
             ensure!(
@@ -163,14 +153,8 @@ impl Resolution {
     }
 
     fn check_flutter(&self, sdk: &Sdk) -> Result<()> {
-        let shipped = sdk
-            .folder()
-            .and_then(|folder| canonical(&folder.join("packages/flutter")).ok());
-        if let Some((then, now)) = self
-            .root_of("flutter")
-            .and_then(|root| canonical(root).ok())
-            .zip(shipped)
-        {
+        let shipped = || canonical(&sdk.folder()?.join("packages/flutter")).ok();
+        if let Some((then, now)) = self.real_root_of("flutter").zip(shipped()) {
             ensure!(
                 then == now,
                 "they were resolved for the Flutter in {then}, and this is the one in {now}"

@@ -1,38 +1,16 @@
 //! Finding `dart` and `flutter`.
 
 use std::{
-    fmt, fs,
+    fs,
     process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
 use serde_json::Value;
 
-use super::{manifest, pin::Pin};
+use super::{document::read_document, pin::Pin, tool::Tool};
 use crate::platform::canonical;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tool {
-    Dart,
-    Flutter,
-    Node,
-    /// Whatever `customTestCommand` names.
-    Other,
-}
-
-impl fmt::Display for Tool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Dart => "dart",
-            Self::Flutter => "flutter",
-            Self::Node => "node",
-            Self::Other => "other",
-        })
-    }
-}
 
 /// The executables for one package.
 #[derive(Clone, Debug)]
@@ -45,10 +23,8 @@ pub struct Sdk {
 
 impl Default for Sdk {
     fn default() -> Self {
-        Self {
-            runner: "dart".into(),
-            dart: "dart".into(),
-        }
+        let (runner, dart) = ("dart".into(), "dart".into());
+        Self { runner, dart }
     }
 }
 
@@ -73,48 +49,33 @@ impl Sdk {
         // CI commonly installs the pinned version without its manager.
         let global = || {
             let sdk = program_for(folder, &pin.tool.to_string()).map(Self::around)?;
+            let says_so = || {
+                sdk.banner(folder)
+                    .split(' ')
+                    .any(|word| pin.is_met_by(word))
+            };
             let is_met = pin.version == "latest"
                 || is_pinned(&sdk)
-                || (sdk.names(pin.tool).is_empty()
-                    && sdk
-                        .banner(folder)
-                        .split(' ')
-                        .any(|word| pin.is_met_by(word)));
-            is_met.then(|| {
-                if pin.tool == tool {
-                    sdk
-                } else {
-                    Self::around(sdk.dart)
-                }
+                || (sdk.names(pin.tool).is_empty() && says_so());
+            is_met.then(|| match pin.tool {
+                pinned if pinned == tool => sdk,
+                _ => Self::around(sdk.dart),
             })
         };
-        pin.places
-            .iter()
-            .find_map(inside)
-            .or_else(linked)
-            .or_else(global)
-            .with_context(|| {
-                let Pin {
-                    file,
-                    tool,
-                    version,
-                    install_command,
-                    ..
-                } = &pin;
-                format!(
-                    "{file} pins {tool} {version}, which is not installed; run `{install_command}`"
-                )
-            })
+        let installed = pin.places.iter().find_map(inside);
+        installed.or_else(linked).or_else(global).with_context(|| {
+            format!(
+                "{} pins {} {}, which is not installed; run `{}`",
+                pin.file, pin.tool, pin.version, pin.install_command
+            )
+        })
     }
 
     fn around(runner: Utf8PathBuf) -> Self {
-        let beside = canonical(&runner)
-            .ok()
-            .and_then(|real| executable_in(real.parent()?, "dart"));
+        let beside = |program: &Utf8Path| executable_in(program.parent()?, "dart");
+        let own = canonical(&runner).ok().and_then(|real| beside(&real));
         // Version managers put one shim behind every name.
-        let dart = beside
-            .or_else(|| executable_in(runner.parent()?, "dart"))
-            .unwrap_or_else(|| "dart".into());
+        let dart = own.or_else(|| beside(&runner)).unwrap_or("dart".into());
         Self { runner, dart }
     }
 
@@ -131,81 +92,54 @@ impl Sdk {
         let told =
             ["channel", "frameworkRevision"].map(|key| release[key].as_str().map(str::to_owned));
         // An SDK that has never run has no files that tell, but fvm names its folder.
-        let managed = self.folder().filter(|folder| {
-            folder
-                .parent()
-                .is_some_and(|above| above.ends_with("versions"))
-        });
+        let is_managed = |folder: &Utf8PathBuf| folder.with_file_name("").ends_with("versions");
+        let managed = self.folder().filter(is_managed);
         let label = managed.and_then(|folder| folder.file_name().map(str::to_owned));
-        told.into_iter()
-            .chain([self.flutter_version(), label])
-            .flatten()
-            .collect()
+        let names = told.into_iter().chain([self.flutter_version(), label]);
+        names.flatten().collect()
     }
 
     /// The line in which it gives its version. A wrapper, as Snap installs, has no files that tell.
     fn banner(&self, folder: &Utf8Path) -> String {
         let answer =
             answer_of(Command::new(&self.runner).arg("--version"), folder).unwrap_or_default();
-        let line = answer
-            .lines()
-            .find(|line| line.starts_with("Flutter ") || line.starts_with("Dart SDK"));
-        line.unwrap_or_default().to_owned()
+        let is_banner = |line: &&str| line.starts_with("Flutter ") || line.starts_with("Dart SDK");
+        answer.lines().find(is_banner).unwrap_or("").to_owned()
     }
 
     fn flutter_release(&self) -> Value {
-        let file = self
-            .folder()
-            .map(|folder| folder.join("bin/cache/flutter.version.json"));
-        file.and_then(|file| manifest::read(&file).ok())
-            .unwrap_or_default()
+        let read =
+            |top: Utf8PathBuf| read_document(&top.join("bin/cache/flutter.version.json")).ok();
+        self.folder().and_then(read).unwrap_or_default()
     }
 
     pub(super) fn flutter_version(&self) -> Option<String> {
-        let folder = self
-            .folder()
-            .filter(|folder| executable_in(&folder.join("bin"), "flutter").is_some())?;
-        let older = || {
-            Some(
-                fs::read_to_string(folder.join("version"))
-                    .ok()?
-                    .trim()
-                    .to_owned(),
-            )
-        };
-        self.flutter_release()["frameworkVersion"]
-            .as_str()
-            .map(str::to_owned)
-            .or_else(older)
+        let (folder, release) = (self.folder()?, self.flutter_release());
+        executable_in(&folder.join("bin"), "flutter")?;
+        let version = release["frameworkVersion"].as_str().map(str::to_owned);
+        version.or_else(|| version_in(&folder))
     }
 
     /// The version of Dart, if the SDK's files tell it.
     pub fn dart_version(&self) -> Option<String> {
         let bin = canonical(&self.dart).ok()?.parent()?.to_owned();
-        let version = ["cache/dart-sdk/version", "../version"]
-            .into_iter()
-            .find_map(|file| fs::read_to_string(bin.join(file)).ok())?;
-        Some(version.trim().to_owned())
+        version_in(&bin.join("cache/dart-sdk")).or_else(|| version_in(&bin.join("..")))
     }
 }
 
+fn version_in(folder: &Utf8Path) -> Option<String> {
+    let text = fs::read_to_string(folder.join("version")).ok()?;
+    Some(text.trim().to_owned())
+}
+
 fn executable_in(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
-    which::which_in(name, Some(folder), folder)
-        .ok()?
-        .try_into()
-        .ok()
+    let found = which::which_in(name, Some(folder), folder).ok()?;
+    found.try_into().ok()
 }
 
 fn answer_of(command: &mut Command, folder: &Utf8Path) -> Option<String> {
-    String::from_utf8(
-        command
-            .current_dir(folder)
-            .stdin(Stdio::null())
-            .output()
-            .ok()?
-            .stdout,
-    )
-    .ok()
+    let output = command.current_dir(folder).stdin(Stdio::null()).output();
+    String::from_utf8(output.ok()?.stdout).ok()
 }
 
 /// The program that `name` starts in `folder`. A shim would choose anew, or refuse, in the scratch copy.
@@ -221,9 +155,6 @@ pub fn program_for(folder: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
     } else {
         ["mise", "asdf"]
     };
-    managers
-        .iter()
-        .filter(|_| is_shim)
-        .find_map(ask)
-        .or(Some(found))
+    let chosen = managers.iter().filter(|_| is_shim).find_map(ask);
+    chosen.or(Some(found))
 }

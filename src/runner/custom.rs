@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use super::{
     Job, Results, Stage, Status, SuiteEnding, TestResult, dart,
-    expected::{self, Entry, ExpectedSuites},
+    expected::{self, ExpectedSuites, Reported},
     junit,
     paths::Paths,
     process::{self, Exit},
@@ -21,7 +21,8 @@ use super::{
 use crate::{
     path::RelPath,
     platform::Stamp,
-    project::{Codebase, config::CommandLine},
+    project::{Codebase, config::CommandLine, paths_in, unfiltered_walk},
+    words::Names,
 };
 
 /// A larger file is not taken for JUnit XML, which must be read whole.
@@ -55,73 +56,43 @@ impl Runner {
             _ => return Ok(expected::unreported(&covered, SuiteEnding::Hung, &run)),
         }
 
-        let fresh = possible_reports(job.root)
-            .into_iter()
-            .filter(|(file, stamp)| before.get(file) != Some(stamp));
-        let sources = [
-            vec![output.path().to_owned().try_into()?],
-            fresh.map(|(file, _)| file).collect_vec(),
-        ];
+        let mut fresh = possible_reports(job.root);
+        fresh.retain(|file, stamp| before.get(file) != Some(stamp));
+        let printed = vec![output.path().to_owned().try_into()?];
+        let sources = [printed, fresh.into_keys().collect_vec()];
+        let events = |files: &Vec<Utf8PathBuf>| {
+            Vec::from_iter(files.iter().flat_map(|file| self.events(file, job.root)))
+        };
+        let junit = |files: &Vec<Utf8PathBuf>| {
+            Vec::from_iter(files.iter().flat_map(|file| self.junit(file, &paths)))
+        };
         // A command often gives one run in two forms, so only the best form counts.
-        let as_events = sources.iter().map(|files| {
-            files
-                .iter()
-                .flat_map(|it| self.events(it, job.root))
-                .collect_vec()
-        });
-        let as_junit = sources
-            .iter()
-            .rev()
-            .map(|files| files.iter().flat_map(|it| self.junit(it, &paths)).collect());
-        let entries = as_events
-            .chain(as_junit)
-            .find(|entries| !entries.is_empty());
-        Ok(self.expected.settle(
-            &covered,
-            entries.unwrap_or_else(|| vec![(None, exit_code(&run))]),
-            None,
-            &run,
-        ))
+        let as_junit = sources.iter().rev().map(junit);
+        let mut forms = sources.iter().map(events).chain(as_junit);
+        let entries = forms.find(|entries| !entries.is_empty());
+        let entries = entries.unwrap_or_else(|| vec![(None, exit_code(&run))]);
+        Ok(self.expected.settle(&covered, entries, None, &run))
     }
 
-    fn events(&self, file: &Utf8Path, root: &Utf8Path) -> Vec<Entry> {
-        let suites = self
-            .expected
-            .suites
-            .iter()
-            .chain(&self.expected.ignored)
-            .cloned()
-            .collect_vec();
-        let runs = dart::runs_in(file, &self.code, &suites, Some((root, &self.folder)))
-            .unwrap_or_default();
+    fn events(&self, file: &Utf8Path, root: &Utf8Path) -> Vec<Reported> {
+        let suites = Vec::from_iter(self.expected.known().cloned());
+        let runs = dart::runs_in(file, &self.code, &suites, Some((root, &self.folder)));
         let mut entries = Vec::new();
-        for (suite, mut result) in runs.into_iter().flatten() {
-            if result.ending != SuiteEnding::Complete
-                && !result.tests.iter().any(TestResult::is_unfinished)
-            {
-                result.tests.push(TestResult::cut_off());
-            }
-            entries.extend(
-                result
-                    .tests
-                    .into_iter()
-                    .map(|test| (Some(suite.clone()), test)),
-            );
+        for (suite, result) in runs.into_iter().flatten().flatten() {
+            let is_accounted_for = result.ending == SuiteEnding::Complete
+                || result.tests.iter().any(TestResult::is_unfinished);
+            let cut_off = (!is_accounted_for).then(TestResult::cut_off);
+            let tests = result.tests.into_iter().chain(cut_off);
+            entries.extend(tests.map(|test| (Some(suite.clone()), test)));
         }
         entries
     }
 
-    fn junit(&self, file: &Utf8Path, paths: &Paths) -> Vec<Entry> {
-        let fits = file
-            .metadata()
-            .is_ok_and(|metadata| metadata.len() <= MAX_XML_BYTES);
-        let text = fits
-            .then(|| fs::read_to_string(file).ok())
-            .flatten()
-            .unwrap_or_default();
-        junit::read(&text, paths, |path| {
-            self.expected.suites.contains(path) || self.expected.ignored.contains(path)
-        })
+    fn junit(&self, file: &Utf8Path, paths: &Paths) -> Vec<Reported> {
+        let fits = file.metadata().is_ok_and(|own| own.len() <= MAX_XML_BYTES);
+        let text = fits.then(|| fs::read_to_string(file).ok()).flatten();
+        let is_suite = |path: &RelPath| self.expected.known().contains(path);
+        junit::read(&text.unwrap_or_default(), paths, is_suite)
     }
 }
 
@@ -134,21 +105,11 @@ fn exit_code(run: &Transcript) -> TestResult {
 }
 
 fn possible_reports(root: &Utf8Path) -> BTreeMap<Utf8PathBuf, Stamp> {
-    let is_searched = |entry: &ignore::DirEntry| {
-        !["node_modules", ".git", ".dart_tool", ".testmend"]
-            .iter()
-            .any(|name| entry.file_name() == *name)
-    };
-    let report = |entry: ignore::DirEntry| {
-        let file = Utf8Path::from_path(entry.path())
-            .filter(|it| matches!(it.extension(), Some("xml" | "json" | "jsonl")))?;
-        Some((file.to_owned(), Stamp::from(&entry.metadata().ok()?)))
-    };
-    ignore::WalkBuilder::new(root)
-        .standard_filters(false)
-        .filter_entry(is_searched)
-        .build()
-        .flatten()
-        .filter_map(report)
-        .collect()
+    const UNSEARCHED: Names = Names("node_modules .git .dart_tool .testmend");
+    let mut walk = unfiltered_walk(root);
+    walk.filter_entry(|entry| !UNSEARCHED.has(&entry.file_name().to_string_lossy()));
+    let is_report = |file: &Utf8PathBuf| matches!(file.extension(), Some("xml" | "json" | "jsonl"));
+    let stamp = |file: &Utf8Path| Some(Stamp::from(&file.symlink_metadata().ok()?));
+    let reports = paths_in(&walk).filter(is_report);
+    BTreeMap::from_iter(reports.filter_map(|file| stamp(&file).map(|stamp| (file, stamp))))
 }

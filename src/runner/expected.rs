@@ -24,7 +24,7 @@ pub(super) struct ExpectedSuites {
 }
 
 /// One result, with the file that it comes from if the runner names one.
-pub(super) type Entry = (Option<RelPath>, TestResult);
+pub(super) type Reported = (Option<RelPath>, TestResult);
 
 impl ExpectedSuites {
     /// The suites that a run gives a verdict on.
@@ -37,58 +37,46 @@ impl ExpectedSuites {
     }
 
     pub fn all(&self) -> Vec<RelPath> {
-        [&self.manifest]
-            .into_iter()
-            .chain(&self.suites)
-            .cloned()
-            .collect()
+        let all = std::iter::once(&self.manifest).chain(&self.suites);
+        all.cloned().collect()
+    }
+
+    /// Every file that is known to be a suite, of this runner or not.
+    pub fn known(&self) -> impl Iterator<Item = &RelPath> {
+        self.suites.iter().chain(&self.ignored)
     }
 
     /// The results of a run that reported `entries`. `stray` is an error that it met outside any test.
     pub fn settle(
         &self,
         covered: &[RelPath],
-        entries: Vec<Entry>,
+        entries: Vec<Reported>,
         stray: Option<&str>,
         run: &Transcript,
     ) -> Results {
         let is_explained =
             run.exit == Exit::Code(0) || entries.iter().any(|(_, test)| test.is_failure());
-        let mut results = alike(
-            covered,
-            &SuiteResult {
-                elapsed: run.elapsed,
-                ..SuiteResult::empty()
-            },
-        );
+        let empty = SuiteResult::new(Vec::new(), SuiteEnding::Complete, run.elapsed);
+        let mut results = empty.for_each_of(covered);
         for (file, mut test) in entries {
             let suite = match file {
                 Some(file) if self.suites.contains(&file) || self.excluded.contains(&file) => file,
                 // It may pass under its own runner, and fail under this one.
                 Some(file) if self.ignored.contains(&file) && !test.is_failure() => file,
                 other => {
-                    test.name = other
-                        .into_iter()
-                        .map(|file| format!("{file}: "))
-                        .chain([test.name])
-                        .collect();
+                    let place = other.map(|file| format!("{file}: "));
+                    test.name.insert_str(0, &place.unwrap_or_default());
                     self.manifest.clone()
                 }
             };
             if let Some(result) = results.get_mut(&suite) {
-                result.ending = if test.is_unfinished() {
-                    SuiteEnding::Exited
-                } else {
-                    result.ending
-                };
-                result.tests.push(test);
+                result.add(test, SuiteEnding::Exited);
             }
         }
         let error = stray.or((!is_explained).then_some(&run.output));
         if let Some((error, first)) = error.zip(results.get_mut(&covered[0])) {
-            first
-                .tests
-                .push(TestResult::failed(THE_RUN, Stage::TearDownAll, error));
+            let failure = TestResult::failed(THE_RUN, Stage::TearDownAll, error);
+            first.tests.push(failure);
         }
         results
     }
@@ -96,38 +84,18 @@ impl ExpectedSuites {
 
 /// The results of a run that reported nothing, because of something that no suite can be blamed for.
 pub(super) fn unreported(covered: &[RelPath], ending: SuiteEnding, run: &Transcript) -> Results {
-    let mut results = alike(covered, &SuiteResult::default());
-    let tests = (ending == SuiteEnding::NotStarted)
+    let mut results = SuiteResult::default().for_each_of(covered);
+    let failure = (ending == SuiteEnding::NotStarted)
         .then(|| TestResult::failed(THE_RUN, Stage::Load, &run.output));
-    results.insert(
-        covered[0].clone(),
-        SuiteResult {
-            tests: tests.into_iter().collect(),
-            ending,
-            elapsed: run.elapsed,
-        },
-    );
+    let first = SuiteResult::new(Vec::from_iter(failure), ending, run.elapsed);
+    results.insert(covered[0].clone(), first);
     results
 }
 
 /// The results of a run in which one error kept every suite from loading.
 pub(super) fn unloaded(covered: &[RelPath], error: &str, run: &Transcript) -> Results {
-    let tests = vec![TestResult::failed(TestResult::LOADING, Stage::Load, error)];
-    alike(
-        covered,
-        &SuiteResult {
-            tests,
-            ending: SuiteEnding::Complete,
-            elapsed: run.elapsed,
-        },
-    )
-}
-
-fn alike(suites: &[RelPath], result: &SuiteResult) -> Results {
-    suites
-        .iter()
-        .map(|suite| (suite.clone(), result.clone()))
-        .collect()
+    let tests = vec![TestResult::unloaded(error)];
+    SuiteResult::new(tests, SuiteEnding::Complete, run.elapsed).for_each_of(covered)
 }
 
 #[cfg(test)]

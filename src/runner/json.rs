@@ -10,11 +10,9 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)").unwrap()
     });
-    let whole = |escape: &Captures<'_>| {
-        escape
-            .name("lone")
-            .map_or(&escape[0], |_| "\u{fffd}")
-            .to_owned()
+    let whole = |escape: &Captures<'_>| match escape.name("lone") {
+        Some(_) => "\u{fffd}".to_owned(),
+        None => escape[0].to_owned(),
     };
     serde_json::from_str(&ESCAPE.replace_all(text, whole)).ok()
 }

@@ -1,12 +1,17 @@
 //! Reading JUnit XML.
 
+use itertools::Itertools;
 use roxmltree::{Document, Node};
 
-use super::{Stage, Status, TestResult, expected::Entry, paths::Paths};
+use super::{Stage, Status, TestResult, expected::Reported, paths::Paths};
 use crate::path::RelPath;
 
 /// The test cases in `text`, which may have other output around it. `is_suite` tells a file from a class's name.
-pub(super) fn read(text: &str, paths: &Paths, is_suite: impl Fn(&RelPath) -> bool) -> Vec<Entry> {
+pub(super) fn read(
+    text: &str,
+    paths: &Paths,
+    is_suite: impl Fn(&RelPath) -> bool,
+) -> Vec<Reported> {
     let xml = || {
         let (start, last) = (text.find("<testsuite")?, text.rfind("</testsuite")?);
         text.get(start..=last + text[last..].find('>')?)
@@ -15,45 +20,29 @@ pub(super) fn read(text: &str, paths: &Paths, is_suite: impl Fn(&RelPath) -> boo
         return Vec::new();
     };
     let entry = |case: Node<'_, '_>| {
-        let names = case
-            .ancestors()
-            .flat_map(|node| ["file", "classname", "name"].map(|key| node.attribute(key)));
-        let file = names
-            .flatten()
-            .filter_map(|name| paths.file(name))
-            .find(&is_suite);
+        let names_of = |node| ["file", "classname", "name"].map(|key| Node::attribute(&node, key));
+        let names = case.ancestors().flat_map(names_of);
+        let file = names.filter_map(|name| paths.file(name?)).find(&is_suite);
         let class = case.attribute("classname").filter(|_| file.is_none());
-        let name = class
-            .into_iter()
-            .chain(case.attribute("name"))
-            .collect::<Vec<_>>()
-            .join(" ");
+        let name = class.into_iter().chain(case.attribute("name")).join(" ");
         let child = |tags: &[&str]| {
             case.children()
                 .find(|child| tags.contains(&child.tag_name().name()))
         };
         let test = match child(&["failure", "error"]) {
             Some(failure) => {
-                let error = failure
-                    .text()
-                    .filter(|text| !text.trim().is_empty())
-                    .or(failure.attribute("message"));
-                TestResult::failed(
-                    &name,
-                    Stage::Test,
-                    &paths.relative(error.unwrap_or_default().trim()),
-                )
+                let text = failure.text().filter(|text| !text.trim().is_empty());
+                let error = text.or(failure.attribute("message")).unwrap_or_default();
+                TestResult::failed(&name, Stage::Test, &paths.relative(error.trim()))
             }
             None if child(&["skipped"]).is_some() => TestResult::new(&name, Status::Skipped),
             None => TestResult::new(&name, Status::Passed),
         };
         (file, test)
     };
-    document
-        .descendants()
-        .filter(|node| node.has_tag_name("testcase"))
-        .map(entry)
-        .collect()
+    let nodes = document.descendants();
+    let cases = nodes.filter(|node| node.has_tag_name("testcase"));
+    cases.map(entry).collect()
 }
 
 #[cfg(test)]

@@ -2,6 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::words::Names;
+
+const FRAMEWORK_LIBRARIES: Names = Names(
+    "package:flutter/ package:flutter_test/ package:test_api/ package:test_core/ \
+     package:stack_trace/ dart:async",
+);
 const MAX_ERRORS: usize = 4;
 const MAX_ERROR_BYTES: usize = 24_000;
 const MAX_PRINTED_BYTES: usize = 12_000;
@@ -40,15 +46,9 @@ impl Log {
 
     /// Keeps just enough to tell which cause the failure belongs to.
     pub(super) fn shrink(&mut self) {
-        *self = Self {
-            errors: self
-                .errors
-                .drain(..)
-                .take(1)
-                .map(|first| without_middle(first, 2000))
-                .collect(),
-            printed: String::new(),
-        };
+        let first = self.errors.drain(..).next();
+        self.errors = Vec::from_iter(first.map(|first| without_middle(first, 2000)));
+        self.printed = String::new();
     }
 }
 
@@ -56,16 +56,7 @@ fn tidy(text: &str) -> String {
     let mut framework_frames = 0;
     let mut tidied = String::new();
     for line in text.lines() {
-        let is_framework = [
-            "package:flutter/",
-            "package:flutter_test/",
-            "package:test_api/",
-            "package:test_core/",
-            "package:stack_trace/",
-            "dart:async",
-        ]
-        .iter()
-        .any(|library| {
+        let is_framework = FRAMEWORK_LIBRARIES.iter().any(|library| {
             line.starts_with(library)
                 || (line.starts_with('#') && line.contains(&format!("({library}")))
         });
@@ -73,11 +64,11 @@ fn tidy(text: &str) -> String {
         let is_gap = line.starts_with("<asynchronous suspension>")
             || line.starts_with("===== asynchronous gap");
         if !(is_gap || (is_framework && framework_frames > FRAMEWORK_FRAMES_KEPT)) {
-            tidied += &if line.contains('\x1b') {
-                anstream::adapter::strip_str(line).to_string()
+            if line.contains('\x1b') {
+                tidied.extend(anstream::adapter::strip_str(line));
             } else {
-                line.to_owned()
-            };
+                tidied += line;
+            }
             tidied.push('\n');
         }
     }
@@ -89,11 +80,9 @@ fn without_middle(text: String, limit: usize) -> String {
     if text.len() <= limit {
         return text;
     }
-    format!(
-        "{}\n…\n{}",
-        &text[..text.floor_char_boundary(limit / 2)],
-        &text[text.ceil_char_boundary(text.len() - limit / 2)..]
-    )
+    let start = &text[..text.floor_char_boundary(limit / 2)];
+    let end = &text[text.ceil_char_boundary(text.len() - limit / 2)..];
+    format!("{start}\n…\n{end}")
 }
 
 #[cfg(test)]

@@ -52,10 +52,8 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     fn limits(self) -> Limits {
-        Limits {
-            total: self.timeout,
-            silence: SILENCE,
-        }
+        let (total, silence) = (self.timeout, SILENCE);
+        Limits { total, silence }
     }
 
     /// A regular expression for `only`, spelt so that neither it nor a shell script reads anything into a name.

@@ -5,6 +5,7 @@ use url::Url;
 
 use crate::path::RelPath;
 
+#[derive(Default)]
 pub(super) struct Paths {
     package: RelPath,
     /// Absolute prefixes, each with the relative one that replaces it.
@@ -16,45 +17,30 @@ impl Paths {
     pub fn new(root: &Utf8Path, package: &RelPath) -> Self {
         let mut prefixes = Vec::new();
         for folder in [package.clone(), RelPath::root()] {
-            let (absolute, up) = (
-                folder.on_disk(root),
-                "../".repeat(package.components().count() - folder.components().count()),
-            );
-            prefixes.extend(
-                Url::from_directory_path(&absolute).map(|url| (url.to_string(), up.clone())),
-            );
-            prefixes.push((
-                format!("{absolute}{}", std::path::MAIN_SEPARATOR),
-                up.clone(),
-            ));
-            prefixes.push((format!("{}/", absolute.as_str().replace('\\', "/")), up));
+            let absolute = folder.on_disk(root);
+            let up = "../".repeat(package.components().count() - folder.components().count());
+            let url = Url::from_directory_path(&absolute).map(String::from);
+            let native = format!("{absolute}{}", std::path::MAIN_SEPARATOR);
+            let slashed = format!("{}/", absolute.as_str().replace('\\', "/"));
+            let spellings = url.into_iter().chain([native, slashed]);
+            prefixes.extend(spellings.map(|spelling| (spelling, up.clone())));
         }
-        Self {
-            package: package.clone(),
-            prefixes,
-        }
+        let package = package.clone();
+        Self { package, prefixes }
     }
 
     /// `text` with its paths relative to the package.
     pub fn relative(&self, text: &str) -> String {
-        self.prefixes
-            .iter()
-            .fold(text.to_owned(), |text, (absolute, relative)| {
-                text.replace(absolute, relative)
-            })
+        let replace = |text: String, (absolute, up): &(String, String)| text.replace(absolute, up);
+        self.prefixes.iter().fold(text.to_owned(), replace)
     }
 
     /// The project file that a runner names.
     pub fn file(&self, name: &str) -> Option<RelPath> {
-        let file = url::Url::parse(name)
-            .ok()
-            .and_then(|url| url.to_file_path().ok());
-        let name = file
-            .as_deref()
-            .and_then(|file| file.to_str())
-            .unwrap_or(name);
-        self.package
-            .join(&self.relative(name).replace('\\', "/"))
-            .ok()
+        let url = Url::parse(name).ok();
+        let file = url.and_then(|url| url.to_file_path().ok());
+        let name = file.as_ref().and_then(|file| file.to_str()).unwrap_or(name);
+        let relative = self.relative(name).replace('\\', "/");
+        self.package.join(&relative).ok()
     }
 }

@@ -32,7 +32,8 @@ pub use keys::{withheld_variables, withhold_provider_key};
 pub use memory::Workload;
 pub use variables::with_variables;
 
-use crate::{platform, project::config::CommandLine};
+use crate::platform;
+use crate::project::{GIT_VARIABLES, config::CommandLine};
 use cleanup::{Guard, Leftover};
 use memory::Gauge;
 
@@ -87,28 +88,20 @@ impl ProcessTree {
         let program = command.as_std().get_program().display().to_string();
         let (folder, folder_guard) = cleanup::temporary_folder()?;
         for name in platform::TEMPORARY_FOLDER_VARIABLES {
-            if command
-                .as_std()
-                .get_envs()
-                .all(|(chosen, _)| chosen != *name)
-            {
+            if !command.as_std().get_envs().any(|(own, _)| own == *name) {
                 command.env(name, &folder);
             }
         }
         // A hook has variables that would lead a git in the scratch copy to the real repository.
-        for name in withheld_variables()
-            .into_iter()
-            .chain(crate::project::GIT_VARIABLES)
-        {
+        for name in withheld_variables().into_iter().chain(GIT_VARIABLES) {
             command.env_remove(name);
         }
         variables::apply(&mut command);
         let mut command = CommandWrap::from(command);
         platform::own_process_tree(&mut command);
         let (child, tree_guard) = cleanup::guarded(|| {
-            let child = command
-                .spawn()
-                .with_context(|| format!("cannot start {program}"))?;
+            let spawned = command.spawn();
+            let child = spawned.with_context(|| format!("cannot start {program}"))?;
             let leader = child.id().context("a new process has no id")?;
             Ok((child, Leftover::Tree { leader, is_reaper }))
         })?;
@@ -142,24 +135,13 @@ pub async fn run(
         lines: sender,
         bytes: Arc::default(),
     };
-    tokio::spawn(output.clone().forward(
-        child.stdout().take().context("no output pipe")?,
-        Stream::Out,
-    ));
-    tokio::spawn(
-        output
-            .clone()
-            .forward(child.stderr().take().context("no error pipe")?, Stream::Err),
-    );
+    let out = child.stdout().take().context("no output pipe")?;
+    let err = child.stderr().take().context("no error pipe")?;
+    tokio::spawn(output.clone().forward(out, Stream::Out));
+    tokio::spawn(output.clone().forward(err, Stream::Err));
     // A task of its own keeps the limits while the caller's thread is busy. The set aborts it when dropped.
-    let mut supervisor = JoinSet::new();
-    supervisor.spawn(supervise(
-        child,
-        is_reaper,
-        limits,
-        Workload::current(),
-        output,
-    ));
+    let (mut supervisor, workload) = (JoinSet::new(), Workload::current());
+    supervisor.spawn(supervise(child, is_reaper, limits, workload, output));
 
     let mut pass_on =
         |(stream, line): (Stream, String)| on_line(stream, line.trim_end_matches(['\r', '\n']));
@@ -234,23 +216,14 @@ struct Output {
 
 impl Output {
     async fn forward(self, pipe: impl AsyncRead + Unpin, stream: Stream) {
-        let mut reader = BufReader::new(pipe);
-        let mut line = Vec::new();
-        while let Ok(read @ 1..) = (&mut reader)
-            .take(MAX_LINE_BYTES)
-            .read_until(b'\n', &mut line)
-            .await
-        {
+        let (mut reader, mut line) = (BufReader::new(pipe).take(MAX_LINE_BYTES), Vec::new());
+        while let Ok(read @ 1..) = reader.read_until(b'\n', &mut line).await {
             let is_flood = self.bytes.fetch_add(read, Ordering::Relaxed) > MAX_OUTPUT_BYTES;
-            if is_flood
-                || self
-                    .lines
-                    .send((stream, String::from_utf8_lossy(&line).into_owned()))
-                    .await
-                    .is_err()
-            {
+            let text = String::from_utf8_lossy(&line).into_owned();
+            if is_flood || self.lines.send((stream, text)).await.is_err() {
                 return;
             }
+            reader.set_limit(MAX_LINE_BYTES);
             line.clear();
         }
     }

@@ -89,12 +89,27 @@ impl TestResult {
         test
     }
 
+    pub(super) fn unloaded(error: &str) -> Self {
+        Self::failed(Self::LOADING, Stage::Load, error)
+    }
+
+    /// With the file, line and column that declare it, if all are known.
+    pub(super) fn at(mut self, file: Option<&RelPath>, place: Option<(usize, usize)>) -> Self {
+        let place = file.cloned().zip(place);
+        self.declared_at = place.map(|(path, (line, column))| Location { path, line, column });
+        self
+    }
+
     /// Stands for the tests of a suite that ended while none was known to be running.
     pub fn cut_off() -> Self {
         Self {
             stage: Stage::Load,
             ..Self::new("(between tests)", Status::Unfinished)
         }
+    }
+
+    pub(super) fn is_loading(&self) -> bool {
+        self.stage == Stage::Load
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -112,12 +127,30 @@ impl TestResult {
 }
 
 impl SuiteResult {
+    pub(super) fn new(tests: Vec<TestResult>, ending: SuiteEnding, elapsed: Duration) -> Self {
+        Self {
+            tests,
+            ending,
+            elapsed,
+        }
+    }
+
     /// The result of a suite that has no tests.
     pub(super) fn empty() -> Self {
-        Self {
-            ending: SuiteEnding::Complete,
-            ..Self::default()
+        Self::new(Vec::new(), SuiteEnding::Complete, Duration::ZERO)
+    }
+
+    pub(super) fn for_each_of<'a>(&self, suites: impl IntoIterator<Item = &'a RelPath>) -> Results {
+        let paths = suites.into_iter().cloned();
+        paths.map(|suite| (suite, self.clone())).collect()
+    }
+
+    /// Adds a test. One that never ended gives the suite that `ending`.
+    pub(super) fn add(&mut self, test: TestResult, ending: SuiteEnding) {
+        if test.is_unfinished() {
+            self.ending = ending;
         }
+        self.tests.push(test);
     }
 
     /// Adds another part of the same suite, such as a shard.
@@ -147,9 +180,8 @@ impl SuiteResult {
 
     /// Whether all that is known is a command's exit code, which does not show that every test ran.
     pub fn is_only_an_exit_code(&self) -> bool {
-        self.tests
-            .iter()
-            .any(|test| test.name.ends_with(TestResult::EXIT_CODE))
+        let mut tests = self.tests.iter();
+        tests.any(|test| test.name.ends_with(TestResult::EXIT_CODE))
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
@@ -157,11 +189,8 @@ impl SuiteResult {
     }
 
     pub fn names_with(&self, status: Status) -> impl Iterator<Item = &str> {
-        let tests = self
-            .tests
-            .iter()
-            .filter(move |test| test.stage == Stage::Test && test.status == status);
-        tests.map(|test| test.name.as_str())
+        let fits = move |test: &&TestResult| test.is_real() && test.status == status;
+        self.tests.iter().filter(fits).map(|test| &*test.name)
     }
 
     /// Flutter kills its compiler after a compile error, and the next suite can take the blame.

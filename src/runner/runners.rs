@@ -1,6 +1,9 @@
 //! The runners and suites of all the project's packages.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use anyhow::{Result, ensure};
 use camino::Utf8Path;
@@ -76,15 +79,11 @@ fn all_suites(project: &Project, code: &Codebase, settings: &Settings) -> Result
             }
         }
     }
-    for (package, suite) in foreign
-        .into_iter()
-        .filter(|_| settings.custom_test_command.is_none())
-    {
+    let has_own_command = settings.custom_test_command.is_some();
+    for (package, suite) in foreign.into_iter().filter(|_| !has_own_command) {
+        let owner = code.package_of(&suite);
         ensure!(
-            all.contains(&suite)
-                && code
-                    .package_of(&suite)
-                    .is_some_and(|owner| owner.is_selected),
+            all.contains(&suite) && owner.is_some_and(|owner| owner.is_selected),
             "`{} test` in {} also runs {suite}, which lies outside that package; \
              list it under `exclude`, or set `customTestCommand`",
             package.tool,
@@ -106,78 +105,52 @@ impl Runners {
     /// Fails if a package that the user asked for cannot run its tests.
     pub fn new(project: &Project, code: &Codebase, settings: &Settings) -> Result<Self> {
         let all = all_suites(project, code, settings)?;
-        let (wanted, excluded): (Vec<_>, Vec<_>) = all
-            .iter()
-            .cloned()
-            .partition(|suite| settings.wants_suite(suite));
+        let is_wanted = |suite: &RelPath| settings.wants_suite(suite);
+        let (wanted, excluded): (Vec<_>, Vec<_>) = all.iter().cloned().partition(is_wanted);
+        let every = BTreeSet::from_iter(all);
         let expected = |package: &Package, suites: &[RelPath]| {
-            let mut expected = ExpectedSuites {
+            let suites = BTreeSet::from_iter(suites.iter().cloned());
+            ExpectedSuites {
                 manifest: package.manifest.clone(),
-                suites: suites.iter().cloned().collect(),
-                ignored: all.iter().cloned().collect(),
+                ignored: &every - &suites,
                 excluded: excluded.iter().cloned().collect(),
-            };
-            expected
-                .ignored
-                .retain(|suite| !expected.suites.contains(suite));
-            expected
+                suites,
+            }
         };
 
         let mut runners = Self::default();
-        runners.unrunnable.extend(
-            excluded
-                .iter()
-                .map(|suite| (suite.clone(), Unrunnable::Excluded)),
-        );
-        if let Some((command, home)) = settings
-            .custom_test_command
-            .as_ref()
-            .zip(project.selected_packages().next())
-        {
-            let command = CommandLine([command.0.clone(), settings.test_args.clone()].concat());
-            let expected = expected(home, &wanted);
+        runners.leave_out(&excluded, &Unrunnable::Excluded);
+        let first = project.selected_packages().next();
+        if let Some((command, home)) = settings.custom_test_command.as_ref().zip(first) {
             for package in project.selected_packages() {
                 Resolution::if_any(&project.root, package)?;
             }
-            runners
-                .resolutions
-                .extend(Resolution::nearest(&home.folder.on_disk(&project.root)));
+            let resolution = Resolution::nearest(&home.folder.on_disk(&project.root));
+            runners.resolutions.extend(resolution);
             runners.filters_tests = true;
-            runners.add(
-                expected.all(),
-                Runner::Custom(custom::Runner {
-                    command,
-                    folder: project.home.clone(),
-                    expected,
-                    code: code.clone(),
-                }),
-            );
+            let runner = custom::Runner {
+                command: CommandLine([command.0.clone(), settings.test_args.clone()].concat()),
+                folder: project.home.clone(),
+                expected: expected(home, &wanted),
+                code: code.clone(),
+            };
+            runners.add(runner.expected.all(), Runner::Custom(runner));
             return Ok(runners);
         }
 
         let mut scripts = node::Runner::new(&project.root, code, &settings.test_args);
-        let owners = project
-            .packages
-            .iter()
-            .filter(|package| scripts.plan.has_runner(package))
-            .collect_vec();
+        let has_runner = |package: &&Package| scripts.pipeline.has_runner(package);
+        let owners = project.packages.iter().filter(has_runner).collect_vec();
         let owner_of = |suite: &RelPath| {
-            let above = owners
-                .iter()
-                .filter(|package| suite.is_under(&package.folder));
-            above
-                .max_by_key(|package| package.folder.as_str().len())
-                .copied()
-                .or(code.package_of(suite))
+            let above = owners.iter().filter(|owner| suite.is_under(&owner.folder));
+            let nearest = above.max_by_key(|owner| owner.folder.as_str().len());
+            nearest.copied().or(code.package_of(suite))
         };
         for package in &project.packages {
-            let suites = wanted
-                .iter()
-                .filter(|suite| owner_of(suite) == Some(package))
-                .cloned()
-                .collect_vec();
-            if suites.is_empty() && !scripts.plan.has_steps(package) && package.tool != Tool::Other
-            {
+            let mut suites = wanted.clone();
+            suites.retain(|suite| owner_of(suite) == Some(package));
+            let has_command = scripts.pipeline.has_steps(package) || package.tool == Tool::Other;
+            if suites.is_empty() && !has_command {
                 continue;
             }
             let added = if package.is_dart() {
@@ -187,10 +160,7 @@ impl Runners {
             };
             if let Err(error) = added {
                 ensure!(!package.is_selected, error);
-                let reason = Unrunnable::NotReady(format!("{error:#}"));
-                runners
-                    .unrunnable
-                    .extend(suites.into_iter().map(|suite| (suite, reason.clone())));
+                runners.leave_out(&suites, &Unrunnable::NotReady(format!("{error:#}")));
             }
         }
         if !scripts.suites().is_empty() {
@@ -230,25 +200,21 @@ impl Runners {
             settings.custom_test_command.is_none(),
             "`-d` cannot be used with `customTestCommand`"
         );
-        let arguments = [
-            &settings.test_args[..],
-            &["-d".to_owned(), device.to_owned()],
-        ]
-        .concat();
-        for package in project
-            .selected_packages()
-            .filter(|package| package.tool == Tool::Flutter)
-        {
-            let suites = code
-                .integration_suites(package)
-                .filter(|suite| settings.wants_suite(suite))
-                .cloned()
-                .collect_vec();
-            if !suites.is_empty() {
+        let mut arguments = settings.test_args.clone();
+        arguments.extend(["-d", device].map(str::to_owned));
+        for package in project.selected_packages() {
+            let mut suites = code.integration_suites(package).cloned().collect_vec();
+            suites.retain(|suite| settings.wants_suite(suite));
+            if package.tool == Tool::Flutter && !suites.is_empty() {
                 self.add_dart(project, code, package, &suites, &arguments)?;
             }
         }
         Ok(())
+    }
+
+    fn leave_out(&mut self, suites: &[RelPath], reason: &Unrunnable) {
+        let left_out = suites.iter().map(|suite| (suite.clone(), reason.clone()));
+        self.unrunnable.extend(left_out);
     }
 
     fn add(&mut self, suites: Vec<RelPath>, runner: Runner) {
@@ -270,9 +236,7 @@ impl Runners {
 
     /// Whether the runners choose their own suites, so that a known one may turn out to have no tests.
     pub fn choose_own_suites(&self) -> bool {
-        self.all
-            .iter()
-            .any(|runner| !matches!(runner, Runner::Dart(_)))
+        !self.all.iter().all(|one| matches!(one, Runner::Dart(_)))
     }
 
     /// Each package, by its manifest, whose tests see `patch` only after something that the user's command does not do.
@@ -284,7 +248,7 @@ impl Runners {
         self.all.iter().flat_map(of_runner).collect()
     }
 
-    /// How long a run of suites should take, given the `elapsed` of each. A custom command gives each suite the whole run's.
+    /// How long a run of suites should take, given the `elapsed` of each. A runner that chooses its own reports a whole run's.
     pub fn expected_time(&self, elapsed: impl Iterator<Item = Duration>) -> Duration {
         if self.choose_own_suites() {
             elapsed.max().unwrap_or_default()
@@ -296,10 +260,8 @@ impl Runners {
     /// The results of `suites`, and of any others that had to run with them.
     pub async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
         let mut results = Results::new();
-        let by_runner = suites
-            .iter()
-            .filter_map(|suite| Some((*self.runner_of.get(suite)?, suite.clone())))
-            .into_group_map();
+        let with_runner = |suite: &RelPath| Some((*self.runner_of.get(suite)?, suite.clone()));
+        let by_runner = suites.iter().filter_map(with_runner).into_group_map();
         for (index, suites) in by_runner.into_iter().sorted() {
             results.extend(match &self.all[index] {
                 Runner::Dart(runner) => runner.run(&suites, job).await?,

@@ -52,7 +52,7 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(code: &'a Codebase, sources: &[&'a Source]) -> Self {
-        let signs = || Role::LookupSign.every_name();
+        let signs = || Role::LookupSign.all();
         let may_find = |source: &&&Source| signs().any(|sign| source.text().contains(sign));
         let files = sources.par_iter().filter(may_find);
         let names = files.flat_map_iter(|source| source.declared_names());

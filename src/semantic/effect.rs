@@ -69,6 +69,10 @@ impl Ability {
 }
 
 impl Effect {
+    pub(super) fn is_chance(self) -> bool {
+        matches!(self, Self::Clock | Self::Calendar | Self::Luck)
+    }
+
     /// Completes a sentence that starts with "which".
     pub fn predicate(self) -> &'static str {
         match self {

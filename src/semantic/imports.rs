@@ -1,10 +1,10 @@
 //! The import graph: which files each file names, and so what can affect it.
 
-use std::{collections::BTreeSet, iter};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Target, dart, javascript};
+use super::{Target, room::Room};
 use crate::{
     path::RelPath,
     project::Codebase,
@@ -21,15 +21,12 @@ pub struct Closure {
 
 impl Codebase {
     pub fn resolve(&self, from: &RelPath, uri: &str) -> Target {
-        match Language::of(from) {
-            Some(Language::JavaScript) => self.resolve_module(from, uri),
-            Some(Language::Dart) | None => dart::uri::resolve(self, from, uri),
-        }
+        (Room::of_language(Language::of(from)).resolve)(self, from, uri)
     }
 
     /// Where Node would look, even for a `from` that is no script.
     pub fn resolve_module(&self, from: &RelPath, specifier: &str) -> Target {
-        javascript::modules::resolve(self, from, specifier)
+        (Room::of_language(Some(Language::JavaScript)).resolve)(self, from, specifier)
     }
 
     /// The project file that a URI names, if it exists.
@@ -43,29 +40,19 @@ impl Codebase {
     /// The `package:` URI of a file under some `lib/`.
     pub fn package_uri(&self, path: &RelPath) -> Option<String> {
         let package = self.package_of(path)?;
-        Some(format!(
-            "package:{}/{}",
-            package.name,
-            path.strip_folder(&package.lib())?
-        ))
+        let inside = path.strip_folder(&package.lib())?;
+        Some(format!("package:{}/{inside}", package.name))
     }
 
     /// Where a run of `suite` starts: the suite, and the nearest `flutter_test_config.dart`.
     /// Those nearer by that do not exist are listed too, since creating one would count.
     pub fn entry_points(&self, suite: &RelPath) -> Vec<RelPath> {
-        let package = self
-            .package_of(suite)
-            .map(|package| package.folder.clone())
-            .unwrap_or_default();
-        let folders = suite
-            .parent()
-            .ancestors()
-            .take_while(|folder| folder.is_under(&package));
+        let top = self.package_of(suite).map(|package| &package.folder);
+        let is_inside = |folder: &RelPath| top.is_none_or(|top| folder.is_under(top));
+        let folders = suite.parent().ancestors().take_while(is_inside);
         let configs = folders.map(|folder| folder.child("flutter_test_config.dart"));
-        configs
-            .take_while_inclusive(|config| !self.exists(config))
-            .chain([suite.clone()])
-            .collect()
+        let nearest = configs.take_while_inclusive(|config| !self.exists(config));
+        nearest.chain([suite.clone()]).collect()
     }
 
     /// Each URI that a file names, in any branch of any directive, with where it points.
@@ -86,10 +73,13 @@ impl Codebase {
                     self.exists(&path) || self.is_unseen(&path) || self.package_of(&path).is_none();
                 continue;
             };
-            for (_, target) in self.links(source) {
+            for (uri, target) in self.links(source) {
                 match target {
                     Target::File(next) => unvisited.push(next),
-                    Target::Unknown => closure.has_gaps = true,
+                    Target::Unknown => {
+                        tracing::debug!(%path, uri, "an import cannot be followed");
+                        closure.has_gaps = true;
+                    }
                     Target::Sdk(_) | Target::Dependency(_) => {}
                 }
             }
@@ -124,9 +114,11 @@ impl Codebase {
     /// A library and its parts, given any one of them.
     pub fn library_files<'a>(&'a self, source: &'a Source) -> Vec<&'a Source> {
         let library = self.library_of(source);
-        iter::once(library)
-            .chain(self.linked(library, DirectiveKind::Part))
-            .collect()
+        let mut files = vec![library];
+        for part in library.directives_of(DirectiveKind::Part) {
+            files.extend(self.resolve_source(library.path(), &part.uri));
+        }
+        files
     }
 }
 

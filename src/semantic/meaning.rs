@@ -4,7 +4,7 @@ use std::slice;
 
 use crate::{
     path::RelPath,
-    syntax::{Binding, Declaration, DeclarationKind, Node, Source},
+    syntax::{Binding, Declaration, DeclarationKind, Source},
 };
 
 /// Where a name is declared.
@@ -21,7 +21,7 @@ pub enum Meaning<'a> {
         /// The default URI of that import.
         switch: Option<&'a str>,
     },
-    /// In no scope of the project: in a library, which `Scopes::libraries` names, or else in a supertype.
+    /// In no scope of the project: in a library, which `Exports::libraries` names, or else in a supertype.
     Outside { prefix: Option<&'a str> },
     /// In the type of the value before its dot, or in an extension of that type.
     OfValue,
@@ -43,10 +43,8 @@ impl<'a> Meaning<'a> {
     }
 
     pub fn is_in_project(&self) -> bool {
-        matches!(
-            self,
-            Self::Local(_) | Self::Member(_) | Self::TopLevel { .. }
-        )
+        use Meaning::{Local, Member, TopLevel};
+        matches!(self, Local(_) | Member(_) | TopLevel { .. })
     }
 }
 
@@ -88,15 +86,14 @@ impl<'a> Symbol<'a> {
             Self::Name(name) => file.declares(name),
             Self::Member(name) => file.declares(name) && file.mentions("extension"),
         };
-        let root = may_declare.then(|| file.root()).flatten();
-        root.into_iter()
-            .flat_map(Node::declarations)
-            .filter(move |found| match self {
-                Self::Name(name) => found.name() == name,
-                Self::Member(name) => {
-                    found.kind() == DeclarationKind::Extension && found.member(name).is_some()
-                }
-            })
+        let is_wanted = move |found: &Declaration<'_>| match self {
+            Self::Name(name) => found.name() == name,
+            Self::Member(name) => {
+                found.kind() == DeclarationKind::Extension && found.member(name).is_some()
+            }
+        };
+        let declared = may_declare.then(|| file.top_level());
+        declared.into_iter().flatten().filter(is_wanted)
     }
 
     /// Whether an import's prefix suits the one that is written. An extension applies under any.

@@ -12,9 +12,8 @@ pub fn is_namesake(file: &RelPath, suite: &RelPath) -> bool {
 
 /// What a suite's name says that it tests.
 pub fn subject_of(suite: &RelPath) -> &str {
-    stem_of(suite)
-        .trim_end_matches("_test")
-        .trim_end_matches("-test")
+    let stem = stem_of(suite);
+    stem.trim_end_matches("_test").trim_end_matches("-test")
 }
 
 pub fn stem_of(path: &RelPath) -> &str {
@@ -24,8 +23,6 @@ pub fn stem_of(path: &RelPath) -> &str {
 /// Where the suite of a Dart source belongs, and where a generated one goes if that place is taken.
 pub fn suites_for(package: &Package, source: &RelPath) -> Option<[RelPath; 2]> {
     let stem = source.strip_folder(&package.lib())?.strip_suffix(".dart")?;
-    Some(
-        ["test", "generated_test"]
-            .map(|end| package.folder.child(&format!("test/{stem}_{end}.dart"))),
-    )
+    let suite = |end| package.folder.child(&format!("test/{stem}_{end}.dart"));
+    Some(["test", "generated_test"].map(suite))
 }

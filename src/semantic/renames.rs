@@ -23,10 +23,8 @@ struct Entry<'a> {
 impl History {
     /// What a type, member, function or parameter called `old` was lately renamed to.
     pub fn new_names(&self, old: &str) -> Vec<String> {
-        self.patches()
-            .flat_map(|patch| new_names(patch, old))
-            .unique()
-            .collect()
+        let names = self.patches().flat_map(|patch| new_names(patch, old));
+        names.unique().collect()
     }
 }
 
@@ -34,117 +32,73 @@ impl History {
 pub fn new_names(patch: &Patch, old: &str) -> Vec<String> {
     let source =
         |path: &RelPath, text: &Option<Arc<str>>| Some(Source::new(path.clone(), text.clone()?));
-    let loses_it = |change: &Change| {
-        let count = |text: &Option<Arc<str>>| {
-            text.iter()
-                .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
-                .filter(|word| *word == old)
-                .count()
-        };
-        change
-            .before
-            .as_ref()
-            .is_some_and(|text| text.contains(old))
-            && count(&change.after) < count(&change.before)
+    let count = |text: &Option<Arc<str>>| {
+        let text = text.as_deref().filter(|text| text.contains(old));
+        let is_mark = |c: char| !c.is_alphanumeric() && c != '_';
+        let words = text.unwrap_or_default().split(is_mark);
+        words.filter(|word| *word == old).count()
     };
+    let loses_name = |(_, change): &(_, &Change)| count(&change.after) < count(&change.before);
     let in_file = |(path, change): (&RelPath, &Change)| {
         // A class is often renamed together with its file.
-        let created = patch
-            .changes()
-            .filter(|(_, other)| other.before.is_none() && change.after.is_none());
-        let heirs = created
-            .chain([(path, change)])
-            .filter_map(|(path, change)| source(path, &change.after))
-            .collect_vec();
-        Some(successors(&source(path, &change.before)?, &heirs, old))
+        let may_replace = |(_, new): &(_, &Change)| new.before.is_none() && change.after.is_none();
+        let files = patch.changes().filter(may_replace).chain([(path, change)]);
+        let after = Vec::from_iter(files.filter_map(|(path, new)| source(path, &new.after)));
+        Some(successors(&source(path, &change.before)?, &after, old))
     };
-    patch
-        .changes()
-        .filter(|(_, change)| loses_it(change))
-        .filter_map(in_file)
-        .flatten()
-        .unique()
-        .collect()
+    let losing = patch.changes().filter(loses_name);
+    losing.filter_map(in_file).flatten().unique().collect()
 }
 
 /// In each scope that lost `old`, the new name whose declaration is most like it.
-fn successors(before: &Source, heirs: &[Source], old: &str) -> Vec<String> {
-    let after = scopes(heirs);
+fn successors(before: &Source, after: &[Source], old: &str) -> Vec<String> {
+    let after = scopes(after);
     let successor = |(scope, was): (String, Vec<Entry<'_>>)| {
         let is = after.get(&scope)?;
         let (gone, come) = (only_in(&was, is), only_in(is, &was));
         let rank = gone.iter().position(|entry| entry.name == old)?;
-        let likeness = |new: &Entry<'_>| {
-            similar::TextDiff::configure()
-                .diff_slices(&gone[rank].shape, &new.shape)
-                .ratio()
-        };
-        let rated = come
-            .iter()
-            .enumerate()
-            .map(|(index, new)| (index, likeness(new)));
-        let best = rated
-            .filter(|(_, likeness)| *likeness >= MIN_LIKENESS)
-            .max_set_by(|a, b| a.1.total_cmp(&b.1));
+        let (shape, differ) = (&gone[rank].shape, similar::TextDiff::configure());
+        let likeness = |new: &&Entry<'_>| differ.diff_slices(shape, &new.shape).ratio();
+        let rated = come.iter().map(likeness).enumerate();
+        let alike = rated.filter(|(_, likeness)| *likeness >= MIN_LIKENESS);
+        let best = alike.max_set_by(|a, b| a.1.total_cmp(&b.1));
         // Declarations that look alike, as fields of one type do, are told apart by their order.
+        let has_twin = gone.iter().filter(|other| other.shape == *shape).count() > 1;
         let is_clear = |index: usize| {
-            let has_twin = gone
-                .iter()
-                .filter(|other| other.shape == gone[rank].shape)
-                .count()
-                > 1;
             best.len() == 1 && !has_twin || gone.len() == come.len() && index == rank
         };
-        best.iter()
-            .find(|(index, _)| is_clear(*index))
-            .map(|(index, _)| come[*index].name.to_owned())
+        let (index, _) = best.iter().find(|(index, _)| is_clear(*index))?;
+        Some(come[*index].name.to_owned())
     };
-    scopes(std::slice::from_ref(before))
-        .into_iter()
-        .filter_map(successor)
-        .sorted()
-        .collect()
+    let before = scopes(std::slice::from_ref(before));
+    before.into_iter().filter_map(successor).sorted().collect()
 }
 
 fn only_in<'e, 'a>(these: &'e [Entry<'a>], those: &[Entry<'_>]) -> Vec<&'e Entry<'a>> {
-    let own = these
-        .iter()
-        .filter(|entry| those.iter().all(|other| other.name != entry.name));
+    let is_own = |entry: &&Entry<'_>| those.iter().all(|other| other.name != entry.name);
+    let own = these.iter().filter(is_own);
     // A getter and its setter are one name.
     own.unique_by(|entry| entry.name).collect()
 }
 
 /// The top level, each type and each parameter list, with the names in it.
 fn scopes(files: &[Source]) -> HashMap<String, Vec<Entry<'_>>> {
-    fn entry<'a>(node: Node<'a>, name: &'a str) -> Entry<'a> {
-        Entry {
-            name,
-            shape: node
-                .tokens()
-                .map(Node::text)
-                .map(|word| if word == name { "" } else { word })
-                .collect(),
+    let mut scopes: HashMap<String, Vec<Entry<'_>>> = HashMap::new();
+    let mut add = |scope: &str, node, name| {
+        let words = Node::tokens(node).map(Node::text);
+        let shape = Vec::from_iter(words.map(|word| if word == name { "" } else { word }));
+        let entries = scopes.entry(scope.to_owned()).or_default();
+        entries.push(Entry { name, shape });
+    };
+    for found in files.iter().flat_map(Source::declarations) {
+        let parameter_list = found.qualified_name() + "()";
+        for parameter in found.parameters() {
+            add(&parameter_list, parameter.node, parameter.name);
         }
+        let owner = found.owner().map_or("", Declaration::name);
+        add(owner, found.node(), found.name());
     }
-    let entries = files
-        .iter()
-        .flat_map(Source::declarations)
-        .flat_map(|found| {
-            let own = (
-                found.owner().map_or("", Declaration::name).to_owned(),
-                entry(found.node(), found.name()),
-            );
-            let parameters = found.parameters().into_iter();
-            parameters
-                .map(move |parameter| {
-                    (
-                        found.qualified_name() + "()",
-                        entry(parameter.node, parameter.name),
-                    )
-                })
-                .chain([own])
-        });
-    entries.into_group_map()
+    scopes
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! What a file is for.
 
-use super::{Names, Target, dart, javascript};
+use super::{Names, STEPS_SUFFIX, Target, dart, javascript};
 use crate::{
     path::RelPath,
-    project::Codebase,
-    syntax::{Language, Source},
+    project::{Codebase, Package},
+    syntax::{DirectiveKind, Language, Source},
 };
 
 const TEST_PACKAGES: Names = Names(
@@ -29,14 +29,10 @@ impl Codebase {
     pub fn feeds_generator(&self, path: &RelPath) -> bool {
         let has_generated_part = self.source(path).is_some_and(|source| {
             let library = self.library_of(source);
-            let mut parts = library.directives_of(crate::syntax::DirectiveKind::Part);
-            parts.any(|part| {
-                library
-                    .path()
-                    .parent()
-                    .join(&part.uri)
-                    .is_ok_and(|part| self.is_generated(&part))
-            })
+            let folder = library.path().parent();
+            let parts = library.directives_of(DirectiveKind::Part);
+            let mut paths = parts.filter_map(|part| folder.join(&part.uri).ok());
+            paths.any(|part| self.is_generated(&part))
         });
         has_generated_part || path.extension() == Some("arb")
     }
@@ -62,10 +58,8 @@ impl Codebase {
 
     /// Whether `package:name` is for tests, as seen from the file at `path`. For a testing library, it is not.
     pub fn is_test_package(&self, path: &RelPath, name: &str) -> bool {
-        TEST_PACKAGES.has(name)
-            && self
-                .package_of(path)
-                .is_none_or(|own| !own.dependencies.contains(name))
+        let is_shipped = |own: &Package| own.dependencies.contains(name);
+        TEST_PACKAGES.has(name) && !self.package_of(path).is_some_and(is_shipped)
     }
 
     /// Whether a code generator writes the file. It need not exist.
@@ -73,13 +67,43 @@ impl Codebase {
         let inside_node_package = javascript::role::inside_package(self, path);
         inside_node_package.is_some_and(|inside| javascript::role::is_generated(&inside))
             || dart::role::is_generated(path)
-            || Language::of(path)
-                .and_then(|_| self.source(path))
-                .is_some_and(has_generated_header)
+            || Language::of(path).is_some() && self.source(path).is_some_and(has_generated_header)
+    }
+
+    pub fn is_goal_support(&self, path: &RelPath) -> bool {
+        self.package_of(path).map(Package::goal_support).as_ref() == Some(path)
+    }
+
+    pub fn is_steps_file(&self, path: &RelPath) -> bool {
+        let suite = path.as_str().strip_suffix(STEPS_SUFFIX);
+        suite.is_some_and(|suite| suite.ends_with("_test")) && self.is_test_code(path)
+    }
+
+    /// Whether `explore` writes the file. It need not exist.
+    pub fn is_goal_file(&self, path: &RelPath) -> bool {
+        self.is_goal_support(path) || self.is_steps_file(path)
+    }
+
+    /// Whether a suite imports the support file, however indirectly.
+    pub fn has_goals(&self, suite: &RelPath) -> bool {
+        let support = self.package_of(suite).map(Package::goal_support);
+        support.is_some_and(|support| {
+            self.exists(&support) && self.closure([suite.clone()]).files.contains(&support)
+        })
+    }
+
+    /// The suites that Flutter runs only on a device.
+    pub fn integration_suites(&self, of: &Package) -> impl Iterator<Item = &RelPath> + use<'_> {
+        let folder = of.integration_tests();
+        self.paths()
+            .filter(move |path| path.is_under(&folder) && path.as_str().ends_with("_test.dart"))
     }
 
     fn imports_test_package(&self, source: &Source) -> bool {
-        let is_for_tests = |(_, target)| matches!(target, Target::Dependency(name) if self.is_test_package(source.path(), &name));
+        let is_for_tests = |(_, target)| match target {
+            Target::Dependency(name) => self.is_test_package(source.path(), &name),
+            _ => false,
+        };
         // The text rules out most files without a parse.
         let after_scheme = source.text().split("package:").skip(1);
         let mut named = after_scheme.filter_map(|rest| rest.split('/').next());
@@ -88,18 +112,11 @@ impl Codebase {
 }
 
 fn has_generated_header(source: &Source) -> bool {
-    let lines = source
-        .text()
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .take(HEADER_LINES);
-    let header = lines
-        .filter(|line| line.starts_with(['/', ' ', '*']))
-        .collect::<String>()
-        .to_lowercase();
-    [GENERATED_MARKS, HANDS_OFF_MARKS]
-        .iter()
-        .all(|marks| marks.iter().any(|mark| header.contains(mark)))
+    let lines = source.text().trim_start_matches('\u{feff}').lines();
+    let is_comment = |line: &&str| line.starts_with(['/', ' ', '*']);
+    let header = String::from_iter(lines.take(HEADER_LINES).filter(is_comment)).to_lowercase();
+    let has_any = |marks: &[&str]| marks.iter().any(|mark| header.contains(mark));
+    has_any(GENERATED_MARKS) && has_any(HANDS_OFF_MARKS)
 }
 
 #[cfg(test)]

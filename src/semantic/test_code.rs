@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::{
     path::Location,
     project::Codebase,
-    syntax::{Call, Kind, Node, TestBlockKind},
+    syntax::{Call, Declaration, Kind, Node, TestBlockKind},
 };
 
 impl Codebase {
@@ -18,38 +18,25 @@ impl Codebase {
         let Some(test) = start.enclosing_calls().next().map(Call::node) else {
             return Vec::new();
         };
-        let in_blocks = test
-            .ancestors()
-            .filter(|node| node.is(Kind::Block))
-            .flat_map(Node::children);
-        let in_file = test
-            .enclosing(Kind::File)
-            .into_iter()
-            .flat_map(Node::children);
-        let around =
-            in_blocks.chain(in_file.filter(|statement| statement.is(Kind::ExpressionStatement)));
-        let (mut unused, others): (Vec<_>, Vec<_>) = around
-            .filter(|statement| !statement.contains(test))
-            .partition(|node| !node.declared().is_empty());
+        let beside = |kind: Kind| {
+            let holders = test.ancestors().filter(move |node| node.is(kind));
+            let parts = holders.flat_map(Node::children);
+            parts.filter(move |part| !part.contains(test))
+        };
+        let in_file = beside(Kind::File).filter(|part| part.is(Kind::ExpressionStatement));
+        let around = beside(Kind::Block).chain(in_file);
+        let (others, mut unused): (Vec<_>, Vec<_>) =
+            around.partition(|node| node.declared().is_empty());
 
         let mut nodes = vec![test];
         nodes.extend(others.into_iter().filter(|statement| is_set_up(*statement)));
         // A loop that registers the test supplies its inputs.
-        let loops = test.ancestors().filter(|node| node.is(Kind::Loop));
-        nodes.extend(
-            loops
-                .flat_map(Node::children)
-                .filter(|part| !part.contains(test)),
-        );
+        nodes.extend(beside(Kind::Loop));
         let mut next = 0;
         while let Some(node) = nodes.get(next) {
             let names: HashSet<&str> = node.identifiers().map(Node::text).collect();
-            nodes.extend(unused.extract_if(.., |local| {
-                local
-                    .declared()
-                    .iter()
-                    .any(|found| names.contains(found.name()))
-            }));
+            let is_used = |found: &Declaration<'_>| names.contains(found.name());
+            nodes.extend(unused.extract_if(.., |local| local.declared().iter().any(is_used)));
             next += 1;
         }
         nodes
@@ -58,12 +45,10 @@ impl Codebase {
 
 /// A hook, or a statement such as `ensureInitialized()` that runs while tests are registered.
 fn is_set_up(statement: Node<'_>) -> bool {
+    let describes = |call: Call<'_>| call.positional(0).map(Node::kind) == Some(Kind::String);
     match statement.test_blocks().next() {
         Some(block) => !matches!(block.kind, TestBlockKind::Test | TestBlockKind::Group),
         // A call with a description is the project's own way to declare a test.
-        None => !statement.calls().any(|call| {
-            call.positional(0)
-                .is_some_and(|first| first.is(Kind::String))
-        }),
+        None => !statement.calls().any(describes),
     }
 }

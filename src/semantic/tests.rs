@@ -1,7 +1,10 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::testing::{codebase, path, resolved};
+use crate::{
+    syntax::Node,
+    testing::{codebase, path, resolved},
+};
 
 /// Where each `x` of a file is declared. Both ways of asking must agree.
 fn homes(file: &str, text: &str, others: &[(&str, &str)]) -> String {
@@ -140,6 +143,7 @@ fn an_outside_name_is_traced_to_the_file_that_declares_it() {
     );
     let (uri, export) = &model
         .scopes
+        .exports
         .libraries(file, Some("b"), Symbol::Name("verify"))[0];
     assert_eq!(
         (*uri, export.origin.as_str()),
@@ -148,6 +152,7 @@ fn an_outside_name_is_traced_to_the_file_that_declares_it() {
     assert!(
         model
             .scopes
+            .exports
             .libraries(file, None, Symbol::Name("verify"))
             .is_empty()
     );

@@ -32,11 +32,9 @@ pub fn uses_of<'a>(
     name: &'a str,
     among: impl Fn(&RelPath) -> bool + Sync,
 ) -> impl Iterator<Item = Node<'a>> {
-    let files = code.sources_where(|file| file.mentions(name) && among(file.path()));
-    let roots = files.into_iter().filter_map(Source::root);
-    roots
-        .flat_map(Node::identifiers)
-        .filter(move |used| used.text() == name)
+    let roots = code.roots_where(move |file| file.mentions(name) && among(file.path()));
+    let names = roots.flat_map(Node::identifiers);
+    names.filter(move |used| used.text() == name)
 }
 
 /// The declarations in `file` that name `callee`, or a member of a value that may be it.
@@ -45,13 +43,11 @@ pub fn callers<'a>(
     callee: Declaration<'a>,
     file: &'a Source,
 ) -> Vec<Declaration<'a>> {
+    // The name of a type also stands for its plain constructor.
+    let is_callee = |found: &Declaration<'a>| *found == callee || Some(*found) == callee.owner();
     let may_mean_callee = |used: Node<'a>| match model.meaning(used) {
         Meaning::OfValue | Meaning::Outside { .. } => true,
-        // The name of a type also stands for its plain constructor.
-        meaning => [Some(callee), callee.owner()]
-            .iter()
-            .flatten()
-            .any(|wanted| meaning.declarations().contains(wanted)),
+        meaning => meaning.declarations().iter().any(is_callee),
     };
     let names = file.root().into_iter().flat_map(Node::identifiers);
     let uses = names.filter(|used| {

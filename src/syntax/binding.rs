@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Call, Declaration, DeclarationKind, Field, Function, Kind, Node, Parameter};
+use super::{Declaration, DeclarationKind, Field, Function, Kind, Node, Parameter};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Binding<'a> {
@@ -54,12 +54,10 @@ impl<'a> Binding<'a> {
     }
 
     pub fn variable(self) -> Option<Declaration<'a>> {
-        match self {
-            Self::Declared(declaration) if declaration.kind() == DeclarationKind::Variable => {
-                Some(declaration)
-            }
-            _ => None,
-        }
+        let Self::Declared(declaration) = self else {
+            return None;
+        };
+        (declaration.kind() == DeclarationKind::Variable).then_some(declaration)
     }
 }
 
@@ -82,10 +80,8 @@ impl<'a> Node<'a> {
             Kind::TypeDeclaration => {
                 let members = self.declared().into_iter().flat_map(Declaration::members);
                 let body = self.field(Field::Body).unwrap_or(self);
-                members
-                    .map(Binding::Declared)
-                    .map(within(body.range()))
-                    .collect()
+                let members = members.map(Binding::Declared);
+                members.map(within(body.range())).collect()
             }
             Kind::SwitchCase => {
                 let matched = self.pattern_variables().map(within(self.range()));
@@ -96,9 +92,8 @@ impl<'a> Node<'a> {
                 let in_javascript = self.grammar_field("kind").and(self.field(Field::Left));
                 let element = self.field(Field::Name).or(in_javascript).map(variable);
                 let elements = element.into_iter().chain(self.pattern_variables());
-                declared()
-                    .chain(elements.map(within(body.range())))
-                    .collect()
+                let elements = elements.map(within(body.range()));
+                declared().chain(elements).collect()
             }
             Kind::If => {
                 let end = |field| self.field(field).unwrap_or(self).range().end;
@@ -115,19 +110,12 @@ impl<'a> Node<'a> {
             }
             Kind::Closure | Kind::Member | Kind::FunctionDeclaration => {
                 let function = self.as_function();
-                let parameters = match function {
-                    Some(function) => function.parameters(),
-                    None => self
-                        .declared()
-                        .pop()
-                        .map(Declaration::parameters)
-                        .unwrap_or_default(),
-                };
+                let bodiless = || Some(self.declared().pop()?.parameters());
+                let parameters = function.map(Function::parameters).or_else(bodiless);
+                let parameters = parameters.unwrap_or_default();
                 // A default value does not see the parameters, and a constructor's initialisers do.
-                let last = parameters
-                    .last()
-                    .map(|last| last.default_value().unwrap_or(last.node));
-                let start = last.unwrap_or(self).range().end;
+                let ending = |last: &Parameter<'a>| last.default_value().unwrap_or(last.node);
+                let start = parameters.last().map_or(self, ending).range().end;
                 let bindings = parameters.into_iter().map(|parameter| match function {
                     Some(function) => Binding::Parameter(parameter, function),
                     None => Binding::Bound(parameter.name, parameter.node),
@@ -169,9 +157,8 @@ impl<'a> Node<'a> {
         let is_ready = move |scoped: &Scoped<'_>| {
             !scoped.scope.is(Kind::Block) || scoped.binding.node().range().end <= self.range().start
         };
-        self.in_scope()
-            .filter(is_ready)
-            .map(|scoped| scoped.binding)
+        let ready = self.in_scope().filter(is_ready);
+        ready.map(|scoped| scoped.binding)
     }
 
     /// Whether this name is being declared, not used.
@@ -195,22 +182,19 @@ impl<'a> Node<'a> {
 
     /// The values that `name = value` or `this.name = value` assigns anywhere in this node.
     pub fn assignments_to(self, name: &str) -> impl Iterator<Item = Self> {
-        let sets_it = move |assignment: &Self| {
-            let target = assignment.field(Field::Left).and_then(Node::last_name);
-            target.is_some_and(|target| {
-                target.text() == name && target.qualifier().is_none_or(|owner| owner.is(Kind::This))
-            })
+        let assigned = move |assignment: Self| {
+            let target = assignment.field(Field::Left)?.last_name()?;
+            let is_own = || target.qualifier().is_none_or(|owner| owner.is(Kind::This));
+            (target.text() == name && is_own()).then(|| assignment.field(Field::Right))?
         };
         let assignments = self.descendants().filter(|node| node.is(Kind::Assignment));
-        assignments
-            .filter(sets_it)
-            .filter_map(|assignment| assignment.field(Field::Right))
+        assignments.filter_map(assigned)
     }
 
     fn declared_by_statement(self) -> impl Iterator<Item = Binding<'a>> {
-        let pattern = Some(self)
-            .filter(|statement| statement.is(Kind::VariableDeclaration))
-            .and_then(|statement| statement.grammar_child(&["pattern_variable_declaration"]));
+        let statement = self.if_kind(Kind::VariableDeclaration);
+        let pattern =
+            statement.and_then(|own| own.grammar_child(&["pattern_variable_declaration"]));
         let declared = self.declared().into_iter().map(Binding::Declared);
         declared.chain(pattern.into_iter().flat_map(Node::pattern_variables))
     }
@@ -218,30 +202,14 @@ impl<'a> Node<'a> {
     /// The variables of the Dart patterns among this node's children.
     fn pattern_variables(self) -> impl Iterator<Item = Binding<'a>> {
         let patterns = self.children().filter(|child| child.is(Kind::Pattern));
-        patterns
-            .flat_map(Node::descendants)
-            .filter(|part| part.grammar_kind() == "variable_pattern")
-            .filter_map(|part| part.field(Field::Name))
-            .map(variable)
+        let parts = patterns.flat_map(Node::descendants);
+        let variables = parts.filter(|part| part.grammar_kind() == "variable_pattern");
+        variables.filter_map(|part| part.field(Field::Name).map(variable))
     }
 }
 
 fn variable(name: Node<'_>) -> Binding<'_> {
     Binding::Bound(name.text(), name)
-}
-
-impl<'a> Call<'a> {
-    /// The argument that this call passes for the parameter `name` among `parameters`.
-    pub fn argument_for(self, name: &str, parameters: &[Parameter<'_>]) -> Option<Node<'a>> {
-        let index = parameters
-            .iter()
-            .position(|parameter| parameter.name == name)?;
-        if parameters[index].is_named {
-            self.named(name)
-        } else {
-            self.positional(index)
-        }
-    }
 }
 
 #[cfg(test)]

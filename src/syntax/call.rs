@@ -1,6 +1,6 @@
 //! Calls of functions, methods and constructors, however the grammar spells them.
 
-use super::{Field, Kind, Node};
+use super::{Field, Kind, Node, Parameter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Call<'a>(Node<'a>);
@@ -62,25 +62,15 @@ impl<'a> Call<'a> {
     /// They start after any part that is not a name, so `f().g.h()` gives `["g", "h"]`.
     pub fn names(self) -> Vec<&'a str> {
         let Some(function) = self.function() else {
-            return self
-                .constructor_names()
-                .into_iter()
-                .map(Node::text)
-                .collect();
+            return Vec::from_iter(self.constructor_names().into_iter().map(Node::text));
         };
-        let steps = std::iter::successors(Some(function), |node| {
-            node.field(Field::Object).filter(|_| node.is(Kind::Access))
-        });
-        let mut names: Vec<_> = steps
-            .filter_map(|node| {
-                if node.is(Kind::Identifier) {
-                    Some(node)
-                } else {
-                    node.field(Field::Property)
-                }
-            })
-            .map(Node::text)
-            .collect();
+        let object = |node: &Node<'a>| node.if_kind(Kind::Access)?.field(Field::Object);
+        let name = |node: Node<'a>| {
+            node.if_kind(Kind::Identifier)
+                .or(node.field(Field::Property))
+        };
+        let steps = std::iter::successors(Some(function), object);
+        let mut names: Vec<_> = steps.filter_map(name).map(Node::text).collect();
         names.reverse();
         names
     }
@@ -89,24 +79,18 @@ impl<'a> Call<'a> {
     /// `Provider` in `Provider()`, `p.Provider.value()` and `Provider.of()`.
     pub fn class_name(self) -> Option<&'a str> {
         let is_class = |name: &&str| {
-            name.trim_start_matches(['_', '$'])
-                .starts_with(char::is_uppercase)
+            let name = name.trim_start_matches(['_', '$']);
+            name.starts_with(char::is_uppercase)
         };
         self.names().into_iter().rev().take(2).find(is_class)
     }
 
     /// The `<…>` of the call.
     pub fn type_arguments(self) -> Option<Node<'a>> {
-        let holders = [
-            Some(self.0),
-            self.0.grammar_field("function"),
-            self.0.child(Kind::Type),
-        ];
-        holders
-            .into_iter()
-            .flatten()
-            .filter(|holder| *holder == self.0 || !holder.is(Kind::Call))
-            .find_map(|holder| holder.child(Kind::TypeArguments))
+        let callee = self.0.grammar_field("function");
+        let callee = callee.filter(|callee| !callee.is(Kind::Call));
+        let mut holders = [Some(self.0), callee, self.0.child(Kind::Type)].into_iter();
+        holders.find_map(|holder| holder?.child(Kind::TypeArguments))
     }
 
     pub fn const_keyword(self) -> Option<Node<'a>> {
@@ -120,46 +104,47 @@ impl<'a> Call<'a> {
 
     pub fn arguments(self) -> impl Iterator<Item = Argument<'a>> {
         self.argument_list().children().filter_map(|node| {
-            if !node.is(Kind::NamedArgument) {
-                return Some(Argument {
-                    node,
-                    label: None,
-                    value: node,
-                });
-            }
-            let label = node.identifiers().next()?.text();
-            Some(Argument {
-                node,
-                label: Some(label),
-                value: node.children().nth(1)?,
-            })
+            let (label, value) = match node.kind() {
+                Kind::NamedArgument => (Some(node.identifiers().next()?), node.children().nth(1)?),
+                _ => (None, node),
+            };
+            let label = label.map(Node::text);
+            Some(Argument { node, label, value })
         })
     }
 
     pub fn positional(self, index: usize) -> Option<Node<'a>> {
-        self.arguments()
-            .filter(|argument| argument.label.is_none())
-            .nth(index)
-            .map(|argument| argument.value)
+        self.labelled(None).nth(index)
     }
 
     pub fn named(self, label: &str) -> Option<Node<'a>> {
-        self.arguments()
-            .find(|argument| argument.label == Some(label))
-            .map(|argument| argument.value)
+        self.labelled(Some(label)).next()
+    }
+
+    /// The argument that this call passes for the parameter `name` among `parameters`.
+    pub fn argument_for(self, name: &str, parameters: &[Parameter<'_>]) -> Option<Node<'a>> {
+        let index = parameters.iter().position(|one| one.name == name)?;
+        if parameters[index].is_named {
+            self.named(name)
+        } else {
+            self.positional(index)
+        }
+    }
+
+    /// The values of the arguments with this label, or of those with none.
+    pub(super) fn labelled(self, label: Option<&str>) -> impl Iterator<Item = Node<'a>> {
+        let fitting = self.arguments().filter(move |one| one.label == label);
+        fitting.map(|argument| argument.value)
     }
 
     /// The expression being called, without type arguments.
     fn function(self) -> Option<Node<'a>> {
-        let function = self.0.grammar_field("function").or_else(|| {
-            self.0
-                .grammar_field("constructor")
-                .filter(|_| self.0.source().is_javascript())
-        })?;
-        if function.grammar_kind() == "instantiation_expression" {
-            function.grammar_field("function")
-        } else {
-            Some(function)
+        let in_javascript = self.0.source().is_javascript();
+        let constructor = || in_javascript.then(|| self.0.grammar_field("constructor"))?;
+        let function = self.0.grammar_field("function").or_else(constructor)?;
+        match function.grammar_kind() {
+            "instantiation_expression" => function.grammar_field("function"),
+            _ => Some(function),
         }
     }
 
@@ -167,10 +152,8 @@ impl<'a> Call<'a> {
     fn constructor_names(self) -> Vec<Node<'a>> {
         let outside_brackets =
             |node: Node<'_>| !matches!(node.kind(), Kind::Arguments | Kind::TypeArguments);
-        self.0
-            .descendants_entering(outside_brackets)
-            .filter(|node| node.is(Kind::Identifier))
-            .collect()
+        let parts = self.0.descendants_entering(outside_brackets);
+        parts.filter(|node| node.is(Kind::Identifier)).collect()
     }
 }
 

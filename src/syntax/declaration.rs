@@ -1,6 +1,7 @@
 //! Types, members, functions and variables.
 
 use super::{Field, Kind, Node, javascript::declaration as javascript};
+use crate::words::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DeclarationKind {
@@ -47,16 +48,9 @@ pub struct Parameter<'a> {
 
 impl<'a> Parameter<'a> {
     pub fn default_value(&self) -> Option<Node<'a>> {
-        let mut following = self
-            .node
-            .parent()?
-            .all_children()
-            .skip_while(|it| *it != self.node)
-            .skip(1);
-        following
-            .next()
-            .filter(|sign| sign.text() == "=")
-            .and(following.next())
+        let siblings = self.node.parent()?.all_children();
+        let mut following = siblings.skip_while(|part| *part != self.node).skip(1);
+        (following.next()?.text() == "=").then(|| following.next())?
     }
 
     /// What a caller writes before the colon: `this._clock` is passed as `clock`.
@@ -68,16 +62,16 @@ impl<'a> Parameter<'a> {
 impl<'a> Node<'a> {
     /// What this very node declares.
     pub fn declared(self) -> Vec<Declaration<'a>> {
+        let declaration = |(node, head, kind)| Declaration { node, head, kind };
         if self.source().is_javascript() {
-            return javascript::heads(self)
-                .into_iter()
-                .map(|(node, head, kind)| Declaration { node, head, kind })
-                .collect();
+            return Vec::from_iter(javascript::heads(self).into_iter().map(declaration));
         }
-        let declaration = |head, kind| Declaration {
-            node: self,
-            head,
-            kind,
+        let has_heads = || {
+            use Kind::{FunctionDeclaration, Member, VariableDeclaration};
+            matches!(
+                self.kind(),
+                Member | FunctionDeclaration | VariableDeclaration
+            )
         };
         let whole = match self.grammar_kind() {
             "class_declaration" | "extension_type_declaration" => DeclarationKind::Class,
@@ -86,19 +80,13 @@ impl<'a> Node<'a> {
             "extension_declaration" => DeclarationKind::Extension,
             "type_alias" => DeclarationKind::TypeAlias,
             "enum_entry" => DeclarationKind::EnumValue,
-            _ if matches!(
-                self.kind(),
-                Kind::Member | Kind::FunctionDeclaration | Kind::VariableDeclaration
-            ) =>
-            {
-                return self
-                    .header_parts()
-                    .filter_map(|head| Some(declaration(head, kind_of_head(head)?)))
-                    .collect();
+            _ if has_heads() => {
+                let of_head = |head| Some(declaration((self, head, kind_of_head(head)?)));
+                return self.header_parts().filter_map(of_head).collect();
             }
             _ => return Vec::new(),
         };
-        vec![declaration(self, whole)]
+        vec![declaration((self, self, whole))]
     }
 
     /// What the children of a file, type body or block declare.
@@ -116,11 +104,8 @@ impl<'a> Node<'a> {
     pub fn enclosing_declaration(self) -> Option<Declaration<'a>> {
         let is_outer = |node: &Self| node.is(Kind::Member) || node.is_top_level();
         let declared = self.ancestors().find(is_outer)?.declared();
-        declared
-            .iter()
-            .find(|found| found.head.contains(self))
-            .or(declared.first())
-            .copied()
+        let holding = declared.iter().find(|found| found.head.contains(self));
+        holding.or(declared.first()).copied()
     }
 
     /// The class, mixin, enum or extension that holds this node.
@@ -177,16 +162,12 @@ fn kind_of_head(head: Node<'_>) -> Option<DeclarationKind> {
 
 /// Without a return type, the grammar cannot tell `save() {}` from a constructor.
 fn is_untyped_method(head: Node<'_>) -> bool {
-    let name = head
-        .all_children()
-        .next()
-        .filter(|it| it.is(Kind::Identifier))
-        .map_or("", Node::text);
-    name.trim_start_matches(['_', '$'])
-        .starts_with(char::is_lowercase)
-        && head
-            .enclosing_type()
-            .is_some_and(|class| class.name() != name)
+    let first = head.all_children().next();
+    let first = first.filter(|first| first.is(Kind::Identifier));
+    let name = first.map_or("", Node::text);
+    let word = name.trim_start_matches(['_', '$']);
+    let is_other = |class: Declaration<'_>| class.name() != name;
+    word.starts_with(char::is_lowercase) && head.enclosing_type().is_some_and(is_other)
 }
 
 impl<'a> Declaration<'a> {
@@ -197,13 +178,14 @@ impl<'a> Declaration<'a> {
 
     /// The line on which the `///` comment above the declaration starts, or else its own first line.
     pub fn first_line_with_comment(self) -> usize {
+        self.node.line() - self.lines_above("///").count()
+    }
+
+    /// The lines directly above the declaration that start with the `mark` of a comment, nearest first.
+    pub fn lines_above(self, mark: &str) -> impl Iterator<Item = &'a str> {
         let before = &self.node.source().text()[..self.node.range().start];
-        self.node.line()
-            - before
-                .rsplit('\n')
-                .skip(1)
-                .take_while(|line| line.trim_start().starts_with("///"))
-                .count()
+        let lines = before.rsplit('\n').skip(1);
+        lines.take_while(move |line| line.trim_start().starts_with(mark))
     }
 
     pub fn kind(self) -> DeclarationKind {
@@ -219,19 +201,15 @@ impl<'a> Declaration<'a> {
         match self.kind {
             _ if self.is_javascript() => javascript::name(self.head),
             DeclarationKind::Constructor => {
-                let head = self
-                    .head
-                    .children()
-                    .take_while(|child| child.is(Kind::Identifier));
-                head.last()
+                let parts = self.head.children();
+                parts.take_while(|part| part.is(Kind::Identifier)).last()
             }
             _ if self.is_operator() => self.head.field(Field::Operator),
             _ => {
-                let holder = self.head.field(Field::Name).or_else(|| {
-                    self.head
-                        .grammar_child(&["mixin_application_class", "type_identifier"])
-                });
-                holder?.identifiers().next()
+                let holders = ["mixin_application_class", "type_identifier"];
+                let holder = self.head.field(Field::Name);
+                let holder = holder.or_else(|| self.head.grammar_child(&holders))?;
+                holder.identifiers().next()
             }
         }
     }
@@ -246,9 +224,7 @@ impl<'a> Declaration<'a> {
 
     /// The type that this is a member of.
     pub fn owner(self) -> Option<Self> {
-        self.node
-            .is(Kind::Member)
-            .then(|| self.node.enclosing_type())?
+        self.node.if_kind(Kind::Member)?.enclosing_type()
     }
 
     pub fn is_type(self) -> bool {
@@ -270,23 +246,20 @@ impl<'a> Declaration<'a> {
     /// Whether a keyword such as `const`, `static`, `abstract`, `late` or `factory` precedes the name.
     pub fn has_modifier(self, keyword: &str) -> bool {
         let name_start = self.name_node().unwrap_or(self.head).range().start;
-        self.node
-            .tokens()
-            .take_while(|token| token.range().start < name_start)
-            .any(|token| token.text() == keyword)
+        let is_before_name = |token: &Node<'_>| token.range().start < name_start;
+        let mut modifiers = self.node.tokens().take_while(is_before_name);
+        modifiers.any(|token| token.text() == keyword)
     }
 
     /// Its own, not those of its members or parameters.
     pub fn annotations(self) -> impl Iterator<Item = Node<'a>> {
-        let head = self
-            .node
-            .descendants()
-            .take_while(move |it| Some(*it) != self.name_node());
-        head.filter(|it| it.is(Kind::Annotation))
+        let (name, parts) = (self.name_node(), self.node.descendants());
+        let head = parts.take_while(move |part| Some(*part) != name);
+        head.filter(|part| part.is(Kind::Annotation))
     }
 
     pub fn is_override(self) -> bool {
-        self.annotations().any(|it| it.text() == "@override")
+        self.annotations().any(|mark| mark.text() == "@override")
     }
 
     /// Whether a type has no instances of its own.
@@ -305,32 +278,24 @@ impl<'a> Declaration<'a> {
         self.type_body().into_iter().flat_map(Node::declarations)
     }
 
+    pub fn members_of(self, kind: DeclarationKind) -> impl Iterator<Item = Self> {
+        self.members().filter(move |member| member.kind == kind)
+    }
+
     pub fn member(self, name: &str) -> Option<Self> {
         self.members().find(|member| member.name() == name)
     }
 
     /// The types after `extends`, `with`, `implements` and `on`, in that order.
     pub fn supertypes(self) -> impl Iterator<Item = Node<'a>> {
-        let is_clause = |node: Node<'_>| {
-            matches!(
-                node.grammar_kind(),
-                "superclass"
-                    | "mixins"
-                    | "interfaces"
-                    | "mixin_application_class"
-                    | "mixin_application"
-            )
-        };
-        let parts = self
-            .node
-            .descendants_entering(move |node| node == self.node || is_clause(node));
-        let dart = parts.filter(move |node| self.is_type() && node.is(Kind::Type));
+        const CLAUSES: Names =
+            Names("superclass mixins interfaces mixin_application_class mixin_application");
         if self.is_javascript() {
-            javascript::supertypes(self.head)
-        } else {
-            dart.collect()
+            return javascript::supertypes(self.head).into_iter();
         }
-        .into_iter()
+        let is_entered = |node: Node<'_>| node == self.node || CLAUSES.has(node.grammar_kind());
+        let parts = self.node.descendants_entering(is_entered);
+        Vec::from_iter(parts.filter(|node| node.is(Kind::Type) && self.is_type())).into_iter()
     }
 
     /// The type after `extends`.
@@ -363,19 +328,12 @@ impl<'a> Declaration<'a> {
     pub fn function(self) -> Option<Function<'a>> {
         if self.is_javascript() {
             let head = javascript::callable(self.head)?;
-            return Some(Function {
-                head,
-                body: head.field(Field::Body)?,
-            });
+            let body = head.field(Field::Body)?;
+            return Some(Function { head, body });
         }
-        let body = self
-            .node
-            .header_parts()
-            .find(|part| part.is(Kind::FunctionBody))?;
-        Some(Function {
-            head: self.head,
-            body,
-        })
+        let (head, mut parts) = (self.head, self.node.header_parts());
+        let body = parts.find(|part| part.is(Kind::FunctionBody))?;
+        Some(Function { head, body })
     }
 }
 
@@ -400,10 +358,9 @@ impl<'a> Function<'a> {
     }
 
     fn code(self) -> Option<Node<'a>> {
-        if self.body.is(Kind::FunctionBody) {
-            self.body.children().next()
-        } else {
-            Some(self.body)
+        match self.body.kind() {
+            Kind::FunctionBody => self.body.children().next(),
+            _ => Some(self.body),
         }
     }
 
@@ -414,37 +371,32 @@ impl<'a> Function<'a> {
 
     /// The expressions that it returns, in source order.
     pub fn results(self) -> impl Iterator<Item = Node<'a>> {
-        let is_own = |it: Node<'_>| !matches!(it.kind(), Kind::Closure | Kind::FunctionDeclaration);
-        let own = self
-            .block()
-            .into_iter()
-            .flat_map(move |block| block.descendants_entering(is_own));
-        own.filter(|it| it.is(Kind::Return))
-            .filter_map(|it| it.children().next())
-            .chain(self.expression())
+        let is_own = |node: Node| !matches!(node.kind(), Kind::Closure | Kind::FunctionDeclaration);
+        let blocks = self.block().into_iter();
+        let own = blocks.flat_map(move |block| block.descendants_entering(is_own));
+        let returned = own.filter_map(|node| node.if_kind(Kind::Return)?.children().next());
+        returned.chain(self.expression())
     }
 
     pub fn is_async(self) -> bool {
+        let body = self.body.if_kind(Kind::FunctionBody);
+        let first = body.and_then(|body| body.tokens().next());
         self.head.token("async").is_some()
-            || (self.body.is(Kind::FunctionBody) && self.body.text().starts_with("async"))
+            || matches!(first.map(Node::text), Some("async" | "async*"))
     }
 }
 
 impl<'a> Node<'a> {
     /// The name of a written type, without prefix, arguments or `?`: `State` in `w.State<Cart>?`.
     pub fn type_name(self) -> &'a str {
-        self.children()
-            .filter(|part| part.is(Kind::Identifier))
-            .last()
-            .unwrap_or(self)
-            .text()
+        let names = self.children().filter(|part| part.is(Kind::Identifier));
+        names.last().unwrap_or(self).text()
     }
 
     /// The types between the angle brackets of a written type.
     pub fn type_parameters(self) -> impl Iterator<Item = Self> {
-        self.child(Kind::TypeArguments)
-            .into_iter()
-            .flat_map(Node::children)
+        let arguments = self.child(Kind::TypeArguments);
+        arguments.into_iter().flat_map(Node::children)
     }
 }
 
@@ -457,9 +409,8 @@ pub(super) fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
     };
     let (mut is_named, mut is_required) = (false, true);
     let mut parameters = Vec::new();
-    for part in list.descendants_entering(|node| {
-        node == list || node.grammar_kind() == "optional_formal_parameters"
-    }) {
+    let is_list = |node: Node| node == list || node.grammar_kind() == "optional_formal_parameters";
+    for part in list.descendants_entering(is_list) {
         match (part.kind(), part.text()) {
             (Kind::Token, bracket @ ("{" | "[")) => {
                 (is_named, is_required) = (bracket == "{", false)
@@ -467,11 +418,10 @@ pub(super) fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
             (Kind::Token, "required") => is_required = true,
             (Kind::Token, ",") if is_named => is_required = false,
             (Kind::Parameter, _) => {
-                let holder = part
-                    .grammar_child(&["field_formal_parameter", "super_formal_parameter"])
-                    .unwrap_or(part);
+                let holder = initialiser(part).unwrap_or(part);
                 let name = holder.child(Kind::Identifier).map_or("", Node::text);
-                let is_required = is_required || part.text().starts_with("required ");
+                let keyword = part.tokens().next().filter(|_| name != "required");
+                let is_required = is_required || keyword.map(Node::text) == Some("required");
                 parameters.push(Parameter {
                     node: part,
                     name,
@@ -484,6 +434,11 @@ pub(super) fn parameters_of(head: Node<'_>) -> Vec<Parameter<'_>> {
         }
     }
     parameters
+}
+
+/// The `this.x` or `super.x` in a parameter.
+pub(super) fn initialiser(parameter: Node<'_>) -> Option<Node<'_>> {
+    parameter.grammar_child(&["field_formal_parameter", "super_formal_parameter"])
 }
 
 #[cfg(test)]
@@ -524,7 +479,7 @@ mod tests {
         let source = dart("class cart { cart() {} save() {} }");
         let members = source.declarations()[0]
             .members()
-            .map(|it| format!("{} {:?}", it.name(), it.kind()))
+            .map(|found| format!("{} {:?}", found.name(), found.kind()))
             .join(", ");
         assert_eq!(members, "cart Constructor, save Function");
     }

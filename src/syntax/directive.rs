@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{Kind, Node, Source, javascript};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DirectiveKind {
     Import,
     Export,
@@ -47,17 +47,13 @@ impl Directive {
     }
 
     pub fn exported_name<'a>(&'a self, local: &'a str) -> &'a str {
-        self.renamed
-            .iter()
-            .find(|(name, _)| name == local)
-            .map_or(local, |(_, exported)| exported)
+        let renamed = self.renamed.iter().find(|(name, _)| name == local);
+        renamed.map_or(local, |(_, exported)| exported)
     }
 
     pub fn uris(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.uri)
-            .chain(&self.conditional_uris)
-            .map(String::as_str)
-            .filter(|uri| !uri.is_empty())
+        let uris = std::iter::once(&self.uri).chain(&self.conditional_uris);
+        uris.map(String::as_str).filter(|uri| !uri.is_empty())
     }
 }
 
@@ -65,38 +61,28 @@ impl<'a> Node<'a> {
     /// The directive that this node spells, which in JavaScript may be a call of `require`.
     pub fn as_directive(self) -> Option<&'a Directive> {
         let may_be = self.is(Kind::Directive) || self.source().is_javascript();
-        may_be.then(|| {
-            self.source()
-                .directives()
-                .iter()
-                .find(|directive| directive.range == self.range())
-        })?
+        let all = may_be.then(|| self.source().directives())?;
+        all.iter().find(|directive| directive.range == self.range())
     }
 }
 
 pub(super) fn read(source: &Source) -> Vec<Directive> {
     static MAYBE_DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r#"(?-u:\b)(?:(?:import|export|part)\s*r?['"/]|part\s+of\s|library[\s;])[^;]*;?"#,
-        )
-        .unwrap()
+        let pattern =
+            r#"(?-u:\b)(?:(?:import|export|part)\s*r?['"/]|part\s+of\s|library[\s;])[^;]*;?"#;
+        Regex::new(pattern).unwrap()
     });
     if source.is_javascript() {
-        return source
-            .peek(javascript::directive::all_in)
-            .unwrap_or_default();
+        let found = source.peek(javascript::directive::all_in);
+        return found.unwrap_or_default();
     }
-    let head_end = MAYBE_DIRECTIVE
-        .find_iter(source.text())
-        .last()
-        .map_or(0, |last| last.end());
-    let head = Source::new(source.path().clone(), &source.text()[..head_end]);
+    let last = MAYBE_DIRECTIVE.find_iter(source.text()).last();
+    let head = &source.text()[..last.map_or(0, |last| last.end())];
+    let head = Source::new(source.path().clone(), head);
     let all_in = |root: Node<'_>| root.directives();
     // A keyword inside a comment or string cuts the head in a bad place; the whole file settles it.
-    head.valid_root()
-        .map(all_in)
-        .or_else(|| source.peek(all_in))
-        .unwrap_or_default()
+    let in_head = head.valid_root().map(all_in);
+    in_head.or_else(|| source.peek(all_in)).unwrap_or_default()
 }
 
 impl Node<'_> {
@@ -104,10 +90,8 @@ impl Node<'_> {
     pub fn directives(self) -> Vec<Directive> {
         let outermost =
             self.descendants_entering(|node| matches!(node.kind(), Kind::File | Kind::Error));
-        outermost
-            .filter(|node| node.is(Kind::Directive))
-            .map(directive_of)
-            .collect()
+        let directives = outermost.filter(|node| node.is(Kind::Directive));
+        directives.map(directive_of).collect()
     }
 }
 
@@ -116,16 +100,12 @@ fn directive_of(node: Node<'_>) -> Directive {
         node.descendants()
             .filter(move |part| part.grammar_kind() == kind)
     };
-    let uris: Vec<Node<'_>> = parts("uri")
-        .filter_map(|uri| uri.child(Kind::String))
-        .collect();
+    let uris = Vec::from_iter(parts("uri").filter_map(|uri| uri.child(Kind::String)));
     let mut values = uris.iter().filter_map(|uri| uri.string_value());
     let listed = |keyword| {
         let clauses = parts("combinator").filter(|clause| clause.token(keyword).is_some());
-        clauses
-            .flat_map(Node::children)
-            .map(|name| name.text().to_owned())
-            .collect()
+        let names = clauses.flat_map(Node::children);
+        names.map(|name| name.text().to_owned()).collect()
     };
     Directive {
         kind: match node.grammar_kind() {

@@ -2,6 +2,8 @@
 
 use std::iter;
 
+use itertools::Itertools;
+
 use super::{Field, Kind, Node, javascript::expression as javascript};
 
 /// One `on` or `catch` clause.
@@ -25,12 +27,9 @@ impl<'a> Node<'a> {
     /// Whether the grammar knows both by one name. Finer than [`Kind`]: `for` is not `while`.
     pub fn is_same_construct(self, other: Node<'_>) -> bool {
         // `const` gives a constructor's signature a name of its own.
-        let construct = |name| {
-            if name == "constant_constructor_signature" {
-                "constructor_signature"
-            } else {
-                name
-            }
+        let construct = |name| match name {
+            "constant_constructor_signature" => "constructor_signature",
+            other => other,
         };
         construct(self.grammar_kind()) == construct(other.grammar_kind())
     }
@@ -42,15 +41,10 @@ impl<'a> Node<'a> {
 
     /// The stretches of text that lie before, between and after `holes`, which are nodes inside this one.
     pub fn text_around(self, holes: impl Iterator<Item = Self>) -> Vec<&'a str> {
+        let (whole, text) = (self.range(), self.source().text());
         let inner = holes.flat_map(|hole| [hole.range().start, hole.range().end]);
-        let bounds: Vec<usize> = iter::once(self.range().start)
-            .chain(inner)
-            .chain([self.range().end])
-            .collect();
-        bounds
-            .chunks(2)
-            .map(|pair| &self.source().text()[pair[0]..pair[1]])
-            .collect()
+        let bounds = iter::once(whole.start).chain(inner).chain([whole.end]);
+        Vec::from_iter(bounds.tuples().map(|(start, end)| &text[start..end]))
     }
 
     /// The `$name` and `${…}` parts of a string.
@@ -60,11 +54,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn number_value(self) -> Option<f64> {
-        let digits = Some(self)
-            .filter(|node| node.is(Kind::Number))?
-            .text()
-            .replace('_', "")
-            .to_lowercase();
+        let written = self.if_kind(Kind::Number)?.text();
+        let digits = written.replace('_', "").to_lowercase();
         match digits.strip_prefix("0x") {
             Some(hex) => u64::from_str_radix(hex, 16).ok().map(|value| value as f64),
             None => digits.parse().ok(),
@@ -73,11 +64,9 @@ impl<'a> Node<'a> {
 
     /// The mark of a binary or unary operation or of an assignment.
     pub fn operator(self) -> &'a str {
-        match self
-            .field(Field::Operator)
-            .or_else(|| self.child(Kind::Token))
-            .map_or("", Node::text)
-        {
+        let own = self.field(Field::Operator);
+        let mark = own.or_else(|| self.child(Kind::Token));
+        match mark.map_or("", Node::text) {
             "===" => "==",
             "!==" => "!=",
             other => other,
@@ -92,9 +81,8 @@ impl<'a> Node<'a> {
 
     /// The two sides of a binary operation with one of these operators.
     pub fn sides_of(self, operators: &[&str]) -> Option<[Self; 2]> {
-        let mut operands = self.operands();
-        (self.is(Kind::Binary) && operators.contains(&self.operator())).then_some(())?;
-        Some([operands.next()?, operands.next()?])
+        let is_meant = self.is(Kind::Binary) && operators.contains(&self.operator());
+        is_meant.then(|| self.operands().next_array())?
     }
 
     /// What an assignment, `++` or `--` changes.
@@ -124,28 +112,24 @@ impl<'a> Node<'a> {
 
     /// `a` for `!a`. Any other node is itself.
     pub fn without_negation(self) -> Self {
-        self.operands()
-            .last()
-            .filter(|_| self.operator() == "!")
-            .unwrap_or(self)
+        let negated = self.operands().last().filter(|_| self.operator() == "!");
+        negated.unwrap_or(self)
     }
 
     /// The expression of an expression statement. Any other node is itself.
     pub fn without_semicolon(self) -> Self {
-        self.children()
-            .next()
-            .filter(|_| self.is(Kind::ExpressionStatement))
-            .unwrap_or(self)
+        let statement = self.if_kind(Kind::ExpressionStatement);
+        let expression = statement.and_then(|statement| statement.children().next());
+        expression.unwrap_or(self)
     }
 
     /// What follows `await`, if this is an `await` expression.
     pub fn awaited(self) -> Option<Self> {
-        let wait = if self.is(Kind::Unary) {
-            self.child(Kind::Await)?
-        } else {
-            self
+        let wait = match self.kind() {
+            Kind::Unary => self.child(Kind::Await),
+            _ => self.if_kind(Kind::Await),
         };
-        wait.children().next().filter(|_| wait.is(Kind::Await))
+        wait?.children().next()
     }
 
     /// Whether this name follows a dot.
@@ -153,43 +137,36 @@ impl<'a> Node<'a> {
         let is_dot =
             |node: Self| node.is(Kind::Token) && node.text().ends_with('.') && node.text() != "...";
         let starts_cascade = self.parent().is_some_and(|parent| {
-            parent.grammar_kind().starts_with("cascade_") && parent.starts_at(self)
+            parent.grammar_kind().starts_with("cascade_")
+                && parent.range().start == self.range().start
         });
         starts_cascade || self.earlier_siblings().last().is_some_and(is_dot)
     }
 
     /// What stands before the dot that precedes this name.
     pub fn qualifier(self) -> Option<Self> {
-        let before = self
-            .earlier_siblings()
-            .filter(|node| !matches!(node.kind(), Kind::Token | Kind::TypeArguments));
-        before.last().filter(|_| self.is_member_name())
+        let is_part = |node: &Self| !matches!(node.kind(), Kind::Token | Kind::TypeArguments);
+        let before = self.earlier_siblings().filter(is_part).last();
+        before.filter(|_| self.is_member_name())
     }
 
     /// The whole `a.b` for the name `b`. Any other node is itself.
     pub fn with_qualifier(self) -> Self {
-        self.parent()
-            .filter(|_| self.is(Kind::Identifier) && self.is_member_name())
-            .unwrap_or(self)
+        let is_member = self.is(Kind::Identifier) && self.is_member_name();
+        self.parent().filter(|_| is_member).unwrap_or(self)
     }
 
     /// Whether this name labels an argument or a record's field.
     pub fn is_label(self) -> bool {
-        self.parent()
-            .is_some_and(|parent| parent.grammar_kind() == "label")
-            || self.grammar_kind() == "property_identifier"
-                && self
-                    .parent()
-                    .is_some_and(|holder| holder.is(Kind::MapEntry))
+        self.parent().is_some_and(|holder| {
+            holder.grammar_kind() == "label"
+                || self.grammar_kind() == "property_identifier" && holder.is(Kind::MapEntry)
+        })
     }
 
     /// Unlike the label in a pattern, which calls a getter, an argument's refers to nothing.
     pub fn is_argument_label(self) -> bool {
-        self.is_label()
-            && self
-                .ancestors()
-                .nth(2)
-                .is_some_and(|holder| holder.is(Kind::NamedArgument))
+        self.is_label() && self.ancestors().nth(2).map(Node::kind) == Some(Kind::NamedArgument)
     }
 
     /// Whether this is a name that scope resolves: no member after a dot, and no label.
@@ -204,9 +181,8 @@ impl<'a> Node<'a> {
             Kind::Access | Kind::AssignmentTarget | Kind::Type | Kind::Pattern
                 if self.field(Field::Index).is_none() =>
             {
-                self.children()
-                    .filter(|part| part.is(Kind::Identifier))
-                    .last()
+                let names = self.children().filter(|part| part.is(Kind::Identifier));
+                names.last()
             }
             _ => None,
         }
@@ -221,10 +197,8 @@ impl<'a> Node<'a> {
         if !self.is_member_name() {
             return format!("{}{}", self.text(), if self.is_label() { ":" } else { "" });
         }
-        let before = self
-            .qualifier()
-            .and_then(Node::last_name)
-            .map_or("", Node::text);
+        let qualifier = self.qualifier().and_then(Node::last_name);
+        let before = qualifier.map_or("", Node::text);
         if self.source().has_prefix(before) {
             self.text().to_owned()
         } else {
@@ -236,36 +210,28 @@ impl<'a> Node<'a> {
     pub fn handlers(self) -> Vec<Handler<'a>> {
         let (mut caught, mut clause, mut handlers) = (None, None, Vec::new());
         for part in self.children().skip(1).filter(|_| self.is(Kind::Try)) {
-            match part.kind() {
-                Kind::Type => caught = Some(part.type_name()),
-                Kind::Catch => {
-                    clause = Some(part);
-                    handlers.extend(part.child(Kind::Block).map(|block| Handler {
-                        caught,
-                        clause,
-                        block,
-                    }));
+            let block = match part.kind() {
+                Kind::Type => {
+                    caught = Some(part.type_name());
+                    None
                 }
-                Kind::Block => handlers.push(Handler {
-                    caught: caught.take(),
-                    clause: clause.take(),
-                    block: part,
-                }),
-                _ => {}
-            }
+                // JavaScript's clause holds its block, and Dart's is followed by it.
+                Kind::Catch => clause.insert(part).child(Kind::Block),
+                _ => part.if_kind(Kind::Block),
+            };
+            handlers.extend(block.map(|block| Handler {
+                caught: caught.take(),
+                clause: clause.take(),
+                block,
+            }));
         }
         handlers
     }
 
-    fn starts_at(self, other: Self) -> bool {
-        self.range().start == other.range().start
-    }
-
     fn earlier_siblings(self) -> impl Iterator<Item = Self> {
         let siblings = self.parent().into_iter().flat_map(Node::all_children);
-        siblings
-            .take_while(move |sibling| *sibling != self)
-            .filter(|sibling| !sibling.is(Kind::Comment))
+        let earlier = siblings.take_while(move |sibling| *sibling != self);
+        earlier.filter(|sibling| !sibling.is(Kind::Comment))
     }
 }
 

@@ -5,9 +5,7 @@ use super::{Kind, Node};
 impl Node<'_> {
     /// The value of a string literal with no interpolation. Adjacent literals are joined.
     pub fn string_value(self) -> Option<String> {
-        if !self.is(Kind::String) {
-            return None;
-        }
+        self.if_kind(Kind::String)?;
         if self.source().is_javascript() {
             let inside = self.text().get(1..self.text().len() - 1)?;
             return unescape(&inside.replace("\r\n", "\n"))
@@ -15,27 +13,20 @@ impl Node<'_> {
         }
         let mut value = String::new();
         for literal in self.children() {
-            let text = literal.text();
-            let (raw, quoted) = text
-                .strip_prefix('r')
-                .map_or((false, text), |rest| (true, rest));
-            let quotes = if literal.grammar_kind().ends_with("_multiple") {
-                3
-            } else {
-                1
-            };
+            let quoted = literal.text().trim_start_matches('r');
+            let is_raw = quoted != literal.text();
+            let is_triple = literal.grammar_kind().ends_with("_multiple");
+            let quotes = if is_triple { 3 } else { 1 };
             let mut inside = quoted.get(quotes..quoted.len().checked_sub(quotes)?)?;
-            if quotes == 3 {
-                inside = inside
-                    .split_once('\n')
-                    .filter(|(first, _)| first.trim().is_empty())
-                    .map_or(inside, |(_, rest)| rest);
+            match inside.split_once('\n') {
+                Some((first, rest)) if is_triple && first.trim().is_empty() => inside = rest,
+                _ => {}
             }
             if literal.child(Kind::Interpolation).is_some() {
                 return None;
             }
             let inside = inside.replace("\r\n", "\n");
-            value += &if raw { inside } else { unescape(&inside)? };
+            value += &if is_raw { inside } else { unescape(&inside)? };
         }
         Some(value)
     }
@@ -48,10 +39,8 @@ fn unescape(text: &str) -> Option<String> {
         let mut characters = escape.chars();
         let (letter, after) = (characters.next()?, characters.as_str());
         let code_point = |(digits, after)| {
-            Some((
-                char::from_u32(u32::from_str_radix(digits, 16).ok()?)?,
-                after,
-            ))
+            let number = u32::from_str_radix(digits, 16).ok()?;
+            Some((char::from_u32(number)?, after))
         };
         let (character, after) = match letter {
             'n' => ('\n', after),
@@ -61,11 +50,8 @@ fn unescape(text: &str) -> Option<String> {
             'f' => ('\u{c}', after),
             'v' => ('\u{b}', after),
             'x' => code_point(after.split_at_checked(2)?)?,
-            'u' => code_point(
-                after
-                    .strip_prefix('{')
-                    .map_or(after.split_at_checked(4), |braced| braced.split_once('}'))?,
-            )?,
+            'u' if after.starts_with('{') => code_point(after[1..].split_once('}')?)?,
+            'u' => code_point(after.split_at_checked(4)?)?,
             other => (other, after),
         };
         value += plain;

@@ -43,6 +43,11 @@ impl<'a> Node<'a> {
         self.kind() == kind
     }
 
+    /// This node, if it is of that kind.
+    pub fn if_kind(self, kind: Kind) -> Option<Self> {
+        self.is(kind).then_some(self)
+    }
+
     pub fn range(self) -> Range<usize> {
         self.raw.byte_range()
     }
@@ -113,25 +118,20 @@ impl<'a> Node<'a> {
 
     pub fn field(self, field: Field) -> Option<Self> {
         let part = self.grammar_field(field.grammar_name())?;
-        if part.grammar_kind() == "else_clause" {
-            part.children().next()
-        } else {
-            Some(part)
+        match part.grammar_kind() {
+            "else_clause" => part.children().next(),
+            _ => Some(part),
         }
     }
 
     /// Every child: keywords, punctuation and comments too.
     pub fn all_children(self) -> impl Iterator<Item = Self> {
         let mut cursor = self.raw.walk();
-        let mut started = false;
+        let mut has_more = cursor.goto_first_child();
         iter::from_fn(move || {
-            let moved = if started {
-                cursor.goto_next_sibling()
-            } else {
-                cursor.goto_first_child()
-            };
-            started = true;
-            moved.then(|| self.wrap(cursor.node()))
+            let child = has_more.then(|| self.wrap(cursor.node()))?;
+            has_more = cursor.goto_next_sibling();
+            Some(child)
         })
     }
 
@@ -209,9 +209,8 @@ impl<'a> Node<'a> {
 
     /// Whether two nodes differ only in layout and comments.
     pub fn spelled_like(self, other: Node<'_>) -> bool {
-        self.tokens()
-            .map(Node::text)
-            .eq(other.tokens().map(Node::text))
+        let spelling = self.tokens().map(Node::text);
+        spelling.eq(other.tokens().map(Node::text))
     }
 
     /// Every name in this node, those inside string interpolations included.

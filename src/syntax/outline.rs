@@ -22,30 +22,24 @@ impl Source {
         static LINK: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"(?m)^(?:export|part) +['"][^;]*;"#).unwrap());
         let text = self.text().trim_start_matches('\u{feff}');
-        let links = Self::new(
-            self.path().clone(),
-            LINK.find_iter(text).map(|link| link.as_str()).join("\n"),
-        );
+        let links = LINK.find_iter(text).map(|link| link.as_str()).join("\n");
         let mut outline = Outline {
-            exports_and_parts: links.directives().to_vec(),
+            exports_and_parts: Self::new(self.path().clone(), links).directives().to_vec(),
             ..Outline::default()
         };
-        let mut extension = None;
+        let (mut extension, is_public) = (None, |name: &&str| !name.starts_with('_'));
         for line in text.lines() {
             if let Some(name) = declared_by(line) {
                 let is_extension =
                     line.starts_with("extension ") && !line.starts_with("extension type ");
-                let name = Some(name).filter(|name| !name.starts_with('_'));
+                let name = Some(name).filter(is_public);
                 extension = name.filter(|_| is_extension);
                 outline.names.extend(name.map(str::to_owned));
             } else if let Some(extension) = extension {
-                let member = line
-                    .strip_prefix("  ")
-                    .and_then(declared_by)
-                    .filter(|name| !name.starts_with('_'));
-                outline
-                    .extension_members
-                    .extend(member.map(|member| (extension.to_owned(), member.to_owned())));
+                let member = line.strip_prefix("  ").and_then(declared_by);
+                let owned = |member: &str| (extension.to_owned(), member.to_owned());
+                let member = member.filter(is_public).map(owned);
+                outline.extension_members.extend(member);
             }
         }
         outline

@@ -1,6 +1,6 @@
 //! Short ways to search a whole file.
 
-use super::{Call, Declaration, Kind, Node, Source};
+use super::{Call, Kind, Node, Source};
 
 impl Source {
     /// Every node, in source order. A file that cannot be parsed has none.
@@ -14,10 +14,6 @@ impl Source {
 
     pub fn identifiers(&self) -> impl Iterator<Item = Node<'_>> {
         self.nodes().filter(|node| node.is(Kind::Identifier))
-    }
-
-    pub fn top_level(&self) -> impl Iterator<Item = Declaration<'_>> {
-        self.root().into_iter().flat_map(Node::declarations)
     }
 
     /// The text from `offset` to the end of its line.

@@ -31,9 +31,8 @@ impl Language {
     pub fn of(path: &RelPath) -> Option<Self> {
         match path.extension()? {
             "dart" => Some(Self::Dart),
-            extension => Self::JAVASCRIPT_EXTENSIONS
-                .contains(&extension)
-                .then_some(Self::JavaScript),
+            other if Self::JAVASCRIPT_EXTENSIONS.contains(&other) => Some(Self::JavaScript),
+            _ => None,
         }
     }
 
@@ -114,9 +113,11 @@ impl Source {
     }
 
     fn parse(&self) -> Option<Tree> {
-        let language = self
-            .language()
-            .filter(|_| self.text.len() <= MAX_PARSED_BYTES)?;
+        let language = self.language?;
+        if self.text.len() > MAX_PARSED_BYTES {
+            tracing::debug!(path = %self.path, "the file is too large to parse");
+            return None;
+        }
         let mut parser = Parser::new();
         parser.set_language(&language.grammar(&self.path)).ok()?;
         let started = Instant::now();
@@ -163,11 +164,15 @@ impl Source {
             .any(|import| import.prefix.as_deref() == Some(word))
     }
 
+    /// What the file declares at its top level.
+    pub fn top_level(&self) -> impl Iterator<Item = Declaration<'_>> {
+        self.root().into_iter().flat_map(Node::declarations)
+    }
+
     /// The top-level declarations, each followed by its members.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
-        self.root()
-            .map(Node::declarations_with_members)
-            .unwrap_or_default()
+        let root = self.root();
+        root.map_or(Vec::new(), Node::declarations_with_members)
     }
 
     /// Whether a top-level declaration or a member has this name.
@@ -179,10 +184,8 @@ impl Source {
     /// The names of the top-level declarations and their members. The tree is not kept for them.
     pub fn declared_names(&self) -> &BTreeSet<Box<str>> {
         let names = |root: Node<'_>| {
-            root.declarations_with_members()
-                .iter()
-                .map(|found| found.name().into())
-                .collect()
+            let declared = root.declarations_with_members();
+            declared.iter().map(|found| found.name().into()).collect()
         };
         self.declared_names
             .get_or_init(|| self.peek(names).unwrap_or_default())
@@ -231,11 +234,8 @@ impl Source {
 
     pub fn location_of(&self, offset: usize) -> Location {
         let before = &self.text[..offset];
-        let on_line = before
-            .rsplit('\n')
-            .next()
-            .unwrap_or_default()
-            .trim_start_matches('\u{feff}');
+        let on_line = before.rsplit('\n').next().unwrap_or_default();
+        let on_line = on_line.trim_start_matches('\u{feff}');
         Location {
             path: self.path.clone(),
             line: before.matches('\n').count() + 1,

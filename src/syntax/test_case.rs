@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use regex::Regex;
 
 use super::{Call, Function, Kind, Node, Source, javascript};
+use crate::words::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TestBlockKind {
@@ -38,13 +39,9 @@ impl<'a> Call<'a> {
             "tearDownAll" => TestBlockKind::TearDownAll,
             _ => return None,
         };
-        let is_import_prefix = |receiver: Node<'_>| {
-            let mut imports = receiver.source().directives().iter();
-            imports.any(|import| import.prefix.as_deref() == Some(receiver.text()))
-        };
-        self.receiver()
-            .is_none_or(is_import_prefix)
-            .then_some(TestBlock { kind, call: self })
+        let is_prefix = |receiver: Node<'_>| receiver.source().has_prefix(receiver.text());
+        let is_bare = self.receiver().is_none_or(is_prefix);
+        is_bare.then_some(TestBlock { kind, call: self })
     }
 }
 
@@ -62,10 +59,7 @@ impl<'a> Node<'a> {
 impl<'a> TestBlock<'a> {
     /// The closure that the block runs.
     pub fn callback(self) -> Option<Function<'a>> {
-        self.call
-            .arguments()
-            .filter(|argument| argument.label.is_none())
-            .find_map(|argument| argument.value.as_function())
+        self.call.labelled(None).find_map(Node::as_function)
     }
 
     /// The name that the runner reports, if the test and its groups are named by literals or plain types.
@@ -85,20 +79,15 @@ impl<'a> TestBlock<'a> {
     ) -> Option<String> {
         let description = |block: Self| {
             let first = block.call.positional(0)?;
-            let is_type =
-                first.is(Kind::Identifier) && first.text().starts_with(char::is_uppercase);
-            if is_type {
-                Some(of_type(first.text()))
-            } else {
-                first.string_value().map(|name| of_literal(&name))
+            match first.kind() {
+                Kind::Identifier if first.text().starts_with(char::is_uppercase) => {
+                    Some(of_type(first.text()))
+                }
+                _ => first.string_value().map(|name| of_literal(&name)),
             }
         };
-        let mut names: Vec<String> = self
-            .call
-            .node()
-            .enclosing_test_blocks()
-            .map(description)
-            .collect::<Option<_>>()?;
+        let blocks = self.call.node().enclosing_test_blocks();
+        let mut names: Vec<String> = blocks.map(description).collect::<Option<_>>()?;
         names.reverse();
         Some(names.join(" "))
     }
@@ -108,16 +97,14 @@ impl<'a> TestBlock<'a> {
         if self.call.node().source().is_javascript() {
             return javascript::test_case::will_run(self);
         }
-        let is_selective = ["variant", "tags", "testOn", "onPlatform", "solo"]
-            .iter()
-            .any(|label| self.call.named(label).is_some());
+        let (call, mut selectors) = (
+            self.call,
+            Names("variant tags testOn onPlatform solo").iter(),
+        );
+        let is_selective = selectors.any(|label| call.named(label).is_some());
         // bloc_test's `skip` drops states, not the test.
-        match self
-            .call
-            .named("skip")
-            .filter(|_| self.call.name() != "blocTest")
-        {
-            _ if is_selective || self.call.name() == "goldenTest" => None,
+        match call.named("skip").filter(|_| call.name() != "blocTest") {
+            _ if is_selective || call.name() == "goldenTest" => None,
             None => Some(true),
             Some(skip) if skip.is(Kind::Boolean) => Some(skip.text() == "false"),
             Some(skip) => skip.string_value().map(|_| false),
@@ -145,12 +132,8 @@ impl DeclaredTests {
                 let pattern = self.patterns.get(name).filter(|_| !is_exact);
                 let pattern =
                     pattern.and_then(|pattern| Regex::new(&format!("(?s)^{pattern}$")).ok());
-                let fits = |other: &&str| {
-                    other == name
-                        || pattern
-                            .as_ref()
-                            .is_some_and(|pattern| pattern.is_match(other))
-                };
+                let matches = |other: &str| pattern.iter().any(|regex| regex.is_match(other));
+                let fits = |other: &&str| other == name || matches(other);
                 match ran.iter().position(fits) {
                     Some(index) => _ = ran.remove(index),
                     None => missing.push(name),
@@ -158,6 +141,22 @@ impl DeclaredTests {
             }
         }
         missing.into_iter().cloned().collect()
+    }
+
+    /// Notes the tests of `block`, and gives the statements of a group. `None` if the text does not tell.
+    fn add<'a>(&mut self, block: TestBlock<'a>) -> Option<Vec<Node<'a>>> {
+        match (block.will_run()?, block.kind) {
+            (true, TestBlockKind::Group) => return block.callback().map(statements_of),
+            (true, TestBlockKind::Test) => {
+                let (name, pattern) = (block.full_name()?, block.name_pattern()?);
+                if pattern != regex::escape(&name) {
+                    self.patterns.insert(name.clone(), pattern);
+                }
+                self.names.push(name);
+            }
+            _ => {}
+        }
+        Some(Vec::new())
     }
 }
 
@@ -168,10 +167,8 @@ impl Source {
 }
 
 fn declared_tests(root: Node<'_>) -> DeclaredTests {
-    let main = root
-        .declarations()
-        .find(|found| found.name() == "main")
-        .and_then(|main| main.function());
+    let main = root.declarations().find(|found| found.name() == "main");
+    let main = main.and_then(|main| main.function());
     let mut declared = DeclaredTests {
         is_complete: main.is_some() && !root.has_error(),
         ..DeclaredTests::default()
@@ -183,42 +180,14 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
     }
     while let Some(statements) = registering.pop() {
         for statement in statements {
-            let expression = if statement.is(Kind::ExpressionStatement) {
-                statement.children().next()
-            } else {
-                Some(statement)
-            };
-            let call = expression.and_then(|expression| expression.bare().as_call());
-            let Some(block) = call.and_then(Call::as_test_block) else {
-                declared.is_complete &= registers_nothing(statement, call);
-                continue;
-            };
-            match block.will_run() {
-                Some(true) => {}
-                Some(false) => continue,
-                None => {
-                    declared.is_complete = false;
-                    continue;
-                }
-            }
-            match block.kind {
-                TestBlockKind::Test => match block.full_name() {
-                    Some(name) => {
-                        let pattern = block
-                            .name_pattern()
-                            .filter(|pattern| *pattern != regex::escape(&name));
-                        declared
-                            .patterns
-                            .extend(pattern.map(|pattern| (name.clone(), pattern)));
-                        declared.names.push(name);
-                    }
-                    None => declared.is_complete = false,
-                },
-                TestBlockKind::Group => match block.callback() {
-                    Some(body) => registering.push(statements_of(body)),
-                    None => declared.is_complete = false,
-                },
-                _ => {}
+            let call = statement.without_semicolon().bare().as_call();
+            match call
+                .and_then(Call::as_test_block)
+                .map(|block| declared.add(block))
+            {
+                Some(Some(inner)) => registering.push(inner),
+                Some(None) => declared.is_complete = false,
+                None => declared.is_complete &= registers_nothing(statement, call),
             }
         }
     }
@@ -226,25 +195,17 @@ fn declared_tests(root: Node<'_>) -> DeclaredTests {
 }
 
 fn statements_of(function: Function<'_>) -> Vec<Node<'_>> {
-    function
-        .block()
-        .into_iter()
-        .flat_map(Node::children)
-        .chain(function.expression())
-        .collect()
+    let in_block = function.block().into_iter().flat_map(Node::children);
+    in_block.chain(function.expression()).collect()
 }
 
 fn registers_nothing(statement: Node<'_>, call: Option<Call<'_>>) -> bool {
+    const SET_UP: Names = Names("ensureInitialized registerFallbackValue setMockInitialValues");
     match statement.kind() {
         Kind::VariableDeclaration | Kind::FunctionDeclaration => {
             statement.test_blocks().next().is_none()
         }
-        _ => call.is_some_and(|call| {
-            matches!(
-                call.name(),
-                "ensureInitialized" | "registerFallbackValue" | "setMockInitialValues"
-            )
-        }),
+        _ => call.is_some_and(|call| SET_UP.has(call.name())),
     }
 }
 

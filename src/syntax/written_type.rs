@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Call, Declaration, Kind, Node, Parameter, Source};
+use super::{Call, Declaration, Kind, Node, Parameter, Source, declaration::initialiser};
 use crate::path::RelPath;
 
 /// What is nested deeper than this reads as `dynamic`, so that no text can overflow the stack.
@@ -248,18 +248,13 @@ fn declared_by(holder: Node<'_>) -> Option<Type> {
 
 impl Parameter<'_> {
     pub fn written_type(&self) -> Option<Type> {
-        declared_by(self.initialiser().unwrap_or(self.node))
+        declared_by(initialiser(self.node).unwrap_or(self.node))
     }
 
     /// [`Kind::This`] for `this.x`, and [`Kind::Super`] for `super.x`.
     pub fn passes_to(&self) -> Option<Kind> {
-        let mut kinds = self.initialiser()?.all_children().map(Node::kind);
+        let mut kinds = initialiser(self.node)?.all_children().map(Node::kind);
         kinds.find(|kind| matches!(kind, Kind::This | Kind::Super))
-    }
-
-    fn initialiser(&self) -> Option<Node<'_>> {
-        let kinds = ["field_formal_parameter", "super_formal_parameter"];
-        self.node.grammar_child(&kinds)
     }
 }
 
@@ -280,9 +275,8 @@ impl<'a> Declaration<'a> {
     /// The name and bound of each type variable of a type or a function.
     pub fn type_variables(self) -> impl Iterator<Item = (&'a str, Option<Type>)> {
         let head = self.name_node().and_then(Node::parent);
-        let list = head
-            .unwrap_or(self.node())
-            .grammar_child(&["type_parameters"]);
+        let head = head.unwrap_or(self.node());
+        let list = head.grammar_child(&["type_parameters"]);
         let variables = list.into_iter().flat_map(Node::children);
         variables.map(|variable| {
             let bound = variable.child(Kind::Type).map(Node::as_type);

@@ -188,7 +188,7 @@ impl<'a> Harness<'a> {
             Some(class) => class,
         };
         let mut wrapper = wiring::Wrapper::app(&mut writer, class);
-        for label in Role::AppTrait.every_name() {
+        for label in Role::AppTrait.all() {
             let value = root.and_then(|root| root.named(label)).filter(is_safe);
             if let Some(value) = value.and_then(|value| writer.copy(value)) {
                 wrapper.arguments.push(format!("{label}: {value}"));
@@ -263,7 +263,7 @@ impl<'a> Limits<'a> for Dependencies<'_, 'a> {
 fn advice(harness: &Source, fresh: &Source) -> Option<String> {
     let app = fresh.root()?.calls().find(|call| widget::is_app(*call))?;
     let is_known = |name: Node<'_>| harness.mentions(name.text());
-    let lacking = Role::AppTrait.every_name().filter(|label| {
+    let lacking = Role::AppTrait.all().filter(|label| {
         let value = app.named(label);
         value.is_some_and(|value| !harness.mentions(label) || !value.identifiers().all(is_known))
     });

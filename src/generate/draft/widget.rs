@@ -163,7 +163,7 @@ fn watched_in<'a>(
     for icon in icons.map(Node::text).unique().take(8) {
         watched.insert(format!("find.byIcon({icon})"), Aspect::Widgets(icon.into()));
     }
-    for name in Role::TextField.every_name().chain(["Key", "Icons"]) {
+    for name in Role::TextField.all().chain(["Key", "Icons"]) {
         writer.name(name, MATERIAL);
     }
     watched

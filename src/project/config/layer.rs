@@ -47,10 +47,8 @@ impl TryFrom<Value> for CommandLine {
             Value::String(line) => shlex::split(&line),
             other => serde_json::from_value(other).ok(),
         };
-        words
-            .filter(|words| !words.is_empty())
-            .map(Self)
-            .ok_or("expected a command, as a string or an array of strings")
+        let command = words.filter(|words| !words.is_empty()).map(Self);
+        command.ok_or("expected a command, as a string or an array of strings")
     }
 }
 
@@ -89,37 +87,32 @@ impl Layer {
             return Ok(Self::default());
         };
         let object = document.as_object().context("expected one JSON object")?;
-        let mut entries = object
-            .properties
-            .iter()
-            .filter(|property| property.name.as_str() != "$schema");
-        entries.try_fold(Self::default(), |layer, property| {
+        let mut layer = Self::default();
+        for property in &object.properties {
+            let key = property.name.as_str();
             let line = text[..property.start()].matches('\n').count() + 1;
-            let single = Self::single(property.name.as_str(), property.value.clone().into());
-            Ok(single
-                .with_context(|| format!("line {line}, key `{}`", property.name.as_str()))?
-                .over(layer))
-        })
+            if key != "$schema" {
+                let single = Self::single(key, property.value.clone().into());
+                layer = Self::over(single.context(format!("line {line}, key `{key}`"))?, layer);
+            }
+        }
+        Ok(layer)
     }
 
     /// `maxAttempts` is `TESTMEND_MAX_ATTEMPTS`. A value is text, or JSON where the key needs it.
     pub(super) fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        Self::default()
-            .entries()
-            .keys()
-            .try_fold(Self::default(), |layer, key| {
-                let name = format!("TESTMEND_{}", key.to_shouty_snake_case());
-                let Some(text) = variable(&name).filter(|text| !text.is_empty()) else {
-                    return Ok(layer);
-                };
-                let as_json = serde_json::from_str(&text)
-                    .ok()
-                    .and_then(|value| Self::single(key, value).ok());
-                let single = as_json.map_or_else(|| Self::single(key, Value::String(text)), Ok);
-                Ok(single
-                    .with_context(|| format!("cannot use {name}"))?
-                    .over(layer))
-            })
+        let mut layer = Self::default();
+        for key in Self::default().entries().keys() {
+            let name = format!("TESTMEND_{}", key.to_shouty_snake_case());
+            let Some(text) = variable(&name).filter(|text| !text.is_empty()) else {
+                continue;
+            };
+            let json = serde_json::from_str(&text).ok();
+            let as_json = json.and_then(|value| Self::single(key, value).ok());
+            let single = as_json.map_or_else(|| Self::single(key, Value::String(text)), Ok);
+            layer = single.context(format!("cannot use {name}"))?.over(layer);
+        }
+        Ok(layer)
     }
 
     fn single(key: &str, value: Value) -> Result<Self> {
@@ -128,10 +121,8 @@ impl Layer {
             let nearest = known.keys().min_by_key(|known| {
                 strsim::damerau_levenshtein(&known.to_lowercase(), &key.to_lowercase())
             });
-            bail!(
-                "no such key; the nearest is `{}`",
-                nearest.map_or("", String::as_str)
-            );
+            let nearest = nearest.map_or("", String::as_str);
+            bail!("no such key; the nearest is `{nearest}`");
         }
         serde_json::from_value(json!({ key: value })).map_err(|error| anyhow!(error))
     }
@@ -145,12 +136,8 @@ impl Layer {
 
     /// This layer, with `lower` filling in what it leaves open.
     pub(super) fn over(self, lower: Self) -> Self {
-        let mut entries = lower.entries();
-        entries.extend(
-            self.entries()
-                .into_iter()
-                .filter(|(_, value)| !value.is_null()),
-        );
+        let (mut entries, own) = (lower.entries(), self.entries());
+        entries.extend(own.into_iter().filter(|(_, value)| !value.is_null()));
         serde_json::from_value(entries.into()).expect("every entry came from a layer")
     }
 
@@ -161,12 +148,8 @@ impl Layer {
         if self.base_url.take().is_some() && own.base_url.is_none() {
             ignored.push("`baseUrl`".to_owned());
         }
-        if self
-            .approval_required
-            .take_if(|required| !*required)
-            .is_some()
-            && own.approval_required.or(user.approval_required).is_none()
-        {
+        let waiver = self.approval_required.take_if(|required| !*required);
+        if waiver.is_some() && own.approval_required.or(user.approval_required).is_none() {
             ignored.push("`approvalRequired: false`".to_owned());
         }
         let chosen = own.provider.or(user.provider);
@@ -188,64 +171,34 @@ impl Layer {
             }
         }
         let keeps_provider = self.provider.is_none() || self.provider == chosen;
+        let is_other_model = |asked: &mut String| user.model.iter().any(|set| set != asked);
+        let model = self
+            .model
+            .take_if(|asked| keeps_provider && is_other_model(asked));
+        let attempts = take_if_greater(&mut self.max_attempts, user.max_attempts);
+        let bytes = take_if_greater(&mut self.max_file_bytes, user.max_file_bytes);
+        let tokens = take_if_greater(&mut self.max_context_tokens, user.max_context_tokens);
+        let timeout = take_if_greater(&mut self.test_timeout_ms, user.test_timeout_ms);
+        let dirty = take_if_greater(&mut self.allow_dirty, user.allow_dirty);
         let loosened = [
-            (
-                "model",
-                take_if_looser(&mut self.model, &user.model, |asked, set| {
-                    keeps_provider && asked != set
-                }),
-            ),
-            (
-                "maxAttempts",
-                take_if_looser(&mut self.max_attempts, &user.max_attempts, PartialOrd::gt),
-            ),
-            (
-                "maxFileBytes",
-                take_if_looser(
-                    &mut self.max_file_bytes,
-                    &user.max_file_bytes,
-                    PartialOrd::gt,
-                ),
-            ),
-            (
-                "maxContextTokens",
-                take_if_looser(
-                    &mut self.max_context_tokens,
-                    &user.max_context_tokens,
-                    PartialOrd::gt,
-                ),
-            ),
-            (
-                "testTimeoutMs",
-                take_if_looser(
-                    &mut self.test_timeout_ms,
-                    &user.test_timeout_ms,
-                    PartialOrd::gt,
-                ),
-            ),
-            (
-                "allowDirty",
-                take_if_looser(&mut self.allow_dirty, &user.allow_dirty, PartialOrd::gt),
-            ),
+            ("model", model.is_some()),
+            ("maxAttempts", attempts),
+            ("maxFileBytes", bytes),
+            ("maxContextTokens", tokens),
+            ("testTimeoutMs", timeout),
+            ("allowDirty", dirty),
         ];
-        let own = own.entries();
-        let mattered = loosened
-            .into_iter()
-            .filter(|(key, was_looser)| *was_looser && own[*key].is_null());
+        let (own, loosened) = (own.entries(), loosened.into_iter());
+        let mattered = loosened.filter(|(key, was_looser)| *was_looser && own[*key].is_null());
         ignored.extend(mattered.map(|(key, _)| format!("`{key}`")));
         ignored
     }
 }
 
-/// Drops what the project `asked` for if it is looser than what the user has `set`, and tells whether it did.
-fn take_if_looser<T>(
-    asked: &mut Option<T>,
-    set: &Option<T>,
-    is_looser: impl Fn(&T, &T) -> bool,
-) -> bool {
-    asked
-        .take_if(|asked| set.as_ref().is_some_and(|set| is_looser(asked, set)))
-        .is_some()
+/// Drops what the project `asked` for if it is more than what the user has `set`, and tells whether it did.
+fn take_if_greater<T: PartialOrd>(asked: &mut Option<T>, set: Option<T>) -> bool {
+    let is_greater = |asked: &mut T| set.is_some_and(|set| *asked > set);
+    asked.take_if(is_greater).is_some()
 }
 
 #[cfg(test)]

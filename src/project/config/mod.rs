@@ -4,7 +4,7 @@ mod layer;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use camino::Utf8PathBuf;
 use globset::{Glob, GlobBuilder, GlobSet};
 use itertools::Itertools;
@@ -45,15 +45,11 @@ pub struct Settings {
 
 impl Settings {
     pub fn load(project: &Project, flags: Layer) -> Result<Self> {
-        let home = project.home.on_disk(&project.root);
-        let folders = home
-            .ancestors()
-            .take_while(|folder| folder.starts_with(&project.repository));
+        let folders = project.folders_upwards();
         let project_files = folders.flat_map(|folder| PROJECT_FILES.map(|name| folder.join(name)));
         let project_files = project_files.filter(|file| file.is_file()).collect_vec();
-        let user_file = crate::platform::config_folder()
-            .map(|folder| folder.join("config.json"))
-            .filter(|file| file.is_file());
+        let user_file = crate::platform::config_folder().map(|folder| folder.join("config.json"));
+        let user_file = user_file.filter(|file| file.is_file());
         let read = |file: &Utf8PathBuf| {
             Layer::from_file(file).map(|layer| with_rooted_exclusions(layer, project))
         };
@@ -62,22 +58,14 @@ impl Settings {
         let mut layers = project_files.iter().map(read);
         let mut nearest = layers.next().transpose()?.unwrap_or_default();
         for farther in layers {
-            nearest
-                .exclude
-                .get_or_insert_default()
-                .extend(farther?.exclude.unwrap_or_default());
+            let excluded = farther?.exclude.unwrap_or_default();
+            nearest.exclude.get_or_insert_default().extend(excluded);
         }
         let own = flags.over(Layer::from_variables(|name| std::env::var(name).ok())?);
-        let user = user_file
-            .as_ref()
-            .map(read)
-            .transpose()?
-            .unwrap_or_default();
-        let settings = Self::combine(with_rooted_exclusions(own, project), nearest, user)?;
-        Ok(Self {
-            files: project_files.into_iter().chain(user_file).collect(),
-            ..settings
-        })
+        let user = user_file.as_ref().map_or(Ok(Layer::default()), read)?;
+        let mut settings = Self::combine(with_rooted_exclusions(own, project), nearest, user)?;
+        settings.files = project_files.into_iter().chain(user_file).collect();
+        Ok(settings)
     }
 
     /// Whether `testPatterns` and `exclude` let a suite run.
@@ -90,34 +78,19 @@ impl Settings {
         let ignored = project.keep_only_what_tightens(&own, &user);
         // No layer takes away a file that another withholds, or a define that every run needs.
         let added_up = |list: fn(&Layer) -> &Option<Vec<String>>| {
-            Some(
-                [&user, &project, &own]
-                    .into_iter()
-                    .flat_map(list)
-                    .flatten()
-                    .cloned()
-                    .collect(),
-            )
+            let lists = [&user, &project, &own].into_iter().flat_map(list);
+            Some(lists.flatten().cloned().collect())
         };
-        let (exclude, test_args) = (
-            added_up(|layer| &layer.exclude),
-            added_up(|layer| &layer.test_args),
-        );
         let layer = Layer {
-            exclude,
-            test_args,
+            exclude: added_up(|layer| &layer.exclude),
+            test_args: added_up(|layer| &layer.test_args),
             ..own.over(project).over(user)
         };
-        let fingerprint = format!(
-            "{:?}",
-            Layer {
-                approval_required: None,
-                allow_dirty: None,
-                ..layer.clone()
-            }
-        );
+        let mut deciding = layer.clone();
+        (deciding.approval_required, deciding.allow_dirty) = (None, None);
+        let timeout_ms = layer.test_timeout_ms.map(u64::from);
         Ok(Self {
-            fingerprint,
+            fingerprint: format!("{deciding:?}"),
             provider: layer.provider.unwrap_or_default(),
             model: layer.model,
             base_url: layer.base_url,
@@ -127,9 +100,7 @@ impl Settings {
             exclude: globs(&layer.exclude.unwrap_or_default())?,
             max_file_bytes: layer.max_file_bytes.map_or(100_000, Into::into),
             max_context_tokens: layer.max_context_tokens.map_or(32_000, Into::into),
-            test_timeout: layer
-                .test_timeout_ms
-                .map(|ms| Duration::from_millis(ms.get())),
+            test_timeout: timeout_ms.map(Duration::from_millis),
             allow_dirty: layer.allow_dirty.unwrap_or(false),
             test_args: layer.test_args.unwrap_or_default(),
             custom_test_command: layer.custom_test_command,
@@ -149,13 +120,8 @@ impl Default for Settings {
 
 /// Globs are matched from the project root, but people also write them from the top of the repository or the disk.
 fn with_rooted_exclusions(mut layer: Layer, project: &Project) -> Layer {
-    let ways_to_root = [
-        project
-            .root
-            .strip_prefix(&project.repository)
-            .unwrap_or(&project.root),
-        &project.root,
-    ];
+    let Project { root, .. } = project;
+    let ways_to_root = [root.strip_prefix(&project.repository).unwrap_or(root), root];
     let below_root = |(pattern, way): (&String, &camino::Utf8Path)| {
         let [pattern, way] = [pattern.as_str(), way.as_str()].map(|path| path.replace('\\', "/"));
         let mut steps = pattern.split('/').filter(|step| !["", "."].contains(step));
@@ -167,14 +133,10 @@ fn with_rooted_exclusions(mut layer: Layer, project: &Project) -> Layer {
             folders.all(|folder| steps.next().is_some_and(|step| leads_to(step, folder)));
         Some(steps.join("/")).filter(|rest| leads_to_root && !rest.is_empty())
     };
-    let rooted = layer
-        .exclude
-        .iter()
-        .flatten()
-        .cartesian_product(ways_to_root)
-        .filter_map(below_root)
-        .collect_vec();
-    layer.exclude.get_or_insert_default().extend(rooted);
+    let excluded = layer.exclude.get_or_insert_default();
+    let pairs = excluded.iter().cartesian_product(ways_to_root);
+    let rooted = pairs.filter_map(below_root).collect_vec();
+    excluded.extend(rooted);
     layer
 }
 
@@ -185,14 +147,9 @@ pub fn globs(patterns: &[String]) -> Result<GlobSet> {
         let plain = pattern.replace('\\', "/");
         let plain = plain.trim_start_matches("./").trim_matches('/');
         for spelling in [format!("**/{plain}"), format!("**/{plain}/**")] {
-            let glob = GlobBuilder::new(&spelling)
-                .literal_separator(true)
-                .build()
-                .map_err(|error| error.kind().to_string());
-            set.add(
-                glob.map_err(anyhow::Error::msg)
-                    .with_context(|| format!("`{pattern}` is not a glob"))?,
-            );
+            let glob = GlobBuilder::new(&spelling).literal_separator(true).build();
+            let glob = glob.map_err(|error| anyhow!("{}", error.kind()));
+            set.add(glob.with_context(|| format!("`{pattern}` is not a glob"))?);
         }
     }
     Ok(set.build()?)

@@ -2,7 +2,7 @@
 //!
 //! git only names them. Its printed diff obeys attributes, drivers and settings, with which a branch can hide text.
 
-use std::{collections::BTreeMap, fs, io::ErrorKind};
+use std::{collections::BTreeMap, fs, io};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -41,11 +41,9 @@ struct Side {
 type Sides = BTreeMap<String, [Side; 2]>;
 
 impl Side {
-    fn on_disk(mode: &str) -> Self {
-        Self {
-            mode: mode.to_owned(),
-            object: None,
-        }
+    fn new(mode: &str, object: Option<&str>) -> Self {
+        let (mode, object) = (mode.to_owned(), object.map(str::to_owned));
+        Self { mode, object }
     }
 
     fn is_file(&self) -> bool {
@@ -59,58 +57,40 @@ impl Git {
         let mut files = self.sides(&[base])?;
         files.values_mut().for_each(|[_, new]| new.object = None);
         for name in self.unwatched_code()? {
-            let old = Side {
-                mode: PLAIN.to_owned(),
-                object: Some(format!("{base}:./{name}")),
-            };
-            files.entry(name).or_insert([old, Side::on_disk(PLAIN)]);
+            let old = Side::new(PLAIN, Some(&format!("{base}:./{name}")));
+            files.entry(name).or_insert([old, Side::new(PLAIN, None)]);
         }
         for name in self.untracked()? {
-            let new = Side::on_disk(if self.root.join(&name).is_symlink() {
-                LINK
-            } else {
-                PLAIN
-            });
-            files
-                .entry(name)
-                .or_insert([Side::on_disk(ABSENT), new.clone()])[1] = new.clone();
+            let is_link = self.root.join(&name).is_symlink();
+            let absent = [ABSENT; 2].map(|mode| Side::new(mode, None));
+            let [_, new] = files.entry(name).or_insert(absent);
+            *new = Side::new(if is_link { LINK } else { PLAIN }, None);
         }
         if self.is_committing() {
             files.extend(self.sides(&["--cached", base])?);
         }
 
-        let stored = files
-            .values()
-            .flatten()
-            .filter(|side| side.is_file())
-            .filter_map(|side| side.object.clone());
-        let stored = stored.collect_vec();
+        let plain = files.values().flatten().filter(|side| side.is_file());
+        let stored = plain.filter_map(|side| side.object.clone()).collect_vec();
         let objects: BTreeMap<_, _> = stored.iter().zip(self.objects(&stored)?).collect();
         let content = |name: &str, side: &Side| match &side.object {
             _ if !side.is_file() => Ok(None),
             Some(object) => Ok(objects[object].clone()),
-            None => fs::read(self.root.join(name))
-                .map(Some)
-                .map_err(|error| error.kind()),
+            None => fs::read(self.root.join(name)).map(Some),
         };
         let changed = files.iter().map(|(name, sides)| {
-            changed_file(
-                name,
-                sides,
-                sides.each_ref().map(|side| content(name, side)),
-            )
+            let contents = sides.each_ref().map(|side| content(name, side));
+            changed_file(name, sides, contents)
         });
-        Ok(changed
-            .filter(|file| file.oddity.is_some() || file.change.before != file.change.after)
-            .collect())
+        let differs = |file: &ChangedFile| file.change.before != file.change.after;
+        let real = changed.filter(|file| file.oddity.is_some() || differs(file));
+        Ok(real.collect())
     }
 
     fn sides(&self, compared: &[&str]) -> Result<Sides> {
-        let records = self.names(&[DIFF, &["--raw", "--no-abbrev"], compared, &["--"]].concat())?;
-        let side = |mode: &str, object: &str| Side {
-            mode: mode.to_owned(),
-            object: Some(object.to_owned()),
-        };
+        let options = [&["--raw", "--no-abbrev"], compared, &["--"]].concat();
+        let records = self.names(DIFF, &options)?;
+        let side = |mode: &str, object: &str| Side::new(mode, Some(object));
         let file = |(record, name): (String, String)| {
             let (old_mode, new_mode, old, new) =
                 record.trim_start_matches(':').split(' ').next_tuple()?;
@@ -121,7 +101,7 @@ impl Git {
 
     /// The code that git was told to take as unchanged. People do that to keep their own keys in a secret file.
     fn unwatched_code(&self) -> Result<Vec<String>> {
-        let listed = self.names(&["ls-files", "-v", "-z"])?;
+        let listed = self.names("ls-files -v -z", &[])?;
         let unwatched = listed
             .iter()
             .filter_map(|line| line.strip_prefix(['h', 's', 'S'])?.strip_prefix(' '));
@@ -135,18 +115,12 @@ impl Git {
 fn changed_file(
     name: &str,
     [old, new]: &[Side; 2],
-    contents: [Result<Option<Vec<u8>>, ErrorKind>; 2],
+    contents: [io::Result<Option<Vec<u8>>>; 2],
 ) -> ChangedFile {
-    let text = |bytes: Vec<u8>| {
-        String::from_utf8(bytes)
-            .map(|text| text.replace("\r\n", "\n").into())
-            .ok()
-    };
     // The outer `None` is for a file that is there but cannot be read as text.
     let [before, after] = contents.map(|content| {
-        content
-            .ok()?
-            .map_or(Some(None), |bytes| text(bytes).map(Some))
+        let text = content.ok()?.map(String::from_utf8).transpose().ok()?;
+        Some(text.map(|text| text.replace("\r\n", "\n").into()))
     });
     let has_mode = |mode: &str| old.mode == mode || new.mode == mode;
     let oddity = if has_mode(LINK) {
@@ -163,9 +137,6 @@ fn changed_file(
     ChangedFile {
         name: name.to_owned(),
         oddity,
-        change: Change {
-            before: before.flatten(),
-            after: after.flatten(),
-        },
+        change: Change::new(before.flatten(), after.flatten()),
     }
 }

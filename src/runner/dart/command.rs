@@ -11,18 +11,17 @@ use crate::{
     platform::{self, MAX_COMMAND_BYTES},
     project::{Codebase, Package, Sdk, Tool},
     runner::Job,
+    syntax::{Kind, Node},
+    words::Names,
 };
 
 /// Options of `flutter test` that `dart test` refuses or reads otherwise, with a value and without.
-const FLUTTER_OPTIONS: &[&str] = &["--dart-define", "--dart-define-from-file", "--flavor"];
-const FLUTTER_FLAGS: &[&str] = &[
-    "--coverage",
-    "--enable-impeller",
-    "--no-test-assets",
-    "--no-track-widget-creation",
-    "--test-assets",
-    "--track-widget-creation",
-];
+const FLUTTER_OPTIONS: Names = Names("--dart-define --dart-define-from-file --flavor");
+const FLUTTER_FLAGS: Names = Names(
+    "--coverage --enable-impeller --no-test-assets --no-track-widget-creation --test-assets \
+     --track-widget-creation",
+);
+const FILTERS: Names = Names("-n* -N* -t* --name* --plain-name* --tags* --total-shards*");
 
 pub struct Runner {
     pub(super) package: RelPath,
@@ -41,35 +40,26 @@ impl Runner {
         sdk: &Sdk,
         user_arguments: &[String],
     ) -> Self {
-        let own = if package.tool == Tool::Flutter {
-            "--no-pub"
-        } else {
-            "--chain-stack-traces"
+        let own = match package.tool {
+            Tool::Flutter => "--no-pub",
+            _ => "--chain-stack-traces",
         };
         let mut arguments = vec!["test".to_owned(), own.to_owned()];
-        let is_beside_flutter = package.tool != Tool::Flutter
-            && code
-                .packages()
-                .iter()
-                .any(|other| other.tool == Tool::Flutter);
-        let user_arguments = if is_beside_flutter {
+        let is_flutter = |package: &Package| package.tool == Tool::Flutter;
+        let user_arguments = if !is_flutter(package) && code.packages().iter().any(is_flutter) {
             without_flutters_own(user_arguments)
         } else {
             user_arguments.to_vec()
         };
         let config = TestConfig::of(&package.folder.on_disk(root), &user_arguments);
         // Both runners default to half of the cores.
-        let sets_limit =
-            |argument: &String| argument.starts_with("-j") || argument.starts_with("--concurrency");
+        let sets_limit = |argument: &String| Names("-j* --concurrency*").has(argument);
         if !user_arguments.iter().any(sets_limit) && !config.sets_concurrency {
             arguments.push(format!("--concurrency={}", platform::cores()));
         }
         // The last `--reporter` wins.
-        arguments.extend(
-            user_arguments
-                .into_iter()
-                .chain(["--reporter".to_owned(), "json".to_owned()]),
-        );
+        arguments.extend(user_arguments);
+        arguments.extend(["--reporter", "json"].map(str::to_owned));
         Self {
             package: package.folder.clone(),
             tool: package.tool,
@@ -81,35 +71,17 @@ impl Runner {
     }
 
     pub fn filters_tests(&self) -> bool {
-        let filters = [
-            "-n",
-            "-N",
-            "-t",
-            "--name",
-            "--plain-name",
-            "--tags",
-            "--total-shards",
-        ];
-        let mut arguments = self.arguments.iter();
-        self.config.filters_tests
-            || arguments.any(|argument| filters.iter().any(|filter| argument.starts_with(filter)))
+        self.config.filters_tests || self.arguments.iter().any(|word| FILTERS.has(word))
     }
 
     /// The runner says nothing of a suite that is for another platform, or whose tags are excluded.
     pub(super) fn may_pass_over(&self, suite: &RelPath) -> bool {
-        let is_annotated = |text: &str| {
-            let annotations = text
-                .lines()
-                .filter(|line| line.trim_start_matches(['\u{feff}', ' ']).starts_with('@'));
-            annotations
-                .cartesian_product(["TestOn", "Tags"])
-                .any(|(line, name)| line.contains(name))
+        let is_annotated = |root: Node<'_>| {
+            let mut annotations = root.descendants().filter(|node| node.is(Kind::Annotation));
+            annotations.any(|mark| mark.has_word("TestOn") || mark.has_word("Tags"))
         };
-        self.config.filters_suites
-            || self
-                .code
-                .text(suite)
-                .is_some_and(|text| is_annotated(&text))
+        let source = self.code.source(suite);
+        self.config.filters_suites || source.and_then(|file| file.peek(is_annotated)) == Some(true)
     }
 
     /// Flutter cuts an argument at its `?` and knows no escape, so such a suite is reached through its folder.
@@ -117,11 +89,7 @@ impl Runner {
         let can_be_named = |path: &RelPath| {
             self.tool != Tool::Flutter || !path.relative_to(&self.package).contains('?')
         };
-        [suite.clone()]
-            .into_iter()
-            .chain(suite.ancestors())
-            .find(can_be_named)
-            .unwrap_or_default()
+        suite.ancestors().find(can_be_named).unwrap_or_default()
     }
 
     /// `dart test` reads its arguments as URIs. Its older versions decode nothing, so only what must be is escaped.
@@ -132,27 +100,16 @@ impl Runner {
             }
             _ => character.to_string(),
         };
-        target
-            .relative_to(&self.package)
-            .chars()
-            .map(escaped)
-            .collect()
+        let path = target.relative_to(&self.package);
+        path.chars().map(escaped).collect()
     }
 
     pub(super) fn command(&self, suites: &[RelPath], job: Job<'_>) -> Command {
+        let filter = job.name_pattern().map(|names| format!("--name={names}"));
+        let targets = suites.iter().map(|suite| self.target(suite)).unique();
         let mut command = Command::new(&self.program);
-        command
-            .args(&self.arguments)
-            .args(
-                job.name_pattern()
-                    .map(|pattern| format!("--name={pattern}")),
-            )
-            .args(
-                suites
-                    .iter()
-                    .map(|suite| self.spelling(&self.target(suite)))
-                    .unique(),
-            );
+        command.args(&self.arguments).args(filter);
+        command.args(targets.map(|target| self.spelling(&target)));
         command.current_dir(self.package.on_disk(job.root));
         command
     }
@@ -160,12 +117,9 @@ impl Runner {
     /// Splits `suites` so that no command line is too long.
     pub(super) fn batches(&self, suites: &[RelPath], job: Job<'_>) -> Vec<Vec<RelPath>> {
         let quoted = |text: &str| text.len() + 3;
-        let fixed: usize = self
-            .arguments
-            .iter()
-            .chain(&job.name_pattern())
-            .map(|argument| quoted(argument))
-            .sum();
+        let pattern = job.name_pattern();
+        let words = self.arguments.iter().chain(&pattern);
+        let fixed: usize = words.map(|word| quoted(word)).sum();
         let mut batches: Vec<Vec<RelPath>> = Vec::new();
         let mut length = 0;
         for suite in suites {
@@ -187,9 +141,9 @@ fn without_flutters_own(arguments: &[String]) -> Vec<String> {
     let (mut kept, mut rest) = (Vec::new(), arguments.iter());
     while let Some(argument) = rest.next() {
         match argument.split_once('=') {
-            Some((option, _)) if FLUTTER_OPTIONS.contains(&option) => {}
-            None if FLUTTER_OPTIONS.contains(&argument.as_str()) => _ = rest.next(),
-            None if FLUTTER_FLAGS.contains(&argument.as_str()) => {}
+            Some((option, _)) if FLUTTER_OPTIONS.has(option) => {}
+            None if FLUTTER_OPTIONS.has(argument) => _ = rest.next(),
+            None if FLUTTER_FLAGS.has(argument) => {}
             _ => kept.push(argument.clone()),
         }
     }
@@ -289,5 +243,34 @@ mod tests {
                 .iter()
                 .all(|batch| batch.iter().join(" ").len() < MAX_COMMAND_BYTES)
         );
+    }
+
+    #[test]
+    fn only_a_suite_with_a_platform_or_tags_may_be_passed_over() {
+        let code = crate::testing::codebase(&[
+            (
+                "test/a_test.dart",
+                "\u{feff}@TestOn('browser')\nlibrary;\nvoid main() {}",
+            ),
+            (
+                "test/b_test.dart",
+                "@t.Tags(['slow'])\nimport 'package:test/test.dart' as t;",
+            ),
+            ("test/c_test.dart", "@Timeout.none // No Tags.\nlibrary;"),
+        ]);
+        let runner = Runner::new(
+            "/app".into(),
+            &code,
+            &code.packages()[0],
+            &Sdk::default(),
+            &[],
+        );
+        let suites = code
+            .paths()
+            .filter(|path| path.as_str().ends_with("_test.dart"));
+        let verdicts = suites
+            .map(|suite| runner.may_pass_over(suite))
+            .collect_vec();
+        assert_eq!(verdicts, [true, true, false]);
     }
 }

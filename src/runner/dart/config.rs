@@ -2,7 +2,7 @@
 //!
 //! The order of merging is package:test's. A broken file is left to the runner, which explains it better.
 
-use std::{collections::BTreeMap, env, fs};
+use std::{collections::BTreeMap, env};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexSet;
@@ -11,7 +11,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use crate::project::Resolution;
+use crate::project::{Resolution, members_of, read_document, strings_in};
 
 /// Files that include each other more deeply than this go round in circles.
 const MAX_DEPTH: usize = 20;
@@ -32,30 +32,25 @@ pub(super) struct TestConfig {
 impl TestConfig {
     /// For a run in `folder` with the user's `arguments`.
     pub fn of(folder: &Utf8Path, arguments: &[String]) -> Self {
-        let own = values_of(arguments, "--configuration", None)
-            .pop()
-            .unwrap_or("dart_test.yaml");
-        let presets = values_of(arguments, "--preset", Some("-P"))
-            .into_iter()
-            .flat_map(|names| names.split(','));
+        let own = values_of(arguments, "--configuration", None).pop();
+        let presets = values_of(arguments, "--preset", Some("-P")).into_iter();
+        let presets = presets.flat_map(|names| names.split(','));
+        let excluded = values_of(arguments, "--exclude-tags", Some("-x"));
         let command_line = Self {
             chosen_presets: presets.map(str::to_owned).collect(),
-            filters_suites: values_of(arguments, "--exclude-tags", Some("-x"))
-                .iter()
-                .any(|tags| tags.contains('!')),
+            filters_suites: excluded.iter().any(|tags| tags.contains('!')),
             ..Self::default()
         };
+        let own = own.unwrap_or("dart_test.yaml");
         let files = global_file().into_iter().chain([own.into()]);
         let loaded = files.map(|file| Self::load(&folder.join(file), folder, MAX_DEPTH));
         loaded
-            .chain([command_line])
             .fold(Self::default(), Self::merge)
+            .merge(command_line)
     }
 
     fn load(file: &Utf8Path, package: &Utf8Path, depth: usize) -> Self {
-        let text = fs::read_to_string(file).unwrap_or_default();
-        let document =
-            serde_saphyr::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let document = read_document(file).unwrap_or_default();
         Self::read(&document, file, package, depth)
     }
 
@@ -64,54 +59,37 @@ impl TestConfig {
             return Self::default();
         }
         let nested = |map: &Value| Self::read(map, file, package, depth);
-        let list = |key: &str| {
-            map[key]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
-        };
         let has = |key: &str| !map[key].is_null();
-        let included = map["include"]
-            .as_str()
-            .and_then(|uri| included_file(uri, file, package));
-        let presets = map["presets"].as_object().into_iter().flatten();
-        let presets = presets
-            .map(|(name, preset)| (name.clone(), nested(preset)))
-            .collect();
-        let paths = list("paths")
-            .map(|uri| percent_decode_str(uri).decode_utf8_lossy().into_owned())
-            .collect_vec();
-        let mut platforms = map["on_platform"].as_object().into_iter().flatten();
+        let load = |uri| {
+            Some(Self::load(
+                &included_file(uri, file, package)?,
+                package,
+                depth - 1,
+            ))
+        };
+        let included = map["include"].as_str().and_then(load).unwrap_or_default();
+        let (mut defined, mut added) = (Self::default(), Self::default());
+        for (name, preset) in members_of(&map["presets"]) {
+            defined.presets.insert(name.clone(), nested(preset));
+        }
+        let defined = defined.merge(nested(&map["on_os"][operating_system()]));
+        added.chosen_presets = strings_in(&map["add_presets"]).map(str::to_owned).collect();
+
+        let decoded = |uri| percent_decode_str(uri).decode_utf8_lossy().into_owned();
+        let paths = strings_in(&map["paths"]).map(decoded).collect_vec();
+        let mut platforms = members_of(&map["on_platform"]);
         let is_platform_bound =
             has("test_on") || platforms.any(|(_, settings)| !settings["test_on"].is_null());
-        let layers = [
-            included
-                .map(|included| Self::load(&included, package, depth - 1))
-                .unwrap_or_default(),
-            Self {
-                presets,
-                ..Self::default()
-            }
-            .merge(nested(&map["on_os"][operating_system()])),
-            Self {
-                chosen_presets: list("add_presets").map(str::to_owned).collect(),
-                ..Self::default()
-            },
-            Self {
-                paths: (!paths.is_empty()).then_some(paths),
-                filename: map["filename"].as_str().map(str::to_owned),
-                sets_concurrency: has("concurrency"),
-                filters_tests: ["names", "plain_names", "include_tags", "skip"]
-                    .into_iter()
-                    .any(has),
-                filters_suites: is_platform_bound
-                    || map["exclude_tags"]
-                        .as_str()
-                        .is_some_and(|tags| tags.contains('!')),
-                ..Self::default()
-            },
-        ];
+        let excluded = map["exclude_tags"].as_str().unwrap_or_default();
+        let own = Self {
+            paths: (!paths.is_empty()).then_some(paths),
+            filename: map["filename"].as_str().map(str::to_owned),
+            sets_concurrency: has("concurrency"),
+            filters_tests: has("names") || has("plain_names") || has("include_tags") || has("skip"),
+            filters_suites: is_platform_bound || excluded.contains('!'),
+            ..Self::default()
+        };
+        let layers = [included, defined, added, own];
         layers.into_iter().fold(Self::default(), Self::merge)
     }
 
@@ -138,28 +116,16 @@ impl TestConfig {
 }
 
 fn included_file(uri: &str, from: &Utf8Path, package: &Utf8Path) -> Option<Utf8PathBuf> {
-    let (base, relative) = match uri
-        .strip_prefix("package:")
-        .and_then(|rest| rest.split_once('/'))
-    {
-        Some((name, path)) => (
-            Url::from_directory_path(
-                Resolution::nearest(package)
-                    .ok()?
-                    .root_of(name)?
-                    .join("lib"),
-            ),
-            path,
-        ),
-        None => (Url::from_file_path(from), uri),
+    let in_package = uri.strip_prefix("package:");
+    let url = match in_package.and_then(|rest| rest.split_once('/')) {
+        Some((name, path)) => {
+            let resolution = Resolution::nearest(package).ok()?;
+            let lib = Url::from_directory_path(resolution.root_of(name)?.join("lib"));
+            lib.ok()?.join(path)
+        }
+        None => Url::from_file_path(from).ok()?.join(uri),
     };
-    base.ok()?
-        .join(relative)
-        .ok()?
-        .to_file_path()
-        .ok()?
-        .try_into()
-        .ok()
+    url.ok()?.to_file_path().ok()?.try_into().ok()
 }
 
 fn global_file() -> Option<Utf8PathBuf> {
@@ -168,17 +134,14 @@ fn global_file() -> Option<Utf8PathBuf> {
     } else {
         ("HOME", ".dart_test.yaml")
     };
-    env::var("DART_TEST_CONFIG")
-        .or_else(|_| env::var(folder).map(|folder| format!("{folder}/{name}")))
-        .ok()
-        .map(Into::into)
+    let usual = |_| env::var(folder).map(|folder| format!("{folder}/{name}"));
+    Some(env::var("DART_TEST_CONFIG").or_else(usual).ok()?.into())
 }
 
 fn operating_system() -> &'static str {
-    if cfg!(target_os = "macos") {
-        "mac-os"
-    } else {
-        env::consts::OS
+    match env::consts::OS {
+        "macos" => "mac-os",
+        other => other,
     }
 }
 
@@ -188,9 +151,8 @@ fn values_of<'a>(arguments: &'a [String], long: &str, short: Option<&str>) -> Ve
         if argument == long || Some(argument.as_str()) == short {
             return arguments.get(index + 1).map(String::as_str);
         }
-        argument
-            .strip_prefix(&format!("{long}="))
-            .or_else(|| argument.strip_prefix(short?))
+        let attached = argument.strip_prefix(&format!("{long}="));
+        attached.or_else(|| argument.strip_prefix(short?))
     };
     arguments.iter().enumerate().filter_map(value).collect()
 }

@@ -13,7 +13,7 @@ pub type Id = u64;
     rename_all = "camelCase",
     rename_all_fields = "camelCase"
 )]
-pub enum Event {
+pub enum Message {
     Start,
     Suite {
         suite: Suite,
@@ -87,7 +87,7 @@ pub struct Test {
     pub root_column: Option<usize>,
 }
 
-impl Event {
+impl Message {
     /// Finds the event on a line, even behind text that a test wrote without a line ending.
     pub fn parse(line: &str) -> Option<Self> {
         Self::with_prefix(line).map(|(_, event)| event)
@@ -95,9 +95,7 @@ impl Event {
 
     /// The event on a line, and the text before it.
     pub fn with_prefix(line: &str) -> Option<(&str, Self)> {
-        let starts = line.match_indices("{\"").map(|(start, _)| start).take(8);
-        starts
-            .into_iter()
-            .find_map(|start| Some((&line[..start], json::parse(&line[start..])?)))
+        let mut starts = line.match_indices("{\"").map(|(start, _)| start).take(8);
+        starts.find_map(|start| Some((&line[..start], json::parse(&line[start..])?)))
     }
 }

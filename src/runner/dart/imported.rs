@@ -10,10 +10,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use encoding_rs_io::DecodeReaderBytes;
 use itertools::Itertools;
 
-use super::{Tally, event::Event};
+use super::{Tally, event::Message};
 use crate::{
     path::RelPath,
-    project::Codebase,
+    project::{Codebase, Package},
     runner::{Results, SuiteResult, process::Exit},
 };
 
@@ -34,10 +34,8 @@ pub fn import_results(
             );
         }
         for (suite, shard) in runs.into_iter().flatten() {
-            merged
-                .entry(suite)
-                .or_insert_with(SuiteResult::empty)
-                .absorb(shard);
+            let result = merged.entry(suite).or_insert_with(SuiteResult::empty);
+            result.absorb(shard);
         }
     }
     // Without its diagnostics, which older Flutter keeps out of the events, a failure to load says nothing.
@@ -46,6 +44,7 @@ pub fn import_results(
 }
 
 /// One run among those in a file. melos, for one, interleaves several and marks each line with its package.
+#[derive(Default)]
 struct Run {
     prefix: String,
     paths: Vec<String>,
@@ -56,14 +55,9 @@ struct Run {
 impl Run {
     /// Its first line may hold more than its mark, such as "Running build hooks...", so the likest run gets a line.
     fn claim_on(&self, prefix: &str) -> (bool, usize) {
-        (
-            self.succeeded.is_none(),
-            self.prefix
-                .bytes()
-                .zip(prefix.bytes())
-                .take_while(|(own, other)| own == other)
-                .count(),
-        )
+        let pairs = self.prefix.bytes().zip(prefix.bytes());
+        let shared = pairs.take_while(|(own, other)| own == other).count();
+        (self.succeeded.is_none(), shared)
     }
 }
 
@@ -75,30 +69,24 @@ pub fn runs_in(
     place: Option<(&Utf8Path, &RelPath)>,
 ) -> Result<Vec<Results>> {
     let lines = || {
-        let lines = BufReader::new(DecodeReaderBytes::new(File::open(file)?))
-            .split(b'\n')
-            .map_while(Result::ok);
+        let reader = BufReader::new(DecodeReaderBytes::new(File::open(file)?));
+        let lines = reader.split(b'\n').map_while(Result::ok);
         anyhow::Ok(lines.map(|line| String::from_utf8_lossy(&line).into_owned()))
     };
     let mut runs: Vec<Run> = Vec::new();
     let mut run_of_line = Vec::new();
     for line in lines()? {
-        let event = Event::with_prefix(&line);
-        if let Some((prefix, Event::Start)) = &event {
-            runs.push(Run {
-                prefix: (*prefix).to_owned(),
-                paths: Vec::new(),
-                succeeded: None,
-            });
+        let event = Message::with_prefix(&line);
+        if let Some((prefix, Message::Start)) = &event {
+            runs.push_mut(Run::default()).prefix = (*prefix).to_owned();
         }
-        let index = event
-            .as_ref()
-            .and_then(|(prefix, _)| runs.iter().position_max_by_key(|run| run.claim_on(prefix)));
+        let likest = |prefix| runs.iter().position_max_by_key(|run| run.claim_on(prefix));
+        let index = event.as_ref().and_then(|(prefix, _)| likest(prefix));
         match (index.map(|index| &mut runs[index]), event) {
-            (Some(run), Some((_, Event::Suite { suite }))) => {
-                run.paths.extend(suite.path.map(|it| it.replace('\\', "/")))
-            }
-            (Some(run), Some((_, Event::Done { success }))) => {
+            (Some(run), Some((_, Message::Suite { suite }))) => run
+                .paths
+                .extend(suite.path.map(|path| path.replace('\\', "/"))),
+            (Some(run), Some((_, Message::Done { success }))) => {
                 run.succeeded = Some(success == Some(true))
             }
             _ => {}
@@ -122,53 +110,31 @@ pub fn runs_in(
 
 /// Where the project lay when the run was made, and the package that it ran in: the one that fits the most `paths`.
 fn origin(paths: &[String], code: &Codebase, suites: &[RelPath]) -> Option<(Utf8PathBuf, RelPath)> {
-    let fit = |package: &RelPath| {
-        let prefix_of = |path: &String| {
-            suites
-                .iter()
-                .filter(|suite| {
-                    code.package_of(suite)
-                        .is_some_and(|own| own.folder == *package)
-                })
-                .find_map(|suite| {
-                    let is_relative = Some(path.as_str()) == suite.strip_folder(package);
-                    if is_relative {
-                        Some("/")
-                    } else {
-                        path.strip_suffix(suite.as_str())
-                            .filter(|prefix| prefix.ends_with('/'))
-                    }
-                    .map(str::to_owned)
-                })
-        };
-        let prefixes: Vec<String> = paths.iter().filter_map(prefix_of).collect();
-        Some((
-            prefixes.len(),
-            prefixes.into_iter().next()?,
-            package.clone(),
-        ))
+    let fit = |package: &Package| {
+        let is_own = |suite: &&RelPath| code.package_of(suite) == Some(package);
+        let own = suites.iter().filter(is_own).collect_vec();
+        let root_of = |path| own.iter().find_map(|suite| root_in(path, suite, package));
+        let roots = paths
+            .iter()
+            .map(String::as_str)
+            .filter_map(root_of)
+            .collect_vec();
+        Some((roots.len(), *roots.first()?, package.folder.clone()))
     };
-    let mut fits: Vec<_> = code
-        .packages()
-        .iter()
-        .filter_map(|package| fit(&package.folder))
-        .collect();
-    fits.sort();
+    let mut fits = code.packages().iter().filter_map(fit).sorted();
+    let (count, root, package) = fits.next_back()?;
     // `dart test` gives paths from the package, which two packages may share. A guess could credit the wrong one.
-    let is_ambiguous = matches!(fits.as_slice(), [.., (second, ..), (best, ..)] if second == best);
-    fits.pop()
-        .filter(|_| !is_ambiguous)
-        .map(|(_, root, package)| {
-            (
-                if root == "/" {
-                    "/-"
-                } else {
-                    root.trim_end_matches('/')
-                }
-                .into(),
-                package,
-            )
-        })
+    let is_clear = fits.all(|(other, ..)| other < count);
+    is_clear.then(|| (root.into(), package))
+}
+
+/// The root of the project, if a run's `path` names `suite`. Where it shows none, one is made up.
+fn root_in<'a>(path: &'a str, suite: &RelPath, package: &Package) -> Option<&'a str> {
+    let is_relative = Some(path) == suite.strip_folder(&package.folder);
+    match path.strip_suffix(suite.as_str()) {
+        root if is_relative || root == Some("/") => Some("/-"),
+        root => Some(root?.strip_suffix('/')?.trim_end_matches('/')),
+    }
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub(super) use suites::suites_of;
 pub use tally::Tally;
 
 use super::{
-    Job, Results, Stage, SuiteEnding, SuiteResult, TestResult,
+    Job, Results, SuiteEnding, SuiteResult, TestResult,
     process::{self, Exit, Stream},
 };
 use crate::path::RelPath;
@@ -60,11 +60,8 @@ impl Runner {
         })
         .await?;
         if exit == Exit::Code(BAD_USAGE) && !tally.has_started() {
-            bail!(
-                "`{} test` refused its arguments: {}",
-                self.tool,
-                tally.remarks().lines().next().unwrap_or_default()
-            );
+            let (tool, remark) = (self.tool, tally.remarks().lines().next().unwrap_or(""));
+            bail!("`{tool} test` refused its arguments: {remark}");
         }
         let is_unheard =
             |suite: &&RelPath| !tally.has_heard_of(suite) && !self.may_pass_over(suite);
@@ -73,20 +70,16 @@ impl Runner {
         if suites.iter().any(|suite| self.target(suite) != *suite) {
             results.retain(|suite, _| suites.contains(suite));
         }
-        for (suite, result) in results
-            .iter_mut()
-            .filter(|(suite, result)| unheard.contains(suite) && result.is_green())
-        {
-            if suites.len() > 1 {
-                result.ending = SuiteEnding::CutShort;
-            } else {
-                let error = format!(
-                    "`{} test` was asked for {suite}, and reported nothing of it",
-                    self.tool
-                );
-                result
-                    .tests
-                    .push(TestResult::failed(TestResult::LOADING, Stage::Load, &error));
+        for (suite, result) in &mut results {
+            if !(unheard.contains(&suite) && result.is_green()) {
+                continue;
+            }
+            result.ending = SuiteEnding::CutShort;
+            if suites.len() == 1 {
+                let tool = self.tool;
+                let error =
+                    format!("`{tool} test` was asked for {suite}, and reported nothing of it");
+                result.tests.push(TestResult::unloaded(&error));
                 result.ending = SuiteEnding::NotStarted;
             }
         }
@@ -97,26 +90,18 @@ impl Runner {
 /// The batches to run again, each smaller than the run that they come from.
 fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
     let matching = |keep: &dyn Fn(&SuiteResult) -> bool| -> Vec<RelPath> {
-        run.iter()
-            .filter(|(_, result)| keep(result))
-            .map(|(suite, _)| suite.clone())
-            .collect()
+        let kept = run.iter().filter(|(_, result)| keep(result));
+        kept.map(|(suite, _)| suite.clone()).collect()
     };
     let each_alone = |suites: Vec<RelPath>| suites.into_iter().map(|suite| vec![suite]);
     let bystanders =
         matching(&|result| result.ending == SuiteEnding::CutShort || result.was_poisoned());
-    let mut batches = Vec::new();
+    let (mut batches, mut failures) = (Vec::new(), run.values().flat_map(SuiteResult::failures));
+    let has_failed_test = failures.any(TestResult::is_real);
     match exit {
         // A run that was busy until its deadline would only meet it again.
         Exit::TimedOut | Exit::Stopped => return batches,
-        Exit::Silent
-            if !run
-                .values()
-                .flat_map(SuiteResult::failures)
-                .any(TestResult::is_real) =>
-        {
-            return batches;
-        }
+        Exit::Silent if !has_failed_test => return batches,
         _ if run.len() == 1 => return batches,
         // Under `dart test` all suites share one process, so any that was running may have ended it.
         Exit::Code(_) | Exit::Killed => {
@@ -139,6 +124,7 @@ fn spoiled(run: &Results, exit: Exit) -> Vec<Vec<RelPath>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::runner::Stage;
     use crate::{
         runner::{Log, Status},
         testing::path,

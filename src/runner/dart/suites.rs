@@ -1,49 +1,39 @@
 //! Which files the runner would take for suites.
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use globset::Glob;
 
 use super::config::TestConfig;
 use crate::{
     path::RelPath,
-    project::{Package, Tool},
+    project::{Package, Tool, paths_in, unfiltered_walk},
 };
 
 /// The suites of `dart test` or `flutter test` in `package`, with the user's `arguments`.
 pub fn suites_of(root: &Utf8Path, package: &Package, arguments: &[String]) -> Result<Vec<RelPath>> {
     let is_dart = package.tool == Tool::Dart;
     // Flutter picks the files itself.
-    let config = if is_dart {
-        TestConfig::of(&package.folder.on_disk(root), arguments)
-    } else {
-        TestConfig::default()
-    };
+    let config = is_dart.then(|| TestConfig::of(&package.folder.on_disk(root), arguments));
+    let config = config.unwrap_or_default();
     let is_suite = Glob::new(config.filename.as_deref().unwrap_or("*_test.dart"))
         .context("cannot use `filename` of dart_test.yaml")?
         .compile_matcher();
     let mut suites = Vec::new();
     let are_named = config.paths.is_some();
     for start in config.paths.unwrap_or_else(|| vec!["test".to_owned()]) {
-        let start = package
-            .folder
-            .join(&start)
-            .with_context(|| format!("cannot use `{start}` of dart_test.yaml"))?;
+        let context = || format!("cannot use `{start}` of dart_test.yaml");
+        let start = package.folder.join(&start).with_context(context)?;
+        let top = start.on_disk(root);
         // The runner fails on it, and says why.
-        if are_named && !start.on_disk(root).exists() {
-            suites.push(start.clone());
+        if are_named && !top.exists() {
+            suites.push(start);
         }
-        let walk = ignore::WalkBuilder::new(start.on_disk(root))
-            .standard_filters(false)
-            .follow_links(is_dart)
-            .build();
-        // The errors are a missing folder and link loops, and neither hides a suite.
-        let files = walk.flatten().filter(|entry| {
-            entry.path().is_file() && (entry.depth() == 0 || is_suite.is_match(entry.file_name()))
-        });
-        suites.extend(
-            files.filter_map(|entry| RelPath::under(root, Utf8Path::from_path(entry.path())?)),
-        );
+        let is_named_so = |file: &Utf8Path| is_suite.is_match(file.file_name().unwrap_or(""));
+        let is_run = |file: &Utf8PathBuf| file.is_file() && (*file == top || is_named_so(file));
+        // What a walk cannot read is a missing folder or a loop of links, and neither hides a suite.
+        let files = paths_in(unfiltered_walk(&top).follow_links(is_dart)).filter(is_run);
+        suites.extend(files.filter_map(|file| RelPath::under(root, &file)));
     }
     suites.sort();
     suites.dedup();

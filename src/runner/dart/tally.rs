@@ -7,9 +7,9 @@ use std::{
 
 use camino::Utf8Path;
 
-use super::event::{Event, Id, Test};
+use super::event::{Id, Message, Test};
 use crate::{
-    path::{Location, RelPath},
+    path::RelPath,
     runner::{
         Log, Results, Stage, Status, SuiteEnding, SuiteResult, TestResult, paths::Paths,
         process::Exit,
@@ -20,6 +20,7 @@ use crate::{
 const LOG_BUDGET_BYTES: usize = 16_000_000;
 const MAX_REMARK_BYTES: usize = 64_000;
 
+#[derive(Default)]
 pub struct Tally {
     paths: Paths,
     suites: HashMap<Id, Suite>,
@@ -37,6 +38,7 @@ pub struct Tally {
     verdicts: Vec<Option<bool>>,
 }
 
+#[derive(Default)]
 struct Suite {
     path: RelPath,
     registered: usize,
@@ -48,16 +50,7 @@ impl Tally {
     pub fn new(root: &Utf8Path, package: &RelPath) -> Self {
         Self {
             paths: Paths::new(root, package),
-            suites: HashMap::new(),
-            group_names: HashMap::new(),
-            tests: BTreeMap::new(),
-            log_bytes: 0,
-            remarks: String::new(),
-            is_repeating: false,
-            loaded: 0,
-            failed_to_load: 0,
-            has_started: false,
-            verdicts: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -95,50 +88,44 @@ impl Tally {
 
     /// Takes a line of standard output. Returns the status of a test that it ends.
     pub fn read_event(&mut self, line: &str) -> Option<Status> {
-        match Event::parse(line) {
+        match Message::parse(line) {
             None if !self.has_started => self.read_diagnostic(line),
-            None | Some(Event::Other) => {}
-            Some(Event::Start) => self.has_started = true,
-            Some(Event::Suite { suite }) => {
+            None | Some(Message::Other) => {}
+            Some(Message::Start) => self.has_started = true,
+            Some(Message::Suite { suite }) => {
                 let path = self.paths.file(&suite.path?)?;
                 self.suites.entry(suite.id).or_insert(Suite {
                     path,
-                    registered: 0,
-                    first_and_last_event: None,
+                    ..Suite::default()
                 });
             }
-            Some(Event::Group { group }) => {
+            Some(Message::Group { group }) => {
                 self.group_names.extend(group.id.zip(group.name));
                 if group.parent.is_none() {
                     self.suites.get_mut(&group.suite)?.registered += group.test_count;
                 }
             }
-            Some(Event::TestStart { test, time }) => self.start(test, time)?,
-            Some(Event::Print { test, message }) => {
-                let message = self.paths.relative(&message);
-                self.tests
-                    .get_mut(&test)
-                    .filter(|(_, test)| test.status == Status::Unfinished)?
-                    .1
-                    .log
-                    .print(&message);
+            Some(Message::TestStart { test, time }) => self.start(test, time)?,
+            Some(Message::Print { test, message }) => {
+                let (_, test) = self.tests.get_mut(&test)?;
+                if test.is_unfinished() {
+                    test.log.print(&self.paths.relative(&message));
+                }
             }
-            Some(Event::Error {
+            Some(Message::Error {
                 test,
                 error,
                 stack_trace,
             }) => {
-                let text = self
-                    .paths
-                    .relative(&format!("{}\n{stack_trace}", error.trim_end()));
+                let text = format!("{}\n{stack_trace}", error.trim_end());
                 let (_, test) = self.tests.get_mut(&test)?;
-                test.log.error(&text);
+                test.log.error(&self.paths.relative(&text));
                 // An error after `testDone` fails the test without another `testDone`.
                 if test.status != Status::Unfinished {
                     test.status = Status::Failed;
                 }
             }
-            Some(Event::TestDone {
+            Some(Message::TestDone {
                 test,
                 result,
                 skipped,
@@ -151,7 +138,7 @@ impl Tally {
                 }
                 return self.end(test, result == "success", skipped, time);
             }
-            Some(Event::Done { success }) => self.verdicts.push(success),
+            Some(Message::Done { success }) => self.verdicts.push(success),
         }
         None
     }
@@ -159,57 +146,33 @@ impl Tally {
     fn start(&mut self, test: Test, time: u64) -> Option<()> {
         let suite = self.suites.get_mut(&test.suite)?;
         suite.first_and_last_event.get_or_insert((time, time)).1 = time;
-        let group = test
-            .groups
-            .last()
-            .and_then(|group| self.group_names.get(group));
-        let is_hook = |hook: &str| {
-            test.name
-                .strip_suffix(hook)
-                .is_some_and(|before| group.is_none_or(|group| before.trim() == group.trim()))
-        };
+        let group = test.groups.last().and_then(|id| self.group_names.get(id));
+        let is_group = |before: &str| group.is_none_or(|group| before.trim() == group.trim());
+        let is_hook = |hook: &str| test.name.strip_suffix(hook).is_some_and(is_group);
         let stage = match &test.name {
             name if test.groups.is_empty() && name.starts_with("loading ") => Stage::Load,
             _ if is_hook("(setUpAll)") => Stage::SetUpAll,
             _ if is_hook("(tearDownAll)") => Stage::TearDownAll,
             _ => Stage::Test,
         };
-        let place = test
-            .root_line
-            .zip(test.root_column)
-            .or(test.line.zip(test.column));
-        let declared_at = place.map(|(line, column)| Location {
-            path: suite.path.clone(),
-            line,
-            column,
-        });
-        let name = if stage == Stage::Load {
-            TestResult::LOADING.to_owned()
-        } else {
-            test.name
+        let in_suite = test.root_line.zip(test.root_column);
+        let place = in_suite.or(test.line.zip(test.column));
+        let name = match stage {
+            Stage::Load => TestResult::LOADING,
+            _ => &test.name,
         };
-        let result = TestResult {
-            name,
-            stage,
-            status: Status::Unfinished,
-            declared_at,
-            log: Log::default(),
-        };
+        let mut result = TestResult::new(name, Status::Unfinished).at(Some(&suite.path), place);
+        result.stage = stage;
         self.tests.entry(test.id).or_insert((test.suite, result));
         Some(())
     }
 
     fn end(&mut self, id: Id, succeeded: bool, skipped: bool, time: u64) -> Option<Status> {
         // A second `testDone` cannot take back a failure.
-        let (suite, test) = self
-            .tests
-            .get_mut(&id)
-            .filter(|(_, test)| test.status != Status::Failed)?;
-        self.suites
-            .get_mut(suite)?
-            .first_and_last_event
-            .get_or_insert((time, time))
-            .1 = time;
+        let known = self.tests.get_mut(&id);
+        let (suite, test) = known.filter(|(_, test)| test.status != Status::Failed)?;
+        let suite = self.suites.get_mut(suite)?;
+        suite.first_and_last_event.get_or_insert((time, time)).1 = time;
         test.status = match (succeeded, skipped) {
             (false, _) => Status::Failed,
             (true, true) => Status::Skipped,
@@ -222,21 +185,14 @@ impl Tally {
         }
         self.log_bytes += test.log.bytes();
         if test.stage == Stage::Load {
-            *if succeeded {
-                &mut self.loaded
-            } else {
-                &mut self.failed_to_load
-            } += 1;
+            self.loaded += usize::from(succeeded);
+            self.failed_to_load += usize::from(!succeeded);
         }
         (test.stage == Stage::Test || !succeeded).then_some(test.status)
     }
 
     /// The results of the suites that were `asked` for, and of any others that ran.
     pub fn finish(self, asked: &[RelPath], exit: Exit) -> Results {
-        let mut results: Results = asked
-            .iter()
-            .map(|suite| (suite.clone(), SuiteResult::default()))
-            .collect();
         let was_stopped = matches!(exit, Exit::TimedOut | Exit::Silent | Exit::Flooded);
         if !self.has_started {
             let ending = if was_stopped {
@@ -244,11 +200,10 @@ impl Tally {
             } else {
                 SuiteEnding::NotStarted
             };
-            results
-                .values_mut()
-                .for_each(|result| *result = not_started(self.remarks(), ending));
-            return results;
+            let tests = vec![TestResult::unloaded(self.remarks())];
+            return SuiteResult::new(tests, ending, Duration::ZERO).for_each_of(asked);
         }
+        let mut results = SuiteResult::default().for_each_of(asked);
 
         let mut registered: HashMap<&RelPath, usize> = HashMap::new();
         for suite in self.suites.values() {
@@ -259,46 +214,32 @@ impl Tally {
         }
         let ended_properly = self.ended_properly(exit);
         // Suites wait for the compiler in their loading step, so it is to blame only if nothing else was running.
-        let test_was_running = self
-            .tests
-            .values()
-            .any(|(_, test)| test.status == Status::Unfinished && test.stage != Stage::Load);
+        let mut tests = self.tests.values();
+        let test_was_running = tests.any(|(_, test)| test.is_unfinished() && !test.is_loading());
 
         for (suite, mut test) in self.tests.into_values() {
-            let is_waiting =
-                test.stage == Stage::Load && test.status == Status::Unfinished && test_was_running;
-            if test.stage == Stage::Load
-                && test.log.errors.iter().any(|error| lacks_diagnostics(error))
-            {
+            let is_waiting = test.is_loading() && test.is_unfinished() && test_was_running;
+            if test.is_loading() && test.log.errors.iter().any(|error| lacks_diagnostics(error)) {
                 test.log.errors[0] += &self.remarks;
             }
-            if (test.stage == Stage::Test || test.is_failure()) && !is_waiting {
-                results
-                    .entry(self.suites[&suite].path.clone())
-                    .or_default()
-                    .tests
-                    .push(test);
+            if (test.is_real() || test.is_failure()) && !is_waiting {
+                let result = results.entry(self.suites[&suite].path.clone()).or_default();
+                result.tests.push(test);
             }
         }
         if exit == Exit::Stopped {
-            let failed_to_load =
-                |test: &TestResult| test.stage == Stage::Load && test.status == Status::Failed;
-            results.retain(|_, result| {
-                result.tests.iter().any(failed_to_load) && !result.was_poisoned()
-            });
+            let is_broken = |test: &TestResult| test.is_loading() && test.status == Status::Failed;
             results
-                .values_mut()
-                .for_each(|result| result.ending = SuiteEnding::Complete);
+                .retain(|_, result| result.tests.iter().any(is_broken) && !result.was_poisoned());
+            for result in results.values_mut() {
+                result.ending = SuiteEnding::Complete;
+            }
             return results;
         }
         let is_alone = results.len() == 1;
         for (path, result) in &mut results {
-            let is_running = result
-                .tests
-                .iter()
-                .any(|test| test.status == Status::Unfinished);
-            let lacks_results =
-                result.lacks_results(registered.get(path).copied().unwrap_or_default());
+            let is_running = result.tests.iter().any(TestResult::is_unfinished);
+            let lacks_results = lacks_results(result, registered.get(path).copied().unwrap_or(0));
             result.ending = if ended_properly && !is_running && !lacks_results {
                 SuiteEnding::Complete
             } else if !(ended_properly || is_running || is_alone) {
@@ -315,8 +256,7 @@ impl Tally {
     /// Whether there was one `done` event, and it agrees with the exit code and with the tests' own results.
     fn ended_properly(&self, exit: Exit) -> bool {
         let tests = || self.tests.values().map(|(_, test)| test);
-        let ran_nothing =
-            tests().all(|test| test.stage == Stage::Load || test.status == Status::Skipped);
+        let ran_nothing = tests().all(|test| test.is_loading() || test.status == Status::Skipped);
         match (self.verdicts.as_slice(), exit) {
             ([Some(true)], Exit::Code(0)) => true,
             ([Some(false)], Exit::Code(_)) if tests().any(TestResult::is_failure) => true,
@@ -329,34 +269,16 @@ impl Tally {
 /// `dart test` exits with this when filters leave no test. Flutter turns it into 1.
 const NOTHING_RAN: i32 = 79;
 
-fn not_started(remarks: &str, ending: SuiteEnding) -> SuiteResult {
-    let test = TestResult::failed(TestResult::LOADING, Stage::Load, remarks);
-    SuiteResult {
-        tests: vec![test],
-        ending,
-        elapsed: Duration::ZERO,
-    }
-}
-
 /// Older Flutter says only that compilation failed.
 fn lacks_diagnostics(error: &str) -> bool {
     error.contains("Compilation failed") && !error.contains("Error: ")
 }
 
-impl SuiteResult {
-    fn lacks_results(&self, registered: usize) -> bool {
-        // After a failed `setUpAll`, the tests of its group report nothing.
-        let is_explained = self
-            .failures()
-            .any(|test| matches!(test.stage, Stage::Load | Stage::SetUpAll));
-        !is_explained
-            && self
-                .tests
-                .iter()
-                .filter(|test| test.stage == Stage::Test)
-                .count()
-                < registered
-    }
+fn lacks_results(result: &SuiteResult, registered: usize) -> bool {
+    // After a failed `setUpAll`, the tests of its group report nothing.
+    let explains = |test: &TestResult| matches!(test.stage, Stage::Load | Stage::SetUpAll);
+    let reported = result.tests.iter().filter(|test| test.is_real()).count();
+    reported < registered && !result.failures().any(explains)
 }
 
 #[cfg(test)]

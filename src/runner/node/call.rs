@@ -3,29 +3,27 @@
 use globset::Glob;
 use itertools::Itertools;
 
-use super::{invocation::is_quiet_flag, words::literal};
+use super::{invocation::QUIET_FLAGS, words::literal};
 use crate::{
     path::RelPath,
-    project::{Codebase, Package},
+    project::{Codebase, Package, listed_workspaces},
 };
 
-pub struct Call {
+pub struct ScriptCall {
     /// Each script with the folder of its `package.json`, in order.
     pub scripts: Vec<(RelPath, String)>,
     pub arguments: Vec<String>,
 }
 
-impl Call {
+impl ScriptCall {
     /// `None` for any other command, and for options that are not known here. Those are run as they are written.
     pub fn read(code: &Codebase, folder: &RelPath, command: &[String]) -> Option<Self> {
         let (manager, rest) = command.split_first()?;
-        let mut home = [folder.clone()]
-            .into_iter()
-            .chain(folder.ancestors())
-            .find(|above| code.exists(&manifest(above)))?;
+        let has_manifest = |above: &RelPath| code.exists(&manifest(above));
+        let mut home = folder.ancestors().find(has_manifest)?;
         let has = |home: &RelPath, name: &str| script(code, home, name).is_some();
         if matches!(manager.as_str(), "run-s" | "npm-run-all") {
-            let names = rest.iter().filter(|word| !is_quiet_flag(word));
+            let names = rest.iter().filter(|word| !QUIET_FLAGS.has(word));
             let scripts = names.map(|name| has(&home, name).then(|| (home.clone(), name.clone())));
             return Some(Self {
                 scripts: scripts.collect::<Option<_>>()?,
@@ -41,9 +39,8 @@ impl Call {
         let (mut has_verb, mut is_for_all, mut is_optional) = (!is_npm, false, false);
         let mut words = rest.iter();
         while let Some(word) = words.next() {
-            let (option, attached) = word
-                .split_once('=')
-                .map_or((&**word, None), |(option, value)| (option, Some(value)));
+            let (option, attached) = word.split_once('=').unzip();
+            let option = option.unwrap_or(word);
             let mut value = || literal(attached.or_else(|| words.next().map(String::as_str))?);
             match (manager.as_str(), option) {
                 (_, "--") => arguments.extend(words.by_ref().cloned()),
@@ -66,56 +63,38 @@ impl Call {
                     home = folder.join(&value()?).ok()?
                 }
                 (_, "test" | "t") => name = Some("test".to_owned()),
-                _ if is_quiet_flag(word) => {}
+                _ if QUIET_FLAGS.has(word) => {}
                 _ if has_verb && !word.starts_with('-') => name = Some(literal(word)?),
                 _ => return None,
             }
         }
 
-        let name = name?;
-        let members = members(code, &home);
-        let mut packages = if is_for_all && chosen.is_empty() {
-            members.clone()
-        } else {
-            Vec::new()
-        };
+        let (name, members) = (name?, members(code, &home));
+        let mut packages = Vec::new();
+        if is_for_all && chosen.is_empty() {
+            packages.clone_from(&members);
+        }
         for choice in &chosen {
+            let named = home.join(choice);
             let is_chosen = |member: &&Package| {
-                member.name == *choice
-                    || home
-                        .join(choice)
-                        .is_ok_and(|named| member.folder.is_under(&named))
+                member.name == *choice || named.iter().any(|named| member.folder.is_under(named))
             };
-            packages.extend(
-                Some(members.iter().copied().filter(is_chosen).collect_vec())
-                    .filter(|found| !found.is_empty())?,
-            );
+            let found = members.iter().copied().filter(is_chosen).collect_vec();
+            packages.extend((!found.is_empty()).then_some(found)?);
         }
         if manager == "pnpm" {
-            let ordered = packages
-                .iter()
-                .flat_map(|package| [dependencies(code, package), vec![*package]].concat());
-            packages = ordered
-                .filter(|package| packages.contains(package))
-                .collect();
+            let in_order = |package| dependencies(code, package).into_iter().chain([package]);
+            let ordered = packages.iter().copied().flat_map(in_order);
+            packages = ordered.filter(|one| packages.contains(one)).collect();
         }
-        let mut folders = packages
-            .iter()
-            .map(|package| package.folder.clone())
-            .unique()
-            .collect_vec();
-        if !is_for_all && chosen.is_empty() {
-            folders.push(home);
-        }
+        let own = (!is_for_all && chosen.is_empty()).then_some(home);
+        let folders = packages.iter().map(|package| package.folder.clone());
+        let mut folders = folders.unique().chain(own).collect_vec();
         folders.first()?;
         folders.retain(|folder| !is_optional || has(folder, &name));
-        let scripts = folders
-            .into_iter()
-            .map(|folder| has(&folder, &name).then(|| (folder, name.clone())));
-        Some(Self {
-            scripts: scripts.collect::<Option<_>>()?,
-            arguments,
-        })
+        let are_there = folders.iter().all(|folder| has(folder, &name));
+        let scripts = Vec::from_iter(folders.into_iter().map(|folder| (folder, name.clone())));
+        are_there.then_some(Self { scripts, arguments })
     }
 }
 
@@ -124,45 +103,25 @@ pub fn manifest(folder: &RelPath) -> RelPath {
 }
 
 pub fn script(code: &Codebase, folder: &RelPath, name: &str) -> Option<String> {
-    code.json(&manifest(folder))["scripts"][name]
-        .as_str()
-        .map(str::to_owned)
+    let json = code.json(&manifest(folder));
+    json["scripts"][name].as_str().map(str::to_owned)
 }
 
 /// The members of the workspace in `root`, in the order in which it lists them.
 fn members<'a>(code: &'a Codebase, root: &RelPath) -> Vec<&'a Package> {
-    let json = code.json(&manifest(root));
-    let listed = json["workspaces"]
-        .get("packages")
-        .unwrap_or(&json["workspaces"])
-        .as_array()
-        .into_iter()
-        .flatten();
-    let globs = listed.filter_map(|glob| {
-        Glob::new(
-            glob.as_str()?
-                .trim_start_matches("./")
-                .trim_end_matches('/'),
-        )
-        .ok()
-    });
+    let (json, packages) = (code.json(&manifest(root)), code.packages().iter());
+    let plain = listed_workspaces(&json).map(|glob| glob.trim_start_matches("./"));
+    let globs = plain.flat_map(|glob| Glob::new(glob.trim_end_matches('/')));
     let globs = globs.map(|glob| glob.compile_matcher()).collect_vec();
-    let is_whole = code
-        .packages()
-        .iter()
-        .any(|package| package.folder == *root && package.is_selected);
-    let below = code
-        .packages()
-        .iter()
-        .filter(|package| package.folder != *root && package.folder.is_under(root));
+    let is_root = |package: &Package| package.folder == *root;
+    let is_whole = packages.clone().any(|top| is_root(top) && top.is_selected);
+    let below = packages.filter(|package| !is_root(package) && package.folder.is_under(root));
     let members = below.filter(|package| package.is_selected || !is_whole);
-    members
-        .sorted_by_key(|member| {
-            globs
-                .iter()
-                .position(|glob| glob.is_match(member.folder.relative_to(root)))
-        })
-        .collect()
+    let rank = |member: &&Package| {
+        let inside = member.folder.relative_to(root);
+        globs.iter().position(|glob| glob.is_match(&inside))
+    };
+    members.sorted_by_key(rank).collect()
 }
 
 /// The project's packages that `package` uses, also through others. Each comes after those that it uses itself.
@@ -174,12 +133,8 @@ pub fn dependencies<'a>(code: &'a Codebase, package: &'a Package) -> Vec<&'a Pac
         order: &mut Vec<&'a Package>,
     ) {
         seen.push(package);
-        for used in code
-            .packages()
-            .iter()
-            .filter(|other| package.depends_on(&other.name))
-        {
-            if !seen.contains(&used) {
+        for used in code.packages() {
+            if package.depends_on(&used.name) && !seen.contains(&used) {
                 visit(code, used, seen, order);
                 order.push(used);
             }

@@ -2,48 +2,30 @@
 
 use serde::Deserialize;
 
-use super::{Framework, compact, owned};
+use super::{Framework, compact, option, owned};
 use crate::{
-    path::Location,
-    platform::shell,
-    runner::{Stage, Status, TestResult, expected::Entry, json, paths::Paths},
+    runner::{Stage, Status, TestResult, expected::Reported, json, paths::Paths},
+    words::Names,
 };
 
 pub const JEST: Framework = Framework {
     name: "jest",
     programs: &["jest"],
-    configurations: &["jest.config."],
-    dropped: &[
-        "--watch",
-        "--watchAll",
-        "-u",
-        "--updateSnapshot",
-        "-b",
-        "--bail",
-        "--json",
-        "--outputFile=",
-    ],
+    configurations: Names("jest.config.*"),
+    dropped: Names("--watch --watchAll -u --updateSnapshot -b --bail --json --outputFile="),
     allows_no_tests: Some("--passWithNoTests"),
     coverage: Some(["--coverage=false", "--coverageDirectory"]),
-    arguments: |own, request| {
+    arguments: |mut words, request| {
+        let has_own_cache = words
+            .iter()
+            .any(|word| word.starts_with("--cacheDirectory"));
         // `--ci` keeps a missing snapshot from being written, and so from passing.
-        let fixed = ["--ci", "--json", "--testLocationInResults", "--bail=0"];
-        let by_path = (!request.chosen.is_empty()).then(|| "--runTestsByPath".to_owned());
-        let report = shell::quote(&format!("--outputFile={}", request.report));
-        let has_own_cache = own.iter().any(|word| word.starts_with("--cacheDirectory"));
+        words.extend(owned("--ci --json --testLocationInResults --bail=0"));
         let cache = request.cache.iter().filter(|_| !has_own_cache);
-        let cache = cache
-            .map(|folder| shell::quote(&format!("--cacheDirectory={folder}")))
-            .collect();
-        Ok([
-            own,
-            owned(fixed),
-            cache,
-            vec![report],
-            by_path.into_iter().collect(),
-            request.chosen.clone(),
-        ]
-        .concat())
+        words.extend(cache.map(|folder| option("--cacheDirectory", folder)));
+        words.push(option("--outputFile", request.report));
+        words.extend((!request.chosen.is_empty()).then(|| "--runTestsByPath".to_owned()));
+        Ok([words, request.chosen.clone()].concat())
     },
     name_filter: Some("--testNamePattern"),
     read,
@@ -81,50 +63,32 @@ struct Position {
     column: usize,
 }
 
-pub fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
+pub fn read(text: &str, paths: &Paths) -> Option<Vec<Reported>> {
     let mut entries = Vec::new();
     for suite in json::parse::<Report>(text)?.test_results {
         let file = paths.file(&suite.name);
         let result = |test: Test| {
             let name = test.full_name.trim_start();
+            let errors = test.failure_messages.unwrap_or_default().join("\n");
             let result = match test.status.as_str() {
                 "passed" => TestResult::new(name, Status::Passed),
-                "failed" => TestResult::failed(
-                    name,
-                    Stage::Test,
-                    &compact(&test.failure_messages.unwrap_or_default().join("\n"), paths),
-                ),
+                "failed" => TestResult::failed(name, Stage::Test, &compact(&errors, paths)),
                 _ => TestResult::new(name, Status::Skipped),
             };
-            let place = file.clone().zip(test.location);
-            TestResult {
-                declared_at: place.map(|(path, Position { line, column })| Location {
-                    path,
-                    line,
-                    column,
-                }),
-                ..result
-            }
+            result.at(file.as_ref(), test.location.map(|at| (at.line, at.column)))
         };
         let mut tests: Vec<TestResult> = suite.assertion_results.into_iter().map(result).collect();
-        let own_error = suite
-            .message
-            .split_once("Test suite failed to run")
-            .map(|(_, error)| error);
-        if own_error.is_some()
-            || (suite.status == "failed" && !tests.iter().any(TestResult::is_failure))
-        {
-            let (name, stage) = if tests.is_empty() {
-                (TestResult::LOADING, Stage::Load)
-            } else {
-                ("(a hook)", Stage::SetUpAll)
+        let (_, own_error) = suite.message.split_once("Test suite failed to run").unzip();
+        let is_unexplained = suite.status == "failed" && !tests.iter().any(TestResult::is_failure);
+        if own_error.is_some() || is_unexplained {
+            let error = match own_error.unwrap_or(&suite.message) {
+                "" => "A `beforeAll` or `afterAll` hook failed.".to_owned(),
+                error => compact(error, paths),
             };
-            let error = Some(own_error.unwrap_or(&suite.message)).filter(|error| !error.is_empty());
-            let error = compact(
-                error.unwrap_or("A `beforeAll` or `afterAll` hook failed."),
-                paths,
-            );
-            tests.push(TestResult::failed(name, stage, &error));
+            tests.push(match tests[..] {
+                [] => TestResult::unloaded(&error),
+                _ => TestResult::failed("(a hook)", Stage::SetUpAll, &error),
+            });
         }
         entries.extend(tests.into_iter().map(|test| (file.clone(), test)));
     }

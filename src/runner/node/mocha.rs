@@ -4,49 +4,31 @@ use std::fs;
 
 use serde::Deserialize;
 
-use super::{Framework, compact, owned};
+use super::{Framework, compact, option, owned};
 use crate::{
-    platform::shell,
-    runner::{Stage, Status, TestResult, expected::Entry, json, paths::Paths},
+    runner::{Stage, Status, TestResult, expected::Reported, json, paths::Paths},
+    words::Names,
 };
 
 pub const MOCHA: Framework = Framework {
     name: "mocha",
     programs: &["mocha", "_mocha"],
-    configurations: &[".mocharc."],
-    dropped: &[
-        "-w",
-        "--watch",
-        "-b",
-        "--bail",
-        "-R=",
-        "--reporter=",
-        "-O=",
-        "--reporter-option=",
-        "--reporter-options=",
-    ],
+    configurations: Names(".mocharc.*"),
+    dropped: Names(
+        "-w --watch -b --bail -R= --reporter= -O= --reporter-option= --reporter-options=",
+    ),
     allows_no_tests: None,
     coverage: None,
-    arguments: |own, request| {
+    arguments: |mut words, request| {
         let hooks = request.report.with_file_name("hooks.cjs");
         fs::write(&hooks, HOOKS)?;
-        let added = [
-            format!("--reporter-option=output={}", request.report),
-            format!("--require={hooks}"),
-        ];
+        words.extend(owned("--reporter=json --no-bail"));
+        words.push(option("--reporter-option=output", request.report));
+        words.push(option("--require", hooks));
         // Named files would be added to those of the configuration.
-        let ignored = request
-            .others
-            .iter()
-            .map(|suite| format!("--ignore={suite}"))
-            .collect();
-        Ok([
-            own,
-            owned(["--reporter=json", "--no-bail"]),
-            added.map(|option| shell::quote(&option)).to_vec(),
-            ignored,
-        ]
-        .concat())
+        let others = request.others.iter();
+        words.extend(others.map(|suite| format!("--ignore={suite}")));
+        Ok(words)
     },
     name_filter: Some("--grep"),
     read,
@@ -76,12 +58,8 @@ struct Test {
     err: serde_json::Value,
 }
 
-fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
-    let Report {
-        passes,
-        pending,
-        failures,
-    } = json::parse(text)?;
+fn read(text: &str, paths: &Paths) -> Option<Vec<Reported>> {
+    let report: Report = json::parse(text)?;
     let entry = |test: Test, status| {
         let stage = match test.title.split_once("\" hook") {
             // Any hook that fails keeps the rest of its group from running.
@@ -90,25 +68,15 @@ fn read(text: &str, paths: &Paths) -> Option<Vec<Entry>> {
             }
             _ => Stage::Test,
         };
-        let error = test.err["stack"]
-            .as_str()
-            .or(test.err["message"].as_str())
-            .unwrap_or_default();
+        let message = test.err["message"].as_str().unwrap_or_default();
+        let error = test.err["stack"].as_str().unwrap_or(message);
         let result = match status {
             Status::Failed => TestResult::failed(&test.full_title, stage, &compact(error, paths)),
             _ => TestResult::new(&test.full_title, status),
         };
         (test.file.and_then(|file| paths.file(&file)), result)
     };
-    let lists = [
-        (passes, Status::Passed),
-        (pending, Status::Skipped),
-        (failures, Status::Failed),
-    ];
-    Some(
-        lists
-            .into_iter()
-            .flat_map(|(tests, status)| tests.into_iter().map(move |test| entry(test, status)))
-            .collect(),
-    )
+    let all = |tests: Vec<Test>, status| tests.into_iter().map(move |test| entry(test, status));
+    let fine = all(report.passes, Status::Passed).chain(all(report.pending, Status::Skipped));
+    Some(fine.chain(all(report.failures, Status::Failed)).collect())
 }

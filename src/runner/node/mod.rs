@@ -5,7 +5,7 @@ mod invocation;
 mod jest;
 mod mocha;
 mod node_test;
-mod plan;
+mod pipeline;
 mod runner;
 mod script;
 mod vitest;
@@ -17,12 +17,13 @@ use itertools::Itertools;
 
 pub(super) use runner::Runner;
 
-use super::{expected::Entry, paths::Paths};
+use super::{expected::Reported, paths::Paths};
 use crate::{
     path::RelPath,
     platform::shell,
     project::{Codebase, Package, Tool},
     syntax::{Node, TestBlockKind},
+    words::Names,
 };
 
 const FRAMEWORKS: [&Framework; 4] = [
@@ -36,19 +37,18 @@ struct Framework {
     name: &'static str,
     /// The names of its executable.
     programs: &'static [&'static str],
-    /// How the names of its configuration files start.
-    configurations: &'static [&'static str],
+    configurations: Names,
     /// Options of the script that would watch, rewrite snapshots or replace the report. A `=` means that one has a value.
-    dropped: &'static [&'static str],
+    dropped: Names,
     /// The flag without which a run that finds no test fails.
     allows_no_tests: Option<&'static str>,
     /// The options that switch coverage off, and that name the folder for its reports.
     coverage: Option<[&'static str; 2]>,
     /// The whole argument list, given the user's. Both are as a shell will read them.
-    arguments: fn(Vec<String>, &Request<'_>) -> Result<Vec<String>>,
+    arguments: fn(Vec<String>, &RunOptions<'_>) -> Result<Vec<String>>,
     /// The option that picks tests by their full names.
     name_filter: Option<&'static str>,
-    read: fn(&str, &Paths) -> Option<Vec<Entry>>,
+    read: fn(&str, &Paths) -> Option<Vec<Reported>>,
     /// What its output says before an error outside any test.
     stray_error: &'static [&'static str],
     /// Whether one file that fails to load keeps all from running.
@@ -58,34 +58,24 @@ struct Framework {
 impl Framework {
     /// A threshold of coverage can fail a whole run, and means nothing for a part of one.
     /// The reports go to `elsewhere` if no later step can want them.
-    fn adjust_coverage(
-        &self,
-        arguments: &mut Vec<String>,
-        is_whole: bool,
-        elsewhere: Option<Utf8PathBuf>,
-    ) {
+    fn adjust_coverage(&self, words: &mut Vec<String>, is_whole: bool, elsewhere: Option<&str>) {
         let Some([off, folder]) = self.coverage else {
             return;
         };
+        const SWITCHES: Names =
+            Names("--coverage --coverage=* --coverage.enabled --coverage.enabled=*");
+        let is_folder =
+            |word: &String| word.starts_with(folder) || word.starts_with("--coverage-directory");
         if !is_whole {
-            arguments.retain(|word| {
-                !matches!(
-                    word.split('=').next(),
-                    Some("--coverage" | "--coverage.enabled")
-                )
-            });
-            arguments.push(off.to_owned());
-        } else if !arguments
-            .iter()
-            .any(|word| word.starts_with(folder) || word.starts_with("--coverage-directory"))
-        {
-            arguments
-                .extend(elsewhere.map(|elsewhere| shell::quote(&format!("{folder}={elsewhere}"))));
+            words.retain(|word| !SWITCHES.has(word));
+            words.push(off.to_owned());
+        } else if !words.iter().any(is_folder) {
+            words.extend(elsewhere.map(|elsewhere| option(folder, elsewhere)));
         }
     }
 }
 
-struct Request<'a> {
+struct RunOptions<'a> {
     /// Where the results must go, in a folder that is removed afterwards.
     report: &'a Utf8Path,
     /// A folder that lasts from run to run, as the temporary one does not.
@@ -97,11 +87,11 @@ struct Request<'a> {
 
 /// The name of the runner that a package uses.
 pub fn framework_of(code: &Codebase, package: &Package) -> Option<&'static str> {
-    let steps = (package.tool == Tool::Node).then(|| plan::test_steps(code, package))?;
-    steps
+    let steps = (package.tool == Tool::Node).then(|| pipeline::test_steps(code, package))?;
+    let mut own = steps
         .iter()
-        .filter(|step| *step.owner() == package.manifest)
-        .find_map(|step| Some(step.invocation()?.framework.name))
+        .filter(|step| *step.owner() == package.manifest);
+    own.find_map(|step| Some(step.invocation()?.framework.name))
 }
 
 /// The package's test files that declare a test. The runner has the last word on which are suites.
@@ -116,10 +106,7 @@ pub(super) fn suites_of(code: &Codebase, package: &Package) -> Vec<RelPath> {
             && !code.is_generated(source.path())
             && source.peek(has_test) == Some(true)
     });
-    suites
-        .into_iter()
-        .map(|source| source.path().clone())
-        .collect()
+    suites.iter().map(|source| source.path().clone()).collect()
 }
 
 /// An error without the blank lines that Node's assertions put inside their first sentence.
@@ -134,6 +121,11 @@ fn compact(error: &str, paths: &Paths) -> String {
     error.lines().filter(|line| !is_noise(line)).join("\n")
 }
 
-fn owned<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    words.into_iter().map(str::to_owned).collect()
+/// `name=value`, quoted for the shell.
+fn option(name: &str, value: impl std::fmt::Display) -> String {
+    shell::quote(&format!("{name}={value}"))
+}
+
+fn owned(words: &str) -> Vec<String> {
+    words.split(' ').map(str::to_owned).collect()
 }

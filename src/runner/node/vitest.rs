@@ -1,48 +1,26 @@
 //! Vitest.
 
-use super::{Framework, jest, owned};
-use crate::platform::shell;
+use super::{Framework, jest, option, owned};
+use crate::words::Names;
 
 pub const VITEST: Framework = Framework {
     name: "vitest",
     programs: &["vitest"],
-    configurations: &["vitest.config.", "vitest.workspace."],
-    dropped: &[
-        "run",
-        "watch",
-        "dev",
-        "--run",
-        "-w",
-        "--watch",
-        "--ui",
-        "-u",
-        "--update",
-        "--bail=",
-        "--reporter=",
-        "--outputFile=",
-    ],
+    configurations: Names("vitest.config.* vitest.workspace.*"),
+    dropped: Names(
+        "run watch dev --run -w --watch --ui -u --update --bail= --reporter= --outputFile=",
+    ),
     allows_no_tests: Some("--passWithNoTests"),
     coverage: Some(["--coverage.enabled=false", "--coverage.reportsDirectory"]),
-    arguments: |own, request| {
-        // The default reporter tells of errors outside tests, which the report leaves out.
-        let fixed = ["--reporter=default", "--reporter=json", "--bail=0"];
-        let report = shell::quote(&format!("--outputFile.json={}", request.report));
+    arguments: |mut words, request| {
         // Vitest refuses a flag that has both a value and fields.
-        let spelt_out = |word: String| {
-            if word == "--coverage" {
-                "--coverage.enabled".to_owned()
-            } else {
-                word
-            }
-        };
-        Ok([
-            owned(["run"]),
-            own.into_iter().map(spelt_out).collect(),
-            owned(fixed),
-            vec![report],
-            request.chosen.clone(),
-        ]
-        .concat())
+        for flag in words.iter_mut().filter(|word| *word == "--coverage") {
+            *flag += ".enabled";
+        }
+        // The default reporter tells of errors outside tests, which the report leaves out.
+        words.extend(owned("--reporter=default --reporter=json --bail=0"));
+        words.push(option("--outputFile.json", request.report));
+        Ok([owned("run"), words, request.chosen.clone()].concat())
     },
     name_filter: Some("--testNamePattern"),
     read: jest::read,

@@ -15,10 +15,8 @@ pub fn words(script: &str) -> Vec<String> {
             ' ' | '\t' | '\r' if is_bare => words.push(std::mem::take(&mut word)),
             ';' | '\n' if is_bare => words.extend([std::mem::take(&mut word), ";".to_owned()]),
             '&' | '|' if is_bare && !redirects => {
-                let operator = [character]
-                    .into_iter()
-                    .chain(characters.next_if_eq(&character))
-                    .collect();
+                let second = characters.next_if_eq(&character);
+                let operator = [character].into_iter().chain(second).collect();
                 words.extend([std::mem::take(&mut word), operator]);
             }
             '\\' if quote != Some('\'') => {
@@ -35,35 +33,26 @@ pub fn words(script: &str) -> Vec<String> {
             }
         }
     }
+    words.push(word);
+    words.retain(|word| !word.is_empty());
     words
-        .into_iter()
-        .chain([word])
-        .filter(|word| !word.is_empty())
-        .collect()
 }
 
 /// The text of a word, unless the shell would compute it.
 pub fn literal(word: &str) -> Option<String> {
-    shlex::split(word)
-        .filter(|_| !word.contains(['$', '`', '*', '~']))?
-        .pop()
+    let is_computed = word.contains(['$', '`', '*', '~']);
+    shlex::split(word).filter(|_| !is_computed)?.pop()
 }
 
 pub fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| {
-        name.chars()
-            .all(|letter| letter.is_alphanumeric() || letter == '_')
-    })
+    let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    word.split_once('=').is_some_and(|(name, _)| is_name(name))
 }
 
 /// A command's leading `NAME=value` words, also behind `cross-env`, and the rest of it.
 pub fn after_assignments(command: &[String]) -> (&[String], &[String]) {
-    command.split_at(
-        command
-            .iter()
-            .take_while(|word| is_assignment(word) || *word == "cross-env")
-            .count(),
-    )
+    let is_leading = |word: &&String| is_assignment(word) || *word == "cross-env";
+    command.split_at(command.iter().take_while(is_leading).count())
 }
 
 #[cfg(test)]

@@ -118,10 +118,8 @@ pub fn end_git() {
 /// The watchdog's whole life. Each line of its input lists all leftovers, so the last whole one counts.
 pub fn watch() -> ! {
     let lines = io::stdin().lines().map_while(Result::ok);
-    let last = lines
-        .filter_map(|line| serde_json::from_str::<Vec<Leftover>>(&line).ok())
-        .last();
-    last.iter().flatten().for_each(Leftover::clear);
+    let lists = lines.filter_map(|line| serde_json::from_str::<Vec<Leftover>>(&line).ok());
+    lists.last().iter().flatten().for_each(Leftover::clear);
     std::process::exit(0)
 }
 
@@ -141,10 +139,8 @@ fn pending() -> MutexGuard<'static, Pending> {
 
 impl Pending {
     fn tell_watchdog(&mut self) {
-        let pipe = self
-            .watchdog
-            .as_mut()
-            .and_then(|watchdog| watchdog.stdin.as_mut());
+        let watchdog = self.watchdog.as_mut();
+        let pipe = watchdog.and_then(|watchdog| watchdog.stdin.as_mut());
         if let Some((pipe, list)) = pipe.zip(serde_json::to_string(&self.leftovers).ok()) {
             // Without the watchdog, everything is still cleared unless testmend is killed too.
             let _ = pipe.write_all(format!("{list}\n").as_bytes());

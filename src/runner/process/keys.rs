@@ -7,7 +7,8 @@ use std::{env, fs, sync::OnceLock};
 use anyhow::Result;
 use regex::bytes::Regex;
 
-use crate::{path::RelPath, project::Project};
+use crate::path::RelPath;
+use crate::project::{Listing, Project};
 
 const OWN_KEY: &str = "TESTMEND_API_KEY";
 /// Anything larger is data.
@@ -25,27 +26,18 @@ pub fn withhold_provider_key(variable: &'static str, project: &Project) -> Resul
 
 /// The variables that the user has set and that tests do not get.
 pub fn withheld_variables() -> Vec<&'static str> {
-    [OWN_KEY]
-        .into_iter()
-        .chain(PROVIDER_KEY.get().copied())
-        .filter(|name| env::var_os(name).is_some())
-        .collect()
+    let names = [OWN_KEY].into_iter().chain(PROVIDER_KEY.get().copied());
+    names.filter(|name| env::var_os(name).is_some()).collect()
 }
 
 fn is_used_by(project: &Project, variable: &str) -> Result<bool> {
-    let (code, name) = (
-        project.codebase()?,
-        Regex::new(&format!(r"(?-u)\b{variable}\b"))?,
-    );
+    let name = Regex::new(&format!(r"(?-u)\b{variable}\b"))?;
     let uses = |path: &RelPath| {
         fs::read(path.on_disk(&project.root))
             .is_ok_and(|text| name.is_match(&text) && !only_mentions(path, &text))
     };
-    Ok(code
-        .listing()
-        .files
-        .iter()
-        .any(|(path, stamp)| stamp.bytes <= MAX_FILE_BYTES && uses(path)))
+    let mut files = Listing::of(project)?.files.into_iter();
+    Ok(files.any(|(path, stamp)| stamp.bytes <= MAX_FILE_BYTES && uses(&path)))
 }
 
 /// Prose uses no variable, and a workflow that runs testmend names the key for testmend's sake.

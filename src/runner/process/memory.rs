@@ -43,10 +43,8 @@ impl Workload {
     }
 
     fn allowed_bytes(self, machine: u64, most_needed: u64) -> u64 {
-        let (danger, as_before) = (
-            machine / 4 * 3,
-            ALWAYS_ALLOWED.max(most_needed * CANDIDATE_GROWTH),
-        );
+        let danger = machine / 4 * 3;
+        let as_before = ALWAYS_ALLOWED.max(most_needed * CANDIDATE_GROWTH);
         match self {
             Self::Measured if most_needed > 0 => danger.min(as_before),
             Self::Measured | Self::Unmeasured => danger.min(as_before.max(machine / 8)),

@@ -21,11 +21,8 @@ impl Table {
     }
 
     pub fn refresh(&mut self, which: ProcessesToUpdate<'_>) {
-        self.0.refresh_processes_specifics(
-            which,
-            true,
-            ProcessRefreshKind::nothing().without_tasks().with_memory(),
-        );
+        let kind = ProcessRefreshKind::nothing().without_tasks().with_memory();
+        self.0.refresh_processes_specifics(which, true, kind);
     }
 
     /// All that `leader` started, including what has moved to a group or session of its own.
@@ -45,32 +42,22 @@ impl Table {
     }
 
     pub fn is_running(&self, pid: u32) -> bool {
-        self.0
-            .process(Pid::from_u32(pid))
-            .is_some_and(|process| process.status() != ProcessStatus::Zombie)
+        let process = self.0.process(Pid::from_u32(pid));
+        process.is_some_and(|process| process.status() != ProcessStatus::Zombie)
     }
 
     /// The bytes that the largest of `processes` holds.
     pub fn largest(&self, processes: &[Pid]) -> u64 {
-        processes
-            .iter()
-            .filter_map(|pid| self.0.process(*pid))
-            .map(Process::memory)
-            .max()
-            .unwrap_or_default()
+        let found = processes.iter().filter_map(|pid| self.0.process(*pid));
+        found.map(Process::memory).max().unwrap_or_default()
     }
 
     /// The bytes of the machine, or of the container in which testmend runs.
     pub fn machine_memory(&mut self) -> u64 {
         self.0.refresh_memory();
-        let container = self
-            .0
-            .process(Pid::from_u32(std::process::id()))
-            .and_then(Process::cgroup_limits);
-        let sizes = container
-            .map(|limits| limits.total_memory)
-            .into_iter()
-            .chain([self.0.total_memory()]);
+        let own = self.0.process(Pid::from_u32(std::process::id()));
+        let container = own.and_then(|own| Some(own.cgroup_limits()?.total_memory));
+        let sizes = container.into_iter().chain([self.0.total_memory()]);
         sizes.filter(|bytes| *bytes > 0).min().unwrap_or(u64::MAX)
     }
 

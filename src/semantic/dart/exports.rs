@@ -1,33 +1,49 @@
 //! Which names a Dart library provides, whether it is the project's, a dependency's or the SDK's.
 
 use std::{
-    collections::{HashSet, VecDeque},
-    iter,
+    cell::{OnceCell, RefCell},
+    collections::{BTreeSet, VecDeque},
+    hash::Hash,
+    ptr,
     rc::Rc,
 };
 
 use itertools::Itertools;
 
-use super::{fetched, sdk};
+use super::sdk;
 use crate::{
     path::RelPath,
     project::{Codebase, Export},
     semantic::{Symbol, memo::Memo},
     syntax::{
         Declaration,
-        DeclarationKind::{Getter, Setter, Variable},
-        Directive, DirectiveKind, Source,
+        DeclarationKind::{Extension, Getter, Setter, Variable},
+        Directive, DirectiveKind, Node, Source,
     },
 };
 
 /// Follows imports and exports, and remembers what it found, so that a barrel is unfolded only once.
 pub struct Exports<'a> {
-    code: &'a Codebase,
+    pub code: &'a Codebase,
+    /// The one name that will be asked for, if that is known. No directive that hides it is followed.
+    only: Option<String>,
+    /// By URI, whether a library stays inside the test.
+    pub(super) contained: Memo<&'a str, bool>,
     own_files: Memo<&'a RelPath, Rc<[&'a Source]>>,
-    imports: Memo<&'a RelPath, Rc<[Link<'a>]>>,
-    passed_on: Memo<&'a RelPath, Rc<[Link<'a>]>>,
+    links: Memo<(&'a RelPath, DirectiveKind), Rc<RefCell<Links<'a>>>>,
     outside: Memo<&'a RelPath, Rc<[Link<'a>]>>,
     provided: Memo<(&'a RelPath, String), Vec<Found<'a>>>,
+    extended: Memo<(&'a RelPath, &'a str), Vec<Declaration<'a>>>,
+    all_extension_members: OnceCell<Vec<Declaration<'a>>>,
+}
+
+/// The imports or the exports of a library, resolved only as far as a search has read them.
+#[derive(Default)]
+struct Links<'a> {
+    resolved: Vec<Rc<Link<'a>>>,
+    unresolved: VecDeque<Link<'a>>,
+    /// Each library with the clauses on the way to it. Another `show` or `hide` lets other names through.
+    seen: BTreeSet<(*const Source, BTreeSet<*const Directive>)>,
 }
 
 /// One library behind a chain of directives.
@@ -37,7 +53,7 @@ pub struct Link<'a> {
     pub from: &'a RelPath,
     pub uri: &'a str,
     /// The library and its parts. There are none if it is missing or lies outside the project.
-    files: Rc<[&'a Source]>,
+    files: Vec<&'a Source>,
     /// Those directives of the chain that have a prefix, a `show`, a `hide` or branches.
     clauses: Vec<&'a Directive>,
 }
@@ -72,20 +88,14 @@ impl<'a> Link<'a> {
     fn pass(&self, found: Found<'a>) -> Option<Found<'a>> {
         let mut clauses = self.clauses.iter();
         let conditional = clauses.find(|directive| !directive.conditional_uris.is_empty());
-        self.admits(found.declaration.name()).then(|| Found {
-            switch: found
-                .switch
-                .or(conditional.map(|directive| &*directive.uri)),
-            ..found
-        })
+        let switch = found.switch.or(conditional.map(|clause| &*clause.uri));
+        let is_admitted = self.admits(found.declaration.name());
+        is_admitted.then_some(Found { switch, ..found })
     }
 
     /// This link, when it is come to through `earlier`.
     fn after(mut self, earlier: &Self) -> Self {
-        let clauses = earlier.clauses.iter().copied().chain(self.clauses);
-        self.clauses = clauses
-            .unique_by(|directive| std::ptr::from_ref(*directive))
-            .collect();
+        self.clauses.splice(..0, earlier.clauses.iter().copied());
         self
     }
 }
@@ -94,79 +104,114 @@ impl<'a> Exports<'a> {
     pub fn new(code: &'a Codebase) -> Self {
         Self {
             code,
+            only: None,
+            contained: Memo::default(),
             own_files: Memo::default(),
-            imports: Memo::default(),
-            passed_on: Memo::default(),
+            links: Memo::default(),
             outside: Memo::default(),
             provided: Memo::default(),
+            extended: Memo::default(),
+            all_extension_members: OnceCell::new(),
         }
+    }
+
+    /// For a single question about a top-level name.
+    pub fn of_name(code: &'a Codebase, name: &str) -> Self {
+        let mut exports = Self::new(code);
+        exports.only = Some(name.to_owned());
+        exports
     }
 
     /// The file that holds the imports for `source`.
     pub fn library_of(&self, source: &'a Source) -> &'a Source {
-        self.own_files(source)[0]
+        match source.directives_of(DirectiveKind::PartOf).next() {
+            Some(_) => self.own_files(source)[0],
+            None => source,
+        }
     }
 
     /// What the library of `source` itself declares for `symbol`.
     pub fn own(&self, source: &'a Source, symbol: Symbol<'_>) -> Vec<Found<'a>> {
-        declared_among(&self.own_files(source), symbol).collect()
+        declared_among(&self.own_files(source), symbol)
     }
 
-    /// What the project declares for `symbol` behind those imports of `source` that `fits` selects.
-    pub fn imported(
-        &self,
-        source: &'a Source,
-        symbol: Symbol<'_>,
-        fits: impl Fn(&Link<'a>) -> bool,
-    ) -> Vec<Found<'a>> {
-        let imports = self.imports(source);
-        let found = imports
-            .iter()
-            .filter(|import| fits(import))
-            .flat_map(|import| {
-                let provided = import
-                    .files
-                    .first()
-                    .map(|library| self.provided(library, symbol));
+    /// The top-level declarations of a name under the prefixes that `fits` selects. The library's own have none.
+    pub fn top_level(&self, source: &'a Source, name: &str, fits: Prefixes<'_>) -> Vec<Found<'a>> {
+        let symbol = Symbol::Name(name);
+        let own = fits(None).then(|| self.own(source, symbol));
+        let own = own.filter(|own| !own.is_empty());
+        own.unwrap_or_else(|| self.imported(source, symbol, fits))
+    }
+
+    /// The members so named of the project's extensions that `source` can see.
+    pub fn extension_members(&self, source: &'a Source, name: &'a str) -> Vec<Declaration<'a>> {
+        self.extended.get((source.path(), name), || {
+            let mut extensions = self.own(source, Symbol::Member(name));
+            extensions.extend(self.imported(source, Symbol::Member(name), &|_| true));
+            let extensions = extensions.iter().map(|found| found.declaration);
+            let members = extensions.flat_map(Declaration::members);
+            members.filter(|member| member.name() == name).collect()
+        })
+    }
+
+    pub fn all_extension_members(&self) -> &[Declaration<'a>] {
+        self.all_extension_members.get_or_init(|| {
+            let may_extend = |file: &Source| file.mentions("extension") && file.mentions("on");
+            let declared = self
+                .code
+                .roots_where(may_extend)
+                .flat_map(Node::declarations);
+            let extensions = declared.filter(|found| found.kind() == Extension);
+            extensions.flat_map(Declaration::members).collect()
+        })
+    }
+
+    /// What the project declares for `symbol` behind the imports of `source`.
+    fn imported(&self, source: &'a Source, symbol: Symbol<'_>, fits: Prefixes) -> Vec<Found<'a>> {
+        let provide = |import: Rc<Link<'a>>| {
+            let provided = self.provided_by(&import.files, symbol)?;
+            Some(
                 provided
                     .into_iter()
-                    .flatten()
-                    .filter_map(|found| import.pass(found))
-            });
-        candidates(symbol, found)
+                    .filter_map(move |found| import.pass(found)),
+            )
+        };
+        let fitting = self.imports(source).filter(|import| fits(import.prefix()));
+        candidates(symbol, fitting.filter_map(provide).flatten())
     }
 
     /// What the project declares for `symbol` in `library` or behind its exports.
     pub fn provided(&self, library: &'a Source, symbol: Symbol<'_>) -> Vec<Found<'a>> {
-        if symbol.name().starts_with('_') {
-            return Vec::new();
-        }
+        let files = self.code.library_files(library);
+        self.provided_by(&files, symbol).unwrap_or_default()
+    }
+
+    /// The same, given the library and its parts. `None` for a private name, or a library that the project lacks.
+    fn provided_by(&self, files: &[&'a Source], symbol: Symbol<'_>) -> Option<Vec<Found<'a>>> {
+        let library = *files.first().filter(|_| !symbol.name().starts_with('_'))?;
+        let own = declared_among(files, symbol);
         // Only a barrel's answers are worth keeping.
         if library.exports().next().is_none() {
-            return self.own(library, symbol);
+            return Some(own);
         }
-        self.provided.get((library.path(), symbol.key()), || {
-            let own = self.own(library, symbol);
-            if !own.is_empty() && matches!(symbol, Symbol::Name(_)) {
-                return own;
-            }
-            let links = self.passed_on(library);
-            let passed_on = links.iter().flat_map(|link| {
-                declared_among(&link.files, symbol).filter_map(|found| link.pass(found))
+        let search = || {
+            let passed_on = self.passed_on(library).flat_map(|link| {
+                let declared = declared_among(&link.files, symbol).into_iter();
+                declared.filter_map(move |found| link.pass(found))
             });
-            candidates(symbol, own.into_iter().chain(passed_on))
+            candidates(symbol, own.iter().copied().chain(passed_on))
+        };
+        Some(match symbol {
+            Symbol::Name(_) if !own.is_empty() => own,
+            _ => self.keep(&self.provided, (library.path(), symbol.key()), search),
         })
     }
 
     /// A library, its parts and all of the project's files that it exports.
     pub fn provided_files(&self, library: &'a Source) -> Vec<&'a Source> {
-        let links = self.passed_on(library);
-        let passed_on = links.iter().flat_map(|link| link.files.iter());
-        self.own_files(library)
-            .iter()
-            .chain(passed_on)
-            .copied()
-            .collect()
+        let passed_on = self.passed_on(library).flat_map(|link| link.files.clone());
+        let own = self.own_files(library);
+        own.iter().copied().chain(passed_on).collect()
     }
 
     /// What `uri`, written in the file `from`, provides for `symbol`.
@@ -174,28 +219,37 @@ impl<'a> Exports<'a> {
         let Some(library) = self.code.resolve_source(from, uri) else {
             return self.fetched(from, uri, symbol);
         };
-        let mut declared = self
-            .provided(library, symbol)
-            .into_iter()
-            .map(|found| found.declaration);
+        let provided = self.provided(library, symbol);
+        let mut declared = provided.into_iter().map(|found| found.declaration);
         let public = declared.find(|found| !found.name().is_empty() && !found.is_private());
         let own = public.map(|found| Export {
             name: found.name().into(),
             origin: self.library_of(found.node().source()).path().clone(),
         });
-        own.or_else(|| {
-            self.passed_on(library)
-                .iter()
-                .find_map(|link| self.fetched_through(link, symbol))
-        })
+        let fetched = |link: Rc<Link<'a>>| self.fetched_through(&link, symbol);
+        own.or_else(|| self.passed_on(library).find_map(fetched))
+    }
+
+    /// The libraries outside the project that give `source` a symbol, each by its URI. Unlike
+    /// `Semantics::meaning`, this reads the dependencies, and knows nothing of those that were not fetched.
+    pub fn libraries(
+        &self,
+        source: &'a Source,
+        prefix: Option<&str>,
+        symbol: Symbol<'_>,
+    ) -> Vec<(&'a str, Export)> {
+        let fits = |link: &&Link<'a>| symbol.fits(prefix, link.prefix());
+        let provide = |link: &Link<'a>| Some((link.uri, self.fetched_through(link, symbol)?));
+        let core = sdk::export(sdk::CORE, symbol).filter(|_| prefix.is_none());
+        let (links, core) = (self.outside(source), core.map(|core| (sdk::CORE, core)));
+        let fetched = links.iter().filter(fits).filter_map(provide);
+        fetched.chain(core).collect()
     }
 
     /// What a library outside the project provides for `symbol` through a link.
-    pub fn fetched_through(&self, link: &Link<'a>, symbol: Symbol<'_>) -> Option<Export> {
-        let export = link
-            .files
-            .is_empty()
-            .then(|| self.fetched(link.from, link.uri, symbol))??;
+    fn fetched_through(&self, link: &Link<'a>, symbol: Symbol<'_>) -> Option<Export> {
+        let is_outside = link.files.is_empty();
+        let export = is_outside.then(|| self.fetched(link.from, link.uri, symbol))??;
         link.admits(&export.name).then_some(export)
     }
 
@@ -203,85 +257,111 @@ impl<'a> Exports<'a> {
     pub fn outside(&self, source: &'a Source) -> Rc<[Link<'a>]> {
         self.outside.get(source.path(), || {
             let mut links = Vec::new();
-            for import in self.imports(source).iter() {
+            for import in self.imports(source) {
                 let Some(library) = import.files.first() else {
-                    links.push(import.clone());
+                    links.push(Link::clone(&import));
                     continue;
                 };
-                let passed_on = self.passed_on(library);
-                let outside = passed_on.iter().filter(|link| link.files.is_empty());
-                links.extend(outside.map(|link| link.clone().after(import)));
+                let outside = self.passed_on(library).filter(|link| link.files.is_empty());
+                links.extend(outside.map(|link| Link::clone(&link).after(&import)));
             }
             links.into()
         })
     }
 
     fn fetched(&self, from: &RelPath, uri: &str, symbol: Symbol<'_>) -> Option<Export> {
-        sdk::export(uri, symbol)
-            .or_else(|| fetched::export(self.code.dependencies(from), uri, symbol))
+        sdk::export(uri, symbol).or_else(|| self.code.dependencies(from).export(uri, symbol))
+    }
+
+    /// A single question would not repay the keeping.
+    fn keep<K: Eq + Hash, V: Clone>(&self, memo: &Memo<K, V>, key: K, find: impl Fn() -> V) -> V {
+        match self.only {
+            Some(_) => find(),
+            None => memo.get(key, find),
+        }
     }
 
     fn own_files(&self, source: &'a Source) -> Rc<[&'a Source]> {
-        self.own_files
-            .get(source.path(), || self.code.library_files(source).into())
+        let find = || self.code.library_files(source).into();
+        self.keep(&self.own_files, source.path(), find)
     }
 
-    fn imports(&self, source: &'a Source) -> Rc<[Link<'a>]> {
-        let library = self.library_of(source);
-        self.imports.get(library.path(), || {
-            self.links(library, DirectiveKind::Import).collect()
-        })
+    fn imports(&self, source: &'a Source) -> impl Iterator<Item = Rc<Link<'a>>> {
+        self.links(self.library_of(source), DirectiveKind::Import)
     }
 
-    /// Every library that `library` exports, at any depth.
-    fn passed_on(&self, library: &'a Source) -> Rc<[Link<'a>]> {
-        self.passed_on.get(library.path(), || {
-            let (mut links, mut seen) = (Vec::new(), HashSet::new());
-            let mut unvisited: VecDeque<_> = self.links(library, DirectiveKind::Export).collect();
-            while let Some(link) = unvisited.pop_front() {
-                // Another `show` or `hide` on the way lets other names of the same library through.
-                let clauses = link
-                    .clauses
-                    .iter()
-                    .map(|directive| std::ptr::from_ref(*directive));
-                if let Some(next) = link.files.first() {
-                    if !seen.insert((next.path(), clauses.sorted().collect_vec())) {
-                        continue;
-                    }
-                    let further = self.links(next, DirectiveKind::Export);
-                    unvisited.extend(further.map(|further| further.after(&link)));
-                }
-                links.push(link);
+    /// Every library that `library` exports, nearest first.
+    fn passed_on(&self, library: &'a Source) -> impl Iterator<Item = Rc<Link<'a>>> {
+        self.links(library, DirectiveKind::Export)
+    }
+
+    fn links(&self, from: &'a Source, kind: DirectiveKind) -> impl Iterator<Item = Rc<Link<'a>>> {
+        let links = self.keep(&self.links, (from.path(), kind), || {
+            let mut links = Links::default();
+            self.queue(from, kind, &[], &mut links);
+            Rc::new(links.into())
+        });
+        (0..).map_while(move |index| self.link_at(index, &mut links.borrow_mut(), kind))
+    }
+
+    /// Adds the links that `source` writes, which is reached through the `earlier` clauses.
+    fn queue(
+        &self,
+        source: &'a Source,
+        kind: DirectiveKind,
+        earlier: &[&'a Directive],
+        all: &mut Links<'a>,
+    ) {
+        for directive in source.directives_of(kind) {
+            if self
+                .only
+                .as_ref()
+                .is_some_and(|only| !directive.admits(only))
+            {
+                continue;
             }
-            links.into()
-        })
+            let is_new =
+                !directive.is_plain() && !earlier.iter().any(|one| ptr::eq(*one, directive));
+            for uri in directive.uris() {
+                all.unresolved.push_back(Link {
+                    from: source.path(),
+                    uri,
+                    files: Vec::new(),
+                    clauses: [earlier, is_new.then_some(directive).as_slice()].concat(),
+                });
+            }
+        }
     }
 
-    fn links(&self, source: &'a Source, kind: DirectiveKind) -> impl Iterator<Item = Link<'a>> {
-        let from = source.path();
-        source.directives_of(kind).flat_map(move |directive| {
-            directive.uris().map(move |uri| {
-                let library = self.code.resolve_source(from, uri);
-                Link {
-                    from,
-                    uri,
-                    files: library
-                        .map(|library| self.own_files(library))
-                        .unwrap_or_default(),
-                    clauses: iter::once(directive)
-                        .filter(|_| !directive.is_plain())
-                        .collect(),
+    fn link_at(&self, at: usize, all: &mut Links<'a>, kind: DirectiveKind) -> Option<Rc<Link<'a>>> {
+        while all.resolved.len() <= at {
+            let mut link = all.unresolved.pop_front()?;
+            if let Some(library) = self.code.resolve_source(link.from, link.uri) {
+                link.files = self.code.library_files(library);
+            }
+            if let (Some(&next), DirectiveKind::Export) = (link.files.first(), kind) {
+                let clauses = link.clauses.iter().copied().map(ptr::from_ref);
+                if !all.seen.insert((next, clauses.collect())) {
+                    continue;
                 }
-            })
-        })
+                self.queue(next, kind, &link.clauses, all);
+            }
+            all.resolved.push(link.into());
+        }
+        Some(all.resolved[at].clone())
     }
 }
 
-fn declared_among<'a>(files: &[&'a Source], symbol: Symbol<'_>) -> impl Iterator<Item = Found<'a>> {
-    let declared = files
-        .iter()
-        .flat_map(move |file| symbol.declarations_in(file));
-    declared.map(Found::directly)
+/// Selects import prefixes. `None` stands for a name without one.
+pub type Prefixes<'f> = &'f dyn Fn(Option<&str>) -> bool;
+
+fn declared_among<'a>(files: &[&'a Source], symbol: Symbol<'_>) -> Vec<Found<'a>> {
+    let mut found = Vec::new();
+    // Nearly every file is ruled out by its names.
+    for file in files.iter().filter(|file| file.declares(symbol.name())) {
+        found.extend(symbol.declarations_in(file).map(Found::directly));
+    }
+    found
 }
 
 /// Ends the search as soon as it can. It goes on for a member of many extensions, a name of many platforms, and

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::syntax::Source;
 
 /// Starts a line of every generated file. Removing it makes the file the user's.
@@ -12,18 +14,11 @@ pub const END: &str = "// testmend:end";
 /// The whole lines between the two marks of a generated file.
 pub fn region(text: &str) -> Option<Range<usize>> {
     let line_of = |mark: &str| {
-        let starts = text
-            .match_indices(mark)
-            .map(|(at, _)| (text[..at].rfind('\n').map_or(0, |end| end + 1), at));
-        let mut alone = starts.filter(|(line, at)| {
-            text[*line..*at]
-                .trim_matches([' ', '\t', '\u{feff}'])
-                .is_empty()
-        });
-        alone
-            .next()
-            .filter(|_| alone.next().is_none())
-            .map(|(line, _)| line)
+        let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |end| end + 1);
+        let is_blank = |before: &str| before.chars().all(|c| " \t\u{feff}".contains(c));
+        let starts = text.match_indices(mark).map(|(at, _)| line_start(at)..at);
+        let alone = starts.filter(|before| is_blank(&text[before.clone()]));
+        Some(alone.exactly_one().ok()?.start)
     };
     let (_, begin, end) = (line_of(OWNER)?, line_of(BEGIN)?, line_of(END)?);
     let start = begin + text[begin..].find('\n')? + 1;
@@ -40,16 +35,13 @@ fn users_lines(file: &Source) -> Option<Vec<String>> {
     let mut text = file.text().to_string();
     let region = region(&text)?;
     text.replace_range(region.clone(), "");
-    let imports = file.imports();
-    for import in imports
-        .filter(|import| import.range.end <= region.start)
-        .rev()
-    {
-        text.replace_range(import.range.clone(), "");
+    let is_above = |import: &Range<usize>| import.end <= region.start;
+    let imports = file.imports().map(|import| import.range.clone());
+    for import in imports.filter(is_above).rev() {
+        text.replace_range(import, "");
     }
-    let own = text
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !line.starts_with("// ignore_for_file:"));
+    let is_own = |line: &&str| !line.trim().is_empty() && !line.starts_with("// ignore_for_file:");
+    let own = text.lines().filter(is_own);
     Some(own.map(str::to_owned).collect())
 }
 

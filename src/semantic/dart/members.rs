@@ -19,27 +19,20 @@ pub const CALLED_BY_DART: Names =
 pub const USUALLY_CALLED: Names = Names("build createState toString");
 
 /// Arguments that only a gesture runs, unless the code calls them by name.
-pub const HANDLERS: [&str; 10] = [
-    "onPressed",
-    "onTap",
-    "onLongPress",
-    "onDoubleTap",
-    "onSubmitted",
-    "onFieldSubmitted",
-    "onEditingComplete",
-    "onDismissed",
-    "onDeleted",
-    "onSelected",
-];
+const HANDLERS: Names = Names(
+    "onPressed onTap onLongPress onDoubleTap onSubmitted onFieldSubmitted onEditingComplete \
+     onDismissed onDeleted onSelected",
+);
+
+/// Whether a name is one of the [`HANDLERS`]. It is asked of every name, and its start rules most out.
+pub fn is_handler(name: &str) -> bool {
+    name.starts_with("on") && HANDLERS.has(name)
+}
 
 /// The label and value of a named argument that handles a gesture, if nothing is called to make the value.
 pub fn gesture_handler(argument: Node<'_>) -> Option<(&str, Node<'_>)> {
     let label = argument.identifiers().next()?.text();
-    let value = HANDLERS
-        .contains(&label)
-        .then(|| argument.children().nth(1))??;
+    let value = is_handler(label).then(|| argument.children().nth(1))??;
     let mut eager = value.descendants_entering(|part| !part.is(Kind::Closure));
-    eager
-        .all(|part| !part.is(Kind::Call))
-        .then_some((label, value))
+    (!eager.any(|part| part.is(Kind::Call))).then_some((label, value))
 }

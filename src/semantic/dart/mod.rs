@@ -1,15 +1,17 @@
 //! What is particular to Dart and Flutter.
 
 pub mod containment;
-pub mod effects;
+pub mod dependencies;
 pub mod exports;
-pub mod fetched;
 pub mod goals;
+pub mod library;
 pub mod marks;
 pub mod members;
 pub mod role;
 pub mod sdk;
+mod types;
 pub mod uri;
+pub mod value;
 
 /// The checks of package:test, package:checks, mocktail and mockito.
 pub(super) const ASSERTIONS: super::Names = super::Names(

@@ -25,10 +25,8 @@ const GENERATED_FILES: Names = Names(
 pub fn lies_among_tests(code: &Codebase, path: &RelPath) -> bool {
     let inside = inside_package(code, path).to_lowercase();
     let folders = inside.rsplit_once('/').map_or("", |(folders, _)| folders);
-    folders
-        .split('/')
-        .take_while(|folder| !APP_FOLDERS.has(folder))
-        .any(|folder| TEST_FOLDERS.has(folder))
+    let mut outer = folders.split('/').take_while(|name| !APP_FOLDERS.has(name));
+    outer.any(|folder| TEST_FOLDERS.has(folder))
 }
 
 pub fn is_generated(path: &RelPath) -> bool {
@@ -62,7 +60,7 @@ fn is_named_as_support(code: &Codebase, path: &RelPath) -> bool {
 }
 
 fn inside_package<'a>(code: &Codebase, path: &'a RelPath) -> &'a str {
-    code.package_of(path)
-        .and_then(|package| path.strip_folder(&package.folder))
-        .unwrap_or(path.as_str())
+    let package = code.package_of(path);
+    let inside = package.and_then(|package| path.strip_folder(&package.folder));
+    inside.unwrap_or(path.as_str())
 }

@@ -73,18 +73,14 @@ const LIBRARIES: &[(&str, &str)] = &[
 
 /// The `dart:` libraries whose names are known without the analysis server.
 pub fn sdk_libraries() -> impl Iterator<Item = String> {
-    let listed = LIBRARIES.iter().map(|(library, _)| *library);
-    listed
-        .chain(["ui"])
-        .map(|library| format!("dart:{library}"))
+    let libraries = LIBRARIES.iter().map(|(library, _)| *library).chain(["ui"]);
+    libraries.map(|library| format!("dart:{library}"))
 }
 
 pub fn export(uri: &str, symbol: Symbol<'_>) -> Option<Export> {
     let library = uri.strip_prefix("dart:")?;
     let (_, names) = LIBRARIES.iter().find(|(listed, _)| *listed == library)?;
     let name = names.split(' ').find(|name| Symbol::Name(name) == symbol)?;
-    Some(Export {
-        name: name.into(),
-        origin: RelPath::root(),
-    })
+    let (name, origin) = (name.into(), RelPath::root());
+    Some(Export { name, origin })
 }

@@ -19,6 +19,7 @@ pub fn resolve(code: &Codebase, from: &RelPath, uri: &str) -> Target {
             }
         }
         Some(_) => Target::Unknown,
+        None if !uri.contains("..") && !uri.starts_with('/') => file(from.parent(), &uri),
         // Inside `lib/` a relative URI is resolved against a `package:` one, which it cannot leave.
         None => {
             let lib = code.package_of(from).map(|package| package.lib());
@@ -32,17 +33,13 @@ pub fn resolve(code: &Codebase, from: &RelPath, uri: &str) -> Target {
 
 /// Follows `uri` from the file `inside` of `lib/`. Steps above `lib/` stay there.
 fn within_lib(inside: &str, uri: &str) -> String {
-    let mut parts: Vec<&str> = if uri.starts_with('/') {
-        Vec::new()
-    } else {
-        inside.split('/').collect()
-    };
+    let start = if uri.starts_with('/') { "" } else { inside };
+    let mut parts: Vec<&str> = start.split('/').collect();
     parts.pop();
     for step in uri.split('/').filter(|step| !matches!(*step, "" | ".")) {
-        if step == ".." {
-            parts.pop();
-        } else {
-            parts.push(step);
+        match step {
+            ".." => _ = parts.pop(),
+            _ => parts.push(step),
         }
     }
     parts.join("/")

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use crate::{
     path::RelPath,
-    project::{Codebase, Package},
-    semantic::Target,
-    syntax::{Declaration, Directive, DirectiveKind, Kind, Language, Node, Source},
+    project::Codebase,
+    semantic::{Names, Target},
+    syntax::{Declaration, Directive, DirectiveKind, Kind, Language, Source},
 };
 
 const DEFAULT: &str = "default";
@@ -21,69 +21,50 @@ pub fn resolve(code: &Codebase, from: &RelPath, specifier: &str) -> Target {
     if let Some(library) = specifier.strip_prefix("node:") {
         return Target::Sdk(library.to_owned());
     }
-    let name_end = specifier
-        .match_indices('/')
-        .nth(usize::from(specifier.starts_with('@')));
-    let (name, rest) = name_end.map_or((specifier, ""), |(end, _)| {
-        (&specifier[..end], &specifier[end + 1..])
-    });
+    let separators = usize::from(specifier.starts_with('@'));
+    let name_end = specifier.match_indices('/').nth(separators);
+    let (name, rest) = specifier.split_at(name_end.map_or(specifier.len(), |(end, _)| end));
     let in_workspace = || {
         let folder = &code.package_named(name)?.folder;
-        [folder.clone(), folder.child("src")]
-            .iter()
-            .find_map(|base| module_at(code, &base.join(rest).ok()?))
+        let inside = |base: RelPath| module_at(code, &base.join(&format!(".{rest}")).ok()?);
+        inside(folder.clone()).or_else(|| inside(folder.child("src")))
     };
-    let aliased = || {
-        code.package_of(from)
-            .and_then(|package| aliased(code, package, specifier))
-    };
-    aliased()
-        .or_else(in_workspace)
-        .map_or_else(|| Target::Dependency(name.to_owned()), Target::File)
+    let file = aliased(code, from, specifier).or_else(in_workspace);
+    file.map_or_else(|| Target::Dependency(name.to_owned()), Target::File)
 }
 
 /// The file that a path means once its extension, or a folder's entry point, is filled in.
 fn module_at(code: &Codebase, path: &RelPath) -> Option<RelPath> {
     let file_at = |path: &RelPath| {
         // TypeScript imports `a.ts` as `a.js`.
-        let stem = Language::of(path)
-            .and(path.as_str().rsplit_once('.'))
-            .map_or(path.as_str(), |(stem, _)| stem);
+        let written = Language::of(path).and(path.as_str().rsplit_once('.'));
+        let stem = written.map_or(path.as_str(), |(stem, _)| stem);
         let spellings = Language::JAVASCRIPT_EXTENSIONS
             .map(|extension| RelPath::root().child(&format!("{stem}.{extension}")));
-        [path.clone()]
-            .into_iter()
-            .chain(spellings)
-            .find(|file| code.exists(file))
+        let mut candidates = [path.clone()].into_iter().chain(spellings);
+        candidates.find(|file| code.exists(file))
     };
     let entry_point = || {
         let manifest = code.json(&path.child("package.json"));
         let exported = manifest["exports"].get(".").unwrap_or(&manifest["exports"]);
-        let entries = [
-            exported,
-            &exported["import"],
-            &exported[DEFAULT],
-            &manifest["main"],
-        ];
-        entries
-            .into_iter()
-            .find_map(|entry| file_at(&path.join(entry.as_str()?).ok()?))
+        let (import, default) = (&exported["import"], &exported[DEFAULT]);
+        let mut entries = [exported, import, default, &manifest["main"]].into_iter();
+        entries.find_map(|entry| file_at(&path.join(entry.as_str()?).ok()?))
     };
-    file_at(path)
-        .or_else(entry_point)
-        .or_else(|| file_at(&path.child("index")))
+    let index = || file_at(&path.child("index"));
+    file_at(path).or_else(entry_point).or_else(index)
 }
 
 /// Follows `paths` of `tsconfig.json` or `jsconfig.json`, and `imports` of `package.json`.
-fn aliased(code: &Codebase, package: &Package, specifier: &str) -> Option<RelPath> {
+fn aliased(code: &Codebase, from: &RelPath, specifier: &str) -> Option<RelPath> {
+    let package = code.package_of(from)?;
     let aliased_in = |file| {
         let config = code.json(&package.folder.child(file));
         let options = &config["compilerOptions"];
         let base = options["baseUrl"].as_str().unwrap_or_default();
         let base = package.folder.join(base).ok()?;
-        let aliases = options["paths"]
-            .as_object()
-            .or(config["imports"].as_object())?;
+        let imports = config["imports"].as_object();
+        let aliases = options["paths"].as_object().or(imports)?;
         aliases.iter().find_map(|(alias, target)| {
             let (start, end) = alias.split_once('*').unwrap_or((alias, ""));
             let target = target.get(0).unwrap_or(target).as_str()?;
@@ -92,9 +73,8 @@ fn aliased(code: &Codebase, package: &Package, specifier: &str) -> Option<RelPat
             module_at(code, &path).filter(|_| alias.contains('*') || middle.is_empty())
         })
     };
-    ["tsconfig.json", "jsconfig.json", "package.json"]
-        .into_iter()
-        .find_map(aliased_in)
+    let mut files = Names("tsconfig.json jsconfig.json package.json").iter();
+    files.find_map(aliased_in)
 }
 
 /// The declaration that `name` means in `source`, through any renaming and any barrels.
@@ -115,8 +95,8 @@ pub fn definition<'a>(
         // `exports.a = a` only passes on what is declared elsewhere.
         let is_alias =
             |found: &Declaration<'_>| found.value().is_some_and(|value| value.text() == name);
-        let mut declared = file.root().into_iter().flat_map(|root| root.declarations());
-        if let Some(found) = declared.find(|found| is_wanted(found) && !is_alias(found)) {
+        let is_declared = |found: &Declaration<'_>| is_wanted(found) && !is_alias(found);
+        if let Some(found) = file.top_level().find(is_declared) {
             return Some(found);
         }
         let sources = file.directives().iter().filter_map(|directive| {
@@ -131,11 +111,10 @@ pub fn definition<'a>(
 /// What `files` assign to a prototype or an object under `name`. That is a member of no declared type.
 pub fn assigned_members<'a>(files: &[&'a Source], name: &str) -> Vec<Declaration<'a>> {
     let declaring = files.iter().filter(|file| file.declares(name));
-    declaring
-        .filter_map(|file| file.root())
-        .flat_map(Node::declarations)
-        .filter(|found| found.name() == name && found.node().is(Kind::ExpressionStatement))
-        .collect()
+    let is_assigned = |found: &Declaration<'_>| found.node().is(Kind::ExpressionStatement);
+    let declared = declaring.flat_map(|file| file.top_level());
+    let named = declared.filter(|found| found.name() == name);
+    named.filter(is_assigned).collect()
 }
 
 /// The name under which `directive` may bring `name` into a file, or pass it on.

@@ -22,8 +22,8 @@ use rayon::prelude::*;
 use super::{
     Meaning, Names, Semantics,
     dart::members::{CALLED_BY_DART, LIFECYCLE, USUALLY_CALLED},
-    javascript,
     mention::Mention,
+    room::Room,
     scopes::Scopes,
 };
 use crate::syntax::{
@@ -74,27 +74,19 @@ pub struct Walk<'m, 'a> {
     followed: VecDeque<Rc<Mention<'a>>>,
     used: HashSet<Use<'a>>,
     waiting: HashMap<Use<'a>, Vec<Waiting<'a>>>,
-    /// The JavaScript that the starting nodes import, at any depth.
-    scripts: Vec<&'a Source>,
+    /// The files that the starting nodes import, at any depth.
+    imported: Vec<&'a Source>,
 }
 
 impl<'m, 'a> Walk<'m, 'a> {
     /// What `from` is likely to lead to.
     pub fn likely(model: &'m Semantics<'a>, from: &[Node<'a>], max_depth: usize) -> Self {
-        let code = model.scopes.code;
-        let starts = from
-            .iter()
-            .map(|node| model.scopes.exports.library_of(node.source()));
-        let paths = code
-            .closure(starts.map(Source::path).unique().cloned())
-            .files;
-        let mut files = paths
-            .iter()
-            .filter_map(|path| code.source(path))
-            .collect_vec();
+        let (code, exports) = (model.scopes.code, &model.scopes.exports);
+        let starts = from.iter().map(|node| exports.library_of(node.source()));
+        let closure = code.closure(starts.map(Source::path).unique().cloned());
+        let files = Vec::from_iter(closure.files.iter().filter_map(|path| code.source(path)));
         // Look-ups will ask most of these files, which are quicker to parse side by side.
         files.par_iter().for_each(|file| _ = file.declared_names());
-        files.retain(|file| file.is_javascript());
         let mut walk = Self::new(model, Aim::Likely, max_depth, files);
         from.iter().for_each(|node| walk.run(*node));
         walk
@@ -103,13 +95,13 @@ impl<'m, 'a> Walk<'m, 'a> {
     /// All that Dart code can lead to. It starts from what [`Self::run`] and [`Self::use_declaration`] are given.
     pub fn possible(model: &'m Semantics<'a>, gestures: Gestures) -> Self {
         let mut walk = Self::new(model, Aim::Possible(gestures), usize::MAX, Vec::new());
-        for member in model.scopes.all_extension_members() {
+        for member in model.scopes.exports.all_extension_members() {
             walk.offer(*member);
         }
         walk
     }
 
-    fn new(model: &'m Semantics<'a>, aim: Aim, max_depth: usize, scripts: Vec<&'a Source>) -> Self {
+    fn new(model: &'m Semantics<'a>, aim: Aim, max_depth: usize, files: Vec<&'a Source>) -> Self {
         let (reached, followed, used, waiting) = Default::default();
         Self {
             model,
@@ -122,7 +114,7 @@ impl<'m, 'a> Walk<'m, 'a> {
             followed,
             used,
             waiting,
-            scripts,
+            imported: files,
         }
     }
 
@@ -166,10 +158,8 @@ impl<'m, 'a> Walk<'m, 'a> {
     /// The types, members, functions and variables that are reached, nearest first.
     pub fn declarations(mut self) -> Vec<Reached<'a>> {
         self.by_ref().for_each(drop);
-        let reached = self.reached.into_iter();
-        reached
-            .map(|(declaration, depth)| Reached { declaration, depth })
-            .collect()
+        let reached = |(declaration, depth)| Reached { declaration, depth };
+        self.reached.into_iter().map(reached).collect()
     }
 
     fn add_all(&mut self, declarations: impl IntoIterator<Item = Declaration<'a>>) {
@@ -219,9 +209,9 @@ impl<'m, 'a> Walk<'m, 'a> {
         let name = mention.name.text();
         match (&mention.meaning, mention.owner) {
             (Meaning::TopLevel { declarations, .. }, _) if mention.is_called => {
-                declarations
-                    .iter()
-                    .for_each(|found| self.use_declaration(*found));
+                for found in declarations {
+                    self.use_declaration(*found);
+                }
             }
             (Meaning::TopLevel { declarations, .. }, _) => self.add_all(declarations.clone()),
             (Meaning::Member(members), Some(owner)) if owner.node().contains(members[0].node()) => {
@@ -245,11 +235,8 @@ impl<'m, 'a> Walk<'m, 'a> {
 
     fn select_on_value(&mut self, name: Node<'a>) {
         self.select(name.text(), true);
-        self.add_all(if name.source().is_javascript() {
-            javascript::modules::assigned_members(&self.scripts, name.text())
-        } else {
-            self.scopes.extension_members(name.source(), name.text())
-        });
+        let added_members = Room::of(name.source()).added_members;
+        self.add_all(added_members(&self.scopes.exports, &self.imported, name));
     }
 
     fn follow_possible(&mut self, mention: &Mention<'a>) {
@@ -276,12 +263,8 @@ impl<'m, 'a> Walk<'m, 'a> {
         match (declaration.kind(), self.aim) {
             (TypeAlias, Aim::Possible(_)) => {
                 // Behind an alias, any member of a type may be meant.
-                for mention in self
-                    .model
-                    .mentions(node)
-                    .iter()
-                    .filter(|mention| !mention.is_inert)
-                {
+                let mentions = self.model.mentions(node);
+                for mention in mentions.iter().filter(|mention| !mention.is_inert) {
                     let aliased = mention.meaning.declarations().iter();
                     self.add_all(aliased.flat_map(|found| found.members()));
                 }
@@ -291,9 +274,8 @@ impl<'m, 'a> Walk<'m, 'a> {
                 declaration.bases().for_each(|written| self.run(written));
             }
             (_, Aim::Likely) if declaration.is_type() => {
-                let heading = node
-                    .children()
-                    .filter(|part| Some(*part) != declaration.type_body());
+                let body = declaration.type_body();
+                let heading = node.children().filter(|part| Some(*part) != body);
                 heading.for_each(|part| self.run(part));
             }
             (Constructor, Aim::Likely) => {
@@ -302,9 +284,8 @@ impl<'m, 'a> Walk<'m, 'a> {
             }
             _ => self.run(node),
         }
-        let unnamed = declaration
-            .members()
-            .filter(|member| self.runs_unnamed(declaration, *member));
+        let members = declaration.members();
+        let unnamed = members.filter(|member| self.runs_unnamed(declaration, *member));
         self.add_all(unnamed.collect_vec());
     }
 
@@ -341,12 +322,8 @@ impl<'m, 'a> Walk<'m, 'a> {
             Constructor | EnumValue if is_likely => name == "constructor",
             Constructor | EnumValue => !member.has_modifier("factory"),
             Variable if member.value().is_some() && !member.has_modifier("late") => true,
-            _ => {
-                member.is_operator()
-                    || name == "call"
-                    || is_called_by_name()
-                    || overrides_a_library()
-            }
+            _ if member.is_operator() || name == "call" => true,
+            _ => is_called_by_name() || overrides_a_library(),
         }
     }
 

@@ -3,12 +3,9 @@
 use crate::syntax::{Directive, DirectiveKind, Field, Kind, Node};
 
 pub fn all_in(root: Node<'_>) -> Vec<Directive> {
-    let read = |node: Node<'_>| {
-        if node.is(Kind::Directive) {
-            of_statement(node)
-        } else {
-            of_call(node)
-        }
+    let read = |node: Node<'_>| match node.kind() {
+        Kind::Directive => of_statement(node),
+        _ => of_call(node),
     };
     root.descendants().filter_map(read).collect()
 }
@@ -16,45 +13,31 @@ pub fn all_in(root: Node<'_>) -> Vec<Directive> {
 /// The string in `require('a')`, `require('a').b` or `await import('a')`.
 pub fn required_by(value: Node<'_>) -> Option<Node<'_>> {
     let value = value.bare();
-    loaded_by(
-        value
-            .field(Field::Object)
-            .filter(|_| value.is(Kind::Access))
-            .unwrap_or(value)
-            .bare(),
-    )
+    let is_access = value.is(Kind::Access);
+    let object = value.field(Field::Object).filter(|_| is_access);
+    loaded_by(object.unwrap_or(value).bare())
 }
 
 fn loaded_by(node: Node<'_>) -> Option<Node<'_>> {
-    let call = node.as_call().filter(|_| {
-        node.grammar_field("function")
-            .is_some_and(|callee| matches!(callee.text(), "require" | "import"))
-    })?;
-    call.positional(0).filter(|uri| uri.is(Kind::String))
+    let (call, callee) = (node.as_call()?, node.grammar_field("function")?);
+    let is_loader = matches!(callee.text(), "require" | "import");
+    is_loader.then(|| call.positional(0)?.if_kind(Kind::String))?
 }
 
 fn of_statement(statement: Node<'_>) -> Option<Directive> {
-    let is_import = statement.grammar_kind() == "import_statement";
-    let kind = if is_import {
-        DirectiveKind::Import
-    } else {
-        DirectiveKind::Export
+    let kind = match statement.grammar_kind() {
+        "import_statement" => DirectiveKind::Import,
+        _ => DirectiveKind::Export,
     };
-    let mut directive = blank(
-        kind,
-        statement,
-        statement
-            .descendants()
-            .find_map(|it| it.grammar_field("source"))?,
-    )?;
+    let mut parts = statement.descendants();
+    let uri = parts.find_map(|part| part.grammar_field("source"))?;
+    let mut directive = blank(kind, statement, uri)?;
     for part in statement.descendants() {
         match (part.grammar_kind(), part.child(Kind::Identifier)) {
             ("import_specifier" | "export_specifier", _) => {
                 let name = part.field(Field::Name)?;
-                directive.take(
-                    name.text(),
-                    part.grammar_field("alias").unwrap_or(name).text(),
-                );
+                let local = part.grammar_field("alias").unwrap_or(name);
+                directive.take(name.text(), local.text());
             }
             (
                 "import_clause" | "import_require_clause" | "namespace_import" | "namespace_export",
@@ -70,16 +53,12 @@ fn of_statement(statement: Node<'_>) -> Option<Directive> {
 
 fn of_call(call: Node<'_>) -> Option<Directive> {
     let uri = loaded_by(call)?;
-    let value = call
-        .ancestors()
-        .take_while(|outer| required_by(*outer) == Some(uri))
-        .last()?;
+    let is_loaded = |outer: &Node<'_>| required_by(*outer) == Some(uri);
+    let value = call.ancestors().take_while(is_loaded).last()?;
     let holder = value.parent()?;
     let mut directive = blank(DirectiveKind::Import, value, uri)?;
-    let bound = holder
-        .field(Field::Name)
-        .or_else(|| holder.field(Field::Key))
-        .or_else(|| holder.field(Field::Left));
+    let mut places = [Field::Name, Field::Key, Field::Left].into_iter();
+    let bound = places.find_map(|field| holder.field(field));
     let Some(bound) = bound.map(|bound| bound.field(Field::Property).unwrap_or(bound)) else {
         return Some(directive);
     };

@@ -8,6 +8,7 @@ pub(super) mod test_case;
 use super::Kind;
 
 pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
+    let is_in_object = || node.parent().is_some_and(|outer| outer.kind() == "object");
     match node.kind() {
         _ if !node.is_named() => Kind::Token,
         "optional_chain" => Kind::Token,
@@ -22,13 +23,7 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         | "interface_declaration"
         | "enum_declaration"
         | "type_alias_declaration" => Kind::TypeDeclaration,
-        "method_definition"
-            if node
-                .parent()
-                .is_some_and(|parent| parent.kind() == "object") =>
-        {
-            Kind::Closure
-        }
+        "method_definition" if is_in_object() => Kind::Closure,
         "method_definition"
         | "public_field_definition"
         | "method_signature"

@@ -1,26 +1,18 @@
 //! The test blocks of Jest, Vitest, Mocha and node:test, which share their words.
 
-use crate::syntax::{Call, Field, Kind, TestBlock, TestBlockKind};
+use crate::{
+    syntax::{Call, Field, Kind, Node, TestBlock, TestBlockKind},
+    words::Names,
+};
 
 /// Modifiers that take arguments of their own, and return the function that declares the test.
-const CURRIED: [&str; 4] = ["each", "for", "skipIf", "runIf"];
-const PLAIN: [&str; 7] = [
-    "skip",
-    "only",
-    "todo",
-    "concurrent",
-    "sequential",
-    "failing",
-    "fails",
-];
+const CURRIED: Names = Names("each for skipIf runIf");
+const PLAIN: Names = Names("skip only todo concurrent sequential failing fails");
 
 pub fn kind_of(call: Call<'_>) -> Option<TestBlockKind> {
     let (word, modifiers) = words(call)?;
-    if CURRIED.contains(&call.name())
-        || !modifiers
-            .iter()
-            .all(|it| PLAIN.contains(it) || CURRIED.contains(it))
-    {
+    let is_known = |modifier: &&str| PLAIN.has(modifier) || CURRIED.has(modifier);
+    if CURRIED.has(call.name()) || !modifiers.iter().all(is_known) {
         return None;
     }
     Some(match word {
@@ -36,10 +28,8 @@ pub fn kind_of(call: Call<'_>) -> Option<TestBlockKind> {
 
 pub fn will_run(block: TestBlock<'_>) -> Option<bool> {
     let (word, modifiers) = words(block.call)?;
-    let has_options = block
-        .call
-        .arguments()
-        .any(|argument| argument.value.is(Kind::SetOrMap));
+    let mut arguments = block.call.arguments();
+    let has_options = arguments.any(|argument| argument.value.is(Kind::SetOrMap));
     match modifiers[..] {
         _ if word.starts_with('x') => Some(false),
         ["skip" | "todo"] => Some(false),
@@ -53,14 +43,9 @@ fn words(call: Call<'_>) -> Option<(&str, Vec<&str>)> {
     let mut modifiers = Vec::new();
     let mut callee = call.node().grammar_field("function")?;
     while !callee.is(Kind::Identifier) {
-        modifiers.extend(
-            callee
-                .field(Field::Property)
-                .map(|property| property.text()),
-        );
-        callee = callee
-            .field(Field::Object)
-            .or_else(|| callee.grammar_field("function"))?;
+        modifiers.extend(callee.field(Field::Property).map(Node::text));
+        let object = callee.field(Field::Object);
+        callee = object.or_else(|| callee.grammar_field("function"))?;
     }
     Some((callee.text(), modifiers))
 }

@@ -47,7 +47,7 @@ fn names_every_way_to_declare() {
     assert_eq!(
         parameters
             .iter()
-            .map(|it| (it.name, it.is_required))
+            .map(|one| (one.name, one.is_required))
             .collect_vec(),
         [("path", true), ("retries", false)]
     );
@@ -79,15 +79,15 @@ fn reads_imports_of_both_module_systems() {
             const view = <p>{(await import('./seven')).k}</p>;
         "},
     );
-    let summary = |it: &crate::syntax::Directive| {
-        let taken = it
+    let summary = |directive: &crate::syntax::Directive| {
+        let taken = directive
             .shown
             .iter()
-            .map(|local| format!("{}>{local}", it.exported_name(local)));
+            .map(|local| format!("{}>{local}", directive.exported_name(local)));
         format!(
             "{} {}",
-            it.uri,
-            it.prefix.iter().cloned().chain(taken).join(",")
+            directive.uri,
+            directive.prefix.iter().cloned().chain(taken).join(",")
         )
     };
     assert_eq!(

@@ -14,9 +14,8 @@ impl<'a> Maker<'_, 'a> {
         };
         let mut sites = self.constructions(type_);
         sites.retain(|site| site.name() == type_.name());
-        let arguments = sites
-            .iter()
-            .find_map(|site| self.store_arguments(*site, state))?;
+        let mut sites = sites.into_iter();
+        let arguments = sites.find_map(|site| self.store_arguments(site, state))?;
         let class = self.writer.type_(&type_.non_null())?;
         Some(Expression::call(&class, &arguments, false))
     }
@@ -33,11 +32,7 @@ impl<'a> Maker<'_, 'a> {
                 (None, Some("initialState")) => self.with(Data::Empty).instance(state)?,
                 (None, _) => return None,
             };
-            arguments.push(
-                argument
-                    .label
-                    .map_or(value.clone(), |label| value.labelled(label)),
-            );
+            arguments.push(value.with_label(argument.label));
         }
         Some(arguments)
     }

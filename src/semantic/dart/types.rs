@@ -2,10 +2,9 @@
 
 use itertools::Itertools;
 
-use super::library::{self, Container, Role};
+use super::library::{self, Container, Library, Role};
 use crate::{
     project::Codebase,
-    semantic::Symbol,
     syntax::{
         Binding, Call, Declaration, DeclarationKind, Field, Kind, Node, Parameter, Source, Type,
     },
@@ -80,16 +79,6 @@ impl Codebase {
         constructed.map_or(declared, |class| Some(Type::generic(class, arguments)))
     }
 
-    /// A member of `class`, or one that it inherits.
-    pub fn member_of<'a>(&'a self, class: Declaration<'a>, name: &str) -> Option<Declaration<'a>> {
-        let inherited = || {
-            self.lineage(class)
-                .iter()
-                .find_map(|above| above.member(name))
-        };
-        class.member(name).or_else(inherited)
-    }
-
     /// A parameter's type and the file that writes it. That of `this.x` is the field's, and that of `super.x` is
     /// the one in the superclass's constructor.
     pub fn parameter_type<'a>(
@@ -121,11 +110,10 @@ impl Codebase {
             return (parameter.name == "child").then(|| (Type::named("Widget"), file));
         };
         let constructor = above.member(function.super_constructor().unwrap_or(above.name()))?;
-        let own = function.parameters();
-        let position = own
-            .iter()
-            .filter(|other| other.passes_to() == Some(Kind::Super))
-            .position(|other| other.node == parameter.node)?;
+        let mut passed_up = function.parameters();
+        passed_up.retain(|other| other.passes_to() == Some(Kind::Super));
+        let is_own = |other: &Parameter<'_>| other.node == parameter.node;
+        let position = passed_up.iter().position(is_own)?;
         let mut candidates = constructor.parameters().into_iter();
         let target = if parameter.is_named {
             candidates.find(|other| other.label() == parameter.name)
@@ -135,12 +123,8 @@ impl Codebase {
         let (type_, home) =
             self.parameter_type_within(constructor, &target?, hops.checked_sub(1)?)?;
         let given = type_.in_instance_of(above, written.as_type().arguments());
-        let home = if given.name() == type_.name() {
-            home
-        } else {
-            file
-        };
-        Some((given, home))
+        let is_unchanged = given.name() == type_.name();
+        Some((given, if is_unchanged { home } else { file }))
     }
 
     /// The types of the parameters that a function must be given.
@@ -156,13 +140,9 @@ impl Codebase {
     pub fn constructors<'a>(&'a self, class: Declaration<'a>) -> Option<Vec<Declaration<'a>>> {
         // `class Store = _Store with _$Store;` has the constructors of its superclass.
         let has_body = |class: &Declaration<'_>| class.type_body().is_some();
-        let holder = Some(class)
-            .filter(has_body)
-            .or_else(|| self.lineage(class).into_iter().find(has_body))?;
-        let members = holder.members();
-        let mut all = members
-            .filter(|member| member.kind() == DeclarationKind::Constructor)
-            .peekable();
+        let own = Some(class).filter(has_body);
+        let holder = own.or_else(|| self.lineage(class).into_iter().find(has_body))?;
+        let mut all = holder.members_of(DeclarationKind::Constructor).peekable();
         all.peek()?;
         let is_named = |constructor: &Declaration<'_>| constructor.name() != holder.name();
         let public = all.filter(|constructor| !(is_named(constructor) && constructor.is_private()));
@@ -172,9 +152,9 @@ impl Codebase {
 
     /// The public classes outside tests that inherit from `class` and can be constructed.
     pub fn implementations<'a>(&'a self, class: Declaration<'a>) -> Vec<Declaration<'a>> {
-        let mut heirs = self.heirs(class);
-        heirs.retain(|heir| !(heir.is_private() || heir.is_abstract() || self.is_double(*heir)));
-        heirs
+        let mut below = self.heirs(class);
+        below.retain(|one| !(one.is_private() || one.is_abstract() || self.is_double(*one)));
+        below
     }
 
     /// Whether one of the supertypes of `class` has `role` in a library.
@@ -197,12 +177,12 @@ impl Codebase {
         let mut bases = self.lineage(class).into_iter().flat_map(Declaration::bases);
         bases.any(|base| {
             // Where no import is resolved, as before `pub get`, the name is taken to be the library's.
-            Role::MockBase
-                .libraries_with(base.type_name())
-                .any(|library| {
-                    self.declaring_package(base)
-                        .is_none_or(|package| library.packages.has(&package))
-                })
+            let is_meant = |library: &Library| {
+                let package = self.declaring_package(base);
+                package.is_none_or(|package| library.packages.has(&package))
+            };
+            let mut libraries = Role::MockBase.libraries_with(base.type_name());
+            libraries.any(is_meant)
         })
     }
 
@@ -211,8 +191,7 @@ impl Codebase {
         if let Some(own) = self.definition(file, name) {
             return Some(self.package_of(own.node().source().path())?.name.clone());
         }
-        let provided = |import| self.export_through(file.path(), import, Symbol::Name(name));
-        let origin = file.imports().find_map(provided)?.origin;
+        let origin = self.import_providing(file, name)?.1.origin;
         origin.as_str().split('/').next().map(str::to_owned)
     }
 }

@@ -79,10 +79,8 @@ impl Expression {
 
     /// A `Duration` in the largest unit that fits.
     pub fn duration(micros: i64) -> Self {
-        match DURATION_UNITS
-            .iter()
-            .find(|(_, length)| micros % length == 0)
-        {
+        let mut units = DURATION_UNITS.iter();
+        match units.find(|(_, length)| micros % length == 0) {
             Some((unit, length)) if micros != 0 => {
                 Self::constructed(&format!("Duration({unit}: {})", micros / length))
             }
@@ -126,15 +124,17 @@ impl Expression {
         if self.code.is_empty() {
             return Self::default();
         }
+        let labelled = |code: &String| format!("{label}: {code}");
         Self {
-            code: format!("{label}: {}", self.code),
-            constant: self
-                .constant
-                .as_ref()
-                .map(|code| format!("{label}: {code}")),
+            code: labelled(&self.code),
+            constant: self.constant.as_ref().map(labelled),
             is_const: false,
             ..*self
         }
+    }
+
+    pub(super) fn with_label(self, label: Option<&str>) -> Self {
+        label.map(|label| self.labelled(label)).unwrap_or(self)
     }
 
     pub fn is_literal(&self) -> bool {
@@ -151,11 +151,8 @@ impl Expression {
 
 /// `text` as a Dart literal on one line.
 pub fn quoted(text: &str) -> String {
-    let quote = if text.contains('\'') && !text.contains('"') {
-        '"'
-    } else {
-        '\''
-    };
+    let has_apostrophe = text.contains('\'') && !text.contains('"');
+    let quote = if has_apostrophe { '"' } else { '\'' };
     let is_odd = |c: char| {
         c.is_control()
             || (c.is_whitespace() && c != ' ')

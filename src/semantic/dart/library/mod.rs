@@ -2,7 +2,11 @@
 
 mod table;
 
+use std::sync::LazyLock;
+
 pub use table::LIBRARIES;
+
+use crate::semantic::{Ability, Effect, Names};
 
 pub const MATERIAL: &str = "package:flutter/material.dart";
 pub const CUPERTINO: &str = "package:flutter/cupertino.dart";
@@ -17,7 +21,9 @@ pub struct Library {
     facts: &'static [(Role, &'static str)],
 }
 
-use super::Names;
+/// What reaches outside a test, and what two runs may agree on only by luck or until tomorrow.
+pub static OUTSIDE: LazyLock<Vec<Ability>> = LazyLock::new(|| abilities(false));
+pub static CHANCE: LazyLock<Vec<Ability>> = LazyLock::new(|| abilities(true));
 
 /// What a library's name is, or does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +34,13 @@ pub enum Role {
     Sign,
     /// The same for a name that others have too, in a file that imports the library.
     SharedSign,
+
+    /// A name with an effect, and the URIs that it comes from. With no names, any use of those counts.
+    Does(Effect, &'static str),
+    /// A URI whose library reaches outside only through the names that are listed for it.
+    FullyListed,
+    /// A name of a library that can reach outside, which itself cannot.
+    OnlyData,
 
     /// A type with the spellings of some values.
     Values(&'static [&'static str]),
@@ -222,23 +235,22 @@ impl Role {
 
     /// The names that have this role, the preferred one first.
     pub fn all(self) -> impl Iterator<Item = &'static str> {
-        let names = LIBRARIES.iter().map(move |library| library.names(self));
-        names.flat_map(Names::iter)
+        self.lists().flat_map(Names::iter)
     }
 
     pub fn first(self) -> &'static str {
         self.all().next().unwrap_or_default()
     }
 
+    /// The names that have this role, library by library.
+    pub fn lists(self) -> impl Iterator<Item = Names> {
+        let lists = LIBRARIES.iter().map(move |library| library.names(self));
+        lists.filter(|names| !names.0.is_empty())
+    }
+
     pub fn libraries_with(self, name: &str) -> impl Iterator<Item = &'static Library> {
         let libraries = LIBRARIES.iter();
         libraries.filter(move |library| library.names(self).has(name))
-    }
-
-    /// Every name that has this role, in the table's order.
-    pub fn every_name(self) -> impl Iterator<Item = &'static str> {
-        let libraries = LIBRARIES.iter();
-        libraries.flat_map(move |library| library.names(self).iter())
     }
 }
 
@@ -246,6 +258,16 @@ impl Role {
 pub fn details<T>(name: &str, detail: impl Fn(Role) -> Option<T>) -> impl Iterator<Item = T> {
     let facts = LIBRARIES.iter().flat_map(|library| library.facts);
     facts.filter_map(move |(role, names)| detail(*role).filter(|_| Names(names).has(name)))
+}
+
+fn abilities(of_chance: bool) -> Vec<Ability> {
+    let ability = |&(role, names): &(Role, &'static str)| match role {
+        Role::Does(effect, uris) => Some(Ability::named(effect, uris, names)),
+        _ => None,
+    };
+    let facts = LIBRARIES.iter().flat_map(|library| library.facts);
+    let is_wanted = |ability: &Ability| ability.effect.is_chance() == of_chance;
+    facts.filter_map(ability).filter(is_wanted).collect()
 }
 
 pub fn container(name: &str) -> Option<Container> {

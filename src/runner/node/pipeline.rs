@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{
     call::{self, dependencies},
     invocation::Invocation,
-    script::{Action, Context, Step, steps_of},
+    script::{Action, Context, ScriptStep, steps_of},
 };
 use crate::{
     patch::Patch,
@@ -14,83 +14,61 @@ use crate::{
     project::{Codebase, Package, Tool},
 };
 
-pub struct Plan {
+pub struct Pipeline {
     pub(super) steps: Vec<Planned>,
 }
 
 pub(super) struct Planned {
-    pub step: Step,
+    pub step: ScriptStep,
     /// The build of a dependency, which an earlier step may have done already.
     pub is_added: bool,
     /// Whether the user's own command does not do it at all.
     pub is_extra: bool,
 }
 
-impl Plan {
+impl Pipeline {
     /// `arguments` are the user's own for the runners.
     pub fn new(code: &Codebase, arguments: &[String]) -> Self {
-        let packages = code
-            .packages()
-            .iter()
-            .filter(|package| package.tool == Tool::Node);
-        let mut steps: Vec<Step> = Vec::new();
+        let packages = code.packages().iter().filter(|one| one.tool == Tool::Node);
+        let rank = |package: &&Package| (!package.is_selected, package.folder.components().count());
+        let mut steps: Vec<ScriptStep> = Vec::new();
         // A member that the workspace's script tests keeps its place among that script's steps.
-        for package in packages
-            .sorted_by_key(|package| (!package.is_selected, package.folder.components().count()))
-        {
-            let placed = steps
-                .iter()
-                .flat_map(|step| step.context.packages.clone())
-                .unique()
-                .collect_vec();
-            let is_new = |step: &Step| {
-                step.context
-                    .packages
-                    .iter()
-                    .all(|manifest| !placed.contains(manifest))
-            };
-            steps.extend(test_steps(code, package).into_iter().filter(is_new));
+        for package in packages.sorted_by_key(rank) {
+            let is_placed = |manifest: &RelPath| steps.iter().any(|step| step.is_for(manifest));
+            let own = test_steps(code, package);
+            let is_new = |step: &&ScriptStep| !step.context.packages.iter().any(is_placed);
+            steps.extend(own.iter().filter(is_new).cloned().collect_vec());
         }
-        let mut plan = Self { steps: Vec::new() };
-        for step in &steps {
-            if plan.owned_by(step.owner()).next().is_none() {
-                let is_in_script = |build: &Step| {
-                    steps
-                        .iter()
-                        .any(|own| own.owner() == step.owner() && own.repeats(build))
-                };
-                let builds = builds_before(code, step)
-                    .into_iter()
-                    .filter(|build| !is_in_script(build));
-                let is_users_own = |build: &Step| {
-                    let is_asked_for = |own: &Step| {
-                        code.package_of(&own.context.packages[0])
-                            .is_some_and(|top| top.is_selected)
-                    };
-                    steps
-                        .iter()
-                        .take_while(|own| !std::ptr::eq(*own, step))
-                        .any(|own| own.repeats(build) && is_asked_for(own))
-                };
-                plan.steps.extend(builds.map(|step| Planned {
-                    is_extra: !is_users_own(&step),
-                    step,
-                    is_added: true,
-                }));
+        let is_asked_for = |own: &ScriptStep| {
+            let top = code.package_of(&own.context.packages[0]);
+            top.is_some_and(|top| top.is_selected)
+        };
+        let mut pipeline = Self { steps: Vec::new() };
+        for (index, step) in steps.iter().enumerate() {
+            let is_first = pipeline.owned_by(step.owner()).next().is_none();
+            let builds = is_first.then(|| builds_before(code, step));
+            for build in builds.into_iter().flatten() {
+                let is_in_script =
+                    |own: &ScriptStep| own.owner() == step.owner() && own.repeats(&build);
+                let is_users_own = |own: &ScriptStep| own.repeats(&build) && is_asked_for(own);
+                if !steps.iter().any(is_in_script) {
+                    let is_extra = !steps[..index].iter().any(is_users_own);
+                    pipeline.add(build, true, is_extra);
+                }
             }
-            plan.steps.push(Planned {
-                step: step.clone(),
-                is_added: false,
-                is_extra: false,
-            });
+            pipeline.add(step.clone(), false, false);
         }
-        plan.pass_on(
-            &arguments
-                .iter()
-                .map(|argument| shell::quote(argument))
-                .collect_vec(),
-        );
-        plan
+        let quoted = arguments.iter().map(|argument| shell::quote(argument));
+        pipeline.pass_on(&quoted.collect_vec());
+        pipeline
+    }
+
+    fn add(&mut self, step: ScriptStep, is_added: bool, is_extra: bool) {
+        self.steps.push(Planned {
+            step,
+            is_added,
+            is_extra,
+        });
     }
 
     fn pass_on(&mut self, arguments: &[String]) {
@@ -98,45 +76,38 @@ impl Plan {
             let is_unknown_runner =
                 self.unknown_runner(self.steps[index].step.owner()) == Some(index);
             let step = &mut self.steps[index].step;
-            match &mut step.action {
-                Action::Tests(invocation) => invocation.arguments.extend_from_slice(arguments),
-                _ if is_unknown_runner => step
-                    .text
-                    .extend(arguments.iter().map(|argument| format!(" {argument}"))),
-                _ => {}
+            if let Action::Tests(invocation) = &mut step.action {
+                invocation.arguments.extend_from_slice(arguments);
+            } else if is_unknown_runner {
+                step.text
+                    .extend(arguments.iter().flat_map(|word| [" ", word]));
             }
         }
     }
 
-    pub(super) fn owned_by(&self, manifest: &RelPath) -> impl Iterator<Item = &Step> {
-        self.steps
-            .iter()
-            .map(|planned| &planned.step)
-            .filter(move |step| step.owner() == manifest)
+    fn all(&self) -> impl Iterator<Item = &ScriptStep> {
+        self.steps.iter().map(|planned| &planned.step)
+    }
+
+    pub(super) fn owned_by(&self, manifest: &RelPath) -> impl Iterator<Item = &ScriptStep> {
+        self.all().filter(move |step| step.owner() == manifest)
     }
 
     pub(super) fn invocations(&self, manifest: &RelPath) -> impl Iterator<Item = &Invocation> {
-        self.owned_by(manifest).filter_map(Step::invocation)
+        self.owned_by(manifest).filter_map(ScriptStep::invocation)
     }
 
     /// The builds without which the tests of the package with this manifest would not see `patch`, though the user's own
     /// command lacks them. One build may feed the next, so it is all of them or none.
-    pub(super) fn extra_builds(&self, manifest: &RelPath, patch: &Patch) -> Vec<&Step> {
-        let extra = self
-            .steps
-            .iter()
-            .filter(|planned| planned.is_extra && planned.step.owner() == manifest);
-        let builds = extra.map(|planned| &planned.step).collect_vec();
-        let is_patched = |build: &&Step| {
-            patch
-                .paths()
-                .any(|path| path.is_under(build.context.script().0))
-        };
-        if builds.iter().any(is_patched) {
-            builds
-        } else {
-            Vec::new()
-        }
+    pub(super) fn extra_builds(&self, manifest: &RelPath, patch: &Patch) -> Vec<&ScriptStep> {
+        let is_extra = |planned: &&Planned| planned.is_extra && planned.step.owner() == manifest;
+        let extra = self.steps.iter().filter(is_extra);
+        let builds = extra.map(|planned| &planned.step);
+        let is_patched = |folder| patch.paths().any(|path| path.is_under(folder));
+        let is_due = builds
+            .clone()
+            .any(|build| is_patched(build.context.script().0));
+        builds.filter(|_| is_due).collect()
     }
 
     /// Whether a known runner runs for the package.
@@ -146,9 +117,7 @@ impl Plan {
 
     /// Whether anything does.
     pub fn has_steps(&self, package: &Package) -> bool {
-        self.steps
-            .iter()
-            .any(|planned| planned.step.context.packages.contains(&package.manifest))
+        self.all().any(|step| step.is_for(&package.manifest))
     }
 
     /// Where a package has no known runner, the step that is taken to run its tests.
@@ -159,27 +128,21 @@ impl Plan {
             step.owner() == manifest
                 && !(*is_added || is_idle || name.starts_with("post") || name.starts_with("pre"))
         };
-        let mut reached = self
-            .steps
-            .iter()
-            .filter(|planned| planned.step.context.packages.contains(manifest));
-        self.steps
-            .iter()
-            .rposition(is_candidate)
-            .filter(|_| reached.all(|planned| planned.step.invocation().is_none()))
+        let has_runner = |step: &ScriptStep| step.is_for(manifest) && step.invocation().is_some();
+        let last = self.steps.iter().rposition(is_candidate);
+        last.filter(|_| !self.all().any(has_runner))
     }
 
     /// The positions of the `wanted` steps, and of those before them that may prepare for them.
-    pub(super) fn needed_for(&self, wanted: impl Fn(&Step) -> bool) -> Vec<usize> {
+    pub(super) fn needed_for(&self, wanted: impl Fn(&ScriptStep) -> bool) -> Vec<usize> {
         let is_needed = |index: &usize| {
             let step = &self.steps[*index].step;
-            let later = || self.steps[index + 1..].iter().map(|planned| &planned.step);
+            let later = || self.all().skip(index + 1);
             let precedes_tests =
                 later().any(|next| next.owner() == step.owner() && next.invocation().is_some());
-            let prepares = |next: &Step| {
-                let packages = &next.context.packages;
-                packages.contains(step.owner())
-                    || (precedes_tests && packages[0] == step.context.packages[0])
+            let prepares = |next: &ScriptStep| {
+                let shares_top = next.context.packages[0] == step.context.packages[0];
+                next.is_for(step.owner()) || (precedes_tests && shares_top)
             };
             wanted(step)
                 || (step.invocation().is_none()
@@ -189,13 +152,7 @@ impl Plan {
     }
 }
 
-impl Step {
-    pub fn repeats(&self, other: &Self) -> bool {
-        self.context.folder == other.context.folder && self.text == other.text
-    }
-}
-
-pub(super) fn test_steps(code: &Codebase, package: &Package) -> Vec<Step> {
+pub(super) fn test_steps(code: &Codebase, package: &Package) -> Vec<ScriptStep> {
     let context = Context::of(&package.manifest);
     if has_test_script(code, package) {
         return steps_of(code, &context, &package.folder, "test", &[]);
@@ -203,10 +160,7 @@ pub(super) fn test_steps(code: &Codebase, package: &Package) -> Vec<Step> {
     let bare = |invocation: Invocation| {
         context.step(&invocation.start.join(" "), Action::Tests(invocation))
     };
-    Invocation::infer(code, package)
-        .map(bare)
-        .into_iter()
-        .collect()
+    Vec::from_iter(Invocation::infer(code, package).map(bare))
 }
 
 fn has_test_script(code: &Codebase, package: &Package) -> bool {
@@ -215,65 +169,49 @@ fn has_test_script(code: &Codebase, package: &Package) -> bool {
 }
 
 /// The builds of the packages that the owner of `first` uses through their output.
-fn builds_before(code: &Codebase, first: &Step) -> Vec<Step> {
+fn builds_before(code: &Codebase, first: &ScriptStep) -> Vec<ScriptStep> {
     let tested = code.packages().iter().filter(|package| {
         package.manifest == *first.owner()
             || (package.folder.is_under(&first.owner().parent()) && !has_test_script(code, package))
     });
-    let used = tested
-        .flat_map(|package| dependencies(code, package))
-        .unique_by(|package| &package.manifest);
-    let build = |package: &Package| match call::script(code, &package.folder, "build") {
-        Some(_) => steps_of(
-            code,
-            &Context::of(&package.manifest),
-            &package.folder,
-            "build",
-            &[],
-        ),
-        None => {
-            let steps = test_steps(code, package);
-            let runner = steps.iter().position(|step| step.invocation().is_some());
-            let main = steps
-                .iter()
-                .rposition(|step| step.context.script().1 == "test");
-            steps
-                .into_iter()
-                .take(runner.or(main).unwrap_or_default())
-                .collect()
+    let used = tested.flat_map(|package| dependencies(code, package));
+    let used = used.unique_by(|package| &package.manifest);
+    let build = |package: &Package| {
+        if call::script(code, &package.folder, "build").is_some() {
+            let context = Context::of(&package.manifest);
+            return steps_of(code, &context, &package.folder, "build", &[]);
         }
+        let mut steps = test_steps(code, package);
+        let runner = steps.iter().position(|step| step.invocation().is_some());
+        let is_main = |step: &ScriptStep| step.context.script().1 == "test";
+        steps.truncate(runner.or(steps.iter().rposition(is_main)).unwrap_or(0));
+        steps
     };
-    let mut steps = used
-        .filter(|package| is_used_built(code, package))
-        .flat_map(build)
-        .collect_vec();
+    let built = used.filter(|package| is_used_built(code, package));
+    let mut steps = built.flat_map(build).collect_vec();
     steps.retain(|step| step.invocation().is_none());
-    steps
-        .iter_mut()
-        .for_each(|step| step.context.packages.clone_from(&first.context.packages));
+    for step in &mut steps {
+        step.context.packages.clone_from(&first.context.packages);
+    }
     steps
 }
 
 /// Whether other packages load what a build makes of `package`, and not its sources.
 fn is_used_built(code: &Codebase, package: &Package) -> bool {
     let manifest = code.json(&package.manifest);
-    let spelt = ["main", "module", "exports"]
-        .map(|key| manifest[key].to_string())
-        .concat();
-    let entries = spelt
-        .split('"')
-        .filter(|text| text.ends_with("js"))
-        .filter_map(|text| package.folder.join(text).ok());
+    let entries = ["main", "module", "exports"].map(|key| manifest[key].to_string());
+    let texts = entries.iter().flat_map(|json| json.split('"'));
+    let scripts = texts.filter(|text| text.ends_with("js"));
+    let entries = scripts.filter_map(|text| package.folder.join(text).ok());
     let sources = package.folder.child("src");
     let has_sources = code.paths().any(|path| path.is_under(&sources));
     let is_output = |entry: &RelPath| {
         !entry.is_under(&sources)
             && (has_sources || !code.exists(entry) || code.is_generated(entry))
     };
+    let is_made = |path: &RelPath| path.is_under(&package.folder) && code.is_generated(path);
     match entries.collect_vec().as_slice() {
-        [] => code
-            .paths()
-            .any(|path| path.is_under(&package.folder) && code.is_generated(path)),
+        [] => code.paths().any(is_made),
         entries => entries.iter().any(is_output),
     }
 }
@@ -316,7 +254,7 @@ mod tests {
                 .chain([text])
                 .join(": ")
         };
-        Plan::new(&code, &[]).steps.iter().map(line).join(", ")
+        Pipeline::new(&code, &[]).steps.iter().map(line).join(", ")
     }
 
     #[test]

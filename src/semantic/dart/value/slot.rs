@@ -49,9 +49,8 @@ impl<'a> Slot<'a> {
                 continue;
             }
             let untyped = || (Type::named("dynamic"), function.node().source());
-            let (written, file) = code
-                .parameter_type(function, &parameter)
-                .unwrap_or_else(untyped);
+            let declared = code.parameter_type(function, &parameter);
+            let (written, file) = declared.unwrap_or_else(untyped);
             let mut slot = Self::new(parameter.label(), written.clone(), file);
             (slot.is_named, slot.is_required) = (parameter.is_named, parameter.is_required);
             if let Some((outer, class)) = outer.zip(function.owner()) {
@@ -61,10 +60,8 @@ impl<'a> Slot<'a> {
                     slot.file = outer.file;
                 }
             }
-            let mut slot = function
-                .owner()
-                .into_iter()
-                .fold(slot.within(function), Self::within);
+            let generic = [function].into_iter().chain(function.owner());
+            let mut slot = generic.fold(slot, Self::within);
             // Strings already differ by their slots' names.
             let is_alike =
                 |other: &&Self| other.type_ == slot.type_ && slot.type_ != Type::named("String");
@@ -116,16 +113,10 @@ impl<'a> Slot<'a> {
         let mut slot = self.clone();
         for _ in 0..MAX_DEPTH {
             let own = slot.class(code);
-            let meant = own.map_or_else(
-                || library_alias(&slot.type_).and_then(Type::parse),
-                |alias| {
-                    Some(
-                        alias
-                            .aliased()?
-                            .in_instance_of(alias, slot.type_.arguments()),
-                    )
-                },
-            );
+            let of_library = || library_alias(&slot.type_).and_then(Type::parse);
+            let arguments = slot.type_.arguments();
+            let of_own = |own: Declaration<'_>| Some(own.aliased()?.in_instance_of(own, arguments));
+            let meant = own.map_or_else(of_library, of_own);
             let Some(meant) = meant else { break };
             slot.type_.is_nullable |= meant.is_nullable;
             slot.type_.shape = meant.shape;
@@ -136,11 +127,8 @@ impl<'a> Slot<'a> {
 
     /// `value` as the argument for this slot.
     pub fn argument(&self, value: &Expression) -> Expression {
-        if self.is_named {
-            value.labelled(&self.name)
-        } else {
-            value.clone()
-        }
+        let label = self.is_named.then_some(&*self.name);
+        value.clone().with_label(label)
     }
 }
 
@@ -192,20 +180,14 @@ impl<'a> Constructor<'a> {
         };
         let is_callable =
             |one: &Declaration<'_>| !class.is_abstract() || one.has_modifier("factory");
-        declared
-            .into_iter()
-            .filter(is_callable)
-            .map(spelled)
-            .collect()
+        let callable = declared.into_iter().filter(is_callable);
+        callable.map(spelled).collect()
     }
 
     /// A call with one of `values` for each slot.
     pub fn with<'v>(&self, values: impl IntoIterator<Item = &'v Expression>) -> Expression {
-        let arguments = self
-            .slots
-            .iter()
-            .zip(values)
-            .map(|(slot, value)| slot.argument(value));
+        let filled = self.slots.iter().zip(values);
+        let arguments = filled.map(|(slot, value)| slot.argument(value));
         Expression::call(&self.name, &arguments.collect_vec(), self.is_const)
     }
 }

@@ -1,7 +1,5 @@
 //! Objects: the test's own fakes, real ones, the app's own, and new fakes.
 
-use itertools::Itertools;
-
 use super::{Constructor, Data, Expression, Maker, Slot};
 use crate::{
     semantic::library::Role,
@@ -20,17 +18,14 @@ impl<'a> Maker<'_, 'a> {
             let is_needed = slot.is_required && !slot.type_.is_nullable;
             let may_fake =
                 is_needed && (class.is_some() || !Role::FrameworkMade.has(slot.type_.name()));
-            return self
-                .real(class, slot)
-                .or_else(|| may_fake.then(|| self.fake(&slot.type_))?);
+            let real = self.real(class, slot);
+            return real.or_else(|| may_fake.then(|| self.fake(&slot.type_))?);
         }
         let (code, file) = (self.writer.code, self.writer.file);
-        let heirs = class.into_iter().flat_map(|class| code.heirs(class));
-        let (mocks, fakes): (Vec<_>, Vec<_>) = heirs
-            .filter(|heir| {
-                code.is_double(*heir) && code.definition(file, heir.name()) == Some(*heir)
-            })
-            .partition(|double| code.is_mock(*double));
+        let mut doubles = class.map_or(Vec::new(), |class| code.heirs(class));
+        doubles
+            .retain(|own| code.is_double(*own) && code.definition(file, own.name()) == Some(*own));
+        let (mocks, fakes): (Vec<_>, Vec<_>) = doubles.iter().partition(|own| code.is_mock(**own));
         let may_invent = self.data == Data::LastResort;
         self.first_of(fakes, slot)
             .or_else(|| self.real(class, slot))
@@ -50,10 +45,10 @@ impl<'a> Maker<'_, 'a> {
     }
 
     fn implementation(&mut self, class: Declaration<'a>, slot: &Slot<'a>) -> Option<Expression> {
-        let mut heirs = self.writer.code.implementations(class);
-        heirs.retain(|heir| self.limits.may_construct(*heir));
+        let mut classes = self.writer.code.implementations(class);
+        classes.retain(|class| self.limits.may_construct(*class));
         // Choosing among several is making something up.
-        (heirs.len() == 1 || self.invents()).then(|| self.first_of(heirs, slot))?
+        (classes.len() == 1 || self.invents()).then(|| self.first_of(classes, slot))?
     }
 
     pub(super) fn first_of(
@@ -61,10 +56,8 @@ impl<'a> Maker<'_, 'a> {
         classes: impl IntoIterator<Item = Declaration<'a>>,
         slot: &Slot<'a>,
     ) -> Option<Expression> {
-        let limits = self.limits;
-        let mut harmless = classes
-            .into_iter()
-            .filter(|class| limits.may_construct(*class));
+        let (limits, classes) = (self.limits, classes.into_iter());
+        let mut harmless = classes.filter(|class| limits.may_construct(*class));
         harmless.find_map(|class| self.construct(class, slot))
     }
 
@@ -98,21 +91,15 @@ impl<'a> Maker<'_, 'a> {
     /// The calls under `lib/` that make a `type_` through its class.
     pub(super) fn constructions(&self, type_: &Type) -> Vec<Call<'a>> {
         let (code, name) = (self.writer.code, type_.name());
-        let lib = code
-            .package_of(self.writer.near.path())
-            .map(|package| package.lib());
-        let files = code.sources_where(|file| {
-            lib.as_ref().is_some_and(|lib| file.path().is_under(lib)) && file.mentions(name)
-        });
-        let calls = files
-            .into_iter()
-            .filter_map(Source::root)
-            .flat_map(Node::calls);
+        let package = code.package_of(self.writer.near.path());
+        let lib = package.map(|package| package.lib());
+        let is_in_lib = |file: &Source| lib.as_ref().is_some_and(|lib| file.path().is_under(lib));
+        let roots = code.roots_where(|file| is_in_lib(file) && file.mentions(name));
         let fits = |made: Type| self.writer.is_a(&made, type_);
-        calls
-            .filter(|call| call.class_name() == Some(name))
-            .filter(|call| code.type_of(call.node()).is_some_and(fits))
-            .collect_vec()
+        let makes = |call: &Call<'_>| {
+            call.class_name() == Some(name) && code.type_of(call.node()).is_some_and(fits)
+        };
+        roots.flat_map(Node::calls).filter(makes).collect()
     }
 
     /// A stand-in that throws when it is used, unless the language forbids one.
@@ -125,12 +112,11 @@ impl<'a> Maker<'_, 'a> {
         if !matches!(type_.shape, Shape::Named(..))
             || writer.class_named(type_.name()).is_some_and(is_closed)
         {
+            tracing::debug!(%type_, "the language allows no fake of this type");
             return None;
         }
-        let (faked, base) = (
-            writer.type_(&type_.non_null())?,
-            writer.library_name("Fake"),
-        );
+        let faked = writer.type_(&type_.non_null())?;
+        let base = writer.library_name("Fake");
         let name = format!("Fake{}", type_.as_identifier());
         let class = format!("class {name} extends {base} implements {faked} {{}}");
         Some(Expression::computed(writer.class(&name, class) + "()"))

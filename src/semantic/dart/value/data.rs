@@ -7,7 +7,7 @@ use super::{Data, Expression, Maker, Slot, slot::library_alias};
 use crate::{
     semantic::Names,
     semantic::library::{self, Role},
-    syntax::{Declaration, DeclarationKind, Node, Part, Shape, Type},
+    syntax::{Declaration, DeclarationKind, Part, Shape, Type},
 };
 
 /// The empty value of each of the SDK's types of data.
@@ -59,10 +59,8 @@ pub(super) fn is_known(type_: &Type) -> bool {
 }
 
 fn empty(type_: &Type) -> Option<&'static str> {
-    let row = EMPTY
-        .iter()
-        .find(|(names, _)| Names(names).has(type_.name()));
-    row.map(|(_, value)| *value)
+    let is_meant = |(names, _): &&(&'static str, &str)| Names(names).has(type_.name());
+    EMPTY.iter().find(is_meant).map(|(_, value)| *value)
 }
 
 fn library_values(type_: &Type) -> Option<&'static [&'static str]> {
@@ -139,16 +137,10 @@ impl<'a> Maker<'_, 'a> {
     /// The name and spelling of each value of an enum.
     pub fn enum_values(&mut self, class: Declaration<'a>) -> Vec<(&'a str, Expression)> {
         let prefix = self.writer.declared(class);
-        let values = class
-            .members()
-            .filter(|member| member.kind() == DeclarationKind::EnumValue);
-        let spelled = |name| {
-            Some((
-                name,
-                Expression::literal(format!("{}.{name}", prefix.as_ref()?)),
-            ))
-        };
-        values.map(Declaration::name).filter_map(spelled).collect()
+        let spelled = |name| Some(Expression::literal(format!("{}.{name}", prefix.as_ref()?)));
+        let values = class.members_of(DeclarationKind::EnumValue);
+        let names = values.map(Declaration::name);
+        Vec::from_iter(names.filter_map(|name| Some((name, spelled(name)?))))
     }
 
     fn wrapped(&mut self, constructor: &str, slot: &Slot<'a>) -> Option<Expression> {
@@ -176,11 +168,9 @@ impl<'a> Maker<'_, 'a> {
                 (format!("=> {}", value.code), value.reads_context)
             }
         };
-        let closure = Expression::computed(format!("({parameters}) {body}"));
-        Some(Expression {
-            reads_context,
-            ..closure
-        })
+        let mut closure = Expression::computed(format!("({parameters}) {body}"));
+        closure.reads_context = reads_context;
+        Some(closure)
     }
 
     /// A value that a library's entry gives.
@@ -191,41 +181,33 @@ impl<'a> Maker<'_, 'a> {
             None => Role::Blank.has(name).then(|| format!("{name}()"))?,
         };
         let head = text.trim_start_matches("const ").split(['(', '.']).next()?;
-        let spelled = self
-            .writer
-            .depends_on("flutter")
-            .then(|| self.writer.library_name(head))?;
+        let has_flutter = self.writer.depends_on("flutter");
+        let spelled = has_flutter.then(|| self.writer.library_name(head))?;
         Some(Expression::written(&text.replacen(head, &spelled, 1)))
     }
 
     /// A value that is passed around and never used. It stands where no type is expected, so none can be inferred.
     pub fn unused(&mut self, type_: &Type) -> Option<Expression> {
         let slot = self.slot_for(type_).unaliased(self.writer.code);
-        Some(Expression::written(
-            match (&slot.type_.shape, slot.type_.name()) {
-                (Shape::Record(fields), _) => return record(fields, |_, type_| self.unused(type_)),
-                (_, "double") => "0.0",
-                (_, "List" | "Iterable") => "const <Never>[]",
-                (_, "Set") => "const <Never>{}",
-                (_, "Map") => "const <Never, Never>{}",
-                (_, "Stream") => "const Stream<Never>.empty()",
-                _ if let Some(data) = self.data(&slot) => return Some(data),
-                (_, name) => {
-                    let own = self
-                        .writer
-                        .file
-                        .root()
-                        .into_iter()
-                        .flat_map(Node::declarations);
-                    let doubles = own
-                        .filter(|class| class.supertypes().any(|above| above.type_name() == name));
-                    let stand_in = self
-                        .first_of(doubles, &slot)
-                        .or_else(|| self.fake(&slot.type_));
-                    return stand_in.or_else(|| self.value(&slot));
-                }
-            },
-        ))
+        let code = match (&slot.type_.shape, slot.type_.name()) {
+            (Shape::Record(fields), _) => return record(fields, |_, type_| self.unused(type_)),
+            (_, "double") => "0.0",
+            (_, "List" | "Iterable") => "const <Never>[]",
+            (_, "Set") => "const <Never>{}",
+            (_, "Map") => "const <Never, Never>{}",
+            (_, "Stream") => "const Stream<Never>.empty()",
+            _ => return self.data(&slot).or_else(|| self.stand_in(&slot)),
+        };
+        Some(Expression::written(code))
+    }
+
+    /// The file's own double for the type in a slot, else a new fake, else the real thing.
+    fn stand_in(&mut self, slot: &Slot<'a>) -> Option<Expression> {
+        let (own, name) = (self.writer.file.top_level(), slot.type_.name());
+        let doubles = own.filter(|class| class.supertypes().any(|above| above.type_name() == name));
+        self.first_of(doubles, slot)
+            .or_else(|| self.fake(&slot.type_))
+            .or_else(|| self.value(slot))
     }
 }
 
@@ -234,21 +216,11 @@ fn record(
     mut make: impl FnMut(usize, &Type) -> Option<Expression>,
 ) -> Option<Expression> {
     let field = |(index, field): (usize, &Part)| {
-        let value = make(index, &field.type_)?;
-        Some(
-            field
-                .label
-                .as_ref()
-                .map_or(value.clone(), |label| value.labelled(label)),
-        )
+        Some(make(index, &field.type_)?.with_label(field.label.as_deref()))
     };
-    let values: Vec<_> = fields
-        .iter()
-        .enumerate()
-        .map(field)
-        .collect::<Option<_>>()?;
+    let values: Option<Vec<_>> = fields.iter().enumerate().map(field).collect();
     let close = if Part::is_lone(fields) { ",)" } else { ")" };
-    Some(Expression::enclosed("(", &values, close))
+    Some(Expression::enclosed("(", &values?, close))
 }
 
 /// How many of `elements` a typical collection has: fewer if they are long to spell.
@@ -269,14 +241,11 @@ pub fn typical_number(slot: &Slot<'_>) -> f64 {
 /// A text that fits the slot's name, or that of its `function` if the slot's says nothing.
 pub fn typical_text(slot: &Slot<'_>, function: &str) -> String {
     let is_vague = has_word(&slot.name, "value input text this s v");
-    let fitting = TYPICAL_TEXTS
-        .iter()
-        .find(|(words, _)| has_word(&slot.name, words) || is_vague && has_word(function, words));
+    let fits = |words| has_word(&slot.name, words) || is_vague && has_word(function, words);
+    let fitting = TYPICAL_TEXTS.iter().find(|(words, _)| fits(words));
+    let text = fitting.map(|(_, texts)| texts[slot.seed % 2]);
     let ordinal = ["first", "second", "third", "fourth"][slot.seed % 4];
-    match (
-        fitting.map(|(_, texts)| texts[slot.seed % 2]),
-        slot.seed / 2,
-    ) {
+    match (text, slot.seed / 2) {
         (Some(id), round @ 1..) if id.len() < 3 => format!("{id}{round}"),
         (Some(text), _) => text.to_owned(),
         (None, _) if is_vague => format!("{ordinal} text"),
@@ -286,7 +255,6 @@ pub fn typical_text(slot: &Slot<'_>, function: &str) -> String {
 
 /// Whether one of `words` is a word of the identifier `name`.
 pub fn has_word(name: &str, words: &'static str) -> bool {
-    name.to_snake_case()
-        .split('_')
-        .any(|part| Names(words).has(part))
+    let name = name.to_snake_case();
+    name.split('_').any(|part| Names(words).has(part))
 }

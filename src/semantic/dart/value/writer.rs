@@ -11,7 +11,7 @@ use crate::{
     path::RelPath,
     project::Codebase,
     semantic::library::{self, MATERIAL, Role},
-    semantic::{Symbol, Target},
+    semantic::{Symbol, Target, dart::sdk},
     syntax::{Declaration, Directive, Field, Kind, Node, Source, Type},
 };
 
@@ -89,19 +89,14 @@ impl<'a> Writer<'a> {
     }
 
     pub fn depends_on(&self, package: &str) -> bool {
-        self.code
-            .package_of(self.file.path())
-            .is_some_and(|own| own.depends_on(package))
+        let own = self.code.package_of(self.file.path());
+        own.is_some_and(|own| own.depends_on(package))
     }
 
     /// A name that the library at `uri` exports.
     pub fn name(&mut self, name: &str, uri: &str) -> String {
-        let library = self.code.library_of(self.file);
-        let origin = |uri: &str| {
-            self.code
-                .export(library.path(), uri, Symbol::Name(name))
-                .map(|export| export.origin)
-        };
+        let (code, library) = (self.code, self.code.library_of(self.file).path());
+        let origin = |uri: &str| Some(code.export(library, uri, Symbol::Name(name))?.origin);
         let wanted = origin(uri);
         self.spell(name, Import::Uri(uri.to_owned()), |import| {
             import.uri == uri || (wanted.is_some() && origin(&import.uri) == wanted)
@@ -115,9 +110,8 @@ impl<'a> Writer<'a> {
             _ => None,
         });
         let is_available = |uri: &&str| {
-            uri.split([':', '/'])
-                .nth(1)
-                .is_some_and(|package| self.depends_on(package))
+            let package = uri.split([':', '/']).nth(1);
+            package.is_some_and(|package| self.depends_on(package))
         };
         let uri = uris.find_or_first(is_available);
         uri.map_or(name.to_owned(), |uri| self.name(name, uri))
@@ -126,22 +120,18 @@ impl<'a> Writer<'a> {
     /// One of the project's top-level names, unless it is private to another library.
     pub fn declared(&mut self, declaration: Declaration<'a>) -> Option<String> {
         let (code, name) = (self.code, declaration.name());
-        let (home, own) = (
-            code.library_of(declaration.node().source()),
-            code.library_of(self.file),
-        );
+        let home = code.library_of(declaration.node().source());
+        let own = code.library_of(self.file);
         if home.path() == own.path() {
             return Some(name.to_owned());
         }
         let leads_there = |import: &Directive| {
-            code.resolve_source(own.path(), &import.uri)
-                .and_then(|file| code.exported(file, name))
-                == Some(declaration)
+            let library = code.resolve_source(own.path(), &import.uri);
+            library.and_then(|library| code.exported(library, name)) == Some(declaration)
         };
         let barrel = || {
-            let package = code
-                .package_of(home.path())
-                .filter(|package| Some(*package) != code.package_of(own.path()))?;
+            let package = code.package_of(home.path());
+            let package = package.filter(|other| Some(*other) != code.package_of(own.path()))?;
             let barrel = code.source(&package.lib().child(&format!("{}.dart", package.name)))?;
             code.exported(barrel, name).map(|_| barrel)
         };
@@ -185,10 +175,8 @@ impl<'a> Writer<'a> {
                 _ => {}
             }
             let range = name.range().start - start..name.range().end - start;
-            edits.push(Edit::replace(
-                range,
-                self.as_in(expression.source(), name.text())?,
-            ));
+            let spelled = self.as_in(expression.source(), name.text())?;
+            edits.push(Edit::replace(range, spelled));
         }
         let text = splice(expression.text(), edits).ok()?.replace("\r\n", "\n");
         Some(text.replace(&format!("\n{}", expression.indent()), "\n"))
@@ -208,19 +196,10 @@ impl<'a> Writer<'a> {
             return self.declared(own);
         }
         let library = self.code.library_of(other);
-        if self
-            .code
-            .export(library.path(), "dart:core", Symbol::Name(name))
-            .is_some()
-        {
+        if sdk::export(sdk::CORE, Symbol::Name(name)).is_some() {
             return Some(name.to_owned());
         }
-        let provides = |import: &&Directive| {
-            self.code
-                .export_through(library.path(), import, Symbol::Name(name))
-                .is_some()
-        };
-        let import = library.imports().find(provides)?;
+        let (import, _) = self.code.import_providing(library, name)?;
         let uri = match self.code.resolve(library.path(), &import.uri) {
             Target::File(barrel) => self.code.package_uri(&barrel)?,
             _ => import.uri.clone(),
@@ -229,11 +208,8 @@ impl<'a> Writer<'a> {
     }
 
     fn spell(&mut self, name: &str, from: Import, provides: impl Fn(&Directive) -> bool) -> String {
-        let existing = self
-            .code
-            .library_of(self.file)
-            .imports()
-            .filter(|import| import.admits(name) && provides(import));
+        let imports = self.code.library_of(self.file).imports();
+        let existing = imports.filter(|import| import.admits(name) && provides(import));
         match existing.map(|import| import.prefix.as_deref()).min() {
             Some(Some(prefix)) => return format!("{prefix}.{name}"),
             Some(None) => {}

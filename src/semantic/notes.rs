@@ -3,32 +3,26 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::Codebase;
-use crate::path::RelPath;
+use crate::project::Codebase;
+use crate::{path::RelPath, syntax::Declaration, words::Names};
 
-const NOTE_FILES: [&str; 6] = ["change", "history", "migrat", "news", "release", "upgrad"];
+const NOTE_FILES: Names = Names("change* history* migrat* news* release* upgrad*");
 
 impl Codebase {
     /// Each bullet or paragraph of the changelogs and migration guides, on one line, with its file.
     pub fn release_notes(&self) -> Vec<(&RelPath, String)> {
         let is_notes = |path: &&RelPath| {
-            let name = path.file_name().to_lowercase();
             matches!(path.extension(), None | Some("md" | "txt"))
-                && NOTE_FILES.iter().any(|start| name.starts_with(start))
+                && NOTE_FILES.has(&path.file_name().to_lowercase())
         };
-        let files = self
-            .paths()
-            .filter(is_notes)
-            .filter_map(|path| self.source(path));
-        files
-            .flat_map(|file| {
-                entries(file.text())
-                    .into_iter()
-                    .map(|entry| (file.path(), entry))
-            })
-            .collect()
+        let mut notes = Vec::new();
+        for path in self.paths().filter(is_notes) {
+            let text = self.text(path).unwrap_or_default();
+            notes.extend(entries(&text).into_iter().map(|entry| (path, entry)));
+        }
+        notes
     }
 
     /// Whether one of the release `notes`, or the comment on a declaration of `new`, says that `old` became `new`.
@@ -54,17 +48,10 @@ fn announces(note: &str, old: &str, new: &str) -> bool {
         Regex::new(r"(?i)renam|replac|is now|becomes|became|instead of|formerly|previously|[-=]>|→")
             .unwrap()
     });
-    let pairs = || {
-        note.match_indices(old)
-            .chain(note.match_indices(new))
-            .flat_map(|(at, _)| {
-                PAIR.iter()
-                    .filter_map(move |pair| pair.captures_at(note, at))
-            })
-    };
-    note.contains(old)
-        && RENAMING.is_match(note)
-        && pairs().any(|pair| &pair["old"] == old && &pair["new"] == new)
+    let places = note.match_indices(old).chain(note.match_indices(new));
+    let pairs_at = |(at, _)| PAIR.iter().flat_map(move |pair| pair.captures_at(note, at));
+    let is_wanted = |pair: Captures<'_>| &pair["old"] == old && &pair["new"] == new;
+    note.contains(old) && RENAMING.is_match(note) && places.flat_map(pairs_at).any(is_wanted)
 }
 
 /// Whether the comment on a declaration of `new` gives `old` as its former name.
@@ -74,36 +61,21 @@ fn recalls(code: &Codebase, old: &str, new: &str) -> bool {
             .unwrap()
     });
     let files = code.sources_where(|file| file.mentions(old) && file.declares(new));
-    files
-        .into_iter()
-        .flat_map(|file| file.declarations())
-        .filter(|found| found.name() == new)
-        .any(|found| {
-            let node = found.node();
-            let above = node.source().text()[..node.range().start]
-                .trim_end()
-                .lines()
-                .rev();
-            let comment = above
-                .take_while(|line| line.trim_start().starts_with("//"))
-                .join(" ");
-            FORMER.is_match(&comment)
-                && comment
-                    .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$')
-                    .contains(&old)
-        })
+    let mut declared = files.into_iter().flat_map(|file| file.declarations());
+    let is_mark = |c: char| !c.is_alphanumeric() && c != '_' && c != '$';
+    let gives_old_name = |found: Declaration<'_>| {
+        let comment = found.lines_above("//").join(" ");
+        FORMER.is_match(&comment) && comment.split(is_mark).contains(&old)
+    };
+    declared.any(|found| found.name() == new && gives_old_name(found))
 }
 
 fn entries(text: &str) -> Vec<String> {
     let lines = text.lines().map(str::trim).collect_vec();
     let continues = |line: &str| !line.is_empty() && !line.starts_with(['-', '*', '#', '|']);
-    let entries = lines
-        .chunk_by(|_, next| continues(next))
-        .map(|entry| entry.join(" "));
-    entries
-        .map(|entry| entry.trim_matches(['-', '*', ' ']).to_owned())
-        .filter(|entry| !entry.is_empty())
-        .collect()
+    let entry = |lines: &[&str]| lines.join(" ").trim_matches(['-', '*', ' ']).to_owned();
+    let entries = lines.chunk_by(|_, next| continues(next)).map(entry);
+    entries.filter(|entry| !entry.is_empty()).collect()
 }
 
 #[cfg(test)]

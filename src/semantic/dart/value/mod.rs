@@ -89,10 +89,10 @@ impl<'m, 'a> Maker<'m, 'a> {
     }
 
     fn with(&mut self, data: Data) -> Maker<'_, 'a> {
-        let at_hand = self.at_hand;
         Maker {
+            writer: self.writer,
             data,
-            ..self.using(at_hand)
+            ..*self
         }
     }
 
@@ -110,15 +110,11 @@ impl<'m, 'a> Maker<'m, 'a> {
     /// What to pass for a parameter, without its label. It is empty if the parameter is left out.
     pub fn argument(&mut self, slot: &Slot<'a>) -> Option<Expression> {
         let is_data = is_plain(&slot.type_) && slot.class(self.writer.code).is_none();
-        let own = self
-            .writer
-            .find(&slot.type_, self.at_hand)
-            .filter(|_| !is_data);
+        let at_hand = self.writer.find(&slot.type_, self.at_hand);
+        let own = at_hand.filter(|_| !is_data);
         // The default of an optional dependency is usually the real one.
-        let has_harmful_default = || {
-            self.class_of(slot)
-                .is_some_and(|class| !self.limits.may_construct(class))
-        };
+        let is_harmful = |class| !self.limits.may_construct(class);
+        let has_harmful_default = || self.class_of(slot).is_some_and(is_harmful);
         let is_passed = match (slot.is_required, slot.is_named) {
             (true, _) => true,
             (false, true) => own.is_some() || (self.data != Data::Typical && has_harmful_default()),

@@ -1,6 +1,9 @@
 //! The libraries, each with all that is known of it. Where several have a name, the first is preferred.
 
 use super::{CUPERTINO, FLUTTER_TEST, Library, MATERIAL, MOCKTAIL, Names, Role, Role::*, Sought};
+use crate::semantic::Effect::*;
+
+const FLUTTER: &str = "package:flutter/*";
 
 const fn container(content: &'static str, ending: &'static str, provider: &'static str) -> Role {
     Container(super::Container {
@@ -29,6 +32,29 @@ pub const LIBRARIES: &[Library] = &[
         (Registration, "register"),
         (Reset, "reset* clear* dispose close cancel tearDown*"),
         (Swallowing, "catchError onError runZoned*"),
+        (FullyListed, "dart:core dart:async dart:collection dart:convert dart:math dart:typed_data \
+            dart:ui dart:developer package:meta/*"),
+        // No test runs on a phone, so the last two never differ.
+        (OnlyData, "HttpStatus HttpHeaders HttpException SocketException FileSystemException \
+            Platform.isAndroid Platform.isIOS"),
+        (Does(Process, "dart:io"), "Process.*"),
+        (Does(Process, "dart:isolate"), "Isolate.spawnUri"),
+        (Does(Exit, "dart:io"), "exit exitCode"),
+        (Does(Exit, "dart:isolate"), "Isolate.exit current.kill"),
+        (Does(NativeCode, "dart:ffi dart:mirrors package:ffi/* package:vm_service/*"), ""),
+        (Does(NativeCode, "dart:ffi"), "DynamicLibrary.*"),
+        (Does(Network, "dart:io"), "HttpClient HttpServer.bind* Socket.connect Socket.startConnect \
+            SecureSocket.* RawSocket.* RawSecureSocket.* ServerSocket.bind RawDatagramSocket.* \
+            WebSocket.connect InternetAddress.lookup"),
+        (Does(RemoveFiles, "dart:io"), "*.deleteSync *.renameSync File.delete Directory.delete \
+            File.rename Directory.rename Link.create*"),
+        (Does(OpenFiles, "dart:io"), "File Directory Link FileSystemEntity"),
+        (Does(OpenFiles, "dart:isolate"), "Isolate.resolvePackageUri*"),
+        (Does(Clock, "dart:core"), "DateTime.now DateTime.timestamp"),
+        (Does(Calendar, "dart:core"), "*.toLocal *.toUtc *.timeZoneName *.timeZoneOffset \
+            *SinceEpoch"),
+        (Does(Luck, "dart:core"), "Stopwatch *.shuffle"),
+        (Does(Luck, "dart:math"), "Random"),
     ] },
     Library { name: "Flutter", packages: Names("flutter"), facts: &[
         (From(MATERIAL), "MaterialApp Scaffold Widget Text Icon Icons Colors Size Offset Locale \
@@ -111,6 +137,18 @@ pub const LIBRARIES: &[Library] = &[
         (Shell, "Navigator CupertinoTabView FlowBuilder"),
         (LazyList, "ListView GridView CustomScrollView ReorderableListView AnimatedList"),
         (InnerScrollable, "TextField TextFormField TabBar TabBarView PageView SingleChildScrollView"),
+        (FullyListed, "package:flutter/* package:flutter_localizations/*"),
+        (Does(Isolate, FLUTTER), "compute"),
+        (Does(Plugin, FLUTTER), "MethodChannel OptionalMethodChannel EventChannel \
+            BasicMessageChannel SystemChannels ServicesBinding AndroidView UiKitView AppKitView \
+            PlatformViewLink PlatformViewsService HtmlElementView"),
+        (Does(Network, FLUTTER), "NetworkAssetBundle"),
+        (Does(RemoteImage, FLUTTER), "NetworkImage Image.network FadeInImage.assetNetwork \
+            FadeInImage.memoryNetwork"),
+        (Does(Assets, FLUTTER), "FileImage Image.file ImmutableBuffer.fromFilePath rootBundle \
+            DefaultAssetBundle PlatformAssetBundle"),
+        (Does(Clock, FLUTTER), "TimeOfDay.now"),
+        (Does(Calendar, FLUTTER), "showDatePicker showDateRangePicker CalendarDatePicker"),
     ] },
 
     Library { name: "setState", packages: Names(""), facts: &[
@@ -190,6 +228,8 @@ pub const LIBRARIES: &[Library] = &[
             Get.offAllNamed Get.back Get.snackbar Get.dialog"),
         (OwnObject, "init"),
         (UntypedLookup, "find"),
+        (FullyListed, "package:get/*"),
+        (Does(Network, "package:get/*"), "GetConnect GetHttpClient GetSocket"),
     ] },
     Library { name: "Redux", packages: Names("redux flutter_redux async_redux redux_thunk"), facts: &[
         (From("package:flutter_redux/flutter_redux.dart"), "StoreProvider"),
@@ -265,6 +305,7 @@ pub const LIBRARIES: &[Library] = &[
         (Swallowing, "takeException reportTestException warnIfMissed"),
         (MockChannel, "setMockMethodCallHandler setMockStreamHandler"),
         (Presence, "findsOneWidget findsOne findsWidgets findsAny findsNWidgets findsExactly"),
+        (FullyListed, "package:flutter_test/*"),
     ] },
     Library { name: "test", packages: Names("test fake_async"), facts: &[
         (From("package:test/fake.dart"), "Fake"),
@@ -274,8 +315,27 @@ pub const LIBRARIES: &[Library] = &[
             expectAsync* fail throws* equals isA isTrue isFalse isNull isNotNull isEmpty \
             isNotEmpty closeTo contains hasLength same emits* completes completion"),
         (Pump, "pumpEventQueue flushMicrotasks elapse"),
+        (FullyListed, "package:test/*"),
+        (Does(OpenFiles, "package:test/*"), "spawnHybridUri spawnHybridCode"),
     ] },
 
+    Library { name: "clock", packages: Names("clock"), facts: &[
+        (Does(Clock, "package:clock/*"), "clock.now"),
+    ] },
+    Library { name: "files", packages: Names("file analyzer build_test build_verify test_process universal_io"), facts: &[
+        (Does(OpenFiles, "package:file/local.dart package:analyzer/* package:build_test/* \
+            package:build_verify/* package:test_process/* package:universal_io/*"), ""),
+    ] },
+    Library { name: "network", packages: Names("http dio web_socket* grpc"), facts: &[
+        (Does(Network, "package:http/* package:dio/* package:web_socket* package:grpc/*"), ""),
+        (Does(Network, "package:dio/*"), "Dio"),
+    ] },
+    Library { name: "processes", packages: Names("process process_run dcli"), facts: &[
+        (Does(Process, "package:process/* package:process_run/* package:dcli/*"), ""),
+    ] },
+    Library { name: "Supabase", packages: Names("supabase*"), facts: &[
+        (Does(Plugin, "package:supabase*"), ""),
+    ] },
     Library { name: "dotenv", packages: Names("flutter_dotenv"), facts: &[
         (From("package:flutter_dotenv/flutter_dotenv.dart"), "dotenv"),
         (Initialiser, "testLoad"),
@@ -287,6 +347,7 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "Equatable", packages: Names("equatable"), facts: &[(Equality, "props stringify")] },
     Library { name: "Firebase", packages: Names("firebase_core"), facts: &[
         (Initialiser, "setupFirebase* setupCoreMocks"),
+        (Does(Plugin, "package:firebase_* package:cloud_firestore/*"), ""),
     ] },
     Library { name: "go_router", packages: Names("go_router"), facts: &[
         (Route, "GoRoute"),
@@ -300,6 +361,7 @@ pub const LIBRARIES: &[Library] = &[
     ] },
     Library { name: "Hive", packages: Names("hive hive_flutter"), facts: &[
         (Initialiser, "initFlutter registerAdapter"),
+        (Does(OpenFiles, "package:hive*"), ""),
     ] },
     Library { name: "intl", packages: Names("intl"), facts: &[
         (From("package:intl/date_symbol_data_local.dart"), "initializeDateFormatting"),
@@ -333,6 +395,7 @@ pub const LIBRARIES: &[Library] = &[
             "sqfliteFfiInit databaseFactory*"),
         (Initialiser, "sqfliteFfiInit"),
         (PlatformSlot, "databaseFactory"),
+        (Does(Plugin, "package:sqflite*"), ""),
     ] },
     Library { name: "visibility_detector", packages: Names("visibility_detector"), facts: &[
         (PlatformSlot, "controller.updateInterval"),
