@@ -64,7 +64,10 @@ fn recalls(code: &Codebase, old: &str, new: &str) -> bool {
     let mut declared = files.into_iter().flat_map(|file| file.declarations());
     let is_mark = |c: char| !c.is_alphanumeric() && c != '_' && c != '$';
     let gives_old_name = |found: Declaration<'_>| {
-        let comment = found.lines_above("//").join(" ");
+        let before = &found.node().source().text()[..found.node().range().start];
+        let is_comment = |line: &&str| line.trim_start().starts_with("//");
+        let above = before.trim_end().lines().rev();
+        let comment = above.take_while(is_comment).join(" ");
         FORMER.is_match(&comment) && comment.split(is_mark).contains(&old)
     };
     declared.any(|found| found.name() == new && gives_old_name(found))

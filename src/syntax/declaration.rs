@@ -178,14 +178,9 @@ impl<'a> Declaration<'a> {
 
     /// The line on which the `///` comment above the declaration starts, or else its own first line.
     pub fn first_line_with_comment(self) -> usize {
-        self.node.line() - self.lines_above("///").count()
-    }
-
-    /// The lines directly above the declaration that start with the `mark` of a comment, nearest first.
-    pub fn lines_above(self, mark: &str) -> impl Iterator<Item = &'a str> {
         let before = &self.node.source().text()[..self.node.range().start];
-        let lines = before.rsplit('\n').skip(1);
-        lines.take_while(move |line| line.trim_start().starts_with(mark))
+        let is_comment = |line: &&str| line.trim_start().starts_with("///");
+        self.node.line() - before.rsplit('\n').skip(1).take_while(is_comment).count()
     }
 
     pub fn kind(self) -> DeclarationKind {

@@ -105,7 +105,7 @@ fn read(text: &str, paths: &Paths) -> Option<Vec<Reported>> {
             "test:enqueue" if !is_whole_file => file.open += 1,
             "test:stderr" => file.errors += &event.message,
             "test:start" => _ = names.splice(event.nesting.min(names.len()).., [event.name]),
-            "test:pipeline" => has_ended |= event.nesting == 0,
+            "test:plan" => has_ended |= event.nesting == 0,
             "test:fail" if is_whole_file => {
                 let printed = Some(&file.errors).filter(|errors| !errors.is_empty());
                 let error = compact(printed.unwrap_or(&event.error), paths);
