@@ -215,18 +215,10 @@ fn is_editors(path: &RelPath) -> bool {
 
 /// Notes, logs and editors' files, which only a test that opens files could see.
 fn is_note(code: &Codebase, path: &RelPath) -> bool {
-    let pubspec = code
-        .package_of(path)
-        .and_then(|package| code.source(&package.manifest));
-    let is_declared =
-        |name: &str| pubspec.is_some_and(|pubspec| pubspec.text().contains(&format!("- {name}")));
-    let outermost = code
-        .package_of(path)
-        .and_then(|package| path.strip_folder(&package.folder)?.split('/').next());
     let is_asset = path
         .components()
         .any(|folder| matches!(folder, "assets" | "test" | "lib"))
-        || outermost.is_some_and(is_declared);
+        || code.is_asset(path);
     is_editors(path)
         || (!is_asset && matches!(path.extension(), Some("md" | "log" | "diff" | "patch")))
 }
@@ -267,14 +259,12 @@ fn used_unseen(code: &Codebase, resolutions: &[Resolution]) -> Vec<RelPath> {
     };
     let mut folders = Vec::new();
     for package in code.packages() {
-        let pubspec = code
-            .text(&package.folder.child("pubspec.yaml"))
-            .unwrap_or_default();
         folders.push(package.folder.child("hook"));
-        if is_needed_outside(package)
-            || pubspec.contains("- lib/")
-            || pubspec.contains("dartPluginClass")
-        {
+        let bundles_code = package
+            .assets
+            .iter()
+            .any(|asset| asset.ancestors().contains(&package.lib()));
+        if is_needed_outside(package) || bundles_code || package.has_dart_plugin {
             folders.push(package.lib());
         }
     }

@@ -163,6 +163,11 @@ impl Codebase {
         jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap_or_default()
     }
 
+    /// Whether the pubspec of some package lists a file, or a folder above it, among its assets.
+    pub fn is_asset(&self, path: &RelPath) -> bool {
+        self.packages().iter().any(|package| package.bundles(path))
+    }
+
     /// Whether a file is in its package's language. A Flutter app's scripts, for one, are only assets.
     pub fn is_code(&self, path: &RelPath) -> bool {
         let is_node = |package: &Package| !package.is_dart();

@@ -21,10 +21,13 @@ pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| anyhow!("{}", error.without_snippet()))
 }
 
-/// The strings of a list. Any other value has none.
+/// The items of a list. Any other value has none.
+pub fn items_of(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
 pub fn strings_in(list: &Value) -> impl Iterator<Item = &str> {
-    let items = list.as_array().into_iter().flatten();
-    items.filter_map(Value::as_str)
+    items_of(list).filter_map(Value::as_str)
 }
 
 /// The keys and values of a map. Any other value has none.

@@ -8,7 +8,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    document::{parse, read_document, strings_in},
+    document::{items_of, members_of, parse, read_document, strings_in},
     tool::Tool,
 };
 
@@ -25,6 +25,9 @@ pub struct Manifest {
     pub dev_dependencies: BTreeSet<String>,
     /// The folders of its path dependencies, as written.
     pub dependency_folders: Vec<String>,
+    /// The files and folders that Flutter bundles, as written.
+    pub assets: Vec<String>,
+    pub has_dart_plugin: bool,
     pub is_pub_workspace: bool,
     pub joins_pub_workspace: bool,
 }
@@ -40,6 +43,8 @@ pub(super) struct Pubspec {
     pub version: Value,
     #[serde(default)]
     pub environment: Value,
+    #[serde(default)]
+    pub flutter: Value,
     pub dependencies: Section,
     pub dev_dependencies: Section,
     pub dependency_overrides: Section,
@@ -109,7 +114,16 @@ impl Manifest {
         let sources = || pubspec.named_packages().map(|(_, source)| source);
         let flutter = sources().find(|source| source["sdk"] == "flutter");
         let folders = sources().filter_map(|source| source["path"].as_str());
+        let section = &pubspec.flutter;
+        let listed = items_of(&section["assets"]).map(|entry| entry.get("path").unwrap_or(entry));
+        let fonts = items_of(&section["fonts"]).flat_map(|family| items_of(&family["fonts"]));
+        let assets = listed
+            .chain(fonts.map(|font| &font["asset"]))
+            .filter_map(Value::as_str);
+        let mut platforms = members_of(&section["plugin"]["platforms"]);
         Self {
+            assets: assets.map(Into::into).collect(),
+            has_dart_plugin: platforms.any(|(_, platform)| platform["dartPluginClass"].is_string()),
             tool: flutter.map_or(Tool::Dart, |_| Tool::Flutter),
             dependencies: names(&pubspec.dependencies),
             dev_dependencies: names(&pubspec.dev_dependencies),
@@ -131,6 +145,8 @@ impl Manifest {
             dependencies: names(&json.dependencies),
             dev_dependencies: names(&json.dev_dependencies),
             dependency_folders: sources.filter_map(folder).collect(),
+            assets: Vec::new(),
+            has_dart_plugin: false,
             is_pub_workspace: false,
             joins_pub_workspace: false,
             name: json.name,

@@ -18,6 +18,10 @@ pub struct Package {
     pub manifest: RelPath,
     pub dependencies: BTreeSet<String>,
     pub dev_dependencies: BTreeSet<String>,
+    /// The files and folders that Flutter bundles.
+    pub assets: Vec<RelPath>,
+    /// Whether Flutter registers its Dart code in apps that do not import it.
+    pub has_dart_plugin: bool,
     /// The command that runs its tests.
     pub tool: Tool,
     /// Whether the user asked for its tests.
@@ -35,9 +39,13 @@ pub struct Export {
 
 impl Package {
     pub(super) fn new(file: RelPath, manifest: &Manifest, is_selected: bool) -> Self {
+        let folder = file.parent();
+        let assets = manifest.assets.iter().flat_map(|asset| folder.join(asset));
         Self {
             name: manifest.name.clone(),
-            folder: file.parent(),
+            assets: assets.collect(),
+            has_dart_plugin: manifest.has_dart_plugin,
+            folder,
             manifest: file,
             dependencies: manifest.dependencies.clone(),
             dev_dependencies: manifest.dev_dependencies.clone(),
@@ -65,6 +73,8 @@ impl Package {
             manifest: file,
             dependencies: BTreeSet::new(),
             dev_dependencies: BTreeSet::new(),
+            assets: Vec::new(),
+            has_dart_plugin: false,
             tool: Tool::Other,
             is_selected: true,
         }
@@ -77,6 +87,11 @@ impl Package {
     /// Whether its tests may import `package:name`.
     pub fn depends_on(&self, name: &str) -> bool {
         self.dependencies.contains(name) || self.dev_dependencies.contains(name)
+    }
+
+    /// Whether `path` may be among its assets.
+    pub fn bundles(&self, path: &RelPath) -> bool {
+        path.ancestors().any(|above| self.assets.contains(&above))
     }
 
     pub fn lib(&self) -> RelPath {
@@ -97,6 +112,22 @@ mod tests {
             ("shop", Tool::Flutter)
         );
         assert!(package.depends_on("mocktail"));
+    }
+
+    #[test]
+    fn an_asset_is_known_however_it_is_listed() {
+        let path = crate::testing::path;
+        for list in [
+            "\n    - help/",
+            " [help/]",
+            "\n    - './help/faq.md'",
+            "\n    - path: help/\n      flavors: [free]",
+        ] {
+            let pubspec = format!("name: shop\n# - notes/\nflutter:\n  assets:{list}\n");
+            let package = Package::parse(path("app"), &pubspec).unwrap();
+            assert!(package.bundles(&path("app/help/faq.md")), "{list}");
+            assert!(!package.bundles(&path("app/notes/faq.md")), "{list}");
+        }
     }
 
     #[test]

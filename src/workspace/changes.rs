@@ -31,11 +31,7 @@ pub(super) fn affected_since_revision(
     // A fresh checkout has new ignored files too, but those follow from files that git does see.
     let ignored = Ignored::below(&project.root);
     let is_hand_written = |path: &RelPath| {
-        let pubspec = code
-            .package_of(path)
-            .and_then(|package| code.source(&package.manifest));
-        let is_asset = pubspec.is_some_and(|pubspec| pubspec.text().contains(path.file_name()));
-        (Language::is_dart(path) && !code.is_generated(path)) || is_asset
+        (Language::is_dart(path) && !code.is_generated(path)) || code.is_asset(path)
     };
     let unseen =
         saved_after(code, time).filter(|path| ignored.holds_file(path) && is_hand_written(path));
