@@ -105,26 +105,7 @@ pub async fn reproduce<'c>(
         spelt += failure.test.name.len();
         sample.extend((spelt <= MAX_NAME_BYTES).then_some(failure));
     }
-    let suites = sample
-        .iter()
-        .map(|failure| failure.test.suite.clone())
-        .sorted()
-        .dedup()
-        .collect_vec();
-    let names = sample
-        .iter()
-        .map(|failure| failure.test.name.as_str())
-        .unique()
-        .collect_vec();
-    let results = lab
-        .run(Experiment::afresh(
-            variant,
-            &suites,
-            &names,
-            Reason::Reproduce,
-        ))
-        .await?
-        .results;
+    let results = run_again(lab, variant, &sample, Reason::Reproduce).await?;
     let by_suite = sample
         .into_iter()
         .into_group_map_by(|failure| &failure.test.suite)
@@ -243,23 +224,7 @@ pub async fn find_order_dependent(
             .unique_by(|failure| &failure.test.suite)
             .collect_vec();
         untried.retain(|failure| solo.iter().all(|tried| tried.test != failure.test));
-        let suites = solo
-            .iter()
-            .map(|failure| failure.test.suite.clone())
-            .collect_vec();
-        let names = solo
-            .iter()
-            .map(|failure| failure.test.name.as_str())
-            .collect_vec();
-        let results = lab
-            .run(Experiment::afresh(
-                variant,
-                &suites,
-                &names,
-                Reason::RunAlone,
-            ))
-            .await?
-            .results;
+        let results = run_again(lab, variant, &solo, Reason::RunAlone).await?;
         dependent.extend(
             solo.into_iter()
                 .filter(|failure| passes(&results, failure))
@@ -284,4 +249,24 @@ fn passes(results: &Known, failure: &Failure) -> bool {
             .any(|name| failure.stage != Stage::Test || name == failure.test.name);
         has_passed && !fails(results, failure)
     })
+}
+
+async fn run_again(
+    lab: &Lab,
+    variant: &Variant,
+    failures: &[&Failure],
+    reason: Reason,
+) -> Result<Known> {
+    let tests = || failures.iter().map(|failure| &failure.test);
+    let suites = tests()
+        .map(|test| test.suite.clone())
+        .sorted()
+        .dedup()
+        .collect_vec();
+    let names = tests()
+        .map(|test| test.name.as_str())
+        .unique()
+        .collect_vec();
+    let experiment = Experiment::afresh(variant, &suites, &names, reason);
+    Ok(lab.run(experiment).await?.results)
 }
