@@ -8,6 +8,9 @@ pub use super::{
     vocabulary::Vocabulary,
 };
 pub use crate::{
-    semantic::{Names, library::Role},
+    semantic::{
+        Names,
+        library::{self, Role},
+    },
     syntax::{Argument, Call, Declaration, DeclarationKind, Field, Kind, Node, Source},
 };

@@ -3,7 +3,7 @@
 use super::widget::constructed;
 use crate::{
     project::Codebase,
-    semantic::library::{Role, Sought},
+    semantic::library,
     syntax::{Call, Node, Type},
 };
 
@@ -20,9 +20,7 @@ pub fn all_in(call: Call<'_>) -> impl Iterator<Item = Call<'_>> {
 }
 
 pub fn is_provider(call: Call<'_>) -> bool {
-    let class = constructed(call).unwrap_or_default();
-    let class = class.trim_end_matches(char::is_numeric);
-    Role::Supplies(Sought::Provided).has(class) && value(call).is_some()
+    constructed(call).is_some_and(library::is_provider) && value(call).is_some()
 }
 
 /// The expression whose value a provider hands out.

@@ -8,6 +8,7 @@ use crate::{
     diagnose::{CompileError, Problem, Symptom},
     path::RelPath,
     project::Codebase,
+    semantic::library::{self, LIBRARIES, Role},
     semantic::{Names, Symbol, sdk_libraries},
     syntax::{Declaration, DeclarationKind, DirectiveKind, Kind, Node, Source},
 };
@@ -32,30 +33,6 @@ pub const STALE: Topic = Topic {
     next_step: "Run the generator again, or name it as `generateCommand` so that testmend can. Do not edit its output.",
 };
 
-/// What a name of an output or a word in its input says about the builder that joins them.
-const BUILDERS: &[(&str, &str)] = &[
-    (".mocks.dart", "mockito"),
-    (".freezed.dart", "freezed"),
-    (".gr.dart", "auto_route_generator"),
-    (".config.dart", "injectable_generator"),
-    (".chopper.dart", "chopper_generator"),
-    ("@JsonSerializable", "json_serializable"),
-    ("package:mobx/", "mobx_codegen"),
-    ("package:riverpod_annotation/", "riverpod_generator"),
-    ("package:retrofit/", "retrofit_generator"),
-    ("package:drift/", "drift_dev"),
-    ("package:built_value/", "built_value_generator"),
-];
-
-/// Parts of the paths that other tools write, and their commands.
-const OTHER_TOOLS: &[(&str, &str)] = &[
-    ("firebase_options.dart", "flutterfire configure"),
-    ("generated/l10n.dart", "dart run intl_utils:generate"),
-    ("gen_l10n/", "flutter gen-l10n"),
-    ("app_localizations", "flutter gen-l10n"),
-    (".pb.dart", "protoc"),
-];
-
 fn missing(situation: Situation<'_>, error: &CompileError) -> Option<String> {
     let code = situation.code;
     let file = match error.problem() {
@@ -64,7 +41,7 @@ fn missing(situation: Situation<'_>, error: &CompileError) -> Option<String> {
         _ => return None,
     };
     let name = RelPath::new(file.rsplit(['/', '\\']).next()?).ok()?;
-    let by_other_tool = OTHER_TOOLS.iter().any(|(part, _)| file.contains(part));
+    let by_other_tool = other_tool(file).is_some();
     let is_output =
         by_other_tool || code.is_generated(&name) || name.as_str().ends_with(".config.dart");
     // Then it is the import that is wrong. A part or a mock, though, belongs beside its input.
@@ -76,9 +53,17 @@ fn missing(situation: Situation<'_>, error: &CompileError) -> Option<String> {
     ))
 }
 
+/// The command that writes `output`, if that is not build_runner.
+fn other_tool(output: &str) -> Option<&'static str> {
+    library::facts().find_map(|(role, parts)| match role {
+        Role::WrittenBy(command) if parts.iter().any(|part| output.contains(part)) => Some(command),
+        _ => None,
+    })
+}
+
 /// Names the command that writes `output`, and the packages that it needs and the pubspec lacks.
 fn how(situation: Situation<'_>, output: &str, input: Option<&Source>) -> String {
-    if let Some((_, command)) = OTHER_TOOLS.iter().find(|(part, _)| output.contains(part)) {
+    if let Some(command) = other_tool(output) {
         let advice = if output.contains("flutter_gen") {
             " Since Flutter 3.32 it writes into `lib/`."
         } else {
@@ -93,13 +78,15 @@ fn how(situation: Situation<'_>, output: &str, input: Option<&Source>) -> String
             .is_some_and(|root| root.has_name(annotation)),
         None => output.ends_with(sign) || imports().any(|import| import.uri.starts_with(sign)),
     };
-    let builder = BUILDERS.iter().find(|(sign, _)| is_sign(sign));
+    let builder = LIBRARIES
+        .iter()
+        .find(|library| library.names(Role::Builds).iter().any(is_sign));
     let near = input.map_or(situation.cause.suite(), Source::path);
     let package = situation.code.package_of(near);
     let mut needed = Vec::from_iter(
         ["build_runner"]
             .into_iter()
-            .chain(builder.map(|(_, name)| *name)),
+            .chain(builder.map(|library| library.packages.0)),
     );
     needed.retain(|name| package.is_some_and(|package| !package.depends_on(name)));
     let origin = "It comes from `dart run build_runner build`";
@@ -148,7 +135,7 @@ fn has_cause_in_source(code: &Codebase, error: &CompileError) -> bool {
 
 fn is_output(code: &Codebase, file: &Source) -> bool {
     let path = file.path().as_str();
-    code.is_generated(file.path()) || OTHER_TOOLS.iter().any(|(part, _)| path.contains(part))
+    code.is_generated(file.path()) || other_tool(path).is_some()
 }
 
 /// The generated file that holds the error, or that lacks what its input now declares.

@@ -160,6 +160,5 @@ pub fn shared_constant(proof: &Proof<'_>, old: Call<'_>, new: Call<'_>) -> Optio
 }
 
 pub fn is_provider(call: Call<'_>) -> bool {
-    let class = call.class_name();
-    class.is_some_and(|class| class.ends_with("Provider"))
+    call.class_name().is_some_and(library::is_provider)
 }

@@ -284,6 +284,7 @@ fn pumps_and_scrolls_may_be_added() {
         Review,
         &[
             "«→await Future.delayed(Duration(seconds: 9));»",
+            "«→await Future.delayed(Duration(seconds: 9, milliseconds: 1));»",
             "«→tester.view.physicalSize = Size(4000, 900);»",
         ],
     );

@@ -6,7 +6,7 @@ use super::{
     proof::{Objections, Proof, when},
     reasons::not_set_up,
 };
-use crate::guard::prelude::*;
+use crate::{guard::prelude::*, semantic::value::milliseconds_of};
 
 /// What speaks against `call`, or `None` if it is none of these.
 pub fn judge(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Option<Objections> {
@@ -55,9 +55,9 @@ fn scrolls(drag: Call<'_>) -> bool {
 /// Yielding to the event loop is a pump. Sleeping for seconds waits a slow result out.
 fn delay(call: Call<'_>) -> Objections {
     let duration = call.values().exactly_one().ok();
-    let milliseconds = || duration?.as_call()?.named("milliseconds")?.number_value();
+    let milliseconds = || milliseconds_of(duration?.as_call()?);
     let is_brief = duration.map(Node::text) == Some("Duration.zero")
-        || milliseconds().is_some_and(|length| length < 1000.0);
+        || milliseconds().is_some_and(|length| length < 1000);
     let reason = "a long delay can wait out a result that ought to be there";
     when(!is_brief, || review(call.node(), reason))
 }

@@ -85,7 +85,7 @@ fn holds(new: Node<'_>, old: Node<'_>) -> bool {
 /// Whether `provider` stood somewhere inside `old`, and has only been moved up around it.
 fn is_lifted_out_of<'a>(old: Node<'a>, provider: Call<'a>) -> bool {
     let shell = |call: Call<'a>| {
-        let child = call.named("child").filter(|_| is_provider(call))?;
+        let child = call.named("child").filter(|_| supplies(call))?;
         let own = call.node().tokens().filter(|token| !child.contains(*token));
         Some((own.collect_vec(), child))
     };
@@ -98,9 +98,10 @@ fn is_lifted_out_of<'a>(old: Node<'a>, provider: Call<'a>) -> bool {
     })
 }
 
-fn is_provider(call: Call<'_>) -> bool {
+fn supplies(call: Call<'_>) -> bool {
+    let is_scope = |class| Role::Supplies(library::Sought::Scope).has(class);
     call.class_name()
-        .is_some_and(|class| Names("*Provider*").has(class))
+        .is_some_and(|class| library::is_provider(class) || is_scope(class))
 }
 
 fn words<'a>(tokens: impl IntoIterator<Item = Node<'a>>) -> Vec<&'a str> {

@@ -2,6 +2,7 @@ use super::step::StartUp;
 use crate::{
     diagnose::explain::{Situation, captured},
     repair::{Proposal, Rule, runtime::script::Phase},
+    semantic::library::{self, Role},
 };
 
 pub const RULE: Rule = Rule {
@@ -10,53 +11,22 @@ pub const RULE: Rule = Rule {
     propose: |situation| propose(situation).unwrap_or_default(),
 };
 
-struct Plugin {
-    /// How the name of its channel ends.
-    channel: &'static str,
-    mark: &'static str,
-    /// `VALUE` is the channel.
-    lines: &'static [&'static str],
-}
-
-const PLUGINS: &[Plugin] = &[
-    Plugin {
-        channel: "/path_provider",
-        mark: "setMockMethodCallHandler",
-        lines: &[
-            "final folder = #Directory.systemTemp.createTempSync();",
-            "#TestDefaultBinaryMessengerBinding.instance.defaultBinaryMessenger\n    \
-             .setMockMethodCallHandler(\n  const #MethodChannel('VALUE'),\n  \
-             (_) async => folder.path,\n);",
-        ],
-    },
-    Plugin {
-        channel: "/flutter_secure_storage",
-        mark: "FlutterSecureStorage",
-        lines: &["#FlutterSecureStorage.setMockInitialValues({});"],
-    },
-    Plugin {
-        channel: "/package_info",
-        mark: "PackageInfo",
-        lines: &[
-            "#PackageInfo.setMockInitialValues(\n  appName: '',\n  packageName: '',\n  \
-             version: '',\n  buildNumber: '',\n  buildSignature: '',\n);",
-        ],
-    },
-];
-
 fn propose(situation: Situation<'_>) -> Option<Vec<Proposal>> {
     let channel = captured!(
         r"MissingPluginException\(.* on channel ([\w./]+)",
         &situation.cause.message()
     )?;
-    let plugin = PLUGINS
-        .iter()
-        .find(|plugin| channel.ends_with(plugin.channel))?;
-    let name = &plugin.channel[1..];
+    let (ending, mark, lines) = library::facts().find_map(|(role, ending)| match role {
+        Role::NativeStandIn(mark, lines) if channel.ends_with(ending.0) => {
+            Some((ending.0, mark, lines))
+        }
+        _ => None,
+    })?;
+    let name = ending.trim_start_matches('/');
     let step = StartUp {
         phase: Phase::SetUp,
-        mark: plugin.mark,
-        lines: plugin.lines,
+        mark,
+        lines,
         diagnosis: &format!(
             "The code calls the plugin {name}, which has no native side in a test."
         ),

@@ -2,7 +2,7 @@
 
 use crate::{
     project::Codebase,
-    semantic::value::{DURATION_UNITS, Expression},
+    semantic::value::{Expression, milliseconds_of},
     syntax::{Declaration, Kind, Node},
 };
 
@@ -24,15 +24,7 @@ pub fn milliseconds(code: &Codebase, node: Node<'_>) -> Option<u64> {
         let default = || filling.find_map(|parameter| parameter.default_value());
         value().or_else(default)?.as_call()
     };
-    let call = node.as_call().or_else(defined)?;
-    let part = |(unit, length): (&str, i64)| {
-        call.named(unit).map_or(Some(0), |count| {
-            count.text().parse::<i64>().ok()?.checked_mul(length)
-        })
-    };
-    let mut parts = DURATION_UNITS.into_iter().map(part);
-    let micros = parts.try_fold(0, |sum: i64, part| sum.checked_add(part?))?;
-    (call.name() == "Duration").then(|| u64::try_from(micros / 1000).ok())?
+    milliseconds_of(node.as_call().or_else(defined)?)
 }
 
 pub fn spelled(milliseconds: u64) -> String {

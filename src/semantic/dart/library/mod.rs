@@ -193,6 +193,15 @@ pub enum Role {
     Presence,
     /// What a probe cannot keep from reaching outside, as it can files and sockets.
     Unstoppable,
+
+    /// What shows that build_runner needs this package: the end of an output's name, or an `@` annotation or an
+    /// imported URI of its input.
+    Builds,
+    /// A part of the paths that this command writes.
+    WrittenBy(&'static str),
+    /// The end of a plugin's channel, with a name that marks its stand-in, and that stand-in's statements. In those,
+    /// `#` goes before a name to import, and `VALUE` is the channel.
+    NativeStandIn(&'static str, &'static [&'static str]),
 }
 
 /// What widgets expect from their surroundings.
@@ -254,20 +263,29 @@ impl Role {
     }
 }
 
+/// Every role of every library, with the names that have it.
+pub fn facts() -> impl Iterator<Item = (Role, Names)> {
+    let facts = LIBRARIES.iter().flat_map(|library| library.facts);
+    facts.map(|&(role, names)| (role, Names(names)))
+}
+
 /// What `detail` takes from each role that `name` has.
 pub fn details<T>(name: &str, detail: impl Fn(Role) -> Option<T>) -> impl Iterator<Item = T> {
-    let facts = LIBRARIES.iter().flat_map(|library| library.facts);
-    facts.filter_map(move |(role, names)| detail(*role).filter(|_| Names(names).has(name)))
+    facts().filter_map(move |(role, names)| detail(role).filter(|_| names.has(name)))
+}
+
+/// Whether `class` hands a value to the widgets below it, as `BlocProvider` and `ProxyProvider2` do.
+pub fn is_provider(class: &str) -> bool {
+    Role::Supplies(Sought::Provided).has(class.trim_end_matches(char::is_numeric))
 }
 
 fn abilities(of_chance: bool) -> Vec<Ability> {
-    let ability = |&(role, names): &(Role, &'static str)| match role {
-        Role::Does(effect, uris) => Some(Ability::named(effect, uris, names)),
+    let ability = |(role, names): (Role, Names)| match role {
+        Role::Does(effect, uris) => Some(Ability::named(effect, uris, names.0)),
         _ => None,
     };
-    let facts = LIBRARIES.iter().flat_map(|library| library.facts);
     let is_wanted = |ability: &Ability| ability.effect.is_chance() == of_chance;
-    facts.filter_map(ability).filter(is_wanted).collect()
+    facts().filter_map(ability).filter(is_wanted).collect()
 }
 
 pub fn container(name: &str) -> Option<Container> {

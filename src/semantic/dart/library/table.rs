@@ -5,6 +5,14 @@ use crate::semantic::Effect::*;
 
 const FLUTTER: &str = "package:flutter/*";
 
+const fn builder(name: &'static str, facts: &'static [(Role, &'static str)]) -> Library {
+    Library {
+        name,
+        packages: Names(name),
+        facts,
+    }
+}
+
 const fn container(content: &'static str, ending: &'static str, provider: &'static str) -> Role {
     Container(super::Container {
         content,
@@ -149,6 +157,7 @@ pub const LIBRARIES: &[Library] = &[
             DefaultAssetBundle PlatformAssetBundle"),
         (Does(Clock, FLUTTER), "TimeOfDay.now"),
         (Does(Calendar, FLUTTER), "showDatePicker showDateRangePicker CalendarDatePicker"),
+        (WrittenBy("flutter gen-l10n"), "gen_l10n/ app_localizations"),
     ] },
 
     Library { name: "setState", packages: Names(""), facts: &[
@@ -282,6 +291,7 @@ pub const LIBRARIES: &[Library] = &[
         (MockBase, "Mock"),
         (Lookup, "anyNamed"),
         (Placeholder, "provideDummy"),
+        (Builds, ".mocks.dart"),
     ] },
     Library { name: "bloc_test", packages: Names("bloc_test"), facts: &[
         (MockBase, "MockBloc MockCubit"),
@@ -348,6 +358,7 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "Firebase", packages: Names("firebase_core"), facts: &[
         (Initialiser, "setupFirebase* setupCoreMocks"),
         (Does(Plugin, "package:firebase_* package:cloud_firestore/*"), ""),
+        (WrittenBy("flutterfire configure"), "firebase_options.dart"),
     ] },
     Library { name: "go_router", packages: Names("go_router"), facts: &[
         (Route, "GoRoute"),
@@ -367,12 +378,25 @@ pub const LIBRARIES: &[Library] = &[
         (From("package:intl/date_symbol_data_local.dart"), "initializeDateFormatting"),
         (PlatformSlot, "Intl.defaultLocale"),
         (LocaleSetUp, "initializeDateFormatting defaultLocale"),
+        (WrittenBy("dart run intl_utils:generate"), "generated/l10n.dart"),
     ] },
     Library { name: "overlays", packages: Names("overlay_support flutter_portal"), facts: &[
         (Ancestor, "OverlaySupport Portal"),
     ] },
     Library { name: "package_info", packages: Names("package_info_plus"), facts: &[
         (From("package:package_info_plus/package_info_plus.dart"), "PackageInfo"),
+        (NativeStandIn("PackageInfo", &[
+            "#PackageInfo.setMockInitialValues(\n  appName: '',\n  packageName: '',\n  \
+             version: '',\n  buildNumber: '',\n  buildSignature: '',\n);",
+        ]), "/package_info"),
+    ] },
+    Library { name: "path_provider", packages: Names("path_provider"), facts: &[
+        (NativeStandIn("setMockMethodCallHandler", &[
+            "final folder = #Directory.systemTemp.createTempSync();",
+            "#TestDefaultBinaryMessengerBinding.instance.defaultBinaryMessenger\n    \
+             .setMockMethodCallHandler(\n  const #MethodChannel('VALUE'),\n  \
+             (_) async => folder.path,\n);",
+        ]), "/path_provider"),
     ] },
     Library { name: "preferences", packages: Names("shared_preferences"), facts: &[
         (From("package:shared_preferences/shared_preferences.dart"), "SharedPreferences"),
@@ -385,6 +409,8 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "secure storage", packages: Names("flutter_secure_storage"), facts: &[
         (From("package:flutter_secure_storage/flutter_secure_storage.dart"),
             "FlutterSecureStorage"),
+        (NativeStandIn("FlutterSecureStorage", &["#FlutterSecureStorage.setMockInitialValues({});"]),
+            "/flutter_secure_storage"),
     ] },
     Library { name: "sizing", packages: Names("flutter_screenutil sizer responsive_sizer"), facts: &[
         (Ancestor, "ScreenUtilInit Sizer ResponsiveSizer"),
@@ -400,4 +426,17 @@ pub const LIBRARIES: &[Library] = &[
     Library { name: "visibility_detector", packages: Names("visibility_detector"), facts: &[
         (PlatformSlot, "controller.updateInterval"),
     ] },
+
+    // Those that are known by their output come first, since one input may feed several.
+    builder("freezed", &[(Builds, ".freezed.dart")]),
+    builder("auto_route_generator", &[(Builds, ".gr.dart")]),
+    builder("injectable_generator", &[(Builds, ".config.dart")]),
+    builder("chopper_generator", &[(Builds, ".chopper.dart")]),
+    builder("json_serializable", &[(Builds, "@JsonSerializable")]),
+    builder("mobx_codegen", &[(Builds, "package:mobx/")]),
+    builder("riverpod_generator", &[(Builds, "package:riverpod_annotation/")]),
+    builder("retrofit_generator", &[(Builds, "package:retrofit/")]),
+    builder("drift_dev", &[(Builds, "package:drift/")]),
+    builder("built_value_generator", &[(Builds, "package:built_value/")]),
+    Library { name: "protobuf", packages: Names("protobuf"), facts: &[(WrittenBy("protoc"), ".pb.dart")] },
 ];

@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 
+use crate::syntax::Call;
+
 use super::AtHand;
 
 /// The arguments of `Duration`, each with its length in microseconds.
-pub const DURATION_UNITS: [(&str, i64); 6] = [
+const DURATION_UNITS: [(&str, i64); 6] = [
     ("days", 86_400_000_000),
     ("hours", 3_600_000_000),
     ("minutes", 60_000_000),
@@ -169,6 +171,22 @@ pub fn quoted(text: &str) -> String {
         _ => c.to_string(),
     });
     format!("{quote}{}{quote}", escaped.format(""))
+}
+
+/// The length of a `Duration(…)` whose arguments are all literals.
+pub fn milliseconds_of(call: Call<'_>) -> Option<u64> {
+    let part = |(unit, length): (&str, i64)| match call.named(unit) {
+        Some(count) => count
+            .text()
+            .replace('_', "")
+            .parse::<i64>()
+            .ok()?
+            .checked_mul(length),
+        None => Some(0),
+    };
+    let mut parts = DURATION_UNITS.into_iter().map(part);
+    let micros = parts.try_fold(0, |sum: i64, part| sum.checked_add(part?))?;
+    (call.name() == "Duration").then(|| u64::try_from(micros / 1000).ok())?
 }
 
 #[cfg(test)]

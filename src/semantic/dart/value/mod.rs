@@ -14,7 +14,7 @@ pub use data::{
     TYPICAL_DOUBLES, TYPICAL_NUMBERS, has_word, is_plain, typical_length, typical_number,
     typical_text,
 };
-pub use expression::{DURATION_UNITS, Expression, quoted};
+pub use expression::{Expression, milliseconds_of, quoted};
 pub use slot::{Constructor, Slot};
 pub use writer::{Import, Writer};
 
