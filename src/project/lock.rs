@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{
     Resolution,
     constraint::Constraint,
-    document::{read_document, strings_in},
+    document::{items_of, read_document, strings_in},
     manifest::{PUBSPEC, Pubspec, entries},
 };
 use crate::platform::canonical;
@@ -181,7 +181,7 @@ impl State<'_> {
             let (asker, source) = self.override_of(name).unwrap_or((local, source));
             self.check_dependency(asker, name, source)?;
         }
-        let mut nodes = self.graph["packages"].as_array().into_iter().flatten();
+        let mut nodes = items_of(&self.graph["packages"]);
         let Some(node) = nodes.find(|node| node["name"] == pubspec.name) else {
             return Ok(());
         };

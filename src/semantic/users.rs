@@ -49,7 +49,7 @@ pub fn callers<'a>(
         Meaning::OfValue | Meaning::Outside { .. } => true,
         meaning => meaning.declarations().iter().any(is_callee),
     };
-    let names = file.root().into_iter().flat_map(Node::identifiers);
+    let names = file.identifiers();
     let uses = names.filter(|used| {
         used.text() == callee.name() && !used.is_declared_here() && may_mean_callee(*used)
     });

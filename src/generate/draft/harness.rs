@@ -136,7 +136,7 @@ impl<'a> Harness<'a> {
         let fresh = Source::new(path.clone(), self.template(safety));
         files.open(path, fresh.text());
         // Deleting one of the template's functions is the way to have it written anew.
-        for function in fresh.root().into_iter().flat_map(Node::declarations) {
+        for function in fresh.top_level() {
             let (name, text) = (function.name(), function.node().text());
             let old = code.source(path).and_then(|old| code.exported(old, name));
             if old.is_none_or(|old| old.node().source().path() == path) {

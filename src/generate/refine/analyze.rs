@@ -154,7 +154,7 @@ fn added_to<'f>(harness: &'f Source, files: &Files<'_>) -> Vec<Declaration<'f>> 
         files.original.source(harness.path()),
         files.region(harness.path()),
     );
-    let declared = harness.root().into_iter().flat_map(Node::declarations);
+    let declared = harness.top_level();
     let inside = declared.filter(|found| region.contains(&found.node().range().start));
     let new = inside.filter(|found| old.is_none_or(|old| !old.declares(found.name())));
     new.collect()
@@ -170,7 +170,7 @@ fn prune_harness(drafts: &mut Drafts<'_>) {
     let suites = suites.iter().map(|path| files.source(path)).collect_vec();
     let harness = files.source(&drafts.harness);
     let mut unused = added_to(&harness, files);
-    let declared = harness.root().into_iter().flat_map(Node::declarations);
+    let declared = harness.top_level();
     let fixed = declared.filter(|found| !unused.contains(found));
     let mut users = fixed.map(Declaration::node).collect_vec();
     users.extend(suites.iter().filter_map(Source::root));

@@ -21,7 +21,7 @@ use crate::{
     event::{Event, Reason},
     patch::Patch,
     scan::Confidence,
-    syntax::{Node, TestBlockKind},
+    syntax::TestBlockKind,
 };
 
 /// The patch with the tests that pass. `subjects` learn how many each got, or why none.
@@ -95,7 +95,7 @@ fn account_for(drafts: &Drafts<'_>, suite: &Suite, subjects: &mut [Subject]) -> 
             tests += 1;
         }
     }
-    let shared = || harness.root().into_iter().flat_map(Node::declarations);
+    let shared = || harness.top_level();
     let fakes = shared().filter(|own| drafts.workspace.code.is_double(*own));
     let fakes = fakes.map(|fake| fake.name()).collect_vec();
     let used = shared().filter(|own| file.mentions(own.name()));

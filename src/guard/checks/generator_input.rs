@@ -25,7 +25,7 @@ fn judge(diff: &CodeDiff<'_>, Revision { path, old, new, .. }: Revision<'_>) -> 
 /// What a generator reads: annotated declarations, without the bodies of their functions.
 fn inputs(file: &Source) -> Vec<String> {
     let is_inert = |annotation: Node<'_>| annotation.names().take(1).any(|name| INERT.has(name));
-    let declared = file.root().into_iter().flat_map(Node::declarations);
+    let declared = file.top_level();
     let annotated = declared.filter(|found| !found.annotations().all(is_inert));
     let read = annotated.flat_map(|found| found.members().filter(is_read).chain([found]));
     read.map(heading).collect()
