@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use crate::{
+    culprit,
     diagnose::{self, explain::explain},
     event::{Event, Reason},
-    outcome::{CauseEnding, CauseOutcome, Outcome, last_failures},
+    outcome::{Attribution, CauseEnding, CauseOutcome, Outcome, last_failures},
     repair::{self, Proposal},
     runner::Job,
     workspace::Workspace,
@@ -18,6 +19,7 @@ pub async fn check(workspace: &Workspace) -> Result<Outcome> {
         runners,
         selected,
         settings,
+        history,
         ..
     } = workspace;
     workspace.emit(Event::running(Reason::FindFailures, selected));
@@ -45,12 +47,15 @@ pub async fn check(workspace: &Workspace) -> Result<Outcome> {
             } = candidate.proposal;
             explanation.text = format!("{diagnosis} `testmend fix` will try this: {summary}.");
         }
-        outcome.causes.push(CauseOutcome::new(
-            code,
-            &cause,
-            explanation,
-            CauseEnding::Diagnosed,
-        ));
+        let culprits = culprit::evident(code, history, &cause);
+        let attribution = history
+            .bases
+            .first()
+            .map(|base| Attribution::showing(&base.change, &culprits));
+        outcome.causes.push(CauseOutcome {
+            attribution: attribution.unwrap_or_default(),
+            ..CauseOutcome::new(code, &cause, explanation, CauseEnding::Diagnosed)
+        });
     }
     outcome.suites.ran_unpatched = results
         .iter()

@@ -81,6 +81,8 @@ pub enum Reason {
     UseIdleTime,
     Reproduce,
     RunAlone,
+    FindCulprit,
+    RecordValues,
     TryRepair,
     CompareUnpatched,
     ProbeApp,

@@ -5,6 +5,7 @@
 mod cache;
 mod check;
 pub mod cli;
+mod culprit;
 mod diagnose;
 mod event;
 mod explore;
@@ -31,6 +32,7 @@ mod syntax;
 #[cfg(test)]
 mod testing;
 mod tools;
+mod update;
 mod wiring;
 mod words;
 mod workspace;

@@ -41,6 +41,7 @@ Examples:
   testmend check                 Run the tests and explain what fails
   testmend plan --out fix.diff   Find and prove a repair, changing nothing
   testmend fix --apply           Repair without asking
+  testmend update                Update the tests after a change that you meant
   testmend fix -p ollama         Also ask a local model
   testmend fix -- -x slow        Pass arguments to the test runner
   testmend rollback              Undo the latest repair
@@ -65,6 +66,8 @@ struct Cli {
 enum Command {
     /// Repair the failing tests, show the diff, ask, and apply it (the default)
     Fix(fix::FixArgs),
+    /// Bring the tests in line with a change that you meant
+    Update(fix::UpdateArgs),
     /// Find and prove a repair, changing none of your files
     Plan(fix::PlanArgs),
     /// Undo the latest repair
@@ -192,6 +195,7 @@ async fn run(command: Command, global: &Global, progress: Rc<Progress>) -> Resul
     };
     match command {
         Command::Fix(args) => fix::fix(context, args).await,
+        Command::Update(args) => fix::update(context, args).await,
         Command::Plan(args) => fix::plan(context, args).await,
         Command::Rollback(args) => rollback::run(context, &args),
         Command::Check(args) => check::run(context, args).await,

@@ -48,6 +48,9 @@ pub struct TestOptions {
     /// Only the suites that your changes since REV affect [default: the uncommitted ones]
     #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "HEAD")]
     changed: Option<String>,
+    /// Where your change starts [default: HEAD, then the start of the branch]
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     /// Also run the tests under integration_test/, on this device
     #[arg(short, long, value_name = "ID")]
     device: Option<String>,
@@ -76,6 +79,7 @@ impl TestOptions {
         Ok(Selection {
             globs: globs(&self.globs)?,
             changed_since: self.changed.clone(),
+            since: self.since.clone(),
             imported: Vec::new(),
             device: self.device.clone(),
         })

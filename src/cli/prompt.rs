@@ -1,17 +1,42 @@
-//! Asking the user which repairs to apply.
+//! Asking the user whether a change was meant, and which repairs to apply.
 
-use std::io::{self, IsTerminal};
+use std::{
+    cell::Cell,
+    io::{self, IsTerminal},
+};
 
 use anyhow::Result;
 
 use crate::{
-    outcome::Outcome,
+    mend::Reading,
+    outcome::{CauseOutcome, Outcome},
     plan::Choice,
     report::{self, BOLD, outcome},
 };
 
 pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Shows the lines that broke `causes`, and asks whether they were meant, unless there is an answer `for_all`.
+pub fn reading(causes: &[CauseOutcome], for_all: &Cell<Option<Reading>>) -> Result<Reading> {
+    if let Some(reading) = for_all.get() {
+        return Ok(reading);
+    }
+    report::print(&outcome::breakage(causes));
+    loop {
+        let answer = ask_as_typed(
+            "Did you mean this change? [u]pdate the tests, [r]epair the code or [s]kip (U, R or S for all)",
+        )?;
+        let reading = match answer.to_lowercase().as_str() {
+            "u" | "update" => Reading::ChangeWasMeant,
+            "r" | "repair" => Reading::TestsAreRight,
+            "s" | "skip" | "" => Reading::LeaveAlone,
+            _ => continue,
+        };
+        for_all.set(matches!(answer.as_str(), "U" | "R" | "S").then_some(reading));
+        return Ok(reading);
+    }
 }
 
 /// Shows the proposal, and returns the repairs that the user wants.
@@ -46,7 +71,11 @@ fn is_yes(answer: &str) -> bool {
 }
 
 fn ask(question: &str) -> Result<String> {
+    Ok(ask_as_typed(question)?.to_lowercase())
+}
+
+fn ask_as_typed(question: &str) -> Result<String> {
     report::print(&format!("{BOLD}{question}{BOLD:#} "));
     let line = io::stdin().lines().next().transpose()?;
-    Ok(line.unwrap_or_default().trim().to_lowercase())
+    Ok(line.unwrap_or_default().trim().to_owned())
 }

@@ -12,7 +12,7 @@ use clap::builder::PossibleValuesParser;
 use super::{Context, Exit};
 use crate::{
     event::Event,
-    guard::{self, CHECKS, Folders, Foreign, Quoted, Submission, Verdict},
+    guard::{self, CHECKS, Folders, Foreign, Intent, Quoted, Submission, Verdict},
     patch::{Change, Origin, parse},
     path::RelPath,
     platform::canonical,
@@ -172,6 +172,7 @@ fn inspect(
     } = foreign;
     let judge = |history: &History| {
         guard::inspect_and_quote(Submission {
+            intent: Intent::Repair,
             before,
             patch,
             origin: &Origin::External,

@@ -1,5 +1,6 @@
 //! From results to causes. One cause stands for every test that fails for the same reason.
 
+mod blame;
 mod compile_error;
 mod exception;
 pub mod explain;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+pub use blame::{Blame, Breakage, Culprit};
 pub use compile_error::CompileError;
 pub use exception::{Exception, with_class};
 pub use failure::{Failure, Signature, Symptom, TestId};
@@ -96,6 +98,16 @@ impl Cause {
     pub fn suites(&self) -> BTreeSet<&RelPath> {
         let failures = self.failures.iter();
         failures.map(|failure| &failure.test.suite).collect()
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = &TestId> {
+        self.failures.iter().map(|failure| &failure.test)
+    }
+
+    /// Whether a compile error lies outside the test code.
+    pub fn breaks_build_of_app(&self, code: &Codebase) -> bool {
+        let mut places = self.compile_errors().flat_map(|error| &error.location);
+        places.any(|at| !code.is_test_code(&at.path))
     }
 
     /// The cause without the failures of `tests`, if any other is left.

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     diagnose::{Failure, TestId},
     event::{Event, Reason},
-    guard::{self, Cleared, Submission},
+    guard::{self, Cleared, Intent, Submission},
     lab::{Known, Variant},
     model::Model,
     patch::{Change, Origin, Patch, line_ending},
@@ -196,6 +196,7 @@ pub fn clear(
     settings: &Settings,
 ) -> Result<Cleared> {
     guard::clear(Submission {
+        intent: Intent::Repair,
         before,
         patch,
         origin: &Origin::Explore,

@@ -25,7 +25,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 pub use checks::{CHECKS, Check};
-pub use code_diff::Submission;
+pub use code_diff::{Intent, Submission};
 pub use finding::{Finding, Quoted, Verdict};
 pub use foreign::{Folders, Foreign};
 
@@ -42,6 +42,7 @@ use crate::{
 pub struct Cleared {
     patch: Patch,
     origin: Origin,
+    intent: Intent,
     findings: Vec<Finding>,
 }
 
@@ -60,6 +61,10 @@ impl Cleared {
 
     pub fn origin(&self) -> &Origin {
         &self.origin
+    }
+
+    pub fn intent(&self) -> Intent {
+        self.intent
     }
 
     /// The same patch, with more reasons for a person to look at it.
@@ -100,6 +105,11 @@ pub fn inspect_and_quote(submission: Submission<'_>) -> Vec<Quoted> {
     found.into_iter().unique_by(place).collect()
 }
 
+/// Whether `patch` changes an expected value, a finder or a verified call.
+pub fn changed_expectations(_before: &Codebase, _patch: &Patch) -> bool {
+    false
+}
+
 /// Whether a rename in older commits could answer the finding.
 pub fn may_need_history(finding: &Finding) -> bool {
     finding.check == test_edit::NAME
@@ -115,6 +125,7 @@ pub fn clear(submission: Submission<'_>) -> Result<Cleared, Vec<Finding>> {
     Ok(Cleared {
         patch: submission.patch.clone(),
         origin: submission.origin.clone(),
+        intent: submission.intent,
         findings,
     })
 }

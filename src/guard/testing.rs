@@ -41,6 +41,7 @@ pub fn edited(files: &[(&str, &str)]) -> (Codebase, Patch) {
 pub fn findings_with(files: &[(&str, &str)], history: &History) -> Vec<Finding> {
     let ((before, patch), settings) = (edited(files), Settings::default());
     inspect(Submission {
+        intent: crate::guard::Intent::Repair,
         before: &before,
         patch: &patch,
         origin: &Origin::External,

@@ -64,6 +64,7 @@ fn objecting(project: &Utf8Path, diff: &Utf8Path) -> Vec<String> {
     let foreign = Foreign::read(&code.unwrap(), &folders, &parse(&text).unwrap()).unwrap();
     let (history, settings) = (&History::default(), &Settings::default());
     let submission = Submission {
+        intent: crate::guard::Intent::Repair,
         before: &foreign.before,
         patch: &foreign.patch,
         origin: &Origin::External,
@@ -219,6 +220,7 @@ fn only_the_generator_may_write_its_output_and_nothing_else() {
             Settings::default(),
         );
         clear(Submission {
+            intent: crate::guard::Intent::Repair,
             before: &before,
             patch: &patch,
             origin: &Origin::Generator,

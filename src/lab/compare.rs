@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Variant;
 use crate::runner::{Status, SuiteEnding, SuiteResult};
 
 /// Test names. One that repeats is counted, so that losing one of two twins shows.
@@ -71,6 +72,21 @@ impl Comparison {
             comparison
                 .broken
                 .push("(the run does not end properly)".to_owned());
+        }
+        comparison
+    }
+
+    /// Like [`Self::of`], but an update may rename a test, and remove one that fails. The guard has seen which.
+    pub fn on(variant: &Variant, before: &SuiteResult, after: &SuiteResult) -> Self {
+        let mut comparison = Self::of(before, after);
+        let count = |result: &SuiteResult, status| result.names_with(status).count();
+        let ran = |result| count(result, Status::Passed) + count(result, Status::Failed);
+        let is_whole = ran(after) >= ran(before) || !variant.findings_of_steps.is_empty();
+        if variant.has_updates()
+            && is_whole
+            && count(after, Status::Passed) >= count(before, Status::Passed)
+        {
+            comparison.lost.clear();
         }
         comparison
     }

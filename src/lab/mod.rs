@@ -38,10 +38,10 @@ pub use self::{
     proof::{Harm, Proven, Purpose, gaps, harms, prove, uncounted},
     tree::{Tree, Variant},
 };
-use self::{executor::Budget, impact::Keys, inputs::Inputs, queue::Queue};
+use self::{executor::Budget, impact::Keys, inputs::Inputs, queue::Queue, tree::Edits};
 use crate::{
     event::Reason,
-    guard::{self, Cleared, Finding, Submission},
+    guard::{self, Cleared, Finding, Intent, Submission},
     patch::{Origin, Patch},
     path::RelPath,
     project::{Codebase, History, config::Settings},
@@ -95,9 +95,19 @@ impl Lab {
         &self.original
     }
 
-    /// Has the guard clear one more patch of `before`, or gives the findings that reject it.
+    /// Has the guard clear one more repair of `before`, or gives the findings that reject it.
     pub fn clear(
         &self,
+        before: &Codebase,
+        patch: &Patch,
+        origin: &Origin,
+    ) -> Result<Cleared, Vec<Finding>> {
+        self.clear_for(Intent::Repair, before, patch, origin)
+    }
+
+    pub fn clear_for(
+        &self,
+        intent: Intent,
         before: &Codebase,
         patch: &Patch,
         origin: &Origin,
@@ -106,27 +116,34 @@ impl Lab {
             before,
             patch,
             origin,
+            intent,
             history: &self.history,
             settings: &self.settings,
         })
     }
 
-    /// The guard's findings on all that rules and models have done to `variant`, taken as one patch. Steps that are
-    /// harmless one by one can add up to a cheat.
+    /// The guard's findings on all that rules and models have done to `variant`, taken as one patch for each intent.
+    /// Steps that are harmless one by one can add up to a cheat.
     pub fn inspect_whole<'v>(&self, variant: &'v Variant) -> &'v [Finding] {
-        variant.findings_of_whole.get_or_init(|| {
-            let Some((origin, edits, others)) = variant.edits_and_others() else {
-                return Vec::new();
-            };
-            let (before, patch) = (&self.original.code().with(&others), &edits);
+        let inspect = |Edits {
+                           origin,
+                           intent,
+                           patch,
+                           others,
+                       }: Edits<'_>| {
+            let (before, patch) = (&self.original.code().with(&others), &patch);
             guard::inspect(Submission {
                 before,
                 patch,
                 origin,
+                intent,
                 history: &self.history,
                 settings: &self.settings,
             })
-        })
+        };
+        variant
+            .findings_of_whole
+            .get_or_init(|| variant.edits().flat_map(inspect).collect())
     }
 
     /// Waits for the experiment's turn, and runs as much of it as is not known.

@@ -211,7 +211,7 @@ pub async fn harms(
             mut broken,
             mut lost,
             ..
-        } = Comparison::of(&before, after);
+        } = Comparison::on(variant, &before, after);
         broken.retain(|name| {
             !flaky.contains(&TestId {
                 suite: suite.clone(),
@@ -225,7 +225,20 @@ pub async fn harms(
             && !lab.runners.filters_tests
             && !is_left_out
         {
-            lost.extend(missing(after, &declared_in(lab, &suite)));
+            let updated = || {
+                variant
+                    .code()
+                    .source(&suite)
+                    .map(Source::declared_tests)
+                    .unwrap_or_default()
+                    .into()
+            };
+            let declared = if variant.has_updates() {
+                updated()
+            } else {
+                declared_in(lab, &suite)
+            };
+            lost.extend(missing(after, &declared));
         }
         let rewrites = rewritten(variant, &suite)
             .into_iter()

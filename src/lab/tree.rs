@@ -4,7 +4,7 @@ use std::{cell::OnceCell, collections::BTreeMap, ops::Deref, rc::Rc};
 
 use super::impact::Keys;
 use crate::{
-    guard::{Cleared, Finding},
+    guard::{Cleared, Finding, Intent},
     patch::{Hunk, Origin, Patch},
     path::RelPath,
     project::Codebase,
@@ -23,10 +23,20 @@ pub struct Tree {
 #[derive(Clone, Debug)]
 pub struct Variant {
     tree: Tree,
-    /// The files that a rule or a model has edited, with the last of those to do so.
-    edited: BTreeMap<RelPath, Origin>,
+    /// The files that a rule or a model has edited, with the last of those to do so. An update may hold set-up too,
+    /// so a file that has had both counts as updated.
+    edited: BTreeMap<RelPath, (Origin, Intent)>,
     pub(super) findings_of_steps: Vec<Finding>,
     pub(super) findings_of_whole: Rc<OnceCell<Vec<Finding>>>,
+}
+
+/// What rules and models did to a variant with one intent.
+pub(super) struct Edits<'a> {
+    pub origin: &'a Origin,
+    pub intent: Intent,
+    pub patch: Patch,
+    /// The rest of the variant's patch.
+    pub others: Patch,
 }
 
 impl Tree {
@@ -52,13 +62,6 @@ impl Tree {
     }
 
     /// This tree with only some hunks of `change`, which led from an earlier commit to the user's files.
-    #[cfg_attr(
-        not(test),
-        expect(
-            dead_code,
-            reason = "no command looks for the hunk that broke a test yet"
-        )
-    )]
     pub fn with_part_of(
         &self,
         change: &Patch,
@@ -92,12 +95,10 @@ impl Variant {
     pub fn with(&self, cleared: &Cleared) -> Option<Self> {
         let mut edited = self.edited.clone();
         if let origin @ (Origin::Rule(_) | Origin::Model(_)) = cleared.origin() {
-            edited.extend(
-                cleared
-                    .patch()
-                    .paths()
-                    .map(|path| (path.clone(), origin.clone())),
-            );
+            for path in cleared.patch().paths() {
+                let intent = self.intent_of(path).max(cleared.intent());
+                edited.insert(path.clone(), (origin.clone(), intent));
+            }
         }
         Some(Self {
             tree: Tree::of(self.code.with(&self.code.rebase(cleared.patch()).ok()?)),
@@ -113,17 +114,41 @@ impl Variant {
             .try_fold(self.clone(), |variant, cleared| variant.with(cleared))
     }
 
-    /// The patch in two parts: what rules and models did, if anything, and the files that have another owner.
-    pub(super) fn edits_and_others(&self) -> Option<(&Origin, Patch, Patch)> {
-        let whole = self.code.patch();
-        let part = |is_edited: bool| {
+    /// Whether some step brings tests in line with the user's change.
+    pub fn has_updates(&self) -> bool {
+        self.edited
+            .values()
+            .any(|(_, intent)| *intent != Intent::Repair)
+    }
+
+    fn intent_of(&self, path: &RelPath) -> Intent {
+        self.edited
+            .get(path)
+            .map(|(_, intent)| *intent)
+            .unwrap_or_default()
+    }
+
+    /// The repairs, if there are any, and the updates, which are judged from the oldest base among them.
+    pub(super) fn edits(&self) -> impl Iterator<Item = Edits<'_>> {
+        [false, true].into_iter().filter_map(|are_updates| {
+            let is_own = |intent: &Intent| (*intent != Intent::Repair) == are_updates;
+            let own = self.edited.values().filter(|(_, intent)| is_own(intent));
+            let (origin, intent) = own.max_by_key(|(_, intent)| intent)?;
+            let whole = self.code.patch();
             let changes = whole
                 .changes()
-                .filter(|(path, _)| self.edited.contains_key(*path) == is_edited);
-            changes
-                .map(|(path, change)| (path.clone(), change.clone()))
-                .collect()
-        };
-        Some((self.edited.values().next()?, part(true), part(false)))
+                .map(|(path, change)| (path.clone(), change.clone()));
+            let (patch, others) = changes.partition(|(path, _)| {
+                self.edited
+                    .get(path)
+                    .is_some_and(|(_, intent)| is_own(intent))
+            });
+            Some(Edits {
+                origin,
+                intent: *intent,
+                patch,
+                others,
+            })
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
 use itertools::Itertools;
 
 use super::{
@@ -23,7 +24,7 @@ pub struct Mended {
     pub provider_failed: bool,
 }
 
-pub(super) fn of(mut mender: Mender<'_>) -> Mended {
+pub(super) async fn of(mut mender: Mender<'_>) -> Result<Mended> {
     credit_side_effects(&mut mender);
     let code = mender.variant.code();
     let mut unrepaired = Vec::new();
@@ -61,12 +62,39 @@ pub(super) fn of(mut mender: Mender<'_>) -> Mended {
             });
         }
     }
-    Mended {
-        repairs: mender.repairs,
-        unrepaired,
-        flaky: mender.flaky,
-        provider_failed: mender.provider_failed,
+    let Mender {
+        workspace,
+        mut blames,
+        mut repairs,
+        flaky,
+        provider_failed,
+        ..
+    } = mender;
+    let mut causes = repairs
+        .iter_mut()
+        .flat_map(|repair| &mut repair.causes)
+        .chain(&mut unrepaired)
+        .collect_vec();
+    blames
+        .find(
+            workspace,
+            causes
+                .iter()
+                .flat_map(|cause| &cause.tests)
+                .filter(|test| !flaky.contains(test)),
+        )
+        .await?;
+    for cause in &mut causes {
+        **cause = cause
+            .clone()
+            .blaming(&workspace.history, blames.of_all(&cause.tests));
     }
+    Ok(Mended {
+        repairs,
+        unrepaired,
+        flaky,
+        provider_failed,
+    })
 }
 
 /// Gives each cause that went away without a search of its own to the repair that is likeliest to have done it.

@@ -4,10 +4,16 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::{repair::Repair, triage};
+use super::{
+    blames::Blames,
+    reading::{Aim, Reading},
+    repair::Repair,
+    search::Search,
+    triage,
+};
 use crate::{
     diagnose::{
-        self, Cause, Signature, TestId,
+        self, Breakage, Cause, Signature, TestId,
         explain::{Explanation, Situation, explain},
     },
     lab::{Lab, Variant},
@@ -19,6 +25,10 @@ use crate::{
 
 pub(super) struct Mender<'w> {
     pub workspace: &'w Workspace,
+    pub aim: Aim<'w>,
+    pub blames: Blames,
+    /// What the user has said of the culprits so far.
+    pub answers: Vec<(Breakage, Reading)>,
     pub repairs: Vec<Repair>,
     /// The project with all of `repairs`.
     pub variant: Variant,
@@ -57,11 +67,14 @@ pub(super) enum Stage {
 }
 
 impl<'w> Mender<'w> {
-    pub fn new(workspace: &'w Workspace) -> Self {
+    pub fn new(workspace: &'w Workspace, aim: Aim<'w>) -> Self {
         let (repairs, flaky, harmful_patches, harmed_suites, states) = Default::default();
         let variant = workspace.lab.original().clone();
         Self {
             workspace,
+            aim,
+            blames: Blames::default(),
+            answers: Vec::new(),
             repairs,
             variant,
             flaky,
@@ -113,6 +126,19 @@ impl<'w> Mender<'w> {
         causes
             .filter(|cause| !matches!(self.stage(cause), Stage::Closed { .. }))
             .collect()
+    }
+
+    /// A search for a repair of `causes`.
+    pub fn search(&self, causes: Vec<Cause>) -> Search {
+        let breakages = causes
+            .iter()
+            .filter_map(|cause| self.blames.broken(cause))
+            .map(|(_, breakage)| breakage);
+        let breakage = breakages.reduce(|one, other| one.joined(&other));
+        Search {
+            breakage,
+            ..Search::new(&self.variant, causes)
+        }
     }
 
     pub fn signature(&self, cause: &Cause) -> Signature {

@@ -4,9 +4,11 @@
 //! and searches for repairs of what fails. Later batches run on the repaired code. The loop ends because every round
 //! makes a test pass or closes a cause, and a cause is reopened only a few times.
 
+mod blames;
 mod conclusion;
 mod goals;
 mod mender;
+mod reading;
 mod repair;
 mod revise;
 mod round;
@@ -22,6 +24,7 @@ use anyhow::Result;
 
 pub use self::{
     conclusion::Mended,
+    reading::{Aim, Reading},
     repair::{Repair, RepairStep},
 };
 use self::{mender::Mender, schedule::Schedule};
@@ -35,8 +38,12 @@ use crate::{
 /// How often a run may be given up because its suites do not load. After that they all get their turn.
 const MAX_STOPS: usize = 3;
 
-pub async fn mend(workspace: &Workspace, last_failed: &BTreeSet<RelPath>) -> Result<Mended> {
-    let (lab, mut mender) = (&workspace.lab, Mender::new(workspace));
+pub async fn mend(
+    workspace: &Workspace,
+    aim: Aim<'_>,
+    last_failed: &BTreeSet<RelPath>,
+) -> Result<Mended> {
+    let (lab, mut mender) = (&workspace.lab, Mender::new(workspace, aim));
     let mut schedule = Schedule::new(workspace, last_failed);
     let (mut announced, mut stops) = (0, 0);
     loop {
@@ -48,7 +55,7 @@ pub async fn mend(workspace: &Workspace, last_failed: &BTreeSet<RelPath>) -> Res
             has_repairs,
         );
         if batch.is_empty() {
-            return Ok(conclusion::of(mender));
+            return conclusion::of(mender).await;
         }
         let new = mender.repairs.get(announced..).unwrap_or_default();
         for repair in new {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     diagnose::{Signature, TestId},
-    guard::{Cleared, Finding},
+    guard::{Cleared, Finding, Intent},
     lab::{Footprint, Known},
     model::Conversation,
     outcome::{CauseOutcome, StepSummary},
@@ -69,6 +69,10 @@ impl Repair {
 
     pub fn patch(&self) -> Patch {
         combined(&self.steps)
+    }
+
+    pub fn is_update(&self) -> bool {
+        self.patches().any(|step| step.intent() != Intent::Repair)
     }
 
     /// Why only a person may apply it.
@@ -145,11 +149,13 @@ pub(super) fn combined(steps: &[RepairStep]) -> Patch {
 
 /// `None` if its suite has no result.
 fn passes(results: &Known, test: &TestId) -> Option<bool> {
+    let result = results.get(&test.suite)?;
+    // An update may have renamed or removed the test.
     Some(
-        results
-            .get(&test.suite)?
-            .names_with(Status::Passed)
-            .any(|name| name == test.name),
+        result.is_green()
+            || result
+                .names_with(Status::Passed)
+                .any(|name| name == test.name),
     )
 }
 
@@ -175,6 +181,7 @@ mod tests {
         );
         let (history, settings) = &Default::default();
         let cleared = guard::clear(Submission {
+            intent: Intent::Repair,
             before,
             patch,
             origin,

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{
     goals,
     mender::{Mender, Stage},
+    reading,
     repair::{Repair, combined, diagnosis},
     revise,
     search::{self, Search},
@@ -19,6 +20,7 @@ use crate::{
         explain::{explain, needs_generator},
     },
     event::{Event, Reason},
+    guard::Intent,
     lab::{self, Experiment, Footprint},
     model::{self, Connection, Model},
     outcome::{CauseEnding, CauseOutcome},
@@ -39,12 +41,16 @@ pub(super) async fn run(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<(
     if causes.is_empty() {
         return goals::heal(mender, of_goals).await;
     }
-    let causes = close_unpatchable(mender, causes);
-    let causes = without_flaky(mender, causes).await?;
-    let searches = causes
+    let (patchable, others): (Vec<_>, Vec<_>) = causes
         .into_iter()
-        .map(|cause| Search::new(&mender.variant, vec![cause]))
-        .collect();
+        .partition(|cause| is_patchable(mender, cause));
+    let causes = [without_flaky(mender, patchable).await?, others].concat();
+    mender
+        .blames
+        .find(mender.workspace, causes.iter().flat_map(Cause::tests))
+        .await?;
+    let searches = reading::searches(mender, causes)?;
+    let searches = close_unpatchable(mender, searches);
 
     let (mut solved, stuck) = try_rules(mender, without_consequences(mender, searches)).await?;
     // What the rules repaired may repair the rest too, so the model waits for a round in which they add nothing.
@@ -57,19 +63,21 @@ pub(super) async fn run(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<(
     revise::drop_needless_steps(mender, first_new).await
 }
 
-fn close_unpatchable(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Vec<Cause> {
-    let mut patchable = Vec::new();
-    for cause in causes {
-        let explanation = mender.explain(&cause);
-        let has_generator = mender.workspace.settings.generate_command.is_some();
-        if explanation.is_patchable || (has_generator && needs_generator(mender.situation(&cause)))
-        {
-            patchable.push(cause);
-        } else {
-            mender.close(&cause, explanation, None);
-        }
+fn is_patchable(mender: &Mender<'_>, cause: &Cause) -> bool {
+    let has_generator = mender.workspace.settings.generate_command.is_some();
+    mender.explain(cause).is_patchable
+        || (has_generator && needs_generator(mender.situation(cause)))
+}
+
+/// Where there is a culprit, the tests can still follow it, or it can be put back.
+fn close_unpatchable(mender: &mut Mender<'_>, searches: Vec<Search>) -> Vec<Search> {
+    let (open, hopeless): (Vec<_>, Vec<_>) = searches
+        .into_iter()
+        .partition(|search| search.breakage.is_some() || is_patchable(mender, search.cause()));
+    for search in hopeless {
+        mender.close(search.cause(), mender.explain(search.cause()), None);
     }
-    patchable
+    open
 }
 
 async fn without_flaky(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<Vec<Cause>> {
@@ -102,7 +110,7 @@ async fn without_flaky(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<Ve
 fn without_consequences(mender: &Mender<'_>, searches: Vec<Search>) -> Vec<Search> {
     let (assertions, others): (Vec<_>, Vec<_>) = searches
         .into_iter()
-        .partition(|search| search.cause().symptom == Symptom::Assertion);
+        .partition(|search| !search.is_update() && search.cause().symptom == Symptom::Assertion);
     if assertions.len() < 2 {
         return others.into_iter().chain(assertions).collect();
     }
@@ -124,7 +132,7 @@ async fn try_rules(
     searches: Vec<Search>,
 ) -> Result<(Vec<Search>, Vec<Search>)> {
     let follow = async |search: Search| match mender.stage(search.cause()) {
-        Stage::BeyondRules { note } => Ok(Search {
+        Stage::BeyondRules { note } if !search.is_update() => Ok(Search {
             note: note.clone(),
             ..search
         }),
@@ -162,6 +170,7 @@ async fn try_rules(
 async fn close_unaskable(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<Vec<Search>> {
     let doubted = stuck
         .iter()
+        .filter(|search| !search.is_update())
         .map(Search::cause)
         .filter(|cause| !mender.is_reproduced(cause))
         .collect_vec();
@@ -174,7 +183,14 @@ async fn close_unaskable(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<
             .causes
             .iter()
             .map(|next| explain(mender.workspace.situation(furthest.variant.code(), next)));
-        if order_dependent.contains(&cause.first().test) {
+        if search.is_update() {
+            match search.why_no_model(mender) {
+                Some(note) => search.causes.iter().for_each(|cause| {
+                    mender.close(cause, mender.explain(cause), Some(note.clone()))
+                }),
+                None => askable.push(search),
+            }
+        } else if order_dependent.contains(&cause.first().test) {
             mender.close(cause, triage::order_dependent(&cause.first().test), None);
         } else if let Some(obstacle) = ahead.find(|explanation| !explanation.is_patchable) {
             let last = furthest.steps.last();
@@ -225,16 +241,12 @@ async fn ask_model(mender: &mut Mender<'_>, mut searches: Vec<Search>) -> Result
 fn one_for_each_conversation(mender: &mut Mender<'_>, searches: Vec<Search>) -> Vec<Search> {
     let (fresh, mut searches): (Vec<_>, Vec<_>) = searches
         .into_iter()
-        .partition(|search| search.furthest.steps.is_empty());
+        .partition(|search| search.furthest.steps.is_empty() && !search.is_update());
     let groups = model::related(
         mender.variant.code(),
         fresh.into_iter().flat_map(|search| search.causes).collect(),
     );
-    searches.extend(
-        groups
-            .into_iter()
-            .map(|causes| Search::new(&mender.variant, causes)),
-    );
+    searches.extend(groups.into_iter().map(|causes| mender.search(causes)));
     for search in &mut searches {
         search.conversation = mender.state(search.cause()).conversation.take();
     }
@@ -305,7 +317,12 @@ fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>
                 next.exception().headline()
             ))
         });
-    let no_rule = without_model.map(|hint| format!("No rule repairs this. {hint}"));
+    let verb = if search.is_update() {
+        "updates"
+    } else {
+        "repairs"
+    };
+    let no_rule = without_model.map(|hint| format!("No rule {verb} this. {hint}"));
     for cause in &search.causes {
         let mut explanation = mender.explain(cause);
         explanation.text = fault_in_app(mender.situation(cause)).unwrap_or(explanation.text);
@@ -335,6 +352,7 @@ fn keep(mender: &mut Mender<'_>, solved: Vec<Search>) {
         let outcome_of = |cause: &Cause| {
             let mut explanation = mender.explain(cause);
             explanation.text = match best.steps[0].cleared.origin() {
+                _ if search.intent != Intent::Repair => explanation.text,
                 Origin::Model(_) => format!("{} {}", explanation.text, diagnosis(&best.steps[..1])),
                 _ => diagnosis(&best.steps),
             };

@@ -35,7 +35,9 @@ async fn mended(
     let (workspace, _) = workspace(&FILES, tests);
     workspace.use_model(Some(script.model(ProviderName::OpenaiCompatible).await));
     (
-        mend(&workspace, &BTreeSet::new()).await.unwrap(),
+        mend(&workspace, Aim::Repair, &BTreeSet::new())
+            .await
+            .unwrap(),
         script.questions().await.len(),
     )
 }
@@ -59,7 +61,9 @@ fn diff(mended: &Mended) -> String {
 #[tokio::test]
 async fn a_green_project_costs_one_run() {
     let (workspace, runs) = workspace(&FILES, |_, suite| vec![test(suite, true)]);
-    let mended = mend(&workspace, &BTreeSet::new()).await.unwrap();
+    let mended = mend(&workspace, Aim::Repair, &BTreeSet::new())
+        .await
+        .unwrap();
     assert!(mended.repairs.is_empty() && mended.unrepaired.is_empty());
     assert_eq!(*runs.borrow(), ["ab"]);
 }
@@ -81,7 +85,9 @@ async fn a_rule_repairs_one_cause_for_all_its_suites() {
         }]
     });
     workspace.use_model(None);
-    let mended = mend(&workspace, &BTreeSet::new()).await.unwrap();
+    let mended = mend(&workspace, Aim::Repair, &BTreeSet::new())
+        .await
+        .unwrap();
     assert!(diff(&mended).contains("+int fee(int hours) => hours * 2;"));
     assert_eq!(
         (mended.repairs[0].gained.len(), &runs.borrow()[..]),

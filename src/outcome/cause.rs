@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Attribution;
 use crate::{
-    diagnose::{Cause, TestId, explain::Explanation},
+    diagnose::{Blame, Cause, TestId, explain::Explanation},
     path::Location,
-    project::Codebase,
+    project::{Codebase, History},
     runner::{Status, SuiteResult},
 };
 
@@ -17,6 +18,8 @@ pub struct CauseOutcome {
     pub explanation: String,
     /// The start of the error, as the runner gave it.
     pub message: String,
+    #[serde(flatten)]
+    pub attribution: Attribution,
     pub location: Option<Location>,
     pub source_line: Option<String>,
     pub tests: Vec<TestId>,
@@ -61,6 +64,7 @@ impl CauseOutcome {
                 |error| error.message.clone(),
             ),
             source_line: source_line.map(str::to_owned),
+            attribution: Attribution::default(),
             location,
             tests: cause
                 .failures
@@ -69,6 +73,17 @@ impl CauseOutcome {
                 .collect(),
             ending,
             note: None,
+        }
+    }
+
+    #[must_use]
+    pub fn blaming(self, history: &History, blame: Option<Blame>) -> Self {
+        let attribution = blame
+            .map(|blame| Attribution::of(history, blame))
+            .unwrap_or_default();
+        Self {
+            attribution,
+            ..self
         }
     }
 }

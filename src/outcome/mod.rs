@@ -1,6 +1,7 @@
 //! The result of `check`, `plan` or `fix`: the JSON document, and the source of every other rendering.
 
 mod cause;
+mod culprit;
 pub mod last_failures;
 mod record;
 
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use self::record::{Survivors, survivors};
 pub use self::{
     cause::{CauseEnding, CauseOutcome, TestCounts},
+    culprit::Attribution,
     record::{Record, TestVerdict},
 };
 use crate::{
@@ -114,6 +116,13 @@ pub struct ModelUse {
 }
 
 impl Outcome {
+    pub fn of_causes(causes: Vec<CauseOutcome>) -> Self {
+        Self {
+            causes,
+            ..Self::default()
+        }
+    }
+
     /// The part that follows from the selected suites' results alone.
     pub fn of_results<'a>(
         results: impl IntoIterator<Item = (&'a RelPath, &'a SuiteResult)> + Clone,

@@ -123,7 +123,7 @@ impl Change {
     }
 
     /// Both sides, where a file that does not exist is empty.
-    fn texts(&self) -> [&str; 2] {
+    pub fn texts(&self) -> [&str; 2] {
         [&self.before, &self.after].map(|side| side.as_deref().unwrap_or_default())
     }
 

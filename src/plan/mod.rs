@@ -14,7 +14,7 @@ use crate::{
     event::{Event, Reason},
     guard::{Finding, Verdict},
     lab::{self, Lab, Proven, Purpose, Variant},
-    mend::{self, Mended, Repair},
+    mend::{self, Aim, Mended, Repair},
     outcome::{
         CauseEnding, CauseOutcome, ModelUse, NotRun, Outcome, RepairSummary, State, last_failures,
     },
@@ -48,16 +48,16 @@ pub type Choice = BTreeSet<usize>;
 
 impl<'w> Plan<'w> {
     /// Runs the loop, unless a plan for this very tree was just made.
-    pub async fn make(workspace: &'w Workspace) -> Result<Self> {
+    pub async fn make(workspace: &'w Workspace, aim: Aim<'_>) -> Result<Self> {
         let on_trust = workspace.import_results()?;
-        if let Some(plan) = saved::take(workspace, &on_trust).await? {
+        if let Some(plan) = saved::take(workspace, aim, &on_trust).await? {
             workspace.emit(Event::PlanReused);
             return Ok(plan);
         }
         let root = &workspace.project.root;
         let plan = Self::of(
             workspace,
-            mend::mend(workspace, &last_failures::read(root)).await?,
+            mend::mend(workspace, aim, &last_failures::read(root)).await?,
             on_trust,
         )
         .await?;
@@ -98,10 +98,10 @@ impl<'w> Plan<'w> {
     }
 
     /// Keeps the plan for a `fix` that follows.
-    pub async fn save(&self) {
+    pub async fn save(&self, aim: Aim<'_>) {
         if self.is_final && !self.repairs.is_empty() {
             // A cache that cannot be written costs only time.
-            let _ = saved::keep(self).await;
+            let _ = saved::keep(self, aim).await;
         }
     }
 

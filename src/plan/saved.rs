@@ -14,10 +14,10 @@ use super::{Plan, Planned};
 use crate::{
     cache::Cache,
     diagnose::TestId,
-    guard::Finding,
+    guard::{Finding, Intent},
     lab::{KnownResults, Lab, Variant},
     mask,
-    mend::{Repair, RepairStep},
+    mend::{Aim, Repair, RepairStep},
     outcome::{CauseOutcome, ModelUse, StepSummary},
     patch::{Patch, digest},
     path::RelPath,
@@ -39,6 +39,9 @@ struct Saved {
     results: KnownResults,
     /// The plan holds only while this one does too.
     question: String,
+    is_update: bool,
+    /// Whether it rests on answers, which may be others next time.
+    was_asked: bool,
     repairs: Vec<SavedRepair>,
     unrepaired: Vec<CauseOutcome>,
     flaky: BTreeSet<TestId>,
@@ -56,13 +59,32 @@ struct SavedRepair {
 #[derive(Serialize, Deserialize)]
 struct SavedStep {
     summary: StepSummary,
+    intent: Intent,
     patch: Patch,
     findings: Vec<Finding>,
 }
 
-pub(super) async fn keep(plan: &Plan<'_>) -> Result<()> {
+impl Saved {
+    /// Without a culprit there is nothing to ask, so any repair is the one that was wanted.
+    fn serves(&self, aim: Aim<'_>) -> bool {
+        let mut causes = self
+            .repairs
+            .iter()
+            .flat_map(|repair| &repair.causes)
+            .chain(&self.unrepaired);
+        let has_culprits = causes.any(|cause| !cause.attribution.culprits.is_empty());
+        match aim {
+            Aim::Update => self.is_update && !self.was_asked,
+            Aim::Repair => !(self.is_update || self.was_asked && has_culprits),
+            Aim::Ask(_) => !self.is_update && !has_culprits,
+        }
+    }
+}
+
+pub(super) async fn keep(plan: &Plan<'_>, aim: Aim<'_>) -> Result<()> {
     let step = |step: &RepairStep| SavedStep {
         summary: step.summarised(),
+        intent: step.cleared.intent(),
         patch: step.cleared.patch().clone(),
         findings: step.cleared.findings().to_vec(),
     };
@@ -77,6 +99,12 @@ pub(super) async fn keep(plan: &Plan<'_>) -> Result<()> {
         conditions: conditions(plan.workspace).await?,
         results: plan.lab().all_known().clone(),
         question: question(plan.workspace),
+        is_update: matches!(aim, Aim::Update)
+            || plan
+                .repairs
+                .iter()
+                .any(|planned| planned.repair.is_update()),
+        was_asked: matches!(aim, Aim::Ask(_)),
         repairs: plan.repairs.iter().map(repair).collect(),
         unrepaired: plan.unrepaired.clone(),
         flaky: plan.flaky.clone(),
@@ -91,6 +119,7 @@ pub(super) async fn keep(plan: &Plan<'_>) -> Result<()> {
 /// Takes the saved plan, if it still holds. If only the project has changed, the lab still gets the passes.
 pub(super) async fn take<'w>(
     workspace: &'w Workspace,
+    aim: Aim<'_>,
     on_trust: &[RelPath],
 ) -> Result<Option<Plan<'w>>> {
     let cache = Cache::of(&workspace.project.root)?;
@@ -101,6 +130,10 @@ pub(super) async fn take<'w>(
     cache.forget(FILE);
     if Timestamp::now().duration_since(saved.made) >= LIFETIME || saved.conditions != conditions {
         tracing::debug!("the saved plan is too old, or was made under other conditions");
+        return Ok(None);
+    }
+    if saved.question == question(workspace) && !saved.serves(aim) {
+        workspace.lab.recall(saved.results);
         return Ok(None);
     }
     let Saved {
@@ -140,13 +173,14 @@ fn cleared_again(lab: &Lab, variant: &mut Variant, saved: SavedRepair) -> Option
     let mut steps = Vec::new();
     for SavedStep {
         summary: StepSummary { origin, summary },
+        intent,
         patch,
         findings,
     } in saved.steps
     {
         let patch = variant.code().rebase(&patch).ok()?;
         let cleared = lab
-            .clear(variant.code(), &patch, &origin)
+            .clear_for(intent, variant.code(), &patch, &origin)
             .ok()?
             .doubting(findings);
         *variant = variant.with(&cleared)?;
@@ -209,9 +243,25 @@ fn question(
         project,
         selected,
         lab,
+        history,
+        settings,
         ..
     }: &Workspace,
 ) -> String {
     let commit = Git::open(&project.root).and_then(|git| git.commit("HEAD").ok());
-    digest(format!("{:?}", (lab.content_key(), selected, commit)))
+    let changes = history
+        .bases
+        .iter()
+        .map(|base| digest(base.change.unified_diff()))
+        .collect_vec();
+    digest(format!(
+        "{:?}",
+        (
+            lab.content_key(),
+            selected,
+            commit,
+            changes,
+            settings.allows_undo
+        )
+    ))
 }

@@ -23,6 +23,16 @@ pub struct History {
     pub branch: Patch,
     /// The last few commits, newest first.
     pub commits: Vec<Patch>,
+    /// Where the user's change may start, the nearest first. None has an empty change.
+    pub bases: Vec<Base>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Base {
+    /// The commit as the user would call it.
+    pub name: String,
+    /// From there to the files on disk, in every text file.
+    pub change: Patch,
 }
 
 impl History {
@@ -37,6 +47,29 @@ impl History {
             history.commits.push(made_by(git, code, &commit)?);
         }
         Ok(history)
+    }
+
+    /// Adds the bases: `since`, or else the last commit and the point where the branch left the main one.
+    pub fn with_bases(mut self, git: &Git, code: &Codebase, since: Option<&str>) -> Result<Self> {
+        let head = git.commit("HEAD")?;
+        let starts = match since {
+            Some(revision) => vec![(revision, git.commit(revision)?)],
+            None => {
+                let fork = git.branch_point().filter(|fork| *fork != head);
+                [("HEAD", head)]
+                    .into_iter()
+                    .chain(fork.map(|fork| ("the start of the branch", fork)))
+                    .collect()
+            }
+        };
+        for (name, commit) in starts {
+            let change = changes_to(git, code, &commit, git.changed_paths(&commit, None)?)?;
+            self.bases.extend((!change.is_empty()).then(|| Base {
+                name: name.to_owned(),
+                change,
+            }));
+        }
+        Ok(self)
     }
 
     /// Only the changes since the last commit, which are quick to read.
@@ -61,7 +94,10 @@ fn code_paths(git: &Git, code: &Codebase, from: &str, to: Option<&str>) -> Resul
 }
 
 fn since(git: &Git, code: &Codebase, commit: &str) -> Result<Patch> {
-    let paths = code_paths(git, code, commit, None)?;
+    changes_to(git, code, commit, code_paths(git, code, commit, None)?)
+}
+
+fn changes_to(git: &Git, code: &Codebase, commit: &str, paths: Vec<RelPath>) -> Result<Patch> {
     let texts = git.texts(commit, &paths)?;
     let change = |(path, before): (RelPath, Option<Arc<str>>)| {
         let after = code.text(&path);

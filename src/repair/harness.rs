@@ -11,7 +11,7 @@ use crate::{
     diagnose::{
         Cause, CompileError, Exception, Failure, Frame, Symptom, TestId, explain::Situation,
     },
-    guard::{self, Submission, Verdict},
+    guard::{self, Intent, Submission, Verdict},
     patch::{Change, Origin, Patch},
     path::Location,
     project::{Codebase, History, config::Settings},
@@ -363,6 +363,7 @@ impl Sample {
     fn findings(&self, rule: &Rule, patch: &Patch) -> Vec<guard::Finding> {
         let (origin, settings) = (Origin::Rule(rule.name.to_owned()), Settings::default());
         guard::inspect(Submission {
+            intent: Intent::Repair,
             before: &self.code,
             patch,
             origin: &origin,

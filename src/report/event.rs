@@ -107,6 +107,8 @@ fn running(reason: Reason) -> Option<&'static str> {
         Reason::UseIdleTime => "Running other tests while the model thinks",
         Reason::Reproduce => "Reproducing the failures",
         Reason::RunAlone => "Running failing tests alone",
+        Reason::FindCulprit => "Looking for the lines that broke the tests",
+        Reason::RecordValues => "Recording the new values",
         Reason::TryRepair => "Trying a repair",
         Reason::CompareUnpatched => "Comparing with the unpatched code",
         Reason::ProbeApp => "Checking whether the app has the fault too",

@@ -32,6 +32,11 @@ pub fn details(outcome: &Outcome) -> String {
     text
 }
 
+/// Causes that share a culprit, for the question whether it was meant.
+pub fn breakage(causes: &[CauseOutcome]) -> String {
+    details(&Outcome::of_causes(causes.to_vec()))
+}
+
 /// The causes worth reading, and how many others there are. One repair's causes are much alike.
 pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&CauseOutcome>, usize) {
     let share_a_repair = |a: &CauseOutcome, b: &CauseOutcome| {

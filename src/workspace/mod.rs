@@ -57,8 +57,14 @@ impl Workspace {
         if let Err(refusal) = Git::find(&project.root) {
             events(Event::GitRefused(refusal));
         }
-        let history = History::read(Git::open(&project.root).as_ref(), &code)
-            .context("cannot read the git history")?;
+        let git = Git::open(&project.root);
+        let mut history =
+            History::read(git.as_ref(), &code).context("cannot read the git history")?;
+        match (&git, selection.since.as_deref()) {
+            (Some(git), since) => history = history.with_bases(git, &code, since)?,
+            (None, Some(_)) => bail!("`--since` needs a git repository with a commit"),
+            (None, None) => {}
+        }
         let named = selected_suites(&project, &code, &runners, &selection.globs)?;
         let mut workspace =
             Self::on_this_machine(project, settings, code, history, runners, named, events);

@@ -19,6 +19,8 @@ pub struct Selection {
     pub globs: GlobSet,
     /// `--changed`: only suites that the changes since this revision affect.
     pub changed_since: Option<String>,
+    /// `--since`: where the user's change starts.
+    pub since: Option<String>,
     /// `--from`: results that need not be got again.
     pub imported: Vec<Utf8PathBuf>,
     /// `-d`: where the integration tests run. Without it they do not.

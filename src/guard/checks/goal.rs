@@ -92,6 +92,7 @@ mod tests {
             );
             let history = &History::default();
             let findings = inspect(Submission {
+                intent: crate::guard::Intent::Repair,
                 before: &before,
                 patch: &patch,
                 origin,

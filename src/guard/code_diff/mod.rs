@@ -23,6 +23,27 @@ use crate::{
 /// Only this many test files are read, the nearest first.
 const MAX_TEST_FILES: usize = 60;
 
+/// What a patch is for, which decides what it may do.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+pub enum Intent {
+    /// The tests are right.
+    #[default]
+    Repair,
+    /// The user meant the change since this one of the history's bases.
+    Update { base: usize },
+}
+
 /// A patch, and all that the guard may know about it.
 #[derive(Clone, Copy)]
 pub struct Submission<'a> {
@@ -30,6 +51,7 @@ pub struct Submission<'a> {
     pub before: &'a Codebase,
     pub patch: &'a Patch,
     pub origin: &'a Origin,
+    pub intent: Intent,
     pub history: &'a History,
     pub settings: &'a Settings,
 }
@@ -39,6 +61,7 @@ pub struct CodeDiff<'a> {
     pub after: &'a Codebase,
     pub patch: &'a Patch,
     pub origin: &'a Origin,
+    pub intent: Intent,
     pub history: &'a History,
     pub settings: &'a Settings,
     pub files: Vec<Revision<'a>>,
@@ -86,6 +109,7 @@ impl<'a> CodeDiff<'a> {
             after,
             patch: submission.patch,
             origin: submission.origin,
+            intent: submission.intent,
             history: submission.history,
             settings: submission.settings,
             files,

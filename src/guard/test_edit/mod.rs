@@ -35,6 +35,12 @@ use crate::{path::RelPath, syntax::Language};
 pub const NAME: &str = "test-edit";
 
 pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    if diff.intent != super::Intent::Repair {
+        return diff
+            .app_files()
+            .map(|file| reject(file.path, "`update` may change only test code"))
+            .collect();
+    }
     let code = diff
         .test_files()
         .filter(|file| Language::of(file.path).is_some());

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     diagnose::{self, Cause, Symptom, TestId},
     event::{Event, Reason},
-    guard::{Finding, Verdict},
+    guard::{Finding, Intent, Verdict},
     lab::{Comparison, Experiment, Footprint, Known, Observation, Sharing},
     mend::{
         mender::Mender,
@@ -65,7 +65,7 @@ async fn prepare(
     mut proposal: Proposal,
 ) -> Attempted {
     if *origin == Origin::Generator {
-        return with_step(mender, at, origin, proposal);
+        return with_step(mender, search.intent, at, origin, proposal);
     }
     let (code, workspace) = (at.variant.code(), mender.workspace);
     // A resumed conversation speaks of the code as it was when it began.
@@ -82,16 +82,22 @@ async fn prepare(
         .paths()
         .find(|path| code.feeds_generator(path))
         .cloned();
-    let next = with_step(mender, at, origin, proposal)?;
+    let next = with_step(mender, search.intent, at, origin, proposal)?;
     match generator_input {
         Some(input) if let Some(output) = generated(mender, search, &next, &input).await => {
-            with_step(mender, &next, &Origin::Generator, output)
+            with_step(mender, search.intent, &next, &Origin::Generator, output)
         }
         _ => Ok(next),
     }
 }
 
-fn with_step(mender: &Mender<'_>, at: &Position, origin: &Origin, proposal: Proposal) -> Attempted {
+fn with_step(
+    mender: &Mender<'_>,
+    intent: Intent,
+    at: &Position,
+    origin: &Origin,
+    proposal: Proposal,
+) -> Attempted {
     let (
         lab,
         Proposal {
@@ -104,7 +110,7 @@ fn with_step(mender: &Mender<'_>, at: &Position, origin: &Origin, proposal: Prop
         return Err(still_failing(&at.causes));
     }
     let cleared = lab
-        .clear(at.variant.code(), &patch, origin)
+        .clear_for(intent, at.variant.code(), &patch, origin)
         .map_err(Feedback::Refused)?;
     let variant = at
         .variant
@@ -172,7 +178,8 @@ pub async fn generated(
     let after = code.with(&written);
     let output = written
         .changes()
-        .filter(|(path, _)| after.is_generated(path) || code.is_generated(path));
+        .filter(|(path, _)| after.is_generated(path) || code.is_generated(path))
+        .filter(|(path, _)| !search.is_update() || after.is_test_code(path));
     let proposal = Proposal {
         diagnosis: "Generated code is missing or out of date.".to_owned(),
         summary: format!("Run `{}`", command.0.join(" ")),
@@ -189,7 +196,7 @@ async fn try_out(
     at: &Position,
     next: Position,
 ) -> Result<Attempted> {
-    if search.suites.len() > SAMPLE_SUITES {
+    if search.suites.len() > SAMPLE_SUITES && !search.is_update() {
         let failing = at
             .causes
             .iter()
@@ -266,7 +273,7 @@ fn judge(
     }
     let mut gained = BTreeSet::new();
     for (suite, result) in after {
-        let comparison = Comparison::of(&before[suite], result);
+        let comparison = Comparison::on(&next.variant, &before[suite], result);
         if !comparison.lost.is_empty() {
             return Err(Feedback::LosesTests(comparison.lost));
         }
@@ -307,8 +314,10 @@ fn judge(
     let met_before = &signatures(at.variant.code(), &at.causes)
         | &signatures(search.base.code(), &search.causes);
     let has_new_error = !signatures(code, &causes).is_subset(&met_before);
-    if gained.is_empty() && !has_new_error && compile_errors(&causes) >= compile_errors(&at.causes)
-    {
+    let has_advanced = gained.len() > at.gained.len()
+        || has_new_error
+        || compile_errors(&causes) < compile_errors(&at.causes);
+    if gained.len() < at.gained.len() || !(has_advanced || causes.is_empty()) {
         return Err(still_failing(&causes));
     }
     Ok(Position {

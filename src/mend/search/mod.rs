@@ -4,6 +4,7 @@ mod attempt;
 mod evidence;
 mod feedback;
 mod state;
+mod update;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -45,6 +46,9 @@ pub(super) async fn by_rules(mender: &Mender<'_>, mut search: Search) -> Result<
 
 /// Depth first: a step that only changes the error is followed up before its siblings are tried.
 async fn follow_rules(mender: &Mender<'_>, search: &mut Search, at: &Position) -> Result<()> {
+    if let Some(breakage) = search.breakage.clone().filter(|_| search.is_update()) {
+        return update::follow_change(mender, search, at, &breakage).await;
+    }
     for cause in &at.causes {
         let situation = mender.workspace.situation(at.variant.code(), cause);
         if needs_generator(situation)
@@ -98,7 +102,13 @@ async fn try_rule(
 
 async fn follow_up(mender: &Mender<'_>, search: &mut Search, next: &Position) -> Result<()> {
     search.consider(next);
-    if next.gained.is_empty() && next.steps.len() < MAX_STEPS {
+    // An update is one diff for one change, so it goes on while any of its tests fails.
+    let is_unfinished = if search.is_update() {
+        !next.causes.is_empty()
+    } else {
+        next.gained.is_empty()
+    };
+    if is_unfinished && next.steps.len() < MAX_STEPS {
         Box::pin(follow_rules(mender, search, next)).await?;
     }
     Ok(())

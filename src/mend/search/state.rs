@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::{
-    diagnose::{Cause, Failure, TestId},
+    diagnose::{Breakage, Cause, Failure, TestId},
+    guard::Intent,
     lab::{Footprint, Variant},
     mend::repair::RepairStep,
     model::Conversation,
@@ -20,6 +21,11 @@ pub struct Search {
     pub base: Variant,
     /// Never empty.
     pub causes: Vec<Cause>,
+    pub intent: Intent,
+    /// Set if the user's change broke the tests.
+    pub breakage: Option<Breakage>,
+    /// What shows that the change cannot have been meant as it is.
+    pub accident: Option<String>,
     pub suites: Vec<RelPath>,
     pub uses: Footprint,
     /// The best position at which some test passes.
@@ -58,6 +64,9 @@ impl Search {
                 .cloned()
                 .collect(),
             uses: Footprint::of_causes(base.code(), &causes),
+            intent: Intent::Repair,
+            breakage: None,
+            accident: None,
             best: None,
             furthest: Position {
                 variant: base.clone(),
@@ -72,6 +81,27 @@ impl Search {
             provider_failed: false,
             note: None,
         }
+    }
+
+    pub fn for_update(base: &Variant, causes: Vec<Cause>, breakage: Breakage) -> Self {
+        Self {
+            intent: Intent::Update {
+                base: breakage.base,
+            },
+            breakage: Some(breakage),
+            ..Self::new(base, causes)
+        }
+    }
+
+    pub fn is_update(&self) -> bool {
+        self.intent != Intent::Repair
+    }
+
+    /// Why a model must not be asked to update these tests.
+    pub fn why_no_model(&self, _mender: &crate::mend::mender::Mender<'_>) -> Option<String> {
+        self.accident
+            .as_ref()
+            .map(|seen| format!("This looks like an accident, so no test is updated. {seen}"))
     }
 
     /// The cause that speaks for the others.
@@ -94,7 +124,11 @@ impl Search {
             .iter()
             .filter_map(|cause| cause.clone().without(&failing))
             .collect_vec();
-        (!failing.is_empty() && !causes.is_empty()).then(|| Self::new(&self.base, causes))
+        (!failing.is_empty() && !causes.is_empty()).then(|| Self {
+            intent: self.intent,
+            breakage: self.breakage.clone(),
+            ..Self::new(&self.base, causes)
+        })
     }
 
     /// Whether the search is after this test. A suite that does not load or set up is wanted whole.

@@ -32,6 +32,8 @@ pub struct Settings {
     /// The limit for one test run.
     pub test_timeout: Option<Duration>,
     pub allow_dirty: bool,
+    /// `--allow undo`. Only a flag sets it, since it speaks of one change.
+    pub allows_undo: bool,
     pub test_args: Vec<String>,
     pub custom_test_command: Option<CommandLine>,
     pub generate_command: Option<CommandLine>,
@@ -101,6 +103,7 @@ impl Settings {
             max_file_bytes: layer.max_file_bytes.map_or(100_000, Into::into),
             max_context_tokens: layer.max_context_tokens.map_or(32_000, Into::into),
             test_timeout: timeout_ms.map(Duration::from_millis),
+            allows_undo: false,
             allow_dirty: layer.allow_dirty.unwrap_or(false),
             test_args: layer.test_args.unwrap_or_default(),
             custom_test_command: layer.custom_test_command,

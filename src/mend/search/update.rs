@@ -1,0 +1,149 @@
+//! Bringing tests in line with a change that was meant, by rule.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{
+    attempt::generated,
+    state::{Position, Search},
+    try_rule,
+};
+use crate::{
+    diagnose::{Breakage, Cause, explain::needs_generator},
+    event::Reason,
+    lab::Experiment,
+    mend::mender::Mender,
+    patch::Origin,
+    repair::{self, Candidate, Proposal},
+    update::{self, FOLLOW_API, KEEP_MOCKS_UP, Outdated, REMOVE_TESTS, record},
+};
+
+/// Takes the first step that gets anywhere, in the order in which an author would: calls, then values, then deletions.
+pub async fn follow_change(
+    mender: &Mender<'_>,
+    search: &mut Search,
+    at: &Position,
+    breakage: &Breakage,
+) -> Result<()> {
+    let history = &mender.workspace.history;
+    let change = &history.bases[breakage.base].change;
+    let base = mender.workspace.code.with(&change.reversed());
+    let outdated = Outdated {
+        code: at.variant.code(),
+        base: &base,
+        change,
+        history,
+        causes: &at.causes,
+        culprits: &breakage.culprits,
+    };
+    let mut step = Step {
+        mender,
+        search,
+        at,
+        outdated,
+    };
+    let has_advanced = step.by(&FOLLOW_API).await?
+        || step.by_generator().await?
+        || step.by(&KEEP_MOCKS_UP).await?
+        || step.by_recording().await?
+        || step.by_set_up().await?
+        || step.by(&REMOVE_TESTS).await?;
+    tracing::debug!(has_advanced, steps = at.steps.len(), "followed the change");
+    Ok(())
+}
+
+/// The ways of taking one step from `at`. Each returns whether it made a test pass or changed an error.
+struct Step<'a, 'w> {
+    mender: &'a Mender<'w>,
+    search: &'a mut Search,
+    at: &'a Position,
+    outdated: Outdated<'a>,
+}
+
+impl Step<'_, '_> {
+    async fn by(&mut self, rule: &update::Rule) -> Result<bool> {
+        let proposals = tracing::debug_span!("rule", name = rule.name)
+            .in_scope(|| (rule.propose)(self.outdated));
+        self.first_of(&Origin::Rule(rule.name.to_owned()), proposals)
+            .await
+    }
+
+    async fn by_generator(&mut self) -> Result<bool> {
+        let Some(stale) = self
+            .outdated
+            .situations()
+            .find(|situation| needs_generator(*situation))
+        else {
+            return Ok(false);
+        };
+        let output = generated(self.mender, self.search, self.at, stale.cause.suite()).await;
+        self.first_of(&Origin::Generator, Vec::from_iter(output))
+            .await
+    }
+
+    /// One accident casts doubt on every value that the same lines have changed.
+    async fn by_recording(&mut self) -> Result<bool> {
+        let outdated = self.outdated;
+        self.search.accident = outdated
+            .causes
+            .iter()
+            .find_map(|cause| update::accident(outdated, cause));
+        if self.search.accident.is_some() {
+            return Ok(false);
+        }
+        let Some(session) = record::Session::prepare(outdated)? else {
+            return Ok(false);
+        };
+        let suites = outdated
+            .causes
+            .iter()
+            .flat_map(Cause::suites)
+            .unique()
+            .cloned()
+            .collect_vec();
+        let tree = self.at.variant.instrumented(&session.instruments);
+        self.mender
+            .lab()
+            .run(Experiment::afresh(
+                &tree,
+                &suites,
+                &[],
+                Reason::RecordValues,
+            ))
+            .await?;
+        let record::Recorded {
+            proposals,
+            accidents,
+        } = session.finish(outdated);
+        self.search.accident = accidents.into_iter().next().map(|(_, seen)| seen);
+        Ok(self.search.accident.is_none()
+            && self
+                .first_of(&Origin::Rule(record::NAME.to_owned()), proposals)
+                .await?)
+    }
+
+    /// A change can ask for a new ancestor, service or wait, which the rules of `repair` know.
+    async fn by_set_up(&mut self) -> Result<bool> {
+        let code = self.outdated.code;
+        for Candidate { rule, proposal } in self.outdated.situations().flat_map(repair::candidates)
+        {
+            if proposal.patch.paths().all(|path| code.is_test_code(path))
+                && self
+                    .first_of(&Origin::Rule(rule.to_owned()), vec![proposal])
+                    .await?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn first_of(&mut self, origin: &Origin, proposals: Vec<Proposal>) -> Result<bool> {
+        for proposal in proposals {
+            if try_rule(self.mender, self.search, self.at, origin.clone(), proposal).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

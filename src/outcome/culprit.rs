@@ -1,0 +1,90 @@
+//! Culprits as data for reports.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    diagnose::{Blame, Culprit},
+    mask::{is_secret_file, mask},
+    patch::Patch,
+    path::RelPath,
+    project::History,
+};
+
+/// Lines of the working file, counted from 1. A deletion gives the line before it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CulpritLines {
+    pub path: RelPath,
+    pub start_line: usize,
+    pub end_line: usize,
+}
+
+/// What the user's change has to do with a cause.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Attribution {
+    pub culprits: Vec<CulpritLines>,
+    /// For each culprit, its old lines after a `-` and its new ones after a `+`.
+    pub culprit_diffs: Vec<String>,
+    /// How the tests fared before the change, in a sentence.
+    pub before_change: Option<String>,
+}
+
+impl Attribution {
+    pub fn of(history: &History, blame: Blame) -> Self {
+        let name = |base: usize| &history.bases[base].name;
+        let (shown, told) = match blame {
+            Blame::Change(breakage) => (
+                Self::showing(&history.bases[breakage.base].change, &breakage.culprits),
+                format!("It passed at {}.", name(breakage.base)),
+            ),
+            Blame::FailedBefore { base } => (
+                Self::default(),
+                format!("It failed before your change too, at {}.", name(base)),
+            ),
+            Blame::NewTest => (
+                Self::default(),
+                "The test is new in your change.".to_owned(),
+            ),
+            Blame::Unknown(why) => (Self::default(), why),
+        };
+        Self {
+            before_change: Some(told),
+            ..shown
+        }
+    }
+
+    pub fn showing(change: &Patch, culprits: &[Culprit]) -> Self {
+        let lines = |Culprit { path, hunk }: &Culprit| CulpritLines {
+            path: path.clone(),
+            start_line: (hunk.after.start + 1).min(hunk.after.end).max(1),
+            end_line: hunk.after.end.max(1),
+        };
+        let sorted = culprits
+            .iter()
+            .sorted_by_key(|culprit| (&culprit.path, culprit.hunk.after.start));
+        let (culprits, culprit_diffs) = sorted
+            .map(|culprit| (lines(culprit), diff_of(change, culprit)))
+            .unzip();
+        Self {
+            culprits,
+            culprit_diffs,
+            before_change: None,
+        }
+    }
+}
+
+/// Each side is masked whole, since a secret is often known by the lines around it.
+fn diff_of(change: &Patch, Culprit { path, hunk }: &Culprit) -> String {
+    let Some(change) = change.change(path).filter(|_| !is_secret_file(path)) else {
+        return String::new();
+    };
+    let side = |sign: char, text: &str, lines: &std::ops::Range<usize>| -> String {
+        let masked = mask(text);
+        let changed = masked.lines().skip(lines.start).take(lines.len());
+        changed.map(|line| format!("{sign}{line}\n")).join("")
+    };
+    let [before, after] = change.texts();
+    side('-', before, &hunk.before) + &side('+', after, &hunk.after)
+}

@@ -1,0 +1,78 @@
+//! Projects whose tests a change has left behind.
+
+use itertools::Itertools;
+
+use super::Outdated;
+use crate::{
+    diagnose::Culprit,
+    guard::Intent,
+    patch::{Change, Patch, hunks},
+    project::{Base, Codebase},
+    repair::{Proposal, harness::Sample},
+    testing::path,
+};
+
+pub struct Scenario {
+    /// The project now, and how it fails.
+    pub sample: Sample,
+    base: Codebase,
+    culprits: Vec<Culprit>,
+}
+
+/// `sample` after a change to the files of `before`. One that was empty is new. Every hunk is a culprit.
+pub fn outdated(before: &[(&str, &str)], mut sample: Sample) -> Scenario {
+    let change_of = |(name, text): &(&str, &str)| {
+        let before = (!text.is_empty()).then(|| (*text).into());
+        (
+            path(name),
+            Change::new(before, sample.code.text(&path(name))),
+        )
+    };
+    let change: Patch = before.iter().map(change_of).collect();
+    let culprits = change.changes().flat_map(|(path, change)| {
+        let [before, after] = change.texts();
+        hunks(before, after).into_iter().map(|hunk| Culprit {
+            path: path.clone(),
+            hunk,
+        })
+    });
+    let (base, culprits) = (sample.code.with(&change.reversed()), culprits.collect_vec());
+    sample.history.uncommitted = change.clone();
+    sample.history.bases = vec![Base {
+        name: "HEAD".to_owned(),
+        change,
+    }];
+    Scenario {
+        sample,
+        base,
+        culprits,
+    }
+}
+
+impl Scenario {
+    pub const INTENT: Intent = Intent::Update { base: 0 };
+
+    pub fn outdated(&self) -> Outdated<'_> {
+        let Sample {
+            code,
+            history,
+            cause,
+            ..
+        } = &self.sample;
+        let (change, causes) = (&history.bases[0].change, std::slice::from_ref(cause));
+        Outdated {
+            code,
+            base: &self.base,
+            change,
+            history,
+            causes,
+            culprits: &self.culprits,
+        }
+    }
+
+    /// The text of `file` after the first of `rule`'s proposals, if it has any.
+    pub fn after(&self, rule: fn(Outdated<'_>) -> Vec<Proposal>, file: &str) -> Option<String> {
+        let patched = self.sample.code.with(&rule(self.outdated()).first()?.patch);
+        Some(patched.text(&path(file)).unwrap_or_default().to_string())
+    }
+}
