@@ -22,7 +22,7 @@ pub async fn find(lab: &Lab, history: &History, causes: &[Cause]) -> Result<Vec<
         .collect_vec();
     let tree = lab
         .original()
-        .with_part_of(change, |_, _| false)
+        .with_users_own(&change.reversed())
         .expect("the change leads to these files");
     let results = lab.results(&tree, &suites, Reason::FindCulprit).await?;
     let failed = results.iter().flat_map(|(suite, result)| {

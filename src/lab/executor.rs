@@ -108,7 +108,7 @@ impl ScratchExecutor {
         events(Event::running(experiment.reason, &experiment.suites));
         let results = loop {
             scratch
-                .sync(code)
+                .sync_with(code, &experiment.tree.binaries)
                 .context("cannot update the scratch copy")?;
             let run = start(experiment, budget, scratch.root(), &runners, &events);
             let finished = tokio::select! {

@@ -12,9 +12,10 @@ use super::{
     inputs::Inputs,
 };
 use crate::{
+    patch::Change,
     path::RelPath,
     project::{Codebase, History, Project, config::Settings},
-    runner::{Runners, Stage, Status, SuiteEnding, SuiteResult, TestResult},
+    runner::{Runners, Stage, Status, SuiteEnding, SuiteResult, TestResult, side_copy},
     testing::{codebase, path},
     workspace::Workspace,
 };
@@ -38,7 +39,7 @@ impl<Tests: FnMut(&Codebase, &str) -> Vec<TestResult>> Executor for Fake<Tests> 
             .borrow_mut()
             .push(asked.suites.iter().map(letter).join(""));
         let results = asked.suites.iter().map(|suite| {
-            let mut tests = (self.tests)(asked.tree.code(), letter(suite));
+            let mut tests = (self.tests)(&seen_by(suite, asked.tree.code()), &letter(suite));
             tests.retain(|test| only.is_empty() || only.contains(&test.name));
             (
                 suite.clone(),
@@ -64,8 +65,21 @@ impl<Tests: FnMut(&Codebase, &str) -> Vec<TestResult>> Executor for Fake<Tests> 
     }
 }
 
-fn letter(suite: &RelPath) -> &str {
-    &suite.file_name()[..1]
+fn letter(suite: &RelPath) -> String {
+    side_copy::unmarked(suite.file_name())[..1].to_owned()
+}
+
+/// `code` with the side copies that `suite` imports in their originals' places.
+fn seen_by(suite: &RelPath, code: &Codebase) -> Codebase {
+    let in_place = |file: RelPath| {
+        let original = side_copy::original_of(&file);
+        let text = code
+            .text(&file)
+            .map(|text| side_copy::unmarked(&text).into());
+        (original.clone(), Change::new(code.text(&original), text))
+    };
+    let files = code.closure([suite.clone()]).files;
+    code.with(&files.into_iter().map(in_place).collect())
 }
 
 /// `tests` is given the code and a suite's letter.

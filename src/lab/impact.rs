@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use crate::{
     path::RelPath,
-    project::{Codebase, Package, Resolution},
+    project::{Binaries, Codebase, Package, Resolution},
     semantic::{Target, may_open_files},
     syntax::{Language, Source},
 };
@@ -132,6 +132,10 @@ impl Impact {
             .collect()
     }
 
+    pub(super) fn is_used_unseen(&self, path: &RelPath) -> bool {
+        self.used_unseen.iter().any(|folder| path.is_under(folder))
+    }
+
     /// Data on disk is known by its stamp, since there may be a great deal of it.
     fn read(&self, code: &Codebase, path: &RelPath, is_patched: bool) -> File {
         let is_dart = Language::is_dart(path);
@@ -147,14 +151,22 @@ impl Impact {
             Some(source) => key((path, source.text())),
             None => stamp.map(|stamp| key((path, stamp))).unwrap_or_default(),
         };
-        let is_used_unseen = self.used_unseen.iter().any(|folder| path.is_under(folder));
         File {
             content,
             imports,
             is_opaque,
-            is_data: is_used_unseen || !(is_dart || is_note(code, path)),
+            is_data: self.is_used_unseen(path) || !(is_dart || is_note(code, path)),
         }
     }
+}
+
+/// The keys of a tree that also holds `binaries`, on which every suite may depend.
+pub(super) fn with_binaries(mut keys: Keys, binaries: &Binaries) -> Keys {
+    if !binaries.is_empty() {
+        let bytes = key(binaries);
+        keys.values_mut().for_each(|own| *own = key((*own, bytes)));
+    }
+    keys
 }
 
 /// Those of `suites` whose keys differ.

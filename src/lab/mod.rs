@@ -4,6 +4,7 @@
 //! runs only the suites whose result it does not know, and has an [`Executor`] do that.
 
 mod compare;
+mod copies;
 mod executor;
 mod experiment;
 #[cfg(test)]
@@ -30,6 +31,7 @@ use anyhow::Result;
 
 pub use self::{
     compare::Comparison,
+    copies::Trial,
     executor::{Executor, ScratchExecutor},
     experiment::{Experiment, Observation, Sharing},
     footprint::{Footprint, reached, test_nodes},
@@ -45,7 +47,7 @@ use crate::{
     patch::{Origin, Patch},
     path::RelPath,
     project::{Codebase, History, config::Settings},
-    runner::{Results, Runners, SuiteEnding, process::Workload},
+    runner::{Results, Runners, SuiteEnding, process::Workload, side_copy},
     syntax::DeclaredTests,
 };
 
@@ -251,8 +253,10 @@ impl Lab {
     }
 
     fn keys<'t>(&self, tree: &'t Tree) -> &'t Keys {
-        tree.keys
-            .get_or_init(|| self.impact().keys(tree.code(), None))
+        tree.keys.get_or_init(|| {
+            let keys = self.impact().keys(tree.code(), None);
+            impact::with_binaries(keys, &tree.binaries)
+        })
     }
 
     async fn conduct(
@@ -308,7 +312,8 @@ impl Lab {
     /// A patch can loop or allocate for ever, so its run is held to what the same suites took before.
     fn budget(&self, experiment: &Experiment) -> Budget {
         let (known, tree) = (self.known.borrow(), &experiment.tree);
-        let earlier = experiment.suites.iter().map(|own| known.longest_run(own));
+        let originals = experiment.suites.iter().map(side_copy::original_of);
+        let earlier = originals.map(|suite| known.longest_run(&suite));
         let (mut timeout, mut workload) = (self.settings.test_timeout, Workload::Unmeasured);
         if tree.code().patch().is_empty() || experiment.is_command() {
             workload = Workload::Unpatched;

@@ -141,30 +141,6 @@ async fn trials_share_a_run_unless_one_touches_what_the_other_uses() {
 }
 
 #[tokio::test]
-async fn part_of_the_users_change_can_be_run() {
-    let [old, new] = ["one\nkept\n+\n", "ONE\nkept\n-\n"];
-    let (Workspace { lab, .. }, _) = two_suites(&[&FILES[1..], &[("lib/a.dart", new)]].concat());
-    let edit = Change {
-        before: Some(old.into()),
-        after: Some(new.into()),
-    };
-    let change = Patch::from_iter([(path("lib/a.dart"), edit)])
-        .then(&Patch::creating(path("lib/b.dart"), FILES[1].1));
-    let first_hunk = lab
-        .original()
-        .with_part_of(&change, |file, hunk| {
-            *file == path("lib/a.dart") && hunk.after.start == 0
-        })
-        .unwrap();
-    assert_eq!(
-        first_hunk.code().text(&path("lib/a.dart")).as_deref(),
-        Some("ONE\nkept\n+\n")
-    );
-    assert!(!first_hunk.code().exists(&path("lib/b.dart")));
-    assert_eq!(green(&lab, &first_hunk).await, [true, false]);
-}
-
-#[tokio::test]
 async fn a_patch_that_breaks_a_test_is_not_proven() {
     let (Workspace { lab, .. }, _) =
         two_suites(&[&FILES[1..], &[("lib/a.dart", "int a() => 1 + 1;\n")]].concat());

@@ -5,16 +5,18 @@ use std::{cell::OnceCell, collections::BTreeMap, ops::Deref, rc::Rc};
 use super::impact::Keys;
 use crate::{
     guard::{Cleared, Finding, Intent},
-    patch::{Hunk, Origin, Patch},
+    patch::{Origin, Patch},
     path::RelPath,
-    project::Codebase,
+    project::{Binaries, Codebase},
 };
 
 /// What an experiment runs on. It holds only the user's own code, patches that the guard has cleared, and testmend's
 /// own instruments.
 #[derive(Clone, Debug)]
 pub struct Tree {
-    code: Codebase,
+    pub(super) code: Codebase,
+    /// Earlier versions of files that `code` does not hold as text.
+    pub(super) binaries: Binaries,
     pub(super) is_instrumented: bool,
     pub(super) keys: Rc<OnceCell<Keys>>,
 }
@@ -43,6 +45,7 @@ impl Tree {
     pub(super) fn of(code: Codebase) -> Self {
         Self {
             code,
+            binaries: Binaries::new(),
             is_instrumented: false,
             keys: Rc::default(),
         }
@@ -57,18 +60,30 @@ impl Tree {
     pub fn instrumented(&self, instruments: &Patch) -> Self {
         Self {
             is_instrumented: true,
-            ..Self::of(self.code.with(instruments))
+            ..self.patched(instruments)
         }
     }
 
-    /// This tree with only some hunks of `change`, which led from an earlier commit to the user's files.
-    pub fn with_part_of(
-        &self,
-        change: &Patch,
-        keeps: impl Fn(&RelPath, &Hunk) -> bool,
-    ) -> Option<Self> {
-        let undoing = change.reversed().then(&change.with_hunks(keeps));
-        Some(Self::of(self.code.with(&self.code.rebase(&undoing).ok()?)))
+    /// This tree with some of the user's own earlier code put back, unless that overlaps what is here.
+    pub fn with_users_own(&self, patch: &Patch) -> Option<Self> {
+        Some(self.patched(&self.code.rebase(patch).ok()?))
+    }
+
+    /// This tree with the user's own earlier versions of some files that are not text.
+    #[must_use]
+    pub fn with_binaries(mut self, binaries: Binaries) -> Self {
+        self.binaries.extend(binaries);
+        self.keys = Rc::default();
+        self
+    }
+
+    fn patched(&self, patch: &Patch) -> Self {
+        Self {
+            code: self.code.with(patch),
+            binaries: self.binaries.clone(),
+            is_instrumented: self.is_instrumented,
+            keys: Rc::default(),
+        }
     }
 }
 

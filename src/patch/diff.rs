@@ -71,26 +71,6 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
 }
 
 impl Patch {
-    /// The part of the patch whose hunks `keeps` picks. A file that is created or deleted is one hunk.
-    #[must_use]
-    pub fn with_hunks(&self, keeps: impl Fn(&RelPath, &Hunk) -> bool) -> Self {
-        let part = |(path, change): (&RelPath, &Change)| {
-            let [before, after] = change.texts();
-            let all = hunks(before, after).into_iter();
-            let (kept, dropped): (Vec<_>, Vec<_>) = all.partition(|hunk| keeps(path, hunk));
-            let (mut text, after) = (lines(before), lines(after));
-            for hunk in kept.iter().rev().cloned() {
-                text.splice(hunk.before, after[hunk.after].iter().copied());
-            }
-            let mut part = change.clone();
-            if !dropped.is_empty() {
-                part.after = Some(text.concat().into());
-            }
-            (!kept.is_empty()).then(|| (path.clone(), part))
-        };
-        self.changes().filter_map(part).collect()
-    }
-
     /// The patch as `git apply` takes it.
     pub fn unified_diff(&self) -> String {
         self.changes()

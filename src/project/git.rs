@@ -180,9 +180,22 @@ impl Git {
 
     /// The text of each path in a commit, or `None` where it is absent or not text.
     pub fn texts(&self, commit: &str, paths: &[RelPath]) -> Result<Vec<Option<Arc<str>>>> {
-        let names = Vec::from_iter(paths.iter().map(|path| format!("{commit}:./{path}")));
         let text = |bytes: Option<_>| Some(String::from_utf8(bytes?).ok()?.into());
-        Ok(self.objects(&names)?.into_iter().map(text).collect())
+        Ok(self
+            .contents(commit, paths)?
+            .into_iter()
+            .map(text)
+            .collect())
+    }
+
+    pub fn contents(&self, commit: &str, paths: &[RelPath]) -> Result<Vec<Option<Vec<u8>>>> {
+        self.objects(&Vec::from_iter(
+            paths.iter().map(|path| format!("{commit}:./{path}")),
+        ))
+    }
+
+    pub(super) fn is_on_disk(&self, path: &RelPath) -> bool {
+        path.on_disk(&self.root).symlink_metadata().is_ok()
     }
 
     fn objects(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {

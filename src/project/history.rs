@@ -1,11 +1,13 @@
 //! What the user changed lately, as evidence for rules and for the guard.
 
-use std::{iter::zip, sync::Arc};
+use std::{collections::BTreeMap, iter::zip, sync::Arc};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::{Codebase, Git};
 use crate::{
+    mask::is_secret_file,
     patch::{Change, Patch, line_ending},
     path::RelPath,
 };
@@ -27,12 +29,46 @@ pub struct History {
     pub bases: Vec<Base>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Base {
     /// The commit as the user would call it.
     pub name: String,
-    /// From there to the files on disk, in every text file.
+    /// From there to the files on disk, in every text file but the secret ones.
     pub change: Patch,
+    /// The other files that differ. Their content is never shown, and is read only for a run.
+    pub unread: Vec<RelPath>,
+    pub commit: Option<(Git, String)>,
+}
+
+/// The content of files, as bytes. `None` means that one does not exist.
+pub type Binaries = BTreeMap<RelPath, Option<Arc<[u8]>>>;
+
+impl Base {
+    fn read(git: &Git, code: &Codebase, name: &str, commit: String) -> Result<Self> {
+        let mut paths = git.changed_paths(&commit, None)?;
+        // Links, and files that the project's listing passes over, would look deleted.
+        paths.retain(|path| code.exists(path) || !git.is_on_disk(path));
+        let is_text = |path: &RelPath| {
+            let is_deleted_code = !code.exists(path) && code.is_code(path);
+            !is_secret_file(path) && (is_deleted_code || code.source(path).is_some())
+        };
+        let (texts, unread): (Vec<_>, Vec<_>) = paths.into_par_iter().partition(is_text);
+        Ok(Self {
+            name: name.to_owned(),
+            change: changes_to(git, code, &commit, texts)?,
+            unread,
+            commit: Some((git.clone(), commit)),
+        })
+    }
+
+    /// What some of the unread files held.
+    pub fn binaries(&self, paths: Vec<RelPath>) -> Result<Binaries> {
+        let Some((git, commit)) = self.commit.as_ref().filter(|_| !paths.is_empty()) else {
+            return Ok(Binaries::new());
+        };
+        let contents = git.contents(commit, &paths)?.into_iter();
+        Ok(zip(paths, contents.map(|bytes| bytes.map(Into::into))).collect())
+    }
 }
 
 impl History {
@@ -63,11 +99,10 @@ impl History {
             }
         };
         for (name, commit) in starts {
-            let change = changes_to(git, code, &commit, git.changed_paths(&commit, None)?)?;
-            self.bases.extend((!change.is_empty()).then(|| Base {
-                name: name.to_owned(),
-                change,
-            }));
+            let base = Base::read(git, code, name, commit)?;
+            if !(base.change.is_empty() && base.unread.is_empty()) {
+                self.bases.push(base);
+            }
         }
         Ok(self)
     }
@@ -167,5 +202,36 @@ mod tests {
                 .as_deref(),
             Some("var a = 1;\n")
         );
+    }
+
+    #[test]
+    fn a_base_holds_every_text_and_leaves_binary_and_secret_files_unread() {
+        let folder = Folder::with(&[
+            ("pubspec.yaml", "name: app"),
+            ("assets/menu.json", "[\n1\n]\n"),
+            ("assets/logo.png", "old"),
+            (".env", "A=1\n"),
+            (".idea/misc.xml", "<a/>"),
+        ]);
+        folder.commit();
+        folder.write("assets/menu.json", "[\r\n2\r\n]\r\n");
+        std::fs::write(folder.path().join("assets/logo.png"), b"\xff").unwrap();
+        folder.write(".env", "A=2\n");
+        folder.write(".idea/misc.xml", "<b/>");
+
+        let code = Project::find(folder.path()).unwrap().codebase().unwrap();
+        let git = Git::open(folder.path()).unwrap();
+        let history = History::default().with_bases(&git, &code, None).unwrap();
+        let [base] = history.bases.as_slice() else {
+            panic!()
+        };
+        let texts = base.change.changes().map(|(_, change)| change.texts());
+        assert_eq!(
+            texts.collect_vec(),
+            [["[\r\n1\r\n]\r\n", "[\r\n2\r\n]\r\n"]]
+        );
+        assert_eq!(base.unread.iter().join(" "), ".env assets/logo.png");
+        let binaries = base.binaries(base.unread.clone()).unwrap();
+        assert_eq!(binaries["assets/logo.png"].as_deref(), Some(&b"old"[..]));
     }
 }

@@ -14,6 +14,7 @@ mod paths;
 pub mod process;
 mod result;
 mod runners;
+pub mod side_copy;
 mod transcript;
 
 use std::time::Duration;

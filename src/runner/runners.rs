@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::{Job, Results, custom, dart, expected::ExpectedSuites, node};
+use super::{Job, Results, custom, dart, expected::ExpectedSuites, node, side_copy};
 use crate::{
     patch::Patch,
     path::RelPath,
@@ -17,6 +17,7 @@ use crate::{
         Codebase, Package, Project, Resolution, Sdk, Tool,
         config::{CommandLine, Settings},
     },
+    syntax::Language,
 };
 
 #[derive(Default)]
@@ -239,6 +240,15 @@ impl Runners {
         !self.all.iter().all(|one| matches!(one, Runner::Dart(_)))
     }
 
+    /// Whether the runner of `suite` can be told to run a side copy in its place.
+    pub fn runs_side_copies_of(&self, suite: &RelPath) -> bool {
+        match self.runner_of.get(suite).map(|index| &self.all[*index]) {
+            Some(Runner::Dart(runner)) => runner.can_name(suite),
+            Some(Runner::Node(_) | Runner::Custom(_)) => false,
+            None => !self.choose_own_suites() && Language::is_dart(suite),
+        }
+    }
+
     /// Each package, by its manifest, whose tests see `patch` only after something that the user's command does not do.
     pub fn extra_builds(&self, patch: &Patch) -> Vec<(RelPath, String)> {
         let of_runner = |runner: &Runner| match runner {
@@ -260,7 +270,11 @@ impl Runners {
     /// The results of `suites`, and of any others that had to run with them.
     pub async fn run(&self, suites: &[RelPath], job: Job<'_>) -> Result<Results> {
         let mut results = Results::new();
-        let with_runner = |suite: &RelPath| Some((*self.runner_of.get(suite)?, suite.clone()));
+        let with_runner = |suite: &RelPath| {
+            let of_original = || self.runner_of.get(&side_copy::original_of(suite));
+            let index = self.runner_of.get(suite).or_else(of_original)?;
+            Some((*index, suite.clone()))
+        };
         let by_runner = suites.iter().filter_map(with_runner).into_group_map();
         for (index, suites) in by_runner.into_iter().sorted() {
             results.extend(match &self.all[index] {

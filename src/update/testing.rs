@@ -41,6 +41,7 @@ pub fn outdated(before: &[(&str, &str)], mut sample: Sample) -> Scenario {
     sample.history.bases = vec![Base {
         name: "HEAD".to_owned(),
         change,
+        ..Base::default()
     }];
     Scenario {
         sample,

@@ -27,7 +27,7 @@ pub(super) enum Entry {
     /// A copy of the user's file, which had this stamp.
     File(Stamp),
     /// A file as a patch leaves it.
-    Text(Arc<str>),
+    Content(Arc<[u8]>),
     /// A link to the copy of this path.
     Link(PathBuf),
     FilePlaceholder {

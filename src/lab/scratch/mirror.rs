@@ -126,8 +126,8 @@ impl Mirror {
         }
         remove(place)?;
         match entry {
-            Entry::Text(text) => {
-                fs::write(place, &**text)?;
+            Entry::Content(bytes) => {
+                fs::write(place, bytes)?;
                 original
                     .metadata()
                     .iter()
@@ -157,7 +157,7 @@ impl Mirror {
 fn is_kind_of(metadata: &Metadata, entry: &Entry) -> bool {
     match entry {
         Entry::Folder | Entry::RunnerCache => metadata.is_dir(),
-        Entry::File(_) | Entry::Text(_) | Entry::FilePlaceholder { .. } => metadata.is_file(),
+        Entry::File(_) | Entry::Content(_) | Entry::FilePlaceholder { .. } => metadata.is_file(),
         Entry::Link(_) | Entry::FolderPlaceholder => metadata.is_symlink(),
     }
 }

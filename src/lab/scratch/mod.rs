@@ -34,7 +34,7 @@ use crate::{
     patch::{Change, Patch, digest},
     path::RelPath,
     platform::Stamp,
-    project::{Codebase, Ignored, Listing, Project, Tool},
+    project::{Binaries, Codebase, Ignored, Listing, Project, Tool},
     syntax::Language,
 };
 
@@ -162,15 +162,17 @@ impl Scratch {
 
     /// Makes the copy hold exactly `code`, and nothing that a test left behind.
     pub fn sync(&mut self, code: &Codebase) -> Result<()> {
+        self.sync_with(code, &Binaries::new())
+    }
+
+    /// Like [`Self::sync`], with `binaries` in place of the user's files.
+    pub fn sync_with(&mut self, code: &Codebase, binaries: &Binaries) -> Result<()> {
         let patch = code.patch();
-        let patched: Vec<(Utf8PathBuf, Option<Entry>)> = patch
-            .changes()
-            .map(|(path, change)| {
-                (
-                    path.on_disk(&self.project.root),
-                    change.after.clone().map(Entry::Text),
-                )
-            })
+        let texts = patch.changes();
+        let texts = texts.map(|(path, change)| (path, change.after.clone().map(Into::into)));
+        let patched: Vec<(Utf8PathBuf, Option<Entry>)> = texts
+            .chain(binaries.iter().map(|(path, bytes)| (path, bytes.clone())))
+            .map(|(path, bytes)| (path.on_disk(&self.project.root), bytes.map(Entry::Content)))
             .collect();
         let mut entries: BTreeMap<&Path, &Entry> = self
             .blueprint
@@ -178,16 +180,16 @@ impl Scratch {
             .iter()
             .map(|(path, entry)| (path.as_path(), entry))
             .collect();
-        for (file, text) in &patched {
+        for (file, content) in &patched {
             entries.remove(file.as_std_path());
-            if let Some(text) = text {
+            if let Some(content) = content {
                 entries.extend(
                     file.as_std_path()
                         .ancestors()
                         .skip(1)
                         .map(|folder| (folder, &Entry::Folder)),
                 );
-                entries.insert(file.as_ref(), text);
+                entries.insert(file.as_ref(), content);
             }
         }
         let changed = self.mirror.update(&entries)?;

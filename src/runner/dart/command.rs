@@ -10,7 +10,7 @@ use crate::{
     path::RelPath,
     platform::{self, MAX_COMMAND_BYTES},
     project::{Codebase, Package, Sdk, Tool},
-    runner::Job,
+    runner::{Job, side_copy},
     syntax::{Kind, Node},
     words::Names,
 };
@@ -80,7 +80,7 @@ impl Runner {
             let mut annotations = root.descendants().filter(|node| node.is(Kind::Annotation));
             annotations.any(|mark| mark.has_word("TestOn") || mark.has_word("Tags"))
         };
-        let source = self.code.source(suite);
+        let source = self.code.source(&side_copy::original_of(suite));
         self.config.filters_suites || source.and_then(|file| file.peek(is_annotated)) == Some(true)
     }
 
@@ -90,6 +90,19 @@ impl Runner {
             self.tool != Tool::Flutter || !path.relative_to(&self.package).contains('?')
         };
         suite.ancestors().find(can_be_named).unwrap_or_default()
+    }
+
+    pub fn can_name(&self, suite: &RelPath) -> bool {
+        self.target(suite) == *suite
+    }
+
+    /// Whether `suites` hold several copies of one that may use a file or a port, over which they would clash.
+    fn has_rivals(&self, suites: &[RelPath]) -> bool {
+        let repeated = suites.iter().map(side_copy::original_of).duplicates();
+        let files = self.code.closure(repeated).files;
+        let sources = files.iter().filter_map(|path| self.code.source(path));
+        let mut imports = sources.flat_map(|source| source.imports());
+        imports.any(|import| import.uri == "dart:io")
     }
 
     /// `dart test` reads its arguments as URIs. Its older versions decode nothing, so only what must be is escaped.
@@ -109,6 +122,7 @@ impl Runner {
         let targets = suites.iter().map(|suite| self.target(suite)).unique();
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).args(filter);
+        command.args(self.has_rivals(suites).then_some("--concurrency=1"));
         command.args(targets.map(|target| self.spelling(&target)));
         command.current_dir(self.package.on_disk(job.root));
         command
