@@ -32,7 +32,7 @@ mod walk;
 
 pub use assertion::{assertions_in, names_assertion};
 pub use dart::{
-    goals::STEPS_SUFFIX, library, marks, members::LIFECYCLE, sdk::sdk_libraries, value,
+    goals::STEPS_SUFFIX, library, marks, members::LIFECYCLE, mocking, sdk::sdk_libraries, value,
 };
 pub use effect::{Ability, Effect};
 pub use meaning::{Meaning, Symbol, Target};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 
-use super::{Call, Function, Kind, Node, Source, javascript};
+use super::{Call, Declaration, Function, Kind, Node, Source, javascript};
 use crate::words::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,18 @@ impl<'a> Call<'a> {
 impl<'a> Node<'a> {
     pub fn test_blocks(self) -> impl Iterator<Item = TestBlock<'a>> {
         self.calls().filter_map(Call::as_test_block)
+    }
+
+    /// Whether this node stands in `main` or a group itself, and so runs before any hook or test.
+    pub fn runs_while_declaring(self) -> bool {
+        let function = self.enclosing_function();
+        let is_main =
+            |found: Declaration<'_>| found.name() == "main" && found.function() == function;
+        let is_group = |block: TestBlock<'_>| {
+            block.kind == TestBlockKind::Group && block.callback() == function
+        };
+        self.enclosing_declaration().is_some_and(is_main)
+            || self.enclosing_test_blocks().any(is_group)
     }
 
     /// The test, hook and groups around this node, nearest first.

@@ -16,8 +16,10 @@ pub use accident::accident;
 use crate::{
     diagnose::{Cause, Culprit, explain::Situation},
     patch::Patch,
+    path::RelPath,
     project::{Codebase, History},
     repair::Proposal,
+    syntax::{Language, Source},
 };
 
 /// Tests that passed at the base, and fail because of a change that the user meant.
@@ -32,9 +34,18 @@ pub struct Outdated<'a> {
     /// What fails on `code`, in any number of suites.
     pub causes: &'a [Cause],
     pub culprits: &'a [Culprit],
+    /// Whether the project has a `generateCommand`.
+    pub has_generator: bool,
 }
 
 impl<'a> Outdated<'a> {
+    /// The Dart files outside the tests that the change wrote, as they are now.
+    pub fn changed_app_files(self) -> Vec<&'a Source> {
+        let is_app = |path: &&RelPath| Language::is_dart(path) && !self.code.is_test_code(path);
+        let paths = self.change.paths().filter(is_app);
+        paths.filter_map(|path| self.code.source(path)).collect()
+    }
+
     pub fn situations(self) -> impl Iterator<Item = Situation<'a>> {
         let Self { code, history, .. } = self;
         self.causes.iter().map(move |cause| Situation {

@@ -68,6 +68,7 @@ impl Scenario {
             history,
             causes,
             culprits: &self.culprits,
+            has_generator: false,
         }
     }
 

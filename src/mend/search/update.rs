@@ -35,6 +35,7 @@ pub async fn follow_change(
         history,
         causes: &at.causes,
         culprits: &breakage.culprits,
+        has_generator: mender.workspace.settings.generate_command.is_some(),
     };
     let mut step = Step {
         mender,

@@ -66,31 +66,58 @@ impl<'a> Draft<'a> {
     fn patch(&self) -> Option<Patch> {
         let mut patch = Patch::default();
         for (writer, edits) in self.files.values() {
-            // A rule may spell code and then not use it.
-            let mut new = edits.iter().map(|edit| &edit.text).join(" ");
-            let used = writer.classes().filter(|(name, _)| new.contains(*name));
-            let classes = used.map(|(_, code)| format!("{code}\n\n")).join("");
-            new += &classes;
             let file = writer.file;
-            let declared = (!classes.is_empty()).then(|| Edit::insert(above_main(file), classes));
-            patch = patch.then(&Patch::editing(file, edits.iter().cloned().chain(declared)).ok()?);
-
-            let new = Source::new(file.path().clone(), new);
-            let used = writer.imports().filter(|(_, name)| new.mentions(name));
-            for (import, names) in &used.chunk_by(|(import, _)| import) {
+            let (classes, imports) =
+                needed_by(writer, edits.iter().map(|edit| &edit.text).join(" "));
+            patch = patch.then(&Patch::editing(file, edits.iter().cloned().chain(classes)).ok()?);
+            for (uri, names) in imports {
                 let code = self.code.with(&patch);
                 let library = code.source(self.code.library_of(file).path())?;
-                let uri = match import {
-                    Import::Uri(uri) => uri.clone(),
-                    Import::File(path) => uri_of(&code, library, path),
-                };
-                let names = names.map(|(_, name)| name.as_str()).collect_vec();
                 let edits = importing(&code, library, &uri, &names);
                 patch = patch.then(&Patch::editing(library, edits).ok()?);
             }
         }
         Some(patch)
     }
+}
+
+/// The imports and classes that `new` code needs in the writer's own file, each as an edit of its own.
+/// A part gets no imports, since they belong in another file.
+pub fn prerequisites(writer: &Writer<'_>, new: String) -> Vec<Edit> {
+    let (code, file) = (writer.code, writer.file);
+    let (classes, mut imports) = needed_by(writer, new);
+    imports.retain(|_| code.library_of(file).path() == file.path());
+    let imports = imports
+        .iter()
+        .flat_map(|(uri, names)| importing(code, file, uri, names));
+    imports.chain(classes).collect()
+}
+
+/// The edits that declare the classes which `new` uses, and each URI to import with the names from it.
+/// A rule may spell code and then not use it.
+fn needed_by<'w>(
+    writer: &'w Writer<'_>,
+    mut new: String,
+) -> (Vec<Edit>, Vec<(String, Vec<&'w str>)>) {
+    let (code, file, mut classes) = (writer.code, writer.file, Vec::new());
+    // A class is spelled after those that it uses.
+    for (name, class) in writer.classes().rev() {
+        if new.contains(name) {
+            new += class;
+            classes.insert(0, Edit::insert(above_main(file), format!("{class}\n\n")));
+        }
+    }
+    let new = Source::new(file.path().clone(), new);
+    let used = writer.imports().filter(|(_, name)| new.mentions(name));
+    let by_import = used.chunk_by(|(import, _)| import);
+    let imports = by_import.into_iter().map(|(import, names)| {
+        let uri = match import {
+            Import::Uri(uri) => uri.clone(),
+            Import::File(path) => uri_of(code, code.library_of(file), path),
+        };
+        (uri, names.map(|(_, name)| name.as_str()).collect())
+    });
+    (classes, imports.collect())
 }
 
 fn above_main(file: &Source) -> usize {

@@ -5,4 +5,4 @@ pub mod import;
 pub mod statement;
 pub mod wrap;
 
-pub use draft::Draft;
+pub use draft::{Draft, prerequisites};

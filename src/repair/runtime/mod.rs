@@ -4,11 +4,13 @@ mod ancestors;
 pub mod doubt;
 mod leaks;
 mod mocks;
-mod script;
+pub mod script;
 mod start_up;
 #[cfg(test)]
 mod testing;
 mod timing;
+
+pub use start_up::insertion::Insertion;
 
 use super::Rule;
 use crate::diagnose::explain::Situation;

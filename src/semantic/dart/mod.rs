@@ -7,6 +7,7 @@ pub mod goals;
 pub mod library;
 pub mod marks;
 pub mod members;
+pub mod mocking;
 pub mod role;
 pub mod sdk;
 mod types;

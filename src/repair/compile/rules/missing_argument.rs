@@ -3,21 +3,21 @@ use itertools::Itertools;
 use crate::{
     diagnose::{Problem, explain::Situation},
     patch::Edit,
-    project::Codebase,
     repair::{
         Rule,
         compile::{
             fix::{Fix, proposal},
             site::{Site, callees, sites},
         },
+        edit::prerequisites,
     },
     semantic::value::{Data, Slot, Writer},
-    syntax::{Binding, Call, Declaration, DeclarationKind, Kind, Parameter, Source},
+    syntax::{Call, Declaration, Parameter},
 };
 
 pub const RULE: Rule = Rule {
     name: "missing-argument",
-    about: "Passes a newly required argument in a test: a variable of that name, the value that another test passes, \
+    about: "Passes a newly required argument in a test: a variable of that name or class, the value that another test passes, \
             or an empty one. Always for review.",
     propose: |situation| proposal(sites(situation).filter_map(|site| fix(situation, site))),
 };
@@ -49,13 +49,20 @@ fn fix<'a>(situation: Situation<'a>, site: Site<'a>) -> Option<Fix<'a>> {
         required.partition(|parameter| parameter.is_named);
     named.retain(|parameter| call.named(parameter.name).is_none());
     let missing = positional.iter().skip(given).chain(&named).collect_vec();
+    let mut writer = Writer::new(code, site.source);
     let argument = |parameter: &&Parameter<'a>| {
-        let label = parameter.is_named.then(|| format!("{}: ", parameter.name));
-        Some(label.unwrap_or_default() + &value_for(code, call, callee, **parameter)?)
+        let slot = Slot::of(code, callee, parameter);
+        let known = writer.known_argument(call, callee, parameter);
+        let value = known.or_else(|| writer.maker(Data::Empty).data(&slot))?;
+        Some(slot.argument(&value).code)
     };
     let arguments: Vec<String> = missing.iter().map(argument).collect::<Option<_>>()?;
     let names = missing.iter().map(|parameter| parameter.name).join(", ");
-    let (callee, edits) = (call.names().join("."), vec![appending(call, &arguments)]);
+    let (callee, mut edits) = (
+        call.dotted_name(),
+        prerequisites(&writer, arguments.join(" ")),
+    );
+    edits.push(appending(call, &arguments));
     let diagnosis = format!("`{callee}` now requires `{names}`, which the tests do not pass.");
     let summary = format!("Pass {} to {callee} in {path}", arguments.join(", "));
     (!arguments.is_empty()).then(|| Fix::new(site.source, edits, diagnosis, summary))
@@ -71,43 +78,6 @@ fn appending(call: Call<'_>, arguments: &[String]) -> Edit {
         ", ".to_owned()
     };
     Edit::insert(last.range().end, format!("{gap}{}", arguments.join(&gap)))
-}
-
-fn value_for<'a>(
-    code: &'a Codebase,
-    call: Call<'a>,
-    callee: Declaration<'a>,
-    parameter: Parameter<'a>,
-) -> Option<String> {
-    let mut variables = call.node().bindings().filter_map(Binding::variable);
-    if variables.any(|variable| {
-        let is_earlier = variable.node().range().end < call.node().range().start;
-        is_earlier
-            && variable.kind() == DeclarationKind::Variable
-            && variable.name() == parameter.name
-    }) {
-        return Some(parameter.name.to_owned());
-    }
-    passed_by_another_test(code, call, parameter).or_else(|| {
-        let (type_, file) = code.parameter_type(callee, &parameter)?;
-        let mut writer = Writer::new(code, call.node().source());
-        let slot = Slot::new(parameter.name, type_, file);
-        Some(writer.maker(Data::Empty).data(&slot)?.code)
-    })
-}
-
-fn passed_by_another_test(
-    code: &Codebase,
-    call: Call<'_>,
-    parameter: Parameter<'_>,
-) -> Option<String> {
-    let tests =
-        code.sources_where(|file| code.is_test_code(file.path()) && file.mentions(parameter.name));
-    let calls = tests.into_iter().flat_map(Source::calls);
-    let alike = calls.filter(|other| other.names() == call.names());
-    let mut values = alike.filter_map(|other| other.named(parameter.name));
-    let literal = values.find(|value| !value.has(Kind::Identifier))?;
-    Some(literal.text().to_owned())
 }
 
 #[cfg(test)]

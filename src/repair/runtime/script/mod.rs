@@ -70,9 +70,7 @@ impl<'a> Script<'a> {
 
     fn of(code: &'a Codebase, failure: &'a Failure) -> Option<Self> {
         let suite = code.source(&failure.test.suite)?;
-        let mut files = code.imported_files(suite.path());
-        files.retain(|file| code.is_test_code(file.path()) && file.path() != suite.path());
-        files.insert(0, suite);
+        let files = code.test_files_of(suite);
         let nodes = failure
             .declared_at
             .iter()

@@ -49,12 +49,17 @@ impl<'a> Insertion<'a> {
                 Extent::Suite => suite_scope(script)?,
                 Extent::FailingTests => scope(scripts)?,
             };
-            let hook = hook_in(scope, phase);
-            let first = hook.and_then(|hook| hook.block()?.children().next());
-            let only = hook.and_then(Function::expression).filter(is_registration);
-            let in_hook = first.map(Self::Before).or(only.map(Self::InArrow));
-            in_hook.or_else(|| Self::new_hook(scope, phase))
+            Self::first_in_hook(scope, phase)
         })
+    }
+
+    /// At the start of the hook that `scope`, the body of `main` or a group, has for `phase`.
+    pub fn first_in_hook(scope: Node<'a>, phase: Phase) -> Option<Self> {
+        let hook = hook_in(scope, phase);
+        let first = hook.and_then(|hook| hook.block()?.children().next());
+        let only = hook.and_then(Function::expression).filter(is_registration);
+        let in_hook = first.map(Self::Before).or(only.map(Self::InArrow));
+        in_hook.or_else(|| Self::new_hook(scope, phase))
     }
 
     /// After the hooks of `phase` around the failing tests.
@@ -75,7 +80,7 @@ impl<'a> Insertion<'a> {
         own_statement(stop).map(Self::Before).or_else(in_new_hook)
     }
 
-    fn new_hook(scope: Node<'a>, phase: Phase) -> Option<Self> {
+    pub fn new_hook(scope: Node<'a>, phase: Phase) -> Option<Self> {
         let is_later = |statement: &Node<'_>| {
             let kind = statement.test_blocks().next().map(|block| block.kind);
             declares_tests(*statement) || (kind.is_some() && kind != Some(TestBlockKind::SetUpAll))

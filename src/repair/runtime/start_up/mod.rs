@@ -6,7 +6,7 @@ pub mod database_factory;
 pub mod dotenv;
 pub mod fallback_value;
 pub mod hydrated_storage;
-mod insertion;
+pub mod insertion;
 pub mod locale_data;
 pub mod missing_dummy;
 pub mod missing_plugin;

@@ -11,6 +11,7 @@ use crate::semantic::{Ability, Effect, Names};
 pub const MATERIAL: &str = "package:flutter/material.dart";
 pub const CUPERTINO: &str = "package:flutter/cupertino.dart";
 pub const FLUTTER_TEST: &str = "package:flutter_test/flutter_test.dart";
+pub const MOCKITO: &str = "package:mockito/mockito.dart";
 pub const MOCKTAIL: &str = "package:mocktail/mocktail.dart";
 
 pub struct Library {
@@ -134,6 +135,8 @@ pub enum Role {
     MockBase,
     /// A base class whose members all throw.
     FakeBase,
+    /// The name of a class that does work for others, and that tests replace with a double.
+    Collaborator,
     /// What a user does.
     Gesture,
     /// A method of the tester, other than a gesture, that must be awaited.

@@ -1,6 +1,8 @@
 //! The libraries, each with all that is known of it. Where several have a name, the first is preferred.
 
-use super::{CUPERTINO, FLUTTER_TEST, Library, MATERIAL, MOCKTAIL, Names, Role, Role::*, Sought};
+use super::{
+    CUPERTINO, FLUTTER_TEST, Library, MATERIAL, MOCKITO, MOCKTAIL, Names, Role, Role::*, Sought,
+};
 use crate::semantic::Effect::*;
 
 const FLUTTER: &str = "package:flutter/*";
@@ -31,6 +33,9 @@ pub const LIBRARIES: &[Library] = &[
         (Alias("void Function()"), "Function"),
         (Immutable, "bool int double num String Duration DateTime RegExp"),
         (NeutralValue, "Duration"),
+        (Collaborator, "*Repository *Repo *Service *Client *Api *Source *Storage *Manager *Preferences \
+            *Database *Dao *Gateway *UseCase *Usecase *Logger *Analytics *Player *Router *Cache Dio \
+            Firebase*"),
         (Equality, "hashCode"),
         (Factory, "parse utc now http https fromList empty generate filled initial"),
         (Lookup, "of get find call I instance getInstance value identity toList copyWith \
@@ -287,13 +292,14 @@ pub const LIBRARIES: &[Library] = &[
         (Placeholder, "registerFallbackValue"),
     ] },
     Library { name: "Mockito", packages: Names("mockito"), facts: &[
-        (From("package:mockito/mockito.dart"), "provideDummy"),
+        (From(MOCKITO), "provideDummy"),
         (MockBase, "Mock"),
         (Lookup, "anyNamed"),
         (Placeholder, "provideDummy"),
         (Builds, ".mocks.dart"),
     ] },
     Library { name: "bloc_test", packages: Names("bloc_test"), facts: &[
+        (From("package:bloc_test/bloc_test.dart"), "MockBloc MockCubit"),
         (MockBase, "MockBloc MockCubit"),
         (TestName, "blocTest"),
     ] },

@@ -53,7 +53,7 @@ impl Expression {
         }
     }
 
-    fn constructed(code: &str) -> Self {
+    pub(super) fn constructed(code: &str) -> Self {
         Self {
             code: format!("const {code}"),
             is_const: true,

@@ -3,9 +3,11 @@
 //! A [`Maker`] decides what to make. Its [`Writer`] spells that for one file, and keeps count of the imports.
 
 mod data;
+mod existing;
 mod expression;
 mod limits;
 mod object;
+mod signature;
 mod slot;
 mod store;
 mod writer;
@@ -15,6 +17,7 @@ pub use data::{
     typical_text,
 };
 pub use expression::{Expression, milliseconds_of, quoted};
+pub use signature::{Signature, as_seen_from};
 pub use slot::{Constructor, Slot};
 pub use writer::{Import, Writer};
 

@@ -5,8 +5,9 @@ use itertools::Itertools;
 use super::{Expression, MAX_DEPTH, Writer};
 use crate::{
     project::Codebase,
+    semantic::Names,
     semantic::library::{self, Role},
-    syntax::{Declaration, Source, Type},
+    syntax::{Declaration, Kind, Node, Parameter, Source, Type},
 };
 
 /// A parameter, or an element of one.
@@ -36,6 +37,34 @@ impl<'a> Slot<'a> {
         }
     }
 
+    /// One parameter of a function or constructor.
+    pub fn of(code: &'a Codebase, function: Declaration<'a>, parameter: &Parameter<'a>) -> Self {
+        let untyped = || (Type::named("dynamic"), function.node().source());
+        let (type_, file) = code
+            .parameter_type(function, parameter)
+            .unwrap_or_else(untyped);
+        Self {
+            is_named: parameter.is_named,
+            is_required: parameter.is_required,
+            ..Self::new(parameter.label(), type_, file)
+        }
+    }
+
+    /// False if `value` is a literal of another type.
+    pub fn admits(&self, value: Node<'_>) -> bool {
+        let types = match value.kind() {
+            Kind::Null => return self.type_.is_nullable,
+            Kind::String => "String Pattern",
+            Kind::Number if value.text().contains('.') => "double num",
+            Kind::Number => "int double num",
+            Kind::Boolean => "bool",
+            Kind::List => "List Iterable",
+            Kind::SetOrMap => "Set Map Iterable",
+            _ => return true,
+        };
+        Names(types).has(self.type_.name()) || Names("Object dynamic").has(self.type_.name())
+    }
+
     /// The parameters of a function or constructor, apart from a widget's key.
     pub fn all_of(code: &'a Codebase, function: Declaration<'a>) -> Vec<Self> {
         Self::inside(code, function, None)
@@ -48,11 +77,8 @@ impl<'a> Slot<'a> {
             if parameter.name == "key" && parameter.is_named && !parameter.is_required {
                 continue;
             }
-            let untyped = || (Type::named("dynamic"), function.node().source());
-            let declared = code.parameter_type(function, &parameter);
-            let (written, file) = declared.unwrap_or_else(untyped);
-            let mut slot = Self::new(parameter.label(), written.clone(), file);
-            (slot.is_named, slot.is_required) = (parameter.is_named, parameter.is_required);
+            let mut slot = Self::of(code, function, &parameter);
+            let written = slot.type_.clone();
             if let Some((outer, class)) = outer.zip(function.owner()) {
                 (slot.seed, slot.depth) = (outer.seed, outer.depth + 1);
                 slot.type_ = written.in_instance_of(class, outer.type_.arguments());

@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The name and code of each fake that was spelled and does not exist yet.
-    pub fn classes(&self) -> impl Iterator<Item = (&String, &String)> {
+    pub fn classes(&self) -> impl DoubleEndedIterator<Item = (&String, &String)> {
         self.classes.iter()
     }
 
@@ -175,7 +175,10 @@ impl<'a> Writer<'a> {
                 _ => {}
             }
             let range = name.range().start - start..name.range().end - start;
-            let spelled = self.as_in(expression.source(), name.text())?;
+            // The expression may be from an earlier version of its file.
+            let files = self.code.source(expression.path()).into_iter();
+            let mut files = files.chain([expression.source()]);
+            let spelled = files.find_map(|file| self.as_in(file, name.text()))?;
             edits.push(Edit::replace(range, spelled));
         }
         let text = splice(expression.text(), edits).ok()?.replace("\r\n", "\n");
