@@ -43,10 +43,15 @@ pub fn reading(causes: &[CauseOutcome], for_all: &Cell<Option<Reading>>) -> Resu
 pub fn choose(proposed: &Outcome) -> Result<Choice> {
     report::print(&outcome::details(proposed));
     let count = proposed.repairs.len();
-    let question = if count == 1 {
-        "Apply this repair? [y/N]".to_owned()
+    let kind = if proposed.repairs.iter().all(|repair| repair.is_update) {
+        "update"
     } else {
-        format!("Apply these {count} repairs? [y/N, or p to pick]")
+        "repair"
+    };
+    let question = if count == 1 {
+        format!("Apply this {kind}? [y/N]")
+    } else {
+        format!("Apply these {count} {kind}s? [y/N, or p to pick]")
     };
     let answer = ask(&question)?;
     if !matches!(answer.as_str(), "p" | "pick") {
@@ -55,7 +60,7 @@ pub fn choose(proposed: &Outcome) -> Result<Choice> {
     let mut chosen = Choice::new();
     for (index, repair) in proposed.repairs.iter().enumerate() {
         report::print(&format!("\n{}", outcome::repair(repair)));
-        if confirm(&format!("Apply repair {} of {count}?", index + 1))? {
+        if confirm(&format!("Apply {kind} {} of {count}?", index + 1))? {
             chosen.insert(index);
         }
     }

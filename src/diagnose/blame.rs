@@ -1,9 +1,12 @@
 //! What the user's change has to do with a failure.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Range};
+
+use itertools::Itertools;
 
 use super::TestId;
 use crate::{
+    mask::{is_secret_file, mask},
     patch::{Hunk, Patch},
     path::RelPath,
 };
@@ -38,6 +41,26 @@ pub struct Breakage {
     pub without: Patch,
     /// The tests of the same suites that did not pass at the base.
     pub failed_before: BTreeSet<TestId>,
+}
+
+impl Culprit {
+    /// Its old lines in `change` after a `-`, and its new ones after a `+`. Each side is masked whole, since a secret
+    /// is often known by the lines around it.
+    pub fn diff(&self, change: &Patch) -> String {
+        let Some(change) = change
+            .change(&self.path)
+            .filter(|_| !is_secret_file(&self.path))
+        else {
+            return String::new();
+        };
+        let side = |sign: char, text: &str, lines: &Range<usize>| {
+            let masked = mask(text.trim_start_matches('\u{feff}'));
+            let changed = masked.lines().skip(lines.start).take(lines.len());
+            changed.map(|line| format!("{sign}{line}\n")).join("")
+        };
+        let [before, after] = change.texts();
+        side('-', before, &self.hunk.before) + &side('+', after, &self.hunk.after)
+    }
 }
 
 impl Breakage {

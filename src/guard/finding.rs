@@ -25,6 +25,20 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub const UNDO: &str = "undo";
+    pub(super) const UNDO_ADVICE: &str = "if you meant the change, the test is out of date";
+
+    /// A patch that `does` something to the user's own change.
+    pub fn undo(path: RelPath, line: usize, does: &str) -> Self {
+        Self {
+            check: Self::UNDO.to_owned(),
+            verdict: Verdict::Review,
+            path,
+            line,
+            reason: format!("{does}; {}", Self::UNDO_ADVICE),
+        }
+    }
+
     /// A gap in a proof, which only a person can accept.
     pub fn unproven(path: RelPath, reason: String) -> Self {
         Self {

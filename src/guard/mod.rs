@@ -139,6 +139,7 @@ fn is_owned(submission: Submission<'_>, after: &Codebase, path: &RelPath) -> boo
         Origin::Generate => {
             after.is_test_code(path) && after.source(path).is_some_and(is_regenerated)
         }
+        Origin::PutBack => !before.is_test_code(path),
         Origin::Explore => before.is_goal_file(path),
         Origin::Rule(_) | Origin::Model(_) | Origin::External => false,
     };

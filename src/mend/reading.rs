@@ -79,6 +79,24 @@ pub(super) fn searches(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<Ve
     Ok(searches)
 }
 
+/// New searches for those causes of `searches` that the change broke, one for all that share a culprit.
+pub(super) fn by_culprit<'s>(
+    mender: &Mender<'_>,
+    searches: impl Iterator<Item = &'s Search>,
+) -> Vec<Search> {
+    let mut groups = Vec::new();
+    for (cause, breakage) in searches
+        .flat_map(|search| &search.causes)
+        .filter_map(|cause| mender.blames.broken(cause))
+    {
+        add(&mut groups, cause, breakage);
+    }
+    groups
+        .into_iter()
+        .map(|group| mender.search(group.causes))
+        .collect()
+}
+
 /// No edit of the tests makes the app compile, and a test that its own edit broke is not out of date.
 fn has_two_readings(mender: &Mender<'_>, cause: &Cause, breakage: &Breakage) -> bool {
     let code = mender.variant.code();

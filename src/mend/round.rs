@@ -11,13 +11,16 @@ use super::{
     reading,
     repair::{Repair, combined, diagnosis},
     revise,
-    search::{self, Search},
+    search::{
+        self, Search,
+        put_back::{self, PutBack},
+    },
     triage,
 };
 use crate::{
     diagnose::{
         Cause, Symptom,
-        explain::{explain, needs_generator},
+        explain::{GOLDEN, explain, needs_generator},
     },
     event::{Event, Reason},
     guard::Intent,
@@ -55,12 +58,40 @@ pub(super) async fn run(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<(
     let (mut solved, stuck) = try_rules(mender, without_consequences(mender, searches)).await?;
     // What the rules repaired may repair the rest too, so the model waits for a round in which they add nothing.
     if solved.is_empty() {
-        let askable = close_unaskable(mender, stuck).await?;
-        solved = ask_model(mender, askable).await?;
+        solved = beyond_rules(mender, stuck).await?;
     }
     let first_new = mender.repairs.len();
     keep(mender, solved);
     revise::drop_needless_steps(mender, first_new).await
+}
+
+/// A slip is put back at once. Anything larger waits for the model, which may keep more of the user's work.
+async fn beyond_rules(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<Vec<Search>> {
+    let (mut slips, mut larger) = (Vec::new(), Vec::new());
+    for search in reading::by_culprit(mender, stuck.iter().filter(|search| !search.is_update())) {
+        match put_back::find(mender, &search).await? {
+            Some(found) if found.is_slip => slips.push((search, found)),
+            found => larger.extend(found.map(|found| (search, found))),
+        }
+    }
+    let solved = put_back_all(mender, slips).await?;
+    if !solved.is_empty() {
+        return Ok(solved);
+    }
+    let askable = close_unaskable(mender, stuck).await?;
+    let mut solved = ask_model(mender, askable).await?;
+    larger.retain(|(search, _)| !solved.iter().any(|other| other.shares_a_culprit(search)));
+    solved.extend(put_back_all(mender, larger).await?);
+    Ok(solved)
+}
+
+async fn put_back_all(mender: &Mender<'_>, found: Vec<(Search, PutBack)>) -> Result<Vec<Search>> {
+    let offers = found
+        .into_iter()
+        .map(|(search, found)| put_back::offer(mender, search, found));
+    let mut searches = mender.lab().side_by_side(offers.collect()).await?;
+    searches.retain(|search| search.best.is_some());
+    Ok(searches)
 }
 
 fn is_patchable(mender: &Mender<'_>, cause: &Cause) -> bool {
@@ -184,7 +215,7 @@ async fn close_unaskable(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<
             .iter()
             .map(|next| explain(mender.workspace.situation(furthest.variant.code(), next)));
         if search.is_update() {
-            match search.why_no_model(mender) {
+            match why_no_model(mender, &search) {
                 Some(note) => search.causes.iter().for_each(|cause| {
                     mender.close(cause, mender.explain(cause), Some(note.clone()))
                 }),
@@ -206,6 +237,38 @@ async fn close_unaskable(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<
         }
     }
     Ok(askable)
+}
+
+/// Why no edit by a model would be a right update.
+fn why_no_model(mender: &Mender<'_>, search: &Search) -> Option<String> {
+    if let Some(seen) = &search.accident {
+        return Some(format!(
+            "This looks like an accident, so no test is updated. {seen}"
+        ));
+    }
+    let explained = |cause| {
+        explain(
+            mender
+                .workspace
+                .situation(search.furthest.variant.code(), cause),
+        )
+    };
+    let mut left = search
+        .furthest
+        .causes
+        .iter()
+        .map(|cause| (cause.symptom, explained(cause)));
+    let is_editable = left.any(|(symptom, told)| {
+        told.is_patchable || symptom == Symptom::Assertion && told.kind != GOLDEN
+    });
+    let is_as_it_was = search.furthest.steps.is_empty();
+    (!is_editable).then(|| match &search.furthest.causes[..] {
+        [next, ..] if !is_as_it_was => format!(
+            "After the edits that testmend can make, this is in the way: {}",
+            explained(next).text
+        ),
+        _ => "No edit of the test code can mend this.".to_owned(),
+    })
 }
 
 /// Returns the searches that the model got somewhere with, and closes the causes of the others.
@@ -352,6 +415,7 @@ fn keep(mender: &mut Mender<'_>, solved: Vec<Search>) {
         let outcome_of = |cause: &Cause| {
             let mut explanation = mender.explain(cause);
             explanation.text = match best.steps[0].cleared.origin() {
+                Origin::PutBack => explanation.text,
                 _ if search.intent != Intent::Repair => explanation.text,
                 Origin::Model(_) => format!("{} {}", explanation.text, diagnosis(&best.steps[..1])),
                 _ => diagnosis(&best.steps),

@@ -15,13 +15,20 @@ use super::{
     proposal::{Outcome, Proposal, patch_of, without_thinking},
     provider::{Answer, AnswerEnding, FaultKind},
 };
-use crate::patch::Patch;
+use crate::{guard::Intent, patch::Patch};
 
-const INSTRUCTIONS: &str = include_str!("instructions.txt");
+const TO_REPAIR: &str = concat!(
+    include_str!("repair_task.txt"),
+    include_str!("answer_format.txt")
+);
+const TO_UPDATE: &str = concat!(
+    include_str!("update_task.txt"),
+    include_str!("answer_format.txt")
+);
 const FEEDBACK_BYTES: usize = 9000;
 const REQUESTED_BYTES: usize = 18_000;
-/// Below this there is no room for a failure and its code.
-const MIN_PROMPT_BYTES: usize = INSTRUCTIONS.len() + 600;
+/// With less beside the instructions, there is no room for a failure and its code.
+const MIN_PROMPT_BYTES: usize = 600;
 const CONTEXT_ROUNDS: usize = 2;
 /// Enough to leave a rut, once a model has repeated itself.
 const RETRY_TEMPERATURE: f64 = 0.6;
@@ -39,6 +46,7 @@ pub enum Reply {
 }
 
 pub struct Conversation {
+    instructions: &'static str,
     context: Context,
     /// The most bytes that a request may hold.
     limit: usize,
@@ -60,6 +68,11 @@ impl Conversation {
             .max_context_tokens
             .min(model.max_prompt_tokens());
         let mut conversation = Self {
+            instructions: if question.intent == Intent::Repair {
+                TO_REPAIR
+            } else {
+                TO_UPDATE
+            },
             context: Context::new(question),
             limit: tokens.saturating_mul(BYTES_PER_TOKEN),
             opening: Passage::default(),
@@ -78,7 +91,7 @@ impl Conversation {
     /// Asks until there is a usable answer. `on_prompt` sees exactly what is sent. An error is the provider's.
     pub async fn next(&mut self, model: &Model, on_prompt: &dyn Fn(&str)) -> Result<Reply> {
         while self.attempts_left > 0 {
-            if self.limit < MIN_PROMPT_BYTES {
+            if self.limit < self.instructions.len() + MIN_PROMPT_BYTES {
                 let advice = "the prompt does not fit; raise `maxContextTokens` or the model's context window";
                 return Ok(Reply::OutOfAttempts(advice.to_owned()));
             }
@@ -117,13 +130,13 @@ impl Conversation {
     fn open(&mut self) {
         self.opening = self
             .context
-            .opening(self.limit.saturating_sub(INSTRUCTIONS.len()) * 2 / 3);
+            .opening(self.limit.saturating_sub(self.instructions.len()) * 2 / 3);
     }
 
     /// What one turn's reply may take, beside the opening and the answer that it follows.
     fn room(&self) -> usize {
         self.limit
-            .saturating_sub(INSTRUCTIONS.len() + self.opening.text.len())
+            .saturating_sub(self.instructions.len() + self.opening.text.len())
             / 2
     }
 
@@ -134,7 +147,7 @@ impl Conversation {
                 [Message::assistant(answer), Message::user(&reply.text)]
             });
             let messages = [
-                Message::system(INSTRUCTIONS),
+                Message::system(self.instructions),
                 Message::user(&self.opening.text),
             ]
             .into_iter()

@@ -22,7 +22,8 @@ pub use provider::{Connection, Model, Usage, check, key_variable};
 pub use related::related;
 
 use crate::{
-    diagnose::Cause,
+    diagnose::{Breakage, Cause},
+    guard::Intent,
     project::{Codebase, History, config::Settings},
 };
 
@@ -34,4 +35,6 @@ pub struct Question<'a> {
     pub causes: &'a [Cause],
     /// What the rules found out, such as that the fault lies in the app.
     pub hints: &'a [String],
+    pub breakage: Option<&'a Breakage>,
+    pub intent: Intent,
 }

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     diagnose::{Blame, Culprit},
-    mask::{is_secret_file, mask},
     patch::Patch,
     path::RelPath,
     project::History,
@@ -65,7 +64,7 @@ impl Attribution {
             .iter()
             .sorted_by_key(|culprit| (&culprit.path, culprit.hunk.after.start));
         let (culprits, culprit_diffs) = sorted
-            .map(|culprit| (lines(culprit), diff_of(change, culprit)))
+            .map(|culprit| (lines(culprit), culprit.diff(change)))
             .unzip();
         Self {
             culprits,
@@ -73,18 +72,4 @@ impl Attribution {
             before_change: None,
         }
     }
-}
-
-/// Each side is masked whole, since a secret is often known by the lines around it.
-fn diff_of(change: &Patch, Culprit { path, hunk }: &Culprit) -> String {
-    let Some(change) = change.change(path).filter(|_| !is_secret_file(path)) else {
-        return String::new();
-    };
-    let side = |sign: char, text: &str, lines: &std::ops::Range<usize>| -> String {
-        let masked = mask(text);
-        let changed = masked.lines().skip(lines.start).take(lines.len());
-        changed.map(|line| format!("{sign}{line}\n")).join("")
-    };
-    let [before, after] = change.texts();
-    side('-', before, &hunk.before) + &side('+', after, &hunk.after)
 }

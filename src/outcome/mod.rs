@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use self::record::{Survivors, survivors};
 pub use self::{
     cause::{CauseEnding, CauseOutcome, TestCounts},
-    culprit::Attribution,
+    culprit::{Attribution, CulpritLines},
     record::{Record, TestVerdict},
 };
 use crate::{
@@ -27,6 +27,9 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
     pub status: State,
+    /// Whether the command was `update`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_update: bool,
     /// With the patch, if there is one.
     pub tests: TestCounts,
     pub causes: Vec<CauseOutcome>,
@@ -70,6 +73,9 @@ impl State {
 #[serde(rename_all = "camelCase")]
 pub struct RepairSummary {
     pub steps: Vec<StepSummary>,
+    /// Whether it brings tests in line with a change that was meant.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_update: bool,
     pub files: Vec<RelPath>,
     /// Why only a person may apply it. Empty if the guard accepts it.
     pub findings: Vec<Finding>,

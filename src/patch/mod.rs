@@ -36,6 +36,8 @@ pub struct Patch {
 pub enum Origin {
     Rule(String),
     Model(String),
+    /// Part of the user's own change, taken back.
+    PutBack,
     /// The output of the user's `generateCommand`.
     Generator,
     /// `testmend generate`, which may write its own marked files.
@@ -125,6 +127,16 @@ impl Change {
     /// Both sides, where a file that does not exist is empty.
     pub fn texts(&self) -> [&str; 2] {
         [&self.before, &self.after].map(|side| side.as_deref().unwrap_or_default())
+    }
+
+    /// The first line of the new text that differs, counted from 1.
+    pub fn first_line(&self) -> usize {
+        self.hunks().first().map_or(1, |hunk| hunk.after.start + 1)
+    }
+
+    pub fn hunks(&self) -> Vec<Hunk> {
+        let [before, after] = self.texts();
+        hunks(before, after)
     }
 
     /// The same change, made to a file that now holds `current`.

@@ -26,6 +26,7 @@ use crate::{
 
 pub struct Plan<'w> {
     workspace: &'w Workspace,
+    is_update: bool,
     repairs: Vec<Planned>,
     /// What still fails with all of them.
     unrepaired: Vec<CauseOutcome>,
@@ -61,6 +62,10 @@ impl<'w> Plan<'w> {
             on_trust,
         )
         .await?;
+        let plan = Self {
+            is_update: matches!(aim, Aim::Update),
+            ..plan
+        };
         let repaired = plan
             .repairs
             .iter()
@@ -91,6 +96,7 @@ impl<'w> Plan<'w> {
             flaky,
             model,
             is_final: !provider_failed,
+            is_update: false,
             on_trust,
         };
         plan.rehearse().await?;
@@ -263,6 +269,7 @@ impl<'w> Plan<'w> {
             State::Green if !proven.patch().is_empty() => State::Repairable,
             status => status,
         };
+        outcome.is_update = self.is_update;
         outcome.diff = proven.patch().unified_diff();
         outcome.model.clone_from(&self.model);
 
@@ -345,6 +352,7 @@ impl Planned {
                 .iter()
                 .map(mend::RepairStep::summarised)
                 .collect(),
+            is_update: self.repair.is_update(),
             files: patch.paths().cloned().collect(),
             findings,
             included: is_included,

@@ -164,6 +164,7 @@ pub(super) async fn take<'w>(
         flaky,
         model,
         is_final: true,
+        is_update: matches!(aim, Aim::Update),
         on_trust: on_trust.to_vec(),
     }))
 }

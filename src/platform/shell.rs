@@ -26,6 +26,18 @@ pub fn quote(word: &str) -> String {
     }
 }
 
+/// A word as a person would type it: quoted only if it must be.
+pub fn typed(word: &str) -> String {
+    let is_plain = word
+        .chars()
+        .all(|c| c.is_alphanumeric() || "_-./".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        quote(word)
+    }
+}
+
 /// A command that keeps `NAME=value` in force for those after it.
 pub fn export(assignment: &str) -> String {
     if cfg!(windows) {

@@ -4,6 +4,7 @@ pub mod compile;
 pub mod edit;
 #[cfg(test)]
 pub mod harness;
+pub mod put_back;
 pub mod runtime;
 
 pub use runtime::{doubt, fault_in_app};

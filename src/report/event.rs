@@ -108,6 +108,8 @@ fn running(reason: Reason) -> Option<&'static str> {
         Reason::Reproduce => "Reproducing the failures",
         Reason::RunAlone => "Running failing tests alone",
         Reason::FindCulprit => "Looking for the lines that broke the tests",
+        Reason::FindSmallestPiece => "Looking for the least that must be put back",
+        Reason::CheckExpectations => "Checking that the updated tests need your change",
         Reason::RecordValues => "Recording the new values",
         Reason::TryRepair => "Trying a repair",
         Reason::CompareUnpatched => "Comparing with the unpatched code",

@@ -1,16 +1,17 @@
 //! A run as Markdown, short enough for a comment on a pull request.
 
-use std::{fmt::Write, sync::LazyLock};
+use std::{collections::HashSet, fmt::Write, sync::LazyLock};
 
 use itertools::Itertools;
 use regex::{Captures, Regex};
 
 use super::{
+    culprit,
     escape::{printable, without_commands},
     outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, headline, label, remarks},
 };
 use crate::{
-    outcome::{CauseEnding, CauseOutcome, Outcome, RepairSummary},
+    outcome::{CauseEnding, CauseOutcome, CulpritLines, Outcome, RepairSummary},
     words::counted,
 };
 
@@ -21,15 +22,19 @@ pub fn render(outcome: &Outcome) -> String {
     let mut text = format!("## testmend\n\n**{}**\n\n", prose(&headline(outcome)));
     text.extend(remarks(outcome).iter().map(|remark| prose(remark) + "\n\n"));
     let (shown, more) = causes_shown(outcome);
-    text.extend(shown.iter().map(|cause| cause_text(cause, outcome)));
+    let mut culprits = HashSet::new();
+    text.extend(
+        shown
+            .iter()
+            .map(|cause| cause_text(cause, outcome, &mut culprits)),
+    );
     text.extend((more > 0).then(|| format!("And {}.\n\n", counted(more, "more cause"))));
     if !outcome.repairs.is_empty() {
         text += "### Repairs\n\n";
         text.extend(outcome.repairs.iter().take(CAUSES_SHOWN).map(repair));
         let diff = printable(&outcome.repairs.iter().map(|repair| &repair.diff).join(""));
         let shown = &diff[..diff.floor_char_boundary(MAX_DIFF_BYTES)];
-        let fence = fence(shown, 3);
-        let _ = writeln!(text, "\n{fence}diff\n{}\n{fence}", shown.trim_end());
+        text += &format!("\n{}", diff_block(shown));
         text.extend(
             (shown.len() < diff.len())
                 .then_some("\nThe diff is cut short; `testmend report --json` has all of it.\n"),
@@ -38,18 +43,26 @@ pub fn render(outcome: &Outcome) -> String {
     without_commands(text.trim_end()) + "\n"
 }
 
-fn cause_text(cause: &CauseOutcome, outcome: &Outcome) -> String {
+fn cause_text(
+    cause: &CauseOutcome,
+    outcome: &Outcome,
+    shown: &mut HashSet<CulpritLines>,
+) -> String {
     let place = cause
         .location
         .as_ref()
         .map(|at| format!(" at {}", code(&at.to_string())))
         .unwrap_or_default();
     let mut text = format!(
-        "### {}: {}{place}\n\n{}\n\n",
+        "### {}: {}{place}\n\n",
         label(cause.ending, outcome),
-        cause.kind,
-        prose(&cause.explanation)
+        cause.kind
     );
+    for culprit::Told { sentence, diff } in culprit::told(&cause.attribution, shown) {
+        text += &(prose(&sentence) + "\n\n");
+        text.extend((!diff.is_empty()).then(|| diff_block(&printable(&diff)) + "\n"));
+    }
+    text += &(prose(&cause.explanation) + "\n\n");
     if let Some(note) = cause
         .note
         .as_ref()
@@ -68,6 +81,11 @@ fn cause_text(cause: &CauseOutcome, outcome: &Outcome) -> String {
         let _ = writeln!(text, "- and {} more", cause.tests.len() - NAMES_SHOWN);
     }
     text + "\n"
+}
+
+fn diff_block(diff: &str) -> String {
+    let fence = fence(diff, 3);
+    format!("{fence}diff\n{}\n{fence}\n", diff.trim_end())
 }
 
 fn repair(repair: &RepairSummary) -> String {

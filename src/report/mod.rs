@@ -1,5 +1,6 @@
 //! Rendering for people and for scripts. Text from tests, files and models passes through [`safe`] or [`json`].
 
+mod culprit;
 mod diff;
 mod escape;
 mod event;

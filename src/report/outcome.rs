@@ -1,12 +1,13 @@
-//! The result of `check`, `plan` and `fix` as text.
+//! The result of `check`, `plan`, `fix` and `update` as text.
 
-use std::fmt::Write;
+use std::{collections::HashSet, fmt::Write};
 
 use itertools::Itertools;
 
-use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, paragraph, safe_line};
+use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, culprit, paragraph, safe_line};
 use crate::{
-    outcome::{CauseEnding, CauseOutcome, ModelUse, Outcome, RepairSummary, State},
+    guard::Finding,
+    outcome::{CauseEnding, CauseOutcome, CulpritLines, ModelUse, Outcome, RepairSummary, State},
     patch::Origin,
     words::counted,
 };
@@ -17,9 +18,10 @@ pub(super) const NAMES_SHOWN: usize = 3;
 /// The causes, then the repairs with their diffs.
 pub fn details(outcome: &Outcome) -> String {
     let (shown, more) = causes_shown(outcome);
+    let mut culprits = HashSet::new();
     let mut text: String = shown
         .iter()
-        .map(|cause| cause_text(cause, outcome))
+        .map(|cause| cause_text(cause, outcome, &mut culprits))
         .collect();
     if more > 0 {
         let _ = writeln!(
@@ -62,6 +64,9 @@ pub(super) fn causes_shown(outcome: &Outcome) -> (Vec<&CauseOutcome>, usize) {
 pub(super) fn label(ending: CauseEnding, outcome: &Outcome) -> &'static str {
     match ending {
         CauseEnding::Diagnosed => "failing",
+        CauseEnding::Repaired if outcome.is_update && outcome.applied.is_some() => "updated",
+        CauseEnding::Repaired if outcome.is_update => "out of date",
+        CauseEnding::Unrepaired if outcome.is_update => "not updated",
         CauseEnding::Repaired if outcome.applied.is_some() => "repaired",
         CauseEnding::Repaired => "repairable",
         CauseEnding::NeedsReview => "needs review",
@@ -75,12 +80,17 @@ pub(super) fn author(origin: &Origin) -> String {
     match origin {
         Origin::Rule(name) => format!("rule {name}"),
         Origin::Model(name) => format!("model {name}"),
+        Origin::PutBack => "your earlier code".to_owned(),
         Origin::Explore => "explore".to_owned(),
         _ => "generateCommand".to_owned(),
     }
 }
 
-fn cause_text(cause: &CauseOutcome, outcome: &Outcome) -> String {
+fn cause_text(
+    cause: &CauseOutcome,
+    outcome: &Outcome,
+    shown: &mut HashSet<CulpritLines>,
+) -> String {
     let style = match cause.ending {
         CauseEnding::Repaired => GOOD,
         CauseEnding::NeedsReview | CauseEnding::Skipped => WARNING,
@@ -96,6 +106,14 @@ fn cause_text(cause: &CauseOutcome, outcome: &Outcome) -> String {
         "{style}{label}:{style:#} {BOLD}{}{place}{BOLD:#}\n",
         cause.kind
     );
+    for culprit::Told { sentence, diff } in culprit::told(&cause.attribution, shown) {
+        text += &paragraph(2, &sentence);
+        text.extend(
+            coloured_diff(&diff)
+                .lines()
+                .map(|line| format!("    {line}\n")),
+        );
+    }
     if let (Some(at), Some(line)) = (&cause.location, &cause.source_line) {
         let excerpt: String = safe_line(line.trim()).chars().take(200).collect();
         let _ = writeln!(text, "  {DIM}{} |{DIM:#} {excerpt}", at.line);
@@ -123,10 +141,11 @@ fn cause_text(cause: &CauseOutcome, outcome: &Outcome) -> String {
 
 pub fn repair(repair: &RepairSummary) -> String {
     let mut text = String::new();
+    let kind = if repair.is_update { "update" } else { "repair" };
     for step in &repair.steps {
         let _ = writeln!(
             text,
-            "repair: {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}",
+            "{kind}: {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}",
             safe_line(&step.summary),
             safe_line(&author(&step.origin))
         );
@@ -162,6 +181,7 @@ pub(super) fn remarks(outcome: &Outcome) -> Vec<String> {
         coverage(outcome),
         model_use(outcome.model.as_ref()),
         next_step(outcome),
+        two_readings(outcome),
     ]
     .into_iter()
     .flatten()
@@ -257,6 +277,28 @@ pub(super) fn model_use(model: Option<&ModelUse>) -> Option<String> {
     ))
 }
 
+/// Names the command for each reading of a change whose tests still fail.
+fn two_readings(outcome: &Outcome) -> Option<String> {
+    let is_open = |cause: &&CauseOutcome| cause.ending != CauseEnding::Repaired;
+    let has_culprit = outcome
+        .causes
+        .iter()
+        .filter(is_open)
+        .any(|cause| !cause.attribution.culprits.is_empty());
+    let waiting = outcome
+        .repairs
+        .iter()
+        .filter(|repair| outcome.applied.is_none() || !repair.included);
+    let would_undo = waiting
+        .flat_map(|repair| &repair.findings)
+        .any(|finding| finding.check == Finding::UNDO);
+    let if_accident = "`testmend fix --allow undo` may rewrite your lines to repair the code.";
+    match outcome.is_update {
+        true => (has_culprit && outcome.status == State::Failing).then(|| format!("If the change was an accident, {if_accident}")),
+        false => (has_culprit || would_undo).then(|| format!("If you meant the change, `testmend update` brings the tests in line. If not, {if_accident}")),
+    }
+}
+
 fn next_step(outcome: &Outcome) -> Option<String> {
     let is_held = |repair: &&RepairSummary| {
         !repair.findings.is_empty() && (outcome.applied.is_none() || !repair.included)
@@ -265,21 +307,26 @@ fn next_step(outcome: &Outcome) -> Option<String> {
         outcome.repairs.iter().filter(is_held).count(),
         outcome.repairs.len(),
     );
+    let (command, kind) = if outcome.is_update {
+        ("update", "update")
+    } else {
+        ("fix", "repair")
+    };
     let review = match held {
         0 => String::new(),
         _ => format!(
-            " {} can be applied only after review, by `testmend fix` in a terminal.",
-            counted(held, "repair")
+            " {} can be applied only after review, by `testmend {command}` in a terminal.",
+            counted(held, kind)
         ),
     };
-    let apply = "`testmend fix --apply` with the same options applies";
+    let apply = format!("`testmend {command} --apply` with the same options applies");
     Some(match outcome.applied {
         Some(_) => format!("`testmend rollback` undoes this.{review}"),
         None if all == 0 => return None,
         None if held == all => format!("No file was changed.{review}"),
         None if held == 0 => format!("No file was changed; {apply} the patch."),
         None => format!(
-            "No file was changed; {apply} {} of the {all} repairs.{review}",
+            "No file was changed; {apply} {} of the {all} {kind}s.{review}",
             all - held
         ),
     })

@@ -26,6 +26,7 @@ mod stand_in;
 mod suites;
 #[path = "../support/mod.rs"]
 mod support;
+mod update;
 mod validate;
 
 use support::{Sandbox, suite};

@@ -34,6 +34,8 @@ pub struct Explanation {
 /// The kind of an error in the project's own code.
 pub const COMPILE_ERROR: &str = symptom::COMPILE_ERROR.kind;
 
+pub const GOLDEN: &str = golden::MISMATCH.kind;
+
 /// One kind of cause that can be told from the others.
 struct Topic {
     kind: &'static str,

@@ -13,7 +13,7 @@ pub const OUTDATED: Topic = Topic {
     kind: "outdated-expectation",
     is_patchable: false,
     find,
-    next_step: "Update the expectation if the new wording is right. testmend neither restores old text nor edits assertions.",
+    next_step: "If the new wording is right, `testmend update` writes it into the test.",
 };
 
 /// A comment speaks of the strings on so many lines below it.

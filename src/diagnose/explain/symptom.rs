@@ -29,7 +29,7 @@ pub const ASSERTION: Topic = Topic {
     find: |Situation { cause, .. }| {
         (cause.symptom == Symptom::Assertion).then(|| told("An expectation fails", '.', cause))
     },
-    next_step: "Correct the code, or update the test if the new behaviour is intended.",
+    next_step: "Either the code is wrong, or the test is out of date.",
 };
 
 pub const WIDGET_EXCEPTION: Topic = Topic {

@@ -54,5 +54,5 @@ pub const CHECKS: &[Check] = &[
     check("invisible", invisible::run),
     check("silenced", silenced::run),
     check("generator-input", generator_input::run),
-    check("undo", undo::run),
+    check(super::Finding::UNDO, undo::run),
 ];

@@ -3,13 +3,22 @@
 use std::collections::HashSet;
 
 use crate::{
-    guard::{code_diff::Delta, prelude::*},
-    patch::Patch,
+    guard::{Finding, code_diff::Delta, prelude::*},
+    patch::{Change, Origin, Patch},
 };
 
-const ADVICE: &str = "if that was meant, the test is out of date";
+const ADVICE: &str = Finding::UNDO_ADVICE;
 
 pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    if diff.settings.allows_undo {
+        return Vec::new();
+    }
+    if *diff.origin == Origin::PutBack {
+        let reason = format!("this takes back part of your change; {ADVICE}");
+        let objection =
+            |(path, change): (_, &Change)| review(path, &reason).on_line(change.first_line());
+        return diff.patch.changes().map(objection).collect();
+    }
     let judge = |file: &Revision<'_>| {
         undoes(*file, &diff.history.uncommitted, "uncommitted changes")
             .or_else(|| undoes(*file, &diff.history.branch, "changes on this branch"))

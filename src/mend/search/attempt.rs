@@ -9,11 +9,12 @@ use super::{
     evidence,
     feedback::{breaks, discard_note, still_failing},
     state::{Position, Search},
+    undo,
 };
 use crate::{
     diagnose::{self, Cause, Symptom, TestId},
     event::{Event, Reason},
-    guard::{Finding, Intent, Verdict},
+    guard::{Finding, Verdict},
     lab::{Comparison, Experiment, Footprint, Known, Observation, Sharing},
     mend::{
         mender::Mender,
@@ -48,6 +49,11 @@ pub async fn attempt(
     if let Ok(next) = attempted {
         attempted = evidence::weigh(mender.workspace, at, next).await?;
     }
+    if let Some(breakage) = search.meant_breakage()
+        && let Ok(next) = attempted
+    {
+        attempted = Ok(evidence::check_expectations(mender.lab(), breakage, at, next).await?);
+    }
     if let Err(feedback) = &attempted {
         let note = discard_note(&summary, feedback);
         mender.workspace.emit(Event::Discarded(note.clone()));
@@ -65,7 +71,7 @@ async fn prepare(
     mut proposal: Proposal,
 ) -> Attempted {
     if *origin == Origin::Generator {
-        return with_step(mender, search.intent, at, origin, proposal);
+        return with_step(mender, search, at, origin, proposal);
     }
     let (code, workspace) = (at.variant.code(), mender.workspace);
     // A resumed conversation speaks of the code as it was when it began.
@@ -82,10 +88,10 @@ async fn prepare(
         .paths()
         .find(|path| code.feeds_generator(path))
         .cloned();
-    let next = with_step(mender, search.intent, at, origin, proposal)?;
+    let next = with_step(mender, search, at, origin, proposal)?;
     match generator_input {
         Some(input) if let Some(output) = generated(mender, search, &next, &input).await => {
-            with_step(mender, search.intent, &next, &Origin::Generator, output)
+            with_step(mender, search, &next, &Origin::Generator, output)
         }
         _ => Ok(next),
     }
@@ -93,7 +99,7 @@ async fn prepare(
 
 fn with_step(
     mender: &Mender<'_>,
-    intent: Intent,
+    search: &Search,
     at: &Position,
     origin: &Origin,
     proposal: Proposal,
@@ -110,7 +116,7 @@ fn with_step(
         return Err(still_failing(&at.causes));
     }
     let cleared = lab
-        .clear_for(intent, at.variant.code(), &patch, origin)
+        .clear_for(search.intent, at.variant.code(), &patch, origin)
         .map_err(Feedback::Refused)?;
     let variant = at
         .variant
@@ -131,6 +137,13 @@ fn with_step(
         .any(|finding| finding.verdict == Verdict::Reject)
     {
         return Err(Feedback::Refused(of_whole));
+    }
+    let is_known_undo = cleared
+        .findings()
+        .iter()
+        .any(|finding| finding.check == Finding::UNDO);
+    if !is_known_undo && !mender.workspace.settings.allows_undo {
+        of_whole.extend(undo::against_change(search, at, origin, &patch));
     }
     let is_for_compile_error = at
         .causes

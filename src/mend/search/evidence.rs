@@ -1,16 +1,18 @@
-//! Finding out, by running, whether a repair of test code hides a fault of the app.
+//! Finding out, by running, whether an edit of test code hides a fault of the app or tests too little.
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::{attempt::Attempted, state::Position};
 use crate::{
+    diagnose::{Breakage, TestId},
     event::Reason,
-    guard::{Finding, Verdict},
+    guard::{self, Finding, Verdict},
     lab::{Experiment, Lab, Variant},
     model::Feedback,
-    patch::{Change, hunks},
+    patch::Change,
     repair::doubt::{self, Evidence, Probe},
+    runner::Status,
     workspace::Workspace,
 };
 
@@ -39,11 +41,8 @@ pub async fn weigh(workspace: &Workspace, at: &Position, mut next: Position) -> 
             Evidence::AppIsRight => {}
             Evidence::AppIsWrong(fault) => return Ok(Err(Feedback::HidesAppFault(fault))),
             Evidence::Inconclusive => {
-                let (check, line, reason) = (
-                    "app-fault".to_owned(),
-                    first_changed_line(change),
-                    doubt.question,
-                );
+                let (check, line, reason) =
+                    ("app-fault".to_owned(), change.first_line(), doubt.question);
                 let finding = Finding {
                     check,
                     verdict: Verdict::Review,
@@ -91,10 +90,52 @@ async fn run_probe(lab: &Lab, variant: &Variant, probe: &Probe<'_>) -> Result<Ev
     Ok(of_test.max().unwrap_or(Evidence::Inconclusive))
 }
 
-fn first_changed_line(change: &Change) -> usize {
-    let [before, after] =
-        [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
-    hunks(before, after)
-        .first()
-        .map_or(1, |hunk| hunk.after.start + 1)
+/// `next`, for review if a test that it has given new expectations passes without the culprit too.
+pub async fn check_expectations(
+    lab: &Lab,
+    breakage: &Breakage,
+    at: &Position,
+    mut next: Position,
+) -> Result<Position> {
+    let step = &next.steps[at.steps.len()];
+    let (patch, gained) = (
+        step.cleared.patch(),
+        next.gained.difference(&at.gained).collect_vec(),
+    );
+    let is_in_question =
+        !step.is_for_compile_error && guard::changed_expectations(at.variant.code(), patch);
+    let Some(tree) = next
+        .variant
+        .with_users_own(&breakage.without)
+        .filter(|_| is_in_question)
+    else {
+        return Ok(next);
+    };
+    let suites = gained
+        .iter()
+        .map(|test| test.suite.clone())
+        .dedup()
+        .collect_vec();
+    let results = lab
+        .results(&tree, &suites, Reason::CheckExpectations)
+        .await?;
+    let passes = |test: &&TestId| {
+        results[&test.suite]
+            .names_with(Status::Passed)
+            .any(|name| name == test.name)
+    };
+    if let Some(test) = gained.into_iter().find(passes) {
+        let reason = format!(
+            "\"{}\" passes without your change too, so it does not test the new behaviour",
+            test.name
+        );
+        let line = patch.change(&test.suite).map_or(1, Change::first_line);
+        let finding = Finding {
+            line,
+            ..Finding::unproven(test.suite.clone(), reason)
+        };
+        let step = &mut next.steps[at.steps.len()];
+        step.cleared = step.cleared.clone().doubting([finding]);
+    }
+    Ok(next)
 }

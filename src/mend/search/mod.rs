@@ -3,7 +3,9 @@
 mod attempt;
 mod evidence;
 mod feedback;
+pub mod put_back;
 mod state;
+mod undo;
 mod update;
 
 use anyhow::Result;
@@ -22,6 +24,7 @@ use super::mender::Mender;
 use crate::{
     diagnose::explain::{explain, needs_generator},
     event::Event,
+    guard::Finding,
     model::{Conversation, Feedback, Model, Question, Reply},
     patch::Origin,
     repair::{self, Candidate, Proposal, fault_in_app},
@@ -46,7 +49,7 @@ pub(super) async fn by_rules(mender: &Mender<'_>, mut search: Search) -> Result<
 
 /// Depth first: a step that only changes the error is followed up before its siblings are tried.
 async fn follow_rules(mender: &Mender<'_>, search: &mut Search, at: &Position) -> Result<()> {
-    if let Some(breakage) = search.breakage.clone().filter(|_| search.is_update()) {
+    if let Some(breakage) = search.meant_breakage().cloned() {
         return update::follow_change(mender, search, at, &breakage).await;
     }
     for cause in &at.causes {
@@ -134,6 +137,8 @@ pub(super) async fn by_model(
         settings,
         causes: &at.causes,
         hints: &app_faults,
+        breakage: search.breakage.as_ref(),
+        intent: search.intent,
     };
     let mut conversation = search
         .conversation
@@ -209,9 +214,12 @@ async fn try_answer(
     };
     follow_up(mender, search, &next).await?;
     let own_steps = &next.steps[at.steps.len()..];
+    // No other answer would spare the user the question whether they meant their change, or a look at a rewrite.
+    let can_be_avoided = |finding: &&Finding| finding.check != Finding::UNDO && !search.is_update();
     let findings = own_steps
         .iter()
         .flat_map(|step| step.cleared.findings())
+        .filter(can_be_avoided)
         .cloned()
         .collect_vec();
     Ok(if search.is_done() {

@@ -97,11 +97,14 @@ impl Search {
         self.intent != Intent::Repair
     }
 
-    /// Why a model must not be asked to update these tests.
-    pub fn why_no_model(&self, _mender: &crate::mend::mender::Mender<'_>) -> Option<String> {
-        self.accident
-            .as_ref()
-            .map(|seen| format!("This looks like an accident, so no test is updated. {seen}"))
+    /// The breakage, if the user meant the change.
+    pub fn meant_breakage(&self) -> Option<&Breakage> {
+        self.breakage.as_ref().filter(|_| self.is_update())
+    }
+
+    pub fn shares_a_culprit(&self, other: &Self) -> bool {
+        let both = self.breakage.as_ref().zip(other.breakage.as_ref());
+        both.is_some_and(|(one, other)| one.shares_a_culprit(other))
     }
 
     /// The cause that speaks for the others.

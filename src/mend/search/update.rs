@@ -48,7 +48,7 @@ pub async fn follow_change(
         || step.by(&KEEP_MOCKS_UP).await?
         || step.by_recording().await?
         || step.by_set_up().await?
-        || step.by(&REMOVE_TESTS).await?;
+        || step.search.accident.is_none() && step.by(&REMOVE_TESTS).await?;
     tracing::debug!(has_advanced, steps = at.steps.len(), "followed the change");
     Ok(())
 }

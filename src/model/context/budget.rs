@@ -5,7 +5,7 @@ use super::suspects::{Suspect, own_text};
 /// A small model loses its way in a long prompt, so the first one stays short even where more would fit.
 pub const USUAL_OPENING: usize = 17_800;
 /// For when a short prompt would too often lack the fault, as in a parser that a test runs from end to end.
-const LONG_OPENING: usize = 45_000;
+pub const LONG_OPENING: usize = 45_000;
 /// What the failures, the tests and the imports take of either.
 const BESIDE_SUSPECTS: usize = USUAL_OPENING / 4;
 /// The share of all suspicion that a long prompt must add to a short one.

@@ -6,11 +6,12 @@ use itertools::Itertools;
 
 use super::excerpts::{Lines, Shown};
 use crate::{
+    diagnose::{Breakage, Culprit},
     model::{
-        message::fenced,
-        view::{View, masked},
+        message::{fenced, shortened},
+        view::{View, Withheld, masked},
     },
-    patch::{Hunk, hunks},
+    patch::{Hunk, Patch, hunks},
     path::RelPath,
     project::{Codebase, History},
     syntax::Node,
@@ -56,6 +57,50 @@ impl Changes {
 
 fn with_lf(text: Option<Arc<str>>) -> String {
     text.unwrap_or_default().replace("\r\n", "\n")
+}
+
+/// The lines without which the tests pass, deleted ones too, as far as `limit` allows.
+pub fn culprits(view: &View, history: &History, breakage: &Breakage, limit: usize) -> String {
+    let heading = "\nThe tests passed until the user made this change:\n";
+    listed(
+        view,
+        heading,
+        &history.bases[breakage.base].change,
+        &breakage.culprits,
+        limit,
+    )
+}
+
+/// Hunks of `change` under a `heading`, in order, each shortened to half of `limit`.
+pub fn listed(
+    view: &View,
+    heading: &str,
+    change: &Patch,
+    hunks: &[Culprit],
+    limit: usize,
+) -> String {
+    let is_open =
+        |hunk: &&Culprit| matches!(view.source(&hunk.path), Ok(_) | Err(Withheld::Missing));
+    let mut text = heading.to_owned();
+    for hunk in hunks.iter().filter(is_open) {
+        let (diff, line) = (
+            shortened(&hunk.diff(change), limit / 2),
+            hunk.hunk.after.start + 1,
+        );
+        let around = view.source(&hunk.path).ok().and_then(|file| {
+            file.root()?
+                .covering(file.line_range(line)?)?
+                .enclosing_declaration()
+        });
+        let place = around
+            .map(|found| format!(", in {}", found.qualified_name()))
+            .unwrap_or_default();
+        let entry = format!("{}:{line}{place}\n{}", hunk.path, fenced("diff", &diff));
+        if text.len() + entry.len() <= limit {
+            text += &entry;
+        }
+    }
+    if text == heading { String::new() } else { text }
 }
 
 /// What shown lines said before the uncommitted changes, as far as `limit` allows.

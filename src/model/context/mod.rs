@@ -4,6 +4,7 @@ mod budget;
 mod changes;
 mod excerpts;
 mod failures;
+mod outdated;
 mod relatives;
 mod requests;
 mod suspects;
@@ -21,7 +22,8 @@ pub use suspects::suspects;
 
 use super::{Question, message::shortened, view::View};
 use crate::{
-    diagnose::{Cause, Failure, Symptom},
+    diagnose::{Breakage, Cause, Failure, Symptom},
+    guard::Intent,
     project::History,
     syntax::{Declaration, DeclarationKind, Kind, Language, Node},
 };
@@ -53,6 +55,8 @@ pub struct Context {
     history: History,
     causes: Vec<Cause>,
     hints: Vec<String>,
+    breakage: Option<Breakage>,
+    intent: Intent,
 }
 
 impl Context {
@@ -62,11 +66,20 @@ impl Context {
             history: question.history.clone(),
             causes: question.causes.to_vec(),
             hints: question.hints.to_vec(),
+            breakage: question.breakage.cloned(),
+            intent: question.intent,
         }
     }
 
     /// The first prompt, in at most `limit` bytes.
     pub fn opening(&self, limit: usize) -> Passage {
+        if let Some(breakage) = self
+            .breakage
+            .as_ref()
+            .filter(|_| self.intent != Intent::Repair)
+        {
+            return self.opening_of_update(breakage, limit);
+        }
         let failures = representatives(&self.causes);
         let suspects = self.suspects();
         let limit = limit.min(budget::opening_for(&suspects));
@@ -76,7 +89,10 @@ impl Context {
             let hints = shortened(&self.hints.iter().unique().join(" "), limit / 10);
             text += &format!("Known so far: {hints}\n");
         }
-        let has_changes = !self.history.uncommitted.is_empty();
+        if let Some(breakage) = &self.breakage {
+            text += &changes::culprits(&self.view, &self.history, breakage, limit / 5);
+        }
+        let has_changes = self.breakage.is_none() && !self.history.uncommitted.is_empty();
         let for_changes = if has_changes { limit / 20 } else { 0 };
         let for_code = (limit - for_changes).saturating_sub(text.len());
         let code = self.code_behind(&suspects, &Shown::default(), for_code);

@@ -14,6 +14,8 @@ const ROOMY: usize = 21_000;
 
 fn context(case: &Case, settings: &Settings, history: &History) -> Context {
     Context::new(&Question {
+        breakage: None,
+        intent: crate::guard::Intent::Repair,
         code: &case.code,
         history,
         settings,

@@ -33,6 +33,8 @@ async fn talk(answers: impl IntoIterator<Item = ResponseTemplate>) -> (Reply, Ve
     let mut conversation = Conversation::new(
         &model,
         &Question {
+            breakage: None,
+            intent: crate::guard::Intent::Repair,
             code: &case.code,
             history,
             settings,

@@ -31,6 +31,8 @@ fn edit_seeing(seen: &str, text: &str, edits: &[(&str, &str, &str)]) -> Result<S
     let code = codebase(&[("lib/cart.dart", text)]);
     let (history, settings) = (History::default(), Settings::default());
     let context = Context::new(&Question {
+        breakage: None,
+        intent: crate::guard::Intent::Repair,
         code: &code,
         history: &history,
         settings: &settings,
