@@ -338,3 +338,35 @@ fn a_custom_command_that_marks_each_line_of_dart_events_is_understood() {
         json!(["test/order_test.dart", "test/shipping_test.dart"])
     );
 }
+
+#[test]
+fn names_the_culprit_and_takes_a_models_update_with_a_runner_or_a_custom_command() {
+    const SUITE: &str = "test/fee.test.js";
+    const NEW_VALUE: (&str, &str, &str) = (SUITE, "fee(3), 6", "fee(3), 9");
+    let custom =
+        json!({"customTestCommand": ["node", "--test", "--test-reporter=junit"]}).to_string();
+    for (script, more) in [
+        ("jest", &[][..]),
+        ("node --test", &[("testmend.config.json", &*custom)]),
+    ] {
+        let project = common_js(script, more);
+        project.edit("src/fee.js", "hours - 2", "hours * 2");
+        project.commit();
+        project.edit("src/fee.js", "hours * 2", "hours * 3");
+        project.edit(
+            "src/fee.js",
+            "exports.fee = fee;",
+            "exports.fee = fee;\nexports.unit = 'EUR';",
+        );
+        let (before, provider) = (project.tree(), Provider::replacing(&[NEW_VALUE]));
+        let outcome = project
+            .run(&provider.flags(&["update", "--apply", "--json"]), 0)
+            .json("outcome");
+        assert_eq!(
+            outcome["causes"][0]["culprits"],
+            json!([{"path": "src/fee.js", "startLine": 2, "endLine": 2}]),
+            "{script}"
+        );
+        assert_eq!(project.tree(), edited(&before, &[NEW_VALUE]));
+    }
+}

@@ -9,7 +9,7 @@ pub const MISMATCH: Topic = Topic {
     kind: "golden",
     is_patchable: false,
     find,
-    next_step: "Run that on the system and SDK that made the other goldens, since another draws other pixels.",
+    next_step: "Renew goldens only on the system and SDK that made the others, since another draws other pixels.",
 };
 
 fn find(Situation { code, cause, .. }: Situation<'_>) -> Option<String> {
