@@ -4,6 +4,7 @@
 //! whoever has many questions keeps one. Single questions can be put to the [`Codebase`] itself.
 //! What differs between languages lies in `dart` and `javascript`, and `room` chooses between them.
 
+mod api_change;
 mod assertion;
 mod dart;
 mod effect;
@@ -18,7 +19,6 @@ mod notes;
 mod places;
 mod reader;
 mod related_tests;
-mod renames;
 mod role;
 mod room;
 mod scopes;
@@ -30,6 +30,7 @@ mod unsteady;
 mod users;
 mod walk;
 
+pub use api_change::{ApiChange, ParameterChange, Rewrite, new_names};
 pub use assertion::{assertions_in, names_assertion};
 pub use dart::{
     goals::STEPS_SUFFIX, library, marks, members::LIFECYCLE, mocking, sdk::sdk_libraries, value,
@@ -38,7 +39,6 @@ pub use effect::{Ability, Effect};
 pub use meaning::{Meaning, Symbol, Target};
 pub use namesake::{is_namesake, stem_of, subject_of, suites_for};
 pub use related_tests::related_tests;
-pub use renames::new_names;
 pub use room::{chance_table, outside_table};
 pub use semantics::Semantics;
 pub use unsteady::{may_open_files, varies_between_runs};

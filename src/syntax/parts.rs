@@ -29,6 +29,15 @@ impl<'a> Node<'a> {
         self.identifiers().next()
     }
 
+    /// The name that this name, member access or call uses: `c` in `a.b.c` and in `a.c(d)`.
+    pub fn used_name(self) -> Option<Self> {
+        match self.kind() {
+            Kind::Identifier => Some(self),
+            Kind::Access => self.field(Field::Property),
+            _ => self.as_call()?.name_node(),
+        }
+    }
+
     /// Whether this name starts as a type's does.
     pub fn is_capitalised(self) -> bool {
         self.text()
@@ -136,6 +145,19 @@ impl<'a> Declaration<'a> {
 
     pub fn path(self) -> &'a RelPath {
         self.node().path()
+    }
+
+    pub fn is_unnamed_constructor(self) -> bool {
+        self.is(DeclarationKind::Constructor) && self.owner().map(Self::name) == Some(self.name())
+    }
+
+    /// Whether it is used on an object, and not on its type.
+    pub fn is_instance_member(self) -> bool {
+        let is_of_type = matches!(
+            self.kind(),
+            DeclarationKind::Constructor | DeclarationKind::EnumValue
+        );
+        self.node().is(Kind::Member) && !is_of_type && !self.has_modifier("static")
     }
 
     /// The body of the function behind this name.

@@ -1,0 +1,267 @@
+//! Pairing the declarations of two versions: by name first, and then by what else they have in common.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::{
+    ApiChange, Rewrite,
+    likeness::{self, Words, best_pairs, places},
+};
+use crate::{
+    path::RelPath,
+    syntax::{Declaration, DeclarationKind, Node},
+};
+
+/// What each sign adds to the score of a pair, and the score that a pair needs.
+const SAME_WORDS: f32 = 0.8;
+const SAME_FEW_WORDS: f32 = 0.65;
+const SAME_NAME: f32 = 0.3;
+const SAME_MEMBERS: f32 = 0.3;
+const SAME_PLACE: f32 = 0.1;
+const REPLACED_IN_USES: f32 = 0.6;
+const OTHER_SCOPE: f32 = -0.08;
+const MIN_SCORE: f32 = 0.695;
+/// Many declarations share this few words by chance.
+const FEW_WORDS: usize = 5;
+
+type Pair<'a> = (Declaration<'a>, Declaration<'a>);
+
+/// A declaration that has no partner yet.
+struct Single<'a> {
+    declaration: Declaration<'a>,
+    words: Words<'a>,
+    /// Its owner and file, and the declaration before it, all as they are now.
+    owner: Option<Declaration<'a>>,
+    file: &'a RelPath,
+    place: Option<(Option<Declaration<'a>>, usize, usize)>,
+}
+
+impl<'a> ApiChange<'a> {
+    pub(super) fn pair_declarations(&mut self) {
+        self.pair_namesakes(|_, found| {
+            found
+                .owner()
+                .is_none()
+                .then_some((Some(found.path()), None))
+        });
+        self.pair_namesakes(|_, found| {
+            (found.owner().is_none() && !found.is_private()).then_some((None, None))
+        });
+        self.pair_members();
+        self.pair_alike(true);
+        self.pair_members();
+        self.pair_alike(false);
+        // A member that is now static, or no longer, may have left its name to another. If not, it is that other.
+        self.pair_by_key(|api, found| Some((api.current(found.owner()?), key_of(found))));
+    }
+
+    /// A declaration as it is now, whichever version it is from.
+    fn current(&self, found: Declaration<'a>) -> Declaration<'a> {
+        self.successors.get(&found).copied().unwrap_or(found)
+    }
+
+    fn record(&mut self, pairs: Vec<Pair<'a>>) {
+        let (old, new): (HashSet<_>, HashSet<_>) = pairs.iter().copied().unzip();
+        self.deleted.retain(|found| !old.contains(found));
+        self.added.retain(|found| !new.contains(found));
+        for (old, new) in pairs
+            .iter()
+            .filter(|(old, _)| !old.is_type() && !self.now.is_generated(old.path()))
+        {
+            let rewrites = Rewrite::all_between(old.node(), new.node());
+            self.replaced_names
+                .extend(rewrites.iter().flat_map(|rewrite| rewrite.replaced_names()));
+            self.rewrites.extend(rewrites);
+        }
+        self.successors.extend(pairs);
+    }
+
+    /// Pairs the declarations that are alone in their version with some key.
+    fn pair_by_key<K: Eq + std::hash::Hash>(
+        &mut self,
+        key: impl Fn(&Self, Declaration<'a>) -> Option<K>,
+    ) {
+        let keyed = |all: &[Declaration<'a>]| {
+            Vec::from_iter(
+                all.iter()
+                    .filter_map(|found| Some((key(self, *found)?, *found))),
+            )
+        };
+        let added = keyed(&self.added).into_iter().into_group_map();
+        let partner = |(key, old)| Some((old, *added.get(&key)?.iter().exactly_one().ok()?));
+        self.record(
+            keyed(&self.deleted)
+                .into_iter()
+                .filter_map(partner)
+                .collect(),
+        );
+    }
+
+    fn pair_namesakes(
+        &mut self,
+        scope: impl Fn(&Self, Declaration<'a>) -> Option<(Option<&'a RelPath>, Option<Declaration<'a>>)>,
+    ) {
+        self.pair_by_key(|api, found| {
+            Some((
+                scope(api, found)?,
+                key_of(found),
+                found.is_instance_member(),
+            ))
+        });
+    }
+
+    fn pair_members(&mut self) {
+        self.pair_namesakes(|api, found| Some((None, Some(api.current(found.owner()?)))));
+        let inherited = |old: &Declaration<'a>| {
+            let owner = self
+                .successors
+                .get(&old.owner().filter(|_| old.is_instance_member())?)?;
+            let new = self.now.member_of(*owner, old.name())?;
+            (new.owner() != Some(*owner)).then_some((*old, new))
+        };
+        self.record(self.deleted.iter().filter_map(inherited).collect());
+    }
+
+    fn pair_alike(&mut self, of_types: bool) {
+        let renamed = self
+            .pairs()
+            .filter(|(old, new)| old.name() != new.name())
+            .collect_vec();
+        let (mut gone, come) = (
+            self.singles(&self.deleted, of_types),
+            self.singles(&self.added, of_types),
+        );
+        for (single, (old, new)) in (0..gone.len()).cartesian_product(&renamed) {
+            gone[single].words.rename(old.name(), new.name());
+        }
+        let best = best_pairs(gone.len(), come.len(), |old, new| {
+            self.score(&gone[old], &come[new])
+        });
+        let pairs = best
+            .into_iter()
+            .map(|(old, new)| (gone[old].declaration, come[new].declaration));
+        self.record(pairs.collect());
+    }
+
+    fn singles(&self, unpaired: &[Declaration<'a>], of_types: bool) -> Vec<Single<'a>> {
+        let open: HashSet<_> = unpaired.iter().copied().collect();
+        let mut place_of = HashMap::new();
+        for holder in unpaired
+            .iter()
+            .filter_map(|found| found.node().parent())
+            .unique()
+        {
+            let siblings = Vec::from_iter(
+                holder
+                    .declarations()
+                    .filter(|one| one.is_type() == of_types),
+            );
+            let partners = siblings
+                .iter()
+                .map(|one| (!open.contains(one)).then(|| self.current(*one)));
+            place_of.extend(
+                siblings
+                    .iter()
+                    .copied()
+                    .filter(|one| open.contains(one))
+                    .zip(places(partners)),
+            );
+        }
+        let single = |&declaration: &Declaration<'a>| Single {
+            declaration,
+            words: Words::of(declaration.node(), declaration.name()),
+            owner: declaration.owner().map(|owner| self.current(owner)),
+            file: declaration.path(),
+            place: place_of.get(&declaration).copied(),
+        };
+        unpaired
+            .iter()
+            .filter(|found| found.is_type() == of_types)
+            .map(single)
+            .collect()
+    }
+
+    fn score(&self, gone: &Single<'a>, come: &Single<'a>) -> Option<f32> {
+        let (old, new) = (gone.declaration, come.declaration);
+        let is_setter = |found: Declaration<'_>| found.is(DeclarationKind::Setter);
+        if new.is_private() && !old.is_private()
+            || is_setter(old) != is_setter(new)
+            || old.is_operator()
+            || new.is_operator()
+        {
+            return None;
+        }
+        let is_replaced = self.replaced_names.contains(&(old.name(), new.name()));
+        let has_moved_file = !self.now.exists(gone.file) && !self.base.exists(come.file);
+        let is_same_scope = gone.owner == come.owner
+            && (gone.owner.is_some() || gone.file == come.file || has_moved_file);
+        let (words, names) = (
+            gone.words.likeness(&come.words),
+            likeness::of_names(old.name(), new.name()),
+        );
+        let has_few_words = gone.words.count() <= FEW_WORDS;
+        let mut score = words
+            * if has_few_words {
+                SAME_FEW_WORDS
+            } else {
+                SAME_WORDS
+            }
+            + names * SAME_NAME;
+        score += SAME_MEMBERS * likeness::of_members(old, new);
+        score += if is_replaced { REPLACED_IN_USES } else { 0.0 };
+        score += match is_same_scope {
+            true if gone.place == come.place => SAME_PLACE,
+            true => 0.0,
+            false => OTHER_SCOPE,
+        };
+        if score < MIN_SCORE {
+            return None;
+        }
+        let is_known_elsewhere = !has_few_words || is_replaced || old.name() == new.name();
+        let may_be = is_same_scope || is_known_elsewhere && self.may_move(old, new);
+        (may_be && (names > 0.0 || self.may_hold_the_same(old, new))).then_some(score)
+    }
+
+    /// The members of a deleted class go with it, however like those of a new class they are.
+    fn may_move(&self, old: Declaration<'a>, new: Declaration<'a>) -> bool {
+        let needs_object = |found: Declaration<'_>| {
+            found.is_instance_member() || found.is(DeclarationKind::Constructor)
+        };
+        let Some(from) = old
+            .owner()
+            .filter(|owner| needs_object(old) && !owner.is(DeclarationKind::Extension))
+        else {
+            return true;
+        };
+        let knows =
+            |one: Declaration<'_>, other: Declaration<'_>| one.node().has_name(other.name());
+        match (
+            self.successors.get(&from),
+            new.owner().filter(|_| needs_object(new)),
+        ) {
+            (Some(from), Some(to)) => knows(*from, to) || knows(to, *from),
+            (None, Some(_)) => false,
+            (_, None) => true,
+        }
+    }
+
+    fn may_hold_the_same(&self, old: Declaration<'a>, new: Declaration<'a>) -> bool {
+        let types = old
+            .type_()
+            .map(Node::as_type)
+            .zip(new.type_().map(Node::as_type));
+        let types = types.filter(|_| old.is(DeclarationKind::Variable));
+        types.is_none_or(|(old, new)| likeness::of_types(&self.renamed_type(&old), &new) > 0.0)
+    }
+}
+
+/// What tells a declaration from the others of its scope.
+fn key_of(found: Declaration<'_>) -> (&str, bool) {
+    let name = if found.is_unnamed_constructor() {
+        "new"
+    } else {
+        found.name()
+    };
+    (name, found.is(DeclarationKind::Setter))
+}
