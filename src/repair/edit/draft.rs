@@ -41,7 +41,11 @@ impl<'a> Draft<'a> {
 
     /// Edits the file that holds `node`. An edit that several tests ask for is made once.
     pub fn edit(&mut self, node: Node<'a>, edits: impl IntoIterator<Item = Edit>) {
-        let known = &mut self.file(node.source()).1;
+        self.edit_file(node.source(), edits);
+    }
+
+    pub fn edit_file(&mut self, file: &'a Source, edits: impl IntoIterator<Item = Edit>) {
+        let known = &mut self.file(file).1;
         for edit in edits {
             if !known.contains(&edit) {
                 known.push(edit);

@@ -13,7 +13,11 @@ mod timing;
 pub use start_up::insertion::Insertion;
 
 use super::Rule;
-use crate::diagnose::explain::Situation;
+use crate::{
+    diagnose::{Cause, explain::Situation},
+    syntax::Type,
+    wiring::Need,
+};
 
 /// In the order in which they are tried. Those that know their error by its message come before those that guess.
 pub const RULES: &[Rule] = &[
@@ -53,6 +57,14 @@ pub const RULES: &[Rule] = &[
     timing::missing_pump::RULE,
     timing::lazy_row::RULE,
 ];
+
+/// The type of the object that a provider or a service locator was asked for in vain.
+pub fn missing_object(cause: &Cause) -> Option<Type> {
+    match ancestors::missing_provider::need(cause) {
+        Some(Need::Provided(type_)) => Some(type_),
+        _ => Some(start_up::unregistered_service::wanted(cause)?.type_),
+    }
+}
 
 /// Says why the fault is in the app, if `lib/` shows that the app has it too.
 /// A change to the test's set-up would then hide a real bug.

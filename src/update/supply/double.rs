@@ -176,12 +176,13 @@ impl<'a> Home<'a> {
         if scopes.is_empty() || place.runs_while_declaring() || is_in_set_up_all {
             return local(own_statement(place)?.parent()?);
         }
-        let name = place.as_call().map(Call::names);
-        let alike = place
-            .source()
-            .calls()
-            .filter(|call| Some(call.names()) == name)
-            .collect_vec();
+        let is_alike = |other: &Call<'a>| match place.as_call() {
+            Some(call) => other.names() == call.names(),
+            None => other
+                .as_test_block()
+                .is_some_and(|block| block.kind == TestBlockKind::Test),
+        };
+        let alike = place.source().calls().filter(is_alike).collect_vec();
         let holds_all = |scope: &&Node<'a>| alike.iter().all(|call| scope.contains(call.node()));
         let has_doubles = |scope: &&Node<'a>| {
             scope
@@ -400,9 +401,9 @@ fn fake_class<'a>(
         writer.type_(&slot.type_.non_null())?,
     );
     let base = bloc_base(writer, slot).unwrap_or_else(|| writer.library_name("Fake"));
-    let members = members
-        .iter()
-        .filter_map(|member| member.overriding(outdated, writer));
+    let members = members.iter().filter_map(|member| {
+        member.overriding(outdated, writer, member.declaration(outdated.code))
+    });
     let body = members
         .map(|member| format!("\n  {}\n", indented(&member, "  ")))
         .join("");

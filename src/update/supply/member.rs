@@ -235,12 +235,18 @@ impl<'a> Member<'a> {
         ))
     }
 
-    /// The member as a fake declares it.
-    pub fn overriding(&self, outdated: Outdated<'a>, writer: &mut Writer<'a>) -> Option<String> {
-        let declared = self
-            .owner
-            .class(writer.code)
-            .and_then(|class| writer.code.member_of(class, self.name));
+    /// Its declaration, if that is the project's.
+    pub fn declaration(&self, code: &'a Codebase) -> Option<Declaration<'a>> {
+        code.member_of(self.owner.class(code)?, self.name)
+    }
+
+    /// The member as a fake declares it. `declared` tells a getter from its setter.
+    pub fn overriding(
+        &self,
+        outdated: Outdated<'a>,
+        writer: &mut Writer<'a>,
+        declared: Option<Declaration<'a>>,
+    ) -> Option<String> {
         let heading = self.heading(writer, declared)?;
         let is_async = self.signature.result.type_.name() == "Future";
         let is_generic = declared.is_some_and(|member| member.type_variables().next().is_some());

@@ -3,7 +3,7 @@
 pub mod sibling_stub;
 pub mod unstubbed_future;
 
-use super::script::{Script, fixture_fields};
+use super::script::{Script, mocks_held};
 use crate::{
     diagnose::Frame,
     syntax::{Call, Node},
@@ -52,23 +52,9 @@ impl Unanswered {
 
     /// The variables and fixtures' fields that hold such a mock, each with the expression that fills the variable.
     fn holders<'a>(&self, script: &Script<'a>) -> Vec<(String, Node<'a>)> {
-        let nodes = script.nodes.iter().flat_map(|node| node.descendants());
-        let variables = nodes
-            .flat_map(Node::declared)
-            .chain(script.suite.top_level());
-        let filled =
-            variables.filter_map(|variable| Some((variable.name(), script.value_of(variable)?)));
-        let type_of = |value| script.code.type_of(value);
-        let is_mock = |value| type_of(value).is_some_and(|type_| type_.name() == self.class);
-        let mut holders = Vec::new();
-        for (name, value) in filled {
-            holders.extend(is_mock(value).then(|| (name.to_owned(), value)));
-            let fields = type_of(value)
-                .into_iter()
-                .flat_map(|type_| fixture_fields(script, &type_));
-            let held = fields.filter(|field| field.value().is_some_and(is_mock));
-            holders.extend(held.map(|field| (format!("{name}.{}", field.name()), value)));
-        }
-        holders
+        let own = mocks_held(script)
+            .into_iter()
+            .filter(|held| held.class.name() == self.class);
+        own.map(|held| (held.expression, held.filled_by)).collect()
     }
 }

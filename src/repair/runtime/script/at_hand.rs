@@ -66,9 +66,51 @@ pub fn at_hand_in<'a>(script: &Script<'a>, place: Node<'a>, phase: Phase) -> Vec
     found
 }
 
+/// A mock that a test can name.
+pub struct HeldMock<'a> {
+    /// A variable, or a field of a fixture.
+    pub expression: String,
+    /// What fills the variable.
+    pub filled_by: Node<'a>,
+    pub class: Declaration<'a>,
+}
+
+pub fn mocks_held<'a>(script: &Script<'a>) -> Vec<HeldMock<'a>> {
+    let (code, nodes) = (
+        script.code,
+        script.nodes.iter().flat_map(|node| node.descendants()),
+    );
+    let variables = nodes
+        .flat_map(Node::declared)
+        .chain(script.suite.top_level());
+    let filled =
+        variables.filter_map(|variable| Some((variable.name(), script.value_of(variable)?)));
+    let mut held = Vec::new();
+    for (name, filled_by) in filled {
+        let fields = code
+            .type_of(filled_by)
+            .into_iter()
+            .flat_map(|type_| fixture_fields(script, &type_));
+        let fields =
+            fields.filter_map(|field| Some((format!("{name}.{}", field.name()), field.value()?)));
+        for (expression, value) in [(name.to_owned(), filled_by)].into_iter().chain(fields) {
+            let class = code
+                .type_of(value)
+                .and_then(|type_| code.type_named(script.suite, type_.name()));
+            let mock = class.filter(|class| code.is_mock(*class));
+            held.extend(mock.map(|class| HeldMock {
+                expression,
+                filled_by,
+                class,
+            }));
+        }
+    }
+    held
+}
+
 /// The public fields of `type_`, if it is a class of the test's own. Those of a mock or a fake belong to what it
 /// stands for.
-pub fn fixture_fields<'a>(script: &Script<'a>, type_: &Type) -> Vec<Declaration<'a>> {
+fn fixture_fields<'a>(script: &Script<'a>, type_: &Type) -> Vec<Declaration<'a>> {
     let code = script.code;
     let class = code.type_named(script.suite, type_.name());
     let lineage = class.map(|class| code.lineage(class)).unwrap_or_default();

@@ -5,7 +5,7 @@ mod tree;
 
 use itertools::Itertools;
 
-pub use at_hand::{at_hand_in, fixture_fields, is_never_set};
+pub use at_hand::{HeldMock, at_hand_in, is_never_set, mocks_held};
 pub use tree::Tree;
 
 use crate::{

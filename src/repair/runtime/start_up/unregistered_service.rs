@@ -28,12 +28,12 @@ pub const RULE: Rule = Rule {
     propose,
 };
 
-struct Wanted {
+pub struct Wanted {
     locator: Locator,
-    type_: Type,
+    pub type_: Type,
 }
 
-fn wanted(cause: &Cause) -> Option<Wanted> {
+pub fn wanted(cause: &Cause) -> Option<Wanted> {
     let message = cause.message();
     let in_get_it = captured!(
         r"Object/factory with +type (.+?) is not registered inside GetIt",
