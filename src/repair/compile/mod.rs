@@ -16,4 +16,4 @@ pub mod testing;
 
 pub use combine::candidates;
 pub use fix::described;
-pub use rules::{RULES, imports_lacking_in};
+pub use rules::{RULES, importing, imports_lacking_in, without_const};

@@ -15,7 +15,7 @@ use crate::{
         },
         edit::import::{add_directive, extend_clause},
     },
-    semantic::Target,
+    semantic::{Symbol, Target},
     syntax::{Directive, DirectiveKind, Kind, Node, Source},
 };
 
@@ -82,6 +82,29 @@ fn edit(library: &Source, offer: &Offer<'_>) -> Option<Edit> {
         }
     }
     add_directive(library, DirectiveKind::Import, &offer.uri, &clauses)
+}
+
+/// The imports that give `library` each symbol under its prefix, with a diagnosis and a summary for each.
+pub fn importing(
+    code: &Codebase,
+    history: &History,
+    library: &Source,
+    symbols: &[(Option<&str>, Symbol<'_>)],
+) -> (Patch, Vec<(String, String)>) {
+    let needs = symbols
+        .iter()
+        .map(|way| Missing {
+            ways: vec![*way],
+            ..Missing::of_name(way.1.name())
+        })
+        .collect_vec();
+    if needs.is_empty() {
+        return Default::default();
+    }
+    let importer = Importer::new(code, history, library, &needs);
+    let plan = importer.plans().into_iter().next().unwrap_or_default();
+    let steps = plan.iter().map(|offer| describe(&importer, offer));
+    (import_patch(library, &plan), steps.collect())
 }
 
 /// The imports for the names that `patch` brings into its files. It applies to the patched code.

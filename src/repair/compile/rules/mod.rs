@@ -17,7 +17,8 @@ mod renamed;
 mod stale_const;
 mod theme_data;
 
-pub use missing_import::imports_lacking_in;
+pub use missing_import::{importing, imports_lacking_in};
+pub use stale_const::without_const;
 
 use crate::repair::Rule;
 

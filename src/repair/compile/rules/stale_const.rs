@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::{
     diagnose::{Problem, explain::Situation},
-    patch::Edit,
+    patch::{Edit, Patch},
     project::Codebase,
     repair::{
         Proposal, Rule,
@@ -29,6 +29,22 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
         sites(situation).filter(|site| site.problem == Problem::NotConstantConstructor);
     let expressions = faults.iter().filter_map(|fault| fix(*fault, &faults));
     proposal(expressions.chain(constructors.flat_map(demoted)))
+}
+
+/// Removes `const` around `faults`, with a diagnosis and a summary for each place.
+pub fn without_const(faults: &[Node<'_>]) -> (Patch, Vec<(String, String)>) {
+    let fixes = faults
+        .iter()
+        .filter_map(|fault| fix(*fault, faults))
+        .collect_vec();
+    let steps = fixes.iter().map(Fix::told).collect();
+    (
+        proposal(fixes)
+            .pop()
+            .map(|all| all.patch)
+            .unwrap_or_default(),
+        steps,
+    )
 }
 
 /// The error is at the constructor, or at the field that is no longer final.

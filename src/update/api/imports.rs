@@ -1,0 +1,300 @@
+//! Importing names from where they are now.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::{Edited, Moves};
+use crate::{
+    diagnose::Problem,
+    patch::{Edit, Patch},
+    project::Codebase,
+    repair::{
+        compile::importing,
+        edit::import::{remove_directive, retarget, uri_of},
+    },
+    semantic::{Symbol, Target},
+    syntax::{Declaration, DeclarationKind, Directive, DirectiveKind, Kind, Node, Source},
+    update::Outdated,
+};
+
+/// Points each import or export of a library that is gone at the one that took its place, or else removes it.
+/// One that gave the file something which is now deleted stays, as the sign of that.
+pub fn retarget_moved(
+    outdated: Outdated<'_>,
+    moves: &Moves<'_>,
+    code: &Codebase,
+    file: &Source,
+) -> Edited {
+    let is_part = |file: &Source| file.directives_of(DirectiveKind::PartOf).next().is_some();
+    one_by_one(file, |file, directive| {
+        let gone = outdated.base.resolve_source(file.path(), &directive.uri)?;
+        if code.source(gone.path()).is_some_and(|now| !is_part(now))
+            || ![DirectiveKind::Import, DirectiveKind::Export].contains(&directive.kind)
+        {
+            return None;
+        }
+        let declared = outdated
+            .base
+            .provided_files(gone)
+            .into_iter()
+            .flat_map(Source::top_level)
+            .collect_vec();
+        let homes = gone
+            .top_level()
+            .filter(|old| file.mentions(old.name()) || directive.kind == DirectiveKind::Export);
+        let homes = homes.filter_map(|old| {
+            Some(
+                code.library_of(moves.api.successor(old)?.node().source())
+                    .path(),
+            )
+        });
+        let created = outdated
+            .change
+            .changes()
+            .filter(|(_, change)| change.before.is_none())
+            .map(|(path, _)| path);
+        let namesake = created.filter(|path| {
+            path.file_name() == gone.path().file_name()
+                && code.source(path).is_some_and(|new| !is_part(new))
+        });
+        let home = namesake.exactly_one().ok().or(homes
+            .sorted()
+            .dedup_with_count()
+            .max()
+            .map(|(_, home)| home));
+        let is_linked = |home| {
+            file.directives_of(directive.kind).any(|other| {
+                other.is_plain()
+                    && code.resolve(file.path(), &other.uri) == Target::File(Clone::clone(home))
+            })
+        };
+        let (old, diagnosis) = (&directive.uri, format!("{} is gone.", gone.path()));
+        match home.filter(|home| !directive.is_plain() || !is_linked(*home)) {
+            Some(home) => {
+                let uri = if old.contains(':') {
+                    uri_of(code, file, home)
+                } else {
+                    home.relative_to(&file.path().parent())
+                };
+                Some((
+                    retarget(file, directive, &uri),
+                    (
+                        format!("{} is now {home}.", gone.path()),
+                        format!("Change {old} to {uri}"),
+                    ),
+                ))
+            }
+            None if declared
+                .iter()
+                .any(|old| moves.api.deleted().contains(old) && file.mentions(old.name())) =>
+            {
+                None
+            }
+            None => Some((
+                vec![remove_directive(file, directive)],
+                (diagnosis, format!("Remove the import of {old}")),
+            )),
+        }
+    })
+}
+
+/// Imports the names that have moved, and those that the passes before have written.
+pub fn add_lacking(
+    outdated: Outdated<'_>,
+    moves: &Moves<'_>,
+    code: &Codebase,
+    library: &Source,
+) -> Edited {
+    if code.library_of(library).path() != library.path() {
+        return Edited::default();
+    }
+    let files = code
+        .library_files(library)
+        .into_iter()
+        .filter(|file| !code.is_generated(file.path()))
+        .collect_vec();
+    let written_before: HashSet<&str> = files
+        .iter()
+        .filter_map(|file| outdated.code.source(file.path()))
+        .flat_map(Source::identifiers)
+        .map(Node::text)
+        .collect();
+    let errors = outdated
+        .causes
+        .iter()
+        .flat_map(|cause| cause.compile_errors());
+    let unknown: HashSet<&str> = errors
+        .filter_map(|error| match error.problem() {
+            Problem::Undefined { name, .. } => name.rsplit('.').next(),
+            _ => None,
+        })
+        .collect();
+    let former = outdated.base.source(library.path()).unwrap_or(library);
+    let may_lack = |name: &Node<'_>| {
+        moves.names.contains(name.text())
+            || unknown.contains(name.text())
+            || !written_before.contains(name.text())
+    };
+    let used = files
+        .iter()
+        .flat_map(|file| file.identifiers())
+        .filter(may_lack)
+        .filter_map(|name| symbol_at(name, library));
+    let is_lacking = |(prefix, symbol): &(Option<&str>, Symbol<'_>)| {
+        let is_deleted = |old: Declaration<'_>| moves.api.deleted().contains(&old);
+        let is_wanted = || match symbol {
+            Symbol::Member(_) => moves.api.pairs().any(|(_, new)| {
+                new.name() == symbol.name()
+                    && new
+                        .owner()
+                        .is_some_and(|owner| owner.is(DeclarationKind::Extension))
+            }),
+            Symbol::Name(name)
+                if outdated
+                    .base
+                    .definition(former, name)
+                    .is_some_and(is_deleted) =>
+            {
+                false
+            }
+            Symbol::Name(name) => {
+                !written_before.contains(name)
+                    || outdated.base.can_see(former, *prefix, *symbol)
+                    || moves
+                        .api
+                        .pairs()
+                        .any(|(_, new)| new.name() == *name && new.owner().is_none())
+            }
+        };
+        !code.can_see(library, *prefix, *symbol) && is_wanted()
+    };
+    importing(
+        code,
+        outdated.history,
+        library,
+        &used.unique().filter(is_lacking).collect_vec(),
+    )
+}
+
+/// Drops the names in a `show` that its library no longer has, and the imports that the change made useless.
+pub fn drop_stale(outdated: Outdated<'_>, _: &Moves<'_>, code: &Codebase, file: &Source) -> Edited {
+    let Some(before) = outdated
+        .code
+        .source(file.path())
+        .filter(|before| before.text() != file.text())
+    else {
+        return Edited::default();
+    };
+    let used_now = used_names(code, file);
+    let used_before = used_names(outdated.code, before);
+    one_by_one(file, |file, directive| {
+        let library = code
+            .resolve_source(file.path(), &directive.uri)
+            .filter(|_| directive.kind == DirectiveKind::Import)?;
+        let former = outdated.base.resolve_source(file.path(), &directive.uri);
+        let is_provided = |name: &&String| {
+            code.export(file.path(), &directive.uri, Symbol::Name(name))
+                .is_some()
+                || used_now.contains(name.as_str())
+        };
+        let shown = directive.shown.iter().filter(is_provided).collect_vec();
+        let passes_on_others = code
+            .provided_files(library)
+            .iter()
+            .flat_map(|own| own.exports().map(|export| (own.path(), export)))
+            .any(|(path, export)| code.resolve_source(path, &export.uri).is_none());
+        let is_useless = !passes_on_others
+            && !serves(code, library, directive, &used_now)
+            && former.is_some_and(|former| serves(outdated.base, former, directive, &used_before));
+        let told = (
+            format!(
+                "{} no longer gives {} what it did.",
+                directive.uri,
+                file.path()
+            ),
+            format!("Update the import of {}", directive.uri),
+        );
+        if is_useless || shown.is_empty() && !directive.shown.is_empty() {
+            return Some((vec![remove_directive(file, directive)], told));
+        }
+        let clause = directive.uri_range.end
+            + file.text()[directive.uri_range.end..directive.range.end].find("show")?;
+        let edit = Edit::replace(
+            clause..directive.range.end - 1,
+            format!("show {}", shown.iter().join(", ")),
+        );
+        (shown.len() < directive.shown.len()).then_some((vec![edit], told))
+    })
+}
+
+/// What an import would have to provide for a name, and under which prefix.
+fn symbol_at<'a>(name: Node<'a>, library: &Source) -> Option<(Option<&'a str>, Symbol<'a>)> {
+    if name.is_label() || name.is_declared_here() || name.enclosing(Kind::Directive).is_some() {
+        return None;
+    }
+    match name
+        .qualifier()
+        .map(Node::text)
+        .filter(|before| library.has_prefix(before))
+    {
+        Some(prefix) => Some((Some(prefix), Symbol::Name(name.text()))),
+        None if name.is_member_name() => Some((None, Symbol::Member(name.text()))),
+        None => name
+            .in_scope()
+            .all(|own| own.binding.name() != name.text())
+            .then_some((None, Symbol::Name(name.text()))),
+    }
+}
+
+fn used_names<'a>(code: &'a Codebase, library: &'a Source) -> HashSet<&'a str> {
+    let parts = code
+        .library_files(library)
+        .into_iter()
+        .filter_map(Source::root)
+        .flat_map(Node::children);
+    parts
+        .filter(|part| !part.is(Kind::Directive))
+        .flat_map(Node::names)
+        .collect()
+}
+
+/// Whether `import` of `library` provides one of the `used` names, or an extension's member of one.
+fn serves(code: &Codebase, library: &Source, import: &Directive, used: &HashSet<&str>) -> bool {
+    let declared = code
+        .provided_files(library)
+        .into_iter()
+        .flat_map(Source::top_level);
+    declared
+        .filter(|found| import.admits(found.name()))
+        .any(|found| {
+            used.contains(found.name())
+                || found.is(DeclarationKind::Extension)
+                    && found.members().any(|member| used.contains(member.name()))
+        })
+}
+
+/// Edits directives until none needs it. An edited one may move, so each edit is made on fresh text.
+fn one_by_one(
+    file: &Source,
+    edit: impl Fn(&Source, &Directive) -> Option<(Vec<Edit>, (String, String))>,
+) -> Edited {
+    let (mut patch, mut steps) = Edited::default();
+    for _ in file.directives() {
+        let text = patch
+            .change(file.path())
+            .and_then(|change| change.after.clone());
+        let edited = text.map(|text| Source::new(file.path().clone(), text));
+        let current = edited.as_ref().unwrap_or(file);
+        let Some((edits, step)) = current
+            .directives()
+            .iter()
+            .find_map(|directive| edit(current, directive))
+        else {
+            break;
+        };
+        patch = patch.then(&Patch::editing(current, edits).unwrap_or_default());
+        steps.push(step);
+    }
+    (patch, steps)
+}

@@ -1,0 +1,393 @@
+use itertools::Itertools;
+
+use super::*;
+use crate::{repair::compile::testing::broken, testing::path, update::testing::outdated};
+
+const SUITE: &str = "test/a_test.dart";
+
+/// `text` with each `‹old→new›` as it was, or as it is.
+fn version(text: &str, is_new: bool) -> String {
+    let marks = regex::Regex::new("(?s)‹(.*?)→(.*?)›").unwrap();
+    marks
+        .replace_all(text, if is_new { "$2" } else { "$1" })
+        .into_owned()
+}
+
+/// What is wrong with how the marked test code follows the marked change of the other files.
+fn mismatch(files: &[(&str, &str)]) -> Option<String> {
+    let is_test = |name: &str| name.starts_with("test/");
+    let texts = |is_new: &dyn Fn(&str) -> bool| {
+        files
+            .iter()
+            .map(|(name, text)| (*name, version(text, is_new(name))))
+            .collect_vec()
+    };
+    let (before, now, expected) = (
+        texts(&|_| false),
+        texts(&|name| !is_test(name)),
+        texts(&|_| true),
+    );
+    let before = before
+        .iter()
+        .filter(|(name, _)| !is_test(name))
+        .map(|(name, text)| (*name, text.as_str()))
+        .collect_vec();
+    let now = now
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(name, text)| (*name, text.as_str()))
+        .collect_vec();
+    let scenario = outdated(&before, broken(&now));
+    let patch = follow(scenario.outdated())
+        .first()
+        .map(|proposal| proposal.patch.clone());
+    let code = scenario.sample.code.with(&patch.unwrap_or_default());
+    let unmarked = regex::Regex::new(r"«(.*?)\|.*?»").unwrap();
+    for (name, expected) in expected.iter().filter(|(name, _)| is_test(name)) {
+        let actual = code.text(&path(name)).unwrap();
+        if *actual != unmarked.replace_all(expected, "$1") {
+            return Some(format!("expected {expected}\n but got {actual}"));
+        }
+    }
+    let mut cause = scenario.sample.cause.clone();
+    cause.failures[0].compile_errors.clear();
+    let again = follow(Outdated {
+        code: &code,
+        causes: &[cause],
+        ..scenario.outdated()
+    });
+    again
+        .first()
+        .map(|proposal| format!("it goes on to {:?}", proposal.patch))
+}
+
+/// Each case is a library, and the code of a suite that imports it.
+fn check(cases: &[(&str, &str)]) {
+    let wrong = cases.iter().filter_map(|(library, suite)| {
+        let suite = format!("import 'package:app/a.dart';\n{suite}");
+        mismatch(&[("lib/a.dart", library), (SUITE, &suite)])
+    });
+    assert_eq!(wrong.inspect(|wrong| println!("{wrong}\n")).count(), 0);
+}
+
+#[test]
+fn names_follow_renames_and_moves() {
+    check(&[
+        (
+            "enum ‹Phases→Phase› { ebb, ‹flood→high› }",
+            "f(List<‹Phases→Phase›> all) { group('$‹Phases→Phase›', () => ‹Phases.flood→Phase.high›); }",
+        ),
+        (
+            "class ‹OldCart→NewCart› { int size = 0; }",
+            "f() { group('‹OldCart→NewCart› is', () { test('x', () => ‹OldCart→NewCart›().size); }); }",
+        ),
+        (
+            "class A { ‹static const max = 3;→› } class B { ‹→static const max = 3;› }",
+            "f() => ‹A→B›.max;",
+        ),
+        (
+            "class A { const A.‹blank→empty›() : n = 0; final int n; }",
+            "f() => [const A.‹blank→empty›(), A.‹blank→empty›];",
+        ),
+        (
+            "class A { int ‹sum→total›() => 1; } class B { int sum() => 2; }",
+            "f(A a, B b) { a.‹sum→total›(); b.sum(); a..‹sum→total›()..‹sum→total›(); [a].first.‹sum→total›(); }",
+        ),
+        (
+            "class A { int ‹sum→total› = 1; }",
+            "f(x) { blocTest<A, int>('', act: (a) => a.‹sum→total› = 2); isA<A>().having((a) => a.‹sum→total›, '‹sum→total›', 1); x.sum; }",
+        ),
+        (
+            "class A { int ‹sum→total› = 1; }",
+            "f(x, List<A> all) { for (final a in all) { a.‹sum→total›; } (x as A).‹sum→total›; if (x case A(‹sum→total›: 1)) {} }",
+        ),
+        (
+            "class A { int ‹sum→total› = 1; }",
+            "f(x) => x.‹«sum|The getter 'sum' isn't defined for the type 'A'.»→total›;",
+        ),
+        (
+            "extension on String { String get ‹loud→shouted› => toUpperCase(); }",
+            "f() => 'a'.‹loud→shouted›;",
+        ),
+        (
+            "class Box<‹K, →›V> { V? v; }",
+            "Box<‹int, →›String> f() => Box<‹int, →›String>();",
+        ),
+        (
+            "‹→abstract class Repo { int load(); } ›class ‹Repo→RepoImpl implements Repo› { int load() => 1; }",
+            "Repo f() => ‹Repo→RepoImpl›();",
+        ),
+        (
+            "class U with _$U { const factory U({int? ‹age→years›}) = _U; }",
+            "f(U u) => [U(‹age→years›: 1), u.copyWith(‹age→years›: 2).‹age→years›];",
+        ),
+    ]);
+}
+
+#[test]
+fn uses_take_the_new_form() {
+    check(&[
+        (
+            "class A { int ‹size()→get size› => 2; }",
+            "f(A a) => [a.size‹()→›, A().size‹()→›.isEven];",
+        ),
+        (
+            "class A { int ‹get size→size()› => 2; }",
+            "f(A a) => a.size‹→()›.isEven;",
+        ),
+        (
+            "class T { T(this.s); final String s; ‹} T parseT→factory T.parse›(String s) => T(s.trim().toLowerCase()); ‹→}›",
+            "f() => ‹parseT→T.parse›('a');",
+        ),
+        (
+            "‹String cut(String s, int n) => s.→extension X on String { String cut(int n) => ›substring(0, n).trim();‹→ }›",
+            "f(a) => ‹cut(a + 'b', 2)→(a + 'b').cut(2)›;",
+        ),
+        (
+            "class A { int n = 0; ‹int twice(int k) => n * 2 * k; }→} int twice(A a, int k) => a.n * 2 * k;›",
+            "f(A a) => ‹a.twice(3)→twice(a, 3)›;",
+        ),
+        (
+            "class A { ‹static →›int next(int n) => n + 1; }",
+            "f() => A‹→()›.next(1);",
+        ),
+        (
+            "class A { ‹→static ›int next(int n) => n + 1; }",
+            "f(A a) => ‹a→A›.next(1);",
+        ),
+        (
+            "class A { ‹const →›A(); } class B { const B(Object a, Object b); }",
+            "‹const→final› a = A(); ‹const→final› b = B(a, ‹→const ›[1]); f() => ‹const →›A();",
+        ),
+    ]);
+}
+
+#[test]
+fn arguments_follow_their_parameters() {
+    check(&[
+        (
+            "g({int? a, ‹String? b, →›int? c}) {}",
+            "f() { g(a: 1, ‹b: '', →›c: 2); g(\n  c: 1, // why\n  a: 2‹,\n  b: ''→›,\n); g(‹b: ''→›); }",
+        ),
+        (
+            "g(‹int a, int b→int b, int a›) {}",
+            "f() => g(‹1, g(2, 3)→g(3, 2), 1›);",
+        ),
+        (
+            "g(int a, ‹int b, int c→{required int c, required int b}›) {}",
+            "f() => g(1, ‹2, 3→b: 2, c: 3›);",
+        ),
+        (
+            "g(‹{int? a, int? b}→int? b, int? a›) {}",
+            "f() => g(‹a: 1→null, 1›);",
+        ),
+        ("g({‹int n = 4→required int n›}) {}", "f() => g(‹→n: 4›);"),
+        (
+            "class A { g(‹int a→{int? b}›) {} }",
+            "f(A m) { when(() => m.g(‹any()→b: any(named: 'b')›)); verify(m.g(‹any→b: anyNamed('b')›)); }",
+        ),
+        (
+            "class A { A(‹this.unit→›); ‹final String unit;→› g(int n‹→, String unit›) {} }",
+            "f() { final a = A(‹'kg'→›); a.g(1‹→, 'kg'›); }",
+        ),
+        (
+            "class A { A(‹→this.unit›); ‹→final String unit;› g(int n‹, String unit→›) {} }",
+            "f() { final a = A(‹→'kg'›); a.g(1‹, 'kg'→›); }",
+        ),
+        (
+            "‹→class Page { const Page({this.from, this.size}); final int? from; final int? size; }› g(String q, {‹int? from, int? size→Page? page›}) {}",
+            "f() { g('', ‹size: 2→page: const Page(size: 2)›); g(''); }",
+        ),
+        (
+            "class User { final int id = 0; } g(‹User user→int userId›) {}",
+            "f(User u) => g(u‹→.id›);",
+        ),
+    ]);
+}
+
+#[test]
+fn values_take_the_new_type() {
+    check(&[
+        (
+            "g(‹List→Set›<int> a) {}",
+            "f(List<int> l) { g(‹[1, 2]→{1, 2}›); g(l‹→.toSet()›); }",
+        ),
+        (
+            "g({‹int? timeoutSeconds→Duration? timeout›}) {}",
+            "f() => g(‹timeoutSeconds: 3→timeout: const Duration(seconds: 3)›);",
+        ),
+        (
+            "g({‹int delay = 0→Duration delay = Duration.zero›}) { wait(‹Duration(milliseconds: delay)→delay›); }",
+            "f(n) => g(delay: ‹n→Duration(milliseconds: n)›);",
+        ),
+        (
+            "class A { const A(this.now); final int ‹→Function() ›now; }",
+            "f() => ‹const →›A(‹→() => ›1);",
+        ),
+        (
+            "g({‹String? tag→List<String>? tags›}) {}",
+            "f() => g(‹tag: 'a'→tags: ['a']›);",
+        ),
+        (
+            "g(‹VoidCallback→ValueChanged<int>› onTap) {}",
+            "f() => g((‹→_›) {});",
+        ),
+        (
+            "‹→enum Role { admin, guest }› g(‹String→Role› role) {}",
+            "f() => g(‹'guest'→Role.guest›);",
+        ),
+        (
+            "‹→class Mail { const Mail(this.value); final String value; }› class U { U(this.mail); ‹String→Mail› mail; }",
+            "f() { final u = U(‹'a'→const Mail('a')›); u.mail = ‹'b'→const Mail('b')›; expect(u.mail‹→.value›, 'b'); }",
+        ),
+    ]);
+}
+
+#[test]
+fn results_are_awaited_and_unwrapped() {
+    let slow = "class A { ‹int→Future<int>› g() ‹→async ›=> 1; }";
+    check(&[
+        (
+            slow,
+            "f(A a) { test('', () ‹→async ›{ ‹→await ›a.g(); expect(‹a.g()→(await a.g())›.isEven, ‹→await ›a.g()); }); setUp(() => a.g()); }",
+        ),
+        (
+            slow,
+            "f(A a) { test('', () ‹→async ›{ ‹expect→await expectLater›(() => a.g(), throwsStateError); }); }",
+        ),
+        (
+            slow,
+            "f(A a) { when(() => a.g()).‹thenReturn(1)→thenAnswer((_) async => 1)›; verify(() => a.g()).called(1); }",
+        ),
+        (
+            slow,
+            "‹int→Future<int>› h(A a) ‹→async ›=> ‹→await ›a.g(); f() { test('', () ‹→async ›{ expect(‹→await ›h(A()), 1); }); }",
+        ),
+        (
+            "class A { ‹Future<int>→int› g() ‹async →›=> 1; }",
+            "f(A a) async { ‹(await a.g())→a.g()›.isEven; when(a.g).x; when(() => a.g()).‹thenAnswer((_) async => 1)→thenReturn(1)›; expect(a.g(), ‹completion(1)→1›); }",
+        ),
+        (
+            "String‹→?› g() => '';",
+            "f() { expect(g(), ''); g()‹→!›.length; final s = g()‹→!›; s.length; }",
+        ),
+        (
+            "‹int→(int, String)› g() => h();",
+            "f() => expect(g()‹→.$1›, 1);",
+        ),
+        (
+            "class A { ‹int minutes→Duration runtime›; } h(A a) => '${a.‹minutes→runtime.inMinutes›} min';",
+            "f(A a) => a.‹minutes→runtime.inMinutes›;",
+        ),
+    ]);
+}
+
+#[test]
+fn fakes_follow_what_they_override() {
+    check(&[
+        (
+            "abstract class A { ‹int load→Future<int> loadAll›(String id); }",
+            "class F implements A { @override ‹int load→Future<int> loadAll›(String key) ‹→async ›=> 1; }",
+        ),
+        (
+            "abstract class A { void g(‹int a, bool b→{required int a, String c = ''}›); }",
+            "class F implements A { void g(‹int n, bool b→{required int a, String c = ''}›) => print(‹n→a›); }",
+        ),
+        (
+            "abstract class A { int ‹size()→get size›; }",
+            "class F implements A { int ‹size()→get size› => 1; }",
+        ),
+    ]);
+}
+
+#[test]
+fn the_users_own_rewrites_are_repeated() {
+    check(&[
+        (
+            "enum K { busy } class S { ‹S.busy(int n);→› S({K? k, int? n}); } h(int x) => ‹S.busy(x)→S(k: K.busy, n: x)›;",
+            "f() => ‹S.busy(2)→S(k: K.busy, n: 2)›;",
+        ),
+        (
+            "h(c) => c.‹withOpacity(0.5)→withValues(alpha: 0.5)›;",
+            "f(d) => d.‹«withOpacity|The method 'withOpacity' isn't defined for the type 'Color'.»(1)→withValues(alpha: 1)›;",
+        ),
+        (
+            "g(‹int cents→Money price›) {} h(int n) => g(‹n→Money.of(n, 'EUR')›);",
+            "f() => g(‹5→Money.of(5, 'EUR')›);",
+        ),
+    ]);
+}
+
+#[test]
+fn a_change_of_behaviour_or_a_deletion_is_left_to_others() {
+    check(&[
+        (
+            "g(String a) {} h() => g(‹'app'→'web'›);",
+            "f() => g('app');",
+        ),
+        (
+            "‹bool isLate(int h) => h > 9;→› h(int n) => ‹isLate(n)→n.isEven›;",
+            "f() => isLate(2);",
+        ),
+        (
+            "class A { int ‹length→size› = 1; }",
+            "f(x, List<int> l) { var length = 1; return [x.length, l.length, length]; }",
+        ),
+        ("g(‹int→num› a) {}", "f() => g(1);"),
+    ]);
+}
+
+#[test]
+fn imports_follow_files_and_names() {
+    let cart = "class Cart { int size = 0; }";
+    let (gone, come) = (format!("‹{cart}→›"), format!("‹→{cart}›"));
+    let stays = format!("{gone} class Till {{}}");
+    let renamed = "class ‹Cart→Basket› { int size = 0; }";
+    for (old, new, suite) in [
+        (
+            &*gone,
+            &*come,
+            "import 'package:app/‹a→b›.dart';\nf() => Cart();",
+        ),
+        (
+            &stays,
+            &come,
+            "import 'package:app/‹a→b›.dart';\nf() => Cart();",
+        ),
+        (
+            &stays,
+            &come,
+            "import 'package:app/a.dart' as app;\n‹→import 'package:app/b.dart' as app;\n›f() => [app.Cart(), app.Till()];",
+        ),
+        (
+            renamed,
+            "",
+            "import 'package:app/a.dart' show ‹Cart→Basket›;\nf() => ‹Cart→Basket›();",
+        ),
+        (&gone, "", "import 'package:app/a.dart';\nf() => Cart();"),
+    ] {
+        assert_eq!(
+            mismatch(&[("lib/a.dart", old), ("lib/b.dart", new), (SUITE, suite)]),
+            None
+        );
+    }
+}
+
+#[test]
+fn shared_fixtures_follow_in_the_same_proposal() {
+    let files = [
+        (
+            "lib/a.dart",
+            "class A { ‹const →›A({this.‹n→count›}); final int? ‹n→count›; }",
+        ),
+        (
+            "test/fixtures.dart",
+            "import 'package:app/a.dart';\r\n‹const→final› one = A(‹n→count›: 1);\r\n",
+        ),
+        (
+            SUITE,
+            "import 'fixtures.dart';\nf() => [one.‹n→count›, ‹const →›[one]];",
+        ),
+    ];
+    assert_eq!(mismatch(&files), None);
+}
