@@ -277,8 +277,8 @@ impl<'a> Resolver<'a> {
             Kind::Other if node.children().count() == 1 => first()?,
             _ => self.type_of_usage(Usage::of(node.used_name()?), hops)?,
         };
-        // One capital is a type variable.
-        (!ANY_TYPE.has(type_.name()) && type_.name().len() != 1).then_some(type_)
+        let is_variable = type_.name().len() == 1 && self.class(node.source(), type_.name()).is_none();
+(!ANY_TYPE.has(type_.name()) && !is_variable).then_some(type_)
     }
 
     fn type_of_usage(&self, usage: Usage<'a>, hops: usize) -> Option<Type> {
