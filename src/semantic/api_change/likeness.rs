@@ -1,6 +1,9 @@
 //! How alike two pieces of code, names or types are, from 0 to 1, and choosing pairs by that.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    iter::zip,
+};
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
@@ -15,7 +18,7 @@ const FORM: Names = Names(
     "( ) { } [ ] < > , ; . : = => ? @ override static final const late var factory get return class enum \
      abstract sealed extends required this async await Future",
 );
-const COLLECTIONS: Names = Names("List Set Iterable");
+const COLLECTIONS: Names = Names("*List Set Iterable");
 const NUMBERS: Names = Names("int double num");
 
 /// The words of some code, in no order.
@@ -24,8 +27,12 @@ pub struct Words<'a>(HashMap<&'a str, usize>);
 
 impl<'a> Words<'a> {
     /// The words of `node`, without the `name` that it declares.
-    pub fn of(node: Node<'a>, name: &str) -> Self {
-        let is_own = |token: Node<'_>| token.text() == name && !token.is_member_name();
+    pub fn of(node: Node<'a>, name: Option<Node<'a>>) -> Self {
+        let is_own = |token: Node<'a>| {
+            name.is_some_and(|name| {
+                token == name || token.text() == name.text() && !token.is_member_name()
+            })
+        };
         let mut words = Self::default();
         for token in node
             .tokens()
@@ -99,7 +106,9 @@ pub fn of_types(old: &Type, new: &Type) -> f32 {
     };
     if old.shape == new.shape || NUMBERS.has(old.name()) && new.name() == "Duration" {
         1.0
-    } else if both(COLLECTIONS) && old.arguments() == new.arguments()
+    } else if both(COLLECTIONS)
+        && zip(old.arguments(), new.arguments()).all(|(old, new)| old == new)
+        || ["Object", "dynamic"].contains(&new.name())
         || both(NUMBERS)
         || holds(old, new)
         || holds(new, old)

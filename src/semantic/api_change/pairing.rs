@@ -52,6 +52,8 @@ impl<'a> ApiChange<'a> {
         self.pair_alike(true);
         self.pair_members();
         self.pair_alike(false);
+        // Bodies that use each other's new names are alike only now.
+        self.pair_alike(false);
         // A member that is now static, or no longer, may have left its name to another. If not, it is that other.
         self.pair_by_key(|api, found| Some((api.current(found.owner()?), key_of(found))));
     }
@@ -170,7 +172,7 @@ impl<'a> ApiChange<'a> {
         }
         let single = |&declaration: &Declaration<'a>| Single {
             declaration,
-            words: Words::of(declaration.node(), declaration.name()),
+            words: Words::of(declaration.node(), declaration.name_node()),
             owner: declaration.owner().map(|owner| self.current(owner)),
             file: declaration.path(),
             place: place_of.get(&declaration).copied(),

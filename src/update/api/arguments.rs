@@ -11,15 +11,12 @@ use crate::{
     patch::Edit,
     repair::edit::wrap::{constant_around, gap},
     semantic::{
-        Names,
+        mocking::is_argument_matcher,
         value::{Slot, quoted},
     },
     syntax::{Argument, Call, Declaration, DeclarationKind, Kind, Node, Parameter, Shape, Type},
-    update::supply,
+    update::supply::{self, double::is_collaborator},
 };
-
-/// What mocktail and mockito take in the place of an argument.
-const MATCHERS: Names = Names("any anyNamed captureAny captureAnyNamed argThat captureThat");
 
 /// An argument of the new call.
 struct Item<'a> {
@@ -221,7 +218,7 @@ impl<'a> Follower<'a> {
         let has_new_type = from
             .as_ref()
             .is_some_and(|from| from.shape != to.type_.shape);
-        if is_matcher(value) {
+        if is_argument_matcher(value) {
             let has_new_label =
                 was.is_named != is.is_named || is.is_named && was.label() != is.label();
             return Some(if has_new_label {
@@ -240,18 +237,14 @@ impl<'a> Follower<'a> {
             let converted = self
                 .argument_by_example(moved, is, false)
                 .or_else(|| self.converted(value, &from, &to, &hint));
-            if converted.is_some() || self.resolver.has_wrong_type(value) && is_literal(value) {
+            // Anything else is the test's own data, which a made-up value cannot replace.
+            let is_replaceable =
+                || is_literal(value) || is_collaborator(self.outdated.code, self.file, &to);
+            if converted.is_some() || self.resolver.has_wrong_type(value) && is_replaceable() {
                 return converted;
             }
         }
-        let needs_assertion = self.resolver.has_wrong_type(value)
-            && !has_new_type
-            && !to.type_.is_nullable
-            && value.binding().is_some_and(|own| {
-                own.type_()
-                    .is_some_and(|written| written.as_type().is_nullable)
-            });
-        Some(self.editor.text(value) + if needs_assertion { "!" } else { "" })
+        Some(self.editor.text(value))
     }
 
     /// What a parameter was when it was left out.
@@ -287,7 +280,7 @@ impl<'a> Follower<'a> {
         if let Some(object) = object.filter(|_| moved.old.owner().is_some_and(is_for_object)) {
             return Some(self.editor.text(object));
         }
-        if dropped.iter().any(|given| is_matcher(given.value)) {
+        if dropped.iter().any(|given| is_argument_matcher(given.value)) {
             return None;
         }
         let by_example = self.argument_by_example(moved, parameter, true);
@@ -371,7 +364,7 @@ impl<'a> Follower<'a> {
         });
         let lost = relatives
             .flat_map(|other| self.dropped_by(*other))
-            .filter(|given| given.name == slot.name && !is_matcher(given.value));
+            .filter(|given| given.name == slot.name && !is_argument_matcher(given.value));
         let is_seen_here = |name: Node<'a>| {
             name.binding()
                 .is_none_or(|own| here.bindings().any(|other| other.node() == own.node()))
@@ -527,12 +520,6 @@ fn parameters_for<'a>(usage: Usage<'_>, callee: Declaration<'a>) -> Vec<Paramete
         }
     }
     parameters
-}
-
-pub fn is_matcher(value: Node<'_>) -> bool {
-    value
-        .used_name()
-        .is_some_and(|name| MATCHERS.has(name.text()) && !name.is_member_name())
 }
 
 pub fn is_literal(value: Node<'_>) -> bool {

@@ -1,5 +1,7 @@
 //! Awaiting what has become a future, and the helpers that thereby become asynchronous themselves.
 
+use itertools::Itertools;
+
 use super::{
     Edited,
     editor::Editor,
@@ -9,8 +11,9 @@ use crate::{
     patch::Edit,
     path::RelPath,
     project::Codebase,
+    repair::edit::wrap::gap,
     semantic::Names,
-    syntax::{Declaration, DeclarationKind, Kind, Node, Source},
+    syntax::{Declaration, DeclarationKind, Field, Kind, Node, Source},
 };
 
 /// Calls whose callback must run to its end at once.
@@ -57,6 +60,48 @@ pub fn await_value(editor: &mut Editor<'_>, node: Node<'_>, selector: &str) -> O
         },
     );
     make_async(editor, node)
+}
+
+/// Makes a statement of each section of `cascade`, so that those which hold one of `slow` can be awaited.
+pub fn await_sections(
+    editor: &mut Editor<'_>,
+    cascade: Node<'_>,
+    slow: &[Node<'_>],
+) -> Option<Helper> {
+    let (statement, target) = (cascade.statement()?, cascade.children().next()?);
+    let variable = statement
+        .declared()
+        .into_iter()
+        .exactly_one()
+        .ok()
+        .filter(|own| own.value() == Some(cascade));
+    let assigned = statement
+        .without_semicolon()
+        .field(Field::Left)
+        .filter(|_| statement.without_semicolon().field(Field::Right) == Some(cascade));
+    let holder = variable.map(Declaration::name).or(assigned.map(Node::text));
+    let is_alone = statement.without_semicolon() == cascade && target.is(Kind::Identifier);
+    let name = holder
+        .or(is_alone.then(|| target.text()))
+        .filter(|_| may_await(cascade))?;
+    let sections = cascade.children().skip(1).map(|section| {
+        let keyword = if slow.iter().any(|call| section.contains(*call)) {
+            "await "
+        } else {
+            ""
+        };
+        format!(
+            "{keyword}{name}{}",
+            editor.text(section).replacen("..", ".", 1)
+        )
+    });
+    let mut statements = holder
+        .map(|_| editor.text(target))
+        .into_iter()
+        .chain(sections);
+    let text = statements.join(&format!(";{}", gap(statement)));
+    editor.replace(cascade, text);
+    make_async(editor, cascade)
 }
 
 /// Awaits the calls of `helpers` in `file`, and adds the helpers that make them to `next`.

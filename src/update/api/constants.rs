@@ -6,36 +6,43 @@ use crate::{
     repair::{compile::without_const, edit::wrap::constant_around},
     semantic::{Meaning, Names, Semantics},
     syntax::{Binding, Declaration, DeclarationKind, Kind, Node, Source},
+    update::Outdated,
 };
 
 /// Classes of the SDK whose objects a conversion writes, and which have no constant ones.
 const NEVER_CONSTANT: Names = Names("DateTime Future Uri int");
 
-pub fn drop_stale(code: &Codebase, file: &Source) -> Edited {
+/// What seemed to vary at the base too is constant after all, since the base compiled.
+pub fn drop_stale(outdated: Outdated<'_>, code: &Codebase, file: &Source) -> Edited {
+    let mut faults = varying_in_constants(code, file);
+    if let Some(former) = outdated
+        .base
+        .source(file.path())
+        .filter(|_| !faults.is_empty())
+    {
+        let misjudged = varying_in_constants(outdated.base, former);
+        faults.retain(|fault| misjudged.iter().all(|other| other.text() != fault.text()));
+    }
+    without_const(&faults)
+}
+
+fn varying_in_constants<'a>(code: &'a Codebase, file: &'a Source) -> Vec<Node<'a>> {
     let model = Semantics::new(code);
-    let is_constant = |node: &Node<'_>| {
-        node.token("const").is_some()
-            && (node.is(Kind::Call)
-                || node
-                    .declared()
-                    .iter()
-                    .all(|found| found.is(DeclarationKind::Variable)))
-    };
-    let constants = file.nodes().filter(|node| {
-        is_constant(node)
-            && constant_around(*node).is_none()
-            && node
-                .enclosing_declaration()
-                .is_some_and(|around| !around.is(DeclarationKind::Constructor))
-    });
+    let is_constructor = |found: Declaration<'_>| found.is(DeclarationKind::Constructor);
+    let keywords = file
+        .text()
+        .match_indices("const")
+        .filter_map(|(start, word)| file.root()?.covering(start..start + word.len()));
+    let constants =
+        keywords.filter(|node| node.token("const").is_some() && constant_around(*node).is_none());
+    let constants =
+        constants.filter(|node| !node.enclosing_declaration().is_some_and(is_constructor));
     let parts = constants
         .flat_map(|constant| constant.descendants_entering(|part| !part.is(Kind::Closure)));
-    let faults = parts.filter_map(|part| match part.kind() {
-        Kind::Closure => Some(part),
-        Kind::Identifier => varies(&model, part).then_some(part),
-        _ => None,
+    let varying = parts.filter(|part| {
+        part.is(Kind::Closure) || part.is(Kind::Identifier) && varies(&model, *part)
     });
-    without_const(&Vec::from_iter(faults))
+    varying.collect()
 }
 
 /// Whether the use of `name` is known not to be constant.
@@ -56,26 +63,17 @@ fn varies<'a>(model: &Semantics<'a>, name: Node<'a>) -> bool {
         DeclarationKind::Variable | DeclarationKind::Getter => !found.has_modifier("const"),
         _ => false,
     };
-    let is_of_class = |receiver: Node<'_>| {
+    let is_on_value = |receiver: Node<'a>| {
         receiver
-            .names()
-            .take(2)
-            .any(|own| own.starts_with(char::is_uppercase))
-            && !receiver.has(Kind::Arguments)
-            && !NEVER_CONSTANT.has(receiver.text())
+            .last_name()
+            .is_none_or(|last| model.meaning(last).is_in_project() && !last.is_capitalised())
     };
     match model.meaning(name) {
         Meaning::Local(Binding::Parameter(..) | Binding::Bound(..)) => true,
-        Meaning::OfValue => {
-            name.text() != "length"
-                && usage
-                    .receiver
-                    .is_some_and(|receiver| !is_of_class(receiver))
-                && (usage.call.is_some()
-                    || !usage
-                        .receiver
-                        .is_some_and(|own| NEVER_CONSTANT.has(own.text())))
-        }
+        Meaning::OfValue => usage.receiver.is_some_and(|receiver| {
+            usage.call.is_some() && NEVER_CONSTANT.has(receiver.text())
+                || name.text() != "length" && is_on_value(receiver)
+        }),
         Meaning::Outside { .. } => usage.call.is_some() && NEVER_CONSTANT.has(name.text()),
         meaning => meaning.declarations().first().is_some_and(varies),
     }

@@ -15,7 +15,7 @@ use crate::{
     syntax::{Declaration, DeclarationKind, Kind, Node, Part, Shape, Type},
 };
 
-const COLLECTIONS: Names = Names("List Set Iterable");
+pub const COLLECTIONS: Names = Names("List Set Iterable");
 /// Each argument of `Duration`, with the words by which a name tells it.
 const TIME_UNITS: [(&str, Names); 6] = [
     ("microseconds", Names("micro*")),
@@ -98,6 +98,9 @@ impl<'a> Follower<'a> {
                     Some(digits.parse::<i64>().ok()?.to_string())
                 }),
             ("String", parsed @ ("Uri" | "DateTime")) => Some(format!("{parsed}.parse({text})")),
+            (_, "Either") if to.arguments().last()?.shape == from.shape => {
+                Some(format!("Right({text})"))
+            }
             (_, "Future") if to.arguments().first()?.shape == from.shape => {
                 Some(format!("Future.value({text})"))
             }
@@ -161,7 +164,11 @@ impl<'a> Follower<'a> {
                 Type::named("int"),
             )],
             _ if COLLECTIONS.has(type_.name()) => {
-                vec![("single".to_owned(), type_.arguments().first()?.clone())]
+                let fields = [
+                    ("single", type_.arguments().first()?.clone()),
+                    ("length", Type::named("int")),
+                ];
+                fields.map(|(name, own)| (name.to_owned(), own)).to_vec()
             }
             _ => return None,
         };
@@ -359,8 +366,8 @@ impl<'a> Follower<'a> {
     fn wrapped(&mut self, value: Node<'a>, from: &Type, slot: &Slot<'a>) -> Option<String> {
         let (code, text) = (self.outdated.code, self.editor.text(value));
         let class = slot.class(code)?;
-        let name = self.writer.declared(class)?;
         if class.is(DeclarationKind::Enum) {
+            let name = self.writer.declared(class)?;
             let is_meant = |entry: &Declaration<'_>| {
                 let is_named_so = value
                     .string_value()
@@ -388,7 +395,7 @@ impl<'a> Follower<'a> {
             let has_its_type = |own: &&_| {
                 self.slot(constructor, own)
                     .type_
-                    .in_instance_of(class, slot.type_.arguments())
+                    .in_instance_of(constructor.owner().unwrap_or(class), slot.type_.arguments())
                     .shape
                     == from.shape
             };
@@ -405,11 +412,22 @@ impl<'a> Follower<'a> {
             (is_enough && (taking.is_named || parameters[0].node == taking.node))
                 .then_some((constructor, taking))
         };
-        let usable = code
-            .constructors(class)?
+        // A sealed result is made through one of its cases.
+        let cases = class
+            .has_modifier("sealed")
+            .then(|| code.implementations(class));
+        let constructors = [class]
             .into_iter()
-            .filter(|own| !class.is_abstract() || own.has_modifier("factory"));
-        let (constructor, parameter) = usable.filter_map(takes_it).next()?;
+            .chain(cases.into_iter().flatten())
+            .filter_map(|own| code.constructors(own));
+        let is_usable = |own: &Declaration<'_>| {
+            own.owner() != Some(class) || !class.is_abstract() || own.has_modifier("factory")
+        };
+        let (constructor, parameter) = constructors
+            .flatten()
+            .filter(is_usable)
+            .find_map(takes_it)?;
+        let name = self.writer.declared(constructor.owner()?)?;
         let keyword = if constructor.has_modifier("const") && is_literal(value) {
             const_keyword(value)
         } else {

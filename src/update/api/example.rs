@@ -7,13 +7,13 @@ use std::iter;
 use itertools::Itertools;
 
 use super::{
-    arguments::{const_keyword, is_literal, is_matcher},
+    arguments::{const_keyword, is_literal},
     follower::{Follower, Moved},
-    usage::{Usage, is_receiver},
+    usage::{Usage, is_receiver, taker},
 };
 use crate::{
     patch::{Edit, splice},
-    semantic::{Rewrite, Symbol},
+    semantic::{Rewrite, Symbol, mocking::is_argument_matcher},
     syntax::{Binding, Declaration, Field, Kind, Node, Parameter},
 };
 
@@ -232,14 +232,12 @@ impl<'a> Follower<'a> {
         {
             match hole_at(node)[..] {
                 [hole] => {
-                    let own = hole.own.filter(|own| {
-                        !is_matcher(*own)
-                            || node
-                                .ancestors()
-                                .take(4)
-                                .filter(|around| template.contains(*around))
-                                .any(|around| around == template && around != node)
-                    })?;
+                    // A matcher can only be a whole argument of the call that is stubbed.
+                    let is_whole_argument =
+                        || taker(node).is_some_and(|call| call.node() == template);
+                    let own = hole
+                        .own
+                        .filter(|own| !is_argument_matcher(*own) || is_whole_argument())?;
                     replace(
                         node.range(),
                         if is_receiver(node) {
@@ -300,11 +298,7 @@ impl<'a> Follower<'a> {
             .as_call()
             .is_some_and(|call| call.name() == "Duration")
             || bare.is_some();
-        let place = used.first().copied().filter(|own| {
-            template.is(Kind::Call)
-                && usage.whole.contains(*own)
-                && !template.is_child_of(Kind::ExpressionStatement)
-        });
+        let place = used.first().copied();
         let keyword = if is_constant && is_of_constant_class {
             const_keyword(place.unwrap_or(usage.whole))
         } else {

@@ -11,12 +11,13 @@ use super::{
     Edited,
     awaiting::Helper,
     editor::Editor,
+    moves::Moves,
     resolver::{COPY_WITH, Resolver},
-    usage::Usage,
+    usage::{Usage, taker},
 };
 use crate::{
     patch::Edit,
-    semantic::{ApiChange, value::Writer},
+    semantic::{ApiChange, mocking::MockCall, value::Writer},
     syntax::{Declaration, DeclarationKind, Kind, Node, Shape, Source},
     update::Outdated,
 };
@@ -33,6 +34,9 @@ pub struct Follower<'a> {
     pub moved: Vec<Moved<'a>>,
     /// The functions that now await, so that their callers must too.
     pub async_helpers: Vec<Helper>,
+    /// Whether a function that was handed over is now called, and lacks its arguments.
+    pub has_new_calls: bool,
+    pub mock_calls: Vec<MockCall<'a>>,
     /// The uses in the file's version at the base, by name. `None` if the file is as it was.
     former: Option<HashMap<&'a str, Vec<Usage<'a>>>>,
     steps: Vec<(String, String)>,
@@ -101,6 +105,8 @@ impl<'a> Follower<'a> {
             writer: Writer::new(outdated.code, file),
             moved: Vec::new(),
             async_helpers: Vec::new(),
+            has_new_calls: false,
+            mock_calls: Vec::new(),
             former: None,
             steps: Vec::new(),
             outdated,
@@ -117,8 +123,9 @@ impl<'a> Follower<'a> {
         self.steps.push((diagnosis, summary));
     }
 
-    pub fn follow_uses(&mut self, names: &HashSet<&str>) {
-        let usages_in = |file: &'a Source| {
+    pub fn follow_uses(&mut self, moves: &Moves<'_>) {
+        self.follow_generated_mocks();
+        let usages_in = |file: &'a Source, names: &HashSet<&str>| {
             let used = file
                 .identifiers()
                 .filter(|name| names.contains(name.text()));
@@ -129,16 +136,26 @@ impl<'a> Follower<'a> {
             });
             used.map(Usage::of).collect_vec()
         };
-        let former = self.outdated.base.source(self.file.path());
-        if former.map(Source::text) != Some(self.file.text()) {
-            self.former = Some(
-                former
+        let mut usages = usages_in(self.file, &moves.names);
+        if self.resolver.has_errors() {
+            let others = usages_in(self.file, &(&moves.rewritten - &moves.names));
+            usages.extend(
+                others
                     .into_iter()
-                    .flat_map(usages_in)
-                    .into_group_map_by(|usage| usage.name.text()),
+                    .filter(|usage| self.resolver.is_refused(*usage)),
             );
         }
-        let mut usages = usages_in(self.file);
+        if usages.is_empty() {
+            return;
+        }
+        let former = self.outdated.base.source(self.file.path());
+        if former.map(Source::text) != Some(self.file.text()) {
+            let used = former
+                .into_iter()
+                .flat_map(|file| usages_in(file, &moves.names));
+            self.former = Some(used.into_group_map_by(|usage| usage.name.text()));
+        }
+        self.mock_calls = self.file.calls().flat_map(MockCall::all_of).collect();
         usages.sort_by_key(|usage| {
             (
                 usage.whole.range().end,
@@ -206,10 +223,8 @@ impl<'a> Follower<'a> {
     fn successor(&self, usage: Usage<'a>, old: Declaration<'a>) -> Option<Declaration<'a>> {
         let code = self.outdated.code;
         let of_class = || {
-            let class = self
-                .api
-                .successor(old.owner().filter(|_| old.is_unnamed_constructor())?)?;
-            Some(class)
+            self.api
+                .successor(old.owner().filter(|_| old.is_unnamed_constructor())?)
         };
         let new = self.api.successor(old).or_else(of_class)?;
         if new == old || new.path() == self.file.path() {
@@ -227,13 +242,16 @@ impl<'a> Follower<'a> {
         } else {
             new
         };
-        match code.constructors(class).as_deref() {
-            None => Some(class),
-            Some([first, others @ ..]) => {
-                (first.is_unnamed_constructor() || others.is_empty()).then_some(*first)
-            }
-            Some([]) => None,
+        let Some(mut constructors) = code.constructors(class) else {
+            return Some(class);
+        };
+        if !constructors.first()?.is_unnamed_constructor() && constructors.len() > 1 {
+            constructors.retain(|own| {
+                self.api.added().contains(own) && usage.bind(&own.parameters()).is_some()
+            });
+            return constructors.into_iter().exactly_one().ok();
         }
+        constructors.first().copied()
     }
 
     /// `None` if the declarations alone do not tell what to write.
@@ -377,7 +395,12 @@ impl<'a> Follower<'a> {
         let name = title(new);
         match (is_callable(old), is_callable(new), usage.call) {
             (true, true, Some(_)) => self.follow_arguments(moved, object)?,
-            (true, false, Some(call)) if !holds_function(new) => {
+            (true, true, None) => self.call_tear_off(moved),
+            // A variable of another type may be an object that can be called.
+            (true, false, Some(call))
+                if !holds_function(new)
+                    && (new.is(DeclarationKind::Getter) || self.has_same_result(moved)) =>
+            {
                 self.editor
                     .add([Edit::delete(call.argument_list().range())]);
                 self.tell(
@@ -386,7 +409,10 @@ impl<'a> Follower<'a> {
                 );
             }
             (true, false, None)
-                if !holds_function(new) && usage.is_read() && self.is_as_at_base(usage, 1) =>
+                if new.is(DeclarationKind::Getter)
+                    && !holds_function(new)
+                    && usage.is_read()
+                    && self.is_as_at_base(usage, 1) =>
             {
                 self.editor.replace(
                     usage.whole,
@@ -406,6 +432,64 @@ impl<'a> Follower<'a> {
             _ => {}
         }
         Some(())
+    }
+
+    fn has_same_result(&self, Moved { old, new, .. }: Moved<'a>) -> bool {
+        let is_made_alike = || {
+            new.value()
+                .and_then(Node::as_call)
+                .and_then(|call| call.class_name())
+                == old.owner().map(Declaration::name)
+        };
+        match new.type_() {
+            Some(_) => self
+                .result_change(old, new)
+                .is_none_or(|change| change.from.shape == change.to.type_.shape),
+            None => !new.value().is_some_and(|value| value.is(Kind::Call)) || is_made_alike(),
+        }
+    }
+
+    /// A function that needed no argument and needs one now can no longer be handed over as it is.
+    fn call_tear_off(&mut self, Moved { usage, old, new }: Moved<'a>) {
+        let needs_some = |found: Declaration<'a>| {
+            let callee = found.member(found.name()).unwrap_or(found);
+            callee.parameters().iter().any(|own| own.is_required)
+        };
+        let with_new = usage
+            .whole
+            .parent()
+            .filter(|parent| parent.text().ends_with(".new") && old.is_type());
+        let tear_off = with_new.unwrap_or(usage.whole);
+        let is_handed_over = taker(tear_off).is_some() && (with_new.is_some() || !old.is_type());
+        if is_handed_over && !needs_some(old) && needs_some(new) {
+            let function = self.editor.text(tear_off);
+            self.editor.replace(
+                tear_off,
+                format!("() => {}()", function.trim_end_matches(".new")),
+            );
+            self.has_new_calls = true;
+        }
+    }
+
+    /// Mockito's generator names a mock after its class.
+    fn follow_generated_mocks(&mut self) {
+        let (code, api) = (self.outdated.code, self.api);
+        let renamed = api.pairs().filter(|(old, new)| {
+            self.outdated.has_generator && old.is_type() && old.name() != new.name()
+        });
+        for [old, new] in
+            renamed.map(|(old, new)| [old, new].map(|class| format!("Mock{}", class.name())))
+        {
+            if self.file.mentions(&old)
+                && code
+                    .definition(self.file, &old)
+                    .is_some_and(|mock| code.is_generated(mock.path()))
+            {
+                let used = self.file.identifiers().filter(|name| name.text() == old);
+                self.editor
+                    .add(used.map(|name| Edit::replace(name.range(), &new)));
+            }
+        }
     }
 
     /// Keeps the type arguments whose variables remain. If there are new ones, all are left to inference.

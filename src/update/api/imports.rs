@@ -114,10 +114,13 @@ pub fn add_lacking(
         .into_iter()
         .filter(|file| !code.is_generated(file.path()))
         .collect_vec();
-    let written_before: HashSet<&str> = files
+    let versions = files
         .iter()
         .filter_map(|file| outdated.code.source(file.path()))
-        .flat_map(Source::identifiers)
+        .collect_vec();
+    let written_before: HashSet<&str> = versions
+        .iter()
+        .flat_map(|file| file.identifiers())
         .map(Node::text)
         .collect();
     let errors = outdated
@@ -136,6 +139,12 @@ pub fn add_lacking(
             || unknown.contains(name.text())
             || !written_before.contains(name.text())
     };
+    let used_before: HashSet<_> = versions
+        .iter()
+        .flat_map(|file| file.identifiers())
+        .filter(may_lack)
+        .filter_map(|name| symbol_at(name, library))
+        .collect();
     let used = files
         .iter()
         .flat_map(|file| file.identifiers())
@@ -158,13 +167,9 @@ pub fn add_lacking(
             {
                 false
             }
-            Symbol::Name(name) => {
-                !written_before.contains(name)
-                    || outdated.base.can_see(former, *prefix, *symbol)
-                    || moves
-                        .api
-                        .pairs()
-                        .any(|(_, new)| new.name() == *name && new.owner().is_none())
+            Symbol::Name(_) => {
+                outdated.base.can_see(former, *prefix, *symbol)
+                    || !used_before.contains(&(*prefix, *symbol))
             }
         };
         !code.can_see(library, *prefix, *symbol) && is_wanted()

@@ -11,6 +11,7 @@ mod editor;
 mod example;
 mod follower;
 mod imports;
+mod moves;
 mod overrides;
 mod resolver;
 mod result;
@@ -19,29 +20,22 @@ mod tests;
 mod titles;
 mod usage;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use self::follower::Follower;
+use self::{follower::Follower, moves::Moves};
 use super::Outdated;
 use crate::{
     patch::Patch,
     path::RelPath,
     project::Codebase,
     repair::{Proposal, compile::described},
-    semantic::ApiChange,
-    syntax::{Declaration, Language, Source},
+    syntax::{Language, Source},
 };
 
 /// How far a change is passed on from helper to helper, or from constant to constant.
 const MAX_ROUNDS: usize = 6;
-
-/// The change, with the names that it may concern. No other name is worth resolving.
-struct Moves<'a> {
-    api: ApiChange<'a>,
-    names: HashSet<&'a str>,
-}
 
 /// The edits so far, and what each was for.
 struct Progress<'a> {
@@ -57,12 +51,28 @@ pub fn follow(outdated: Outdated<'_>) -> Vec<Proposal> {
     let moves = Moves::of(outdated);
     let mut progress = Progress::of(outdated);
     let mut helpers = Vec::new();
-    progress.pass(|code, file| {
-        let mut follower = Follower::new(Outdated { code, ..outdated }, &moves.api, file);
-        follower.follow_uses(&moves.names);
-        helpers.append(&mut follower.async_helpers);
-        follower.finish()
-    });
+    // The compiler's errors tell of the text as it was. A call that the first pass writes gets its arguments in the second.
+    let mut has_new_calls = false;
+    for causes in [outdated.causes, &[]] {
+        progress.pass(|code, file| {
+            let mut follower = Follower::new(
+                Outdated {
+                    code,
+                    causes,
+                    ..outdated
+                },
+                &moves.api,
+                file,
+            );
+            follower.follow_uses(&moves);
+            helpers.append(&mut follower.async_helpers);
+            has_new_calls |= follower.has_new_calls;
+            follower.finish()
+        });
+        if !has_new_calls {
+            break;
+        }
+    }
     progress.pass(|code, file| {
         let mut follower = Follower::new(
             Outdated {
@@ -88,7 +98,7 @@ pub fn follow(outdated: Outdated<'_>) -> Vec<Proposal> {
         progress.pass(|code, file| pass(outdated, &moves, code, file));
     }
     for _ in 0..MAX_ROUNDS {
-        if !progress.pass(|code, file| constants::drop_stale(code, file)) {
+        if !progress.pass(|code, file| constants::drop_stale(outdated, code, file)) {
             break;
         }
     }
@@ -98,31 +108,6 @@ pub fn follow(outdated: Outdated<'_>) -> Vec<Proposal> {
     proposals
         .unique_by(|proposal| proposal.patch.clone())
         .collect()
-}
-
-impl<'a> Moves<'a> {
-    fn of(outdated: Outdated<'a>) -> Self {
-        let api = ApiChange::between(outdated.base, outdated.code, outdated.change);
-        let declared = api
-            .pairs()
-            .flat_map(|(old, new)| [old, new])
-            .chain(api.deleted().iter().copied());
-        let with_fields = |found: Declaration<'a>| {
-            found
-                .parameters()
-                .into_iter()
-                .map(|own| own.name)
-                .chain([found.name()])
-        };
-        let mut names: HashSet<_> = declared.flat_map(with_fields).collect();
-        names.extend(
-            api.rewrites()
-                .iter()
-                .filter_map(|rewrite| Some(rewrite.old.used_name()?.text())),
-        );
-        names.insert(resolver::COPY_WITH);
-        Self { api, names }
-    }
 }
 
 /// The edits of one pass to one file, with a diagnosis and a summary for each of its steps.

@@ -1,6 +1,6 @@
 //! Giving the members of fakes the names and signatures of those that they override.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, iter::repeat_n};
 
 use itertools::Itertools;
 
@@ -63,7 +63,16 @@ impl<'a> Follower<'a> {
             .owner()
             .and_then(|owner| Some((owner, above.find(|above| above.name() == owner.name())?)));
         generic.map_or(type_.clone(), |(owner, written)| {
-            type_.in_instance_of(owner, written.arguments())
+            let unwritten = repeat_n(Type::named("dynamic"), owner.type_variables().count());
+            type_.in_instance_of(
+                owner,
+                &written
+                    .arguments()
+                    .iter()
+                    .cloned()
+                    .chain(unwritten)
+                    .collect_vec(),
+            )
         })
     }
 
@@ -75,7 +84,12 @@ impl<'a> Follower<'a> {
     ) -> Option<()> {
         let (change, written) = (self.result_change(old, new)?, own.type_()?);
         let wanted = self.in_fake(&new.type_()?.as_type(), new, own);
-        if written.as_type() == wanted || written.as_type() == wanted.non_null() {
+        // A fake may promise more than it has to, and then still does.
+        let former = self.in_fake(&self.api.renamed_type(&old.type_()?.as_type()), new, own);
+        let is_stale = written.as_type().shape == former.shape
+            || change.was_future != change.is_future
+                && (written.type_name() == "Future") == change.was_future;
+        if !is_stale || written.as_type() == wanted || written.as_type() == wanted.non_null() {
             return None;
         }
         self.editor.replace(written, wanted.to_string());

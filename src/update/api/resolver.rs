@@ -56,6 +56,10 @@ impl<'a> Resolver<'a> {
         self.type_within(expression, MAX_HOPS)
     }
 
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
     /// Whether the compiler objects to the name, or to the arguments as a whole.
     pub fn is_refused(&self, usage: Usage<'a>) -> bool {
         let is_about_arguments = |offset: usize| {
@@ -277,8 +281,9 @@ impl<'a> Resolver<'a> {
             Kind::Other if node.children().count() == 1 => first()?,
             _ => self.type_of_usage(Usage::of(node.used_name()?), hops)?,
         };
-        let is_variable = type_.name().len() == 1 && self.class(node.source(), type_.name()).is_none();
-(!ANY_TYPE.has(type_.name()) && !is_variable).then_some(type_)
+        let is_variable =
+            type_.name().len() == 1 && self.class(node.source(), type_.name()).is_none();
+        (!ANY_TYPE.has(type_.name()) && !is_variable).then_some(type_)
     }
 
     fn type_of_usage(&self, usage: Usage<'a>, hops: usize) -> Option<Type> {

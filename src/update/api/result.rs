@@ -1,19 +1,18 @@
 //! Following a change of what a use gives: a future for a value, a null, or a wrapper.
 
 use super::{
-    awaiting::await_value,
+    awaiting::{await_sections, await_value},
+    conversion::COLLECTIONS,
     follower::{Follower, Moved, is_callable, title},
-    usage::{chained, closure_of, is_receiver, taker},
+    usage::{is_receiver, taker},
 };
 use crate::{
     patch::Edit,
     repair::edit::wrap::deleting,
-    semantic::{Names, value::Slot},
+    semantic::{mocking::MockCall, value::Slot},
     syntax::{Call, Declaration, DeclarationKind, Kind, Node, Type},
 };
 
-/// Calls whose argument only describes a call of a mock.
-const DESCRIBING: Names = Names("when verify verifyNever verifyInOrder untilCalled");
 const EXPECT: &[&str] = &["expect", "expectLater"];
 
 /// What a declaration gave and gives, without any `Future` around it.
@@ -75,7 +74,7 @@ impl<'a> Follower<'a> {
         let is_evaluated = usage.is_read()
             && !usage.name.is_label()
             && (usage.call.is_some() || !is_callable(old));
-        if !is_evaluated || describer(usage.whole).is_some() || usage.is_cascaded() {
+        if !is_evaluated || self.mock_call(usage.whole).is_some() || usage.is_cascaded() {
             return None;
         }
         let (name, wait) = (
@@ -141,8 +140,24 @@ impl<'a> Follower<'a> {
         if let Some(value) = usage.assigned().filter(|_| self.is_as_at_base(usage, 1)) {
             let converted = self.converted(value, &change.from, &change.to, old.name())?;
             self.editor.replace(value, converted);
-        } else if let Some(stub) = describer(usage.whole).filter(|call| call.name() == "when") {
-            self.follow_stub(chained(stub.node())?, &change, old.name())?;
+        } else if let Some(stub) = self.mock_call(usage.whole).filter(|call| call.is_stub()) {
+            self.follow_stub(stub.answer()?, &change, old.name())?;
+        } else if change.is_future && !change.was_future && usage.is_cascaded() {
+            let cascade = usage.whole.enclosing(Kind::Cascade)?;
+            let is_slow = |other: &&Moved<'a>| {
+                self.result_change(other.old, other.new)
+                    .is_some_and(|change| change.is_future && !change.was_future)
+            };
+            let sections = self
+                .moved
+                .iter()
+                .filter(|other| other.usage.is_cascaded() && cascade.contains(other.usage.whole));
+            let slow = Vec::from_iter(sections.filter(is_slow).map(|other| other.usage.whole));
+            if slow.last() != Some(&usage.whole) {
+                return None;
+            }
+            self.async_helpers
+                .extend(await_sections(&mut self.editor, cascade, &slow));
         } else if change.was_future && !change.is_future {
             self.expect_at_once(usage.whole)?;
         } else {
@@ -155,6 +170,13 @@ impl<'a> Follower<'a> {
         Some(())
     }
 
+    fn mock_call(&self, expression: Node<'a>) -> Option<MockCall<'a>> {
+        self.mock_calls
+            .iter()
+            .find(|call| call.expression == expression)
+            .copied()
+    }
+
     fn result_selector(
         &self,
         moved: Moved<'a>,
@@ -165,6 +187,12 @@ impl<'a> Follower<'a> {
         let is_newly_nullable = to.is_nullable && !from.is_nullable;
         if from.name() == to.name() && !from.name().is_empty() || from.shape == to.shape {
             return (is_newly_nullable && self.needs_value(node)).then(|| "!".to_owned());
+        }
+        if COLLECTIONS.has(from.name()) && COLLECTIONS.has(to.name()) {
+            let is_needed = self.resolver.has_wrong_type(node)
+                || node.is_child_of(Kind::Index) && is_receiver(node);
+            return (is_needed && from.arguments() == to.arguments())
+                .then(|| format!(".to{}()", from.name()));
         }
         let selector = self
             .selector_by_example(moved)
@@ -310,13 +338,6 @@ impl<'a> Follower<'a> {
         }
         Some(())
     }
-}
-
-/// The `when` or `verify` whose subject is `node`.
-fn describer(node: Node<'_>) -> Option<Call<'_>> {
-    let subject = closure_of(node).unwrap_or(node);
-    let listed = subject.parent().filter(|parent| parent.is(Kind::List));
-    taker(listed.unwrap_or(subject)).filter(|call| DESCRIBING.has(call.name()))
 }
 
 /// How many levels `outer` lies above `inner`.

@@ -283,6 +283,35 @@ fn results_are_awaited_and_unwrapped() {
 }
 
 #[test]
+fn a_cascade_is_split_to_await_its_sections() {
+    let library = "class A { ‹void→Future<void>› g() ‹→async ›{} void h() {} }";
+    check(&[
+        (
+            library,
+            "f(A a) { test('', () ‹→async ›{ ‹a..g()..h()..g()→await a.g(); a.h(); await a.g()›; }); }",
+        ),
+        (
+            library,
+            "f() { setUp(() ‹→async ›{ final a = A()‹..g()→; await a.g()›; }); }",
+        ),
+    ]);
+}
+
+#[test]
+fn new_parameters_get_values() {
+    check(&[
+        (
+            "class A { A(‹→{required bool isOn}›); }",
+            "f() { blocTest('', build: ‹A.new→() => A(isOn: false)›); }",
+        ),
+        (
+            "class A { int g(‹→int n›) => 1; }",
+            "import 'package:mocktail/mocktail.dart';\nf(A a) { when(‹a.g→() => a.g(any())›).thenReturn(1); }",
+        ),
+    ]);
+}
+
+#[test]
 fn fakes_follow_what_they_override() {
     check(&[
         (
@@ -334,6 +363,14 @@ fn a_change_of_behaviour_or_a_deletion_is_left_to_others() {
             "f(x, List<int> l) { var length = 1; return [x.length, l.length, length]; }",
         ),
         ("g(‹int→num› a) {}", "f() => g(1);"),
+        (
+            "‹int g() => 1;→const g = G(); class G { const G(); int call() => 1; }›",
+            "f() => g();",
+        ),
+        (
+            "class A { const A(this.n); final ‹double→num› n; }",
+            "const a = A(double.nan);",
+        ),
     ]);
 }
 

@@ -1,7 +1,6 @@
 //! Renaming what the descriptions of tests, groups and matchers spell out.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use regex::Regex;
 
 use super::{Edited, editor::Editor};
@@ -12,7 +11,7 @@ use crate::{
     update::Outdated,
 };
 
-/// Only the names that the code of `file` has just given up are renamed.
+/// Only the names that the code of `file` has just replaced are renamed.
 pub fn rename(outdated: Outdated<'_>, api: &ApiChange<'_>, file: &Source) -> Edited {
     let Some(before) = outdated
         .code
@@ -21,19 +20,14 @@ pub fn rename(outdated: Outdated<'_>, api: &ApiChange<'_>, file: &Source) -> Edi
     else {
         return Edited::default();
     };
-    let [was, is] = [before, file].map(|version| {
-        version
-            .identifiers()
-            .map(Node::text)
-            .collect::<HashSet<_>>()
-    });
+    let [was, is] = [before, file].map(|version| version.identifiers().map(Node::text).counts());
     let mut editor = Editor::new(file);
-    for old in was.difference(&is) {
+    for old in was.keys().filter(|name| is.get(*name) < was.get(*name)) {
         let [new] = api.new_names(old)[..] else {
             continue;
         };
         let word = Regex::new(&format!(r"(?-u:\b){}(?-u:\b)", regex::escape(old)));
-        let (Ok(word), true) = (word, is.contains(new)) else {
+        let (Ok(word), true) = (word, is.get(new) > was.get(new)) else {
             continue;
         };
         for description in file.calls().filter_map(description) {

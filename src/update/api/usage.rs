@@ -126,13 +126,6 @@ pub fn taker(node: Node<'_>) -> Option<Call<'_>> {
         .filter(|call| call.values().any(|value| value == node))
 }
 
-/// The call that is made on the result of `node`.
-pub fn chained(node: Node<'_>) -> Option<Call<'_>> {
-    node.enclosing_calls()
-        .find(|call| call.node() != node)
-        .filter(|call| call.receiver() == Some(node))
-}
-
 /// The closure of which `node` is the whole body.
 pub fn closure_of(node: Node<'_>) -> Option<Node<'_>> {
     let closure = node.parent()?.enclosing(Kind::Closure)?;
