@@ -17,6 +17,7 @@ use crate::{
     project::{Codebase, History, Project, config::Settings},
     runner::{Runners, Stage, Status, SuiteEnding, SuiteResult, TestResult, side_copy},
     testing::{codebase, path},
+    words::Names,
     workspace::Workspace,
 };
 
@@ -90,7 +91,7 @@ pub fn workspace(
     let (code, runs) = (codebase(files), Runs::default());
     let suites = code
         .paths()
-        .filter(|file| file.as_str().ends_with("_test.dart"))
+        .filter(|file| Names("*_test.dart *.test.js").has(file.as_str()))
         .cloned()
         .collect();
     // No tool can be started in a folder that does not exist.

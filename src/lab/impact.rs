@@ -226,7 +226,7 @@ fn is_editors(path: &RelPath) -> bool {
 }
 
 /// Notes, logs and editors' files, which only a test that opens files could see.
-fn is_note(code: &Codebase, path: &RelPath) -> bool {
+pub fn is_note(code: &Codebase, path: &RelPath) -> bool {
     let is_asset = path
         .components()
         .any(|folder| matches!(folder, "assets" | "test" | "lib"))

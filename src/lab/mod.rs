@@ -35,7 +35,7 @@ pub use self::{
     executor::{Executor, ScratchExecutor},
     experiment::{Experiment, Observation, Sharing},
     footprint::{Footprint, reached, test_nodes},
-    impact::Impact,
+    impact::{Impact, is_note},
     known::{Known, KnownResults},
     proof::{Harm, Proven, Purpose, gaps, harms, prove, uncounted},
     tree::{Tree, Variant},
@@ -46,7 +46,10 @@ use crate::{
     guard::{self, Cleared, Finding, Intent, Submission},
     patch::{Origin, Patch},
     path::RelPath,
-    project::{Codebase, History, config::Settings},
+    project::{
+        Codebase, History,
+        config::{CommandLine, Settings},
+    },
     runner::{Results, Runners, SuiteEnding, process::Workload, side_copy},
     syntax::DeclaredTests,
 };
@@ -237,6 +240,16 @@ impl Lab {
     /// What results rest on, beyond the project's own files.
     pub async fn inputs(&self) -> Result<Inputs> {
         self.queue.executor().await.inputs()
+    }
+
+    pub fn generate_command(&self) -> Option<&CommandLine> {
+        self.settings.generate_command.as_ref()
+    }
+
+    /// A command of the Flutter tool that runs `suite`.
+    pub fn flutter_command(&self, suite: &RelPath, command: &str) -> Option<CommandLine> {
+        let program = self.runners.flutter_of(suite)?;
+        Some(CommandLine(vec![program.to_string(), command.to_owned()]))
     }
 
     /// Whether a test may have failed for want of a file that the scratch copy could not know it needs.

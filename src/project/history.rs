@@ -4,14 +4,20 @@ use std::{collections::BTreeMap, iter::zip, sync::Arc};
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde_json::Value;
 
-use super::{Codebase, Git};
+use super::{Codebase, Git, document};
 use crate::{
     mask::is_secret_file,
     patch::{Change, Patch, line_ending},
     path::RelPath,
+    words::Names,
 };
 
+const LOCK_FILES: Names =
+    Names("pubspec.lock package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock");
+const MANIFESTS: Names = Names("pubspec.yaml pubspec_overrides.yaml package.json");
+const DEPENDENCY_SECTIONS: Names = Names("*dependencies *Dependencies *overrides resolutions");
 const RECENT_COMMITS: usize = 5;
 /// A commit that touches more files is a reformat or an import, and says little.
 const MAX_FILES_PER_COMMIT: usize = 300;
@@ -59,6 +65,30 @@ impl Base {
             unread,
             commit: Some((git.clone(), commit)),
         })
+    }
+
+    /// Those of `paths` that its commit does not hold.
+    pub fn lacking(&self, paths: Vec<RelPath>) -> Result<Vec<RelPath>> {
+        let absent = self
+            .binaries(paths)?
+            .into_iter()
+            .filter(|(_, bytes)| bytes.is_none());
+        Ok(absent.map(|(path, _)| path).collect())
+    }
+
+    pub fn changes_dependencies(&self) -> bool {
+        let differs = |(path, change): (&RelPath, &Change)| {
+            let sections = |text: &str| {
+                let manifest: Value = document::parse(path.as_str(), text).unwrap_or_default();
+                let listed =
+                    document::members_of(&manifest).filter(|(key, _)| DEPENDENCY_SECTIONS.has(key));
+                BTreeMap::from_iter(listed.map(|(key, section)| (key.clone(), section.clone())))
+            };
+            let [before, after] = change.texts();
+            is_lock_file(path)
+                || MANIFESTS.has(path.file_name()) && sections(before) != sections(after)
+        };
+        self.change.changes().any(differs)
     }
 
     /// What some of the unread files held.
@@ -120,6 +150,10 @@ impl History {
     pub fn patches(&self) -> impl Iterator<Item = &Patch> {
         itertools::chain!([&self.uncommitted], &self.commits, [&self.branch])
     }
+}
+
+pub fn is_lock_file(path: &RelPath) -> bool {
+    LOCK_FILES.has(path.file_name())
 }
 
 fn code_paths(git: &Git, code: &Codebase, from: &str, to: Option<&str>) -> Result<Vec<RelPath>> {

@@ -24,7 +24,7 @@ pub use codebase::Codebase;
 pub use document::{members_of, read_document, strings_in};
 pub use files::{Ignored, Listing, is_heavy, paths_in, unfiltered_walk};
 pub use git::{ChangedFile, Git, INHERITED as GIT_VARIABLES};
-pub use history::{Base, Binaries, History};
+pub use history::{Base, Binaries, History, is_lock_file};
 pub use manifest::listed_workspaces;
 pub use package::{Export, Package};
 pub use resolution::Resolution;

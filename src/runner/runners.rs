@@ -240,6 +240,14 @@ impl Runners {
         !self.all.iter().all(|one| matches!(one, Runner::Dart(_)))
     }
 
+    /// The Flutter tool that runs `suite`.
+    pub fn flutter_of(&self, suite: &RelPath) -> Option<&Utf8Path> {
+        match &self.all[*self.runner_of.get(suite)?] {
+            Runner::Dart(runner) if runner.tool == Tool::Flutter => Some(&runner.program),
+            _ => None,
+        }
+    }
+
     /// Whether the runner of `suite` can be told to run a side copy in its place.
     pub fn runs_side_copies_of(&self, suite: &RelPath) -> bool {
         match self.runner_of.get(suite).map(|index| &self.all[*index]) {

@@ -25,7 +25,7 @@ const FILTERS: Names = Names("-n* -N* -t* --name* --plain-name* --tags* --total-
 
 pub struct Runner {
     pub(super) package: RelPath,
-    pub(super) tool: Tool,
+    pub tool: Tool,
     pub program: Utf8PathBuf,
     arguments: Vec<String>,
     config: TestConfig,
