@@ -41,11 +41,11 @@ pub async fn change_of(
     for folder in packages.map(|package| &package.folder).unique() {
         match lab.run(Experiment::output(base, folder, command)).await {
             Ok(observation) => {
-                let undone = observation.written.reversed();
-                let own = undone.changes().filter(|(path, _)| {
-                    is_output(&observation.code, path) || !observation.code.exists(path)
-                });
-                change.extend(own.map(|(path, change)| (path.clone(), change.clone())));
+                let code = &observation.code;
+                let own = observation
+                    .written
+                    .only(|path| is_output(code, path) || !code.exists(path));
+                change = change.then(&own.reversed());
             }
             Err(error) => tracing::debug!("the generator fails at the base: {error:#}"),
         }

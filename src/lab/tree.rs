@@ -150,19 +150,16 @@ impl Variant {
             let own = self.edited.values().filter(|(_, intent)| is_own(intent));
             let (origin, intent) = own.max_by_key(|(_, intent)| intent)?;
             let whole = self.code.patch();
-            let changes = whole
-                .changes()
-                .map(|(path, change)| (path.clone(), change.clone()));
-            let (patch, others) = changes.partition(|(path, _)| {
+            let is_edited = |path: &RelPath| {
                 self.edited
                     .get(path)
                     .is_some_and(|(_, intent)| is_own(intent))
-            });
+            };
             Some(Edits {
                 origin,
                 intent: *intent,
-                patch,
-                others,
+                patch: whole.only(is_edited),
+                others: whole.only(|path| !is_edited(path)),
             })
         })
     }

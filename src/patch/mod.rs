@@ -77,6 +77,14 @@ impl Patch {
         self.changes.clone().into_iter().map(swap).collect()
     }
 
+    /// Its changes to the files for which `keep` holds.
+    #[must_use]
+    pub fn only(&self, keep: impl Fn(&RelPath) -> bool) -> Self {
+        let mut changes = self.changes.clone();
+        changes.retain(|path, _| keep(path));
+        Self { changes }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }

@@ -9,10 +9,11 @@ use itertools::Itertools;
 
 use super::*;
 use crate::{
-    diagnose::{self, Breakage},
+    diagnose::{self, Breakage, Culprit},
     event::Reason,
     lab::fake::{self, has, test},
     patch::Change,
+    project::Base,
     runner::{Stage, TestResult},
     testing::path,
     workspace::Workspace,

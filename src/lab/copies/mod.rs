@@ -125,10 +125,8 @@ impl Lab {
     }
 
     fn surroundings(&self, tree: &Tree) -> Surroundings {
-        let patch = tree.code().patch();
-        let others = patch.changes().filter(|(path, _)| !Language::is_dart(path));
-        let others = others.map(|(path, change)| (path.clone(), change.clone()));
-        (others.collect(), tree.binaries.clone())
+        let others = tree.code().patch().only(|path| !Language::is_dart(path));
+        (others, tree.binaries.clone())
     }
 
     fn host(&self, (texts, binaries): &Surroundings, copied: &[Copied]) -> Tree {
