@@ -50,7 +50,7 @@ use crate::{
         Codebase, History,
         config::{CommandLine, Settings},
     },
-    runner::{Results, Runners, SuiteEnding, process::Workload, side_copy},
+    runner::{Results, Runners, SuiteEnding, SuiteResult, process::Workload, side_copy},
     syntax::DeclaredTests,
 };
 
@@ -189,9 +189,14 @@ impl Lab {
         self.queue.side_by_side(searches).await
     }
 
-    /// The results at hand for `suites` on `tree`.
+    /// The results at hand for `suites` on `tree`. One that it has deleted is known to hold no test.
     pub fn known(&self, tree: &Tree, suites: &[RelPath]) -> Known {
-        self.known.borrow().results(self.keys(tree), suites)
+        let is_deleted =
+            |suite: &&RelPath| !tree.code().exists(suite) && self.original.code().exists(suite);
+        let mut known = self.known.borrow().results(self.keys(tree), suites);
+        let deleted = SuiteResult::empty().for_each_of(suites.iter().filter(is_deleted));
+        known.extend(known::shared(deleted));
+        known
     }
 
     pub fn all_known(&self) -> Ref<'_, KnownResults> {

@@ -136,11 +136,11 @@ impl SuiteResult {
     }
 
     /// The result of a suite that has no tests.
-    pub(super) fn empty() -> Self {
+    pub fn empty() -> Self {
         Self::new(Vec::new(), SuiteEnding::Complete, Duration::ZERO)
     }
 
-    pub(super) fn for_each_of<'a>(&self, suites: impl IntoIterator<Item = &'a RelPath>) -> Results {
+    pub fn for_each_of<'a>(&self, suites: impl IntoIterator<Item = &'a RelPath>) -> Results {
         let paths = suites.into_iter().cloned();
         paths.map(|suite| (suite, self.clone())).collect()
     }

@@ -189,16 +189,12 @@ pub async fn generated(
         }
     };
     let after = code.with(&written);
-    let output = written
-        .changes()
-        .filter(|(path, _)| after.is_generated(path) || code.is_generated(path))
-        .filter(|(path, _)| !search.is_update() || after.is_test_code(path));
+    let is_output = |path: &RelPath| after.is_generated(path) || code.is_generated(path);
+    let may_change = |path: &RelPath| !search.is_update() || after.is_test_code(path);
     let proposal = Proposal {
         diagnosis: "Generated code is missing or out of date.".to_owned(),
         summary: format!("Run `{}`", command.0.join(" ")),
-        patch: output
-            .map(|(path, change)| (path.clone(), change.clone()))
-            .collect(),
+        patch: written.only(|path| is_output(path) && may_change(path)),
     };
     (!proposal.patch.is_empty()).then_some(proposal)
 }
@@ -299,6 +295,8 @@ fn judge(
         });
         gained.extend(tests.filter(|test| search.aims_at(test)));
     }
+    let wanted = search.causes.iter().flat_map(Cause::tests);
+    gained.extend(wanted.filter(|test| !code.exists(&test.suite)).cloned());
     for cause in &mut causes {
         cause
             .failures
