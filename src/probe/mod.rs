@@ -4,6 +4,7 @@
 //! [`Safety`] says whether it may run. On an instrumented tree, a [`Recorder`] collects a [`Recording`] of each probe,
 //! and [`matcher`] spells what that holds as Dart code.
 
+pub mod encoder;
 pub mod grid;
 mod inputs;
 mod invocation;

@@ -6,7 +6,11 @@ use anyhow::{Context, Result, ensure};
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 
-use super::{matcher::public_face, recording::Recording};
+use super::{
+    encoder::{WIDGETS_IMPORT, classes_around, encoder},
+    matcher::public_face,
+    recording::Recording,
+};
 use crate::{
     patch::{Edit, Patch},
     path::RelPath,
@@ -16,7 +20,6 @@ use crate::{
         value::quoted,
     },
     syntax::{Declaration, DeclarationKind, Node, Source},
-    wiring::widget,
 };
 
 const MAX_FIELDS: usize = 12;
@@ -79,25 +82,22 @@ impl Recorder {
         let is_free = !code.exists(&path) && !code.is_unseen(&path);
         ensure!(is_free, "there is no place for probes: {path} is taken");
         let framework = test_library(package).context("there is no test framework")?;
-        let [imports, values, functions, start_seconds] = match framework {
+        let [imports, functions, start_seconds] = match framework {
+            // The first widget of a process is slow to build.
             FLUTTER_TEST => [
-                "import 'package:flutter/widgets.dart' as w;",
-                "if (value is Finder) return {'found': value.evaluate().length};\n  \
-                 if (value is w.Color) return {'color': (value as dynamic).value};",
+                WIDGETS_IMPORT,
                 include_str!("dart/probe_widgets.dart"),
-                // The first widget of a process is slow to build.
                 "15",
             ],
-            _ => ["", "", "", "3"],
+            _ => ["", "", "3"],
         };
         let text = include_str!("dart/probe.dart")
             .replacen("TEST_LIBRARY", &quoted(framework), 1)
             .replacen("WIDGET_IMPORTS", imports, 1)
-            .replacen("WIDGET_VALUES", values, 1)
             .replacen("START_SECONDS", start_seconds, 1)
-            .replacen("FIELDS", &field_table(code, sources), 1)
             .replacen("= FOLDER", &format!("= {address}"), 1);
-        let text = text + functions + include_str!("dart/probe_watchdog.dart");
+        let encoder = encoder(framework, field_table(code, sources));
+        let text = text + &encoder + functions + include_str!("dart/probe_watchdog.dart");
         Ok(Self {
             library: Patch::creating(path.clone(), text),
             folder,
@@ -140,24 +140,18 @@ impl Recorder {
     }
 }
 
-/// The entries of the library's table of the fields of each class.
-fn field_table(code: &Codebase, sources: &[&Source]) -> String {
-    let libraries = sources.iter().map(|source| code.library_of(source).path());
-    let files = code.closure(libraries.cloned()).files;
-    let roots = files.iter().filter_map(|path| code.source(path)?.root());
-    let classes = roots
-        .flat_map(Node::declarations)
-        .filter(|found| found.kind() == DeclarationKind::Class && !widget::is_widget(code, *found));
-    let row = |(name, classes): (&str, Vec<Declaration<'_>>)| {
+/// The fields to read of each class.
+fn field_table<'a>(code: &'a Codebase, sources: &[&Source]) -> Vec<(&'a str, Vec<&'a str>)> {
+    let row = |(name, classes): (&'a str, Vec<Declaration<'a>>)| {
         // At run time, two classes of one name cannot be told apart.
         let [class] = classes[..] else { return None };
         public_face(code, class)?;
-        let reader = |field: &str| format!("{}: (it) => it.{field}", quoted(field));
-        let readers = fields_of(code, class).into_iter().map(reader).join(", ");
-        Some(format!("\n  {}: {{{readers}}},", quoted(name)))
+        Some((name, fields_of(code, class)))
     };
-    let by_name = classes.into_group_map_by(|class| class.name());
-    by_name.into_iter().filter_map(row).sorted().join("")
+    classes_around(code, sources)
+        .into_iter()
+        .filter_map(row)
+        .collect()
 }
 
 /// Only fields are listed, since reading one runs no code.

@@ -16,6 +16,10 @@ pub enum Value {
     Uri(String),
     Color(u32),
     Enum(String, String),
+    /// A class as a value.
+    Type(String),
+    /// The value of a constant that has this spelling, such as `Icons.add`.
+    Constant(String),
     List(Vec<Value>),
     Set(Vec<Value>),
     Map(Vec<(Value, Value)>),

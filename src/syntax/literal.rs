@@ -1,8 +1,106 @@
 //! The values of literals.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{Kind, Node};
 
-impl Node<'_> {
+/// One of the adjacent literals of a Dart string.
+pub struct Quotation<'a> {
+    pub node: Node<'a>,
+    /// The `r`, the quotes, and a first line that does not count.
+    pub opening: &'a str,
+    pub closing: &'a str,
+    pub letters: Vec<Letter<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Letter<'a> {
+    /// A character, and how it is written.
+    Plain(char, &'a str),
+    Interpolation(Node<'a>),
+}
+
+impl<'a> Quotation<'a> {
+    fn read(node: Node<'a>) -> Option<Self> {
+        static LETTER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?s)^(?:\\(?:x..|u\{\w+\}|u....|.)|.)").unwrap());
+        let text = node.text();
+        let is_raw = text.starts_with('r');
+        let quotes = if node.grammar_kind().ends_with("_multiple") {
+            3
+        } else {
+            1
+        };
+        let (mut at, end) = (
+            usize::from(is_raw) + quotes,
+            text.len().checked_sub(quotes)?,
+        );
+        match text.get(at..end)?.split_once('\n') {
+            Some((first, _)) if quotes == 3 && first.trim().is_empty() => at += first.len() + 1,
+            _ => {}
+        }
+        let (opening, mut letters) = (&text[..at], Vec::new());
+        let mut holes = node.interpolations().peekable();
+        while let Some(first) = text.get(at..end)?.chars().next() {
+            let rest = &text[at..end];
+            let hole = holes.next_if(|hole| hole.range().start == node.range().start + at);
+            let letter = match hole {
+                Some(hole) => Letter::Interpolation(hole),
+                None if rest.starts_with("\r\n") => Letter::Plain('\n', &rest[..2]),
+                None if is_raw || first != '\\' => Letter::Plain(first, &rest[..first.len_utf8()]),
+                None => {
+                    let written = LETTER.find(rest)?.as_str();
+                    Letter::Plain(unescape(written)?.pop()?, written)
+                }
+            };
+            at += letter.written().len();
+            letters.push(letter);
+        }
+        Some(Self {
+            node,
+            opening,
+            closing: &text[end..],
+            letters,
+        })
+    }
+}
+
+impl<'a> Letter<'a> {
+    pub fn written(self) -> &'a str {
+        match self {
+            Self::Plain(_, written) => written,
+            Self::Interpolation(hole) => hole.text(),
+        }
+    }
+}
+
+impl<'a> Node<'a> {
+    /// The adjacent literals that make up a Dart string.
+    pub fn quotations(self) -> Option<Vec<Quotation<'a>>> {
+        self.if_kind(Kind::String)?
+            .children()
+            .map(Quotation::read)
+            .collect()
+    }
+
+    /// The values of the stretches of a Dart string before, between and after its interpolations.
+    pub fn fixed_texts(self) -> Option<Vec<String>> {
+        let mut texts = vec![String::new()];
+        for letter in self
+            .quotations()?
+            .into_iter()
+            .flat_map(|quotation| quotation.letters)
+        {
+            match letter {
+                Letter::Plain(character, _) => texts.last_mut()?.push(character),
+                Letter::Interpolation(_) => texts.push(String::new()),
+            }
+        }
+        Some(texts)
+    }
+
     /// The value of a string literal with no interpolation. Adjacent literals are joined.
     pub fn string_value(self) -> Option<String> {
         self.if_kind(Kind::String)?;
@@ -11,23 +109,7 @@ impl Node<'_> {
             return unescape(&inside.replace("\r\n", "\n"))
                 .filter(|_| self.child(Kind::Interpolation).is_none());
         }
-        let mut value = String::new();
-        for literal in self.children() {
-            let quoted = literal.text().trim_start_matches('r');
-            let is_raw = quoted != literal.text();
-            let is_triple = literal.grammar_kind().ends_with("_multiple");
-            let quotes = if is_triple { 3 } else { 1 };
-            let mut inside = quoted.get(quotes..quoted.len().checked_sub(quotes)?)?;
-            match inside.split_once('\n') {
-                Some((first, rest)) if is_triple && first.trim().is_empty() => inside = rest,
-                _ => {}
-            }
-            if literal.child(Kind::Interpolation).is_some() {
-                return None;
-            }
-            let inside = inside.replace("\r\n", "\n");
-            value += &if is_raw { inside } else { unescape(&inside)? };
-        }
+        let [value] = self.fixed_texts()?.try_into().ok()?;
         Some(value)
     }
 }

@@ -27,6 +27,7 @@ pub use declaration::{Declaration, DeclarationKind, Function, Parameter};
 pub use directive::{Directive, DirectiveKind};
 pub use expression::Handler;
 pub use kind::{Field, Kind};
+pub use literal::{Letter, Quotation};
 pub use node::Node;
 pub use source::{Language, Source};
 pub use test_case::{DeclaredTests, TestBlock, TestBlockKind};

@@ -109,7 +109,7 @@ fn described(value: &Value) -> String {
             Some((end, _)) => format!("\"{}...\"", &text[..end]),
             None => format!("\"{text}\""),
         },
-        Value::Enum(_, name) => name.clone(),
+        Value::Enum(_, name) | Value::Type(name) | Value::Constant(name) => name.clone(),
         Value::List(all) | Value::Set(all) if all.is_empty() => "nothing".to_owned(),
         Value::List(all) | Value::Set(all) => counted(all.len(), "element"),
         Value::Length(length) => counted(*length, "element"),

@@ -10,9 +10,6 @@ WIDGET_IMPORTS
 
 const _folder = FOLDER;
 
-/// The fields that are safe to read, by the name of their class.
-final _fields = <String, Map<String, Object? Function(dynamic)>>{FIELDS};
-
 int _suite = 0;
 String _probe = '';
 Map<String, Object?> _record = {};
@@ -63,39 +60,8 @@ Future<void> call(Function body, Map<String, Object? Function()> watched, bool s
 
 Map<String, Object?> _read(Map<String, Object? Function()> watched) => watched.map((name, read) => MapEntry(name, _tryEncode(read, 0)));
 
-Object _tryEncode(Object? Function() read, int depth) {
-  try {
-    return _encode(read(), depth);
-  } catch (_) {
-    return 'opaque';
-  }
-}
+const _maxLetters = 400, _maxElements = 12, _maxEntries = 20, _maxDepth = 3;
 
-Object _encode(Object? value, int depth) {
-  Object inner(Object? part) => _encode(part, depth + 1);
-  if (value == null || value is bool || value is int) return {'code': '$value'};
-  if (value is double) return {'real': '$value'};
-  if (value is String) return value.length > 400 ? 'opaque' : {'text': value};
-  if (value is Duration) return {'micros': value.inMicroseconds};
-  if (value is DateTime) {
-    final parts = [value.year, value.month, value.day, value.hour, value.minute, value.second, value.millisecond, value.microsecond];
-    while (parts.length > 1 && parts.last == (parts.length > 3 ? 0 : 1)) {
-      parts.removeLast();
-    }
-    return {'code': 'DateTime${value.isUtc ? '.utc' : ''}(${parts.join(', ')})'};
-  }
-  if (value is Uri) return {'uri': '$value'};
-  final type = '${value.runtimeType}'.split('<').first;
-  if (value is Enum) return {'enum': [type, EnumName(value).name]};
-  WIDGET_VALUES
-  if (depth > 3) return 'opaque';
-  if (value is Iterable || value is Map) {
-    final length = value is Map ? value.length : (value as Iterable).take(1000).length;
-    if (length > (value is Map ? 20 : 12)) return length < 1000 ? {'length': length} : 'opaque';
-    if (value is Map) return {'map': [for (final entry in value.entries) [inner(entry.key), inner(entry.value)]]};
-    return {value is Set ? 'set' : 'list': (value as Iterable).map(inner).toList()};
-  }
-  final fields = _fields[type];
-  if (fields == null) return 'opaque';
-  return {'object': [type, fields.map((name, read) => MapEntry(name, _tryEncode(() => read(value), depth + 1)))]};
-}
+Object? _encodeOwn(Object value, String type) => null;
+
+Object _encodeUnknown(Object value, String type) => 'opaque';

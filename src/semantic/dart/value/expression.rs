@@ -90,6 +90,12 @@ impl Expression {
         }
     }
 
+    /// How many of the `Duration` argument `unit` make `micros`, if that is a whole number.
+    pub fn duration_in(unit: &str, micros: i64) -> Option<i64> {
+        let (_, length) = DURATION_UNITS.iter().find(|(name, _)| *name == unit)?;
+        (micros % length == 0).then(|| micros / length)
+    }
+
     /// A literal of the SDK's `class`. It is not constant by itself, since the code under test may change it.
     pub fn collection(class: &str, elements: &[Self]) -> Self {
         match class {

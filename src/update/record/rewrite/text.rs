@@ -1,0 +1,444 @@
+//! Strings, however they are quoted, split and interpolated.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::{Changes, Rewriter};
+use crate::{
+    probe::Value,
+    semantic::value::quoted,
+    syntax::{Letter, Node, Quotation},
+    update::record::{
+        observation::Difference,
+        trace::Traced,
+        value::{evaluate, may_be_written, number},
+    },
+};
+
+impl<'a> Rewriter<'_, 'a> {
+    pub(super) fn string(
+        &mut self,
+        at: &Traced<'a>,
+        difference: &Difference,
+    ) -> Option<Changes<'a>> {
+        let (Value::Text(old), Value::Text(new)) = (&difference.old, &difference.new) else {
+            return self.inline(at, difference);
+        };
+        let template = at.node.fixed_texts().filter(|_| may_be_written(new))?;
+        let fillings = fillings(&template, old)?;
+        self.interpolated(at, &fillings, self::fillings(&template, new))
+            .or_else(|| self.replace(at.node, reworded(at.node, &fillings, new)?))
+    }
+
+    /// Updates the values that a string interpolates, where the text around them has stayed.
+    fn interpolated(
+        &mut self,
+        at: &Traced<'a>,
+        old: &[&str],
+        new: Option<Vec<&str>>,
+    ) -> Option<Changes<'a>> {
+        let mut changes = Vec::new();
+        for ((hole, old), new) in at.node.interpolations().zip(old).zip(new?) {
+            let value = at.at(hole.children().next()?);
+            let is_number = evaluate(value.settled().node)
+                .as_ref()
+                .and_then(number)
+                .is_some();
+            let typed = |text: &str| {
+                if is_number {
+                    Value::Code(text.to_owned())
+                } else {
+                    Value::Text(text.to_owned())
+                }
+            };
+            match Difference::if_any(typed(old), typed(new)) {
+                Some(difference) if !is_number || number(&difference.new).is_some() => {
+                    let renamed = self.other_constant(&value, &difference);
+                    changes.extend(renamed.or_else(|| self.update(&value.source()?, &difference))?);
+                }
+                Some(_) => return None,
+                None => self.kept.extend(value.nodes()),
+            }
+        }
+        Some(changes)
+    }
+}
+
+/// What stands in the holes of `template` to make `text`.
+pub fn fillings<'t>(template: &[String], text: &'t str) -> Option<Vec<&'t str>> {
+    let (first, rest) = template.split_first()?;
+    let mut text = text.strip_prefix(first.as_str())?;
+    let Some((last, between)) = rest.split_last() else {
+        return text.is_empty().then(Vec::new);
+    };
+    text = text.strip_suffix(last.as_str())?;
+    let mut fillings = Vec::new();
+    for part in between {
+        let (filling, after) = text.split_once(part.as_str())?;
+        fillings.push(filling);
+        text = after;
+    }
+    fillings.push(text);
+    Some(fillings)
+}
+
+/// A word, a mark or an interpolation of the old string.
+struct Token<'a> {
+    value: String,
+    written: String,
+    /// The index of the literal that holds it.
+    quotation: usize,
+    hole: Option<Node<'a>>,
+}
+
+/// The source of `string` for the value `new`. Words that stay keep their literal, escapes and interpolations.
+fn reworded(string: Node<'_>, fillings: &[&str], new: &str) -> Option<String> {
+    let quotations = string.quotations()?;
+    let old = tokens(&quotations, fillings);
+    let words = words(new, fillings);
+    let values = old.iter().map(|token| token.value.as_str()).collect_vec();
+    let mut contents = vec![Vec::<(String, bool)>::new(); quotations.len()];
+    let mut needs_other_quotes = false;
+    for operation in capture_diff_slices(Algorithm::Patience, &values, &words) {
+        let (tag, before, after) = operation.as_tag_tuple();
+        if tag == DiffTag::Equal {
+            old[before].iter().for_each(|token| {
+                contents[token.quotation].push((token.written.clone(), token.hole.is_some()))
+            });
+            continue;
+        }
+        let continues_line =
+            before.is_empty() && before.start > 0 && values[before.start - 1] != "\n";
+        let neighbour = old
+            .get(before.start - usize::from(continues_line))
+            .or(old.last());
+        let index = neighbour.map_or(0, |token| token.quotation);
+        let quotation = &quotations[index];
+        for word in &words[after] {
+            let is_moved =
+                |token: &&Token<'_>| token.hole.is_some() && token.value == *word && word.len() > 1;
+            let moved = old
+                .iter()
+                .find(is_moved)
+                .filter(|_| !quotation.opening.starts_with('r'));
+            let written = moved
+                .map(|token| token.written.clone())
+                .or_else(|| escaped(word, quotation, new));
+            needs_other_quotes |= written
+                .as_ref()
+                .is_none_or(|written| written.starts_with(['\\']) && !string.text().contains('\\'));
+            contents[index].push((written.unwrap_or_default(), moved.is_some()));
+        }
+    }
+    let is_simple =
+        fillings.is_empty() && quotations.len() == 1 && quotations[0].closing.len() == 1;
+    let is_raw = quotations
+        .iter()
+        .any(|quotation| quotation.opening.starts_with('r'));
+    // Dart ignores a blank line after triple quotes.
+    let loses_line = quotations
+        .iter()
+        .zip(&contents)
+        .any(|(quotation, content)| {
+            let starts_blank = joined(content)
+                .split_once('\n')
+                .is_some_and(|(first, _)| first.trim().is_empty());
+            starts_blank && !quotation.opening.ends_with('\n')
+        });
+    if loses_line || needs_other_quotes && (is_simple || is_raw) {
+        return Some(quoted(new));
+    }
+    let gaps = string.text_around(quotations.iter().map(|quotation| quotation.node));
+    let filled = quotations
+        .iter()
+        .zip(contents)
+        .zip(gaps)
+        .filter(|((_, content), _)| !content.is_empty());
+    let source = filled
+        .map(|((quotation, content), gap)| {
+            format!(
+                "{gap}{}{}{}",
+                quotation.opening,
+                joined(&content),
+                quotation.closing
+            )
+        })
+        .join("");
+    Some(if source.is_empty() {
+        quoted("")
+    } else {
+        source.trim_start().to_owned()
+    })
+}
+
+fn tokens<'a>(quotations: &[Quotation<'a>], fillings: &[&str]) -> Vec<Token<'a>> {
+    let (mut tokens, mut fillings) = (Vec::<Token<'a>>::new(), fillings.iter());
+    for (quotation, letter) in quotations
+        .iter()
+        .enumerate()
+        .flat_map(|(index, one)| one.letters.iter().map(move |letter| (index, *letter)))
+    {
+        let (value, hole) = match letter {
+            Letter::Plain(character, _) => (character.to_string(), None),
+            Letter::Interpolation(hole) => (
+                fillings.next().copied().unwrap_or_default().to_owned(),
+                Some(hole),
+            ),
+        };
+        let is_word = |text: &str| text.ends_with(char::is_alphanumeric);
+        match tokens
+            .last_mut()
+            .filter(|last| last.hole.or(hole).is_none() && last.quotation == quotation)
+        {
+            Some(last) if is_word(&last.value) && is_word(&value) => {
+                last.value += &value;
+                last.written += letter.written();
+            }
+            _ => tokens.push(Token {
+                value,
+                written: letter.written().to_owned(),
+                quotation,
+                hole,
+            }),
+        }
+    }
+    tokens
+}
+
+/// The words and marks of `text`. Each of `phrases` counts as one.
+fn words<'t>(mut text: &'t str, phrases: &[&str]) -> Vec<&'t str> {
+    let mut words = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let word = text
+            .find(|letter: char| !letter.is_alphanumeric())
+            .unwrap_or(text.len())
+            .max(first.len_utf8());
+        let ends_a_word = |phrase: &&&str| {
+            let rest = text.strip_prefix(**phrase).filter(|_| !phrase.is_empty());
+            rest.is_some_and(|rest| {
+                !rest.starts_with(char::is_alphanumeric)
+                    || rest.starts_with(char::is_alphabetic) && phrase.ends_with(char::is_numeric)
+            })
+        };
+        let (word, rest) = text.split_at(
+            phrases
+                .iter()
+                .filter(ends_a_word)
+                .map(|phrase| phrase.len())
+                .max()
+                .unwrap_or(word),
+        );
+        words.push(word);
+        text = rest;
+    }
+    words
+}
+
+/// `word` of the text `whole` as `quotation` must write it. A raw one cannot write everything.
+fn escaped(word: &str, quotation: &Quotation<'_>, whole: &str) -> Option<String> {
+    let (is_raw, closing) = (quotation.opening.starts_with('r'), quotation.closing);
+    let is_block = closing.len() == 3;
+    let may_close = !is_block
+        || whole.contains(closing)
+        || whole.ends_with(&closing[..1])
+        || whole.starts_with(&closing[..1]);
+    let letter = |letter: char| {
+        let plain = quoted(&letter.to_string());
+        let escape = match letter {
+            '\n' if is_block => None,
+            '$' | '\\' => (!is_raw).then(|| format!("\\{letter}")),
+            '\'' | '"' => (closing.starts_with(letter) && may_close).then(|| format!("\\{letter}")),
+            _ => plain
+                .contains('\\')
+                .then(|| plain[1..plain.len() - 1].to_owned()),
+        };
+        escape.map_or(Some(letter.to_string()), |escape| {
+            (!is_raw).then_some(escape)
+        })
+    };
+    word.chars().map(letter).collect()
+}
+
+/// Joins pieces of source, of which some are interpolations. `$name` gets braces where a letter follows it.
+fn joined(pieces: &[(String, bool)]) -> String {
+    let next = pieces
+        .iter()
+        .skip(1)
+        .map(|(text, _)| text.as_str())
+        .chain([""]);
+    let piece = |((text, is_hole), next): (&(String, bool), &str)| {
+        let runs_on = *is_hole
+            && !text.ends_with('}')
+            && next.starts_with(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+        if runs_on {
+            format!("${{{}}}", &text[1..])
+        } else {
+            text.clone()
+        }
+    };
+    pieces.iter().zip(next).map(piece).collect()
+}
+
+/// The part of `whole` that has taken the place of `part`, for the matcher `contains`, `startsWith` or `endsWith`.
+pub fn excerpt(
+    matcher: &str,
+    part: &str,
+    whole: &str,
+    mut reworded: impl Iterator<Item = String>,
+) -> Option<String> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\S+").unwrap());
+    let holds = |candidate: &String| match matcher {
+        _ if candidate.trim().len() < 2 => false,
+        "startsWith" => whole.starts_with(candidate),
+        "endsWith" => whole.ends_with(candidate),
+        _ => whole.contains(candidate),
+    };
+    if let Some(known) = reworded.find(holds) {
+        return Some(known);
+    }
+    let (old, words) = (
+        part.split_whitespace().collect_vec(),
+        WORD.find_iter(whole).collect_vec(),
+    );
+    let stretch = |start: usize| {
+        let stretch = words.get(start..)?.iter().take(old.len()).collect_vec();
+        let text = &whole[stretch.first()?.start()..stretch.last()?.end()];
+        let lines = text
+            .split('\n')
+            .take(part.trim().lines().count())
+            .join("\n");
+        Some(lines.trim_end().to_owned())
+    };
+    match matcher {
+        "startsWith" => Some(whole[..words.first()?.start()].to_owned() + &stretch(0)?),
+        "endsWith" => {
+            Some(whole[words.get(words.len().saturating_sub(old.len()))?.start()..].to_owned())
+        }
+        _ => {
+            let likeness = |start: usize| {
+                let pairs = old.iter().zip(&words[start..]);
+                let alike = pairs.map(|(old, new)| percent_alike(old, new.as_str()));
+                alike.filter(|percent| *percent >= 50).sum::<usize>()
+            };
+            let best = (0..words.len()).max_set_by_key(|start| likeness(*start));
+            let is_anchored = likeness(*best.first()?) >= if old.len() == 1 { 50 } else { 100 };
+            best.into_iter()
+                .filter_map(stretch)
+                .dedup()
+                .exactly_one()
+                .ok()
+                .filter(|_| is_anchored)
+        }
+    }
+    .filter(holds)
+}
+
+fn percent_alike(one: &str, other: &str) -> usize {
+    let are_numbers = [one, other]
+        .iter()
+        .all(|word| word.contains(char::is_numeric) && !word.contains(char::is_alphabetic));
+    ((strsim::normalized_levenshtein(one, other) * 100.0) as usize).max(if are_numbers {
+        50
+    } else {
+        0
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{
+        syntax::Kind,
+        testing::{dart, seeded},
+    };
+
+    fn with_string<T>(source: &str, read: impl FnOnce(Node<'_>) -> Option<T>) -> Option<T> {
+        let file = dart(&format!("var text = {source};"));
+        read(file.valid_root()?.descendants_of(Kind::String).next()?)
+    }
+
+    #[test]
+    fn keeps_the_authors_spelling() {
+        let cases: &[(&str, &[&str], &str, &str)] = &[
+            (r#""Book now""#, &[], "Book later", r#""Book later""#),
+            ("'Book now'", &[], "Don't book", r#""Don't book""#),
+            (r"r'Total $1'", &[], "Total $2", r"r'Total $2'"),
+            (r"'Total \$1'", &[], "Total $2 or $3", r"'Total \$2 or \$3'"),
+            (r"'1\u00a0m'", &[], "2\u{a0}m", r"'2\u00a0m'"),
+            ("'one, '\n  'two'", &[], "one, three", "'one, '\n  'three'"),
+            ("'one, '\n  'two'", &[], "two", "'two'"),
+            (
+                "'''\na\nb\n'''",
+                &[],
+                "a\nit's\nb\n",
+                "'''\na\nit's\nb\n'''",
+            ),
+            (
+                "'Your code is $code'",
+                &["K7Q"],
+                "Show K7Q at the counter",
+                "'Show $code at the counter'",
+            ),
+            ("'$count min'", &["45"], "45m", "'${count}m'"),
+            ("'Hi ${user.name}'", &["Ada Lee"], "Hi Ada", "'Hi Ada'"),
+        ];
+        for (source, fillings, new, expected) in cases {
+            assert_eq!(
+                with_string(source, |string| reworded(string, fillings, new)).as_deref(),
+                Some(*expected)
+            );
+        }
+    }
+
+    #[test]
+    fn finds_the_part_that_took_anothers_place() {
+        let cases = [
+            (
+                "contains",
+                "Total: EUR 0.00",
+                "- Tea (0,00 €)\nTotal: 0,00 €\n",
+                Some("Total: 0,00 €"),
+            ),
+            (
+                "contains",
+                "3 items",
+                "You have 4 items left",
+                Some("4 items"),
+            ),
+            ("contains", "Night Ferry", "Nothing is overdue", None),
+            ("contains", "EUR 9", "EUR 1 and EUR 2", None),
+            (
+                "startsWith",
+                "Dear Pia,",
+                "Hello Pia,\nwelcome",
+                Some("Hello Pia,"),
+            ),
+            ("endsWith", "3 days.", "Due in 1 week.", Some("1 week.")),
+            ("startsWith", "Dear", "", None),
+        ];
+        for (matcher, part, whole, expected) in cases {
+            assert_eq!(
+                excerpt(matcher, part, whole, [].into_iter()).as_deref(),
+                expected,
+                "{part}"
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn every_style_of_literal_gets_the_new_value(
+            style in prop::sample::select(&["'a b'", "\"a b\"", "r'a b'", "'''a\nb'''", "'''\na b'''", "r'''a b'''", "'a ' 'b'", r"'a\nb'"][..]),
+            new in "[ab '\"$\\\\\n\r\u{e9}]{0,8}",
+        ) {
+            let source = with_string(style, |string| reworded(string, &[], &new)).unwrap();
+            prop_assert_eq!(with_string(&source, |string| string.string_value()), Some(new), "{}", source);
+        }
+    }
+}

@@ -1,0 +1,314 @@
+//! What the culprits took out and put in: texts, widgets and constants.
+
+use std::{collections::HashSet, hash::Hash, ops::Range, sync::LazyLock};
+
+use heck::ToSnakeCase;
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::{
+    path::RelPath,
+    project::Codebase,
+    semantic::Names,
+    syntax::{Declaration, DeclarationKind, Field, Kind, Language, Node, Source},
+    update::Outdated,
+};
+
+/// Widgets that stand for nothing.
+const BLANKS: Names = Names("SizedBox Container Offstage Placeholder Spacer");
+/// A class or function with more texts than this stands for none of them.
+const MAX_TEXTS_OF_A_NAME: usize = 60;
+const MAX_SWAPS: usize = 3000;
+
+/// The fixed parts of a text, between which values are filled in.
+pub type Template = Vec<String>;
+
+/// The old, the new, and a rank: 0 if the one stands just where the other stood, or else 1.
+pub type Swap<T> = (T, T, u8);
+
+pub struct Swaps<'a> {
+    pub texts: Vec<Swap<Template>>,
+    pub types: Vec<Swap<&'a str>>,
+    /// Spelled as `Icons.add`.
+    pub constants: Vec<Swap<&'a str>>,
+    pub new_constants: Vec<Node<'a>>,
+    /// Every name on the culprits' new lines, and the class that an `assert` there throws.
+    pub new_names: HashSet<&'a str>,
+}
+
+/// The lines of a culprit, at the base or now.
+struct Side<'a> {
+    code: &'a Codebase,
+    file: Option<&'a Source>,
+    lines: Range<usize>,
+}
+
+impl<'a> Swaps<'a> {
+    pub fn of(outdated: Outdated<'a>) -> Self {
+        let hunks = outdated.culprits.iter().map(|culprit| {
+            let side = |code: &'a Codebase, lines: &Range<usize>| Side {
+                code,
+                file: code.source(&culprit.path),
+                lines: lines.clone(),
+            };
+            [
+                side(outdated.base, &culprit.hunk.before),
+                side(outdated.code, &culprit.hunk.after),
+            ]
+        });
+        let hunks = hunks.collect_vec();
+        let texts = paired(
+            hunks
+                .iter()
+                .map(|[old, new]| [old.texts(new), new.texts(old)]),
+        );
+        let texts = texts.into_iter().flat_map(|(old, new, rank)| {
+            old.into_iter()
+                .cartesian_product(new)
+                .map(move |(old, new)| (old, new, rank))
+        });
+        let mut types = paired(hunks.iter().map(|sides| sides.each_ref().map(Side::types)));
+        types.retain(|(old, new, rank)| !BLANKS.has(new) && (*rank == 0 || share_a_word(old, new)));
+        let spellings = |side: &Side<'a>| side.constants().map(Node::text).collect();
+        let new_sides = || hunks.iter().map(|[_, new]| new);
+        let assertions = new_sides()
+            .flat_map(Side::nodes)
+            .filter_map(|node| node.is(Kind::Assert).then_some("AssertionError"));
+        Self {
+            texts: texts
+                .filter(|(old, new, _)| old != new)
+                .take(MAX_SWAPS)
+                .collect(),
+            types,
+            constants: paired(hunks.iter().map(|sides| sides.each_ref().map(spellings))),
+            new_constants: new_sides().flat_map(Side::constants).collect(),
+            new_names: new_sides()
+                .flat_map(Side::names)
+                .map(Node::text)
+                .chain(assertions)
+                .collect(),
+        }
+    }
+
+    /// What `text` may have become, where it holds a reworded text or is part of one.
+    pub fn rewordings(&self, text: &str) -> impl Iterator<Item = String> {
+        self.texts
+            .iter()
+            .filter_map(move |(old, new, _)| match (&old[..], &new[..]) {
+                ([old], [new]) if text.contains(old) => Some(text.replace(old, new)),
+                _ if old.iter().any(|part| part.contains(text)) => {
+                    Some(new.iter().max_by_key(|part| part.len())?.trim().to_owned())
+                }
+                _ => None,
+            })
+    }
+}
+
+/// Pairs what only the old sides have with what only the new sides have, the likeliest first.
+fn paired<T: Clone + Eq + Hash>(hunks: impl Iterator<Item = [Vec<T>; 2]>) -> Vec<Swap<T>> {
+    let mut hunks = hunks.collect_vec();
+    let all = |side: usize| {
+        hunks
+            .iter()
+            .flat_map(|sides| sides[side].clone())
+            .collect::<HashSet<T>>()
+    };
+    let kept = &all(0) & &all(1);
+    for side in hunks.iter_mut().flatten() {
+        *side = side
+            .drain(..)
+            .filter(|one| !kept.contains(one))
+            .unique()
+            .collect();
+    }
+    let (even, uneven): (Vec<_>, Vec<_>) = hunks
+        .into_iter()
+        .partition(|[old, new]| old.len() == new.len());
+    let in_place = even.iter().flat_map(|[old, new]| {
+        old.iter()
+            .zip(new)
+            .map(|(old, new)| (old.clone(), new.clone(), 0))
+    });
+    let side = |side: usize| {
+        even.iter()
+            .chain(&uneven)
+            .flat_map(move |sides| &sides[side])
+    };
+    let anywhere = side(0)
+        .cartesian_product(side(1))
+        .map(|(old, new)| (old.clone(), new.clone(), 1));
+    // A widget that is replaced by a tree of widgets is replaced by the root of that.
+    let roots = uneven.iter().filter_map(|[old, new]| {
+        Some((
+            old.iter().exactly_one().ok()?.clone(),
+            new.first()?.clone(),
+            0,
+        ))
+    });
+    in_place
+        .chain(roots)
+        .chain(anywhere)
+        .take(MAX_SWAPS)
+        .collect()
+}
+
+fn share_a_word(one: &str, other: &str) -> bool {
+    let (one, other) = (one.to_snake_case(), other.to_snake_case());
+    one.split('_').any(|word| other.split('_').contains(&word))
+}
+
+impl<'a> Side<'a> {
+    fn nodes(&self) -> impl Iterator<Item = Node<'a>> {
+        let touches = |node: Node<'_>| {
+            node.line() <= self.lines.end
+                && self.lines.start < node.last_line()
+                && !self.lines.is_empty()
+        };
+        let root = self.file.and_then(Source::root).into_iter();
+        let nodes = root.flat_map(move |root| {
+            root.descendants_entering(move |node| touches(node) && !node.is(Kind::Directive))
+        });
+        nodes.filter(move |node| touches(*node))
+    }
+
+    fn names(&self) -> impl Iterator<Item = Node<'a>> {
+        self.nodes().filter(|node| node.is(Kind::Identifier))
+    }
+
+    fn types(&self) -> Vec<&'a str> {
+        let is_made = |name: &Node<'a>| {
+            let call = name.enclosing_calls().next();
+            call.is_some_and(|call| {
+                call.class_name() == Some(name.text()) && !call.argument_list().contains(*name)
+            })
+        };
+        self.names().filter(is_made).map(Node::text).collect()
+    }
+
+    /// Such as `Icons.add` and `AppColors.primary`.
+    fn constants(&self) -> impl Iterator<Item = Node<'a>> {
+        let is_constant = |access: Node<'a>| {
+            let (class, member) = (
+                access.field(Field::Object)?.if_kind(Kind::Identifier)?,
+                access.field(Field::Property)?,
+            );
+            let is_called = access
+                .enclosing_calls()
+                .next()
+                .is_some_and(|call| call.name_node() == Some(member));
+            let is_fixed = match self.code.declaration_of(class) {
+                Some(class) => class
+                    .member(member.text())
+                    .is_some_and(|member| member.has_modifier("const")),
+                None => true,
+            };
+            Some(
+                class.is_capitalised() && !member.text().starts_with('_') && !is_called && is_fixed,
+            )
+        };
+        self.nodes()
+            .filter(move |node| node.is(Kind::Access) && is_constant(*node) == Some(true))
+    }
+
+    /// For each string, and each name that `other` lacks, the texts that it stands for.
+    fn texts(&self, other: &Self) -> Vec<Vec<Template>> {
+        let Some(file) = self.file else {
+            return Vec::new();
+        };
+        let mut found = if Language::is_dart(file.path()) {
+            let shared: HashSet<_> = other.names().map(Node::text).collect();
+            let texts = |node: Node<'a>| match node.kind() {
+                Kind::String => Vec::from_iter(node.fixed_texts()),
+                Kind::Identifier
+                    if !node.is_label()
+                        && !node.is_declared_here()
+                        && !shared.contains(node.text()) =>
+                {
+                    self.texts_named(node)
+                }
+                _ => Vec::new(),
+            };
+            self.nodes().map(texts).collect_vec()
+        } else {
+            let lines = file
+                .text()
+                .lines()
+                .take(self.lines.end)
+                .skip(self.lines.start);
+            lines
+                .filter_map(value_on)
+                .map(|message| templates_of(&message))
+                .collect()
+        };
+        for templates in &mut found {
+            templates.retain(|template| !template.concat().trim().is_empty());
+        }
+        found.retain(|templates| !templates.is_empty());
+        found
+    }
+
+    fn texts_named(&self, name: Node<'a>) -> Vec<Template> {
+        let declared = match self.code.declaration_of(name) {
+            Some(declaration) => vec![declaration],
+            None if name.is_member_name() => self.code.declarations_named(name.text()),
+            None => Vec::new(),
+        };
+        let is_own = |found: &Declaration<'a>| {
+            !self.code.is_test_code(found.path()) && !found.is(DeclarationKind::Enum)
+        };
+        // A class before a dot only leads to its member.
+        let is_qualifier = name.parent().is_some_and(|parent| {
+            parent.is(Kind::Access) && parent.field(Field::Object) == Some(name)
+        });
+        let declared = declared
+            .into_iter()
+            .filter(|found| is_own(found) && !is_qualifier);
+        let strings = declared
+            .flat_map(|found| found.node().descendants_of(Kind::String))
+            .filter_map(Node::fixed_texts);
+        let catalogues = catalogues(self.code)
+            .filter(|_| name.is_member_name())
+            .map(|path| self.code.json(path));
+        let messages =
+            catalogues.filter_map(|catalogue| Some(templates_of(catalogue[name.text()].as_str()?)));
+        let texts = strings.chain(messages.flatten()).unique().collect_vec();
+        if texts.len() > MAX_TEXTS_OF_A_NAME {
+            Vec::new()
+        } else {
+            texts
+        }
+    }
+}
+
+/// The project's files of translated messages.
+pub fn catalogues(code: &Codebase) -> impl Iterator<Item = &RelPath> {
+    code.paths().filter(|path| path.extension() == Some("arb"))
+}
+
+/// The text after the key on a line of JSON or YAML.
+fn value_on(line: &str) -> Option<String> {
+    let (_, value) = line.split_once(": ").or(line.split_once("\":"))?;
+    let value = value.trim().trim_end_matches(',');
+    Some(
+        serde_json::from_str(value)
+            .unwrap_or_else(|_| value.trim_matches(['\'', '{', '[']).to_owned()),
+    )
+}
+
+/// A translated message, or each of its plural forms.
+pub fn templates_of(message: &str) -> Vec<Template> {
+    static FORM: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:=\d+|\w+)\s*\{((?:[^{}]|\{\w+\})*)\}").unwrap());
+    static HOLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$?\{+\w*\}+|%[sd]").unwrap());
+    let template = |text: &str| HOLE.split(text).map(str::to_owned).collect();
+    match message
+        .split_once("plural,")
+        .or(message.split_once("select,"))
+    {
+        Some((_, forms)) => FORM
+            .captures_iter(forms)
+            .map(|form| template(&form[1]))
+            .collect(),
+        None => vec![template(message)],
+    }
+}
