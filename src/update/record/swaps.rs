@@ -90,17 +90,30 @@ impl<'a> Swaps<'a> {
         }
     }
 
-    /// What `text` may have become, where it holds a reworded text or is part of one.
+    /// What `text` may have become, where it holds a reworded text or is all that has changed in one.
     pub fn rewordings(&self, text: &str) -> impl Iterator<Item = String> {
-        self.texts
+        let alike = self
+            .texts
             .iter()
-            .filter_map(move |(old, new, _)| match (&old[..], &new[..]) {
-                ([old], [new]) if text.contains(old) => Some(text.replace(old, new)),
-                _ if old.iter().any(|part| part.contains(text)) => {
-                    Some(new.iter().max_by_key(|part| part.len())?.trim().to_owned())
-                }
-                _ => None,
-            })
+            .filter(|(old, new, _)| old.len() == new.len());
+        let parts = alike.flat_map(|(old, new, _)| old.iter().zip(new));
+        parts.filter_map(move |(old, new)| match old.split_once(text) {
+            Some((before, after)) => {
+                Some(new.strip_prefix(before)?.strip_suffix(after)?.to_owned())
+            }
+            None => (!old.trim().is_empty() && text.contains(old)).then(|| text.replace(old, new)),
+        })
+    }
+
+    /// The longest fixed part of what has replaced each text that held `text`.
+    pub fn successors(&self, text: &str) -> impl Iterator<Item = String> {
+        let holders = self
+            .texts
+            .iter()
+            .filter(move |(old, ..)| old.iter().any(|part| part.contains(text)));
+        holders.filter_map(|(_, new, _)| {
+            Some(new.iter().max_by_key(|part| part.len())?.trim().to_owned())
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Changes, Rewriter, scalar::rounded, text::excerpt};
+use super::{Changes, Rewriter, excerpt::excerpt, scalar::rounded};
 use crate::{
     patch::Edit,
     probe::{Value, matcher},
@@ -98,13 +98,10 @@ impl<'a> Rewriter<'_, 'a> {
                 name @ ("contains" | "startsWith" | "endsWith"),
                 Value::Text(part),
                 Value::Text(whole),
-            ) => {
-                let reworded = self.context.swaps.rewordings(part);
-                match excerpt(name, part, whole, reworded) {
-                    Some(part) => Value::Text(part),
-                    None => return self.vet(old, &difference.new).and(None),
-                }
-            }
+            ) => match excerpt(name, part, whole, &self.context.swaps) {
+                Some(part) => Value::Text(part),
+                None => return self.vet(old, &difference.new).and(None),
+            },
             ("equalsIgnoringCase" | "equalsIgnoringWhitespace" | "isSameColorAs", _, new) => {
                 new.clone()
             }

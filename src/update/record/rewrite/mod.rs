@@ -5,6 +5,7 @@
 mod call;
 mod collection;
 mod constant;
+mod excerpt;
 mod golden;
 mod matcher;
 mod scalar;

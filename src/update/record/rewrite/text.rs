@@ -1,9 +1,6 @@
 //! Strings, however they are quoted, split and interpolated.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use regex::Regex;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{Changes, Rewriter};
@@ -282,71 +279,6 @@ fn joined(pieces: &[(String, bool)]) -> String {
     pieces.iter().zip(next).map(piece).collect()
 }
 
-/// The part of `whole` that has taken the place of `part`, for the matcher `contains`, `startsWith` or `endsWith`.
-pub fn excerpt(
-    matcher: &str,
-    part: &str,
-    whole: &str,
-    mut reworded: impl Iterator<Item = String>,
-) -> Option<String> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\S+").unwrap());
-    let holds = |candidate: &String| match matcher {
-        _ if candidate.trim().len() < 2 => false,
-        "startsWith" => whole.starts_with(candidate),
-        "endsWith" => whole.ends_with(candidate),
-        _ => whole.contains(candidate),
-    };
-    if let Some(known) = reworded.find(holds) {
-        return Some(known);
-    }
-    let (old, words) = (
-        part.split_whitespace().collect_vec(),
-        WORD.find_iter(whole).collect_vec(),
-    );
-    let stretch = |start: usize| {
-        let stretch = words.get(start..)?.iter().take(old.len()).collect_vec();
-        let text = &whole[stretch.first()?.start()..stretch.last()?.end()];
-        let lines = text
-            .split('\n')
-            .take(part.trim().lines().count())
-            .join("\n");
-        Some(lines.trim_end().to_owned())
-    };
-    match matcher {
-        "startsWith" => Some(whole[..words.first()?.start()].to_owned() + &stretch(0)?),
-        "endsWith" => {
-            Some(whole[words.get(words.len().saturating_sub(old.len()))?.start()..].to_owned())
-        }
-        _ => {
-            let likeness = |start: usize| {
-                let pairs = old.iter().zip(&words[start..]);
-                let alike = pairs.map(|(old, new)| percent_alike(old, new.as_str()));
-                alike.filter(|percent| *percent >= 50).sum::<usize>()
-            };
-            let best = (0..words.len()).max_set_by_key(|start| likeness(*start));
-            let is_anchored = likeness(*best.first()?) >= if old.len() == 1 { 50 } else { 100 };
-            best.into_iter()
-                .filter_map(stretch)
-                .dedup()
-                .exactly_one()
-                .ok()
-                .filter(|_| is_anchored)
-        }
-    }
-    .filter(holds)
-}
-
-fn percent_alike(one: &str, other: &str) -> usize {
-    let are_numbers = [one, other]
-        .iter()
-        .all(|word| word.contains(char::is_numeric) && !word.contains(char::is_alphabetic));
-    ((strsim::normalized_levenshtein(one, other) * 100.0) as usize).max(if are_numbers {
-        50
-    } else {
-        0
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -391,41 +323,6 @@ mod tests {
             assert_eq!(
                 with_string(source, |string| reworded(string, fillings, new)).as_deref(),
                 Some(*expected)
-            );
-        }
-    }
-
-    #[test]
-    fn finds_the_part_that_took_anothers_place() {
-        let cases = [
-            (
-                "contains",
-                "Total: EUR 0.00",
-                "- Tea (0,00 €)\nTotal: 0,00 €\n",
-                Some("Total: 0,00 €"),
-            ),
-            (
-                "contains",
-                "3 items",
-                "You have 4 items left",
-                Some("4 items"),
-            ),
-            ("contains", "Night Ferry", "Nothing is overdue", None),
-            ("contains", "EUR 9", "EUR 1 and EUR 2", None),
-            (
-                "startsWith",
-                "Dear Pia,",
-                "Hello Pia,\nwelcome",
-                Some("Hello Pia,"),
-            ),
-            ("endsWith", "3 days.", "Due in 1 week.", Some("1 week.")),
-            ("startsWith", "Dear", "", None),
-        ];
-        for (matcher, part, whole, expected) in cases {
-            assert_eq!(
-                excerpt(matcher, part, whole, [].into_iter()).as_deref(),
-                expected,
-                "{part}"
             );
         }
     }
