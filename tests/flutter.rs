@@ -198,6 +198,26 @@ fn a_pump_is_bounded_only_for_an_animation_that_is_meant() {
     assert_eq!(endings, ["repaired", "needs-review"]);
 }
 
+fn a_widget_test_follows_a_new_label_and_a_renamed_widget() {
+    const FIELD: &str = "lib/email_field.dart";
+    const TESTS: &str = "test/email_field_test.dart";
+    let project = resolved("examples/flutter_sign_in");
+    let in_app = "const MaterialApp(home: Material(child: EmailField()))";
+    project.edit(TESTS, "const EmailField()", in_app);
+    project.commit();
+    let changed = |file: &str| {
+        let renamed = project.read(file).replace("EmailField", "AddressField");
+        renamed.replace("Not an address", "Enter an address")
+    };
+    for file in [FIELD, "lib/main.dart"] {
+        project.write(file, changed(file));
+    }
+    let wanted = changed(TESTS);
+
+    project.run(&["update", "--apply"], 0);
+    assert_eq!(project.read(TESTS), wanted);
+}
+
 fn main() {
     let trial = |name: &str, test: Box<dyn FnOnce() + Send>| {
         let passes = || {
@@ -221,6 +241,10 @@ fn main() {
     trials.push(trial(
         "looks at what animates",
         Box::new(a_pump_is_bounded_only_for_an_animation_that_is_meant),
+    ));
+    trials.push(trial(
+        "updates a widget test",
+        Box::new(a_widget_test_follows_a_new_label_and_a_renamed_widget),
     ));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -39,8 +39,13 @@ pub fn run() {
         .step_by(3)
         .zip(env::args().filter(|argument| argument.ends_with("_test.dart")))
     {
-        let library =
-            fs::read_to_string(suite.replace("test/", "lib/").replace("_test", "")).unwrap();
+        // The side copy of a suite has one of its library only where that differs.
+        let own = suite.replace("test/", "lib/").replace("_test", "");
+        let original = format!("lib/{}", &own[own.find("tariff_").unwrap()..]);
+        let library = fs::read_to_string(own)
+            .or_else(|_| fs::read_to_string(original))
+            .unwrap();
+
         let first_line = fs::read_to_string(&suite)
             .unwrap()
             .lines()

@@ -59,7 +59,8 @@ fn main() {
             MODEL_LATENCY
         },
     );
-    let mut fix = project.command(&provider.flags(&["fix", "--apply", "--allow-dirty"]));
+    let mut fix =
+        project.command(&provider.flags(&["fix", "--apply", "--allow-dirty", "--allow", "undo"]));
     if args.own_work {
         fix.env("PATH", instant_runner::install(&project));
     } else {

@@ -221,6 +221,37 @@ fn a_model_may_update_the_tests_but_neither_loosen_them_nor_edit_the_app() {
     assert_eq!(project.tree(), before);
 }
 
+#[test]
+fn a_suite_for_deleted_code_goes_only_after_review() {
+    const OLD_TESTS: &str = "test/label_test.dart";
+    let project = Sandbox::package(&[
+        (FEES, CODE),
+        (
+            TESTS,
+            &suite("app/fees.dart", "test('fee', () => expect(fee(1), 20));"),
+        ),
+        (
+            OLD_TESTS,
+            &suite(
+                "app/fees.dart",
+                "test('label', () => expect(label(2), '2 hours'));",
+            ),
+        ),
+    ]);
+    project.edit(FEES, "String label(int hours) => '$hours hours';\n\n", "");
+    let before = project.tree();
+    let outcome = project
+        .run(&["update", "--apply", "--json"], 3)
+        .json("outcome");
+    let diff = outcome["diff"].as_str().unwrap();
+    assert!(
+        diff.contains(&format!("--- a/{OLD_TESTS}\n+++ /dev/null")),
+        "{outcome:#}"
+    );
+    assert_eq!(outcome["causes"][0]["ending"], "needs-review");
+    assert_eq!(project.tree(), before);
+}
+
 /// `script` lends the terminal, and passes on what it reads.
 #[cfg(target_os = "linux")]
 #[test]
