@@ -151,6 +151,14 @@ impl<'a> Declaration<'a> {
         self.is(DeclarationKind::Constructor) && self.owner().map(Self::name) == Some(self.name())
     }
 
+    /// `Cart` for the class and for its unnamed constructor, and `Cart.total` for a member.
+    pub fn title(self) -> String {
+        match self.is_unnamed_constructor() {
+            true => self.name().to_owned(),
+            false => self.qualified_name(),
+        }
+    }
+
     /// Whether it is used on an object, and not on its type.
     pub fn is_instance_member(self) -> bool {
         let is_of_type = matches!(

@@ -7,6 +7,7 @@ mod api;
 mod mocks;
 pub mod record;
 mod removal;
+mod rewriting;
 mod supply;
 #[cfg(test)]
 mod testing;

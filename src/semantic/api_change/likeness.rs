@@ -15,7 +15,7 @@ use crate::{
 
 /// What changes when a declaration takes another form, and says nothing of what it does.
 const FORM: Names = Names(
-    "( ) { } [ ] < > , ; . : = => ? @ override static final const late var factory get return class enum \
+    "( ) { } [ ] < > , ; . : = => ? @ override static final const late var factory get set operator return class enum \
      abstract sealed extends required this async await Future",
 );
 const COLLECTIONS: Names = Names("*List Set Iterable");
@@ -50,6 +50,11 @@ impl<'a> Words<'a> {
         }
     }
 
+    pub fn without(mut self, word: &str) -> Self {
+        self.0.remove(word);
+        self
+    }
+
     pub fn count(&self) -> usize {
         self.0.values().sum()
     }
@@ -79,6 +84,14 @@ pub fn of_names(old: &str, new: &str) -> f32 {
     };
     2.0 * old.iter().filter(is_shared).count().min(new.len()) as f32
         / (old.len() + new.len()) as f32
+}
+
+/// Whether one name has all the words of the other, as `getCount` has those of `count`.
+pub fn is_longer_form(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| name.to_snake_case());
+    let holds =
+        |long: &str, short: &str| short.split('_').all(|word| long.split('_').contains(&word));
+    !one.is_empty() && !other.is_empty() && (holds(&one, &other) || holds(&other, &one))
 }
 
 /// The share of the members of `old` whose names `new` has too. What every such class overrides does not count.

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     path::RelPath,
+    project::Codebase,
     syntax::{Declaration, DeclarationKind, Node},
 };
 
@@ -22,6 +23,8 @@ const SAME_PLACE: f32 = 0.1;
 const REPLACED_IN_USES: f32 = 0.6;
 const OTHER_SCOPE: f32 = -0.08;
 const MIN_SCORE: f32 = 0.695;
+/// The share of its words that a function keeps if it goes on under a new name while another has the old one.
+const MIN_KEPT: f32 = 0.6;
 /// Many declarations share this few words by chance.
 const FEW_WORDS: usize = 5;
 
@@ -56,6 +59,72 @@ impl<'a> ApiChange<'a> {
         self.pair_alike(false);
         // A member that is now static, or no longer, may have left its name to another. If not, it is that other.
         self.pair_by_key(|api, found| Some((api.current(found.owner()?), key_of(found))));
+        self.pair_longer_names();
+        self.pair_displaced();
+    }
+
+    /// A declaration whose body was rewritten too is known by a name that only gained or lost words.
+    fn pair_longer_names(&mut self) {
+        let (gone, come) = (&self.deleted, &self.added);
+        let score = |old: usize, new: usize| {
+            let (old, new) = (gone[old], come[new]);
+            let results = [old, new].map(|found| found.type_().map(Node::as_type));
+            let gives_the_same = match &results {
+                [Some(old), Some(new)] => likeness::of_types(&self.renamed_type(old), new) > 0.0,
+                _ => {
+                    old.kind() == new.kind()
+                        && (!old.is_type() || likeness::of_members(old, new) > 0.0)
+                }
+            };
+            (gives_the_same
+                && !old.is(DeclarationKind::EnumValue)
+                && may_take_form(old, new)
+                && self.is_longer_name(old, new))
+            .then(|| likeness::of_names(old.name(), new.name()))
+        };
+        let best = best_pairs(gone.len(), come.len(), score).into_iter();
+        self.record(best.map(|(old, new)| (gone[old], come[new])).collect());
+    }
+
+    /// Whether `new` is public, stands beside where `old` stood, and has its name with more or fewer words.
+    pub(super) fn is_longer_name(&self, old: Declaration<'a>, new: Declaration<'a>) -> bool {
+        let is_beside = old.owner().map(|owner| self.current(owner)) == new.owner()
+            && (new.owner().is_some() || new.path() == old.path());
+        is_beside && !new.is_private() && likeness::is_longer_form(old.name(), new.name())
+    }
+
+    /// A function may leave its name to one that takes something else, and go on under a new name.
+    fn pair_displaced(&mut self) {
+        let required = |code: &Codebase, found: Declaration<'a>| {
+            Vec::from_iter(
+                code.required_types(found)
+                    .iter()
+                    .map(|own| self.renamed_type(own)),
+            )
+        };
+        let displaced = self.pairs().filter_map(|(old, namesake)| {
+            let is_beside = |new: &&Declaration<'a>| {
+                new.owner() == namesake.owner()
+                    && new.path() == namesake.path()
+                    && !new.is_private()
+            };
+            let mut beside = self.added.iter().filter(is_beside).peekable();
+            beside.peek()?;
+            let (was, is) = (required(self.base, old), required(self.now, namesake));
+            let kept = |new: Declaration<'a>| words_of(old).likeness(&words_of(new));
+            let is_heir = |new: &&Declaration<'a>| {
+                required(self.now, **new) == was && kept(**new) > kept(namesake).max(MIN_KEPT)
+            };
+            let heir = was
+                .iter()
+                .any(|own| !is.contains(own))
+                .then(|| beside.filter(is_heir).exactly_one().ok())??;
+            Some((old, *heir))
+        });
+        let displaced = displaced.collect_vec();
+        let freed = Vec::from_iter(displaced.iter().map(|(old, _)| self.current(*old)));
+        self.added.extend(freed);
+        self.record(displaced);
     }
 
     /// A declaration as it is now, whichever version it is from.
@@ -172,7 +241,7 @@ impl<'a> ApiChange<'a> {
         }
         let single = |&declaration: &Declaration<'a>| Single {
             declaration,
-            words: Words::of(declaration.node(), declaration.name_node()),
+            words: words_of(declaration),
             owner: declaration.owner().map(|owner| self.current(owner)),
             file: declaration.path(),
             place: place_of.get(&declaration).copied(),
@@ -186,12 +255,7 @@ impl<'a> ApiChange<'a> {
 
     fn score(&self, gone: &Single<'a>, come: &Single<'a>) -> Option<f32> {
         let (old, new) = (gone.declaration, come.declaration);
-        let is_setter = |found: Declaration<'_>| found.is(DeclarationKind::Setter);
-        if new.is_private() && !old.is_private()
-            || is_setter(old) != is_setter(new)
-            || old.is_operator()
-            || new.is_operator()
-        {
+        if new.is_private() && !old.is_private() || !may_take_form(old, new) {
             return None;
         }
         let is_replaced = self.replaced_names.contains(&(old.name(), new.name()));
@@ -256,6 +320,25 @@ impl<'a> ApiChange<'a> {
         let types = types.filter(|_| old.is(DeclarationKind::Variable));
         types.is_none_or(|(old, new)| likeness::of_types(&self.renamed_type(&old), &new) > 0.0)
     }
+}
+
+fn words_of(found: Declaration<'_>) -> Words<'_> {
+    let class = found
+        .owner()
+        .filter(|_| found.is(DeclarationKind::Constructor));
+    Words::of(found.node(), found.name_node()).without(class.map_or("", Declaration::name))
+}
+
+/// A setter or an operator can only take the place of a function that has as many parameters, or give way to one.
+fn may_take_form(old: Declaration<'_>, new: Declaration<'_>) -> bool {
+    let is_setter = |found: Declaration<'_>| found.is(DeclarationKind::Setter);
+    let is_special = |found: Declaration<'_>| is_setter(found) || found.is_operator();
+    let takes_one =
+        |found: Declaration<'_>| found.is_instance_member() && found.parameters().len() == 1;
+    !old.is_operator()
+        && (!is_special(old) && !is_special(new)
+            || is_setter(old) && is_setter(new)
+            || takes_one(old) && takes_one(new))
 }
 
 /// What tells a declaration from the others of its scope.

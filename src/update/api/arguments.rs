@@ -3,36 +3,22 @@
 use itertools::Itertools;
 
 use super::{
-    follower::{Follower, Moved, is_callable, title},
-    resolver::COPY_WITH,
-    usage::Usage,
+    argument_list::Item,
+    flags::are_opposites,
+    follower::{Follower, Moved},
 };
 use crate::{
-    patch::Edit,
-    repair::edit::wrap::{constant_around, gap},
+    repair::edit::wrap::constant_around,
     semantic::{
         mocking::is_argument_matcher,
         value::{Slot, quoted},
     },
-    syntax::{Argument, Call, Declaration, DeclarationKind, Kind, Node, Parameter, Shape, Type},
-    update::supply::{self, double::is_collaborator},
+    syntax::{Call, Declaration, Kind, Node, Parameter, Type},
+    update::{
+        rewriting::{COPY_WITH, Usage},
+        supply::{self, double::is_collaborator},
+    },
 };
-
-/// An argument of the new call.
-struct Item<'a> {
-    parameter: Parameter<'a>,
-    value: String,
-    /// The argument that it is made from.
-    source: Option<Node<'a>>,
-}
-
-/// A value that the old call passed and the new one has no parameter for.
-#[derive(Clone)]
-pub struct Dropped<'a> {
-    pub name: &'a str,
-    pub type_: Option<Type>,
-    pub value: Node<'a>,
-}
 
 impl<'a> Follower<'a> {
     /// `object` was the receiver, and may be an argument now.
@@ -48,7 +34,7 @@ impl<'a> Follower<'a> {
         let before = self.editor.text(call.argument_list());
         self.write_arguments(call, items);
         if self.editor.text(call.argument_list()) != before {
-            let name = title(new);
+            let name = new.title();
             self.tell(
                 format!("`{name}` takes other parameters now."),
                 format!("Update the arguments of {name}"),
@@ -64,77 +50,6 @@ impl<'a> Follower<'a> {
         object: Option<Node<'a>>,
     ) -> Option<String> {
         Some(self.items(moved, object)?.iter().map(Item::text).join(", "))
-    }
-
-    pub fn dropped_by(&self, Moved { usage, old, new }: Moved<'a>) -> Vec<Dropped<'a>> {
-        let Some(given) = usage.call.and(usage.bind(&parameters_for(usage, old))) else {
-            return Vec::new();
-        };
-        let removed = self.api.parameters(old, new).removed;
-        let dropped = given
-            .into_iter()
-            .filter(|(parameter, _)| removed.iter().any(|other| other.node == parameter.node));
-        let described = |(parameter, argument): (Parameter<'a>, Argument<'a>)| Dropped {
-            name: parameter.label(),
-            type_: self.old_type(old, &parameter),
-            value: argument.value,
-        };
-        dropped.map(described).collect()
-    }
-
-    /// A new object of `class`, made from `values` of the same names, and otherwise from new ones.
-    pub fn construct(
-        &mut self,
-        moved: Moved<'a>,
-        class: Declaration<'a>,
-        values: &[Dropped<'a>],
-    ) -> Option<String> {
-        let mut name = self
-            .writer
-            .declared(class)
-            .filter(|_| class.is(DeclarationKind::Class) && !class.is_abstract())?;
-        let Some(constructors) = self.outdated.code.constructors(class) else {
-            return Some(format!("{name}()"));
-        };
-        let (constructor, mut items) = (*constructors.first()?, Vec::new());
-        for parameter in constructor.parameters() {
-            let value = match values.iter().find(|value| value.name == parameter.label()) {
-                Some(given) => self.passed(
-                    given.value,
-                    given.type_.as_ref(),
-                    &self.slot(constructor, &parameter),
-                    given.name,
-                ),
-                None if parameter.is_required => {
-                    self.supplied(moved.usage.call?, constructor, &parameter)?
-                }
-                None => continue,
-            };
-            items.push(Item {
-                parameter,
-                value,
-                source: None,
-            });
-        }
-        if !constructor.is_unnamed_constructor() {
-            name = format!("{name}.{}", constructor.name());
-        }
-        let is_constant = constructor.has_modifier("const")
-            && values.len() == items.len()
-            && values.iter().all(|given| is_literal(given.value));
-        let keyword = if is_constant {
-            const_keyword(
-                values
-                    .first()
-                    .map_or(moved.usage.whole, |given| given.value),
-            )
-        } else {
-            ""
-        };
-        Some(format!(
-            "{keyword}{name}({})",
-            items.iter().map(Item::text).join(", ")
-        ))
     }
 
     /// The type that a parameter had, in today's names.
@@ -232,6 +147,15 @@ impl<'a> Follower<'a> {
             return (to.type_.is_nullable || !was_nullable || to.type_.name() == "dynamic")
                 .then(|| "null".to_owned());
         }
+        let defaults = [was, is].map(|own| own.default_value().map(Node::text));
+        let is_flipped =
+            was.label() != is.label() && matches!(defaults, [Some(old), Some(new)] if old != new);
+        if !has_new_type
+            && to.type_.name() == "bool"
+            && (is_flipped || are_opposites(was.label(), is.label()))
+        {
+            return Some(self.negated(value));
+        }
         if let Some(from) = from.filter(|_| has_new_type) {
             let hint = format!("{} {}", was.label(), moved.old.name());
             let converted = self
@@ -259,137 +183,7 @@ impl<'a> Follower<'a> {
             .then(|| default.text().to_owned())
     }
 
-    /// A value for a new parameter that the test already has, in another place or form.
-    fn found_value(
-        &mut self,
-        moved: Moved<'a>,
-        parameter: &Parameter<'a>,
-        object: Option<Node<'a>>,
-    ) -> Option<String> {
-        let (slot, dropped) = (self.slot(moved.new, parameter), self.dropped_by(moved));
-        let is_for_object = |owner: Declaration<'_>| {
-            let extended = owner
-                .supertypes()
-                .next()
-                .filter(|_| owner.is(DeclarationKind::Extension));
-            self.api
-                .renamed_type(&extended.map_or(Type::named(owner.name()), Node::as_type))
-                .name()
-                == slot.type_.name()
-        };
-        if let Some(object) = object.filter(|_| moved.old.owner().is_some_and(is_for_object)) {
-            return Some(self.editor.text(object));
-        }
-        if dropped.iter().any(|given| is_argument_matcher(given.value)) {
-            return None;
-        }
-        let by_example = self.argument_by_example(moved, parameter, true);
-        let gathered = by_example.or_else(|| self.gathered(moved, &slot, &dropped));
-        let taken_out =
-            gathered.or_else(|| dropped.iter().find_map(|given| self.part_of(given, &slot)));
-        taken_out.or_else(|| self.passed_elsewhere(moved, &slot))
-    }
-
-    /// An object or a record that takes the place of several parameters.
-    fn gathered(
-        &mut self,
-        moved: Moved<'a>,
-        slot: &Slot<'a>,
-        dropped: &[Dropped<'a>],
-    ) -> Option<String> {
-        if let Shape::Record(fields) = &slot.type_.shape {
-            let field = |label: &str| {
-                Some(format!(
-                    "{label}: {}",
-                    self.editor
-                        .text(dropped.iter().find(|given| given.name == label)?.value)
-                ))
-            };
-            let fields = fields
-                .iter()
-                .map(|part| field(part.label.as_deref()?))
-                .collect::<Option<Vec<_>>>()?;
-            return Some(format!("({})", fields.join(", ")));
-        }
-        let class = slot.class(self.outdated.code)?;
-        let parameters = self
-            .outdated
-            .code
-            .constructors(class)?
-            .first()?
-            .parameters();
-        let taken = dropped
-            .iter()
-            .filter(|given| parameters.iter().any(|own| own.label() == given.name));
-        let taken = taken.cloned().collect_vec();
-        (!taken.is_empty()).then(|| self.construct(moved, class, &taken))?
-    }
-
-    /// The field of a dropped object that a new parameter is named after, as `id` or `userId` is after `user.id`.
-    fn part_of(&self, given: &Dropped<'a>, slot: &Slot<'a>) -> Option<String> {
-        let class = self
-            .writer
-            .class_named(given.type_.as_ref()?.name())
-            .or_else(|| self.resolver.class(self.file, given.type_.as_ref()?.name()))?;
-        let is_meant = |name: &str| {
-            slot.name == name
-                || slot
-                    .name
-                    .eq_ignore_ascii_case(&format!("{}{name}", given.name))
-        };
-        let field = class.members().find(|member| {
-            member.is_instance_member() && !is_callable(*member) && is_meant(member.name())
-        })?;
-        let constructed = given
-            .value
-            .as_call()
-            .filter(|call| call.name() == class.name());
-        let passed = constructed.and_then(|call| {
-            call.argument_for(field.name(), &class.member(class.name())?.parameters())
-        });
-        Some(passed.map_or_else(
-            || format!("{}.{}", self.editor.operand(given.value), field.name()),
-            |value| self.editor.text(value),
-        ))
-    }
-
-    /// The nearest argument of this name that another call of the same class has lost, as when it moves between
-    /// the constructor and a method.
-    fn passed_elsewhere(&mut self, moved: Moved<'a>, slot: &Slot<'a>) -> Option<String> {
-        let here = moved.usage.whole;
-        let relatives = self.moved.iter().filter(|other| {
-            other.old != moved.old
-                && other.new.owner().is_some()
-                && other.new.owner() == moved.new.owner()
-        });
-        let lost = relatives
-            .flat_map(|other| self.dropped_by(*other))
-            .filter(|given| given.name == slot.name && !is_argument_matcher(given.value));
-        let is_seen_here = |name: Node<'a>| {
-            name.binding()
-                .is_none_or(|own| here.bindings().any(|other| other.node() == own.node()))
-        };
-        let distance = |given: &Dropped<'a>| {
-            let in_other_test = given
-                .value
-                .enclosing_test_blocks()
-                .next()
-                .is_some_and(|block| {
-                    block.call.positional(1).is_some() && !block.call.node().contains(here)
-                });
-            (
-                in_other_test,
-                here.ancestors()
-                    .position(|around| around.contains(given.value)),
-            )
-        };
-        let given = lost
-            .filter(|given| given.value.bare_names().all(is_seen_here))
-            .min_by_key(distance)?;
-        Some(self.passed(given.value, given.type_.as_ref(), slot, given.name))
-    }
-
-    fn supplied(
+    pub fn supplied(
         &mut self,
         call: Call<'a>,
         callee: Declaration<'a>,
@@ -425,94 +219,10 @@ impl<'a> Follower<'a> {
             }
         }
     }
-
-    /// Edits the list in place, so that its layout and comments stay.
-    fn write_arguments(&mut self, call: Call<'a>, items: Vec<Item<'a>>) {
-        let items = in_written_order(items);
-        let (kept, dropped): (Vec<_>, Vec<_>) = call
-            .arguments()
-            .map(|argument| argument.node)
-            .partition(|node| items.iter().any(|item| item.source == Some(*node)));
-        let Some(last) = kept.last() else {
-            if !(items.is_empty() && dropped.is_empty()) {
-                self.editor.replace(
-                    call.argument_list(),
-                    format!("({})", items.iter().map(Item::text).join(", ")),
-                );
-            }
-            return;
-        };
-        let mut rest = items.iter().peekable();
-        for place in &kept {
-            let own = rest
-                .by_ref()
-                .take_while_inclusive(|item| item.source.is_none() || place == last);
-            let text = own.map(Item::text).join(&format!(",{}", gap(*place)));
-            if !text
-                .split_whitespace()
-                .eq(self.editor.text(*place).split_whitespace())
-            {
-                self.editor.replace(*place, text);
-            }
-        }
-        let all = call
-            .arguments()
-            .map(|argument| argument.node.range())
-            .collect_vec();
-        for (index, range) in all
-            .iter()
-            .enumerate()
-            .filter(|(_, range)| dropped.iter().any(|node| node.range() == **range))
-        {
-            let is_trailing = range.start > last.range().start;
-            self.editor.add([Edit::delete(if is_trailing {
-                all[index - 1].end..range.end
-            } else {
-                range.start..all[index + 1].start
-            })]);
-        }
-    }
-}
-
-impl Item<'_> {
-    fn text(&self) -> String {
-        match self.parameter.is_named {
-            true => format!("{}: {}", self.parameter.label(), self.value),
-            false => self.value.clone(),
-        }
-    }
-}
-
-/// The positional ones, and then the named ones as the test had them, each new one after the one that it follows in
-/// the declaration. Where the test has mixed both kinds and the positional ones keep their order, so do all.
-fn in_written_order(items: Vec<Item<'_>>) -> Vec<Item<'_>> {
-    let start = |item: &Item<'_>| item.source.map(|node| node.range().start);
-    let positional = items.iter().filter(|item| !item.parameter.is_named);
-    let keeps_kind = |item: &Item<'_>| {
-        item.source
-            .is_none_or(|node| node.is(Kind::NamedArgument) == item.parameter.is_named)
-    };
-    let keeps_order = positional.filter_map(start).is_sorted() && items.iter().all(keeps_kind);
-    let mut previous = 0;
-    let ranked = items.into_iter().map(|item| {
-        previous = start(&item).unwrap_or(previous);
-        let is_placed_by_text = keeps_order || item.parameter.is_named;
-        (
-            (
-                !keeps_order && item.parameter.is_named,
-                is_placed_by_text.then_some(previous),
-            ),
-            item,
-        )
-    });
-    ranked
-        .sorted_by_key(|(rank, _)| *rank)
-        .map(|(_, item)| item)
-        .collect()
 }
 
 /// A generated `copyWith` takes any of the constructor's parameters, by name.
-fn parameters_for<'a>(usage: Usage<'_>, callee: Declaration<'a>) -> Vec<Parameter<'a>> {
+pub fn parameters_for<'a>(usage: Usage<'_>, callee: Declaration<'a>) -> Vec<Parameter<'a>> {
     let mut parameters = callee.parameters();
     if usage.name.text() == COPY_WITH && callee.name() != COPY_WITH {
         for parameter in &mut parameters {

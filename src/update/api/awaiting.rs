@@ -2,11 +2,6 @@
 
 use itertools::Itertools;
 
-use super::{
-    Edited,
-    editor::Editor,
-    usage::{Usage, closure_of, is_receiver, taker},
-};
 use crate::{
     patch::Edit,
     path::RelPath,
@@ -14,6 +9,7 @@ use crate::{
     repair::edit::wrap::gap,
     semantic::Names,
     syntax::{Declaration, DeclarationKind, Field, Kind, Node, Source},
+    update::rewriting::{Edited, Editor, Usage, closure_of, is_receiver, taker},
 };
 
 /// Calls whose callback must run to its end at once.

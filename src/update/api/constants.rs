@@ -1,12 +1,14 @@
 //! Removing `const` around what is no longer constant.
 
-use super::{Edited, usage::Usage};
 use crate::{
     project::Codebase,
     repair::{compile::without_const, edit::wrap::constant_around},
     semantic::{Meaning, Names, Semantics},
     syntax::{Binding, Declaration, DeclarationKind, Kind, Node, Source},
-    update::Outdated,
+    update::{
+        Outdated,
+        rewriting::{Edited, Usage},
+    },
 };
 
 /// Classes of the SDK whose objects a conversion writes, and which have no constant ones.

@@ -5,14 +5,14 @@ use itertools::Itertools;
 
 use super::{
     arguments::{const_keyword, is_literal},
-    follower::{Follower, is_callable},
+    follower::Follower,
 };
 use crate::{
     semantic::{
         Names,
         value::{Slot, quoted},
     },
-    syntax::{Declaration, DeclarationKind, Kind, Node, Part, Shape, Type},
+    syntax::{Kind, Node, Shape, Type},
 };
 
 pub const COLLECTIONS: Names = Names("List Set Iterable");
@@ -97,6 +97,7 @@ impl<'a> Follower<'a> {
                 .map_or(Some(format!("int.parse({text})")), |digits| {
                     Some(digits.parse::<i64>().ok()?.to_string())
                 }),
+            ("bool", _) if let Some(entry) = self.flag_as_enum(value, slot, hint) => Some(entry),
             ("String", parsed @ ("Uri" | "DateTime")) => Some(format!("{parsed}.parse({text})")),
             (_, "Either") if to.arguments().last()?.shape == from.shape => {
                 Some(format!("Right({text})"))
@@ -115,79 +116,8 @@ impl<'a> Follower<'a> {
         }
     }
 
-    /// What must follow a value in `holder` to get the `wanted` that it holds, such as `.value`.
-    pub fn selector(&self, holder: &Slot<'a>, wanted: &Type, hint: &str) -> Option<String> {
-        let (code, type_) = (self.outdated.code, &holder.type_);
-        let fits = |own: &Type| own.shape == wanted.shape;
-        let fields: Vec<(String, Type)> = match (&type_.shape, holder.class(code)) {
-            (Shape::Record(parts), _) => {
-                let name = |index: usize, part: &Part| {
-                    part.label.clone().unwrap_or(format!("${}", index + 1))
-                };
-                parts
-                    .iter()
-                    .enumerate()
-                    .map(|(index, part)| (name(index, part), part.type_.clone()))
-                    .collect()
-            }
-            (_, Some(class)) => {
-                let is_field = |member: &Declaration<'_>| {
-                    member.is_instance_member()
-                        && !is_callable(*member)
-                        && !member.is_private()
-                        && !member.is_override()
-                };
-                let (stored, computed): (Vec<_>, Vec<_>) = class
-                    .members()
-                    .filter(is_field)
-                    .partition(|member| member.is(DeclarationKind::Variable));
-                let typed = |member: Declaration<'_>| {
-                    Some((
-                        member.name().to_owned(),
-                        member
-                            .type_()?
-                            .as_type()
-                            .in_instance_of(class, type_.arguments()),
-                    ))
-                };
-                let named = class
-                    .is(DeclarationKind::Enum)
-                    .then(|| ("name".to_owned(), Type::named("String")));
-                let mut groups = [stored, computed]
-                    .into_iter()
-                    .map(|group| group.into_iter().filter_map(typed).collect_vec())
-                    .chain([Vec::from_iter(named)]);
-                groups.find(|group| group.iter().any(|(_, own)| fits(own)))?
-            }
-            _ if type_.name() == "Duration" => vec![(
-                format!("in{}", self.time_unit(hint)?.to_pascal_case()),
-                Type::named("int"),
-            )],
-            _ if COLLECTIONS.has(type_.name()) => {
-                let fields = [
-                    ("single", type_.arguments().first()?.clone()),
-                    ("length", Type::named("int")),
-                ];
-                fields.map(|(name, own)| (name.to_owned(), own)).to_vec()
-            }
-            _ => return None,
-        };
-        let fitting = fields.into_iter().filter(|(_, own)| fits(own));
-        let best =
-            fitting.max_set_by_key(|(name, _)| hint.to_lowercase().contains(&name.to_lowercase()));
-        let (name, own) = best.into_iter().exactly_one().ok()?;
-        Some(format!(
-            ".{name}{}",
-            if own.is_nullable && !wanted.is_nullable {
-                "!"
-            } else {
-                ""
-            }
-        ))
-    }
-
     /// The unit that a name tells, or that the app used to give a number of that name.
-    fn time_unit(&self, hint: &str) -> Option<&'static str> {
+    pub fn time_unit(&self, hint: &str) -> Option<&'static str> {
         let words = hint.to_snake_case();
         let told = words
             .split('_')
@@ -266,183 +196,5 @@ impl<'a> Follower<'a> {
             self.editor.replace(bracket, text);
         }
         Some(self.editor.text(literal))
-    }
-
-    fn function(
-        &mut self,
-        value: Node<'a>,
-        from: &Type,
-        slot: &Slot<'a>,
-        hint: &str,
-    ) -> Option<String> {
-        let (text, closure) = (self.editor.text(value), value.as_function());
-        let Shape::Function(result, parameters) = &slot.type_.shape else {
-            let gives_it = matches!(&from.shape, Shape::Function(result, parameters) if parameters.is_empty() && result.shape == slot.type_.shape);
-            let given = closure.and_then(|closure| closure.expression());
-            return gives_it.then(|| {
-                given.map_or_else(
-                    || format!("{}()", self.editor.operand(value)),
-                    |given| self.editor.text(given),
-                )
-            });
-        };
-        let former = match &from.shape {
-            Shape::Function(_, former) => former.as_slice(),
-            _ => &[],
-        };
-        // A parameter of the closure stays where one of its type does. The others are not used.
-        let own = closure
-            .map(|closure| closure.parameters())
-            .unwrap_or_default();
-        let mut open = former.iter().zip(0..).collect_vec();
-        let mut passed = Vec::new();
-        let names = parameters.iter().enumerate().map(|(index, part)| {
-            let is_same = |(was, position): &(&Part, usize)| {
-                was.label == part.label
-                    && (was.type_ == part.type_
-                        || former.len() == parameters.len() && *position == index)
-            };
-            let position = open
-                .iter()
-                .position(is_same)
-                .map(|found| open.remove(found).1);
-            let name = match position.and_then(|position| own.get(position)) {
-                Some(kept) if former.len() != parameters.len() => self.editor.text(kept.node),
-                Some(kept) => kept.name.to_owned(),
-                None => part.label.clone().unwrap_or(if position.is_some() {
-                    format!("p{index}")
-                } else {
-                    "_".repeat(index + 1)
-                }),
-            };
-            passed.extend(position.map(|_| name.clone()));
-            if part.label.is_some() && !part.is_optional {
-                format!("required {name}")
-            } else {
-                name
-            }
-        });
-        let names = names.collect_vec();
-        let list = Part::list(parameters, |index, _| names[index].clone());
-        let was_future = |type_: &Type| matches!(&type_.shape, Shape::Function(result, _) if result.name() == "Future");
-        let keyword = if result.name() == "Future"
-            && !was_future(from)
-            && !closure.is_some_and(|closure| closure.is_async())
-        {
-            "async "
-        } else {
-            ""
-        };
-        match (&from.shape, closure) {
-            (Shape::Function(..), _) if former.len() == parameters.len() && keyword.is_empty() => {
-                None
-            }
-            (Shape::Function(..), Some(closure)) => Some(format!(
-                "({list}) {keyword}{}",
-                self.editor.text(closure.body())
-            )),
-            (Shape::Function(..), None) => open
-                .is_empty()
-                .then(|| format!("({list}) {keyword}=> {text}({})", passed.join(", "))),
-            _ => {
-                let given = if keyword.is_empty() {
-                    (**result).clone()
-                } else {
-                    result.arguments().first()?.clone()
-                };
-                let inner = if given.shape == from.shape {
-                    text
-                } else {
-                    self.converted(value, from, &slot.inner(given, 0), hint)?
-                };
-                closure
-                    .is_none()
-                    .then(|| format!("({list}) {keyword}=> {inner}"))
-            }
-        }
-    }
-
-    /// The project's enum value of that name, or its object that holds only this value.
-    fn wrapped(&mut self, value: Node<'a>, from: &Type, slot: &Slot<'a>) -> Option<String> {
-        let (code, text) = (self.outdated.code, self.editor.text(value));
-        let class = slot.class(code)?;
-        if class.is(DeclarationKind::Enum) {
-            let name = self.writer.declared(class)?;
-            let is_meant = |entry: &Declaration<'_>| {
-                let is_named_so = value
-                    .string_value()
-                    .is_some_and(|word| word.to_snake_case() == entry.name().to_snake_case());
-                is_named_so
-                    || entry
-                        .node()
-                        .tokens()
-                        .skip(1)
-                        .any(|token| token.text() == text)
-            };
-            let entry = class
-                .members_of(DeclarationKind::EnumValue)
-                .filter(is_meant)
-                .exactly_one()
-                .ok();
-            let looked_up = (from.name() == "String" && !is_literal(value))
-                .then(|| format!("{name}.values.byName({text})"));
-            return entry
-                .map(|entry| format!("{name}.{}", entry.name()))
-                .or(looked_up);
-        }
-        let takes_it = |constructor: Declaration<'a>| {
-            let parameters = constructor.parameters();
-            let has_its_type = |own: &&_| {
-                self.slot(constructor, own)
-                    .type_
-                    .in_instance_of(constructor.owner().unwrap_or(class), slot.type_.arguments())
-                    .shape
-                    == from.shape
-            };
-            let taking = *parameters
-                .iter()
-                .filter(has_its_type)
-                .max_set_by_key(|own| own.is_required)
-                .into_iter()
-                .exactly_one()
-                .ok()?;
-            let is_enough = parameters
-                .iter()
-                .all(|own| own.node == taking.node || !own.is_required);
-            (is_enough && (taking.is_named || parameters[0].node == taking.node))
-                .then_some((constructor, taking))
-        };
-        // A sealed result is made through one of its cases.
-        let cases = class
-            .has_modifier("sealed")
-            .then(|| code.implementations(class));
-        let constructors = [class]
-            .into_iter()
-            .chain(cases.into_iter().flatten())
-            .filter_map(|own| code.constructors(own));
-        let is_usable = |own: &Declaration<'_>| {
-            own.owner() != Some(class) || !class.is_abstract() || own.has_modifier("factory")
-        };
-        let (constructor, parameter) = constructors
-            .flatten()
-            .filter(is_usable)
-            .find_map(takes_it)?;
-        let name = self.writer.declared(constructor.owner()?)?;
-        let keyword = if constructor.has_modifier("const") && is_literal(value) {
-            const_keyword(value)
-        } else {
-            ""
-        };
-        let suffix = if constructor.is_unnamed_constructor() {
-            String::new()
-        } else {
-            format!(".{}", constructor.name())
-        };
-        let label = if parameter.is_named {
-            format!("{}: ", parameter.label())
-        } else {
-            String::new()
-        };
-        Some(format!("{keyword}{name}{suffix}({label}{text})"))
     }
 }

@@ -4,18 +4,20 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Edited, Moves};
+use super::Moves;
 use crate::{
     diagnose::Problem,
-    patch::{Edit, Patch},
     project::Codebase,
     repair::{
         compile::importing,
         edit::import::{remove_directive, retarget, uri_of},
     },
     semantic::{Symbol, Target},
-    syntax::{Declaration, DeclarationKind, Directive, DirectiveKind, Kind, Node, Source},
-    update::Outdated,
+    syntax::{Declaration, DeclarationKind, DirectiveKind, Kind, Node, Source},
+    update::{
+        Outdated,
+        rewriting::{Edited, one_by_one},
+    },
 };
 
 /// Points each import or export of a library that is gone at the one that took its place, or else removes it.
@@ -79,21 +81,21 @@ pub fn retarget_moved(
                 };
                 Some((
                     retarget(file, directive, &uri),
-                    (
+                    Some((
                         format!("{} is now {home}.", gone.path()),
                         format!("Change {old} to {uri}"),
-                    ),
+                    )),
                 ))
             }
             None if declared
                 .iter()
-                .any(|old| moves.api.deleted().contains(old) && file.mentions(old.name())) =>
+                .any(|old| moves.api.is_gone(*old) && file.mentions(old.name())) =>
             {
                 None
             }
             None => Some((
                 vec![remove_directive(file, directive)],
-                (diagnosis, format!("Remove the import of {old}")),
+                Some((diagnosis, format!("Remove the import of {old}"))),
             )),
         }
     })
@@ -151,7 +153,7 @@ pub fn add_lacking(
         .filter(may_lack)
         .filter_map(|name| symbol_at(name, library));
     let is_lacking = |(prefix, symbol): &(Option<&str>, Symbol<'_>)| {
-        let is_deleted = |old: Declaration<'_>| moves.api.deleted().contains(&old);
+        let is_deleted = |old: Declaration<'_>| moves.api.is_gone(old);
         let is_wanted = || match symbol {
             Symbol::Member(_) => moves.api.pairs().any(|(_, new)| {
                 new.name() == symbol.name()
@@ -182,57 +184,6 @@ pub fn add_lacking(
     )
 }
 
-/// Drops the names in a `show` that its library no longer has, and the imports that the change made useless.
-pub fn drop_stale(outdated: Outdated<'_>, _: &Moves<'_>, code: &Codebase, file: &Source) -> Edited {
-    let Some(before) = outdated
-        .code
-        .source(file.path())
-        .filter(|before| before.text() != file.text())
-    else {
-        return Edited::default();
-    };
-    let used_now = used_names(code, file);
-    let used_before = used_names(outdated.code, before);
-    one_by_one(file, |file, directive| {
-        let library = code
-            .resolve_source(file.path(), &directive.uri)
-            .filter(|_| directive.kind == DirectiveKind::Import)?;
-        let former = outdated.base.resolve_source(file.path(), &directive.uri);
-        let is_provided = |name: &&String| {
-            code.export(file.path(), &directive.uri, Symbol::Name(name))
-                .is_some()
-                || used_now.contains(name.as_str())
-        };
-        let shown = directive.shown.iter().filter(is_provided).collect_vec();
-        let passes_on_others = code
-            .provided_files(library)
-            .iter()
-            .flat_map(|own| own.exports().map(|export| (own.path(), export)))
-            .any(|(path, export)| code.resolve_source(path, &export.uri).is_none());
-        let is_useless = !passes_on_others
-            && !serves(code, library, directive, &used_now)
-            && former.is_some_and(|former| serves(outdated.base, former, directive, &used_before));
-        let told = (
-            format!(
-                "{} no longer gives {} what it did.",
-                directive.uri,
-                file.path()
-            ),
-            format!("Update the import of {}", directive.uri),
-        );
-        if is_useless || shown.is_empty() && !directive.shown.is_empty() {
-            return Some((vec![remove_directive(file, directive)], told));
-        }
-        let clause = directive.uri_range.end
-            + file.text()[directive.uri_range.end..directive.range.end].find("show")?;
-        let edit = Edit::replace(
-            clause..directive.range.end - 1,
-            format!("show {}", shown.iter().join(", ")),
-        );
-        (shown.len() < directive.shown.len()).then_some((vec![edit], told))
-    })
-}
-
 /// What an import would have to provide for a name, and under which prefix.
 fn symbol_at<'a>(name: Node<'a>, library: &Source) -> Option<(Option<&'a str>, Symbol<'a>)> {
     if name.is_label() || name.is_declared_here() || name.enclosing(Kind::Directive).is_some() {
@@ -250,56 +201,4 @@ fn symbol_at<'a>(name: Node<'a>, library: &Source) -> Option<(Option<&'a str>, S
             .all(|own| own.binding.name() != name.text())
             .then_some((None, Symbol::Name(name.text()))),
     }
-}
-
-fn used_names<'a>(code: &'a Codebase, library: &'a Source) -> HashSet<&'a str> {
-    let parts = code
-        .library_files(library)
-        .into_iter()
-        .filter_map(Source::root)
-        .flat_map(Node::children);
-    parts
-        .filter(|part| !part.is(Kind::Directive))
-        .flat_map(Node::names)
-        .collect()
-}
-
-/// Whether `import` of `library` provides one of the `used` names, or an extension's member of one.
-fn serves(code: &Codebase, library: &Source, import: &Directive, used: &HashSet<&str>) -> bool {
-    let declared = code
-        .provided_files(library)
-        .into_iter()
-        .flat_map(Source::top_level);
-    declared
-        .filter(|found| import.admits(found.name()))
-        .any(|found| {
-            used.contains(found.name())
-                || found.is(DeclarationKind::Extension)
-                    && found.members().any(|member| used.contains(member.name()))
-        })
-}
-
-/// Edits directives until none needs it. An edited one may move, so each edit is made on fresh text.
-fn one_by_one(
-    file: &Source,
-    edit: impl Fn(&Source, &Directive) -> Option<(Vec<Edit>, (String, String))>,
-) -> Edited {
-    let (mut patch, mut steps) = Edited::default();
-    for _ in file.directives() {
-        let text = patch
-            .change(file.path())
-            .and_then(|change| change.after.clone());
-        let edited = text.map(|text| Source::new(file.path().clone(), text));
-        let current = edited.as_ref().unwrap_or(file);
-        let Some((edits, step)) = current
-            .directives()
-            .iter()
-            .find_map(|directive| edit(current, directive))
-        else {
-            break;
-        };
-        patch = patch.then(&Patch::editing(current, edits).unwrap_or_default());
-        steps.push(step);
-    }
-    (patch, steps)
 }

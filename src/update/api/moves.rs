@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::resolver::COPY_WITH;
 use crate::{
     project::Codebase,
     semantic::ApiChange,
     syntax::{Declaration, Node},
-    update::Outdated,
+    update::{Outdated, rewriting::COPY_WITH},
 };
 
 pub struct Moves<'a> {

@@ -4,7 +4,7 @@ use std::{collections::HashSet, iter::repeat_n};
 
 use itertools::Itertools;
 
-use super::follower::{Follower, is_callable, title};
+use super::follower::{Follower, is_callable};
 use crate::{
     patch::Edit,
     repair::edit::wrap::deleting,
@@ -45,8 +45,8 @@ impl<'a> Follower<'a> {
         }
         if self.editor.text(own.node()) != before {
             self.tell(
-                format!("`{}` has changed.", title(old)),
-                format!("Update the override {}", title(own)),
+                format!("`{}` has changed.", old.title()),
+                format!("Update the override {}", own.title()),
             );
         }
         Some(())

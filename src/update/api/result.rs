@@ -3,17 +3,13 @@
 use super::{
     awaiting::{await_sections, await_value},
     conversion::COLLECTIONS,
-    follower::{Follower, Moved, is_callable, title},
-    usage::{is_receiver, taker},
+    follower::{Follower, Moved, is_callable},
 };
 use crate::{
-    patch::Edit,
-    repair::edit::wrap::deleting,
     semantic::{mocking::MockCall, value::Slot},
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Type},
+    syntax::{Declaration, DeclarationKind, Kind, Node, Type},
+    update::rewriting::is_receiver,
 };
-
-const EXPECT: &[&str] = &["expect", "expectLater"];
 
 /// What a declaration gave and gives, without any `Future` around it.
 pub struct ResultChange<'a> {
@@ -70,7 +66,9 @@ impl<'a> Follower<'a> {
     /// Edits the use itself, so that it gives what it gave.
     pub fn follow_result(&mut self, moved: Moved<'a>) -> Option<()> {
         let Moved { usage, old, new } = moved;
-        let change = self.result_change(old, new)?;
+        let Some(change) = self.result_change(old, new) else {
+            return self.follow_opposite(moved);
+        };
         let is_evaluated = usage.is_read()
             && !usage.name.is_label()
             && (usage.call.is_some() || !is_callable(old));
@@ -78,7 +76,7 @@ impl<'a> Follower<'a> {
             return None;
         }
         let (name, wait) = (
-            title(new),
+            new.title(),
             usage
                 .whole
                 .parent()
@@ -122,7 +120,9 @@ impl<'a> Follower<'a> {
                 format!("Await {name}"),
             );
         } else {
-            let selector = selector?;
+            let Some(selector) = selector else {
+                return self.retype_holder(node, &change);
+            };
             self.editor
                 .replace(node, self.editor.operand(node) + &selector);
             self.tell(
@@ -136,7 +136,7 @@ impl<'a> Follower<'a> {
     /// Edits the stub, the assignment or the expectation around the use, once all that they hold is up to date.
     pub fn follow_result_around(&mut self, Moved { usage, old, new }: Moved<'a>) -> Option<()> {
         let change = self.result_change(old, new)?;
-        let name = title(new);
+        let name = new.title();
         if let Some(value) = usage.assigned().filter(|_| self.is_as_at_base(usage, 1)) {
             let converted = self.converted(value, &change.from, &change.to, old.name())?;
             self.editor.replace(value, converted);
@@ -170,7 +170,18 @@ impl<'a> Follower<'a> {
         Some(())
     }
 
-    fn mock_call(&self, expression: Node<'a>) -> Option<MockCall<'a>> {
+    /// A variable that `value` fills is declared with its new type.
+    fn retype_holder(&mut self, value: Node<'a>, change: &ResultChange<'a>) -> Option<()> {
+        let mut declared = value.ancestors().take(4).flat_map(Node::declared);
+        let written = declared
+            .find(|variable| variable.value() == Some(value))?
+            .type_()?;
+        let is_stale =
+            written.as_type() == change.from && !self.writer.is_a(&change.to.type_, &change.from);
+        is_stale.then(|| self.editor.replace(written, change.to.type_.to_string()))
+    }
+
+    pub fn mock_call(&self, expression: Node<'a>) -> Option<MockCall<'a>> {
         self.mock_calls
             .iter()
             .find(|call| call.expression == expression)
@@ -238,105 +249,6 @@ impl<'a> Follower<'a> {
             }),
         };
         is_dereferenced(outer) || holder.is_some_and(holds_no_null)
-    }
-
-    /// `answer` is the `thenReturn` or `thenAnswer` of a stub.
-    fn follow_stub(
-        &mut self,
-        answer: Call<'a>,
-        change: &ResultChange<'a>,
-        hint: &str,
-    ) -> Option<()> {
-        let (name, given) = (answer.name_node()?, answer.positional(0)?);
-        let closure = given.as_function().filter(|_| name.text() == "thenAnswer");
-        let result = match closure {
-            Some(closure) => closure.result(),
-            None => Some(given).filter(|_| name.text() == "thenReturn"),
-        };
-        let of_future = |result: Node<'a>| {
-            result
-                .as_call()
-                .filter(|call| call.names() == ["Future", "value"])
-                .map_or(Some(result), |call| call.positional(0))
-        };
-        let value = result.and_then(of_future);
-        let before = self.editor.text(answer.node());
-        if let Some((value, converted)) = value.and_then(|value| {
-            Some((
-                value,
-                self.converted(value, &change.from, &change.to, hint)
-                    .filter(|_| self.was_written(answer))?,
-            ))
-        }) {
-            self.editor.replace(value, converted);
-        }
-        let text = value.map_or("null".to_owned(), |value| self.editor.text(value));
-        match (change.was_future, change.is_future, closure) {
-            (false, true, None) if result.is_some() => {
-                let body = if change.to.type_.name() == "void" {
-                    "{}".to_owned()
-                } else {
-                    format!("=> {text}")
-                };
-                self.editor.replace(name, "thenAnswer");
-                self.editor.replace(given, format!("(_) async {body}"));
-            }
-            (false, true, Some(closure)) if !closure.is_async() => self
-                .editor
-                .add([Edit::insert(closure.body().range().start, "async ")]),
-            (true, false, Some(closure))
-                if closure.parameters().iter().all(|own| own.name == "_")
-                    && closure.block().is_none_or(Node::is_leaf) =>
-            {
-                self.editor.replace(name, "thenReturn");
-                self.editor.replace(given, text);
-            }
-            (true, false, Some(closure)) => {
-                self.editor.add(closure.body().token("async").map(deleting))
-            }
-            _ => {}
-        }
-        (self.editor.text(answer.node()) != before).then_some(())
-    }
-
-    /// Whether the file had this call at the base.
-    fn was_written(&self, call: Call<'a>) -> bool {
-        let mut former = self
-            .outdated
-            .base
-            .source(self.file.path())
-            .into_iter()
-            .flat_map(|file| file.calls());
-        former.any(|other| {
-            other.name() == call.name()
-                && other
-                    .argument_list()
-                    .spelling()
-                    .eq(call.argument_list().spelling())
-        })
-    }
-
-    /// Matchers of futures do not take the value that `node` now is.
-    fn expect_at_once(&mut self, node: Node<'a>) -> Option<()> {
-        let expectation = taker(node)
-            .filter(|call| EXPECT.contains(&call.name()) && call.positional(0) == Some(node))?;
-        let matcher = expectation.positional(1)?;
-        let name = matcher.used_name()?.text();
-        match matcher.as_call().and_then(|call| call.positional(0)) {
-            Some(expected) if name == "completion" => {
-                self.editor.replace(matcher, self.editor.text(expected))
-            }
-            _ if name == "completes" || name.starts_with("throws") => {
-                self.editor
-                    .replace(node, format!("() => {}", self.editor.text(node)));
-                self.editor.add(
-                    (name == "completes")
-                        .then(|| Edit::replace(matcher.range(), "returnsNormally")),
-                );
-            }
-            _ => return None,
-        }
-        Some(())
     }
 }
 

@@ -1,73 +1,12 @@
-use itertools::Itertools;
+use super::follow;
+use crate::update::rewriting::testing::{self, SUITE};
 
-use super::*;
-use crate::{repair::compile::testing::broken, testing::path, update::testing::outdated};
-
-const SUITE: &str = "test/a_test.dart";
-
-/// `text` with each `‹old→new›` as it was, or as it is.
-fn version(text: &str, is_new: bool) -> String {
-    let marks = regex::Regex::new("(?s)‹(.*?)→(.*?)›").unwrap();
-    marks
-        .replace_all(text, if is_new { "$2" } else { "$1" })
-        .into_owned()
-}
-
-/// What is wrong with how the marked test code follows the marked change of the other files.
 fn mismatch(files: &[(&str, &str)]) -> Option<String> {
-    let is_test = |name: &str| name.starts_with("test/");
-    let texts = |is_new: &dyn Fn(&str) -> bool| {
-        files
-            .iter()
-            .map(|(name, text)| (*name, version(text, is_new(name))))
-            .collect_vec()
-    };
-    let (before, now, expected) = (
-        texts(&|_| false),
-        texts(&|name| !is_test(name)),
-        texts(&|_| true),
-    );
-    let before = before
-        .iter()
-        .filter(|(name, _)| !is_test(name))
-        .map(|(name, text)| (*name, text.as_str()))
-        .collect_vec();
-    let now = now
-        .iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(name, text)| (*name, text.as_str()))
-        .collect_vec();
-    let scenario = outdated(&before, broken(&now));
-    let patch = follow(scenario.outdated())
-        .first()
-        .map(|proposal| proposal.patch.clone());
-    let code = scenario.sample.code.with(&patch.unwrap_or_default());
-    let unmarked = regex::Regex::new(r"«(.*?)\|.*?»").unwrap();
-    for (name, expected) in expected.iter().filter(|(name, _)| is_test(name)) {
-        let actual = code.text(&path(name)).unwrap();
-        if *actual != unmarked.replace_all(expected, "$1") {
-            return Some(format!("expected {expected}\n but got {actual}"));
-        }
-    }
-    let mut cause = scenario.sample.cause.clone();
-    cause.failures[0].compile_errors.clear();
-    let again = follow(Outdated {
-        code: &code,
-        causes: &[cause],
-        ..scenario.outdated()
-    });
-    again
-        .first()
-        .map(|proposal| format!("it goes on to {:?}", proposal.patch))
+    testing::mismatch(follow, files)
 }
 
-/// Each case is a library, and the code of a suite that imports it.
 fn check(cases: &[(&str, &str)]) {
-    let wrong = cases.iter().filter_map(|(library, suite)| {
-        let suite = format!("import 'package:app/a.dart';\n{suite}");
-        mismatch(&[("lib/a.dart", library), (SUITE, &suite)])
-    });
-    assert_eq!(wrong.inspect(|wrong| println!("{wrong}\n")).count(), 0);
+    testing::check(follow, cases);
 }
 
 #[test]
@@ -427,4 +366,160 @@ fn shared_fixtures_follow_in_the_same_proposal() {
         ),
     ];
     assert_eq!(mismatch(&files), None);
+}
+
+#[test]
+fn what_only_a_dropped_argument_used_goes_with_it() {
+    check(&[(
+        "abstract class Log { int level(); } class A { A(‹Log log, →›int n); }",
+        "‹class MockLog extends Mock implements Log {}\n→›void main() { ‹late Log log; setUp(() { log = MockLog(); when(() => log.level()).thenReturn(1); }); →›test('', () { A(‹log, →›1); }); }",
+    )]);
+}
+
+#[test]
+fn a_deleted_alias_gives_way_to_what_it_stood_for() {
+    check(&[
+        (
+            "class A { int total() => 1; ‹@Deprecated('') int sum() => total();→› }",
+            "f(A a) => a.‹sum→total›();",
+        ),
+        (
+            "class A { int at(int i, {bool wrap = false}) => i; ‹int wrapped(int i) { return at(i, wrap: true); }→› }",
+            "f(A a) => a.‹wrapped(1 + 2)→at(1 + 2, wrap: true)›;",
+        ),
+        (
+            "class A { A.parse(String s); } ‹A toA(String text) => A.parse(text);→›",
+            "f() => ‹toA→A.parse›('a');",
+        ),
+        (
+            "class A { static const one = 1; ‹static const unit = one;→› }",
+            "f() => A.‹unit→one›;",
+        ),
+        (
+            "class New {} ‹typedef Old = New;→›",
+            "‹Old→New› f() => ‹Old→New›();",
+        ),
+        (
+            "class A { const A(int n); ‹const A.zero() : this(0);→› }",
+            "f() => ‹A.zero()→A(0)›;",
+        ),
+        (
+            "int size(String s) => s.length; ‹extension X on String { int get sized => size(this); }→›",
+            "f() => ‹'a'.sized→size('a')›;",
+        ),
+    ]);
+}
+
+#[test]
+fn constructors_change_their_form() {
+    check(&[
+        (
+            "class A { const A(this.n); final int n; ‹const A.none() : n = 0;→static const none = A(0);› }",
+            "f() => [‹const A.none()→A.none›];",
+        ),
+        (
+            "class A { const A(this.n); final int n; ‹static const none = A(0);→const A.none() : n = 0;› }",
+            "f() => A.none‹→()›;",
+        ),
+        (
+            "class A { ‹A→A.of›(this.n); final int n; }",
+            "f() => [‹A→A.of›(1), ‹A.new→A.of›];",
+        ),
+        (
+            "class A { ‹A.of→A›(this.n); final int n; }",
+            "f() => [‹A.of→A›(1), ‹A.of→A.new›];",
+        ),
+        (
+            "class A { ‹A(String s) : n = int.parse(s);→A(this.n); factory A.parse(String s) => A(int.parse(s));› final int n; }",
+            "f() => ‹A→A.parse›('1');",
+        ),
+        (
+            "class A { ‹const A.of(this.n);→const A._(this.n); static A of(int n) => A._(n);› final int n; }",
+            "f() => ‹const →›A.of(1);",
+        ),
+        (
+            "‹class K { static const a = K._(0); static const b = K._(1); const K._(int i); }→enum K { a, b }›",
+            "f() => K.a;",
+        ),
+        (
+            "sealed class S {} ‹class Busy extends S { Busy(this.n); final int n; }→final class SBusy extends S { SBusy({required this.n}); final int n; }›",
+            "f(s) => [‹Busy(1)→SBusy(n: 1)›, s is ‹Busy→SBusy›, switch (s) { ‹Busy→SBusy›(:final n) => n }];",
+        ),
+    ]);
+}
+
+#[test]
+fn members_change_in_several_ways_at_once() {
+    check(&[
+        (
+            "class A { int ‹get size→size(int unit)› => 2‹→ * unit›; }",
+            "f(A a) => a.size‹→(1)›;",
+        ),
+        (
+            "class A { bool ‹isOk()→get isValid› => n > 0 && n < 9; int n = 0; }",
+            "f(A a) => a.‹isOk()→isValid›;",
+        ),
+        (
+            "class A { int _n = 0; ‹void setN(int v)→set n(int v)› { _n = v.abs(); } }",
+            "f(A a) { a.‹setN(1)→n = 1›; }",
+        ),
+        (
+            "class A { int _n = 0; ‹set n(int v)→void setN(int v)› { _n = v.abs(); } }",
+            "f(A a) { a.‹n = 1→setN(1)›; }",
+        ),
+        (
+            "class A { A ‹plus→operator +›(A other) => A()..n = n + other.n; int n = 0; }",
+            "f(A a) => [‹a.plus(a)→a + a›, ‹a.plus(a)→(a + a)›.n];",
+        ),
+        (
+            "class A { A operator +(A o) => o; int ‹n→size› = 0; }",
+            "f(A a) => [(a + a).‹n→size›, (true ? a : a).‹n→size›];",
+        ),
+        (
+            "class A { String format(‹{bool long = false}) => long ? 'aa' : 'a';→{Style style = Style.short}) => style == Style.long ? 'aa' : 'a';› } ‹→enum Style { short, long }›",
+            "f(A a) => a.format(‹long: true→style: Style.long›);",
+        ),
+        (
+            "g({bool ‹enabled = true→disabled = false›}) => ‹enabled→!disabled› ? 1 : 2;",
+            "f() => g(‹enabled: false→disabled: true›);",
+        ),
+        (
+            "const ‹MAX_SIZE→maxSize› = 3; const ‹MIN_SIZE→minSize› = 3;",
+            "f() => [‹MAX_SIZE→maxSize›, ‹MIN_SIZE→minSize›];",
+        ),
+        (
+            "enum C { ‹RED, DARK_BLUE→darkBlue, red, green› }",
+            "f() => [C.‹RED→red›, C.‹DARK_BLUE→darkBlue›];",
+        ),
+        (
+            "class A { ‹String toText() { return '$n'; }→String toText() => format(); String format() { return '$n'; }› int n = 0; }",
+            "f(A a) => a.toText();",
+        ),
+        (
+            "class A { ‹int getCount() { var n = 0; for (final x in all) { n++; } return n; }→int get count => all.length;› List all = []; }",
+            "f(A a) => a.‹getCount()→count›;",
+        ),
+        (
+            "‹→class R { R(this.items, this.next); final List<int> items; final String? next; }› ‹List<int>→R› g() => h();",
+            "f() { final r = g()‹→.items›; expect(r.length, 1); }",
+        ),
+    ]);
+}
+
+#[test]
+fn a_flag_that_says_the_opposite_is_negated() {
+    check(&[
+        (
+            "class A { bool ‹isValid→isInvalid› = false; }",
+            "f(A a) { a.‹isValid = true→isInvalid = false›; expect(‹a.isValid→!a.isInvalid›, ‹!a.isValid→a.isInvalid›); }",
+        ),
+        (
+            "g({required bool ‹showAll→hideAll›}) {}",
+            "f(b) => g(‹showAll: b→hideAll: !b›);",
+        ),
+        (
+            "class A { bool ‹isStock→isInStock› = false; }",
+            "f(A a) => a.‹isStock→isInStock›;",
+        ),
+    ]);
 }

@@ -3,12 +3,14 @@
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Edited, editor::Editor};
 use crate::{
     patch::Edit,
     semantic::ApiChange,
     syntax::{Call, Kind, Node, Source},
-    update::Outdated,
+    update::{
+        Outdated,
+        rewriting::{Edited, Editor},
+    },
 };
 
 /// Only the names that the code of `file` has just replaced are renamed.

@@ -20,9 +20,12 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// The text of `node` with the edits so far.
+    /// The text of `node` with the edits so far. It may be from another file.
     pub fn text(&self, node: Node<'_>) -> String {
-        self.text_in(node.range())
+        match std::ptr::eq(node.source(), self.file) {
+            true => self.text_in(node.range()),
+            false => node.text().to_owned(),
+        }
     }
 
     pub fn text_in(&self, range: Range<usize>) -> String {

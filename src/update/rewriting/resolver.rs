@@ -10,6 +10,7 @@ use crate::{
     project::Codebase,
     semantic::{ApiChange, Names, Semantics},
     syntax::{Binding, Declaration, DeclarationKind, Field, Function, Kind, Node, Source, Type},
+    update::Outdated,
 };
 
 pub const COPY_WITH: &str = "copyWith";
@@ -33,23 +34,45 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(
-        base: &'a Codebase,
-        api: &'a ApiChange<'a>,
-        errors: Vec<(usize, Problem<'a>)>,
-    ) -> Self {
+    pub fn new(outdated: Outdated<'a>, api: &'a ApiChange<'a>, file: &'a Source) -> Self {
+        let errors = outdated
+            .causes
+            .iter()
+            .flat_map(|cause| cause.compile_errors());
+        let errors = errors.filter_map(|error| {
+            let at = error
+                .location
+                .as_ref()
+                .filter(|at| at.path == *file.path())?;
+            Some((file.offset_of(at.line, at.column)?, error.problem()))
+        });
+        Self {
+            errors: errors.collect(),
+            ..Self::without_errors(outdated.base, api)
+        }
+    }
+
+    /// One for any file.
+    pub fn without_errors(base: &'a Codebase, api: &'a ApiChange<'a>) -> Self {
         Self {
             base,
             api,
             model: Semantics::new(base),
             classes: RefCell::default(),
-            errors,
+            errors: Vec::new(),
         }
     }
 
     /// The declaration that a use meant. For a member of a mock or a fake, it is the one that this stands in for.
     pub fn target(&self, usage: Usage<'a>) -> Option<Declaration<'a>> {
-        self.target_within(usage, MAX_HOPS)
+        let found = self.target_within(usage, MAX_HOPS)?;
+        let setters = found
+            .owner()
+            .into_iter()
+            .flat_map(|owner| owner.members_of(DeclarationKind::Setter));
+        let mut setters =
+            setters.filter(|setter| setter.name() == found.name() && usage.assigned().is_some());
+        setters.next().or(Some(found))
     }
 
     pub fn type_of(&self, expression: Node<'a>) -> Option<Type> {
@@ -263,6 +286,15 @@ impl<'a> Resolver<'a> {
                 .find(|written| written.range().end == node.range().end)?
                 .as_type(),
             Kind::This | Kind::Super => Type::named(node.enclosing_type()?.name()),
+            Kind::Conditional => self.type_within(node.children().nth(1)?, hops)?,
+            Kind::Binary | Kind::Unary => {
+                let operand = self.type_within(node.operands().next()?, hops)?;
+                let class = self.class(node.source(), operand.name());
+                match class.and_then(|class| self.member(class, node.operator())) {
+                    Some(operator) => operator.type_()?.as_type(),
+                    None => Some(operand).filter(|_| node.operator() == "??")?,
+                }
+            }
             Kind::String => Type::named("String"),
             Kind::List => Type::generic(
                 "List",

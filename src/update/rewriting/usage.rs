@@ -31,15 +31,26 @@ impl<'a> Usage<'a> {
         let receiver = name
             .is_member_name()
             .then(|| name.qualifier().or_else(cascaded));
+        let mut around = name.ancestors().take(3).skip(1);
+        let tear_off =
+            around.find(|around| around.text().strip_suffix(".new") == Some(name.text()));
         let is_prefix = |before: &Node<'_>| {
             before.source().has_prefix(before.text()) && before.binding().is_none()
         };
         Self {
             name,
-            whole: call.map_or_else(|| name.with_qualifier(), Call::node),
+            whole: call
+                .map(Call::node)
+                .or(tear_off)
+                .unwrap_or_else(|| name.with_qualifier()),
             receiver: receiver.flatten().filter(|before| !is_prefix(before)),
             call,
         }
+    }
+
+    /// Whether it calls something, or hands a constructor over as `Cart.new`.
+    pub fn may_construct(self) -> bool {
+        self.call.is_some() || self.whole.text().ends_with(".new")
     }
 
     /// All of it before the arguments.

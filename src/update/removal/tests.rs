@@ -1,0 +1,157 @@
+use super::offer;
+use crate::update::rewriting::testing::{SUITE, check, mismatch};
+
+const CART: &str = "enum Tier { ‹guest, →›member }
+class Cart {
+  Cart([Object? owner]);
+  int total = 0;
+  void add(int cents) { total += cents; }
+  ‹int get points => total ~/ 100; void clear() { total = 0; }→›
+}
+‹class Coupon { int worth() => 5; } int rebate(String code) => code.length;→›";
+const KEPT: &str = "test('a', () { expect(Cart().total, 0); });";
+
+/// Each case is the rest of a `main` that has a test which stays.
+fn check_beside_another(cases: &[&str]) {
+    let suites = Vec::from_iter(
+        cases
+            .iter()
+            .map(|case| format!("void main() {{ {case}{KEPT} }}")),
+    );
+    check(
+        offer,
+        &Vec::from_iter(suites.iter().map(|suite| (CART, suite.as_str()))),
+    );
+}
+
+#[test]
+fn a_test_goes_with_its_subject() {
+    check_beside_another(&[
+        "‹test('b', () { expect(rebate('x'), 1); }); →›",
+        "‹test('b', () => expect(() { final c = Cart(); c.clear(); }, throwsStateError)); →›",
+        "‹test('b', () { final c = Coupon(); final n = c.worth(); expect(n, 5); }); →›",
+        "‹test('b', () { final c = Cart(); c.add(1); c.clear(); expect(c.total, 0); }); →›",
+        "‹test('b', () { final c = Cart()..add(1)..clear(); expect(c.total, 0); }); →›",
+        "‹test('clears first', () { final c = Cart(); c.clear(); c.add(1); expect(c.total, 1); }); →›",
+        "‹testWidgets('b', (t) async { await t.pumpWidget(Coupon()); await t.pump(); expect(find.text('5'), findsOne); }); →›",
+        "‹blocTest('b', build: Cart.new, act: (c) => c.clear(), expect: () => [0]); →›",
+        "‹group('b', () { late Coupon c; setUp(() { c = Coupon(); }); test('c', () { expect(c.worth(), 5); }); }); →›",
+        "‹for (final code in ['x']) { test(code, () { expect(rebate(code), 1); }); } →›",
+        "‹void worth(int n) { expect(rebate('x'), n); } test('b', () { worth(1); }); →›",
+    ]);
+}
+
+#[test]
+fn a_test_that_checks_more_loses_only_the_part() {
+    check_beside_another(&[
+        "test('has points', () { final c = Cart(); ‹expect(c.points, 0); →›expect(c.total, 0); }); ",
+        "test('b', () { final c = Cart(); ‹final n = c.points; expect(n, 0); →›expect(c.total, 0); }); ",
+        "test('b', () { final c = Cart(); ‹c.clear(); →›c.add(1); expect(c.total, 1); }); ",
+        "test('b', () { final c = Cart(); expect(c.total, 0); ‹c.clear(); expect(c.total, 0); →›}); ",
+        "test('b', () { expect(Tier.values, [‹Tier.guest, →›Tier.member]); }); ",
+        "test('b', () { expect(x, isA<Cart>()‹.having((c) => c.points, 'p', 0)→›.having((c) => c.total, 't', 0)); }); ",
+        "for (final (tier, n) in [(Tier.member, 1)‹, (Tier.guest, 0)→›]) { test('b', () { expect(tier.index, n); }); } ",
+        "final c = Cart(); ‹setUp(() { when(() => c.points).thenReturn(1); }); →›test('b', () { expect(c.total, 0); }); ",
+        "late Object o; ‹test('b', () { o = Coupon(); expect(o, isNotNull); }); →›test('c', () { o = Cart(); expect(o, isNotNull); }); ",
+    ]);
+}
+
+#[test]
+fn a_subject_that_lives_on_keeps_its_tests() {
+    let suite = |code: &str| format!("void main() {{ test('a', () {{ expect({code}, 1); }}); }}");
+    let shared =
+        "final cart = Cart(Tier.guest); void main() { test('a', () { expect(cart.total, 0); }); }";
+    check(
+        offer,
+        &[
+            ("int ‹sum→total›(int a) => a + 1;", &suite("sum(0)")),
+            (
+                "‹int parseAge(String s) => int.parse(s);→num? tryParseAge(Object o) { return o is num ? o : null; }›",
+                &suite("parseAge('1')"),
+            ),
+            (
+                "class A { ‹int size = 0;→› } class B { int size = 1; }",
+                &suite("B().size"),
+            ),
+            (
+                "class A { ‹@override String toString() => 'a';→› }",
+                &suite("A().toString()"),
+            ),
+            ("class A { ‹A();→› }", &suite("A()")),
+            (CART, shared),
+        ],
+    );
+}
+
+#[test]
+fn what_became_private_is_gone() {
+    let library =
+        "int ‹→_›half(int n) => n ~/ 2; int quarter(int n) => ‹half(half(n))→_half(_half(n))›;";
+    let suite = "void main() { ‹test('a', () { expect(half(2), 1); }); →›test('b', () { expect(quarter(4), 1); }); }";
+    check(offer, &[(library, suite)]);
+}
+
+#[test]
+fn what_served_only_the_removed_tests_goes_too() {
+    let suite = "‹import 'dart:math';
+
+→›import 'package:app/a.dart';
+‹import 'package:app/b.dart';
+→›
+‹class _MockCoupon extends Mock implements Coupon {}
+
+→›class _FakeCart implements Cart {
+  int total = 0;
+‹
+  @override
+  void clear() {}
+→›}
+
+‹/// A code.
+String code() => '${max(1, 2)}';
+
+→›void main() {
+  late Cart cart;
+‹  late Cart other;
+→›
+  setUp(() {
+    cart = _FakeCart();
+‹    other = Cart();
+→›  });
+
+  test('a', () {
+    expect(cart.total, 0);
+  });
+‹
+  // Coupons.
+  test('b', () {
+    expect(_MockCoupon().worth(other), code());
+  });
+→›}
+";
+    let cart = "class Cart { int total = 0; ‹void clear() { total = 0; }→› }";
+    for ending in ["\n", "\r\n"] {
+        let files = [
+            ("lib/a.dart", cart),
+            ("lib/b.dart", "‹class Coupon {}→›"),
+            (SUITE, &suite.replace('\n', ending)),
+        ];
+        assert_eq!(mismatch(offer, &files), None);
+    }
+}
+
+#[test]
+fn a_file_goes_if_nothing_is_left() {
+    let files = [
+        ("lib/a.dart", CART),
+        (
+            "test/coupons.dart",
+            "‹import 'package:app/a.dart';\nfinal five = Coupon();\n→›",
+        ),
+        (
+            SUITE,
+            "‹import 'coupons.dart';\nvoid main() { setUp(reset); group('a', () { test('b', () { expect(five, isNotNull); }); }); }→›",
+        ),
+    ];
+    assert_eq!(mismatch(offer, &files), None);
+}
