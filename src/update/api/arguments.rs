@@ -15,7 +15,7 @@ use crate::{
     },
     syntax::{Call, Declaration, Kind, Node, Parameter, Type},
     update::{
-        rewriting::{COPY_WITH, Usage},
+        rewriting::{COPY_WITH, Usage, lost_option},
         supply::{self, double::is_collaborator},
     },
 };
@@ -26,6 +26,10 @@ impl<'a> Follower<'a> {
         let (Moved { usage, new, .. }, call) = (moved, moved.usage.call?);
         let suits_new = usage.bind(&parameters_for(usage, new)).is_some();
         if suits_new && usage.name.text() == new.name() && !self.is_as_at_base(usage, 0) {
+            return Some(());
+        }
+        // Without the option, its test would check something else under the old name.
+        if lost_option(self.api, usage, moved.old).is_some() {
             return Some(());
         }
         let Some(items) = self.items(moved, object) else {

@@ -134,8 +134,8 @@ impl<'a> Follower<'a> {
                     .used_name()
                     .filter(|name| name.text() == usage.name.text())?,
             );
-            let is_same =
-                example.call.is_some() == usage.call.is_some() && self.meant(example) == old;
+            let is_same = example.call.is_some() == usage.call.is_some()
+                && self.resolver.callee(example) == old;
             is_same.then_some((example, rewrite.new))
         };
         self.api.rewrites().iter().filter_map(example).collect()
@@ -158,7 +158,7 @@ impl<'a> Follower<'a> {
                 .declarations_named(name.text())
                 .is_empty()
         };
-        if self.meant(usage).is_some()
+        if self.resolver.callee(usage).is_some()
             && !new
                 .identifiers()
                 .any(|own| !example.whole.has_name(own.text()) && is_projects(own))

@@ -122,7 +122,7 @@ impl<'a> Follower<'a> {
         });
         let meant = usages
             .into_iter()
-            .map(|usage| (usage, self.meant(usage)))
+            .map(|usage| (usage, self.resolver.callee(usage)))
             .collect_vec();
         let moved = meant
             .iter()
@@ -164,21 +164,6 @@ impl<'a> Follower<'a> {
             let mut namesakes = former.get(usage.name.text()).into_iter().flatten();
             namesakes.any(|other| around(*other).spelling().eq(around(usage).spelling()))
         })
-    }
-
-    /// The declaration that `usage` meant. The call of a class means its constructor.
-    pub fn meant(&self, usage: Usage<'a>) -> Option<Declaration<'a>> {
-        let found = self.resolver.target(usage)?;
-        let is_generated_copy =
-            usage.name.text() == COPY_WITH && self.outdated.base.is_generated(found.path());
-        let class = match is_generated_copy {
-            true => self
-                .resolver
-                .class(self.file, self.resolver.type_of(usage.receiver?)?.name())?,
-            false if usage.may_construct() && found.is_type() => found,
-            false => return Some(found),
-        };
-        Some(class.member(class.name()).unwrap_or(class))
     }
 
     fn successor(&self, usage: Usage<'a>, old: Declaration<'a>) -> Option<Declaration<'a>> {

@@ -4,14 +4,13 @@ use std::{collections::HashSet, ops::Range};
 
 use itertools::Itertools;
 
-use super::subject::is_about;
 use crate::{
     project::Codebase,
     semantic::ApiChange,
     syntax::{Binding, Call, Declaration, Field, Kind, Node, Source, TestBlockKind},
     update::{
         Outdated,
-        rewriting::{Resolver, Usage},
+        rewriting::{Resolver, Usage, is_about},
     },
 };
 
@@ -115,8 +114,9 @@ impl<'a> Cuts<'a> {
             .enclosing_test_blocks()
             .next()
             .is_some_and(|block| block.kind != TestBlockKind::Group);
-        let is_spared =
-            is_only_given && test_around(loss.node).is_none() && !is_about(loss.node, loss.subject);
+        let is_spared = is_only_given
+            && test_around(loss.node).is_none()
+            && !is_about(loss.node, loss.subject.name());
         if is_spared && (defines || !is_in_hook && !self.checks(part)) {
             tracing::debug!(at = %loss.node.location(), "shared code uses what is gone");
             return;
@@ -160,7 +160,8 @@ impl<'a> Cuts<'a> {
                 .and_then(|call| call.positional(0))
                 .is_some_and(|actual| actual.contains(node))
         };
-        let is_subject = test_around(loss.node).is_some() && is_about(loss.node, loss.subject);
+        let is_subject =
+            test_around(loss.node).is_some() && is_about(loss.node, loss.subject.name());
         let is_removable = |node: &Node<'a>| {
             let Some(parent) = node.parent() else {
                 return false;

@@ -3,8 +3,8 @@
 //! The loss spreads from each use of such a declaration to the least code that cannot stand without it.
 
 mod cuts;
+mod gone;
 mod remains;
-mod subject;
 #[cfg(test)]
 mod tests;
 
@@ -30,10 +30,10 @@ pub fn offer(outdated: Outdated<'_>) -> Vec<Proposal> {
     let files = progress.files();
     let uses = files
         .iter()
-        .flat_map(|file| subject::lost_in(outdated, &api, file))
+        .flat_map(|file| gone::uses_in(outdated, &api, file))
         .collect();
     let cuts = Cuts::spreading_from(outdated, &api, files, uses);
-    progress.pass(|_, file| edited(&cuts, file));
+    progress.pass(|_, file| edited(&api, &cuts, file));
     progress.drop_unused_imports();
     progress.drop_unused_code();
     progress.pass(|code, file| {
@@ -44,7 +44,7 @@ pub fn offer(outdated: Outdated<'_>) -> Vec<Proposal> {
     Vec::from_iter(progress.proposal())
 }
 
-fn edited(cuts: &Cuts<'_>, file: &Source) -> Edited {
+fn edited<'a>(api: &ApiChange<'a>, cuts: &Cuts<'a>, file: &Source) -> Edited {
     let own = cuts
         .outermost()
         .filter(|cut| cut.node.path() == file.path())
@@ -70,10 +70,11 @@ fn edited(cuts: &Cuts<'_>, file: &Source) -> Edited {
             0 => format!("Remove the uses of {name} from {path}"),
             tests => format!("Remove {} of {name} from {path}", counted(tests, "test")),
         };
-        (
-            format!("The change deleted `{name}`, or made it private."),
-            summary,
-        )
+        let diagnosis = match api.successor(subject) {
+            Some(_) => format!("The change took an option from `{name}`."),
+            None => format!("The change deleted `{name}`, or made it private."),
+        };
+        (diagnosis, summary)
     });
     let patch = match is_emptied {
         true => deleting_file(file),

@@ -2,14 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{
-    cuts::{Cuts, Loss, test_around},
-    subject::is_about,
-};
+use super::cuts::{Cuts, Loss, test_around};
 use crate::{
     semantic::mocking::MockCall,
     syntax::{Call, Kind, Node, TestBlockKind},
-    update::rewriting::Usage,
+    update::rewriting::{Usage, is_about},
 };
 
 impl<'a> Cuts<'a> {
@@ -80,7 +77,7 @@ impl<'a> Cuts<'a> {
         else {
             return Vec::new();
         };
-        let is_subject = is_about(step, cut.subject);
+        let is_subject = is_about(step, cut.subject.name());
         let Some(test) = test_around(step) else {
             // The tests that a hook or a helper prepares stay, unless they say that this step is their subject.
             let mut holders = step.ancestors().filter(|around| {
@@ -91,7 +88,7 @@ impl<'a> Cuts<'a> {
             return Vec::from_iter(
                 holders
                     .next()
-                    .filter(|holder| is_about(*holder, cut.subject)),
+                    .filter(|holder| is_about(*holder, cut.subject.name())),
             );
         };
         let Some(body) = test

@@ -155,3 +155,14 @@ fn a_file_goes_if_nothing_is_left() {
     ];
     assert_eq!(mismatch(offer, &files), None);
 }
+
+#[test]
+fn the_test_of_a_deleted_option_goes_and_does_not_follow() {
+    let library = "bool has(String s‹, {bool ignoreCase = false}→›) => true;";
+    let suite = "void main() { ‹test('ignores case', () { expect(has('A', ignoreCase: true), isTrue); }); →›test('b', () { expect(has('a'), isTrue); }); }";
+    check(offer, &[(library, suite)]);
+    check(
+        crate::update::api::follow,
+        &[(library, &suite.replace(['‹', '→', '›'], ""))],
+    );
+}

@@ -6,6 +6,7 @@ mod imports;
 mod resolver;
 #[cfg(test)]
 pub mod testing;
+mod topic;
 mod unused;
 mod usage;
 
@@ -18,6 +19,7 @@ pub use self::{
     editor::Editor,
     imports::one_by_one,
     resolver::{COPY_WITH, Resolver},
+    topic::{is_about, lost_option},
     usage::{Usage, closure_of, is_receiver, taker},
 };
 use super::Outdated;

@@ -1,20 +1,19 @@
-//! The uses of what is gone, and whether a test says that it is about that.
+//! The uses of what is gone.
 
-use heck::ToSnakeCase;
 use itertools::Itertools;
 
-use super::cuts::Loss;
+use super::cuts::{Loss, test_around};
 use crate::{
-    semantic::{ApiChange, Symbol, subject_of},
-    syntax::{Declaration, DeclarationKind, Kind, Node, Source},
+    semantic::{ApiChange, Symbol},
+    syntax::{DeclarationKind, Kind, Node, Source},
     update::{
         Outdated,
-        rewriting::{Resolver, Usage},
+        rewriting::{Resolver, Usage, lost_option},
     },
 };
 
 /// Each use and override in `file` of a declaration that the app no longer has.
-pub fn lost_in<'a>(
+pub fn uses_in<'a>(
     outdated: Outdated<'a>,
     api: &'a ApiChange<'a>,
     file: &'a Source,
@@ -63,32 +62,19 @@ pub fn lost_in<'a>(
     let names = file.identifiers().filter(|name| may_mean(name.text()));
     let names =
         names.filter(|name| !name.is_argument_label() && name.enclosing(Kind::Directive).is_none());
-    names.filter_map(lost).collect()
-}
-
-/// Whether the suite, a group, the test or a declaration around `node` is named after `subject`.
-pub fn is_about(node: Node<'_>, subject: Declaration<'_>) -> bool {
-    let titles = node
-        .enclosing_test_blocks()
-        .filter_map(|block| block.call.positional(0));
-    let titles = titles
-        .filter(|title| !title.is(Kind::Closure))
-        .map(Node::text);
-    let declared = node
-        .ancestors()
-        .flat_map(Node::declared)
-        .map(Declaration::name);
-    let mut all = titles.chain(declared).chain([subject_of(node.path())]);
-    all.any(|title| has_words(title, subject.name()))
-}
-
-/// Whether `title` has each word of `name`, in any inflection.
-fn has_words(title: &str, name: &str) -> bool {
-    let title = title.to_snake_case();
-    name.to_snake_case().split('_').all(|word| {
-        let stem = word.trim_end_matches(['e', 's', 'y']);
-        title
-            .split('_')
-            .any(|own| own == word || stem.len() > 2 && own.starts_with(stem))
-    })
+    let narrowed = api
+        .pairs()
+        .filter(|(old, new)| old.parameters().len() > new.parameters().len());
+    let narrowed = narrowed.map(|(_, new)| new.name()).collect_vec();
+    let calls = file.calls().filter(|call| narrowed.contains(&call.name()));
+    let tests_of_options = calls.filter_map(|call| {
+        let usage = Usage::of(call.name_node()?);
+        let subject = resolver.callee(usage)?;
+        let option = lost_option(api, usage, subject)?;
+        Some(Loss {
+            node: test_around(option)?.node(),
+            subject,
+        })
+    });
+    names.filter_map(lost).chain(tests_of_options).collect()
 }
