@@ -5,11 +5,11 @@ use std::{
     iter::zip,
 };
 
-use heck::ToSnakeCase;
+use heck::{ToLowerCamelCase, ToSnakeCase};
 use itertools::Itertools;
 
 use crate::{
-    syntax::{Declaration, Kind, Node, Shape, Type},
+    syntax::{Declaration, DeclarationKind, Kind, Node, Shape, Type},
     words::Names,
 };
 
@@ -23,36 +23,55 @@ const NUMBERS: Names = Names("int double num");
 
 /// The words of some code, in no order.
 #[derive(Default)]
-pub struct Words<'a>(HashMap<&'a str, usize>);
+pub struct Words(HashMap<String, usize>);
 
-impl<'a> Words<'a> {
-    /// The words of `node`, without the `name` that it declares.
-    pub fn of(node: Node<'a>, name: Option<Node<'a>>) -> Self {
-        let is_own = |token: Node<'a>| {
-            name.is_some_and(|name| {
-                token == name || token.text() == name.text() && !token.is_member_name()
-            })
+impl Words {
+    pub fn of(node: Node<'_>) -> Self {
+        Self::of_tokens(node.tokens().map(|token| (token, token.text())))
+    }
+
+    /// The words of a declaration, whatever it calls itself and its positional parameters.
+    pub fn of_declared(found: Declaration<'_>) -> Self {
+        let class = found
+            .owner()
+            .filter(|_| found.is(DeclarationKind::Constructor));
+        let is_own = |token: Node<'_>| {
+            found.name_node() == Some(token)
+                || token.text() == found.name() && !token.is_member_name()
+                || class.is_some_and(|class| class.name() == token.text())
         };
+        let mut parameters = found.parameters();
+        parameters.retain(|own| !own.is_named && own.passes_to().is_none());
+        let is_parameter = |token: Node<'_>| {
+            parameters.iter().any(|own| own.name == token.text()) && !token.is_member_name()
+        };
+        let tokens = found.node().tokens().filter(|token| !is_own(*token));
+        Self::of_tokens(tokens.map(|token| {
+            (
+                token,
+                if is_parameter(token) {
+                    "#"
+                } else {
+                    token.text()
+                },
+            )
+        }))
+    }
+
+    fn of_tokens<'a>(tokens: impl Iterator<Item = (Node<'a>, &'a str)>) -> Self {
         let mut words = Self::default();
-        for token in node
-            .tokens()
-            .filter(|token| !FORM.has(token.text()) && !is_own(*token))
-        {
+        for (token, word) in tokens.filter(|(_, word)| !FORM.has(word)) {
             // A text tells more than the boilerplate around it.
-            *words.0.entry(token.text()).or_default() += if token.is(Kind::String) { 3 } else { 1 };
+            *words.0.entry(in_any_style(word)).or_default() +=
+                if token.is(Kind::String) { 3 } else { 1 };
         }
         words
     }
 
-    pub fn rename(&mut self, old: &str, new: &'a str) {
-        if let Some(count) = self.0.remove(old) {
-            *self.0.entry(new).or_default() += count;
+    pub fn rename(&mut self, old: &str, new: &str) {
+        if let Some(count) = self.0.remove(&in_any_style(old)) {
+            *self.0.entry(in_any_style(new)).or_default() += count;
         }
-    }
-
-    pub fn without(mut self, word: &str) -> Self {
-        self.0.remove(word);
-        self
     }
 
     pub fn count(&self) -> usize {
@@ -68,6 +87,17 @@ impl<'a> Words<'a> {
             0 => 1.0,
             all => 2.0 * shared.sum::<usize>() as f32 / all as f32,
         }
+    }
+}
+
+/// `MAX_SIZE` and `maxSize` are one word.
+fn in_any_style(word: &str) -> String {
+    match word.contains(char::is_lowercase)
+        || word.len() < 2
+        || !word.starts_with(char::is_uppercase)
+    {
+        true => word.to_owned(),
+        false => word.to_lower_camel_case(),
     }
 }
 
@@ -99,9 +129,11 @@ pub fn of_members(old: Declaration<'_>, new: Declaration<'_>) -> f32 {
     let is_telling =
         |member: &Declaration<'_>| !member.is_override() && !member.is_unnamed_constructor();
     let own = old.members().filter(is_telling).collect_vec();
-    let kept = own
-        .iter()
-        .filter(|member| new.member(member.name()).is_some());
+    let kept = own.iter().filter(|member| {
+        new.member(member.name())
+            .or_else(|| new.member(&in_any_style(member.name())))
+            .is_some()
+    });
     kept.count() as f32 / own.len().max(1) as f32
 }
 

@@ -1,5 +1,6 @@
 //! How a change moves the API: what became of each declaration and parameter.
 
+mod alike;
 mod likeness;
 mod pairing;
 mod parameters;

@@ -89,8 +89,7 @@ fn corresponding_children<'a>(old: Node<'a>, new: Node<'a>) -> Vec<(Node<'a>, No
             continue;
         };
         let (gone, come) = (&old[gone], &new[come]);
-        let words =
-            |nodes: &[Node<'a>]| Vec::from_iter(nodes.iter().map(|node| Words::of(*node, None)));
+        let words = |nodes: &[Node<'a>]| Vec::from_iter(nodes.iter().map(|node| Words::of(*node)));
         let (gone_words, come_words) = (words(gone), words(come));
         let score = |was: usize, is: usize| {
             let keeps_place = gone.len() == come.len() && was == is;

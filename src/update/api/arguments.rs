@@ -59,13 +59,9 @@ impl<'a> Follower<'a> {
     /// The type that a parameter had, in today's names.
     pub fn old_type(&self, old: Declaration<'a>, parameter: &Parameter<'a>) -> Option<Type> {
         let (type_, file) = self.outdated.base.parameter_type(old, parameter)?;
-        Some(
-            self.api.renamed_type(
-                &Slot::new("", type_, file)
-                    .unaliased(self.outdated.base)
-                    .type_,
-            ),
-        )
+        let mut unaliased =
+            |own: Type| Some(Slot::new("", own, file).unaliased(self.outdated.base).type_);
+        Some(self.api.renamed_type(&type_.replacing(&mut unaliased)?))
     }
 
     pub fn slot(&self, callee: Declaration<'a>, parameter: &Parameter<'a>) -> Slot<'a> {

@@ -171,11 +171,21 @@ impl<'a> Follower<'a> {
             return (old_element.shape == to.shape).then_some(text);
         }
         let is_other_kind = from.name() != to.name() && to.name() != "Iterable";
-        let Some(literal) = literal else {
-            return is_other_kind
-                .then(|| format!("{}.to{}()", self.editor.operand(value), to.name()));
-        };
         let element = slot.element(0, 0).unaliased(self.outdated.code);
+        let Some(literal) = literal else {
+            let (all, kind) = (
+                self.editor.operand(value),
+                to.name().replace("Iterable", "List"),
+            );
+            let each = value
+                .if_kind(Kind::Identifier)
+                .and_then(|_| self.converted(value, old_element, &element, hint));
+            return match each {
+                // The variable's name stands for one element inside the closure.
+                Some(each) => Some(format!("{all}.map(({all}) => {each}).to{kind}()")),
+                None => is_other_kind.then(|| format!("{all}.to{kind}()")),
+            };
+        };
         for own in literal.elements().filter(|own| {
             !own.text().starts_with("...") && !matches!(own.kind(), Kind::If | Kind::Loop)
         }) {

@@ -6,7 +6,7 @@ use super::{
     follower::{Follower, Moved, is_callable},
 };
 use crate::{
-    semantic::{mocking::MockCall, value::Slot},
+    semantic::{Names, mocking::MockCall, value::Slot},
     syntax::{Declaration, DeclarationKind, Kind, Node, Type},
     update::rewriting::is_receiver,
 };
@@ -89,7 +89,9 @@ impl<'a> Follower<'a> {
         });
         let is_used =
             !node.is_child_of(Kind::ExpressionStatement) && (wait.is_some() || !change.was_future);
-        let selector = (is_used && self.is_as_at_base(usage, node_depth(usage.whole, node) + 1))
+        let is_stale = self.is_as_at_base(usage, node_depth(usage.whole, node) + 1)
+            || self.resolver.is_misused(node);
+        let selector = (is_used && is_stale)
             .then(|| self.result_selector(moved, &change, node))
             .flatten();
         if change.was_future && !change.is_future && wait.is_some() {
@@ -105,11 +107,7 @@ impl<'a> Follower<'a> {
                 format!("`{name}` is no longer asynchronous."),
                 format!("Stop awaiting {name}"),
             );
-        } else if change.is_future
-            && !change.was_future
-            && wait.is_none()
-            && self.is_as_at_base(usage, 1)
-        {
+        } else if change.is_future && !change.was_future && wait.is_none() && is_stale {
             self.async_helpers.extend(await_value(
                 &mut self.editor,
                 node,
@@ -248,7 +246,14 @@ impl<'a> Follower<'a> {
                     .any(is_dereferenced)
             }),
         };
-        is_dereferenced(outer) || holder.is_some_and(holds_no_null)
+        let promised = outer
+            .enclosing_function()
+            .filter(|function| function.results().any(|own| own == outer));
+        let promised = promised.and_then(|function| function.return_type());
+        let is_promised = promised.is_some_and(|written| {
+            !written.text().contains('?') && !Names("void dynamic *<void>").has(written.text())
+        });
+        is_dereferenced(outer) || is_promised || holder.is_some_and(holds_no_null)
     }
 }
 

@@ -523,3 +523,30 @@ fn a_flag_that_says_the_opposite_is_negated() {
         ),
     ]);
 }
+
+#[test]
+fn a_rename_is_followed_through_other_changes() {
+    check(&[
+        (
+            "enum ‹SizeUnit→Unit› { ‹SMALL, EXTRA_LARGE, HUGE→small, extraLarge› }",
+            "f() => ‹SizeUnit.EXTRA_LARGE→Unit.extraLarge›;",
+        ),
+        (
+            "class A { bool ‹isTaken(Seat s) => seats.contains(s)→has(Seat seat) => seats.contains(seat)›; }",
+            "f(A a) => a.‹isTaken→has›(1);",
+        ),
+        (
+            "‹const kMaxPly = 9;→class Limits { static const maxPly = 9; }›",
+            "f() => ‹kMaxPly→Limits.maxPly›;",
+        ),
+        (
+            "class ‹A→B› { int n = 0; static int ‹one→first›() => 1; }",
+            "f() => B.‹one→first›();",
+        ),
+        (
+            "‹typedef Id = int;→extension type Id(int value) {}› g(Id one, List<Id> all) {}",
+            "f(l) => g(‹1, l→Id(1), l.map((l) => Id(l)).toList()›);",
+        ),
+        ("int‹→?› g() => 1;", "int f() { return g()‹→!›; }"),
+    ]);
+}

@@ -42,6 +42,15 @@ impl<'a> Follower<'a> {
                 .map(|entry| format!("{name}.{}", entry.name()))
                 .or(looked_up);
         }
+        let is_extension_type = class.has_modifier("extension") && class.has_modifier("type");
+        if is_extension_type {
+            let keyword = if class.has_modifier("const") && is_literal(value) {
+                const_keyword(value)
+            } else {
+                ""
+            };
+            return Some(format!("{keyword}{}({text})", self.writer.declared(class)?));
+        }
         let takes_it = |constructor: Declaration<'a>| {
             let parameters = constructor.parameters();
             let has_its_type = |own: &&_| {

@@ -6,7 +6,7 @@ use std::{cell::RefCell, collections::HashMap};
 
 use itertools::Itertools;
 
-use super::Usage;
+use super::{Usage, is_receiver};
 use crate::{
     diagnose::Problem,
     project::Codebase,
@@ -120,6 +120,20 @@ impl<'a> Resolver<'a> {
         })
     }
 
+    /// Whether the compiler objects to `value`, or to the member that is taken of it.
+    pub fn is_misused(&self, value: Node<'_>) -> bool {
+        let member = value
+            .parent()
+            .filter(|_| is_receiver(value))
+            .and_then(Node::used_name);
+        let is_refused = |name: Node<'_>| {
+            self.errors
+                .iter()
+                .any(|(offset, _)| name.range().contains(offset))
+        };
+        self.has_wrong_type(value) || member.is_some_and(is_refused)
+    }
+
     /// The member of `class` or of a supertype, the app's before that of test code.
     pub fn member(&self, class: Declaration<'a>, name: &str) -> Option<Declaration<'a>> {
         let all = self.model.scopes.all_members(class, name).into_iter();
@@ -141,7 +155,16 @@ impl<'a> Resolver<'a> {
         };
         self.definition(near, name)
             .filter(|found| found.is_type())
+            .or_else(|| self.renamed_to(name))
             .or_else(anywhere)
+    }
+
+    /// An earlier step may have given a type its new name.
+    fn renamed_to(&self, name: &str) -> Option<Declaration<'a>> {
+        let mut pairs = self.api.pairs();
+        let (old, _) =
+            pairs.find(|(old, new)| new.is_type() && new.name() == name && old.name() != name)?;
+        Some(old)
     }
 
     /// The file's imports may already lead to where the name is now.
@@ -212,7 +235,9 @@ impl<'a> Resolver<'a> {
             .last_name()
             .or_else(with_arguments)
             .filter(|name| name.is_capitalised())?;
-        self.target_within(Usage::of(name), hops.checked_sub(1)?)
+        let found = self.target_within(Usage::of(name), hops.checked_sub(1)?);
+        found
+            .or_else(|| self.renamed_to(name.text()))
             .filter(|found| found.is_type())
     }
 
@@ -244,13 +269,7 @@ impl<'a> Resolver<'a> {
                 _ => None,
             });
         if let Some(blamed) = blamed {
-            let former = self
-                .api
-                .pairs()
-                .find(|(_, new)| new.is_type() && new.name() == blamed);
-            let class = former
-                .map(|(old, _)| old)
-                .or_else(|| self.class(usage.name.source(), blamed));
+            let class = self.class(usage.name.source(), blamed);
             if let Some(member) = class.and_then(|class| self.member(class, name)) {
                 return Some(member);
             }
