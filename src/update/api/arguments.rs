@@ -59,9 +59,8 @@ impl<'a> Follower<'a> {
     /// The type that a parameter had, in today's names.
     pub fn old_type(&self, old: Declaration<'a>, parameter: &Parameter<'a>) -> Option<Type> {
         let (type_, file) = self.outdated.base.parameter_type(old, parameter)?;
-        let mut unaliased =
-            |own: Type| Some(Slot::new("", own, file).unaliased(self.outdated.base).type_);
-        Some(self.api.renamed_type(&type_.replacing(&mut unaliased)?))
+        let slot = Slot::new("", type_, file).expanded(self.outdated.base);
+        Some(self.api.renamed_type(&slot.type_))
     }
 
     pub fn slot(&self, callee: Declaration<'a>, parameter: &Parameter<'a>) -> Slot<'a> {
@@ -69,7 +68,7 @@ impl<'a> Follower<'a> {
         let (type_, file) = code
             .parameter_type(callee, parameter)
             .unwrap_or((Type::named("dynamic"), self.file));
-        Slot::new(parameter.label(), type_, file).unaliased(code)
+        Slot::new(parameter.label(), type_, file).expanded(code)
     }
 
     /// The new arguments in the order of their parameters, unless a required one cannot be had.

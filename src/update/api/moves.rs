@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     project::Codebase,
-    semantic::ApiChange,
+    semantic::{ApiChange, value::Slot},
     syntax::{Declaration, Node},
     update::{Outdated, rewriting::COPY_WITH},
 };
@@ -67,7 +67,7 @@ fn interface<'a>(code: &'a Codebase, found: Declaration<'a>) -> impl PartialEq +
     let parameters = found.parameters();
     let types = parameters
         .iter()
-        .map(|own| code.parameter_type(found, own).map(|(type_, _)| type_));
+        .map(|own| Slot::of(code, found, own).expanded(code).type_);
     (
         found.path(),
         found.qualified_name(),

@@ -3,6 +3,7 @@
 //! Code often catches the error of an unstubbed mock, so these rules read the change, and do not wait for an error.
 
 mod answers;
+mod arguments;
 mod calls;
 mod dependencies;
 mod fakes;

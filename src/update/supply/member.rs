@@ -3,26 +3,19 @@
 use heck::ToSnakeCase;
 use itertools::Itertools;
 
-use super::{former::read_value, invented::invented};
+use super::{former::read_value, invented::invented, matcher::matcher};
 use crate::{
     patch::Edit,
     project::Codebase,
-    repair::{
-        edit::statement::{before, own_statement},
-        runtime::{Insertion, script::Phase},
-    },
     semantic::{
         Names,
         mocking::Mocker,
-        value::{Data, Expression, Limits, Signature, Slot, Writer, as_seen_from},
+        value::{Expression, Limits, Signature, Slot, Writer},
     },
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Part, Shape, Type},
+    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Type},
     update::Outdated,
 };
 
-/// The types for which mocktail has a fallback value of its own.
-const NEED_NO_FALLBACK: Names =
-    Names("bool int double num String List Iterable Map Set DateTime Object dynamic Function");
 /// What every object has.
 const NEED_NO_STUB: Names = Names("toString hashCode runtimeType");
 
@@ -239,127 +232,6 @@ impl<'a> Member<'a> {
     pub fn declaration(&self, code: &'a Codebase) -> Option<Declaration<'a>> {
         code.member_of(self.owner.class(code)?, self.name)
     }
-
-    /// The member as a fake declares it. `declared` tells a getter from its setter.
-    pub fn overriding(
-        &self,
-        outdated: Outdated<'a>,
-        writer: &mut Writer<'a>,
-        declared: Option<Declaration<'a>>,
-    ) -> Option<String> {
-        let heading = self.heading(writer, declared)?;
-        let is_async = self.signature.result.type_.name() == "Future";
-        let is_generic = declared.is_some_and(|member| member.type_variables().next().is_some());
-        let result = if is_generic {
-            None
-        } else {
-            self.result(outdated, writer, &[])
-        };
-        let is_assignable = |field: Declaration<'_>| {
-            field.is(DeclarationKind::Variable) && !field.has_modifier("final")
-        };
-        let keyword = if is_async { "async " } else { "" };
-        Some(match result {
-            _ if declared.is_some_and(|member| member.is(DeclarationKind::Setter)) => {
-                format!("@override\n{heading} {{}}")
-            }
-            Some(value) if declared.is_some_and(is_assignable) => format!(
-                "@override\n{} = {};",
-                heading.replace(" get ", " "),
-                value.code
-            ),
-            Some(nothing) if nothing.code.is_empty() => {
-                format!("@override\n{heading} {keyword}{{}}")
-            }
-            Some(value) => format!("@override\n{heading} {keyword}=> {};", value.code),
-            None => format!("@override\n{heading} => throw UnimplementedError();"),
-        })
-    }
-
-    /// All before the body of an override. `declared` is the member, if it is the project's.
-    pub fn heading(
-        &self,
-        writer: &mut Writer<'a>,
-        declared: Option<Declaration<'a>>,
-    ) -> Option<String> {
-        let (code, name) = (writer.code, self.name);
-        let variables = declared
-            .into_iter()
-            .flat_map(Declaration::type_variables)
-            .collect_vec();
-        let spelled = |writer: &mut Writer<'a>, type_: &Type| {
-            let replaced = type_.replacing(&mut |named| match variables
-                .iter()
-                .any(|(name, _)| *name == named.name())
-            {
-                true => Some(named),
-                false => Some(Type::generic(
-                    &writer.type_name(named.name())?,
-                    named.arguments().to_vec(),
-                )),
-            });
-            Some(replaced?.to_string())
-        };
-        // Its own type variables stay, whatever the app gives for them.
-        let signature = Signature::of(code, &self.owner, name, &[])?;
-        if let Some(setter) = declared.filter(|member| member.is(DeclarationKind::Setter)) {
-            let written = setter.parameters().first()?.written_type()?;
-            let type_ = as_seen_from(
-                code,
-                self.owner.class(code)?,
-                self.owner.type_.arguments(),
-                setter,
-                &written,
-            );
-            return Some(format!("set {name}({} value)", spelled(writer, &type_)?));
-        }
-        let result = spelled(writer, &signature.result.type_)?;
-        let Some(slots) = &signature.parameters else {
-            return Some(format!("{result} get {name}"));
-        };
-        let (mut parts, mut texts) = (Vec::new(), Vec::new());
-        for (index, slot) in slots.iter().enumerate() {
-            let default = declared.and_then(|member| member.parameters()[index].default_value());
-            let default = default.and_then(|value| writer.copy(value));
-            let is_nullable = slot.type_.is_nullable || !slot.is_required && default.is_none();
-            let type_ = spelled(
-                writer,
-                &Type {
-                    is_nullable,
-                    ..slot.type_.clone()
-                },
-            )?;
-            let keyword = if slot.is_named && slot.is_required {
-                "required "
-            } else {
-                ""
-            };
-            texts.push(format!(
-                "{keyword}{type_} {}{}",
-                slot.name,
-                String::from_iter(default.map(|value| format!(" = {value}")))
-            ));
-            parts.push(Part {
-                label: slot.is_named.then(|| slot.name.clone()),
-                type_: slot.type_.clone(),
-                is_optional: !slot.is_required,
-            });
-        }
-        let bounded = |(name, bound): &(&str, Option<Type>)| {
-            bound
-                .as_ref()
-                .map_or(name.to_string(), |bound| format!("{name} extends {bound}"))
-        };
-        let generic = if variables.is_empty() {
-            String::new()
-        } else {
-            format!("<{}>", variables.iter().map(bounded).join(", "))
-        };
-        Some(format!(
-            "{result} {name}{generic}({})",
-            Part::list(&parts, |index, _| texts[index].clone())
-        ))
-    }
 }
 
 /// The call with which a stub gives a `result`. `value` is what a future completes with, and empty for nothing.
@@ -370,66 +242,5 @@ pub fn answer(result: &Type, value: &str) -> String {
         ("Stream", _) => format!("thenAnswer((_) => {value})"),
         (_, "") => "thenReturn(null)".to_owned(),
         _ => format!("thenReturn({value})"),
-    }
-}
-
-/// What matches every argument for `slot` at `place`, and the edits that register a fallback value for it.
-pub fn matcher<'a>(
-    writer: &mut Writer<'a>,
-    mocker: Mocker,
-    slot: &Slot<'a>,
-    place: Node<'a>,
-) -> (Expression, Vec<Edit>) {
-    let any = mocker.any(writer, slot.is_named.then_some(&slot.name));
-    let edits = (mocker == Mocker::Mocktail)
-        .then(|| fallback(writer, &slot.unaliased(writer.code).type_, place));
-    (
-        Expression::computed(any),
-        edits.flatten().unwrap_or_default(),
-    )
-}
-
-fn fallback<'a>(writer: &mut Writer<'a>, type_: &Type, place: Node<'a>) -> Option<Vec<Edit>> {
-    let code = writer.code;
-    let entry_points = code.entry_points(place.path());
-    let files = entry_points
-        .iter()
-        .filter_map(|path| code.source(path))
-        .flat_map(|file| code.test_files_of(file));
-    let registered = files
-        .flat_map(|file| file.calls())
-        .filter(|call| call.name() == "registerFallbackValue");
-    // One in another group may come too late.
-    let is_in_time = |call: &Call<'a>| {
-        let scope = call.node().enclosing_test_blocks().nth(1);
-        scope.is_none_or(|group| group.call.node().contains(place))
-    };
-    let mut types = registered
-        .filter(is_in_time)
-        .filter_map(|call| code.type_of(call.positional(0)?));
-    let is_built_in = type_.is_nullable
-        || NEED_NO_FALLBACK.has(type_.name())
-        || matches!(type_.shape, Shape::Function(..));
-    if is_built_in || types.any(|given| writer.is_a(&given, type_)) {
-        return None;
-    }
-    let value = writer.maker(Data::Empty).unused(type_)?.code;
-    let lines = [format!(
-        "{}({value});",
-        writer.library_name("registerFallbackValue")
-    )];
-    let main = place
-        .source()
-        .top_level()
-        .find(|found| found.name() == "main");
-    let in_hook =
-        main.and_then(|main| Insertion::first_in_hook(main.function()?.block()?, Phase::SetUpAll));
-    match in_hook.filter(|_| !place.runs_while_declaring()) {
-        // Several types may need the same hook, and their edits must not overlap.
-        Some(Insertion::InArrow(only)) => {
-            Some(Insertion::NewHook("setUpAll", only.statement()?).insert(&lines))
-        }
-        Some(insertion) => Some(insertion.insert(&lines)),
-        None => Some(vec![before(own_statement(place)?, &lines)]),
     }
 }

@@ -1,9 +1,13 @@
 //! Values for parameters that are new.
 
 pub mod double;
+mod double_class;
 pub mod former;
+mod home;
 pub mod invented;
+pub mod matcher;
 pub mod member;
+mod overriding;
 #[cfg(test)]
 mod tests;
 
@@ -12,7 +16,8 @@ use itertools::Itertools;
 use self::{
     double::{double, is_collaborator},
     invented::invented,
-    member::{Member, matcher},
+    matcher::matcher,
+    member::Member,
 };
 use super::Outdated;
 use crate::{

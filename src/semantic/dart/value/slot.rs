@@ -151,6 +151,18 @@ impl<'a> Slot<'a> {
         slot
     }
 
+    /// Like [`Self::unaliased`], also for the types inside its own.
+    #[must_use]
+    pub fn expanded(&self, code: &'a Codebase) -> Self {
+        let slot = self.unaliased(code);
+        let mut unaliased = |part| Some(slot.inner(part, 0).unaliased(code).type_);
+        let type_ = slot
+            .type_
+            .replacing(&mut unaliased)
+            .unwrap_or(slot.type_.clone());
+        Self { type_, ..slot }
+    }
+
     /// `value` as the argument for this slot.
     pub fn argument(&self, value: &Expression) -> Expression {
         let label = self.is_named.then_some(&*self.name);
