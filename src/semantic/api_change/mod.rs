@@ -20,7 +20,7 @@ use crate::{
     patch::{Change, Patch},
     project::{Codebase, History},
     semantic::Symbol,
-    syntax::{Declaration, Source, Type},
+    syntax::{Declaration, Kind, Source, Type},
 };
 
 pub struct ApiChange<'a> {
@@ -101,6 +101,27 @@ impl<'a> ApiChange<'a> {
                 Some(owner) => self.is_gone(owner),
                 None => !self.added.iter().any(may_succeed) && !has_namesake(),
             }
+    }
+
+    /// The type that the app now writes where it had the deleted `class`, such as a library's. A record has no name.
+    pub fn stand_in(&self, class: Declaration<'a>) -> Option<&'a str> {
+        let written = |rewrite: &Rewrite<'a>| {
+            rewrite
+                .old
+                .used_name()
+                .filter(|name| name.text() == class.name())?;
+            let name = match rewrite.new.kind() {
+                Kind::Record => "",
+                Kind::Identifier if rewrite.new.is_capitalised() => rewrite.new.text(),
+                _ => rewrite.new.as_call()?.class_name()?,
+            };
+            (!name.starts_with('_') && !rewrite.old.has_name(name)).then_some(name)
+        };
+        let names = self.rewrites.iter().filter_map(written).unique();
+        names
+            .exactly_one()
+            .ok()
+            .filter(|_| class.is_type() && self.deleted.contains(&class))
     }
 
     /// The declarations that succeed none.

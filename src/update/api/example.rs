@@ -15,12 +15,26 @@ use crate::{
     patch::Edit,
     semantic::Rewrite,
     syntax::{Declaration, Field, Kind, Node, Parameter},
-    update::rewriting::Usage,
+    update::rewriting::{Usage, is_receiver, stand_in},
 };
 
 impl<'a> Follower<'a> {
     /// `old` is what the use meant, unless that is a dependency's.
     pub fn follow_example(&mut self, usage: Usage<'a>, old: Option<Declaration<'a>>) -> Option<()> {
+        let class =
+            old.filter(|old| old.is_type() && usage.call.is_none() && !is_receiver(usage.whole));
+        if let Some(new) = class
+            .and_then(|old| stand_in(self.api, old, self.file))
+            .filter(|new| !new.is_empty())
+        {
+            let old = usage.name.text();
+            self.editor.replace(usage.name, new);
+            self.tell(
+                format!("The change writes `{new}` where it had `{old}`."),
+                format!("Change {old} to {new}"),
+            );
+            return Some(());
+        }
         let examples = self.examples(usage, old);
         let rewritten = examples.iter().filter_map(|(example, new)| {
             Some((
@@ -147,22 +161,21 @@ impl<'a> Follower<'a> {
         example: Usage<'a>,
         new: Node<'a>,
     ) -> Option<String> {
-        // Code that the user inlined is no API, and a test of it would test itself.
-        let name = new
-            .used_name()
-            .filter(|_| usage.is_read() || new.is(Kind::Identifier))?;
+        let name = new.used_name().or(new.if_kind(Kind::Record));
+        let name = name.filter(|_| usage.is_read() || new.is(Kind::Identifier))?;
         let is_projects = |name: Node<'a>| {
-            !self
-                .outdated
-                .code
-                .declarations_named(name.text())
-                .is_empty()
+            !example.whole.has_name(name.text())
+                && !self
+                    .outdated
+                    .code
+                    .declarations_named(name.text())
+                    .is_empty()
         };
-        if self.resolver.callee(usage).is_some()
-            && !new
-                .identifiers()
-                .any(|own| !example.whole.has_name(own.text()) && is_projects(own))
-        {
+        // Code that the user inlined is no API, and a test of it would test itself.
+        let is_inlined = |old| {
+            stand_in(self.api, old, self.file).is_none() && !new.identifiers().any(is_projects)
+        };
+        if self.resolver.callee(usage).is_some_and(is_inlined) {
             return None;
         }
         let holes = holes(example, usage)?;

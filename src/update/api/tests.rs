@@ -550,3 +550,17 @@ fn a_rename_is_followed_through_other_changes() {
         ("int‹→?› g() => 1;", "int f() { return g()‹→!›; }"),
     ]);
 }
+
+#[test]
+fn a_deleted_type_gives_way_to_the_one_that_the_app_uses_now() {
+    check(&[
+        (
+            "‹class Oops implements Exception { Oops(String why); }→› g() { throw ‹Oops→ArgumentError›('x'); }",
+            "f() => expect(g, throwsA(isA<‹Oops→ArgumentError›>()));",
+        ),
+        (
+            "‹class Pair { Pair(this.first, this.second); final int first; final int second; }→› g(int a, int b) => ‹Pair→›(a, b);",
+            "f() => expect(g(1, 2), ‹Pair→›(1, 2));",
+        ),
+    ]);
+}

@@ -21,7 +21,7 @@ use crate::{
     syntax::{Call, Node},
     update::{
         Outdated,
-        supply::member::{Member, is_used_on},
+        supply::member::{Member, call_of, is_used_on},
     },
 };
 

@@ -8,7 +8,7 @@ use crate::{
     syntax::{DeclarationKind, Kind, Node, Source},
     update::{
         Outdated,
-        rewriting::{Resolver, Usage, lost_option},
+        rewriting::{Resolver, Usage, lost_option, stand_in},
     },
 };
 
@@ -20,10 +20,9 @@ pub fn uses_in<'a>(
 ) -> Vec<Loss<'a>> {
     let Outdated { base, code, .. } = outdated;
     let resolver = Resolver::new(outdated, api, file);
-    let gone = api
-        .deleted()
-        .iter()
-        .filter(|old| !base.is_test_code(old.path()) && api.is_gone(**old));
+    let gone = api.deleted().iter().filter(|old| {
+        !base.is_test_code(old.path()) && api.is_gone(**old) && stand_in(api, **old, file).is_none()
+    });
     let gone = gone.copied().collect_vec();
     // Mockito's generator names a mock after its class.
     let may_mean = |name: &str| {

@@ -79,6 +79,10 @@ fn a_subject_that_lives_on_keeps_its_tests() {
             ),
             ("class A { ‹A();→› }", &suite("A()")),
             (CART, shared),
+            (
+                "‹class Oops {}→› int g() => throw ‹Oops→StateError›('x');",
+                &suite("g() is Oops"),
+            ),
         ],
     );
 }

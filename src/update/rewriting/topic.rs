@@ -5,7 +5,7 @@ use heck::ToSnakeCase;
 use super::Usage;
 use crate::{
     semantic::{ApiChange, subject_of},
-    syntax::{Declaration, Kind, Node, TestBlockKind},
+    syntax::{Declaration, DeclarationKind, Kind, Node, Source, TestBlockKind},
 };
 
 /// Whether the suite, a group, the test or a declaration around `node` is named after `name`.
@@ -46,6 +46,17 @@ pub fn lost_option<'a>(
         titles(test).any(|title| has_words(title, own.label())) && !is_read_back(own.label())
     });
     tested.find_map(|own| usage.call?.argument_for(own.name, &callee.parameters()))
+}
+
+/// The type in whose terms `file` can go on where it used `old`, a deleted class or a part of one.
+/// The suite of that class has nothing left to test.
+pub fn stand_in<'a>(api: &ApiChange<'a>, old: Declaration<'a>, file: &Source) -> Option<&'a str> {
+    let class = old.owner().unwrap_or(old);
+    let is_data = old == class
+        || old.is_unnamed_constructor()
+        || old.is_instance_member() && old.is(DeclarationKind::Variable);
+    let is_subject = has_words(subject_of(file.path()), class.name());
+    api.stand_in(class).filter(|_| is_data && !is_subject)
 }
 
 fn titles(node: Node<'_>) -> impl Iterator<Item = &str> {
