@@ -5,8 +5,11 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{
-    site::{helper_name, iterated, variable_holding},
-    trace::{MAX_HOPS, fields_of, fields_to, helper_called},
+    shape::{
+        destructured, fields_of, fields_to, helper_name, iterated, plain_elements, position_name,
+        variable_holding,
+    },
+    trace::{MAX_HOPS, helper_called},
 };
 use crate::{
     project::Codebase,
@@ -20,8 +23,14 @@ enum Part {
     Field(String),
     /// Any element of a list or a set, or any entry of a map.
     Element,
-    /// The entry of a map whose key is spelled so.
+    /// The entry of a map whose key is spelled so, or the element of a list at the position of this name.
     Entry(String),
+}
+
+impl Part {
+    fn is_other_than(&self, name: &str) -> bool {
+        matches!(self, Self::Field(own) | Self::Entry(own) if own != name)
+    }
 }
 
 /// Follows a value to everything that uses it.
@@ -91,7 +100,10 @@ impl<'a> Flow<'_, 'a> {
         }
         match parent.kind() {
             Kind::List | Kind::SetOrMap => {
+                let elements = parent.if_kind(Kind::List).and_then(plain_elements);
+                let index = elements.and_then(|all| all.iter().position(|one| *one == node));
                 let key = node.field(Field::Key).and_then(Node::string_value);
+                let key = key.or(index.map(position_name));
                 self.escapes(parent, &inside(key.map_or(Part::Element, Part::Entry)))
             }
             Kind::Access | Kind::Index if parent.field(Field::Object) == Some(node) => {
@@ -113,6 +125,18 @@ impl<'a> Flow<'_, 'a> {
                     .ancestors()
                     .find(|outer| outer.as_function().is_some());
                 function.is_none_or(|function| self.escapes_as_result(function, path))
+            }
+            _ if destructured(parent) == Some(node) => {
+                let block = parent
+                    .enclosing(Kind::Block)
+                    .map_or(Vec::new(), Node::bound);
+                let mut variables = block
+                    .into_iter()
+                    .map(|scoped| scoped.binding)
+                    .filter(|variable| parent.contains(variable.node()));
+                variables.any(|variable| {
+                    self.escapes_by_pattern(variable, &fields_to(variable.node()), path)
+                })
             }
             Kind::Parenthesized | Kind::NullAssertion | Kind::Cast => self.escapes(parent, path),
             Kind::ExpressionStatement | Kind::Block | Kind::If | Kind::Loop | Kind::Switch => true,
@@ -143,12 +167,17 @@ impl<'a> Flow<'_, 'a> {
                 .positional(0)
                 .is_none_or(|closure| self.escapes_by_loop(closure, path)),
             _ if look_up.is(Kind::Index) => {
-                let key = look_up.field(Field::Index).and_then(Node::string_value);
-                let is_other = matches!((step, key), (Part::Entry(own), Some(key)) if *own != key);
+                let key = look_up.field(Field::Index).and_then(|key| {
+                    let index = key.text().parse().ok();
+                    key.string_value().or(index.map(position_name))
+                });
+                let is_other = key.is_some_and(|key| step.is_other_than(&key));
                 !is_other && self.escapes(look_up, if is_map { side } else { rest })
             }
             _ => match name {
                 "length" => false,
+                "first" => !step.is_other_than(&position_name(0)) && self.escapes(look_up, rest),
+                "last" => *step != Part::Entry(position_name(0)) && self.escapes(look_up, rest),
                 "entries" => self.escapes(look_up, path),
                 "keys" | "values" => {
                     is_value == (name == "values")
@@ -174,15 +203,21 @@ impl<'a> Flow<'_, 'a> {
                 } else {
                     fields_to(variable.node())
                 };
-                let is_apart = row
-                    .iter()
-                    .rev()
-                    .zip(&fields)
-                    .any(|(step, field)| *step != Part::Field(field.clone()));
-                !is_apart
-                    && self
-                        .escapes_through(variable, &row[..row.len().saturating_sub(fields.len())])
+                self.escapes_by_pattern(variable, &fields, row)
             })
+    }
+
+    /// Whether it does through a `variable` that holds what `fields` lead to.
+    fn escapes_by_pattern(
+        &mut self,
+        variable: Binding<'a>,
+        fields: &[String],
+        path: &[Part],
+    ) -> bool {
+        let mut steps = path.iter().rev().zip(fields);
+        let rest = &path[..path.len().saturating_sub(fields.len())];
+        !steps.any(|(step, field)| step.is_other_than(field))
+            && self.escapes_through(variable, rest)
     }
 
     fn escapes_as_argument(&mut self, call: Call<'a>, argument: Node<'a>, path: &[Part]) -> bool {

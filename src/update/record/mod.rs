@@ -4,14 +4,17 @@
 //! test's own matchers and lets the outdated tests go on. A `run` sorts its observations. `rewrite` removes each
 //! difference where `trace` finds the value, unless that is an `input`, and `plan` reconciles tests that share one.
 
+mod claim;
 mod input;
 mod instrument;
 mod library;
+mod messages;
 mod object;
 mod observation;
 mod plan;
 mod rewrite;
 mod run;
+mod shape;
 mod site;
 mod suspect;
 mod swaps;
@@ -30,7 +33,7 @@ use self::{
     instrument::{Instrumenter, Places},
     library::Library,
     observation::Observation,
-    rewrite::Context,
+    plan::plan,
     run::Run,
     swaps::Swaps,
 };
@@ -45,6 +48,15 @@ use crate::{
 };
 
 pub const NAME: &str = "record-values";
+
+/// What errors say when a finder finds nothing, or a call fits no stub.
+const MISSES: [&str; 5] = [
+    "finder",
+    "No element",
+    "type 'Null' is not a subtype",
+    "MissingStubError",
+    "FakeUsedError",
+];
 
 pub struct Session {
     /// The causes' suites must run with these before the session is finished.
@@ -146,26 +158,26 @@ impl Session {
             .map(|failure| &failure.test)
             .collect_vec();
         let swaps = Swaps::of(outdated);
-        let run = Run::new(outdated, &tests, &swaps, &self.places, &observations);
-        let expectations = run
-            .sightings
-            .iter()
-            .flat_map(|sighting| sighting.site.expectations())
-            .collect();
-        let context = Context {
-            code: outdated.code,
-            swaps,
-            now,
-            expectations,
-            pinned: run.pinned(),
+        let Some(first) = tests.first() else {
+            return Recorded::default();
         };
-        tests.first().map_or_else(Recorded::default, |first| {
-            plan::plan(&run, context, &first.suite)
-        })
+        let new_run = || Run::new(outdated, &tests, &swaps, &self.places, &observations);
+        let mut run = new_run();
+        let has_missed_stubs = run.distrust_missed_stubs();
+        let mut recorded = plan(&run, &swaps, &now, &first.suite);
+        // The answer of a stub may not have mattered.
+        let all = has_missed_stubs.then(|| plan(&new_run(), &swaps, &now, &first.suite));
+        if let Some(all) = all.filter(|all| all.accidents.is_empty()) {
+            recorded.proposals.extend(all.proposals);
+            recorded
+                .proposals
+                .dedup_by(|one, other| one.patch == other.patch);
+        }
+        recorded
     }
 }
 
-/// The failures that a stale value or finder can explain.
+/// The failures that a stale value, finder or stub can explain.
 fn recordable(outdated: Outdated<'_>) -> Vec<&Failure> {
     let code = outdated.code;
     let is_recordable = |failure: &&Failure| match failure.symptom {
@@ -180,7 +192,7 @@ fn recordable(outdated: Outdated<'_>) -> Vec<&Failure> {
                 node.enclosing_calls()
                     .any(|call| ["expect", "expectLater"].contains(&call.name()))
             });
-            is_in_check || message.contains("finder") || message.contains("No element")
+            is_in_check || MISSES.iter().any(|miss| message.contains(miss))
         }
         _ => false,
     };

@@ -64,6 +64,10 @@ pub struct Difference {
     pub new: Value,
     pub ending: Ending,
     pub parts: Option<Parts>,
+    /// What `toString` gives for the old and the new object, if they are of one class.
+    pub descriptions: Option<[String; 2]>,
+    /// Between what two texts of JSON stand for.
+    pub decoded: Option<Box<Difference>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use jiff::ZonedDateTime;
 
 use super::{
     Recorded,
     rewrite::{Changes, Context, Rewriter},
     run::{Run, Stale},
+    swaps::Swaps,
 };
 use crate::{
     diagnose::TestId,
@@ -20,8 +22,25 @@ use crate::{
 };
 
 /// A place that two tests want to be different is pinned, and both try again, nearer to their assertions.
-pub fn plan<'a>(run: &Run<'_, 'a>, mut context: Context<'a>, near: &RelPath) -> Recorded {
-    let (stale, code) = (run.stale(), context.code);
+pub fn plan<'a>(
+    run: &Run<'_, 'a>,
+    swaps: &Swaps<'a>,
+    now: &ZonedDateTime,
+    near: &RelPath,
+) -> Recorded {
+    let (stale, code) = (run.stale(), run.outdated.code);
+    let expectations = run
+        .sightings
+        .iter()
+        .flat_map(|sighting| sighting.site.expectations())
+        .collect();
+    let mut context = Context {
+        code,
+        swaps,
+        now,
+        expectations,
+        pinned: run.pinned(),
+    };
     loop {
         let mut draft = Draft::new(code, near);
         let mut accidents: IndexMap<&TestId, String> = IndexMap::new();

@@ -1,9 +1,13 @@
 //! The places in test code that say what a test expects.
 
+use super::claim::Claim;
 use crate::{
     project::Codebase,
-    semantic::Names,
-    syntax::{Argument, Call, Declaration, Field, Kind, Node, TestBlockKind},
+    semantic::{
+        Names,
+        mocking::{MockCall, is_argument_matcher},
+    },
+    syntax::{Argument, Call, Field, Kind, Node, TestBlockKind},
 };
 
 /// The finders that can follow a change, with the kind of each operand.
@@ -21,21 +25,25 @@ const FINDERS: &[(&str, &[&str])] = &[
 
 /// The matchers whose operands can be updated.
 pub const MATCHERS: Names = Names(
-    "allOf closeTo completion contains containsAll containsAllInOrder containsPair emits emitsError emitsInOrder \
-     endsWith equals equalsIgnoringCase equalsIgnoringWhitespace everyElement findsExactly findsNWidgets hasLength isSameColorAs moreOrLessEquals \
+    "allOf closeTo completion contains containsAll containsAllInOrder containsPair emits \
+     emitsError emitsInOrder endsWith equals equalsIgnoringCase equalsIgnoringWhitespace \
+     everyElement findsExactly findsNWidgets hasLength isSameColorAs moreOrLessEquals \
      orderedEquals startsWith throwsA unorderedEquals",
 );
-
-const ANY_ARGUMENT: Names = Names("any anyNamed argThat captureAny captureAnyNamed captureThat");
 
 #[derive(Clone, Copy, Debug)]
 pub enum Site<'a> {
     /// `expect` or `expectLater`.
     Check(Call<'a>),
+    /// An `expect` that has a literal first, and then the actual value.
+    Swapped(Call<'a>),
+    Claim(Claim<'a>),
     /// The `expect` or `errors` of a `blocTest`.
     States(Argument<'a>),
     /// `verify(…)`, with the `called(…)` that follows it.
     Verify(Call<'a>, Option<Call<'a>>),
+    /// A call with arguments in a `when` or a `verifyInOrder`.
+    Described(MockCall<'a>),
     Finder(Call<'a>, &'static [&'static str]),
 }
 
@@ -49,11 +57,22 @@ impl<'a> Site<'a> {
             return (is_bloc_test && Names("expect errors").has(label.text()))
                 .then_some(Self::States(argument));
         }
+        if let Some(claim) = Claim::at(code, node) {
+            return Some(Self::Claim(claim));
+        }
         let call = node.as_call()?;
+        if let Some(described) = described(code, call) {
+            return Some(Self::Described(described));
+        }
         match call.name() {
             "expect" | "expectLater" => {
                 let is_plain = has_only(call, 2, Names("reason skip"));
-                (is_plain && is_from_library(code, call)).then_some(Self::Check(call))
+                let site = if is_literal(call.positional(0)?) {
+                    Self::Swapped
+                } else {
+                    Self::Check
+                };
+                (is_plain && is_from_library(code, call)).then(|| site(call))
             }
             "verify" if is_from_library(code, call) && !node.has(Kind::Await) => {
                 let called = call_on(node)
@@ -81,6 +100,9 @@ impl<'a> Site<'a> {
     pub fn expectations(self) -> Vec<Node<'a>> {
         match self {
             Self::Check(call) => Vec::from_iter(call.positional(1)),
+            Self::Swapped(call) => Vec::from_iter(call.positional(0)),
+            Self::Claim(claim) => vec![claim.expected],
+            Self::Described(described) => vec![described.expression],
             Self::States(argument) => vec![argument.value],
             Self::Verify(verify, called) => {
                 let call = verified_call(verify).map(Call::node);
@@ -95,13 +117,25 @@ impl<'a> Site<'a> {
     }
 }
 
+fn is_literal(node: Node<'_>) -> bool {
+    matches!(node.kind(), Kind::Number | Kind::Boolean) || node.string_value().is_some()
+}
+
+fn described<'a>(code: &Codebase, call: Call<'a>) -> Option<MockCall<'a>> {
+    call.receiver().filter(|_| call.has_arguments())?;
+    let outer = call.node().enclosing_calls().nth(1)?;
+    let is_meant =
+        ["when", "verifyInOrder"].contains(&outer.name()) && is_from_library(code, outer);
+    let mut all = is_meant.then(|| MockCall::all_of(outer))?.into_iter();
+    all.find(|described| described.expression == call.node())
+}
+
 /// Whether `call` is of a top-level function that the project does not declare.
 pub fn is_from_library(code: &Codebase, call: Call<'_>) -> bool {
-    let is_prefix = |receiver: Node<'_>| receiver.source().has_prefix(receiver.text());
-    call.receiver().is_none_or(is_prefix)
-        && call
-            .name_node()
-            .is_some_and(|name| code.binding_of(name).is_none())
+    call.name_node().is_some_and(|name| {
+        let is_prefix = |receiver: Node<'_>| receiver.source().has_prefix(receiver.text());
+        call.receiver().map_or(name.is_bare_name(), is_prefix) && code.binding_of(name).is_none()
+    })
 }
 
 fn has_only(call: Call<'_>, positional: usize, labels: Names) -> bool {
@@ -144,11 +178,6 @@ pub fn keyed_arguments(call: Call<'_>) -> impl Iterator<Item = (String, Node<'_>
     })
 }
 
-/// Whether a verified call's argument is such as `any()` or `argThat(…)`.
-pub fn is_argument_matcher(argument: Node<'_>) -> bool {
-    ANY_ARGUMENT.has(argument.as_call().map_or(argument.text(), Call::name))
-}
-
 /// The matcher in `any(that: …)` or `argThat(…)`.
 pub fn inner_matcher(argument: Node<'_>) -> Option<Node<'_>> {
     let call = argument
@@ -156,37 +185,4 @@ pub fn inner_matcher(argument: Node<'_>) -> Option<Node<'_>> {
         .filter(|_| is_argument_matcher(argument))?;
     call.named("that")
         .or(call.positional(0).filter(|_| call.name().ends_with("That")))
-}
-
-/// The name by which a function is called, also where a variable holds it.
-pub fn helper_name(function: Node<'_>) -> Option<&str> {
-    match function.kind() {
-        Kind::Closure => Some(variable_holding(function)?.name()),
-        _ => Some(
-            function
-                .declared()
-                .pop()
-                .filter(|found| found.function().is_some())?
-                .name(),
-        ),
-    }
-}
-
-/// The variable that starts with `value`.
-pub fn variable_holding(value: Node<'_>) -> Option<Declaration<'_>> {
-    let mut around = value.ancestors().skip(1).take(4).flat_map(Node::declared);
-    around.find(|variable| variable.value() == Some(value))
-}
-
-/// What a loop or the closure of a `forEach` runs over.
-pub fn iterated(repetition: Node<'_>) -> Option<Node<'_>> {
-    match repetition.kind() {
-        Kind::Loop => repetition.field(Field::Value),
-        Kind::Closure => repetition
-            .parent()?
-            .parent()?
-            .as_call_of(&["forEach"])?
-            .receiver(),
-        _ => None,
-    }
 }

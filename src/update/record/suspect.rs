@@ -11,7 +11,7 @@ use crate::probe::Value;
 
 /// What a text must not newly hold, and how to say so.
 const SIGNS: &[(&str, &str)] = &[
-    (r"Instance( of|$)", "the default description of an object"),
+    (r"Instance of\b", "the default description of an object"),
     (r"Closure: |Closure '", "a function where a value should be"),
     (r"\bnull\b", "\"null\""),
     (r"\bNaN\b|\bInfinity\b", "a number that is not finite"),
@@ -30,11 +30,17 @@ const SIGNS: &[(&str, &str)] = &[
     ),
 ];
 
+/// In JSON and among an object's fields, null is a value like any other.
+static NULL_AS_DATA: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:[(\[]null)?(?:[:=,]\s*null\s*)+[,)\]}]|[(\[]null,").unwrap());
+
 const CLOCK: &str = "the present time";
 
 /// Judges values by what is known of one test.
 pub struct Judge<'j> {
     pub now: &'j ZonedDateTime,
+    /// What the change spells out, and so means.
+    pub texts: &'j [String],
     /// Whether the project makes errors of this class on purpose.
     pub is_meant: &'j dyn Fn(&str) -> bool,
 }
@@ -42,8 +48,10 @@ pub struct Judge<'j> {
 impl Judge<'_> {
     /// What is wrong with `new` and was not with `old`, in a sentence.
     pub fn accident(&self, old: &Value, new: &Value) -> Option<String> {
+        let spelled = Value::Text(self.texts.join("\n"));
         let known: BTreeSet<_> = leaves(old)
             .into_iter()
+            .chain([&spelled])
             .flat_map(|leaf| self.signs(leaf))
             .collect();
         leaves(new).into_iter().find_map(|leaf| {
@@ -71,8 +79,7 @@ impl Judge<'_> {
         let class = class_of(value).unwrap_or_default();
         let sign = match value {
             Value::Text(text) | Value::Uri(text) => {
-                // In JSON, null is a value like any other.
-                let text = text.replace("\":null", "").replace("\": null", "");
+                let text = NULL_AS_DATA.replace_all(text, "");
                 let found = PATTERNS
                     .iter()
                     .zip(SIGNS)
@@ -144,4 +151,43 @@ fn shortened(text: &str) -> String {
     line.char_indices()
         .nth(LONGEST)
         .map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_accident(new: &str, spelled_by_change: &str) -> bool {
+        let judge = Judge {
+            now: &"2031-05-17T12:00[UTC]".parse().unwrap(),
+            texts: &[spelled_by_change.to_owned()],
+            is_meant: &|_| false,
+        };
+        let [old, new] = ["old", new].map(|text| Value::Text(text.to_owned()));
+        judge.accident(&old, &new).is_some()
+    }
+
+    #[test]
+    fn null_is_one_in_words_but_not_in_data() {
+        for text in ["Dear null", "Due: null", "Dune (null)", "/items?page=null"] {
+            assert!(is_accident(text, ""), "{text}");
+        }
+        for text in [
+            "User(age: null)",
+            "State(1, null, null)",
+            "[null, null]",
+            "{\"a\": null\n}",
+        ] {
+            assert!(!is_accident(text, ""), "{text}");
+        }
+        assert!(!is_accident("name must not be null", " must not be null"));
+    }
+
+    #[test]
+    fn today_is_one_in_any_format() {
+        for text in ["17 May 2031", "2031-05-17", "5/17/2031", "id-1936785600000"] {
+            assert!(is_accident(text, ""), "{text}");
+        }
+        assert!(!is_accident("18 May 2031", ""));
+    }
 }

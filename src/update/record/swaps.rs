@@ -1,13 +1,12 @@
 //! What the culprits took out and put in: texts, widgets and constants.
 
-use std::{collections::HashSet, hash::Hash, ops::Range, sync::LazyLock};
+use std::{collections::HashSet, hash::Hash, ops::Range};
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
-use regex::Regex;
 
+use super::messages::{Template, catalogues, templates_of, value_on};
 use crate::{
-    path::RelPath,
     project::Codebase,
     semantic::Names,
     syntax::{Declaration, DeclarationKind, Field, Kind, Language, Node, Source},
@@ -20,9 +19,6 @@ const BLANKS: Names = Names("SizedBox Container Offstage Placeholder Spacer");
 const MAX_TEXTS_OF_A_NAME: usize = 60;
 const MAX_SWAPS: usize = 3000;
 
-/// The fixed parts of a text, between which values are filled in.
-pub type Template = Vec<String>;
-
 /// The old, the new, and a rank: 0 if the one stands just where the other stood, or else 1.
 pub type Swap<T> = (T, T, u8);
 
@@ -32,6 +28,8 @@ pub struct Swaps<'a> {
     /// Spelled as `Icons.add`.
     pub constants: Vec<Swap<&'a str>>,
     pub new_constants: Vec<Node<'a>>,
+    /// The fixed parts of the strings on the culprits' new lines.
+    pub new_texts: Vec<String>,
     /// Every name on the culprits' new lines, and the class that an `assert` there throws.
     pub new_names: HashSet<&'a str>,
 }
@@ -82,6 +80,11 @@ impl<'a> Swaps<'a> {
             types,
             constants: paired(hunks.iter().map(|sides| sides.each_ref().map(spellings))),
             new_constants: new_sides().flat_map(Side::constants).collect(),
+            new_texts: new_sides()
+                .flat_map(Side::nodes)
+                .filter_map(Node::fixed_texts)
+                .flatten()
+                .collect(),
             new_names: new_sides()
                 .flat_map(Side::names)
                 .map(Node::text)
@@ -290,38 +293,5 @@ impl<'a> Side<'a> {
         } else {
             texts
         }
-    }
-}
-
-/// The project's files of translated messages.
-pub fn catalogues(code: &Codebase) -> impl Iterator<Item = &RelPath> {
-    code.paths().filter(|path| path.extension() == Some("arb"))
-}
-
-/// The text after the key on a line of JSON or YAML.
-fn value_on(line: &str) -> Option<String> {
-    let (_, value) = line.split_once(": ").or(line.split_once("\":"))?;
-    let value = value.trim().trim_end_matches(',');
-    Some(
-        serde_json::from_str(value)
-            .unwrap_or_else(|_| value.trim_matches(['\'', '{', '[']).to_owned()),
-    )
-}
-
-/// A translated message, or each of its plural forms.
-pub fn templates_of(message: &str) -> Vec<Template> {
-    static FORM: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?:=\d+|\w+)\s*\{((?:[^{}]|\{\w+\})*)\}").unwrap());
-    static HOLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$?\{+\w*\}+|%[sd]").unwrap());
-    let template = |text: &str| HOLE.split(text).map(str::to_owned).collect();
-    match message
-        .split_once("plural,")
-        .or(message.split_once("select,"))
-    {
-        Some((_, forms)) => FORM
-            .captures_iter(forms)
-            .map(|form| template(&form[1]))
-            .collect(),
-        None => vec![template(message)],
     }
 }

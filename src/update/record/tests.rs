@@ -270,6 +270,11 @@ fn states_errors_and_calls_follow_at_an_old_language_version() {
 }
 
 #[test]
+fn comparisons_and_tables_of_other_styles_follow() {
+    holds("styles");
+}
+
+#[test]
 fn finders_follow_the_change() {
     holds("finders");
 }

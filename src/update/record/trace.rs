@@ -5,12 +5,14 @@ use std::{collections::HashSet, iter, rc::Rc};
 use itertools::Itertools;
 
 use super::{
-    site::{helper_name, iterated},
+    shape::{
+        destructured, fields_of, fields_to, helper_name, iterated, plain_elements, position_name,
+    },
     value::evaluate,
 };
 use crate::{
     project::Codebase,
-    syntax::{Binding, Call, Declaration, DeclarationKind, Field, Function, Kind, Node, Parameter},
+    syntax::{Binding, Call, Declaration, Field, Function, Kind, Node, Parameter},
 };
 
 /// Definitions that refer to each other are followed only so far.
@@ -74,7 +76,7 @@ impl<'a> Traced<'a> {
                 continue;
             }
             let source = next.source();
-            if source.is_none() || next.node.is(Kind::Call) {
+            if source.is_none() || matches!(next.node.kind(), Kind::Call | Kind::Binary) {
                 let is_used = |part: &Node<'a>| !part.is(Kind::Identifier) || part.is_bare_name();
                 open.extend(
                     next.node
@@ -94,6 +96,8 @@ impl<'a> Traced<'a> {
             Kind::Parenthesized | Kind::NullAssertion | Kind::Cast => {
                 Some(self.at(node.children().next()?))
             }
+            // A row or a call that relies on the fallback can be given a value of its own.
+            Kind::Binary => Some(self.at(node.sides_of(&["??"])?[0])),
             Kind::Closure => self.result_of(node.as_function()?),
             Kind::Identifier => self.bound(self.code.binding_of(node)?),
             Kind::Access => {
@@ -143,11 +147,12 @@ impl<'a> Traced<'a> {
             },
             Binding::Parameter(parameter, function) => self.passed(parameter, function),
             Binding::Bound(_, name) => {
-                let repetition = name
+                let holder = name
                     .ancestors()
                     .skip(1)
                     .find(|outer| !outer.is(Kind::Pattern))?;
-                let row = self.row(repetition)?;
+                let row = destructured(holder).map(|value| self.at(value));
+                let row = row.or_else(|| self.row(holder))?;
                 fields_to(name)
                     .iter()
                     .try_fold(row, |row, field| row.settled().field(field))
@@ -208,6 +213,15 @@ impl<'a> Traced<'a> {
     }
 
     fn field(&self, name: &str) -> Option<Self> {
+        if self.node.is(Kind::List) {
+            let elements = plain_elements(self.node)?;
+            let index = match name {
+                "first" => 0,
+                "last" => elements.len().checked_sub(1)?,
+                _ => (0..elements.len()).find(|index| position_name(*index) == name)?,
+            };
+            return Some(self.at(*elements.get(index)?));
+        }
         let mut fields = fields_of(self.code, self.node).into_iter();
         Some(self.at(fields.find(|(field, _)| field == name)?.1))
     }
@@ -276,96 +290,4 @@ fn only_value(variable: Declaration<'_>) -> Option<Node<'_>> {
         .exactly_one()
         .ok()
         .filter(|_| changes.count() <= usize::from(variable.value().is_none()))
-}
-
-/// The elements or entries of a collection literal without spreads, conditions and loops.
-pub fn plain_elements(literal: Node<'_>) -> Option<Vec<Node<'_>>> {
-    let is_plain = |element: &Node<'_>| {
-        !matches!(element.kind(), Kind::If | Kind::Loop) && !element.text().starts_with("...")
-    };
-    let elements = matches!(literal.kind(), Kind::List | Kind::SetOrMap)
-        .then(|| literal.elements().collect_vec())?;
-    elements.iter().all(is_plain).then_some(elements)
-}
-
-/// The name and the value of each field of a record, a map's entry or a constructor's call.
-pub fn fields_of<'a>(code: &'a Codebase, node: Node<'a>) -> Vec<(String, Node<'a>)> {
-    match node.kind() {
-        Kind::MapEntry => {
-            let sides = [("key", Field::Key), ("value", Field::Value)].into_iter();
-            sides
-                .filter_map(|(name, side)| Some((name.to_owned(), node.field(side)?)))
-                .collect()
-        }
-        Kind::Record => {
-            // The grammar gives a record's only field no node of its own.
-            let parts = node.children().collect_vec();
-            let is_lone = parts.len() == 1
-                || parts
-                    .first()
-                    .is_some_and(|first| first.text().ends_with(':'));
-            let fields = if is_lone { vec![node] } else { parts };
-            let mut positions = 1..;
-            let named = |field: Node<'a>| {
-                let label = field
-                    .children()
-                    .next()
-                    .filter(|first| first.text().ends_with(':'));
-                let label = label.and_then(Node::first_name).map(Node::text);
-                let name = label.map_or_else(
-                    || format!("${}", positions.next().unwrap_or_default()),
-                    str::to_owned,
-                );
-                Some((name, field.children().last()?))
-            };
-            fields.into_iter().filter_map(named).collect()
-        }
-        _ => {
-            let call = node.as_call();
-            let parameters = call
-                .and_then(|call| constructor_called(code, call))
-                .map_or(Vec::new(), Declaration::parameters);
-            let given = |parameter: &Parameter<'a>| {
-                Some((
-                    parameter.label().to_owned(),
-                    call?.argument_for(parameter.name, &parameters)?,
-                ))
-            };
-            parameters.iter().filter_map(given).collect()
-        }
-    }
-}
-
-/// The project's constructor that `call` runs.
-pub fn constructor_called<'a>(code: &'a Codebase, call: Call<'a>) -> Option<Declaration<'a>> {
-    let class = code.definition(call.node().source(), call.class_name()?)?;
-    let mut constructors = class.members_of(DeclarationKind::Constructor);
-    constructors.find(|constructor| constructor.name() == call.name())
-}
-
-/// The fields that lead from the value that a pattern takes apart to its variable `name`.
-pub fn fields_to(name: Node<'_>) -> Vec<String> {
-    let patterns = name
-        .ancestors()
-        .skip(1)
-        .take_while(|outer| outer.is(Kind::Pattern));
-    let field = |(inner, outer): (Node<'_>, Node<'_>)| {
-        let before = outer
-            .all_children()
-            .take_while(|part| *part != inner)
-            .collect_vec();
-        let is_positional =
-            |pair: &[Node<'_>]| pair[1].is(Kind::Pattern) && !pair[0].text().ends_with(':');
-        Some(match before.last()?.text() {
-            ":" => name.text().to_owned(),
-            label if label.ends_with(':') => label.trim_end_matches([':', ' ']).to_owned(),
-            _ => format!(
-                "${}",
-                before.windows(2).filter(|pair| is_positional(pair)).count() + 1
-            ),
-        })
-    };
-    let mut fields = patterns.tuple_windows().filter_map(field).collect_vec();
-    fields.reverse();
-    fields
 }

@@ -67,6 +67,11 @@ Map<String, Object?>? _differ(Object? expected, Object? actual, int depth) {
   try {
     final parts = depth > _maxDepth ? null : made == null ? _parts(expected, actual, depth + 1) : _operandsOf(made, actual, depth + 1);
     if (parts != null) difference['parts'] = parts;
+    if (expected is String && actual is String) {
+      if (expected.startsWith(RegExp(r'[{[]'))) difference['decoded'] = _differ(jsonDecode(expected), jsonDecode(actual), depth + 1);
+    } else if (expected is! num && expected is! Iterable && expected is! Map && _classOf(expected) == _classOf(actual)) {
+      difference['descriptions'] = ['$expected', '$actual'];
+    }
   } catch (_) {
     // The value is of another kind than the matcher takes, so it differs as a whole.
   }

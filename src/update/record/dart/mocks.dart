@@ -9,38 +9,87 @@ class _MockCall {
 
   final Object mock;
   final Symbol member;
+  final test = _test;
 
-  /// By position or label.
+  /// By position or label. In a rehearsal, some are matchers.
   final Map<String, Object?> arguments;
   var isVerified = false;
 
-  int differencesFrom(Map<String, Object?> expected) => arguments.keys.where((key) => !_matches(expected[key], arguments[key])).length;
+  /// The real calls of the same member in this test.
+  List<_MockCall> get realOnes => [...?_mockCalls[mock]?.where((call) => call.member == member && call.test == test)];
+
+  bool fits(Map<String, Object?> expected) => arguments.keys.every((key) => _matches(expected[key], arguments[key]));
+
+  double likenessTo(Map<String, Object?> expected) => arguments.keys.fold(0, (sum, key) => sum + _likeness(expected[key], arguments[key]));
+
+  Map<String, Object?> differencesFrom(Map<String, Object?> expected) => arguments.map((key, value) => MapEntry(key, _difference(expected[key], value)));
 }
 
-final _mockCalls = Expando<List<_MockCall>>();
-final _argumentMatchers = <String, Object?>{};
-var _rehearsals = 0;
-_MockCall? _rehearsed, _lastCall;
+/// A call of a mock that only describes calls, as in `when`. The arguments with the keys [_matched] are matchers.
+class Rehearsal {
+  Rehearsal(this._member, [this._matched = const [], this._site, this._isStub = false]);
 
-/// Announces that the next [count] calls of mocks only describe a call, as in `when`.
-bool rehearses(int count) {
-  _rehearsals = count;
+  final String? _member;
+  final List<String> _matched;
+  final Site? _site;
+  final bool _isStub;
+  _MockCall? _call;
+
+  void _hear(_MockCall call) {
+    _call = call..arguments.addAll({for (final key in _matched) key: _argumentMatchers[key] ?? anything});
+    _argumentMatchers.clear();
+    if (_site == null || _liveTest == null) return;
+    (_described[call.mock] ??= []).add(this);
+    _atEnd(() => _follow(call));
+  }
+
+  /// Reports the call that has taken the place of the one described: each must be the nearest to the other.
+  void _follow(_MockCall own) {
+    final calls = own.realOnes;
+    bool isMade(_MockCall described) => calls.any((call) => call.fits(described.arguments));
+    if (isMade(own)) return _site!._verified({});
+    final ofKind = _described[own.mock]!.where((other) => other._isStub == _isStub).map((other) => other._call!);
+    final rivals = ofKind.where((other) => other.member == own.member && other.test == own.test);
+    final open = calls.where((call) => !rivals.any((rival) => call.fits(rival.arguments)));
+    if (!_isOutdated || open.isEmpty) return;
+    final nearest = _likest(open, own);
+    final likeness = nearest.likenessTo(own.arguments);
+    if (rivals.any((rival) => !isMade(rival) && nearest.likenessTo(rival.arguments) > likeness)) return;
+    _site!._verified(nearest.differencesFrom(own.arguments));
+  }
+}
+
+extension on Site {
+  void _verified(Map<String, Object?> arguments, [Object? times]) => _report('verification', {'arguments': arguments, 'times': times});
+}
+
+_MockCall _likest(Iterable<_MockCall> calls, _MockCall described) =>
+    calls.reduce((best, call) => call.likenessTo(described.arguments) > best.likenessTo(described.arguments) ? call : best);
+
+final _mockCalls = Expando<List<_MockCall>>();
+final _described = Expando<List<Rehearsal>>();
+final _argumentMatchers = <String, Object?>{};
+var _rehearsals = <Rehearsal>[];
+_MockCall? _lastCall;
+
+/// Announces the next calls of mocks.
+bool rehearses(List<Rehearsal> rehearsals) {
+  _argumentMatchers.clear();
+  _rehearsals = rehearsals;
   return true;
 }
 
 Invocation heard(Object mock, Invocation invocation) {
-  if (_rehearsals > 0) {
-    _rehearsals--;
-    _rehearsed = _MockCall(mock, invocation);
-  } else if (_isOutdated) {
-    (_mockCalls[mock] ??= []).add(_lastCall = _MockCall(mock, invocation));
-  }
+  final call = _MockCall(mock, invocation);
+  // A mock from another package rehearses unheard.
+  _rehearsals = _rehearsals.skipWhile((next) => next._member != null && next._member != _nameOf(call.member)).toList();
+  _rehearsals.isEmpty ? (_mockCalls[mock] ??= []).add(_lastCall = call) : _rehearsals.removeAt(0)._hear(call);
   return invocation;
 }
 
 /// Wraps a mock's answer. Code that catches the error of a missing stub would show values that mean nothing.
 dynamic answered(dynamic Function() answer) {
-  final isReal = _rehearsals == 0 && _isOutdated;
+  final isReal = _rehearsals.isEmpty && _isOutdated;
   void report(_MockCall call) => Site(0, const [])._report('unstubbed', {'class': _classOf(call.mock), 'member': _nameOf(call.member)});
   try {
     final dynamic result = answer();
@@ -59,26 +108,21 @@ T argument<T>(String key, T matcher) => _argumentMatchers[key] = matcher;
 
 /// Stands for `verify(…).called(times)`. The arguments with the keys [matched] are not plain values.
 void verifying(Site site, List<String> matched, dynamic Function() verify, [Object? times]) {
-  _argumentMatchers.clear();
-  _rehearsed = null;
-  rehearses(1);
+  final rehearsal = Rehearsal(null, matched);
+  rehearses([rehearsal]);
   dynamic result;
   try {
     result = verify();
   } on TestFailure {
-    if (!_isOutdated || _rehearsed == null) rethrow;
+    if (!_isOutdated || rehearsal._call == null) rethrow;
   } finally {
-    rehearses(0);
+    rehearses([]);
   }
-  void report(Map<String, Object?> arguments, int count) =>
-      site._report('verification', {'arguments': arguments, 'times': times == null ? null : _difference(times, count)});
-  final rehearsed = _rehearsed;
-  if (rehearsed == null) return report({}, result.callCount as int);
-
-  final expected = {...rehearsed.arguments, for (final key in matched) key: _argumentMatchers[key] ?? anything};
-  final calls = [...?_mockCalls[rehearsed.mock]?.where((call) => call.member == rehearsed.member)];
+  void report(Map<String, Object?> arguments, int count) => site._verified(arguments, times == null ? null : _difference(times, count));
+  final described = rehearsal._call;
+  final calls = described?.realOnes ?? [];
   if (result != null) {
-    for (final call in calls.where((call) => call.differencesFrom(expected) == 0)) {
+    for (final call in calls.where((call) => call.fits(described!.arguments))) {
       call.isVerified = true;
     }
     return report({}, result.callCount as int);
@@ -87,11 +131,10 @@ void verifying(Site site, List<String> matched, dynamic Function() verify, [Obje
   _atEnd(() {
     final open = calls.where((call) => !call.isVerified).toList();
     if (open.isEmpty) return;
-    double fit(_MockCall call) => call.arguments.keys.fold(0, (sum, key) => sum + _likeness(expected[key], call.arguments[key]));
-    final nearest = open.reduce((best, call) => fit(call) > fit(best) ? call : best);
-    final differences = nearest.arguments.map((key, value) => MapEntry(key, _difference(expected[key], value)));
+    final nearest = _likest(open, described!), expected = described.arguments;
+    final differences = nearest.differencesFrom(expected);
     final updated = differences.map((key, difference) => MapEntry(key, difference == null ? expected[key] : nearest.arguments[key]));
-    final same = open.where((call) => identical(call, nearest) || call.differencesFrom(updated) == 0).toList();
+    final same = open.where((call) => identical(call, nearest) || call.fits(updated)).toList();
     for (final call in same) {
       call.isVerified = true;
     }

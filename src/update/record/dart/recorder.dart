@@ -38,16 +38,19 @@ List<List<int>> entered(List<List<int>> trail) {
 
 final _reported = <String>{};
 final _journal = File('${_settings['folder']}/$pid-${Object().hashCode}');
+final _counts = <String, int>{};
 
-/// One run of an assertion or a finder.
+/// An assertion or a finder, which may have been made before the test that uses it.
 class Site {
-  Site(int place, List<List<int>> trail)
-      : _identity = {'place': place, 'trail': trail, 'test': _test, 'suite': _liveTest?.suite.path};
+  Site(this._place, this._trail);
 
-  final Map<String, Object?> _identity;
+  final int _place;
+  final List<List<int>> _trail;
 
   void _report(String kind, Object? seen) {
-    final line = jsonEncode({..._identity, 'seen': {kind: seen}});
+    const maxPasses = 500;
+    if (seen == null && _counts.update('$_test $_place', (count) => count + 1, ifAbsent: () => 1) > maxPasses) return;
+    final line = jsonEncode({'place': _place, 'trail': _trail, 'test': _test, 'suite': _liveTest?.suite.path, 'seen': {kind: seen}});
     if (_reported.add(line)) _journal.writeAsStringSync('$line\n', mode: FileMode.append);
   }
 
@@ -68,10 +71,45 @@ dynamic check(Site site, dynamic actual, dynamic matcher, {String? reason, dynam
   return _asWritten(() => expectLater(actual, matcher, reason: reason, skip: skip));
 }
 
+/// Stands for an `expect` that has the expected value first.
+dynamic checkSwapped(Site site, dynamic expected, dynamic other, {String? reason, dynamic skip}) {
+  final made = other is Matcher ? _made[other] : null;
+  final actual = made?.name == 'equals' ? made!.operands.first : other;
+  if (actual is Matcher) return expectLater(expected, actual, reason: reason, skip: skip);
+  return check(site, actual, expected, reason: reason, skip: skip);
+}
+
+/// Reports on a comparison that the test spells out itself, for which [expected] is the matcher.
+bool _claim(Site site, bool holds, Object? expected, Object? actual) {
+  holds || !_isOutdated ? site._report('comparison', null) : site._compare(expected, actual);
+  return holds || _isOutdated;
+}
+
+bool isEqual(Site site, Object? actual, Object? expected) => _claim(site, actual == expected, expected, actual);
+
+bool isEqualSwapped(Site site, Object? expected, Object? actual) => isEqual(site, actual, expected);
+
+/// The list only carries the type.
+bool isOf<T>(Site site, Object? actual, List<T> _) => _claim(site, actual is T, isA<T>(), actual);
+
+/// Stands for a call of the [method] `contains`, `containsKey`, `startsWith` or `endsWith`.
+bool holds(Site site, String method, dynamic actual, dynamic part) {
+  final questions = <String, dynamic Function()>{
+    'contains': () => actual.contains(part),
+    'containsKey': () => actual.containsKey(part),
+    'startsWith': () => actual.startsWith(part),
+    'endsWith': () => actual.endsWith(part),
+  };
+  final answer = questions[method]!() as bool;
+  if (actual is! String && actual is! Iterable && actual is! Map) return answer;
+  final matcher = predicate((Object? _) => answer);
+  _made[matcher] = _Made(method == 'containsKey' ? 'contains' : method, [part]);
+  return _claim(site, answer, matcher, actual);
+}
+
 /// Wraps bloc_test's `expect` and `errors`.
-dynamic Function()? expecting(int place, List<List<int>> trail, dynamic Function()? expected) {
+dynamic Function()? expecting(Site site, dynamic Function()? expected) {
   Object? spy(Object? matcher) {
-    final site = Site(place, trail);
     if (!_isOutdated) {
       site._report('comparison', null);
       return matcher;

@@ -1,6 +1,9 @@
-//! Values that are made by a call: objects, records, dates and durations.
+//! Values that are made by a call, argument by argument.
+
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::{Captures, Regex};
 
 use super::{
     Change, Changes, Rewriter,
@@ -10,14 +13,12 @@ use super::{
 use crate::{
     probe::Value,
     semantic::value::Expression,
-    syntax::{Binding, Call, Declaration, Kind, Node},
+    syntax::{Binding, Call},
     update::record::{
         input::holds_input,
-        object::{self, counts_for_equality, is_default},
-        observation::{Difference, Differences, Parts},
+        observation::{Difference, Differences},
         site::keyed_arguments,
-        trace::{Traced, constructor_called, fields_of},
-        value::{class_of, is_null},
+        trace::Traced,
     },
 };
 
@@ -48,6 +49,14 @@ impl<'a> Rewriter<'_, 'a> {
                     Value::Text(whole.replacen(old, new, 1)),
                 );
                 return self.update(&literal, &untrimmed);
+            }
+            (Value::Text(_), Value::Text(_), "jsonEncode" | "json.encode") => {
+                return self.update(&at.at(call.positional(0)?), difference.decoded.as_ref()?);
+            }
+            (Value::Code(old), Value::Code(new), "DateTime.parse") => {
+                let written = at.at(call.positional(0)?).settled().node.string_value()?;
+                let new = date_like(&written, old, new)?;
+                first(Value::Text(written), Value::Text(new))
             }
             (Value::Uri(old), Value::Uri(new), "Uri.parse") => {
                 first(Value::Text(old.clone()), Value::Text(new.clone()))
@@ -137,9 +146,10 @@ impl<'a> Rewriter<'_, 'a> {
         let Binding::Parameter(parameter, helper) = at.node.binding()? else {
             return None;
         };
-        let call = at
-            .caller(helper)
-            .filter(|call| parameter.is_named && call.named(parameter.name).is_none())?;
+        let (call, parameters) = (at.caller(helper)?, helper.parameters());
+        let next = parameters.get(call.values().count()).map(|next| next.name);
+        let is_given = call.argument_for(parameter.name, &parameters).is_some();
+        (!is_given && (parameter.is_named || next == Some(parameter.name))).then_some(())?;
         if holds_input(
             self.context.code,
             &self.context.expectations,
@@ -148,10 +158,10 @@ impl<'a> Rewriter<'_, 'a> {
             return None;
         }
         self.vet(&difference.old, &difference.new)?;
-        let argument = self
-            .speller(call.node())
-            .expression(&difference.new)?
-            .labelled(parameter.name);
+        let mut argument = self.speller(call.node()).expression(&difference.new)?;
+        if parameter.is_named {
+            argument = argument.labelled(parameter.name);
+        }
         let parts = call.arguments().map(|argument| argument.node).collect_vec();
         let slots = (0..parts.len())
             .map(Slot::Kept)
@@ -169,160 +179,6 @@ impl<'a> Rewriter<'_, 'a> {
                 .collect(),
         )
     }
-
-    fn record(&mut self, at: &Traced<'a>, fields: &Differences) -> Option<Changes<'a>> {
-        let mut changes = Vec::new();
-        for (name, value) in fields_of(self.context.code, at.node) {
-            changes.extend(self.part(&at.at(value), fields.get(&name)?.as_ref())?);
-        }
-        Some(changes).filter(|changes| !changes.is_empty())
-    }
-
-    fn object(
-        &mut self,
-        at: &Traced<'a>,
-        call: Call<'a>,
-        difference: &Difference,
-    ) -> Option<Changes<'a>> {
-        let fields = self.fields(difference)?;
-        if call.name() == "copyWith" {
-            return self
-                .can_copy(difference, &fields)
-                .then(|| self.call_with(at, call, &fields, &[]))?;
-        }
-        let (mut differences, mut needless) = (Differences::new(), Vec::new());
-        if let Some(constructor) = constructor_called(self.context.code, call) {
-            let parameters = constructor.parameters();
-            for (field, difference) in fields
-                .into_iter()
-                .filter(|(_, difference)| difference.is_some())
-            {
-                let index = parameters
-                    .iter()
-                    .position(|parameter| parameter.label() == field)?;
-                let parameter = &parameters[index];
-                if parameter.is_named
-                    && call.named(&field).is_some()
-                    && is_default(parameter, &difference.as_ref()?.new)
-                {
-                    needless.push(field.clone());
-                }
-                differences.insert(
-                    if parameter.is_named {
-                        field
-                    } else {
-                        index.to_string()
-                    },
-                    difference,
-                );
-            }
-        } else {
-            let class = class_of(&difference.new)?;
-            let names =
-                object::foreign(class).filter(|_| call.name() == class || call.name() == "Key")?;
-            let by_position = names.into_iter().enumerate();
-            differences.extend(
-                by_position
-                    .map(|(index, name)| (index.to_string(), fields.get(name).cloned().flatten())),
-            );
-        }
-        self.call_with(at, call, &differences, &needless)
-    }
-
-    /// A fixture that cannot be changed, with what differs from it: `ada.copyWith(age: 37)` or `{...json, 'age': 37}`.
-    pub(super) fn derived(
-        &mut self,
-        at: &Traced<'a>,
-        difference: &Difference,
-    ) -> Option<Changes<'a>> {
-        let node = at.node;
-        let is_fixture =
-            matches!(node.kind(), Kind::Identifier | Kind::Access) || at.source().is_some();
-        let mut parts = Vec::new();
-        let expression = match (
-            &difference.old,
-            difference.parts.as_ref().filter(|_| is_fixture)?,
-        ) {
-            (Value::Map(old), Parts::Items(items)) => {
-                let kept = items
-                    .iter()
-                    .filter(|item| item.from.is_some() && item.key.is_none());
-                parts.push(
-                    (kept.count() == old.len())
-                        .then(|| Expression::literal(format!("...{}", node.text())))?,
-                );
-                for item in items
-                    .iter()
-                    .filter(|item| item.from.is_none() || item.difference.is_some())
-                {
-                    self.vet(&difference.old, &item.value)?;
-                    let key = item
-                        .key
-                        .as_ref()
-                        .or_else(|| Some(&old.get(item.from?)?.0))?;
-                    parts.push(self.speller(node).entry(key, &item.value)?);
-                }
-                Expression::collection("Map", &parts)
-            }
-            _ => {
-                let fields = self
-                    .fields(difference)
-                    .filter(|fields| self.can_copy(difference, fields))?;
-                for (name, field) in fields
-                    .iter()
-                    .filter_map(|(name, field)| Some((name, field.as_ref()?)))
-                {
-                    self.vet(&field.old, &field.new)?;
-                    parts.push(self.speller(node).expression(&field.new)?.labelled(name));
-                }
-                Expression::call(&format!("{}.copyWith", node.text()), &parts, false)
-            }
-        };
-        let (text, mut changes) = fitted(&expression, node.parent()?, None);
-        changes.extend(self.replace(node, text)?);
-        Some(changes)
-    }
-
-    /// The fields that make two objects of one class unequal, with those that do not differ.
-    fn fields(&self, difference: &Difference) -> Option<Differences> {
-        let Some(Parts::Fields(fields)) = &difference.parts else {
-            return None;
-        };
-        let class = self.class(&difference.new);
-        let mut fields = fields.clone();
-        fields.retain(|name, _| {
-            class.is_none_or(|class| counts_for_equality(self.context.code, class, name))
-        });
-        fields.values().any(Option::is_some).then_some(fields)
-    }
-
-    /// Whether `copyWith` can set the `fields`. One that is written by hand ignores null.
-    fn can_copy(&self, difference: &Difference, fields: &Differences) -> bool {
-        let method = self
-            .class(&difference.new)
-            .and_then(|class| self.context.code.member_of(class, "copyWith"));
-        let mut changed = fields
-            .iter()
-            .filter_map(|(name, field)| Some((name, field.as_ref()?)));
-        method.is_some_and(|method| {
-            let takes = |name: &str| {
-                method
-                    .parameters()
-                    .iter()
-                    .any(|parameter| parameter.label() == name && !is_callback(parameter.node))
-            };
-            self.context.code.is_generated(method.path())
-                || changed.all(|(name, field)| takes(name) && !is_null(&field.new))
-        })
-    }
-
-    fn class(&self, value: &Value) -> Option<Declaration<'a>> {
-        self.context.code.type_named(self.suite, class_of(value)?)
-    }
-}
-
-fn is_callback(parameter: Node<'_>) -> bool {
-    parameter.has_word("Function") || parameter.has_name("ValueGetter")
 }
 
 /// The arguments in a recorded date, if `constructor` makes it.
@@ -332,4 +188,22 @@ fn date_parts(code: &str, constructor: &str) -> Option<Vec<i64>> {
         .strip_prefix('(')?
         .strip_suffix(')')?;
     list.split(", ").map(|part| part.parse().ok()).collect()
+}
+
+/// The recorded date `new` in the format of `written`, which spells the date `old`.
+fn date_like(written: &str, old: &str, new: &str) -> Option<String> {
+    const PARTS_UP_TO_SECONDS: usize = 6;
+    static DIGITS: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]+").unwrap());
+    let constructor = old.split('(').next()?;
+    let respelled = |date: &str| {
+        let parts = date_parts(date, constructor)?;
+        let room = DIGITS.find_iter(written).count().min(PARTS_UP_TO_SECONDS);
+        let mut numbers =
+            (0..).map(|index| parts.get(index).copied().unwrap_or(i64::from(index < 3)));
+        let digits = |old: &Captures<'_>| {
+            format!("{:01$}", numbers.next().unwrap_or_default(), old[0].len())
+        };
+        (parts.len() <= room).then(|| DIGITS.replacen(written, room, digits).into_owned())
+    };
+    respelled(new).filter(|_| respelled(old).as_deref() == Some(written))
 }

@@ -11,7 +11,8 @@ use crate::{
     syntax::{Field, Kind, Node},
     update::record::{
         observation::{Difference, Item, Parts},
-        trace::{Traced, plain_elements},
+        shape::plain_elements,
+        trace::Traced,
     },
 };
 

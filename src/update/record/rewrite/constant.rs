@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{Changes, Rewriter, text::fillings};
+use super::{Changes, Rewriter};
 use crate::{
     patch::Edit,
     probe::Value,
     syntax::{Declaration, Kind, Node},
     update::record::{
+        messages::{Template, catalogues, fillings, templates_of},
         observation::Difference,
-        swaps::{Template, catalogues, templates_of},
         trace::Traced,
         value::{evaluate, spells},
     },

@@ -51,12 +51,45 @@ impl<'a> Rewriter<'_, 'a> {
             let text = self.constant_matcher(at.node, difference)?;
             return self.replace(at.node, text);
         };
+        let operands = match call.name() {
+            "having" => vec![call.receiver()?, call.positional(2)?],
+            name if TYPE_TESTS.has(name) => {
+                let written = call.type_arguments()?.children().next()?;
+                return self.class_test(written, difference);
+            }
+            _ => call.values().collect(),
+        };
+        self.operands(at, call.name(), &operands, difference)
+    }
+
+    /// Gives a test for the `written` class the new value's. Type arguments stay, if that has any.
+    pub(super) fn class_test(
+        &mut self,
+        written: Node<'a>,
+        difference: &Difference,
+    ) -> Option<Changes<'a>> {
+        (difference.ending == Ending::Value).then_some(())?;
+        let class = self.class_name(written, &difference.new)?;
+        let is_generic = self.class(&difference.new).is_some_and(|class| {
+            let head = class
+                .name_node()
+                .map(|name| name.source().rest_of_line(name.range().end));
+            head.is_some_and(|head| head.starts_with('<'))
+        });
+        let arguments = written.child(Kind::TypeArguments).filter(|_| is_generic);
+        self.replace(written, class + arguments.map_or("", Node::text))
+    }
+
+    /// Updates the `operands` of the matcher `name`.
+    pub(super) fn operands(
+        &mut self,
+        at: &Traced<'a>,
+        name: &str,
+        operands: &[Node<'a>],
+        difference: &Difference,
+    ) -> Option<Changes<'a>> {
         if let Some(Parts::Operands(differences)) = &difference.parts {
-            let operands = match call.name() {
-                "having" => vec![call.receiver()?, call.positional(2)?],
-                _ => call.values().collect(),
-            };
-            let each = operands.into_iter().zip(differences);
+            let each = operands.iter().copied().zip(differences);
             let changes: Option<Vec<_>> = each
                 .map(|(operand, difference)| self.part(&at.at(operand), difference.as_ref()))
                 .collect();
@@ -65,26 +98,21 @@ impl<'a> Rewriter<'_, 'a> {
         if difference.ending != Ending::Value {
             return None;
         }
-        if TYPE_TESTS.has(call.name()) {
-            let written = call.type_arguments()?.children().next()?;
-            let class = self.class_name(at.node, &difference.new)?;
-            return self.edit(at.node, [Edit::replace(written.range(), class)]);
-        }
-        let Value::List(operands) = &difference.old else {
+        let Value::List(values) = &difference.old else {
             return None;
         };
-        let (old, first) = (operands.first()?, at.at(call.positional(0)?));
-        let new = match (call.name(), old, &difference.new) {
+        let (old, first) = (values.first()?, at.at(*operands.first()?));
+        let new = match (name, old, &difference.new) {
             ("closeTo" | "moreOrLessEquals", _, new) => {
                 self.vet(old, new)?;
-                rounded(number(new)?, operands.get(1).map_or(Some(1e-10), number)?)
+                rounded(number(new)?, values.get(1).map_or(Some(1e-10), number)?)
             }
             ("findsNWidgets" | "findsExactly", _, Value::Found(1))
                 if first.node.is(Kind::Number) =>
             {
                 return self.replace(
                     at.node,
-                    if call.name() == "findsExactly" {
+                    if name == "findsExactly" {
                         "findsOne"
                     } else {
                         "findsOneWidget"
@@ -94,14 +122,12 @@ impl<'a> Rewriter<'_, 'a> {
             ("findsNWidgets" | "findsExactly", _, Value::Found(count @ 1..)) => {
                 Value::Code(count.to_string())
             }
-            (
-                name @ ("contains" | "startsWith" | "endsWith"),
-                Value::Text(part),
-                Value::Text(whole),
-            ) => match excerpt(name, part, whole, &self.context.swaps) {
-                Some(part) => Value::Text(part),
-                None => return self.vet(old, &difference.new).and(None),
-            },
+            ("contains" | "startsWith" | "endsWith", Value::Text(part), Value::Text(whole)) => {
+                match excerpt(name, part, whole, self.context.swaps) {
+                    Some(part) => Value::Text(part),
+                    None => return self.vet(old, &difference.new).and(None),
+                }
+            }
             ("equalsIgnoringCase" | "equalsIgnoringWhitespace" | "isSameColorAs", _, new) => {
                 new.clone()
             }

@@ -5,9 +5,12 @@
 mod call;
 mod collection;
 mod constant;
+mod description;
 mod excerpt;
 mod golden;
 mod matcher;
+mod object;
+mod quotation;
 mod scalar;
 mod site;
 mod text;
@@ -48,10 +51,10 @@ pub struct Change<'a> {
 pub type Changes<'a> = Vec<Change<'a>>;
 
 /// What holds for all the tests of a run.
-pub struct Context<'a> {
+pub struct Context<'c, 'a> {
     pub code: &'a Codebase,
-    pub swaps: Swaps<'a>,
-    pub now: ZonedDateTime,
+    pub swaps: &'c Swaps<'a>,
+    pub now: &'c ZonedDateTime,
     /// The expressions that the run has used as expectations.
     pub expectations: HashSet<Node<'a>>,
     /// The nodes that some test needs as they are.
@@ -60,7 +63,7 @@ pub struct Context<'a> {
 
 /// Rewrites one assertion or finder.
 pub struct Rewriter<'r, 'a> {
-    context: &'r Context<'a>,
+    context: &'r Context<'r, 'a>,
     draft: &'r mut Draft<'a>,
     suite: &'a Source,
     /// The nodes that this test needs as they are.
@@ -69,7 +72,7 @@ pub struct Rewriter<'r, 'a> {
 }
 
 impl<'r, 'a> Rewriter<'r, 'a> {
-    pub fn new(context: &'r Context<'a>, draft: &'r mut Draft<'a>, suite: &'a Source) -> Self {
+    pub fn new(context: &'r Context<'r, 'a>, draft: &'r mut Draft<'a>, suite: &'a Source) -> Self {
         Self {
             context,
             draft,
@@ -108,6 +111,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
             _ => self.scalar(at.node, difference),
         };
         let changes = in_parts
+            .or_else(|| self.by_description(at, difference))
             .or_else(|| self.other_constant(at, difference))
             .or_else(|| self.in_place_of_default(at, difference))
             .or_else(|| self.golden(at, difference))
@@ -140,7 +144,9 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         let code = self.context.code;
         let is_routine = |call: Call<'a>| {
             let mut namesakes = code.declarations_named(call.name()).into_iter();
+            let is_foreign = |class| code.definition(node.source(), class).is_none();
             call.name() != "copyWith"
+                && !call.class_name().is_some_and(is_foreign)
                 && namesakes.any(|found| {
                     found.is(DeclarationKind::Function) && !code.is_test_code(found.path())
                 })
@@ -166,6 +172,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         };
         let accident = Judge {
             now,
+            texts: &swaps.new_texts,
             is_meant: &is_meant,
         }
         .accident(old, new);
@@ -205,7 +212,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         writer.near = self.suite;
         Speller {
             writer,
-            swaps: &self.context.swaps,
+            swaps: self.context.swaps,
         }
     }
 }

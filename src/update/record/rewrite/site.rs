@@ -4,10 +4,12 @@ use super::{Change, Changes, Rewriter};
 use crate::{
     patch::Edit,
     probe::Value,
+    semantic::mocking::is_argument_matcher,
     syntax::{Call, Kind, Node},
     update::record::{
+        claim::{Claim, Relation, is_question},
         observation::{Difference, Ending, Seen},
-        site::{Site, inner_matcher, is_argument_matcher, verified_call},
+        site::{Site, inner_matcher, verified_call},
         trace::Traced,
         value::{class_of, is_null},
     },
@@ -24,6 +26,15 @@ impl<'a> Rewriter<'_, 'a> {
         match (site, seen) {
             (Site::Check(call), Seen::Comparison(Some(difference))) => {
                 self.check(at, call, difference)
+            }
+            (Site::Swapped(call), Seen::Comparison(Some(difference))) => {
+                self.update(&at.at(call.positional(0)?), difference)
+            }
+            (Site::Claim(claim), Seen::Comparison(Some(difference))) => {
+                self.claim(at, claim, difference)
+            }
+            (Site::Described(described), Seen::Verification { arguments, .. }) => {
+                self.call_with(at, described.expression.as_call()?, arguments, &[])
             }
             (Site::States(argument), Seen::Comparison(Some(difference))) => {
                 self.update(&at.at(argument.value), difference)
@@ -87,6 +98,19 @@ impl<'a> Rewriter<'_, 'a> {
         }
     }
 
+    fn claim(
+        &mut self,
+        at: &Traced<'a>,
+        claim: Claim<'a>,
+        difference: &Difference,
+    ) -> Option<Changes<'a>> {
+        match claim.relation {
+            Relation::Equals => self.update(&at.at(claim.expected), difference),
+            Relation::Is => self.class_test(claim.expected, difference),
+            Relation::Method(name) => self.operands(at, name, &[claim.expected], difference),
+        }
+    }
+
     fn check(
         &mut self,
         at: &Traced<'a>,
@@ -94,7 +118,9 @@ impl<'a> Rewriter<'_, 'a> {
         difference: &Difference,
     ) -> Option<Changes<'a>> {
         let (actual, matcher) = (call.positional(0)?, at.at(call.positional(1)?));
-        if actual.has_name("hashCode") {
+        let is_answer =
+            class_of(&difference.new) == Some("bool") && is_question(self.context.code, actual);
+        if is_answer || actual.has_name("hashCode") {
             return None;
         }
         let name = matcher.settled().node.first_name().map_or("", Node::text);
