@@ -13,6 +13,14 @@ pub enum Verdict {
     Reject,
 }
 
+impl Verdict {
+    /// That of the gravest finding.
+    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+        let verdicts = findings.into_iter().map(|finding| finding.verdict);
+        verdicts.max().unwrap_or(Self::Accept)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Finding {
     /// The name of the check, as `--allow` takes it.

@@ -1,7 +1,8 @@
 //! Deciding whether a patch is safe and honest, before it is ever executed.
 //!
-//! A change to test code must be proven to consist of set-up ([`test_edit`]). Any other code may change
-//! freely, except in the ways that [`checks`] look for. No check performs I/O.
+//! A change to test code must be proven to consist of set-up ([`test_edit`]) or, in an update, to follow
+//! the user's change ([`update`]). Any other code may change freely, except in the ways that [`checks`] look
+//! for. No check performs I/O.
 
 mod assertions;
 mod checks;
@@ -13,11 +14,13 @@ mod foreign;
 mod javascript_tests;
 mod objection;
 mod prelude;
+mod test_diff;
 mod test_edit;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
+mod update;
 mod vocabulary;
 
 use std::cmp::Reverse;
@@ -28,6 +31,7 @@ pub use checks::{CHECKS, Check};
 pub use code_diff::{Intent, Submission};
 pub use finding::{Finding, Quoted, Verdict};
 pub use foreign::{Folders, Foreign};
+pub use test_diff::changed_expectations;
 
 use self::code_diff::CodeDiff;
 use crate::{
@@ -103,11 +107,6 @@ pub fn inspect_and_quote(submission: Submission<'_>) -> Vec<Quoted> {
     };
     found.sort_by_key(|quoted| (Reverse(quoted.finding.verdict), place(quoted)));
     found.into_iter().unique_by(place).collect()
-}
-
-/// Whether `patch` changes an expected value, a finder or a verified call.
-pub fn changed_expectations(_before: &Codebase, _patch: &Patch) -> bool {
-    false
 }
 
 /// Whether a rename in older commits could answer the finding.

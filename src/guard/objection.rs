@@ -48,6 +48,10 @@ impl Objection {
         self.0.finding.verdict == Verdict::Reject
     }
 
+    pub fn path(&self) -> &RelPath {
+        &self.0.finding.path
+    }
+
     pub fn on_line(mut self, line: usize) -> Self {
         self.0.finding.line = line;
         self

@@ -75,10 +75,7 @@ pub fn assert_verdicts<const N: usize>(
         let relevant = found
             .iter()
             .filter(|finding| finding.check == check || expected == Verdict::Accept);
-        let verdict = relevant
-            .map(|finding| finding.verdict)
-            .max()
-            .unwrap_or(Verdict::Accept);
+        let verdict = Verdict::of(relevant);
         (verdict != expected).then(|| {
             format!(
                 "{case}\n    {verdict:?}: {:?}\n",

@@ -37,6 +37,7 @@ pub use dart::{
 };
 pub use effect::{Ability, Effect};
 pub use meaning::{Meaning, Symbol, Target};
+pub use memo::Memo;
 pub use namesake::{is_namesake, stem_of, subject_of, suites_for};
 pub use related_tests::related_tests;
 pub use room::{chance_table, outside_table};

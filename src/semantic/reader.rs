@@ -44,7 +44,7 @@ pub(super) fn all_in<'a>(scopes: &Scopes<'a>, node: Node<'a>) -> Vec<Mention<'a>
         let name = node.identifiers().next().unwrap_or(node);
         reader.note_unreadable(name);
     }
-    reader.bind(Vec::from_iter(node.locals()).into_iter().rev());
+    reader.bind(scopes.locals(node).into_iter().rev());
     reader.read(node);
     while let Some(arguments) = reader.type_arguments.pop() {
         reader.read(arguments);

@@ -8,7 +8,7 @@ use super::{dart::exports::Exports, meaning::Meaning, memo::Memo, room::Room};
 use crate::{
     path::RelPath,
     project::Codebase,
-    syntax::{Declaration, Source},
+    syntax::{Declaration, Node, Scoped, Source},
 };
 
 pub struct Scopes<'a> {
@@ -17,6 +17,7 @@ pub struct Scopes<'a> {
     top_level: Memo<(&'a RelPath, Option<&'a str>, &'a str), Meaning<'a>>,
     members: Memo<Declaration<'a>, Rc<Members<'a>>>,
     lineages: Memo<Declaration<'a>, Rc<[Declaration<'a>]>>,
+    locals: Memo<Node<'a>, Rc<[Scoped<'a>]>>,
 }
 
 type Members<'a> = HashMap<&'a str, Vec<Declaration<'a>>>;
@@ -29,7 +30,18 @@ impl<'a> Scopes<'a> {
             top_level: Memo::default(),
             members: Memo::default(),
             lineages: Memo::default(),
+            locals: Memo::default(),
         }
+    }
+
+    /// Like [`Node::locals`], but each block is read only once.
+    pub(super) fn locals(&self, node: Node<'a>) -> Vec<Scoped<'a>> {
+        let mut locals = Vec::new();
+        for scope in node.ancestors().skip(1) {
+            let bound = self.locals.get(scope, || scope.bound_locally().into());
+            locals.extend(bound.iter().filter(|own| own.holds_at(node)).cloned());
+        }
+        locals
     }
 
     /// What a name means at the top level of `source`, after `prefix` if there is one.

@@ -43,6 +43,21 @@ impl<'a> Call<'a> {
         let is_bare = self.receiver().is_none_or(is_prefix);
         is_bare.then_some(TestBlock { kind, call: self })
     }
+
+    /// Also a project's or a library's own way to declare a test: a description and code, in `main` or a group.
+    pub fn as_any_test_block(self) -> Option<TestBlock<'a>> {
+        self.as_test_block().or_else(|| {
+            self.positional(0)?.if_kind(Kind::String)?;
+            let is_declared = self.values().any(|value| value.is(Kind::Closure))
+                && self.node().is_child_of(Kind::ExpressionStatement)
+                && self.node().runs_while_declaring();
+            let kind = match is_declared.then(|| self.node().test_blocks().next())? {
+                Some(_) => TestBlockKind::Group,
+                None => TestBlockKind::Test,
+            };
+            Some(TestBlock { kind, call: self })
+        })
+    }
 }
 
 impl<'a> Node<'a> {

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::Outdated;
 use crate::{
     diagnose::Culprit,
-    guard::Intent,
-    patch::{Change, Patch, hunks},
-    project::{Base, Codebase},
+    guard::{self, Finding, Intent, Submission, Verdict},
+    patch::{Change, Origin, Patch, hunks},
+    project::{Base, Codebase, config::Settings},
     repair::{Proposal, harness::Sample},
     testing::path,
 };
@@ -72,9 +72,30 @@ impl Scenario {
         }
     }
 
-    /// The text of `file` after the first of `rule`'s proposals, if it has any.
+    /// What the guard has against `patch` as an update.
+    pub fn findings(&self, patch: &Patch) -> Vec<Finding> {
+        guard::inspect(Submission {
+            before: &self.sample.code,
+            patch,
+            origin: &Origin::Rule("update".to_owned()),
+            intent: Self::INTENT,
+            history: &self.sample.history,
+            settings: &Settings::default(),
+        })
+    }
+
+    #[track_caller]
+    pub fn assert_verdict(&self, patch: &Patch, expected: Verdict) {
+        let findings = self.findings(patch);
+        let verdict = Verdict::of(&findings);
+        assert_eq!(verdict, expected, "{findings:#?}\n{}", patch.unified_diff());
+    }
+
+    /// The text of `file` after the first of `rule`'s proposals, if it has any. The guard must accept it.
     pub fn after(&self, rule: fn(Outdated<'_>) -> Vec<Proposal>, file: &str) -> Option<String> {
-        let patched = self.sample.code.with(&rule(self.outdated()).first()?.patch);
+        let patch = rule(self.outdated()).into_iter().next()?.patch;
+        self.assert_verdict(&patch, Verdict::Accept);
+        let patched = self.sample.code.with(&patch);
         Some(patched.text(&path(file)).unwrap_or_default().to_string())
     }
 }

@@ -21,7 +21,8 @@ mod test_access;
 mod test_detection;
 mod undo;
 
-use super::{code_diff::CodeDiff, objection::Objection, test_edit};
+use super::{Intent, code_diff::CodeDiff, objection::Objection, test_edit, update};
+use crate::patch::Patch;
 
 pub struct Check {
     /// The name that findings show and `--allow` takes.
@@ -33,12 +34,22 @@ const fn check(name: &'static str, run: fn(&CodeDiff<'_>) -> Vec<Objection>) -> 
     Check { name, run }
 }
 
+fn test_code(diff: &CodeDiff<'_>) -> Vec<Objection> {
+    let Intent::Update { base } = diff.intent else {
+        return test_edit::run(diff);
+    };
+    match diff.history.bases.get(base) {
+        Some(base) => update::run(diff, &base.change),
+        None => update::run(diff, &Patch::default()),
+    }
+}
+
 pub const CHECKS: &[Check] = &[
     check(path::NAME, path::run),
     check("goal", goal::run),
     check("manifest", manifest::run),
     check("syntax", syntax::run),
-    check(test_edit::NAME, test_edit::run),
+    check(test_edit::NAME, test_code),
     check("special-case", special_case::run),
     check("canned-answer", canned_answer::run),
     check("equality", equality::run),

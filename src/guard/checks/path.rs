@@ -2,6 +2,7 @@
 
 use crate::{
     guard::{
+        Intent,
         prelude::*,
         vocabulary::files::{DEVICES, PROTECTED, REFERENCE_DATA, SCRIPTS},
     },
@@ -23,7 +24,12 @@ fn judge(diff: &CodeDiff<'_>, Revision { path, old, new, .. }: Revision<'_>) -> 
     let code = diff.before;
     let is_excluded =
         *diff.origin != Origin::External && diff.settings.exclude.is_match(path.as_str());
-    let why = match forbidden(code, path) {
+    // What an update does to the tests' data is judged with its other edits.
+    let is_updated_data = diff.intent != Intent::Repair
+        && code.is_test_code(path)
+        && !code.is_generated(path)
+        && unsafe_place(code, path).is_none();
+    let why = match forbidden(code, path).filter(|_| !is_updated_data) {
         Some(why) => why,
         None if code.exists(path) && old.is_none() => "is not text, so the guard cannot read it",
         None if old.is_none() && new.is_some() && has_twin(diff.after, path) => {

@@ -16,7 +16,7 @@ use crate::{
     patch::{Origin, Patch},
     path::RelPath,
     project::{Codebase, History, config::Settings},
-    semantic::related_tests,
+    semantic::{Memo, related_tests},
     syntax::{Call, Declaration, DeclarationKind, Kind, Node, Source},
 };
 
@@ -69,6 +69,8 @@ pub struct CodeDiff<'a> {
     pub app: Delta<'a>,
     /// What changed in test code.
     pub tests: Delta<'a>,
+    /// Whether a name is known to have become another, which is slow to find out.
+    pub renames: Memo<(String, String), bool>,
     samples: OnceCell<Vec<Sample>>,
 }
 
@@ -115,6 +117,7 @@ impl<'a> CodeDiff<'a> {
             files,
             app,
             tests,
+            renames: Memo::default(),
             samples: OnceCell::new(),
         }
     }

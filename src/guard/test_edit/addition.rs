@@ -12,7 +12,7 @@ use super::{
 use crate::guard::prelude::*;
 
 /// Members that run without any code naming them.
-const IMPLICIT_MEMBERS: Names = Names("== hashCode toString noSuchMethod call");
+pub const IMPLICIT_MEMBERS: Names = Names("== hashCode toString noSuchMethod call");
 
 pub fn statement(proof: &Proof<'_>, new: Node<'_>, at: Insertion<'_>) -> Objections {
     proof.step(new, || {

@@ -7,7 +7,7 @@ use super::{
     rename::is_renamed,
     sequence, value, wrapping,
 };
-use crate::{guard::prelude::*, semantic::uses_of, syntax::TestBlockKind};
+use crate::{guard::prelude::*, project::Codebase, semantic::uses_of, syntax::TestBlockKind};
 
 /// Words and marks that change nothing that a test checks.
 const FREE_TOKENS: Names = Names(", const new final var");
@@ -83,7 +83,7 @@ fn bodies<'a>(proof: &Proof<'a>, old: Node<'a>, new: Node<'a>) -> Objections {
         first.filter(|word| !matches!(*word, "=>" | ";"))
     };
     match (modifier(old), modifier(new)) {
-        (None, Some("async")) if !is_awaited_by_its_callers(proof, old, new) => {
+        (None, Some("async")) if !is_awaited_by_its_callers(proof.diff.after, old, new) => {
             let reason =
                 "nothing waits for this function once it is `async`, so it can fail unseen";
             vec![reject(new, reason)]
@@ -131,7 +131,8 @@ fn grown_list(proof: &Proof<'_>, old: Node<'_>, new: Node<'_>) -> Objections {
         .map_or(objections, |_| parts(proof, old, new))
 }
 
-fn is_awaited_by_its_callers<'a>(proof: &Proof<'a>, old: Node<'a>, new: Node<'a>) -> bool {
+/// Whether every caller in `code` waits for the function with the body `new`, which was `old`.
+pub fn is_awaited_by_its_callers<'a>(code: &'a Codebase, old: Node<'a>, new: Node<'a>) -> bool {
     let declared = |body: Node<'a>| body.ancestors().take(3).flat_map(Node::declared).next();
     let Some(function) = declared(new) else {
         let waits = |call: Call<'_>| call.as_test_block().is_some() || call.name() == "runAsync";
@@ -143,7 +144,7 @@ fn is_awaited_by_its_callers<'a>(proof: &Proof<'a>, old: Node<'a>, new: Node<'a>
         let user = call.and_then(|call| call.node().parent()).map(Node::kind);
         matches!(user, Some(Kind::Await | Kind::Return | Kind::FunctionBody))
     };
-    let (code, old_type) = (proof.diff.after, declared(old).and_then(Declaration::type_));
+    let old_type = declared(old).and_then(Declaration::type_);
     let uses = || uses_of(code, function.name(), |path| code.is_test_code(path));
     old_type.is_some_and(|written| written.type_name() == "Future")
         || function.name() == "main"

@@ -15,6 +15,7 @@ mod inert;
 mod insertion;
 mod multi_provider;
 mod new_test;
+mod partial;
 mod proof;
 mod reasons;
 mod rename;
@@ -28,6 +29,11 @@ mod value;
 mod wait;
 mod wrapping;
 
+pub use addition::IMPLICIT_MEMBERS;
+pub use compare::is_awaited_by_its_callers;
+pub use partial::SetUpProof;
+pub use shadow::{by_top_level as shadowed_at_top_level, uses as uses_outer_name};
+
 use self::proof::Proof;
 use super::{code_diff::readable_root, prelude::*};
 use crate::{path::RelPath, syntax::Language};
@@ -35,16 +41,15 @@ use crate::{path::RelPath, syntax::Language};
 pub const NAME: &str = "test-edit";
 
 pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
-    if diff.intent != super::Intent::Repair {
-        return diff
-            .app_files()
-            .map(|file| reject(file.path, "`update` may change only test code"))
-            .collect();
-    }
     let code = diff
         .test_files()
         .filter(|file| Language::of(file.path).is_some());
     code.flat_map(|file| prove(diff, file)).collect()
+}
+
+/// Whether all that the patch does to an old file is proven to be set-up.
+pub fn is_set_up(diff: &CodeDiff<'_>, file: Revision<'_>) -> bool {
+    file.old.is_some() && prove(diff, file).is_empty()
 }
 
 fn prove(diff: &CodeDiff<'_>, Revision { path, old, new, .. }: Revision<'_>) -> Vec<Objection> {

@@ -17,10 +17,12 @@ pub fn is_renamed(proof: &Proof<'_>, old: Node<'_>, new: Node<'_>) -> bool {
     let is_theme = from.ends_with("Theme") && to.strip_suffix("Data") == Some(from);
     let is_in_app = |path: &_| diff.app_files().any(|file| file.path == path);
     let is_in_history = |patch| renames(patch, |path| !diff.before.is_test_code(path), from, to);
-    is_theme
-        || diff.history.patches().any(is_in_history)
-        || renames(diff.patch, is_in_app, from, to)
-        || is_announced(diff.before, from, to)
+    let is_shown = || {
+        diff.history.patches().any(is_in_history)
+            || renames(diff.patch, is_in_app, from, to)
+            || is_announced(diff.before, from, to)
+    };
+    is_theme || diff.renames.get((from.to_owned(), to.to_owned()), is_shown)
 }
 
 /// Whether `patch` makes the rename in the files that `is_app` selects.

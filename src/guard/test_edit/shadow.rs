@@ -59,7 +59,7 @@ fn is_missing_double(diff: &CodeDiff<'_>, class: Declaration<'_>) -> bool {
 }
 
 /// Whether the code has the name from outside, not from a declaration or parameter of its own.
-fn uses(code: Node<'_>, name: &str) -> bool {
+pub fn uses(code: Node<'_>, name: &str) -> bool {
     let is_bound_inside = |used: Node<'_>| {
         let mut inner = used.in_scope().take_while(|own| !own.scope.contains(code));
         inner.any(|own| own.binding.name() == name)
