@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::{Changes, Rewriter, excerpt::excerpt, scalar::rounded};
 use crate::{
-    patch::Edit,
     probe::{Value, matcher},
     semantic::{Names, value::quoted},
     syntax::{Call, Kind, Node},
