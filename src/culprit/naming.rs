@@ -60,7 +60,6 @@ pub fn culprits(parts: &Parts<'_>, set: &Set, cause: &Cause) -> Vec<Culprit> {
     all.into_iter().dedup().coalesce(joined).collect()
 }
 
-#[expect(clippy::result_large_err, reason = "`coalesce` asks for this shape")]
 fn joined(first: Culprit, next: Culprit) -> Result<Culprit, (Culprit, Culprit)> {
     let (one, other) = (&first.hunk, &next.hunk);
     let touch = first.path == next.path

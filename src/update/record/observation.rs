@@ -47,7 +47,7 @@ pub enum Search {
     Missed,
     Replaced {
         operand: usize,
-        difference: Difference,
+        difference: Box<Difference>,
         /// Whether only the likeness of two texts speaks for it.
         is_guess: bool,
     },
