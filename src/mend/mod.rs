@@ -6,6 +6,7 @@
 
 mod blames;
 mod conclusion;
+mod consult;
 mod goals;
 mod mender;
 mod reading;

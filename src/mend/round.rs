@@ -1,12 +1,10 @@
 //! One round of repair for the causes that are open.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::{
-    goals,
+    consult, goals,
     mender::{Mender, Stage},
     reading,
     repair::{Repair, combined, diagnosis},
@@ -18,24 +16,13 @@ use super::{
     triage,
 };
 use crate::{
-    diagnose::{
-        Cause, Symptom,
-        explain::{GOLDEN, explain, needs_generator},
-    },
-    event::{Event, Reason},
+    diagnose::{Cause, Symptom, explain::needs_generator},
     guard::Intent,
-    lab::{self, Experiment, Footprint},
-    model::{self, Connection, Model},
+    lab::Footprint,
     outcome::{CauseEnding, CauseOutcome},
     patch::Origin,
-    path::RelPath,
-    platform,
-    repair::{candidates, fault_in_app},
-    words::sentence,
+    repair::candidates,
 };
-
-/// An answer that comes while the lab uses idle time waits for that run's end, so such runs are short.
-const IDLE_SUITES_PER_CORE: usize = 12;
 
 /// Repairs or closes each of `causes`, except those that must wait a round for another's repair.
 pub(super) async fn run(mender: &mut Mender<'_>, causes: Vec<Cause>) -> Result<()> {
@@ -78,8 +65,7 @@ async fn beyond_rules(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<Vec
     if !solved.is_empty() {
         return Ok(solved);
     }
-    let askable = close_unaskable(mender, stuck).await?;
-    let mut solved = ask_model(mender, askable).await?;
+    let mut solved = consult::model(mender, stuck).await?;
     larger.retain(|(search, _)| !solved.iter().any(|other| other.shares_a_culprit(search)));
     solved.extend(put_back_all(mender, larger).await?);
     Ok(solved)
@@ -195,207 +181,6 @@ async fn try_rules(
         }
     }
     Ok((solved, stuck))
-}
-
-/// Closes the causes that no patch would be right for, and returns the other searches.
-async fn close_unaskable(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<Vec<Search>> {
-    let doubted = stuck
-        .iter()
-        .filter(|search| !search.is_update())
-        .map(Search::cause)
-        .filter(|cause| !mender.is_reproduced(cause))
-        .collect_vec();
-    let order_dependent =
-        triage::find_order_dependent(mender.lab(), &mender.variant, &doubted).await?;
-    let mut askable = Vec::new();
-    for search in stuck {
-        let (cause, furthest) = (search.cause(), &search.furthest);
-        let mut ahead = furthest
-            .causes
-            .iter()
-            .map(|next| explain(mender.workspace.situation(furthest.variant.code(), next)));
-        if search.is_update() {
-            match why_no_model(mender, &search) {
-                Some(note) => search.causes.iter().for_each(|cause| {
-                    mender.close(cause, mender.explain(cause), Some(note.clone()))
-                }),
-                None => askable.push(search),
-            }
-        } else if order_dependent.contains(&cause.first().test) {
-            mender.close(cause, triage::order_dependent(&cause.first().test), None);
-        } else if let Some(obstacle) = ahead.find(|explanation| !explanation.is_patchable) {
-            let last = furthest.steps.last();
-            let note = last.map(|step| {
-                format!(
-                    "After \"{}\", this is in the way: {}",
-                    step.summary, obstacle.text
-                )
-            });
-            mender.close(cause, mender.explain(cause), note.or(search.note.clone()));
-        } else {
-            askable.push(search);
-        }
-    }
-    Ok(askable)
-}
-
-/// Why no edit by a model would be a right update.
-fn why_no_model(mender: &Mender<'_>, search: &Search) -> Option<String> {
-    if let Some(seen) = &search.accident {
-        return Some(format!(
-            "This looks like an accident, so no test is updated. {seen}"
-        ));
-    }
-    let explained = |cause| {
-        explain(
-            mender
-                .workspace
-                .situation(search.furthest.variant.code(), cause),
-        )
-    };
-    let mut left = search
-        .furthest
-        .causes
-        .iter()
-        .map(|cause| (cause.symptom, explained(cause)));
-    let is_editable = left.any(|(symptom, told)| {
-        told.is_patchable || symptom == Symptom::Assertion && told.kind != GOLDEN
-    });
-    let is_as_it_was = search.furthest.steps.is_empty();
-    (!is_editable).then(|| match &search.furthest.causes[..] {
-        [next, ..] if !is_as_it_was => format!(
-            "After the edits that testmend can make, this is in the way: {}",
-            explained(next).text
-        ),
-        _ => "No edit of the test code can mend this.".to_owned(),
-    })
-}
-
-/// Returns the searches that the model got somewhere with, and closes the causes of the others.
-async fn ask_model(mender: &mut Mender<'_>, mut searches: Vec<Search>) -> Result<Vec<Search>> {
-    if searches.is_empty() {
-        return Ok(searches);
-    }
-    let connection = mender.workspace.connection().await;
-    let without_model = match connection {
-        Ok(Connection::Ready(model)) => {
-            searches = one_for_each_conversation(mender, searches);
-            searches = converse(mender, searches, model).await?;
-            None
-        }
-        Ok(Connection::Absent { hint }) => Some(
-            hint.clone()
-                .unwrap_or("A model might: see `--provider`.".to_owned()),
-        ),
-        Err(error) => Some(format!("The model could not be reached: {error:#}")),
-    };
-    mender.provider_failed |=
-        connection.is_err() || searches.iter().any(|search| search.provider_failed);
-    let (solved, unsolved): (Vec<_>, Vec<_>) = searches
-        .into_iter()
-        .partition(|search| search.best.is_some());
-    for search in &unsolved {
-        give_up(mender, search, without_model.as_deref());
-    }
-    Ok(solved)
-}
-
-/// Searches that rules have advanced are about code of their own, and stay apart.
-fn one_for_each_conversation(mender: &mut Mender<'_>, searches: Vec<Search>) -> Vec<Search> {
-    let (fresh, mut searches): (Vec<_>, Vec<_>) = searches
-        .into_iter()
-        .partition(|search| search.furthest.steps.is_empty() && !search.is_update());
-    let groups = model::related(
-        mender.variant.code(),
-        fresh.into_iter().flat_map(|search| search.causes).collect(),
-    );
-    searches.extend(groups.into_iter().map(|causes| mender.search(causes)));
-    for search in &mut searches {
-        search.conversation = mender.state(search.cause()).conversation.take();
-    }
-    searches
-}
-
-/// While the model thinks, the lab runs what will be needed whatever it answers.
-async fn converse(
-    mender: &Mender<'_>,
-    searches: Vec<Search>,
-    model: &Model,
-) -> Result<Vec<Search>> {
-    let in_app = |search: &Search| {
-        search
-            .uses
-            .files()
-            .filter(|path| !mender.variant.code().lies_among_tests(path))
-            .cloned()
-            .collect_vec()
-    };
-    let suspected = searches.iter().map(in_app).collect_vec();
-    // A test that leads to none of the app's code gives no clue to what the model will edit.
-    let can_foresee =
-        !suspected.iter().any(Vec::is_empty) && !mender.workspace.runners.choose_own_suites();
-    let suspected = suspected.into_iter().flatten().collect();
-    let conversations = searches
-        .into_iter()
-        .map(|search| search::by_model(mender, search, model))
-        .collect();
-    tokio::select! {
-        found = mender.lab().side_by_side(conversations) => found,
-        Err(error) = run_ahead(mender, &suspected), if can_foresee => Err(error),
-    }
-}
-
-/// Runs the suites that an edit of `suspected` cannot affect, and then those whose tests the proof must count unpatched.
-async fn run_ahead(mender: &Mender<'_>, suspected: &BTreeSet<RelPath>) -> Result<()> {
-    let (lab, pending) = (mender.lab(), mender.pending());
-    let exposed = lab.affected_by(&mender.variant, suspected, &pending);
-    let unaffected = pending
-        .iter()
-        .filter(|suite| !exposed.contains(suite))
-        .cloned()
-        .collect_vec();
-    for (variant, suites) in [
-        (&mender.variant, unaffected),
-        (lab.original(), lab::uncounted(lab, &exposed)),
-    ] {
-        for batch in suites.chunks(IDLE_SUITES_PER_CORE * platform::cores()) {
-            lab.run(Experiment::results(variant, batch, Reason::UseIdleTime).when_idle())
-                .await?;
-            mender.workspace.emit(Event::WaitingForModel);
-        }
-    }
-    Ok(())
-}
-
-fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>) {
-    let progress = search
-        .furthest
-        .steps
-        .last()
-        .zip(search.furthest.causes.first())
-        .map(|(step, next)| {
-            sentence(&format!(
-                "After \"{}\", the error becomes: {}",
-                step.summary,
-                next.exception().headline()
-            ))
-        });
-    let verb = if search.is_update() {
-        "updates"
-    } else {
-        "repairs"
-    };
-    let no_rule = without_model.map(|hint| format!("No rule {verb} this. {hint}"));
-    for cause in &search.causes {
-        let mut explanation = mender.explain(cause);
-        explanation.text = fault_in_app(mender.situation(cause)).unwrap_or(explanation.text);
-        let withdrawal = mender.state(cause).last_withdrawal.take();
-        let note = [&withdrawal, &progress, &search.note, &no_rule]
-            .into_iter()
-            .flatten()
-            .join(" ");
-        mender.close(cause, explanation, Some(note));
-    }
 }
 
 fn keep(mender: &mut Mender<'_>, solved: Vec<Search>) {
