@@ -67,7 +67,7 @@ impl<'a> MockCall<'a> {
         };
         let listed = given
             .if_kind(Kind::List)
-            .map(|list| list.elements().collect());
+            .map(|list| list.elements().map(Node::produced).collect());
         let read = |written: Node<'a>| {
             let expression = result_of_helper(written).unwrap_or(written).bare();
             let (name, receiver) = match expression.as_call() {

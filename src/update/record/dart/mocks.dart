@@ -26,10 +26,12 @@ class _MockCall {
   bool fits(Map<String, Object?> expected) =>
       arguments.keys.every((key) => _matches(expected[key], arguments[key]));
 
-  double likenessTo(Map<String, Object?> expected) => arguments.keys.fold(
-    0,
-    (sum, key) => sum + _likeness(expected[key], arguments[key]),
-  );
+  /// Most calls agree in the arguments that are left at their defaults, so those count for little.
+  double likenessTo(Map<String, Object?> expected) =>
+      arguments.keys.fold(0, (sum, key) {
+        final weight = expected[key] == null || expected[key] is bool ? 0.1 : 1;
+        return sum + weight * _likeness(expected[key], arguments[key]);
+      });
 
   Map<String, Object?> differencesFrom(Map<String, Object?> expected) =>
       arguments.map(

@@ -27,6 +27,7 @@ fn most_alike(matcher: &str, part: &str, whole: &str) -> Option<String> {
         part.split_whitespace().collect_vec(),
         WORD.find_iter(whole).collect_vec(),
     );
+    let letters = part.chars().count();
     let stretch = |start: usize| {
         let stretch = words.get(start..)?.iter().take(old.len()).collect_vec();
         let text = &whole[stretch.first()?.start()..stretch.last()?.end()];
@@ -37,9 +38,21 @@ fn most_alike(matcher: &str, part: &str, whole: &str) -> Option<String> {
         Some(lines.trim_end().to_owned())
     };
     match matcher {
-        "startsWith" => Some(whole[..words.first()?.start()].to_owned() + &stretch(0)?),
+        "startsWith" => {
+            let by_words = whole[..words.first()?.start()].to_owned() + &stretch(0)?;
+            Some(likest(
+                part,
+                by_words,
+                whole.chars().take(letters).collect(),
+            ))
+        }
         "endsWith" => {
-            Some(whole[words.get(words.len().saturating_sub(old.len()))?.start()..].to_owned())
+            let by_words = &whole[words.get(words.len().saturating_sub(old.len()))?.start()..];
+            Some(likest(
+                part,
+                by_words.to_owned(),
+                whole.chars().tail(letters).collect(),
+            ))
         }
         _ => {
             let likeness = |start: usize| {
@@ -57,6 +70,12 @@ fn most_alike(matcher: &str, part: &str, whole: &str) -> Option<String> {
                 .filter(|_| is_anchored)
         }
     }
+}
+
+/// Data has few spaces, so its words can be far longer than `part`.
+fn likest(part: &str, by_words: String, by_letters: String) -> String {
+    let is_data = by_words.len() > 2 * part.len() && percent_alike(part, &by_letters) >= 50;
+    if is_data { by_letters } else { by_words }
 }
 
 fn percent_alike(one: &str, other: &str) -> usize {
@@ -98,6 +117,12 @@ mod tests {
                 Some("Hello Pia,"),
             ),
             ("endsWith", "3 days.", "Due in 1 week.", Some("1 week.")),
+            (
+                "endsWith",
+                "age=1;",
+                "name=Rex;kind=dog;age=2;",
+                Some("age=2;"),
+            ),
             ("startsWith", "Dear", "", None),
         ];
         for (matcher, part, whole, expected) in cases {

@@ -127,6 +127,10 @@ impl<'a> Rewriter<'_, 'a> {
                     None => return self.vet(old, &difference.new).and(None),
                 }
             }
+            ("contains", Value::Text(old), Value::List(all) | Value::Set(all)) => {
+                let mut rewordings = self.context.swaps.rewordings(old).map(Value::Text);
+                rewordings.find(|new| all.contains(new))?
+            }
             ("equalsIgnoringCase" | "equalsIgnoringWhitespace" | "isSameColorAs", _, new) => {
                 new.clone()
             }

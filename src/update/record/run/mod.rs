@@ -29,6 +29,23 @@ impl<'a> Sighting<'_, 'a> {
         matches!(self.site, Site::Described(described) if described.is_stub())
     }
 
+    /// Whether a call that misses this stub goes on as if it had not.
+    fn is_stub_without_answer(&self) -> bool {
+        let Site::Described(stub) = self.site else {
+            return false;
+        };
+        let member = self
+            .at
+            .code
+            .double_in(stub.receiver)
+            .and_then(|mock| self.at.code.member_of(mock, stub.name.text()));
+        let result = member.and_then(|member| member.type_()).map(Node::text);
+        result == Some("void")
+            && stub
+                .answer()
+                .is_none_or(|answer| answer.name() == "thenReturn")
+    }
+
     /// Every node that has a part in what is expected.
     fn nodes(&self) -> Vec<Node<'a>> {
         let expectations = self.site.expectations().into_iter();
@@ -111,7 +128,8 @@ impl<'o, 'a> Run<'o, 'a> {
         let missed = self
             .sightings
             .iter()
-            .filter(|one| one.is_stub() && is_stale(&one.observation.seen));
+            .filter(|one| one.is_stub() && !one.is_stub_without_answer())
+            .filter(|stub| is_stale(&stub.observation.seen));
         let tests: HashSet<_> = missed.filter_map(|sighting| sighting.test).collect();
         for sighting in self
             .sightings
