@@ -13,6 +13,7 @@ use super::{
     version::{Heading, Role, Side},
 };
 use crate::{
+    project::Codebase,
     semantic::Target,
     syntax::{Declaration, DeclarationKind},
 };
@@ -106,7 +107,7 @@ impl Needs {
         let uses = parts
             .iter()
             .flat_map(|(index, part)| age.side(part).names.iter().map(move |name| (*name, index)));
-        let users = uses.into_group_map();
+        let (users, code) = (uses.into_group_map(), [parts.base, parts.now][age as usize]);
         let generated =
             parts.such_that(|part| part.hunks.len() > 1 && parts.now.is_generated(part.path));
         for (provider, part) in parts.iter() {
@@ -116,7 +117,9 @@ impl Needs {
             for heading in age.side(part).declares.iter().filter(is_used) {
                 for &user in users.get(heading.name).into_iter().flatten() {
                     let side = age.side(&parts[user]);
-                    if is_in_scope(heading, part, &parts[user], side) {
+                    if is_in_scope(heading, part, &parts[user], side)
+                        && !is_mere_namesake(code, heading, side)
+                    {
                         let is_mutual = generated.contains(&user) || is_tied(heading, side);
                         self.link(age, provider, user, is_mutual);
                     }
@@ -210,6 +213,23 @@ fn is_in_scope(
         Role::Local => side.holder == Some(heading.declaration),
         _ => !heading.name.starts_with('_') || provider.library == user.library,
     }
+}
+
+/// Whether `user` has the name of a member only because it declares one too, in a type of another family line.
+fn is_mere_namesake(code: &Codebase, heading: &Heading<'_>, user: &Side<'_>) -> bool {
+    fn owner_of<'a>(heading: &Heading<'a>) -> Option<Declaration<'a>> {
+        heading
+            .declaration
+            .owner()
+            .filter(|_| heading.role == Role::Declaration)
+    }
+    let namesakes = user.declares.iter().filter(|own| own.name == heading.name);
+    let mut owners = namesakes
+        .filter_map(owner_of)
+        .cartesian_product(owner_of(heading));
+    owners.any(|(one, other)| {
+        one != other && !code.inherits(one, &[other.name()]) && !code.inherits(other, &[one.name()])
+    })
 }
 
 /// Whether the declaration cannot do without this use of it either.

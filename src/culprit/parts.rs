@@ -297,9 +297,20 @@ fn line_by_line(hunk: Hunk) -> Vec<Hunk> {
 fn with_old_lines<'h>(old: &str, new: &str, hunks: impl Iterator<Item = &'h Hunk>) -> Arc<str> {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect_vec());
     let (mut lines, mut done) = (Vec::<&str>::new(), 0);
-    for hunk in hunks.sorted_by_key(|hunk| (hunk.after.start, hunk.before.start)) {
+    let hunks = hunks
+        .sorted_by_key(|hunk| (hunk.after.start, hunk.before.start))
+        .collect_vec();
+    // Deletions lie anywhere among the comments around them, but must come back in their old order.
+    let removed = hunks
+        .iter()
+        .map(|hunk| hunk.before.clone())
+        .filter(|lines| !lines.is_empty());
+    let mut removed = removed.sorted_by_key(|lines| lines.start);
+    for hunk in &hunks {
         lines.extend(&new[done.min(hunk.after.start)..hunk.after.start]);
-        lines.extend(&old[hunk.before.clone()]);
+        if !hunk.before.is_empty() {
+            lines.extend(&old[removed.next().unwrap_or_default()]);
+        }
         done = done.max(hunk.after.end);
     }
     lines.extend(&new[done..]);

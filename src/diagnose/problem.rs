@@ -17,6 +17,8 @@ pub enum Problem<'a> {
         in_type: Option<&'a str>,
     },
     Ambiguous(&'a str),
+    /// Several extensions have a member of this name.
+    AmbiguousMember(&'a str),
     UnknownLabel(&'a str),
     /// `super.name` among a constructor's parameters.
     UnknownSuperParameter,
@@ -91,6 +93,10 @@ const WORDINGS: &[(&str, Reader)] = &[
     (r"^'(.+?)' is imported from both", |name, _| {
         Problem::Ambiguous(name)
     }),
+    (
+        r"^The \w+ '(.+?)' is defined in multiple extensions",
+        |name, _| Problem::AmbiguousMember(name),
+    ),
     (
         r"^(?:No named parameter with the name) '(.+?)'",
         |label, _| Problem::UnknownLabel(label),

@@ -2,6 +2,7 @@
 
 use indoc::indoc;
 use itertools::Itertools;
+use proptest::{collection::vec, prelude::*, sample::select};
 
 use super::{Files, base, places};
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
     diagnose::{self, Culprit},
     project::History,
     runner::{Stage, SuiteEnding, SuiteResult, TestResult},
-    testing::{codebase, path},
+    testing::{codebase, path, seeded},
 };
 
 /// Each part's place, and the file with that part and what it needs undone.
@@ -113,6 +114,54 @@ fn undoing_keeps_line_endings_comments_and_the_byte_order_mark() {
         texts[1],
         "\u{feff}// Kept.\r\nvar a = 1;\r\nvar b = 2;\nvar c = 4;"
     );
+}
+
+/// A class of a few members, with comments and blank lines anywhere.
+fn class() -> impl Strategy<Value = String> {
+    let filler = || select(vec!["", "", "\n", "// a\n", "\n// a\n", "// b\n// a\n"]);
+    let statement = select(vec![
+        "g(1);\n",
+        "g(2);\n",
+        "if (a) {\nh();\n}\n",
+        "g(\n3,\n);\n",
+    ]);
+    let body = vec((filler(), statement), 0..7);
+    vec((filler(), 0..9, body), 0..6).prop_map(|members| {
+        let members = members.into_iter().unique_by(|(_, name, _)| *name);
+        let mut texts = members.map(|(before, name, body)| {
+            let body = body
+                .iter()
+                .map(|(one, other)| format!("{one}{other}"))
+                .join("");
+            match body.is_empty() {
+                true => format!("{before}var m{name} = 1;\n"),
+                false => format!("{before}m{name}() {{\n{body}}}\n"),
+            }
+        });
+        format!("class A {{\n{}}}\n", texts.join(""))
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn undoing_every_part_gives_the_old_code(old in class(), new in class()) {
+        let file = path("lib/a.dart");
+        let [then, now] = [&old, &new].map(|text| codebase(&[("lib/a.dart", text)]));
+        let parts = Parts::of([&then, &now], &[&file], &[], &[].into());
+        let undone = now.with(&parts.undoing(&parts.such_that(|_| true)).0).text(&file).unwrap();
+        let code = |text: &str| text.lines().filter(|line| !line.starts_with("//")).join("");
+        prop_assert_eq!(code(&undone), code(&old));
+    }
+}
+
+#[test]
+fn members_of_one_name_in_unrelated_classes_are_undone_apart() {
+    let class = |name: &str, member: &str| format!("class {name} {{\n{member}}}\n");
+    let file = |member: &str| class("A", member) + &class("B", member);
+    let texts = undone(&file("  f() => 1;\n"), &file(""));
+    assert_eq!(texts[0].1, class("A", "  f() => 1;\n") + &class("B", ""));
 }
 
 #[test]

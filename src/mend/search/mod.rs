@@ -99,6 +99,11 @@ async fn try_rule(
     let Ok(next) = attempt(mender, search, at, &origin, proposal).await? else {
         return Ok(false);
     };
+    // In an update, the next rule or the model would build on a guess that has only changed the error.
+    let is_guess = matches!(&origin, Origin::Rule(rule) if repair::runtime::is_guess(rule));
+    if is_guess && search.is_update() && next.gained.len() == at.gained.len() {
+        return Ok(false);
+    }
     follow_up(mender, search, &next).await?;
     Ok(true)
 }

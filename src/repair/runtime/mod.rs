@@ -58,6 +58,17 @@ pub const RULES: &[Rule] = &[
     timing::lazy_row::RULE,
 ];
 
+/// Whether the rule of this name has nothing to go by but a failed expectation.
+pub fn is_guess(rule: &str) -> bool {
+    use timing::{lazy_row, missing_await, missing_pump};
+    [
+        missing_await::RULE.name,
+        missing_pump::RULE.name,
+        lazy_row::RULE.name,
+    ]
+    .contains(&rule)
+}
+
 /// The type of the object that a provider or a service locator was asked for in vain.
 pub fn missing_object(cause: &Cause) -> Option<Type> {
     match ancestors::missing_provider::need(cause) {

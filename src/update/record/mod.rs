@@ -151,6 +151,7 @@ impl Session {
                 .inspect_err(|error| tracing::debug!(%error, "an observation cannot be read"))
                 .ok()
         };
+        tracing::trace!("the journal holds:\n{journal}");
         let observations = journal.lines().filter_map(observation).collect_vec();
         tracing::debug!(observations = observations.len(), "the recording has ended");
         let tests = recordable(outdated)

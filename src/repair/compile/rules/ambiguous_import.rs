@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, iter::repeat};
 
 use itertools::Itertools;
 
@@ -14,7 +14,7 @@ use crate::{
         edit::import::extend_clause,
     },
     semantic::Symbol,
-    syntax::{Directive, Source},
+    syntax::{Declaration, DeclarationKind, Directive, Source},
 };
 
 pub const RULE: Rule = Rule {
@@ -26,13 +26,18 @@ pub const RULE: Rule = Rule {
 
 fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     let code = situation.code;
-    let clashes = sites(situation).filter_map(|site| match site.problem {
-        Problem::Ambiguous(name) => Some((code.library_of(site.source), name)),
-        _ => None,
-    });
     let mut hidden = BTreeMap::new();
-    for (library, name) in clashes {
-        for import in losers(code, library, name) {
+    for site in sites(situation) {
+        let library = code.library_of(site.source);
+        let clashes = match site.problem {
+            Problem::Ambiguous(name) => losers(code, library, name)
+                .into_iter()
+                .zip(repeat(name))
+                .collect(),
+            Problem::AmbiguousMember(name) => rival_extensions(code, library, name),
+            _ => Vec::new(),
+        };
+        for (import, name) in clashes {
             let entry = hidden.entry((library.path(), import.range.start));
             entry.or_insert((library, import, Vec::new())).2.push(name);
         }
@@ -40,7 +45,7 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
     proposal(hidden.into_values().map(|(library, import, names)| {
         let (path, listed) = (library.path(), names.iter().unique().join(", "));
         let edits = vec![extend_clause(library, import, "hide", &names)];
-        let diagnosis = format!("{path} gets `{listed}` from two imports.");
+        let diagnosis = format!("{path} gets `{listed}` from two places.");
         let summary = format!("Hide {listed} from {} in {path}", import.uri);
         Fix::new(library, edits, diagnosis, summary)
     }))
@@ -63,6 +68,30 @@ fn losers<'a>(code: &Codebase, library: &'a Source, name: &str) -> Vec<&'a Direc
     };
     let losers = offered.iter().filter(|(_, origin)| origin != winner);
     losers.map(|(import, _)| *import).collect()
+}
+
+/// The imported extensions that have a `member` which one of the library's own has too.
+fn rival_extensions<'a>(
+    code: &'a Codebase,
+    library: &'a Source,
+    member: &str,
+) -> Vec<(&'a Directive, &'a str)> {
+    let owners = code
+        .declarations_named(member)
+        .into_iter()
+        .filter_map(Declaration::owner);
+    let (own, others): (Vec<_>, Vec<_>) = owners
+        .filter(|owner| owner.is(DeclarationKind::Extension))
+        .partition(|extension| extension.path() == library.path());
+    let names = others.iter().map(|extension| extension.name());
+    let imports = library.imports().filter(|_| !own.is_empty());
+    imports
+        .cartesian_product(names)
+        .filter(|(import, name)| {
+            code.export_through(library.path(), import, Symbol::Name(name))
+                .is_some()
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -91,6 +120,21 @@ mod tests {
                     .ends_with("+import 'package:flutter/material.dart' hide Badge;\n")
             );
         }
+    }
+
+    #[test]
+    fn a_files_own_extension_wins() {
+        let code = "import 'b.dart';\nextension on int { get twice => 2; }\n\
+                    var a = 1.«twice|The property 'twice' is defined in multiple extensions for 'int'.»;\n";
+        let sample = broken(&[
+            ("lib/a.dart", code),
+            ("lib/b.dart", "extension Sums on int { get twice => 2; }"),
+        ]);
+        assert!(
+            sample
+                .repair(&RULE)
+                .ends_with("+import 'b.dart' hide Sums;\n")
+        );
     }
 
     #[test]

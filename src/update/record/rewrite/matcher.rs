@@ -11,11 +11,12 @@ use crate::{
         observation::{Difference, Ending, Parts},
         site::MATCHERS,
         trace::Traced,
-        value::{class_of, number},
+        value::{class_of, evaluate, number},
     },
 };
 
 const TYPE_TESTS: Names = Names("isA isInstanceOf TypeMatcher");
+const TOLERANCES: Names = Names("delta epsilon precision tolerance");
 /// The matchers without operands that have a counterpart for another value.
 const CONSTANTS: Names = Names(
     "isTrue isFalse isNull isNotNull isEmpty isNotEmpty isZero findsOne findsOneWidget findsNothing",
@@ -59,6 +60,33 @@ impl<'a> Rewriter<'_, 'a> {
             _ => call.values().collect(),
         };
         self.operands(at, call.name(), &operands, difference)
+    }
+
+    /// A matcher class of the tests that is given a number and a tolerance, as `closeTo` is.
+    pub(super) fn own_matcher(
+        &mut self,
+        at: &Traced<'a>,
+        difference: &Difference,
+    ) -> Option<Changes<'a>> {
+        let call = at
+            .node
+            .as_call()
+            .filter(|_| difference.ending == Ending::Value)?;
+        let class = self
+            .context
+            .code
+            .definition(at.node.source(), call.class_name()?)?;
+        let mut parameters = class.member(class.name())?.parameters().into_iter();
+        let tolerance = parameters.find(|own| TOLERANCES.has(own.label()))?;
+        let tolerance = call
+            .named(tolerance.label())
+            .or(tolerance.default_value())?;
+        let operand = at.at(call.positional(0)?);
+        let [old, tolerance] =
+            [&operand, &at.at(tolerance)].map(|value| evaluate(value.settled().node));
+        self.vet(old.as_ref()?, &difference.new)?;
+        let new = rounded(number(&difference.new)?, number(&tolerance?)?);
+        self.update(&operand, &Difference::between(old?, new))
     }
 
     /// Gives a test for the `written` class the new value's. Type arguments stay, if that has any.

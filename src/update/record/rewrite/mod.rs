@@ -96,7 +96,10 @@ impl<'r, 'a> Rewriter<'r, 'a> {
             return self.matcher(at, difference);
         }
         if difference.old == Value::Opaque || self.is_matcher(at.settled().node) {
-            return self.update(&at.source()?, difference);
+            return match at.source() {
+                Some(source) => self.update(&source, difference),
+                None => self.own_matcher(at, difference),
+            };
         }
         if difference.parts.is_none() {
             self.vet(&difference.old, &difference.new)?;
