@@ -20,7 +20,7 @@ use crate::{
     lab::{Known, Lab, Tree, Trial},
     patch::Patch,
     path::RelPath,
-    project::Base,
+    project::{Base, Tool},
     semantic::Semantics,
     syntax::Source,
 };
@@ -30,6 +30,8 @@ const WIDTH: usize = 8;
 /// After this many rounds, or trees for all causes together, the smallest passing sets so far are the answers.
 const MAX_ROUNDS: usize = 14;
 const MAX_TREES: usize = 150;
+/// Flutter restarts its compiler after each suite that does not compile, so a search can afford only so many.
+const MAX_RESTARTS: usize = 4;
 /// How many of a cause's suites its sets are tried on.
 const MAX_SUITES: usize = 4;
 
@@ -201,7 +203,7 @@ impl<'a> Inquiry<'a> {
 
     /// With all its imported code undone, a suite is as good as at the base. That is run only where it may tell more,
     /// and before any test is said to have failed there.
-    async fn learn_base(&self, cases: &mut [Case<'a>]) -> Result<()> {
+    async fn learn_base(&mut self, cases: &mut [Case<'a>]) -> Result<()> {
         let data = self.parts.such_that(|part| self.parts.is_data(part));
         let (patch, unread) = self.parts.undoing(&data);
         let with_old_data = self.tree_of(&patch, Vec::new())?;
@@ -233,6 +235,9 @@ impl<'a> Inquiry<'a> {
                 case.at_base = results.clone();
                 case.at_base.retain(|suite, _| case.suites.contains(suite));
             }
+            // The base itself outranks a side copy of it.
+            let all = self.parts.such_that(|_| true);
+            self.results.entry(all).or_default().extend(results);
         }
         for case in cases {
             let passing = case.tests.passing_in(&case.at_base);
@@ -278,14 +283,44 @@ impl<'a> Inquiry<'a> {
 
     fn next(&self, case: &Case<'a>) -> Result<Vec<(Set, Vec<RelPath>)>> {
         let search = self.search(case);
-        let sets = match search.best() {
+        let mut sets = match search.best() {
             None if search.verdicts.contains_key(search.pool) => Vec::new(),
             None => vec![search.pool.clone()],
-            Some(_) if self.results.len() >= MAX_TREES => Vec::new(),
+            Some(_) if self.is_cut_short(case) => Vec::new(),
             Some(best) if self.can_share_a_start(best, case)? => search.next(WIDTH),
             Some(_) => search.next(2),
         };
+        if let Some(named) = self.costly_to_keep(case) {
+            sets.retain(|set| named.is_subset(set));
+        }
         self.affordable(case, sets)
+    }
+
+    /// Whether the smallest passing set so far has to do.
+    fn is_cut_short(&self, case: &Case<'_>) -> bool {
+        let results = self.results.values().flatten();
+        let restarts =
+            results.filter(|(suite, result)| self.is_flutters(suite) && !result.ran_its_tests());
+        let named = self.costly_to_keep(case);
+        let is_still_uncompiled = named.is_some_and(|named| {
+            let results = self.results.get(&named).into_iter().flatten();
+            results
+                .filter(|(suite, _)| case.telling.contains(suite))
+                .any(|(_, result)| !result.ran_its_tests())
+        });
+        is_still_uncompiled || self.results.len() >= MAX_TREES || restarts.count() >= MAX_RESTARTS
+    }
+
+    /// The parts that a Flutter suite's compile errors are about. A tree that keeps one is likely to cost a restart.
+    fn costly_to_keep(&self, case: &Case<'_>) -> Option<Set> {
+        let named = case.subjects.possible.iter().copied();
+        let named = self.needs.closure(named, &case.pools[0]);
+        (!named.is_empty() && self.is_flutters(case.tests.cause.suite())).then_some(named)
+    }
+
+    fn is_flutters(&self, suite: &RelPath) -> bool {
+        let package = self.parts.now.package_of(suite);
+        package.is_some_and(|package| package.tool == Tool::Flutter)
     }
 
     /// The first of `sets`, and those that can share its start. Where each costs one, the next is better chosen afterwards.
@@ -366,7 +401,16 @@ impl<'a> Inquiry<'a> {
             );
             return Finding::Settled(Blame::Unknown(why));
         };
-        let culprits = search.culprits(best);
+        let mut culprits = search.culprits(best);
+        // What no run has cleared is named only if the failure points to it.
+        if self.is_cut_short(case) && !search.next(1).is_empty() {
+            let pointed_to = &culprits & &case.ranking.evidence.keys().copied().collect();
+            let likeliest = [&case.subjects.possible & best, pointed_to];
+            culprits = likeliest
+                .into_iter()
+                .find(|set| !set.is_empty())
+                .unwrap_or(culprits);
+        }
         // The rest of the project has to compile too, and a generator must not bring the culprit back.
         let unseen = best | &(&case.pools[2] - search.pool);
         let mut undone = self.needs.closure(best.iter().copied(), &unseen);

@@ -312,6 +312,23 @@ fn a_compile_error_names_the_declaration_and_what_it_hides() {
 }
 
 #[test]
+fn flutters_compiler_is_not_restarted_to_narrow_down_what_it_has_named() {
+    let old = "int a() => 1;\nint b() => 2;\nint c() => 3;\nint d() => 4;\n";
+    let new = "int b() => 0;\nint c() => 0;\nint d() => 0;\n";
+    let found = search(
+        &[&[("lib/a.dart", old)]],
+        &[SUITE, ("lib/a.dart", new)],
+        |code, _| match ["int a()", "=> 3"].map(|old| has(code, "lib/a.dart", old)) {
+            [false, _] => unloaded("test/a_test.dart:3:19: Error: Method not found: 'a'."),
+            [true, false] => unloaded("lib/a.dart:3:1: Error: Something that no name shows."),
+            [true, true] => vec![test("a", true)],
+        },
+    );
+    assert_eq!((&*found.culprits(0), found.starts), ("a.dart:after 0", 1));
+    assert!(has(&found.without(0), "lib/a.dart", "=> 3"));
+}
+
+#[test]
 fn a_change_inside_a_moved_file_is_found_without_moving_it_back() {
     let text = |value: usize| {
         format!("int b() => 1;\nint c() => 2;\nint d() => 3;\nint e() => {value};\n")
