@@ -404,7 +404,13 @@ impl<'a> Inquiry<'a> {
         let mut culprits = search.culprits(best);
         // What no run has cleared is named only if the failure points to it.
         if self.is_cut_short(case) && !search.next(1).is_empty() {
-            let pointed_to = &culprits & &case.ranking.evidence.keys().copied().collect();
+            let evidence = case
+                .ranking
+                .evidence
+                .iter()
+                .filter(|(part, _)| best.contains(part));
+            let strongest = evidence.max_set_by_key(|(_, strength)| **strength);
+            let pointed_to = strongest.into_iter().map(|(part, _)| *part).collect();
             let likeliest = [&case.subjects.possible & best, pointed_to];
             culprits = likeliest
                 .into_iter()

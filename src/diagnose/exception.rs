@@ -27,7 +27,8 @@ pub struct Exception {
 impl Exception {
     pub(super) fn parse(text: &str, reader: LogReader<'_>) -> Self {
         static BOX: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?s)EXCEPTION CAUGHT BY (?<by>.*?) ╞[^\n]*\n(?<preamble>The following (?:[^\n]*(?:[^:\n]|(?:dependencies|state):)\n)*[^\n]*:\n)?(?<body>.*?)(?:\n═{20,}\s*)?$").unwrap()
+            Regex::new(r"(?s)EXCEPTION CAUGHT BY (?<by>.*?) ╞[^\n]*\n(?<body>.*?)(?:\n═{20,}\s*)?$")
+                .unwrap()
         });
         static WIDGET: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"error-causing widget was:\s+\S[^:]*:(?<library>.+?\.dart):(?<line>\d+):(?<column>\d+)")
@@ -41,7 +42,7 @@ impl Exception {
 
         let boxed = BOX.captures(text);
         let part = |name| Some(boxed.as_ref()?.name(name)?.as_str());
-        let body = part("body").unwrap_or(text);
+        let (preamble, body) = part("body").map_or(("", text), split_preamble);
         let is_message = |line: &&str| {
             !AFTER_MESSAGE.iter().any(|start| line.starts_with(start))
                 && reader.frame(line).is_none()
@@ -54,7 +55,7 @@ impl Exception {
         let quoted = body.lines().filter_map(quoted_frame);
         Self {
             caught_by: part("by").map(str::to_owned),
-            preamble: part("preamble").unwrap_or("").split_whitespace().join(" "),
+            preamble: preamble.split_whitespace().join(" "),
             message: message.join("\n").trim().to_owned(),
             frames: reader.frames(body),
             quoted_frames: quoted.filter_map(|line| reader.frame(line)).collect(),
@@ -129,6 +130,21 @@ pub fn with_class(report: &str, message: &str) -> String {
     }
 }
 
+/// Flutter wraps "The following … was thrown building Widget(label: …):", so an inner colon can end a line too.
+fn split_preamble(report: &str) -> (&str, &str) {
+    let paragraph = report
+        .split_inclusive("\n\n")
+        .next()
+        .filter(|first| first.starts_with("The following "));
+    let mut ends = paragraph
+        .unwrap_or_default()
+        .match_indices(":\n")
+        .map(|(at, _)| at + ":\n".len());
+    let is_closed =
+        |end: &usize| report[..*end].matches('(').count() <= report[..*end].matches(')').count();
+    report.split_at(ends.clone().find(is_closed).or(ends.next()).unwrap_or(0))
+}
+
 fn quoted_frame(line: &str) -> Option<&str> {
     let quoted = line.strip_prefix("          ")?.trim_start();
     Some(quoted.trim_start_matches("stack "))
@@ -144,6 +160,19 @@ fn without_excerpt(error: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_preamble_ends_outside_the_widgets_description() {
+        for preamble in [
+            "The following Error was thrown running a test:\n",
+            "The following Error was thrown building Style(label:\n(a).merge(b), overflow:\nclip):\n",
+            "The following Error was thrown building Text(\":(\"):\n",
+            "",
+        ] {
+            let report = format!("{preamble}No provider\n\nTry this:\nmore");
+            assert_eq!(split_preamble(&report).0, preamble);
+        }
+    }
 
     #[test]
     fn a_message_gets_the_class_that_only_the_preamble_names() {

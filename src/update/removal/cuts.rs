@@ -92,7 +92,7 @@ impl<'a> Cuts<'a> {
         let Some(part) = self.removable_around(loss) else {
             return;
         };
-        if self.made.iter().any(|cut| cut.node == part) {
+        if self.made.iter().any(|cut| cut.node == part) || self.is_mere_outcome(loss, part) {
             return;
         }
         let assigned = part.without_semicolon().assigned();
@@ -147,6 +147,20 @@ impl<'a> Cuts<'a> {
                 .filter(is_bound_here),
         );
         self.open.extend(uses.into_iter().map(|used| loss.at(used)));
+    }
+
+    /// Whether `part` is a whole assertion that has the loss only in its matcher. What it checks is still there.
+    fn is_mere_outcome(&self, loss: Loss<'a>, part: Node<'a>) -> bool {
+        let mut around = loss.node.enclosing_calls();
+        around.any(|call| {
+            let matcher = call
+                .positional(1)
+                .filter(|_| self.code.is_library_assertion(call));
+            let is_an_event = part.is_child_of(Kind::List) && loss.subject.is_type();
+            matcher.is_some_and(|matcher| {
+                matcher.contains(loss.node) && (part.contains(matcher) || is_an_event)
+            })
+        })
     }
 
     /// The smallest statement, declaration or item around the loss without which the rest still means something.

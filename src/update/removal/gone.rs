@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::cuts::{Loss, test_around};
 use crate::{
-    semantic::{ApiChange, Symbol},
+    semantic::{ApiChange, Symbol, subject_of},
     syntax::{DeclarationKind, Kind, Node, Source},
     update::{
         Outdated,
@@ -53,7 +53,14 @@ pub fn uses_in<'a>(
             }
             Some(Some(_)) => subject.is_override() && !resolver.is_refused(usage),
         };
-        (!is_provided).then_some(Loss {
+        // What has only become private still works behind the subjects of other suites.
+        let is_hidden = api
+            .added()
+            .iter()
+            .any(|new| new.name().strip_prefix('_') == Some(subject.name()));
+        let own_file = subject.path().file_name().trim_end_matches(".dart");
+        let is_anothers_means = is_hidden && subject_of(file.path()) != own_file;
+        (!is_provided && !is_anothers_means).then_some(Loss {
             node: name,
             subject,
         })

@@ -88,11 +88,30 @@ fn a_subject_that_lives_on_keeps_its_tests() {
 }
 
 #[test]
-fn what_became_private_is_gone() {
+fn what_became_private_is_gone_for_its_own_suite() {
     let library =
         "int ‹→_›half(int n) => n ~/ 2; int quarter(int n) => ‹half(half(n))→_half(_half(n))›;";
     let suite = "void main() { ‹test('a', () { expect(half(2), 1); }); →›test('b', () { expect(quarter(4), 1); }); }";
     check(offer, &[(library, suite)]);
+    let other = format!(
+        "import 'package:app/a.dart';\n{}",
+        suite.replace(['‹', '→', '›'], "")
+    );
+    assert_eq!(
+        mismatch(
+            offer,
+            &[("lib/a.dart", library), ("test/b_test.dart", &other)]
+        ),
+        None
+    );
+}
+
+#[test]
+fn an_assertion_stays_if_only_its_expectation_is_gone() {
+    check_beside_another(&[
+        "test('b', () { expect(() => Cart().add(1), throwsA(isA<Coupon>())); }); ",
+        "test('b', () { expect(events(), emitsInOrder([emitsError(isA<Coupon>()), emitsDone])); }); ",
+    ]);
 }
 
 #[test]
