@@ -40,10 +40,11 @@ impl<'a> Library<'_, 'a> {
         let Swaps {
             texts,
             types,
+            methods,
             constants,
             ..
         } = self.swaps;
-        let settings = json!({ "folder": self.folder, "tests": self.tests, "texts": texts, "types": types, "constants": constants });
+        let settings = json!({ "folder": self.folder, "tests": self.tests, "texts": texts, "types": types, "methods": methods, "constants": constants });
         let recorder = include_str!("dart/recorder.dart")
             .replacen("TEST_LIBRARY", &quoted(self.framework), 1)
             .replacen("WIDGET_IMPORTS", imports, 1)

@@ -25,6 +25,12 @@ pub enum Seen {
         arguments: Differences,
         times: Option<Difference>,
     },
+    /// The mock got no call of the verified method, but one of the method that the change calls in its place.
+    Substitute {
+        method: String,
+        /// By position or label.
+        arguments: IndexMap<String, Value>,
+    },
     Search {
         operands: Vec<Value>,
         result: Search,

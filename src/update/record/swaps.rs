@@ -1,4 +1,4 @@
-//! What the culprits took out and put in: texts, widgets and constants.
+//! What the culprits took out and put in: texts, widgets, methods and constants.
 
 use std::{collections::HashSet, hash::Hash, ops::Range};
 
@@ -25,6 +25,7 @@ pub type Swap<T> = (T, T, u8);
 pub struct Swaps<'a> {
     pub texts: Vec<Swap<Template>>,
     pub types: Vec<Swap<&'a str>>,
+    pub methods: Vec<Swap<&'a str>>,
     /// Spelled as `Icons.add`.
     pub constants: Vec<Swap<&'a str>>,
     pub new_constants: Vec<Node<'a>>,
@@ -78,6 +79,11 @@ impl<'a> Swaps<'a> {
                 .take(MAX_SWAPS)
                 .collect(),
             types,
+            methods: paired(
+                hunks
+                    .iter()
+                    .map(|sides| sides.each_ref().map(Side::methods)),
+            ),
             constants: paired(hunks.iter().map(|sides| sides.each_ref().map(spellings))),
             new_constants: new_sides().flat_map(Side::constants).collect(),
             new_texts: new_sides()
@@ -199,6 +205,15 @@ impl<'a> Side<'a> {
             })
         };
         self.names().filter(is_made).map(Node::text).collect()
+    }
+
+    fn methods(&self) -> Vec<&'a str> {
+        let is_called = |name: &Node<'a>| {
+            name.enclosing_calls()
+                .next()
+                .is_some_and(|call| call.name_node() == Some(*name) && call.receiver().is_some())
+        };
+        self.names().filter(is_called).map(Node::text).collect()
     }
 
     /// Such as `Icons.add` and `AppColors.primary`.

@@ -187,6 +187,7 @@ void verifying(
   // A later `verify` may yet claim one of the calls.
   _atEnd(() {
     final open = calls.where((call) => !call.isVerified).toList();
+    if (calls.isEmpty && _matches(times ?? 1, 1)) _substitute(site, described!);
     if (open.isEmpty) return;
     final nearest = _likest(open, described!), expected = described.arguments;
     final differences = nearest.differencesFrom(expected);
@@ -203,6 +204,28 @@ void verifying(
       call.isVerified = true;
     }
     report(differences, same.length);
+  });
+}
+
+/// Reports the one call of the same mock that the change makes where it made the [described] one.
+void _substitute(Site site, _MockCall described) {
+  final swaps = (_settings['methods'] as List).cast<List<dynamic>>();
+  final successors = swaps
+      .where((swap) => swap[0] == _nameOf(described.member))
+      .map((swap) => swap[1]);
+  final calls = [...?_mockCalls[described.mock]].where(
+    (call) =>
+        call.test == described.test &&
+        !call.isVerified &&
+        successors.contains(_nameOf(call.member)),
+  );
+  if (calls.length != 1) return;
+  _budget = 100000;
+  site._report('substitute', {
+    'method': _nameOf(calls.single.member),
+    'arguments': calls.single.arguments.map(
+      (key, value) => MapEntry(key, _tryEncode(() => value, 0)),
+    ),
   });
 }
 

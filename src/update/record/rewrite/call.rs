@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use regex::{Captures, Regex};
 
@@ -11,6 +12,7 @@ use super::{
     fitted,
 };
 use crate::{
+    patch::Edit,
     probe::Value,
     semantic::value::Expression,
     syntax::{Binding, Call},
@@ -19,6 +21,7 @@ use crate::{
         observation::{Difference, Differences},
         site::keyed_arguments,
         trace::Traced,
+        value::is_null,
     },
 };
 
@@ -135,6 +138,28 @@ impl<'a> Rewriter<'_, 'a> {
         let parts = call.arguments().map(|argument| argument.node).collect_vec();
         changes.extend(self.rearrange(call.node(), call.argument_list(), &parts, &slots)?);
         Some(changes)
+    }
+
+    /// Turns `call` into one of `method` on the same object. Named arguments that are null were left out.
+    pub(super) fn other_call(
+        &mut self,
+        call: Call<'a>,
+        method: &str,
+        arguments: &IndexMap<String, Value>,
+    ) -> Option<Changes<'a>> {
+        let mut written = Vec::new();
+        for (key, value) in arguments {
+            self.vet(&Value::Opaque, value)?;
+            let argument = self.speller(call.node()).expression(value)?;
+            match key.parse::<usize>() {
+                Ok(_) => written.push(argument.code),
+                Err(_) if is_null(value) => {}
+                Err(_) => written.push(argument.labelled(key).code),
+            }
+        }
+        let place = call.name_node()?.range().start..call.node().range().end;
+        let text = format!("{method}({})", written.join(", "));
+        self.edit(call.node(), [Edit::replace(place, text)])
     }
 
     /// Where a helper's call relies on a default, which other calls may do too, it gets an argument.

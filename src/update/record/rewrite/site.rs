@@ -50,6 +50,9 @@ impl<'a> Rewriter<'_, 'a> {
                 }
                 Some(changes)
             }
+            (Site::Verify(verify, _), Seen::Substitute { method, arguments }) => {
+                self.other_call(verified_call(verify)?, method, arguments)
+            }
             _ => None,
         }
     }

@@ -185,6 +185,7 @@ fn is_stale(seen: &Seen) -> bool {
         Seen::Verification { arguments, times } => {
             times.is_some() || arguments.values().any(Option::is_some)
         }
+        Seen::Substitute { .. } => true,
         Seen::Search { .. } | Seen::Unstubbed { .. } => false,
     }
 }
