@@ -53,6 +53,7 @@ pub struct Inquiry<'a> {
     needs: Needs,
     /// The results with each set undone. Causes in one suite learn from each other's.
     results: BTreeMap<Set, Known>,
+    is_out_of_rounds: bool,
 }
 
 /// One cause, and what is known of it.
@@ -78,6 +79,7 @@ impl<'a> Inquiry<'a> {
             parts,
             needs: Needs::among(parts),
             results: BTreeMap::new(),
+            is_out_of_rounds: false,
         }
     }
 
@@ -98,12 +100,13 @@ impl<'a> Inquiry<'a> {
         self.run(wanted).await?;
         self.learn_base(&mut cases).await?;
 
-        for _ in 1..MAX_ROUNDS {
+        for round in 1..=MAX_ROUNDS {
             let mut wanted = Vec::new();
             for case in cases.iter().filter(|case| !case.telling.is_empty()) {
                 wanted.extend(self.next(case)?);
             }
-            if wanted.is_empty() {
+            self.is_out_of_rounds = round == MAX_ROUNDS && !wanted.is_empty();
+            if wanted.is_empty() || self.is_out_of_rounds {
                 break;
             }
             self.run(wanted).await?;
@@ -308,7 +311,17 @@ impl<'a> Inquiry<'a> {
                 .filter(|(suite, _)| case.telling.contains(suite))
                 .any(|(_, result)| !result.ran_its_tests())
         });
-        is_still_uncompiled || self.results.len() >= MAX_TREES || restarts.count() >= MAX_RESTARTS
+        // Each part of data costs a start, and is not what the compiler complains of.
+        let hides_data = !case.subjects.certain.is_empty()
+            && self
+                .search(case)
+                .best()
+                .is_some_and(|best| self.has_data(best));
+        is_still_uncompiled
+            || hides_data
+            || self.is_out_of_rounds
+            || self.results.len() >= MAX_TREES
+            || restarts.count() >= MAX_RESTARTS
     }
 
     /// The parts that a Flutter suite's compile errors are about. A tree that keeps one is likely to cost a restart.
@@ -338,11 +351,13 @@ impl<'a> Inquiry<'a> {
         Ok(wanted)
     }
 
+    fn has_data(&self, set: &Set) -> bool {
+        set.iter()
+            .any(|part| self.parts.is_data(&self.parts[*part]))
+    }
+
     fn can_share_a_start(&self, set: &Set, case: &Case<'_>) -> Result<bool> {
-        let has_data = set
-            .iter()
-            .any(|part| self.parts.is_data(&self.parts[*part]));
-        Ok(!has_data
+        Ok(!self.has_data(set)
             && self
                 .lab
                 .can_share_a_start(&self.trial(set, case.telling.clone())?))
