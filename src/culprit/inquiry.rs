@@ -53,7 +53,6 @@ pub struct Inquiry<'a> {
     needs: Needs,
     /// The results with each set undone. Causes in one suite learn from each other's.
     results: BTreeMap<Set, Known>,
-    is_out_of_rounds: bool,
 }
 
 /// One cause, and what is known of it.
@@ -79,7 +78,6 @@ impl<'a> Inquiry<'a> {
             parts,
             needs: Needs::among(parts),
             results: BTreeMap::new(),
-            is_out_of_rounds: false,
         }
     }
 
@@ -100,13 +98,12 @@ impl<'a> Inquiry<'a> {
         self.run(wanted).await?;
         self.learn_base(&mut cases).await?;
 
-        for round in 1..=MAX_ROUNDS {
+        for _ in 1..MAX_ROUNDS {
             let mut wanted = Vec::new();
             for case in cases.iter().filter(|case| !case.telling.is_empty()) {
                 wanted.extend(self.next(case)?);
             }
-            self.is_out_of_rounds = round == MAX_ROUNDS && !wanted.is_empty();
-            if wanted.is_empty() || self.is_out_of_rounds {
+            if wanted.is_empty() {
                 break;
             }
             self.run(wanted).await?;
@@ -289,7 +286,7 @@ impl<'a> Inquiry<'a> {
         let mut sets = match search.best() {
             None if search.verdicts.contains_key(search.pool) => Vec::new(),
             None => vec![search.pool.clone()],
-            Some(_) if self.is_cut_short(case) => Vec::new(),
+            Some(best) if self.is_too_costly_to_narrow(best, case) => Vec::new(),
             Some(best) if self.can_share_a_start(best, case)? => search.next(WIDTH),
             Some(_) => search.next(2),
         };
@@ -299,29 +296,23 @@ impl<'a> Inquiry<'a> {
         self.affordable(case, sets)
     }
 
-    /// Whether the smallest passing set so far has to do.
-    fn is_cut_short(&self, case: &Case<'_>) -> bool {
-        let results = self.results.values().flatten();
-        let restarts =
-            results.filter(|(suite, result)| self.is_flutters(suite) && !result.ran_its_tests());
-        let named = self.costly_to_keep(case);
-        let is_still_uncompiled = named.is_some_and(|named| {
-            let results = self.results.get(&named).into_iter().flatten();
-            results
-                .filter(|(suite, _)| case.telling.contains(suite))
-                .any(|(_, result)| !result.ran_its_tests())
-        });
+    fn is_too_costly_to_narrow(&self, best: &Set, case: &Case<'_>) -> bool {
+        let restarts = |results: &Known| {
+            let own = results
+                .iter()
+                .filter(|(suite, _)| case.telling.contains(suite));
+            own.filter(|(suite, result)| self.is_flutters(suite) && !result.ran_its_tests())
+                .count()
+        };
+        let with_named_undone = self
+            .costly_to_keep(case)
+            .and_then(|named| self.results.get(&named));
         // Each part of data costs a start, and is not what the compiler complains of.
-        let hides_data = !case.subjects.certain.is_empty()
-            && self
-                .search(case)
-                .best()
-                .is_some_and(|best| self.has_data(best));
-        is_still_uncompiled
-            || hides_data
-            || self.is_out_of_rounds
+        let hides_data = !case.subjects.certain.is_empty() && self.has_data(best);
+        hides_data
+            || with_named_undone.is_some_and(|results| restarts(results) > 0)
+            || self.results.values().map(restarts).sum::<usize>() >= MAX_RESTARTS
             || self.results.len() >= MAX_TREES
-            || restarts.count() >= MAX_RESTARTS
     }
 
     /// The parts that a Flutter suite's compile errors are about. A tree that keeps one is likely to cost a restart.
@@ -416,22 +407,10 @@ impl<'a> Inquiry<'a> {
             );
             return Finding::Settled(Blame::Unknown(why));
         };
-        let mut culprits = search.culprits(best);
-        // What no run has cleared is named only if the failure points to it.
-        if self.is_cut_short(case) && !search.next(1).is_empty() {
-            let evidence = case
-                .ranking
-                .evidence
-                .iter()
-                .filter(|(part, _)| best.contains(part));
-            let strongest = evidence.max_set_by_key(|(_, strength)| **strength);
-            let pointed_to = strongest.into_iter().map(|(part, _)| *part).collect();
-            let likeliest = [&case.subjects.possible & best, pointed_to];
-            culprits = likeliest
-                .into_iter()
-                .find(|set| !set.is_empty())
-                .unwrap_or(culprits);
-        }
+        let (culprits, is_guess) = match search.next(1).is_empty() {
+            true => (search.culprits(best), false),
+            false => search.suspects(best, &case.subjects.possible),
+        };
         // The rest of the project has to compile too, and a generator must not bring the culprit back.
         let unseen = best | &(&case.pools[2] - search.pool);
         let mut undone = self.needs.closure(best.iter().copied(), &unseen);
@@ -443,6 +422,7 @@ impl<'a> Inquiry<'a> {
         Finding::Settled(Blame::Change(Breakage {
             base,
             culprits: naming::culprits(self.parts, &culprits, tests.cause),
+            is_guess,
             without: self.parts.undoing(&undone).0,
             failed_before: tests.failed_before(self.parts.now, at_base),
         }))

@@ -223,7 +223,17 @@ fn is_mere_namesake(code: &Codebase, heading: &Heading<'_>, user: &Side<'_>) -> 
             .owner()
             .filter(|_| heading.role == Role::Declaration)
     }
-    let namesakes = user.declares.iter().filter(|own| own.name == heading.name);
+    let only_declares = |own: &&Heading<'_>| {
+        own.name == heading.name
+            && own
+                .declaration
+                .node()
+                .names()
+                .filter(|name| *name == own.name)
+                .count()
+                == 1
+    };
+    let namesakes = user.declares.iter().filter(only_declares);
     let mut owners = namesakes
         .filter_map(owner_of)
         .cartesian_product(owner_of(heading));

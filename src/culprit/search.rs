@@ -126,6 +126,26 @@ impl Search<'_> {
         culprits
     }
 
+    /// The culprits of a search that has ended early, and whether they are a guess. `named` is as for [`Self::guesses`].
+    pub fn suspects(&self, best: &Set, named: &Set) -> (Set, bool) {
+        let (certain, needed) = (best & self.certain, self.seen_to_be_needed(best));
+        let guessed = match named & best {
+            _ if !certain.is_empty() => Set::new(),
+            named if named.is_empty() && needed.is_empty() => self.ranked(best).take(1).collect(),
+            named => &named - &needed,
+        };
+        (&(&certain | &needed) | &guessed, !guessed.is_empty())
+    }
+
+    /// The parts of `set` that were all that a failing set lacked.
+    fn seen_to_be_needed(&self, set: &Set) -> Set {
+        let missing = self.with(Verdict::Fails).map(|failed| set - failed);
+        missing
+            .filter(|missing| missing.len() == 1)
+            .flatten()
+            .collect()
+    }
+
     fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Set> {
         let sets = self.verdicts.iter();
         sets.filter(move |(_, own)| **own == verdict)
@@ -167,8 +187,7 @@ impl Search<'_> {
     /// `core` without each of `width` chunks, the unlikeliest first. If those are tried, the chunks are halved.
     fn complements(&self, core: &Set, width: usize) -> Vec<Set> {
         let mut needed = self.needs.closure(self.certain.iter().copied(), core);
-        let missing = self.with(Verdict::Fails).map(|failed| core - failed);
-        needed.extend(missing.filter(|missing| missing.len() == 1).flatten());
+        needed.extend(self.seen_to_be_needed(core));
         let open = self
             .ranked(core)
             .filter(|part| !needed.contains(part))

@@ -37,6 +37,8 @@ pub struct Breakage {
     pub base: usize,
     /// Without the hunks that only have to go with them for the code to compile.
     pub culprits: Vec<Culprit>,
+    /// Whether the search ended before runs had shown that each of them is needed.
+    pub is_guess: bool,
     /// From the user's files to a tree without the culprits, on which the tests pass.
     pub without: Patch,
     /// The tests of the same suites that did not pass at the base.
@@ -74,6 +76,7 @@ impl Breakage {
     #[must_use]
     pub fn joined(mut self, other: &Self) -> Self {
         self.base = self.base.max(other.base);
+        self.is_guess |= other.is_guess;
         let new = other
             .culprits
             .iter()

@@ -26,6 +26,8 @@ pub struct Attribution {
     pub culprits: Vec<CulpritLines>,
     /// For each culprit, its old lines after a `-` and its new ones after a `+`.
     pub culprit_diffs: Vec<String>,
+    /// Whether they are only the likeliest lines of a larger part, which would have taken too long to narrow down.
+    pub culprits_are_guessed: bool,
     /// How the tests fared before the change, in a sentence.
     pub before_change: Option<String>,
 }
@@ -35,7 +37,10 @@ impl Attribution {
         let name = |base: usize| &history.bases[base].name;
         let (shown, told) = match blame {
             Blame::Change(breakage) => (
-                Self::showing(&history.bases[breakage.base].change, &breakage.culprits),
+                Self {
+                    culprits_are_guessed: breakage.is_guess,
+                    ..Self::showing(&history.bases[breakage.base].change, &breakage.culprits)
+                },
                 format!("It passed at {}.", name(breakage.base)),
             ),
             Blame::FailedBefore { base } => (
@@ -69,7 +74,7 @@ impl Attribution {
         Self {
             culprits,
             culprit_diffs,
-            before_change: None,
+            ..Self::default()
         }
     }
 }

@@ -24,8 +24,14 @@ pub(super) fn told(attribution: &Attribution, shown: &mut HashSet<CulpritLines>)
     let Attribution {
         culprits,
         culprit_diffs,
+        culprits_are_guessed,
         before_change,
     } = attribution;
+    let breaks = if *culprits_are_guessed {
+        "probably breaks"
+    } else {
+        "breaks"
+    };
     let plain = |sentence: String| Told {
         sentence,
         diff: String::new(),
@@ -42,11 +48,11 @@ pub(super) fn told(attribution: &Attribution, shown: &mut HashSet<CulpritLines>)
         let place = format!("{path}:{}", [start_line, end_line].iter().dedup().join("-"));
         if shown.insert(lines.clone()) && !diff.is_empty() {
             Told {
-                sentence: format!("Your change at {place} breaks this:"),
+                sentence: format!("Your change at {place} {breaks} this:"),
                 diff: abridged(diff),
             }
         } else {
-            plain(format!("Your change at {place} breaks this."))
+            plain(format!("Your change at {place} {breaks} this."))
         }
     };
     let mut told = culprits
@@ -108,7 +114,7 @@ mod tests {
                 end_line: 12,
             }],
             culprit_diffs: vec![format!("-    old();\n{}", "+      new();\n".repeat(10))],
-            before_change: None,
+            ..Attribution::default()
         };
         let mut shown = HashSet::new();
         let first = told(&attribution, &mut shown).remove(0);
@@ -121,5 +127,13 @@ mod tests {
             format!("- old();\n{}+ … 2 more lines\n", "+   new();\n".repeat(8))
         );
         assert_eq!(told(&attribution, &mut shown)[0].diff, "");
+        let guess = Attribution {
+            culprits_are_guessed: true,
+            ..attribution
+        };
+        assert_eq!(
+            told(&guess, &mut shown)[0].sentence,
+            "Your change at lib/a.dart:3-12 probably breaks this."
+        );
     }
 }

@@ -326,6 +326,26 @@ fn flutters_compiler_is_not_restarted_to_narrow_down_what_it_has_named() {
     );
     assert_eq!((&*found.culprits(0), found.starts), ("a.dart:after 0", 1));
     assert!(has(&found.without(0), "lib/a.dart", "=> 3"));
+    assert!(!found.breakage(0).is_guess);
+}
+
+#[test]
+fn what_only_stands_near_a_compile_error_is_called_a_guess() {
+    let suite = "import 'package:app/a.dart';\nvoid main() {\n  test('a', () => expect(a().cents, b()));\n}\n";
+    let old = "Money a() => Money(1);\nint b() => 2;\n";
+    let new = "int a() => 1;\nnum b() => 2;\n";
+    let error =
+        "test/a_test.dart:3:30: Error: The getter 'cents' isn't defined for the type 'int'.";
+    let found = search(
+        &[&[("lib/a.dart", old)]],
+        &[(SUITE.0, suite), ("lib/a.dart", new)],
+        move |code, _| match has(code, "lib/a.dart", "Money") {
+            true => vec![test("a", true)],
+            false => unloaded(error),
+        },
+    );
+    assert_eq!(found.culprits(0), "a.dart:1-2");
+    assert!(found.breakage(0).is_guess);
 }
 
 #[test]

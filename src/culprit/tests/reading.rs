@@ -162,6 +162,8 @@ fn members_of_one_name_in_unrelated_classes_are_undone_apart() {
     let file = |member: &str| class("A", member) + &class("B", member);
     let texts = undone(&file("  f() => 1;\n"), &file(""));
     assert_eq!(texts[0].1, class("A", "  f() => 1;\n") + &class("B", ""));
+    let calling = class("A", "  f() => 1;\n") + &class("B", "  f() => A().f();\n");
+    assert_eq!(undone(&file(""), &calling)[0].1, file(""));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{attempt::Attempted, state::Position};
 use crate::{
-    diagnose::{Breakage, TestId},
+    diagnose::{Breakage, Cause, Symptom, TestId},
     event::Reason,
     guard::{self, Finding, Verdict},
     lab::{Experiment, Lab, Variant},
@@ -98,12 +98,17 @@ pub async fn check_expectations(
     mut next: Position,
 ) -> Result<Position> {
     let step = &next.steps[at.steps.len()];
-    let (patch, gained) = (
-        step.cleared.patch(),
-        next.gained.difference(&at.gained).collect_vec(),
-    );
+    let patch = step.cleared.patch();
+    // A suite that had to follow the API does not compile without the culprit.
+    let uncompiled = at
+        .causes
+        .iter()
+        .filter(|cause| cause.symptom == Symptom::CompileError);
+    let uncompiled = uncompiled.flat_map(Cause::suites).collect_vec();
+    let mut gained = next.gained.difference(&at.gained).collect_vec();
+    gained.retain(|test| !uncompiled.contains(&&test.suite));
     let is_in_question =
-        !step.is_for_compile_error && guard::changed_expectations(at.variant.code(), patch);
+        !gained.is_empty() && guard::changed_expectations(at.variant.code(), patch);
     let Some(tree) = next
         .variant
         .with_users_own(&breakage.without)

@@ -15,8 +15,7 @@ use crate::{
     patch::Edit,
     semantic::Rewrite,
     syntax::{Declaration, Field, Kind, Node, Parameter},
-    update::rewriting::{Usage, is_about, is_receiver, stand_in},
-    wiring::widget::is_widget,
+    update::rewriting::{Usage, is_receiver, stand_in},
 };
 
 impl<'a> Follower<'a> {
@@ -27,7 +26,6 @@ impl<'a> Follower<'a> {
         if let Some(new) = class
             .and_then(|old| stand_in(self.api, old, self.file))
             .filter(|new| !new.is_empty())
-            .or_else(|| self.widget_in_place_of(usage, class?))
         {
             let old = usage.name.text();
             self.editor.replace(usage.name, new);
@@ -55,19 +53,6 @@ impl<'a> Follower<'a> {
             format!("Rewrite the uses of {name} as the change does"),
         );
         Some(())
-    }
-
-    /// For a finder of a deleted widget, the one that is new in its file. The run shows whether that is on the screen.
-    fn widget_in_place_of(&self, usage: Usage<'a>, old: Declaration<'a>) -> Option<&'a str> {
-        let finder = usage.whole.enclosing_calls().next()?;
-        (finder.name() == "byType" && !is_about(usage.whole, old.name())).then_some(())?;
-        let renamed = self.api.pairs().filter(|(was, is)| was.name() != is.name());
-        let new = renamed
-            .map(|(_, is)| is)
-            .chain(self.api.added().iter().copied());
-        let beside = new.filter(|new| new.path() == old.path() && !new.is_private());
-        let widgets = beside.filter(|new| is_widget(self.outdated.code, *new));
-        Some(widgets.exactly_one().ok()?.name())
     }
 
     /// `text` starts with the receiver, which the section of a cascade leaves out.

@@ -18,21 +18,6 @@ fn a_class_that_became_an_interface_is_implemented() {
 }
 
 #[test]
-fn a_finder_of_a_deleted_widget_looks_for_the_one_that_came_unless_it_is_the_subject() {
-    let library = "class ‹Rings extends StatelessWidget { var n = 3; }→Pulse extends StatefulWidget { createState() => _State(); }›";
-    check(&[
-        (
-            library,
-            "f() => test('waits', () => find.byType(‹Rings→Pulse›));",
-        ),
-        (
-            library,
-            "f() => test('shows rings', () => find.byType(Rings));",
-        ),
-    ]);
-}
-
-#[test]
 fn names_follow_renames_and_moves() {
     check(&[
         (

@@ -68,6 +68,12 @@ impl<'a> Swaps<'a> {
         });
         let mut types = paired(hunks.iter().map(|sides| sides.each_ref().map(Side::types)));
         types.retain(|(old, new, rank)| !BLANKS.has(new) && (*rank == 0 || share_a_word(old, new)));
+        let mut methods = paired(
+            hunks
+                .iter()
+                .map(|sides| sides.each_ref().map(Side::methods)),
+        );
+        methods.retain(|(old, new, rank)| *rank == 0 || share_a_word(old, new));
         let spellings = |side: &Side<'a>| side.constants().map(Node::text).collect();
         let new_sides = || hunks.iter().map(|[_, new]| new);
         let assertions = new_sides()
@@ -79,11 +85,7 @@ impl<'a> Swaps<'a> {
                 .take(MAX_SWAPS)
                 .collect(),
             types,
-            methods: paired(
-                hunks
-                    .iter()
-                    .map(|sides| sides.each_ref().map(Side::methods)),
-            ),
+            methods,
             constants: paired(hunks.iter().map(|sides| sides.each_ref().map(spellings))),
             new_constants: new_sides().flat_map(Side::constants).collect(),
             new_texts: new_sides()

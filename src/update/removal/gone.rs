@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::cuts::{Loss, test_around};
 use crate::{
+    project::Codebase,
     semantic::{ApiChange, Symbol, subject_of},
-    syntax::{DeclarationKind, Kind, Node, Source},
+    syntax::{Declaration, DeclarationKind, Kind, Node, Source},
     update::{
         Outdated,
-        rewriting::{Resolver, Usage, lost_option, stand_in},
+        rewriting::{Resolver, Usage, is_about, lost_option, stand_in},
     },
+    wiring::widget::is_widget,
 };
 
 /// Each use and override in `file` of a declaration that the app no longer has.
@@ -60,10 +62,11 @@ pub fn uses_in<'a>(
             .any(|new| new.name().strip_prefix('_') == Some(subject.name()));
         let own_file = subject.path().file_name().trim_end_matches(".dart");
         let is_anothers_means = is_hidden && subject_of(file.path()) != own_file;
-        (!is_provided && !is_anothers_means).then_some(Loss {
-            node: name,
-            subject,
-        })
+        (!is_provided && !is_anothers_means && !may_have_a_successor(code, api, name, subject))
+            .then_some(Loss {
+                node: name,
+                subject,
+            })
     };
     let names = file.identifiers().filter(|name| may_mean(name.text()));
     let names =
@@ -83,4 +86,22 @@ pub fn uses_in<'a>(
         })
     });
     names.filter_map(lost).chain(tests_of_options).collect()
+}
+
+/// Whether `name` is a deleted widget in the test of something else, which may show a new one from its file instead.
+fn may_have_a_successor<'a>(
+    code: &Codebase,
+    api: &ApiChange<'a>,
+    name: Node<'a>,
+    old: Declaration<'a>,
+) -> bool {
+    let is_looked_for = name
+        .enclosing_calls()
+        .next()
+        .is_some_and(|call| call.name() == "byType");
+    let renamed = api.pairs().filter(|(was, is)| was.name() != is.name());
+    let mut new = renamed.map(|(_, is)| is).chain(api.added().iter().copied());
+    is_looked_for
+        && !is_about(name, old.name())
+        && new.any(|new| new.path() == old.path() && !new.is_private() && is_widget(code, new))
 }

@@ -115,6 +115,14 @@ fn an_assertion_stays_if_only_its_expectation_is_gone() {
 }
 
 #[test]
+fn a_finder_stays_if_another_widget_may_have_taken_its_place() {
+    let library = "class ‹Rings extends StatelessWidget { var n = 3; }→Pulse extends StatefulWidget { createState() => _State(); }› show() {}";
+    let body = "() { show(); expect(find.byType(Rings), findsOne); }";
+    let suite = format!("void main() {{ ‹test('shows rings', {body}); →›test('waits', {body}); }}");
+    check(offer, &[(library, &suite)]);
+}
+
+#[test]
 fn what_served_only_the_removed_tests_goes_too() {
     let suite = "‹import 'dart:math';
 

@@ -23,11 +23,15 @@ pub fn excerpt(matcher: &str, part: &str, whole: &str, swaps: &Swaps<'_>) -> Opt
 /// As many words of `whole` as `part` has.
 fn most_alike(matcher: &str, part: &str, whole: &str) -> Option<String> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\S+").unwrap());
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+|\S").unwrap());
     let (old, words) = (
         part.split_whitespace().collect_vec(),
         WORD.find_iter(whole).collect_vec(),
     );
-    let letters = part.chars().count();
+    let (tokens, count) = (
+        TOKEN.find_iter(whole).collect_vec(),
+        TOKEN.find_iter(part).count(),
+    );
     let stretch = |start: usize| {
         let stretch = words.get(start..)?.iter().take(old.len()).collect_vec();
         let text = &whole[stretch.first()?.start()..stretch.last()?.end()];
@@ -43,7 +47,7 @@ fn most_alike(matcher: &str, part: &str, whole: &str) -> Option<String> {
             Some(likest(
                 part,
                 by_words,
-                whole.chars().take(letters).collect(),
+                &whole[..tokens.iter().take(count).next_back()?.end()],
             ))
         }
         "endsWith" => {
@@ -51,7 +55,7 @@ fn most_alike(matcher: &str, part: &str, whole: &str) -> Option<String> {
             Some(likest(
                 part,
                 by_words.to_owned(),
-                whole.chars().tail(letters).collect(),
+                &whole[tokens.get(tokens.len().saturating_sub(count))?.start()..],
             ))
         }
         _ => {
@@ -73,9 +77,13 @@ fn most_alike(matcher: &str, part: &str, whole: &str) -> Option<String> {
 }
 
 /// Data has few spaces, so its words can be far longer than `part`.
-fn likest(part: &str, by_words: String, by_letters: String) -> String {
-    let is_data = by_words.len() > 2 * part.len() && percent_alike(part, &by_letters) >= 50;
-    if is_data { by_letters } else { by_words }
+fn likest(part: &str, by_words: String, by_tokens: &str) -> String {
+    let is_data = by_words.len() > 2 * part.len() && percent_alike(part, by_tokens) >= 50;
+    if is_data {
+        by_tokens.to_owned()
+    } else {
+        by_words
+    }
 }
 
 fn percent_alike(one: &str, other: &str) -> usize {
@@ -122,6 +130,18 @@ mod tests {
                 "age=1;",
                 "name=Rex;kind=dog;age=2;",
                 Some("age=2;"),
+            ),
+            (
+                "startsWith",
+                "total=9",
+                "total=125;currency=EUR",
+                Some("total=125"),
+            ),
+            (
+                "startsWith",
+                "id=9;",
+                "id=10;name=Rex;kind=dog",
+                Some("id=10;"),
             ),
             ("startsWith", "Dear", "", None),
         ];
