@@ -8,6 +8,8 @@ use regex::Regex;
 use super::{Problem, frame::LogReader};
 use crate::path::Location;
 
+pub(super) const COMPILER_ENDED: &str = "Dart compiler exited unexpectedly";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CompileError {
     /// As printed; empty for an error with no place.
@@ -51,6 +53,8 @@ impl CompileError {
                 is_in_error = !line.trim_start().starts_with('^');
             }
         }
+        // Flutter ends its compiler after any error, and then reports that as one more.
+        errors.retain(|error| !error.message.contains(COMPILER_ENDED));
         // Older Flutter prints the errors of all suites in one stream.
         if text.contains("Compilation failed")
             && !errors.iter().map(|error| &error.file).all_equal()

@@ -1,6 +1,6 @@
 //! One error of a test: a plain message with its stack, or one of Flutter's boxes.
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use itertools::Itertools;
 use regex::Regex;
@@ -34,7 +34,8 @@ impl Exception {
             Regex::new(r"error-causing widget was:\s+\S[^:]*:(?<library>.+?\.dart):(?<line>\d+):(?<column>\d+)")
                 .unwrap()
         });
-        const AFTER_MESSAGE: [&str; 3] = [
+        const AFTER_MESSAGE: [&str; 4] = [
+            "The stack trace of the exception:",
             "The relevant error-causing widget was:",
             "When the exception was thrown, this was",
             "The test description was:",
@@ -43,6 +44,7 @@ impl Exception {
         let boxed = BOX.captures(text);
         let part = |name| Some(boxed.as_ref()?.name(name)?.as_str());
         let (preamble, body) = part("body").map_or(("", text), split_preamble);
+        let body = &*unwrapped(body);
         let is_message = |line: &&str| {
             !AFTER_MESSAGE.iter().any(|start| line.starts_with(start))
                 && reader.frame(line).is_none()
@@ -123,7 +125,7 @@ pub fn with_class(report: &str, message: &str) -> String {
         Regex::new(r"The following _?(?<class>\w*(?:Error|Exception)) was thrown").unwrap()
     });
     match CLASS.captures(report) {
-        Some(found) if !message.contains(&found["class"]) => {
+        Some(found) if !message.contains(&found["class"]) && &found["class"] != "ProviderException" => {
             format!("{}: {message}", &found["class"])
         }
         _ => message.to_owned(),
@@ -143,6 +145,16 @@ fn split_preamble(report: &str) -> (&str, &str) {
     let is_closed =
         |end: &usize| report[..*end].matches('(').count() <= report[..*end].matches(')').count();
     report.split_at(ends.clone().find(is_closed).or(ends.next()).unwrap_or(0))
+}
+
+/// Riverpod 3 puts the same words before whatever a provider threw.
+fn unwrapped(error: &str) -> Cow<'_, str> {
+    static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+        let wrapper = "^(?:ProviderException: )?Tried to use a provider that is in error state[.] \
+                        A provider threw the following exception: ";
+        Regex::new(&wrapper.replace(' ', r"\s+")).unwrap()
+    });
+    WRAPPER.replace(error, "")
 }
 
 fn quoted_frame(line: &str) -> Option<&str> {
@@ -172,6 +184,16 @@ mod tests {
             let report = format!("{preamble}No provider\n\nTry this:\nmore");
             assert_eq!(split_preamble(&report).0, preamble);
         }
+    }
+
+    #[test]
+    fn riverpods_wrapper_gives_way_to_what_was_thrown() {
+        let (code, suite) = (crate::testing::codebase(&[]), crate::testing::path("a"));
+        let reader = LogReader { code: &code, suite: &suite };
+        let error = "ProviderException: Tried to use a provider that is in error state.\n\n\
+                     A provider threw the following exception:\nBad state: No host\n\n\
+                     The stack trace of the exception:\n#0      host (package:app/a.dart:1:2)";
+        assert_eq!(Exception::parse(error, reader).message, "Bad state: No host");
     }
 
     #[test]

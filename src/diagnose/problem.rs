@@ -67,7 +67,7 @@ const WORDINGS: &[(&str, Reader)] = &[
         |file, _| Problem::MissingFile(file),
     ),
     (
-        r"^The (?:method|getter|setter) '(.+?)' isn't defined for the (?:type|class) '([\w$]+)",
+        r"^The (?:method|getter|setter|static getter or field|static method or constructor) '(.+?)' isn't defined for the (?:type|class) '([\w$]+)",
         |name, owner| Problem::Undefined {
             name,
             in_type: Some(owner),
@@ -190,6 +190,10 @@ mod tests {
             (
                 "The getter 'pi' isn't defined for the class '_A'.",
                 undefined("pi", Some("_A")),
+            ),
+            (
+                "The static getter or field 'ligth' isn't defined for the type 'Tone'.",
+                undefined("ligth", Some("Tone")),
             ),
             ("Member not found: 'Box.mak'.", undefined("Box.mak", None)),
             ("'await' isn't a type.", AwaitWithoutAsync),

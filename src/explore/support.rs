@@ -1,6 +1,6 @@
 //! The support file that users get, and what is added to it and to a suite while that is explored.
 
-use std::{collections::HashSet, ops::Range, sync::LazyLock};
+use std::{collections::HashSet, ops::Range};
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use crate::{
     patch::{Change, Edit, Patch, digest, splice},
     path::RelPath,
     project::{Codebase, Package},
-    semantic::STEPS_SUFFIX,
+    semantic::{Design, STEPS_SUFFIX, library::{CUPERTINO, MATERIAL}},
 };
 
 const TEMPLATE: &str = include_str!("dart/testmend_goals.dart");
@@ -20,18 +20,34 @@ const LIST_END: &str = "// End of the list of saved steps.";
 /// The group in which a suite's tests are repeated.
 pub const ROUND: &str = "round";
 
-/// It stands for the code, so that a file which a formatter has laid out anew still counts as current.
-static REVISION: LazyLock<String> =
-    LazyLock::new(|| format!("Revision: {}", &digest(TEMPLATE)[..8]));
+/// The support file for the copy of Material that `package` uses.
+fn template(code: &Codebase, package: &Package) -> String {
+    let users = code.sources_where(|file| {
+        let is_candidate = file.path().is_under(&package.lib()) && file.mentions("material_ui");
+        is_candidate && Design::of_library(file) == Some(Design::Packages)
+    });
+    if users.is_empty() {
+        return TEMPLATE.to_owned();
+    }
+    let import = |uri: &str| format!("import '{uri}'");
+    let moved = |text: String, uri| text.replace(&import(uri), &import(Design::Packages.uri(uri)));
+    // `cupertino_ui` comes with `material_ui`, so the app need not list it.
+    let lints = "\n\n// ignore_for_file: depend_on_referenced_packages, directives_ordering\n\nimport";
+    let text = TEMPLATE.replacen("\n\nimport", lints, 1);
+    [MATERIAL, CUPERTINO].into_iter().fold(text, moved)
+}
 
 /// The patch that creates a package's support file, or brings its code and its list of steps files up to date.
 pub fn refresh(code: &Codebase, package: &Package) -> Patch {
     let path = package.goal_support();
     let before = code.text(&path);
-    let fresh = TEMPLATE.replace("Revision: unreleased", &REVISION);
+    let template = template(code, package);
+    // It stands for the code, so that a file which a formatter has laid out anew still counts as current.
+    let revision = format!("Revision: {}", &digest(&template)[..8]);
+    let fresh = template.replace("Revision: unreleased", &revision);
     let current = before
         .as_deref()
-        .filter(|text| text.contains(&*REVISION) && list_in(text).is_some());
+        .filter(|text| text.contains(&revision) && list_in(text).is_some());
     let text = current.unwrap_or(&fresh);
     let range = list_in(text).expect("the template has a list");
     let list = list_of_steps(code, package);
@@ -100,7 +116,7 @@ pub fn connected(code: &Codebase, package: &Package, port: u16, token: &str) -> 
         .replace("part of 'testmend_goals.dart';", "")
         .replace("_port = 0", &format!("_port = {port}"))
         .replace("_token = ''", &format!("_token = '{token}'"));
-    let text = TEMPLATE
+    let text = template(code, package)
         .replace(LIST_START, header)
         .replace("return _replay(walk);", "return _explore(walk);");
     replacing(code, package.goal_support(), text + &explorer)
@@ -182,7 +198,18 @@ mod tests {
             .replace("\n  ", "\n\t")
             .replace('\n', "\r\n");
         assert_eq!(with(&laid_out), laid_out);
-        assert_eq!(with(&laid_out.replace(&*REVISION, "Revision: 0")), text);
+        assert_eq!(with(&laid_out.replace("Revision: ", "Revision: 0")), text);
+    }
+
+    #[test]
+    fn the_file_imports_the_copy_of_material_that_the_app_does() {
+        let for_sdk = refreshed(&codebase(&[])).1;
+        let (_, text) = refreshed(&codebase(&[
+            ("lib/a.dart", "import 'package:material_ui/material_ui.dart';"),
+            ("test/testmend_goals.dart", &for_sdk),
+        ]));
+        assert!(text.contains("material_ui.dart'") && text.contains("cupertino_ui.dart'"));
+        assert!(!text.contains(MATERIAL) && for_sdk.contains(MATERIAL));
     }
 
     #[test]

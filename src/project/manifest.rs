@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::{
     document::{items_of, members_of, parse, read_document, strings_in},
     tool::Tool,
+    translations,
 };
 
 pub const PUBSPEC: &str = "pubspec.yaml";
@@ -27,6 +28,8 @@ pub struct Manifest {
     pub dependency_folders: Vec<String>,
     /// The files and folders that Flutter bundles, as written.
     pub assets: Vec<String>,
+    /// The main file that `flutter gen-l10n` writes.
+    pub translations: Option<String>,
     pub has_dart_plugin: bool,
     pub is_pub_workspace: bool,
     pub joins_pub_workspace: bool,
@@ -99,7 +102,9 @@ impl Manifest {
         if file == PACKAGE_JSON {
             return read_document(&folder.join(file)).map(Self::of_node);
         }
-        Pubspec::read(folder).map(Self::of_pub)
+        Ok(Self {
+ translations: translations::output_in(folder),
+ ..Self::of_pub(Pubspec::read(folder)?) })
     }
 
     pub fn parse(file: &str, text: &str) -> Result<Self> {
@@ -123,6 +128,7 @@ impl Manifest {
         let mut platforms = members_of(&section["plugin"]["platforms"]);
         Self {
             assets: assets.map(Into::into).collect(),
+translations: None,
             has_dart_plugin: platforms.any(|(_, platform)| platform["dartPluginClass"].is_string()),
             tool: flutter.map_or(Tool::Dart, |_| Tool::Flutter),
             dependencies: names(&pubspec.dependencies),
@@ -146,6 +152,7 @@ impl Manifest {
             dev_dependencies: names(&json.dev_dependencies),
             dependency_folders: sources.filter_map(folder).collect(),
             assets: Vec::new(),
+translations: None,
             has_dart_plugin: false,
             is_pub_workspace: false,
             joins_pub_workspace: false,

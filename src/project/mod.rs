@@ -16,6 +16,7 @@ mod resolution;
 mod sdk;
 mod secrets;
 mod tool;
+mod translations;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};

@@ -20,6 +20,8 @@ pub struct Package {
     pub dev_dependencies: BTreeSet<String>,
     /// The files and folders that Flutter bundles.
     pub assets: Vec<RelPath>,
+    /// The main file that `flutter gen-l10n` writes.
+    pub translations: Option<RelPath>,
     /// Whether Flutter registers its Dart code in apps that do not import it.
     pub has_dart_plugin: bool,
     /// The command that runs its tests.
@@ -44,6 +46,7 @@ impl Package {
         Self {
             name: manifest.name.clone(),
             assets: assets.collect(),
+translations: manifest.translations.iter().find_map(|file| folder.join(file).ok()),
             has_dart_plugin: manifest.has_dart_plugin,
             folder,
             manifest: file,
@@ -74,6 +77,7 @@ impl Package {
             dependencies: BTreeSet::new(),
             dev_dependencies: BTreeSet::new(),
             assets: Vec::new(),
+translations: None,
             has_dart_plugin: false,
             tool: Tool::Other,
             is_selected: true,

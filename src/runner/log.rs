@@ -6,7 +6,7 @@ use crate::words::Names;
 
 const FRAMEWORK_LIBRARIES: Names = Names(
     "package:flutter/ package:flutter_test/ package:test_api/ package:test_core/ \
-     package:stack_trace/ dart:async",
+     package:material_ui/ package:cupertino_ui/ package:stack_trace/ dart:async",
 );
 const MAX_ERRORS: usize = 4;
 const MAX_ERROR_BYTES: usize = 24_000;

@@ -30,6 +30,16 @@ pub struct Mention<'a> {
 impl Mention<'_> {
     /// The effect that a table gives this name. A local counts, as it may hold what a library made.
     pub(super) fn listed_in(&self, table: &[Ability]) -> Option<Effect> {
+        let is_shorthand = || self.name.parent().is_some_and(Node::is_shorthand);
+        let has_member = |row: &&Ability| {
+            let mut members = row.names.iter().filter_map(|name| name.split_once('.'));
+            members.any(|(_, member)| member == self.name.text())
+        };
+        if matches!(self.meaning, Meaning::OfValue)
+            && let Some(row) = table.iter().find(has_member).filter(|_| is_shorthand())
+        {
+            return Some(row.effect);
+        }
         let spelling = match self.meaning {
             Meaning::OfValue => format!(".{}", self.name.text()),
             Meaning::Local(_) if self.member.is_some() => self.name.text().to_owned(),

@@ -2,8 +2,10 @@
 
 use std::{cell::OnceCell, collections::HashMap};
 
+use itertools::Itertools;
+
 use super::{
-    dart::members::{gesture_handler, is_handler},
+    dart::{members::{gesture_handler, is_handler}, shorthand},
     meaning::Meaning,
     mention::Mention,
     room::Room,
@@ -28,6 +30,8 @@ struct Reader<'m, 'a> {
     locals: HashMap<&'a str, Vec<Scoped<'a>>>,
     /// Type arguments are read apart, so that `A<B>.c` reads as `A.c`.
     type_arguments: Vec<Node<'a>>,
+    /// Each dot shorthand, with the label of the gesture's handler that it stands in.
+    shorthands: Vec<(Node<'a>, Option<&'a str>)>,
     mentions: Vec<Mention<'a>>,
 }
 
@@ -38,6 +42,7 @@ pub(super) fn all_in<'a>(scopes: &Scopes<'a>, node: Node<'a>) -> Vec<Mention<'a>
         owner: node.enclosing_type(),
         locals: HashMap::new(),
         type_arguments: Vec::new(),
+        shorthands: Vec::new(),
         mentions: Vec::new(),
     };
     if node.has_error() {
@@ -48,6 +53,9 @@ pub(super) fn all_in<'a>(scopes: &Scopes<'a>, node: Node<'a>) -> Vec<Mention<'a>
     reader.read(node);
     while let Some(arguments) = reader.type_arguments.pop() {
         reader.read(arguments);
+    }
+    for (shorthand, handler) in std::mem::take(&mut reader.shorthands) {
+        reader.spell_out(shorthand, handler);
     }
     reader.mentions
 }
@@ -108,6 +116,9 @@ impl<'a> Reader<'_, 'a> {
             let handled = handler.filter(|(_, value)| value.range().start <= start);
             // After these words a type stands for its constructor, as does a supertype that is read alone.
             let constructs = |last: &Word<'_>| matches!(last.node.text(), "const" | "new" | "=");
+            if node.is_shorthand() {
+                self.shorthands.push((node, handled.map(|(label, _)| label)));
+            }
             match node.kind() {
                 Kind::TypeArguments if node != whole => self.type_arguments.push(node),
                 Kind::Type if node == whole || words.last().is_some_and(constructs) => {}
@@ -137,6 +148,26 @@ impl<'a> Reader<'_, 'a> {
             }
         }
         words
+    }
+
+    /// Notes what `Type.name` would mention, for each type that the shorthand may belong to.
+    fn spell_out(&mut self, shorthand: Node<'a>, handler: Option<&'a str>) {
+        let name = shorthand.child(Kind::Identifier);
+        for owner in shorthand::owners(self.scopes.code, shorthand) {
+            let meaning = self.scopes.top_level(owner.source(), None, owner.text());
+            let declared = meaning.declarations().iter().cartesian_product(name);
+            let members = declared.flat_map(|(type_, name)| self.scopes.members(*type_, name.text()));
+            let members = Some(members.collect_vec()).filter(|found| !found.is_empty());
+            let of_owner = Mention {
+                member: Some(name.map_or("new", Node::text)),
+                is_called: name.is_none(),
+                ..self.plain(owner, meaning)
+            };
+            let of_member = name.zip(members);
+            let of_member = of_member.map(|(name, found)| self.plain(name, Meaning::Member(found)));
+            let both = [of_owner].into_iter().chain(of_member);
+            self.mentions.extend(both.map(|mention| Mention { handler, ..mention }));
+        }
     }
 
     fn meaning(&self, name: Node<'a>, earlier: &[Word<'a>], next: &str) -> Meaning<'a> {

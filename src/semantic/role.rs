@@ -67,6 +67,7 @@ impl Codebase {
         let inside_node_package = javascript::role::inside_package(self, path);
         inside_node_package.is_some_and(|inside| javascript::role::is_generated(&inside))
             || dart::role::is_generated(path)
+            || dart::role::is_translation(self, path)
             || Language::of(path).is_some() && self.source(path).is_some_and(has_generated_header)
     }
 
@@ -168,6 +169,23 @@ mod tests {
             ["test/a_test.dart", "lib/main.dart", "lib/samples/b.dart"].map(is_test_code),
             [true, false, false]
         );
+    }
+
+    #[test]
+    fn translations_are_generated_where_their_settings_say() {
+        let (_folder, code) = crate::testing::resolved(
+            &[
+                ("l10n.yaml", "\u{feff}arb-dir: arb\r\noutput-dir: lib/é/\r\noutput-localization-file: l10n.dart\r\n"),
+                ("lib/é/l10n.dart", ""),
+                ("lib/é/l10n_de.dart", "class SDe extends S { SDe([String locale = 'de']); }"),
+                ("lib/é/l10n_ext.dart", "extension on BuildContext {}"),
+                ("lib/l10n.dart", ""),
+            ],
+            &[],
+        );
+        let generated = code.paths().filter(|path| code.is_generated(path)).join(" ");
+        assert_eq!(generated, "lib/é/l10n.dart lib/é/l10n_de.dart");
+        assert!(code.is_generated(&path("lib/é/l10n_fr.dart")));
     }
 
     #[test]

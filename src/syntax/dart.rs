@@ -22,7 +22,7 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         | "extension_declaration"
         | "extension_type_declaration"
         | "type_alias" => Kind::TypeDeclaration,
-        "member_declaration" | "enum_entry" => Kind::Member,
+        "member_declaration" | "enum_entry" | "primary_constructor" => Kind::Member,
         "function_declaration"
         | "getter_declaration"
         | "setter_declaration"
@@ -71,6 +71,11 @@ pub(super) fn kind_of(node: tree_sitter::Node<'_>) -> Kind {
         | "const_object_expression"
         | "new_expression"
         | "constructor_invocation" => Kind::Call,
+        // Of dot shorthands, only `const .name(…)` holds its own arguments.
+        "static_member_shorthand" if node.child(0).is_some_and(|first| first.kind() == "const") => {
+            Kind::Call
+        }
+        "static_member_shorthand" => Kind::Access,
         "arguments" => Kind::Arguments,
         "named_argument" => Kind::NamedArgument,
         "member_expression"

@@ -1,6 +1,6 @@
 //! Types, members, functions and variables.
 
-use super::{Field, Kind, Node, javascript::declaration as javascript};
+use super::{Field, Kind, Node, javascript::declaration as javascript, primary};
 use crate::words::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,8 +80,15 @@ impl<'a> Node<'a> {
             "extension_declaration" => DeclarationKind::Extension,
             "type_alias" => DeclarationKind::TypeAlias,
             "enum_entry" => DeclarationKind::EnumValue,
+            _ if self.is_declaring_parameter() => DeclarationKind::Variable,
+            _ if self.is_primary_constructor() => {
+                return Vec::from_iter(self.parent().and_then(primary_constructor_of));
+            }
             _ if has_heads() => {
-                let of_head = |head| Some(declaration((self, head, kind_of_head(head)?)));
+                let of_head = |head: Self| match head.grammar_kind() {
+                    primary::BODY => primary_constructor_of(self.enclosing(Kind::TypeDeclaration)?),
+                    _ => Some(declaration((self, head, kind_of_head(head)?))),
+                };
                 return self.header_parts().filter_map(of_head).collect();
             }
             _ => return Vec::new(),
@@ -102,10 +109,14 @@ impl<'a> Node<'a> {
 
     /// The member or top-level declaration that holds this node.
     pub fn enclosing_declaration(self) -> Option<Declaration<'a>> {
-        let is_outer = |node: &Self| node.is(Kind::Member) || node.is_top_level();
+        let is_outer = |node: &Self| node.is_member() || node.is_top_level();
         let declared = self.ancestors().find(is_outer)?.declared();
         let holding = declared.iter().find(|found| found.head.contains(self));
         holding.or(declared.first()).copied()
+    }
+
+    pub(super) fn is_member(self) -> bool {
+        self.is(Kind::Member) || self.is_declaring_parameter()
     }
 
     /// The class, mixin, enum or extension that holds this node.
@@ -144,6 +155,21 @@ impl<'a> Node<'a> {
                 )
         })
     }
+}
+
+/// Its node is the `this` member with its checks and body, where it has one.
+fn primary_constructor_of(type_: Node<'_>) -> Option<Declaration<'_>> {
+    let head = type_.primary_constructor()?;
+    let is_body = |member: &Node<'_>| {
+        let mut parts = member.header_parts();
+        parts.any(|part| part.grammar_kind() == primary::BODY)
+    };
+    let mut members = type_.field(Field::Body).into_iter().flat_map(Node::children);
+    Some(Declaration {
+        node: members.find(is_body).unwrap_or(head),
+        head,
+        kind: DeclarationKind::Constructor,
+    })
 }
 
 fn kind_of_head(head: Node<'_>) -> Option<DeclarationKind> {
@@ -197,7 +223,9 @@ impl<'a> Declaration<'a> {
             _ if self.is_javascript() => javascript::name(self.head),
             DeclarationKind::Constructor => {
                 let parts = self.head.children();
-                parts.take_while(|part| part.is(Kind::Identifier)).last()
+                let own = parts.take_while(|part| part.is(Kind::Identifier)).last();
+                // `new(…)`, `factory(…)` and a primary constructor do not repeat the name of their type.
+                own.or_else(|| self.owner()?.name_node())
             }
             _ if self.is_operator() => self.head.field(Field::Operator),
             _ => {
@@ -219,7 +247,7 @@ impl<'a> Declaration<'a> {
 
     /// The type that this is a member of.
     pub fn owner(self) -> Option<Self> {
-        self.node.if_kind(Kind::Member)?.enclosing_type()
+        self.node.is_member().then(|| self.node.enclosing_type())?
     }
 
     pub fn is_type(self) -> bool {
@@ -240,16 +268,25 @@ impl<'a> Declaration<'a> {
 
     /// Whether a keyword such as `const`, `static`, `abstract`, `late` or `factory` precedes the name.
     pub fn has_modifier(self, keyword: &str) -> bool {
-        let name_start = self.name_node().unwrap_or(self.head).range().start;
-        let is_before_name = |token: &Node<'_>| token.range().start < name_start;
-        let mut modifiers = self.node.tokens().take_while(is_before_name);
+        let holder = self.head.is_primary_constructor().then(|| self.head.parent());
+        if let Some(type_) = holder.flatten() {
+            return keyword == "const" && type_.token(keyword).is_some();
+        }
+        let end = self.end_of_modifiers();
+        let mut modifiers = self.node.tokens().take_while(|token| token.range().start < end);
         modifiers.any(|token| token.text() == keyword)
+    }
+
+    fn end_of_modifiers(self) -> usize {
+        let name = self.name_node().filter(|name| self.node.contains(*name));
+        let parameters = || self.head.grammar_child(&["formal_parameter_list"]);
+        name.or_else(parameters).unwrap_or(self.head).range().start
     }
 
     /// Its own, not those of its members or parameters.
     pub fn annotations(self) -> impl Iterator<Item = Node<'a>> {
-        let (name, parts) = (self.name_node(), self.node.descendants());
-        let head = parts.take_while(move |part| Some(*part) != name);
+        let (end, parts) = (self.end_of_modifiers(), self.node.descendants());
+        let head = parts.take_while(move |part| part.range().start < end);
         head.filter(|part| part.is(Kind::Annotation))
     }
 
@@ -270,7 +307,13 @@ impl<'a> Declaration<'a> {
     }
 
     pub fn members(self) -> impl Iterator<Item = Self> {
-        self.type_body().into_iter().flat_map(Node::declarations)
+        let primary = self.is_type().then(|| primary_constructor_of(self.node));
+        let primary = primary.flatten();
+        let parameters = primary.map_or(Vec::new(), Self::parameters).into_iter();
+        let fields = parameters.flat_map(|parameter| parameter.node.declared());
+        let in_heading = primary.filter(|constructor| constructor.node == constructor.head);
+        let in_body = self.type_body().into_iter().flat_map(Node::declarations);
+        in_heading.into_iter().chain(fields).chain(in_body)
     }
 
     pub fn members_of(self, kind: DeclarationKind) -> impl Iterator<Item = Self> {

@@ -132,6 +132,11 @@ impl<'a> Node<'a> {
         wait?.children().next()
     }
 
+    /// Whether this is a `.name` or `.new` whose type the context gives.
+    pub fn is_shorthand(self) -> bool {
+        self.grammar_kind() == "static_member_shorthand"
+    }
+
     /// Whether this name follows a dot.
     pub fn is_member_name(self) -> bool {
         let is_dot =

@@ -13,7 +13,7 @@ pub enum Kind {
     Annotation,
     /// A class, mixin, enum, extension or type alias.
     TypeDeclaration,
-    /// Anything declared in the body of a type.
+    /// Anything declared in the body of a type, and its primary constructor.
     Member,
     /// A named function, getter or setter, top-level or local.
     FunctionDeclaration,
@@ -62,7 +62,7 @@ pub enum Kind {
     Call,
     Arguments,
     NamedArgument,
-    /// `a.b` or `a?.b`.
+    /// `a.b`, `a?.b`, or the shorthand `.b`.
     Access,
     Index,
     Cascade,

@@ -16,6 +16,7 @@ mod literal;
 mod node;
 mod outline;
 mod parts;
+mod primary;
 mod search;
 mod source;
 mod test_case;

@@ -117,6 +117,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, field: Field) -> Option<Self> {
+        if field == Field::Property && self.is_shorthand() {
+            return self.child(Kind::Identifier);
+        }
         let part = self.grammar_field(field.grammar_name())?;
         match part.grammar_kind() {
             "else_clause" => part.children().next(),

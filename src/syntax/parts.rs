@@ -165,7 +165,7 @@ impl<'a> Declaration<'a> {
             self.kind(),
             DeclarationKind::Constructor | DeclarationKind::EnumValue
         );
-        self.node().is(Kind::Member) && !is_of_type && !self.has_modifier("static")
+        self.node().is_member() && !is_of_type && !self.has_modifier("static")
     }
 
     /// The body of the function behind this name.

@@ -251,8 +251,11 @@ impl Parameter<'_> {
         declared_by(initialiser(self.node).unwrap_or(self.node))
     }
 
-    /// [`Kind::This`] for `this.x`, and [`Kind::Super`] for `super.x`.
+    /// [`Kind::This`] for `this.x` or a parameter that declares its field, and [`Kind::Super`] for `super.x`.
     pub fn passes_to(&self) -> Option<Kind> {
+        if self.node.is_declaring_parameter() {
+            return Some(Kind::This);
+        }
         let mut kinds = initialiser(self.node)?.all_children().map(Node::kind);
         kinds.find(|kind| matches!(kind, Kind::This | Kind::Super))
     }

@@ -1,7 +1,7 @@
 //! What an app widget must be given for a class of localised strings.
 
 use super::{App, Writer, widget};
-use crate::syntax::{Kind, Node};
+use crate::{semantic::Design, syntax::{Kind, Node}};
 
 /// The values of `localizationsDelegates` and `supportedLocales`, without any `const`.
 pub struct Delegates {
@@ -15,7 +15,8 @@ impl Delegates {
     pub fn of<'a>(writer: &mut Writer<'a>, class: &str, in_full: bool) -> Option<Self> {
         if class == "GlobalMaterialLocalizations" {
             let list = writer.library_name(class) + ".delegates";
-            let is_available = writer.depends_on("flutter_localizations");
+            let is_available = writer.depends_on("flutter_localizations")
+                || writer.code.design(writer.file, writer.near) == Design::Packages;
             return is_available.then(|| Self::new(list, None, true));
         }
         let own = writer.class_named(class);

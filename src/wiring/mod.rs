@@ -28,6 +28,6 @@ pub use supply::{is_made_from, provided_value, supply};
 pub use wrapper::{PAGE_WIDTH, Wrapper, indented};
 
 pub use crate::semantic::{
-    library::{CUPERTINO, FLUTTER_TEST, MATERIAL},
+    library::FLUTTER_TEST,
     value::{AtHand, Import, Writer},
 };

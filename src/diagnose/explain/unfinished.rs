@@ -2,7 +2,7 @@
 
 use super::{Situation, Topic};
 use crate::{
-    diagnose::{CompileError, Problem, Symptom},
+    diagnose::{CompileError, Problem, Symptom, compile_error::COMPILER_ENDED},
     syntax::{Call, Kind, Language, Node, Source},
 };
 
@@ -74,7 +74,7 @@ pub const COMPILER_CRASH: Topic = Topic {
     is_patchable: false,
     find: |Situation { cause, .. }| {
         let suite = cause.suite();
-        (cause.symptom != Symptom::CompileError && cause.says("Dart compiler exited unexpectedly"))
+        (cause.symptom != Symptom::CompileError && cause.says(COMPILER_ENDED))
             .then(|| format!("The Dart compiler crashed on {suite} without naming an error."))
     },
     next_step: "Run `flutter clean` and `dart analyze`, and check that the machine has memory to spare.",

@@ -220,7 +220,7 @@ impl Scratch {
             {
                 disk::remove(
                     app.folder
-                        .child("build/unit_test_assets")
+                        .child(pub_state::TEST_BUNDLE)
                         .on_disk(&self.root)
                         .as_ref(),
                 )?;

@@ -19,14 +19,18 @@ use crate::{
     project::{Listing, Project, Resolution},
 };
 
-/// What the runners read from `.dart_tool`. Compiler caches are useless at another path.
-const NEEDED: [&str; 5] = [
+/// What the runners read from `.dart_tool`. Compiler caches are useless at another path, and so are the records of
+/// build hooks. What the hooks have downloaded is not.
+const NEEDED: [&str; 6] = [
+    "hooks_runner/shared",
     "package_graph.json",
     "package_config_subset",
     "version",
     "pub",
     "flutter_gen",
 ];
+
+pub(super) const TEST_BUNDLE: &str = "build/unit_test_assets";
 
 pub(super) fn is_lock_file(path: &RelPath) -> bool {
     path.file_name() == "pubspec.lock"
@@ -53,6 +57,13 @@ pub(super) fn copy(
         // What was compiled under another resolution is stale.
         if relocated != fs::read_to_string(config.on_disk(root)).ok() {
             remove(to.as_ref())?;
+        }
+        // Flutter writes this file whenever it resolves, as it does after `flutter clean` or an upgrade.
+        let [resolved, copied] = [&from, &to].map(|folder| folder.join("version").metadata());
+        if let Ok(resolved) = resolved
+            && !copied.is_ok_and(|copied| Stamp::from(&copied).looks_like(&Stamp::from(&resolved)))
+        {
+            remove(package.folder.child(TEST_BUNDLE).on_disk(root).as_ref())?;
         }
         fs::create_dir_all(&to)?;
         if let Some(text) = relocated {

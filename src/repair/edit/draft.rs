@@ -9,9 +9,9 @@ use crate::{
     patch::{Edit, Patch},
     path::RelPath,
     project::Codebase,
-    semantic::Symbol,
+    semantic::{Design, Symbol},
     syntax::{DirectiveKind, Node, Source},
-    wiring::{CUPERTINO, Import, MATERIAL, Writer},
+    wiring::{Import, Writer},
 };
 
 pub struct Draft<'a> {
@@ -142,7 +142,7 @@ fn importing(code: &Codebase, library: &Source, uri: &str, names: &[&str]) -> Ve
     let clauses = match widgets {
         _ if clashes(code, library, uri) => format!(" show {}", names.join(", ")),
         // Material and Cupertino export all of `widgets.dart`, which the analyzer would then call unnecessary.
-        Some(widgets) if widgets.is_plain() && [MATERIAL, CUPERTINO].contains(&uri) => {
+        Some(widgets) if widgets.is_plain() && Design::of_uri(uri).is_some() => {
             return retarget(library, widgets, uri);
         }
         _ => String::new(),

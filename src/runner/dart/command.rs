@@ -18,8 +18,8 @@ use crate::{
 /// Options of `flutter test` that `dart test` refuses or reads otherwise, with a value and without.
 const FLUTTER_OPTIONS: Names = Names("--dart-define --dart-define-from-file --flavor");
 const FLUTTER_FLAGS: Names = Names(
-    "--coverage --enable-impeller --no-test-assets --no-track-widget-creation --test-assets \
-     --track-widget-creation",
+    "--coverage --dds --enable-impeller --no-dds --no-pub --no-test-assets --no-track-widget-creation \
+     --pub --test-assets --track-widget-creation --update-goldens",
 );
 const FILTERS: Names = Names("-n* -N* -t* --name* --plain-name* --tags* --total-shards*");
 
@@ -118,7 +118,7 @@ impl Runner {
     }
 
     pub(super) fn command(&self, suites: &[RelPath], job: Job<'_>) -> Command {
-        let filter = job.name_pattern().map(|names| format!("--name={names}"));
+        let filter = name_filter(job).map(|names| format!("--name={names}"));
         let targets = suites.iter().map(|suite| self.target(suite)).unique();
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).args(filter);
@@ -131,7 +131,7 @@ impl Runner {
     /// Splits `suites` so that no command line is too long.
     pub(super) fn batches(&self, suites: &[RelPath], job: Job<'_>) -> Vec<Vec<RelPath>> {
         let quoted = |text: &str| text.len() + 3;
-        let pattern = job.name_pattern();
+        let pattern = name_filter(job);
         let words = self.arguments.iter().chain(&pattern);
         let fixed: usize = words.map(|word| quoted(word)).sum();
         let mut batches: Vec<Vec<RelPath>> = Vec::new();
@@ -148,6 +148,12 @@ impl Runner {
         }
         batches
     }
+}
+
+/// Where the names would not fit on a command line, the whole suites run.
+fn name_filter(job: Job<'_>) -> Option<String> {
+    let pattern = job.name_pattern();
+    pattern.filter(|names| names.len() < MAX_COMMAND_BYTES / 2)
 }
 
 /// The user gives one list of arguments for an app and the plain Dart packages around it.
@@ -207,7 +213,7 @@ mod tests {
             "name: app\ndependencies:\n  flutter: {sdk: flutter}\n",
         );
         let core = ("core/pubspec.yaml", "name: core\n");
-        let given = "-j1 --dart-define=A=1 --tags fast --dart-define B=2 --coverage";
+        let given = "-j1 --dart-define=A=1 --tags fast --dart-define B=2 --coverage --no-pub --no-dds";
         let passed = |files: &[_]| {
             runner(files, &given.split(' ').collect_vec()).arguments[2..]
                 .iter()

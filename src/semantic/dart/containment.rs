@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{
     dependencies::{self, Dependencies},
     exports::{Exports, Link},
-    library::{OUTSIDE, Role},
+    library::{FLUTTER_FILES, OUTSIDE, Role},
 };
 use crate::{
     semantic::{Ability, Effect, Meaning, Names, Symbol, mention::Mention},
@@ -56,7 +56,7 @@ fn open_library<'a>(
         return (prefix.is_some() || name.starts_with(char::is_uppercase)).then_some(first_open);
     }
     // Many a plugin passes on some of Flutter's own names.
-    libraries.retain(|(_, export)| !Names("flutter/* sky_engine/*").has(export.origin.as_str()));
+    libraries.retain(|(_, export)| !FLUTTER_FILES.has(export.origin.as_str()));
     let mut uris = libraries.into_iter().map(|(uri, _)| uri);
     uris.find(|uri| is_open(uri))
 }

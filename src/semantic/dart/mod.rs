@@ -2,6 +2,7 @@
 
 pub mod containment;
 pub mod dependencies;
+pub mod design;
 pub mod exports;
 pub mod goals;
 pub mod library;
@@ -10,6 +11,7 @@ pub mod members;
 pub mod mocking;
 pub mod role;
 pub mod sdk;
+pub mod shorthand;
 mod types;
 pub mod uri;
 pub mod value;

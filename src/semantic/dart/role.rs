@@ -33,6 +33,20 @@ pub fn is_generated(path: &RelPath) -> bool {
     GENERATED_FILES.has(&path.file_name().to_lowercase())
 }
 
+/// Whether `flutter gen-l10n` writes the file: the class of localised strings, or that of one language beside it.
+pub fn is_translation(code: &Codebase, path: &RelPath) -> bool {
+    let is_output = |main: &RelPath| {
+        let stem = main.as_str().trim_end_matches(".dart");
+        let ending = path.as_str().strip_prefix(stem).and_then(|rest| rest.strip_suffix(".dart"));
+        let is_language = |ending: &str| ending.starts_with('_') && (3..=4).contains(&ending.len());
+        // `l10n_ext.dart` may be the user's own.
+        let is_subclass = |file: &Source| file.text().contains("([String locale = ");
+        ending == Some("") || ending.is_some_and(is_language) && code.source(path).is_none_or(is_subclass)
+    };
+    let mut outputs = code.packages().iter().flat_map(|package| &package.translations);
+    outputs.any(is_output)
+}
+
 /// Whether the file is named as support and tests use it, at most through other support,
 /// while neither shipped code nor a test of its own does.
 pub fn serves_only_tests(code: &Codebase, path: &RelPath) -> bool {

@@ -13,7 +13,7 @@ use crate::{
         },
         edit::import::extend_clause,
     },
-    semantic::Symbol,
+    semantic::{Symbol, library::FLUTTER_FILES},
     syntax::{Declaration, DeclarationKind, Directive, Source},
 };
 
@@ -60,7 +60,7 @@ fn losers<'a>(code: &Codebase, library: &'a Source, name: &str) -> Vec<&'a Direc
     };
     let offered = library.imports().filter_map(offer).collect_vec();
     let best = offered.iter().max_set_by_key(|(import, origin)| {
-        let is_flutters = origin.as_str().starts_with("flutter/");
+        let is_flutters = FLUTTER_FILES.has(origin.as_str());
         (!import.shown.is_empty(), code.exists(origin), !is_flutters)
     });
     let Ok(winner) = best.iter().map(|(_, origin)| origin).all_equal_value() else {

@@ -73,6 +73,10 @@ mod tests {
                 "f(int amount) => '$«amuont|Undefined name 'amuont'.»';",
                 "'$amount';",
             ),
+            (
+                "Tone a = .«ligth|The static getter or field 'ligth' isn't defined for the type 'Tone'.»;",
+                "= .light;",
+            ),
             ("«Trakc|Type 'Trakc' not found.»? a;", "Track? a;"),
             (
                 "var a = Track(«volme|No named parameter with the name 'volme'.»: 1);",

@@ -7,9 +7,9 @@ use crate::{
         Proposal, Rule,
         edit::{Draft, import::remove_directive, wrap::wrap},
     },
-    semantic::Symbol,
+    semantic::{Design, Symbol},
     syntax::{Node, Source},
-    wiring::{MATERIAL, Need, Wrapper},
+    wiring::{Need, Wrapper},
 };
 
 pub const RULE: Rule = Rule {
@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
 pub fn need(cause: &Cause) -> Option<Need> {
     let top = cause.exception().frames.first();
     let is_in_get = top.is_some_and(|top| top.library.starts_with("package:get/get_navigation"));
-    (cause.says("contextless navigation") || (is_in_get && cause.says("Null check operator")))
+    (cause.says_any(&["contextless navigation", "GetRoot is not part of"]) || (is_in_get && cause.says("Null check operator")))
         .then_some(Need::GetApp)
 }
 
@@ -50,9 +50,9 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 /// Removes the import of Material from the files that had it only for their app widget.
 fn unused_material(code: &Codebase, patch: &Patch) -> Patch {
     let removal = |file: &Source| {
-        let import = file.imports().find(|import| import.uri == MATERIAL)?;
+        let import = file.imports().find(|import| Design::of_uri(&import.uri).is_some())?;
         let provides = |name| {
-            code.export(file.path(), MATERIAL, Symbol::Name(name))
+            code.export(file.path(), &import.uri, Symbol::Name(name))
                 .is_some()
         };
         let is_unused = code.library_files(file).len() == 1

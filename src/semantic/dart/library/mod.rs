@@ -10,6 +10,8 @@ use crate::semantic::{Ability, Effect, Names};
 
 pub const MATERIAL: &str = "package:flutter/material.dart";
 pub const CUPERTINO: &str = "package:flutter/cupertino.dart";
+/// The files that make up Flutter, as `PACKAGE/PATH`.
+pub const FLUTTER_FILES: Names = Names("flutter/* sky_engine/* material_ui/* cupertino_ui/*");
 pub const FLUTTER_TEST: &str = "package:flutter_test/flutter_test.dart";
 pub const MOCKITO: &str = "package:mockito/mockito.dart";
 pub const MOCKTAIL: &str = "package:mocktail/mocktail.dart";

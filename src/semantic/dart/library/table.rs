@@ -150,7 +150,8 @@ pub const LIBRARIES: &[Library] = &[
         (Shell, "Navigator CupertinoTabView FlowBuilder"),
         (LazyList, "ListView GridView CustomScrollView ReorderableListView AnimatedList"),
         (InnerScrollable, "TextField TextFormField TabBar TabBarView PageView SingleChildScrollView"),
-        (FullyListed, "package:flutter/* package:flutter_localizations/*"),
+        (FullyListed, "package:flutter/* package:flutter_localizations/* package:material_ui/* \
+            package:cupertino_ui/*"),
         (Does(Isolate, FLUTTER), "compute"),
         (Does(Plugin, FLUTTER), "MethodChannel OptionalMethodChannel EventChannel \
             BasicMessageChannel SystemChannels ServicesBinding AndroidView UiKitView AppKitView \

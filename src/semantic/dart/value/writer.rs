@@ -11,7 +11,7 @@ use crate::{
     path::RelPath,
     project::Codebase,
     semantic::library::{self, MATERIAL, Role},
-    semantic::{Symbol, Target, dart::sdk},
+    semantic::{Design, Symbol, Target, dart::sdk},
     syntax::{Declaration, Directive, Field, Kind, Node, Source, Type},
 };
 
@@ -93,8 +93,17 @@ impl<'a> Writer<'a> {
         own.is_some_and(|own| own.depends_on(package))
     }
 
+    /// `uri`, or its counterpart in the copy of Material that the file uses.
+    pub fn in_own_design<'u>(&self, uri: &'u str) -> &'u str {
+        match Design::has_counterpart(uri) {
+            true => self.code.design(self.file, self.near).uri(uri),
+            false => uri,
+        }
+    }
+
     /// A name that the library at `uri` exports.
     pub fn name(&mut self, name: &str, uri: &str) -> String {
+        let uri = self.in_own_design(uri);
         let (code, library) = (self.code, self.code.library_of(self.file).path());
         let origin = |uri: &str| Some(code.export(library, uri, Symbol::Name(name))?.origin);
         let wanted = origin(uri);
@@ -158,8 +167,9 @@ impl<'a> Writer<'a> {
         let users = self.code.sources_where(|file| file.mentions(name));
         let mut files = [self.file].into_iter().chain(users);
         files.find_map(|user| self.as_in(user, name)).or_else(|| {
+            let material = self.in_own_design(MATERIAL);
             self.code
-                .export(self.file.path(), MATERIAL, Symbol::Name(name))?;
+                .export(self.file.path(), material, Symbol::Name(name))?;
             Some(self.name(name, MATERIAL))
         })
     }
