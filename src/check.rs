@@ -45,7 +45,10 @@ pub async fn check(workspace: &Workspace) -> Result<Outcome> {
             let Proposal {
                 diagnosis, summary, ..
             } = candidate.proposal;
-            explanation.text = format!("{diagnosis} `testmend fix` will try this: {summary}.");
+            explanation.text = match repair::runtime::is_guess(candidate.rule) {
+                true => format!("{} `testmend fix` will try a guess: {summary}.", explanation.text),
+                false => format!("{diagnosis} `testmend fix` will try this: {summary}."),
+            };
         }
         let culprits = culprit::evident(code, history, &cause);
         let attribution = history

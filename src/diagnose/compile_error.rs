@@ -75,6 +75,17 @@ impl CompileError {
         Problem::of(&self.message)
     }
 
+    /// What the message goes on to list, such as the members that a class lacks.
+    pub fn listed(&self) -> impl Iterator<Item = &str> {
+        self.details.lines().filter_map(|line| line.strip_prefix(" - "))
+    }
+
+    /// The names of the members that a class does not implement.
+    pub fn missing_members(&self) -> impl Iterator<Item = &str> {
+        let listed = self.listed().filter(|_| self.problem() == Problem::Unimplemented);
+        listed.filter_map(|member| Some(member.trim().split_once('.')?.1.trim_end_matches('=')))
+    }
+
     /// How many UTF-16 units the compiler underlined.
     pub fn marked_length(&self) -> Option<usize> {
         let mut lines = self.details.lines().map(str::trim);

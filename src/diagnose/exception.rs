@@ -83,6 +83,14 @@ impl Exception {
         }
     }
 
+    /// What a failed `expect` printed as expected and as actual, and its lines after those.
+    pub fn compared(&self) -> Option<(&str, &str, &str)> {
+        let (expected, rest) = self.message.strip_prefix("Expected: ")?.split_once("\n  Actual: ")?;
+        let end = ["\n   Which: ", "\n\n"].iter().filter_map(|mark| rest.find(mark)).min();
+        let (actual, remarks) = rest.split_at(end.unwrap_or(rest.len()));
+        Some((expected.trim(), actual.trim(), remarks))
+    }
+
     pub fn is_assertion(&self) -> bool {
         let starts = [
             "Expected: ",

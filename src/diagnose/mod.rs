@@ -2,6 +2,7 @@
 
 mod blame;
 mod compile_error;
+mod details;
 mod exception;
 pub mod explain;
 mod failure;
@@ -9,6 +10,7 @@ mod frame;
 mod goal;
 mod problem;
 mod relocate;
+mod unanswered;
 
 use std::collections::BTreeSet;
 
@@ -22,6 +24,7 @@ pub use failure::{Failure, Signature, Symptom, TestId};
 pub use frame::Frame;
 pub use problem::Problem;
 pub use relocate::relocate;
+pub use unanswered::Unanswered;
 
 use crate::{
     path::{Location, RelPath},

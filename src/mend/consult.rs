@@ -1,6 +1,6 @@
 //! Taking what the rules have left to the model, and closing what stays open.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     diagnose::{
-        Symptom,
+        Symptom, TestId,
         explain::{GOLDEN, explain},
     },
     event::{Event, Reason},
@@ -20,12 +20,14 @@ use crate::{
     model::{self, Connection, Model},
     path::RelPath,
     platform,
-    repair::fault_in_app,
+    repair::{fault_in_app, runtime::screen::Look},
     words::sentence,
 };
 
 /// An answer that comes while the lab uses idle time waits for that run's end, so such runs are short.
 const IDLE_SUITES_PER_CORE: usize = 12;
+
+const MODEL_MIGHT: &str = "A model might: see `--provider`.";
 
 /// Returns the searches that the model got somewhere with, and closes the causes of the others.
 pub(super) async fn model(mender: &mut Mender<'_>, stuck: Vec<Search>) -> Result<Vec<Search>> {
@@ -118,10 +120,7 @@ async fn ask(mender: &mut Mender<'_>, mut searches: Vec<Search>) -> Result<Vec<S
             searches = converse(mender, searches, model).await?;
             None
         }
-        Ok(Connection::Absent { hint }) => Some(
-            hint.clone()
-                .unwrap_or("A model might: see `--provider`.".to_owned()),
-        ),
+        Ok(Connection::Absent { hint }) => Some(hint.clone().unwrap_or(MODEL_MIGHT.to_owned())),
         Err(error) => Some(format!("The model could not be reached: {error:#}")),
     };
     mender.provider_failed |=
@@ -129,8 +128,13 @@ async fn ask(mender: &mut Mender<'_>, mut searches: Vec<Search>) -> Result<Vec<S
     let (solved, unsolved): (Vec<_>, Vec<_>) = searches
         .into_iter()
         .partition(|search| search.best.is_some());
+    let screens = look_at_screens(mender, &unsolved).await?;
     for search in &unsolved {
-        give_up(mender, search, without_model.as_deref());
+        let advice = match connection {
+            Ok(Connection::Absent { .. }) if !may_model_help(mender, search) => Some(""),
+            _ => without_model.as_deref(),
+        };
+        give_up(mender, search, advice, &screens);
     }
     Ok(solved)
 }
@@ -202,7 +206,34 @@ async fn run_ahead(mender: &Mender<'_>, suspected: &BTreeSet<RelPath>) -> Result
     Ok(())
 }
 
-fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>) {
+/// Whether the guard could accept what a model would write.
+fn may_model_help(mender: &Mender<'_>, search: &Search) -> bool {
+    let would_undo = search.breakage.is_some()
+        && !mender.workspace.settings.allows_undo
+        && !search.cause().breaks_build_of_app(mender.variant.code());
+    search.is_update() || !(would_undo || mender.explain(search.cause()).needs_new_inputs())
+}
+
+/// For each test whose finder found nothing, what was there. One run serves them all.
+async fn look_at_screens(mender: &Mender<'_>, searches: &[Search]) -> Result<BTreeMap<TestId, String>> {
+    let causes = searches.iter().flat_map(|search| &search.causes);
+    let Some(look) = Look::at(causes.map(|cause| mender.situation(cause))) else {
+        return Ok(BTreeMap::new());
+    };
+    let tree = mender.variant.instrumented(&look.instruments);
+    let suites = look.tests().map(|test| test.suite.clone()).unique().collect_vec();
+    let names = look.tests().map(|test| test.name.as_str()).unique().collect_vec();
+    let experiment = Experiment::afresh(&tree, &suites, &names, Reason::ProbeApp);
+    let results = mender.lab().run(experiment).await?.results;
+    let seen = look.tests().filter_map(|test| {
+        let mut failures = results.get(&test.suite)?.failures();
+        let printed = &failures.find(|failure| failure.name == test.name)?.log.printed;
+        Some((test.clone(), look.nearest(test, printed)?))
+    });
+    Ok(seen.collect())
+}
+
+fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>, screens: &BTreeMap<TestId, String>) {
     let progress = search
         .furthest
         .steps
@@ -220,12 +251,13 @@ fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>
     } else {
         "repairs"
     };
-    let no_rule = without_model.map(|hint| format!("No rule {verb} this. {hint}"));
+    let no_rule = without_model.map(|hint| format!("No rule {verb} this. {hint}").trim_end().to_owned());
     for cause in &search.causes {
         let mut explanation = mender.explain(cause);
         explanation.text = fault_in_app(mender.situation(cause)).unwrap_or(explanation.text);
         let withdrawal = mender.state(cause).last_withdrawal.take();
-        let note = [&withdrawal, &progress, &search.note, &no_rule]
+        let screen = screens.get(&cause.first().test).cloned();
+        let note = [&screen, &withdrawal, &progress, &search.note, &no_rule]
             .into_iter()
             .flatten()
             .join(" ");

@@ -213,7 +213,10 @@ impl Conversation {
     fn reply_to(&mut self, proposal: &Proposal) -> Result<Reply, String> {
         let diagnosis = printable(&proposal.diagnosis);
         match proposal.outcome {
-            Outcome::TestIsWrong => Ok(Reply::TestIsWrong(diagnosis)),
+            Outcome::TestIsWrong => {
+                self.last_problem = format!("It thinks that the test is wrong: {diagnosis}");
+                Ok(Reply::TestIsWrong(diagnosis))
+            }
             Outcome::CannotFix => Ok(Reply::CannotFix(diagnosis)),
             Outcome::NeedContext => {
                 Err("it asks for more context, and no more can be given".to_owned())

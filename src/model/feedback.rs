@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     diagnose::{CompileError, Failure},
-    guard::Finding,
+    guard::{Finding, Verdict},
 };
 
 /// Why the last patch was discarded.
@@ -34,7 +34,10 @@ impl Feedback {
             Self::Refused(findings) => {
                 let reason = |one: &Finding| format!("{}:{}: {}", one.path, one.line, one.reason);
                 let reasons = findings.iter().map(reason).unique().take(5).join("; ");
-                format!("the patch was refused: {reasons}")
+                match findings.iter().all(|one| one.verdict == Verdict::Review) {
+                    true => format!("the tests pass, but a person would have to review the patch: {reasons}"),
+                    false => format!("the patch was refused: {reasons}"),
+                }
             }
             Self::HidesAppFault(reason) => format!("the patch hides a fault in the app: {reason}"),
             Self::DoesNotCompile(_) => "the patch does not compile".to_owned(),

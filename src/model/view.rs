@@ -61,6 +61,14 @@ impl View {
         }
     }
 
+    /// Whether lines of the file may be shown. Those of a test that is too large to edit may: no repair goes without.
+    pub fn may_quote(&self, path: &RelPath) -> bool {
+        match self.source(path) {
+            Err(Withheld::Unwieldy) => self.code.is_code(path) && self.code.lies_among_tests(path),
+            other => other.is_ok(),
+        }
+    }
+
     /// A path as models write it: plain, with backslashes, or as a `package:` URI.
     pub fn path(&self, written: &str) -> Result<RelPath, String> {
         let written = written.trim().replace('\\', "/");

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Attribution;
 use crate::{
-    diagnose::{Blame, Cause, TestId, explain::Explanation},
+    diagnose::{Blame, Cause, Symptom, TestId, explain::Explanation},
     path::Location,
     project::{Codebase, History},
     runner::{Status, SuiteResult},
@@ -18,6 +18,9 @@ pub struct CauseOutcome {
     pub explanation: String,
     /// The start of the error, as the runner gave it.
     pub message: String,
+    /// The rest of it, laid out in lines. Empty if there is no more to say.
+    #[serde(default)]
+    pub details: String,
     #[serde(flatten)]
     pub attribution: Attribution,
     pub location: Option<Location>,
@@ -56,7 +59,10 @@ impl CauseOutcome {
         let source_line = location
             .as_ref()
             .and_then(|at| code.source(&at.path)?.line_text(at.line));
+        // An explanation of a particular kind of error stands in for the library's own advice.
+        let has_details = explanation.quotes_the_error() || cause.symptom == Symptom::Assertion;
         Self {
+            details: if has_details { cause.details() } else { String::new() },
             kind: explanation.kind.to_owned(),
             explanation: explanation.text,
             message: cause.compile_errors().next().map_or_else(

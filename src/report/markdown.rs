@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use super::{
     culprit,
     escape::{printable, without_commands},
-    outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, headline, label, remarks},
+    outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, details_of, headline, label, remarks},
 };
 use crate::{
     outcome::{CauseEnding, CauseOutcome, CulpritLines, Outcome, RepairSummary},
@@ -63,6 +63,8 @@ fn cause_text(
         text.extend((!diff.is_empty()).then(|| diff_block(&printable(&diff)) + "\n"));
     }
     text += &(prose(&cause.explanation) + "\n\n");
+    let details = Some(details_of(cause)).filter(|details| !details.is_empty());
+    text.extend(details.map(|details| diff_block(&printable(details)) + "\n"));
     if let Some(note) = cause
         .note
         .as_ref()

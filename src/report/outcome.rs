@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt::Write};
 
 use itertools::Itertools;
 
-use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, culprit, paragraph, safe_line};
+use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, culprit, escape::safe_block, paragraph, safe_line};
 use crate::{
     guard::Finding,
     outcome::{CauseEnding, CauseOutcome, CulpritLines, ModelUse, Outcome, RepairSummary, State},
@@ -119,6 +119,7 @@ fn cause_text(
         let _ = writeln!(text, "  {DIM}{} |{DIM:#} {excerpt}", at.line);
     }
     text += &paragraph(2, &cause.explanation);
+    text.extend(safe_block(details_of(cause)).lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
     if let Some(note) = cause
         .note
         .as_ref()
@@ -137,6 +138,14 @@ fn cause_text(
         );
     }
     text + "\n"
+}
+
+/// A repair's diff says more than the error that it mends.
+pub(super) fn details_of(cause: &CauseOutcome) -> &str {
+    match cause.ending {
+        CauseEnding::Repaired if cause.attribution.culprits.is_empty() => "",
+        _ => &cause.details,
+    }
 }
 
 pub fn repair(repair: &RepairSummary) -> String {

@@ -70,9 +70,8 @@ impl<'a> Situation<'a> {
 
     /// What a failed `expect` printed as expected and as actual.
     pub(super) fn expected_and_actual(self) -> Option<(&'a str, &'a str)> {
-        let message = self.cause.exception().message.strip_prefix("Expected: ")?;
-        let (expected, rest) = message.split_once("\n  Actual: ")?;
-        Some((expected.trim(), rest.split("\n   Which: ").next()?.trim()))
+        let (expected, actual, _) = self.cause.exception().compared()?;
+        Some((expected, actual))
     }
 
     /// The text for which a finder found no widget.

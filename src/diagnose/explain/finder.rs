@@ -1,13 +1,16 @@
 //! Finders that cannot match what the app rightly builds.
 
+use itertools::Itertools;
+use regex::Regex;
+
 use super::{Situation, Topic, evidence::captured};
-use crate::syntax::{Call, Source};
+use crate::{semantic::{Symbol, library::MATERIAL}, syntax::{Call, Kind, Node, Source}};
 
 pub const CANNOT_MATCH: Topic = Topic {
     kind: "finder-cannot-match",
     is_patchable: false,
     find: |situation| icon_button(situation).or_else(|| rich_text(situation)),
-    next_step: "Change the finder: `find.bySubtype` for a button, `findRichText: true` for text. testmend does not edit finders.",
+    next_step: "Change the finder: `find.bySubtype` for a button, `findRichText: true` for rich text, `find.textContaining` for a span. testmend does not edit finders.",
 };
 
 fn calls(situation: Situation<'_>) -> impl Iterator<Item = Call<'_>> {
@@ -24,7 +27,7 @@ fn icon_button(situation: Situation<'_>) -> Option<String> {
     let (with_icon, plain): (Vec<_>, Vec<_>) = calls(situation)
         .filter(|call| call.class_name() == Some(&button) && call.name() != "styleFrom")
         .partition(|call| matches!(call.name(), "icon" | "tonalIcon"));
-    let built = with_icon.first().filter(|_| plain.is_empty())?;
+    let built = with_icon.first().filter(|_| plain.is_empty() && has_subtype(situation, &button))?;
     Some(format!(
         "`{button}.{}` at {} builds a private subtype, and `find.byType({button})` matches only the exact type.",
         built.name(),
@@ -32,19 +35,52 @@ fn icon_button(situation: Situation<'_>) -> Option<String> {
     ))
 }
 
+/// Newer Flutter builds the plain type for `.icon` too.
+fn has_subtype(Situation { code, cause, .. }: Situation<'_>, button: &str) -> bool {
+    let declaring = || {
+        let suite = code.source(cause.suite())?;
+        let material = code.design(suite, suite).uri(MATERIAL);
+        let origin = code.export(suite.path(), material, Symbol::Name(button))?.origin;
+        code.dependencies(suite.path()).source(&format!("package:{origin}"))
+    };
+    declaring().is_none_or(|file| file.text().contains(&format!(" extends {button} ")))
+}
+
+/// A pattern for what a string may come to, if that is more than any text at all.
+fn pattern_of(spans: &[Node<'_>]) -> Option<Regex> {
+    const ANY: &str = ".*";
+    let of_span = |span: &Node<'_>| match span.string_value() {
+        Some(text) => regex::escape(&text),
+        None if span.is(Kind::String) => {
+            let pieces = span.text_around(span.interpolations()).join("\0");
+            let inside = pieces.trim_matches(['\'', '"']).split('\0');
+            inside.map(regex::escape).join(ANY)
+        }
+        None => ANY.to_owned(),
+    };
+    let pattern = spans.iter().map(of_span).join("");
+    let is_telling = pattern.contains(char::is_alphanumeric);
+    Regex::new(&format!("(?s)^{pattern}$")).ok().filter(|_| is_telling)
+}
+
 fn rich_text(situation: Situation<'_>) -> Option<String> {
     let text = situation.unfound_text()?;
     let own = situation.own_nodes();
     let is_asked_for = own.iter().any(|node| node.has_name("findRichText"));
-    let spells_it = |call: &Call<'_>| {
-        let spans = call.node().calls().filter(|span| span.name() == "TextSpan");
-        String::from_iter(spans.filter_map(|span| span.named("text")?.string_value())) == text
-    };
-    let built = calls(situation)
-        .filter(|call| call.name() == "RichText" && !is_asked_for)
-        .find(spells_it)?;
-    Some(format!(
-        "\"{text}\" is in the RichText at {}, and `find.text` does not look into those.",
-        built.node().location()
-    ))
+    let spells_it = |spans: &[Node<'_>]| pattern_of(spans).is_some_and(|whole| whole.is_match(&text));
+    let mut plain = calls(situation).filter(|call| call.name() == "Text");
+    if plain.any(|call| spells_it(call.positional(0).as_slice())) {
+        return None;
+    }
+    calls(situation).find_map(|call| {
+        let is_rich = matches!(call.names()[..], [.., "RichText"] | [.., "Text", "rich"]);
+        let spans = is_rich.then(|| call.node().calls())?.filter(|span| span.name() == "TextSpan");
+        let (spans, at) = (spans.filter_map(|span| span.named("text")).collect_vec(), call.node().location());
+        if spells_it(&spans) {
+            let is_hidden = call.name() == "RichText" && !is_asked_for;
+            return is_hidden.then(|| format!("\"{text}\" is in the RichText at {at}, and `find.text` does not look into those."));
+        }
+        let is_part = spans.chunks(1).any(spells_it) && situation.cause.says("with text \"");
+        is_part.then(|| format!("\"{text}\" is only one span of the text at {at}, and `find.text` matches whole texts."))
+    })
 }

@@ -1,14 +1,18 @@
 //! Saying what a cause is and what to do about it.
 
 mod asset;
+mod clock;
+mod closure;
 mod contradiction;
 mod dependency;
+pub mod design;
 mod evidence;
 mod finder;
 mod generated;
 mod goal;
 mod golden;
 mod invisible;
+mod lookalike;
 mod module;
 mod rewording;
 mod step;
@@ -29,6 +33,20 @@ pub struct Explanation {
     pub text: String,
     /// False if no patch would be right, so that neither rules nor a model are asked.
     pub is_patchable: bool,
+}
+
+impl Explanation {
+    /// Whether it knows no more of the cause than the error says.
+    pub fn quotes_the_error(&self) -> bool {
+        let plain = [symptom::COMPILE_ERROR, symptom::WIDGET_EXCEPTION, symptom::EXCEPTION];
+        plain.iter().any(|topic| topic.kind == self.kind)
+    }
+
+    /// Whether the usual remedy gives the test new inputs, which the guard leaves to a person.
+    pub fn needs_new_inputs(&self) -> bool {
+        let kinds = [stub::MISSING, widget::NO_FIREBASE, clock::FIXED_DATE];
+        kinds.iter().any(|topic| topic.kind == self.kind)
+    }
 }
 
 /// The kind of an error in the project's own code.
@@ -69,14 +87,19 @@ const TOPICS: &[Topic] = &[
     asset::MISSING,
     asset::FETCHED_FONT,
     invisible::CHARACTERS,
+    closure::MISSING,
+    lookalike::COLOURS,
+    lookalike::IDENTITY,
     contradiction::TESTS,
     rewording::OUTDATED,
     finder::CANNOT_MATCH,
     widget::MATERIAL_3,
+    design::MIXED,
     widget::OVERFLOW,
     widget::NO_FIREBASE,
     widget::NO_ROUTER,
     stub::MISSING,
+    clock::FIXED_DATE,
     unfinished::NOT_STARTED,
     symptom::COMPILE_ERROR,
     symptom::ASSERTION,

@@ -6,7 +6,7 @@ use super::{
     Situation, Topic,
     evidence::{at, captured},
 };
-use crate::syntax::{Call, Node};
+use crate::{diagnose::Unanswered, syntax::{Call, Node}};
 
 pub const MISSING: Topic = Topic {
     kind: "missing-stub",
@@ -18,24 +18,46 @@ pub const MISSING: Topic = Topic {
 fn find(situation: Situation<'_>) -> Option<String> {
     let Situation { code, cause, .. } = situation;
     let message = cause.message();
-    let member = captured!(r"MissingStubError: '([\w$]+)", &message)?;
-    let call = captured!(r"this method call: (.+?) Add a stub", &message)
-        .unwrap_or_else(|| member.clone());
-    let mut places = cause.exception().locations();
-    let caller = at(places.find(|place| !code.is_generated(&place.path)));
-    let quoted = |call: Call<'_>| {
-        let is_stub = call.name() == "when" && call.argument_list().has_name(&member);
-        let stub = is_stub.then(|| call.node())?;
-        let text = stub.text().split_whitespace().join(" ");
-        Some(format!("`{text}` at {}", stub.location()))
+    let unanswered = Unanswered::of(code, cause.first()).or_else(|| {
+        let member = captured!(r"MissingStubError: '([\w$]+)", &message)?;
+        let class = String::new();
+        Some(Unanswered { class, member })
+    })?;
+    let (member, exception) = (&unanswered.member, cause.exception());
+    // The first frame of a null that mocktail returns is the mock's class.
+    let in_mock = usize::from(!message.contains("MissingStubError"));
+    let mut places = exception.stack_locations().skip(in_mock).chain(&exception.widget);
+    let caller = places.find(|place| !code.is_generated(&place.path));
+    let written = || {
+        let mut around = code.node_at(caller?)?.enclosing_calls();
+        Some(one_line(around.find(|call| call.name() == member)?.node()))
     };
-    let mut own = situation.own_nodes().into_iter().flat_map(Node::calls);
-    let any = || code.source(cause.suite())?.calls().find_map(quoted);
-    let near = match own.find_map(quoted) {
-        Some(stub) => format!(" The stub {stub} has other arguments, or comes too late."),
+    let call = captured!(r"this method call: (.+?) Add a stub", &message).or_else(written);
+
+    let quoted = |call: Call<'_>| format!("`{}` at {}", one_line(call.node()), call.node().location());
+    let is_stub = |call: &Call<'_>| unanswered.is_stub(*call);
+    let own = situation.own_nodes().into_iter().flat_map(Node::calls);
+    let any = || code.source(cause.suite())?.calls().find(is_stub).map(quoted);
+    let near = match own.filter(is_stub).collect_vec().first() {
+        Some(stub) if takes_arguments(*stub, member) => {
+            format!(" The stub {} has other arguments, or comes too late.", quoted(*stub))
+        }
+        Some(stub) => format!(" The stub {} comes too late, or is on another mock.", quoted(*stub)),
         None => String::from_iter(any().map(|stub| format!(" Another test has the stub {stub}."))),
     };
+    let result = if in_mock > 0 { ", so mocktail returns null" } else { "" };
     Some(format!(
-        "The code{caller} calls `{call}` on a mock that has no stub for it.{near}"
+        "The code{} calls `{}` on a mock that has no stub for it{result}.{near}",
+        at(caller),
+        call.as_ref().unwrap_or(member)
     ))
+}
+
+fn takes_arguments(stub: Call<'_>, member: &str) -> bool {
+    let mut calls = stub.argument_list().calls();
+    calls.any(|call| call.name() == member && call.has_arguments())
+}
+
+fn one_line(node: Node<'_>) -> String {
+    node.text().split_whitespace().join(" ")
 }

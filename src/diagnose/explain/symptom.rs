@@ -27,7 +27,7 @@ pub const ASSERTION: Topic = Topic {
     kind: "assertion",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        (cause.symptom == Symptom::Assertion).then(|| told("An expectation fails", '.', cause))
+        (cause.symptom == Symptom::Assertion).then(|| unmet(cause))
     },
     next_step: "Either the code is wrong, or the test is out of date.",
 };
@@ -48,6 +48,13 @@ pub const EXCEPTION: Topic = Topic {
     find: |situation| Some(thrown(situation)),
     next_step: "Correct the code there, or the set-up that leads to it.",
 };
+
+pub fn unmet(cause: &Cause) -> String {
+    match cause.details().is_empty() {
+        true => told("An expectation fails", '.', cause),
+        false => format!("An expectation fails{}.", at(cause.location())),
+    }
+}
 
 pub fn thrown(Situation { cause, .. }: Situation<'_>) -> String {
     told("An error is thrown", ':', cause)

@@ -35,26 +35,10 @@ pub fn breaks(variant: &Variant, suite: &RelPath, results: &Known, broken: &[Str
 
 /// The note that a cause keeps of a patch with this `summary`.
 pub fn discard_note(summary: &str, feedback: &Feedback) -> String {
-    let first = |failures: &[Failure]| {
-        let quote = |failure: &Failure| {
-            format!(
-                " \"{}\": {}",
-                failure.test.name,
-                failure.exception.headline()
-            )
-        };
-        failures.first().map(quote).unwrap_or_default()
-    };
     let reason = match feedback {
         Feedback::Refused(findings) => {
-            format!(
-                "the guard refused it: {}",
-                findings
-                    .iter()
-                    .map(|finding| &finding.reason)
-                    .unique()
-                    .join("; ")
-            )
+            let worst = findings.iter().rev().max_by_key(|finding| finding.verdict);
+            format!("the guard refused it: {}", worst.map_or("", |finding| &finding.reason))
         }
         Feedback::HidesAppFault(fault) => format!("that would hide a fault in the app: {fault}"),
         Feedback::DoesNotCompile(errors) => {
@@ -63,11 +47,11 @@ pub fn discard_note(summary: &str, feedback: &Feedback) -> String {
                 errors.first().map_or("", |error| &error.message)
             )
         }
-        Feedback::StillFails(failures) => format!("a test still fails.{}", first(failures)),
+        Feedback::StillFails(_) => "a test still fails".to_owned(),
         Feedback::Breaks(failures) if failures.is_empty() => {
             "a suite that it can affect did not finish in time.".to_owned()
         }
-        Feedback::Breaks(failures) => format!("that breaks a test.{}", first(failures)),
+        Feedback::Breaks(failures) => format!("that breaks a test: \"{}\"", failures[0].test.name),
         Feedback::LosesTests(names) => format!("the run is no longer whole: {}", names.join(", ")),
     };
     sentence(&format!("Tried \"{summary}\", but {reason}"))

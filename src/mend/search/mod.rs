@@ -135,13 +135,18 @@ pub(super) async fn by_model(
         .iter()
         .filter_map(|cause| fault_in_app(workspace.situation(code, cause)))
         .collect_vec();
+    let own_edits = at.steps.iter().map(|step| &step.summary).join("; ");
+    let own_edits = (!at.steps.is_empty()).then(|| {
+        format!("The code shown holds testmend's own edits, which have not yet made the tests pass: {own_edits}.")
+    });
+    let hints = app_faults.iter().cloned().chain(own_edits).collect_vec();
     let (history, settings) = (&workspace.history, &workspace.settings);
     let question = Question {
         code,
         history,
         settings,
         causes: &at.causes,
-        hints: &app_faults,
+        hints: &hints,
         breakage: search.breakage.as_ref(),
         intent: search.intent,
     };
@@ -187,7 +192,9 @@ pub(super) async fn by_model(
                 continue;
             }
             Ok(Reply::TestIsWrong(reason)) => {
-                format!("The model thinks that the test is wrong: {reason}")
+                let doubt = format!("The model thinks that the test is wrong: {reason}");
+                search.tell_reviewer(&doubt);
+                doubt
             }
             Ok(Reply::CannotFix(reason)) => format!("The model found no repair: {reason}"),
             Ok(Reply::OutOfAttempts(last)) => format!("The model's attempts are used up. {last}"),

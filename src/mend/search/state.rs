@@ -6,11 +6,13 @@ use itertools::Itertools;
 
 use crate::{
     diagnose::{Breakage, Cause, Failure, TestId},
-    guard::Intent,
+    guard::{Finding, Intent},
     lab::{Footprint, Variant},
     mend::repair::RepairStep,
     model::Conversation,
+    patch::Origin,
     path::RelPath,
+    repair::runtime::is_guess,
     runner::Stage,
 };
 
@@ -160,9 +162,21 @@ impl Search {
         !self.is_done() && !is_only_in_doubt && self.rule_trials < MAX_RULE_TRIALS
     }
 
+    /// Adds to the reasons for which the best patch so far waits for a person, if it does.
+    pub(super) fn tell_reviewer(&mut self, reason: &str) {
+        let step = self.best.as_mut().and_then(|best| best.steps.last_mut());
+        if let Some(step) = step
+            && let Some(first) = step.cleared.findings().first()
+        {
+            let (reason, first) = (reason.to_owned(), first.clone());
+            step.cleared = step.cleared.clone().doubting([Finding { reason, ..first }]);
+        }
+    }
+
     pub(super) fn consider(&mut self, position: &Position) {
         if position.gained.is_empty() {
-            if position.steps.len() > self.furthest.steps.len() {
+            // A guess that has only changed the error is nothing to build on or to tell.
+            if position.steps.len() > self.furthest.steps.len() && (self.is_update() || !position.holds_guess()) {
                 self.furthest = position.clone();
             }
         } else if self
@@ -176,6 +190,11 @@ impl Search {
 }
 
 impl Position {
+    fn holds_guess(&self) -> bool {
+        let mut origins = self.steps.iter().map(|step| step.cleared.origin());
+        origins.any(|origin| matches!(origin, Origin::Rule(rule) if is_guess(rule)))
+    }
+
     fn is_accepted(&self) -> bool {
         self.steps
             .iter()

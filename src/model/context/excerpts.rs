@@ -92,7 +92,7 @@ impl<'a> Excerpts<'a> {
         limit: usize,
     ) -> bool {
         let path = source.path();
-        if self.bytes >= limit || self.view.source(path).is_err() {
+        if self.bytes >= limit || !self.view.may_quote(path) {
             return false;
         }
         let text = self

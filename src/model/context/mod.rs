@@ -144,7 +144,7 @@ impl Context {
         }
         for failure in failures.iter().filter(|failure| may_lack_code(failure)) {
             let broken = suspects::places(failure).filter_map(|at| code.source(&at.path));
-            for source in broken.chain(suspects::imported_by(code, &failure.test.suite)) {
+            for source in broken.chain(suspects::imported_by(code, failure)) {
                 excerpts.add_file(source, limit.min(excerpts.bytes() + SMALL_REST));
             }
         }

@@ -3,7 +3,7 @@
 //! A declaration is suspect if the stack passes through it or the test leads to it, and the more so the
 //! nearer it is. Its size and kind, the words that it shares with the test's name, and a recent change multiply that.
 
-use std::sync::LazyLock;
+use std::{cmp::Reverse, sync::LazyLock};
 
 use indexmap::IndexMap;
 use itertools::{Itertools, chain};
@@ -132,7 +132,7 @@ fn evidence<'a>(code: &'a Codebase, failure: &Failure) -> Vec<(Declaration<'a>, 
     let nodes = places(failure).filter_map(|at| code.source(&at.path)?.node_at(at));
     let on_stack = nodes
         .filter_map(Node::enclosing_declaration)
-        .filter(|found| found.name() != "main")
+        .filter(|found| found.name() != "main" && !declares_tests(*found))
         .unique()
         .collect_vec();
     let mut evidence = Vec::new();
@@ -160,6 +160,11 @@ fn evidence<'a>(code: &'a Codebase, failure: &Failure) -> Vec<(Declaration<'a>, 
     evidence
 }
 
+/// Like `main`, such a function holds the other tests too.
+fn declares_tests(found: Declaration<'_>) -> bool {
+    found.node().test_blocks().nth(1).is_some()
+}
+
 /// Such as `Cart` in "The method 'add' isn't defined for the type 'Cart'".
 fn named_by_compiler<'a>(
     failure: &Failure,
@@ -176,8 +181,22 @@ fn named_by_compiler<'a>(
     all.filter(|found| names.contains(&found.name())).collect()
 }
 
-/// The project's libraries that a suite imports. Code that it calls, and that is missing, belongs in one.
-pub fn imported_by<'a>(code: &'a Codebase, suite: &RelPath) -> Vec<&'a Source> {
-    let imported = |suite| code.linked(suite, DirectiveKind::Import).collect();
-    code.source(suite).map(imported).unwrap_or_default()
+/// The project's files that a suite imports, with those behind barrels and in parts. Code that it calls, and that is
+/// missing, belongs in one. Those that share words with the failure come first.
+pub fn imported_by<'a>(code: &'a Codebase, failure: &Failure) -> Vec<&'a Source> {
+    const MAX_BEHIND: usize = 3;
+    let suite = &failure.test.suite;
+    let imported = |suite| code.linked(suite, DirectiveKind::Import).collect_vec();
+    let imported = code.source(suite).map(imported).unwrap_or_default();
+    let errors = failure.compile_errors.iter().flat_map(|error| error.message.split('\'').nth(1));
+    let wanted = words(&errors.chain([subject_of(suite)]).join(" "));
+    let likeness = |file: &&Source| {
+        let declared = file.declared_names().iter().join(" ");
+        let shared = |text: &str| words(text).intersection(&wanted).count();
+        Reverse((shared(stem_of(file.path())), shared(&declared)))
+    };
+    let behind = imported.iter().flat_map(|library| code.provided_files(library));
+    let behind = behind.filter(|file| imported.iter().all(|own| own.path() != file.path()));
+    let behind = behind.sorted_by_cached_key(likeness).take(MAX_BEHIND).collect_vec();
+    chain!(imported, behind).sorted_by_cached_key(likeness).collect()
 }

@@ -4,6 +4,7 @@ mod ancestors;
 pub mod doubt;
 mod leaks;
 mod mocks;
+pub mod screen;
 pub mod script;
 mod start_up;
 #[cfg(test)]

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Starts the line on which a probe prints what it saw, as JSON.
-const MARK: &str = "testmend-probe:";
+pub(super) const MARK: &str = "testmend-probe:";
 
 pub struct Doubt<'a> {
     /// What a person must check, unless the probe settles it.

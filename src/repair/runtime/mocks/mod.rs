@@ -4,45 +4,11 @@ pub mod sibling_stub;
 pub mod unstubbed_future;
 
 use super::script::{Script, mocks_held};
-use crate::{
-    diagnose::Frame,
-    syntax::{Call, Node},
-};
-
-/// A call of a mock that no stub answered.
-struct Unanswered {
-    /// The mock's class.
-    class: String,
-    member: String,
-}
+use crate::{diagnose::Unanswered, syntax::Node};
 
 impl Unanswered {
     fn in_failure(script: &Script<'_>) -> Option<Self> {
-        let (code, exception) = (script.code, &script.failure.exception);
-        let message = exception.flat_message();
-        let is_in_mock =
-            |frame: &&Frame| frame.location.iter().any(|at| code.is_test_code(&at.path));
-        let frame = if message.starts_with("type 'Null' is not a subtype") {
-            exception.frames.first().filter(is_in_mock)?
-        } else if message.starts_with("MissingStubError") {
-            exception.frames.iter().find(is_in_mock)?
-        } else {
-            return None;
-        };
-        let (class, member) = frame.member.split_once('.')?;
-        code.is_mock(code.type_named(script.suite, class)?)
-            .then(|| Self {
-                class: class.to_owned(),
-                member: member.to_owned(),
-            })
-    }
-
-    /// Whether `call` is a stub of the member, whatever its arguments.
-    fn is_stub(&self, call: Call<'_>) -> bool {
-        match call.name() {
-            "when" => call.argument_list().has_name(&self.member),
-            name => name == "whenListen" && matches!(self.member.as_str(), "state" | "stream"),
-        }
+        Self::of(script.code, script.failure)
     }
 
     /// Whether the failing test or its set-up has one.
