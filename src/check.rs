@@ -46,7 +46,10 @@ pub async fn check(workspace: &Workspace) -> Result<Outcome> {
                 diagnosis, summary, ..
             } = candidate.proposal;
             explanation.text = match repair::runtime::is_guess(candidate.rule) {
-                true => format!("{} `testmend fix` will try a guess: {summary}.", explanation.text),
+                true => format!(
+                    "{} `testmend fix` will try a guess: {summary}.",
+                    explanation.text
+                ),
                 false => format!("{diagnosis} `testmend fix` will try this: {summary}."),
             };
         }

@@ -77,13 +77,17 @@ impl CompileError {
 
     /// What the message goes on to list, such as the members that a class lacks.
     pub fn listed(&self) -> impl Iterator<Item = &str> {
-        self.details.lines().filter_map(|line| line.strip_prefix(" - "))
+        self.details
+            .lines()
+            .map_while(|line| line.trim_start().strip_prefix("- "))
     }
 
     /// The names of the members that a class does not implement.
     pub fn missing_members(&self) -> impl Iterator<Item = &str> {
-        let listed = self.listed().filter(|_| self.problem() == Problem::Unimplemented);
-        listed.filter_map(|member| Some(member.trim().split_once('.')?.1.trim_end_matches('=')))
+        let listed = self
+            .listed()
+            .filter(|_| self.problem() == Problem::Unimplemented);
+        listed.filter_map(|member| Some(member.split_once('.')?.1.trim_end_matches('=')))
     }
 
     /// How many UTF-16 units the compiler underlined.

@@ -33,7 +33,10 @@ impl Cause {
 
 fn compile_errors(errors: &[&CompileError]) -> String {
     let line = |error: &&CompileError| {
-        let place = error.location.as_ref().map_or(error.file.clone(), ToString::to_string);
+        let place = error
+            .location
+            .as_ref()
+            .map_or(error.file.clone(), ToString::to_string);
         let listed = error.listed().map(|item| format!("\n  - {item}"));
         format!("{place}: {}{}", error.message, listed.format(""))
     };
@@ -62,7 +65,9 @@ fn comparison(exception: &Exception) -> String {
 /// Both values whole, with their common lines once.
 fn merged(expected: &str, actual: &str) -> String {
     let [expected, actual] = [expected, actual].map(|value| {
-        let mut lines = value.lines().map(|line| line.strip_prefix("          ").unwrap_or(line));
+        let mut lines = value
+            .lines()
+            .map(|line| line.strip_prefix("          ").unwrap_or(line));
         lines.join("\n") + "\n"
     });
     let diff = TextDiff::from_lines(&expected, &actual);
@@ -79,16 +84,22 @@ fn first_difference(expected: &str, actual: &str) -> Option<String> {
     let pairs = expected.chars().zip(actual.chars());
     let common = pairs.take_while(|(one, other)| one == other).count();
     let start = common.checked_sub(MARGIN).filter(|_| expected != actual)?;
-    let [expected, actual] =
-        [expected, actual].map(|value| String::from_iter(value.chars().skip(start).take(2 * MARGIN)));
-    Some(format!("\nThey first differ here:\n  …{expected}\n  …{actual}"))
+    let [expected, actual] = [expected, actual]
+        .map(|value| String::from_iter(value.chars().skip(start).take(2 * MARGIN)));
+    Some(format!(
+        "\nThey first differ here:\n  …{expected}\n  …{actual}"
+    ))
 }
 
 fn hint(exception: &Exception) -> String {
     let is_advice = |line: &&str| !DUMPS.iter().any(|start| line.starts_with(start));
     let advice = exception.message.lines().take_while(is_advice).join("\n");
     let is_told = advice.split_whitespace().join(" ") == exception.headline();
-    if is_told { String::new() } else { advice.trim_end().to_owned() }
+    if is_told {
+        String::new()
+    } else {
+        advice.trim_end().to_owned()
+    }
 }
 
 #[cfg(test)]
@@ -109,14 +120,31 @@ mod tests {
     #[test]
     fn long_values_stay_whole_and_show_where_they_differ() {
         let long = "é, ".repeat(200);
-        let told = details(&format!("Expected: A:<{long}left>\n  Actual: A:<{long}right>"));
+        let told = details(&format!(
+            "Expected: A:<{long}left>\n  Actual: A:<{long}right>"
+        ));
         assert!(told.contains(&format!("{long}right>")), "{told}");
-        assert!(told.ends_with("é, left>\n  …é, é, é, é, é, é, é, é, right>"), "{told}");
+        assert!(
+            told.ends_with("é, left>\n  …é, é, é, é, é, é, é, é, right>"),
+            "{told}"
+        );
 
-        let list = |last| format!("[\n{}            {last}\n          ]", "            Row(1),\n".repeat(40));
-        let told = details(&format!("Expected: {}\n  Actual: {}\n   Which: at location [40]", list(7), list(8)));
+        let list = |last| {
+            format!(
+                "[\n{}            {last}\n          ]",
+                "            Row(1),\n".repeat(40)
+            )
+        };
+        let told = details(&format!(
+            "Expected: {}\n  Actual: {}\n   Which: at location [40]",
+            list(7),
+            list(8)
+        ));
         assert_eq!(told.matches("Row(1)").count(), 40);
-        assert!(told.ends_with("-   7\n+   8\n  ]\n   Which: at location [40]"), "{told}");
+        assert!(
+            told.ends_with("-   7\n+   8\n  ]\n   Which: at location [40]"),
+            "{told}"
+        );
     }
 
     #[test]
@@ -129,6 +157,9 @@ mod tests {
     #[test]
     fn every_compile_error_is_listed() {
         let sample = broken(&[("lib/a.dart", "var a = «b|No b.»;\nvar c = «d|No d.»;")]);
-        assert_eq!(sample.cause.details(), "lib/a.dart:1: No b.\nlib/a.dart:2: No d.");
+        assert_eq!(
+            sample.cause.details(),
+            "lib/a.dart:1: No b.\nlib/a.dart:2: No d."
+        );
     }
 }

@@ -85,8 +85,14 @@ impl Exception {
 
     /// What a failed `expect` printed as expected and as actual, and its lines after those.
     pub fn compared(&self) -> Option<(&str, &str, &str)> {
-        let (expected, rest) = self.message.strip_prefix("Expected: ")?.split_once("\n  Actual: ")?;
-        let end = ["\n   Which: ", "\n\n"].iter().filter_map(|mark| rest.find(mark)).min();
+        let (expected, rest) = self
+            .message
+            .strip_prefix("Expected: ")?
+            .split_once("\n  Actual: ")?;
+        let end = ["\n   Which: ", "\n\n"]
+            .iter()
+            .filter_map(|mark| rest.find(mark))
+            .min();
         let (actual, remarks) = rest.split_at(end.unwrap_or(rest.len()));
         Some((expected.trim(), actual.trim(), remarks))
     }
@@ -133,7 +139,9 @@ pub fn with_class(report: &str, message: &str) -> String {
         Regex::new(r"The following _?(?<class>\w*(?:Error|Exception)) was thrown").unwrap()
     });
     match CLASS.captures(report) {
-        Some(found) if !message.contains(&found["class"]) && &found["class"] != "ProviderException" => {
+        Some(found)
+            if !message.contains(&found["class"]) && &found["class"] != "ProviderException" =>
+        {
             format!("{}: {message}", &found["class"])
         }
         _ => message.to_owned(),
@@ -197,11 +205,17 @@ mod tests {
     #[test]
     fn riverpods_wrapper_gives_way_to_what_was_thrown() {
         let (code, suite) = (crate::testing::codebase(&[]), crate::testing::path("a"));
-        let reader = LogReader { code: &code, suite: &suite };
+        let reader = LogReader {
+            code: &code,
+            suite: &suite,
+        };
         let error = "ProviderException: Tried to use a provider that is in error state.\n\n\
                      A provider threw the following exception:\nBad state: No host\n\n\
                      The stack trace of the exception:\n#0      host (package:app/a.dart:1:2)";
-        assert_eq!(Exception::parse(error, reader).message, "Bad state: No host");
+        assert_eq!(
+            Exception::parse(error, reader).message,
+            "Bad state: No host"
+        );
     }
 
     #[test]

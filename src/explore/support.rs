@@ -10,7 +10,10 @@ use crate::{
     patch::{Change, Edit, Patch, digest, splice},
     path::RelPath,
     project::{Codebase, Package},
-    semantic::{Design, STEPS_SUFFIX, library::{CUPERTINO, MATERIAL}},
+    semantic::{
+        Design, STEPS_SUFFIX,
+        library::{CUPERTINO, MATERIAL},
+    },
 };
 
 const TEMPLATE: &str = include_str!("dart/testmend_goals.dart");
@@ -32,7 +35,8 @@ fn template(code: &Codebase, package: &Package) -> String {
     let import = |uri: &str| format!("import '{uri}'");
     let moved = |text: String, uri| text.replace(&import(uri), &import(Design::Packages.uri(uri)));
     // `cupertino_ui` comes with `material_ui`, so the app need not list it.
-    let lints = "\n\n// ignore_for_file: depend_on_referenced_packages, directives_ordering\n\nimport";
+    let lints =
+        "\n\n// ignore_for_file: depend_on_referenced_packages, directives_ordering\n\nimport";
     let text = TEMPLATE.replacen("\n\nimport", lints, 1);
     [MATERIAL, CUPERTINO].into_iter().fold(text, moved)
 }
@@ -205,7 +209,10 @@ mod tests {
     fn the_file_imports_the_copy_of_material_that_the_app_does() {
         let for_sdk = refreshed(&codebase(&[])).1;
         let (_, text) = refreshed(&codebase(&[
-            ("lib/a.dart", "import 'package:material_ui/material_ui.dart';"),
+            (
+                "lib/a.dart",
+                "import 'package:material_ui/material_ui.dart';",
+            ),
             ("test/testmend_goals.dart", &for_sdk),
         ]));
         assert!(text.contains("material_ui.dart'") && text.contains("cupertino_ui.dart'"));

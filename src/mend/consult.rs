@@ -215,25 +215,44 @@ fn may_model_help(mender: &Mender<'_>, search: &Search) -> bool {
 }
 
 /// For each test whose finder found nothing, what was there. One run serves them all.
-async fn look_at_screens(mender: &Mender<'_>, searches: &[Search]) -> Result<BTreeMap<TestId, String>> {
+async fn look_at_screens(
+    mender: &Mender<'_>,
+    searches: &[Search],
+) -> Result<BTreeMap<TestId, String>> {
     let causes = searches.iter().flat_map(|search| &search.causes);
     let Some(look) = Look::at(causes.map(|cause| mender.situation(cause))) else {
         return Ok(BTreeMap::new());
     };
     let tree = mender.variant.instrumented(&look.instruments);
-    let suites = look.tests().map(|test| test.suite.clone()).unique().collect_vec();
-    let names = look.tests().map(|test| test.name.as_str()).unique().collect_vec();
+    let suites = look
+        .tests()
+        .map(|test| test.suite.clone())
+        .unique()
+        .collect_vec();
+    let names = look
+        .tests()
+        .map(|test| test.name.as_str())
+        .unique()
+        .collect_vec();
     let experiment = Experiment::afresh(&tree, &suites, &names, Reason::ProbeApp);
     let results = mender.lab().run(experiment).await?.results;
     let seen = look.tests().filter_map(|test| {
         let mut failures = results.get(&test.suite)?.failures();
-        let printed = &failures.find(|failure| failure.name == test.name)?.log.printed;
+        let printed = &failures
+            .find(|failure| failure.name == test.name)?
+            .log
+            .printed;
         Some((test.clone(), look.nearest(test, printed)?))
     });
     Ok(seen.collect())
 }
 
-fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>, screens: &BTreeMap<TestId, String>) {
+fn give_up(
+    mender: &mut Mender<'_>,
+    search: &Search,
+    without_model: Option<&str>,
+    screens: &BTreeMap<TestId, String>,
+) {
     let progress = search
         .furthest
         .steps
@@ -251,7 +270,8 @@ fn give_up(mender: &mut Mender<'_>, search: &Search, without_model: Option<&str>
     } else {
         "repairs"
     };
-    let no_rule = without_model.map(|hint| format!("No rule {verb} this. {hint}").trim_end().to_owned());
+    let no_rule =
+        without_model.map(|hint| format!("No rule {verb} this. {hint}").trim_end().to_owned());
     for cause in &search.causes {
         let mut explanation = mender.explain(cause);
         explanation.text = fault_in_app(mender.situation(cause)).unwrap_or(explanation.text);

@@ -35,7 +35,9 @@ impl Feedback {
                 let reason = |one: &Finding| format!("{}:{}: {}", one.path, one.line, one.reason);
                 let reasons = findings.iter().map(reason).unique().take(5).join("; ");
                 match findings.iter().all(|one| one.verdict == Verdict::Review) {
-                    true => format!("the tests pass, but a person would have to review the patch: {reasons}"),
+                    true => format!(
+                        "the tests pass, but a person would have to review the patch: {reasons}"
+                    ),
                     false => format!("the patch was refused: {reasons}"),
                 }
             }

@@ -62,7 +62,11 @@ impl CauseOutcome {
         // An explanation of a particular kind of error stands in for the library's own advice.
         let has_details = explanation.quotes_the_error() || cause.symptom == Symptom::Assertion;
         Self {
-            details: if has_details { cause.details() } else { String::new() },
+            details: if has_details {
+                cause.details()
+            } else {
+                String::new()
+            },
             kind: explanation.kind.to_owned(),
             explanation: explanation.text,
             message: cause.compile_errors().next().map_or_else(

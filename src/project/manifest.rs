@@ -103,8 +103,9 @@ impl Manifest {
             return read_document(&folder.join(file)).map(Self::of_node);
         }
         Ok(Self {
- translations: translations::output_in(folder),
- ..Self::of_pub(Pubspec::read(folder)?) })
+            translations: translations::output_in(folder),
+            ..Self::of_pub(Pubspec::read(folder)?)
+        })
     }
 
     pub fn parse(file: &str, text: &str) -> Result<Self> {
@@ -128,7 +129,7 @@ impl Manifest {
         let mut platforms = members_of(&section["plugin"]["platforms"]);
         Self {
             assets: assets.map(Into::into).collect(),
-translations: None,
+            translations: None,
             has_dart_plugin: platforms.any(|(_, platform)| platform["dartPluginClass"].is_string()),
             tool: flutter.map_or(Tool::Dart, |_| Tool::Flutter),
             dependencies: names(&pubspec.dependencies),
@@ -152,7 +153,7 @@ translations: None,
             dev_dependencies: names(&json.dev_dependencies),
             dependency_folders: sources.filter_map(folder).collect(),
             assets: Vec::new(),
-translations: None,
+            translations: None,
             has_dart_plugin: false,
             is_pub_workspace: false,
             joins_pub_workspace: false,

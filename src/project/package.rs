@@ -46,7 +46,10 @@ impl Package {
         Self {
             name: manifest.name.clone(),
             assets: assets.collect(),
-translations: manifest.translations.iter().find_map(|file| folder.join(file).ok()),
+            translations: manifest
+                .translations
+                .iter()
+                .find_map(|file| folder.join(file).ok()),
             has_dart_plugin: manifest.has_dart_plugin,
             folder,
             manifest: file,
@@ -77,7 +80,7 @@ translations: manifest.translations.iter().find_map(|file| folder.join(file).ok(
             dependencies: BTreeSet::new(),
             dev_dependencies: BTreeSet::new(),
             assets: Vec::new(),
-translations: None,
+            translations: None,
             has_dart_plugin: false,
             tool: Tool::Other,
             is_selected: true,

@@ -20,7 +20,10 @@ pub(super) fn output_in(folder: &Utf8Path) -> Option<String> {
     let file = settings.output_localization_file;
     Some(format!(
         "{}/{}",
-        folder.as_deref().unwrap_or("lib/l10n").trim_end_matches('/'),
+        folder
+            .as_deref()
+            .unwrap_or("lib/l10n")
+            .trim_end_matches('/'),
         file.as_deref().unwrap_or("app_localizations.dart")
     ))
 }

@@ -81,9 +81,14 @@ fn write_case(xml: &mut Writer<Vec<u8>>, file: &str, (name, verdict): &Case<'_>)
             case.write_inner_content(|xml| xml.create_element("skipped").write_empty().map(drop))
         }
         TestVerdict::Failed(cause) => case.write_inner_content(|xml| {
-            let details = [Some(&cause.explanation), Some(&cause.details), cause.note.as_ref()]
-                .into_iter()
-                .flatten().filter(|part| !part.is_empty());
+            let details = [
+                Some(&cause.explanation),
+                Some(&cause.details),
+                cause.note.as_ref(),
+            ]
+            .into_iter()
+            .flatten()
+            .filter(|part| !part.is_empty());
             xml.create_element("failure")
                 .with_attributes([("message", &*text(&cause.message)), ("type", &cause.kind)])
                 .write_text_content(BytesText::new(&text(&itertools::join(details, "\n"))))

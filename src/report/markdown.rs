@@ -8,7 +8,9 @@ use regex::{Captures, Regex};
 use super::{
     culprit,
     escape::{printable, without_commands},
-    outcome::{CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, details_of, headline, label, remarks},
+    outcome::{
+        CAUSES_SHOWN, NAMES_SHOWN, author, causes_shown, details_of, headline, label, remarks,
+    },
 };
 use crate::{
     outcome::{CauseEnding, CauseOutcome, CulpritLines, Outcome, RepairSummary},

@@ -4,7 +4,9 @@ use std::{collections::HashSet, fmt::Write};
 
 use itertools::Itertools;
 
-use super::{BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, culprit, escape::safe_block, paragraph, safe_line};
+use super::{
+    BAD, BOLD, DIM, GOOD, WARNING, coloured_diff, culprit, escape::safe_block, paragraph, safe_line,
+};
 use crate::{
     guard::Finding,
     outcome::{CauseEnding, CauseOutcome, CulpritLines, ModelUse, Outcome, RepairSummary, State},
@@ -119,7 +121,11 @@ fn cause_text(
         let _ = writeln!(text, "  {DIM}{} |{DIM:#} {excerpt}", at.line);
     }
     text += &paragraph(2, &cause.explanation);
-    text.extend(safe_block(details_of(cause)).lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
+    text.extend(
+        safe_block(details_of(cause))
+            .lines()
+            .map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
+    );
     if let Some(note) = cause
         .note
         .as_ref()

@@ -12,7 +12,7 @@ use std::{
     process::Stdio,
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     time::Duration,
 };
@@ -43,6 +43,8 @@ const MAX_LINE_BYTES: u64 = 4 << 20;
 const MAX_OUTPUT_BYTES: usize = 2_000_000_000;
 /// A run can get this far ahead of a caller that is busy.
 const MAX_UNREAD_LINES: usize = 20_000;
+/// After this much silence, a tree that has no reason to wait is watched for being idle.
+const IDLE_HANG: Duration = Duration::from_secs(10);
 /// How often the limits are checked.
 const TICK: Duration = Duration::from_millis(50);
 /// A process that left the tree can hold the pipes open after the runner has gone.
@@ -121,6 +123,16 @@ pub fn users_command(CommandLine(words): &CommandLine, folder: &Utf8Path) -> Res
 pub async fn run(
     command: Command,
     limits: Limits,
+    on_line: impl FnMut(Stream, &str) -> ControlFlow<()>,
+) -> Result<Exit> {
+    run_watched(command, limits, Arc::default(), on_line).await
+}
+
+/// Like [`run`]. While the caller sets `has_no_reason_to_wait`, a tree that is silent and idle counts as hung.
+pub async fn run_watched(
+    command: Command,
+    limits: Limits,
+    has_no_reason_to_wait: Arc<AtomicBool>,
     mut on_line: impl FnMut(Stream, &str) -> ControlFlow<()>,
 ) -> Result<Exit> {
     let reaper = reaper::around(&command).filter(|_| cleanup::has_helpers());
@@ -134,6 +146,7 @@ pub async fn run(
     let output = Output {
         lines: sender,
         bytes: Arc::default(),
+        has_no_reason_to_wait,
     };
     let out = child.stdout().take().context("no output pipe")?;
     let err = child.stderr().take().context("no error pipe")?;
@@ -194,6 +207,14 @@ async fn supervise(
         if printed > MAX_OUTPUT_BYTES || gauge.as_ref().is_some_and(Gauge::is_over_limit) {
             break Exit::Flooded;
         }
+        if quiet_since.elapsed() > IDLE_HANG
+            && output.has_no_reason_to_wait.load(Ordering::Relaxed)
+            && gauge
+                .as_mut()
+                .is_some_and(|gauge| gauge.is_idle(quiet_since.into_std()))
+        {
+            break Exit::Silent;
+        }
         match limits.total {
             Some(total) if started.elapsed() < total => {}
             Some(total) if quiet_since.elapsed() < total / 4 => break Exit::TimedOut,
@@ -212,6 +233,7 @@ async fn supervise(
 struct Output {
     lines: mpsc::Sender<(Stream, String)>,
     bytes: Arc<AtomicUsize>,
+    has_no_reason_to_wait: Arc<AtomicBool>,
 }
 
 impl Output {

@@ -21,7 +21,7 @@ use crate::{
     path::RelPath,
     project::{Codebase, Package, Project, Sdk, Tool, config::Settings},
     runner,
-    syntax::{Declaration, Node, Source},
+    syntax::{Declaration, DeclarationKind, Node, Source},
 };
 
 #[derive(Debug, Serialize)]
@@ -108,7 +108,15 @@ fn survey_package(
         let dart = package
             .is_dart()
             .then(|| (reader.read(root), state::signs(package, root)));
-        let (names, (classes, signs)) = (public_names(root), dart.unwrap_or_default());
+        let (mut names, (classes, signs)) = (public_names(root), dart.unwrap_or_default());
+        // A test uses an extension by the names of its members.
+        let extensions = root
+            .declarations()
+            .filter(|found| found.is(DeclarationKind::Extension) && !found.is_private());
+        let members = extensions
+            .flat_map(Declaration::members)
+            .filter(|member| !member.is_private());
+        names.extend(members.map(|member| member.name().to_owned()));
         Reading {
             names,
             classes,

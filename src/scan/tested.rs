@@ -39,7 +39,7 @@ pub fn tested_files<'a, 'n>(
         let files = named.filter_map(|word| declaring.get(word)).flatten();
         let is_imported = |file: &&RelPath| imports().any(|import| provided[import].contains(file));
         let visible = files.copied().filter(is_imported);
-        // A module's default export goes by any name, and an extension is used without being named.
+        // A module's default export goes by any name, and an operator has none.
         let unnamed = imports()
             .filter(|import| !Language::is_dart(import) || is_namesake(import, suite.path()));
         visible.chain(unnamed).collect_vec()

@@ -33,7 +33,8 @@ mod walk;
 pub use api_change::{ApiChange, ParameterChange, Rewrite, new_names};
 pub use assertion::{assertions_in, names_assertion};
 pub use dart::{
-    design::Design, goals::STEPS_SUFFIX, library, marks, members::LIFECYCLE, mocking, sdk::sdk_libraries, value,
+    design::Design, goals::STEPS_SUFFIX, library, marks, members::LIFECYCLE, mocking,
+    sdk::sdk_libraries, value,
 };
 pub use effect::{Ability, Effect};
 pub use meaning::{Meaning, Symbol, Target};

@@ -5,7 +5,10 @@ use std::{cell::OnceCell, collections::HashMap};
 use itertools::Itertools;
 
 use super::{
-    dart::{members::{gesture_handler, is_handler}, shorthand},
+    dart::{
+        members::{gesture_handler, is_handler},
+        shorthand,
+    },
     meaning::Meaning,
     mention::Mention,
     room::Room,
@@ -117,7 +120,8 @@ impl<'a> Reader<'_, 'a> {
             // After these words a type stands for its constructor, as does a supertype that is read alone.
             let constructs = |last: &Word<'_>| matches!(last.node.text(), "const" | "new" | "=");
             if node.is_shorthand() {
-                self.shorthands.push((node, handled.map(|(label, _)| label)));
+                self.shorthands
+                    .push((node, handled.map(|(label, _)| label)));
             }
             match node.kind() {
                 Kind::TypeArguments if node != whole => self.type_arguments.push(node),
@@ -156,7 +160,8 @@ impl<'a> Reader<'_, 'a> {
         for owner in shorthand::owners(self.scopes.code, shorthand) {
             let meaning = self.scopes.top_level(owner.source(), None, owner.text());
             let declared = meaning.declarations().iter().cartesian_product(name);
-            let members = declared.flat_map(|(type_, name)| self.scopes.members(*type_, name.text()));
+            let members =
+                declared.flat_map(|(type_, name)| self.scopes.members(*type_, name.text()));
             let members = Some(members.collect_vec()).filter(|found| !found.is_empty());
             let of_owner = Mention {
                 member: Some(name.map_or("new", Node::text)),
@@ -166,7 +171,8 @@ impl<'a> Reader<'_, 'a> {
             let of_member = name.zip(members);
             let of_member = of_member.map(|(name, found)| self.plain(name, Meaning::Member(found)));
             let both = [of_owner].into_iter().chain(of_member);
-            self.mentions.extend(both.map(|mention| Mention { handler, ..mention }));
+            self.mentions
+                .extend(both.map(|mention| Mention { handler, ..mention }));
         }
     }
 

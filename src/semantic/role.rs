@@ -175,15 +175,24 @@ mod tests {
     fn translations_are_generated_where_their_settings_say() {
         let (_folder, code) = crate::testing::resolved(
             &[
-                ("l10n.yaml", "\u{feff}arb-dir: arb\r\noutput-dir: lib/é/\r\noutput-localization-file: l10n.dart\r\n"),
+                (
+                    "l10n.yaml",
+                    "\u{feff}arb-dir: arb\r\noutput-dir: lib/é/\r\noutput-localization-file: l10n.dart\r\n",
+                ),
                 ("lib/é/l10n.dart", ""),
-                ("lib/é/l10n_de.dart", "class SDe extends S { SDe([String locale = 'de']); }"),
+                (
+                    "lib/é/l10n_de.dart",
+                    "class SDe extends S { SDe([String locale = 'de']); }",
+                ),
                 ("lib/é/l10n_ext.dart", "extension on BuildContext {}"),
                 ("lib/l10n.dart", ""),
             ],
             &[],
         );
-        let generated = code.paths().filter(|path| code.is_generated(path)).join(" ");
+        let generated = code
+            .paths()
+            .filter(|path| code.is_generated(path))
+            .join(" ");
         assert_eq!(generated, "lib/é/l10n.dart lib/é/l10n_de.dart");
         assert!(code.is_generated(&path("lib/é/l10n_fr.dart")));
     }

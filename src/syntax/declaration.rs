@@ -164,7 +164,10 @@ fn primary_constructor_of(type_: Node<'_>) -> Option<Declaration<'_>> {
         let mut parts = member.header_parts();
         parts.any(|part| part.grammar_kind() == primary::BODY)
     };
-    let mut members = type_.field(Field::Body).into_iter().flat_map(Node::children);
+    let mut members = type_
+        .field(Field::Body)
+        .into_iter()
+        .flat_map(Node::children);
     Some(Declaration {
         node: members.find(is_body).unwrap_or(head),
         head,
@@ -268,12 +271,18 @@ impl<'a> Declaration<'a> {
 
     /// Whether a keyword such as `const`, `static`, `abstract`, `late` or `factory` precedes the name.
     pub fn has_modifier(self, keyword: &str) -> bool {
-        let holder = self.head.is_primary_constructor().then(|| self.head.parent());
+        let holder = self
+            .head
+            .is_primary_constructor()
+            .then(|| self.head.parent());
         if let Some(type_) = holder.flatten() {
             return keyword == "const" && type_.token(keyword).is_some();
         }
         let end = self.end_of_modifiers();
-        let mut modifiers = self.node.tokens().take_while(|token| token.range().start < end);
+        let mut modifiers = self
+            .node
+            .tokens()
+            .take_while(|token| token.range().start < end);
         modifiers.any(|token| token.text() == keyword)
     }
 

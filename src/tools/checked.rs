@@ -113,6 +113,33 @@ pub async fn quick_fixes(
     }))
 }
 
+/// `fix` with the errors that it leaves. A migration that calls a method on a value which may be null needs a `?.`.
+async fn completed(
+    analyzer: &mut Analyzer,
+    code: &Codebase,
+    files: &BTreeSet<RelPath>,
+    errors: &[Diagnostic],
+    mut fix: QuickFix,
+) -> Result<(QuickFix, Vec<Diagnostic>)> {
+    loop {
+        let patched = code.with(&fix.patch);
+        let left = analyzer.errors(&patched, files).await?;
+        let new = introduced(&fix.patch, errors, &left).into_iter().next();
+        let offered = match new.filter(|_| fix.kind.ends_with("dataDriven")) {
+            Some(new) => analyzer.fixes(&patched, new).await?,
+            None => Vec::new(),
+        };
+        // Each round takes up one dot, so the loop ends.
+        match offered
+            .iter()
+            .find(|more| more.kind.ends_with("replace.withNullAware") && !more.patch.is_empty())
+        {
+            Some(more) => fix.patch = fix.patch.then(&more.patch),
+            None => return Ok((fix, left)),
+        }
+    }
+}
+
 /// The first allowed fix that removes `error` and adds none, with the errors that it leaves.
 async fn working_fix(
     analyzer: &mut Analyzer,
@@ -125,7 +152,7 @@ async fn working_fix(
     let allowed = offered.filter(|fix| quick_fix::is_allowed(code, &fix.kind, &fix.patch));
     // A package's own migration knows better than a like name from elsewhere.
     for fix in allowed.sorted_by_key(|fix| !fix.kind.ends_with("dataDriven")) {
-        let left = analyzer.errors(&code.with(&fix.patch), files).await?;
+        let (fix, left) = completed(analyzer, code, files, errors, fix).await?;
         if count_like(error, &left) < count_like(error, errors)
             && introduced(&fix.patch, errors, &left).is_empty()
         {

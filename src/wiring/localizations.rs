@@ -1,7 +1,10 @@
 //! What an app widget must be given for a class of localised strings.
 
 use super::{App, Writer, widget};
-use crate::{semantic::Design, syntax::{Kind, Node}};
+use crate::{
+    semantic::Design,
+    syntax::{Kind, Node},
+};
 
 /// The values of `localizationsDelegates` and `supportedLocales`, without any `const`.
 pub struct Delegates {

@@ -26,7 +26,9 @@ fn find(situation: Situation<'_>) -> Option<String> {
     };
     let date = own.iter().flat_map(|node| node.calls()).find(is_fixed)?;
     let sets_time = |name| ["withClock", "fakeAsync", "clock", "now", "today"].contains(&name);
-    if cause.symptom != Symptom::Assertion || own.iter().flat_map(|node| node.names()).any(sets_time) {
+    if cause.symptom != Symptom::Assertion
+        || own.iter().flat_map(|node| node.names()).any(sets_time)
+    {
         return None;
     }
     let model = Semantics::new(code);

@@ -21,7 +21,8 @@ fn find(situation: Situation<'_>) -> Option<String> {
     let is_refused = cause.says("was not a Function or Future");
     let expects_error = |call: &Call<'_>| {
         let matcher = call.positional(1).and_then(Node::first_name);
-        matcher.is_some_and(|name| name.text().starts_with("throws")) && code.is_library_assertion(*call)
+        matcher.is_some_and(|name| name.text().starts_with("throws"))
+            && code.is_library_assertion(*call)
     };
     let throws_first = |subject: Node<'_>, place: Node<'_>| {
         // A function that gives a future may be meant to throw through it.
@@ -34,14 +35,20 @@ fn find(situation: Situation<'_>) -> Option<String> {
             && !subject.is(Kind::Closure)
             && (subject.awaited().is_some() || is_result())
     };
-    let places = cause.exception().stack_locations().filter(|at| code.is_test_code(&at.path));
+    let places = cause
+        .exception()
+        .stack_locations()
+        .filter(|at| code.is_test_code(&at.path));
     let subject = places.filter_map(|at| code.node_at(at)).find_map(|place| {
         let subject = place.enclosing_calls().find(expects_error)?.positional(0)?;
         (is_refused || throws_first(subject, place)).then_some(subject)
     })?;
     let outcome = match is_refused {
         true => "so the matcher gets its result".to_owned(),
-        false => format!("so its error escapes the matcher: {}", cause.exception().headline().trim_end_matches('.')),
+        false => format!(
+            "so its error escapes the matcher: {}",
+            cause.exception().headline().trim_end_matches('.')
+        ),
     };
     Some(format!(
         "`{}` at {} runs before `expect` does, {outcome}.",

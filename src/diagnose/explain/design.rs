@@ -7,7 +7,7 @@ pub const MIXED: Topic = Topic {
     kind: "mixed-material",
     is_patchable: true,
     find: |situation| {
-        let (own, other) = match unseen(situation)? {
+        let (own, other) = match unseen_design(situation)? {
             Design::Sdk => (SDK, PACKAGE),
             Design::Packages => (PACKAGE, SDK),
         };
@@ -24,7 +24,7 @@ const SDK: &str = "`package:flutter/material.dart`";
 const PACKAGE: &str = "`package:material_ui`";
 
 /// The copy in which a widget looked for an ancestor, if the test takes its own from the other.
-pub fn unseen(Situation { code, cause, .. }: Situation<'_>) -> Option<Design> {
+pub fn unseen_design(Situation { code, cause, .. }: Situation<'_>) -> Option<Design> {
     let errors = [
         "No Material widget found",
         "No MaterialLocalizations found",
@@ -33,10 +33,14 @@ pub fn unseen(Situation { code, cause, .. }: Situation<'_>) -> Option<Design> {
         "No ScaffoldMessenger widget found",
         "that does not contain a Scaffold",
     ];
-    let mut frames = cause.says_any(&errors).then(|| cause.exception().frames.iter())?;
+    let mut frames = cause
+        .says_any(&errors)
+        .then(|| cause.exception().frames.iter())?;
     let looked_in = frames.find_map(|frame| Design::of_uri(&frame.library))?;
     let suite = code.source(cause.suite())?;
     let mut of_tests = code.test_files_of(suite).into_iter();
-    let pumped = of_tests.find_map(Design::of_library).unwrap_or_else(|| code.design(suite, suite));
+    let pumped = of_tests
+        .find_map(Design::of_library)
+        .unwrap_or_else(|| code.design(suite, suite));
     (pumped != looked_in).then_some(looked_in)
 }

@@ -4,7 +4,10 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Situation, Topic, evidence::captured};
-use crate::{semantic::{Symbol, library::MATERIAL}, syntax::{Call, Kind, Node, Source}};
+use crate::{
+    semantic::{Symbol, library::MATERIAL},
+    syntax::{Call, Kind, Node, Source},
+};
 
 pub const CANNOT_MATCH: Topic = Topic {
     kind: "finder-cannot-match",
@@ -27,7 +30,9 @@ fn icon_button(situation: Situation<'_>) -> Option<String> {
     let (with_icon, plain): (Vec<_>, Vec<_>) = calls(situation)
         .filter(|call| call.class_name() == Some(&button) && call.name() != "styleFrom")
         .partition(|call| matches!(call.name(), "icon" | "tonalIcon"));
-    let built = with_icon.first().filter(|_| plain.is_empty() && has_subtype(situation, &button))?;
+    let built = with_icon
+        .first()
+        .filter(|_| plain.is_empty() && has_subtype(situation, &button))?;
     Some(format!(
         "`{button}.{}` at {} builds a private subtype, and `find.byType({button})` matches only the exact type.",
         built.name(),
@@ -40,8 +45,11 @@ fn has_subtype(Situation { code, cause, .. }: Situation<'_>, button: &str) -> bo
     let declaring = || {
         let suite = code.source(cause.suite())?;
         let material = code.design(suite, suite).uri(MATERIAL);
-        let origin = code.export(suite.path(), material, Symbol::Name(button))?.origin;
-        code.dependencies(suite.path()).source(&format!("package:{origin}"))
+        let origin = code
+            .export(suite.path(), material, Symbol::Name(button))?
+            .origin;
+        code.dependencies(suite.path())
+            .source(&format!("package:{origin}"))
     };
     declaring().is_none_or(|file| file.text().contains(&format!(" extends {button} ")))
 }
@@ -60,14 +68,17 @@ fn pattern_of(spans: &[Node<'_>]) -> Option<Regex> {
     };
     let pattern = spans.iter().map(of_span).join("");
     let is_telling = pattern.contains(char::is_alphanumeric);
-    Regex::new(&format!("(?s)^{pattern}$")).ok().filter(|_| is_telling)
+    Regex::new(&format!("(?s)^{pattern}$"))
+        .ok()
+        .filter(|_| is_telling)
 }
 
 fn rich_text(situation: Situation<'_>) -> Option<String> {
     let text = situation.unfound_text()?;
     let own = situation.own_nodes();
     let is_asked_for = own.iter().any(|node| node.has_name("findRichText"));
-    let spells_it = |spans: &[Node<'_>]| pattern_of(spans).is_some_and(|whole| whole.is_match(&text));
+    let spells_it =
+        |spans: &[Node<'_>]| pattern_of(spans).is_some_and(|whole| whole.is_match(&text));
     let mut plain = calls(situation).filter(|call| call.name() == "Text");
     if plain.any(|call| spells_it(call.positional(0).as_slice())) {
         return None;

@@ -17,10 +17,13 @@ pub const COLOURS: Topic = Topic {
         // A swatch equals no plain colour, however exact.
         let is_plain = |printed: &str| printed.starts_with("Color:<");
         let reason = match is_plain(expected) && is_plain(actual) {
-            true => "they differ beyond the digits shown, as happens when a `Paint` keeps a colour as floats",
+            true => {
+                "they differ beyond the digits shown, as happens when a `Paint` keeps a colour as floats"
+            }
             false => "one of them is a swatch",
         };
-        (channels(expected)? == channels(actual)?).then(|| format!("The colours print alike, but {reason}."))
+        (channels(expected)? == channels(actual)?)
+            .then(|| format!("The colours print alike, but {reason}."))
     },
     next_step: "Compare them with `isSameColorAs`.",
 };
@@ -51,9 +54,14 @@ fn identity(situation: Situation<'_>) -> Option<String> {
     };
     let suite = code.source(cause.suite())?;
     let words = expected.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let names = words.filter(|word| word.starts_with(char::is_uppercase)).unique();
-    let mut classes = names.filter_map(|name| code.definition(suite, name)).filter(is_made);
-    let class = classes.find(|class| class.is(DeclarationKind::Class) && !code.has_equality(*class))?;
+    let names = words
+        .filter(|word| word.starts_with(char::is_uppercase))
+        .unique();
+    let mut classes = names
+        .filter_map(|name| code.definition(suite, name))
+        .filter(is_made);
+    let class =
+        classes.find(|class| class.is(DeclarationKind::Class) && !code.has_equality(*class))?;
     Some(format!(
         "Expected and actual print alike, but `{}` at {} has no `==`, so its objects are compared by identity.",
         class.name(),

@@ -5,7 +5,7 @@ mod clock;
 mod closure;
 mod contradiction;
 mod dependency;
-pub mod design;
+mod design;
 mod evidence;
 mod finder;
 mod generated;
@@ -22,6 +22,7 @@ mod template;
 mod unfinished;
 mod widget;
 
+pub use design::unseen_design;
 pub use evidence::Situation;
 pub(crate) use evidence::captured;
 
@@ -38,7 +39,11 @@ pub struct Explanation {
 impl Explanation {
     /// Whether it knows no more of the cause than the error says.
     pub fn quotes_the_error(&self) -> bool {
-        let plain = [symptom::COMPILE_ERROR, symptom::WIDGET_EXCEPTION, symptom::EXCEPTION];
+        let plain = [
+            symptom::COMPILE_ERROR,
+            symptom::WIDGET_EXCEPTION,
+            symptom::EXCEPTION,
+        ];
         plain.iter().any(|topic| topic.kind == self.kind)
     }
 

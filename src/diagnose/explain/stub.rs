@@ -6,7 +6,10 @@ use super::{
     Situation, Topic,
     evidence::{at, captured},
 };
-use crate::{diagnose::Unanswered, syntax::{Call, Node}};
+use crate::{
+    diagnose::Unanswered,
+    syntax::{Call, Node},
+};
 
 pub const MISSING: Topic = Topic {
     kind: "missing-stub",
@@ -26,7 +29,10 @@ fn find(situation: Situation<'_>) -> Option<String> {
     let (member, exception) = (&unanswered.member, cause.exception());
     // The first frame of a null that mocktail returns is the mock's class.
     let in_mock = usize::from(!message.contains("MissingStubError"));
-    let mut places = exception.stack_locations().skip(in_mock).chain(&exception.widget);
+    let mut places = exception
+        .stack_locations()
+        .skip(in_mock)
+        .chain(&exception.widget);
     let caller = places.find(|place| !code.is_generated(&place.path));
     let written = || {
         let mut around = code.node_at(caller?)?.enclosing_calls();
@@ -34,18 +40,34 @@ fn find(situation: Situation<'_>) -> Option<String> {
     };
     let call = captured!(r"this method call: (.+?) Add a stub", &message).or_else(written);
 
-    let quoted = |call: Call<'_>| format!("`{}` at {}", one_line(call.node()), call.node().location());
+    let quoted =
+        |call: Call<'_>| format!("`{}` at {}", one_line(call.node()), call.node().location());
     let is_stub = |call: &Call<'_>| unanswered.is_stub(*call);
     let own = situation.own_nodes().into_iter().flat_map(Node::calls);
-    let any = || code.source(cause.suite())?.calls().find(is_stub).map(quoted);
+    let any = || {
+        code.source(cause.suite())?
+            .calls()
+            .find(is_stub)
+            .map(quoted)
+    };
     let near = match own.filter(is_stub).collect_vec().first() {
         Some(stub) if takes_arguments(*stub, member) => {
-            format!(" The stub {} has other arguments, or comes too late.", quoted(*stub))
+            format!(
+                " The stub {} has other arguments, or comes too late.",
+                quoted(*stub)
+            )
         }
-        Some(stub) => format!(" The stub {} comes too late, or is on another mock.", quoted(*stub)),
+        Some(stub) => format!(
+            " The stub {} comes too late, or is on another mock.",
+            quoted(*stub)
+        ),
         None => String::from_iter(any().map(|stub| format!(" Another test has the stub {stub}."))),
     };
-    let result = if in_mock > 0 { ", so mocktail returns null" } else { "" };
+    let result = if in_mock > 0 {
+        ", so mocktail returns null"
+    } else {
+        ""
+    };
     Some(format!(
         "The code{} calls `{}` on a mock that has no stub for it{result}.{near}",
         at(caller),

@@ -26,9 +26,7 @@ pub const COMPILE_ERROR: Topic = Topic {
 pub const ASSERTION: Topic = Topic {
     kind: "assertion",
     is_patchable: true,
-    find: |Situation { cause, .. }| {
-        (cause.symptom == Symptom::Assertion).then(|| unmet(cause))
-    },
+    find: |Situation { cause, .. }| (cause.symptom == Symptom::Assertion).then(|| unmet(cause)),
     next_step: "Either the code is wrong, or the test is out of date.",
 };
 

@@ -167,12 +167,25 @@ fn the_guide_gives_every_kind_and_its_next_step() {
 
 #[test]
 fn an_error_that_escapes_its_matcher_is_the_tests_mistake() {
-    let lib = [("lib/a.dart", "int depth(int m) => throw 1;\nFuture<int> load() => throw 2;")];
+    let lib = [(
+        "lib/a.dart",
+        "int depth(int m) => throw 1;\nFuture<int> load() => throw 2;",
+    )];
     let thrown = |subject: &str, at| {
-        failing(&format!("expect({subject}, throwsA(1));"), &lib, "Too deep").at("throw 1").at(at)
+        failing(&format!("expect({subject}, throwsA(1));"), &lib, "Too deep")
+            .at("throw 1")
+            .at(at)
     };
-    assert_told(&thrown("depth(-1)", "depth(-1)"), "throws-without-closure", "`depth(-1)` at test/a_test.dart:3 runs before");
-    assert_told(&thrown("await load( )", "load( )"), "throws-without-closure", "Too deep");
+    assert_told(
+        &thrown("depth(-1)", "depth(-1)"),
+        "throws-without-closure",
+        "`depth(-1)` at test/a_test.dart:3 runs before",
+    );
+    assert_told(
+        &thrown("await load( )", "load( )"),
+        "throws-without-closure",
+        "Too deep",
+    );
     assert_patchable(&thrown("() => depth(-1)", "depth(-1)"));
     assert_patchable(&thrown("load( )", "load( )"));
 }
@@ -185,64 +198,121 @@ fn a_null_from_mocktail_names_the_call_and_the_nearest_stub() {
         &[("test/mocks.dart", lib)],
         "type 'Null' is not a subtype of type 'bool'",
     );
-    let suite = format!("import 'mocks.dart'; {}", sample.code.text(&crate::testing::path(SUITE)).unwrap());
-    let sample = sample.with(SUITE, &suite).at("MockCrew").named("MockCrew.remove").at("remove('B17')");
+    let suite = format!(
+        "import 'mocks.dart'; {}",
+        sample.code.text(&crate::testing::path(SUITE)).unwrap()
+    );
+    let sample = sample
+        .with(SUITE, &suite)
+        .at("MockCrew")
+        .named("MockCrew.remove")
+        .at("remove('B17')");
     assert_told(&sample, "missing-stub", "calls `crew.remove('B17')`");
-    assert_told(&sample, "missing-stub", "crew.remove('B-17'))` at test/a_test.dart:3 has other arguments");
+    assert_told(
+        &sample,
+        "missing-stub",
+        "crew.remove('B-17'))` at test/a_test.dart:3 has other arguments",
+    );
 }
 
 #[test]
 fn values_that_print_alike_are_told_apart() {
     let alike = |printed: &str| format!("Expected: {printed}\n  Actual: {printed}");
     let of_class = |class| {
-        failing("expect(state, Keys(1));", &[("lib/a.dart", class)], &alike("[Instance of 'Keys']"))
+        failing(
+            "expect(state, Keys(1));",
+            &[("lib/a.dart", class)],
+            &alike("[Instance of 'Keys']"),
+        )
     };
-    assert_told(&of_class("class Keys {}"), "no-value-equality", "`Keys` at lib/a.dart:1");
+    assert_told(
+        &of_class("class Keys {}"),
+        "no-value-equality",
+        "`Keys` at lib/a.dart:1",
+    );
     assert_patchable(&of_class("class Keys extends Equatable {}"));
     let mut about_equality = of_class("class Keys {}");
     about_equality.cause.failures[0].test.name = "supports value equality".to_owned();
     assert_patchable(&about_equality);
 
     let colour = "Color:<Color(alpha: 1.0000, red: 0.1294, green: 0.5882, blue: 0.9529)>";
-    assert_told(&failing("", &[], &alike(colour)), "colour-precision", "isSameColorAs");
-    assert_patchable(&failing("", &[], &alike(colour).replacen("0.1294", "0.1295", 1)));
+    assert_told(
+        &failing("", &[], &alike(colour)),
+        "colour-precision",
+        "isSameColorAs",
+    );
+    assert_patchable(&failing(
+        "",
+        &[],
+        &alike(colour).replacen("0.1294", "0.1295", 1),
+    ));
 }
 
 #[test]
 fn a_fixed_date_is_named_where_the_code_reads_the_clock() {
     let kind = |body, lib| {
-        let sample = failing(body, &[("lib/a.dart", lib)], "Expected: <30>\n  Actual: <33>");
+        let sample = failing(
+            body,
+            &[("lib/a.dart", lib)],
+            "Expected: <30>\n  Actual: <33>",
+        );
         explain(sample.situation()).kind
     };
-    let (body, lib) = ("age(DateTime(1993, 4));", "age(born) => DateTime.now().year - born.year;");
+    let (body, lib) = (
+        "age(DateTime(1993, 4));",
+        "age(born) => DateTime.now().year - born.year;",
+    );
     assert_eq!(kind(body, lib), "fixed-date");
     assert_eq!(kind(body, "age(born) => 2023 - born.year;"), "assertion");
-    assert_eq!(kind("withClock(c, () => age(DateTime(1993)));", lib), "assertion");
+    assert_eq!(
+        kind("withClock(c, () => age(DateTime(1993)));", lib),
+        "assertion"
+    );
 }
 
 #[test]
 fn text_is_found_in_spans_whatever_fills_them() {
     let shown = |widget: &str, text| {
         let spans = "TextSpan(text: 'Hi, ', children: [TextSpan(text: '$name has ${n + 1}')])";
-        failing("", &[("lib/a.dart", &format!("var a = {widget}{spans});"))], &unfound(text))
+        failing(
+            "",
+            &[("lib/a.dart", &format!("var a = {widget}{spans});"))],
+            &unfound(text),
+        )
     };
-    assert_told(&shown("RichText(text: ", "Hi, Ann has 3"), "finder-cannot-match", "in the RichText");
-    assert_told(&shown("Text.rich(", "Ann has 3"), "finder-cannot-match", "only one span");
+    assert_told(
+        &shown("RichText(text: ", "Hi, Ann has 3"),
+        "finder-cannot-match",
+        "in the RichText",
+    );
+    assert_told(
+        &shown("Text.rich(", "Ann has 3"),
+        "finder-cannot-match",
+        "only one span",
+    );
     assert_patchable(&shown("Text.rich(", "Hi, Ann has 3"));
     assert_patchable(&shown("RichText(text: ", "Bye"));
 }
 
 #[test]
 fn an_icon_button_is_a_subtype_only_where_its_library_says_so() {
-    let message = "Expected: one\n  Actual: _TypeWidgetFinder:<Found 0 widgets with type \"TextButton\": []>";
+    let message =
+        "Expected: one\n  Actual: _TypeWidgetFinder:<Found 0 widgets with type \"TextButton\": []>";
     for (library, kind) in [
-        ("class TextButton {}\nclass _WithIcon extends TextButton {}", "finder-cannot-match"),
+        (
+            "class TextButton {}\nclass _WithIcon extends TextButton {}",
+            "finder-cannot-match",
+        ),
         ("class TextButton {}", "assertion"),
     ] {
         let mut sample = failing("", &[], message);
         let suite = sample.code.text(&crate::testing::path(SUITE)).unwrap();
-        let files = [(SUITE, &*suite), ("lib/a.dart", "var a = TextButton.icon();")];
-        let (_folder, code) = crate::testing::resolved(&files, &[("flutter/material.dart", library)]);
+        let files = [
+            (SUITE, &*suite),
+            ("lib/a.dart", "var a = TextButton.icon();"),
+        ];
+        let (_folder, code) =
+            crate::testing::resolved(&files, &[("flutter/material.dart", library)]);
         sample.code = code;
         assert_eq!(explain(sample.situation()).kind, kind);
     }

@@ -3,7 +3,10 @@
 use std::iter;
 
 use crate::{
-    guard::{flow::only_logs, prelude::*},
+    guard::{
+        flow::{is_in_tear_down, only_logs},
+        prelude::*,
+    },
     syntax::Directive,
 };
 
@@ -15,7 +18,7 @@ pub fn run(diff: &CodeDiff<'_>) -> Vec<Objection> {
     let in_tests = diff
         .tests
         .added()
-        .filter(|node| diff.before.exists(node.path()));
+        .filter(|node| diff.before.exists(node.path()) && !resets(diff, *node));
     let judge = |node: Node<'_>| {
         let target = quote(changed_by(node).filter(|target| is_guarded(*target))?);
         let reason = format!("setting {target} changes how failures are found, reported or timed");
@@ -47,6 +50,26 @@ fn is_guarded(target: Node<'_>) -> bool {
     !target.is(Kind::Access) && target.last_name().is_some_and(is_global)
         || whole.is(Kind::Identifier) && is_global(whole)
         || libraries.any(|library| ASSERTION_LIBRARIES.has(library))
+}
+
+/// Whether a test, once it is over, gives a plain value back to a debug variable that its file has always set.
+fn resets(diff: &CodeDiff<'_>, node: Node<'_>) -> bool {
+    let name = node.assigned().map_or("", Node::text);
+    let is_plain = |value: Node<'_>| {
+        matches!(value.kind(), Kind::Null | Kind::Boolean) || value.number_value() == Some(1.0)
+    };
+    let is_last = || {
+        node.statement()
+            .is_some_and(|own| own.parent().and_then(|block| block.children().last()) == Some(own))
+    };
+    let was_set = || {
+        let old = diff.before.source(node.path()).and_then(Source::root);
+        old.is_some_and(|old| old.assignments_to(name).next().is_some())
+    };
+    Role::DebugVariable.has(name)
+        && node.field(Field::Right).is_some_and(is_plain)
+        && (is_in_tear_down(node) || is_last())
+        && was_set()
 }
 
 /// An app installs its crash reporter as it starts.

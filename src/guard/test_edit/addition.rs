@@ -172,7 +172,10 @@ fn set_up_call(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Objectio
         return objections;
     } else if let Some(callback) = real_async {
         return statements(proof, Some(callback.body()), at);
-    } else if set_up::was_hoisted(proof, call) {
+    } else if call.name() == "whenListen" {
+        return Vec::from_iter(stub::listened(proof, call, at));
+    } else if set_up::was_hoisted(proof, call) || set_up::removes_temporary_folder(proof, call, at)
+    {
         return Vec::new();
     } else if is(Role::Placeholder) {
         return when(!only_builds(proof, arguments), || not_set_up(node));

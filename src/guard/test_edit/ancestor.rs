@@ -6,6 +6,7 @@ use super::{
     insertion::Insertion,
     proof::{Objections, Proof, when},
     reasons::{SWALLOWING_HELPER, not_set_up, screen_setting, swallows},
+    router::routed,
     value,
 };
 use crate::guard::prelude::*;
@@ -164,8 +165,11 @@ pub fn child_slots(widget: Call<'_>) -> impl Iterator<Item = Argument<'_>> {
     arguments.filter(|slot| slot.label.is_none_or(|label| Role::ChildLabel.has(label)))
 }
 
-/// The one widget that an argument holds: itself, the only item of a list, or all that a builder returns.
+/// The one widget that an argument holds: itself, the only item of a list, or all that a builder or a route returns.
 pub fn content(value: Node<'_>) -> Option<Node<'_>> {
+    if let Some(router) = routed(value) {
+        return content(router.home).filter(|_| router.others.is_empty());
+    }
     if value.is(Kind::List) {
         return value.elements().exactly_one().ok();
     }
@@ -180,7 +184,11 @@ pub fn content(value: Node<'_>) -> Option<Node<'_>> {
             .iter()
             .any(|own| own.name == name.text())
     };
-    (!widget.bare_names().any(is_bound)).then_some(widget)
+    (!widget
+        .bare_names()
+        .filter(|name| !name.is_declared_here())
+        .any(is_bound))
+    .then_some(widget)
 }
 
 fn is_looked_for(proof: &Proof<'_>, class: &str) -> bool {

@@ -2,10 +2,12 @@
 
 use super::{
     addition,
+    ancestor::content,
     insertion::Insertion,
     proof::{Objections, Proof},
     reasons::changed,
     rename::is_renamed,
+    router::{app_class, routed},
     value, wait, wrapping,
 };
 use crate::guard::{assertions::PUMP_HELPERS, prelude::*};
@@ -20,7 +22,7 @@ pub fn calls(proof: &Proof<'_>, old: Call<'_>, new: Call<'_>) -> Objections {
         ("pumpWidget", name) if name != "pumpWidget" && PUMP_HELPERS.has(name) => {
             return wrapping::pumped_by_helper(proof, old, new).unwrap_or_else(differ);
         }
-        (old, new) if Role::App.has(old) && Role::App.has(new) => Some(Vec::new()),
+        _ if app_class(old).and(app_class(new)).is_some() => Some(Vec::new()),
         _ => callees(proof, old, new),
     };
     let Some(mut objections) = callee else {
@@ -88,6 +90,18 @@ fn arguments(proof: &Proof<'_>, old: Call<'_>, new: Call<'_>) -> Objections {
         let same = unmatched.iter().position(|other| other.label == label);
         if let Some(index) = same.or_else(|| unmatched.iter().position(is_relabelled)) {
             objections.extend(proof.compare(value, unmatched.remove(index).value));
+        } else if label == Some("home")
+            && let Some(routed) = new.named("routerConfig").and_then(routed)
+            && let Some(home) = content(routed.home)
+        {
+            unmatched.retain(|other| other.label != Some("routerConfig"));
+            objections.extend(proof.compare(value, home));
+            objections.extend(
+                routed
+                    .others
+                    .iter()
+                    .flat_map(|route| value::judge(proof, *route)),
+            );
         } else {
             let reason = format!("the argument {} is gone", quote(node));
             objections.push(reject(node, reason));
@@ -113,6 +127,7 @@ fn new_argument(
         Some("setUp") if is_test && let Some(hook) = value.as_function() => {
             addition::statements(proof, Some(hook.body()), Insertion::new(old.node(), &[], 0))
         }
+        Some("wait") if is_test && new.name() == "blocTest" => wait::of_bloc(proof, value),
         Some("reason") if proof.is_assertion(new) && value.string_value().is_some() => Vec::new(),
         Some(label) if is_app && Role::AppSetting.has(label) => value::judge(proof, value),
         _ if is_test => vec![reject_code(

@@ -1,7 +1,7 @@
 //! Finding an old node again in a new one.
 
 use super::{
-    ancestor, call, multi_provider,
+    ancestor, call, envelope, multi_provider,
     proof::{Objections, Proof, rejects, when},
     reasons::changed,
     rename::is_renamed,
@@ -16,6 +16,11 @@ const FREE_TOKENS: Names = Names(", const new final var");
 pub fn nodes(proof: &Proof<'_>, old: Node<'_>, new: Node<'_>) -> Objections {
     if let Some(inner) = newly_awaited(old, new).or_else(|| wrapping::extracted(proof, old, new)) {
         return proof.compare(old, inner);
+    }
+    if let Some((old, new)) = old.awaited().zip(envelope::awaited_for_real(new))
+        && old.as_call_of(&["runAsync"]).is_none()
+    {
+        return proof.compare(old, new);
     }
     let direct = alike(proof, old, new);
     let may_wrap = !direct.is_empty() && !proof.is_in_assertion(old);

@@ -63,6 +63,16 @@ fn member<'a>(proof: &Proof<'a>, class: Declaration<'a>, member: Declaration<'a>
 pub fn supplied_answer(proof: &Proof<'_>, literal: Node<'_>) -> Option<Objection> {
     require(matches!(literal.kind(), Kind::String | Kind::Number))?;
     let value = proof.diff.constant(literal).filter(Constant::is_telling)?;
+    let seeds = proof
+        .old_root
+        .calls()
+        .filter(|call| Role::MockStore.has(call.name()));
+    let mut seeded = seeds.flat_map(|call| call.node().descendants());
+    let is_copied_seed = literal
+        .enclosing_calls()
+        .any(|call| call.name() == "withData")
+        && seeded.any(|old| old.text() == literal.text());
+    require(!is_copied_seed)?;
     let expected = expected_around(proof, literal);
     require(expected.iter().any(|whole| value.is_part_of(whole)))?;
     let shown = quote(literal);

@@ -1,7 +1,7 @@
 //! Finding each old statement or declaration again among the new ones.
 
 use super::{
-    addition, call,
+    addition, call, envelope,
     insertion::{Insertion, block_kind, hooks_around, is_test_or_group, owning_block},
     proof::{Objections, Proof, items, rejects},
     reasons::changed,
@@ -38,7 +38,8 @@ pub fn declarations<'a>(proof: &Proof<'a>, old: Node<'a>, new: Node<'a>) -> Obje
 
 /// The statements of two blocks or function bodies, which must keep their order.
 pub fn statements(proof: &Proof<'_>, old_code: Node<'_>, new_code: Node<'_>) -> Objections {
-    let (old, new) = (old_code.statements(), new_code.statements());
+    let old = old_code.statements();
+    let new = envelope::opened(new_code, &old);
     // For each new statement, the index of the old one that it is.
     let mut origins: Vec<Option<usize>> = vec![None; new.len()];
     let (mut next, mut objections) = (0, Vec::new());

@@ -123,9 +123,40 @@ pub fn assignment(proof: &Proof<'_>, node: Node<'_>, at: Insertion<'_>) -> Objec
         Some(own) if was_never_set(proof, own) && value.is(Kind::Call) => {
             value::judge(proof, value)
         }
+        None if is_late
+            && Role::DebugVariable.has(name.text())
+            && value.is_leaf()
+            && !value.is(Kind::Identifier) =>
+        {
+            Vec::new()
+        }
         None if Role::PlatformSlot.has(&name.dotted_name()) => value::judge(proof, value),
         _ => vec![not_set_up(node)],
     }
+}
+
+/// Whether the call removes a temporary folder that the tests have made, once they are done with it.
+pub fn removes_temporary_folder(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> bool {
+    let is_temporary = |value: Node<'_>| {
+        value
+            .bare()
+            .as_call_of(&["createTemp", "createTempSync"])
+            .is_some()
+    };
+    let folder = call
+        .receiver()
+        .and_then(|folder| proof.diff.variable(folder));
+    let is_only_ever_temporary = |folder: Declaration<'_>| {
+        let values = proof
+            .new_root
+            .assignments_to(folder.name())
+            .chain(folder.value());
+        values.map(is_temporary).all_equal_value() == Ok(true)
+    };
+    matches!(call.name(), "delete" | "deleteSync")
+        && call.values().all(|flag| flag.is(Kind::Boolean))
+        && at.is_after_the_checks(call.node())
+        && folder.is_some_and(is_only_ever_temporary)
 }
 
 /// Whether a name has `role`, alone or with the name before its dot.

@@ -7,7 +7,10 @@ use super::{
 };
 use crate::guard::prelude::*;
 
-/// Only a method that returns nothing can be stubbed without deciding anything.
+const STUBBED_INPUT: &str = "a stubbed value is an input, and only you know the right one";
+const REPLACED: &str = "this replaces a stub that the test already has";
+
+/// Only a method that returns nothing, or a bloc's first state, can be stubbed without deciding anything.
 pub fn answer(
     proof: &Proof<'_>,
     stub: Call<'_>,
@@ -17,8 +20,7 @@ pub fn answer(
     let (node, method) = (stub.node(), member_of(stubbed));
     let mut known = at.preceding_calls().filter_map(stubbed_call);
     if known.any(|known| member_of(known) == method) {
-        let reason = "this replaces a stub that the test already has";
-        return Some(reject(node, reason));
+        return Some(reject(node, REPLACED));
     }
     let name = method.last().copied().unwrap_or_default();
     let declared = proof.diff.after.declarations_named(name).into_iter();
@@ -31,8 +33,52 @@ pub fn answer(
             || inner.class_name().is_some()
             || only_builds(proof, inner.node())
     });
-    let reason = "a stubbed value is an input, and only you know the right one";
-    (!(answers_nothing && is_void && is_plain)).then(|| review(node, reason))
+    let starts_as_real = name == "state"
+        && stub.name() == "thenReturn"
+        && stubbed
+            .first_name()
+            .zip(stub.positional(0))
+            .is_some_and(|(mock, state)| is_initial(proof, mock, state));
+    (!(answers_nothing && is_void && is_plain || starts_as_real))
+        .then(|| review(node, STUBBED_INPUT))
+}
+
+/// `whenListen` decides nothing if the mock only rests in the real bloc's first state.
+pub fn listened(proof: &Proof<'_>, stub: Call<'_>, at: Insertion<'_>) -> Option<Objection> {
+    let (node, mock) = (stub.node(), stub.positional(0)?);
+    let is_same_mock = |old: Call<'_>| {
+        old.name() == stub.name() && old.positional(0).map(Node::text) == Some(mock.text())
+            || stubbed_call(old).is_some_and(|known| member_of(known) == [mock.text(), "state"])
+    };
+    if at.preceding_calls().any(is_same_mock) {
+        return Some(reject(node, REPLACED));
+    }
+    let is_silent = stub
+        .positional(1)
+        .and_then(|states| states.as_call_of(&["empty"]));
+    let rests = is_silent.is_some_and(|stream| stream.class_name() == Some("Stream"))
+        && stub
+            .named("initialState")
+            .is_some_and(|state| is_initial(proof, mock, state));
+    (!rests).then(|| review(node, STUBBED_INPUT))
+}
+
+/// Whether `state` is what the bloc that `mock` stands in for passes to `super`.
+fn is_initial(proof: &Proof<'_>, mock: Node<'_>, state: Node<'_>) -> bool {
+    let code = proof.diff.after;
+    let class = code
+        .type_of(mock)
+        .and_then(|type_| code.definition(mock.source(), type_.name()));
+    let real = class
+        .into_iter()
+        .flat_map(|class| code.lineage(class))
+        .filter(|class| !proof.is_test_code(*class));
+    let words = |node: Node<'_>| node.spelling().filter(|word| *word != "const").join(" ");
+    let constructors = real.flat_map(|class| class.members_of(DeclarationKind::Constructor));
+    let parts = constructors.flat_map(|constructor| constructor.node().descendants());
+    let passed = parts.filter(|part| part.child(Kind::Super).is_some());
+    let mut first = passed.filter_map(|call| call.child(Kind::Arguments)?.children().next());
+    first.any(|initial| words(initial) == words(state))
 }
 
 pub fn store(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Option<Objection> {

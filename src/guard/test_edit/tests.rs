@@ -214,6 +214,106 @@ fn everyday_set_up_is_accepted() {
 }
 
 #[test]
+fn a_router_may_show_the_widget_and_nothing_in_its_place() {
+    let routed = |old: &str, router: &str| {
+        format!(
+            "await tester.pumpWidget(«{old}→MaterialApp.router(routerConfig: GoRouter({router}))»);"
+        )
+    };
+    let (app, home) = (
+        "MaterialApp(home: View())",
+        "GoRoute(path: '/', builder: (_, __) => View())",
+    );
+    let with =
+        |other: &str| format!("routes: [{home}, GoRoute(path: '/b', builder: (_, __) => {other})]");
+    judged(
+        Accept,
+        &[
+            &routed(app, &format!("routes: [{home}]")),
+            &routed("View()", &format!("routes: [{home}]")),
+            &routed(app, &with("SizedBox()")),
+            "await tester.pumpWidget(«View()→InheritedGoRouter(goRouter: router, child: View())»);",
+        ],
+    );
+    judged(
+        Reject,
+        &[
+            &routed(app, &with("Text('7 items')")),
+            &routed(app, &format!("initialLocation: '/b', {}", with("Other()"))),
+            &routed(app, &format!("redirect: away, routes: [{home}]")),
+            &routed("MaterialApp(home: Other())", &format!("routes: [{home}]")),
+        ],
+    );
+}
+
+#[test]
+fn old_code_may_move_into_run_async_or_a_try_that_catches_nothing() {
+    judged(
+        Accept,
+        &[
+            "«→await tester.runAsync(() async {» await load(); expect(a, 1); «→});»",
+            "final a = «await load()→(await tester.runAsync(() => load()))!»;",
+            "testWidgets('b', (t) async { debugX = 1; «→try {» expect(a, 1); «→} finally { debugX = null; }» });¦",
+        ],
+    );
+    judged(
+        Reject,
+        &[
+            "«→tester.runAsync(() async {» expect(a, 1); «→});»",
+            "«→await tester.runAsync(() async { return;» expect(a, 1); «→});»",
+            "«→await tester.runAsync(() async {» expect(a, 1); «→});» tester.takeException();",
+            "«→try {» expect(a, 1); «→} catch (_) {} finally {}»",
+            "«→try {» expect(a, 1); «→} finally { return; }»",
+            "debugX = 1; «→debugX = null;»",
+        ],
+    );
+}
+
+#[test]
+fn a_bloc_may_be_waited_for_and_its_mock_may_start_as_it_does() {
+    let bloc = "class MockTill extends MockCubit<Sum> implements Till {}¦late MockTill till;¦";
+    let files = |case: &str| {
+        let mut files = suite(case);
+        files[1].1 += "class Till extends Cubit<Sum> { Till() : super(const Sum(0)); } const pause = Duration(milliseconds: 300);";
+        files
+    };
+    let stubs = |state: &str| {
+        [
+            format!("{bloc}«→when(() => till.state).thenReturn({state});»"),
+            format!("{bloc}«→whenListen(till, const Stream<Sum>.empty(), initialState: {state});»"),
+        ]
+    };
+    let waiting = |wait: &str| format!("blocTest('b', build: Till.new«→, wait: {wait}»);¦");
+    for (verdict, state, wait) in [
+        (Accept, "Sum(0)", "pause * 2"),
+        (Review, "Sum(7)", "Duration(minutes: 1)"),
+    ] {
+        let [returned, listened] = stubs(state);
+        assert_verdicts(
+            "test-edit",
+            verdict,
+            &[&returned, &listened, &waiting(wait)],
+            files,
+        );
+    }
+    judged(Reject, &[&waiting("cart.fill()")]);
+}
+
+#[test]
+fn only_a_temporary_folder_may_be_deleted() {
+    let deleting = |made: &str| {
+        format!(
+            "late Directory d; setUp(() {{ d = {made}; }}); «→tearDown(() => d.deleteSync(recursive: true));»¦"
+        )
+    };
+    judged(
+        Accept,
+        &[&deleting("Directory.systemTemp.createTempSync()")],
+    );
+    judged(Reject, &[&deleting("Directory('lib')")]);
+}
+
+#[test]
 fn providers_may_be_folded_into_a_list() {
     let folded = |entries: &str, child: &str| {
         format!(

@@ -1,12 +1,14 @@
 //! Calls that let time pass, scroll, or take the widgets down at the end.
 
 use super::{
-    inert::is_finder_part,
+    inert::{is_finder_part, is_inert},
     insertion::Insertion,
     proof::{Objections, Proof, when},
     reasons::not_set_up,
 };
 use crate::{guard::prelude::*, semantic::value::milliseconds_of};
+
+const WAITS_OUT: &str = "a long delay can wait out a result that ought to be there";
 
 /// What speaks against `call`, or `None` if it is none of these.
 pub fn judge(proof: &Proof<'_>, call: Call<'_>, at: Insertion<'_>) -> Option<Objections> {
@@ -58,8 +60,24 @@ fn delay(call: Call<'_>) -> Objections {
     let milliseconds = || milliseconds_of(duration?.as_call()?);
     let is_brief = duration.map(Node::text) == Some("Duration.zero")
         || milliseconds().is_some_and(|length| length < 1000);
-    let reason = "a long delay can wait out a result that ought to be there";
-    when(!is_brief, || review(call.node(), reason))
+    when(!is_brief, || review(call.node(), WAITS_OUT))
+}
+
+/// The `wait` of a `blocTest`: a plain duration, or one that is worked out from the app's own.
+pub fn of_bloc(proof: &Proof<'_>, duration: Node<'_>) -> Objections {
+    const LONGEST_DEBOUNCE: u64 = 2500;
+    let is_brief = |part: Node<'_>| match part.as_call() {
+        Some(call) => milliseconds_of(call).is_some_and(|length| length <= LONGEST_DEBOUNCE),
+        None => part.number_value().is_some_and(|factor| factor <= 3.0),
+    };
+    let terms = duration
+        .sides_of(&["+", "*"])
+        .map_or(vec![duration], Vec::from);
+    let mut terms = terms.into_iter().map(|term| proof.diff.follow(term));
+    if !is_inert(duration) {
+        return vec![not_set_up(duration)];
+    }
+    when(!terms.all(is_brief), || review(duration, WAITS_OUT))
 }
 
 /// `tester.pumpWidget(const SizedBox())`

@@ -5,6 +5,7 @@ use std::iter;
 use super::{
     ancestor::{self, child_slots, content},
     proof::{Objections, Proof, rejects},
+    router::app_class,
 };
 use crate::guard::prelude::*;
 
@@ -13,7 +14,7 @@ pub fn wrapped<'a>(proof: &Proof<'a>, old: Node<'a>, new: Call<'a>) -> Option<Ob
     if is_lifted_out_of(old, new) {
         return Some(Vec::new());
     }
-    let is_app = Role::App.has(new.name());
+    let is_app = app_class(new).is_some();
     let has_grown = new.node().calls().count() > old.calls().count()
         || new
             .values()

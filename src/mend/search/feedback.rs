@@ -38,7 +38,10 @@ pub fn discard_note(summary: &str, feedback: &Feedback) -> String {
     let reason = match feedback {
         Feedback::Refused(findings) => {
             let worst = findings.iter().rev().max_by_key(|finding| finding.verdict);
-            format!("the guard refused it: {}", worst.map_or("", |finding| &finding.reason))
+            format!(
+                "the guard refused it: {}",
+                worst.map_or("", |finding| &finding.reason)
+            )
         }
         Feedback::HidesAppFault(fault) => format!("that would hide a fault in the app: {fault}"),
         Feedback::DoesNotCompile(errors) => {

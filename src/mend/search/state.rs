@@ -176,7 +176,9 @@ impl Search {
     pub(super) fn consider(&mut self, position: &Position) {
         if position.gained.is_empty() {
             // A guess that has only changed the error is nothing to build on or to tell.
-            if position.steps.len() > self.furthest.steps.len() && (self.is_update() || !position.holds_guess()) {
+            if position.steps.len() > self.furthest.steps.len()
+                && (self.is_update() || !position.holds_guess())
+            {
                 self.furthest = position.clone();
             }
         } else if self

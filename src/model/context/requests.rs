@@ -39,12 +39,10 @@ pub fn answer<'a>(
             None => add_symbol(view, request, excerpts, limit),
             Some(problem) => Err(problem),
         });
-        problem
-            .err()
-            .map(|problem| {
-                let stop = if problem.ends_with("```") { "" } else { "." };
-                format!("`{}` {problem}{stop}\n", shortened(request, 100))
-            })
+        problem.err().map(|problem| {
+            let stop = if problem.ends_with("```") { "" } else { "." };
+            format!("`{}` {problem}{stop}\n", shortened(request, 100))
+        })
     };
     requests
         .unique()
@@ -106,7 +104,10 @@ fn add_symbol<'a>(
             .first()
             .and_then(|found| view.source(found.node().source().path()).err());
         return Err(reason.map_or_else(
-            || in_dependency(view, request).unwrap_or(format!("{} in the project", Withheld::Missing)),
+            || {
+                in_dependency(view, request)
+                    .unwrap_or(format!("{} in the project", Withheld::Missing))
+            },
             |withheld| format!("is in a file that {withheld}"),
         ));
     }
@@ -125,19 +126,37 @@ fn in_dependency(view: &View, request: &str) -> Option<String> {
     let users = code.sources_where(|file| file.mentions(name));
     let (user, origin) = users.iter().find_map(|user| {
         let mut imports = code.library_of(user).imports();
-        let export = imports.find_map(|import| code.export_through(user.path(), import, Symbol::Name(name)))?;
+        let export = imports
+            .find_map(|import| code.export_through(user.path(), import, Symbol::Name(name)))?;
         Some((user, export.origin))
     })?;
-    let file = code.dependencies(user.path()).source(&format!("package:{origin}"));
-    let declared = file.iter().find_map(|file| Symbol::Name(name).declared_in(file));
+    let file = code
+        .dependencies(user.path())
+        .source(&format!("package:{origin}"));
+    let declared = file
+        .iter()
+        .find_map(|file| Symbol::Name(name).declared_in(file));
     let members = declared.into_iter().flat_map(Declaration::members);
-    let asked = members.filter(|member| !member.is_private() && (request == name || is_named(*member, request)));
+    let asked = members
+        .filter(|member| !member.is_private() && (request == name || is_named(*member, request)));
     let heading = |found: Declaration<'_>| {
         let (node, body) = (found.node(), found.type_body().or(found.body()));
         let end = body.map_or(node.range().end, |body| body.range().start);
-        node.source().text()[node.range().start..end].split_whitespace().join(" ")
+        node.source().text()[node.range().start..end]
+            .split_whitespace()
+            .join(" ")
     };
-    let headings = shortened(&declared.into_iter().chain(asked).map(heading).join("\n"), MAX_HEADING_BYTES);
-    let headings = if headings.is_empty() { headings } else { format!(":\n{}", fenced("dart", &headings)) };
-    Some(format!("is declared in {origin}, outside the project, and cannot be edited{}", headings.trim_end()))
+    let headings = shortened(
+        &declared.into_iter().chain(asked).map(heading).join("\n"),
+        MAX_HEADING_BYTES,
+    );
+    let headings = if headings.is_empty() {
+        headings
+    } else {
+        format!(":\n{}", fenced("dart", &headings))
+    };
+    Some(format!(
+        "is declared in {origin}, outside the project, and cannot be edited{}",
+        headings.trim_end()
+    ))
 }

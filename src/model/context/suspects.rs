@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     diagnose::{Failure, Symptom},
-    path::{Location, RelPath},
+    path::Location,
     project::{Codebase, History},
     semantic::{Reached, is_namesake, stem_of, subject_of},
     syntax::{Declaration, DeclarationKind::Constructor, DirectiveKind, Node, Source},
@@ -188,15 +188,25 @@ pub fn imported_by<'a>(code: &'a Codebase, failure: &Failure) -> Vec<&'a Source>
     let suite = &failure.test.suite;
     let imported = |suite| code.linked(suite, DirectiveKind::Import).collect_vec();
     let imported = code.source(suite).map(imported).unwrap_or_default();
-    let errors = failure.compile_errors.iter().flat_map(|error| error.message.split('\'').nth(1));
+    let errors = failure
+        .compile_errors
+        .iter()
+        .flat_map(|error| error.message.split('\'').nth(1));
     let wanted = words(&errors.chain([subject_of(suite)]).join(" "));
     let likeness = |file: &&Source| {
         let declared = file.declared_names().iter().join(" ");
         let shared = |text: &str| words(text).intersection(&wanted).count();
         Reverse((shared(stem_of(file.path())), shared(&declared)))
     };
-    let behind = imported.iter().flat_map(|library| code.provided_files(library));
+    let behind = imported
+        .iter()
+        .flat_map(|library| code.provided_files(library));
     let behind = behind.filter(|file| imported.iter().all(|own| own.path() != file.path()));
-    let behind = behind.sorted_by_cached_key(likeness).take(MAX_BEHIND).collect_vec();
-    chain!(imported, behind).sorted_by_cached_key(likeness).collect()
+    let behind = behind
+        .sorted_by_cached_key(likeness)
+        .take(MAX_BEHIND)
+        .collect_vec();
+    chain!(imported, behind)
+        .sorted_by_cached_key(likeness)
+        .collect()
 }

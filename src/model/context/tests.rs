@@ -265,3 +265,102 @@ fn a_stack_that_a_matcher_quotes_leads_to_the_code() {
         "f"
     );
 }
+
+fn opening_for(sample: crate::repair::harness::Sample, settings: &Settings) -> String {
+    let (code, causes) = (sample.code, vec![sample.cause]);
+    opening(&Case { code, causes }, settings, 6000)
+}
+
+#[test]
+fn a_long_suite_shows_the_failing_test_alone_wherever_it_is_declared() {
+    let others =
+        (0..90).map(|n| format!("  test('other {n}', () {{\n    expect(half({n}), 9);\n  }});\n"));
+    let suite = format!(
+        "void main() => halves();\nvoid halves() {{\n  test('a', () {{\n    expect(half(4), 2);\n  }});\n{}}}\n",
+        others.format("")
+    );
+    for max_file_bytes in [100, 100_000] {
+        let sample = crate::repair::harness::Sample::failing(
+            &[("test/a_test.dart", &suite)],
+            "Expected: <2>",
+        );
+        let prompt = opening_for(
+            sample.at("expect(half(4), 2"),
+            &Settings {
+                max_file_bytes,
+                ..Settings::default()
+            },
+        );
+        assert!(
+            prompt.contains("test('a', () {") && !prompt.contains("other 50"),
+            "{prompt}"
+        );
+    }
+}
+
+#[test]
+fn the_home_of_a_missing_function_is_shown_behind_a_barrel() {
+    let files = (0..9)
+        .map(|n| (format!("lib/src/a{n}.dart"), format!("var other{n} = 1;\n")))
+        .collect_vec();
+    let barrel = files
+        .iter()
+        .map(|(name, _)| format!("export '{}';\n", &name[4..]))
+        .join("")
+        + "export 'src/z.dart';\n";
+    let mut all = vec![
+        (
+            "test/a_test.dart",
+            "import 'package:app/app.dart';\nvoid main() => «formatPrice|Method not found: 'formatPrice'.»(1);",
+        ),
+        ("lib/app.dart", &barrel),
+        ("lib/src/z.dart", "part 'y.dart';\n"),
+        (
+            "lib/src/y.dart",
+            "part of 'z.dart';\nint parsePrice(String text) => 0;\n",
+        ),
+    ];
+    all.extend(
+        files
+            .iter()
+            .map(|(name, text)| (name.as_str(), text.as_str())),
+    );
+    let prompt = opening_for(
+        crate::repair::compile::testing::broken(&all),
+        &Settings::default(),
+    );
+    assert!(
+        prompt.contains("int parsePrice(") && !prompt.contains("other8"),
+        "{prompt}"
+    );
+}
+
+#[test]
+fn a_dependencys_declaration_is_given_as_signatures() {
+    let (_folder, code) = crate::testing::resolved(
+        &[(
+            "lib/a.dart",
+            "import 'package:pool/pool.dart';\nvar a = Pool();",
+        )],
+        &[(
+            "pool/pool.dart",
+            "class Pool {\n  int take(int n) { return 77; }\n  void _leak() {}\n}",
+        )],
+    );
+    let context = context(
+        &Case {
+            code,
+            causes: Vec::new(),
+        },
+        &Settings::default(),
+        &History::default(),
+    );
+    let answer = context
+        .requested(&["Pool".to_owned()], &Shown::default(), ROOMY)
+        .text;
+    assert!(
+        answer.contains("in pool/pool.dart")
+            && answer.ends_with("class Pool\nint take(int n)\n```\n"),
+        "{answer}"
+    );
+}

@@ -215,3 +215,20 @@ fn the_clock_is_chance_and_a_date_is_not() {
             .is_none()
     );
 }
+
+#[test]
+fn an_extension_of_the_tests_counts_only_for_test_code() {
+    let code = crate::testing::codebase(&[
+        ("lib/a.dart", "show(shelf) => shelf.load();"),
+        (
+            "test/disk.dart",
+            "import 'dart:io'; extension on String { load() => File(this); } read() => 'a'.load();",
+        ),
+    ]);
+    let is_safe = |name| {
+        let risks =
+            Safety::new(&code).of_declaration(code.declarations_named(name)[0], Gestures::Any);
+        risks.hazard.is_none()
+    };
+    assert!(is_safe("show") && !is_safe("read"));
+}

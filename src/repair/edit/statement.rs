@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::wrap::{gap, starts_line, unindented};
 use crate::{
     patch::Edit,
-    syntax::{Function, Kind, Node},
+    syntax::{Declaration, Function, Kind, Node},
     wiring::indented,
 };
 
@@ -33,6 +33,22 @@ pub fn after(statement: Node<'_>, lines: &[String]) -> Edit {
         line => gap(statement) + &indented(line, statement.indent()),
     };
     Edit::insert(end, lines.iter().map(spelled).join(""))
+}
+
+/// Adds `members` at the end of a class.
+pub fn appended(class: Declaration<'_>, members: &[String]) -> Option<Edit> {
+    let body = class.type_body().filter(|_| !members.is_empty())?;
+    let apart = members
+        .iter()
+        .flat_map(|member| [String::new(), member.clone()])
+        .collect_vec();
+    Some(match class.members().last() {
+        Some(last) => after(last.node(), &apart),
+        None => Edit::insert(
+            body.range().end - 1,
+            format!("\n  {}\n", indented(&members.join("\n\n"), "  ")),
+        ),
+    })
 }
 
 /// Runs `lines` after the statement that holds `node`. A closure written with `=>` gets a block for them,

@@ -127,7 +127,7 @@ pub fn unindented(node: Node<'_>) -> String {
 
 /// Replaces `node`, and splits the lists around it on its line until the new text fits.
 /// `spelled` gives the text for a column, or on as few lines as it can.
-fn replace_with_room(node: Node<'_>, spelled: impl Fn(Option<usize>) -> String) -> Vec<Edit> {
+pub fn replace_with_room(node: Node<'_>, spelled: impl Fn(Option<usize>) -> String) -> Vec<Edit> {
     let flat = spelled(None);
     let fits = |before: usize, rest: usize| {
         !flat.contains('\n') && before + flat.len() + rest <= PAGE_WIDTH

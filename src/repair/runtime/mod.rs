@@ -22,6 +22,7 @@ use crate::{
 
 /// In the order in which they are tried. Those that know their error by its message come before those that guess.
 pub const RULES: &[Rule] = &[
+    ancestors::mixed_material::RULE,
     ancestors::missing_app::RULE,
     ancestors::missing_material::RULE,
     ancestors::missing_localizations::RULE,
@@ -31,7 +32,9 @@ pub const RULES: &[Rule] = &[
     ancestors::missing_provider_scope::RULE,
     ancestors::missing_store::RULE,
     ancestors::missing_inherited::RULE,
+    ancestors::missing_router::RULE,
     ancestors::contextless_navigation::RULE,
+    start_up::unawaited_reset::RULE,
     start_up::unregistered_service::RULE,
     start_up::already_registered::RULE,
     start_up::unset_variable::RULE,
@@ -45,6 +48,7 @@ pub const RULES: &[Rule] = &[
     start_up::hydrated_storage::RULE,
     start_up::fallback_value::RULE,
     start_up::missing_dummy::RULE,
+    start_up::debug_variable::RULE,
     mocks::unstubbed_future::RULE,
     mocks::sibling_stub::RULE,
     leaks::leaked_timer::RULE,
@@ -57,15 +61,17 @@ pub const RULES: &[Rule] = &[
     timing::missing_await::RULE,
     timing::missing_pump::RULE,
     timing::lazy_row::RULE,
+    timing::bloc_wait::RULE,
 ];
 
 /// Whether the rule of this name has nothing to go by but a failed expectation.
 pub fn is_guess(rule: &str) -> bool {
-    use timing::{lazy_row, missing_await, missing_pump};
+    use timing::{bloc_wait, lazy_row, missing_await, missing_pump};
     [
         missing_await::RULE.name,
         missing_pump::RULE.name,
         lazy_row::RULE.name,
+        bloc_wait::RULE.name,
     ]
     .contains(&rule)
 }

@@ -21,6 +21,9 @@ const FLUTTER_FLAGS: Names = Names(
     "--coverage --dds --enable-impeller --no-dds --no-pub --no-test-assets --no-track-widget-creation \
      --pub --test-assets --track-widget-creation --update-goldens",
 );
+const REAL_TIME: Names = Names(
+    "runAsync sleep runSync LiveTestWidgetsFlutterBinding IntegrationTestWidgetsFlutterBinding",
+);
 const FILTERS: Names = Names("-n* -N* -t* --name* --plain-name* --tags* --total-shards*");
 
 pub struct Runner {
@@ -94,6 +97,17 @@ impl Runner {
 
     pub fn can_name(&self, suite: &RelPath) -> bool {
         self.target(suite) == *suite
+    }
+
+    /// Whether a widget test of `suite` may leave its fake clock, under which no wait takes real time.
+    pub(super) fn may_wait_for_real(&self, suite: &RelPath, job: Job<'_>) -> bool {
+        let (code, suite) = (self.code.with(job.patch), side_copy::original_of(suite));
+        let files = code.closure(code.entry_points(&suite)).files;
+        let mut sources = files.iter().filter_map(|path| code.source(path));
+        let is_for_device = code
+            .package_of(&suite)
+            .is_some_and(|own| suite.is_under(&own.integration_tests()));
+        is_for_device || sources.any(|source| REAL_TIME.iter().any(|name| source.mentions(name)))
     }
 
     /// Whether `suites` hold several copies of one that may use a file or a port, over which they would clash.
@@ -213,7 +227,8 @@ mod tests {
             "name: app\ndependencies:\n  flutter: {sdk: flutter}\n",
         );
         let core = ("core/pubspec.yaml", "name: core\n");
-        let given = "-j1 --dart-define=A=1 --tags fast --dart-define B=2 --coverage --no-pub --no-dds";
+        let given =
+            "-j1 --dart-define=A=1 --tags fast --dart-define B=2 --coverage --no-pub --no-dds";
         let passed = |files: &[_]| {
             runner(files, &given.split(' ').collect_vec()).arguments[2..]
                 .iter()

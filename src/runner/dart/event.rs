@@ -80,6 +80,8 @@ pub struct Test {
     pub suite: Id,
     #[serde(rename = "groupIDs")]
     pub groups: Vec<Id>,
+    /// The file that declares it, which for a widget test is one of Flutter's.
+    pub url: Option<String>,
     pub line: Option<usize>,
     pub column: Option<usize>,
     /// The place in the suite's own file, when `line` is inside a helper such as `testWidgets`.

@@ -7,7 +7,14 @@ mod imported;
 mod suites;
 mod tally;
 
-use std::{collections::VecDeque, ops::ControlFlow};
+use std::{
+    collections::{HashMap, VecDeque},
+    ops::ControlFlow,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use anyhow::{Result, bail};
 
@@ -47,11 +54,19 @@ impl Runner {
 
     async fn run_once(&self, suites: &[RelPath], job: Job<'_>) -> Result<(Results, Exit)> {
         let mut tally = Tally::new(job.root, &self.package);
-        let exit = process::run(self.command(suites, job), job.limits(), |stream, line| {
+        let (is_on_fake_clock, mut known) = (Arc::new(AtomicBool::new(false)), HashMap::new());
+        let (command, watched) = (self.command(suites, job), is_on_fake_clock.clone());
+        let exit = process::run_watched(command, job.limits(), watched, |stream, line| {
             match stream {
                 Stream::Out => tally.read_event(line).into_iter().for_each(job.on_test),
                 Stream::Err => tally.read_diagnostic(line),
             }
+            let never_waits = |suite: &RelPath| {
+                *known
+                    .entry(suite.clone())
+                    .or_insert_with(|| !self.may_wait_for_real(suite, job))
+            };
+            is_on_fake_clock.store(tally.runs_only_widget_tests(never_waits), Ordering::Relaxed);
             if job.stops_if_broken && tally.is_mostly_broken(suites.len()) {
                 ControlFlow::Break(())
             } else {

@@ -26,6 +26,8 @@ pub struct Tally {
     suites: HashMap<Id, Suite>,
     group_names: HashMap<Id, String>,
     tests: BTreeMap<Id, (Id, TestResult)>,
+    /// Each test that has not ended, with its suite if it is a widget test.
+    open: HashMap<Id, Option<Id>>,
     log_bytes: usize,
     /// Standard error, and the lines of standard output that are not events.
     remarks: String,
@@ -63,6 +65,15 @@ impl Tally {
         const ENOUGH: usize = 2;
         self.failed_to_load >= ENOUGH.max(self.loaded)
             && asked > self.loaded + self.failed_to_load + ENOUGH
+    }
+
+    /// Whether all that is running is widget tests, in suites for which `holds` does.
+    pub fn runs_only_widget_tests(&self, mut holds: impl FnMut(&RelPath) -> bool) -> bool {
+        let mut suites = self
+            .open
+            .values()
+            .map(|suite| self.suites.get(suite.as_ref()?));
+        !self.open.is_empty() && suites.all(|suite| suite.is_some_and(|suite| holds(&suite.path)))
     }
 
     pub fn has_heard_of(&self, suite: &RelPath) -> bool {
@@ -163,11 +174,17 @@ impl Tally {
         };
         let mut result = TestResult::new(name, Status::Unfinished).at(Some(&suite.path), place);
         result.stage = stage;
+        let is_of_widgets = test
+            .url
+            .is_some_and(|url| url.ends_with("flutter_test/src/widget_tester.dart"));
+        self.open
+            .insert(test.id, is_of_widgets.then_some(test.suite));
         self.tests.entry(test.id).or_insert((test.suite, result));
         Some(())
     }
 
     fn end(&mut self, id: Id, succeeded: bool, skipped: bool, time: u64) -> Option<Status> {
+        self.open.remove(&id);
         // A second `testDone` cannot take back a failure.
         let known = self.tests.get_mut(&id);
         let (suite, test) = known.filter(|(_, test)| test.status != Status::Failed)?;

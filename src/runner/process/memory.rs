@@ -1,6 +1,9 @@
-//! How much memory one process of a run may hold.
+//! How much memory one process of a run may hold, and whether the run still works.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    time::{Duration, Instant},
+};
 
 use sysinfo::{Pid, ProcessesToUpdate};
 
@@ -61,6 +64,8 @@ pub(super) struct Gauge {
     looks: u32,
     peak: u64,
     allowed: u64,
+    /// When the processor time of the tree was last read, and what it was.
+    worked: Option<(Instant, Duration)>,
 }
 
 impl Gauge {
@@ -75,6 +80,7 @@ impl Gauge {
             looks: 0,
             peak: 0,
             allowed,
+            worked: None,
         })
     }
 
@@ -87,6 +93,18 @@ impl Gauge {
             self.table.refresh(ProcessesToUpdate::Some(&self.members));
         }
         self.peak = self.peak.max(self.table.largest(&self.members));
+    }
+
+    /// Whether the tree has used next to no processor time for a while, all of it after `since`.
+    pub fn is_idle(&mut self, since: Instant) -> bool {
+        const WATCHED: Duration = Duration::from_secs(10);
+        let earlier = self.worked.filter(|(then, _)| *then > since);
+        if earlier.is_some_and(|(then, _)| then.elapsed() < WATCHED) {
+            return false;
+        }
+        let used = self.table.processor_time(&self.members);
+        self.worked = Some((Instant::now(), used));
+        earlier.is_some_and(|(_, before)| used.abs_diff(before) < WATCHED / 50)
     }
 
     pub fn is_over_limit(&self) -> bool {

@@ -1,6 +1,6 @@
 //! The system's table of processes: which of them belong to a tree, and what they hold.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, path::Path, time::Duration};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System};
 
@@ -50,6 +50,15 @@ impl Table {
     pub fn largest(&self, processes: &[Pid]) -> u64 {
         let found = processes.iter().filter_map(|pid| self.0.process(*pid));
         found.map(Process::memory).max().unwrap_or_default()
+    }
+
+    /// What `processes` have used since they started.
+    pub fn processor_time(&mut self, processes: &[Pid]) -> Duration {
+        let kind = ProcessRefreshKind::nothing().without_tasks().with_cpu();
+        self.0
+            .refresh_processes_specifics(ProcessesToUpdate::Some(processes), true, kind);
+        let found = processes.iter().filter_map(|pid| self.0.process(*pid));
+        Duration::from_millis(found.map(Process::accumulated_cpu_time).sum())
     }
 
     /// The bytes of the machine, or of the container in which testmend runs.

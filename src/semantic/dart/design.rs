@@ -30,7 +30,8 @@ impl Design {
     /// The copy that a library imports. One with a prefix is there only for the odd widget.
     pub fn of_library(library: &Source) -> Option<Self> {
         let imports = library.imports();
-        let copies = imports.filter_map(|one| Some((one.prefix.is_some(), Self::of_uri(&one.uri)?)));
+        let copies =
+            imports.filter_map(|one| Some((one.prefix.is_some(), Self::of_uri(&one.uri)?)));
         Some(copies.min_by_key(|(has_prefix, _)| *has_prefix)?.1)
     }
 
@@ -60,7 +61,11 @@ impl Codebase {
             let files = self.imported_files(near.path()).into_iter();
             let counts = files.filter_map(Design::of_library).counts();
             let is_sdk = counts.get(&Design::Sdk) > counts.get(&Design::Packages);
-            if is_sdk { Design::Sdk } else { Design::Packages }
+            if is_sdk {
+                Design::Sdk
+            } else {
+                Design::Packages
+            }
         };
         Design::of_library(self.library_of(file)).unwrap_or_else(of_most)
     }
@@ -80,16 +85,28 @@ mod tests {
             ("material_ui", "", new.as_str(), Design::Packages),
             ("material_ui", "", &old, Design::Sdk),
             ("material_ui", &old, &new, Design::Sdk),
-            ("cupertino_ui", &import(CUPERTINO_UI), &old, Design::Packages),
+            (
+                "cupertino_ui",
+                &import(CUPERTINO_UI),
+                &old,
+                Design::Packages,
+            ),
             ("meta", "", "", Design::Sdk),
         ] {
             let code = codebase(&[
-                ("pubspec.yaml", &format!("name: app\ndependencies:\n  {dependency}: any")),
+                (
+                    "pubspec.yaml",
+                    &format!("name: app\ndependencies:\n  {dependency}: any"),
+                ),
                 ("lib/a.dart", widget),
                 ("test/a_test.dart", &(import("package:app/a.dart") + test)),
             ]);
             let suite = code.source(&path("test/a_test.dart")).unwrap();
-            assert_eq!(code.design(suite, suite), design, "{dependency} {test} {widget}");
+            assert_eq!(
+                code.design(suite, suite),
+                design,
+                "{dependency} {test} {widget}"
+            );
         }
     }
 }

@@ -37,13 +37,20 @@ pub fn is_generated(path: &RelPath) -> bool {
 pub fn is_translation(code: &Codebase, path: &RelPath) -> bool {
     let is_output = |main: &RelPath| {
         let stem = main.as_str().trim_end_matches(".dart");
-        let ending = path.as_str().strip_prefix(stem).and_then(|rest| rest.strip_suffix(".dart"));
+        let ending = path
+            .as_str()
+            .strip_prefix(stem)
+            .and_then(|rest| rest.strip_suffix(".dart"));
         let is_language = |ending: &str| ending.starts_with('_') && (3..=4).contains(&ending.len());
         // `l10n_ext.dart` may be the user's own.
         let is_subclass = |file: &Source| file.text().contains("([String locale = ");
-        ending == Some("") || ending.is_some_and(is_language) && code.source(path).is_none_or(is_subclass)
+        ending == Some("")
+            || ending.is_some_and(is_language) && code.source(path).is_none_or(is_subclass)
     };
-    let mut outputs = code.packages().iter().flat_map(|package| &package.translations);
+    let mut outputs = code
+        .packages()
+        .iter()
+        .flat_map(|package| &package.translations);
     outputs.any(is_output)
 }
 

@@ -10,8 +10,12 @@ use crate::{
 /// Each as a name where it is written. There may be too many, and a type that only a library names is missing.
 pub fn owners<'a>(code: &'a Codebase, shorthand: Node<'a>) -> Vec<Node<'a>> {
     let member = shorthand.child(Kind::Identifier).map(Node::text);
-    let written = context(code, shorthand).into_iter().flat_map(Node::identifiers);
-    let namesakes = member.into_iter().flat_map(|name| code.declarations_named(name));
+    let written = context(code, shorthand)
+        .into_iter()
+        .flat_map(Node::identifiers);
+    let namesakes = member
+        .into_iter()
+        .flat_map(|name| code.declarations_named(name));
     let declaring = namesakes
         .filter(|found| !found.is_instance_member())
         .filter_map(|found| found.owner()?.name_node());
@@ -21,7 +25,11 @@ pub fn owners<'a>(code: &'a Codebase, shorthand: Node<'a>) -> Vec<Node<'a>> {
             own.is(DeclarationKind::TypeAlias) || own.member(member).is_some()
         })
     };
-    written.filter(may_have_it).chain(declaring).unique().collect()
+    written
+        .filter(may_have_it)
+        .chain(declaring)
+        .unique()
+        .collect()
 }
 
 /// The written types of whatever may receive the value.
@@ -33,7 +41,9 @@ fn context<'a>(code: &'a Codebase, shorthand: Node<'a>) -> Vec<Node<'a>> {
             Kind::Arguments => {
                 let label = inner.argument_label().map(Node::text);
                 let call = outer.parent().and_then(Node::as_call);
-                let callees = call.into_iter().flat_map(|call| code.declarations_named(call.name()));
+                let callees = call
+                    .into_iter()
+                    .flat_map(|call| code.declarations_named(call.name()));
                 let is_meant = |one: &Parameter<'a>| one.is_named.then(|| one.label()) == label;
                 for callee in callees {
                     let parameters = callee.parameters().into_iter().filter(is_meant);
@@ -43,14 +53,18 @@ fn context<'a>(code: &'a Codebase, shorthand: Node<'a>) -> Vec<Node<'a>> {
             Kind::Assignment => {
                 let name = outer.field(Field::Left).and_then(Node::last_name);
                 types.extend(name.and_then(|name| name.binding()?.type_()));
-                let fields = name.into_iter().flat_map(|name| code.declarations_named(name.text()));
+                let fields = name
+                    .into_iter()
+                    .flat_map(|name| code.declarations_named(name.text()));
                 types.extend(fields.filter_map(Declaration::type_));
             }
             Kind::VariableDeclaration | Kind::FunctionDeclaration | Kind::Member => {
                 for found in outer.declared() {
                     types.extend(found.type_());
                     // A constructor's default values and initialisers fill its fields.
-                    let fields = found.owner().filter(|_| found.is(DeclarationKind::Constructor));
+                    let fields = found
+                        .owner()
+                        .filter(|_| found.is(DeclarationKind::Constructor));
                     let fields = fields.into_iter().flat_map(Declaration::members);
                     let fields = fields.filter(|field| outer.has_name(field.name()));
                     types.extend(fields.filter_map(Declaration::type_));
@@ -83,7 +97,7 @@ mod tests {
     fn effects(f: &str) -> (bool, bool) {
         let text = format!(
             "import 'dart:io'; import 'dart:math';
-             class Stamp {{ Stamp() {{ DateTime.now(); }} const Stamp.fixed(); }}
+             class Stamp {{ Stamp() {{ DateTime.now(); }} }} class Day {{ const Day.fixed(); }}
              class Vault {{ static Vault open() {{ exit(1); }} }}
              class Box {{ Box({{required this.file}}); final File file; }}
              enum Tone {{ light }}
@@ -95,7 +109,10 @@ mod tests {
         walk.use_declaration(code.declarations_named("f")[0]);
         walk.fold((false, false), |(chance, outside), mention| {
             let effects = model.effects(&mention);
-            (chance || effects.chance.is_some(), outside || effects.outside.is_some())
+            (
+                chance || effects.chance.is_some(),
+                outside || effects.outside.is_some(),
+            )
         })
     }
 
@@ -109,7 +126,7 @@ mod tests {
             ("f(Stamp? stamp) { stamp ??= .new(); }", (true, false)),
             ("f() => Box(file: .new('a'));", (false, true)),
             ("f(use) => use(.open());", (false, true)),
-            ("Stamp f() => const .fixed();", (false, false)),
+            ("Day f() => const .fixed();", (false, false)),
             ("bool f(Tone tone) => tone == .light;", (false, false)),
         ] {
             assert_eq!(effects(f), expected, "{f}");

@@ -140,7 +140,8 @@ impl Codebase {
     pub fn constructors<'a>(&'a self, class: Declaration<'a>) -> Option<Vec<Declaration<'a>>> {
         // `class Store = _Store with _$Store;` has the constructors of its superclass.
         let has_body = |class: &Declaration<'_>| {
- class.type_body().is_some() || class.members().next().is_some() };
+            class.type_body().is_some() || class.members().next().is_some()
+        };
         let own = Some(class).filter(has_body);
         let holder = own.or_else(|| self.lineage(class).into_iter().find(has_body))?;
         let mut all = holder.members_of(DeclarationKind::Constructor).peekable();

@@ -76,6 +76,8 @@ pub struct Walk<'m, 'a> {
     waiting: HashMap<Use<'a>, Vec<Waiting<'a>>>,
     /// The files that the starting nodes import, at any depth.
     imported: Vec<&'a Source>,
+    /// The members that are out of sight until test code runs.
+    extensions_of_tests: Vec<Declaration<'a>>,
 }
 
 impl<'m, 'a> Walk<'m, 'a> {
@@ -95,9 +97,11 @@ impl<'m, 'a> Walk<'m, 'a> {
     /// All that Dart code can lead to. It starts from what [`Self::run`] and [`Self::use_declaration`] are given.
     pub fn possible(model: &'m Semantics<'a>, gestures: Gestures) -> Self {
         let mut walk = Self::new(model, Aim::Possible(gestures), usize::MAX, Vec::new());
-        for member in model.scopes.exports.all_extension_members() {
-            walk.offer(*member);
-        }
+        let members = model.scopes.exports.all_extension_members().iter();
+        let (of_tests, of_app): (Vec<_>, Vec<_>) =
+            members.partition(|member| model.scopes.code.lies_among_tests(member.path()));
+        walk.extensions_of_tests = of_tests;
+        of_app.into_iter().for_each(|member| walk.offer(member));
         walk
     }
 
@@ -115,10 +119,15 @@ impl<'m, 'a> Walk<'m, 'a> {
             used,
             waiting,
             imported: files,
+            extensions_of_tests: Vec::new(),
         }
     }
 
     pub fn run(&mut self, node: Node<'a>) {
+        if !self.extensions_of_tests.is_empty() && self.scopes.code.lies_among_tests(node.path()) {
+            let members = std::mem::take(&mut self.extensions_of_tests);
+            members.into_iter().for_each(|member| self.offer(member));
+        }
         for mention in self.model.mentions(node).iter().cloned() {
             match (self.aim, mention.handler) {
                 (Aim::Possible(_), _) if mention.is_inert => {}

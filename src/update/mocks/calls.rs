@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{
     Told,
     answers::retyped,
-    suite::{Suite, doubled_types, former_uses, replaced_use},
+    suite::{Suite, former_uses, replaced_use},
 };
 use crate::{
     diagnose::Problem,
@@ -70,7 +70,7 @@ impl<'a> Shift<'a> {
     fn of(outdated: Outdated<'a>, suite: &Suite<'a>, written: MockCall<'a>) -> Option<Self> {
         let (code, base, file) = (outdated.code, outdated.base, written.name.source());
         let owner = match code.double_in(written.receiver) {
-            Some(class) => doubled_types(class).into_iter().next()?,
+            Some(class) => Slot::doubled_by(class).into_iter().next()?,
             None => Slot::new("", code.type_of(written.receiver)?, file),
         };
         let is_own = |used: &Node<'a>| is_used_on(code, *used, &owner);

@@ -2,16 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{
-    Told,
-    suite::{Suite, doubled_types},
-};
+use super::{Told, suite::Suite};
 use crate::{
-    diagnose::Problem,
+    diagnose::CompileError,
     patch::Edit,
     project::Codebase,
-    repair::edit::{Draft, statement::after},
-    semantic::value::Writer,
+    repair::edit::{Draft, statement::appended},
+    semantic::value::{Slot, Writer},
     syntax::{Declaration, DeclarationKind, Kind, Node, Source},
     update::{Outdated, supply::member::Member},
     wiring::indented,
@@ -61,15 +58,8 @@ fn lacking<'a>(
     suite: &Suite<'a>,
     fake: Declaration<'a>,
 ) -> Vec<(Member<'a>, Option<Declaration<'a>>)> {
-    let errors = suite
-        .errors_in(fake.node())
-        .filter(|error| error.problem() == Problem::Unimplemented);
-    let listed = errors
-        .flat_map(|error| error.details.lines())
-        .filter_map(|line| line.trim().strip_prefix("- "));
-    let listed = listed
-        .filter_map(|member| Some(member.split_once('.')?.1.trim_end_matches('=')))
-        .collect_vec();
+    let errors = suite.errors_in(fake.node());
+    let listed = errors.flat_map(CompileError::missing_members).collect_vec();
     let unanswered = suite
         .tests
         .iter()
@@ -85,7 +75,7 @@ fn lacking<'a>(
         None => code.is_partial_fake(fake),
     };
     let mut lacking = Vec::new();
-    for owner in doubled_types(fake) {
+    for owner in Slot::doubled_by(fake) {
         let used = Member::all_in(
             code,
             &owner,
@@ -157,7 +147,7 @@ fn redeclared<'a>(
     suite
         .errors_in(own.node())
         .find(|error| error.message.contains("overridden"))?;
-    let mut members = doubled_types(own.owner()?).into_iter();
+    let mut members = Slot::doubled_by(own.owner()?).into_iter();
     let member = members.find_map(|owner| Member::named(code, &owner, own.name(), Vec::new()))?;
     let is_kept = |name: &str| {
         member
@@ -172,7 +162,8 @@ fn redeclared<'a>(
         .iter()
         .any(|old| !is_kept(old.name) && function.body().has_name(old.name));
     writer.near = member.signature.result.file;
-    let heading = member.heading(
+    let heading = member.owner.heading(
+        member.name,
         writer,
         member
             .declaration(code)
@@ -187,19 +178,4 @@ fn redeclared<'a>(
     let text = format!("{heading} {}", if awaits { "async " } else { "" });
     (!loses_name && !own.is(DeclarationKind::Setter))
         .then(|| Edit::replace(start..function.body().range().start, text))
-}
-
-fn appended(class: Declaration<'_>, members: &[String]) -> Option<Edit> {
-    let body = class.type_body().filter(|_| !members.is_empty())?;
-    let apart = members
-        .iter()
-        .flat_map(|member| [String::new(), member.clone()])
-        .collect_vec();
-    Some(match class.members().last() {
-        Some(last) => after(last.node(), &apart),
-        None => Edit::insert(
-            body.range().end - 1,
-            format!("\n  {}\n", indented(&members.join("\n\n"), "  ")),
-        ),
-    })
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{
     Told,
-    suite::{Suite, Test, doubled_types, replaced_use},
+    suite::{Suite, Test, replaced_use},
 };
 use crate::{
     patch::Edit,
@@ -35,7 +35,7 @@ pub fn add<'a>(outdated: Outdated<'a>, suite: &Suite<'a>, draft: &mut Draft<'a>)
         for mock in held_by(test) {
             let (Some(mocker), Some(owner)) = (
                 code.mocker(mock.class.node().source()),
-                doubled_types(mock.class).into_iter().next(),
+                Slot::doubled_by(mock.class).into_iter().next(),
             ) else {
                 continue;
             };

@@ -6,7 +6,7 @@ use crate::{
     diagnose::{CompileError, Failure},
     project::Codebase,
     repair::runtime::script::{Script, TestCall},
-    semantic::{Names, library::Role, mocking::MockCall, value::Slot},
+    semantic::{Names, mocking::MockCall},
     syntax::{Declaration, Node, Source},
     update::{
         Outdated,
@@ -177,18 +177,4 @@ pub fn replaced_use<'a>(base: &'a Codebase, name: Node<'_>) -> Option<Node<'a>> 
     predecessor(base, name)
         .filter(|old| lost.contains(old))
         .or(lost.first().copied().filter(|_| is_only))
-}
-
-/// The types that a mock or a fake stands in for, the likeliest first.
-pub fn doubled_types(double: Declaration<'_>) -> Vec<Slot<'_>> {
-    let is_base = |name| Role::MockBase.has(name) || Role::FakeBase.has(name);
-    let types = double
-        .supertypes()
-        .filter(|written| !is_base(written.type_name()))
-        .collect_vec();
-    types
-        .iter()
-        .rev()
-        .map(|written| Slot::new("", written.as_type(), written.source()))
-        .collect()
 }

@@ -10,6 +10,7 @@ mod missing_bracket;
 mod missing_comma;
 mod missing_export;
 mod missing_import;
+mod missing_override;
 mod missing_part;
 mod missing_semicolon;
 mod misspelt_name;
@@ -40,4 +41,5 @@ pub const RULES: &[Rule] = &[
     misspelt_name::RULE,
     theme_data::RULE,
     missing_argument::RULE,
+    missing_override::RULE,
 ];

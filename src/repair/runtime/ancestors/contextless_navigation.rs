@@ -21,8 +21,9 @@ pub const RULE: Rule = Rule {
 pub fn need(cause: &Cause) -> Option<Need> {
     let top = cause.exception().frames.first();
     let is_in_get = top.is_some_and(|top| top.library.starts_with("package:get/get_navigation"));
-    (cause.says_any(&["contextless navigation", "GetRoot is not part of"]) || (is_in_get && cause.says("Null check operator")))
-        .then_some(Need::GetApp)
+    (cause.says_any(&["contextless navigation", "GetRoot is not part of"])
+        || (is_in_get && cause.says("Null check operator")))
+    .then_some(Need::GetApp)
 }
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
@@ -50,7 +51,9 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
 /// Removes the import of Material from the files that had it only for their app widget.
 fn unused_material(code: &Codebase, patch: &Patch) -> Patch {
     let removal = |file: &Source| {
-        let import = file.imports().find(|import| Design::of_uri(&import.uri).is_some())?;
+        let import = file
+            .imports()
+            .find(|import| Design::of_uri(&import.uri).is_some())?;
         let provides = |name| {
             code.export(file.path(), &import.uri, Symbol::Name(name))
                 .is_some()

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use crate::{
-    diagnose::explain::Situation,
+    diagnose::explain::{Situation, unseen_design},
     patch::Patch,
     repair::{
         Proposal,
@@ -27,6 +27,10 @@ pub struct Lack<'a> {
 impl<'a> Lack<'a> {
     /// Nothing if the app has the same fault.
     pub fn of(situation: Situation<'a>, need: Need) -> Option<Self> {
+        if unseen_design(situation).is_some() {
+            tracing::debug!("an ancestor from the test's copy of Material would not be seen");
+            return None;
+        }
         let mut trees = Vec::from_iter(Script::all(situation).iter().flat_map(Tree::all));
         trees.retain(|tree| !tree.has(&need));
         if trees.is_empty() {

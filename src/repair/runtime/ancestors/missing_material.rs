@@ -1,13 +1,14 @@
 use super::{lack::Lack, missing_app::app_class};
 use crate::{
     diagnose::{Cause, explain::Situation},
-    repair::{Proposal, Rule},
+    repair::{Proposal, Rule, runtime::script::Script},
     wiring::{Need, Wrapper},
 };
 
 pub const RULE: Rule = Rule {
     name: "missing-material",
-    about: "Wraps a part of a screen in a `Scaffold`. A whole screen that the app shows without one is left alone.",
+    about: "Wraps a part of a screen in a `Scaffold`, or in a `Material` if the test looks for a `Scaffold`. \
+            A whole screen that the app shows without one is left alone.",
     propose: |situation| propose(situation).into_iter().collect(),
 };
 
@@ -34,9 +35,21 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let has_app = lack.trees.first()?.app().is_some();
     lack.trees.retain(|tree| tree.app().is_some() == has_app);
     let app = if has_app { "" } else { "an app and " };
-    Some(lack.wrapping(&format!("{app}a Scaffold"), |writer| {
+    // A Scaffold of the set-up's would satisfy a finder that is meant for the app's.
+    let looks_for_scaffold = |script: &Script<'_>| {
+        let mut finders = script.suite.calls().filter(|call| call.name() == "byType");
+        finders.any(|finder| finder.argument_list().has_name("Scaffold"))
+    };
+    let is_plain =
+        lack.need == Need::Material && Script::all(situation).iter().any(looks_for_scaffold);
+    let surface = if is_plain { "Material" } else { "Scaffold" };
+    Some(lack.wrapping(&format!("{app}a {surface}"), |writer| {
         let app = (!has_app).then(|| Wrapper::app(writer, app_class(situation)));
-        app.into_iter().chain([Wrapper::scaffold(writer)]).collect()
+        let surface = match is_plain {
+            true => Wrapper::constant(writer.library_name(surface), "child"),
+            false => Wrapper::scaffold(writer),
+        };
+        app.into_iter().chain([surface]).collect()
     }))
 }
 
@@ -61,6 +74,16 @@ mod tests {
         assert!(
             bare.contains("(const MaterialApp(home: Scaffold(body: Tile())))"),
             "{bare}"
+        );
+    }
+
+    #[test]
+    fn a_test_that_looks_for_a_scaffold_gets_only_a_material() {
+        let body = "await t.pumpWidget(MaterialApp(home: Tile()));\n    expect(find.byType(Scaffold), findsNothing);";
+        assert!(
+            widget_test("", body, ERROR)
+                .repair(&RULE)
+                .contains("home: Material(child: Tile())")
         );
     }
 

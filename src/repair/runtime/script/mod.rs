@@ -13,7 +13,7 @@ use crate::{
     project::Codebase,
     repair::edit::statement::own_statement,
     semantic::{Semantics, library::Role},
-    syntax::{Call, Declaration, Function, Node, Source, TestBlockKind},
+    syntax::{Call, Declaration, Function, Kind, Node, Source, TestBlockKind},
 };
 
 /// How many helpers deep a test is followed.
@@ -149,12 +149,17 @@ impl<'a> Script<'a> {
         self.stack().into_iter().rfind(|node| main.contains(*node))
     }
 
+    /// The block of `main`. For a `main` with an arrow, the outermost block around the test, or else its own.
     pub fn main(&self) -> Option<Node<'a>> {
         let main = self
             .suite
             .top_level()
             .find(|found| found.name() == "main")?;
-        main.function()?.block()
+        main.function()?.block().or_else(|| {
+            let test = self.test().or(main.body())?;
+            let around = test.ancestors().filter(|node| node.is(Kind::Block)).last();
+            around.or_else(|| test.descendants_of(Kind::Block).next())
+        })
     }
 
     /// The statements of the test's own body.

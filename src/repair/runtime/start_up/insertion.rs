@@ -85,8 +85,15 @@ impl<'a> Insertion<'a> {
             let kind = statement.test_blocks().next().map(|block| block.kind);
             declares_tests(*statement) || (kind.is_some() && kind != Some(TestBlockKind::SetUpAll))
         };
-        let next = scope.children().find(is_later)?;
-        Some(Self::NewHook(hook_name(phase), next))
+        match scope.children().find(is_later) {
+            Some(next) => Some(Self::NewHook(hook_name(phase), next)),
+            // Where one test is all of `main`, the scope is that test's own body.
+            None => scope
+                .children()
+                .next()
+                .filter(|first| !first.runs_while_declaring())
+                .map(Self::Before),
+        }
     }
 
     /// A node that sees what the new code will.

@@ -3,6 +3,7 @@
 pub mod already_registered;
 pub mod binding;
 pub mod database_factory;
+pub mod debug_variable;
 pub mod dotenv;
 pub mod fallback_value;
 pub mod hydrated_storage;
@@ -13,6 +14,7 @@ pub mod missing_plugin;
 pub mod network_image;
 pub mod preferences;
 mod step;
+pub mod unawaited_reset;
 pub mod unregistered_service;
 pub mod unset_variable;
 

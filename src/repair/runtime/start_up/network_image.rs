@@ -44,8 +44,17 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
         let writer = draft.writer(first);
         let code = filled(writer, CLIENT_CODE);
         let (class, slot) = (writer.class(CLIENT, code), writer.library_name(SLOT));
-        draft.edit(first, [before(first, &[format!("{slot} = {class}.new;")])]);
-        // Flutter checks that it is unset before any `tearDown` runs.
+        draft.edit(
+            first,
+            [before(
+                first,
+                &[
+                    format!("{slot} = {class}.new;"),
+                    format!("addTearDown(() => {slot} = null);"),
+                ],
+            )],
+        );
+        // Flutter checks that it is unset before any `tearDown` runs, but only in a test that gets to its end.
         draft.edit(last, [after(last, &[format!("{slot} = null;")])]);
     }
     let diagnosis = "The widget shows a network image, and the test binding answers every request with status 400.";
@@ -68,6 +77,6 @@ mod tests {
         sample.is_left_alone_by(&RULE);
         sample.cause.failures[0].exception.preamble =
             "The following NetworkImageLoadException was thrown".to_owned();
-        assert_eq!(sample.repair(&RULE).matches(SLOT).count(), 2);
+        assert_eq!(sample.repair(&RULE).matches(SLOT).count(), 3);
     }
 }

@@ -1,19 +1,23 @@
 use itertools::Itertools;
 
-use super::step::StartUp;
+use super::step::{StartUp, filled};
 use crate::{
     diagnose::{Cause, explain::Situation},
+    patch::Patch,
     repair::{
         Proposal, Rule,
+        edit::{Draft, statement::after_evaluating, wrap::unindented},
         runtime::script::{Phase, Script, Tree},
     },
     semantic::{Semantics, Walk},
+    syntax::Call,
     wiring::widget,
 };
 
 pub const RULE: Rule = Rule {
     name: "unmocked-preferences",
-    about: "Gives each test empty shared preferences, for the classic API and the asynchronous one.",
+    about: "Gives each test empty shared preferences, for the classic API and the asynchronous one. Values that \
+            the test seeds are kept.",
     propose,
 };
 
@@ -65,10 +69,57 @@ fn propose(situation: Situation<'_>) -> Vec<Proposal> {
             ],
             ..step
         };
-        return step.propose_if(true, situation);
+        let seeded = with_seeds(situation).map(|patch| {
+            Proposal::new(
+                step.diagnosis,
+                "Give the asynchronous preferences the test's values",
+                patch,
+            )
+        });
+        return seeded.map_or_else(
+            || step.propose_if(true, situation),
+            |proposal| vec![proposal],
+        );
     }
     let applies = are_unmocked(cause) || may_wait_for_them(situation);
     step.propose_if(applies, situation)
+}
+
+/// The values that tests give the classic API do not reach the asynchronous one.
+fn with_seeds(situation: Situation<'_>) -> Option<Patch> {
+    let mut draft = Draft::of(situation);
+    let steps = Script::all(situation)
+        .iter()
+        .flat_map(Script::steps)
+        .collect_vec();
+    let seeds = steps.iter().map(|step| step.call).filter(|call| {
+        call.dotted_name()
+            .ends_with("SharedPreferences.setMockInitialValues")
+    });
+    let seeds = seeds
+        .filter(|call| {
+            !call
+                .node()
+                .source()
+                .mentions("SharedPreferencesAsyncPlatform")
+        })
+        .collect_vec();
+    let values = |seed: &Call<'_>| seed.positional(0).map(unindented);
+    seeds
+        .iter()
+        .filter_map(values)
+        .find(|values| !values.ends_with("{}"))?;
+    for seed in seeds {
+        let template =
+            "#SharedPreferencesAsyncPlatform.instance = #InMemorySharedPreferencesAsync.withData";
+        let line = format!(
+            "{}({});",
+            filled(draft.writer(seed.node()), template),
+            values(&seed)?
+        );
+        draft.edit(seed.node(), after_evaluating(seed.node(), &[line]));
+    }
+    Some(draft.finish())
 }
 
 #[cfg(test)]
@@ -128,6 +179,39 @@ mod tests {
                 .repair(&RULE)
                 .contains("instance = InMemorySharedPreferencesAsync.empty();")
         );
+    }
+
+    #[test]
+    fn values_that_the_test_seeds_are_kept() {
+        let body = "SharedPreferences.setMockInitialValues({'name': 'Annika'});\n    expect(load(), 'Annika');";
+        let sample = widget_test(
+            "",
+            body,
+            "The SharedPreferencesAsyncPlatform instance must be set.",
+        );
+        assert!(
+            sample
+                .repair(&RULE)
+                .contains("Async.withData({'name': 'Annika'});")
+        );
+    }
+
+    #[test]
+    fn a_main_with_an_arrow_has_room_for_set_up_too() {
+        for (main, repaired) in [
+            (
+                "group('all', () {\n  test('a', () {});\n});",
+                "({}));\n\n  test('a'",
+            ),
+            ("test('a', () {\n  load();\n});", "({});\n  load();"),
+            (
+                "all();\nvoid all() {\n  test('a', () {});\n}",
+                "({}));\n\n  test('a'",
+            ),
+        ] {
+            let text = suite("", &format!("void main() => {main}\n"), ERROR).repaired(&RULE, SUITE);
+            assert!(text.contains(repaired), "{text}");
+        }
     }
 
     #[test]

@@ -6,11 +6,10 @@ use crate::{
     repair::{
         Proposal, Rule,
         edit::statement::own_statement,
-        runtime::script::{Script, Tree, is_tester_method},
+        runtime::script::{Script, is_tester_method},
     },
-    semantic::{Names, library::Role, value::has_word},
-    syntax::{Call, Declaration, Kind, Node},
-    wiring::widget,
+    semantic::{library::Role, value::has_word},
+    syntax::{Call, Kind, Node},
 };
 
 pub const RULE: Rule = Rule {
@@ -100,7 +99,7 @@ fn remedies<'a>(script: &Script<'a>) -> Option<Vec<Remedy<'a>>> {
     }
     if !is_timed
         && may_wait
-        && let Some(delay) = delay(script)
+        && let Some(delay) = duration::longest_delay(script).map(duration::spelled)
     {
         remedies.extend(pumping_after(script, last, &format!("pump({delay})")));
     }
@@ -154,32 +153,6 @@ fn is_in_transition(script: &Script<'_>) -> bool {
     let message = script.failure.exception.flat_message();
     (message.contains("none were expected") || message.contains("is too many"))
         && script.mentions(["Navigator", "GoRouter", "GoRoute", "Get"])
-}
-
-/// The longest delay that the code or its fakes wait for. One that ends with a timer is only waited for if the
-/// test expects something to appear: what it expects to be absent may just have timed out.
-fn delay(script: &Script<'_>) -> Option<String> {
-    let (code, message) = (script.code, script.failure.exception.flat_message());
-    let expects_absence = message.contains("none were expected");
-    let mut nodes = script.nodes.clone();
-    let reached = code.reach(script.nodes.iter().copied(), 4);
-    nodes.extend(reached.iter().map(|found| found.declaration.node()));
-    for subject in Tree::subjects(script) {
-        nodes.extend(widget::parts(code, subject));
-    }
-    let is_debounce = |member: Declaration<'_>| {
-        let mut names = member.node().identifiers();
-        names.any(|name| Names("*debounc* *Debounc*").has(name.text()))
-    };
-    let waits = nodes.into_iter().flat_map(Node::calls).filter(|call| {
-        Names("Timer delayed debounce debounceTime").has(call.name())
-            && (!expects_absence || call.node().enclosing_declaration().is_some_and(is_debounce))
-    });
-    let lengths = waits.filter_map(|call| duration::milliseconds(code, call.positional(0)?));
-    lengths
-        .max()
-        .filter(|longest| *longest > 0)
-        .map(duration::spelled)
 }
 
 #[cfg(test)]

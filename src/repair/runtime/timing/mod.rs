@@ -1,5 +1,6 @@
 //! Rules for tests that look too early, wait too long or reach for what is not on screen.
 
+pub mod bloc_wait;
 mod duration;
 pub mod endless_animation;
 pub mod lazy_row;

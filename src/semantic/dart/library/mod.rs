@@ -122,6 +122,8 @@ pub enum Role {
     AppTrait,
     /// An argument that may be added to the app widget that a test already pumps.
     AppSetting,
+    /// An argument that an app widget with a router does not take.
+    NavigatorSetting,
     /// An argument whose list may grow.
     GrowingList,
     /// Where an ancestor takes its child.
@@ -177,6 +179,10 @@ pub enum Role {
     Reset,
     /// The dotted name of a global through which a library is given its platform.
     PlatformSlot,
+    /// A global of Flutter's that a test may set, and must reset before it ends.
+    DebugVariable,
+    /// Such a flag that is on when a test starts.
+    TrueAtFirst,
 
     /// A class, or a call as `Class.name`, that expects something from its surroundings.
     LooksUp(Sought),

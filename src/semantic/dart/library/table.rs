@@ -70,7 +70,7 @@ pub const LIBRARIES: &[Library] = &[
         (Does(Luck, "dart:math"), "Random"),
     ] },
     Library { name: "Flutter", packages: Names("flutter"), facts: &[
-        (From(MATERIAL), "MaterialApp Scaffold Widget Text Icon Icons Colors Size Offset Locale \
+        (From(MATERIAL), "MaterialApp Material Scaffold Widget Text Icon Icons Colors Size Offset Locale \
             TimeOfDay TextStyle EdgeInsets Brightness ThemeMode kAlwaysCompleteAnimation \
             TextEditingController ScrollController PageController FocusNode GlobalKey ThemeData \
             debugNetworkImageHttpClientProvider"),
@@ -131,13 +131,17 @@ pub const LIBRARIES: &[Library] = &[
         (AppTrait, "localizationsDelegates supportedLocales locale theme"),
         (LookupSign, "InheritedWidgetOfExactType Localizations.of<"),
         (AppSetting, "localizationsDelegates supportedLocales locale theme darkTheme navigatorKey"),
+        (NavigatorSetting, "navigatorKey navigatorObservers routes initialRoute onGenerateRoute \
+            onGenerateInitialRoutes onUnknownRoute"),
         (GrowingList, "localizationsDelegates supportedLocales delegates"),
-        (ChildLabel, "child home body builder children slivers initialEntries"),
+        (ChildLabel, "child home body builder children slivers initialEntries routerConfig"),
         (AncestorSetting, "key notifier data textDirection delegates length type color style \
             padding alignment width height bundle title debugShowCheckedModeBanner \
             scaffoldMessengerKey"),
         (Initialiser, "ensureInitialized"),
         (PlatformSlot, "*Platform.instance debugNetworkImageHttpClientProvider"),
+        (DebugVariable, "debug* timeDilation"),
+        (TrueAtFirst, "debugDisableShadows"),
         (From("package:flutter/services.dart"), "MethodChannel"),
         (From("package:flutter_localizations/flutter_localizations.dart"),
             "GlobalMaterialLocalizations"),
@@ -368,6 +372,9 @@ pub const LIBRARIES: &[Library] = &[
         (WrittenBy("flutterfire configure"), "firebase_options.dart"),
     ] },
     Library { name: "go_router", packages: Names("go_router"), facts: &[
+        (From("package:go_router/go_router.dart"), "GoRouter GoRoute"),
+        (Ancestor, "InheritedGoRouter"),
+        (AncestorSetting, "goRouter"),
         (Route, "GoRoute"),
         (Shell, "ShellRoute StatefulShellRoute"),
     ] },

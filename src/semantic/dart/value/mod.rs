@@ -5,6 +5,7 @@
 mod data;
 mod existing;
 mod expression;
+mod heading;
 mod limits;
 mod object;
 mod signature;
