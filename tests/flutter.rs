@@ -218,6 +218,54 @@ fn a_widget_test_follows_a_new_label_and_a_renamed_widget() {
     assert_eq!(project.read(TESTS), wanted);
 }
 
+/// The example app, with one more suite in which `body` is a widget test.
+fn with_widget_test(body: &str) -> Sandbox {
+    let project = resolved("examples/flutter_sign_in");
+    project.write(
+        "test/page_test.dart",
+        format!(
+            "import 'dart:io';
+
+import 'package:flutter/material.dart';
+import 'package:flutter_test/flutter_test.dart';
+
+void main() {{
+  testWidgets('shows it', (tester) async {{
+    await tester.pumpWidget(const MaterialApp(home: Text('Total: 12')));
+    {body}
+  }});
+}}
+"
+        ),
+    );
+    project
+}
+
+fn the_nearest_text_on_the_screen_is_named() {
+    let project = with_widget_test("expect(find.text('Total: 10'), findsOneWidget);");
+    let run = project.run(&["plan", "--json", "--test", "page_test.dart"], 1);
+    let note = run.json("outcome")["causes"][0]["note"].take();
+    assert!(
+        note.as_str()
+            .unwrap()
+            .starts_with("The nearest texts on the screen: \"Total: 12\"."),
+        "{note}"
+    );
+}
+
+fn real_io_under_the_fake_clock_is_named() {
+    let project = with_widget_test("await File('pubspec.yaml').readAsString();");
+    let run = project.run(&["check", "--json", "--test", "page_test.dart"], 1);
+    let explanation = run.json("outcome")["causes"][0]["explanation"].take();
+    assert!(
+        explanation
+            .as_str()
+            .unwrap()
+            .contains("the real I/O at test/page_test.dart:9"),
+        "{explanation}"
+    );
+}
+
 fn main() {
     let trial = |name: &str, test: Box<dyn FnOnce() + Send>| {
         let passes = || {
@@ -245,6 +293,14 @@ fn main() {
     trials.push(trial(
         "updates a widget test",
         Box::new(a_widget_test_follows_a_new_label_and_a_renamed_widget),
+    ));
+    trials.push(trial(
+        "looks at the screen",
+        Box::new(the_nearest_text_on_the_screen_is_named),
+    ));
+    trials.push(trial(
+        "names real I/O",
+        Box::new(real_io_under_the_fake_clock_is_named),
     ));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

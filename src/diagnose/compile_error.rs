@@ -77,9 +77,12 @@ impl CompileError {
 
     /// What the message goes on to list, such as the members that a class lacks.
     pub fn listed(&self) -> impl Iterator<Item = &str> {
-        self.details
+        let items = self
+            .details
             .lines()
-            .map_while(|line| line.trim_start().strip_prefix("- "))
+            .map_while(|line| line.trim_start().strip_prefix("- "));
+        // Those that start with a quoted name only say which file declares it.
+        items.filter(|item| !item.starts_with('\''))
     }
 
     /// The names of the members that a class does not implement.

@@ -148,7 +148,11 @@ fn one_for_each_conversation(mender: &mut Mender<'_>, searches: Vec<Search>) -> 
         mender.variant.code(),
         fresh.into_iter().flat_map(|search| search.causes).collect(),
     );
-    searches.extend(groups.into_iter().map(|causes| mender.search(causes)));
+    for mut causes in groups {
+        // A prompt has room for few failures, and one that may be flaky tells least.
+        causes.sort_by_cached_key(|cause| triage::uses_chance(mender.variant.code(), cause));
+        searches.push(mender.search(causes));
+    }
     for search in &mut searches {
         search.conversation = mender.state(search.cause()).conversation.take();
     }

@@ -176,7 +176,7 @@ fn reruns_owed(lab: &Lab, variant: &Variant, cause: &Cause) -> usize {
     usize::from(!cause.failures.iter().all(failed_twice))
 }
 
-fn uses_chance(code: &Codebase, cause: &Cause) -> bool {
+pub fn uses_chance(code: &Codebase, cause: &Cause) -> bool {
     let (model, reached) = (
         Semantics::new(code),
         lab::reached(code, cause)

@@ -262,8 +262,12 @@ impl<'w> Plan<'w> {
             ..
         } = self.workspace;
         let known = lab.known(variant, selected);
+        // An update may delete the only suite that was asked for, and then no test is owed.
+        let kept = known.iter().filter(|(suite, _)| {
+            variant.code().exists(suite) || !lab.original().code().exists(suite)
+        });
         let mut outcome =
-            Outcome::of_results(known.iter().map(|(suite, result)| (suite, result.as_ref())))?;
+            Outcome::of_results(kept.map(|(suite, result)| (suite, result.as_ref())))?;
         outcome.status = match outcome.status {
             _ if !has_every_repair || !self.unrepaired.is_empty() => State::Failing,
             State::Green if !proven.patch().is_empty() => State::Repairable,

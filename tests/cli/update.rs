@@ -249,6 +249,7 @@ fn a_suite_for_deleted_code_goes_only_after_review() {
         "{outcome:#}"
     );
     assert_eq!(outcome["causes"][0]["ending"], "needs-review");
+    project.run(&["update", "--apply", "--test", OLD_TESTS], 3);
     assert_eq!(project.tree(), before);
 }
 

@@ -7,7 +7,8 @@ use crate::{
     diagnose::Symptom,
     project::Codebase,
     syntax::{
-        Call, Declaration, DeclarationKind, Field, Kind, Node, Source, TestBlock, TestBlockKind,
+        Binding, Call, Declaration, DeclarationKind, Field, Kind, Node, Source, TestBlock,
+        TestBlockKind,
     },
 };
 
@@ -52,6 +53,7 @@ struct Claim<'a> {
 impl<'a> Claim<'a> {
     fn of(code: &Codebase, call: Call<'a>) -> Option<Self> {
         let (subject, value) = (call.positional(0)?, fixed_value(code, call.positional(1)?)?);
+        let subject = just_computed(call, subject).unwrap_or(subject);
         let (node, branches) = (call.node(), [Kind::Loop, Kind::If, Kind::Switch, Kind::Try]);
         let test = node.enclosing_test_blocks().next()?;
         let is_conditional = node
@@ -86,7 +88,7 @@ impl<'a> Claim<'a> {
     fn circumstances(&self, code: &'a Codebase) -> Vec<Node<'a>> {
         let body = self.test.callback().and_then(|body| body.block());
         let statements = body.into_iter().flat_map(Node::children);
-        let earlier = statements.take_while(|statement| !statement.contains(self.call.node()));
+        let earlier = statements.take_while(|statement| !statement.contains(self.subject));
         let only_looks = |statement: &Node<'_>| {
             let is_object =
                 |object: Node<'_>| object.is(Kind::Identifier) && object.text() != "find";
@@ -98,8 +100,30 @@ impl<'a> Claim<'a> {
         };
         let around = code.test_nodes(&self.test.call.node().location());
         let acting = earlier.filter(|statement| !only_looks(statement));
-        let before = around.into_iter().skip(1).chain(acting);
-        before.chain([self.subject]).collect()
+        let mut needed = acting.chain([self.subject]).collect_vec();
+        // Set-up counts piece by piece, since two files seldom prepare just the same things.
+        let mut pieces = around.into_iter().skip(1).flat_map(pieces_of).collect_vec();
+        loop {
+            let is_used = |name: &str| needed.iter().any(|node| node.has_name(name));
+            let is_shared = |name: Node<'_>| {
+                name.binding().and_then(Binding::variable).is_some() && is_used(name.text())
+            };
+            let matters =
+                |piece: &mut Node<'a>| !fills_variable(*piece) || piece.bare_names().any(is_shared);
+            let more = pieces.extract_if(.., matters).collect_vec();
+            if more.is_empty() {
+                break;
+            }
+            needed.extend(more);
+        }
+        // A declaration without a value does nothing.
+        needed.retain(|node| {
+            node.declared()
+                .first()
+                .is_none_or(|own| own.value().is_some() || own.function().is_some())
+        });
+        needed.sort_by_key(|node| node.range().start);
+        needed
     }
 
     /// With such state, the same call may rightly give another result the second time.
@@ -132,6 +156,36 @@ impl<'a> Claim<'a> {
         let at = self.call.node().location();
         format!("\"{name}\" ({at}) expects {expected}")
     }
+}
+
+/// The value of the variable that `expect` is given, if the statement before it declares that.
+fn just_computed<'a>(expect: Call<'a>, subject: Node<'a>) -> Option<Node<'a>> {
+    let (variable, statement) = (subject.binding()?.variable()?, expect.node().statement()?);
+    let mut neighbours = statement.parent()?.children().tuple_windows();
+    neighbours
+        .contains(&(variable.node(), statement))
+        .then(|| variable.value())?
+}
+
+/// The statements of a hook. Anything else is one piece.
+fn pieces_of(node: Node<'_>) -> Vec<Node<'_>> {
+    let hook = node
+        .sole_call()
+        .and_then(|call| call.as_test_block()?.callback());
+    hook.map_or(vec![node], |hook| hook.body().statements())
+}
+
+/// Whether a piece of set-up only declares or assigns a variable of the tests.
+fn fills_variable(piece: Node<'_>) -> bool {
+    let assigned = || {
+        piece
+            .without_semicolon()
+            .assigned()?
+            .last_name()?
+            .binding()?
+            .variable()
+    };
+    piece.is(Kind::VariableDeclaration) || assigned().is_some()
 }
 
 /// A final pattern, number or filled collection is read and not written.

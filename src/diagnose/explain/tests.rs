@@ -166,6 +166,28 @@ fn the_guide_gives_every_kind_and_its_next_step() {
 }
 
 #[test]
+fn tests_in_two_files_contradict_each_other_whatever_else_they_set_up() {
+    let kind = |hook: &str| {
+        let other = format!(
+            "import 'package:app/a.dart';\nvoid main() {{\n  late Cart cart;\n  setUp(() {{ {hook} }});\n  \
+             test('costs', () {{ expect(fee(1), equals(2)); }});\n}}\n"
+        );
+        let files = [
+            ("lib/a.dart", "fee(h) => h * 2; class Cart {}"),
+            ("test/b_test.dart", &other),
+        ];
+        let sample = failing(
+            "final cents = fee(1); expect(cents, 0);",
+            &files,
+            "Expected: <0>",
+        );
+        explain(sample.at("expect(cents").situation()).kind
+    };
+    assert_eq!(kind("cart = Cart();"), "contradictory-tests");
+    assert_eq!(kind("Intl.defaultLocale = 'de';"), "assertion");
+}
+
+#[test]
 fn an_error_that_escapes_its_matcher_is_the_tests_mistake() {
     let lib = [(
         "lib/a.dart",
