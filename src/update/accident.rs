@@ -69,6 +69,8 @@ fn crash(code: &Codebase, exception: &Exception) -> Option<String> {
 fn garbled_value(exception: &Exception) -> Option<String> {
     let message = exception.flat_message();
     let (expected, actual) = message.split_once(" Actual: ")?;
+    // An error that refuses a value quotes it, and is no result.
+    let actual = actual.split(" Which: threw ").next()?;
     // A matcher prints any object without a `toString` as an instance, so only one inside a text counts.
     let mark = captured!(r"\b(NaN)\b|(Instance of )\\'", actual)
         .filter(|mark| !expected.contains(mark))?;
@@ -187,6 +189,10 @@ mod tests {
             None
         );
         assert_eq!(of("Expected: <1>\n  Actual: <2>"), None);
+        assert_eq!(
+            of("Expected: throws\n  Actual: <Closure>\n   Which: threw NaN is no size"),
+            None
+        );
     }
 
     #[test]

@@ -161,7 +161,7 @@ impl<'a> Claim<'a> {
 /// The value of the variable that `expect` is given, if the statement before it declares that.
 fn just_computed<'a>(expect: Call<'a>, subject: Node<'a>) -> Option<Node<'a>> {
     let (variable, statement) = (subject.binding()?.variable()?, expect.node().statement()?);
-    let mut neighbours = statement.parent()?.children().tuple_windows();
+    let mut neighbours = statement.parent()?.children().tuple_windows::<(_, _)>();
     neighbours
         .contains(&(variable.node(), statement))
         .then(|| variable.value())?

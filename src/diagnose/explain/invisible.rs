@@ -48,8 +48,11 @@ fn find(situation: Situation<'_>) -> Option<String> {
     let is_tested = strings.any(|text| text.contains(*character));
     (plain(&expected) == plain(&actual) && !is_tested).then(|| {
         let code_point = format!("U+{:04X}", u32::from(*character));
-        let shown = actual.replace(*character, &format!("<{code_point}>"));
-        format!("The texts look identical, but differ by an invisible character, a {name} ({code_point}): the actual one is {shown}.")
+        let is_in_actual = count(&actual, *character) > count(&expected, *character);
+        let (side, text) = if is_in_actual { ("actual", &actual) } else { ("expected", &expected) };
+        let line = text.lines().find(|line| line.contains(*character)).unwrap_or_default();
+        let shown = line.trim().replace(*character, &format!("<{code_point}>"));
+        format!("The texts look identical, but differ by an invisible character, a {name} ({code_point}): the {side} one has {shown}.")
     })
 }
 

@@ -533,6 +533,12 @@ fn an_invisible_character_is_shown_unless_the_test_is_about_it() {
         message,
     ));
     assert_patchable(&failing("", &[], &message.replacen("3:05", "3:06", 1)));
+    let lost = failing("", &[], "Expected: 'a\u{200b}b'\n  Actual: 'ab'");
+    assert_told(
+        &lost,
+        "invisible-characters",
+        "the expected one has 'a<U+200B>b'",
+    );
     let clock = [("lib/a.dart", "var a = DateFormat.jm();")];
     assert_told(
         &failing("", &clock, &unfound("At 3:05 PM")),
