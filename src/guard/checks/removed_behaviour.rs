@@ -314,6 +314,7 @@ mod tests {
                 "f(int«?→» n) { «if (n == 9) throw Heavy();→» return n; }",
                 "f(a, b) { «assert(() { if (a == b) throw E(); return true; }());→assert(a != null);» g(); }",
                 "class A { A(n) «: assert(n > 0)→»; }",
+                "class A(final int n) { «this : assert(n > 0);→» }",
                 "f(n) { if («→false && »n > 9) throw Heavy(); }",
                 "f(n) { «→return;» g(n); }",
                 "class A { f() { g(); «→} begin() { »Timer.periodic(d, tick); } }",

@@ -134,7 +134,13 @@ impl<'a> CodeDiff<'a> {
     pub fn rewrites(&self) -> impl Iterator<Item = Rewrite<'a>> {
         let declared = outer_declarations(self.app.added());
         let changed = declared.filter(|new| !new.is_type() && self.app.has(new.node()));
-        changed.map(|new| Rewrite {
+        // A primary constructor outlives the `this` member that held its checks.
+        let gone = outer_declarations(self.app.removed())
+            .filter(|old| old.is(DeclarationKind::Constructor));
+        let bared = gone
+            .filter_map(|old| counterpart(self.after, old))
+            .filter(|new| !self.app.has(new.node()));
+        changed.chain(bared).map(|new| Rewrite {
             old: counterpart(self.before, new),
             new,
         })
