@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::{
     mender::Mender,
+    probe,
     search::{self, Search},
     triage,
 };
@@ -227,27 +228,11 @@ async fn look_at_screens(
     let Some(look) = Look::at(causes.map(|cause| mender.situation(cause))) else {
         return Ok(BTreeMap::new());
     };
-    let tree = mender.variant.instrumented(&look.instruments);
-    let suites = look
-        .tests()
-        .map(|test| test.suite.clone())
-        .unique()
-        .collect_vec();
-    let names = look
-        .tests()
-        .map(|test| test.name.as_str())
-        .unique()
-        .collect_vec();
-    let experiment = Experiment::afresh(&tree, &suites, &names, Reason::ProbeApp);
-    let results = mender.lab().run(experiment).await?.results;
-    let seen = look.tests().filter_map(|test| {
-        let mut failures = results.get(&test.suite)?.failures();
-        let printed = &failures
-            .find(|failure| failure.name == test.name)?
-            .log
-            .printed;
-        Some((test.clone(), look.nearest(test, printed)?))
-    });
+    let tests = look.tests().cloned().collect_vec();
+    let printed = probe::printed(mender.lab(), &mender.variant, &look.instruments, &tests).await?;
+    let seen = printed
+        .iter()
+        .filter_map(|(test, printed)| Some((test.clone(), look.nearest(test, printed)?)));
     Ok(seen.collect())
 }
 

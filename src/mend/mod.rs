@@ -9,6 +9,7 @@ mod conclusion;
 mod consult;
 mod goals;
 mod mender;
+mod probe;
 mod reading;
 mod repair;
 mod revise;

@@ -7,6 +7,8 @@ use std::{
     ops::Range,
 };
 
+use itertools::Itertools;
+
 use super::{Field, Kind, Source, dart, javascript};
 use crate::path::Location;
 
@@ -54,6 +56,11 @@ impl<'a> Node<'a> {
 
     pub fn text(self) -> &'a str {
         &self.source.text()[self.range()]
+    }
+
+    /// The text on one line, for quoting in a sentence.
+    pub fn flat_text(self) -> String {
+        self.text().split_whitespace().join(" ")
     }
 
     /// The line on which the node starts, counted from 1.

@@ -4,7 +4,9 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Call, Declaration, Kind, Node, Parameter, Source, declaration::initialiser};
+use super::{
+    Call, Declaration, DeclarationKind, Kind, Node, Parameter, Source, declaration::initialiser,
+};
 use crate::path::RelPath;
 
 /// What is nested deeper than this reads as `dynamic`, so that no text can overflow the stack.
@@ -301,11 +303,21 @@ impl<'a> Declaration<'a> {
 
     /// `named` for a constructor that goes on to `super.named(…)`.
     pub fn super_constructor(self) -> Option<&'a str> {
-        let is_call = |node: &Node<'_>| {
-            node.child(Kind::Super).is_some() && node.child(Kind::Arguments).is_some()
-        };
-        let call = self.node().descendants().find(is_call)?;
+        let call = self.super_calls().next()?;
         call.child(Kind::Identifier).map(Node::text)
+    }
+
+    /// What the constructors of this class pass to `super` first. For a bloc, that is its initial state.
+    pub fn first_super_arguments(self) -> impl Iterator<Item = Node<'a>> {
+        self.members_of(DeclarationKind::Constructor)
+            .flat_map(Self::super_calls)
+            .filter_map(|call| call.child(Kind::Arguments)?.children().next())
+    }
+
+    fn super_calls(self) -> impl Iterator<Item = Node<'a>> {
+        self.node().descendants().filter(|node| {
+            node.child(Kind::Super).is_some() && node.child(Kind::Arguments).is_some()
+        })
     }
 }
 

@@ -1,7 +1,5 @@
 //! A test that was right on the day on which it was written.
 
-use itertools::Itertools;
-
 use super::{Situation, Topic, symptom::unmet};
 use crate::{
     diagnose::Symptom,
@@ -19,16 +17,15 @@ pub const FIXED_DATE: Topic = Topic {
 const REACH: usize = 3;
 
 fn find(situation: Situation<'_>) -> Option<String> {
-    let (Situation { code, cause, .. }, own) = (situation, situation.own_nodes());
+    let Situation { code, cause, .. } = situation;
+    let own = (cause.symptom == Symptom::Assertion).then(|| situation.own_nodes())?;
     let is_fixed = |call: &Call<'_>| {
         let first = call.positional(0).map(Node::kind);
         call.class_name() == Some("DateTime") && matches!(first, Some(Kind::Number | Kind::String))
     };
     let date = own.iter().flat_map(|node| node.calls()).find(is_fixed)?;
     let sets_time = |name| ["withClock", "fakeAsync", "clock", "now", "today"].contains(&name);
-    if cause.symptom != Symptom::Assertion
-        || own.iter().flat_map(|node| node.names()).any(sets_time)
-    {
+    if own.iter().flat_map(|node| node.names()).any(sets_time) {
         return None;
     }
     let model = Semantics::new(code);
@@ -38,7 +35,7 @@ fn find(situation: Situation<'_>) -> Option<String> {
     Some(format!(
         "{} The test has the fixed date `{}`, and the code reads the clock at {}.",
         unmet(cause),
-        date.node().text().split_whitespace().join(" "),
+        date.node().flat_text(),
         clock.name.location()
     ))
 }

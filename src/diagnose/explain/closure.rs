@@ -1,7 +1,5 @@
 //! A matcher of errors that is given a result, where it needs the code that is to throw.
 
-use itertools::Itertools;
-
 use super::{Situation, Topic};
 use crate::{
     diagnose::Symptom,
@@ -52,7 +50,7 @@ fn find(situation: Situation<'_>) -> Option<String> {
     };
     Some(format!(
         "`{}` at {} runs before `expect` does, {outcome}.",
-        subject.text().split_whitespace().join(" "),
+        subject.flat_text(),
         subject.location()
     ))
 }

@@ -36,7 +36,7 @@ fn find(situation: Situation<'_>) -> Option<String> {
         .filter(|_| !failing.reads_shared_state(code))?;
     Some(format!(
         "Two tests contradict each other, so they cannot both pass: for `{}`, {} and {}.",
-        failing.subject.text().split_whitespace().join(" "),
+        failing.subject.flat_text(),
         failing.describe(),
         other.describe()
     ))

@@ -75,7 +75,7 @@ impl<'a> Situation<'a> {
     }
 
     /// The text for which a finder found no widget.
-    pub(super) fn unfound_text(self) -> Option<String> {
+    pub fn unfound_text(self) -> Option<String> {
         let message = self.cause.message();
         captured!(
             r#"(?:Found 0|zero) widgets with text (?:"(.*?)"(?::| \(| that|>|\))|containing (.*?):)"#,

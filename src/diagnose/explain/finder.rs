@@ -68,9 +68,9 @@ fn pattern_of(spans: &[Node<'_>]) -> Option<Regex> {
     };
     let pattern = spans.iter().map(of_span).join("");
     let is_telling = pattern.contains(char::is_alphanumeric);
-    Regex::new(&format!("(?s)^{pattern}$"))
+    is_telling
+        .then(|| Regex::new(&format!("(?s)^{pattern}$")))?
         .ok()
-        .filter(|_| is_telling)
 }
 
 fn rich_text(situation: Situation<'_>) -> Option<String> {

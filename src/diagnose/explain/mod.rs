@@ -25,6 +25,7 @@ mod widget;
 pub use design::unseen_design;
 pub use evidence::Situation;
 pub(crate) use evidence::captured;
+pub use widget::NO_ROUTER_ERRORS;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Explanation {

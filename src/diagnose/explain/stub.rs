@@ -1,7 +1,5 @@
 //! A call of a mock that no stub answers.
 
-use itertools::Itertools;
-
 use super::{
     Situation, Topic,
     evidence::{at, captured},
@@ -36,30 +34,33 @@ fn find(situation: Situation<'_>) -> Option<String> {
     let caller = places.find(|place| !code.is_generated(&place.path));
     let written = || {
         let mut around = code.node_at(caller?)?.enclosing_calls();
-        Some(one_line(around.find(|call| call.name() == member)?.node()))
+        let call = around.find(|call| call.name() == member)?;
+        Some(call.node().flat_text())
     };
     let call = captured!(r"this method call: (.+?) Add a stub", &message).or_else(written);
 
-    let quoted =
-        |call: Call<'_>| format!("`{}` at {}", one_line(call.node()), call.node().location());
+    let quoted = |call: Call<'_>| {
+        let node = call.node();
+        format!("`{}` at {}", node.flat_text(), node.location())
+    };
     let is_stub = |call: &Call<'_>| unanswered.is_stub(*call);
-    let own = situation.own_nodes().into_iter().flat_map(Node::calls);
+    let mut own = situation.own_nodes().into_iter().flat_map(Node::calls);
     let any = || {
         code.source(cause.suite())?
             .calls()
             .find(is_stub)
             .map(quoted)
     };
-    let near = match own.filter(is_stub).collect_vec().first() {
-        Some(stub) if takes_arguments(*stub, member) => {
+    let near = match own.find(is_stub) {
+        Some(stub) if takes_arguments(stub, member) => {
             format!(
                 " The stub {} has other arguments, or comes too late.",
-                quoted(*stub)
+                quoted(stub)
             )
         }
         Some(stub) => format!(
             " The stub {} comes too late, or is on another mock.",
-            quoted(*stub)
+            quoted(stub)
         ),
         None => String::from_iter(any().map(|stub| format!(" Another test has the stub {stub}."))),
     };
@@ -78,8 +79,4 @@ fn find(situation: Situation<'_>) -> Option<String> {
 fn takes_arguments(stub: Call<'_>, member: &str) -> bool {
     let mut calls = stub.argument_list().calls();
     calls.any(|call| call.name() == member && call.has_arguments())
-}
-
-fn one_line(node: Node<'_>) -> String {
-    node.text().split_whitespace().join(" ")
 }

@@ -32,15 +32,18 @@ pub const NO_FIREBASE: Topic = Topic {
     next_step: "Pass the Firebase service in from outside, and give the test a fake one.",
 };
 
+pub const NO_ROUTER_ERRORS: &[&str] = &[
+    "No GoRouter found in context",
+    "There is no GoRouterState above",
+];
+
 pub const NO_ROUTER: Topic = Topic {
     kind: "no-router",
     is_patchable: true,
     find: |Situation { cause, .. }| {
-        let errors = [
-            "No GoRouter found in context",
-            "There is no GoRouterState above",
-        ];
-        let at = cause.says_any(&errors).then(|| at(cause.location()))?;
+        let at = cause
+            .says_any(NO_ROUTER_ERRORS)
+            .then(|| at(cause.location()))?;
         Some(format!(
             "The widget{at} needs a GoRouter, and the test pumps it without one."
         ))

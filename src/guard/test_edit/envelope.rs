@@ -6,8 +6,9 @@ use crate::{guard::prelude::*, syntax::Function};
 /// The statements of `code`, with those of its envelopes in their place, unless the `old` statements had any.
 pub fn opened<'a>(code: Node<'a>, old: &[Node<'_>]) -> Vec<Node<'a>> {
     let statements = code.statements();
+    let has_envelope = |all: &[Node<'_>]| all.iter().any(|one| contents(*one).is_some());
     // `runAsync` hands an error to the binding, from which `takeException` could take it.
-    if old.iter().any(|known| contents(*known).is_some()) || swallows(code) {
+    if !has_envelope(&statements) || has_envelope(old) || swallows(code) {
         return statements;
     }
     let open = |statement| contents(statement).unwrap_or(vec![statement]);
@@ -32,8 +33,9 @@ pub fn awaited_for_real(expression: Node<'_>) -> Option<Node<'_>> {
         .if_kind(Kind::NullAssertion)
         .and_then(|whole| whole.children().next());
     let inner = asserted.and_then(|inner| inner.if_kind(Kind::Parenthesized)?.children().next());
+    let awaited = callback(inner.unwrap_or(expression))?.expression()?;
     require(!swallows(expression.enclosing(Kind::FunctionBody)?))?;
-    callback(inner.unwrap_or(expression))?.expression()
+    Some(awaited)
 }
 
 fn callback(expression: Node<'_>) -> Option<Function<'_>> {

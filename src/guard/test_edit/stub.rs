@@ -74,10 +74,7 @@ fn is_initial(proof: &Proof<'_>, mock: Node<'_>, state: Node<'_>) -> bool {
         .flat_map(|class| code.lineage(class))
         .filter(|class| !proof.is_test_code(*class));
     let words = |node: Node<'_>| node.spelling().filter(|word| *word != "const").join(" ");
-    let constructors = real.flat_map(|class| class.members_of(DeclarationKind::Constructor));
-    let parts = constructors.flat_map(|constructor| constructor.node().descendants());
-    let passed = parts.filter(|part| part.child(Kind::Super).is_some());
-    let mut first = passed.filter_map(|call| call.child(Kind::Arguments)?.children().next());
+    let mut first = real.flat_map(Declaration::first_super_arguments);
     first.any(|initial| words(initial) == words(state))
 }
 

@@ -8,7 +8,8 @@ use crate::{
     diagnose::{Breakage, Cause, Symptom, TestId},
     event::Reason,
     guard::{self, Finding, Verdict},
-    lab::{Experiment, Lab, Variant},
+    lab::{Lab, Variant},
+    mend::probe,
     model::Feedback,
     patch::Change,
     repair::doubt::{self, Evidence, Probe},
@@ -60,32 +61,10 @@ pub async fn weigh(workspace: &Workspace, at: &Position, mut next: Position) -> 
 }
 
 async fn run_probe(lab: &Lab, variant: &Variant, probe: &Probe<'_>) -> Result<Evidence> {
-    let suites = probe
-        .tests
-        .iter()
-        .map(|test| test.suite.clone())
-        .unique()
-        .collect_vec();
-    let names = probe
-        .tests
-        .iter()
-        .map(|test| test.name.as_str())
-        .unique()
-        .collect_vec();
-    let tree = variant.instrumented(&probe.instruments);
-    let results = lab
-        .run(Experiment::afresh(&tree, &suites, &names, Reason::ProbeApp))
-        .await?
-        .results;
+    let printed = probe::printed(lab, variant, &probe.instruments, &probe.tests).await?;
     let of_test = probe.tests.iter().map(|test| {
-        let mut failures = results
-            .get(&test.suite)
-            .into_iter()
-            .flat_map(|result| result.failures());
-        let own = failures.find(|failure| failure.name == test.name);
-        own.map_or(Evidence::Inconclusive, |failure| {
-            probe.evidence(&failure.log.printed)
-        })
+        let own = printed.get(test);
+        own.map_or(Evidence::Inconclusive, |printed| probe.evidence(printed))
     });
     Ok(of_test.max().unwrap_or(Evidence::Inconclusive))
 }

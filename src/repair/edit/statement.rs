@@ -89,6 +89,13 @@ pub fn make_async(function: Function<'_>) -> Vec<Edit> {
         .collect()
 }
 
+/// Awaits `call`, and lets the function around it do so.
+pub fn await_call(call: Node<'_>) -> impl Iterator<Item = Edit> + use<> {
+    let header = call.enclosing_function().map(make_async);
+    let keyword = Edit::insert(call.range().start, "await ");
+    header.into_iter().flatten().chain([keyword])
+}
+
 /// A function that returns `void` cannot be awaited, even if it is `async`.
 pub fn make_awaitable(function: Function<'_>) -> Option<Edit> {
     let written = function.return_type()?;

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::library::{CUPERTINO, MATERIAL};
 use crate::{project::Codebase, syntax::Source};
 
-pub const MATERIAL_UI: &str = "package:material_ui/material_ui.dart";
-pub const CUPERTINO_UI: &str = "package:cupertino_ui/cupertino_ui.dart";
+const MATERIAL_UI: &str = "package:material_ui/material_ui.dart";
+const CUPERTINO_UI: &str = "package:cupertino_ui/cupertino_ui.dart";
 const LOCALIZATIONS: &str = "package:flutter_localizations/flutter_localizations.dart";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

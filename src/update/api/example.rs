@@ -44,10 +44,7 @@ impl<'a> Follower<'a> {
         });
         let (text, (was, is)) = most_common(rewritten.collect())?;
         self.write_instead(usage, &text)?;
-        let (name, [was, is]) = (
-            usage.name.text(),
-            [was, is].map(|node| node.text().split_whitespace().join(" ")),
-        );
+        let (name, [was, is]) = (usage.name.text(), [was, is].map(Node::flat_text));
         self.tell(
             format!("The change writes `{is}` where it had `{was}`."),
             format!("Rewrite the uses of {name} as the change does"),

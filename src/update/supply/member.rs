@@ -12,7 +12,7 @@ use crate::{
         mocking::Mocker,
         value::{Expression, Limits, Signature, Slot, Writer},
     },
-    syntax::{Call, Declaration, DeclarationKind, Kind, Node, Type},
+    syntax::{Call, Declaration, Kind, Node, Type},
     update::Outdated,
 };
 
@@ -179,15 +179,7 @@ impl<'a> Member<'a> {
     fn initial_state(&self, writer: &mut Writer<'a>) -> Option<Expression> {
         let code = writer.code;
         let class = self.owner.class(code).filter(|_| self.name == "state")?;
-        let parts = class
-            .members_of(DeclarationKind::Constructor)
-            .flat_map(|constructor| constructor.node().descendants());
-        let mut given = parts.filter_map(|part| {
-            part.child(Kind::Super)
-                .and(part.child(Kind::Arguments))?
-                .children()
-                .next()
-        });
+        let mut given = class.first_super_arguments();
         writer.copied(given.find(|state| code.may_run(*state))?)
     }
 

@@ -1,6 +1,6 @@
 use super::{lack::places_at, missing_app::app_class};
 use crate::{
-    diagnose::explain::Situation,
+    diagnose::explain::{NO_ROUTER_ERRORS, Situation},
     patch::Edit,
     repair::{
         Proposal, Rule,
@@ -23,12 +23,8 @@ pub const RULE: Rule = Rule {
 
 fn propose(situation: Situation<'_>) -> Option<Proposal> {
     let Situation { code, cause, .. } = situation;
-    let errors = [
-        "No GoRouter found in context",
-        "There is no GoRouterState above",
-    ];
     let app = cause
-        .says_any(&errors)
+        .says_any(NO_ROUTER_ERRORS)
         .then(|| App::around(code, cause.suite()))?;
     if !app.roots().is_empty() && app.calls("GoRouter").is_empty() {
         tracing::debug!("the app has no GoRouter either");

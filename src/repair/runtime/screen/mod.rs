@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{doubt::MARK, script::Script};
 use crate::{
     diagnose::{
-        Cause, TestId,
+        TestId,
         explain::{Situation, captured},
     },
     patch::Patch,
@@ -40,7 +40,7 @@ impl Look {
         for situation in situations {
             let stop = || Script::first(situation)?.stops().pop();
             let Some((wanted, stop)) =
-                Sought::by(situation.cause).and_then(|wanted| Some((wanted, stop()?)))
+                Sought::by(situation).and_then(|wanted| Some((wanted, stop()?)))
             else {
                 continue;
             };
@@ -91,13 +91,13 @@ impl Look {
 }
 
 impl Sought {
-    fn by(cause: &Cause) -> Option<Self> {
-        let message = cause.message();
+    fn by(situation: Situation<'_>) -> Option<Self> {
+        let message = situation.cause.message();
         let finder = captured!(r"(?:Found 0|zero) widgets (with .*)", &message)?;
-        let by_text = captured!(
-            r#"^with text (?:"(.*?)"(?::| \(| that|>|\))|containing (.*?):)"#,
-            &finder
-        );
+        let by_text = finder
+            .starts_with("with text")
+            .then(|| situation.unfound_text())
+            .flatten();
         let ways = [
             ("text", by_text),
             ("key", captured!(r"^with key (\[.*?\])[:> ]", &finder)),

@@ -1,9 +1,8 @@
 use crate::{
     diagnose::explain::Situation,
-    patch::Edit,
     repair::{
         Proposal, Rule,
-        edit::{Draft, statement::make_async},
+        edit::{Draft, statement::await_call},
         runtime::script::Script,
     },
     syntax::Kind,
@@ -29,26 +28,19 @@ fn propose(situation: Situation<'_>) -> Option<Proposal> {
                     .receiver()
                     .is_some_and(|locator| is_get_it(situation.code, locator));
             let block = reset.node().enclosing_test_blocks().next();
-            let function = reset.node().enclosing_function();
             // Only the runner is sure to wait for a function that becomes `async`.
-            if let Some(function) = function.filter(|own| {
-                is_dropped
-                    && (own.is_async() || block.and_then(|block| block.callback()) == Some(*own))
-            }) && !reset.node().runs_while_declaring()
-            {
-                let wait = Edit::insert(reset.node().range().start, "await ");
-                draft.edit(reset.node(), make_async(function).into_iter().chain([wait]));
+            let may_wait = reset.node().enclosing_function().is_some_and(|own| {
+                own.is_async() || block.and_then(|block| block.callback()) == Some(own)
+            });
+            if is_dropped && may_wait && !reset.node().runs_while_declaring() {
+                draft.edit(reset.node(), await_call(reset.node()));
             }
         }
     }
     let diagnosis =
         "get_it's `reset` is asynchronous, and the set-up goes on before it has finished.";
-    Some(Proposal::new(
-        diagnosis,
-        "Await get_it's reset",
-        draft.finish(),
-    ))
-    .filter(|made| !made.patch.is_empty())
+    let patch = draft.finish();
+    (!patch.is_empty()).then(|| Proposal::new(diagnosis, "Await get_it's reset", patch))
 }
 
 #[cfg(test)]

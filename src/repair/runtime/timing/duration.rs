@@ -52,11 +52,11 @@ pub fn longest_delay(script: &Script<'_>) -> Option<u64> {
         let mut names = member.node().identifiers();
         names.any(|name| Names("*debounc* *Debounc*").has(name.text()))
     };
+    // A transformer such as `debounce(pause)` is often the project's own, and its argument is the length.
     let waits = nodes.into_iter().flat_map(Node::calls).filter(|call| {
         Names("Timer delayed debounce debounceTime throttleTime audit auditTime").has(call.name())
             && (!expects_absence || call.node().enclosing_declaration().is_some_and(is_debounce))
     });
-    // A transformer such as `debounce(pause)` is often the project's own, and its argument is the length.
     let lengths = waits.filter_map(|call| milliseconds(code, call.positional(0)?));
     lengths.max().filter(|longest| *longest > 0)
 }

@@ -2,10 +2,9 @@ use itertools::Itertools;
 
 use super::{Remedy, forbids_waiting, proposals, tester_in};
 use crate::{
-    patch::Edit,
     repair::{
         Rule,
-        edit::statement::{make_async, make_awaitable},
+        edit::statement::{await_call, make_awaitable},
         runtime::script::{Phase, Script, TestCall},
     },
     semantic::{Names, library::Role, value::has_word},
@@ -67,9 +66,7 @@ fn awaiting<'a>(script: &Script<'a>, calls: &[Call<'a>]) -> Option<Remedy<'a>> {
     let summary = format!("Await {} at {}", first.name(), first.node().location());
     let mut edits = Vec::new();
     for node in calls.iter().map(|call| call.node()) {
-        let header = node.enclosing_function().into_iter().flat_map(make_async);
-        let own = header.chain([Edit::insert(node.range().start, "await ")]);
-        edits.extend(own.map(|edit| (node, edit)));
+        edits.extend(await_call(node).map(|edit| (node, edit)));
     }
     let helpers = calls.iter().filter_map(|call| script.helper(*call));
     edits.extend(helpers.filter_map(|helper| Some((helper.body(), make_awaitable(helper)?))));

@@ -94,7 +94,7 @@ impl<'a> Writer<'a> {
     }
 
     /// `uri`, or its counterpart in the copy of Material that the file uses.
-    pub fn in_own_design<'u>(&self, uri: &'u str) -> &'u str {
+    fn in_own_design<'u>(&self, uri: &'u str) -> &'u str {
         match Design::has_counterpart(uri) {
             true => self.code.design(self.file, self.near).uri(uri),
             false => uri,

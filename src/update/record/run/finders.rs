@@ -47,7 +47,7 @@ impl<'o, 'a> Run<'o, 'a> {
                 Search::Found | Search::Absent => false,
             };
             let test = sighting.test.filter(|_| is_lost)?;
-            let finder = sighting.at.node.text().split_whitespace().join(" ");
+            let finder = sighting.at.node.flat_text();
             let loss = "no widget has taken the place of the one that it found";
             Some((test, format!("`{finder}` finds nothing, and {loss}.")))
         })
